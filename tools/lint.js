@@ -1,0 +1,16 @@
+// npm run lint [-- files or folders]
+import { buildWasm } from './build/wasm.js';
+import { main, run } from './commands.js';
+import { installPackages, packageBin } from './dependencies.js';
+import { cppFiles } from './sources.js';
+import { clangTool } from './toolchain/clang-tools.js';
+
+await main(async () => {
+  const paths = process.argv.slice(2);
+  await installPackages();
+  run(packageBin('biome'), ['check', '--error-on-warnings', '--no-errors-on-unmatched', ...paths]);
+  const cpp = cppFiles(paths);
+  if (cpp.length) run(await clangTool('clang-format'), ['--dry-run', '--Werror', ...cpp]);
+  await buildWasm(['strew']);
+  run(packageBin('tsc'), []);
+});

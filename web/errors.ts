@@ -1,0 +1,28 @@
+/** The kind of failure that a {@link StrewError} reports. */
+export type ErrorCode =
+  | 'shape'
+  | 'dtype'
+  | 'index'
+  | 'argument'
+  | 'disposed'
+  | 'memory'
+  | 'device'
+  | 'graph'
+  | 'format'
+  | 'init';
+
+/**
+ * Every failure in strew. The message names the op, the offending value and what would be right.
+ * After one, all tensors are as they were and the library works on.
+ */
+export class StrewError extends Error {
+  override readonly name = 'StrewError';
+
+  /** The kind of failure, for programs to branch on. */
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}

@@ -1,0 +1,16 @@
+// The modules that tools/build/bundle.js supplies.
+
+declare module '#threaded-glue' {
+  export { default } from '#glue';
+}
+
+declare module '#embedded-wasm' {
+  /** strew.wasm, gzipped, in base64. */
+  const base64: string;
+  export default base64;
+}
+
+declare module '#compiled-wasm' {
+  const module: WebAssembly.Module;
+  export default module;
+}

@@ -1,0 +1,38 @@
+// Browsers, and every bundler. Vite and webpack find files by the exact form
+// `new URL('./name', import.meta.url)`, so these are spelled out.
+import { compileBytes, compileFetched } from '../compile.js';
+import type { Host } from '../host.js';
+
+/** The module from inside the JavaScript, which survives bundlers that leave the .wasm behind. */
+async function compileEmbedded(): Promise<WebAssembly.Module> {
+  const { default: base64 } = await import('#embedded-wasm');
+  const gzipped = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
+  const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
+  return compileBytes(new Uint8Array(await new Response(stream).arrayBuffer()), 'strew.wasm');
+}
+
+export const host: Host = {
+  async compileOwn() {
+    try {
+      return await compileFetched(new URL('./strew.wasm', import.meta.url));
+    } catch (error) {
+      return compileEmbedded().catch(() => Promise.reject(error));
+    }
+  },
+  compileAt: compileFetched,
+  threads: {
+    cores: () => globalThis.navigator?.hardwareConcurrency || 1,
+    compileOwn: async () => compileFetched(new URL('./strew-threads.wasm', import.meta.url)),
+    glue: async () => (await import('../threaded-glue.js')).glue,
+    startWorker(onError) {
+      const worker = new Worker(new URL('./strew-worker.js', import.meta.url), {
+        type: 'module',
+        name: 'em-pthread',
+      });
+      worker.addEventListener('error', (event) => {
+        onError(new Error(event.message || 'the worker did not load'));
+      });
+      return worker;
+    },
+  },
+};

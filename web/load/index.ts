@@ -1,0 +1,88 @@
+import glue, { type MainModule } from '#glue';
+import { host } from '#host';
+import { compileBytes, requireSimd } from './compile.js';
+import { initError } from './failure.js';
+import { instantiate } from './instantiate.js';
+import { instantiateThreaded, requireSharedMemory } from './threads.js';
+
+/** The functions that bindings/ registers. */
+export type Bindings = MainModule;
+
+export interface LoadOptions {
+  wasm?: string | URL | ArrayBuffer | ArrayBufferView | WebAssembly.Module | undefined;
+  threads: number | 'auto';
+}
+
+export interface Loaded {
+  bindings: Bindings;
+  memory: WebAssembly.Memory;
+  threads: number;
+}
+
+/** Each thread is a worker with its own stack, so a slip such as 1e6 must not be attempted. */
+const MAX_THREADS = 256;
+
+function compileGiven(wasm: LoadOptions['wasm']): WebAssembly.Module | Promise<WebAssembly.Module> {
+  const origin = 'the wasm option';
+  if (ArrayBuffer.isView(wasm) && wasm.buffer.byteLength > 0) {
+    const bytes = new Uint8Array(wasm.buffer, wasm.byteOffset, wasm.byteLength);
+    return compileBytes(bytes.slice(), origin);
+  }
+  // Tags, unlike instanceof, also recognise objects from another realm.
+  const tag = Object.prototype.toString.call(wasm).slice('[object '.length, -1);
+  if (tag === 'WebAssembly.Module') return wasm as WebAssembly.Module;
+  if (tag === 'String' || tag === 'URL') return host.compileAt(wasm as string | URL);
+  if (tag.endsWith('ArrayBuffer') && (wasm as ArrayBuffer).byteLength > 0) {
+    return compileGiven(new Uint8Array(wasm as ArrayBuffer));
+  }
+  throw initError(
+    `${origin} (${tag}) holds no module`,
+    'Pass the URL, the bytes or the WebAssembly.Module of strew/strew.wasm',
+  );
+}
+
+/** Only the threaded build imports its memory, since its workers share it. */
+const isThreaded = (module: WebAssembly.Module) =>
+  WebAssembly.Module.imports(module).some(({ kind }) => kind === 'memory');
+
+const loaded = (bindings: Bindings, threads: number): Loaded => ({
+  bindings,
+  memory: bindings.wasmMemory,
+  threads,
+});
+
+async function loadSingle(given?: WebAssembly.Module): Promise<Loaded> {
+  return loaded(await instantiate(glue, given ?? (await host.compileOwn())), 1);
+}
+
+async function loadThreaded(threads: number, given?: WebAssembly.Module): Promise<Loaded> {
+  if (threads > MAX_THREADS) {
+    throw initError(`threads is ${threads}`, `Pass at most ${MAX_THREADS}, or 'auto'`);
+  }
+  const threadHost = requireSharedMemory(host.threads);
+  const module = given ?? (await threadHost.compileOwn());
+  return loaded(await instantiateThreaded(threadHost, module, threads), threads);
+}
+
+/** Instantiates the build that suits `options`, with `threads - 1` workers ready for pthreads. */
+export async function load({ wasm, threads }: LoadOptions): Promise<Loaded> {
+  requireSimd();
+  const auto = threads === 'auto';
+  const count = auto ? Math.min(host.threads?.cores() ?? 1, MAX_THREADS) : threads;
+
+  if (wasm === undefined) {
+    if (count === 1) return loadSingle();
+    return auto ? loadThreaded(count).catch(() => loadSingle()) : loadThreaded(count);
+  }
+
+  const module = await compileGiven(wasm);
+  if (isThreaded(module)) {
+    const attempt = loadThreaded(count, module);
+    return auto ? attempt.catch(() => loadThreaded(1, module)) : attempt;
+  }
+  if (auto || count === 1) return loadSingle(module);
+  throw initError(
+    `threads is ${count}, but the wasm option is the single-threaded module`,
+    'Pass strew/strew-threads.wasm instead',
+  );
+}

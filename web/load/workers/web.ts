@@ -1,0 +1,2 @@
+// In a worker named 'em-pthread', the glue starts itself and waits for the main thread's module.
+import '#threaded-glue';
