@@ -1,0 +1,61 @@
+import { cast, isFloat, loadAs, promote, refuseBool, storeAs } from './dtypes.js';
+import { at, broadcastCoords, broadcastShapes, build, Refusal } from './plain.js';
+import { REDUCERS } from './reducers.js';
+
+const stretched = (x, coords) => at(x, broadcastCoords(x.shape, coords));
+
+function binary(compute, { resultDtype, check } = {}) {
+  return (x, y) => {
+    const dtype = promote(x.dtype, y.dtype);
+    check?.(dtype);
+    const [a, b] = [cast(x, dtype), cast(y, dtype)];
+    const [load, store] = [loadAs(dtype), storeAs(resultDtype ?? dtype)];
+    return build(resultDtype ?? dtype, broadcastShapes(x.shape, y.shape), (coords) =>
+      store(compute(load(stretched(a, coords)), load(stretched(b, coords)))),
+    );
+  };
+}
+
+function divide(a, b) {
+  if (b === 0n) throw new Refusal('argument', 'integer division by zero');
+  return a / b;
+}
+
+export const add = binary((a, b) => a + b);
+export const sub = binary((a, b) => a - b, { check: refuseBool });
+export const mul = binary((a, b) => a * b);
+export const div = binary(divide, { check: refuseBool });
+export const minimum = binary((a, b) => REDUCERS.min([a, b]));
+export const maximum = binary((a, b) => REDUCERS.max([a, b]));
+export const less = binary((a, b) => a < b, { resultDtype: 'bool' });
+export const greater = binary((a, b) => a > b, { resultDtype: 'bool' });
+export const equal = binary((a, b) => a === b, { resultDtype: 'bool' });
+
+export function where(condition, x, y) {
+  const dtype = promote(x.dtype, y.dtype);
+  const [a, b] = [cast(x, dtype), cast(y, dtype)];
+  return build(dtype, broadcastShapes(condition.shape, x.shape, y.shape), (coords) =>
+    stretched(stretched(condition, coords) ? a : b, coords),
+  );
+}
+
+function map(x, compute) {
+  const store = storeAs(x.dtype);
+  return { ...x, data: x.data.map((value) => store(compute(value))) };
+}
+
+/** Functions with fractional results take integers as float32. */
+export const asFloat = (x) => (isFloat(x.dtype) ? x : cast(x, 'float32'));
+
+export function neg(x) {
+  refuseBool(x.dtype);
+  return map(x, (value) => -value);
+}
+
+export const relu = (x) => map(x, (value) => (value < 0 ? 0 : value));
+export const floor = (x) => (isFloat(x.dtype) ? map(x, Math.floor) : x);
+export const exp = (x) => map(asFloat(x), Math.exp);
+export const log = (x) => map(asFloat(x), Math.log);
+export const sqrt = (x) => map(asFloat(x), Math.sqrt);
+export const tanh = (x) => map(asFloat(x), Math.tanh);
+export const sigmoid = (x) => map(asFloat(x), (value) => 1 / (1 + Math.exp(-value)));

@@ -1,0 +1,12 @@
+// A naive implementation of every op, with the library's names and arguments, on plain tensors.
+// It shares no code with the library, and is itself checked against the outside cases.
+
+import { cast } from './dtypes.js';
+import * as elementwise from './elementwise.js';
+import * as indexing from './indexing.js';
+import * as reductions from './reductions.js';
+import * as shapes from './shapes.js';
+
+const { asFloat, logShareOf, ...ops } = { ...elementwise, ...indexing, ...reductions, ...shapes };
+
+export const reference = { ...ops, cast };
