@@ -11,7 +11,7 @@ export class ToolError extends Error {}
  * @param {string} message
  */
 export function progress(message) {
-  console.error(`strew: ${message}`);
+  process.stderr.write(`strew: ${message}\n`);
 }
 
 /**

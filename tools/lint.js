@@ -1,5 +1,4 @@
 // npm run lint [-- files or folders]
-import { buildWasm } from './build/wasm.js';
 import { main, run } from './commands.js';
 import { installPackages, packageBin } from './dependencies.js';
 import { cppFiles } from './sources.js';
@@ -11,6 +10,5 @@ await main(async () => {
   run(packageBin('biome'), ['check', '--error-on-warnings', '--no-errors-on-unmatched', ...paths]);
   const cpp = cppFiles(paths);
   if (cpp.length) run(await clangTool('clang-format'), ['--dry-run', '--Werror', ...cpp]);
-  await buildWasm(['strew']);
   run(packageBin('tsc'), []);
 });

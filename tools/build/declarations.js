@@ -27,6 +27,9 @@ export function emitDeclarations() {
   rmSync(emitted, { recursive: true, force: true });
   capture(packageBin('tsc'), ['--project', 'web', '--outDir', emitted]);
   for (const file of reachable(emitted)) cpSync(file, join(types, relative(emitted, file)));
+  // Users' own settings may not include Symbol.dispose.
+  const index = join(types, 'index.d.ts');
+  writeFileSync(index, `/// <reference lib="esnext.disposable" />\n${readFileSync(index, 'utf8')}`);
   writeFileSync(join(types, 'package.json'), '{ "type": "commonjs" }\n');
   for (const { name, path } of entries) {
     writeFileSync(join(distDir, `${name}.d.ts`), `export * from './types/${path}.js';\n`);
