@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import { root } from '../../tools/paths.js';
+import { describeWithChromium } from '../support/browser.js';
+import { query, useChromium } from './support/pages.js';
+import { startProcess } from './support/processes.js';
+import { expected, useProject } from './support/project.js';
+import { describeSlow, hostTool } from './support/slow.js';
+
+const fixture = useProject();
+const esbuild = join(root, 'node_modules/.bin/esbuild');
+
+const scriptPage = (attributes) => ({
+  '/index.html': `<!doctype html><script ${attributes}></script>`,
+});
+
+/** Runs a bundler, which must have nothing to warn of. */
+async function bundle(program, args) {
+  const { stdout, stderr } = await fixture.project.run(program, args);
+  expect(stdout + stderr).not.toMatch(/warning|externalized/i);
+}
+
+/** Checks a build that carried the .wasm files and the worker's script along. */
+async function expectWholeBuild(serveAndVisit, server) {
+  for (const threads of [1, 2]) {
+    const visit = await serveAndVisit({ ...server, isolated: true }, `/${query({ threads })}`);
+    expect(visit).toMatchObject({ result: expected(threads), errors: [] });
+    expect(visit.requests.filter((path) => path.endsWith('.wasm'))).toHaveLength(1);
+  }
+}
+
+test.each([
+  ['esm', 'mjs'],
+  ['cjs', 'cjs'],
+])('esbuild makes one %s file for Node', async (format, extension) => {
+  const outfile = `out/server.${extension}`;
+  const flags = ['--bundle', '--platform=node', `--format=${format}`, `--outfile=${outfile}`];
+  await bundle(esbuild, ['run.mjs', ...flags]);
+  const result = await fixture.project.result(process.execPath, [outfile, '{"threads":"auto"}']);
+  expect(result).toEqual(expected());
+});
+
+describeWithChromium('esbuild, for browsers', () => {
+  const { serveAndVisit } = useChromium();
+
+  test.each([
+    ['iife', 'src="/index.js"'],
+    ['esm', 'src="/index.js" type="module"'],
+  ])('makes one %s file', async (format, attributes) => {
+    await bundle(esbuild, ['src/index.js', '--bundle', `--format=${format}`, `--outdir=${format}`]);
+    const server = { folder: fixture.project.path(format), routes: scriptPage(attributes) };
+    expect((await serveAndVisit(server, '/')).result).toEqual(expected());
+  });
+});
+
+describeSlow('Vite and webpack', () => {
+  const { visit, serveAndVisit } = useChromium();
+
+  // Vite 6 pre-bundles with esbuild, and later releases with Rolldown.
+  describe.each(['vite', 'vite6'])('%s', (name) => {
+    const vite = hostTool(`${name}/bin/vite.js`);
+
+    test('builds', async () => {
+      await bundle(process.execPath, [vite, 'build', '--outDir', name]);
+      await expectWholeBuild(serveAndVisit, { folder: fixture.project.path(name) });
+    });
+
+    test('serves in development', async () => {
+      const server = startProcess(process.execPath, [vite, '--host', '127.0.0.1', '--force'], {
+        cwd: fixture.project.folder,
+        env: { ...process.env, NODE_ENV: 'development', NO_COLOR: '1' },
+        pattern: /http:\/\/127\.0\.0\.1:\d+\//,
+      });
+      try {
+        const [url] = await server.ready;
+        const { result, requests } = await visit(url);
+        expect(result).toEqual(expected());
+        expect(requests).toContain('/node_modules/.vite/deps/strew.js');
+      } finally {
+        await server.stop();
+      }
+    });
+  });
+
+  test('webpack builds', async () => {
+    const args = ['--mode=production', '--no-performance', '--output-path=webpack'];
+    await bundle(hostTool('.bin/webpack'), args);
+    const server = {
+      folder: fixture.project.path('webpack'),
+      routes: scriptPage('src="/main.js"'),
+    };
+    await expectWholeBuild(serveAndVisit, server);
+  }, 120_000);
+});
