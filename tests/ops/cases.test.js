@@ -1,6 +1,6 @@
 import * as strew from 'strew';
-import { CASE_FILES, expectedOutcome, parseCases, runCase } from '../support/cases.js';
 import { referenceOutcome } from '../support/calls.js';
+import { CASE_FILES, expectedOutcome, parseCases, runCase } from '../support/cases.js';
 import { assertClose, assertOutcome } from '../support/compare.js';
 import { wasmDevice } from '../support/device.js';
 import { describeShared, readShared } from '../support/shared.js';

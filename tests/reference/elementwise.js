@@ -52,7 +52,7 @@ export function neg(x) {
   return map(x, (value) => -value);
 }
 
-export const relu = (x) => map(x, (value) => (value < 0 ? 0 : value));
+export const relu = (x) => map(x, (value) => REDUCERS.max([value, 0]));
 export const floor = (x) => (isFloat(x.dtype) ? map(x, Math.floor) : x);
 export const exp = (x) => map(asFloat(x), Math.exp);
 export const log = (x) => map(asFloat(x), Math.log);

@@ -6,14 +6,7 @@ import fc from 'fast-check';
 import { cast, isFloat } from '../reference/dtypes.js';
 import { drawCall, referenceOutcome } from './calls.js';
 import { assertClose, assertIdentical, assertOutcome, explaining } from './compare.js';
-import {
-  canRun,
-  gradientsOf,
-  mapTensors,
-  outcomeOf,
-  tensorsOf,
-  withBench,
-} from './device.js';
+import { canRun, gradientsOf, mapTensors, outcomeOf, tensorsOf, withBench } from './device.js';
 import { Draw } from './draw.js';
 
 /** Set STREW_SEED to explore other inputs. */
@@ -123,7 +116,14 @@ export function matchesFiniteDifferences(strew, device, op, options = {}) {
       for (const direction of directionsFor(plain, draw)) {
         const expected = slopeAlong(call, weights, plain, direction);
         const actual = dot(gradient, direction);
-        const scale = 1 + Math.sqrt(dot(gradient.map((g) => g * g), direction.map(abs)));
+        const scale =
+          1 +
+          Math.sqrt(
+            dot(
+              gradient.map((g) => g * g),
+              direction.map(abs),
+            ),
+          );
         if (abs(actual - expected) <= tolerance * scale * (device.slack ?? 1)) continue;
         const along = direction.includes(1) ? `element ${direction.indexOf(1)}` : 'a direction';
         throw new Error(`${label} gives slope ${actual} along ${along}, not ${expected}`);
