@@ -1,0 +1,17 @@
+// README.md describes what each `load` gives.
+const LIBRARIES = {
+  strew: () => import('./strew.js'),
+  tfjs: () => import('./tfjs.js'),
+  ort: () => import('./ort/index.js'),
+  jax() {
+    // jax-js has no thread setting: it uses every core if it finds `Worker` as it loads.
+    globalThis.Worker = undefined;
+    return import('./jax.js');
+  },
+  loop: () => import('./loop/index.js'),
+  copy: () => import('./copy.js'),
+};
+
+export async function loadLibrary(name, settings) {
+  return (await LIBRARIES[name]()).load(settings);
+}

@@ -1,0 +1,104 @@
+// strew has one formulation of each row: the call that its manual gives.
+import * as strew from 'strew';
+import { decoded } from '../workloads/half.js';
+import { advance, gcnEpoch, recommenderStep } from './models.js';
+
+const free = (tensor) => tensor.dispose();
+
+function training(step, options) {
+  const lib = {
+    ...strew,
+    sumRows: (x) => strew.sum(x, { axes: 1 }),
+    valueAndGrad: (fn, args) => strew.valueAndGrad(fn)(...args),
+    propagate: (x, from, to, weights, count) => strew.gatherReduce(x, from, to, count, { weights }),
+    addRows(table, ids, rows) {
+      strew.scatterInPlace(table, ids, rows, { reduce: 'sum' });
+      return table;
+    },
+  };
+  return (data, indices) => {
+    const result = strew.scope(() => step(lib, data, indices, options));
+    return advance(data, result, free);
+  };
+}
+
+const CALLS = {
+  gather: ({ axis }) =>
+    axis === 0
+      ? ({ x }, { ids }) => strew.gather(x, ids)
+      : ({ x }, { ids }) => strew.gather(x, ids, { axis }),
+  gatherNd: () => (data, indices) => strew.gatherNd(data.x, indices.ids),
+  gatherElements: (options) => (data, indices) =>
+    strew.gatherElements(data.x, indices.ids, options),
+  gatherGrad: (options) => (data, indices) =>
+    strew.gatherGrad(data.updates, indices.ids, options.shape),
+  scatterNd: (options) => (data, indices) =>
+    strew.scatterNd(indices.ids, data.updates, options.shape),
+  segmentReduce({ shape, reduce }) {
+    return ({ updates }, { ids }) => strew.segmentReduce(updates, ids, shape[0], { reduce });
+  },
+  gatherReduce({ shape, reduce }) {
+    return ({ x }, { from, to }) => strew.gatherReduce(x, from, to, shape[0], { reduce });
+  },
+  embeddingBag: (options) => (data, indices) => strew.embeddingBag(data.x, indices.ids, options),
+  add: () => (data) => strew.add(data.x, data.y),
+  addGrad: (options) => (data) => {
+    const [dx, dy] = strew.addGrad(data.dy, options.shape, options.shape.slice(1));
+    dx.dispose();
+    return dy;
+  },
+  matmul: () => (data) => strew.matmul(data.x, data.y),
+  recommender: (options) => training(recommenderStep, options),
+  gcn: (options) => training(gcnEpoch, options),
+};
+
+async function onnxForm({ model }) {
+  const { loadOnnx } = await import('strew/onnx');
+  const graph = await loadOnnx(model);
+  const program = graph.compile();
+  return {
+    data: {},
+    call: (_, indices) => program.run(indices).out,
+    close: () => [program, graph].forEach(free),
+  };
+}
+
+const toTensor = ({ data, shape, dtype }) => strew.tensor(decoded(data), { shape, dtype });
+
+const ON_WASM = { upload: toTensor, download: (tensor) => tensor.data() };
+
+const ON_GPU = {
+  note: 'Waits for each GPU result by reading one of its elements.',
+  async upload(array) {
+    const host = toTensor(array);
+    try {
+      return await host.to('webgpu');
+    } finally {
+      host.dispose();
+    }
+  },
+  download: (tensor) => tensor.read(),
+  async finish(output) {
+    const first = strew.scope(() => strew.gather(strew.reshape(output, [-1]), [0]));
+    await first.read();
+    first.dispose();
+    return output;
+  },
+  /** A read waits for the uploads queued before it. */
+  async idle() {
+    const marker = await ON_GPU.upload({ data: new Float32Array(1), shape: [1] });
+    free(await ON_GPU.finish(marker));
+  },
+};
+
+export async function load({ device, threads }) {
+  await strew.init({ threads });
+  return {
+    ...(device === 'webgpu' ? ON_GPU : ON_WASM),
+    free,
+    heapBytes: () => strew.memory().heapBytes,
+    formulations: (job) => ({
+      [job.op]: () => (job.op === 'onnx' ? onnxForm(job) : { call: CALLS[job.op](job.options) }),
+    }),
+  };
+}

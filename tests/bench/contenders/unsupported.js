@@ -1,0 +1,12 @@
+/** The library has no way to do a row, which is not a failure. */
+export class Unsupported extends Error {}
+
+export function unsupported(reason) {
+  throw new Unsupported(reason);
+}
+
+export function requireDtypes({ data, indices }, dtypes) {
+  for (const { dtype } of [...Object.values(data), ...Object.values(indices)]) {
+    if (!dtypes.includes(dtype)) unsupported(`no ${dtype}`);
+  }
+}

@@ -1,0 +1,101 @@
+// Times one row: the contenders take turns, so a change in the machine's speed reaches all alike.
+import { bytesOf, Source } from '../workloads/arrays.js';
+
+const ROUNDS = 21;
+/** What a contender may spend on a row's samples; slow ones sit out some rounds. */
+const BUDGET_MS = 200;
+
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** The bytes that any implementation must read or write, each counted once. */
+function footprint({ data, indices, gathered = Number.POSITIVE_INFINITY, expected }) {
+  const { x, ...others } = data;
+  const table = x ? Math.min(x.data.length, gathered) * x.data.BYTES_PER_ELEMENT : 0;
+  const { BYTES_PER_ELEMENT } = Object.values(data)[0].data;
+  return table + bytesOf(others) + bytesOf(indices) + expected.length * BYTES_PER_ELEMENT;
+}
+
+async function makeJob({ make, ...row }, reference) {
+  const job = { options: {}, indices: {}, ...row, ...(await make(new Source())) };
+  await reference.stop();
+  job.expected = await reference.call('reference', job);
+  if (job.streams !== false) job.bytes = footprint(job);
+  return job;
+}
+
+/** One sample is enough to show that a contender is ten times behind the next library. */
+function samplesFor(lane, lanes) {
+  const { estimate } = lane.result;
+  if (lane.remote.contender.role === 'strew') return estimate > BUDGET_MS / 4 ? 7 : ROUNDS;
+  const peers = lanes.filter(({ remote }) => remote.contender.role === 'peer');
+  const outrun = lane.remote.contender.role === 'peer' && estimate > BUDGET_MS / 4;
+  if (outrun && peers.some(({ result }) => result.estimate * 10 < estimate)) return 1;
+  const least = estimate > BUDGET_MS ? 3 : 5;
+  return Math.max(least, Math.min(ROUNDS, Math.floor(BUDGET_MS / estimate)));
+}
+
+/** Runs `step` for a lane that is still in the race; an error takes it out. */
+async function attempt(lane, step) {
+  if (lane.result.status !== 'ok') return;
+  try {
+    Object.assign(lane.result, await step(lane.remote));
+  } catch (error) {
+    Object.assign(lane.result, { status: 'failed', reason: error.message });
+  }
+}
+
+async function takeTurns(lanes, pauseMs) {
+  const quotas = lanes.map((lane) => samplesFor(lane, lanes));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (let turn = 0; turn < lanes.length; turn++) {
+      const at = (round + turn) % lanes.length;
+      const { samples } = lanes[at].result;
+      if (samples.length >= Math.round((quotas[at] * (round + 1)) / ROUNDS)) continue;
+      await attempt(lanes[at], async (remote) => ({
+        samples: [...samples, await remote.call('sample')],
+      }));
+      if (pauseMs) await sleep(pauseMs);
+    }
+  }
+}
+
+/** A heap that could have held the inputs and the forbidden intermediate fails the row. */
+function checkHeap(result, job) {
+  const room = result.heapBytes - bytesOf(job.data) - bytesOf(job.indices);
+  if (result.status !== 'ok' || !(room >= job.neverHolds)) return;
+  result.status = 'wrong';
+  result.reason = `the heap grew to ${result.heapBytes} bytes, enough for the gathered rows`;
+}
+
+/**
+ * `reference` is the plain loop, restarted for each row so that it stays monomorphic. With
+ * `newHeaps`, so are the others, and a heap's size is then the row's own peak.
+ */
+export async function race(row, remotes, { reference, newHeaps = row.neverHolds, pauseMs }) {
+  const job = await makeJob(row, reference);
+  const lanes = remotes.map((remote) => ({ remote, result: { status: 'ok', samples: [] } }));
+  for (const lane of lanes) {
+    const { role } = lane.remote.contender;
+    if (newHeaps && role === 'strew') await lane.remote.stop();
+    const part = role === 'copy' ? { bytes: job.bytes, data: {}, indices: {}, expected: [0] } : job;
+    await attempt(lane, (remote) => remote.call('enter', part));
+  }
+  await takeTurns(lanes, pauseMs);
+  const results = {};
+  for (const lane of lanes) {
+    await attempt(lane, (remote) => remote.call('leave'));
+    const { estimate, ...result } = lane.result;
+    if (!newHeaps) result.heapBytes = undefined;
+    checkHeap(result, job);
+    if (result.status === 'ok' || result.status === 'wrong') result.ms = median(result.samples);
+    results[lane.remote.contender.id] = result;
+  }
+  const indexed = Object.keys(job.indices).length > 0;
+  const indices = indexed ? (job.reuse ? 'reused' : 'fresh') : undefined;
+  return { name: job.name, group: job.group, indices, bytes: job.bytes, results };
+}

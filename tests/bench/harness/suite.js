@@ -1,0 +1,44 @@
+// Runs the rows that the options select, on either host, and gives the report as plain data.
+import { contendersFor, REFERENCE } from '../contenders/lineup.js';
+import { rowsFor } from '../workloads/sets.js';
+import { race } from './race.js';
+import { Remote } from './remote.js';
+
+export const SCALE = 10;
+/** Thread pools spin for a while after a call; the next contender waits that out. */
+const POOL_PAUSE_MS = 15;
+
+/** The selected rows, each with its counterpart at `SCALE` times the size. */
+export function selectRows(options, factor = 1) {
+  const pattern = new RegExp(options.filter ?? '', 'i');
+  const larger = rowsFor(options, factor * SCALE);
+  return rowsFor(options, factor)
+    .map((row, i) => ({ row, larger: larger[i] }))
+    .filter(({ row }) => pattern.test(`${row.group}: ${row.name}`))
+    .filter(({ row }) => !(options.scale && row.tiny));
+}
+
+export async function runSuite(options, { spawn, progress, factor }) {
+  const remotes = contendersFor(options).map((contender) => new Remote(spawn, contender));
+  const reference =
+    remotes.find(({ contender }) => contender.role === 'loop') ?? new Remote(spawn, REFERENCE);
+  const settings = {
+    reference,
+    newHeaps: options.scale || undefined,
+    pauseMs: options.threads > 1 ? POOL_PAUSE_MS : 0,
+  };
+  const selected = selectRows(options, factor);
+  const rows = [];
+  try {
+    for (const { row, larger } of selected) {
+      await progress(`${rows.length + 1}/${selected.length} ${row.name}`);
+      const timed = await race(row, remotes, settings);
+      if (options.scale) timed.larger = await race(larger, remotes, settings);
+      rows.push(timed);
+    }
+  } finally {
+    await Promise.all([reference, ...remotes].map((remote) => remote.stop()));
+  }
+  const contenders = remotes.map(({ contender, about }) => ({ ...contender, ...about }));
+  return { contenders, rows };
+}

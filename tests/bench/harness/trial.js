@@ -1,0 +1,108 @@
+// One formulation of one row in one library, with its inputs in place.
+
+async function mapValues(object, convert) {
+  const result = {};
+  for (const [name, value] of Object.entries(object)) result[name] = await convert(value);
+  return result;
+}
+
+export class Trial {
+  #library;
+  #job;
+  #form;
+  #data = {};
+  #indices = {};
+
+  /** `form` is `{ call(data, indices), data?, indices?, close? }`; its arrays replace the job's. */
+  constructor(library, job, form) {
+    this.#library = library;
+    this.#job = job;
+    this.#form = { data: job.data, indices: job.indices, ...form };
+  }
+
+  async open() {
+    if (this.#job.transfers) return;
+    this.#data = await this.#upload(this.#form.data);
+    if (this.#job.reuse) this.#indices = await this.#upload(this.#form.indices);
+  }
+
+  async close() {
+    this.#free(this.#data);
+    this.#free(this.#indices);
+    await this.#form.close?.();
+  }
+
+  /** The values that one call gives. */
+  async result() {
+    if (this.#job.transfers) return this.#roundTrip();
+    return this.#withIndices(1, ([indices]) => this.#callAndRead(this.#data, indices));
+  }
+
+  /** Milliseconds a call, over `calls` calls, each with the release of its output. */
+  time(calls) {
+    if (this.#job.transfers) return this.#timeRoundTrips(calls);
+    return this.#withIndices(calls, (batch) =>
+      this.#library.finish ? this.#timeAsync(batch) : this.#timeSync(batch),
+    );
+  }
+
+  #timeSync(batch) {
+    const { call } = this.#form;
+    const { free } = this.#library;
+    const data = this.#data;
+    const start = performance.now();
+    for (let i = 0; i < batch.length; i++) free(call(data, batch[i]));
+    return (performance.now() - start) / batch.length;
+  }
+
+  async #timeAsync(batch) {
+    const { call } = this.#form;
+    const { finish, free } = this.#library;
+    const start = performance.now();
+    for (const indices of batch) free(await finish(call(this.#data, indices)));
+    return (performance.now() - start) / batch.length;
+  }
+
+  async #timeRoundTrips(calls) {
+    const start = performance.now();
+    for (let i = 0; i < calls; i++) await this.#roundTrip();
+    return (performance.now() - start) / calls;
+  }
+
+  async #roundTrip() {
+    const data = await this.#upload(this.#form.data);
+    const indices = await this.#upload(this.#form.indices);
+    const values = await this.#callAndRead(data, indices);
+    this.#free(data);
+    this.#free(indices);
+    return values;
+  }
+
+  async #callAndRead(data, indices) {
+    const output = await this.#form.call(data, indices);
+    const values = await this.#library.download(output);
+    this.#library.free(output);
+    return values;
+  }
+
+  /** Gives `use` the index tensors of `calls` calls: the kept ones, or new ones for each. */
+  async #withIndices(calls, use) {
+    if (this.#job.reuse) return use(Array(calls).fill(this.#indices));
+    const batch = [];
+    for (let i = 0; i < calls; i++) batch.push(await this.#upload(this.#form.indices));
+    await this.#library.idle?.();
+    try {
+      return await use(batch);
+    } finally {
+      for (const indices of batch) this.#free(indices);
+    }
+  }
+
+  #upload(arrays) {
+    return mapValues(arrays, this.#library.upload);
+  }
+
+  #free(tensors) {
+    for (const tensor of Object.values(tensors)) this.#library.free(tensor);
+  }
+}

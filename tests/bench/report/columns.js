@@ -1,0 +1,52 @@
+// The table's columns, each `[heading, cell(row)]`.
+import { SCALE } from '../harness/suite.js';
+import { ratio, timeOf } from './ratios.js';
+
+const shown = (format) => (value) => (value === undefined ? '–' : format(value));
+const figure = (value) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
+
+export const times = shown((value) => `${value.toFixed(value >= 10 ? 1 : 2)}×`);
+export const megabytes = shown((bytes) => (bytes / 1e6).toFixed(0));
+const percent = shown((value) => `${(100 * value).toFixed(0)}%`);
+
+function timeCell({ status, ms }) {
+  if (status === 'unsupported') return '–';
+  if (status === 'failed') return 'failed';
+  const time = ms < 0.1 ? `${figure(ms * 1000)} µs` : figure(ms);
+  return status === 'wrong' ? `${time} wrong` : time;
+}
+
+function speedColumns({ contenders }) {
+  const timed = contenders.filter(({ role }) => role !== 'copy');
+  const columns = timed.map(({ id, label }) => [label, (row) => timeCell(row.results[id])]);
+  if (!timed.some(({ id }) => id === 'strew')) return columns;
+  if (timed.some(({ role }) => role === 'peer')) {
+    columns.push(['vs best', ({ ratios }) => times(ratios.best)]);
+  }
+  for (const { id, label } of timed.filter(({ id }) => id === 'base' || id === 'loop')) {
+    columns.push([`vs ${label.replace(/^\w+ /, '')}`, ({ ratios }) => times(ratios[id])]);
+  }
+  return [...columns, ['of copy', ({ ratios }) => percent(ratios.copy)]];
+}
+
+/** The growth of the loop and of the copy shows how much of strew's the caches explain. */
+function scaleColumns({ contenders }) {
+  const growth = (id, measure) => (row) =>
+    times(ratio(measure(row.larger.results[id]), measure(row.results[id])));
+  const heap = (result) => result.heapBytes;
+  const growths = contenders.map(({ id, label }) => [`${label} grows`, growth(id, timeOf)]);
+  if (!contenders.some(({ id }) => id === 'strew')) return growths;
+  return [
+    ['strew', (row) => timeCell(row.results.strew)],
+    [`at ${SCALE}×`, (row) => timeCell(row.larger.results.strew)],
+    ...growths,
+    ['heap MB', (row) => megabytes(heap(row.results.strew))],
+    [`at ${SCALE}×`, (row) => megabytes(heap(row.larger.results.strew))],
+    ['heap grows', growth('strew', heap)],
+  ];
+}
+
+export function columnsOf(report) {
+  const figures = report.options.scale ? scaleColumns(report) : speedColumns(report);
+  return [['Workload', ({ name }) => name], ...figures];
+}

@@ -1,0 +1,42 @@
+// What the timings mean. Every ratio is another's time over strew's: above 1, strew is faster.
+import { CORE_ROWS } from '../workloads/sets.js';
+
+/** A wrong result has a time, but takes part in no ratio. */
+export const timeOf = (result) => (result?.status === 'ok' ? result.ms : undefined);
+
+export const ratio = (a, b) => (a === undefined || b === undefined ? undefined : a / b);
+
+function withRatios(row, peers) {
+  const time = (id) => timeOf(row.results[id]);
+  const [best] = peers.filter(time).sort((a, b) => time(a) - time(b));
+  const over = (id) => ratio(time(id), time('strew'));
+  const ratios = { best: over(best), loop: over('loop'), base: over('base'), copy: over('copy') };
+  return { ...row, best, ratios, larger: row.larger && withRatios(row.larger, peers) };
+}
+
+function summarise(rows, against) {
+  const rated = rows.filter(({ ratios }) => ratios[against] !== undefined);
+  if (rated.length === 0) return undefined;
+  const core = rated.filter(({ group }) => group === 'core').map(({ ratios }) => ratios[against]);
+  const logSum = core.reduce((sum, value) => sum + Math.log(value), 0);
+  return {
+    coreRows: core.length,
+    complete: core.length === CORE_ROWS,
+    geometricMean: core.length > 0 ? Math.exp(logSum / core.length) : undefined,
+    lost: rated
+      .filter(({ ratios }) => ratios[against] < 1)
+      .map(({ name, ratios }) => ({ name, ratio: ratios[against] })),
+  };
+}
+
+export function analysed(run) {
+  const ids = (wanted) => run.contenders.filter(({ role }) => role === wanted).map(({ id }) => id);
+  const rows = run.rows.map((row) => withRatios(row, ids('peer')));
+  const summary = Object.fromEntries(
+    ['best', 'loop', 'base'].map((against) => [against, summarise(rows, against)]),
+  );
+  const passed = rows
+    .flatMap((row) => (row.larger ? [row, row.larger] : [row]))
+    .every(({ results }) => ids('strew').every((id) => results[id].status === 'ok'));
+  return { ...run, rows, summary, passed };
+}

@@ -1,0 +1,115 @@
+// Which rows each set holds. `n` and `w` map standard sizes to those of the run: see sizes.js.
+import * as op from './ops.js';
+import { sizing } from './sizes.js';
+import { gcnEpoch, recommenderStep } from './training.js';
+
+const M = 1_000_000;
+const WIDTHS = [1, 2, 3, 5, 16, 50, 100, 128, 768];
+const ORDERS = ['sorted', 'zipf'];
+const REDUCERS = ['max', 'mean'];
+
+const reused = (row) => ({ ...row, reuse: true, name: `${row.name}, reused` });
+const withTransfers = (row) => ({ ...row, transfers: true, name: `${row.name}, in and out` });
+const tiny = (row) => ({ ...row, tiny: true, streams: false });
+
+/** The standard shapes of the indexing ops, which the widened set varies. */
+function standard({ count: n, width: w }) {
+  return {
+    rows: (how) => op.gather(n(32768), [n(50000), w(128)], how),
+    scalars: (how) => op.gather(n(2 * M), [n(M)], how),
+    gradient: () => op.gatherGrad(n(8192), [n(50000), w(64)]),
+    scatter: (how) => op.scatterNd(n(200000), [n(20000), w(64)], how),
+    points: () => op.scatterPoints(n(2 * M), [n(512), w(512)]),
+    messages: (how) => op.messagePassing(n(500000), [n(50000), w(64)], how),
+    bags: (how) => op.embeddingBag(n(2048), w(32), [n(50000), w(128)], how),
+  };
+}
+
+function shortSet(size) {
+  const { count: n, width: w } = size;
+  const { rows, scalars, gradient, scatter, points, messages, bags } = standard(size);
+  return {
+    core: [
+      rows(),
+      scalars(),
+      tiny(op.gather(8, [w(100), w(16)])),
+      gradient(),
+      scatter(),
+      points(),
+      op.add([n(4096), w(1024)], [w(1024)]),
+      op.add([n(M), 3], [3]),
+      op.add([n(2048), 1], [1, w(2048)]),
+      op.addGrad([n(4096), w(1024)]),
+      messages(),
+      bags(),
+    ],
+    reused: [reused(messages())],
+    matmul: [op.matmul(n(2708), w(1433), w(16)), op.matmul(n(512), w(512), w(512))],
+    onnx: [op.onnxMessagePassing(n(500000), [n(50000), w(64)])],
+  };
+}
+
+function widenedSet(size) {
+  const { count: n, width: w } = size;
+  const { rows, scalars, gradient, scatter, points, bags } = standard(size);
+  const rowsOfWidth = (width) => Math.min(M / 2, Math.round((2 * M) / width));
+  const table = (width) => [n(rowsOfWidth(width) / 4), width];
+  const segments = (how) => op.segmentReduce(n(50000), [n(5000), w(64)], how);
+  const smallGraph = (how) => op.messagePassing(n(100000), [n(10000), w(64)], how);
+  return {
+    widths: [op.gather, op.scatterNd].flatMap((build) =>
+      WIDTHS.map((width) => build(n(rowsOfWidth(width)), table(width))),
+    ),
+    axes: [
+      op.gather(w(512), [n(4096), w(1024)], { axis: 1 }),
+      op.gatherNd(n(M), 2, [n(1024), w(1024)]),
+      op.gatherNd(n(100000), 2, [n(256), w(256), w(32)]),
+      op.gatherElements([n(4096), w(256)], [n(4096), w(1024)], 1),
+      op.gatherElements([n(8192), w(128)], [n(16384), w(128)], 0),
+    ],
+    dtypes: [
+      ...['int8', 'float16', 'int64'].flatMap((dtype) => [rows({ dtype }), scalars({ dtype })]),
+      ...['int8', 'int64'].map((dtype) => segments({ dtype })),
+      bags({ dtype: 'float16' }),
+      ...[rows, scalars, segments, bags].map((build) => build({ indexType: 'int64' })),
+    ],
+    reducers: [segments, smallGraph, bags].flatMap((build) =>
+      REDUCERS.map((reduce) => build({ reduce })),
+    ),
+    orders: [rows, scalars, segments, smallGraph, bags].flatMap((build) =>
+      ORDERS.map((order) => build({ order })),
+    ),
+    reused: [
+      ...[rows, scalars, gradient, scatter, points, bags].map((build) => build()),
+      segments({ reduce: 'max' }),
+      smallGraph({ order: 'zipf' }),
+    ].map(reused),
+    transfers: [rows(), segments({}), op.add([n(4096), w(1024)], [w(1024)]), bags()].map(
+      withTransfers,
+    ),
+    small: [op.add([4, w(16)], [w(16)]), op.scatterNd(8, [w(100), w(16)])].map(tiny),
+    training: [
+      recommenderStep(n(4096), n(50000), n(20000), w(32)),
+      gcnEpoch(n(2708), n(13264), w(1433)),
+    ],
+  };
+}
+
+const listed = (set) =>
+  Object.entries(set).flatMap(([group, rows]) => rows.map((row) => ({ ...row, group })));
+
+/** On a GPU, each large row of the short set runs resident, and again with its transfers. */
+function gpuRows(size) {
+  const rows = listed(shortSet(size)).filter((row) => !row.tiny && row.op !== 'onnx');
+  const moved = rows.filter((row) => !row.reuse).map(withTransfers);
+  return [...rows, ...moved.map((row) => ({ ...row, group: 'transfers' }))];
+}
+
+/** Every row of a run, before `--filter`, with counts multiplied by `factor`. */
+export function rowsFor({ all, odd, webgpu }, factor = 1) {
+  const size = sizing({ odd, factor });
+  if (webgpu) return gpuRows(size);
+  return [...listed(shortSet(size)), ...(all ? listed(widenedSet(size)) : [])];
+}
+
+export const CORE_ROWS = shortSet(sizing({})).core.length;
