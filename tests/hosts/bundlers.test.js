@@ -1,6 +1,7 @@
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../tools/paths.js';
-import { describeWithChromium } from '../support/browser.js';
+import { describeWithChromium, ISOLATION_HEADERS } from '../support/browser.js';
 import { query, useChromium } from './support/pages.js';
 import { startProcess } from './support/processes.js';
 import { expected, useProject } from './support/project.js';
@@ -48,7 +49,21 @@ describeWithChromium('esbuild, for browsers', () => {
   ])('makes one %s file', async (format, attributes) => {
     await bundle(esbuild, ['src/index.js', '--bundle', `--format=${format}`, `--outdir=${format}`]);
     const server = { folder: fixture.project.path(format), routes: scriptPage(attributes) };
-    expect((await serveAndVisit(server, '/')).result).toEqual(expected());
+    const resultOn = async (threads) =>
+      (await serveAndVisit({ ...server, isolated: true }, `/${query({ threads })}`)).result;
+    expect(await resultOn('auto')).toEqual(expected());
+    // esbuild leaves the threaded files behind.
+    expect(await resultOn(2)).toMatchObject({ code: 'init' });
+  });
+
+  test('runs on threads once their files are copied beside the bundle', async () => {
+    const { project } = fixture;
+    await bundle(esbuild, ['src/index.js', '--bundle', '--format=esm', '--outdir=copied']);
+    for (const file of ['strew.wasm', 'strew-threads.wasm', 'strew-worker.js']) {
+      cpSync(project.path(`node_modules/strew/dist/${file}`), project.path(`copied/${file}`));
+    }
+    const routes = scriptPage('src="/index.js" type="module"');
+    await expectWholeBuild(serveAndVisit, { folder: project.path('copied'), routes });
   });
 });
 
@@ -64,16 +79,22 @@ describeSlow('Vite and webpack', () => {
       await expectWholeBuild(serveAndVisit, { folder: fixture.project.path(name) });
     });
 
-    test('serves in development', async () => {
-      const server = startProcess(process.execPath, [vite, '--host', '127.0.0.1', '--force'], {
+    test.each([
+      [1, []],
+      [2, ['--config', 'isolated.config.js']],
+    ])('serves %i thread(s) in development', async (threads, flags) => {
+      const config = `export default { server: { headers: ${JSON.stringify(ISOLATION_HEADERS)} } };`;
+      fixture.project.write('isolated.config.js', config);
+      const args = [vite, '--host', '127.0.0.1', '--force', ...flags];
+      const server = startProcess(process.execPath, args, {
         cwd: fixture.project.folder,
         env: { ...process.env, NODE_ENV: 'development', NO_COLOR: '1' },
         pattern: /http:\/\/127\.0\.0\.1:\d+\//,
       });
       try {
         const [url] = await server.ready;
-        const { result, requests } = await visit(url);
-        expect(result).toEqual(expected());
+        const { result, requests } = await visit(url + query({ threads }));
+        expect(result).toEqual(expected(threads));
         expect(requests).toContain('/node_modules/.vite/deps/strew.js');
       } finally {
         await server.stop();

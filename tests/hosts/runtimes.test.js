@@ -38,7 +38,7 @@ describeSlow('other runtimes', () => {
         `--env=${hostTool('jest-environment-jsdom/build/index.js')}`,
         '--no-colors',
       ],
-      { env: { EXPECTED: JSON.stringify(expected()) } },
+      { env: { EXPECTED: JSON.stringify(expected(2)) } },
     );
     expect(stderr).toMatch(/Tests: +1 passed/);
   });

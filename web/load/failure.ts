@@ -8,4 +8,4 @@ export function initError(problem: string, advice: string, cause?: unknown): Str
 }
 
 export const SERVE_WASM =
-  'Serve the file strew/strew.wasm, and pass its URL or bytes as init({ wasm })';
+  "Serve the package's strew.wasm (with threads, strew-threads.wasm), and pass it as init({ wasm })";

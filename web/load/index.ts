@@ -60,8 +60,7 @@ async function loadThreaded(threads: number, given?: WebAssembly.Module): Promis
     throw initError(`threads is ${threads}`, `Pass at most ${MAX_THREADS}, or 'auto'`);
   }
   const threadHost = requireSharedMemory(host.threads);
-  const module = given ?? (await threadHost.compileOwn());
-  return loaded(await instantiateThreaded(threadHost, module, threads), threads);
+  return loaded(await instantiateThreaded(threadHost, threads, given), threads);
 }
 
 /** Instantiates the build that suits `options`, with `threads - 1` workers ready for pthreads. */

@@ -20,13 +20,13 @@ export function requireSharedMemory(host: ThreadHost | undefined): ThreadHost {
 /** Instantiates the threaded module with `threads - 1` workers loaded and waiting. */
 export async function instantiateThreaded(
   host: ThreadHost,
-  module: WebAssembly.Module,
   threads: number,
+  given?: WebAssembly.Module,
 ): Promise<MainModule> {
   const workers: PoolWorker[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
-    const glue = await host.glue();
+    const [glue, module] = await Promise.all([host.glue(), given ?? host.compileOwn()]);
     const bindings = await new Promise<MainModule>((resolve, reject) => {
       timer = setTimeout(reject, WORKER_START_MS, new Error('timed out'));
       const startWorker = () => {

@@ -1,6 +1,7 @@
 const { job } = require('./job.cjs');
 
 test('strew runs inside Jest', async () => {
-  const result = await job(require('strew'), require('strew/io'));
-  expect(result).toEqual(JSON.parse(process.env.EXPECTED));
+  const expected = JSON.parse(process.env.EXPECTED);
+  const result = await job(require('strew'), require('strew/io'), { threads: expected.threads });
+  expect(result).toEqual(expected);
 });
