@@ -1,0 +1,86 @@
+#include "core/buffer.h"
+
+#include <cstdlib>
+#include <limits>
+#include <new>
+
+#include "core/error.h"
+
+namespace strew {
+namespace {
+
+// Rows of 16, 32 or 64 floats then span the fewest cache lines.
+constexpr size_t kAlignment = 64;
+// Short of 4 GiB by enough that neither our header nor the allocator's can wrap a 32-bit size.
+constexpr uint64_t kLargestBlock = (uint64_t{1} << 32) - (uint64_t{1} << 20);
+
+uint64_t bytes_in_use = 0;
+uint64_t memory_limit = std::numeric_limits<uint64_t>::max();
+BufferNotes* first_notes = nullptr;
+uint32_t last_serial = 0;
+
+bool IsWithinLimit(uint64_t bytes) { return bytes_in_use + bytes <= memory_limit; }
+
+void* TryAllocate(uint64_t bytes, size_t overhead) {
+  if (bytes > kLargestBlock || !IsWithinLimit(bytes)) return nullptr;
+  return ::operator new(static_cast<size_t>(bytes) + overhead, std::nothrow);
+}
+
+}  // namespace
+
+BufferNotes::BufferNotes() : serial_(last_serial % UINT32_MAX + 1), next_(first_notes) {
+  last_serial = serial_;
+  if (next_ != nullptr) next_->previous_ = this;
+  first_notes = this;
+}
+
+BufferNotes::~BufferNotes() {
+  (previous_ != nullptr ? previous_->next_ : first_notes) = next_;
+  if (next_ != nullptr) next_->previous_ = previous_;
+}
+
+void BufferNotes::ShedAll() {
+  for (BufferNotes* notes = first_notes; notes != nullptr; notes = notes->next_) notes->Shed();
+}
+
+bool BufferNotes::IsAlive(uint32_t serial) {
+  const BufferNotes* notes = first_notes;
+  while (notes != nullptr && notes->serial_ != serial) notes = notes->next_;
+  return notes != nullptr;
+}
+
+Buffer Buffer::Allocate(uint64_t bytes) {
+  constexpr size_t kOverhead = sizeof(Block) + kAlignment + kReadSlack;
+  void* memory = TryAllocate(bytes, kOverhead);
+  if (memory == nullptr) {
+    BufferNotes::ShedAll();
+    memory = TryAllocate(bytes, kOverhead);
+  }
+  if (memory == nullptr) {
+    if (!IsWithinLimit(bytes)) {
+      Fail(Code::kMemory, "{} more bytes, with {} in use, would pass maxMemoryBytes of {}", bytes,
+           bytes_in_use, memory_limit);
+    }
+    Fail(Code::kMemory, "out of memory: no room for {} more bytes with {} in use (4 GiB at most)",
+         bytes, bytes_in_use);
+  }
+  uint8_t* data = static_cast<uint8_t*>(memory) + sizeof(Block);
+  data += (0 - reinterpret_cast<uintptr_t>(data)) % kAlignment;
+  Buffer buffer;
+  buffer.block_ = new (memory) Block{1, static_cast<size_t>(bytes), data, nullptr};
+  bytes_in_use += bytes;
+  return buffer;
+}
+
+void Buffer::Release() noexcept {
+  if (block_ == nullptr || --block_->references > 0) return;
+  bytes_in_use -= block_->bytes;
+  block_->~Block();
+  ::operator delete(block_);
+}
+
+uint64_t BytesInUse() { return bytes_in_use; }
+
+void SetMemoryLimit(uint64_t bytes) { memory_limit = bytes; }
+
+}  // namespace strew

@@ -1,0 +1,56 @@
+// Element types and their promotion.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace strew {
+
+// In the order of `dtypeNames` in web/dtypes.ts. A stored bool is always 0 or 1.
+enum class DType : int32_t {
+  kBool,
+  kInt8,
+  kUint8,
+  kInt16,
+  kUint16,
+  kInt32,
+  kUint32,
+  kInt64,
+  kUint64,
+  kFloat16,
+  kFloat32,
+  kFloat64,
+};
+inline constexpr int kDTypeCount = 12;
+
+constexpr bool IsFloat(DType dtype) { return dtype >= DType::kFloat16; }
+constexpr bool IsInteger(DType dtype) { return dtype != DType::kBool && !IsFloat(dtype); }
+constexpr bool IsSignedInteger(DType dtype) {
+  return IsInteger(dtype) && static_cast<int>(dtype) % 2 == 1;
+}
+
+inline size_t SizeOf(DType dtype) {
+  static constexpr uint8_t kSizes[kDTypeCount] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
+  return kSizes[static_cast<int>(dtype)];
+}
+
+// The type that arithmetic on `dtype` is carried out in.
+constexpr DType ComputeType(DType dtype) {
+  return dtype == DType::kFloat16 ? DType::kFloat32 : dtype;
+}
+
+// For kernels that exist only for lanes of 32 and 64 bits.
+inline DType WideComputeType(DType dtype) {
+  if (SizeOf(dtype) >= 4) return dtype;
+  return IsFloat(dtype) ? DType::kFloat32 : DType::kInt32;
+}
+
+// The result type of a function with fractional values, such as exp.
+constexpr DType FloatType(DType dtype) { return IsFloat(dtype) ? dtype : DType::kFloat32; }
+
+const char* NameOf(DType dtype);
+
+// The type that holds both; fails for uint64 with a signed integer.
+DType Promote(DType a, DType b);
+
+}  // namespace strew

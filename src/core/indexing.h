@@ -1,0 +1,40 @@
+// The vocabulary that gathers and scatters share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/shape.h"
+#include "core/walk.h"
+
+namespace strew {
+
+enum class Bounds : int32_t { kError, kFromEnd, kClamp, kSkip };
+enum class Reduce : int32_t { kReplace, kSum, kProd, kMin, kMax, kMean };
+
+// The row number of an index that Bounds::kSkip leaves out.
+inline constexpr uint32_t kSkipped = 0xFFFFFFFF;
+
+// How an index tensor addresses a table. Every gather and scatter takes this form:
+//
+//   table    [batches, planes, rows, width]
+//   indices  [batches, picks, depth]
+//   picked   [batches, planes, picks, width]
+//
+// and a pick's row is the sum of its coordinates times `strides`, plus the offset that `base`
+// gives at the pick's position.
+struct Addressing {
+  size_t batches = 1;
+  size_t planes = 1;
+  size_t rows = 0;
+  size_t picks = 0;
+  size_t width = 1;
+
+  int depth = 1;
+  int first_axis = 0;  // The table's axis under the first coordinate, for messages.
+  uint32_t sizes[kMaxRank] = {};
+  uint32_t strides[kMaxRank] = {};
+  Walk base;  // Of rank 0 where there is no such offset.
+};
+
+}  // namespace strew

@@ -1,0 +1,65 @@
+// Shapes, and the short integer lists that describe them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+
+namespace strew {
+
+inline constexpr int kMaxRank = 8;
+inline constexpr int64_t kMaxDim = std::numeric_limits<int32_t>::max();
+// Every row number fits in 32 bits, with one value to spare for a skipped index.
+inline constexpr int64_t kMaxElements = int64_t{std::numeric_limits<uint32_t>::max()} - 1;
+
+// A size that a graph learns only when it runs. Plans pass it on, and check what they can.
+inline constexpr int64_t kUnknown = std::numeric_limits<int64_t>::min();
+
+// Up to kMaxRank integers: a shape, a permutation, a list of axes.
+class Dims {
+ public:
+  Dims() = default;
+  Dims(std::initializer_list<int64_t> values);
+
+  int rank() const { return rank_; }
+  int64_t operator[](int axis) const { return values_[axis]; }
+  int64_t& operator[](int axis) { return values_[axis]; }
+  const int64_t* begin() const { return values_; }
+  const int64_t* end() const { return values_ + rank_; }
+  bool operator==(const Dims& other) const;
+
+  // Both fail past kMaxRank.
+  void Append(int64_t value);
+  void Append(const Dims& other, int first, int last);
+  void Append(const Dims& other, int first = 0) { Append(other, first, other.rank_); }
+
+  bool IsKnown() const;
+
+  // The product of the sizes in [first, last). For a shape that passed CheckShape it cannot
+  // overflow; unknown sizes count as 0.
+  size_t Count(int first, int last) const;
+  size_t Count(int first = 0) const { return Count(first, rank_); }
+
+ private:
+  // web/runtime/wasm.ts reads and writes this layout.
+  int32_t rank_ = 0;
+  int64_t values_[kMaxRank] = {};
+};
+
+using Shape = Dims;
+
+// Fails for a negative size, and for a shape that no tensor could have.
+void CheckShape(const Shape& shape);
+
+constexpr bool SizesAgree(int64_t a, int64_t b) { return a == b || a == kUnknown || b == kUnknown; }
+constexpr int64_t KnownOf(int64_t a, int64_t b) { return a == kUnknown ? b : a; }
+bool ShapesAgree(const Shape& a, const Shape& b);
+
+// `axis` counted from the start; fails outside [-rank, rank).
+int NormalizeAxis(int64_t axis, const Shape& shape);
+
+// NumPy's rule; fails where the shapes do not broadcast.
+Shape Broadcast(const Shape& a, const Shape& b);
+
+}  // namespace strew

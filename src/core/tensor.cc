@@ -1,0 +1,35 @@
+#include "core/tensor.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace strew {
+
+Tensor Tensor::Allocate(DType dtype, const Shape& shape) {
+  CheckShape(shape);
+  return {shape, dtype, Buffer::Allocate(uint64_t{shape.Count()} * SizeOf(dtype))};
+}
+
+int64_t Tensor::IntegerAt(size_t position) const {
+  switch (dtype) {
+    case DType::kInt8:
+      return data<int8_t>()[position];
+    case DType::kInt16:
+      return data<int16_t>()[position];
+    case DType::kUint16:
+      return data<uint16_t>()[position];
+    case DType::kInt32:
+      return data<int32_t>()[position];
+    case DType::kUint32:
+      return data<uint32_t>()[position];
+    case DType::kInt64:
+      return data<int64_t>()[position];
+    case DType::kUint64:
+      return static_cast<int64_t>(
+          std::min<uint64_t>(data<uint64_t>()[position], std::numeric_limits<int64_t>::max()));
+    default:
+      return data()[position];
+  }
+}
+
+}  // namespace strew

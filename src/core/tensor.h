@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/buffer.h"
+#include "core/dtype.h"
+#include "core/shape.h"
+
+namespace strew {
+
+// A dense, row-major array. Copies share the storage. One without storage only describes a value
+// that lives elsewhere, on a GPU or in a graph, which is all that a plan needs.
+struct Tensor {
+  // web/runtime/wasm.ts reads these two in place.
+  Shape shape;
+  DType dtype = DType::kFloat32;
+  Buffer storage;
+
+  // Uninitialised.
+  static Tensor Allocate(DType dtype, const Shape& shape);
+
+  int rank() const { return shape.rank(); }
+  size_t size() const { return shape.Count(); }
+  size_t bytes() const { return size() * SizeOf(dtype); }
+  template <class T = uint8_t>
+  T* data() const {
+    return storage.data<T>();
+  }
+
+  // The same elements under a shape of the same size.
+  Tensor As(const Shape& other) const { return {other, dtype, storage}; }
+
+  // An element of an integer tensor; a uint64 past the range of int64 saturates.
+  int64_t IntegerAt(size_t position) const;
+};
+
+}  // namespace strew

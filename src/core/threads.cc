@@ -1,0 +1,136 @@
+#include "core/threads.h"
+
+#ifdef STREW_THREADS
+
+#include <pthread.h>
+
+#include <atomic>
+#include <vector>
+
+namespace strew {
+namespace {
+
+// Roughly 100 microseconds: long enough to bridge the gap between the ops of one program.
+constexpr int kPollsBeforeSleep = 300000;
+
+// The caller takes tasks too and never waits for a worker to wake, so a slow one costs nothing.
+class Pool {
+ public:
+  int size() const { return static_cast<int>(workers_.size()) + 1; }
+
+  void Grow(int count) {
+    workers_.reserve(static_cast<size_t>(std::max(count, 1)));
+    while (size() < count) {
+      pthread_t worker{};
+      if (pthread_create(&worker, nullptr, Serve, this) != 0) return;
+      workers_.push_back(worker);
+    }
+  }
+
+  void Stop() {
+    stopping_ = true;
+    WakeAll();
+    for (const pthread_t worker : workers_) pthread_join(worker, nullptr);
+    workers_.clear();
+    stopping_ = false;
+  }
+
+  void Run(size_t count, void (*task)(const void*, size_t), const void* context) {
+    task_ = task;
+    context_ = context;
+    count_ = count;
+    unfinished_ = count;
+    unclaimed_ = count;
+    if (sleepers_ > 0) WakeAll();
+    Drain();
+    // A browser's main thread may not sleep, and what is left is at most one task a worker.
+    while (unfinished_ > 0) {
+    }
+  }
+
+ private:
+  static void* Serve(void* self) {
+    auto& pool = *static_cast<Pool*>(self);
+    while (!pool.stopping_) {
+      pool.AwaitWork();
+      pool.Drain();
+    }
+    return nullptr;
+  }
+
+  void Drain() {
+    size_t left = unclaimed_;
+    while (left > 0) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      // The job is read only after a claim: until that task ends, no other job can replace it.
+      task_(context_, count_ - left);
+      --unfinished_;
+      left = unclaimed_;
+    }
+  }
+
+  void AwaitWork() {
+    for (int poll = 0; poll < kPollsBeforeSleep; ++poll) {
+      if (unclaimed_ > 0) return;
+    }
+    Sleep();
+  }
+
+#ifdef __wasm__
+  // The bare instructions: a mutex would make the main thread spin on a descheduled worker.
+  void Sleep() {
+    const int32_t seen = wakeups_;
+    ++sleepers_;
+    if (unclaimed_ == 0 && !stopping_) {
+      __builtin_wasm_memory_atomic_wait32(reinterpret_cast<int32_t*>(&wakeups_), seen, -1);
+    }
+    --sleepers_;
+  }
+  void WakeAll() {
+    ++wakeups_;
+    __builtin_wasm_memory_atomic_notify(reinterpret_cast<int32_t*>(&wakeups_), ~0U);
+  }
+#else
+  void Sleep() {
+    const int32_t seen = wakeups_;
+    ++sleepers_;
+    if (unclaimed_ == 0 && !stopping_) wakeups_.wait(seen);
+    --sleepers_;
+  }
+  void WakeAll() {
+    ++wakeups_;
+    wakeups_.notify_all();
+  }
+#endif
+
+  std::vector<pthread_t> workers_;
+  void (*task_)(const void*, size_t) = nullptr;
+  const void* context_ = nullptr;
+  size_t count_ = 0;
+  std::atomic<size_t> unclaimed_ = 0;
+  std::atomic<size_t> unfinished_ = 0;
+  std::atomic<int32_t> sleepers_ = 0;
+  std::atomic<int32_t> wakeups_ = 0;
+  std::atomic<bool> stopping_ = false;
+};
+
+Pool pool;
+
+}  // namespace
+
+int StartThreads(int count) {
+  pool.Grow(count);
+  return pool.size();
+}
+
+void StopThreads() { pool.Stop(); }
+
+int ThreadCount() { return pool.size(); }
+
+void RunTasks(size_t count, void (*task)(const void*, size_t), const void* context) {
+  pool.Run(count, task, context);
+}
+
+}  // namespace strew
+
+#endif

@@ -1,0 +1,55 @@
+// The thread pool. Without STREW_THREADS everything here folds into a plain call.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace strew {
+
+#ifdef STREW_THREADS
+
+// Brings the pool to `count` threads, the caller included. Returns how many it has.
+int StartThreads(int count);
+void StopThreads();
+int ThreadCount();
+
+// Calls `task(context, i)` once for each i below `count`, and returns when all are done.
+void RunTasks(size_t count, void (*task)(const void* context, size_t index), const void* context);
+
+#else
+
+inline int StartThreads(int /*count*/) { return 1; }
+constexpr int ThreadCount() { return 1; }
+
+#endif
+
+// Whether work that moves about `bytes` gains more from other threads than waking them costs.
+inline bool IsWorthSplitting(uint64_t bytes) {
+  constexpr uint64_t kLeastBytes = uint64_t{512} << 10;
+  return ThreadCount() > 1 && bytes >= kLeastBytes;
+}
+
+// Calls `body(begin, end)` on ranges that cover [0, count), at most `per_thread` for each thread.
+// The body must not throw or allocate, and its results must not depend on where ranges end.
+template <class Body>
+void ParallelFor(size_t count, [[maybe_unused]] uint64_t bytes_each, const Body& body,
+                 [[maybe_unused]] size_t per_thread = 8) {
+#ifdef STREW_THREADS
+  if (count > 1 && IsWorthSplitting(count * bytes_each)) {
+    const size_t tasks = std::min(count, per_thread * static_cast<size_t>(ThreadCount()));
+    const auto task = [&](uint64_t index) {
+      body(static_cast<size_t>(count * index / tasks),
+           static_cast<size_t>(count * (index + 1) / tasks));
+    };
+    RunTasks(
+        tasks,
+        [](const void* context, size_t index) { (*static_cast<decltype(&task)>(context))(index); },
+        &task);
+    return;
+  }
+#endif
+  if (count > 0) body(size_t{0}, count);
+}
+
+}  // namespace strew
