@@ -1,0 +1,133 @@
+// Element-wise kernels of two and three operands.
+#include "kernels/copy.h"
+#include "kernels/map_loop.h"
+#include "kernels/reducers.h"
+
+namespace strew {
+namespace {
+
+struct DifferenceOf {
+  static constexpr bool kSigned = false;
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    return hn::Sub(a, b);
+  }
+};
+
+template <class Op>
+struct Arithmetic {
+  template <class D, class V>
+  HWY_INLINE V operator()(D /*d*/, V a, V b) const {
+    return Op{}(a, b);
+  }
+};
+
+struct Quotient {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V a, V b) const {
+    using T = hn::TFromD<D>;
+    if constexpr (std::is_floating_point_v<T>) {
+      return hn::Div(a, b);
+    } else if constexpr (sizeof(T) == 4) {
+      // No instruction divides integer lanes, but a double's quotient truncates to the right one.
+      const hn::Repartition<double, D> wide;
+      const hn::Half<D> half;
+      const auto low = hn::Div(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b));
+      const auto high = hn::Div(hn::PromoteUpperTo(wide, a), hn::PromoteUpperTo(wide, b));
+      const V quotient = hn::Combine(d, hn::DemoteTo(half, high), hn::DemoteTo(half, low));
+      if constexpr (std::is_unsigned_v<T>) return quotient;
+      return hn::IfThenElse(hn::Eq(b, hn::Set(d, static_cast<T>(-1))), hn::Sub(hn::Zero(d), a),
+                            quotient);
+    } else {
+      return hn::Dup128VecFromValues(d, Divide(hn::GetLane(a), hn::GetLane(b)),
+                                     Divide(hn::ExtractLane(a, 1), hn::ExtractLane(b, 1)));
+    }
+  }
+
+  // Must not trap, not even on the lanes past the end of a tensor.
+  template <class T>
+  static T Divide(T a, T b) {
+    if (std::is_signed_v<T> && b == static_cast<T>(-1))
+      return static_cast<T>(0 - static_cast<uint64_t>(a));
+    return b == 0 ? 0 : a / b;
+  }
+};
+
+template <Binary kOp>
+struct Comparison {
+  template <class D, class V>
+  HWY_INLINE auto operator()(D bools, V a, V b) const {
+    const hn::DFromV<V> d;
+    if constexpr (kOp == Binary::kLess) return BoolsFromMask(bools, d, hn::Lt(a, b));
+    if constexpr (kOp == Binary::kEqual) return BoolsFromMask(bools, d, hn::Eq(a, b));
+    if constexpr (kOp == Binary::kSame) {
+      return BoolsFromMask(bools, d, hn::Or(hn::Eq(a, b), hn::And(hn::IsNaN(a), hn::IsNaN(b))));
+    }
+  }
+};
+
+struct Select {
+  template <class D, class Bools, class V>
+  HWY_INLINE V operator()(D d, Bools condition, V a, V b) const {
+    if constexpr (sizeof(hn::TFromD<D>) == 1) {
+      return hn::IfThenElse(hn::Eq(condition, hn::Zero(d)), b, a);
+    } else {
+      return hn::IfThenElse(hn::Eq(hn::PromoteTo(d, condition), hn::Zero(d)), b, a);
+    }
+  }
+};
+
+template <class Op>
+MapKernel ArithmeticKernel(DType dtype) {
+  return WithLane<Op::kSigned>(dtype, []<class T>(T /*lane*/) -> MapKernel {
+    return MapLoop<kUnrollFor<T>, Arithmetic<Op>, T, T, T>;
+  });
+}
+
+template <Binary kOp>
+MapKernel ComparisonKernel(DType dtype) {
+  return WithLane<kOp == Binary::kLess>(dtype, []<class T>(T /*lane*/) -> MapKernel {
+    constexpr bool kIsEqual = kOp == Binary::kSame && std::is_integral_v<T>;
+    return MapLoop<1, Comparison<kIsEqual ? Binary::kEqual : kOp>, uint8_t, T, T>;
+  });
+}
+
+}  // namespace
+
+MapKernel BinaryKernel(Binary op, DType dtype) {
+  if (op == Binary::kAdd && dtype == DType::kBool) op = Binary::kMax;
+  switch (op) {
+    case Binary::kAdd:
+      return ArithmeticKernel<SumOf>(dtype);
+    case Binary::kSub:
+      return ArithmeticKernel<DifferenceOf>(dtype);
+    case Binary::kMul:
+      return ArithmeticKernel<ProductOf>(dtype);
+    case Binary::kMin:
+      return ArithmeticKernel<MinOf>(dtype);
+    case Binary::kMax:
+      return ArithmeticKernel<MaxOf>(dtype);
+    case Binary::kLess:
+      return ComparisonKernel<Binary::kLess>(dtype);
+    case Binary::kEqual:
+      return ComparisonKernel<Binary::kEqual>(dtype);
+    case Binary::kSame:
+      return ComparisonKernel<Binary::kSame>(dtype);
+    case Binary::kDiv:
+      break;
+  }
+  return WithWideLane<true>(
+      dtype, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Quotient, T, T, T>; });
+}
+
+MapKernel SelectKernel(size_t size) {
+  return WithBits(
+      size, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Select, T, uint8_t, T, T>; });
+}
+
+void CopySource(void* out, MapSource source, size_t size, size_t count) {
+  if (source.step == 0) return FillElements(out, ReadUnaligned<uint64_t>(source.data), size, count);
+  CopyBytes(out, source.data, size * count);
+}
+
+}  // namespace strew

@@ -1,0 +1,173 @@
+// Conversions. Some thirty direct kernels, chained through int32 and float32, cover all 144 pairs.
+#include "kernels/cast.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/buffer.h"
+#include "kernels/copy.h"
+#include "kernels/map_loop.h"
+
+namespace strew {
+namespace {
+
+using enum DType;
+
+// Keeps the value where it fits, and saturates where it does not.
+struct Convert {
+  template <class D, class V>
+  HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
+    using From = hn::TFromV<V>;
+    using To = hn::TFromD<D>;
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+      x = hn::IfThenZeroElse(hn::IsNaN(x), x);
+    }
+    if constexpr (sizeof(To) > sizeof(From)) return hn::PromoteTo(d, x);
+    if constexpr (sizeof(To) < sizeof(From)) return hn::DemoteTo(d, x);
+    if constexpr (sizeof(To) == sizeof(From)) return hn::ConvertTo(d, x);
+  }
+};
+
+struct Wrap {
+  template <class D, class V>
+  HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
+    return hn::TruncateTo(d, x);
+  }
+};
+
+struct NonZero {
+  template <class D, class V>
+  HWY_INLINE hn::Vec<D> operator()(D bools, V x) const {
+    const hn::DFromV<V> d;
+    return BoolsFromMask(bools, d, hn::Not(hn::Eq(x, hn::Zero(d))));
+  }
+};
+
+struct FromHalf {
+  template <class D, class V>
+  HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
+    return WidenHalves(d, x);
+  }
+};
+
+// Rounds to nearest, ties to even.
+struct ToHalf {
+  template <class D, class V>
+  HWY_INLINE hn::Vec<D> operator()(D halves, V x) const {
+    const hn::DFromV<V> df;
+    const hn::RebindToSigned<decltype(df)> di;
+    const V magnitude = hn::Abs(x);
+    const auto bits = hn::BitCast(di, magnitude);
+    const auto is_odd = hn::And(hn::ShiftRight<13>(bits), hn::Set(di, 1));
+    const auto rounded = hn::Add(hn::Add(bits, hn::Set(di, 0xFFF - (112 << 23))), is_odd);
+    const auto normal = hn::Min(hn::ShiftRight<13>(rounded), hn::Set(di, 0x7C00));
+    // Beside 0.5 a float32 has steps of 2^-24, so the addition itself rounds a subnormal.
+    const V half = hn::Set(df, 0.5F);
+    const auto subnormal =
+        hn::Sub(hn::BitCast(di, hn::Add(magnitude, half)), hn::BitCast(di, half));
+    auto result = hn::IfThenElse(hn::Lt(bits, hn::Set(di, 113 << 23)), subnormal, normal);
+    result = hn::IfThenElse(hn::Gt(bits, hn::Set(di, 0x7F800000)), hn::Set(di, 0x7E00), result);
+    const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, x)), hn::Set(di, 0x8000));
+    return hn::DemoteTo(halves, hn::Or(result, sign));
+  }
+};
+
+// Cuts a double to float32's digits and marks any loss in the last one, so that the rounding to
+// float16 that follows is the only one.
+struct ToOddFloat {
+  template <class D, class V>
+  HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
+    const hn::DFromV<V> wide;
+    const hn::RebindToUnsigned<decltype(wide)> du;
+    const auto lost = hn::Set(du, (uint64_t{1} << 29) - 1);
+    const auto bits = hn::BitCast(du, x);
+    const auto marked = hn::AndNot(lost, hn::Or(bits, hn::Add(hn::And(bits, lost), lost)));
+    return hn::DemoteTo(d, hn::BitCast(wide, marked));
+  }
+};
+
+template <class From, class To, class Function = Convert>
+constexpr MapKernel kCast = MapLoop<1, Function, To, From>;
+
+// One conversion on the way to a dtype. Without a kernel, the bits stay as they are.
+struct Hop {
+  MapKernel kernel;
+  DType result;
+};
+
+template <class Float>
+Hop IntegerToFloat(DType from, DType to) {
+  if (from == kInt32) return {kCast<int32_t, Float>, to};
+  if (from == kUint32) return {kCast<uint32_t, Float>, to};
+  return {from == kInt64 ? kCast<int64_t, Float> : kCast<uint64_t, Float>, to};
+}
+
+Hop FromFloat(DType from, DType to) {
+  if (from == kFloat32) {
+    if (to == kFloat16) return {kCast<float, uint16_t, ToHalf>, to};
+    if (to == kUint32) return {kCast<float, uint32_t>, to};
+    return SizeOf(to) == 8 ? Hop{kCast<float, double>, kFloat64}
+                           : Hop{kCast<float, int32_t>, kInt32};
+  }
+  if (to == kFloat16) return {kCast<double, float, ToOddFloat>, kFloat32};
+  if (to == kFloat32) return {kCast<double, float>, to};
+  if (to == kUint64) return {kCast<double, uint64_t>, to};
+  if (to == kInt64) return {kCast<double, int64_t>, to};
+  return to == kUint32 ? Hop{kCast<double, uint32_t>, to} : Hop{kCast<double, int32_t>, kInt32};
+}
+
+Hop NextHop(DType from, DType to, bool saturates) {
+  const size_t from_size = SizeOf(from);
+  const size_t to_size = SizeOf(to);
+  if (from == kFloat16) return {kCast<uint16_t, float, FromHalf>, kFloat32};
+  if (to == kBool) {
+    return {WithLane<false>(from, []<class T>(T /*lane*/) { return kCast<T, uint8_t, NonZero>; }),
+            to};
+  }
+  if (IsFloat(from)) return FromFloat(from, to);
+  if (!IsFloat(to) && from_size == to_size) return {nullptr, to};
+  if (from_size == 1)
+    return {from == kInt8 ? kCast<int8_t, int32_t> : kCast<uint8_t, int32_t>, kInt32};
+  if (from_size == 2)
+    return {from == kInt16 ? kCast<int16_t, int32_t> : kCast<uint16_t, int32_t>, kInt32};
+  if (to == kFloat64) return IntegerToFloat<double>(from, to);
+  if (IsFloat(to)) return IntegerToFloat<float>(from, kFloat32);
+  if (from_size == 8) return {kCast<uint64_t, uint32_t, Wrap>, kInt32};
+  if (to_size == 8)
+    return {from == kInt32 ? kCast<int32_t, int64_t> : kCast<uint32_t, uint64_t>, to};
+  if (!saturates) {
+    return {to_size == 1 ? kCast<uint32_t, uint8_t, Wrap> : kCast<uint32_t, uint16_t, Wrap>, to};
+  }
+  if (to_size == 1) return {to == kInt8 ? kCast<int32_t, int8_t> : kCast<int32_t, uint8_t>, to};
+  return {to == kInt16 ? kCast<int32_t, int16_t> : kCast<int32_t, uint16_t>, to};
+}
+
+}  // namespace
+
+void CastElements(const void* source, DType from, void* out, DType to, size_t count) {
+  constexpr size_t kMostHops = 3;
+  MapKernel kernels[kMostHops] = {};
+  size_t hops = 0;
+  for (DType at = from; at != to;) {
+    const Hop hop = NextHop(at, to, IsFloat(from));
+    if (hop.kernel != nullptr) kernels[hops++] = hop.kernel;
+    at = hop.result;
+  }
+  if (hops == 0) return CopyBytes(out, source, count * SizeOf(to));
+
+  constexpr size_t kBlock = 1024;
+  alignas(16) uint8_t stages[kMostHops - 1][kBlock * sizeof(double) + kReadSlack];
+  for (size_t done = 0; done < count;) {
+    const size_t block = std::min(kBlock, count - done);
+    MapSource input{static_cast<const uint8_t*>(source) + done * SizeOf(from), 1};
+    for (size_t hop = 0; hop < hops; ++hop) {
+      uint8_t* result =
+          hop + 1 < hops ? stages[hop] : static_cast<uint8_t*>(out) + done * SizeOf(to);
+      kernels[hop](result, &input, block);
+      input.data = result;
+    }
+    done += block;
+  }
+}
+
+}  // namespace strew

@@ -1,0 +1,66 @@
+// The loop under every element-wise kernel. It owns the stepping and the tail.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/map.h"
+#include "kernels/simd.h"
+
+namespace strew {
+
+// Writes `function(d, inputs...)`, where `d` is the tag of the output. Each step takes as many
+// lanes as the widest type has.
+template <size_t kUnroll, class Out, class... In, class Function, size_t... kSlot>
+HWY_INLINE void MapVectors(Out* out, const MapSource* sources, size_t count, Function function,
+                           std::index_sequence<kSlot...> /*slots*/) {
+  constexpr size_t kStep = std::min({kLanes<Out>, kLanes<In>...});
+  const hn::FixedTag<Out, kStep> d;
+  const uint8_t* at[] = {sources[kSlot].data...};
+  const size_t strides[] = {sources[kSlot].step * kStep * sizeof(In)...};
+  const auto compute = [&](size_t ahead) __attribute__((always_inline)) {
+    return function(
+        d, hn::LoadU(hn::FixedTag<In, kStep>(), reinterpret_cast<const In*>(at[kSlot]) + ahead)...);
+  };
+  if constexpr (kUnroll > 1) {
+    for (; count >= kUnroll * kStep; count -= kUnroll * kStep, out += kUnroll * kStep) {
+#pragma clang loop unroll(full)
+      for (size_t i = 0; i < kUnroll; ++i) hn::StoreU(compute(i * kStep), d, out + i * kStep);
+      ((at[kSlot] += kUnroll * strides[kSlot]), ...);
+    }
+    if (count == 0) return;
+  }
+  for (;; count -= kStep, out += kStep) {
+    const auto result = compute(0);
+    if (HWY_UNLIKELY(count <= kStep)) {
+      return StoreFirstBytes(hn::ResizeBitCast(Full<uint8_t>(), result), out, count * sizeof(Out));
+    }
+    hn::StoreU(result, d, out);
+    ((at[kSlot] += strides[kSlot]), ...);
+  }
+}
+
+// A MapKernel for a function object that has no state.
+template <size_t kUnroll, class Function, class Out, class... In>
+void MapLoop(void* out, const MapSource* sources, size_t count) {
+  MapVectors<kUnroll, Out, In...>(static_cast<Out*>(out), sources, count, Function{},
+                                  std::index_sequence_for<In...>());
+}
+
+// Only float32, which nearly all work is in, is worth the size of an unrolled loop.
+template <class T>
+inline constexpr size_t kUnrollFor = std::is_same_v<T, float> ? 4 : 1;
+
+// A mask as bools of 0 and 1.
+template <class DBool, class D>
+HWY_INLINE hn::Vec<DBool> BoolsFromMask(DBool bools, D d, hn::Mask<D> mask) {
+  const hn::RebindToUnsigned<D> du;
+  const auto bits = hn::BitCast(du, hn::VecFromMask(d, mask));
+  if constexpr (sizeof(hn::TFromD<D>) == 1) {
+    return hn::And(bits, hn::Set(bools, 1));
+  } else {
+    return hn::And(hn::TruncateTo(bools, bits), hn::Set(bools, 1));
+  }
+}
+
+}  // namespace strew

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/dtype.h"
+
+namespace strew {
+
+// The rows that the kernel works on at a time.
+inline constexpr size_t kMatmulBand = 4;
+
+// Strides are in elements, so a transposed matrix needs no copy.
+struct MatrixView {
+  const uint8_t* data;
+  size_t row_stride;
+  size_t column_stride;
+};
+
+// out[rows, columns] = a[rows, depth] times b[depth, columns], none of them empty. Each element is
+// summed in order of depth, however the work is cut.
+struct Product {
+  uint8_t* out;
+  MatrixView a;
+  MatrixView b;
+  size_t rows;
+  size_t depth;
+  size_t columns;
+};
+
+using MatmulKernel = void (*)(const Product& product);
+
+// For a dtype at least 32 bits wide.
+MatmulKernel MatmulKernelFor(DType dtype);
+
+}  // namespace strew

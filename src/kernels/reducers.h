@@ -1,0 +1,77 @@
+// The ways in which two values combine, for element-wise ops, reductions and scatters alike.
+#pragma once
+
+#include <type_traits>
+
+#include "core/indexing.h"
+#include "kernels/simd.h"
+
+#ifdef __wasm_simd128__
+#include <wasm_simd128.h>
+#endif
+
+namespace strew {
+
+struct SumOf {
+  static constexpr bool kSigned = false;
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    return hn::Add(a, b);
+  }
+};
+
+struct ProductOf {
+  static constexpr bool kSigned = false;
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    return hn::Mul(a, b);
+  }
+};
+
+// NaN wins from either side; of two equal values, such as 0 and -0, `a` stays.
+template <bool kLargest>
+struct ExtremeOf {
+  static constexpr bool kSigned = true;
+
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    using T = hn::TFromV<V>;
+    const hn::DFromV<V> d;
+    if constexpr (std::is_floating_point_v<T>) {
+      // A lane of all ones is a NaN.
+      return hn::Or(KeepUnlessBeaten(a, b), hn::VecFromMask(d, hn::IsNaN(b)));
+    } else if constexpr (sizeof(T) == 8) {
+      return hn::IfThenElse(kLargest ? hn::Lt(a, b) : hn::Lt(b, a), b, a);
+    } else {
+      return kLargest ? hn::Max(a, b) : hn::Min(a, b);
+    }
+  }
+
+ private:
+  template <class V>
+  static HWY_INLINE V KeepUnlessBeaten(V a, V b) {
+#ifdef __wasm_simd128__
+    // One instruction on x86, where wasm's NaN-aware min and max take eight.
+    if constexpr (sizeof(hn::TFromV<V>) == 4) {
+      return V{kLargest ? wasm_f32x4_pmax(a.raw, b.raw) : wasm_f32x4_pmin(a.raw, b.raw)};
+    } else {
+      return V{kLargest ? wasm_f64x2_pmax(a.raw, b.raw) : wasm_f64x2_pmin(a.raw, b.raw)};
+    }
+#else
+    return hn::IfThenElse(kLargest ? hn::Lt(a, b) : hn::Lt(b, a), b, a);
+#endif
+  }
+};
+
+using MaxOf = ExtremeOf<true>;
+using MinOf = ExtremeOf<false>;
+
+// Calls `visit` with the reducer for min, max or, for anything else, the sum.
+template <class Visit>
+HWY_INLINE auto WithReducer(Reduce reduce, const Visit& visit) {
+  if (reduce == Reduce::kMax) return visit(MaxOf{});
+  if (reduce == Reduce::kMin) return visit(MinOf{});
+  return visit(SumOf{});
+}
+
+}  // namespace strew

@@ -1,0 +1,220 @@
+#include "kernels/resolve.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/buffer.h"
+#include "kernels/cast.h"
+#include "kernels/copy.h"
+#include "kernels/simd.h"
+
+namespace strew {
+namespace {
+
+constexpr Full<int32_t> kSigned;
+constexpr Full<uint32_t> kUnsigned;
+using Ints = hn::Vec<Full<int32_t>>;
+using Words = hn::Vec<Full<uint32_t>>;
+
+constexpr int32_t kMost = std::numeric_limits<int32_t>::max();
+constexpr int32_t kLeast = std::numeric_limits<int32_t>::min();
+
+// Picks in a block, whose coordinates and rows stay in the first-level cache between the steps.
+constexpr size_t kBlock = 512;
+
+// Saturates to int32. No axis is long enough to reach either extreme, so an index that was out of
+// range stays so, on the same side.
+void Narrow(const uint8_t* indices, DType dtype, size_t count, int32_t* out) {
+  if (SizeOf(dtype) < 4) return CastElements(indices, dtype, out, DType::kInt32, count);
+  const auto* words = reinterpret_cast<const int32_t*>(indices);
+  const Ints most = hn::Set(kSigned, kMost);
+  if (SizeOf(dtype) == 4) {
+    const Words limit = hn::Set(kUnsigned, dtype == DType::kInt32 ? kSkipped : kMost);
+    for (size_t i = 0; i < count; i += 4) {
+      const Words index = hn::BitCast(kUnsigned, hn::LoadU(kSigned, words + i));
+      hn::Store(hn::BitCast(kSigned, hn::Min(index, limit)), kSigned, out + i);
+    }
+    return;
+  }
+  const Ints sign_counts = hn::Set(kSigned, dtype == DType::kInt64 ? -1 : 0);
+  for (size_t i = 0; i < count; i += 4) {
+    Ints low;
+    Ints high;
+    hn::LoadInterleaved2(kSigned, words + 2 * i, low, high);
+    const Ints sign = hn::And(hn::BroadcastSignBit(high), sign_counts);
+    const auto fits = hn::And(hn::Eq(high, sign), hn::Eq(hn::BroadcastSignBit(low), sign));
+    hn::Store(hn::IfThenElse(fits, low, hn::Xor(most, sign)), kSigned, out + i);
+  }
+}
+
+// The usual case: every coordinate is in range. Returns false, leaving rubbish, if one is not.
+// `count` is a multiple of 4.
+template <size_t kDepth>
+bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& addressing,
+                    uint32_t* rows, uint32_t& largest) {
+  const auto* from = reinterpret_cast<const uint32_t*>(coordinates);
+  Words strides[kDepth];
+  Words peaks[kDepth];
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k < kDepth; ++k) {
+    strides[k] = hn::Set(kUnsigned, addressing.strides[k]);
+    peaks[k] = hn::Zero(kUnsigned);
+  }
+  for (const uint32_t* const end = rows + count; rows != end; rows += 4, from += 4 * kDepth) {
+    Words at[kDepth];
+    if constexpr (kDepth == 1) at[0] = hn::LoadU(kUnsigned, from);
+    if constexpr (kDepth == 2) hn::LoadInterleaved2(kUnsigned, from, at[0], at[1]);
+    if constexpr (kDepth == 3) hn::LoadInterleaved3(kUnsigned, from, at[0], at[1], at[2]);
+    // Only a lone coordinate can have a stride other than 1 in last place.
+    Words row = kDepth == 1 ? hn::Mul(at[0], strides[0]) : at[kDepth - 1];
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < kDepth; ++k) {
+      peaks[k] = hn::Max(peaks[k], at[k]);
+      if (k + 1 < kDepth) row = hn::Add(row, hn::Mul(at[k], strides[k]));
+    }
+    hn::StoreU(row, kUnsigned, rows);
+  }
+  largest = std::max(largest, hn::ReduceMax(kUnsigned, peaks[0]));
+  bool in_range = true;
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k < kDepth; ++k) {
+    in_range &= hn::ReduceMax(kUnsigned, peaks[k]) < addressing.sizes[k];
+  }
+  return in_range;
+}
+
+// Any depth and any bounds, a coordinate at a time. `count` is a multiple of 4.
+void CombineAny(const int32_t* coordinates, size_t count, const Addressing& addressing,
+                Bounds bounds, uint32_t* rows, IndexSummary& summary) {
+  const auto depth = static_cast<size_t>(addressing.depth);
+  const bool clamps = bounds == Bounds::kClamp;
+  const bool wraps = clamps || bounds == Bounds::kFromEnd;
+  const Words skipped = hn::Set(kUnsigned, kSkipped);
+  FillElements(rows, 0, sizeof(uint32_t), count);
+  for (size_t k = 0; k < depth; ++k) {
+    const auto size = static_cast<int32_t>(addressing.sizes[k]);
+    const Ints wrap = hn::Set(kSigned, wraps ? size : 0);
+    const Ints least = hn::Set(kSigned, clamps ? 0 : kLeast);
+    const Ints most = hn::Set(kSigned, clamps ? size - 1 : kMost);
+    const Words limit = hn::Set(kUnsigned, addressing.sizes[k]);
+    const Words stride = hn::Set(kUnsigned, addressing.strides[k]);
+    Words given_peak = hn::Zero(kUnsigned);
+    Words final_peak = hn::Zero(kUnsigned);
+    const int32_t* from = coordinates + k;
+    for (size_t i = 0; i < count; i += 4, from += 4 * depth) {
+      const Ints given = depth == 1 ? hn::LoadU(kSigned, from)
+                                    : hn::Dup128VecFromValues(kSigned, from[0], from[depth],
+                                                              from[2 * depth], from[3 * depth]);
+      const Ints wrapped = hn::Add(given, hn::And(hn::BroadcastSignBit(given), wrap));
+      const Words index = hn::BitCast(kUnsigned, hn::Min(hn::Max(wrapped, least), most));
+      given_peak = hn::Max(given_peak, hn::BitCast(kUnsigned, given));
+      final_peak = hn::Max(final_peak, index);
+      const Words row = hn::LoadU(kUnsigned, rows + i);
+      const auto is_out = hn::Or(hn::Eq(hn::Max(index, limit), index), hn::Eq(row, skipped));
+      hn::StoreU(hn::Or(hn::Add(row, hn::Mul(index, stride)), hn::VecFromMask(kUnsigned, is_out)),
+                 kUnsigned, rows + i);
+    }
+    const uint32_t largest = hn::ReduceMax(kUnsigned, given_peak);
+    if (k == 0) summary.largest = std::max(summary.largest, largest);
+    summary.in_range &= largest < addressing.sizes[k];
+    summary.has_skips |= hn::ReduceMax(kUnsigned, final_peak) >= addressing.sizes[k];
+  }
+}
+
+void CombineCoordinates(const int32_t* coordinates, size_t count, const Addressing& addressing,
+                        Bounds bounds, uint32_t* rows, IndexSummary& summary) {
+  const int depth = addressing.depth;
+  if (summary.in_range && depth >= 1 && depth <= 3) {
+    const auto combine = depth == 1   ? CombineInRange<1>
+                         : depth == 2 ? CombineInRange<2>
+                                      : CombineInRange<3>;
+    if (combine(coordinates, count, addressing, rows, summary.largest)) return;
+  }
+  CombineAny(coordinates, count, addressing, bounds, rows, summary);
+}
+
+// Adds to each row the offset that `base` gives at its position, the first being at `first`.
+void AddBase(const Walk& base, size_t first, size_t count, uint32_t* rows) {
+  const int last = base.rank - 1;
+  const size_t length = base.dims[last];
+  const auto stride = static_cast<uint32_t>(base.strides[0][last]);
+  const size_t runs_per_plane = last > 0 ? base.dims[last - 1] : 1;
+  const Words skipped = hn::Set(kUnsigned, kSkipped);
+  const Words ramp = hn::Mul(hn::Iota(kUnsigned, 0), hn::Set(kUnsigned, stride));
+  size_t run = first / length;
+  size_t column = first % length;
+  while (count > 0) {
+    // Runs may be very short, so those of one plane follow each other without a division.
+    size_t start = base.OffsetAt(0, run, last);
+    for (size_t left = runs_per_plane - run % runs_per_plane; left > 0 && count > 0;
+         --left, ++run) {
+      size_t steps = std::min(count, length - column);
+      auto offset = static_cast<uint32_t>(start + column * stride);
+      count -= steps;
+      for (; steps >= 4; steps -= 4, rows += 4, offset += 4 * stride) {
+        const Words row = hn::LoadU(kUnsigned, rows);
+        const Words moved = hn::Add(row, hn::Add(ramp, hn::Set(kUnsigned, offset)));
+        hn::StoreU(hn::Or(moved, hn::VecFromMask(kUnsigned, hn::Eq(row, skipped))), kUnsigned,
+                   rows);
+      }
+      for (; steps > 0; --steps, ++rows, offset += stride) *rows += *rows == kSkipped ? 0 : offset;
+      column = 0;
+      if (last > 0) start += base.strides[0][last - 1];
+    }
+  }
+}
+
+}  // namespace
+
+IndexSummary ScanIndices(const uint32_t* indices, size_t count, uint32_t size) {
+  const auto pair = [&](size_t i) {
+    return hn::Max(hn::LoadU(kUnsigned, indices + i), hn::LoadU(kUnsigned, indices + i + 4));
+  };
+  Words peak = hn::Zero(kUnsigned);
+  for (; count >= 16; count -= 16, indices += 16) peak = hn::Max(peak, hn::Max(pair(0), pair(8)));
+  for (size_t i = 0; i < count; i += 4) {
+    const auto is_own = hn::FirstN(kUnsigned, count - i);
+    peak = hn::Max(peak, hn::IfThenElseZero(is_own, hn::LoadU(kUnsigned, indices + i)));
+  }
+  const uint32_t largest = hn::ReduceMax(kUnsigned, peak);
+  return {.in_range = largest < size, .largest = largest};
+}
+
+IndexSummary ResolveIndices(const uint8_t* indices, DType dtype, const Addressing& addressing,
+                            Bounds bounds, size_t begin, size_t end, uint32_t* rows) {
+  const auto depth = static_cast<size_t>(addressing.depth);
+  alignas(16) int32_t narrowed[kBlock * kMaxRank + kReadSlack];
+  IndexSummary summary;
+  while (begin < end) {
+    const size_t left = end - begin;
+    const size_t count = left < 4 ? left : std::min(kBlock, left & ~size_t{3});
+    const uint8_t* source = indices + begin * depth * SizeOf(dtype);
+    const auto* coordinates = reinterpret_cast<const int32_t*>(source);
+    if (dtype != DType::kInt32 || count < 4) {
+      Narrow(source, dtype, count * depth, narrowed);
+      coordinates = narrowed;
+    }
+    if (count < 4) {
+      // The last picks are padded to a vector with copies of themselves, which change no finding.
+      for (size_t i = count * depth; i < 4 * depth; ++i) narrowed[i] = narrowed[i - depth];
+      uint32_t padded[4];
+      CombineCoordinates(narrowed, 4, addressing, bounds, padded, summary);
+      CopyBytes(rows + begin, padded, count * sizeof(uint32_t));
+    } else {
+      CombineCoordinates(coordinates, count, addressing, bounds, rows + begin, summary);
+    }
+    if (addressing.base.rank > 0) AddBase(addressing.base, begin, count, rows + begin);
+    begin += count;
+  }
+  return summary;
+}
+
+void MergeSkips(const uint32_t* from, const uint32_t* to, size_t count, uint32_t* out) {
+  for (size_t i = 0; i < count; i += 4) {
+    const auto is_skipped = hn::Eq(hn::LoadU(kUnsigned, from + i), hn::Set(kUnsigned, kSkipped));
+    const Words row = hn::Or(hn::LoadU(kUnsigned, to + i), hn::VecFromMask(kUnsigned, is_skipped));
+    StoreUpTo(row, kUnsigned, out + i, count - i);
+  }
+}
+
+}  // namespace strew

@@ -1,0 +1,68 @@
+// Row copies specialised by length: `memory.copy` calls into the engine, which short rows feel.
+#pragma once
+
+#include "kernels/simd.h"
+
+namespace strew {
+
+template <size_t kBytes>
+HWY_INLINE void CopyFixed(uint8_t* out, const uint8_t* source) {
+  if constexpr (kBytes < 16) {
+    std::memcpy(out, source, kBytes);
+  } else {
+    const Full<uint8_t> d;
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < kBytes; i += 16) hn::StoreU(hn::LoadU(d, source + i), d, out + i);
+  }
+}
+
+template <size_t kLength>
+struct ExactCopier {
+  static constexpr size_t kBytes = kLength;
+  HWY_INLINE void operator()(uint8_t* out, const uint8_t* source, size_t /*bytes*/) const {
+    CopyFixed<kLength>(out, source);
+  }
+};
+
+// For kPiece to 2 * kPiece bytes: a piece at each end, which may overlap.
+template <size_t kPiece>
+struct EndsCopier {
+  static constexpr size_t kBytes = 0;
+  HWY_INLINE void operator()(uint8_t* out, const uint8_t* source, size_t bytes) const {
+    CopyFixed<kPiece>(out, source);
+    CopyFixed<kPiece>(out + bytes - kPiece, source + bytes - kPiece);
+  }
+};
+
+// For more than 64 bytes.
+struct LongCopier {
+  static constexpr size_t kBytes = 0;
+  // From here the engine's copy wins, with vectors wider than wasm's.
+  static constexpr size_t kEngineBytes = 1024;
+
+  HWY_INLINE void operator()(uint8_t* out, const uint8_t* source, size_t bytes) const {
+    if (bytes >= kEngineBytes) {
+      std::memcpy(out, source, bytes);
+      return;
+    }
+    const size_t last = bytes - 64;
+    for (size_t i = 0; i < last; i += 64) CopyFixed<64>(out + i, source + i);
+    CopyFixed<64>(out + last, source + last);
+  }
+};
+
+// Calls `visit` with the copier for rows of `bytes`, which is not 0.
+template <class Visit>
+HWY_INLINE void WithCopier(size_t bytes, const Visit& visit) {
+  if (bytes > 64) return visit(LongCopier{});
+  if (bytes > 32) return visit(EndsCopier<32>{});
+  if (bytes >= 16) return visit(EndsCopier<16>{});
+  if (bytes > 8) return visit(EndsCopier<8>{});
+  if (bytes == 8) return visit(ExactCopier<8>{});
+  if (bytes > 4) return visit(EndsCopier<4>{});
+  if (bytes == 4) return visit(ExactCopier<4>{});
+  if (bytes > 1) return visit(EndsCopier<2>{});
+  return visit(ExactCopier<1>{});
+}
+
+}  // namespace strew

@@ -1,0 +1,170 @@
+// Scatters that take the picks in their given order.
+#include "kernels/scatter.h"
+
+#include "kernels/reducers.h"
+#include "kernels/row_copier.h"
+
+namespace strew {
+namespace {
+
+// Calls `update(out_row, source_row, pick)` for each pick that is not passed over. With
+// `kMayGather` off, the compiler knows that there is no `from`.
+template <bool kMayGather, class Update>
+HWY_INLINE void ForEachPick(const RowScatter& scatter, size_t row_bytes, size_t source_row_bytes,
+                            const Update& update) {
+  const RowScatter job = scatter;  // A copy, which no store to a row can change.
+  uint8_t* out = job.out + job.first_row * row_bytes;
+  const uint8_t* source = job.source;
+  for (size_t plane = 0; plane < job.planes; ++plane) {
+    for (size_t pick = 0; pick < job.count; ++pick) {
+      const uint32_t row = job.to[pick] - job.first_row;
+      if (HWY_UNLIKELY(row >= job.row_count)) continue;
+      const size_t source_row = kMayGather && job.from != nullptr ? job.from[pick] : pick;
+      update(out + row * row_bytes, source + source_row * source_row_bytes, pick);
+    }
+    if (plane + 1 == job.planes) break;
+    out += job.plane_bytes;
+    source += job.count * source_row_bytes;
+  }
+}
+
+template <class Stored>
+using LaneOf = std::conditional_t<std::is_same_v<Stored, Half>, float, Stored>;
+
+// Reduces `kCount` elements: whole vectors, then halves of one.
+template <size_t kCount, class Op, bool kWeighted, class T, class Stored>
+HWY_INLINE void ReduceElements(T* out, const Stored* source, T weight) {
+  if constexpr (kCount > 0) {
+    constexpr size_t kStep = kCount >= kLanes<T> ? kLanes<T> : kCount >= 2 ? 2 : 1;
+    const hn::FixedTag<T, kStep> d;
+    auto value = LoadAs(d, source);
+    if constexpr (kWeighted) value = hn::Mul(value, hn::Set(d, weight));
+    hn::StoreU(Op{}(hn::LoadU(d, out), value), d, out);
+    ReduceElements<kCount - kStep, Op, kWeighted>(out + kStep, source + kStep, weight);
+  }
+}
+
+template <class Op, bool kWeighted, class T, class Stored>
+HWY_INLINE void ReduceRow(T* out, const Stored* source, size_t width, T weight) {
+  const T* const end = out + width;
+  const auto reduce_by = [&]<size_t kCount>() __attribute__((always_inline)) {
+    for (; static_cast<size_t>(end - out) >= kCount; out += kCount, source += kCount) {
+      ReduceElements<kCount, Op, kWeighted>(out, source, weight);
+    }
+  };
+  if constexpr (std::is_same_v<Stored, float>) reduce_by.template operator()<16>();
+  reduce_by.template operator()<kLanes<T>>();
+  reduce_by.template operator()<1>();
+}
+
+// `kWidth` is 0 where it is known only at run time. A `kPlain` job has neither `from` nor weights.
+template <class Stored, class Op, size_t kWidth, bool kPlain>
+HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
+  using T = LaneOf<Stored>;
+  const size_t width = kWidth > 0 ? kWidth : scatter.width;
+  const auto* weights = reinterpret_cast<const T*>(scatter.weights);
+  const auto update = [=](uint8_t* out_row, const uint8_t* source_row, size_t pick)
+                          __attribute__((always_inline)) {
+                            auto* out = reinterpret_cast<T*>(out_row);
+                            const auto* source = reinterpret_cast<const Stored*>(source_row);
+                            // Multiplying by 1 is exact, and costs less than another copy of each
+                            // loop.
+                            const T weight = kPlain || weights == nullptr ? T{1} : weights[pick];
+                            if constexpr (kWidth > 0) {
+                              ReduceElements<kWidth, Op, !kPlain>(out, source, weight);
+                            } else {
+                              ReduceRow<Op, !kPlain>(out, source, width, weight);
+                            }
+                          };
+  ForEachPick<!kPlain>(scatter, width * sizeof(T), width * sizeof(Stored), update);
+}
+
+template <class Stored, class Op, bool kPlain>
+HWY_INLINE void ReduceByWidth(const RowScatter& scatter) {
+  // Points, colours and counts: every narrow float32 row has its own loop, as do single values.
+  constexpr bool kIsCommon = std::is_same_v<Stored, float> && !std::is_same_v<Op, ProductOf>;
+  if constexpr (kIsCommon || kPlain) {
+    if (scatter.width == 1) return ReducePicks<Stored, Op, 1, kPlain>(scatter);
+  }
+  if constexpr (kIsCommon) {
+    if (scatter.width == 2) return ReducePicks<Stored, Op, 2, kPlain>(scatter);
+    if (scatter.width == 3) return ReducePicks<Stored, Op, 3, kPlain>(scatter);
+    if (scatter.width == 4) return ReducePicks<Stored, Op, 4, kPlain>(scatter);
+    if (scatter.width == 5) return ReducePicks<Stored, Op, 5, kPlain>(scatter);
+  }
+  ReducePicks<Stored, Op, 0, kPlain && (kIsCommon || std::is_same_v<Op, SumOf>)>(scatter);
+}
+
+template <class Stored, class Op>
+void ReduceAnyPicks(const RowScatter& scatter) {
+  if (scatter.from == nullptr && scatter.weights == nullptr) {
+    ReduceByWidth<Stored, Op, true>(scatter);
+  } else {
+    ReduceByWidth<Stored, Op, false>(scatter);
+  }
+}
+
+template <class T>
+void DivideEach(T* rows, const uint32_t* counts, uint32_t extra, size_t count, size_t width) {
+  const Full<T> d;
+  if (width == 1) {
+    const hn::Rebind<uint32_t, Full<T>> du;
+    for (size_t i = 0; i < count; i += kLanes<T>) {
+      const auto picks = hn::LoadU(du, counts + i);
+      const auto divisors = hn::Max(hn::Add(picks, hn::Set(du, extra)), hn::Set(du, 1));
+      hn::Vec<Full<T>> divisor;
+      if constexpr (sizeof(T) == 4) {
+        divisor = hn::ConvertTo(d, divisors);
+      } else {
+        divisor = hn::PromoteTo(d, divisors);
+      }
+      StoreUpTo(hn::Div(hn::LoadU(d, rows + i), divisor), d, rows + i, count - i);
+    }
+    return;
+  }
+  const hn::FixedTag<T, 1> single;
+  for (size_t row = 0; row < count; ++row, rows += width) {
+    if (counts[row] == 0) continue;
+    const auto divisor = static_cast<T>(counts[row] + extra);
+    size_t i = 0;
+    for (; i + kLanes<T> <= width; i += kLanes<T>) {
+      hn::StoreU(hn::Div(hn::LoadU(d, rows + i), hn::Set(d, divisor)), d, rows + i);
+    }
+    for (; i < width; ++i) {
+      hn::StoreU(hn::Div(hn::LoadU(single, rows + i), hn::Set(single, divisor)), single, rows + i);
+    }
+  }
+}
+
+}  // namespace
+
+void PutRows(const RowScatter& scatter) {
+  WithCopier(scatter.row_bytes, [&]<class Copier>(Copier copy) {
+    const size_t bytes = Copier::kBytes > 0 ? Copier::kBytes : scatter.row_bytes;
+    ForEachPick<true>(
+        scatter, bytes, scatter.source_row_bytes,
+        [=](uint8_t* out, const uint8_t* source, size_t /*pick*/) { copy(out, source, bytes); });
+  });
+}
+
+ScatterKernel ScatterKernelFor(Reduce reduce, DType source) {
+  const auto kernel_for = [source]<class Op>(Op /*op*/) -> ScatterKernel {
+    if (source == DType::kFloat16) return ReduceAnyPicks<Half, Op>;
+    return WithLane<Op::kSigned>(
+        source, []<class T>(T /*lane*/) -> ScatterKernel { return ReduceAnyPicks<T, Op>; });
+  };
+  if (reduce == Reduce::kProd) return kernel_for(ProductOf{});
+  return WithReducer(source == DType::kBool && reduce == Reduce::kSum ? Reduce::kMax : reduce,
+                     kernel_for);
+}
+
+void DivideRows(uint8_t* rows, DType dtype, const uint32_t* counts, uint32_t extra, size_t count,
+                size_t width) {
+  if (dtype == DType::kFloat32) {
+    DivideEach(reinterpret_cast<float*>(rows), counts, extra, count, width);
+  } else {
+    DivideEach(reinterpret_cast<double*>(rows), counts, extra, count, width);
+  }
+}
+
+}  // namespace strew

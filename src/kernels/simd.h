@@ -1,0 +1,101 @@
+// What the kernels share: 128-bit vectors, loads and stores of any type, and dispatch on dtype.
+// Only kernel sources include this.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "core/dtype.h"
+
+namespace strew {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// A fixed width, so that a native build groups its float sums exactly as wasm does.
+template <class T>
+using Full = hn::Full128<T>;
+template <class T>
+inline constexpr size_t kLanes = 16 / sizeof(T);
+
+// The bits of a float16, which wasm cannot compute with.
+enum class Half : uint16_t {};
+
+template <class T>
+HWY_INLINE T ReadUnaligned(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+// Exact for every value. Subnormals go through an integer conversion, since multiplying by one is
+// very slow on some processors.
+template <class D>
+HWY_INLINE hn::Vec<D> WidenHalves(D df, hn::Vec<hn::Rebind<uint16_t, D>> halves) {
+  const hn::RebindToSigned<D> di;
+  const auto bits = hn::PromoteTo(di, halves);
+  const auto magnitude = hn::And(bits, hn::Set(di, 0x7FFF));
+  const auto sign = hn::ShiftLeft<16>(hn::Xor(bits, magnitude));
+  // Re-biasing by 224 turns the top exponent into float32's, and the scale takes off the surplus.
+  const auto rebiased = hn::Add(hn::ShiftLeft<13>(magnitude), hn::Set(di, 224 << 23));
+  const auto normal = hn::Mul(hn::BitCast(df, rebiased), hn::Set(df, 0x1p-112F));
+  const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, 0x1p-24F));
+  const auto is_subnormal = hn::RebindMask(df, hn::Lt(magnitude, hn::Set(di, 0x400)));
+  return hn::Or(hn::IfThenElse(is_subnormal, subnormal, normal), hn::BitCast(df, sign));
+}
+
+// Loads lanes of `d`'s type from storage of that type, or from float16.
+template <class D, class Stored>
+HWY_INLINE hn::Vec<D> LoadAs(D d, const Stored* from) {
+  if constexpr (std::is_same_v<Stored, Half>) {
+    return WidenHalves(
+        d, hn::LoadU(hn::Rebind<uint16_t, D>(), reinterpret_cast<const uint16_t*>(from)));
+  } else {
+    return hn::LoadU(d, from);
+  }
+}
+
+// Stores the first `bytes` of a vector. Out of line, as every kernel's last step would repeat it.
+void StoreFirstBytes(hn::Vec<Full<uint8_t>> vector, void* to, size_t bytes);
+
+template <class D>
+HWY_INLINE void StoreUpTo(hn::Vec<D> vector, D d, hn::TFromD<D>* to, size_t count) {
+  if (HWY_LIKELY(count >= hn::MaxLanes(d))) return hn::StoreU(vector, d, to);
+  StoreFirstBytes(hn::ResizeBitCast(Full<uint8_t>(), vector), to, count * sizeof(*to));
+}
+
+// Calls `visit` with a value of the unsigned type of `size` bytes.
+template <class Visit>
+HWY_INLINE auto WithBits(size_t size, const Visit& visit) {
+  if (size == 4) return visit(uint32_t{});
+  if (size == 1) return visit(uint8_t{});
+  if (size == 2) return visit(uint16_t{});
+  return visit(uint64_t{});
+}
+
+// Calls `visit` with a value of the lane type of `dtype`, which is not float16. Ops that wrap give
+// the same bits for signed and unsigned integers, so unless `kSigned` they share one kernel.
+template <bool kSigned, class Visit>
+HWY_INLINE auto WithLane(DType dtype, const Visit& visit) {
+  if (dtype == DType::kFloat32) return visit(float{});
+  if (dtype == DType::kFloat64) return visit(double{});
+  return WithBits(SizeOf(dtype), [&]<class Bits>(Bits bits) {
+    if constexpr (kSigned) {
+      if (IsSignedInteger(dtype)) return visit(std::make_signed_t<Bits>{});
+    }
+    return visit(bits);
+  });
+}
+
+// WithLane for kernels that take only lanes of 32 and 64 bits.
+template <bool kSigned, class Visit>
+HWY_INLINE auto WithWideLane(DType dtype, const Visit& visit) {
+  return WithLane<kSigned>(dtype, [&]<class T>(T /*lane*/) {
+    return visit(std::conditional_t<(sizeof(T) >= 4), T, uint32_t>{});
+  });
+}
+
+}  // namespace strew
