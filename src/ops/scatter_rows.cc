@@ -1,0 +1,234 @@
+// Chooses how to run a ScatterJob. Everything that can fail comes before the first write.
+#include "ops/scatter_rows.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/threads.h"
+#include "kernels/copy.h"
+#include "kernels/scatter.h"
+#include "ops/map.h"
+
+namespace strew {
+namespace {
+
+// Whether something kept for each row would outweigh the picks.
+bool IsSparse(const Addressing& addressing) { return addressing.rows / 4 > addressing.picks; }
+
+size_t RowBytes(const ScatterJob& job, const Tensor& tensor) {
+  return job.addressing.width * SizeOf(tensor.dtype);
+}
+
+// The job in the kernels' terms, for its only batch.
+RowScatter Describe(const ScatterJob& job, const Tensor& target) {
+  const Addressing& addressing = job.addressing;
+  return {.out = target.data(),
+          .source = job.source.data(),
+          .to = job.to->data,
+          .from = job.from != nullptr ? job.from->data : nullptr,
+          .weights = job.weights != nullptr ? job.weights->data() : nullptr,
+          .count = addressing.picks,
+          .width = addressing.width,
+          .row_bytes = RowBytes(job, target),
+          .source_row_bytes = RowBytes(job, job.source),
+          .first_row = 0,
+          .row_count = static_cast<uint32_t>(addressing.rows),
+          .planes = addressing.planes,
+          .plane_bytes = addressing.rows * RowBytes(job, target)};
+}
+
+// Threads take whole planes or, where rows are wide enough to repay a look at every pick, their own
+// range of rows. Either way no two write the same row.
+void RunDirect(ScatterKernel kernel, const RowScatter& whole, size_t batches) {
+  const size_t source_plane_bytes = whole.count * whole.source_row_bytes;
+  const auto run_planes = [&](size_t begin, size_t end) {
+    while (begin < end) {
+      RowScatter part = whole;
+      part.out += begin * whole.plane_bytes;
+      part.source += begin * source_plane_bytes;
+      part.to += begin / whole.planes * whole.count;
+      part.planes = std::min(end - begin, whole.planes - begin % whole.planes);
+      kernel(part);
+      begin += part.planes;
+    }
+  };
+  const auto run_rows = [&](size_t begin, size_t end) {
+    RowScatter part = whole;
+    part.first_row = static_cast<uint32_t>(begin);
+    part.row_count = static_cast<uint32_t>(end - begin);
+    kernel(part);
+  };
+  const uint64_t bytes = uint64_t{whole.count} * whole.row_bytes;
+  if (batches * whole.planes == 1 && whole.row_bytes >= 128 && IsWorthSplitting(bytes)) {
+    ParallelFor(whole.row_count, bytes, run_rows, 1);
+  } else {
+    ParallelFor(batches * whole.planes, bytes, run_planes);
+  }
+}
+
+// Sets every row that the job addresses to `row`.
+void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row) {
+  RowScatter rows = Describe(job, target);
+  rows.source = row.data();
+  rows.source_row_bytes = 0;
+  rows.from = nullptr;
+  RunDirect(PutRows, rows, job.addressing.batches);
+}
+
+Buffer CountPicks(const ScatterJob& job) {
+  Buffer counts = Buffer::Of<uint32_t>(job.addressing.rows);
+  CountRows(job.to->data, job.to->count, counts.data<uint32_t>(), job.addressing.rows);
+  return counts;
+}
+
+// Streams through the picks in order, updating each one's row where it lies.
+void ReduceDirect(const ScatterJob& job, const Tensor& target) {
+  const Addressing& addressing = job.addressing;
+  const bool is_mean = job.reduce == Reduce::kMean;
+  const Element identity = IdentityOf(job.reduce, target.dtype);
+  const bool resets =
+      job.start == Start::kOverwrite || (job.start == Start::kFill && job.fill != identity);
+  const Buffer counts = is_mean ? CountPicks(job) : Buffer();
+  const Tensor identity_row =
+      resets ? Filled(target.dtype, {1, static_cast<int64_t>(addressing.width)}, identity)
+             : Tensor{};
+
+  if (job.start == Start::kFill) Fill(target, job.fill);
+  if (resets) Reset(job, target, identity_row);
+  RunDirect(ScatterKernelFor(job.reduce, job.source.dtype), Describe(job, target),
+            addressing.batches);
+  if (!is_mean) return;
+  const size_t plane_bytes = addressing.rows * RowBytes(job, target);
+  for (size_t plane = 0; plane < addressing.planes; ++plane) {
+    DivideRows(target.data() + plane * plane_bytes, target.dtype, counts.data<uint32_t>(),
+               job.start == Start::kSelf ? 1 : 0, addressing.rows, addressing.width);
+  }
+}
+
+bool PrefersGroups(const ScatterJob& job, const Tensor& target) {
+  const Addressing& addressing = job.addressing;
+  if (target.dtype != DType::kFloat32 || job.reduce == Reduce::kProd ||
+      addressing.batches * addressing.planes > 1 || addressing.width < 16 ||
+      addressing.picks < 256) {
+    return false;
+  }
+  return job.from != nullptr || job.reduce != Reduce::kSum;
+}
+
+// Visits each row once, with its total in registers.
+void ReduceGrouped(const ScatterJob& job, const Tensor& target) {
+  const Groups groups = GroupsOf(*job.to, job.addressing.rows);
+  const GroupedScatter whole{.rows = Describe(job, target),
+                             .groups = &groups,
+                             .reads_self = job.start == Start::kSelf,
+                             .divides = job.reduce == Reduce::kMean,
+                             .fills = job.start == Start::kFill,
+                             .fill = job.fill};
+  if (groups.count == 0) {
+    if (whole.fills) Fill(target, job.fill);
+    return;
+  }
+  const GroupedKernel kernel =
+      GroupedKernelFor(job.reduce, job.source.dtype, job.weights != nullptr);
+  // Ranges are cut by picks rather than by rows, so that crowded rows do not all go to one thread.
+  const uint32_t* starts = groups.starts.data<uint32_t>();
+  const auto group_at = [&](size_t pick) {
+    return static_cast<size_t>(std::lower_bound(starts, starts + groups.count, pick) - starts);
+  };
+  ParallelFor(starts[groups.count], whole.rows.row_bytes, [&](size_t begin, size_t end) {
+    if (group_at(begin) < group_at(end)) kernel(whole, group_at(begin), group_at(end));
+  });
+}
+
+// Runs the job on a table of only the rows that it addresses, and puts those back.
+void ReduceCompacted(const ScatterJob& job, const Tensor& target) {
+  const Groups groups = GroupsOf(*job.to, job.addressing.rows);
+  Rows group_of_pick = Rows::Allocate(job.to->count);
+  group_of_pick.has_skips = job.to->has_skips;
+  NumberPicksByGroup(groups, group_of_pick.owned.data<uint32_t>(), group_of_pick.count);
+  Rows addressed;
+  addressed.data = groups.rows.data<uint32_t>();
+  addressed.count = groups.count;
+
+  Addressing outward = job.addressing;
+  outward.picks = groups.count;
+  Addressing inward = job.addressing;
+  inward.rows = groups.count;
+  const Tensor compact = Tensor::Allocate(
+      target.dtype, {static_cast<int64_t>(inward.planes), static_cast<int64_t>(inward.rows),
+                     static_cast<int64_t>(inward.width)});
+  if (job.start == Start::kSelf) GatherRows(target, addressed, outward, compact);
+  ScatterRows({job.source, inward, &group_of_pick, job.from, job.weights, job.reduce,
+               job.start == Start::kSelf ? Start::kSelf : Start::kFill, 0},
+              compact);
+  ScatterRows(
+      {compact, outward, &addressed, nullptr, nullptr, Reduce::kReplace, job.start, job.fill},
+      target);
+}
+
+// Float16 accumulates in float32 and rounds once.
+void ReduceWidened(ScatterJob job, const Tensor& target) {
+  const Tensor wide = Tensor::Allocate(DType::kFloat32, target.shape);
+  if (job.start == Start::kFill) {
+    job.fill = Cast(Filled(target.dtype, {}, job.fill), wide.dtype).data<uint32_t>()[0];
+  } else {
+    CastInto(target, wide);
+  }
+  ScatterRows(job, wide);
+  CastInto(wide, target);
+}
+
+// A weighted or converting 'replace' is the sum of each row's last pick.
+void ReplaceBySum(ScatterJob job, const Tensor& target) {
+  Rows last = Rows::Allocate(job.to->count);
+  last.has_skips = true;
+  KeepLastPicks(GroupsOf(*job.to, job.addressing.rows), last.owned.data<uint32_t>(), last.count);
+  job.to = &last;
+  job.reduce = Reduce::kSum;
+  if (job.start == Start::kSelf) job.start = Start::kOverwrite;
+  ScatterRows(job, target);
+}
+
+}  // namespace
+
+void ScatterRows(const ScatterJob& given, const Tensor& target) {
+  if (target.size() == 0) return;
+  ScatterJob job = given;
+  Rows live;
+  if (job.from != nullptr && job.from->has_skips) {
+    live = SkipEitherEnd(*job.from, *job.to);
+    job.to = &live;
+  }
+  Tensor weights;
+  if (job.weights != nullptr) {
+    weights = Cast(*job.weights, ComputeType(target.dtype));
+    job.weights = &weights;
+  }
+
+  const bool is_half = target.dtype == DType::kFloat16;
+  if (job.reduce == Reduce::kReplace) {
+    if (job.weights != nullptr || job.source.dtype != target.dtype)
+      return ReplaceBySum(job, target);
+    if (job.start == Start::kFill) Fill(target, job.fill);
+    RunDirect(PutRows, Describe(job, target), job.addressing.batches);
+  } else if (PrefersGroups(job, target)) {
+    ReduceGrouped(job, target);
+  } else if ((is_half || job.reduce == Reduce::kMean) && job.addressing.batches == 1 &&
+             IsSparse(job.addressing)) {
+    ReduceCompacted(job, target);
+  } else if (is_half) {
+    ReduceWidened(job, target);
+  } else {
+    ReduceDirect(job, target);
+  }
+}
+
+Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype) {
+  const Reduce reduce = attrs.Choice(Attr::kReduce, fallback);
+  if (reduce == Reduce::kMean && !IsFloat(dtype)) {
+    Fail(Code::kDType, "reduce 'mean' needs a float dtype, but got {}", dtype);
+  }
+  return reduce;
+}
+
+}  // namespace strew
