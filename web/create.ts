@@ -1,0 +1,100 @@
+// Making tensors.
+import type { DType } from './dtypes.js';
+import { StrewError } from './errors.js';
+import { cast } from './ops/arithmetic.js';
+import { broadcastToOp } from './ops/fill.js';
+import { withShape } from './ops/reshape.js';
+import type { ShapeLike, TensorLike } from './ops/types.js';
+import { toIntegers } from './runtime/attrs.js';
+import { store } from './runtime/convert.js';
+import { callWith } from './runtime/dispatch.js';
+import { flatten } from './runtime/flatten.js';
+import { scope } from './runtime/lifetime.js';
+import { badArgument, checkDType, checkOptions } from './runtime/options.js';
+import { allocate, convertAndFree } from './runtime/raw.js';
+import { bindings, outputHandle, requireInit } from './runtime/wasm.js';
+import { type Scalar, Tensor } from './tensor.js';
+
+/** Options of `zeros`, `full` and `arange`. */
+export interface DTypeOptions {
+  dtype?: DType | undefined;
+}
+
+/** Options of `tensor`. */
+export interface TensorOptions extends DTypeOptions {
+  /** The shape to give the elements, in row-major order. */
+  shape?: ShapeLike | undefined;
+}
+
+function dtypeOption(
+  op: string,
+  options: DTypeOptions | undefined,
+  names: string[],
+): DType | undefined {
+  requireInit(op);
+  checkOptions(op, options, names);
+  const dtype = options?.dtype;
+  return dtype === undefined ? undefined : checkDType(op, dtype);
+}
+
+function shapeFor(count: number, given: ShapeLike): number[] {
+  const shape = toIntegers('tensor', 'shape', given);
+  if (shape.some((size) => size < 0) || shape.reduce((a, b) => a * b, 1) !== count) {
+    const message = `tensor: shape [${shape.join(', ')}] does not fit the ${count} elements given`;
+    throw new StrewError('shape', message);
+  }
+  return shape;
+}
+
+/**
+ * Copies a number, bigint, boolean, nested array or typed array into a new tensor. Typed arrays
+ * keep their type; plain numbers give `float32`, bigints `int64`.
+ */
+export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
+  const dtype = dtypeOption('tensor', options, ['shape', 'dtype']);
+  const given = options?.shape;
+  if (data instanceof Tensor) {
+    data.check('tensor', 'data');
+    const shape = given === undefined ? data.dims : shapeFor(data.size, given);
+    return scope(() => withShape(cast(data, dtype ?? data.dtype), shape));
+  }
+  const flat = flatten('tensor', 'data', data);
+  if (given !== undefined) flat.shape = shapeFor(flat.values.length, given);
+  return store('tensor', 'data', flat, dtype ?? flat.dtype);
+}
+
+function filled(op: string, size: ShapeLike, value: Scalar, options?: DTypeOptions): Tensor {
+  const dtype = dtypeOption(op, options, ['dtype']);
+  const shape = toIntegers(op, 'shape', size);
+  if (typeof value === 'object')
+    throw badArgument(op, 'value', value, 'a number, bigint or boolean');
+  const flat = flatten(op, 'value', value);
+  const element = store(op, 'value', flat, dtype ?? flat.dtype);
+  try {
+    callWith(op, bindings.run, broadcastToOp.schema.number, [element], { shape });
+    return Tensor.adopt(outputHandle());
+  } finally {
+    element.dispose();
+  }
+}
+
+/** A tensor of zeros, `float32` by default. */
+export function zeros(shape: ShapeLike, options?: DTypeOptions): Tensor {
+  return filled('zeros', shape, 0, options);
+}
+
+/** A tensor with `value` in every element. The default dtype is the one `tensor(value)` has. */
+export function full(shape: ShapeLike, value: Scalar, options?: DTypeOptions): Tensor {
+  return filled('full', shape, value, options);
+}
+
+/** The numbers from 0 to `n - 1`, `int32` by default. */
+export function arange(n: number, options?: DTypeOptions): Tensor {
+  const dtype = dtypeOption('arange', options, ['dtype']) ?? 'int32';
+  if (!Number.isInteger(n) || n < 0) throw badArgument('arange', 'n', n, 'an integer from 0 up');
+  if (n > 0) store('arange', 'the last value', flatten('arange', 'n', n - 1), dtype).dispose();
+  const range = allocate('arange', 'int32', toIntegers('arange', 'n', [n]));
+  const view = range.view();
+  for (let i = 0; i < n; i++) view[i] = i;
+  return convertAndFree('arange', range, dtype);
+}

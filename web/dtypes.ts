@@ -1,0 +1,72 @@
+/** An element type. `float16` is stored in two bytes, computed in float32 and read as numbers. */
+export type DType =
+  | 'bool'
+  | 'int8'
+  | 'uint8'
+  | 'int16'
+  | 'uint16'
+  | 'int32'
+  | 'uint32'
+  | 'int64'
+  | 'uint64'
+  | 'float16'
+  | 'float32'
+  | 'float64';
+
+/** What a tensor's values are read as. */
+export type TypedArray =
+  | Int8Array
+  | Uint8Array
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | BigInt64Array
+  | BigUint64Array
+  | Float32Array
+  | Float64Array;
+
+interface ArrayClass {
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+/** The typed array that lies over each dtype's storage, in the order of `DType` in C++. */
+export const storageClasses: Readonly<Record<DType, ArrayClass>> = {
+  bool: Uint8Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  int64: BigInt64Array,
+  uint64: BigUint64Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+export const dtypeNames = Object.keys(storageClasses) as readonly DType[];
+
+export function bytesPerElement(dtype: DType): number {
+  return storageClasses[dtype].BYTES_PER_ELEMENT;
+}
+
+export function isFloat(dtype: DType): boolean {
+  return dtype[0] === 'f';
+}
+
+export function isInteger(dtype: DType): boolean {
+  return dtype !== 'bool' && !isFloat(dtype);
+}
+
+export function isBigInteger(dtype: DType): boolean {
+  return dtype === 'int64' || dtype === 'uint64';
+}
+
+/** An integer dtype holds `least <= value < limit`. Both are powers of two, and so exact. */
+export function integerRange(dtype: DType): [least: number, limit: number] {
+  const values = 2 ** (8 * bytesPerElement(dtype));
+  return dtype[0] === 'u' ? [0, values] : [-values / 2, values / 2];
+}

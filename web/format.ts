@@ -1,0 +1,73 @@
+// A tensor's flat values as nested arrays and as text.
+import { type DType, isFloat, type TypedArray } from './dtypes.js';
+import type { NestedArray } from './tensor.js';
+
+/** Longer axes show only their ends, once a tensor has more elements than this. */
+const mostElementsShown = 100;
+
+export function nest(values: TypedArray, shape: readonly number[], dtype: DType): NestedArray {
+  let next = 0;
+  const build = (axis: number): NestedArray => {
+    const length = shape[axis];
+    if (length === undefined) {
+      const value = values[next++] as number | bigint;
+      return dtype === 'bool' ? value !== 0 : value;
+    }
+    const row: NestedArray[] = [];
+    for (let i = 0; i < length; i++) row.push(build(axis + 1));
+    return row;
+  };
+  return build(0);
+}
+
+function halfToNumber(bits: number): number {
+  const exponent = (bits >> 10) & 31;
+  const fraction = bits & 1023;
+  let magnitude = exponent === 0 ? fraction * 2 ** -24 : (1024 + fraction) * 2 ** (exponent - 25);
+  if (exponent === 31) magnitude = fraction === 0 ? Infinity : NaN;
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+function formatElement(stored: number | bigint, dtype: DType): string {
+  if (dtype === 'bool') return String(stored !== 0);
+  if (!isFloat(dtype)) return String(stored);
+  const value = dtype === 'float16' ? halfToNumber(stored as number) : (stored as number);
+  const digits = dtype === 'float16' ? 4 : 7;
+  return String(
+    Number.isInteger(value) && Math.abs(value) < 1e15 ? value : +value.toPrecision(digits),
+  );
+}
+
+/** Reads only the elements that it shows, straight from `storage`. */
+export function formatTensor(
+  storage: TypedArray,
+  shape: readonly number[],
+  dtype: DType,
+  summary: string,
+): string {
+  const opening = 'tensor(';
+  const ends = storage.length <= mostElementsShown ? Infinity : shape.length > 3 ? 1 : 3;
+  let widest = 0;
+  const render = (axis: number, position: number): string => {
+    const length = shape[axis];
+    if (length === undefined) {
+      const text = formatElement(storage[position] as number | bigint, dtype);
+      widest = Math.max(widest, text.length);
+      return shape.length > 1 ? text.padStart(widest) : text;
+    }
+    const parts: string[] = [];
+    for (let i = 0; i < length; i++) {
+      if (i === ends && length > 2 * ends) {
+        parts.push('...');
+        i = length - ends;
+      }
+      parts.push(render(axis + 1, position * length + i));
+    }
+    const below = shape.length - axis - 1;
+    const indent = ' '.repeat(opening.length + axis + 1);
+    return `[${parts.join(below === 0 ? ', ' : `,${'\n'.repeat(Math.min(below, 2))}${indent}`)}]`;
+  };
+  if (storage.length === 0) return `${opening}[], ${summary})`;
+  render(0, 0); // The first pass finds the width of the columns.
+  return `${opening}${render(0, 0)}, ${summary})`;
+}

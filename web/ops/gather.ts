@@ -1,0 +1,118 @@
+// Gathers, and the scatters into zeros that are their gradients.
+import { Op } from '../runtime/op.js';
+import type { Tensor } from '../tensor.js';
+import { fullLike } from './fill.js';
+import { scatterElements } from './scatter.js';
+import type {
+  AxisOptions,
+  Bounds,
+  BoundsOptions,
+  CombineOptions,
+  ShapeLike,
+  TensorLike,
+} from './types.js';
+
+/** Options of {@link gatherNd}. */
+export interface GatherNdOptions extends BoundsOptions {
+  /** How many leading axes `x` and `indices` share; each batch has its own indices. */
+  batchDims?: number | undefined;
+}
+
+/** Options of {@link gather}. */
+export interface GatherOptions extends GatherNdOptions, AxisOptions {}
+
+/** Options of {@link gatherGrad}. */
+export interface GatherGradOptions extends GatherOptions, CombineOptions {}
+
+/** Options of {@link gatherElements}. */
+export interface GatherElementsOptions extends BoundsOptions, AxisOptions {}
+
+/** @internal */
+export const gatherOp: Op = new Op(
+  'gather',
+  ['data', 'indices'],
+  ({ dy, inputs: [x, indices], attrs }) => [
+    () => gatherGradOp.apply([dy, indices], { ...attrs, xShape: x.dims }),
+  ],
+);
+const gatherGradOp: Op = new Op(
+  'gatherGrad',
+  ['data', 'indices'],
+  ({ dy, inputs: [, indices], attrs: { xShape: _, deterministic: __, ...addressing } }) => [
+    () => gatherOp.apply([dy, indices], addressing),
+  ],
+);
+
+/** @internal */
+export const gatherNdOp: Op = new Op(
+  'gatherNd',
+  ['data', 'indices'],
+  ({ dy, inputs: [x, indices], attrs }) => [
+    () => gatherNdGradOp.apply([dy, indices], { ...attrs, xShape: x.dims }),
+  ],
+);
+const gatherNdGradOp: Op = new Op(
+  'gatherNdGrad',
+  ['data', 'indices'],
+  ({ dy, inputs: [, indices], attrs: { xShape: _, ...addressing } }) => [
+    () => gatherNdOp.apply([dy, indices], addressing),
+  ],
+);
+const scatterNdOp = new Op('scatterNd', ['indices', 'data'], ({ dy, inputs: [indices], attrs }) => [
+  undefined,
+  () => gatherNd(dy, indices, { bounds: attrs.bounds as Bounds }),
+]);
+
+/** @internal */
+export const gatherElementsOp: Op = new Op(
+  'gatherElements',
+  ['data', 'indices'],
+  ({ dy, inputs: [x, indices], attrs }) => [
+    () => scatterElements(fullLike(x, 0), indices, dy, { ...(attrs as object), reduce: 'sum' }),
+  ],
+);
+
+/**
+ * The slices of `x` at `indices` along `axis`, by default the first. The result has the shape
+ * `x[:axis] + indices[batchDims:] + x[axis + 1:]`.
+ */
+export function gather(x: TensorLike, indices: TensorLike, options?: GatherOptions): Tensor {
+  return gatherOp.call([x, indices], options);
+}
+
+/** The gradient of {@link gather}: zeros of `xShape` with `dy` added at `indices`. */
+export function gatherGrad(
+  dy: TensorLike,
+  indices: TensorLike,
+  xShape: ShapeLike,
+  options?: GatherGradOptions,
+): Tensor {
+  return gatherGradOp.call([dy, indices], options, { xShape });
+}
+
+/** The slices of `x` at the coordinates that the last axis of `indices` holds. */
+export function gatherNd(x: TensorLike, indices: TensorLike, options?: GatherNdOptions): Tensor {
+  return gatherNdOp.call([x, indices], options);
+}
+
+/** Zeros of `shape` with `updates` added at the coordinates in the last axis of `indices`. */
+export function scatterNd(
+  indices: TensorLike,
+  updates: TensorLike,
+  shape: ShapeLike,
+  options?: CombineOptions,
+): Tensor {
+  return scatterNdOp.call([indices, updates], options, { shape });
+}
+
+/**
+ * One element of `x` for each index: the index gives its position along `axis`, by default the
+ * first, and the index's own position gives the rest. The result has the shape of `indices`.
+ */
+export function gatherElements(
+  x: TensorLike,
+  indices: TensorLike,
+  options?: GatherElementsOptions,
+): Tensor {
+  return gatherElementsOp.call([x, indices], options);
+}

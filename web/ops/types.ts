@@ -1,0 +1,42 @@
+// The argument types that ops share.
+import type { TypedArray } from '../dtypes.js';
+import type { Scalar, Tensor } from '../tensor.js';
+
+/** Plain JavaScript values that `tensor()` can copy. */
+export type TensorData = Scalar | TypedArray | Uint8ClampedArray | readonly TensorData[];
+
+/** A tensor, or anything that `tensor()` can copy. */
+export type TensorLike = Tensor | TensorData;
+
+/** Sizes: numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
+export type ShapeLike = readonly (number | bigint | Tensor)[] | TypedArray | Tensor;
+
+/**
+ * What becomes of an index outside `0 <= i < n`:
+ * - `error`: it is an error
+ * - `fromEnd`: `-n <= i < 0` counts from the end; any other is an error
+ * - `clamp`: `-n <= i < 0` counts from the end; any other moves to the nearest valid index
+ * - `skip`: gathers give 0, and scatters and bags ignore the entry
+ */
+export type Bounds = 'error' | 'fromEnd' | 'clamp' | 'skip';
+
+/** How values that meet in one place combine. With `replace` the last wins, as a whole slice. */
+export type Reduce = 'replace' | 'sum' | 'prod' | 'min' | 'max' | 'mean';
+
+/** Options of every op that takes indices. */
+export interface BoundsOptions {
+  /** The default is `'error'`. */
+  bounds?: Bounds | undefined;
+}
+
+/** Options of every op that combines values at indices. */
+export interface CombineOptions extends BoundsOptions {
+  /** `false` lets WebGPU add floats in any order. It changes nothing on wasm. */
+  deterministic?: boolean | undefined;
+}
+
+/** The option of ops that work along one axis. */
+export interface AxisOptions {
+  /** A negative axis counts from the end. */
+  axis?: number | undefined;
+}

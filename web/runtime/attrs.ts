@@ -1,0 +1,181 @@
+// An op's options, checked and then written where C++ reads them.
+import { type DType, dtypeNames, isInteger } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import { Tensor } from '../tensor.js';
+import {
+  badArgument,
+  checkDType,
+  checkIsOptions,
+  choose,
+  describe,
+  unknownOption,
+} from './options.js';
+import { type AttrSchema, attrNamesIn, attrSchemas, type OpSchema } from './schema.js';
+import { doubles, exchange, layout, maxRank, words } from './wasm.js';
+
+/** Checked values by attribute name. They are private copies, so no caller can change them later. */
+export interface Attrs {
+  axis?: number;
+  batchDims?: number;
+  count?: number;
+  bounds?: string;
+  reduce?: string;
+  dtype?: DType;
+  includeSelf?: boolean;
+  allowZero?: boolean;
+  keepDims?: boolean;
+  deterministic?: boolean;
+  transposeA?: boolean;
+  transposeB?: boolean;
+  fill?: number;
+  fillRemainder?: number;
+  shape?: readonly number[];
+  xShape?: readonly number[];
+  yShape?: readonly number[];
+  axes?: readonly number[];
+  perm?: readonly number[];
+  begin?: readonly number[];
+  end?: readonly number[];
+  steps?: readonly number[];
+}
+
+type AttrRecord = Record<string, unknown>;
+
+export const noAttrs: Attrs = {};
+
+/** Integers saturate here, far past any size, so that they stay exact on both sides. */
+function saturate(value: number): number {
+  return Math.max(-(2 ** 53), Math.min(2 ** 53, value));
+}
+
+function integersOf(op: string, name: string, tensor: Tensor, rank: number): number[] {
+  tensor.check(op, name);
+  if (!isInteger(tensor.dtype)) {
+    throw new StrewError('dtype', `${op}: ${name} has dtype ${tensor.dtype}, but needs integers`);
+  }
+  if (rank === 0 ? tensor.size !== 1 : tensor.dims.length > 1 || tensor.size > maxRank) {
+    const wanted = rank === 0 ? 'one element' : `a list of at most ${maxRank}`;
+    const shape = tensor.dims.join(', ');
+    throw new StrewError('shape', `${op}: ${name} has shape [${shape}], but must be ${wanted}`);
+  }
+  return Array.from(tensor.values(op) as ArrayLike<number | bigint>, Number);
+}
+
+/** Reads numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
+export function toIntegers(op: string, name: string, value: unknown, isShape = true): number[] {
+  if (value instanceof Tensor) return integersOf(op, name, value, 1).map(saturate);
+  if (!Array.isArray(value) && !(ArrayBuffer.isView(value) && 'length' in value)) {
+    throw badArgument(op, name, value, 'a list of integers');
+  }
+  const list = value as ArrayLike<unknown>;
+  const { length } = list;
+  if (length > maxRank) {
+    const message = `${op}: ${name} has ${length} entries, but the rank is at most ${maxRank}`;
+    throw new StrewError('shape', message);
+  }
+  const integers: number[] = [];
+  for (let i = 0; i < length; i++) {
+    let entry = list[i];
+    if (entry instanceof Tensor) entry = integersOf(op, `${name}[${i}]`, entry, 0)[0];
+    else if (typeof entry === 'bigint') entry = Number(entry);
+    const isOpenEnd = !isShape && (entry === Infinity || entry === -Infinity);
+    if (!Number.isInteger(entry) && !isOpenEnd) {
+      const message = `${op}: ${name}[${i}] is ${describe(entry)}, but must be an integer`;
+      throw new StrewError(isShape ? 'shape' : 'argument', message);
+    }
+    integers.push(saturate(entry as number) + 0);
+  }
+  return integers;
+}
+
+/** Checks one attribute and stores it in `attrs`. */
+export function setAttr(op: string, attrs: Attrs, schema: AttrSchema, value: unknown): void {
+  const { name, kind } = schema;
+  let checked = value;
+  if (kind === 'integer') {
+    if (typeof value === 'bigint') checked = Number(value);
+    if (!Number.isInteger(checked)) throw badArgument(op, name, value, 'an integer');
+    checked = saturate(checked as number);
+  } else if (kind === 'choice') {
+    choose(op, name, value, schema.choices);
+  } else if (kind === 'boolean') {
+    if (typeof value !== 'boolean') throw badArgument(op, name, value, 'true or false');
+  } else if (kind === 'dtype') {
+    checkDType(op, value);
+  } else if (kind === 'number') {
+    if (typeof value !== 'number' && typeof value !== 'bigint' && typeof value !== 'boolean') {
+      throw badArgument(op, name, value, 'a number');
+    }
+    const nearest = Number(value);
+    if (typeof value === 'bigint' && Number.isFinite(nearest)) {
+      attrs.fillRemainder = Number(value - BigInt(nearest));
+    }
+    checked = nearest;
+  } else {
+    const isOneAxis = name === 'axes' && typeof value === 'number';
+    checked = toIntegers(op, name, isOneAxis ? [value] : value, kind === 'shape');
+  }
+  (attrs as AttrRecord)[name] = checked;
+}
+
+/** Attributes that gradients and bridges use, and that callers cannot name. */
+const hiddenNames = ['transposeA', 'transposeB', 'fillRemainder', 'steps'];
+
+/**
+ * Checks a public call's `options`, and its positional non-tensor arguments, which are `named` as
+ * attributes. `tensorOptions` are the options that the caller has taken as inputs.
+ */
+export function toAttrs(
+  op: OpSchema,
+  options: unknown,
+  named?: Readonly<AttrRecord>,
+  tensorOptions: readonly string[] = [],
+): Attrs {
+  if (options === undefined && named === undefined) return noAttrs;
+  const attrs: Attrs = {};
+  for (const name in named)
+    setAttr(op.name, attrs, attrSchemas.get(name) as AttrSchema, named[name]);
+  if (options === undefined) return attrs;
+  checkIsOptions(op.name, options);
+  for (const name in options) {
+    const schema = attrSchemas.get(name);
+    if (schema !== undefined && op.optional & schema.bit && !hiddenNames.includes(name)) {
+      const value = (options as AttrRecord)[name];
+      if (value !== undefined) setAttr(op.name, attrs, schema, value);
+    } else if (!tensorOptions.includes(name)) {
+      const known = attrNamesIn(op.optional).filter((other) => !hiddenNames.includes(other));
+      throw unknownOption(op.name, name, [...tensorOptions, ...known]);
+    }
+  }
+  return attrs;
+}
+
+function writeList(slot: number, list: readonly number[]): void {
+  const heap = words();
+  let at = (exchange + layout.lists + slot * layout.dimsBytes) >>> 2;
+  heap[at] = list.length;
+  at += layout.dimsValues / 4;
+  for (const value of list) {
+    heap[at++] = value;
+    heap[at++] = Math.floor(value / 2 ** 32);
+  }
+}
+
+/** Puts `attrs` in the exchange block. It runs none of the caller's code, so no call can cut in. */
+export function writeAttrs(attrs: Attrs): void {
+  let given = 0;
+  for (const name in attrs) {
+    const value = (attrs as AttrRecord)[name];
+    const schema = attrSchemas.get(name);
+    if (value === undefined || schema === undefined) continue;
+    given |= schema.bit;
+    if (typeof value === 'object') {
+      writeList(schema.slot, value as number[]);
+    } else {
+      const choices: readonly string[] = schema.kind === 'dtype' ? dtypeNames : schema.choices;
+      doubles()[((exchange + layout.scalars) >>> 3) + schema.slot] =
+        typeof value === 'string' ? choices.indexOf(value) : Number(value);
+    }
+  }
+  words()[exchange >>> 2] = given;
+}

@@ -1,0 +1,146 @@
+// JavaScript values copied into tensors, and the dtype that each kind of argument takes.
+import { type DType, integerRange, isBigInteger, isFloat, isInteger } from '../dtypes.js';
+import { type ErrorCode, StrewError } from '../errors.js';
+import { type Scalar, Tensor } from '../tensor.js';
+import { dtypeOfTypedArray, type Flat, flatten, positionIn } from './flatten.js';
+import { describe } from './options.js';
+import { allocate, convertAndFree, tensorBytes } from './raw.js';
+
+function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code: ErrorCode): void {
+  const [least, limit] = integerRange(dtype);
+  const { values } = flat;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i] as Scalar;
+    const isWhole = typeof value !== 'number' || Number.isInteger(value);
+    if (isWhole && (value as number) >= least && (value as number) < limit) continue;
+    const range = `${dtype} holds integers from ${BigInt(least)} to ${BigInt(limit) - 1n}`;
+    const wanted = code === 'index' && !isWhole ? 'an index must be an integer' : range;
+    const place = `${name}${positionIn(flat.shape, i)}`;
+    throw new StrewError(code, `${op}: ${place} is ${describe(value)}, but ${wanted}`);
+  }
+}
+
+/** Copies `flat` into a new tensor. A value that `dtype` cannot hold is an error of `code`. */
+export function store(
+  op: string,
+  name: string,
+  flat: Flat,
+  dtype: DType,
+  code: ErrorCode = 'dtype',
+): Tensor {
+  const { values, shape } = flat;
+  const own = dtypeOfTypedArray(values);
+  if (own === dtype) {
+    const tensor = allocate(op, dtype, shape);
+    const { buffer, byteOffset, byteLength } = values as Uint8Array;
+    try {
+      tensorBytes(op, tensor).set(new Uint8Array(buffer, byteOffset, byteLength));
+    } catch (cause) {
+      tensor.dispose();
+      throw new StrewError('argument', `${op}: ${name} changed while it was read`, { cause });
+    }
+    return tensor;
+  }
+  if (isInteger(dtype)) checkIntegers(op, name, flat, dtype, code);
+  if (own !== undefined) return convertAndFree(op, store(op, name, flat, own), dtype);
+  if (dtype === 'float16') return convertAndFree(op, store(op, name, flat, 'float64'), dtype);
+
+  const tensor = allocate(op, dtype, shape);
+  const view: { [position: number]: number | bigint } = tensor.view();
+  const { length } = values;
+  if (dtype === 'bool') for (let i = 0; i < length; i++) view[i] = Number(values[i]) !== 0 ? 1 : 0;
+  else if (isBigInteger(dtype))
+    for (let i = 0; i < length; i++) view[i] = BigInt(values[i] as Scalar);
+  else for (let i = 0; i < length; i++) view[i] = Number(values[i]);
+  return tensor;
+}
+
+/**
+ * How an op reads an argument that is not a tensor yet:
+ * - `data`: as `tensor()` does
+ * - `indices`: plain arrays are integers
+ * - `updates`: plain data takes the dtype of the op's first argument
+ * - `operand`: a plain number takes the dtype of the other `operand`
+ */
+export type Role = 'data' | 'indices' | 'updates' | 'operand';
+
+function indexType(values: ArrayLike<Scalar>): DType {
+  let dtype: DType = 'int32';
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (typeof value === 'boolean') return 'bool';
+    if (typeof value === 'bigint' || value !== ((value as number) | 0)) dtype = 'int64';
+  }
+  return dtype;
+}
+
+function operandType(flat: Flat, other: DType): DType {
+  // The result is float64 anyway, so rounding the values to float32 first would only lose digits.
+  if (other === 'float64') return other;
+  if (flat.shape.length > 0) return flat.dtype;
+  const value = flat.values[0];
+  if (isFloat(other) || typeof value === 'boolean') return other;
+  if (typeof value === 'number' && !Number.isInteger(value)) return 'float32';
+  if (other !== 'bool' || value === 0 || value === 1) return other;
+  return indexType(flat.values);
+}
+
+/** A temporary tensor for an argument; `peer` is the dtype that its role refers to, if known. */
+export function toArgument(
+  op: string,
+  name: string,
+  value: unknown,
+  role: Role,
+  peer?: DType,
+): Tensor {
+  const flat = flatten(op, name, value);
+  let { dtype } = flat;
+  if (!flat.isTyped) {
+    if (role === 'indices') dtype = indexType(flat.values);
+    else if (role === 'updates') dtype = peer ?? dtype;
+    else if (role === 'operand' && peer !== undefined) dtype = operandType(flat, peer);
+  }
+  const tensor = store(op, name, flat, dtype, role === 'indices' ? 'index' : 'dtype');
+  tensor.isPlain = true;
+  return tensor;
+}
+
+/**
+ * Calls `use` with a tensor for each of `values`, and frees those that it had to make. The last
+ * name and role serve for any further values. Only the values from `firstOptional` on may be absent.
+ */
+export function withArguments<T>(
+  op: string,
+  names: readonly string[],
+  roles: readonly Role[],
+  values: readonly unknown[],
+  firstOptional: number,
+  use: (inputs: (Tensor | undefined)[]) => T,
+): T {
+  const inputs = values.map((value) => (value instanceof Tensor ? value : undefined));
+  const roleAt = (slot: number): Role => roles[Math.min(slot, roles.length - 1)] as Role;
+  const convert = (slot: number): void => {
+    const value = values[slot];
+    if (inputs[slot] !== undefined || (value === undefined && slot >= firstOptional)) return;
+    const role = roleAt(slot);
+    const peer =
+      role === 'operand' ? inputs.find((input, at) => input && roleAt(at) === role) : inputs[0];
+    inputs[slot] = toArgument(op, inputName(names, slot), value, role, peer?.dtype);
+  };
+  try {
+    // Arrays first, so that a lone number can adopt the dtype of one.
+    for (let slot = 0; slot < values.length; slot++) {
+      if (typeof values[slot] === 'object' || roleAt(slot) !== 'operand') convert(slot);
+    }
+    for (let slot = 0; slot < values.length; slot++) convert(slot);
+    return use(inputs);
+  } finally {
+    inputs.forEach((input, slot) => {
+      if (input !== values[slot]) input?.dispose();
+    });
+  }
+}
+
+export function inputName(names: readonly string[], slot: number): string {
+  return names[slot] ?? `${names[names.length - 1]}[${slot}]`;
+}

@@ -1,0 +1,125 @@
+// JavaScript values read as a shape and a flat list of elements.
+import type { DType } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import type { Scalar } from '../tensor.js';
+import { badArgument, describe } from './options.js';
+import { maxRank } from './wasm.js';
+
+export interface Flat {
+  shape: number[];
+  values: ArrayLike<Scalar>;
+  /** The dtype that the values suggest. */
+  dtype: DType;
+  /** Whether they came in typed arrays, and so have that dtype of their own. */
+  isTyped: boolean;
+}
+
+/** Past this a JavaScript array is slow or cannot be made; typed arrays have no such limit. */
+const mostNestedElements = 2 ** 26;
+
+const typedArrayPrototype: object = Object.getPrototypeOf(Int8Array.prototype);
+
+/** Goes by the built-in tag, which is right for other realms and for subclasses such as Buffer. */
+export function dtypeOfTypedArray(value: unknown): DType | undefined {
+  if (!ArrayBuffer.isView(value)) return undefined;
+  const tag: string | undefined = Reflect.get(typedArrayPrototype, Symbol.toStringTag, value);
+  return tag?.replace(/^Big|(Clamped)?Array$/g, '').toLowerCase() as DType | undefined;
+}
+
+/** A detached array looks empty, but cannot be read. */
+function checkAttached(op: string, name: string, array: Uint8Array): void {
+  if (array.length > 0) return;
+  try {
+    array.at(0);
+  } catch {
+    throw new StrewError('argument', `${op}: ${name} is a typed array whose buffer is detached`);
+  }
+}
+
+function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || dtypeOfTypedArray(value) !== undefined;
+}
+
+/** `[1, 2]` for the element at flat `position`, or nothing for a scalar. */
+export function positionIn(shape: readonly number[], position: number): string {
+  let rest = position;
+  const coordinates = [...shape].reverse().map((length) => {
+    const coordinate = rest % length;
+    rest = Math.floor(rest / length);
+    return coordinate;
+  });
+  return shape.length > 0 ? `[${coordinates.reverse().join(', ')}]` : '';
+}
+
+function leadingShape(op: string, name: string, data: unknown): number[] {
+  const shape: number[] = [];
+  for (let first = data; isList(first); first = first[0]) {
+    if (shape.push(first.length) > maxRank) {
+      const message = `${op}: ${name} is cyclic or nested more than ${maxRank} deep, the highest rank`;
+      throw new StrewError('shape', message);
+    }
+  }
+  if (shape.reduce((count, length) => count * (length || 1), 1) > mostNestedElements) {
+    const advice = `more than ${mostNestedElements} elements must come in one typed array`;
+    throw new StrewError('memory', `${op}: ${name} has shape [${shape.join(', ')}]; ${advice}`);
+  }
+  return shape;
+}
+
+/** Reads every element once, so that a getter cannot change what was checked. */
+export function flatten(op: string, name: string, data: unknown): Flat {
+  const own = dtypeOfTypedArray(data);
+  if (own !== undefined) {
+    const values = data as Uint8Array;
+    checkAttached(op, name, values);
+    return { shape: [values.length], values, dtype: own, isTyped: true };
+  }
+
+  const shape = leadingShape(op, name, data);
+  const values: Scalar[] = [];
+  const path: number[] = [];
+  let sawNumber = false;
+  let sawBigint = false;
+  let rowType: DType | 'plain' | undefined;
+  const place = (depth: number): string =>
+    depth > 0 ? `${name}[${path.slice(0, depth).join(', ')}]` : name;
+  const ragged = (depth: number, found: unknown): StrewError => {
+    const is = isList(found) ? `has length ${found.length}` : `is ${describe(found)}`;
+    const wanted = `the first entries give shape [${shape.join(', ')}]`;
+    return new StrewError(
+      'shape',
+      `${op}: ${name} is ragged: ${place(depth)} ${is}, but ${wanted}`,
+    );
+  };
+  const visit = (item: unknown, depth: number): void => {
+    if (depth === shape.length) {
+      if (typeof item === 'number') sawNumber = true;
+      else if (typeof item === 'bigint') sawBigint = true;
+      else if (isList(item)) throw ragged(depth, item);
+      else if (typeof item !== 'boolean') {
+        const wanted = depth > 0 ? 'a number, bigint or boolean' : 'a tensor, array or number';
+        throw badArgument(op, place(depth), item, wanted);
+      }
+      values.push(item);
+      return;
+    }
+    const length = shape[depth] as number;
+    if (!isList(item) || item.length !== length) throw ragged(depth, item);
+    if (depth === shape.length - 1) {
+      const type = dtypeOfTypedArray(item) ?? 'plain';
+      if (type !== 'plain') checkAttached(op, place(depth), item as Uint8Array);
+      rowType = rowType === undefined || rowType === type ? type : 'plain';
+    }
+    for (let i = 0; i < length; i++) {
+      path[depth] = i;
+      visit(item[i], depth + 1);
+    }
+  };
+  visit(data, 0);
+
+  if (rowType !== undefined && rowType !== 'plain') {
+    return { shape, values, dtype: rowType, isTyped: true };
+  }
+  const dtype = sawBigint ? 'int64' : sawNumber || values.length === 0 ? 'float32' : 'bool';
+  return { shape, values, dtype, isTyped: false };
+}

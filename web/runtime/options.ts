@@ -1,0 +1,61 @@
+// Checks on the plain JavaScript values that callers pass.
+import { type DType, dtypeNames } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+
+/** A short rendering of any value for a message. It never runs the caller's code. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') return `'${value.length > 40 ? `${value.slice(0, 40)}…` : value}'`;
+  if (typeof value === 'bigint') return `${value}n`;
+  if (typeof value === 'function') return 'a function';
+  if (typeof value !== 'object' || value === null) return String(value);
+  if (Array.isArray(value)) return 'an array';
+  if (ArrayBuffer.isView(value)) return 'a typed array';
+  return 'dtype' in value && 'dispose' in value ? 'a tensor' : 'an object';
+}
+
+export function badArgument(op: string, name: string, value: unknown, wanted: string): StrewError {
+  return new StrewError('argument', `${op}: ${name} is ${describe(value)}, but must be ${wanted}`);
+}
+
+export function unknownOption(op: string, name: string, allowed: readonly string[]): StrewError {
+  const known = allowed.length > 0 ? `its options are ${allowed.join(', ')}` : 'it takes none';
+  return new StrewError('argument', `${op}: unknown option ${describe(name)}; ${known}`);
+}
+
+export function checkIsOptions(op: string, options: unknown): asserts options is object {
+  const isObject = typeof options === 'object' && options !== null;
+  if (!isObject || Array.isArray(options) || ArrayBuffer.isView(options)) {
+    throw badArgument(op, 'options', options, 'an object');
+  }
+}
+
+/** Refuses anything but `undefined` or an object whose keys are all `allowed`. */
+export function checkOptions(op: string, options: unknown, allowed: readonly string[]): void {
+  if (options === undefined) return;
+  checkIsOptions(op, options);
+  for (const name in options) {
+    if (!allowed.includes(name)) throw unknownOption(op, name, allowed);
+  }
+}
+
+/** The position of `value` among `choices`. */
+export function choose(
+  op: string,
+  name: string,
+  value: unknown,
+  choices: readonly string[],
+): number {
+  const position = choices.indexOf(value as string);
+  if (position < 0) throw badArgument(op, name, value, `one of ${choices.join(', ')}`);
+  return position;
+}
+
+export function checkDType(op: string, value: unknown): DType {
+  if (dtypeNames.includes(value as DType)) return value as DType;
+  const wanted = `one of ${dtypeNames.join(', ')}`;
+  throw new StrewError('dtype', `${op}: dtype is ${describe(value)}, but must be ${wanted}`);
+}
+
+export function checkFunction(op: string, value: unknown): void {
+  if (typeof value !== 'function') throw badArgument(op, 'fn', value, 'a function');
+}

@@ -1,0 +1,70 @@
+// The record of the ops that a gradient must go back through.
+import { isFloat } from '../dtypes.js';
+import type { Tensor } from '../tensor.js';
+import type { Attrs } from './attrs.js';
+import type { Inputs } from './backend.js';
+import { unscoped } from './lifetime.js';
+
+/** What a gradient rule has to work with. An optional input that was absent is undefined. */
+export interface Backward {
+  /** The gradient of the first output; `dys` has those of all, where they were used. */
+  readonly dy: Tensor;
+  readonly dys: Inputs;
+  readonly inputs: readonly [Tensor, Tensor, Tensor, ...(Tensor | undefined)[]];
+  readonly y: Tensor;
+  readonly attrs: Attrs;
+}
+
+/** Gives a function for each input that has a gradient. Only those that are needed get called. */
+export type GradientRule = (backward: Backward) => readonly ((() => Tensor) | undefined)[];
+
+export interface Step {
+  readonly rule: GradientRule;
+  readonly inputs: (Tensor | undefined)[];
+  readonly outputs: Tensor[];
+  readonly attrs: Attrs;
+}
+
+export class Tape {
+  readonly steps: Step[] = [];
+  /** The identities of the tensors that depend on an argument. */
+  readonly tracked: Set<number> = new Set();
+
+  tracks(tensor: Tensor | undefined): boolean {
+    return tensor !== undefined && this.tracked.has(tensor.identity);
+  }
+}
+
+/** The tapes now recording, outermost first. */
+export const tapes: Tape[] = [];
+
+export function releaseStep({ inputs, outputs }: Step): void {
+  for (const tensor of [...inputs, ...outputs]) tensor?.dispose();
+}
+
+/** A step holds aliases, so the caller stays free to dispose or overwrite its own tensors. */
+export function record(
+  op: string,
+  rule: GradientRule,
+  inputs: Inputs,
+  attrs: Attrs,
+  outputs: readonly Tensor[],
+): void {
+  if (!isFloat((outputs[0] as Tensor).dtype)) return;
+  for (const tape of tapes) {
+    if (!inputs.some((input) => tape.tracks(input))) continue;
+    const step: Step = { rule, inputs: [], outputs: [], attrs };
+    try {
+      unscoped(() => {
+        for (const input of inputs) step.inputs.push(input?.alias(op));
+        for (const output of outputs) step.outputs.push(output.alias(op));
+      });
+    } catch (error) {
+      releaseStep(step);
+      for (const output of outputs) output.dispose();
+      throw error;
+    }
+    tape.steps.push(step);
+    for (const output of outputs) tape.tracked.add(output.identity);
+  }
+}
