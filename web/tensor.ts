@@ -46,6 +46,8 @@ export class Tensor implements Resource {
   readonly dtype: DType;
   /** The number of elements. */
   readonly size: number;
+  /** {@link dispose}, for `using`. */
+  declare readonly [Symbol.dispose]: () => void;
   /** @internal The shape, not yet frozen. */
   readonly dims: readonly number[];
   /** @internal The address of the C++ tensor. */
@@ -208,9 +210,6 @@ export class Tensor implements Resource {
     }
   }
 }
-
-// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the member is assigned just below.
-export interface Tensor extends Disposable {}
 
 Object.defineProperties(Tensor.prototype, {
   [disposeSymbol]: { value: Tensor.prototype.dispose, configurable: true, writable: true },
