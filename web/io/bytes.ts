@@ -1,0 +1,57 @@
+import { StrewError } from '../errors.js';
+
+/** A file's contents: an `ArrayBuffer`, or any view of one at any alignment. */
+export type FileBytes = ArrayBufferLike | ArrayBufferView;
+
+/** A byte view of `input`, which may come from another realm. */
+export function viewBytes(op: string, input: FileBytes): Uint8Array {
+  const kind = kindOf(input);
+  if (!ArrayBuffer.isView(input) && kind !== 'ArrayBuffer' && kind !== 'SharedArrayBuffer') {
+    throw new StrewError(
+      'argument',
+      `${op}: bytes must be an ArrayBuffer or a view of one, not ${kind}; ` +
+        'read the file first, as with `await response.arrayBuffer()`',
+    );
+  }
+  try {
+    return ArrayBuffer.isView(input)
+      ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength)
+      : new Uint8Array(input);
+  } catch {
+    throw new StrewError('argument', `${op}: the buffer is detached; it was transferred elsewhere`);
+  }
+}
+
+/** The built-in type's name, such as `Promise` or `Null`. */
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1);
+}
+
+/** A view for reading and writing the fixed-width fields of `bytes`. */
+export function fieldsOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+/** One character per byte, for signatures and short headers. */
+export function latin1(bytes: Uint8Array): string {
+  return Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
+}
+
+/** The text that `bytes` hold, or `undefined` if they are not UTF-8. */
+export function utf8(bytes: Uint8Array): string | undefined {
+  try {
+    // Browsers refuse to decode a view of shared memory, hence the copy.
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes.slice());
+  } catch {
+    return undefined;
+  }
+}
+
+/** Zeroed bytes for a file that is being written. */
+export function allocateFile(op: string, length: number): Uint8Array<ArrayBuffer> {
+  try {
+    return new Uint8Array(length);
+  } catch {
+    throw new StrewError('memory', `${op}: there is no room for a file of ${length} bytes`);
+  }
+}

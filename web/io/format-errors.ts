@@ -1,0 +1,40 @@
+// The wording of `format` errors. `where` is the op's name, followed by the entry's if it has one.
+
+import { StrewError } from '../errors.js';
+import { latin1 } from './bytes.js';
+
+export function formatError(where: string, problem: string): StrewError {
+  return new StrewError('format', `${where}: ${problem}`);
+}
+
+export function truncated(where: string, part: string, needed: number, left: number): StrewError {
+  return formatError(
+    where,
+    `the file is truncated, or its header is wrong: ${part} needs ${needed} bytes, ` +
+      `but only ${Math.max(left, 0)} are left`,
+  );
+}
+
+/** A string from a file, escaped and cut short enough for a message. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}
+
+/** What users get by mistake, by how it starts. */
+const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
+  [/^$/, 'empty'],
+  [/^(\xef\xbb\xbf)?\s*<[!?a-z][a-z-]{2}/i, 'an HTML or XML page, probably a server’s error page'],
+  [/^version https:\/\/git-lfs/, 'a Git LFS pointer; fetch the file that it points to'],
+  [/^\x93NUMPY/, 'an .npy file; use readNpy'],
+  [/^PK[^ -~]{2}/, 'a zip archive; if it is an .npz file, use readNpz'],
+  [/^.{4}\0{4}\{/s, 'a safetensors file; use readSafetensors'],
+  [/^\s*\{\s*"/, 'JSON text, probably a server’s error message'],
+];
+
+/** The error for bytes that do not start as `format` does, saying what they are instead. */
+export function wrongFormat(where: string, format: string, bytes: Uint8Array): StrewError {
+  const start = latin1(bytes.subarray(0, 256));
+  const lookalike = LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
+  const found = lookalike ? `it is ${lookalike}` : `it starts with ${quote(start.slice(0, 24))}`;
+  return formatError(where, `this is not ${format}: ${found}`);
+}

@@ -1,0 +1,35 @@
+import { StrewError } from '../errors.js';
+import { checkOptions } from '../runtime/options.js';
+import { quote } from './format-errors.js';
+
+/** Options for reading a file that holds several tensors. */
+export interface ReadOptions {
+  /** The tensors to read; all by default. The others cost no memory and may be of any dtype. */
+  names?: readonly string[] | undefined;
+}
+
+const MOST_NAMES_LISTED = 8;
+
+/** The entries of a file that `options` asks for. */
+export function select<Entry>(
+  op: string,
+  entries: ReadonlyMap<string, Entry>,
+  options: ReadOptions | undefined,
+): [string, Entry][] {
+  checkOptions(op, options, ['names']);
+  const names = options?.names;
+  if (names === undefined) return [...entries];
+  if (!Array.isArray(names) || ![...names].every((name) => typeof name === 'string')) {
+    throw new StrewError('argument', `${op}: names must be an array of strings`);
+  }
+  return [...new Set<string>(names)].map((name) => {
+    const entry = entries.get(name);
+    if (entry !== undefined) return [name, entry];
+    const listed = [...entries.keys()].slice(0, MOST_NAMES_LISTED).map(quote);
+    if (entries.size > listed.length) listed.push(`and ${entries.size - listed.length} more`);
+    throw new StrewError(
+      'argument',
+      `${op}: the file has no tensor named ${quote(name)}; it holds ${listed.join(', ') || 'none'}`,
+    );
+  });
+}

@@ -1,0 +1,144 @@
+// Lists a zip archive. fflate's own reader trusts the sizes in the directory, ignores checksums
+// and copies stored entries, so only its inflater is used.
+
+import { fieldsOf, latin1, utf8 } from './bytes.js';
+import { formatError, quote } from './format-errors.js';
+
+export interface ZipEntry {
+  name: string;
+  /** The entry as it lies in the archive. */
+  packed: Uint8Array;
+  method: number;
+  isEncrypted: boolean;
+  /** What the directory claims about the unpacked entry. */
+  size: number;
+  checksum: number;
+}
+
+/** The signature and the fixed length of each kind of record. */
+const LOCAL_HEADER = { signature: 0x04034b50, length: 30 };
+const DIRECTORY_ENTRY = { signature: 0x02014b50, length: 46 };
+const END = { signature: 0x06054b50, length: 22 };
+const END_64 = { signature: 0x06064b50, length: 56 };
+const END_64_LOCATOR = { signature: 0x07064b50, length: 20 };
+type RecordKind = typeof END;
+
+const MAX_COMMENT_BYTES = 0xffff;
+/** A 32-bit field holds this when its value is in the Zip64 extra field. */
+const SEE_ZIP64 = 0xffffffff;
+const ZIP64_FIELD_ID = 1;
+
+/** Little-endian fields that are checked against the end of the archive. */
+class Archive {
+  private readonly fields: DataView;
+
+  constructor(
+    readonly op: string,
+    readonly bytes: Uint8Array,
+  ) {
+    this.fields = fieldsOf(bytes);
+  }
+
+  damaged(problem: string): Error {
+    return formatError(this.op, `the zip archive is truncated or damaged: ${problem}`);
+  }
+
+  slice(start: number, length: number): Uint8Array {
+    if (start + length > this.bytes.length) {
+      throw this.damaged(`it refers to ${length} bytes at ${start}, but has ${this.bytes.length}`);
+    }
+    return this.bytes.subarray(start, start + length);
+  }
+
+  uint(start: number, width: 2 | 4 | 8): number {
+    return this.slice(start, width).reduceRight((value, byte) => value * 256 + byte, 0);
+  }
+
+  has({ signature, length }: RecordKind, start: number): boolean {
+    const fits = start >= 0 && start + length <= this.bytes.length;
+    return fits && this.fields.getUint32(start, true) === signature;
+  }
+
+  expect(kind: RecordKind, start: number): void {
+    if (!this.has(kind, start)) throw this.damaged(`no record starts at byte ${start}`);
+  }
+}
+
+function findDirectory(zip: Archive): { start: number; count: number } {
+  const last = zip.bytes.length - END.length;
+  let end = last;
+  while (!zip.has(END, end)) {
+    if (--end < Math.max(last - MAX_COMMENT_BYTES, 0))
+      throw zip.damaged('its directory is missing');
+  }
+  const locator = end - END_64_LOCATOR.length;
+  if (!zip.has(END_64_LOCATOR, locator)) {
+    return { start: zip.uint(end + 16, 4), count: zip.uint(end + 10, 2) };
+  }
+  const end64 = zip.uint(locator + 8, 8);
+  zip.expect(END_64, end64);
+  return { start: zip.uint(end64 + 48, 8), count: zip.uint(end64 + 32, 8) };
+}
+
+/** Gives a function that widens an entry's 32-bit fields, which must be passed in Zip64's order. */
+function zip64Widener(zip: Archive, start: number, end: number): (narrow: number) => number {
+  let field = start;
+  while (field + 4 <= end && zip.uint(field, 2) !== ZIP64_FIELD_ID) {
+    field += 4 + zip.uint(field + 2, 2);
+  }
+  let next = field + 4;
+  return (narrow) => {
+    if (narrow !== SEE_ZIP64) return narrow;
+    next += 8;
+    if (next > end) throw zip.damaged('an entry lacks its Zip64 sizes');
+    return zip.uint(next - 8, 8);
+  };
+}
+
+function readEntry(zip: Archive, start: number): { entry: ZipEntry; next: number } {
+  zip.expect(DIRECTORY_ENTRY, start);
+  const nameBytes = zip.slice(start + DIRECTORY_ENTRY.length, zip.uint(start + 28, 2));
+  const name = utf8(nameBytes) ?? latin1(nameBytes);
+  const extraStart = start + DIRECTORY_ENTRY.length + nameBytes.length;
+  const extraEnd = extraStart + zip.uint(start + 30, 2);
+  const widen = zip64Widener(zip, extraStart, extraEnd);
+  const size = widen(zip.uint(start + 24, 4));
+  const packedSize = widen(zip.uint(start + 20, 4));
+  const local = widen(zip.uint(start + 42, 4));
+
+  zip.expect(LOCAL_HEADER, local);
+  const localName = zip.slice(local + LOCAL_HEADER.length, zip.uint(local + 26, 2));
+  if (latin1(localName) !== latin1(nameBytes)) {
+    throw zip.damaged(`${quote(name)} has another name in its own header`);
+  }
+  const dataStart = local + LOCAL_HEADER.length + localName.length + zip.uint(local + 28, 2);
+  const entry = {
+    name,
+    packed: zip.slice(dataStart, packedSize),
+    method: zip.uint(start + 10, 2),
+    isEncrypted: (zip.uint(start + 8, 2) & 1) !== 0,
+    size,
+    checksum: zip.uint(start + 16, 4),
+  };
+  return { entry, next: extraEnd + zip.uint(start + 32, 2) };
+}
+
+/** The entries of a zip archive, as views of `bytes`. Nothing is unpacked. */
+export function listZip(op: string, bytes: Uint8Array): ZipEntry[] {
+  const zip = new Archive(op, bytes);
+  const { start, count } = findDirectory(zip);
+  const entries: ZipEntry[] = [];
+  let position = start;
+  let packedBytes = 0;
+  while (entries.length < count) {
+    const { entry, next } = readEntry(zip, position);
+    entries.push(entry);
+    position = next;
+    packedBytes += entry.packed.length;
+    if (packedBytes > bytes.length) throw zip.damaged('its entries overlap');
+  }
+  if (!zip.has(END, position) && !zip.has(END_64, position)) {
+    throw zip.damaged(`its directory does not end after ${count} entries`);
+  }
+  return entries;
+}
