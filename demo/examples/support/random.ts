@@ -1,0 +1,21 @@
+/** Numbers in [0, 1), the same for the same seed. */
+export type Random = () => number;
+
+export function seeded(seed: number): Random {
+  let state = seed | 0;
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    const bits = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
+    return (Math.imul(bits ^ (bits >>> 15), 0x735a2d97) >>> 0) / 2 ** 32;
+  };
+}
+
+/** `length` numbers spread evenly between `-limit` and `limit`. */
+export function uniform(random: Random, length: number, limit: number): Float32Array {
+  return new Float32Array(length).map(() => (2 * random() - 1) * limit);
+}
+
+/** `length` integers from 0 to `count - 1`. */
+export function integers(random: Random, length: number, count: number): Int32Array {
+  return new Int32Array(length).map(() => random() * count);
+}

@@ -1,0 +1,129 @@
+import { pathToFileURL } from 'node:url';
+import * as strew from 'strew';
+import { bundleScript } from '../../tools/bundle-script.js';
+import { runNode } from '../support/child.js';
+import { expectTensor } from '../support/expect.js';
+import { describeShared, sharedPath } from '../support/shared.js';
+
+const PLAIN_TEXT = { env: { NO_COLOR: '1' } };
+
+const bundle = (name) => bundleScript(`demo/examples/${name}.ts`);
+const run = async (name, ...args) => runNode(await bundle(name), args, PLAIN_TEXT);
+const load = async (name) => import(pathToFileURL(await bundle(name)).href);
+const figureAfter = (label, output) => Number.parseFloat(output.split(label)[1]);
+
+beforeAll(() => strew.init());
+
+describe('npm start', () => {
+  test('draws the map, ranks the airports, credits its data and exits', async () => {
+    const output = await runNode(await bundleScript('demo/start.ts'), [], PLAIN_TEXT);
+    expect(output).toMatch(/Highway target WASM/);
+    expect(output).toMatch(/42,049 ZIP codes.* scatterNd, [\d.]+ [µm]s/);
+    expect(output.match(/^ +[·:░▒▓█ ]+$/gm).length).toBeGreaterThan(15);
+    expect(output).toMatch(/ATL +█+ +414,513 flights on 173 routes\n +ORD .* 350,380 flights/);
+    expect(output).toMatch(/ATL +33\.64° N +84\.43° W/);
+    expect(output).toMatch(/GeoNames/);
+    expect(output).not.toContain('\x1b');
+  });
+
+  test('uses colour where it is wanted', async () => {
+    const env = { FORCE_COLOR: '1', NO_COLOR: '' };
+    expect(await runNode(await bundleScript('demo/start.ts'), [], { env })).toContain('▀\x1b[0m');
+  });
+});
+
+describe('the recommender', () => {
+  test('has less than half the held-out error of predicting the mean', async () => {
+    const output = await run('recommender');
+    expect(figureAfter('(RMS):', output)).toBeLessThan(figureAfter('the mean:', output) / 2);
+  });
+
+  test('frees all that it makes', async () => {
+    const { trainRecommender } = await load('recommender');
+    const before = strew.memory().tensors;
+    await trainRecommender({ epochs: 1 });
+    expect(strew.memory().tensors).toBe(before);
+  });
+});
+
+describe('the graph network', () => {
+  test('learns its built-in graph', async () => {
+    expect(figureAfter('Mean test accuracy:', await run('gcn'))).toBeGreaterThan(85);
+  });
+
+  test('frees all that it makes', async () => {
+    const { syntheticCitations, trainGcn } = await load('gcn');
+    const citations = syntheticCitations();
+    const before = strew.memory().tensors;
+    await trainGcn(citations, { epochs: 3 });
+    expect(strew.memory().tensors).toBe(before);
+  });
+
+  test('names the file that a folder lacks', async () => {
+    await expect(run('gcn', 'no-such-folder')).rejects.toThrow(/no-such-folder.edges\.npy/);
+  });
+
+  describeShared('data/cora', 'on Cora', () => {
+    test('reaches a mean test accuracy of 80.5% over five seeds', async () => {
+      const output = await run('gcn', sharedPath('data/cora'), '5');
+      expect(output.match(/ms per epoch/g)).toHaveLength(5);
+      expect(figureAfter('Mean test accuracy:', output)).toBeGreaterThanOrEqual(80.5);
+    });
+  });
+});
+
+describe('voxel pooling', () => {
+  test('keeps each channel’s maximum, and drops points past any face', async () => {
+    const { maxPool } = await load('voxels');
+    const inside = [
+      [0.1, 0.1, 0.1],
+      [0.9, 0.9, 0.9],
+      [1.5, 0.5, 1.5],
+    ];
+    const outside = [
+      [-0.1, 0.5, 0.5],
+      [0.5, 1.5, 0.5],
+      [0.5, 0.5, 2],
+      [1e30, 0, 0],
+    ];
+    const features = [[1, -5], [2, -7], [3, 4], ...outside.map(() => [99, 99])];
+    const grid = { origin: [0, 0, 0], voxelSize: [1, 1, 1], shape: [2, 1, 2] };
+    const pooled = maxPool(strew.tensor([...inside, ...outside]), strew.tensor(features), grid);
+    expectTensor(strew.reshape(pooled, [-1]), [2, -5, 0, 0, 0, 0, 3, 4]);
+  });
+
+  test('runs', async () => {
+    expect(await run('voxels')).toMatch(/[1-9]\d+ voxels are filled[^█]+█/);
+  });
+});
+
+describe('sentence vectors', () => {
+  test('are unit means of float16 rows, whatever the padding', async () => {
+    const { sentenceVectors } = await load('sentences');
+    const table = strew.tensor(
+      [
+        [6, 0],
+        [0, 8],
+        [0, -2],
+      ],
+      { dtype: 'float16' },
+    );
+    const vectors = sentenceVectors(table, [[0n, 1n], [2n], []]);
+    expectTensor(
+      vectors,
+      [
+        [Math.fround(0.6), Math.fround(0.8)],
+        [0, -1],
+        [0, 0],
+      ],
+      'float32',
+    );
+  });
+
+  test.each([
+    ['the forecast is rain', 'a cold wind brings snow'],
+    ['my kitten purrs', 'the dog barks and chases a cat'],
+  ])('put "%s" nearest to "%s"', async (query, nearest) => {
+    expect((await run('sentences', query)).split('\n')[1]).toContain(nearest);
+  });
+});
