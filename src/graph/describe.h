@@ -1,0 +1,19 @@
+// Graphs and programs as JSON, for the host. Names go in as they are, so the host escapes them
+// once, when it gives them.
+#pragma once
+
+#include <string>
+
+#include "graph/graph.h"
+#include "graph/placement.h"
+#include "graph/program.h"
+
+namespace strew {
+
+// The types of these texts are in web/graph/layout.ts.
+std::string DescribeNodes(const Graph& graph, ValueId first, ValueId last);
+std::string DescribeProgram(const Program& program);
+std::string DescribeFusions(const Program& program);
+std::string DescribePlacement(const Program& program, const Placement& placement);
+
+}  // namespace strew

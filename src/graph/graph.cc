@@ -1,0 +1,167 @@
+#include "graph/graph.h"
+
+#include <utility>
+
+namespace strew {
+namespace {
+
+// The input whose layout the result inherits: the first, unless that only says where data goes.
+ValueId LayoutSource(const Operation& operation) {
+  const size_t slot = IsOneOf(operation.def->name, "scatterNd where") ? 1 : 0;
+  return slot < operation.operands.size() ? operation.operands[slot].value : kNone;
+}
+
+}  // namespace
+
+ValueId Graph::AddInput(const std::string& name, const Value& value, const std::string& layout) {
+  CheckShape(value.tensor.shape);
+  return Append(name, NodeKind::kInput, value, layout);
+}
+
+ValueId Graph::AddConstant(const std::string& name, const Tensor& tensor,
+                           const std::string& layout) {
+  return Append(name, NodeKind::kConstant, {tensor}, layout);
+}
+
+ValueId Graph::AddOperation(Operation operation, const std::string* names) {
+  if (operation.label.empty()) operation.label = NextLabel(names[0]);
+  Transaction transaction(*this);
+  try {
+    const int count = operation.def->outputs;
+    if (count > 1 && !names[0].empty() && names[0] == names[1]) {
+      Fail(Code::kGraph, "both outputs are named '{}'", names[0]);
+    }
+    const ValueId source = LayoutSource(operation);
+    const std::string layout = source == kNone ? kDefaultLayout : nodes_[source].layout;
+    Value outputs[kMaxOutputs];
+    InferOutputs(operation, outputs);
+    for (int output = 0; output < count; ++output) {
+      operation.outputs[output] =
+          Append(names[output], NodeKind::kVariable, outputs[output], layout);
+      Node& node = nodes_.back();
+      node.operation = static_cast<int32_t>(operations_.size());
+      ++node.labels;
+      if (node.is_temporary) node.name = operation.label;
+    }
+  } catch (const Error& error) {
+    FailIn(operation, error);
+  }
+  operations_.push_back(std::move(operation));
+  transaction.Commit();
+  return operations_.back().outputs[0];
+}
+
+void Graph::InferOutputs(Operation& operation, Value* outputs) const {
+  Arguments arguments;
+  arguments.Read(operation, values_.data());
+  Plan plan;
+  Infer(*operation.def, arguments, plan, outputs);
+  const Call call = arguments.call();
+
+  // A scatter has the shape of its target, however little is known of its indices.
+  if (!outputs[0].has_rank) {
+    const char* name = operation.def->name;
+    if (IsOneOf(name, "scatter scatterNdUpdate scatterElements")) {
+      outputs[0] = values_[operation.operands[0].value];
+      outputs[0].tensor.storage = {};
+    } else if (IsOneOf(name, "scatterNd") && !arguments.HasReadAttrs()) {
+      outputs[0] = {{call.attrs.List(Attr::kShape), plan.dtype, {}}};
+      CheckShape(outputs[0].tensor.shape);
+    }
+  }
+
+  // Attributes that are known already need not be read again, nor their sources computed.
+  if (arguments.HasReadAttrs() && arguments.AreAttrsKnown()) {
+    operation.SetAttrs(call.attrs);
+    std::erase_if(operation.operands,
+                  [](const Operand& operand) { return operand.reading != Reading::kInput; });
+  }
+}
+
+ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value,
+                      const std::string& layout) {
+  Node node{name, name, layout, kind, name.empty()};
+  node.earlier = Find(name);
+  std::string retired_name;
+  if (node.earlier != kNone) {
+    const Node& earlier = nodes_[node.earlier];
+    if (kind != NodeKind::kVariable) Fail(Code::kGraph, "the name '{}' is in use already", name);
+    if (earlier.kind == NodeKind::kConstant) {
+      Fail(Code::kGraph, "'{}' is a constant, whose name cannot be rebound", name);
+    }
+    node.labels = earlier.labels;
+    node.retired = earlier.retired;
+    do {
+      retired_name = Format("{}_var_{}", name, ++node.retired);
+    } while (Find(retired_name) != kNone);
+  }
+
+  const ValueId id = size();
+  if (nodes_.size() >= buckets_.size()) GrowIndex();
+  values_.resize(id + 1);
+  nodes_.push_back(std::move(node));
+  values_[id] = value;
+  if (const ValueId earlier = nodes_[id].earlier; earlier != kNone) Rename(earlier, retired_name);
+  Index(id);
+  return id;
+}
+
+void Graph::Truncate(ValueId size) noexcept {
+  while (!operations_.empty() && operations_.back().outputs[0] >= size) operations_.pop_back();
+  for (ValueId id = this->size() - 1; id >= size; --id) {
+    Node& node = nodes_[id];
+    Unindex(id);
+    if (node.earlier != kNone) Rename(node.earlier, node.name);
+    values_[id] = {};
+    nodes_.pop_back();
+  }
+}
+
+ValueId Graph::Find(std::string_view name) const {
+  ValueId id = buckets_.empty() ? kNone : buckets_[BucketOf(name)];
+  while (id != kNone && nodes_[id].name != name) id = nodes_[id].next_in_bucket;
+  return id;
+}
+
+ValueId Graph::Require(const std::string& name) const {
+  const ValueId id = Find(name);
+  if (id == kNone) Fail(Code::kGraph, "the graph has no node named '{}'", name);
+  return id;
+}
+
+std::string Graph::NextLabel(const std::string& name) const {
+  const ValueId id = Find(name);
+  return Format("{}_op_{}", name, id == kNone ? 1 : nodes_[id].labels + 1);
+}
+
+size_t Graph::BucketOf(std::string_view name) const {
+  uint32_t hash = 2166136261U;  // FNV-1a
+  for (const char letter : name) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+  return hash % buckets_.size();
+}
+
+void Graph::Index(ValueId id) noexcept {
+  Node& node = nodes_[id];
+  if (!node.is_temporary) node.next_in_bucket = std::exchange(buckets_[BucketOf(node.name)], id);
+}
+
+void Graph::Unindex(ValueId id) noexcept {
+  const Node& node = nodes_[id];
+  if (node.is_temporary) return;
+  ValueId* link = &buckets_[BucketOf(node.name)];
+  while (*link != id) link = &nodes_[*link].next_in_bucket;
+  *link = node.next_in_bucket;
+}
+
+void Graph::Rename(ValueId id, std::string& name) noexcept {
+  Unindex(id);
+  nodes_[id].name.swap(name);
+  Index(id);
+}
+
+void Graph::GrowIndex() {
+  buckets_ = std::vector<ValueId>(2 * buckets_.size() + 31, kNone);
+  for (ValueId id = 0; id < size(); ++id) Index(id);
+}
+
+}  // namespace strew

@@ -1,0 +1,89 @@
+// A graph of named nodes. Nodes are only ever appended, so their order is an order to run them in.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/operation.h"
+
+namespace strew {
+
+enum class NodeKind : uint8_t { kInput, kConstant, kVariable };
+
+inline constexpr const char* kDefaultLayout = "NCHW";
+
+struct Node {
+  std::string name;
+  std::string first_name;  // From before any rebinding; an input is fed under it.
+  std::string layout;
+  NodeKind kind = NodeKind::kVariable;
+  bool is_temporary = false;  // A bridge's own step on the way; no name leads to it.
+  int32_t operation = kNone;
+
+  // The node that held the name before, and how far the name's labels and retired nodes have
+  // counted.
+  ValueId earlier = kNone;
+  int32_t labels = 0;
+  int32_t retired = 0;
+  ValueId next_in_bucket = kNone;
+};
+
+// A call that fails leaves the graph as it was.
+class Graph {
+ public:
+  // Undoes what was added during its life, unless it is committed.
+  class Transaction {
+   public:
+    explicit Transaction(Graph& graph) : graph_(graph), size_(graph.size()) {}
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction() { graph_.Truncate(size_); }
+    void Commit() { size_ = graph_.size(); }
+
+   private:
+    Graph& graph_;
+    ValueId size_;
+  };
+
+  // An input's shape may hold kUnknown, and it has no storage.
+  ValueId AddInput(const std::string& name, const Value& value, const std::string& layout);
+  // Shares the tensor's storage. An empty name makes a temporary.
+  ValueId AddConstant(const std::string& name, const Tensor& tensor, const std::string& layout);
+  // `names` has one for each output; an empty one makes a temporary. An operation without a label
+  // gets the next one of its first name. Returns the first output, which the second follows.
+  ValueId AddOperation(Operation operation, const std::string* names);
+
+  // Takes back every node from the `size`th on.
+  void Truncate(ValueId size) noexcept;
+
+  ValueId Find(std::string_view name) const;  // Or kNone.
+  ValueId Require(const std::string& name) const;
+  std::string NextLabel(const std::string& name) const;
+
+  ValueId size() const { return static_cast<ValueId>(nodes_.size()); }
+  const Node& node(ValueId id) const { return nodes_[id]; }
+  const Value& value(ValueId id) const { return values_[id]; }
+  const std::vector<Operation>& operations() const { return operations_; }
+
+ private:
+  ValueId Append(const std::string& name, NodeKind kind, const Value& value,
+                 const std::string& layout);
+  void InferOutputs(Operation& operation, Value* outputs) const;
+
+  // Names are hashed into chains that run through the nodes, so taking one back cannot fail.
+  size_t BucketOf(std::string_view name) const;
+  void Index(ValueId id) noexcept;
+  void Unindex(ValueId id) noexcept;
+  void Rename(ValueId id, std::string& name) noexcept;
+  void GrowIndex();
+
+  std::vector<Node> nodes_;
+  std::vector<Value> values_;
+  std::vector<Operation> operations_;
+  std::vector<ValueId> buckets_;
+};
+
+}  // namespace strew

@@ -1,0 +1,86 @@
+// One use of an op in a graph, and how its arguments are read from the values around it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
+#include "ops/op.h"
+
+namespace strew {
+
+// A position in a graph's or a program's list of values.
+using ValueId = int32_t;
+inline constexpr int32_t kNone = -1;
+
+// As much as is known of a tensor: always its dtype, then its rank, its sizes, its elements.
+struct Value {
+  Tensor tensor;
+  bool has_rank = true;
+
+  bool HasShape() const { return has_rank && tensor.shape.IsKnown(); }
+};
+
+// How an op takes an operand: as an input, or as (part of) an attribute that each run reads anew.
+enum class Reading : uint8_t {
+  kInput,
+  kShape,        // The operand's shape. Its elements are not needed.
+  kIntegers,     // A list, or a scalar as a list of one.
+  kVector,       // A list of rank 1.
+  kUnlessEmpty,  // As kVector, but an empty list leaves the attribute out.
+  kElement,      // One element, which goes on the end of a list attribute.
+};
+
+struct Operand {
+  ValueId value = kNone;  // kNone for an optional input that is left out.
+  Reading reading = Reading::kInput;
+  Attr attr = {};
+};
+
+struct Operation {
+  const OpDef* def = nullptr;
+  std::shared_ptr<const Attrs> attrs;  // Null for none; programs share them with their graph.
+  std::vector<Operand> operands;       // The inputs come first.
+  ValueId outputs[kMaxOutputs] = {kNone, kNone};
+  std::string label;
+
+  void SetAttrs(const Attrs& given);
+};
+
+// An operation's inputs and attributes, given the values. One object serves for many operations.
+class Arguments {
+ public:
+  void Read(const Operation& operation, const Value* values);
+
+  Call call() const { return {inputs_, *attrs_}; }
+  // Whether some attribute came from an operand.
+  bool HasReadAttrs() const { return attrs_ == &read_; }
+  // Whether every attribute is known in full.
+  bool AreAttrsKnown() const { return attrs_known_; }
+  // Whether enough is known for a plan, which may still hold unknown sizes.
+  bool CanPlan() const { return can_plan_; }
+
+ private:
+  void ReadAttr(const Operand& operand, const Value& value);
+
+  std::vector<const Tensor*> inputs_;
+  const Attrs* attrs_ = nullptr;
+  Attrs read_;
+  bool attrs_known_ = true;
+  bool can_plan_ = true;
+};
+
+// Works out all that can be known of the outputs before a run. Short integer results, which is what
+// shapes are computed from, get their elements too. Returns whether `plan` is complete.
+bool Infer(const OpDef& op, const Arguments& arguments, Plan& plan, Value* outputs);
+
+// Whether `word` is among the space-separated `words`.
+bool IsOneOf(std::string_view word, std::string_view words);
+
+// Throws `error` again, in the name of `operation`.
+[[noreturn]] void FailIn(const Operation& operation, const Error& error);
+
+}  // namespace strew

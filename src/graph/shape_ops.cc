@@ -1,0 +1,97 @@
+#include "graph/shape_ops.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "graph/operation.h"
+
+namespace strew {
+namespace {
+
+// A bit for each of `axes`, which count within `rank` axes.
+uint32_t AxisMask(const Dims& axes, int rank) {
+  uint32_t mask = 0;
+  for (const int64_t axis : axes) {
+    const bool exists = axis >= -rank && axis < rank;
+    const uint32_t bit = exists ? uint32_t{1} << (axis < 0 ? axis + rank : axis) : 0;
+    if ((bit & ~mask) == 0) {
+      Fail(Code::kShape, "axes is {}, but needs distinct axes of a shape of rank {}", axes, rank);
+    }
+    mask |= bit;
+  }
+  return mask;
+}
+
+void PlanIdentity(const Call& call, Plan& plan) { plan.shapes[0] = call[0].shape; }
+
+void PlanSqueeze(const Call& call, Plan& plan) {
+  const Shape& shape = call[0].shape;
+  const bool has_axes = call.attrs.Has(Attr::kAxes);
+  const uint32_t mask = has_axes ? AxisMask(call.attrs.List(Attr::kAxes), shape.rank()) : 0;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (has_axes ? (mask >> axis & 1) == 0 : shape[axis] != 1) {
+      plan.shapes[0].Append(shape[axis]);
+    } else if (!SizesAgree(shape[axis], 1)) {
+      Fail(Code::kShape, "axis {} of shape {} cannot go, as its size is not 1", axis, shape);
+    }
+  }
+}
+
+void PlanUnsqueeze(const Call& call, Plan& plan) {
+  const Dims& axes = call.attrs.List(Attr::kAxes);
+  const int rank = call[0].rank() + axes.rank();
+  const uint32_t mask = AxisMask(axes, rank);
+  for (int axis = 0, kept = 0; axis < rank; ++axis) {
+    plan.shapes[0].Append((mask >> axis & 1) != 0 ? 1 : call[0].shape[kept++]);
+  }
+}
+
+// A matrix of the axes before `axis` by the rest.
+void PlanFlatten(const Call& call, Plan& plan) {
+  const Shape& shape = call[0].shape;
+  const int64_t given = call.attrs.Integer(Attr::kAxis);
+  const int split = given == shape.rank() ? shape.rank() : NormalizeAxis(given, shape);
+  plan.shapes[0] = {1, 1};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    int64_t& size = plan.shapes[0][axis < split ? 0 : 1];
+    size = size == kUnknown || shape[axis] == kUnknown ? kUnknown : size * shape[axis];
+  }
+}
+
+void PlanShapeOf(const Call& call, Plan& plan) {
+  plan.shapes[0] = {call.attrs.List(Attr::kXShape).rank()};
+}
+
+void RunShapeOf(const Call& call, const Plan& plan, Tensor* outputs) {
+  const Shape& shape = call.attrs.List(Attr::kXShape);
+  outputs[0] = AllocateOutput(plan);
+  std::copy(shape.begin(), shape.end(), outputs[0].data<int64_t>());
+}
+
+constexpr OpDef kShapeOps[] = {
+    {"identity", "x", 0, 0, FirstInputType, PlanIdentity, RunView},
+    {"squeeze", "x", 0, SetOf(Attr::kAxes), FirstInputType, PlanSqueeze, RunView},
+    {"unsqueeze", "x", SetOf(Attr::kAxes), 0, FirstInputType, PlanUnsqueeze, RunView},
+    {"flatten", "x", SetOf(Attr::kAxis), 0, FirstInputType, PlanFlatten, RunView},
+    {"shapeOf", "", SetOf(Attr::kXShape), 0, [](const Call&) { return DType::kInt64; }, PlanShapeOf,
+     RunShapeOf},
+};
+
+}  // namespace
+
+const OpDef* FindGraphOp(std::string_view name) {
+  for (const OpDef& op : kShapeOps) {
+    if (name == op.name) return &op;
+  }
+  return FindOp(name);
+}
+
+void RunView(const Call& call, const Plan& plan, Tensor* outputs) {
+  outputs[0] = call[0].As(plan.shapes[0]);
+}
+
+bool IsView(const OpDef& op) {
+  return op.run == RunView || IsOneOf(op.name, "reshape stopGradient");
+}
+
+}  // namespace strew

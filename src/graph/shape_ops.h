@@ -1,0 +1,18 @@
+// Ops that only graphs need. Eager code knows its shapes, and so can do all this with `reshape`.
+#pragma once
+
+#include <string_view>
+
+#include "ops/op.h"
+
+namespace strew {
+
+// Any op that a graph can hold: those of FindOp, and identity, squeeze, unsqueeze, flatten and
+// shapeOf. Null if there is none.
+const OpDef* FindGraphOp(std::string_view name);
+
+// The run of a view: an op whose result is its input's storage under the planned shape.
+void RunView(const Call& call, const Plan& plan, Tensor* outputs);
+bool IsView(const OpDef& op);
+
+}  // namespace strew
