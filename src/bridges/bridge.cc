@@ -1,0 +1,46 @@
+#include "bridges/bridge.h"
+
+#include "bridges/conversion.h"
+
+namespace strew {
+
+// A new framework's file defines one of these.
+extern const Framework kLibnd4j;
+extern const Framework kOnnx;
+extern const Framework kPaddle;
+extern const Framework kTflite;
+
+namespace {
+
+constexpr const Framework* kFrameworks[] = {&kLibnd4j, &kOnnx, &kPaddle, &kTflite};
+
+void RunBridge(Graph& graph, const OpDesc& desc, const std::string& label) {
+  for (const Framework* framework : kFrameworks) {
+    for (const Bridge& bridge : framework->bridges) {
+      if (desc.framework != framework->name || desc.type != bridge.type) continue;
+      Conversion conversion(graph, desc, bridge.op, label);
+      bridge.convert(conversion);
+      return conversion.RequireAllUsed(framework->bookkeeping);
+    }
+  }
+  Fail(Code::kGraph, "it has no bridge; bridges() lists them, and registerBridge adds one");
+}
+
+}  // namespace
+
+std::span<const Framework* const> AllFrameworks() { return kFrameworks; }
+
+void Convert(Graph& graph, const OpDesc& desc) {
+  const std::string label =
+      desc.outputs.empty() ? "convert" : graph.NextLabel(desc.outputs[0].text);
+  Graph::Transaction transaction(graph);
+  try {
+    RunBridge(graph, desc, label);
+  } catch (const Error& error) {
+    if (error.message.starts_with(label)) throw;
+    Fail(error.code, "{}: {} {}: {}", label, desc.framework, desc.type, error.message);
+  }
+  transaction.Commit();
+}
+
+}  // namespace strew

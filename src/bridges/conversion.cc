@@ -1,0 +1,201 @@
+#include "bridges/conversion.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/shape_ops.h"
+#include "ops/map.h"
+
+namespace strew {
+
+Conversion::Conversion(Graph& graph, const OpDesc& desc, const char* op, const std::string& label)
+    : graph_(graph),
+      desc_(desc),
+      op_(op),
+      label_(label),
+      is_read_(desc.inputs.size() + desc.outputs.size() + desc.attrs.size(), 0) {
+  for (const Entry& input : desc.inputs) inputs_.push_back(graph.Require(input.text));
+}
+
+ValueId Conversion::Input(const char* slot) {
+  const ValueId id = NextInput(slot);
+  if (id == kNone) Fail(Code::kGraph, "input {} is missing", slot);
+  return id;
+}
+
+ValueId Conversion::NextInput(const char* slot) {
+  while (first_unread_ < inputs_.size() && is_read_[first_unread_] != 0) ++first_unread_;
+  for (size_t at = first_unread_; at < inputs_.size(); ++at) {
+    if (is_read_[at] != 0 || (slot != nullptr && desc_.inputs[at].key != slot)) continue;
+    is_read_[at] = 1;
+    return inputs_[at];
+  }
+  return kNone;
+}
+
+bool Conversion::HasOutput(const char* slot) const {
+  return std::ranges::any_of(desc_.outputs, [&](const Entry& entry) { return entry.key == slot; });
+}
+
+const Entry* Conversion::Take(std::span<const Entry> entries, size_t first_flag, const char* key) {
+  for (size_t at = 0; at < entries.size(); ++at) {
+    if (entries[at].key != key) continue;
+    is_read_[first_flag + at] = 1;
+    return &entries[at];
+  }
+  return nullptr;
+}
+
+const std::string& Conversion::OutputName(const char* slot) {
+  const Entry* output = Take(desc_.outputs, inputs_.size(), slot);
+  if (output == nullptr) Fail(Code::kGraph, "output {} is missing", slot);
+  return output->text;
+}
+
+const Entry* Conversion::Attribute(const char* name) {
+  return Take(desc_.attrs, inputs_.size() + desc_.outputs.size(), name);
+}
+
+const Tensor* Conversion::Numbers(const char* name) {
+  const Entry* attr = Attribute(name);
+  if (attr == nullptr) return nullptr;
+  if (!attr->numbers.storage) {
+    Fail(Code::kGraph, "attribute {} is '{}', but must be numeric", name, attr->text);
+  }
+  return &attr->numbers;
+}
+
+int64_t Conversion::Integer(const char* name, int fallback) {
+  const Tensor* numbers = Numbers(name);
+  if (numbers == nullptr) return fallback;
+  if (IsFloat(numbers->dtype) || numbers->size() != 1) {
+    Fail(Code::kGraph, "attribute {} must be one integer", name);
+  }
+  return numbers->IntegerAt(0);
+}
+
+int Conversion::Choice(const char* name, const char* choices) {
+  const Entry* attr = Attribute(name);
+  if (attr == nullptr) return 0;
+  const bool is_text = !attr->numbers.storage;
+  const int64_t number = is_text ? -1 : Integer(name, 0);
+  int position = 0;
+  for (std::string_view rest = choices; !rest.empty(); ++position) {
+    const size_t length = std::min(rest.find(' '), rest.size());
+    if (position == number || attr->text == std::string_view(rest.data(), length)) return position;
+    rest.remove_prefix(std::min(length + 1, rest.size()));
+  }
+  Fail(Code::kGraph, "attribute {} is {}, but only these are supported: {}", name,
+       is_text ? Piece(attr->text) : Piece(number), choices);
+}
+
+void Conversion::Expect(const char* name, int only) {
+  const Tensor* numbers = Numbers(name);
+  if (numbers == nullptr) return;
+  if (IsFloat(numbers->dtype) || numbers->size() != 1 || numbers->IntegerAt(0) != only) {
+    Fail(Code::kGraph, "attribute {} is supported only with the value {}", name, only);
+  }
+}
+
+ValueId Conversion::Typed(ValueId id, const char* name, const char* dtypes) const {
+  if (!IsOneOf(NameOf(dtype(id)), dtypes)) {
+    Fail(Code::kDType, "{} has dtype {}, but needs one of: {}", name, dtype(id), dtypes);
+  }
+  return id;
+}
+
+ValueId Conversion::SameType(ValueId id, ValueId like) const {
+  if (dtype(id) != dtype(like)) {
+    Fail(Code::kDType, "'{}' has dtype {} and '{}' has {}, but they must have the same",
+         graph_.node(like).name, dtype(like), graph_.node(id).name, dtype(id));
+  }
+  return id;
+}
+
+Conversion& Conversion::Start(const OpDef& op, std::initializer_list<ValueId> inputs) {
+  operation_ = {};
+  operation_.def = &op;
+  attrs_.given = 0;
+  for (const ValueId input : inputs) With(input);
+  return *this;
+}
+
+Conversion& Conversion::Start(const char* op, std::initializer_list<ValueId> inputs) {
+  return Start(*FindGraphOp(op), inputs);
+}
+
+Conversion& Conversion::StartReshapeLike(ValueId x, ValueId like) {
+  return Start("reshape", {x})
+      .Set(Attr::kAllowZero, true)
+      .Read(Attr::kShape, Reading::kShape, like);
+}
+
+Conversion& Conversion::SetList(Attr attr, const Dims& list) {
+  attrs_.SetList(attr, list);
+  return *this;
+}
+
+Conversion& Conversion::Read(Attr attr, Reading reading, ValueId source) {
+  if (source == kNone) return *this;
+  std::vector<Operand>& operands = operation_.operands;
+  operands.push_back({source, reading, attr});
+  for (size_t at = operands.size() - 1;
+       reading == Reading::kInput && at > 0 && operands[at - 1].reading != reading; --at) {
+    std::swap(operands[at - 1], operands[at]);
+  }
+  return *this;
+}
+
+Conversion& Conversion::Copy(Attr attr, const char* name, Reading reading) {
+  const Tensor* numbers = Numbers(name);
+  if (numbers == nullptr) return *this;
+  if (IsFloat(numbers->dtype)) Fail(Code::kGraph, "attribute {} must hold integers", name);
+  const bool is_list = static_cast<int>(attr) >= kScalarAttrCount;
+  return Read(attr, is_list ? reading : Reading::kElement, Constant(*numbers));
+}
+
+ValueId Conversion::Add(const std::string& name) {
+  operation_.SetAttrs(attrs_);
+  const std::string names[kMaxOutputs] = {name};
+  return graph_.AddOperation(std::move(operation_), names);
+}
+
+ValueId Conversion::Temporary() {
+  operation_.label = Format("{}.{}", label_, ++temporaries_);
+  return Add({});
+}
+
+void Conversion::Bind(const char* slot) { Add(OutputName(slot)); }
+
+ValueId Conversion::Constant(const Tensor& tensor) {
+  return graph_.AddConstant({}, tensor, kDefaultLayout);
+}
+
+ValueId Conversion::Constant(int64_t integer, DType dtype) {
+  const Tensor wide = Tensor::Allocate(DType::kInt64, {});
+  *wide.data<int64_t>() = integer;
+  return Constant(Cast(wide, dtype));
+}
+
+ValueId Conversion::CastTo(ValueId id, DType wanted) {
+  return dtype(id) == wanted ? id : Start("cast", {id}).Set(Attr::kDType, wanted).Temporary();
+}
+
+void Conversion::BindConstant(const char* slot, const Tensor& tensor) {
+  graph_.AddConstant(OutputName(slot), tensor, kDefaultLayout);
+}
+
+void Conversion::RequireAllUsed(const char* bookkeeping) const {
+  size_t flag = 0;
+  const auto check = [&](std::span<const Entry> entries, const char* kind, const char* harmless) {
+    for (const Entry& entry : entries) {
+      if (is_read_[flag++] != 0 || (harmless != nullptr && IsOneOf(entry.key, harmless))) continue;
+      Fail(Code::kGraph, "{} {} is not supported, or is one too many", kind, entry.key);
+    }
+  };
+  check(desc_.inputs, "input", nullptr);
+  check(desc_.outputs, "output", nullptr);
+  check(desc_.attrs, "attribute", bookkeeping);
+}
+
+}  // namespace strew

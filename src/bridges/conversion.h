@@ -1,0 +1,88 @@
+// What a bridge works with: one op's description to read, and a graph to add ops to.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "bridges/bridge.h"
+
+namespace strew {
+
+// It notes which slots and attributes the bridge has read, so that none can be ignored by mistake.
+class Conversion {
+ public:
+  Conversion(Graph& graph, const OpDesc& desc, const char* op, const std::string& label);
+
+  // The `op` of the bridge's row in its table.
+  const char* op() const { return op_; }
+  const Value& value(ValueId id) const { return graph_.value(id); }
+  DType dtype(ValueId id) const { return value(id).tensor.dtype; }
+
+  // Slots. Names mean the nodes that they did before the conversion bound any output.
+  ValueId Input(const char* slot);
+  // The next unread node in `slot`, or in any slot if that is null. kNone after the last.
+  ValueId NextInput(const char* slot = nullptr);
+  bool HasOutput(const char* slot) const;
+
+  // Attributes. Each gives null or `fallback` for one that is absent.
+  const Entry* Attribute(const char* name);
+  const Tensor* Numbers(const char* name);
+  int64_t Integer(const char* name, int fallback);
+  bool Flag(const char* name, bool fallback) { return Integer(name, fallback ? 1 : 0) != 0; }
+  // The position of its text, or its number, among the space-separated `choices`. 0 if absent.
+  int Choice(const char* name, const char* choices);
+  // Fails unless it is absent or equals `only`.
+  void Expect(const char* name, int only);
+
+  // Fails unless the node's dtype is among the space-separated `dtypes`.
+  ValueId Typed(ValueId id, const char* name, const char* dtypes) const;
+  ValueId SameType(ValueId id, ValueId like) const;
+
+  // Building one op: Start, any of the rest, then Temporary or Bind.
+  Conversion& Start(const OpDef& op, std::initializer_list<ValueId> inputs);
+  Conversion& Start(const char* op, std::initializer_list<ValueId> inputs);
+  Conversion& StartReshapeLike(ValueId x, ValueId like);
+  Conversion& With(ValueId input) { return Read({}, Reading::kInput, input); }
+  template <class Setting>
+  Conversion& Set(Attr attr, Setting setting) {
+    attrs_.Set(attr, setting);
+    return *this;
+  }
+  Conversion& SetList(Attr attr, const Dims& list);
+  // Each run reads the attribute from `source`, unless that is kNone.
+  Conversion& Read(Attr attr, Reading reading, ValueId source);
+  // Takes the description's integer or list `name`, if it has one.
+  Conversion& Copy(Attr attr, const char* name, Reading reading = Reading::kIntegers);
+  ValueId Temporary();
+  void Bind(const char* slot);
+
+  ValueId Constant(const Tensor& tensor);
+  ValueId Constant(int64_t integer, DType dtype);
+  // An op of its own, so not for between Start and its end.
+  ValueId CastTo(ValueId id, DType dtype);
+  void BindConstant(const char* slot, const Tensor& tensor);
+
+  void RequireAllUsed(const char* bookkeeping) const;
+
+ private:
+  const std::string& OutputName(const char* slot);
+  ValueId Add(const std::string& name);
+  // The first entry with that key, now marked as read, or null.
+  const Entry* Take(std::span<const Entry> entries, size_t first_flag, const char* key);
+
+  Graph& graph_;
+  const OpDesc& desc_;
+  const char* op_;
+  const std::string& label_;
+  std::vector<ValueId> inputs_;
+  std::vector<int32_t> is_read_;  // For the inputs, then the outputs, then the attributes.
+  size_t first_unread_ = 0;
+  int temporaries_ = 0;
+
+  Operation operation_;
+  Attrs attrs_;
+};
+
+}  // namespace strew

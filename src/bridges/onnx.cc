@@ -1,0 +1,265 @@
+// ONNX, from opset 11 on. Negative indices count from the end, and operands share one dtype.
+#include "bridges/conversion.h"
+#include "ops/map.h"
+
+namespace strew {
+namespace {
+
+// Starts the bridge's op on the data and indices. The ND ops take only int64.
+Conversion& StartIndexed(Conversion& c) {
+  const bool is_nd = IsOneOf(c.op(), "gatherNd scatterNdUpdate");
+  c.Start(c.op(),
+          {c.Input("0"), c.Typed(c.Input("1"), "indices", is_nd ? "int64" : "int32 int64")});
+  if (!is_nd) c.Copy(Attr::kAxis, "axis");
+  return c.Set(Attr::kBounds, Bounds::kFromEnd);
+}
+
+void Gather(Conversion& c) { StartIndexed(c).Bind("0"); }
+
+void GatherNd(Conversion& c) { StartIndexed(c).Copy(Attr::kBatchDims, "batch_dims").Bind("0"); }
+
+void Scatter(Conversion& c) { StartIndexed(c).With(c.Input("2")).Bind("0"); }
+
+// The choices are in the order of Reduce.
+void ReducingScatter(Conversion& c) {
+  StartIndexed(c)
+      .With(c.Input("2"))
+      .Set(Attr::kReduce, c.Choice("reduction", "none add mul min max"))
+      .Bind("0");
+}
+
+Conversion& StartUnary(Conversion& c) { return c.Start(c.op(), {c.Input("0")}); }
+
+void Unary(Conversion& c) { StartUnary(c).Bind("0"); }
+
+void Binary(Conversion& c) {
+  const ValueId x = c.Input("0");
+  c.Start(c.op(), {x, c.SameType(c.Input("1"), x)}).Bind("0");
+}
+
+void Variadic(Conversion& c) {
+  const ValueId first = c.Input("0");
+  ValueId next = c.NextInput();
+  if (next == kNone) return c.Start("identity", {first}).Bind("0");
+  c.Start(c.op(), {first, c.SameType(next, first)});
+  while ((next = c.NextInput()) != kNone) c.Start(c.op(), {c.Temporary(), c.SameType(next, first)});
+  c.Bind("0");
+}
+
+void Where(Conversion& c) {
+  const ValueId x = c.Input("1");
+  c.Start("where", {c.Typed(c.Input("0"), "condition", "bool"), x, c.SameType(c.Input("2"), x)})
+      .Bind("0");
+}
+
+// Early opsets give axes as an attribute, and later ones as an input.
+Conversion& StartWithAxes(Conversion& c, Reading reading) {
+  return StartUnary(c)
+      .Copy(Attr::kAxes, "axes", reading)
+      .Read(Attr::kAxes, reading, c.NextInput("1"));
+}
+
+void Squeeze(Conversion& c) { StartWithAxes(c, Reading::kUnlessEmpty).Bind("0"); }
+
+void Unsqueeze(Conversion& c) { StartWithAxes(c, Reading::kIntegers).Bind("0"); }
+
+void ReduceAxes(Conversion& c) {
+  StartWithAxes(c, Reading::kUnlessEmpty).Set(Attr::kKeepDims, c.Flag("keepdims", true));
+  if (c.Flag("noop_with_empty_axes", false)) c.SetList(Attr::kAxes, {});
+  c.Bind("0");
+}
+
+void ArgMax(Conversion& c) {
+  c.Expect("select_last_index", 0);
+  StartUnary(c).Set(Attr::kAxis, 0).Copy(Attr::kAxis, "axis");
+  if (c.Flag("keepdims", true)) {
+    c.Start("unsqueeze", {c.Temporary()}).SetList(Attr::kAxes, {0}).Copy(Attr::kAxes, "axis");
+  }
+  c.Start("cast", {c.Temporary()}).Set(Attr::kDType, DType::kInt64).Bind("0");
+}
+
+Conversion& StartFlatten(Conversion& c, ValueId x) {
+  return c.Start("flatten", {x}).Set(Attr::kAxis, 1).Copy(Attr::kAxis, "axis");
+}
+
+void Flatten(Conversion& c) { StartFlatten(c, c.Input("0")).Bind("0"); }
+
+// Before opset 13 it works on all the axes from `axis` on, taken together.
+void Softmax(Conversion& c) {
+  if (c.Integer("opset", 13) >= 13) return StartUnary(c).Copy(Attr::kAxis, "axis").Bind("0");
+  const ValueId x = c.Input("0");
+  c.Start(c.op(), {StartFlatten(c, x).Temporary()});
+  c.StartReshapeLike(c.Temporary(), x).Bind("0");
+}
+
+void Reshape(Conversion& c) {
+  StartUnary(c)
+      .Set(Attr::kAllowZero, c.Flag("allowzero", false))
+      .Read(Attr::kShape, Reading::kVector, c.Input("1"))
+      .Bind("0");
+}
+
+void Transpose(Conversion& c) { StartUnary(c).Copy(Attr::kPerm, "perm").Bind("0"); }
+
+void Concat(Conversion& c) {
+  if (c.Attribute("axis") == nullptr) Fail(Code::kGraph, "attribute axis is missing");
+  const ValueId first = c.Input("0");
+  c.Start("concat", {first});
+  for (ValueId next; (next = c.NextInput()) != kNone;) c.With(c.SameType(next, first));
+  c.Copy(Attr::kAxis, "axis").Bind("0");
+}
+
+void Slice(Conversion& c) {
+  StartUnary(c)
+      .Read(Attr::kBegin, Reading::kVector, c.Input("1"))
+      .Read(Attr::kEnd, Reading::kVector, c.Input("2"))
+      .Read(Attr::kAxes, Reading::kVector, c.NextInput("3"))
+      .Read(Attr::kSteps, Reading::kVector, c.NextInput("4"))
+      .Bind("0");
+}
+
+void ShapeOf(Conversion& c) {
+  c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, c.Input("0"));
+  if (c.Attribute("start") != nullptr || c.Attribute("end") != nullptr) {
+    c.Start("slice", {c.Temporary()})
+        .SetList(Attr::kBegin, {0})
+        .SetList(Attr::kEnd, {kMaxRank})
+        .Copy(Attr::kBegin, "start")
+        .Copy(Attr::kEnd, "end");
+  }
+  c.Bind("0");
+}
+
+void CastOp(Conversion& c) {
+  // By TensorProto.DataType, from 1. Type 8 is a string.
+  using enum DType;
+  static constexpr DType kTypes[] = {kFloat32, kUint8, kInt8,    kUint16,  kInt16,  kInt32, kInt64,
+                                     kBool,    kBool,  kFloat16, kFloat64, kUint32, kUint64};
+  const int64_t type = c.Integer("to", 0);
+  if (type < 1 || type == 8 || type > 13) {
+    Fail(Code::kDType, "attribute to is {}, a data type that is not supported", type);
+  }
+  StartUnary(c).Set(Attr::kDType, kTypes[type - 1]).Bind("0");
+}
+
+void CastLike(Conversion& c) { StartUnary(c).Set(Attr::kDType, c.dtype(c.Input("1"))).Bind("0"); }
+
+void Constant(Conversion& c) {
+  for (const char* name : {"value", "value_float", "value_floats", "value_int", "value_ints"}) {
+    const Tensor* numbers = c.Numbers(name);
+    if (numbers == nullptr) continue;
+    const DType stated = IsOneOf(name, "value_int value_ints") ? DType::kInt64 : DType::kFloat32;
+    return c.BindConstant("0", Cast(*numbers, IsOneOf(name, "value") ? numbers->dtype : stated));
+  }
+  Fail(Code::kGraph, "it needs a numeric value, value_float(s) or value_int(s)");
+}
+
+void ConstantOfShape(Conversion& c) {
+  const Tensor* given = c.Numbers("value");
+  if (given != nullptr && given->size() != 1) Fail(Code::kShape, "value must have one element");
+  c.Start("broadcastTo",
+          {given != nullptr ? c.Constant(given->As({})) : c.Constant(0, DType::kFloat32)})
+      .Read(Attr::kShape, Reading::kVector, c.Input("0"))
+      .Bind("0");
+}
+
+// broadcastTo, but the target shape is itself broadcast against the input's.
+const OpDef& TwoWayBroadcast() {
+  static OpDef expand = *FindOp("broadcastTo");
+  expand.plan = [](const Call& call, Plan& plan) {
+    Attrs attrs;
+    CheckShape(call.attrs.List(Attr::kShape));
+    attrs.SetList(Attr::kShape, Broadcast(call[0].shape, call.attrs.List(Attr::kShape)));
+    FindOp("broadcastTo")->plan({call.inputs, attrs}, plan);
+  };
+  return expand;
+}
+
+void Expand(Conversion& c) {
+  c.Start(TwoWayBroadcast(), {c.Input("0")})
+      .Read(Attr::kShape, Reading::kVector, c.Input("1"))
+      .Bind("0");
+}
+
+// The attribute `name` as a constant of `dtype`, or kNone where it is 1.
+ValueId Factor(Conversion& c, const char* name, DType dtype) {
+  const Tensor* factor = c.Numbers(name);
+  if (factor == nullptr || factor->size() != 1 || !IsFloat(dtype) ||
+      *Cast(*factor, DType::kFloat64).data<double>() == 1) {
+    c.Expect(name, 1);
+    return kNone;
+  }
+  return c.Constant(Cast(factor->As({}), dtype));
+}
+
+void Gemm(Conversion& c) {
+  const ValueId a = c.Input("0");
+  const ValueId alpha = Factor(c, "alpha", c.dtype(a));
+  const ValueId beta = Factor(c, "beta", c.dtype(a));
+  ValueId bias = c.NextInput("2");
+  if (bias != kNone && beta != kNone) bias = c.Start("mul", {bias, beta}).Temporary();
+  c.Start("matmul", {a, c.SameType(c.Input("1"), a)})
+      .Set(Attr::kTransposeA, c.Flag("transA", false))
+      .Set(Attr::kTransposeB, c.Flag("transB", false));
+  if (alpha != kNone) c.Start("mul", {c.Temporary(), alpha});
+  if (bias != kNone) c.Start("add", {c.Temporary(), c.SameType(bias, a)});
+  c.Bind("0");
+}
+
+constexpr Bridge kBridges[] = {
+    {"Add", Binary, "add"},
+    {"ArgMax", ArgMax, "argmax"},
+    {"Cast", CastOp, "cast"},
+    {"CastLike", CastLike, "cast"},
+    {"Concat", Concat},
+    {"Constant", Constant},
+    {"ConstantOfShape", ConstantOfShape},
+    {"Div", Binary, "div"},
+    {"Equal", Binary, "equal"},
+    {"Exp", Unary, "exp"},
+    {"Expand", Expand},
+    {"Flatten", Flatten},
+    {"Floor", Unary, "floor"},
+    {"Gather", Gather, "gather"},
+    {"GatherElements", Gather, "gatherElements"},
+    {"GatherND", GatherNd, "gatherNd"},
+    {"Gemm", Gemm},
+    {"Greater", Binary, "greater"},
+    {"Identity", Unary, "identity"},
+    {"Less", Binary, "less"},
+    {"Log", Unary, "log"},
+    {"LogSoftmax", Softmax, "logSoftmax"},
+    {"MatMul", Binary, "matmul"},
+    {"Max", Variadic, "maximum"},
+    {"Min", Variadic, "minimum"},
+    {"Mul", Binary, "mul"},
+    {"Neg", Unary, "neg"},
+    {"ReduceMax", ReduceAxes, "max"},
+    {"ReduceMean", ReduceAxes, "mean"},
+    {"ReduceMin", ReduceAxes, "min"},
+    {"ReduceSum", ReduceAxes, "sum"},
+    {"Relu", Unary, "relu"},
+    {"Reshape", Reshape, "reshape"},
+    {"Scatter", Scatter, "scatterElements"},
+    {"ScatterElements", ReducingScatter, "scatterElements"},
+    {"ScatterND", ReducingScatter, "scatterNdUpdate"},
+    {"Shape", ShapeOf},
+    {"Sigmoid", Unary, "sigmoid"},
+    {"Slice", Slice, "slice"},
+    {"Softmax", Softmax, "softmax"},
+    {"Sqrt", Unary, "sqrt"},
+    {"Squeeze", Squeeze, "squeeze"},
+    {"Sub", Binary, "sub"},
+    {"Sum", Variadic, "add"},
+    {"Tanh", Unary, "tanh"},
+    {"Transpose", Transpose, "transpose"},
+    {"Unsqueeze", Unsqueeze, "unsqueeze"},
+    {"Where", Where},
+};
+
+}  // namespace
+
+// The last two concern only 8-bit floats.
+extern const Framework kOnnx = {"onnx", kBridges, "opset saturate round_mode"};
+
+}  // namespace strew

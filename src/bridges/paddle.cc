@@ -1,0 +1,177 @@
+// PaddlePaddle and Paddle-Lite. Slots have names, and negative indices are errors.
+#include "bridges/conversion.h"
+#include "graph/shape_ops.h"
+
+namespace strew {
+namespace {
+
+// Paddle takes row numbers as a scalar, a list, or a column that stands for a list.
+void PlanRowIndex(const Call& call, Plan& plan) {
+  const Shape& shape = call[0].shape;
+  if (shape.rank() > 2 || (shape.rank() == 2 && !SizesAgree(shape[1], 1))) {
+    Fail(Code::kShape, "the index has shape {}, but needs [], [K] or [K, 1]", shape);
+  }
+  plan.shapes[0].Append(shape, 0, shape.rank() > 0 ? 1 : 0);
+}
+
+// Pads the operand of lower rank with ones, so that broadcasting puts it at `axis` of the other.
+void PlanAlign(const Call& call, Plan& plan) {
+  const Shape& other = call.attrs.List(Attr::kYShape);
+  Shape& shape = plan.shapes[0] = call[0].shape;
+  const int room = other.rank() - shape.rank();
+  if (room < 0 || (room == 0 && ShapesAgree(shape, other))) return;
+  const int64_t given = call.attrs.Integer(Attr::kAxis);
+  const int64_t axis = given < 0 ? room + given + 1 : given;
+  if (axis < 0 || axis > room) {
+    Fail(Code::kShape, "axis is {}, but shape {} fits into {} only at axes 0 to {}", given, shape,
+         other, room);
+  }
+  for (int64_t padded = axis; padded < room; ++padded) shape.Append(1);
+}
+
+// An empty tensor whose shape remembers another's.
+void PlanXShape(const Call& call, Plan& plan) {
+  plan.shapes[0] = {0};
+  plan.shapes[0].Append(call[0].shape);
+}
+
+constexpr OpDef kRowIndex = {"rowIndex", "index", 0, 0, FirstInputType, PlanRowIndex, RunView};
+constexpr OpDef kAlign = {"align",   "x",    SetOf(Attr::kAxis, Attr::kYShape), 0, FirstInputType,
+                          PlanAlign, RunView};
+constexpr OpDef kXShape = {
+    "xShape",
+    "x",
+    0,
+    0,
+    FirstInputType,
+    PlanXShape,
+    [](const Call&, const Plan& plan, Tensor* outputs) { outputs[0] = AllocateOutput(plan); }};
+
+ValueId Index(Conversion& c, const char* slot) {
+  return c.Typed(c.Input(slot), slot, "int32 int64");
+}
+
+ValueId RowIndex(Conversion& c, const char* slot) {
+  const ValueId index = Index(c, slot);
+  if (c.value(index).has_rank && c.value(index).tensor.rank() < 2) return index;
+  return c.Start(kRowIndex, {index}).Temporary();
+}
+
+// Starts a gather or its gradient. The input Axis overrides the attribute.
+Conversion& StartAlongAxis(Conversion& c, ValueId data) {
+  // Old versions could drop duplicates from the gradient, which is never right.
+  c.Attribute("overwrite");
+  return c.Start(c.op(), {data, RowIndex(c, "Index")})
+      .Copy(Attr::kAxis, "axis")
+      .Read(Attr::kAxis, Reading::kElement, c.NextInput("Axis"));
+}
+
+void Gather(Conversion& c) { StartAlongAxis(c, c.Input("X")).Bind("Out"); }
+
+void GatherGrad(Conversion& c) {
+  StartAlongAxis(c, c.Input("Out@GRAD"))
+      .Read(Attr::kXShape, Reading::kShape, c.Input("X"))
+      .Bind("X@GRAD");
+}
+
+void GatherNd(Conversion& c) { c.Start("gatherNd", {c.Input("X"), Index(c, "Index")}).Bind("Out"); }
+
+void Scatter(Conversion& c) {
+  c.Start("scatter", {c.Input("X"), RowIndex(c, "Ids"), c.Input("Updates")});
+  if (!c.Flag("overwrite", true)) c.Set(Attr::kReduce, Reduce::kSum).Set(Attr::kIncludeSelf, false);
+  c.Bind("Out");
+}
+
+void ScatterNdAdd(Conversion& c) {
+  c.Start("scatterNdUpdate", {c.Input("X"), Index(c, "Index"), c.Input("Updates")})
+      .Set(Attr::kReduce, Reduce::kSum)
+      .Bind("Out");
+}
+
+void LookupTable(Conversion& c) {
+  const ValueId table = c.Input("W");
+  const ValueId ids = Index(c, "Ids");
+  c.Expect("remote_prefetch", 0);
+  c.Expect("is_distributed", 0);
+  const int64_t padding = c.Integer("padding_idx", -1);
+  if (padding == -1) return c.Start("gather", {table, ids}).Bind("Out");
+
+  // The padding id need not be a row, so row 0 is read in its place. False is zero in any dtype.
+  const ValueId zero = c.Constant(0, DType::kBool);
+  const ValueId is_padding =
+      c.Start("equal", {ids, c.Constant(padding, DType::kInt64)}).Temporary();
+  const ValueId safe_ids = c.Start("where", {is_padding, zero, ids}).Temporary();
+  const ValueId rows = c.Start("gather", {table, safe_ids}).Temporary();
+  const ValueId mask = c.Start(kAlign, {is_padding})
+                           .Set(Attr::kAxis, 0)
+                           .Read(Attr::kYShape, Reading::kShape, rows)
+                           .Temporary();
+  c.Start("where", {mask, zero, rows}).Bind("Out");
+}
+
+ValueId Aligned(Conversion& c, ValueId operand, ValueId other) {
+  for (const char* scale : {"Scale_x", "Scale_y", "Scale_out"}) c.Expect(scale, 1);
+  if (c.Integer("axis", -1) == -1) return operand;
+  return c.Start(kAlign, {operand})
+      .Copy(Attr::kAxis, "axis")
+      .Read(Attr::kYShape, Reading::kShape, other)
+      .Temporary();
+}
+
+void Add(Conversion& c) {
+  const ValueId x = c.Input("X");
+  const ValueId y = c.SameType(c.Input("Y"), x);
+  c.Start("add", {Aligned(c, x, y), Aligned(c, y, x)}).Bind("Out");
+}
+
+void AddGrad(Conversion& c) {
+  const ValueId operands[] = {c.Input("X"), c.Input("Y")};
+  const ValueId x = Aligned(c, operands[0], operands[1]);
+  const ValueId y = Aligned(c, operands[1], operands[0]);
+  const ValueId sums = c.Start("addGrad", {c.Input("Out@GRAD")})
+                           .Read(Attr::kXShape, Reading::kShape, x)
+                           .Read(Attr::kYShape, Reading::kShape, y)
+                           .Temporary();
+  for (int side = 0; side < 2; ++side) {
+    const char* slot = side == 0 ? "X@GRAD" : "Y@GRAD";
+    if (c.HasOutput(slot)) c.StartReshapeLike(sums + side, operands[side]).Bind(slot);
+  }
+}
+
+void Reshape(Conversion& c) {
+  const ValueId x = c.Input("X");
+  const ValueId whole = c.NextInput("Shape");
+  const Tensor* attribute = c.Numbers("shape");
+  c.Start("reshape", {x});
+  if (ValueId size = c.NextInput("ShapeTensor"); size != kNone) {
+    for (; size != kNone; size = c.NextInput("ShapeTensor")) {
+      c.Read(Attr::kShape, Reading::kElement, size);
+    }
+  } else if (whole != kNone) {
+    c.Read(Attr::kShape, Reading::kIntegers, whole);
+  } else if (attribute != nullptr && attribute->size() > 0) {
+    c.Copy(Attr::kShape, "shape");
+  } else {
+    Fail(Code::kGraph, "it needs a new shape: input ShapeTensor or Shape, or attribute shape");
+  }
+  c.Bind("Out");
+  if (c.HasOutput("XShape")) c.Start(kXShape, {x}).Bind("XShape");
+}
+
+constexpr Bridge kBridges[] = {
+    {"elementwise_add", Add},     {"elementwise_add_grad", AddGrad},
+    {"gather", Gather, "gather"}, {"gather_grad", GatherGrad, "gatherGrad"},
+    {"gather_nd", GatherNd},      {"lookup_table_v2", LookupTable},
+    {"reshape", Reshape},         {"reshape2", Reshape},
+    {"scatter", Scatter},         {"scatter_nd_add", ScatterNdAdd},
+};
+
+}  // namespace
+
+extern const Framework kPaddle = {
+    "paddle", kBridges,
+    "op_role op_role_var op_namescope op_callstack op_device use_mkldnn use_onednn use_cudnn "
+    "use_quantizer mkldnn_data_type with_quant_attr x_data_format y_data_format is_test is_sparse "
+    "inplace trainer_id"};
+
+}  // namespace strew
