@@ -4,6 +4,25 @@ export type { DType, TypedArray } from './dtypes.js';
 export { type ErrorCode, StrewError } from './errors.js';
 export { grad, stopGradient, valueAndGrad } from './grad.js';
 export {
+  type Bridge,
+  type BridgeInfo,
+  bridges,
+  type OpDescription,
+  registerBridge,
+  type Slots,
+} from './graph/bridges.js';
+export type { GraphNode } from './graph/builder.js';
+export { type CompiledArguments, type CompiledFunction, compile } from './graph/compile.js';
+export {
+  type CompileOptions,
+  type ConstantOptions,
+  Graph,
+  type InputOptions,
+} from './graph/graph.js';
+export type { ProgramStep } from './graph/layout.js';
+export type { RunDevice } from './graph/placed-run.js';
+export type { Feeds, Program, RunOptions } from './graph/program.js';
+export {
   add,
   addGrad,
   cast,

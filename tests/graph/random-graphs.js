@@ -1,0 +1,184 @@
+// Random graphs, drawn by running them eagerly, so that each comes with its expected outcome.
+import * as strew from 'strew';
+import { toTensor } from '../support/device.js';
+import { Draw, seededChoices } from '../support/draw.js';
+
+const REDUCERS = ['replace', 'sum', 'sum', 'prod', 'min', 'max', 'mean'];
+
+/** The non-tensor arguments of the eager functions. */
+const POSITIONAL = {
+  reshape: ['shape'],
+  scatterNd: ['shape'],
+  gatherGrad: ['xShape'],
+  segmentReduce: ['count'],
+  cast: ['dtype'],
+  transpose: [],
+};
+
+function callEagerly(op, tensors, attrs) {
+  const positional = POSITIONAL[op] ?? [];
+  const options = Object.entries(attrs).filter(([name]) => !positional.includes(name));
+  const rest = positional.map((name) => attrs[name]);
+  if (options.length > 0) rest.push(Object.fromEntries(options));
+  return strew[op](...(op === 'concat' ? [tensors] : tensors), ...rest);
+}
+
+class Recipe {
+  /** `{ name, tensor, isConstant, shape }`; the shape is the declared one. */
+  leaves = [];
+  /** `{ op, inputs, name, attrs }` */
+  ops = [];
+  /** The eager tensor of each name. */
+  values = new Map();
+  /** The first eager error, with the name of its op's output. */
+  failure;
+
+  constructor(seed, settings) {
+    this.draw = new Draw(seededChoices(seed), settings);
+  }
+
+  leaf(plain) {
+    const { draw } = this;
+    const name = `leaf${this.leaves.length}`;
+    const open = plain.shape.map((size) => (draw.onceIn(2) ? null : size));
+    const tensor = toTensor(strew, plain);
+    this.leaves.push({
+      name,
+      tensor,
+      isConstant: draw.onceIn(4),
+      shape: draw.onceIn(8) ? null : open,
+    });
+    this.values.set(name, tensor);
+    return name;
+  }
+
+  data(dtype, shape) {
+    return this.leaf(this.draw.tensor(dtype, shape, 'factors'));
+  }
+
+  op(op, inputs, attrs = {}) {
+    const name = `node${this.ops.length}`;
+    this.ops.push({ op, inputs, name, attrs });
+    try {
+      this.values.set(
+        name,
+        callEagerly(
+          op,
+          inputs.map((input) => this.values.get(input)),
+          attrs,
+        ),
+      );
+    } catch (error) {
+      if (error instanceof strew.StrewError) this.failure = { error, name };
+      throw error;
+    }
+    return name;
+  }
+
+  /** A gather, often weighted, and then one of the reductions that it can be fused with. */
+  chain(table) {
+    const { draw } = this;
+    const { shape, dtype } = this.values.get(table);
+    if (shape.length === 0 || shape.length > 4) return this.op('sum', [table]);
+    const picks = [...draw.dims(0, 1), draw.onceIn(12) ? 300 : draw.length(1)];
+    const [axis, depth] = draw.pick([
+      [0, 1],
+      [0, 1],
+      [0, shape.length],
+      [shape.length - 1, 1],
+    ]);
+    const bounds = draw.bounds(...shape);
+    const byCoordinates = axis === 0 && (depth > 1 || draw.onceIn(4));
+    const sizes = shape.slice(axis, axis + depth);
+    const from = this.leaf(draw.indices(byCoordinates ? [...picks, depth] : picks, sizes, bounds));
+    let rows = byCoordinates
+      ? this.op('gatherNd', [table, from], { bounds })
+      : this.op('gather', [table, from], { axis, bounds });
+    const gathered = this.values.get(rows).shape;
+    if (draw.onceIn(2)) {
+      const perRow = gathered.map((size, at) => (at < picks.length && !draw.onceIn(8) ? size : 1));
+      const weightShape = draw.pick([
+        perRow,
+        perRow,
+        perRow,
+        [],
+        gathered.slice(-1),
+        [1, ...perRow],
+      ]);
+      const weights = this.data(draw.onceIn(6) ? draw.dtype() : dtype, weightShape);
+      rows = this.op('mul', draw.shuffle([rows, weights]));
+    }
+    return this.reduction(rows, draw.onceIn(6) ? 1 : picks.length);
+  }
+
+  reduction(rows, leading) {
+    const { draw } = this;
+    const { shape, dtype } = this.values.get(rows);
+    const count = draw.int(1, 5);
+    const [picks, target] = [shape.slice(0, leading), [count, ...shape.slice(leading)]];
+    const bounds = draw.bounds(count);
+    const to = (...last) => this.leaf(draw.indices([...picks, ...last], [count], bounds));
+    const reduce = draw.pick(dtype.startsWith('float') ? REDUCERS : REDUCERS.slice(0, -1));
+    const into = { bounds, reduce, includeSelf: !draw.onceIn(3) };
+    const axes = shape.flatMap((_, at) => (at === leading - 1 || draw.onceIn(4) ? [at] : []));
+    const fold = dtype.startsWith('float') && draw.onceIn(2) ? 'mean' : 'sum';
+    return draw.pick([
+      () => this.op('segmentReduce', [rows, to()], { count, bounds, reduce, fill: draw.int(0, 1) }),
+      () => this.op('scatter', [this.data(dtype, target), to(), rows], into),
+      () => this.op('scatterNdUpdate', [this.data(dtype, target), to(1), rows], into),
+      () => this.op('scatterNd', [to(1), rows], { shape: target, bounds }),
+      () => this.op('gatherGrad', [rows, to()], { xShape: target, bounds }),
+      () => this.op(fold, [rows], { axes, keepDims: draw.onceIn(2) }),
+      () => this.op(fold, [rows], { axes: leading - 1 }),
+    ])();
+  }
+
+  grow(from) {
+    const { draw } = this;
+    const { shape, dtype } = this.values.get(from);
+    const binary = draw.pick(['add', 'mul', 'maximum']);
+    return draw.pick([
+      () => this.chain(from),
+      () => this.chain(from),
+      () => this.chain(from),
+      () => this.op(binary, [from, draw.onceIn(2) ? from : this.data(dtype, shape.slice(1))]),
+      () => this.op('reshape', [from], { shape: draw.pick([[-1], [-1, 1], [1, -1]]) }),
+      () => this.op('transpose', [from]),
+      () => this.op('cast', [from], { dtype: draw.dtype() }),
+      () => this.op('concat', [from, from], { axis: -1 }),
+    ])();
+  }
+}
+
+/** `settings` are those of `Draw`. Call it in a scope. */
+export function drawRecipe(seed, settings) {
+  const recipe = new Recipe(seed, settings);
+  const { draw } = recipe;
+  const data = [recipe.data(draw.dtype(), [draw.length(1), ...draw.row()])];
+  try {
+    for (let left = draw.int(1, 4); left > 0; left--) {
+      data.push(recipe.grow(draw.onceIn(3) ? draw.pick(data) : data.at(-1)));
+    }
+  } catch (error) {
+    if (recipe.failure === undefined) throw error;
+  }
+  // Now and then an intermediate is an output too, which must keep it from being fused away.
+  const names = recipe.ops.map(({ name }) => name);
+  recipe.outputs = names.filter((_, at) => at === names.length - 1 || draw.onceIn(8));
+  return recipe;
+}
+
+export function buildGraph({ leaves, ops }) {
+  const graph = new strew.Graph();
+  const feeds = {};
+  for (const { name, tensor, isConstant, shape } of leaves) {
+    if (isConstant) {
+      graph.constant(name, tensor);
+    } else {
+      graph.input(name, { shape, dtype: tensor.dtype });
+      feeds[name] = tensor;
+    }
+  }
+  for (const { op, inputs, name, attrs } of ops) graph.op(op, inputs, name, attrs);
+  return { graph, feeds };
+}

@@ -1,0 +1,98 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import * as strew from 'strew';
+import { DTYPES } from '../reference/dtypes.js';
+import { drawCall, OPS } from '../support/calls.js';
+import { assertClose, assertIdentical, assertOutcome, explaining } from '../support/compare.js';
+import { mapTensors, toTensor } from '../support/device.js';
+import { Draw, seededChoices } from '../support/draw.js';
+import { expectNoLeak, toPlain } from '../support/expect.js';
+import { buildGraph, drawRecipe } from './random-graphs.js';
+import { opsOf } from './support.js';
+
+beforeAll(() => strew.init());
+
+const SEED = Number(process.env.STREW_SEED ?? 1) * 1e6;
+
+/** Gives the ops that ran, or `['failed']`. */
+function checkRecipe(recipe) {
+  const { failure, outputs, values } = recipe;
+  const run = () => {
+    const { graph, feeds } = buildGraph(recipe);
+    const program = graph.compile({ outputs });
+    return { graph, program, runs: [program.run(feeds), program.run(feeds)] };
+  };
+  if (failure !== undefined) {
+    // A message names the shapes as far as they are known, so only one about an index is fixed.
+    const { error, name } = failure;
+    const message = `${name}_op_1: ${error.code === 'index' ? error.message : ''}`;
+    expect(run).toThrow(expect.objectContaining({ code: error.code }));
+    expect(run).toThrow(message);
+    return ['failed'];
+  }
+  const { graph, program, runs } = run();
+  for (const name of outputs) {
+    assertClose(name, toPlain(runs[0][name]), toPlain(values.get(name)), 4);
+    assertIdentical(name, toPlain(runs[1][name]), toPlain(runs[0][name]));
+  }
+  for (const { name, shape, dtype } of graph.nodes()) {
+    const actual = values.get(name);
+    const filled = shape?.map((size, axis) => size ?? actual.shape[axis]) ?? actual.shape;
+    expect([name, dtype, filled]).toEqual([name, actual.dtype, actual.shape]);
+  }
+  return opsOf(program);
+}
+
+test('random graphs give the results, shapes and errors of eager calls', () => {
+  const seen = { gatherReduce: 0, embeddingBag: 0, gather: 0, failed: 0 };
+  for (let seed = SEED; seed < SEED + 3000; seed++) {
+    expectNoLeak(() => {
+      const recipe = drawRecipe(seed, { dtypes: ['float32', ...DTYPES] });
+      try {
+        for (const op of checkRecipe(recipe)) if (op in seen) seen[op]++;
+      } catch (error) {
+        error.message += `\n  seed ${seed}: ${JSON.stringify(recipe.ops)}`;
+        throw error;
+      }
+    });
+  }
+  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(100);
+});
+
+function outcomeOf(call) {
+  try {
+    return { outputs: [call()].flat(2).map(toPlain) };
+  } catch (error) {
+    if (!(error instanceof strew.StrewError)) throw error;
+    return { error };
+  }
+}
+
+test.each(OPS.filter((op) => op !== 'scatterInPlace'))('%s and its gradient trace', async (op) => {
+  for (let seed = SEED; seed < SEED + 40; seed++) {
+    const call = drawCall(op, new Draw(seededChoices(seed), { dtypes: ['float32', ...DTYPES] }));
+    await explaining(call, () =>
+      expectNoLeak(() => {
+        const tensors = new Map();
+        mapTensors(call.args, (plain) => tensors.set(plain, toTensor(strew, plain)));
+        const plains = [...tensors.keys()];
+        // A shape must have values while it is traced.
+        const isShape = (slot) =>
+          ['reshape', 'scatterNd'].includes(op) && slot === (op === 'reshape' ? 1 : 2);
+        const value = (...given) =>
+          strew[op](
+            ...mapTensors(call.args, (plain, slot) =>
+              isShape(slot) ? tensors.get(plain) : given[plains.indexOf(plain)],
+            ),
+          );
+        const loss = (...given) => strew.sum(strew.tanh([value(...given)].flat()[0]));
+        for (const fn of [value, strew.valueAndGrad(loss)]) {
+          assertOutcome(
+            outcomeOf(() => strew.compile(fn)(...tensors.values())),
+            outcomeOf(() => fn(...tensors.values())),
+            assertClose,
+          );
+        }
+      }),
+    );
+  }
+});

@@ -1,0 +1,177 @@
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
+import * as strew from 'strew';
+import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
+import { graphOf, opsOf } from './support.js';
+
+const { add, compile, gather, grad, mul, neg, segmentReduce, sum, tensor } = strew;
+
+beforeAll(() => strew.init());
+
+describe('arguments', () => {
+  test('it traces once for each set of shapes and dtypes', () => {
+    const fn = jest.fn((x, y) => add(x, y));
+    const f = compile(fn);
+    expectTensor(f(tensor([1, 2]), [10, 20]), [11, 22]);
+    expectTensor(f(tensor([3, 4]), [30, 40]), [33, 44]);
+    expect(fn).toHaveBeenCalledTimes(1);
+    expectTensor(f(tensor([1]), [10, 20]), [11, 21]);
+    expectTensor(f(Int32Array.of(1), Int32Array.of(2)), [3], 'int32');
+    expectTensor(f(tensor([5, 6]), [1, 1]), [6, 7]);
+    expect(fn).toHaveBeenCalledTimes(3);
+  });
+
+  test('each op reads a plain array as it would eagerly', () => {
+    const table = tensor([5, 6, 7], { dtype: 'int8' });
+    const fn = (ids) => [gather(table, ids), strew.scatter(table, [0, 1], ids), sum(ids)];
+    const f = compile(fn);
+    for (const ids of [
+      [2, 0],
+      [1, 1],
+    ]) {
+      const expected = fn(ids);
+      for (const [at, t] of f(ids).entries())
+        expectTensor(t, expected[at].toArray(), expected[at].dtype);
+    }
+    expectError(() => f([0.5, 1]), 'index', '0.5');
+    expectError(() => f([3, 1]), 'index', 'gather: indices[0] is 3');
+  });
+
+  test('plain indices serve the gradient too', () => {
+    const f = compile((x, from) =>
+      grad((t) => sum(strew.gatherReduce(t, from, [0, 0], 1, { reduce: 'max' })))(x),
+    );
+    expectTensor(f([1, 5, 3], [0, 2])[0], [0, 0, 1]);
+    expectTensor(f([1, 5, 3], [1, 2])[0], [0, 1, 0]);
+  });
+
+  test('numbers, strings and functions choose the program', () => {
+    const f = compile((x, count, { reduce }, then) =>
+      then(segmentReduce(x, [0, 0], count, { reduce })),
+    );
+    expectTensor(f([2, 3], 1, { reduce: 'sum' }, neg), [-5]);
+    expectTensor(f([2, 3], 2, { reduce: 'sum' }, strew.relu), [5, 0]);
+    expectTensor(f([2, 3], 1, { reduce: 'prod' }, neg), [-6]);
+    expectTensor(f([2, 3], 1, { reduce: 'prod' }, strew.relu), [6]);
+  });
+
+  test('tensors may lie in arrays and objects, going in and coming out', () => {
+    const outside = tensor(7);
+    const f = compile(({ pair: [a, b] }) => ({
+      total: add(a, b),
+      same: [a, a, outside],
+      note: [1, 'x'],
+    }));
+    for (const value of [1, 2]) {
+      const a = tensor(value);
+      const { total, same, note } = f({ pair: [a, tensor(10)] });
+      expect([total, ...same].map((t) => t.item())).toEqual([value + 10, value, value, 7]);
+      expect(note).toEqual([1, 'x']);
+      for (const t of same) t.dispose();
+      expect([a.item(), outside.item()]).toEqual([value, 7]);
+    }
+  });
+
+  test('what it cannot look into is refused', () => {
+    const cyclic = {};
+    cyclic.self = cyclic;
+    const f = compile((x) => x);
+    for (const value of [new Map(), cyclic])
+      expectError(() => f(value), 'argument', 'plain objects');
+    expectError(() => compile(3), 'argument', 'function');
+    expectError(() => compile(async (x) => x)([1]), 'argument', 'synchronous');
+  });
+
+  test('only the most recent programs are kept', () => {
+    const f = compile((x, n) => add(x, strew.full([100], n)));
+    const call = (n) => strew.scope(() => void f([0], n));
+    for (let n = 0; n < 40; n++) call(n);
+    expectNoLeak(() => {
+      for (let n = 40; n < 200; n++) call(n);
+    });
+  });
+});
+
+test('a gradient is traced, and its gather and scatter are fused', () => {
+  const [from, to] = [Int32Array.of(0, 1, 1), Int32Array.of(1, 0, 1)];
+  const fn = strew.valueAndGrad((x) => {
+    const h = segmentReduce(gather(x, from), to, 2);
+    return sum(mul(h, h));
+  });
+  const f = compile(fn);
+  const [value, [dx]] = f([[1], [2]]);
+  expect([value.item(), dx.toArray()]).toEqual([13, [[6], [10]]]);
+  expect(opsOf(f).filter((op) => /gather|segment/.test(op))).toEqual([
+    'gatherReduce',
+    'gatherReduce',
+  ]);
+});
+
+test('a compiled function works under grad and within another', () => {
+  const square = compile((x) => mul(x, x));
+  expectTensor(grad((x) => sum(square(x)))([3])[0], [6]);
+  const fourth = compile((x) => square(square(x)));
+  expectTensor(fourth([2]), [16]);
+  expectTensor(fourth([3]), [81]);
+});
+
+describe('traced tensors have no values', () => {
+  test.each([
+    ['data', (x) => x.data()],
+    ['toArray', (x) => neg(x).toArray()],
+    ['item', (x) => sum(x).item()],
+    ['reshape', (x) => strew.reshape([1], strew.cast(x, 'int32'))],
+    ['constant', (x) => new strew.Graph().constant('c', x)],
+    [
+      'run',
+      (x) =>
+        graphOf({ x: [[1]] })
+          .compile({ outputs: ['x'] })
+          .run({ x }),
+    ],
+  ])('%s is a clear error', (op, fn) => {
+    expectError(() => compile(fn)([1]), 'graph', op, 'tracing');
+  });
+
+  test('one that escapes is a clear error, in eager code and in another trace', async () => {
+    let escaped;
+    compile((x) => {
+      escaped = strew.keep(neg(x));
+    })([1]);
+    expect(String(escaped)).toContain('traced');
+    expectError(() => add(escaped, 1), 'graph', 'escaped');
+    expectError(() => compile((x) => add(x, escaped))([1]), 'graph', 'escaped');
+    await expect(escaped.read()).rejects.toThrow('escaped');
+  });
+});
+
+test('scatterInPlace may change what the function has made, and nothing else', () => {
+  const f = compile((x) => {
+    const y = neg(x);
+    const before = strew.reshape(y, [-1]);
+    strew.scatterInPlace(y, [0], [9]);
+    return [y, before];
+  });
+  expect(f([1, 2]).map((t) => t.toArray())).toEqual([
+    [9, -2],
+    [-1, -2],
+  ]);
+  const outside = tensor([1]);
+  for (const fn of [
+    (x) => strew.scatterInPlace(x, [0], [9]),
+    (x) => strew.scatterInPlace(outside, [0], x),
+  ]) {
+    expectError(() => compile(fn)([1]), 'graph', 'from outside');
+  }
+});
+
+test('it is disposed as a tensor is', () => {
+  let f;
+  expectNoLeak(() => {
+    const table = strew.zeros([1000]);
+    f = compile((x) => add(x, table));
+    f([1]);
+  });
+  expectError(() => f([1]), 'disposed', 'function');
+  f.dispose();
+  expectTensor(strew.scope(() => compile(neg))([1]), [-1]);
+});

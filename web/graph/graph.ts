@@ -1,0 +1,176 @@
+import { tensor } from '../create.js';
+import type { DType } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import type { ShapeLike, TensorLike } from '../ops/types.js';
+import { toIntegers } from '../runtime/attrs.js';
+import { callSynchronously, scope } from '../runtime/lifetime.js';
+import { badArgument, checkDType, checkOptions, describe } from '../runtime/options.js';
+import { bindings } from '../runtime/wasm.js';
+import { Tensor } from '../tensor.js';
+import { convertBuiltIn, findAddedBridge, type OpDescription } from './bridges.js';
+import { Builder, type GraphNode } from './builder.js';
+import { checkName, listOf } from './message.js';
+import { readOpArguments } from './op-arguments.js';
+import { Owner } from './owner.js';
+import { checkOnWasm, Program } from './program.js';
+
+/** Options of {@link Graph.input}. */
+export interface InputOptions {
+  /** `null` is a size that is known only at run time. Without a shape, so is the rank. */
+  shape?: readonly (number | null)[] | null | undefined;
+  /** The default is `'float32'`. */
+  dtype?: DType | undefined;
+  /** The default is `'NCHW'`. */
+  layout?: string | undefined;
+}
+
+/** Options of {@link Graph.constant}. */
+export interface ConstantOptions {
+  /** Another shape for the same elements. */
+  shape?: ShapeLike | undefined;
+  /** Another dtype for the same values. */
+  dtype?: DType | undefined;
+  /** The default is `'NCHW'`. */
+  layout?: string | undefined;
+}
+
+/** Options of {@link Graph.compile}. */
+export interface CompileOptions {
+  /** The nodes to compute; by default the graph's `outputs`. */
+  outputs?: string | readonly string[] | undefined;
+}
+
+function layoutOf(
+  op: string,
+  name: string,
+  options: { layout?: string | undefined } | undefined,
+): string {
+  checkName(op, 'name', name);
+  checkOptions(op, options, ['shape', 'dtype', 'layout']);
+  return checkName(op, 'layout', options?.layout ?? 'NCHW');
+}
+
+/** Named nodes, and the ops between them. A call that fails leaves the graph as it was. */
+export class Graph extends Owner {
+  /** The names that {@link compile} computes unless it is given others. `loadOnnx` sets them. */
+  outputs: readonly string[] = [];
+  readonly #builder: Builder;
+
+  constructor() {
+    const builder = new Builder('Graph');
+    super(builder.free);
+    this.#builder = builder;
+  }
+
+  /** The names that the inputs are fed under, in the order of their declaration. */
+  get inputs(): readonly string[] {
+    return [...this.#builder.inputs.keys()];
+  }
+
+  /** Declares a node whose value each run is fed. */
+  input(name: string, options?: InputOptions): void {
+    const op = 'input';
+    const layout = layoutOf(op, name, options);
+    const { shape, dtype = 'float32' } = options ?? {};
+    const open = Array.isArray(shape) ? shape.map((size) => size === null) : [];
+    const known = Array.isArray(shape) ? shape.map((size, axis) => (open[axis] ? 0 : size)) : shape;
+    const sizes =
+      known === undefined || known === null ? undefined : toIntegers(op, 'shape', known);
+    const declared = sizes?.map((size, axis) => (open[axis] ? null : size));
+    this.#live(op).input(name, checkDType(op, dtype), declared, layout);
+  }
+
+  /** Declares a node with a fixed value. A tensor is shared, not copied, and may be disposed. */
+  constant(name: string, value: TensorLike, options?: ConstantOptions): void {
+    const op = 'constant';
+    const layout = layoutOf(op, name, options);
+    if (value instanceof Tensor) checkOnWasm(op, name, value);
+    scope(() => {
+      const fitted = tensor(value, { shape: options?.shape, dtype: options?.dtype });
+      this.#live(op).constant(name, fitted, layout);
+    });
+  }
+
+  /**
+   * Adds one of the library's ops, whose options and non-tensor arguments are `attrs`. An integer
+   * or a list may be the name of a node instead, which each run reads; `shape` may be a last input.
+   * An output under a used name rebinds it, and the earlier node lives on as `name_var_N`.
+   */
+  op(
+    type: string,
+    inputs: string | readonly string[],
+    outputs: string | readonly string[],
+    attrs?: Readonly<Record<string, unknown>>,
+  ): void {
+    checkName('op', 'type', type);
+    const names = listOf(type, 'outputs', outputs).map((name) =>
+      checkName(type, 'an output', name),
+    );
+    if (names.length === 0)
+      throw new StrewError('graph', `${type}: it needs a name for its output`);
+    let read: ReturnType<typeof readOpArguments>;
+    try {
+      read = readOpArguments(type, inputs, attrs);
+    } catch (error) {
+      if (!(error instanceof StrewError)) throw error;
+      const label = this.#live('op').nextLabel(names[0] as string);
+      throw new StrewError(error.code, `${label}: ${error.message}`);
+    }
+    this.#live('op').op(type, read[0], names, read[1], read[2]);
+  }
+
+  /** Adds another framework's op through its bridge. */
+  convert(framework: string, desc: OpDescription): void {
+    const op = 'convert';
+    checkName(op, 'framework', framework);
+    if (describe(desc) !== 'an object') throw badArgument(op, 'desc', desc, 'an object');
+    const bridge = findAddedBridge(framework, checkName(op, 'type', desc.type));
+    if (bridge === undefined) {
+      convertBuiltIn(framework, desc, () => this.#live(op).handle);
+      return;
+    }
+    const { handle, inputs } = this.#live(op);
+    const [size, inputCount] = [bindings.graphSize(handle), inputs.size];
+    try {
+      callSynchronously(op, () => bridge(this, { ...desc, attrs: desc.attrs ?? {} }));
+    } catch (error) {
+      if (!this.life.disposed) bindings.truncateGraph(handle, size);
+      for (const name of this.inputs.slice(inputCount)) inputs.delete(name);
+      throw error;
+    }
+  }
+
+  /** Whether a node has this name. */
+  has(name: string): boolean {
+    return this.#live('has').describe(typeof name === 'string' ? name : '').length > 0;
+  }
+
+  /** The node that has this name now. */
+  node(name: string): GraphNode {
+    const [node] = this.#live('node').describe(checkName('node', 'name', name));
+    if (node !== undefined) return node;
+    throw new StrewError('graph', `node: the graph has no node named ${describe(name)}`);
+  }
+
+  /** Every node, in the order in which they were added. */
+  nodes(): GraphNode[] {
+    return this.#live('nodes').describe();
+  }
+
+  /** Drops what the outputs do not need, folds constants, and fuses gathers with reductions. */
+  compile(options?: CompileOptions): Program {
+    const op = 'compile';
+    checkOptions(op, options, ['outputs']);
+    const given = listOf(op, 'outputs', options?.outputs ?? this.outputs);
+    const outputs = [...new Set(given.map((name) => checkName(op, 'an output', name)))];
+    if (outputs.length === 0)
+      throw new StrewError('graph', `${op}: outputs must name at least one node`);
+    const builder = this.#live(op);
+    return new Program(builder.compile(outputs), new Map(builder.inputs), outputs);
+  }
+
+  #live(op: string): Builder {
+    this.check(op, 'graph');
+    return this.#builder;
+  }
+}

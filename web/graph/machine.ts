@@ -1,0 +1,82 @@
+// A C++ program, with feeds and outputs by position. `Program` and `compile` put names on them.
+import { bindings, words } from '../runtime/wasm.js';
+import { Tensor } from '../tensor.js';
+import { type Layout, listSteps, type ProgramStep } from './layout.js';
+import { check, reply } from './message.js';
+
+/** One for each input of the graph; one that no output needs may be absent. */
+export type FeedList = readonly (Tensor | undefined)[];
+
+/** @internal */
+export class Machine {
+  /** Constants that are on the GPU, by slot, and the `gpuEpoch` that they belong to. */
+  readonly residents: Map<number, Tensor> = new Map();
+  residentEpoch = 0;
+  asyncRuns = 0;
+  /** What went wrong when it last used the GPU. */
+  gpuFailure: string | undefined;
+  /** Gives the steps of the last run. */
+  explain: () => ProgramStep[] = () => [];
+
+  private readonly ports: number;
+  private holders = 1;
+  private described: Layout | undefined;
+
+  constructor(
+    readonly handle: number,
+    private readonly feedCount: number,
+    private readonly outputCount: number,
+  ) {
+    this.ports = bindings.portsAddress(handle) >>> 2;
+  }
+
+  get layout(): Layout {
+    this.described ??= reply<Layout>(bindings.describeLayout(this.handle), 'explain');
+    return this.described;
+  }
+
+  /** Keeps it alive until one more `release`, for a run that is under way. */
+  hold(): void {
+    this.holders++;
+  }
+
+  readonly release = (): void => {
+    if (--this.holders > 0) return;
+    this.dropResidents();
+    bindings.releaseProgram(this.handle);
+  };
+
+  dropResidents(): void {
+    for (const tensor of this.residents.values()) tensor.dispose();
+    this.residents.clear();
+  }
+
+  /** Leaves the feeds for the next call to read. */
+  feed(feeds: FeedList): void {
+    const memory = this.portWords();
+    for (let at = 0; at < this.feedCount; at++) memory[this.ports + at] = feeds[at]?.handle ?? 0;
+  }
+
+  /** Runs every step on wasm, in one call. `reasonFor` says why, should `explain` be asked. */
+  run(feeds: FeedList, reasonFor = (_step: number) => 'a synchronous run is on wasm'): Tensor[] {
+    this.feed(feeds);
+    check(bindings.runProgram(this.handle));
+    this.explain = () => {
+      const fusions = reply<number[]>(bindings.describeLastRun(this.handle), 'explain');
+      return listSteps(this.layout, fusions, (step) => ({
+        device: 'wasm',
+        reason: reasonFor(step),
+      }));
+    };
+    const memory = this.portWords();
+    const outputs: Tensor[] = [];
+    for (let at = 0; at < this.outputCount; at++) {
+      outputs.push(Tensor.adopt((memory[this.ports + this.feedCount + at] as number) >>> 0));
+    }
+    return outputs;
+  }
+
+  private portWords(): Int32Array {
+    return words(4 * (this.ports + this.feedCount + this.outputCount));
+  }
+}

@@ -1,0 +1,105 @@
+import type { DType } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import type { TensorLike } from '../ops/types.js';
+import { store } from '../runtime/convert.js';
+import { flatten } from '../runtime/flatten.js';
+import { badArgument, checkOptions, choose, describe } from '../runtime/options.js';
+import { tapes } from '../runtime/tape.js';
+import { Tensor } from '../tensor.js';
+import type { ProgramStep } from './layout.js';
+import type { FeedList, Machine } from './machine.js';
+import { Owner } from './owner.js';
+import { type RunDevice, runPlaced } from './placed-run.js';
+
+/** A value for each input, by name. Plain numbers take the dtype of their input. */
+export type Feeds = Readonly<Record<string, TensorLike>>;
+
+/** Options of {@link Program.runAsync}. */
+export interface RunOptions {
+  /** The default is `'auto'`. */
+  device?: RunDevice | undefined;
+}
+
+/** @internal Fails unless the tensor is alive, with its values on wasm. */
+export function checkOnWasm(op: string, name: string, tensor: Tensor): Tensor {
+  tensor.check(op, name);
+  if (tensor.backing !== undefined) throw tensor.backing.backend.unreadable(op);
+  if (tapes.some((tape) => tape.tracks(tensor))) {
+    const advice = 'no gradient goes through a graph; use compile(fn), or stopGradient';
+    throw new StrewError('graph', `${op}: ${name} depends on an argument of grad, but ${advice}`);
+  }
+  return tensor;
+}
+
+/** A compiled {@link Graph}. It keeps its constants, so the graph may change or be disposed. */
+export class Program extends Owner {
+  readonly #machine: Machine;
+  readonly #inputs: ReadonlyMap<string, DType>;
+  readonly #outputs: readonly string[];
+
+  /** @internal */
+  constructor(machine: Machine, inputs: ReadonlyMap<string, DType>, outputs: readonly string[]) {
+    super(machine.release);
+    this.#machine = machine;
+    this.#inputs = inputs;
+    this.#outputs = outputs;
+  }
+
+  /** Runs on wasm, and gives a new tensor for each output. */
+  run(feeds: Feeds = {}): Record<string, Tensor> {
+    return this.#byName(this.#withFeeds('run', feeds, (list) => this.#machine.run(list)));
+  }
+
+  /**
+   * Runs each connected group of steps on WebGPU or on wasm, whichever is estimated to be faster
+   * with transfers counted. If the GPU fails, wasm does the work. Feeds and outputs are on wasm.
+   */
+  async runAsync(feeds: Feeds = {}, options?: RunOptions): Promise<Record<string, Tensor>> {
+    const op = 'runAsync';
+    checkOptions(op, options, ['device']);
+    const device = options?.device ?? 'auto';
+    choose(op, 'device', device, ['auto', 'wasm', 'webgpu']);
+    return this.#byName(
+      await this.#withFeeds(op, feeds, (list) => runPlaced(this.#machine, list, device)),
+    );
+  }
+
+  /** The steps of the last run that succeeded, with where each ran and why. */
+  explain(): ProgramStep[] {
+    this.check('explain', 'program');
+    return this.#machine.explain();
+  }
+
+  #byName(tensors: readonly Tensor[]): Record<string, Tensor> {
+    return Object.fromEntries(this.#outputs.map((name, at) => [name, tensors[at] as Tensor]));
+  }
+
+  #withFeeds<T>(op: string, feeds: Feeds, use: (list: FeedList) => T): T {
+    if (describe(feeds) !== 'an object') throw badArgument(op, 'feeds', feeds, 'an object');
+    const given = new Map(feeds instanceof Map ? feeds : Object.entries(feeds));
+    for (const name of given.keys()) {
+      if (this.#inputs.has(name)) continue;
+      const known = [...this.#inputs.keys()].join(', ');
+      throw new StrewError(
+        'graph',
+        `${op}: no input is named ${describe(name)}; there are: ${known}`,
+      );
+    }
+    const made: Tensor[] = [];
+    try {
+      const list = Array.from(this.#inputs, ([name, dtype]) => {
+        const value = given.get(name);
+        if (value === undefined || value instanceof Tensor) return value;
+        const flat = flatten(op, name, value);
+        made.push(store(op, name, flat, flat.isTyped ? flat.dtype : dtype));
+        return made.at(-1);
+      });
+      // Only now, because reading the feeds may have run the caller's code.
+      this.check(op, 'program');
+      for (const [name, value] of given) if (value instanceof Tensor) checkOnWasm(op, name, value);
+      return use(list);
+    } finally {
+      for (const tensor of made) tensor.dispose();
+    }
+  }
+}

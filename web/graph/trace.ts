@@ -1,0 +1,153 @@
+// A backend that computes nothing: it writes the ops on its tensors into a graph.
+import type { DType } from '../dtypes.js';
+import { type ErrorCode, StrewError } from '../errors.js';
+import type { Attrs } from '../runtime/attrs.js';
+import type { Backend, Backing, Inputs } from '../runtime/backend.js';
+import { inputName, type Role, toArgument } from '../runtime/convert.js';
+import { callWith } from '../runtime/dispatch.js';
+import { opsByName } from '../runtime/op.js';
+import { allocate } from '../runtime/raw.js';
+import type { OpSchema } from '../runtime/schema.js';
+import { bindings, outputHandle } from '../runtime/wasm.js';
+import { Tensor } from '../tensor.js';
+import { Builder, type GraphNode } from './builder.js';
+
+/** How a call fills one of the program's inputs. */
+export interface FeedSource {
+  /** The position among the tensors and arrays in the call's arguments. */
+  readonly leaf: number;
+  readonly dtype: DType;
+  /** For a value that `dtype` cannot hold. */
+  readonly code: ErrorCode;
+}
+
+/** An argument of the traced function. Each op reads a `plain` array in its own way. */
+interface Argument {
+  readonly leaf: number;
+  readonly plain: unknown;
+}
+
+class Traced implements Backing {
+  constructor(
+    readonly backend: Trace,
+    /** For an argument, the input that it was last read as, if any. */
+    public node: string,
+    readonly argument?: Argument,
+  ) {}
+
+  // The gradient of an op must see a plain array just as the op did.
+  share(): Backing {
+    const isSettled = this.node !== '' && this.argument?.plain !== undefined;
+    return new Traced(this.backend, this.node, isSettled ? undefined : this.argument);
+  }
+
+  release(): void {}
+}
+
+const layout = 'NCHW';
+
+export class Trace implements Backend {
+  readonly device = 'wasm';
+  readonly priority = 2;
+  readonly builder: Builder = new Builder('compile');
+  readonly sources: FeedSource[] = [];
+  /** Whether the function uses a tensor on the GPU, which no graph can hold. */
+  metGpuTensor = false;
+  private isOpen = true;
+  private results = 0;
+  private readonly constants = new Map<string, string>();
+
+  close(): void {
+    this.isOpen = false;
+    this.builder.free();
+  }
+
+  /** A stand-in for an argument. */
+  argument(leaf: number, dtype: DType, shape: readonly number[], plain?: unknown): Tensor {
+    return allocate('compile', dtype, shape, new Traced(this, '', { leaf, plain }));
+  }
+
+  /** The name of the node for `tensor`, which becomes a constant if it is not traced. */
+  nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, code: ErrorCode = 'dtype'): string {
+    const { backing, dims } = tensor;
+    if (!this.isOpen) throw this.unreadable(op);
+    if (backing === undefined) {
+      // The graph holds the storage from now on, so no other tensor can come to have its address.
+      const key = `${bindings.dataAddress(tensor.handle)} ${dtype} ${dims}`;
+      if (!this.constants.has(key)) {
+        this.builder.constant(`constant${this.constants.size}`, tensor, layout);
+        this.constants.set(key, `constant${this.constants.size}`);
+      }
+      return this.constants.get(key) as string;
+    }
+    if (!(backing instanceof Traced) || backing.backend !== this) {
+      this.metGpuTensor ||= !(backing instanceof Traced);
+      throw backing.backend.unreadable(op);
+    }
+    if (backing.argument !== undefined) {
+      const { leaf } = backing.argument;
+      backing.node = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
+      if (!this.builder.inputs.has(backing.node)) {
+        this.builder.input(backing.node, dtype, dims, layout);
+        this.sources.push({ leaf, dtype, code });
+      }
+    }
+    return backing.node;
+  }
+
+  apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+    // These use only their input's shape, which a trace knows, so they are constants.
+    if (this.isOpen && (op.name === 'fullLike' || op.name === 'positions')) {
+      callWith(op.name, bindings.run, op.number, inputs, attrs);
+      return [Tensor.adopt(outputHandle())];
+    }
+    return this.record(op, inputs, attrs).map((name) => {
+      const { dtype, shape } = this.builder.describe(name)[0] as GraphNode;
+      return allocate(op.name, dtype, shape as number[], new Traced(this, name));
+    });
+  }
+
+  scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
+    const { backing } = inputs[0] as Tensor;
+    if (!(backing instanceof Traced) || backing.argument !== undefined) {
+      const advice = 'a compiled function cannot change a tensor from outside; return a scatter';
+      throw new StrewError('graph', `scatterInPlace: ${advice}`);
+    }
+    backing.node = this.record({ ...op, name: 'scatter' }, inputs, attrs)[0] as string;
+  }
+
+  download(op: string): Promise<Tensor> {
+    return Promise.reject(this.unreadable(op));
+  }
+
+  unreadable(op: string): Error {
+    const cause = this.isOpen
+      ? 'compile is tracing this tensor, so it has no values to read; return it from fn instead'
+      : 'this traced tensor has escaped from the function given to compile, and has no values';
+    return new StrewError('graph', `${op}: ${cause}`);
+  }
+
+  private record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
+    const names = inputs.map((input, slot) => (input ? this.inputOf(op, inputs, slot) : ''));
+    const outputs = Array.from({ length: op.outputs }, () => `t${this.results++}`);
+    this.builder.op(op.name, names, outputs, attrs);
+    return outputs;
+  }
+
+  /** A plain array takes the dtype that the eager op would have read it as. */
+  private inputOf(op: OpSchema, inputs: Inputs, slot: number): string {
+    const plainOf = (input?: Tensor): unknown =>
+      (input?.backing as Traced | undefined)?.argument?.plain;
+    const input = inputs[slot] as Tensor;
+    const plain = plainOf(input);
+    if (plain === undefined) return this.nodeOf(op.name, input);
+    const roles = opsByName.get(op.name)?.roles ?? [];
+    const role = roles[slot] ?? (roles.at(-1) as Role);
+    const isPeer = (other: Tensor | undefined, at: number): boolean =>
+      other !== undefined && roles[at] === role && plainOf(other) === undefined;
+    const peer = role === 'operand' ? inputs.find(isPeer) : inputs[0];
+    const read = toArgument(op.name, inputName(op.inputNames, slot), plain, role, peer?.dtype);
+    read.dispose();
+    return this.nodeOf(op.name, input, read.dtype, role === 'indices' ? 'index' : 'dtype');
+  }
+}
