@@ -1,0 +1,118 @@
+// The `strew/onnx` entry: ONNX files as graphs.
+import { StrewError } from '../errors.js';
+import { bridges } from '../graph/bridges.js';
+import { Graph } from '../graph/graph.js';
+import { scope } from '../runtime/lifetime.js';
+import { badArgument } from '../runtime/options.js';
+import { requireInit } from '../runtime/wasm.js';
+import { type Model, type NodeProto, readModel } from './model.js';
+import { dtypeOf, toTensor } from './tensors.js';
+import { damaged } from './wire.js';
+
+const op = 'loadOnnx';
+const oldestOpset = 11;
+
+/** An op outside the standard domain is known to bridges as `domain.Type`. */
+const typeOf = ({ domain, type }: NodeProto): string =>
+  domain === '' ? type : `${domain}.${type}`;
+
+function checkSupport({ nodes, opsets, hasSparseInitializers }: Model): void {
+  const known = new Set(
+    bridges().flatMap(({ framework, type }) => (framework === 'onnx' ? [type] : [])),
+  );
+  const unknown = [...new Set(nodes.map(typeOf))].filter((type) => !known.has(type));
+  if (unknown.length > 0) {
+    const advice = "registerBridge('onnx', type, bridge) adds one";
+    throw new StrewError(
+      'graph',
+      `${op}: these ops have no bridge: ${unknown.join(', ')}; ${advice}`,
+    );
+  }
+  // Scatter was last valid in opset 10, where it meant what it does now.
+  const opset = opsets.get('') ?? 0;
+  if (
+    opset < oldestOpset &&
+    nodes.some(({ domain, type }) => domain === '' && type !== 'Scatter')
+  ) {
+    throw new StrewError(
+      'format',
+      `${op}: the model has opset ${opset}, but needs ${oldestOpset} or later`,
+    );
+  }
+  if (hasSparseInitializers)
+    throw new StrewError('format', `${op}: sparse initializers are not supported`);
+}
+
+/** Every value is defined once, and before its use. */
+function checkNames({ initializers, inputs, nodes, outputs }: Model): void {
+  const defined = new Set<string>();
+  const define = (name: string): void => {
+    if (name === '' || defined.has(name))
+      throw damaged(`the name '${name}' is empty or defined twice`);
+    defined.add(name);
+  };
+  const use = (name: string): void => {
+    if (!defined.has(name)) throw damaged(`'${name}' is used before it is defined`);
+  };
+  for (const { name } of [...initializers, ...inputs]) define(name);
+  for (const node of nodes) {
+    for (const name of node.inputs) if (name !== '') use(name);
+    for (const name of node.outputs) if (name !== '') define(name);
+  }
+  for (const { name } of outputs) use(name);
+}
+
+function addNode(graph: Graph, node: NodeProto, opset: number | undefined): void {
+  const attrs = Array.from(node.attrs, ([name, value]) => [
+    name,
+    typeof value === 'object' && 'tensor' in value ? toTensor(value.tensor) : value,
+  ]);
+  const { inputs, outputs } = node;
+  try {
+    graph.convert('onnx', {
+      type: typeOf(node),
+      inputs,
+      outputs,
+      attrs: Object.fromEntries(attrs),
+      opset,
+    });
+  } catch (error) {
+    if (!(error instanceof StrewError)) throw error;
+    const place = node.name === '' ? '' : ` node '${node.name}':`;
+    throw new StrewError(error.code, `${op}:${place} ${error.message}`, { cause: error });
+  }
+}
+
+function asBytes(bytes: unknown): Uint8Array {
+  if (ArrayBuffer.isView(bytes))
+    return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  if (/ArrayBuffer/.test(Object.prototype.toString.call(bytes)))
+    return new Uint8Array(bytes as ArrayBuffer);
+  throw badArgument(op, 'bytes', bytes, 'an ArrayBuffer or a view of one');
+}
+
+/**
+ * Reads an .onnx file of opset 11 or later. The graph's `inputs` and `outputs` are the model's, and
+ * `compile()` computes those outputs. Initializers become constants. One error lists all the ops
+ * that have no bridge.
+ */
+export function loadOnnx(bytes: ArrayBufferLike | ArrayBufferView): Graph {
+  requireInit(op);
+  const model = readModel(asBytes(bytes));
+  // Older exporters list the initializers among the inputs too.
+  const constants = new Set(model.initializers.map(({ name }) => name));
+  model.inputs = model.inputs.filter(({ name }) => !constants.has(name));
+  checkSupport(model);
+  checkNames(model);
+
+  return scope(() => {
+    const graph = new Graph();
+    for (const { name, dataType, shape } of model.inputs) {
+      graph.input(name, { dtype: dtypeOf(name, dataType), shape });
+    }
+    for (const proto of model.initializers) graph.constant(proto.name, toTensor(proto));
+    for (const node of model.nodes) addNode(graph, node, model.opsets.get(node.domain));
+    graph.outputs = model.outputs.map(({ name }) => name);
+    return graph;
+  });
+}

@@ -1,0 +1,185 @@
+// The parts of onnx.proto that strew uses, by their field numbers.
+import { StrewError } from '../errors.js';
+import { damaged, Field } from './wire.js';
+
+type Integer = number | bigint;
+
+export interface TensorProto {
+  name: string;
+  dataType: number;
+  dims: Integer[];
+  /** Little-endian storage, in pieces: `raw_data`, `float_data` or `double_data`. */
+  bytes: Uint8Array[];
+  /** `int32_data`, `int64_data` or `uint64_data`. */
+  integers: Integer[];
+  isExternal: boolean;
+}
+
+export interface ValueInfo {
+  name: string;
+  /** 0 for a value that is not a tensor. */
+  dataType: number;
+  /** A symbolic or absent size is null. */
+  shape?: (number | null)[];
+}
+
+/** An attribute of a kind that no bridge takes, such as a subgraph, is a text that says so. */
+export type AttrValue = Integer | string | Integer[] | string[] | { tensor: TensorProto };
+
+export interface NodeProto {
+  name: string;
+  type: string;
+  domain: string;
+  inputs: string[];
+  outputs: string[];
+  attrs: Map<string, AttrValue>;
+}
+
+export interface Model {
+  /** The version of each operator set, by domain. */
+  opsets: Map<string, number>;
+  nodes: NodeProto[];
+  initializers: TensorProto[];
+  inputs: ValueInfo[];
+  outputs: ValueInfo[];
+  hasSparseInitializers: boolean;
+}
+
+/** The standard operators have two names for their domain. */
+const domainOf = (field: Field): string => field.string().replace(/^ai\.onnx$/, '');
+
+function readTensor(field: Field): TensorProto {
+  const tensor: TensorProto = {
+    name: '',
+    dataType: 0,
+    dims: [],
+    bytes: [],
+    integers: [],
+    isExternal: false,
+  };
+  const integers = (f: Field): void => f.integers(tensor.integers);
+  field.message({
+    1: (f) => f.integers(tensor.dims),
+    2: (f) => (tensor.dataType = Number(f.integer())),
+    4: (f) => tensor.bytes.push(f.fixed(4)),
+    5: integers,
+    7: integers,
+    8: (f) => (tensor.name = f.string()),
+    9: (f) => tensor.bytes.push(f.bytes()),
+    10: (f) => tensor.bytes.push(f.fixed(8)),
+    11: integers,
+    14: (f) => (tensor.isExternal = f.integer() === 1),
+  });
+  return tensor;
+}
+
+function readSize(field: Field): number | null {
+  let size = -1;
+  field.message({ 1: (f) => (size = Number(f.integer())) });
+  // Some exporters write -1 for a size that is open.
+  return size < 0 ? null : size;
+}
+
+function readValueInfo(field: Field): ValueInfo {
+  const info: ValueInfo = { name: '', dataType: 0 };
+  const readShape = (shape: Field): void => {
+    const sizes: (number | null)[] = [];
+    shape.message({ 1: (f) => sizes.push(readSize(f)) });
+    info.shape = sizes;
+  };
+  const readTensorType = (type: Field): void =>
+    type.message({ 1: (f) => (info.dataType = Number(f.integer())), 2: readShape });
+  field.message({ 1: (f) => (info.name = f.string()), 2: (f) => f.message({ 1: readTensorType }) });
+  return info;
+}
+
+function floatsIn(bytes: Uint8Array): number[] {
+  return Array.from(new Float32Array(new Uint8Array(bytes).buffer));
+}
+
+function readAttribute(field: Field): [string, AttrValue] {
+  let name = '';
+  let type = 0;
+  let single: AttrValue | undefined;
+  const numbers: Integer[] = [];
+  const strings: string[] = [];
+  field.message({
+    1: (f) => (name = f.string()),
+    2: (f) => (single = f.float()),
+    3: (f) => (single = f.integer()),
+    4: (f) => (single = new TextDecoder().decode(f.bytes())),
+    5: (f) => (single = { tensor: readTensor(f) }),
+    7: (f) => floatsIn(f.fixed(4)).map((value) => numbers.push(value)),
+    8: (f) => f.integers(numbers),
+    9: (f) => strings.push(new TextDecoder().decode(f.bytes())),
+    20: (f) => (type = Number(f.integer())),
+  });
+  // By AttributeType. A writer may leave out a value that is zero or empty.
+  const byType = [
+    strings.length > 0 ? strings : numbers,
+    0,
+    0,
+    '',
+    undefined,
+    undefined,
+    numbers,
+    numbers,
+    strings,
+  ];
+  return [name, single ?? byType[type] ?? `a value of attribute type ${type}`];
+}
+
+function readNode(field: Field): NodeProto {
+  const node: NodeProto = {
+    name: '',
+    type: '',
+    domain: '',
+    inputs: [],
+    outputs: [],
+    attrs: new Map(),
+  };
+  field.message({
+    1: (f) => node.inputs.push(f.string()),
+    2: (f) => node.outputs.push(f.string()),
+    3: (f) => (node.name = f.string()),
+    4: (f) => (node.type = f.string()),
+    5: (f) => node.attrs.set(...readAttribute(f)),
+    7: (f) => (node.domain = domainOf(f)),
+  });
+  if (node.type === '') throw damaged('a node has no op type');
+  return node;
+}
+
+function readOpset(field: Field): [string, number] {
+  const opset: [string, number] = ['', 0];
+  field.message({ 1: (f) => (opset[0] = domainOf(f)), 2: (f) => (opset[1] = Number(f.integer())) });
+  return opset;
+}
+
+/** The result has views of `bytes`, not copies. */
+export function readModel(bytes: Uint8Array): Model {
+  const model: Model = {
+    opsets: new Map(),
+    nodes: [],
+    initializers: [],
+    inputs: [],
+    outputs: [],
+    hasSparseInitializers: false,
+  };
+  const readGraph = (graph: Field): void =>
+    graph.message({
+      1: (f) => model.nodes.push(readNode(f)),
+      5: (f) => model.initializers.push(readTensor(f)),
+      11: (f) => model.inputs.push(readValueInfo(f)),
+      12: (f) => model.outputs.push(readValueInfo(f)),
+      15: (f) => (model.hasSparseInitializers = f.bytes().length > 0),
+    });
+  try {
+    new Field(bytes).readAll({ 7: readGraph, 8: (f) => model.opsets.set(...readOpset(f)) });
+  } catch (cause) {
+    throw cause instanceof StrewError ? cause : damaged((cause as Error).message, { cause });
+  }
+  if (model.outputs.length === 0) throw damaged('it has no graph with outputs');
+  if (model.opsets.size === 0) throw damaged('it names no operator set');
+  return model;
+}

@@ -1,0 +1,91 @@
+// ONNX's tensors and data types as strew's.
+import { bytesPerElement, type DType, storageClasses } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import { tensorFromBytes } from '../runtime/raw.js';
+import { maxRank } from '../runtime/wasm.js';
+import type { Tensor } from '../tensor.js';
+import type { TensorProto } from './model.js';
+import { damaged } from './wire.js';
+
+const op = 'loadOnnx';
+
+/** By TensorProto.DataType. */
+const dtypes: Readonly<Record<number, DType>> = {
+  1: 'float32',
+  2: 'uint8',
+  3: 'int8',
+  4: 'uint16',
+  5: 'int16',
+  6: 'int32',
+  7: 'int64',
+  9: 'bool',
+  10: 'float16',
+  11: 'float64',
+  12: 'uint32',
+  13: 'uint64',
+};
+
+export function dtypeOf(name: string, dataType: number): DType {
+  const dtype = dtypes[dataType];
+  if (dtype !== undefined) return dtype;
+  const kind = dataType === 0 ? 'is not a tensor' : `has ONNX data type ${dataType}`;
+  throw new StrewError('format', `${op}: '${name}' ${kind}, which strew does not support`);
+}
+
+/** Typed fields hold the narrow types, and the bits of float16, widened to an integer each. */
+function storeIntegers(
+  dtype: DType,
+  integers: readonly (number | bigint)[],
+  bytes: Uint8Array,
+): void {
+  const view: { [at: number]: number | bigint } = new storageClasses[dtype](
+    bytes.buffer,
+    bytes.byteOffset,
+    integers.length,
+  );
+  const convert = bytesPerElement(dtype) === 8 ? BigInt : Number;
+  integers.forEach((value, at) => {
+    view[at] = convert(value);
+  });
+}
+
+export function toTensor({
+  name,
+  dataType,
+  dims,
+  bytes,
+  integers,
+  isExternal,
+}: TensorProto): Tensor {
+  if (isExternal) {
+    const advice = 'save the model with its data in the one file';
+    throw new StrewError('format', `${op}: the data of '${name}' is in another file; ${advice}`);
+  }
+  const dtype = dtypeOf(name, dataType);
+  const shape = dims.map(Number);
+  if (shape.length > maxRank) {
+    throw new StrewError(
+      'shape',
+      `${op}: '${name}' has rank ${shape.length}, but ${maxRank} is the most`,
+    );
+  }
+  const width = bytesPerElement(dtype);
+  const given = bytes.reduce((sum, piece) => sum + piece.length, integers.length * width);
+  const isMixedUp =
+    integers.length > 0 && (bytes.length > 0 || dtype === 'float32' || dtype === 'float64');
+  if (
+    isMixedUp ||
+    shape.some((size) => size < 0) ||
+    given !== shape.reduce((a, b) => a * b, width)
+  ) {
+    throw damaged(`the data of '${name}' does not fit ${dtype} of shape [${shape.join(', ')}]`);
+  }
+  return tensorFromBytes(op, dtype, shape, (storage) => {
+    storeIntegers(dtype, integers, storage);
+    let at = 0;
+    for (const piece of bytes) {
+      storage.set(piece, at);
+      at += piece.length;
+    }
+  });
+}
