@@ -142,10 +142,10 @@ export class Tensor implements Resource {
     choose('to', 'device', device, ['wasm', 'webgpu']);
     this.check('to');
     const backend = this.backing?.backend;
-    if (backend === undefined && device === 'webgpu') return (ports.gpu as GpuPort).upload(this);
-    if (backend !== undefined && (device === 'wasm' || backend.device === 'wasm')) {
-      return backend.download('to', this);
+    if (device === 'webgpu' && backend?.device !== 'wasm') {
+      return (ports.gpu as GpuPort).upload(this);
     }
+    if (backend !== undefined) return backend.download('to', this);
     const moved = this.alias('to');
     moved.identity = ++lastIdentity;
     return moved;

@@ -30,7 +30,7 @@ export interface Backend {
 
 /** What the rest of the library needs of the WebGPU path. It touches no GPU before `upload`. */
 export interface GpuPort {
-  /** A GPU copy of a wasm tensor, which may be disposed as soon as this returns its promise. */
+  /** A GPU copy of a wasm or GPU tensor, which may be disposed as soon as this returns its promise. */
   upload(tensor: Tensor): Promise<Tensor>;
   adapter(): AdapterInfo | null;
   bytesInUse(): number;
