@@ -9,7 +9,7 @@ import { withArguments } from './runtime/convert.js';
 import { callSynchronously, scope, unscoped } from './runtime/lifetime.js';
 import { Op } from './runtime/op.js';
 import { badArgument, checkFunction } from './runtime/options.js';
-import { type Backward, releaseStep, type Step, Tape, tapes } from './runtime/tape.js';
+import { type Backward, releaseStep, rules, type Step, Tape, tapes } from './runtime/tape.js';
 import { Tensor } from './tensor.js';
 
 /** For each of a function's arguments, anything that can stand for a tensor. */
@@ -104,7 +104,12 @@ function differentiate(
 
     if (tape.tracks(value)) sums.set(value.identity, fullLike(value, 1));
     for (let step = tape.steps.at(-1); step !== undefined; step = tape.steps.at(-1)) {
-      stepBack(op, tape, step, sums);
+      rules.running++;
+      try {
+        stepBack(op, tape, step, sums);
+      } finally {
+        rules.running--;
+      }
       releaseStep(step);
       tape.steps.pop();
     }

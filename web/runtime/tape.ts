@@ -38,6 +38,9 @@ export class Tape {
 /** The tapes now recording, outermost first. */
 export const tapes: Tape[] = [];
 
+/** How many gradient rules are running. What one computes from plain values may join any device. */
+export const rules = { running: 0 };
+
 export function releaseStep({ inputs, outputs }: Step): void {
   for (const tensor of [...inputs, ...outputs]) tensor?.dispose();
 }
