@@ -1,11 +1,105 @@
+// The WebGPU path's way in. It gets a device on first use, and a new one after a loss.
 import { StrewError } from '../errors.js';
-import type { GpuPort } from '../runtime/backend.js';
+import type { AdapterInfo, GpuPort } from '../runtime/backend.js';
+import { unscoped } from '../runtime/lifetime.js';
+import type { Tensor } from '../tensor.js';
+import { acquire, messageOf } from './acquire.js';
+import { GpuBackend } from './backend.js';
+import { Gpu } from './gpu.js';
+import { bytesInUse, storageOf } from './holding.js';
+import { upload } from './transfer.js';
+
+export { gpuSupports } from './ops/index.js';
+
+interface Connection {
+  /** The `gpu` option of `init` that it came from. */
+  readonly source: object | undefined;
+  readonly ready: Promise<GpuBackend>;
+  backend?: GpuBackend;
+}
+
+let currentSource: () => object | undefined = () => undefined;
+let connection: Connection | undefined;
+let epoch = 0;
+
+/** Forgets a device that was lost, or that a later `init` has replaced. */
+function liveConnection(): Connection | undefined {
+  if (
+    connection &&
+    (connection.source !== currentSource() || connection.backend?.gpu.loss !== undefined)
+  ) {
+    connection = undefined;
+    epoch++;
+  }
+  return connection;
+}
+
+function connect(): Promise<GpuBackend> {
+  const live = liveConnection();
+  if (live !== undefined) return live.ready;
+  const source = currentSource();
+  const ready = acquire(source).then((acquired) => {
+    fresh.backend = new GpuBackend(new Gpu(acquired));
+    return fresh.backend;
+  });
+  const fresh: Connection = { source, ready };
+  connection = fresh;
+  ready.catch(() => {
+    if (connection === fresh) connection = undefined;
+  });
+  return ready;
+}
+
+async function copyToGpu(tensor: Tensor, mayRetry: boolean): Promise<Tensor> {
+  storageOf(tensor)?.gpu.requireAlive('to');
+  const backend = await connect();
+  try {
+    const storage = await upload(backend.gpu, tensor);
+    try {
+      return backend.wrap('to', tensor.dtype, tensor.dims, storage);
+    } finally {
+      storage.release();
+    }
+  } catch (error) {
+    // News of an earlier loss may arrive only now.
+    if (mayRetry && backend.gpu.loss !== undefined) return copyToGpu(tensor, false);
+    throw error;
+  }
+}
 
 /** `source` gives the `gpu` option of `init`, if there was one. */
-export function createGpuPort(_source: () => object | undefined): GpuPort {
+export function createGpuPort(source: () => object | undefined): GpuPort {
+  currentSource = source;
   return {
-    upload: () => Promise.reject(new StrewError('device', 'to: this build has no WebGPU path')),
-    adapter: () => null,
-    bytesInUse: () => 0,
+    async upload(tensor) {
+      const held = unscoped(() => tensor.alias('to'));
+      try {
+        return await copyToGpu(held, true);
+      } catch (cause) {
+        if (cause instanceof StrewError) throw cause;
+        throw new StrewError('device', `to: WebGPU failed: ${messageOf(cause)}`, { cause });
+      } finally {
+        held.dispose();
+      }
+    },
+    adapter() {
+      const adapter = liveConnection()?.backend?.gpu.adapter;
+      return adapter ? { ...adapter } : null;
+    },
+    bytesInUse,
   };
+}
+
+/** The adapter that `to('webgpu')` would use, if there is one. It gets a device, and never throws. */
+export function probeGpu(): Promise<AdapterInfo | undefined> {
+  return connect().then(
+    ({ gpu }) => gpu.adapter,
+    () => undefined,
+  );
+}
+
+/** Changes when the tensors uploaded so far can no longer join new ones, as after a device loss. */
+export function gpuEpoch(): number {
+  liveConnection();
+  return epoch;
 }

@@ -1,0 +1,156 @@
+// The backend of the tensors on one device: it checks a call, plans it and launches its kernels.
+import { StrewError } from '../errors.js';
+import type { Attrs } from '../runtime/attrs.js';
+import type { Backend, Inputs } from '../runtime/backend.js';
+import { inputName } from '../runtime/convert.js';
+import { allocate } from '../runtime/raw.js';
+import type { OpSchema } from '../runtime/schema.js';
+import { rules } from '../runtime/tape.js';
+import type { Tensor } from '../tensor.js';
+import { type Fault, faultAmong } from './checks.js';
+import type { Gpu } from './gpu.js';
+import { Holding, storageOf } from './holding.js';
+import { Job } from './job.js';
+import { copy } from './kernels/move.js';
+import { type Call, type GpuOp, newOutput, storedAt } from './ops/call.js';
+import { gpuOps, isIndexInput, whyUnsupported } from './ops/index.js';
+import { scatterInto } from './ops/indexing.js';
+import { planOf } from './plan.js';
+import type { Storage } from './storage.js';
+import { download, errorOf } from './transfer.js';
+
+/** Past this, the GPU should start while the host goes on encoding. */
+const mostCommandsPerBatch = 128;
+/**
+ * A result this large gets a batch to itself. Sharing one would gain nothing, and if memory runs
+ * out, the whole batch is lost.
+ */
+const leastElementsAlone = 2 ** 22;
+
+export class GpuBackend implements Backend {
+  readonly device = 'webgpu';
+  readonly priority = 1;
+
+  constructor(readonly gpu: Gpu) {}
+
+  apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+    return this.perform(op.name, op, inputs, attrs, (call) => {
+      const results = [(gpuOps[op.name] as GpuOp).run(call)].flat();
+      const checks = call.job.dependencies();
+      const outputs: Tensor[] = [];
+      try {
+        for (const [slot, { data }] of results.entries()) {
+          if (!inputs.some((input) => input && storageOf(input) === data)) data.checks = checks;
+          outputs.push(
+            this.wrap(op.name, call.plan.dtype, call.plan.shapes[slot] as number[], data),
+          );
+        }
+      } catch (error) {
+        for (const output of outputs) output.dispose();
+        throw error;
+      }
+      return outputs;
+    });
+  }
+
+  scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
+    this.perform('scatter', op, inputs, attrs, (call) => {
+      const { job } = call;
+      const [x, ...others] = inputs as [Tensor, ...Tensor[]];
+      const old = storedAt(call, 0);
+      const isShared = old.data.references > 1 || others.includes(x);
+      const target = isShared ? newOutput(call) : old;
+      if (isShared) copy(job, target, old);
+      const { accepted } = this.gpu.batch;
+      // All or nothing: a flag that any input depends on stops the kernel, and leaves `x` sound.
+      const leavesIntact = (fault: Fault): boolean =>
+        fault.flagged || (!isShared && fault === accepted.fault);
+      const asNotice = (fault: Fault): Fault =>
+        !fault.once && leavesIntact(fault) ? { ...fault, once: true } : fault;
+      scatterInto(call, target, () => job.anyFlag(job.dependencies()));
+      const notice = job.derive(job.dependencies(), undefined, asNotice);
+      target.data.checks = job.compact([...old.data.checks, notice]);
+      target.data.forgetNotes();
+      (x.backing as Holding).moveTo(target.data);
+    });
+  }
+
+  download(op: string, tensor: Tensor): Promise<Tensor> {
+    return download(op, tensor, storageOf(tensor) as Storage);
+  }
+
+  unreadable(op: string): Error {
+    const advice = "use `await t.read()` or `await t.to('wasm')`";
+    return new StrewError('device', `${op}: the tensor is on webgpu; ${advice}`);
+  }
+
+  /** A new tensor that holds `storage`. */
+  wrap(op: string, dtype: Tensor['dtype'], shape: readonly number[], storage: Storage): Tensor {
+    const holding = new Holding(this, storage);
+    try {
+      return allocate(op, dtype, shape, holding);
+    } catch (error) {
+      holding.release();
+      throw error;
+    }
+  }
+
+  private checkPlacement(op: OpSchema, input: Tensor, slot: number): void {
+    const storage = storageOf(input);
+    const subject = `${op.name}: ${inputName(op.inputNames, slot)} is on`;
+    if (storage === undefined) {
+      if (input.isPlain || rules.running > 0 || isIndexInput(op, slot)) return;
+      const advice = "move it with `await t.to('webgpu')`, or the others with `to('wasm')`";
+      throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
+    }
+    storage.gpu.requireAlive(op.name);
+    if (storage.gpu !== this.gpu) {
+      throw new StrewError('device', `${subject} another GPU device; move it with to('webgpu')`);
+    }
+    // Its buffer may be invalid, which would spoil a whole batch.
+    const fault = faultAmong(storage.checks);
+    if (fault && !fault.flagged && !fault.once) throw errorOf(op.name, fault);
+  }
+
+  /** `kernel` names the entry of `gpuOps` that says which dtypes will do. */
+  private perform<T>(
+    kernel: string,
+    op: OpSchema,
+    inputs: Inputs,
+    attrs: Attrs,
+    run: (call: Call) => T,
+  ): T {
+    const { gpu } = this;
+    const plan = planOf(op, inputs, attrs);
+    inputs.forEach((input, slot) => {
+      if (input !== undefined) this.checkPlacement(op, input, slot);
+    });
+    const reason = whyUnsupported(
+      kernel,
+      inputs.map((input) => input?.dtype),
+      plan.dtype,
+    );
+    if (reason !== undefined) {
+      throw new StrewError(
+        'device',
+        `${op.name}: ${reason}; move the inputs with \`await t.to('wasm')\``,
+      );
+    }
+
+    const isAlone =
+      kernel === op.name &&
+      (plan.shapes[0] as number[]).reduce((a, b) => a * b, 1) >= leastElementsAlone;
+    if (isAlone) void gpu.submit();
+    const job = new Job(op.name, gpu);
+    try {
+      for (const input of inputs) {
+        const storage = input && storageOf(input);
+        if (storage) job.use(storage);
+      }
+      return run({ job, op, inputs, attrs, plan });
+    } finally {
+      job.end();
+      if (isAlone || gpu.batch.commands.length >= mostCommandsPerBatch) void gpu.submit();
+    }
+  }
+}

@@ -1,0 +1,219 @@
+// One device: commands gathered into batches, compiled pipelines, and the verdict on each batch.
+import { StrewError } from '../errors.js';
+import type { AdapterInfo } from '../runtime/backend.js';
+import { type Acquired, messageOf, noteLoss } from './acquire.js';
+import type { Check, Fault } from './checks.js';
+import { type Block, Pool, usages } from './pool.js';
+
+export interface Dispatch {
+  readonly code: string;
+  readonly uniforms: readonly number[];
+  readonly buffers: readonly GPUBufferBinding[];
+  readonly workgroups: number;
+}
+
+type Command = Dispatch | ((encoder: GPUCommandEncoder) => void);
+
+interface Batch {
+  readonly commands: Command[];
+  /** Fails if the device refuses any of the batch, in which case none of it runs. */
+  readonly accepted: Check;
+  /** To be judged in this order, so each may rest on those before it. */
+  readonly checks: Check[];
+  readonly refusals: Promise<Fault | undefined>[];
+  refusal?: Fault | undefined;
+}
+
+export const flagBytes = 16;
+/** The room for one dispatch's uniforms: a multiple of every device's offset alignment. */
+const uniformBytes = 512;
+/** In the order in which they are reported: running out of memory causes validation errors too. */
+const errorFilters = ['out-of-memory', 'internal', 'validation'] as const;
+
+export class Gpu {
+  readonly device: GPUDevice;
+  readonly adapter: AdapterInfo;
+  readonly pool: Pool;
+  // Copies, as each read of `device.limits` is a call into the host.
+  readonly largestBuffer: number;
+  readonly largestBinding: number;
+  readonly mostBindings: number;
+  private readonly mostWorkgroups: number;
+  /** Why the device was lost. */
+  loss: string | undefined;
+  private readonly pipelines = new Map<string, [GPUComputePipeline, GPUBindGroupLayout]>();
+  private open: Batch | undefined;
+  private settled: Promise<void> = Promise.resolve();
+
+  constructor({ device, adapter }: Acquired) {
+    const { limits } = device;
+    this.device = device;
+    this.adapter = adapter;
+    // Kernels count in 32 bits.
+    this.largestBuffer = Math.floor(Math.min(limits.maxBufferSize, 2 ** 34 - 16) / 16) * 16;
+    this.largestBinding = Math.floor(limits.maxStorageBufferBindingSize / 256) * 256;
+    this.mostBindings = limits.maxStorageBuffersPerShaderStage;
+    this.mostWorkgroups = limits.maxComputeWorkgroupsPerDimension;
+    this.pool = new Pool((size, usage) => this.createBuffer(size, usage), this.largestBuffer);
+    void device.lost.then(({ message, reason }) => {
+      this.loss = message || reason;
+      noteLoss(device);
+    });
+  }
+
+  /** After a loss most calls still seem to succeed, so every way in asks here. */
+  requireAlive(op: string): void {
+    if (this.loss === undefined) return;
+    const advice = "its tensors are gone; call to('webgpu') on wasm copies to get a new device";
+    throw new StrewError('device', `${op}: the GPU device was lost (${this.loss}); ${advice}`);
+  }
+
+  /** The batch being gathered. It is submitted when the current task's synchronous code ends. */
+  get batch(): Batch {
+    if (this.open === undefined) {
+      const accepted: Check = { judge: () => batch.refusal };
+      const batch: Batch = { commands: [], accepted, checks: [accepted], refusals: [] };
+      this.open = batch;
+      void Promise.resolve().then(() => this.submit());
+    }
+    return this.open;
+  }
+
+  /** Calls the device within error scopes, and charges what they catch to the open batch. */
+  scoped<T>(calls: () => T): T {
+    const { device, batch } = this;
+    for (const filter of errorFilters) device.pushErrorScope(filter);
+    try {
+      return calls();
+    } finally {
+      // Some hosts reject once the device is lost, which `loss` reports.
+      const pops = errorFilters.map(() => device.popErrorScope().catch(() => null));
+      batch.refusals.push(Promise.all(pops.reverse()).then(refusalOf));
+    }
+  }
+
+  createBuffer(size: number, usage: number): GPUBuffer {
+    return this.scoped(() => this.device.createBuffer({ size, usage }));
+  }
+
+  recycle(block: Block): void {
+    this.pool.give(block);
+    // Submitting trims the pool, even if there is nothing to run.
+    void this.batch;
+  }
+
+  /** Submits the open batch. Resolves, and never rejects, once every check so far is settled. */
+  submit(): Promise<void> {
+    const batch = this.open;
+    if (batch === undefined) return this.settled;
+    let flags: Block | undefined;
+    try {
+      if (batch.commands.length > 0) flags = this.scoped(() => this.encode(batch));
+    } catch (cause) {
+      batch.refusals.push(Promise.resolve(refusalOf([null, cause])));
+    }
+    this.open = undefined;
+    this.pool.trim();
+    this.settled = this.settle(batch, flags, this.settled);
+    return this.settled;
+  }
+
+  /** Maps a staging block, lends its contents to `use`, and gives the block back. */
+  async map<T>(staging: Block, use: (contents: ArrayBuffer) => T | Promise<T>): Promise<T> {
+    const { buffer } = staging;
+    try {
+      await buffer.mapAsync(1);
+      return await use(buffer.getMappedRange());
+    } finally {
+      if (buffer.mapState === 'mapped') buffer.unmap();
+      this.recycle(staging);
+    }
+  }
+
+  private pipelineOf(code: string): [GPUComputePipeline, GPUBindGroupLayout] {
+    let found = this.pipelines.get(code);
+    if (found === undefined) {
+      const compute = { module: this.device.createShaderModule({ code }), entryPoint: 'main' };
+      const pipeline = this.device.createComputePipeline({ layout: 'auto', compute });
+      found = [pipeline, pipeline.getBindGroupLayout(0)];
+      this.pipelines.set(code, found);
+    }
+    return found;
+  }
+
+  /** Encodes and submits; gives the block that the batch's flags are copied to, if it has any. */
+  private encode({ commands, checks }: Batch): Block | undefined {
+    const { device, pool } = this;
+    const words = new Uint32Array((commands.length * uniformBytes) / 4);
+    const uniforms = pool.take(2 ** Math.ceil(Math.log2(words.byteLength)), usages.uniform);
+    pool.give(uniforms);
+    const encoder = device.createCommandEncoder();
+    let pass: GPUComputePassEncoder | undefined;
+    commands.forEach((command, slot) => {
+      if (typeof command === 'function') {
+        pass?.end();
+        pass = undefined;
+        command(encoder);
+        return;
+      }
+      const offset = slot * uniformBytes;
+      words.set(command.uniforms, offset / 4);
+      const [pipeline, layout] = this.pipelineOf(command.code);
+      const entries = [
+        { buffer: uniforms.buffer, offset, size: uniformBytes },
+        ...command.buffers,
+      ].map((resource, binding) => ({ binding, resource }));
+      const rows = Math.ceil(command.workgroups / this.mostWorkgroups);
+      pass ??= encoder.beginComputePass();
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, device.createBindGroup({ layout, entries }));
+      pass.dispatchWorkgroups(Math.ceil(command.workgroups / rows), rows);
+    });
+    pass?.end();
+
+    const flags = checks.flatMap(({ flag, readsFlag }) => (flag && readsFlag ? [flag.buffer] : []));
+    const staging = flags[0] && pool.take(flags.length * flagBytes, usages.staging);
+    flags.forEach((flag, slot) => {
+      encoder.copyBufferToBuffer(flag, 0, (staging as Block).buffer, slot * flagBytes, flagBytes);
+    });
+    device.queue.writeBuffer(uniforms.buffer, 0, words);
+    device.queue.submit([encoder.finish()]);
+    return staging;
+  }
+
+  private async settle(
+    batch: Batch,
+    flags: Block | undefined,
+    earlier: Promise<void>,
+  ): Promise<void> {
+    let words = new Uint32Array(0);
+    try {
+      if (flags) words = await this.map(flags, (contents) => new Uint32Array(contents).slice());
+    } catch (cause) {
+      batch.refusals.push(Promise.resolve(refusalOf([null, cause])));
+    }
+    batch.refusal = (await Promise.all(batch.refusals)).find(Boolean);
+    if (batch.refusal !== undefined) {
+      // An invalid object stays invalid, so nothing from before is trusted. It frees memory too.
+      this.pipelines.clear();
+      this.pool.era++;
+      void this.batch;
+    }
+    await earlier;
+    for (const check of batch.checks) {
+      // The flags of a batch that never ran mean nothing.
+      check.fault = check.readsFlag && batch.refusal ? batch.refusal : check.judge?.(words);
+      check.judge = undefined;
+      if (check.readsFlag) words = words.subarray(flagBytes / 4);
+    }
+  }
+}
+
+/** `errors` has an entry for each of `errorFilters`. */
+function refusalOf(errors: readonly unknown[]): Fault | undefined {
+  const error = errors.find(Boolean);
+  if (error === undefined) return undefined;
+  return errors[0]
+    ? { code: 'memory', message: `the GPU ran out of memory: ${messageOf(error)}` }
+    : { code: 'device', message: `the GPU refused the work: ${messageOf(error)}` };
+}

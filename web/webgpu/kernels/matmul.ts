@@ -1,0 +1,93 @@
+// The matrix product. A thread keeps a 4 × 4 tile of the result in registers.
+import type { Job, Stored } from '../job.js';
+import type { Axes } from '../plan.js';
+import { bits, lanesFor, numbers, scalarOf, type Value } from '../wgsl.js';
+import { reduce } from './reduce.js';
+
+export interface Product {
+  readonly m: number;
+  readonly k: number;
+  readonly n: number;
+  /** The batch axes, along which each side counts whole matrices. */
+  readonly axes: Axes;
+  readonly transposeA: boolean;
+  readonly transposeB: boolean;
+}
+
+/** With fewer tiles than this, the inner axis is split among threads as well. */
+const threadsWanted = 2 ** 16;
+const leastInnerPerThread = 128;
+const four = [0, 1, 2, 3];
+
+/** Declares the load of four neighbours in a row of the stored matrix, with zeros outside it. */
+function loader(name: string, lanes: number, rows: string, columns: string): string {
+  const element = (k: number): string =>
+    `select(0, ${name}(at + ${k}), column + ${k} < ${columns})`;
+  return `fn row_${name}(base: u32, row: u32, column: u32) -> V {
+    let at = base + row * ${columns} + column;
+    if (row >= ${rows}) { return V(); }
+    return ${lanes > 1 ? `${name}(at / 4)` : `V(${four.map(element)})`};
+  }`;
+}
+
+export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Product): void {
+  const { m, k, n, axes, transposeA, transposeB } = product;
+  if (out.size === 0) return;
+  const scalar = scalarOf(out.dtype);
+  const [tileRows, tileColumns] = [Math.ceil(m / 4), Math.ceil(n / 4)];
+  const tiles = (out.size / m / n) * tileRows * tileColumns;
+  const inner = Math.max(
+    leastInnerPerThread,
+    4 * Math.ceil(k / 4 / Math.ceil(threadsWanted / tiles)),
+  );
+  const parts = Math.ceil(k / inner) || 1;
+  const target = parts > 1 ? job.allocate(out.dtype, out.size * parts) : out;
+  const [lanesA, lanesB] = [lanesFor(transposeA ? m : k), lanesFor(transposeB ? k : n)];
+
+  const loads = four.map(
+    (j) => `
+      let a${j} = row_a(base.x, ${transposeA ? `k + ${j}, row` : `row + ${j}, k`});
+      let b${j} = row_b(base.y, ${transposeB ? `column + ${j}, k` : `k + ${j}, column`});`,
+  );
+  const term = (r: number, j: number): string =>
+    `${transposeA ? `a${j}[${r}]` : `a${r}[${j}]`} * ` +
+    (transposeB ? `V(${four.map((c) => `b${c}[${j}]`)})` : `b${j}`);
+  const sums = four.map((r) => `tile[${r}] += ${four.map((j) => term(r, j)).join(' + ')};`);
+  job.launch({
+    threads: tiles * parts,
+    ports: {
+      a: numbers(a, lanesA, scalar),
+      b: numbers(b, lanesB, scalar),
+      out: bits(target.data, 4, true),
+    },
+    params: { m, k, n, tileRows, tileColumns, tiles, inner, size: out.size },
+    axes,
+    declarations: `alias V = vec4<${scalar}>;
+      ${transposeA ? loader('a', lanesA, 'p.k', 'p.m') : loader('a', lanesA, 'p.m', 'p.k')}
+      ${transposeB ? loader('b', lanesB, 'p.n', 'p.k') : loader('b', lanesB, 'p.k', 'p.n')}`,
+    body: `
+      let part = i / p.tiles;
+      let column = i % p.tileColumns * 4;
+      let row = i / p.tileColumns % p.tileRows * 4;
+      let batch = i % p.tiles / p.tileColumns / p.tileRows;
+      let base = walk(batch, 0, p.rank).xy * vec2(p.m, p.n) * p.k;
+      var tile: array<V, 4>;
+      for (var k = part * p.inner; k < min(p.k, (part + 1) * p.inner); k += 4) {
+        ${loads.join('')}
+        ${sums.join('')}
+      }
+      for (var r = 0u; r < min(4, p.m - row); r++) {
+        for (var c = 0u; c < min(4, p.n - column); c++) {
+          set_out(part * p.size + (batch * p.m + row + r) * p.n + column + c, bitcast<u32>(tile[r][c]));
+        }
+      }`,
+  });
+  if (parts === 1) return;
+  reduce(job, out, {
+    reduce: 'sum',
+    length: parts,
+    contiguous: false,
+    ports: { x: numbers(target, 1) },
+    term: 'x(k * p.outputs + o)',
+  });
+}

@@ -1,0 +1,88 @@
+// Indices that live on the GPU, turned into checked row numbers there.
+import { bytesPerElement, type DType } from '../../dtypes.js';
+import type { Flagged, Job, Stored } from '../job.js';
+import type { Addressing } from '../plan.js';
+import type { Storage } from '../storage.js';
+import { bits, type Port, type Value } from '../wgsl.js';
+
+/** Integers of any dtype as their low and high words. */
+export function integers({ data, dtype }: Value): Port {
+  const bytes = bytesPerElement(dtype);
+  const signed = `vec2u(vec2(extractBits(i32(r), 0, ${8 * bytes})) >> vec2u(0, 31))`;
+  return {
+    data,
+    bytes,
+    decode: ['vec2u', bytes > 4 ? 'r' : dtype[0] === 'u' ? 'vec2u(r, 0)' : signed],
+  };
+}
+
+/** Declares `saturated`, for the integers of `dtype`. No axis is as long as what it cuts off. */
+export function saturation(dtype: DType): string {
+  const isNegative = dtype[0] === 'u' ? 'false' : 'i32(v.y) < 0';
+  return `fn saturated(v: vec2u) -> i32 {
+    let negative = ${isNegative};
+    let fits = v.y == select(0, SKIPPED, negative) && negative == (i32(v.x) < 0);
+    return select(select(0x7fffffff, -0x80000000, negative), i32(v.x), fits);
+  }`;
+}
+
+/** Adds to the flag the entry of `values` at the flagged position, and the low word of the one before. */
+export function noteInteger(job: Job, values: Value, { flag }: Flagged): void {
+  job.launch({
+    threads: 1,
+    ports: { values: integers(values) },
+    flag,
+    body: 'let v = values(flagged()); raise(1, v.x); raise(2, v.y); raise(3, values(flagged() - 1).x);',
+  });
+}
+
+export function notedInteger(dtype: DType, noted: Uint32Array): bigint {
+  return new (dtype[0] === 'u' ? BigUint64Array : BigInt64Array)(
+    noted.buffer as ArrayBuffer,
+    0,
+    1,
+  )[0] as bigint;
+}
+
+export function resolve(
+  job: Job,
+  indices: Stored,
+  addressing: Addressing,
+  bounds: string,
+  check: Flagged | undefined,
+): Storage {
+  const { batches, picks, depth, base, coordinates } = addressing;
+  const rows = job.scratch(4 * batches * picks);
+  job.launch({
+    threads: batches * picks,
+    ports: { indices: integers(indices), rows: bits(rows, 4, true) },
+    flag: check?.flag,
+    params: {
+      rank: base.length,
+      depth,
+      wraps: bounds === 'fromEnd' || bounds === 'clamp',
+      clamps: bounds === 'clamp',
+    },
+    axes: [...base, ...coordinates],
+    declarations: saturation(indices.dtype),
+    body: `
+      var row = 0u;
+      if (p.rank > 0) { row = walk(i, 0, p.rank).x; }
+      for (var k = 0u; k < p.depth; k++) {
+        let axis = p.axes[p.rank + k];
+        let size = i32(axis.x);
+        var index = saturated(indices(i * p.depth + k));
+        if (index < 0 && p.wraps == 1) { index += size; }
+        if (p.clamps == 1) { index = min(max(index, 0), size - 1); }
+        if (u32(index) >= axis.x) {
+          ${check ? 'raise(0, ~(i * p.depth + k));' : ''}
+          row = SKIPPED;
+          break;
+        }
+        row += u32(index) * axis.y;
+      }
+      set_rows(i, row);`,
+  });
+  if (check) noteInteger(job, indices, check);
+  return rows;
+}

@@ -1,0 +1,57 @@
+// The bag of each id, from offsets on either side or from the shape of the ids.
+import type { Stored } from '../job.js';
+import { integers, notedInteger, noteInteger, saturation } from '../kernels/resolve.js';
+import { bits } from '../wgsl.js';
+import { type Call, inputAt, onHost } from './call.js';
+
+/** The rules and words of BagsOf in src/ops/edges.cc. */
+function checkOffsets({ job }: Call, offsets: Stored, length: number): void {
+  const check = job.watch('index', (position, noted) => {
+    const wanted =
+      position === 0
+        ? 'the first bag must start at 0'
+        : `must be from the offset before it, ${noted[2]}, to the ${length} ids`;
+    return `offsets[${position}] is ${notedInteger(offsets.dtype, noted)}, but ${wanted}`;
+  });
+  job.launch({
+    threads: offsets.size,
+    ports: { offsets: integers(offsets) },
+    flag: check.flag,
+    params: { length },
+    declarations: saturation(offsets.dtype),
+    body: `
+      let start = saturated(offsets(i));
+      let falls = i > 0 && start < saturated(offsets(i - 1));
+      if (falls || u32(start) > select(p.length, 0, i == 0)) { raise(0, ~i); }`,
+  });
+  noteInteger(job, offsets, check);
+  job.require(check);
+}
+
+/** The ids are input `slot`, and the offsets, if any, the next one. */
+export function bagIds(call: Call, slot: number): Stored {
+  const { job } = call;
+  const ids = inputAt(call, slot);
+  const given = call.inputs[slot + 1];
+  const offsets = given && job.stored(given);
+  if (given?.backing) checkOffsets(call, offsets as Stored, ids.size);
+  else if (given) onHost(call, 'bagIds', [ids, given], {}, () => {});
+
+  const out = job.allocate('int32', ids.size);
+  job.launch({
+    threads: out.size,
+    ports: { offsets: offsets && integers(offsets), out: bits(out.data, 4, true) },
+    params: { length: offsets?.size ?? (ids.dims[1] as number) },
+    // With no bags at all, the search gives SKIPPED.
+    body: offsets
+      ? `var low = 0u;
+        var high = p.length;
+        while (low < high) {
+          let middle = (low + high) / 2;
+          if (offsets(middle).x <= i) { low = middle + 1; } else { high = middle; }
+        }
+        set_out(i, low - 1);`
+      : 'set_out(i, i / p.length);',
+  });
+  return out;
+}

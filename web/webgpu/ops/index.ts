@@ -1,0 +1,57 @@
+// The ops that have GPU kernels.
+import type { DType } from '../../dtypes.js';
+import { inputName } from '../../runtime/convert.js';
+import { type OpSchema, opSchemas } from '../../runtime/schema.js';
+import { arithmeticOps } from './arithmetic.js';
+import type { GpuOp } from './call.js';
+import { edgeOps } from './edges.js';
+import { indexingOps } from './indexing.js';
+import { layoutOps } from './layout.js';
+import { reductionOps } from './reductions.js';
+
+export const gpuOps: Readonly<Record<string, GpuOp>> = {
+  ...arithmeticOps,
+  ...edgeOps,
+  ...indexingOps,
+  ...layoutOps,
+  ...reductionOps,
+};
+
+/** Such an input may stay on wasm. */
+export function isIndexInput(op: OpSchema, slot: number): boolean {
+  return ['indices', 'ids', 'from', 'to', 'offsets'].includes(op.inputNames[slot] as string);
+}
+
+/** Undefined if there is a kernel for the call. */
+export function whyUnsupported(
+  name: string,
+  inputDTypes: readonly (DType | undefined)[],
+  outputDType: DType,
+): string | undefined {
+  const op = opSchemas.get(name);
+  const gpuOp = gpuOps[name];
+  if (op === undefined || gpuOp === undefined) return 'it has no WebGPU kernel';
+  const { dtypes, results = dtypes } = gpuOp;
+  if (dtypes === undefined) return undefined;
+  const slot = inputDTypes.findIndex(
+    (dtype, at) => dtype !== undefined && !isIndexInput(op, at) && !dtypes.includes(dtype),
+  );
+  if (slot >= 0) {
+    const subject = `${inputName(op.inputNames, slot)} has dtype ${inputDTypes[slot]}`;
+    return `${subject}, but on WebGPU it takes only ${dtypes.join(', ')}`;
+  }
+  // Comparisons promote too, though their result does not show it.
+  const needsInt64 =
+    outputDType === 'bool' && inputDTypes.includes('int32') && inputDTypes.includes('uint32');
+  if (!needsInt64 && results?.includes(outputDType)) return undefined;
+  return `it would compute in ${needsInt64 ? 'int64' : outputDType}, which it cannot on WebGPU`;
+}
+
+/** Whether the op, by its C++ name, has a kernel for these dtypes; an absent input is undefined. */
+export function gpuSupports(
+  opName: string,
+  inputDTypes: readonly (DType | undefined)[],
+  outputDType: DType,
+): boolean {
+  return whyUnsupported(opName, inputDTypes, outputDType) === undefined;
+}

@@ -1,0 +1,96 @@
+// Ops that rearrange or make up elements.
+import { bytesPerElement } from '../../dtypes.js';
+import { tensorBytes } from '../../runtime/raw.js';
+import type { Stored } from '../job.js';
+import { convert, map } from '../kernels/map.js';
+import { fill, pull, push, unitFor } from '../kernels/move.js';
+import { type Call, type GpuOp, newOutput, numeric, onHost, storedAt } from './call.js';
+
+const alias: GpuOp = { run: (call) => storedAt(call, 0) };
+
+/** The elements at the first strides of the plan's walk. */
+const strided: GpuOp = {
+  run(call) {
+    const { job, plan } = call;
+    const x = storedAt(call, 0);
+    const [axes] = plan.walks;
+    const [length = 0, stride] = axes.at(-1) ?? [];
+    if (axes.length === 1 && stride === 1 && length === x.size) return x;
+    // Every run of neighbours must start and end on a unit.
+    const steps = axes
+      .slice(0, -1)
+      .reduce((all, axis) => all | (axis[1] as number), length | plan.offset);
+    const unit = stride === 1 ? unitFor(x, steps) : 1;
+    const out = newOutput(call);
+    pull(job, out, x, unit, {
+      params: { offset: plan.offset, unit },
+      axes,
+      source: 'return (p.offset + walk(i * p.unit, 0, p.rank).x) / p.unit;',
+    });
+    return out;
+  },
+};
+
+function fullLike(call: Call): Stored {
+  const out = newOutput(call);
+  // Wasm says what the value's bits are, in eight bytes' worth of elements.
+  const attrs = { ...call.attrs, shape: [8 / bytesPerElement(out.dtype)] };
+  const [low = 0, high] = onHost(
+    call,
+    'fullLike',
+    call.inputs,
+    attrs,
+    (sample) => new Uint32Array(tensorBytes(call.op.name, sample).slice().buffer),
+  );
+  fill(call.job, out, low, high);
+  return out;
+}
+
+export const layoutOps: Record<string, GpuOp> = {
+  reshape: alias,
+  stopGradient: alias,
+  transpose: strided,
+  slice: strided,
+  broadcastTo: strided,
+  fullLike: { run: fullLike },
+  positions: {
+    run(call) {
+      const out = newOutput(call);
+      map(call.job, out, { operands: [], result: 'first + vec4u(0, 1, 2, 3)' });
+      return out;
+    },
+  },
+  sliceGrad: {
+    dtypes: numeric,
+    run(call) {
+      const out = newOutput(call);
+      fill(call.job, out, 0);
+      push(call.job, out, storedAt(call, 0), call.plan.walks[0], call.plan.offset);
+      return out;
+    },
+  },
+  concat: {
+    dtypes: numeric,
+    run(call) {
+      const [outer, length, inner] = call.plan.split;
+      const out = newOutput(call);
+      let offset = 0;
+      for (const slot of call.inputs.keys()) {
+        const part = convert(call.job, storedAt(call, slot), out.dtype);
+        const run = part.size / outer;
+        push(
+          call.job,
+          out,
+          part,
+          [
+            [outer, length * inner],
+            [run, 1],
+          ],
+          offset,
+        );
+        offset += run;
+      }
+      return out;
+    },
+  },
+};

@@ -1,0 +1,134 @@
+// Reductions over axes, and the ops that start from the maximum along one.
+import type { Stored } from '../job.js';
+import { map } from '../kernels/map.js';
+import { reduce } from '../kernels/reduce.js';
+import type { Axes } from '../plan.js';
+import { isNan, numbers, type Port } from '../wgsl.js';
+import { type Call, type GpuOp, newOutput, numeric, storedAt, withBool } from './call.js';
+
+/**
+ * Reduces the first input along those of `axes` whose stride, which is that of `out`, is 0. `term`
+ * makes a term of `x(at)`, the element at position `k` of the run for output `o`.
+ */
+function reduceAlong(
+  call: Call,
+  out: Stored,
+  axes: Axes,
+  how: string,
+  term = 'x(at)',
+  peaks?: Port,
+): Stored {
+  const x = storedAt(call, 0);
+  const kept: [number, number][] = [];
+  const reduced: [number, number][] = [];
+  let stride = 1;
+  for (const [length, outStride] of [...axes].reverse()) {
+    (outStride === 0 ? reduced : kept).unshift([length, stride]);
+    stride *= length;
+  }
+  for (const side of [kept, reduced]) if (side.length === 0) side.push([1, 0]);
+  reduce(call.job, out, {
+    reduce: how,
+    length: x.size / out.size || 0,
+    contiguous: reduced.at(-1)?.[1] === 1,
+    ports: { x: numbers(x, 1), peaks },
+    params: { kept: kept.length },
+    axes: [...kept, ...reduced],
+    prepare: 'let start = walk(o, 0, p.kept).x;',
+    term: term.replaceAll('(at)', '(start + walk(k, p.kept, p.rank).x)'),
+  });
+  return out;
+}
+
+function reducedOutput(call: Call, output: number, how: string): Stored {
+  const { plan } = call;
+  const x = storedAt(call, 0);
+  const size = (plan.shapes[output] as number[]).reduce((a, b) => a * b, 1);
+  if (size === x.size && plan.dtype === x.dtype) return x;
+  return reduceAlong(call, call.job.allocate(plan.dtype, size), plan.walks[output] as Axes, how);
+}
+
+const reduction: GpuOp = {
+  dtypes: withBool,
+  results: numeric,
+  run: (call) => reducedOutput(call, 0, call.plan.reduce),
+};
+
+/** The plan's split as a walk, with the strides of one value for each run along the axis. */
+function axesOfSplit({
+  plan: {
+    split: [outer, length, inner],
+  },
+}: Call): Axes {
+  const axes: Axes = [
+    [outer, inner],
+    [length, 0],
+    [inner, 1],
+  ];
+  return inner === 1 ? axes.slice(0, 2) : axes;
+}
+
+function perRun(call: Call, dtype: Stored['dtype']): Stored {
+  const [outer, , inner] = call.plan.split;
+  return call.job.allocate(dtype, outer * inner);
+}
+
+function softmax(result: string): GpuOp {
+  return {
+    dtypes: withBool,
+    run(call) {
+      const out = newOutput(call);
+      if (out.size === 0) return out;
+      const axes = axesOfSplit(call);
+      const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max');
+      const totals = reduceAlong(
+        call,
+        perRun(call, out.dtype),
+        axes,
+        'sum',
+        'exp(f32(x(at)) - peaks(o))',
+        numbers(peaks, 1),
+      );
+      map(call.job, out, {
+        operands: [peaks, totals, storedAt(call, 0)],
+        scalars: [undefined, undefined, 'f32'],
+        axes: axes.map(([length, stride = 0]) => [length, stride, stride]),
+        result,
+      });
+      return out;
+    },
+  };
+}
+
+export const reductionOps: Record<string, GpuOp> = {
+  sum: reduction,
+  mean: reduction,
+  max: reduction,
+  min: reduction,
+  addGrad: {
+    dtypes: numeric,
+    run: (call) => [0, 1].map((output) => reducedOutput(call, output, 'sum')),
+  },
+  softmax: softmax('exp(c - a) / b'),
+  logSoftmax: softmax('c - a - log(b)'),
+  argmax: {
+    dtypes: numeric,
+    run(call) {
+      const { dtype } = storedAt(call, 0);
+      const axes = axesOfSplit(call);
+      const peaks = reduceAlong(call, perRun(call, dtype), axes, 'max');
+      const isPeak =
+        dtype === 'float32'
+          ? `select(x(at) == peaks(o), ${isNan('x(at)', 1)}, ${isNan('peaks(o)', 1)})`
+          : 'x(at) == peaks(o)';
+      return reduceAlong(
+        call,
+        newOutput(call),
+        axes,
+        'min',
+        `select(p.length, k, ${isPeak})`,
+        numbers(peaks, 1),
+      );
+    },
+  },
+};

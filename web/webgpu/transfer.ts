@@ -1,0 +1,76 @@
+// Copies between the wasm heap and the GPU.
+import { StrewError } from '../errors.js';
+import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
+import type { Tensor } from '../tensor.js';
+import { messageOf } from './acquire.js';
+import { type Check, type Fault, faultAmong } from './checks.js';
+import type { Gpu } from './gpu.js';
+import { storageOf } from './holding.js';
+import { usages } from './pool.js';
+import { Storage } from './storage.js';
+
+export function errorOf(op: string, { code, message, flagged }: Fault): StrewError {
+  return new StrewError(code, flagged ? message : `${op}: ${message}`);
+}
+
+/** Throws if the device is lost, or if any of `checks`, which are all settled, failed. */
+function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): void {
+  gpu.requireAlive(op);
+  const fault = faultAmong(checks);
+  if (fault === undefined) return;
+  if (fault.once) fault.reported = true;
+  throw errorOf(op, fault);
+}
+
+/** Resolves once the values are known to be sound on `gpu`. The caller releases them. */
+export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
+  const present = storageOf(tensor);
+  if (present !== undefined && present.gpu !== gpu) {
+    const copy = await download('to', tensor, present);
+    return upload(gpu, copy).finally(() => copy.dispose());
+  }
+  // In a batch of its own, a failure harms no other work.
+  void gpu.submit();
+  const bytes = present ? undefined : tensorBytes('to', tensor);
+  const storage = present?.retain() ?? new Storage('to', gpu, bytes?.length as number, bytes);
+  const checks = [...storage.checks, gpu.batch.accepted];
+  try {
+    await gpu.submit();
+    requireSound('to', gpu, checks);
+    return storage;
+  } catch (error) {
+    storage.release();
+    throw error;
+  }
+}
+
+export async function download(
+  op: string,
+  { dtype, dims }: Tensor,
+  storage: Storage,
+): Promise<Tensor> {
+  const { gpu, buffer, bytes, length, checks } = storage;
+  gpu.requireAlive(op);
+  // The copy is a batch of its own, so that no room for it spoils no result.
+  void gpu.submit();
+  const staging = gpu.pool.take(bytes, usages.staging);
+  const { commands, accepted } = gpu.batch;
+  commands.push((encoder) => encoder.copyBufferToBuffer(buffer, 0, staging.buffer, 0, bytes));
+  const settled = gpu.submit();
+  const verdict = async (): Promise<void> => {
+    await settled;
+    requireSound(op, gpu, [...checks, accepted]);
+  };
+  try {
+    return await gpu.map(staging, async (contents) => {
+      await verdict();
+      return tensorFromBytes(op, dtype, dims, (heap) =>
+        heap.set(new Uint8Array(contents, 0, length)),
+      );
+    });
+  } catch (cause) {
+    if (cause instanceof StrewError) throw cause;
+    await verdict();
+    throw new StrewError('device', `${op}: the GPU gave no result: ${messageOf(cause)}`, { cause });
+  }
+}

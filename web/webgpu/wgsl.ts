@@ -1,0 +1,179 @@
+// Shader text: typed access to buffers, and the frame around a kernel's body.
+import { bytesPerElement, type DType, isFloat } from '../dtypes.js';
+import type { Span } from './checks.js';
+import type { Dispatch } from './gpu.js';
+
+/** The most that every device allows, those in compatibility mode included. */
+export const workgroupSize = 128;
+
+export type Scalar = 'f32' | 'i32' | 'u32';
+export type Lanes = 1 | 4;
+
+/** Elements in a buffer or, for a lone one from the host, its bits. */
+export interface Value {
+  readonly dtype: DType;
+  readonly size: number;
+  readonly data: Span | number;
+}
+
+/** A buffer as a kernel sees it: `x(i)` reads it, and `set_x(i, value)` writes it. */
+export interface Port {
+  readonly data: Span | number;
+  /** The size of one item; those below 4 are read into the low bits of a word. */
+  readonly bytes: number;
+  readonly writes?: boolean;
+  /** The type that `x(i)` gives, and the expression that makes it of the bits `r`. */
+  readonly decode?: readonly [string, string];
+}
+
+export interface Kernel {
+  readonly threads: number;
+  readonly ports: Readonly<Record<string, Port | undefined>>;
+  /** Becomes `flag`, an array of atomics. */
+  readonly flag?: Span | undefined;
+  /** Become the members of `p`. Sizes go here, so that one pipeline serves them all. */
+  readonly params?: Readonly<Record<string, number | boolean>>;
+  /** Become `p.axes`: up to 16 of a length and three strides, which `walk` steps through. */
+  readonly axes?: readonly (readonly number[])[] | undefined;
+  readonly declarations?: string;
+  /** Runs for each thread `i`, which is `lane` of workgroup `group`. */
+  readonly body: string;
+  /** The body has barriers, so threads past the last run it too. */
+  readonly cooperative?: boolean;
+}
+
+export function scalarOf(dtype: DType): Scalar {
+  return isFloat(dtype) ? 'f32' : dtype === 'int32' ? 'i32' : 'u32';
+}
+
+export function vectorOf(scalar: Scalar, lanes: number): string {
+  return lanes > 1 ? `vec${lanes}<${scalar}>` : scalar;
+}
+
+/** Four wherever rows allow, which makes loads 16 bytes wide. */
+export function lanesFor(width: number): Lanes {
+  return width % 4 === 0 ? 4 : 1;
+}
+
+/** Bits, untouched: NaN payloads, subnormals and -0 are not safe in WGSL's floats. */
+export function bits(data: Span | number, bytes = 4, writes = false): Port {
+  return { data, bytes, writes };
+}
+
+/** The numbers of a bool, float16 or 32-bit `value`, `lanes` at a time, converted to `scalar`. */
+export function numbers({ data, dtype }: Value, lanes: Lanes, scalar = scalarOf(dtype)): Port {
+  let own = `bitcast<${vectorOf(scalarOf(dtype), lanes)}>(r)`;
+  if (dtype === 'float16') {
+    own = lanes > 1 ? 'vec4f(unpack2x16float(r.x), unpack2x16float(r.y))' : 'unpack2x16float(r).x';
+  } else if (dtype === 'bool' && lanes > 1) {
+    own = '(vec4u(r) >> vec4u(0, 8, 16, 24)) & vec4u(1)';
+  }
+  const type = vectorOf(scalar, lanes);
+  return { data, bytes: bytesPerElement(dtype) * lanes, decode: [type, `${type}(${own})`] };
+}
+
+/** Tests the bits, since compilers may assume that no float is NaN. */
+export function isNan(value: string, lanes: Lanes): string {
+  const words = vectorOf('u32', lanes);
+  return `((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
+}
+
+/** How `reduce` joins `a` and `b`, of which `b` came later. */
+export function combine(reduce: string, scalar: Scalar, lanes: Lanes): string {
+  if (reduce !== 'min' && reduce !== 'max') {
+    return reduce === 'replace' ? 'b' : reduce === 'prod' ? 'a * b' : 'a + b';
+  }
+  const plain = `${reduce}(a, b)`;
+  if (scalar !== 'f32') return plain;
+  return `select(select(${plain}, b, ${isNan('b', lanes)}), a, ${isNan('a', lanes)})`;
+}
+
+const mostAxes = 16;
+
+const prelude = `
+const SKIPPED = 0xffffffffu;
+@group(0) @binding(0) var<uniform> p: Params;
+fn walk(position: u32, first: u32, last: u32) -> vec3u {
+  var rest = position;
+  var offsets = vec3u();
+  for (var k = last - 1; k > first; k--) {
+    offsets += rest % p.axes[k].x * p.axes[k].yzw;
+    rest /= p.axes[k].x;
+  }
+  return offsets + rest * p.axes[first].yzw;
+}`;
+
+/** A buffer longer than `windowBytes` is bound as several windows, and its accessors pick one. */
+export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
+  const { threads, axes = [], flag } = kernel;
+  const params: Record<string, number | boolean> = { threads, rank: axes.length, ...kernel.params };
+  const buffers: GPUBufferBinding[] = [];
+  let code = '';
+  // An automatic layout leaves out the bindings that the entry point does not mention.
+  let mentions = '';
+  const bind = (binding: GPUBufferBinding, type: string, writes?: boolean): string => {
+    const name = `buffer${buffers.push(binding)}`;
+    code += `@group(0) @binding(${buffers.length})
+      var<storage, read${writes ? '_write' : ''}> ${name}: array<${type}>;`;
+    mentions += `_ = &${name};`;
+    return name;
+  };
+
+  for (const [name, port] of Object.entries(kernel.ports)) {
+    if (port === undefined) continue;
+    const { data, bytes, writes } = port;
+    const itemBytes = Math.max(bytes, 4);
+    const raw = vectorOf('u32', itemBytes / 4);
+    let load = '';
+    let store = '';
+    if (typeof data === 'number') {
+      params[name] = data;
+      load = `return p.${name};`;
+    } else {
+      for (let offset = 0; offset < data.bytes; offset += windowBytes) {
+        const size = Math.min(windowBytes, data.bytes - offset);
+        const item = `${bind({ buffer: data.buffer, offset, size }, raw, writes)}[i - ${offset / itemBytes}]`;
+        const end = offset + size;
+        const guard = end < data.bytes ? `if (i < ${end / itemBytes})` : '';
+        load += `${guard} { return ${item}; }`;
+        store += `${guard} { ${item} = r; return; }`;
+      }
+    }
+    const [type, decoded] = port.decode ?? [raw, 'r'];
+    const each = 4 / bytes;
+    const item =
+      each > 1
+        ? `extractBits(raw_${name}(i / ${each}), i % ${each} * ${8 * bytes}, ${8 * bytes})`
+        : `raw_${name}(i)`;
+    code += `fn raw_${name}(i: u32) -> ${raw} { ${load} }
+      fn ${name}(i: u32) -> ${type} { let r = ${item}; return ${decoded}; }`;
+    if (writes) code += `fn set_${name}(i: u32, r: ${raw}) { ${store} }`;
+  }
+  if (flag !== undefined) {
+    const name = bind({ buffer: flag.buffer }, 'atomic<u32>', true);
+    code += `fn flagged() -> u32 { return ~atomicLoad(&${name}[0]); }
+      fn raise(word: u32, value: u32) { atomicMax(&${name}[word], value); }`;
+  }
+
+  const uniforms = new Array<number>(4 * mostAxes).fill(0);
+  axes.forEach((axis, k) => {
+    uniforms.splice(4 * k, axis.length, ...axis);
+  });
+  uniforms.push(...Object.values(params).map(Number));
+  code += `${prelude}
+struct Params { axes: array<vec4u, ${mostAxes}>, ${Object.keys(params).join(': u32, ')}: u32 }
+${kernel.declarations ?? ''}
+@compute @workgroup_size(${workgroupSize})
+fn main(
+  @builtin(workgroup_id) place: vec3u,
+  @builtin(num_workgroups) grid: vec3u,
+  @builtin(local_invocation_index) lane: u32
+) {
+  ${mentions}
+  let group = place.y * grid.x + place.x;
+  let i = group * ${workgroupSize} + lane;
+  ${kernel.cooperative ? '' : 'if (i >= p.threads) { return; }'}
+  ${kernel.body}
+}`;
+  return { code, uniforms, buffers, workgroups: Math.ceil(threads / workgroupSize) };
+}
