@@ -1,0 +1,18 @@
+// The part of the suite that runs beside the GPU: in Jest's own process, or bundled for a page.
+
+import * as strew from 'strew';
+import { checkCases, checkProperties } from './conformance.js';
+import { runScenario } from './scenarios/harness.js';
+import { SCENARIOS } from './scenarios/index.js';
+
+let hostGpu = globalThis.navigator?.gpu;
+
+/** In a page there is no `gpu` to give: the library must find it. */
+export function start(gpu) {
+  hostGpu = gpu ?? hostGpu;
+  return strew.init({ gpu });
+}
+
+export const cases = (text) => checkCases(strew, text);
+export const properties = (op, effort) => checkProperties(strew, op, effort);
+export const scenario = (topic, title) => runScenario(hostGpu, SCENARIOS[topic][title]);

@@ -1,0 +1,17 @@
+// What is particular to WebGPU, by topic and title.
+
+import { deferredErrors } from './deferred-errors.js';
+import { faults } from './faults.js';
+import { limits } from './limits.js';
+import { placement } from './placement.js';
+import { resources } from './resources.js';
+import { scatters } from './scatters.js';
+
+export const SCENARIOS = {
+  placement,
+  scatters,
+  'deferred errors': deferredErrors,
+  limits,
+  resources,
+  faults,
+};
