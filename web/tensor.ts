@@ -129,7 +129,13 @@ export class Tensor implements Resource {
   async read(): Promise<TypedArray> {
     this.check('read');
     if (this.backing === undefined) return this.values('read');
-    const copy = await this.backing.backend.download('read', this);
+    const { backend } = this.backing;
+    if (backend.lend !== undefined && this.dtype !== 'float16') {
+      return backend.lend('read', this, (contents) =>
+        copyOf('read', new storageClasses[this.dtype](contents, 0, this.size)),
+      );
+    }
+    const copy = await backend.download('read', this);
     try {
       return copy.values('read');
     } finally {

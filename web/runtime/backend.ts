@@ -24,6 +24,8 @@ export interface Backend {
   scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void;
   /** A wasm copy. The tensor may be disposed as soon as this returns its promise. */
   download(op: string, tensor: Tensor): Promise<Tensor>;
+  /** Gives `use` a buffer that starts with the values, so that they need no room in the heap. */
+  lend?<T>(op: string, tensor: Tensor, use: (contents: ArrayBuffer) => T): Promise<T>;
   /** Why `op` cannot have the values at once. */
   unreadable(op: string): Error;
 }

@@ -17,7 +17,7 @@ import { gpuOps, isIndexInput, whyUnsupported } from './ops/index.js';
 import { scatterInto } from './ops/indexing.js';
 import { planOf } from './plan.js';
 import type { Storage } from './storage.js';
-import { download, errorOf } from './transfer.js';
+import { download, errorOf, lend } from './transfer.js';
 
 /** Past this, the GPU should start while the host goes on encoding. */
 const mostCommandsPerBatch = 128;
@@ -30,6 +30,8 @@ const leastElementsAlone = 2 ** 22;
 export class GpuBackend implements Backend {
   readonly device = 'webgpu';
   readonly priority = 1;
+  readonly download = download;
+  readonly lend = lend;
 
   constructor(readonly gpu: Gpu) {}
 
@@ -73,10 +75,6 @@ export class GpuBackend implements Backend {
       target.data.forgetNotes();
       (x.backing as Holding).moveTo(target.data);
     });
-  }
-
-  download(op: string, tensor: Tensor): Promise<Tensor> {
-    return download(op, tensor, storageOf(tensor) as Storage);
   }
 
   unreadable(op: string): Error {

@@ -49,8 +49,7 @@ function hostNotesOf(gpu: Gpu): Notes {
 }
 
 /** Frees what was kept for wasm tensors that have since been freed or changed. */
-export function sweepHostNotes(gpu: Gpu): void {
-  const notes = hostNotesOf(gpu);
+function sweep(notes: Notes): void {
   for (const key of notes.keys()) {
     if (!bindings.isSerialAlive(Number.parseInt(key, 10))) forget(notes, key);
   }
@@ -98,7 +97,7 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
 
   let note = notes.get(serial() + use) as Note | undefined;
   if (note?.era !== era) {
-    if (storage === undefined) sweepHostNotes(job.gpu);
+    if (storage === undefined) sweep(notes);
     const check =
       storage && bounds !== 'skip'
         ? job.watch('index', describeBadIndex(indices, addressing))

@@ -26,7 +26,7 @@ function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): void {
 export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   const present = storageOf(tensor);
   if (present !== undefined && present.gpu !== gpu) {
-    const copy = await download('to', tensor, present);
+    const copy = await download('to', tensor);
     return upload(gpu, copy).finally(() => copy.dispose());
   }
   // In a batch of its own, a failure harms no other work.
@@ -44,12 +44,21 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   }
 }
 
-export async function download(
+export function download(op: string, tensor: Tensor): Promise<Tensor> {
+  return lend(op, tensor, (contents) =>
+    tensorFromBytes(op, tensor.dtype, tensor.dims, (heap) =>
+      heap.set(new Uint8Array(contents, 0, heap.length)),
+    ),
+  );
+}
+
+/** Gives `use` the values of a GPU tensor, once they are known to be sound. */
+export async function lend<T>(
   op: string,
-  { dtype, dims }: Tensor,
-  storage: Storage,
-): Promise<Tensor> {
-  const { gpu, buffer, bytes, length, checks } = storage;
+  tensor: Tensor,
+  use: (contents: ArrayBuffer) => T,
+): Promise<T> {
+  const { gpu, buffer, bytes, checks } = storageOf(tensor) as Storage;
   gpu.requireAlive(op);
   // The copy is a batch of its own, so that no room for it spoils no result.
   void gpu.submit();
@@ -64,9 +73,7 @@ export async function download(
   try {
     return await gpu.map(staging, async (contents) => {
       await verdict();
-      return tensorFromBytes(op, dtype, dims, (heap) =>
-        heap.set(new Uint8Array(contents, 0, length)),
-      );
+      return use(contents);
     });
   } catch (cause) {
     if (cause instanceof StrewError) throw cause;

@@ -2,6 +2,10 @@
 
 import * as strew from 'strew';
 
+// Under Jest, each use of a global is slow.
+const { is } = Object;
+const { imul } = Math;
+
 const show = (value) =>
   JSON.stringify(value, (_, item) => (ArrayBuffer.isView(item) ? [...item].map(String) : item));
 
@@ -16,7 +20,7 @@ export async function assertHolds(tensor, expected) {
   const at = typeof expected === 'function' ? expected : (i) => expected[i];
   if (at !== expected) assertEqual(actual.length, expected.length);
   for (let i = 0; i < actual.length; i++) {
-    if (!Object.is(actual[i], at(i))) throw new Error(`element ${i} is ${actual[i]}, not ${at(i)}`);
+    if (!is(actual[i], at(i))) throw new Error(`element ${i} is ${actual[i]}, not ${at(i)}`);
   }
 }
 
@@ -45,8 +49,8 @@ export function filled(Type, length, at) {
 
 /** A fixed, well-mixed integer below `limit` for each `i`. */
 export function scrambled(i, limit) {
-  const mixed = Math.imul(i + 1, 0x9e3779b1);
-  return (Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 4) % limit;
+  const mixed = imul(i + 1, 0x9e3779b1);
+  return (imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 4) % limit;
 }
 
 /** `target`, with `overrides` in place of some of its members. */

@@ -1,4 +1,4 @@
-import { assertEqual, assertHolds, filled, overriding, scrambled } from './harness.js';
+import { assertEqual, assertFails, assertHolds, filled, overriding, scrambled } from './harness.js';
 
 /** Turns to a device whose use is counted. `countsOf(run)` gives the counts for one stretch. */
 async function useCountedDevice(s) {
@@ -55,6 +55,18 @@ export const resources = {
     expectBytes(4000);
     shared.dispose();
     expectBytes(0);
+  },
+
+  async 'a read needs no room in the wasm heap, and a move back fails without it'(s) {
+    const x = await s.move(s.arange(10_000), 'webgpu');
+    await s.init({ maxMemoryBytes: 0 });
+    try {
+      await assertHolds(s.add(x, x), (i) => 2 * i);
+      await assertFails(() => x.to('wasm'), 'memory', 'to:');
+    } finally {
+      await s.init({ maxMemoryBytes: Infinity });
+    }
+    await assertHolds(await s.move(x, 'wasm'), (i) => i);
   },
 
   async 'a repeated step is one submission, with no new pipeline or buffer'(s) {
