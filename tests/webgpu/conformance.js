@@ -54,9 +54,8 @@ export async function checkProperties(strew, op, effort = 1) {
       await repeatsExactly(strew, device, op, { runs: runs(4), elements: 20_000 });
     }
     if (DIFFERENTIABLE_OPS.includes(op)) {
-      await matchesFiniteDifferences(strew, { ...device, dtypes: ['float32'] }, op, {
-        runs: runs(12),
-      });
+      const dtypes = device.dtypes.filter((dtype) => dtype !== 'float64');
+      await matchesFiniteDifferences(strew, { ...device, dtypes }, op, { runs: runs(12) });
     }
   }
 }
