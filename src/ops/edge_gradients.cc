@@ -62,7 +62,12 @@ class EdgeBlock {
   void StoreDots(const Tensor& a, const Tensor& b, const Tensor& dots) const {
     const Tensor sums =
         ReduceSplit(Combined(Binary::kMul, a, b), {count_, plan_.index.width, 1}, Reduce::kSum);
-    std::memcpy(dots.data() + first_ * SizeOf(dtype_), sums.data(), count_ * SizeOf(dtype_));
+    const size_t size = SizeOf(dtype_);
+    // A skipped edge gets 0 even if its weight is NaN.
+    for (size_t edge = 0; to_.has_skips && edge < count_; ++edge) {
+      if (to_.data[first_ + edge] == kSkipped) std::memset(sums.data() + edge * size, 0, size);
+    }
+    std::memcpy(dots.data() + first_ * size, sums.data(), count_ * size);
   }
 
  private:

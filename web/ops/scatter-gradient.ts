@@ -58,14 +58,16 @@ export function scatterGradients(scattered: Scattered): [() => Tensor, () => Ten
     const rest = mul(dy, put(self ? nonZero(self) : constant(y, 1), nonZero(updates), 'prod'));
     share = (values, near) => {
       const isOnlyZero = equal(near(zeros), cast(equal(values, 0), wide));
-      return where(isOnlyZero, div(near(rest), nonZero(values)), 0);
+      // A skipped NaN would turn its 0 into NaN.
+      const isLive = mul(isOnlyZero, near(fullLike(y, 1, y.dims, 'int32')));
+      return where(isLive, div(near(rest), nonZero(values)), 0);
     };
   }
 
   const dx = (): Tensor => {
     if (self === undefined) return put(dy, fullLike(updates, 0), 'replace');
-    if (reduce !== 'min' && reduce !== 'max') return share(self, (table) => table);
-    // An untouched cell passes its gradient on even if it is NaN, which equals nothing.
+    if (reduce === 'sum' || reduce === 'mean') return share(self, (table) => table);
+    // An untouched cell passes its gradient on even if it is NaN.
     const touched = put(constant(y, 0), constant(updates, 1), 'replace');
     return where(
       touched,
