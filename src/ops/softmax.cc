@@ -29,6 +29,7 @@ void PlanSoftmax(const Call& call, Plan& plan) {
 
 Tensor Softmax(const Call& call, const Plan& plan, bool take_log) {
   const Tensor& x = call[0];
+  if (x.size() == 0) return AllocateOutput(plan);  // Its other axes may be vast.
   const Tensor result = Tensor::Allocate(ComputeType(plan.dtype), x.shape);
   const Tensor peaks = Along(call, plan, x, Reduce::kMax);
   Combine(Binary::kSub, x, peaks, result);
