@@ -2,6 +2,7 @@ import { type DType, dtypeNames, storageClasses, type TypedArray } from './dtype
 import { StrewError } from './errors.js';
 import { formatTensor, nest } from './format.js';
 import { type Backing, type GpuPort, ports } from './runtime/backend.js';
+import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
 import { choose } from './runtime/options.js';
 import { bindings, failure, heap, layout, outputHandle, words } from './runtime/wasm.js';
@@ -112,6 +113,7 @@ export class Tensor implements Resource {
 
   /** The values as nested arrays. */
   toArray(): NestedArray {
+    checkNestable('toArray', 'the tensor', this.dims);
     return nest(this.values('toArray'), this.dims, this.dtype);
   }
 

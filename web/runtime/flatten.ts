@@ -51,6 +51,17 @@ export function positionIn(shape: readonly number[], position: number): string {
   return shape.length > 0 ? `[${coordinates.reverse().join(', ')}]` : '';
 }
 
+/** Refuses a shape too large for plain arrays, on the way in or out. */
+export function checkNestable(op: string, name: string, shape: readonly number[]): void {
+  let entries = 1;
+  for (const length of shape) {
+    entries *= length;
+    if (entries <= mostNestedElements) continue;
+    const advice = `more than ${mostNestedElements} elements need one typed array`;
+    throw new StrewError('memory', `${op}: ${name} has shape [${shape.join(', ')}]; ${advice}`);
+  }
+}
+
 function leadingShape(op: string, name: string, data: unknown): number[] {
   const shape: number[] = [];
   for (let first = data; isList(first); first = first[0]) {
@@ -59,10 +70,7 @@ function leadingShape(op: string, name: string, data: unknown): number[] {
       throw new StrewError('shape', message);
     }
   }
-  if (shape.reduce((count, length) => count * (length || 1), 1) > mostNestedElements) {
-    const advice = `more than ${mostNestedElements} elements must come in one typed array`;
-    throw new StrewError('memory', `${op}: ${name} has shape [${shape.join(', ')}]; ${advice}`);
-  }
+  checkNestable(op, name, shape);
   return shape;
 }
 
