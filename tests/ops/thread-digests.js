@@ -1,0 +1,110 @@
+// Prints a digest of the results of large calls, at the thread count given as the argument.
+
+import { createHash } from 'node:crypto';
+import * as strew from 'strew';
+import { seededRandom } from '../support/draw.js';
+
+const threads = Number(process.argv[2]);
+await strew.init({ threads });
+
+const random = seededRandom(1);
+
+const noise = new Float32Array(1 << 21).map(() => random() * 2 - 1);
+function floats(...shape) {
+  const size = shape.reduce((a, b) => a * b);
+  const start = Math.floor(random() * (noise.length - size));
+  return strew.tensor(noise.subarray(start, start + size), { shape });
+}
+
+const SPREADS = {
+  uniform: () => random(),
+  skewed: () => random() ** 8,
+  'one hot row': () => (random() < 0.95 ? 0.5 : random()),
+};
+
+const digests = {};
+
+/** Three calls each, since an index tensor's later uses take cached paths. */
+function record(name, call) {
+  digests[name] = [1, 2, 3].map(() =>
+    strew.scope(() => {
+      const hash = createHash('sha1');
+      for (const output of [call()].flat()) hash.update(output.data());
+      return hash.digest('hex');
+    }),
+  );
+}
+
+const gradientOf = (op, ...args) =>
+  strew.grad((...given) => {
+    const result = op(...given);
+    return strew.sum(strew.mul(result, result));
+  })(...args);
+
+function recordIndexing(label, spread, width) {
+  const count = Math.min(Math.floor(1_000_003 / width), 300_007);
+  const rows = (count >> 3) + 1;
+  const ids = (length, next = spread) =>
+    strew.tensor(new Int32Array(length).map(() => next() * rows));
+  const [table, updates, weights] = [floats(rows, width), floats(count, width), floats(count)];
+  const [to, from] = [ids(count), ids(count, random)];
+  const [points, bags] = [
+    [count, 1],
+    [-1, 1],
+  ].map((shape) => strew.reshape(to, shape));
+  const offsets = strew.tensor(new Int32Array(rows).map((_, i) => (i / rows) ** 4 * count));
+  const elements = strew.reshape(ids(count * width), [count, width]);
+
+  const calls = {
+    gather: () => strew.gather(table, to),
+    gatherGrad: () => strew.gatherGrad(updates, to, table.shape),
+    scatterNd: () => strew.scatterNd(points, updates, table.shape),
+    'scatter replace': () => strew.scatter(table, to, updates),
+    'scatter mean': () => strew.scatter(table, to, updates, { reduce: 'mean' }),
+    'segment max': () => strew.segmentReduce(updates, to, rows, { reduce: 'max' }),
+    segmentSoftmax: () => strew.segmentSoftmax(updates, to, rows),
+    gatherReduce: () => strew.gatherReduce(table, from, to, rows, { weights }),
+    'gatherReduce gradients': () =>
+      gradientOf((x, w) => strew.gatherReduce(x, to, from, rows, { weights: w }), table, weights),
+    'even bags': () => strew.embeddingBag(table, bags),
+    'ragged float16 bags': () =>
+      strew.embeddingBag(strew.cast(table, 'float16'), from, { offsets, reduce: 'mean' }),
+    gatherElements: () => strew.gatherElements(table, elements),
+    scatterElements: () => strew.scatterElements(table, elements, updates, { reduce: 'sum' }),
+    scatterInPlace: () => {
+      const target = strew.mul(table, 1);
+      strew.scatterInPlace(target, to, updates, { reduce: 'sum' });
+      return target;
+    },
+  };
+  for (const [name, call] of Object.entries(calls))
+    record(`${name}, ${label}, ${width} wide`, call);
+}
+
+function recordArithmetic(rows, columns) {
+  const [x, row, column] = [floats(rows, columns), floats(columns), floats(rows, 1)];
+  const calls = {
+    add: () => [strew.add(x, row), strew.add(column, row), strew.div(x, column)],
+    addGrad: () => strew.addGrad(x, column.shape, row.shape),
+    sum: () => [undefined, 0, 1].map((axes) => strew.sum(x, { axes })),
+    max: () => [strew.max(x, { axes: 0 }), strew.argmax(x)],
+    tanh: () => strew.tanh(x),
+    softmax: () => [0, 1].map((axis) => strew.softmax(x, { axis })),
+    matmul: () => strew.matmul(strew.transpose(x), strew.slice(x, [0, 0], [rows, 19])),
+  };
+  for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
+}
+
+for (const [label, width] of [
+  ['uniform', 1],
+  ['uniform', 64],
+  ['skewed', 3],
+  ['skewed', 50],
+  ['one hot row', 16],
+]) {
+  strew.scope(() => recordIndexing(label, SPREADS[label], width));
+}
+strew.scope(() => recordArithmetic(1031, 997));
+strew.scope(() => recordArithmetic(300_007, 3));
+
+console.log(JSON.stringify({ threads: strew.info().threads, digests }));
