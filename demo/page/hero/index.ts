@@ -1,0 +1,43 @@
+// The top of the page: the install line, a first example, and what this machine offers.
+import { gather, scatterNd, scope, tensor } from 'strew';
+import { showCode } from '../shared/code.js';
+
+import { el, find } from '../shared/dom.js';
+import { formatValues } from '../shared/format.js';
+import { type Feature, thisMachine } from '../shared/machine.js';
+import { startWordmark } from './wordmark.js';
+
+function example(): string {
+  const rows = [
+    [1, 2],
+    [3, 4],
+    [5, 6],
+  ];
+  return scope(() =>
+    [
+      "import { gather, init, scatterNd, tensor } from 'strew';",
+      'await init();',
+      '',
+      `gather(tensor(${formatValues(rows)}), [2, 0]);`,
+      `// => ${formatValues(gather(tensor(rows), [2, 0]).toArray())}`,
+      'scatterNd([[1], [1], [3]], [10, 20, 5], [4]);',
+      `// => ${formatValues(scatterNd([[1], [1], [3]], [10, 20, 5], [4]).toArray())}`,
+    ].join('\n'),
+  );
+}
+
+function showFeature(hero: Element, name: string, { summary, note, isOn }: Feature): void {
+  const item = find(hero, `[data-feature=${name}]`);
+  item.dataset.state = isOn ? (note ? 'caution' : 'on') : 'off';
+  find(item, 'dd').replaceChildren(el('strong', {}, summary), el('span', {}, note));
+}
+
+export async function startHero(hero: HTMLElement): Promise<void> {
+  showCode(find(hero, '.listing'), 'A first example', example());
+  startWordmark(find<HTMLCanvasElement>(hero, 'canvas'));
+
+  showFeature(hero, 'simd', { summary: '128-bit vectors', isOn: true });
+  const { threads, webgpu } = await thisMachine();
+  showFeature(hero, 'threads', threads);
+  showFeature(hero, 'webgpu', webgpu);
+}

@@ -1,0 +1,58 @@
+// A segmented control. It is made of radio buttons, so the keyboard works as users expect.
+import { el } from './dom.js';
+
+export interface Option<Value> {
+  value: Value;
+  label: string;
+  disabled?: boolean;
+}
+
+export interface Choice<Value> {
+  readonly element: HTMLFieldSetElement;
+  /** Setting it tells no listener. */
+  value: Value;
+  /** Adds an option, in place of any that has the same value. */
+  offer(option: Option<Value>): void;
+}
+
+let groups = 0;
+
+export const optionsOf = <Value extends string>(...values: Value[]): Option<Value>[] =>
+  values.map((value) => ({ value, label: value }));
+
+/** The first option starts out chosen. */
+export function choice<Value>(
+  legend: string,
+  options: readonly Option<Value>[],
+  onChange: (value: Value) => void,
+): Choice<Value> {
+  const name = `choice-${++groups}`;
+  const row = el('div', { class: 'segments' });
+  const radios = new Map<Value, HTMLInputElement>();
+  let chosen = options[0].value;
+
+  const control: Choice<Value> = {
+    element: el('fieldset', { class: 'choice' }, el('legend', {}, legend), row),
+    get value() {
+      return chosen;
+    },
+    set value(value) {
+      chosen = value;
+      for (const [each, radio] of radios) radio.checked = each === value;
+    },
+    offer({ value, label, disabled = false }) {
+      const radio = el('input', { type: 'radio', name });
+      radio.disabled = disabled;
+      radio.checked = value === chosen;
+      radio.addEventListener('change', () => {
+        chosen = value;
+        onChange(value);
+      });
+      radios.get(value)?.parentElement?.remove();
+      radios.set(value, radio);
+      row.append(el('label', {}, radio, el('span', {}, label)));
+    },
+  };
+  for (const option of options) control.offer(option);
+  return control;
+}

@@ -1,0 +1,76 @@
+// The plot of the airports, and the loss curve.
+import * as Plot from '@observablehq/plot';
+import { STATES } from '../shared/network.js';
+import type { Dot } from './airports.js';
+
+const LANDMARKS = ['SEA', 'SFO', 'LAX', 'PHX', 'DEN', 'DFW', 'MSP', 'ORD', 'ATL', 'MIA', 'JFK'];
+const ROOM = 0.96;
+const hueOf = ({ region }: Dot): string => `var(--hue-${region})`;
+
+/** Draws `dots` in `frame`, and returns a function that finds the one near a point of the frame. */
+export function drawAirports(frame: HTMLElement, dots: Dot[], chosen: Dot, neighbours: Dot[]) {
+  const { clientWidth: width, clientHeight: height } = frame;
+  const kmPerPixel = ROOM * Math.max(STATES[0] / width, STATES[1] / height);
+  const axis = (pixels: number) => ({
+    domain: [-pixels * kmPerPixel, pixels * kmPerPixel],
+    axis: null,
+    clamp: true,
+  });
+  const place = { x: 'x', y: 'y' };
+  const circle = { ...place, r: 'flights', fill: hueOf };
+  const label = { ...place, text: 'code', dy: -13, stroke: 'var(--surface)', strokeWidth: 4 };
+  const near = [chosen, ...neighbours];
+  const landmarks = dots.filter((dot) => LANDMARKS.includes(dot.code) && dot !== chosen);
+  // One broken line is far quicker to draw than a link for each airport.
+  const spokes = dots.flatMap((dot) => (dot.flights > 0 ? [dot, dots[dot.partner], {}] : []));
+  const plot = Plot.plot({
+    width,
+    height,
+    margin: 14,
+    ariaLabel: 'Airports, coloured by region',
+    x: axis(width),
+    y: axis(height),
+    r: { range: width < 500 ? [2, 7] : [3, 11] },
+    marks: [
+      Plot.line(spokes, { ...place, stroke: 'var(--wire)', strokeOpacity: 0.55, strokeWidth: 0.6 }),
+      Plot.dot(dots, { ...circle, fillOpacity: 0.8, stroke: 'var(--surface)', strokeWidth: 0.8 }),
+      Plot.link(neighbours, { x1: chosen.x, y1: chosen.y, x2: 'x', y2: 'y', strokeWidth: 1.2 }),
+      Plot.dot(near, { ...circle, stroke: 'currentColor', strokeWidth: 1.5 }),
+      Plot.text(landmarks, { ...label, fill: 'var(--muted)', fontSize: 11, fontWeight: 600 }),
+      Plot.text([chosen], {
+        ...label,
+        fill: 'currentColor',
+        fontSize: 14,
+        fontWeight: 700,
+        dy: -18,
+      }),
+    ],
+  });
+  frame.replaceChildren(plot);
+
+  return (left: number, top: number): number => {
+    const [x, y] = [plot.scale('x'), plot.scale('y')];
+    const gaps = dots.map((dot) => Math.hypot(x?.apply(dot.x) - left, y?.apply(dot.y) - top));
+    const least = Math.min(...gaps);
+    return least < 40 ? gaps.indexOf(least) : -1;
+  };
+}
+
+export function drawLoss(frame: HTMLElement, losses: [number, number][], steps: number): void {
+  frame.replaceChildren(
+    Plot.plot({
+      width: frame.clientWidth,
+      height: frame.clientHeight,
+      marginTop: 10,
+      marginLeft: 34,
+      marginBottom: 20,
+      ariaLabel: 'Loss by training step',
+      x: { domain: [0, steps], ticks: 3, tickSize: 0, label: null },
+      y: { ticks: 3, nice: true, grid: true, tickSize: 0, label: null },
+      marks: [
+        Plot.line(losses, { stroke: 'var(--accent)', strokeWidth: 1.75 }),
+        Plot.dot(losses.slice(-1), { fill: 'var(--accent)', r: 3.5 }),
+      ],
+    }),
+  );
+}

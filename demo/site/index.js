@@ -1,0 +1,64 @@
+// Writes the demo as static files: index.html, and everything else side by side in assets/.
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as esbuild from 'esbuild';
+import { licenceNotices } from '../../tools/build/notices.js';
+import { distDir, root } from '../../tools/paths.js';
+import { dataFiles } from './data.js';
+import { modelFiles } from './models.js';
+import { snippetsPlugin } from './snippets.js';
+
+export const siteDir = join(root, 'demo/dist');
+
+const pageDir = join(root, 'demo/page');
+const PARTS_WITH_WORKERS = ['density', 'training', 'graph', 'race'];
+/** strew looks for these beside its own code, and esbuild does not carry them along. */
+const LIBRARY_FILES = ['strew.wasm', 'strew-threads.wasm', 'strew-worker.js'];
+const LICENCES = 'THIRD-PARTY-LICENSES.txt';
+
+/** @param {string} outdir */
+function bundlePage(outdir) {
+  return esbuild.build({
+    absWorkingDir: root,
+    entryPoints: [
+      { in: join(pageDir, 'main.ts'), out: 'main' },
+      { in: join(pageDir, 'styles/index.css'), out: 'style' },
+      ...PARTS_WITH_WORKERS.map((part) => ({
+        in: join(pageDir, part, 'worker.ts'),
+        out: `${part}-worker`,
+      })),
+    ],
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    target: 'es2022',
+    minify: true,
+    metafile: true,
+    plugins: [snippetsPlugin(pageDir)],
+    logLevel: 'warning',
+  });
+}
+
+/**
+ * Needs the package to be built.
+ * @param {string} folder
+ */
+export async function buildSite(folder) {
+  const assets = join(folder, 'assets');
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(assets, { recursive: true });
+
+  const { metafile } = await bundlePage(assets);
+  copyFileSync(join(pageDir, 'index.html'), join(folder, 'index.html'));
+  copyFileSync(join(pageDir, 'icon.svg'), join(assets, 'icon.svg'));
+  for (const name of LIBRARY_FILES) copyFileSync(join(distDir, name), join(assets, name));
+  for (const [name, content] of Object.entries({ ...(await dataFiles()), ...modelFiles() })) {
+    writeFileSync(join(assets, name), content);
+  }
+  const notices = [
+    licenceNotices(Object.keys(metafile.inputs)),
+    readFileSync(join(distDir, LICENCES), 'utf8'),
+  ];
+  writeFileSync(join(folder, LICENCES), notices.join('\n'));
+}
