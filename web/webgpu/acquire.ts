@@ -56,8 +56,14 @@ export function messageOf(cause: unknown): string {
   return (cause as Partial<Error> | undefined)?.message ?? String(cause);
 }
 
+/** Whatever the host throws, as an error of `op`. */
+export function deviceError(op: string, cause: unknown, summary = 'WebGPU failed'): StrewError {
+  if (cause instanceof StrewError) return cause;
+  return new StrewError('device', `${op}: ${summary}: ${messageOf(cause)}`, { cause });
+}
+
 export function acquire(source: object | undefined): Promise<Acquired> {
   return request(source).catch((cause: unknown) => {
-    throw new StrewError('device', `to: WebGPU is not available: ${messageOf(cause)}`, { cause });
+    throw deviceError('to', cause, 'WebGPU is not available');
   });
 }

@@ -7,6 +7,7 @@ import { allocate } from '../runtime/raw.js';
 import type { OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
+import { deviceError } from './acquire.js';
 import { type Fault, faultAmong } from './checks.js';
 import type { Gpu } from './gpu.js';
 import { Holding, storageOf } from './holding.js';
@@ -64,9 +65,9 @@ export class GpuBackend implements Backend {
       const target = isShared ? newOutput(call) : old;
       if (isShared) copy(job, target, old);
       const { accepted } = this.gpu.batch;
-      // All or nothing: a flag that any input depends on stops the kernel, and leaves `x` sound.
+      // All or nothing: a refused batch never runs, and a flag on any input stops the kernel.
       const leavesIntact = (fault: Fault): boolean =>
-        fault.flagged || (!isShared && fault === accepted.fault);
+        accepted.fault ? !isShared : fault.flagged === true;
       const asNotice = (fault: Fault): Fault =>
         !fault.once && leavesIntact(fault) ? { ...fault, once: true } : fault;
       scatterInto(call, target, () => job.anyFlag(job.dependencies()));
@@ -146,6 +147,8 @@ export class GpuBackend implements Backend {
         if (storage) job.use(storage);
       }
       return run({ job, op, inputs, attrs, plan });
+    } catch (cause) {
+      throw deviceError(op.name, cause);
     } finally {
       job.end();
       if (isAlone || gpu.batch.commands.length >= mostCommandsPerBatch) void gpu.submit();

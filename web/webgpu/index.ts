@@ -1,9 +1,8 @@
 // The WebGPU path's way in. It gets a device on first use, and a new one after a loss.
-import { StrewError } from '../errors.js';
 import type { AdapterInfo, GpuPort } from '../runtime/backend.js';
 import { unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
-import { acquire, messageOf } from './acquire.js';
+import { acquire, deviceError } from './acquire.js';
 import { GpuBackend } from './backend.js';
 import { Gpu } from './gpu.js';
 import { bytesInUse, storageOf } from './holding.js';
@@ -76,8 +75,7 @@ export function createGpuPort(source: () => object | undefined): GpuPort {
       try {
         return await copyToGpu(held, true);
       } catch (cause) {
-        if (cause instanceof StrewError) throw cause;
-        throw new StrewError('device', `to: WebGPU failed: ${messageOf(cause)}`, { cause });
+        throw deviceError('to', cause);
       } finally {
         held.dispose();
       }

@@ -2,7 +2,7 @@
 import { StrewError } from '../errors.js';
 import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
-import { messageOf } from './acquire.js';
+import { deviceError } from './acquire.js';
 import { type Check, type Fault, faultAmong } from './checks.js';
 import type { Gpu } from './gpu.js';
 import { storageOf } from './holding.js';
@@ -62,22 +62,22 @@ export async function lend<T>(
   gpu.requireAlive(op);
   // The copy is a batch of its own, so that no room for it spoils no result.
   void gpu.submit();
-  const staging = gpu.pool.take(bytes, usages.staging);
   const { commands, accepted } = gpu.batch;
-  commands.push((encoder) => encoder.copyBufferToBuffer(buffer, 0, staging.buffer, 0, bytes));
-  const settled = gpu.submit();
-  const verdict = async (): Promise<void> => {
-    await settled;
-    requireSound(op, gpu, [...checks, accepted]);
-  };
+  const verdict = () => requireSound(op, gpu, [...checks, accepted]);
+  let settled: Promise<void> | undefined;
   try {
+    const staging = gpu.pool.take(bytes, usages.staging);
+    commands.push((encoder) => encoder.copyBufferToBuffer(buffer, 0, staging.buffer, 0, bytes));
+    settled = gpu.submit();
     return await gpu.map(staging, async (contents) => {
-      await verdict();
+      await settled;
+      verdict();
       return use(contents);
     });
   } catch (cause) {
-    if (cause instanceof StrewError) throw cause;
-    await verdict();
-    throw new StrewError('device', `${op}: the GPU gave no result: ${messageOf(cause)}`, { cause });
+    // A mapping that fails does not say why.
+    await settled;
+    if (!(cause instanceof StrewError)) verdict();
+    throw deviceError(op, cause);
   }
 }

@@ -2,12 +2,13 @@ import { assertEqual, assertFails, assertHolds, overriding } from './harness.js'
 
 /** Turns to a device that can be told to fail; while `broken.memory` is set, no buffer is valid. */
 async function useBreakableDevice(s) {
-  const broken = { memory: false, shaders: false };
+  const broken = { memory: false, shaders: false, host: false };
   const scopes = [];
   await s.useDevice((device) => ({
     createShaderModule: ({ code }) =>
       device.createShaderModule({ code: broken.shaders ? '?' : code }),
     createBuffer(descriptor) {
+      if (broken.host) throw new RangeError('the host gave up');
       if (!broken.memory) return device.createBuffer(descriptor);
       scopes.findLast(({ filter }) => filter === 'out-of-memory').error = { message: 'no room' };
       return device.createBuffer({ ...descriptor, usage: 0 });
@@ -89,6 +90,30 @@ export const faults = {
     await assertFails(() => x.read(), 'device', 'refused');
     broken.shaders = false;
     await assertHolds(s.scatterInPlace(x, [1], [9]), [1, 9, 3]);
+  },
+
+  async 'an update in place whose updates found no memory leaves the table as it was'(s) {
+    const broken = await useBreakableDevice(s);
+    const x = await s.put([1, 2, 3]);
+    broken.memory = true;
+    const updates = s.neg(x);
+    broken.memory = false;
+    const reading = x.read();
+    s.scatterInPlace(x, [0, 1, 2], updates);
+    await reading;
+    await assertFails(() => x.read(), 'memory', 'no room');
+    await assertHolds(x, [1, 2, 3]);
+  },
+
+  async 'what the host throws reaches the caller as a StrewError'(s) {
+    const broken = await useBreakableDevice(s);
+    const x = await s.put([1, 2, 3]);
+    broken.host = true;
+    for (const use of [() => s.put([1]), () => s.neg(x), () => x.read()]) {
+      await assertFails(use, 'device', 'the host gave up');
+    }
+    broken.host = false;
+    await assertHolds(s.neg(x), [-1, -2, -3]);
   },
 
   async 'after a loss GPU tensors fail, wasm tensors are intact, and a move gets a new device'(s) {

@@ -75,6 +75,13 @@ export const limits = {
       (x) => s.gather(x, ids),
       (x) => s.scatter(x, ids, x, { reduce: 'sum' }),
       (x) => s.gatherReduce(x, many, many.toReversed(), 125),
+      (x) =>
+        s.gatherReduce(
+          x,
+          many,
+          many.map((id) => id % 3),
+          3,
+        ),
       (x) => s.mul(x, s.sum(x, { axes: 0 })),
       (x) => s.matmul(s.transpose(x), x),
       (x) => s.concat([x, x], { axis: 1 }),

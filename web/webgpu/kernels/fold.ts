@@ -31,7 +31,7 @@ export interface Fold {
   readonly unless?: Span | undefined;
 }
 
-/** Blocks grow past 32 picks where their results would take more room than this. */
+/** Blocks grow past 32 picks where their results would pass this, or a quarter of a binding. */
 const mostPartialBytes = 2 ** 25;
 
 export function fold(job: Job, out: Stored, folding: Fold): void {
@@ -48,7 +48,8 @@ export function fold(job: Job, out: Stored, folding: Fold): void {
   // After a block's results comes the number of terms in it.
   const blockBytes = 4 * lanes * (perRow + 1);
   let fanBits = 5;
-  while ((entries >>> fanBits) * blockBytes > mostPartialBytes) fanBits++;
+  const room = Math.min(mostPartialBytes, job.gpu.largestBinding / 4);
+  while ((entries >>> fanBits) * blockBytes > room) fanBits++;
   const onlyLast = reduce === 'replace' && !folding.skips;
   const levels: number[] = [];
   if (!onlyLast) for (let n = entries >>> fanBits; n > 1; n >>>= fanBits) levels.push(n);
