@@ -1,5 +1,5 @@
 // strew has one formulation of each row: the call that its manual gives.
-import * as strew from 'strew';
+import { importOnnx, strew } from '../../support/entries.js';
 import { decoded } from '../workloads/half.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 
@@ -53,7 +53,7 @@ const CALLS = {
 };
 
 async function onnxForm({ model }) {
-  const { loadOnnx } = await import('strew/onnx');
+  const { loadOnnx } = await importOnnx();
   const graph = await loadOnnx(model);
   const program = graph.compile();
   return {
