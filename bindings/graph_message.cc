@@ -2,6 +2,7 @@
 
 #include <emscripten/bind.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "exchange.h"
@@ -12,10 +13,9 @@ namespace {
 // The message on its way in, or the reply on its way out.
 std::string mail;
 
-std::string ReadLine(const char*& at) {
-  const char* start = at;
-  while (*at != '\n') ++at;
-  return {start, static_cast<size_t>(at++ - start)};
+void ReadLine(const char*& at, std::string& line) {
+  while (*at != '\n') line += *at++;
+  ++at;
 }
 
 int OpenMessage(uintptr_t bytes) {
@@ -27,18 +27,22 @@ int OpenMessage(uintptr_t bytes) {
 
 }  // namespace
 
-// An entry is three lines: a tensor's handle or 0, the key, the text. A line ";" ends a list.
-Message::Message() : starts_(1, 0) {
+// An entry is three lines: a tensor's handle or 0, the key, the text. A ";" ends a list.
+Message::Message() : entries_(new Entry[std::ranges::count(mail, '\n') / 3]) {
+  size_t count = 0;
+  size_t* list_end = starts_;
   for (const char* at = mail.c_str(); *at != '\0';) {
     if (*at == ';') {
-      ReadLine(at);
-      const auto end = static_cast<int32_t>(entries_.size());
-      starts_.push_back(end);
+      *++list_end = count;
+      ++at;
       continue;
     }
     uintptr_t handle = 0;
-    for (const char digit : ReadLine(at)) handle = 10 * handle + (digit - '0');
-    entries_.push_back({ReadLine(at), ReadLine(at), handle != 0 ? FromHandle(handle) : Tensor()});
+    for (; *at != '\n'; ++at) handle = 10 * handle + (*at - '0');
+    Entry& entry = entries_[count++];
+    ReadLine(++at, entry.key);
+    ReadLine(at, entry.text);
+    if (handle != 0) entry.numbers = FromHandle(handle);
   }
 }
 

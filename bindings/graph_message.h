@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "graph/add_op.h"
 
@@ -18,12 +18,14 @@ class Message {
 
   // The `number`th list of entries.
   std::span<const Entry> operator[](size_t number) const {
-    return {entries_.data() + starts_[number], entries_.data() + starts_[number + 1]};
+    return {entries_.get() + starts_[number], entries_.get() + starts_[number + 1]};
   }
 
  private:
-  std::vector<Entry> entries_;
-  std::vector<int32_t> starts_;
+  static constexpr int kMostLists = 4;
+
+  std::unique_ptr<Entry[]> entries_;
+  size_t starts_[kMostLists + 1] = {};
 };
 
 // Leaves `text` for `replyAddress`.

@@ -7,7 +7,6 @@
 #include "exchange.h"
 #include "graph/describe.h"
 #include "graph/execution.h"
-#include "graph/placement.h"
 #include "graph_message.h"
 
 namespace strew::bindings {
@@ -16,9 +15,9 @@ namespace {
 struct BoundProgram {
   Program program;
   // A run's feeds, then its outputs, so that it crosses once however many there are.
-  std::vector<Tensor*> ports;
+  std::unique_ptr<Tensor*[]> ports;
 
-  Feeds feeds() const { return {ports.data(), program.feed_count}; }
+  Feeds feeds() const { return {ports.get(), program.feed_count}; }
 };
 
 // The message names the outputs.
@@ -32,7 +31,7 @@ int CompileGraph(uintptr_t handle) {
       outputs.push_back(id);
     }
     std::unique_ptr<BoundProgram> bound(new BoundProgram{Compile(graph, outputs), {}});
-    bound->ports = std::vector<Tensor*>(bound->program.feed_count + outputs.size());
+    bound->ports = std::make_unique<Tensor*[]>(bound->program.feed_count + outputs.size());
     PublishHandle(bound.release());
   });
 }
@@ -41,7 +40,7 @@ int RunProgram(uintptr_t handle) {
   return Guard([&] {
     auto& bound = FromHandle<BoundProgram>(handle);
     const std::vector<Value> outputs = Run(bound.program, bound.feeds());
-    Tensor** ports = bound.ports.data() + bound.program.feed_count;
+    Tensor** ports = bound.ports.get() + bound.program.feed_count;
     size_t made = 0;
     try {
       for (; made < outputs.size(); ++made) ports[made] = new Tensor(outputs[made].tensor);
@@ -60,18 +59,14 @@ int DescribeLastRun(uintptr_t handle) {
   return Guard([&] { Reply(DescribeFusions(FromHandle<BoundProgram>(handle).program)); });
 }
 
-// The message has one entry, with a byte for each step and then one for each slot. A count of 0
-// runs forces the GPU. It also gives an execution, which JavaScript leads step by step, and which
-// the program must outlive.
-int PlaceProgram(uintptr_t handle, size_t runs) {
+// Also gives an execution, which JavaScript leads step by step, and which the program must outlive.
+int ForeseeRun(uintptr_t handle) {
   return Guard([&] {
     const auto& bound = FromHandle<BoundProgram>(handle);
-    const Message message;
-    const uint8_t* flags = message[0][0].numbers.data();
-    const GpuOffer offer{flags, flags + bound.program.steps.size(), runs, runs == 0};
-    Placement placement = Place(bound.program, bound.feeds(), offer);
-    Reply(DescribePlacement(bound.program, placement));
-    PublishHandle(new Execution(bound.program, std::move(placement.values)));
+    const Program& program = bound.program;
+    auto execution = std::make_unique<Execution>(program, WithFeeds(program, bound.feeds()));
+    Reply(DescribeForecast(program, *execution));
+    PublishHandle(execution.release());
   });
 }
 
@@ -103,16 +98,12 @@ EMSCRIPTEN_BINDINGS(graph_program) {
   function("releaseProgram", +[](uintptr_t program) { delete &FromHandle<BoundProgram>(program); });
   function(
       "portsAddress", +[](uintptr_t program) {
-        return reinterpret_cast<uintptr_t>(FromHandle<BoundProgram>(program).ports.data());
-      });
-  function(
-      "planReuses", +[](uintptr_t program) {
-        return static_cast<int>(FromHandle<BoundProgram>(program).program.plans.CountReuses());
+        return reinterpret_cast<uintptr_t>(FromHandle<BoundProgram>(program).ports.get());
       });
   function("runProgram", RunProgram);
   function("describeLayout", DescribeLayout);
   function("describeLastRun", DescribeLastRun);
-  function("placeProgram", PlaceProgram);
+  function("foreseeRun", ForeseeRun);
   function(
       "releaseExecution", +[](uintptr_t execution) { delete &FromHandle<Execution>(execution); });
   function("runStep", RunStep);

@@ -20,8 +20,7 @@ export {
   type InputOptions,
 } from './graph/graph.js';
 export type { ProgramStep } from './graph/layout.js';
-export type { RunDevice } from './graph/placed-run.js';
-export type { Feeds, Program, RunOptions } from './graph/program.js';
+export type { Feeds, Program, RunDevice, RunOptions } from './graph/program.js';
 export {
   add,
   addGrad,

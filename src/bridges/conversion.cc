@@ -78,13 +78,10 @@ int Conversion::Choice(const char* name, const char* choices) {
   const Entry* attr = Attribute(name);
   if (attr == nullptr) return 0;
   const bool is_text = !attr->numbers.storage;
-  const int64_t number = is_text ? -1 : Integer(name, 0);
-  int position = 0;
-  for (std::string_view rest = choices; !rest.empty(); ++position) {
-    const size_t length = std::min(rest.find(' '), rest.size());
-    if (position == number || attr->text == std::string_view(rest.data(), length)) return position;
-    rest.remove_prefix(std::min(length + 1, rest.size()));
-  }
+  const int64_t number = is_text ? PositionOf(attr->text.c_str(), choices) : Integer(name, 0);
+  int spaces = 0;
+  for (const char* letter = choices; *letter != '\0'; ++letter) spaces += *letter == ' ' ? 1 : 0;
+  if (number >= 0 && number <= spaces) return static_cast<int>(number);
   Fail(Code::kGraph, "attribute {} is {}, but only these are supported: {}", name,
        is_text ? Piece(attr->text) : Piece(number), choices);
 }
@@ -189,7 +186,8 @@ void Conversion::RequireAllUsed(const char* bookkeeping) const {
   size_t flag = 0;
   const auto check = [&](std::span<const Entry> entries, const char* kind, const char* harmless) {
     for (const Entry& entry : entries) {
-      if (is_read_[flag++] != 0 || (harmless != nullptr && IsOneOf(entry.key, harmless))) continue;
+      if (is_read_[flag++] != 0 || (harmless != nullptr && IsOneOf(entry.key.c_str(), harmless)))
+        continue;
       Fail(Code::kGraph, "{} {} is not supported, or is one too many", kind, entry.key);
     }
   };

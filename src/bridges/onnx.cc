@@ -163,6 +163,24 @@ void ConstantOfShape(Conversion& c) {
       .Bind("0");
 }
 
+// start + delta * arange(count). The count is found in float64, which is exact for any that fits.
+void Range(Conversion& c) {
+  const ValueId start = c.Input("0");
+  const ValueId limit = c.SameType(c.Input("1"), start);
+  const ValueId delta = c.SameType(c.Input("2"), start);
+  const ValueId zero = c.Constant(0, DType::kBool);
+  const auto apply = [&](const char* op, ValueId a, ValueId b = kNone) {
+    c.Start(op, {a});
+    return c.With(b).Temporary();
+  };
+  const ValueId span = c.CastTo(apply("sub", start, limit), DType::kFloat64);
+  const ValueId count = apply("neg", apply("floor", apply("div", span, delta)));
+  const ValueId size = c.CastTo(apply("relu", count), DType::kInt64);
+  c.Start("broadcastTo", {zero}).Read(Attr::kShape, Reading::kElement, size);
+  const ValueId positions = c.CastTo(apply("positions", c.Temporary()), c.dtype(start));
+  c.Start("add", {start, apply("mul", positions, delta)}).Bind("0");
+}
+
 // broadcastTo, but the target shape is itself broadcast against the input's.
 const OpDef& TwoWayBroadcast() {
   static OpDef expand = *FindOp("broadcastTo");
@@ -234,6 +252,7 @@ constexpr Bridge kBridges[] = {
     {"Min", Variadic, "minimum"},
     {"Mul", Binary, "mul"},
     {"Neg", Unary, "neg"},
+    {"Range", Range},
     {"ReduceMax", ReduceAxes, "max"},
     {"ReduceMean", ReduceAxes, "mean"},
     {"ReduceMin", ReduceAxes, "min"},

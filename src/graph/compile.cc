@@ -29,7 +29,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
     const ValueId last = first + operation.def->outputs - 1;
     return (is_live[first] | is_live[last]) != 0 && !graph.value(first).tensor.storage;
   };
-  const std::vector<Operation>& operations = graph.operations();
+  const BoxList<Operation>& operations = graph.operations();
   for (size_t at = operations.size(); at-- > 0;) {
     if (!must_run(operations[at])) continue;
     for (const Operand& operand : operations[at].operands) {
@@ -43,7 +43,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
     if (slot_of[id] == kNone) {
       slot_of[id] = static_cast<ValueId>(program.slots.size());
       const Node& node = graph.node(id);
-      program.slots.push_back({node.name, node.first_name, kNone, is_live[id] != 0});
+      program.slots.Add(node.name, node.first_name, kNone, is_live[id] != 0);
       program.values.resize(program.slots.size());
       program.values.back() = graph.value(id);
     }
@@ -53,10 +53,9 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
     if (ValueId input = id; graph.node(id).kind == NodeKind::kInput) renumber(input);
   }
   program.feed_count = program.slots.size();
-  for (const Operation& operation : operations) {
-    if (!must_run(operation)) continue;
-    program.steps.push_back({operation});
-    Operation& copy = program.steps.back().operation;
+  for (size_t at = 0; at < operations.size(); ++at) {
+    if (!must_run(operations[at])) continue;
+    Operation& copy = program.steps.Add(operations[at]).operation;
     for (Operand& operand : copy.operands) renumber(operand.value);
     for (ValueId& output : copy.outputs) renumber(output);
   }
@@ -66,50 +65,76 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
   }
 }
 
-// Links each reduction to the gather, and the product, that exist for it alone. Whether the shapes
-// and indices let a chain fuse is for each run to decide.
+// Whether the graph knows the value to have one element for each row, as weights do.
+bool IsNarrow(const Value& value) {
+  const Shape& shape = value.tensor.shape;
+  return value.has_rank && (shape.rank() == 0 || shape[shape.rank() - 1] == 1);
+}
+
+// Links each reduction to the gather, and the steps after it, that exist for it alone. Whether the
+// shapes and indices let a chain fuse is for each run to decide.
 void FindChains(Program& program) {
-  std::vector<int32_t> readers = Filled(program.slots.size(), 0);
-  std::vector<int32_t> producer = Filled(program.slots.size(), kNone);
+  constexpr int32_t kNarrowPenalty = 1 << 28;
+  const size_t slot_count = program.slots.size();
+  std::vector<int32_t> readers = Filled(slot_count, 0);
   for (const ValueId output : program.outputs) ++readers[output];
   for (size_t at = 0; at < program.steps.size(); ++at) {
-    const Operation& operation = program.steps[at].operation;
-    producer[operation.outputs[0]] = static_cast<int32_t>(at);
-    for (const Operand& operand : operation.operands) {
+    for (const Operand& operand : program.steps[at].operation.operands) {
       if (ReadsElements(operand)) ++readers[operand.value];
     }
   }
-  const auto private_source = [&](const Step& step, int input, const char* ops) -> Step* {
-    const ValueId value = step.operation.operands[input].value;
-    if (readers[value] != 1 || producer[value] == kNone) return nullptr;
-    Step& source = program.steps[producer[value]];
-    return IsOneOf(source.operation.def->name, ops) ? &source : nullptr;
-  };
-  const auto link = [&](Step& step, Part part, int input) {
-    step.part = part;
-    step.chain = program.chain_count;
-    step.chained_input = input;
-  };
 
-  for (Step& step : program.steps) {
-    const int input = ReducedInput(*step.operation.def);
-    if (input == kNone) continue;
-    Step* gather = private_source(step, input, kFusableGathers);
-    if (Step* scale = private_source(step, input, "mul"); scale != nullptr) {
-      for (int side = 0; side < 2 && gather == nullptr; ++side) {
-        gather = private_source(*scale, side, kFusableGathers);
-        if (gather != nullptr) link(*scale, Part::kScale, side);
+  // For each value with one reader: its step, and how many steps lead to it from a gather, if any.
+  std::vector<int32_t> producer = Filled(slot_count, kNone);
+  std::vector<int32_t> distance = Filled(slot_count, 0);
+  std::vector<int32_t> rows_input = Filled(program.steps.size(), kNone);
+  const auto link = [&](int32_t at) {
+    Step& step = program.steps[at];
+    step.part = PartOf(*step.operation.def);
+    step.chain = program.chain_count;
+    step.chained_input = rows_input[at];
+  };
+  for (int32_t at = 0; at < static_cast<int32_t>(program.steps.size()); ++at) {
+    const Operation& operation = program.steps[at].operation;
+    const OpDef& op = *operation.def;
+    const Part part = PartOf(op);
+    const auto input = [&](int slot) { return operation.operands[slot].value; };
+    // Weights may be gathered too, so of two factors the wide one, or else the nearer, is the rows.
+    const auto doubt = [&](int slot) {
+      if (distance[input(slot)] == 0) return 2 * kNarrowPenalty;
+      return distance[input(slot)] + (IsNarrow(program.values[input(slot)]) ? kNarrowPenalty : 0);
+    };
+    if (part == Part::kPass || part == Part::kReduce) {
+      const int slot = Is(op, "mul") && doubt(1) < doubt(0) ? 1 : ReducedInput(op);
+      if (distance[input(slot)] > 0) rows_input[at] = slot;
+    }
+
+    const ValueId output = operation.outputs[0];
+    if (readers[output] == 1) {
+      producer[output] = at;
+      if (part == Part::kGather) distance[output] = 1;
+      if (part == Part::kPass && rows_input[at] != kNone) {
+        distance[output] = distance[input(rows_input[at])] + 1;
       }
     }
-    if (gather == nullptr) continue;
-    link(*gather, Part::kGather, kNone);
-    link(step, Part::kReduce, input);
+    if (part != Part::kReduce) continue;
+
+    const int32_t spread = Is(op, "scatterElements") ? producer[input(1)] : kNone;
+    if (spread != kNone && PartOf(*program.steps[spread].operation.def) == Part::kSpread) {
+      link(spread);
+    } else if (rows_input[at] == kNone) {
+      continue;
+    }
+    int32_t member = at;
+    for (link(member); rows_input[member] != kNone; link(member)) {
+      member = producer[program.steps[member].operation.operands[rows_input[member]].value];
+    }
     ++program.chain_count;
   }
 }
 
 void NoteLastUses(Program& program) {
-  for (Slot& slot : program.slots) slot.last_use = kNone;
+  for (size_t at = 0; at < program.slots.size(); ++at) program.slots[at].last_use = kNone;
   for (size_t at = 0; at < program.steps.size(); ++at) {
     const Operation& operation = program.steps[at].operation;
     const auto step = static_cast<int32_t>(at);
@@ -139,7 +164,7 @@ std::vector<int32_t> FindVaryingSteps(const Program& program) {
       if (!is_chained && operand.value != kNone) varies |= slot_varies[operand.value];
     }
     // The rest of the chain is still to come, so a reader of such a result's shape has to wait.
-    const bool is_undecided = step.part == Part::kGather || step.part == Part::kScale;
+    const bool is_undecided = step.part != Part::kAlone && step.part != Part::kReduce;
     for (const ValueId output : step.operation.outputs) {
       if (output != kNone) slot_varies[output] = is_undecided ? 1 : varies;
     }
@@ -165,14 +190,12 @@ void FoldConstants(Program& program) {
   for (size_t at = 0; at < varies.size(); ++at) {
     if (varies[at] == 0) execution.RunStep(at);
   }
-  program.values = std::move(execution.values);
+  program.values.swap(execution.values);
   size_t kept = 0;
   for (size_t at = 0; at < varies.size(); ++at) {
-    if (varies[at] == 0) continue;
-    if (kept != at) program.steps[kept] = std::move(program.steps[at]);
-    ++kept;
+    if (varies[at] != 0) program.steps.Swap(kept++, at);
   }
-  while (program.steps.size() > kept) program.steps.pop_back();
+  program.steps.Truncate(kept);
 }
 
 }  // namespace

@@ -31,6 +31,8 @@ class Json {
   std::string text_;
 };
 
+const char* Truth(bool value) { return value ? "true" : "false"; }
+
 Piece ShapeOrNull(const Value& value) {
   return value.has_rank ? Piece(value.tensor.shape) : "null";
 }
@@ -94,16 +96,17 @@ std::string DescribeProgram(const Program& program) {
   for (size_t at = 0; at < program.slots.size(); ++at) {
     const Tensor& tensor = program.values[at].tensor;
     json.Put(R"({"name":"{}","dtype":"{}","lastUse":{},"isConstant":{}},)", program.slots[at].name,
-             tensor.dtype, program.slots[at].last_use, tensor.storage ? "true" : "false");
+             tensor.dtype, program.slots[at].last_use, Truth(static_cast<bool>(tensor.storage)));
   }
   json.Close(R"(],"outputs":[)");
   for (const ValueId output : program.outputs) json.Put("{},", output);
   json.Close(R"(],"steps":[)");
-  for (const Step& step : program.steps) {
+  for (size_t at = 0; at < program.steps.size(); ++at) {
+    const Step& step = program.steps[at];
     const Operation& operation = step.operation;
     json.Put(R"({"op":"{}","label":"{}","isView":{},"chain":{},"chainedInput":{},"outputs":[)",
-             operation.def->name, operation.label, IsView(*operation.def) ? "true" : "false",
-             step.chain, step.chained_input);
+             operation.def->name, operation.label, Truth(IsView(*operation.def)), step.chain,
+             step.chained_input);
     for (const ValueId output : operation.outputs) {
       if (output != kNone) json.Put("{},", output);
     }
@@ -127,27 +130,23 @@ std::string DescribeFusions(const Program& program) {
   return json.Finish("]");
 }
 
-std::string DescribePlacement(const Program& program, const Placement& placement) {
+std::string DescribeForecast(const Program& program, Execution& execution) {
   Json json;
-  json.Put("[");
-  Arguments arguments;
+  json.Put(R"({"steps":[)");
   for (size_t at = 0; at < program.steps.size(); ++at) {
-    const StepPlace& place = placement.steps[at];
-    const bool is_fused = !place.on_gpu || place.has_eager_form;
-    json.Put(R"({"verdict":{},"gpuTime":{},"wasmTime":{},"fusion":{})",
-             static_cast<int>(place.verdict), static_cast<int64_t>(place.gpu_time),
-             static_cast<int64_t>(place.wasm_time), is_fused ? static_cast<int>(place.fusion) : 0);
-    if (place.on_gpu) {
-      const Operation& operation = program.steps[at].operation;
-      arguments.Read(operation, placement.values.data());
-      json.Put(R"(,"launch":{"shape":{},"attrs":[)",
-               placement.values[operation.outputs[0]].tensor.shape);
-      PutAttrs(arguments.call().attrs, json);
-      json.Close("]}");
+    const Forecast forecast = execution.Foresee(at);
+    json.Put(R"({"fusion":{},"hasEagerForm":{})", static_cast<int>(forecast.fusion),
+             Truth(forecast.has_eager_form));
+    if (forecast.attrs != nullptr) {
+      json.Put(R"(,"attrs":[)");
+      PutAttrs(*forecast.attrs, json);
+      json.Close("]");
     }
     json.Put("},");
   }
-  return json.Finish("]");
+  json.Close(R"(],"shapes":[)");
+  for (const Value& value : execution.values) json.Put("{},", value.tensor.shape);
+  return json.Finish("]}");
 }
 
 }  // namespace strew

@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "graph/execution.h"
 #include "graph/graph.h"
-#include "graph/placement.h"
 #include "graph/program.h"
 
 namespace strew {
@@ -14,6 +14,7 @@ namespace strew {
 std::string DescribeNodes(const Graph& graph, ValueId first, ValueId last);
 std::string DescribeProgram(const Program& program);
 std::string DescribeFusions(const Program& program);
-std::string DescribePlacement(const Program& program, const Placement& placement);
+// Foresees every step of a new execution.
+std::string DescribeForecast(const Program& program, Execution& execution);
 
 }  // namespace strew

@@ -3,12 +3,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "graph/fusion.h"
 #include "graph/program.h"
 
 namespace strew {
+
+// What can be told of a step from the shapes of the feeds.
+struct Forecast {
+  const Attrs* attrs = nullptr;       // Null where its plan depends on values still to come.
+  Fusion fusion = Fusion::kSeparate;  // For the last step of a chain.
+  bool has_eager_form = false;
+};
 
 class Execution {
  public:
@@ -19,19 +27,24 @@ class Execution {
   void RunStep(size_t at);
   // Only lets go, for a step that ran elsewhere.
   void Release(size_t at);
+  // Infers a step's outputs without running it. The result lasts until the next call. Every step
+  // is foreseen, in order, before any is run.
+  Forecast Foresee(size_t at);
 
   std::vector<Value> values;
   std::vector<int32_t> fusions;  // The Fusion of each chain that has run.
 
  private:
   const Plan& PlanStep(size_t at);
-  void Compute(const Step& step, const Plan& plan, Tensor* outputs);
+  void RunChained(const Step& step, Plan& plan, Tensor* outputs);
+  Chain& ChainOf(const Step& step);
 
   const Program& program_;
   PlanList* plans_;
   Arguments arguments_;
   Plan plan_;
-  std::vector<Chain> chains_;
+  // Each lasts from its first step to its last.
+  std::unique_ptr<std::unique_ptr<Chain>[]> chains_;
 };
 
 }  // namespace strew

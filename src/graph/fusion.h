@@ -16,18 +16,33 @@ enum class Fusion : int32_t {
   kBags,   // Into a sum or mean, as embeddingBag.
 };
 
-inline constexpr const char* kFusableGathers = "gather gatherNd";
+// A step's part in a chain.
+enum class Part : uint8_t {
+  kAlone,
+  kGather,
+  kPass,    // Between the gather and the reduction: the product, or an op that may change nothing.
+  kSpread,  // Repeats a column of row numbers for scatterElements, as PyTorch's exports do.
+  kReduce,
+};
 
-// Which input of `op` may come from a fused gather, or kNone.
+// The part that `op` could take.
+Part PartOf(const OpDef& op);
+
+// Which input of a reduction may come from a fused gather.
 int ReducedInput(const OpDef& op);
 
-// A gather, and perhaps its product with weights, that has been checked but not carried out.
+// The early steps of one chain, which have been checked but not carried out.
 class Chain {
  public:
-  void NoteGather(const Call& call, const Plan& plan);
-  void NoteScale(const Call& call, int chained_input);
-  // Checks the gather's indices. Before this, only the queries below may be used.
+  // Takes over a step before the reduction, unless its shapes rule that out. It reads no storage.
+  bool Defer(Part part, const OpDef& op, const Call& call, const Plan& plan, int chained_input);
+  // Checks a deferred gather's indices. Nothing can be run before this.
   void ResolveIndices();
+
+  // The row numbers of a deferred spread, or null.
+  const Tensor* column() const { return has_column_ ? &column_ : nullptr; }
+  // Makes scatterElements' plan take `column()` as its indices, if it then moves whole rows.
+  bool AddressByColumn(const Call& call, Plan& plan) const;
 
   // How the reduction `op` can take the rows, such that its result stays the same.
   Fusion Choose(const OpDef& op, const Call& call, const Plan& plan) const;
@@ -35,27 +50,34 @@ class Chain {
   bool HasEagerForm(const OpDef& op, const Call& call, const Plan& plan) const;
 
   Tensor RunEdges(const OpDef& op, const Call& call, const Plan& plan) const;
-  Tensor RunBags(const OpDef& op, const Call& call, const Plan& plan) const;
-  // What the gather and the product give on their own.
+  Tensor RunBags(const Call& call, const Plan& plan) const;
+
+  // Whether a gather is still waiting.
+  bool is_open() const { return is_open_; }
+  void Close() { is_open_ = false; }
+  // What the deferred gather and passes give on their own.
   Tensor Materialize() const;
 
-  const Addressing& addressing() const { return addressing_; }
-
  private:
-  bool HasRowWeights() const;
-  Tensor RowWeights() const;
-  // The gathered shape, less the run of reduced axes that ends at the rows. Those become 1.
+  bool DeferPass(const OpDef& op, const Call& call, const Plan& plan, int chained_input);
+  // The axis of `shape` from which on it lies within one row; 0 also where there is none.
+  int RowAxis(const Shape& shape) const;
+  // The shape of the rows, less the run of reduced axes that ends at them. Those become 1.
   Shape BaggedShape(const Call& call) const;
+  Tensor RowWeights() const;
 
+  bool is_open_ = false;
+  bool has_weights_ = false;
+  bool has_column_ = false;
+  Bounds bounds_ = Bounds::kError;
   Tensor table_;
   Tensor indices_;
-  Addressing addressing_;
-  Bounds bounds_ = Bounds::kError;
-  Rows rows_;  // Until it is resolved, `has_skips` says whether it could have any.
-  Shape gathered_;
-  int row_axis_ = 0;  // The gathered shape's axes from here on lie within a row.
   Tensor weights_;
-  bool has_weights_ = false;
+  Tensor column_;
+  Addressing addressing_;
+  Rows rows_;       // Until it is resolved, `has_skips` says whether it could have any.
+  Shape shape_;     // Of the gathered rows, after the last pass.
+  Shape weighted_;  // Of the gathered rows, where they met the weights.
 };
 
 }  // namespace strew

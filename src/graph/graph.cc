@@ -7,7 +7,7 @@ namespace {
 
 // The input whose layout the result inherits: the first, unless that only says where data goes.
 ValueId LayoutSource(const Operation& operation) {
-  const size_t slot = IsOneOf(operation.def->name, "scatterNd where") ? 1 : 0;
+  const size_t slot = Is(*operation.def, "scatterNd where") ? 1 : 0;
   return slot < operation.operands.size() ? operation.operands[slot].value : kNone;
 }
 
@@ -38,7 +38,7 @@ ValueId Graph::AddOperation(Operation operation, const std::string* names) {
     for (int output = 0; output < count; ++output) {
       operation.outputs[output] =
           Append(names[output], NodeKind::kVariable, outputs[output], layout);
-      Node& node = nodes_.back();
+      Node& node = nodes_[operation.outputs[output]];
       node.operation = static_cast<int32_t>(operations_.size());
       ++node.labels;
       if (node.is_temporary) node.name = operation.label;
@@ -46,9 +46,9 @@ ValueId Graph::AddOperation(Operation operation, const std::string* names) {
   } catch (const Error& error) {
     FailIn(operation, error);
   }
-  operations_.push_back(std::move(operation));
+  const ValueId first = operations_.Add(std::move(operation)).outputs[0];
   transaction.Commit();
-  return operations_.back().outputs[0];
+  return first;
 }
 
 void Graph::InferOutputs(Operation& operation, Value* outputs) const {
@@ -99,7 +99,7 @@ ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value
   const ValueId id = size();
   if (nodes_.size() >= buckets_.size()) GrowIndex();
   values_.resize(id + 1);
-  nodes_.push_back(std::move(node));
+  nodes_.Add(std::move(node));
   values_[id] = value;
   if (const ValueId earlier = nodes_[id].earlier; earlier != kNone) Rename(earlier, retired_name);
   Index(id);
@@ -107,13 +107,13 @@ ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value
 }
 
 void Graph::Truncate(ValueId size) noexcept {
-  while (!operations_.empty() && operations_.back().outputs[0] >= size) operations_.pop_back();
   for (ValueId id = this->size() - 1; id >= size; --id) {
     Node& node = nodes_[id];
     Unindex(id);
     if (node.earlier != kNone) Rename(node.earlier, node.name);
-    values_[id] = {};
-    nodes_.pop_back();
+    if (node.operation != kNone) operations_.Truncate(node.operation);
+    values_[id].tensor.storage = {};
+    nodes_.Truncate(id);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/box_list.h"
 #include "graph/operation.h"
 
 namespace strew {
@@ -66,7 +67,7 @@ class Graph {
   ValueId size() const { return static_cast<ValueId>(nodes_.size()); }
   const Node& node(ValueId id) const { return nodes_[id]; }
   const Value& value(ValueId id) const { return values_[id]; }
-  const std::vector<Operation>& operations() const { return operations_; }
+  const BoxList<Operation>& operations() const { return operations_; }
 
  private:
   ValueId Append(const std::string& name, NodeKind kind, const Value& value,
@@ -80,9 +81,9 @@ class Graph {
   void Rename(ValueId id, std::string& name) noexcept;
   void GrowIndex();
 
-  std::vector<Node> nodes_;
+  BoxList<Node> nodes_;
   std::vector<Value> values_;
-  std::vector<Operation> operations_;
+  BoxList<Operation> operations_;
   std::vector<ValueId> buckets_;
 };
 

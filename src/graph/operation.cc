@@ -35,8 +35,8 @@ void CheckAttrSource(const Operand& operand, const Value& value) {
 // Whether the result's rank hangs on a size that is not known yet: the length of gatherNd's
 // coordinates, or any size that a squeeze without axes would drop if it were 1.
 bool HasOpenRank(const OpDef& op, const Call& call) {
-  if (IsOneOf(op.name, "gatherNd")) return !HasKnownDepth(call[1].shape);
-  return IsOneOf(op.name, "squeeze") && !call.attrs.Has(Attr::kAxes) && !call[0].shape.IsKnown();
+  if (Is(op, "gatherNd")) return !HasKnownDepth(call[1].shape);
+  return Is(op, "squeeze") && !call.attrs.Has(Attr::kAxes) && !call[0].shape.IsKnown();
 }
 
 }  // namespace
@@ -117,15 +117,17 @@ bool Infer(const OpDef& op, const Arguments& arguments, Plan& plan, Value* outpu
   return is_complete;
 }
 
-bool IsOneOf(std::string_view word, std::string_view words) {
-  size_t start = 0;
-  for (size_t at = 0; at <= words.size(); ++at) {
-    if (at < words.size() && words[at] != ' ') continue;
-    if (std::string_view(words.data() + start, at - start) == word) return true;
-    start = at + 1;
+int PositionOf(const char* word, const char* words) {
+  for (int position = 0;; ++position) {
+    const char* letter = word;
+    bool is_same = true;
+    for (; *words != ' ' && *words != '\0'; ++words) is_same = is_same && *letter++ == *words;
+    if (is_same && *letter == '\0') return position;
+    if (*words++ == '\0') return kNone;
   }
-  return false;
 }
+
+bool IsOneOf(const char* word, const char* words) { return PositionOf(word, words) != kNone; }
 
 void FailIn(const Operation& operation, const Error& error) {
   Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, error.message);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/error.h"
@@ -56,6 +55,8 @@ class Arguments {
   void Read(const Operation& operation, const Value* values);
 
   Call call() const { return {inputs_, *attrs_}; }
+  // Also for a `call()` that was made earlier.
+  void Replace(int slot, const Tensor& input) { inputs_[slot] = &input; }
   // Whether some attribute came from an operand.
   bool HasReadAttrs() const { return attrs_ == &read_; }
   // Whether every attribute is known in full.
@@ -77,8 +78,10 @@ class Arguments {
 // shapes are computed from, get their elements too. Returns whether `plan` is complete.
 bool Infer(const OpDef& op, const Arguments& arguments, Plan& plan, Value* outputs);
 
-// Whether `word` is among the space-separated `words`.
-bool IsOneOf(std::string_view word, std::string_view words);
+// The position of `word` among the space-separated `words`, or kNone.
+int PositionOf(const char* word, const char* words);
+bool IsOneOf(const char* word, const char* words);
+inline bool Is(const OpDef& op, const char* names) { return IsOneOf(op.name, names); }
 
 // Throws `error` again, in the name of `operation`.
 [[noreturn]] void FailIn(const Operation& operation, const Error& error);

@@ -7,19 +7,18 @@
 #include <string>
 #include <vector>
 
+#include "graph/box_list.h"
+#include "graph/fusion.h"
 #include "graph/graph.h"
 #include "graph/plan_cache.h"
 
 namespace strew {
 
-// A step's part in a chain gather -> (multiply) -> reduction, which may run as one kernel.
-enum class Part : uint8_t { kAlone, kGather, kScale, kReduce };
-
 struct Step {
   Operation operation;
   Part part = Part::kAlone;
   int32_t chain = kNone;
-  int32_t chained_input = kNone;  // Which input comes from the chain's previous part.
+  int32_t chained_input = kNone;  // Which input brings the gathered rows.
 };
 
 struct Slot {
@@ -31,9 +30,9 @@ struct Slot {
 };
 
 struct Program {
-  std::vector<Step> steps;
+  BoxList<Step> steps;
   int32_t chain_count = 0;
-  std::vector<Slot> slots;
+  BoxList<Slot> slots;
   // One for each slot: the constants, and what the graph knew of the others.
   std::vector<Value> values;
   // The first slots are the graph's inputs, in order.

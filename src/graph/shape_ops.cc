@@ -90,8 +90,6 @@ void RunView(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = call[0].As(plan.shapes[0]);
 }
 
-bool IsView(const OpDef& op) {
-  return op.run == RunView || IsOneOf(op.name, "reshape stopGradient");
-}
+bool IsView(const OpDef& op) { return op.run == RunView || Is(op, "reshape stopGradient"); }
 
 }  // namespace strew

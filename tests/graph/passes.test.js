@@ -160,3 +160,31 @@ describe('fusion', () => {
     expect(mean / value).toBeCloseTo(1, 5);
   });
 });
+
+test('a run that lacks memory at any point fails cleanly, and the program works on', async () => {
+  const g = graphOf({ x: [[null, 16]], ids: [[null], 'int64'] }, { half: [0.5] });
+  g.op('gather', ['x', 'ids'], 'm');
+  g.op('mul', ['m', 'half'], 'm');
+  g.op('scatter', ['x', 'ids', 'm'], 'h', { reduce: 'mean' });
+  g.op('gather', ['h', 'ids'], 'm');
+  g.op('mean', 'm', 'y', { axes: 0 });
+  const program = g.compile({ outputs: ['h', 'y'] });
+  const feeds = { x: counting([8, 16]), ids: tensor(new BigInt64Array(300)) };
+  const run = () => scope(() => program.run(feeds).y.data());
+  const expected = run();
+  const outcomes = new Set();
+  for (let room = 0; !outcomes.has('ran'); room += 64) {
+    await withRoomFor(room, () => {
+      const { tensors, bytes } = memory();
+      try {
+        expect(run()).toEqual(expected);
+        outcomes.add('ran');
+      } catch (error) {
+        expect(error.code).toBe('memory');
+        outcomes.add(error.message.split(':')[0]);
+      }
+      expect(memory()).toMatchObject({ tensors, bytes });
+    });
+  }
+  expect([...outcomes]).toEqual(expect.arrayContaining(['m_op_1', 'h_op_1']));
+});

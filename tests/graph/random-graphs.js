@@ -12,6 +12,7 @@ const POSITIONAL = {
   gatherGrad: ['xShape'],
   segmentReduce: ['count'],
   cast: ['dtype'],
+  slice: ['begin', 'end'],
   transpose: [],
 };
 
@@ -94,6 +95,7 @@ class Recipe {
     let rows = byCoordinates
       ? this.op('gatherNd', [table, from], { bounds })
       : this.op('gather', [table, from], { axis, bounds });
+    rows = this.pass(rows);
     const gathered = this.values.get(rows).shape;
     if (draw.onceIn(2)) {
       const perRow = gathered.map((size, at) => (at < picks.length && !draw.onceIn(8) ? size : 1));
@@ -108,7 +110,24 @@ class Recipe {
       const weights = this.data(draw.onceIn(6) ? draw.dtype() : dtype, weightShape);
       rows = this.op('mul', draw.shuffle([rows, weights]));
     }
-    return this.reduction(rows, draw.onceIn(6) ? 1 : picks.length);
+    if (draw.onceIn(8)) rows = this.op('mul', [rows, this.data(dtype, [])]);
+    rows = this.pass(rows);
+    const { length: rank } = this.values.get(rows).shape;
+    return this.reduction(rows, draw.onceIn(6) ? 1 : Math.min(rank, picks.length));
+  }
+
+  /** Now and then, an op that a fusion can sometimes see through. */
+  pass(rows) {
+    const { draw } = this;
+    const { shape, dtype } = this.values.get(rows);
+    if (!draw.onceIn(3) || shape.includes(0) || shape.length > 5) return rows;
+    const shapes = [[-1, shape.at(-1)], [shape[0], -1], [shape[0], 1, ...shape.slice(1)], [-1]];
+    return draw.pick([
+      () => this.op('reshape', [rows], { shape: draw.pick(shapes) }),
+      () => this.op('reshape', [rows], { shape: draw.pick(shapes) }),
+      () => this.op('slice', [rows], { begin: [0], end: [draw.pick([1, 999])] }),
+      () => this.op('cast', [rows], { dtype: draw.onceIn(3) ? draw.dtype() : dtype }),
+    ])();
   }
 
   reduction(rows, leading) {
@@ -118,6 +137,7 @@ class Recipe {
     const [picks, target] = [shape.slice(0, leading), [count, ...shape.slice(leading)]];
     const bounds = draw.bounds(count);
     const to = (...last) => this.leaf(draw.indices([...picks, ...last], [count], bounds));
+    const each = () => this.leaf(draw.indices(shape, [count], bounds));
     const reduce = draw.pick(dtype.startsWith('float') ? REDUCERS : REDUCERS.slice(0, -1));
     const into = { bounds, reduce, includeSelf: !draw.onceIn(3) };
     const axes = shape.flatMap((_, at) => (at === leading - 1 || draw.onceIn(4) ? [at] : []));
@@ -127,6 +147,12 @@ class Recipe {
       () => this.op('scatter', [this.data(dtype, target), to(), rows], into),
       () => this.op('scatterNdUpdate', [this.data(dtype, target), to(1), rows], into),
       () => this.op('scatterNd', [to(1), rows], { shape: target, bounds }),
+      () =>
+        this.op(
+          'scatterElements',
+          [this.data(dtype, [count, ...shape.slice(1)]), each(), rows],
+          into,
+        ),
       () => this.op('gatherGrad', [rows, to()], { xShape: target, bounds }),
       () => this.op(fold, [rows], { axes, keepDims: draw.onceIn(2) }),
       () => this.op(fold, [rows], { axes: leading - 1 }),

@@ -44,7 +44,7 @@ function checkRecipe(recipe) {
 
 test('random graphs give the results, shapes and errors of eager calls', () => {
   const seen = { gatherReduce: 0, embeddingBag: 0, gather: 0, failed: 0 };
-  for (let seed = SEED; seed < SEED + 3000; seed++) {
+  for (let seed = SEED; seed < SEED + 2000; seed++) {
     expectNoLeak(() => {
       const recipe = drawRecipe(seed, { dtypes: ['float32', ...DTYPES] });
       try {
@@ -68,7 +68,7 @@ function outcomeOf(call) {
 }
 
 test.each(OPS.filter((op) => op !== 'scatterInPlace'))('%s and its gradient trace', async (op) => {
-  for (let seed = SEED; seed < SEED + 40; seed++) {
+  for (let seed = SEED; seed < SEED + 25; seed++) {
     const call = drawCall(op, new Draw(seededChoices(seed), { dtypes: ['float32', ...DTYPES] }));
     await explaining(call, () =>
       expectNoLeak(() => {

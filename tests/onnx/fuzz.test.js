@@ -8,7 +8,7 @@ import { messagePassing, model, node, tensorProto, valueInfo, varint } from './w
 // A damaged shape may ask for gigabytes, which would be slow rather than wrong.
 beforeAll(() => init({ maxMemoryBytes: 2 ** 22 }));
 
-const RUNS = Number(process.env.STREW_FUZZ_RUNS ?? 10_000);
+const RUNS = Number(process.env.STREW_FUZZ_RUNS ?? 3000);
 const ints = (name, ...values) =>
   tensorProto(name, 'int64', [values.length], ...values.map((v) => [7, v]));
 

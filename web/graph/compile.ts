@@ -92,6 +92,10 @@ function readArguments(args: unknown[]): [leaves: (Tensor | Flat)[], key: string
   return [leaves, JSON.stringify(outline)];
 }
 
+// Made out here, so that a template does not keep the arguments of its trace alive.
+const pickFixed = (value: unknown) => () => value;
+const pickOutput = (at: number) => (outputs: Tensor[]) => outputs[at];
+
 /** Undefined if `fn` uses a tensor on the GPU. */
 function traceVariant(
   fn: Fn,
@@ -113,10 +117,9 @@ function traceVariant(
       });
       const result = callSynchronously(op, () => fn(...(standIns as unknown[])));
       template = mapLeaves([result], (value) => {
-        if (!(value instanceof Tensor)) return () => value;
+        if (!(value instanceof Tensor)) return pickFixed(value);
         value.check(op, "fn's result");
-        const at = outputs.push(trace.nodeOf(op, value)) - 1;
-        return (tensors: Tensor[]) => tensors[at];
+        return pickOutput(outputs.push(trace.nodeOf(op, value)) - 1);
       });
     });
     if (!trace.metGpuTensor) {

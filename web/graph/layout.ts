@@ -15,9 +15,9 @@ export interface StepLayout {
   label: string;
   /** Whether it only gives its input another shape. */
   isView: boolean;
-  /** The gather, product and reduction that may be fused share a chain. Else -1. */
+  /** The steps that may be fused into one share a chain. Else -1. */
   chain: number;
-  /** Which input comes from the chain's previous step, or -1. */
+  /** Which input brings the chain's gathered rows, or -1. */
   chainedInput: number;
   /** An optional input that is left out is -1. */
   inputs: number[];
@@ -32,14 +32,19 @@ export interface Layout {
   outputs: number[];
 }
 
-export interface StepPlace {
-  verdict: number;
-  /** Estimates in microseconds, for the whole run of connected steps. */
-  gpuTime: number;
-  wasmTime: number;
+/** What the shapes of the feeds tell of a step. */
+export interface StepForecast {
+  /** For the last step of a chain: how wasm runs it, and whether one eager op could too. */
   fusion: number;
-  /** Only for a step on the GPU. A scalar attribute is given as the bits of a double. */
-  launch?: { shape: number[]; attrs: [string, string | number[]][] };
+  hasEagerForm: boolean;
+  /** Absent if its plan depends on values of the run. A scalar is given as the bits of a double. */
+  attrs?: [string, string | number[]][];
+}
+
+export interface Forecast {
+  steps: StepForecast[];
+  /** By slot. */
+  shapes: number[][];
 }
 
 /** What a chain runs as, in the order of `Fusion` in C++. */
@@ -61,28 +66,41 @@ export interface ProgramStep {
   reason: string;
 }
 
-/** Lists the steps, with each fused chain as one. `fusions` has an entry for each chain. */
+/** Where a step runs, and how. */
+export interface Place {
+  onGpu: boolean;
+  reason: string;
+  /** What its chain runs as there: a position in `fusedOps`. */
+  fusion: number;
+}
+
+/** Lists the steps, with each fused chain as one, in the place of its last step. */
 export function listSteps(
   { slots, steps }: Layout,
-  fusions: readonly number[],
-  placeOf: (step: number) => Pick<ProgramStep, 'device' | 'reason'>,
+  placeOf: (at: number, chain: number) => Place,
 ): ProgramStep[] {
   const names = (list: number[]): string[] => list.flatMap((slot) => slots[slot]?.name ?? []);
-  const begun = new Map<number, ProgramStep>();
+  const begun: ProgramStep[] = [];
+  const chainOfSlot: number[] = [];
   const list = new Set<ProgramStep>();
-  steps.forEach(({ op, label, chain, chainedInput, inputs, attrSources, outputs }, at) => {
-    const fused = fusedOps[fusions[chain] ?? 0];
-    const earlier = begun.get(chain);
-    const own = earlier ? inputs.filter((_, input) => input !== chainedInput) : inputs;
-    const step = {
-      op: fused ?? op,
+  steps.forEach(({ op, label, chain, inputs, attrSources, outputs }, at) => {
+    const { onGpu, reason, fusion } = placeOf(at, chain);
+    const earlier = begun[chain];
+    const own = [...inputs, ...attrSources].filter((slot) => chainOfSlot[slot] !== chain);
+    const step: ProgramStep = {
+      op: fusedOps[fusion] ?? op,
       label: earlier ? `${earlier.label}+${label}` : label,
-      inputs: [...(earlier?.inputs ?? []), ...names(own), ...names(attrSources)],
+      inputs: earlier?.inputs ?? [],
       outputs: names(outputs),
-      ...placeOf(at),
+      device: onGpu ? 'webgpu' : 'wasm',
+      reason,
     };
+    for (const name of names(own)) step.inputs.push(name);
     if (earlier) list.delete(earlier);
-    if (fused) begun.set(chain, step);
+    if (fusion) {
+      begun[chain] = step;
+      chainOfSlot[outputs[0] as number] = chain;
+    }
     list.add(step);
   });
   return [...list];

@@ -63,9 +63,10 @@ export class Machine {
     check(bindings.runProgram(this.handle));
     this.explain = () => {
       const fusions = reply<number[]>(bindings.describeLastRun(this.handle), 'explain');
-      return listSteps(this.layout, fusions, (step) => ({
-        device: 'wasm',
+      return listSteps(this.layout, (step, chain) => ({
+        onGpu: false,
         reason: reasonFor(step),
+        fusion: fusions[chain] ?? 0,
       }));
     };
     const memory = this.portWords();

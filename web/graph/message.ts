@@ -23,7 +23,7 @@ export function send(...lists: (readonly Entry[])[]): void {
     for (const [key, value, numbers] of list) {
       text += `${numbers?.handle ?? 0}\n${escaped(key)}\n${escaped(value)}\n`;
     }
-    text += ';\n';
+    text += ';';
   }
   const bytes = new TextEncoder().encode(text);
   check(bindings.openMessage(bytes.length), 'Graph');

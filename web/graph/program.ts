@@ -9,10 +9,13 @@ import { Tensor } from '../tensor.js';
 import type { ProgramStep } from './layout.js';
 import type { FeedList, Machine } from './machine.js';
 import { Owner } from './owner.js';
-import { type RunDevice, runPlaced } from './placed-run.js';
+import { runPlaced } from './placed-run.js';
 
 /** A value for each input, by name. Plain numbers take the dtype of their input. */
 export type Feeds = Readonly<Record<string, TensorLike>>;
+
+/** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
+export type RunDevice = 'auto' | 'wasm' | 'webgpu';
 
 /** Options of {@link Program.runAsync}. */
 export interface RunOptions {

@@ -1,0 +1,40 @@
+import { afterAll, expect, jest, test } from '@jest/globals';
+import { add, compile, init, tensor } from 'strew';
+import { graphOf } from './support.js';
+
+afterAll(() => jest.restoreAllMocks());
+
+/** Starts the library, and gives a function that counts the calls into wasm during a call of its own. */
+async function startCounting() {
+  let calls = 0;
+  // Embind takes every function that it binds from the module's table.
+  const { prototype } = WebAssembly.Table;
+  const { get } = prototype;
+  jest.spyOn(prototype, 'get').mockImplementation(function (position) {
+    const bound = get.call(this, position);
+    return (...args) => {
+      calls++;
+      return bound(...args);
+    };
+  });
+  await init();
+  return (call) => {
+    const before = calls;
+    call();
+    return calls - before;
+  };
+}
+
+test('a run crosses into wasm once, however many steps, feeds and outputs it has', async () => {
+  const crossingsOf = await startCounting();
+  const x = tensor([1, 2]);
+  const g = graphOf({ a: [[2]], b: [[2]] });
+  for (let i = 0; i < 20; i++) g.op('add', ['a', 'b'], i % 2 ? 'a' : 'b');
+  const program = g.compile({ outputs: ['a', 'b', 'a_var_3'] });
+  expect(crossingsOf(() => program.run({ a: x, b: x }))).toBe(1);
+
+  const fn = (a) => add(add(a, a), a);
+  const compiled = compile(fn);
+  compiled(x);
+  expect([crossingsOf(() => compiled(x)), crossingsOf(() => fn(x))]).toEqual([1, 2]);
+});

@@ -1,0 +1,295 @@
+// Runs on two devices. The adapter is software, so these show results and choices, never speed.
+import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import * as strew from 'strew';
+import { FORMS, feedsFor, formOf } from '../onnx/exports.js';
+import { describeIf } from '../support/browser.js';
+import { assertClose } from '../support/compare.js';
+import { expectTensor, toPlain } from '../support/expect.js';
+import { gpu, NO_ADAPTER } from '../support/webgpu.js';
+import { overriding } from '../webgpu/scenarios/harness.js';
+import { buildGraph, drawRecipe } from './random-graphs.js';
+import { graphOf } from './support.js';
+
+const { init, memory, scope, zeros } = strew;
+const FORCED = { device: 'webgpu' };
+
+beforeAll(() => init());
+
+const placesOf = (program) => program.explain().map(({ op, device }) => `${op} ${device}`);
+const reasonsOf = (program) =>
+  program
+    .explain()
+    .map(({ reason }) => reason)
+    .join('\n');
+
+/** Frees what `make` returns once `use` is done with it, and expects nothing else to be left. */
+async function using(make, use) {
+  const { tensors, bytes, gpuBytes } = memory();
+  const made = scope(make);
+  const results = [];
+  const own = (outputs) => {
+    results.push(outputs);
+    return outputs;
+  };
+  await use(made, own);
+  for (const resource of [made, ...results].flatMap(resourcesIn)) resource.dispose();
+  const now = memory();
+  // What earlier tests have forgotten may be collected at any time.
+  expect([now.tensors <= tensors, now.bytes <= bytes, now.gpuBytes <= gpuBytes]).toEqual([
+    true,
+    true,
+    true,
+  ]);
+}
+
+function resourcesIn(value) {
+  if (value?.dispose) return [value];
+  const children = value instanceof Map ? [...value.values()] : Object.values(value ?? {});
+  return children.filter((child) => typeof child === 'object').flatMap(resourcesIn);
+}
+
+/** Much work between little input and output: a product with a constant, many times over. */
+function heavy() {
+  const g = graphOf({ x: [[null, 256]] }, { w: [strew.full([256, 256], 1 / 256)] });
+  for (let i = 0; i < 3; i++) g.op('matmul', ['x', 'w'], 'x');
+  g.op('mean', 'x', 'y');
+  return { program: g.compile({ outputs: ['y'] }), feeds: { x: strew.full([128, 256], 2) } };
+}
+
+describe('without a GPU', () => {
+  test('a run is on wasm and says why, unless the GPU is demanded', () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      await init({ gpu: { requestAdapter: async () => null } });
+      expectTensor(own(await program.runAsync(feeds)).y, 2);
+      expect(reasonsOf(program)).toContain('no WebGPU adapter');
+      own(await program.runAsync(feeds, { device: 'wasm' }));
+      expect(reasonsOf(program)).toContain("device is 'wasm'");
+      await expect(program.runAsync(feeds, FORCED)).rejects.toMatchObject({ code: 'device' });
+      await expect(program.runAsync(feeds, { device: 'gpu' })).rejects.toMatchObject({
+        code: 'argument',
+      });
+      await expect(program.runAsync({ x: [1] })).rejects.toMatchObject({ code: 'shape' });
+    }));
+
+  test('small work does not even ask for an adapter', async () => {
+    let requests = 0;
+    await init({ gpu: { requestAdapter: async () => void requests++ } });
+    const f = strew.compile((x) => strew.neg(x));
+    expectTensor(await f.async([1]), [-1]);
+    expect([requests, reasonsOf(f)]).toEqual([0, expect.stringContaining('estimated')]);
+  });
+
+  test('the program and its feeds may be disposed while it runs', () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      const running = program.runAsync(feeds);
+      program.dispose();
+      feeds.x.dispose();
+      expectTensor(own(await running).y, 2);
+    }));
+});
+
+describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
+  const devices = [];
+
+  /** Turns to a new device that passes for hardware. */
+  async function useHardware(overridesFor = () => ({})) {
+    const device = await (await gpu.requestAdapter()).requestDevice();
+    devices.push(device);
+    await init({ gpu: overriding(device, { adapterInfo: {}, ...overridesFor(device) }) });
+    return device;
+  }
+
+  beforeAll(() => {
+    if (gpu === undefined) throw new Error(NO_ADAPTER);
+    return init({ gpu });
+  });
+
+  afterEach(() => {
+    for (const device of devices.splice(0)) device.destroy();
+    return init({ gpu });
+  });
+
+  test("'auto' never picks a software adapter, and 'webgpu' does", () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      expectTensor(own(await program.runAsync(feeds)).y, 2);
+      expect(placesOf(program)).toContain('matmul wasm');
+      expect(reasonsOf(program)).toContain('software');
+      expectTensor(own(await program.runAsync(feeds, FORCED)).y, 2);
+      expect(placesOf(program)).toEqual([...Array(3).fill('matmul webgpu'), 'mean webgpu']);
+    }));
+
+  test("'auto' moves the work that repays its transfers, and keeps its constants there", () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      await useHardware();
+      const { gpuBytes } = memory();
+      const { y } = own(await program.runAsync(feeds));
+      expect([y.device, y.item(), placesOf(program)[0]]).toEqual(['wasm', 2, 'matmul webgpu']);
+      expect(memory().gpuBytes - gpuBytes).toBe(256 * 256 * 4);
+      own(await program.runAsync({ x: [Array(256).fill(1)] }));
+      expect(placesOf(program)[0]).toBe('matmul wasm');
+      expect(reasonsOf(program)).toMatch(/estimated at \d+ µs on WebGPU/);
+    }));
+
+  test('a table is worth uploading as a constant that is used again, but not as a feed', async () => {
+    await useHardware();
+    const lookups = (isConstant) => () => {
+      const [table, ids] = [zeros([40_000, 64]), zeros([8, 8000], { dtype: 'int32' })];
+      const g = graphOf({ ids: [[null, null], 'int32'] });
+      if (isConstant) g.constant('table', table);
+      else g.input('table', { shape: table.shape });
+      g.op('embeddingBag', ['table', 'ids'], 'y');
+      return {
+        program: g.compile({ outputs: ['y'] }),
+        feeds: isConstant ? { ids } : { ids, table },
+      };
+    };
+    for (const isConstant of [false, true]) {
+      await using(lookups(isConstant), async ({ program, feeds }, own) => {
+        const places = [];
+        for (let run = 0; run < 8; run++) {
+          own(await program.runAsync(feeds));
+          places.push(program.explain()[0].device);
+        }
+        expect([places[0], places.at(-1)]).toEqual(['wasm', isConstant ? 'webgpu' : 'wasm']);
+      });
+    }
+  });
+
+  test('steps that the GPU cannot take run on wasm, between those that it can', async () => {
+    const g = graphOf({ x: [[4]], count: [[], 'int32'] }, { ids: [[0, 0, 1, 1], 'int32'] });
+    g.op('neg', 'x', 'x');
+    g.op('cast', 'x', 'x', { dtype: 'float64' });
+    g.op('cast', 'x', 'x', { dtype: 'float32' });
+    g.op('mul', ['x', 'x'], 'x');
+    g.op('max', 'count', 'count');
+    g.op('segmentReduce', ['x', 'ids'], 'y', { count: 'count' });
+    const program = g.compile({ outputs: ['y'] });
+    expectTensor((await program.runAsync({ x: [1, 2, 3, 4], count: 3 }, FORCED)).y, [5, 25, 0]);
+    expect(placesOf(program)).toEqual([
+      ...['neg webgpu', 'cast wasm', 'cast wasm', 'mul webgpu', 'max webgpu'],
+      'segmentReduce webgpu',
+    ]);
+    expect(reasonsOf(program)).toContain('cast has no WebGPU kernel');
+
+    g.op('max', 'x', 'most');
+    g.op('cast', 'most', 'most', { dtype: 'int32' });
+    g.op('segmentReduce', ['x', 'ids'], 'y', { count: 'most' });
+    const open = g.compile({ outputs: ['y'] });
+    expectTensor((await open.runAsync({ x: [1, 1, 0, 2] }, FORCED)).y, [2, 4, 0, 0]);
+    expect(open.explain().at(-1)).toMatchObject({
+      device: 'wasm',
+      reason: expect.stringContaining('depends on values'),
+    });
+  });
+
+  test.each(Object.entries(FORMS))('%s gives the same rows there', (form, { nodes, fused }) =>
+    using(
+      () => ({ program: formOf(nodes).compile(), feeds: feedsFor() }),
+      async ({ program, feeds }, own) => {
+        const expected = own(program.run(feeds)).y.data();
+        expect(own(await program.runAsync(feeds, FORCED)).y.data()).toEqual(expected);
+        expect(reasonsOf(program)).not.toContain('failed');
+        // A maximum that includes the old values has no fused form on the GPU.
+        const isFused = !form.includes('max');
+        expect(placesOf(program).at(-1)).toBe(`${isFused ? fused : 'scatterNdUpdate'} webgpu`);
+      },
+    ),
+  );
+
+  test('random graphs give the results and errors of eager calls', async () => {
+    const seen = new Set();
+    const first = Number(process.env.STREW_SEED ?? 1) * 1e6;
+    for (let seed = first; seed < first + Number(process.env.STREW_RUNS ?? 250); seed++) {
+      const make = () => {
+        const recipe = drawRecipe(seed, { dtypes: ['float32', 'float32', 'int32', 'float64'] });
+        const { failure, outputs, values } = recipe;
+        if (failure && failure.error.code !== 'index') return {};
+        try {
+          const { graph, feeds } = buildGraph(recipe);
+          return {
+            program: graph.compile({ outputs }),
+            feeds,
+            values,
+            failure: failure?.error.message,
+          };
+        } catch (error) {
+          // Constants alone were at fault.
+          if (failure) return {};
+          throw error;
+        }
+      };
+      await using(make, async ({ program, feeds, values, failure }, own) => {
+        if (!program) return;
+        const running = program.runAsync(feeds, FORCED);
+        if (failure) return expect(running).rejects.toThrow(failure);
+        for (const [name, actual] of Object.entries(own(await running))) {
+          assertClose(`${name} of seed ${seed}`, toPlain(actual), toPlain(values.get(name)), 4);
+        }
+        expect(`${seed}: ${reasonsOf(program)}`).not.toContain('failed');
+        for (const place of placesOf(program)) seen.add(place);
+      });
+    }
+    const wanted = [
+      'gatherReduce webgpu',
+      'embeddingBag webgpu',
+      'gather webgpu',
+      'gatherReduce wasm',
+    ];
+    expect([...seen]).toEqual(expect.arrayContaining(wanted));
+  }, 300_000);
+
+  test('a compiled gradient places itself, and runs may overlap', async () => {
+    await useHardware();
+    const w = strew.full([256, 256], 1 / 256);
+    const f = strew.compile(
+      strew.grad((x) => strew.sum(strew.matmul(strew.relu(strew.matmul(x, w)), w))),
+    );
+    const inputs = [1, -1].map((value) => strew.full([256, 256], value));
+    const gradients = await Promise.all(inputs.map((x) => f.async(x)));
+    expect(gradients.map(([dx]) => [...new Set(dx.data())])).toEqual([[1], [0]]);
+    expect(placesOf(f)).toContain('matmul webgpu');
+  });
+
+  test("a bad index is the caller's error, and does not rule the GPU out", async () => {
+    await useHardware();
+    const g = graphOf({ x: [[256, 256]], ids: [[1], 'int32'] });
+    g.op('matmul', ['x', 'x'], 'x');
+    g.op('gather', ['x', 'ids'], 'y');
+    const program = g.compile({ outputs: ['y'] });
+    const x = zeros([256, 256]);
+    await expect(program.runAsync({ x, ids: [256] })).rejects.toThrow(
+      'y_op_1: gather: indices[0] is 256',
+    );
+    await program.runAsync({ x, ids: [0] });
+    expect(placesOf(program)).toEqual(['matmul webgpu', 'gather webgpu']);
+  });
+
+  test('wasm takes over when the GPU refuses the work, and keeps it', () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      let code = '?';
+      await useHardware((device) => ({
+        createShaderModule: (given) => device.createShaderModule({ code: code ?? given.code }),
+      }));
+      for (let run = 0; run < 2; run++) {
+        expectTensor(own(await program.runAsync(feeds)).y, 2);
+        expect(placesOf(program).join()).not.toContain('webgpu');
+        expect(reasonsOf(program)).toContain('the GPU failed');
+        code = undefined;
+      }
+      expectTensor(own(await program.runAsync(feeds, FORCED)).y, 2);
+      expect(placesOf(program)[0]).toBe('matmul webgpu');
+    }));
+
+  test('wasm takes over from a lost device, and a new one gets the constants again', () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      const device = await useHardware();
+      own(await program.runAsync(feeds));
+      const running = program.runAsync(feeds, FORCED);
+      device.destroy();
+      expectTensor(own(await running).y, 2);
+      expect(placesOf(program)[0]).toBe('matmul wasm');
+      await useHardware();
+      expectTensor(own(await program.runAsync(feeds, FORCED)).y, 2);
+      expect(placesOf(program)[0]).toBe('matmul webgpu');
+    }));
+});
