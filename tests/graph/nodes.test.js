@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Graph, init, keep, scatterInPlace, scope, tensor } from 'strew';
+import { runForJson } from '../support/child.js';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
 import { graphOf, runFor } from './support.js';
 
@@ -202,6 +203,13 @@ describe('lifetime', () => {
     program[Symbol.dispose ?? Symbol.for('Symbol.dispose')]();
     expectError(() => program.run(), 'disposed', 'program');
     expectError(() => program.explain(), 'disposed', 'program');
+  });
+
+  test('forgotten graphs, programs and compiled functions are collected', async () => {
+    const script = new URL('./forget.js', import.meta.url);
+    const { held, left, kept } = await runForJson(script, [], { flags: ['--expose-gc'] });
+    expect(held).toBeGreaterThanOrEqual(3 * 4000);
+    expect([left, kept]).toEqual([{ tensors: 0, bytes: 0 }, [-1]]);
   });
 
   test('compile needs outputs that exist', () => {

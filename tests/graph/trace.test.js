@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, jest, test } from '@jest/globals';
 import * as strew from 'strew';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
-import { graphOf, opsOf } from './support.js';
+import { graphOf, opsOf, withRoomFor } from './support.js';
 
 const { add, compile, gather, grad, mul, neg, segmentReduce, sum, tensor } = strew;
 
@@ -104,6 +104,16 @@ test('a gradient is traced, and its gather and scatter are fused', () => {
     'gatherReduce',
     'gatherReduce',
   ]);
+});
+
+test('fixed weights are fused into both directions, and the rows are never held', async () => {
+  const [edges, width] = [4000, 32];
+  const ends = Int32Array.from({ length: edges }, (_, e) => e % 10);
+  const fn = (x, w) =>
+    strew.valueAndGrad((t) => sum(strew.relu(segmentReduce(mul(gather(t, ends), w), ends, 10))))(x);
+  const args = [strew.full([10, width], 1), strew.full([edges, 1], 2)];
+  const [value, [dx]] = await withRoomFor(2 * edges * width, () => compile(fn)(...args));
+  expect([value.item(), ...new Set(dx.data())]).toEqual([2 * edges * width, 800]);
 });
 
 test('a compiled function works under grad and within another', () => {

@@ -8,26 +8,26 @@ export const [NODES, EDGES, WIDTH] = [40, 4000, 64];
 const ints = (name, ...values) =>
   tensorProto(name, 'int64', [values.length], ...values.map((value) => [7, value]));
 
-export const formOf = (nodes) =>
-  loadOnnx(
-    model({
-      inputs: [
-        valueInfo('x', 'float32', ['nodes', WIDTH]),
-        valueInfo('from', 'int64', ['edges']),
-        valueInfo('to', 'int64', ['edges']),
-        valueInfo('w', 'float32', ['edges']),
-        valueInfo('degrees', 'float32', ['nodes']),
-      ],
-      initializers: [
-        ints('one', 1),
-        ints('origin', 0, 0),
-        ints('column', -1, 1),
-        ints('matrix', -1, WIDTH),
-        ints('bags', -1, 50),
-      ],
-      nodes: [node('Shape', ['x'], 'size'), node('ConstantOfShape', ['size'], 'zeros'), ...nodes],
-    }),
-  );
+export const fileOf = (nodes) =>
+  model({
+    inputs: [
+      valueInfo('x', 'float32', ['nodes', WIDTH]),
+      valueInfo('from', 'int64', ['edges']),
+      valueInfo('to', 'int64', ['edges']),
+      valueInfo('w', 'float32', ['edges']),
+      valueInfo('degrees', 'float32', ['nodes']),
+    ],
+    initializers: [
+      ints('one', 1),
+      ints('origin', 0, 0),
+      ints('column', -1, 1),
+      ints('matrix', -1, WIDTH),
+      ints('bags', -1, 50),
+    ],
+    nodes: [node('Shape', ['x'], 'size'), node('ConstantOfShape', ['size'], 'zeros'), ...nodes],
+  });
+
+export const formOf = (nodes) => loadOnnx(fileOf(nodes));
 
 /** Small whole numbers, so that sums are exact in any order. */
 export function feedsFor() {

@@ -3,17 +3,31 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { init, memory, StrewError, scope, zeros } from 'strew';
 import { loadOnnx } from 'strew/onnx';
 import { seededChoices } from '../support/draw.js';
+import { FORMS, fileOf } from './exports.js';
 import { messagePassing, model, node, tensorProto, valueInfo, varint } from './writer.js';
 
 // A damaged shape may ask for gigabytes, which would be slow rather than wrong.
 beforeAll(() => init({ maxMemoryBytes: 2 ** 22 }));
 
-const RUNS = Number(process.env.STREW_FUZZ_RUNS ?? 3000);
+const RUNS = Number(process.env.STREW_FUZZ_RUNS ?? 2000);
 const ints = (name, ...values) =>
   tensorProto(name, 'int64', [values.length], ...values.map((v) => [7, v]));
 
 const FILES = {
   'message passing': messagePassing(4),
+  scatter_add: fileOf(
+    Object.entries(FORMS).find(([name]) => name.includes('scatter_add'))[1].nodes,
+  ),
+  range: model({
+    inputs: [valueInfo('x', 'float32', ['n', 2])],
+    initializers: [ints('zero', 0), ints('step', 2)],
+    nodes: [
+      node('Shape', ['x'], 'a', { end: 1 }),
+      node('Range', ['zero', 'a', 'step'], 'b'),
+      node('Gather', ['x', 'b'], 'c', { axis: 0 }),
+      node('ReduceSum', ['c', 'zero'], 'y', { keepdims: 0 }),
+    ],
+  }),
   shapes: model({
     inputs: [valueInfo('x', 'float32', [2, 'n', 4])],
     initializers: [ints('zero', 0), ints('one', 1), ints('rest', -1), ints('step', 2)],
