@@ -126,12 +126,11 @@ describe('gathers', () => {
   });
 
   test('refuse shapes and axes that do not fit', () => {
-    const refused = ['shape', 'argument'];
-    expectError(() => gather(ROWS, [0], { axis: 2 }), refused, /^gather: axis.* 2/);
-    expectError(() => gather(ROWS, [0], { axis: 0.5 }), refused, /axis/);
-    expectError(() => gather(1, [0]), refused, /^gather/);
+    expectError(() => gather(ROWS, [0], { axis: 2 }), 'shape', /^gather: axis.* 2/);
+    expectError(() => gather(ROWS, [0], { axis: 0.5 }), 'argument', /axis/);
+    expectError(() => gather(1, [0]), 'shape', /^gather/);
     expectError(() => gather(ROWS, [0, 0], { axis: 1, batchDims: 1 }), 'shape', /^gather/);
-    expectError(() => gather(ROWS, [0, 0, 0], { batchDims: 1 }), refused, /batchDims/);
+    expectError(() => gather(ROWS, [0, 0, 0], { batchDims: 1 }), 'shape', /batchDims/);
     expectError(() => gatherNd(ROWS, [[0, 0, 0]]), 'shape', /^gatherNd/);
     expectError(() => gatherElements(ROWS, [0]), 'shape', /^gatherElements/);
     expectError(() => gatherElements(ROWS, [[0, 0, 0]]), 'shape', /^gatherElements/);
@@ -148,6 +147,8 @@ describe('scatters', () => {
 
   test('give zeros for no updates', () => {
     expectTensor(scatterNd(zeros([0, 1], { dtype: 'int32' }), [], [3]), [0, 0, 0]);
+    expectTensor(scatterNd([], [], [3]), [0, 0, 0]);
+    expectTensor(scatterNd([], new Int8Array(0), [1, 2]), [[0, 0]], 'int8');
     expectTensor(gatherGrad([], [], [2]), [0, 0]);
   });
 
@@ -200,7 +201,7 @@ describe('scatters', () => {
     const floats = tensor([1]);
     expectTensor(scatter(x, [0], [7]), [7, 2], 'int32');
     expectError(() => scatter(x, [0], floats), 'dtype', /^scatter/, /float32/, /int32/);
-    expectError(() => scatter(x, [0], [1.5]), ['dtype', 'argument'], /1\.5/);
+    expectError(() => scatter(x, [0], [1.5]), 'dtype', /1\.5/);
     expectError(() => scatter(x, [0], [7], { reduce: 'mean' }), 'dtype', /mean/);
     expectError(() => scatter(x, [0], [7, 8]), 'shape', /\[2\]/, /\[1\]/);
     expectError(() => scatterElements(x, [0], [7, 8]), 'shape', /^scatterElements/);
@@ -274,14 +275,14 @@ describe('segments and bags', () => {
 
   test.each([[[0, 3, 2]], [[0, 4]], [[-1, 0]]])('embeddingBag refuses offsets %j', (offsets) => {
     const call = () => embeddingBag(ROWS, [0, 1, 2], { offsets, bounds: 'skip' });
-    expectError(call, ['index', 'argument'], /^embeddingBag: offsets/);
+    expectError(call, 'index', /^embeddingBag: offsets/);
   });
 
   test('refuse lists of the wrong length', () => {
     expectError(() => segmentReduce(TENS, [0, 1], 2), 'shape', /^segmentReduce/);
-    expectError(() => segmentReduce(TENS, [0, 0, 0], -1), ['shape', 'argument'], /count/);
+    expectError(() => segmentReduce(TENS, [0, 0, 0], -1), 'argument', /count/);
     expectError(() => gatherReduce(TENS, [0, 1], [0], 2), 'shape', /^gatherReduce/);
     expectError(() => gatherReduce(TENS, [0], [0], 2, { weights: [1, 2] }), 'shape', /weights/);
-    expectError(() => embeddingBag(ROWS, [0, 1]), ['shape', 'argument'], /offsets/);
+    expectError(() => embeddingBag(ROWS, [0, 1]), 'shape', /offsets/);
   });
 });

@@ -1,5 +1,8 @@
 // Gathers, and the scatters into zeros that are their gradients.
+import { toIntegers } from '../runtime/attrs.js';
+import { scope } from '../runtime/lifetime.js';
 import { Op } from '../runtime/op.js';
+import { allocate } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { fullLike } from './fill.js';
 import { scatterElements } from './scatter.js';
@@ -95,6 +98,8 @@ export function gatherNd(x: TensorLike, indices: TensorLike, options?: GatherNdO
   return gatherNdOp.call([x, indices], options);
 }
 
+const isEmptyList = (value: unknown): boolean => (value as unknown[] | undefined)?.length === 0;
+
 /** Zeros of `shape` with `updates` added at the coordinates in the last axis of `indices`. */
 export function scatterNd(
   indices: TensorLike,
@@ -102,6 +107,12 @@ export function scatterNd(
   shape: ShapeLike,
   options?: CombineOptions,
 ): Tensor {
+  // An empty list of points cannot show how many coordinates each has.
+  if (Array.isArray(indices) && isEmptyList(indices) && isEmptyList(updates)) {
+    const { length } = toIntegers('scatterNd', 'shape', shape);
+    const points = () => allocate('scatterNd', 'int32', [0, length]);
+    return scope(() => scatterNd(points(), updates, shape, options));
+  }
   return scatterNdOp.call([indices, updates], options, { shape });
 }
 
