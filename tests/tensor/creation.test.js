@@ -53,14 +53,14 @@ describe('tensor', () => {
     const [low, high] = limitsOf(dtype);
     expectTensor(tensor([low, high], { dtype }), [low, high].map(storeAs(dtype)), dtype);
     for (const value of [low - 1n, high + 1n, Number(high) + 1, 1.5, NaN, Infinity]) {
-      expectError(() => tensor([value], { dtype }), ['dtype', 'argument'], dtype);
+      expectError(() => tensor([value], { dtype }), 'dtype', dtype);
     }
   });
 
   test('checks typed arrays that it converts, too', () => {
     expectTensor(tensor(Float64Array.of(1, 255), { dtype: 'uint8' }), [1, 255], 'uint8');
     for (const data of [Int32Array.of(256), Int8Array.of(-1), Float32Array.of(0.5)]) {
-      expectError(() => tensor(data, { dtype: 'uint8' }), ['dtype', 'argument'], `${data[0]}`);
+      expectError(() => tensor(data, { dtype: 'uint8' }), 'dtype', `${data[0]}`);
     }
   });
 
@@ -76,11 +76,11 @@ describe('tensor', () => {
 
   test.each([['1'], [null], [undefined], [{}], [['1']], [[1, null]], [Array(2)], [() => 1]])(
     'refuses %p',
-    (data) => expectError(() => tensor(data), ['argument', 'dtype'], /^tensor/),
+    (data) => expectError(() => tensor(data), 'argument', /^tensor/),
   );
 
   test.each(['float', 'toString', 3])('refuses the dtype %p', (dtype) => {
-    expectError(() => tensor(1, { dtype }), ['dtype', 'argument'], `${dtype}`, /float32/);
+    expectError(() => tensor(1, { dtype }), 'dtype', `${dtype}`, /float32/);
   });
 });
 
@@ -106,13 +106,13 @@ describe('zeros, full and arange', () => {
   });
 
   test.each([-1, 1.5, NaN, Infinity, '2'])('refuse the size %p', (size) => {
-    expectError(() => zeros([size]), ['shape', 'argument', 'memory'], /^zeros/);
-    expectError(() => arange(size), ['shape', 'argument', 'memory'], /^arange/);
+    expectError(() => zeros([size]), 'shape', /^zeros/);
+    expectError(() => arange(size), 'argument', /^arange/);
   });
 
   test('refuse values that the dtype cannot hold', () => {
-    expectError(() => full([2], 300, { dtype: 'uint8' }), ['dtype', 'argument'], /300/);
-    expectError(() => arange(300, { dtype: 'uint8' }), ['dtype', 'argument'], /uint8/);
+    expectError(() => full([2], 300, { dtype: 'uint8' }), 'dtype', /300/);
+    expectError(() => arange(300, { dtype: 'uint8' }), 'dtype', /uint8/);
   });
 });
 
@@ -155,6 +155,8 @@ describe('reading', () => {
     const x = tensor([1, 2]);
     (await x.to('wasm')).dispose();
     expectTensor(x, [1, 2]);
+    const pending = x.to('wasm');
+    expectError(() => tensor(pending), 'argument', /a promise \(await it\)/);
     await expect(x.to('cuda')).rejects.toThrow(/cuda/);
   });
 });

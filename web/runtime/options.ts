@@ -10,6 +10,7 @@ export function describe(value: unknown): string {
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return 'an array';
   if (ArrayBuffer.isView(value)) return 'a typed array';
+  if (value instanceof Promise) return 'a promise (await it)';
   return 'dtype' in value && 'dispose' in value ? 'a tensor' : 'an object';
 }
 
