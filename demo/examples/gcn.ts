@@ -1,5 +1,5 @@
 // A two-layer graph convolutional network (Kipf and Welling, 2017) that labels papers by topic.
-//   npm run example -- gcn [folder of .npy files] [number of seeds]
+//   npm run example -- gcn [folder of .npy files] [number of seeds] [--webgpu]
 
 import * as strew from 'strew';
 import { type Device, gather, gatherNd, gatherReduce, mul, scope, type Tensor } from 'strew';
@@ -84,14 +84,14 @@ export async function trainGcn(
   return { accuracy: correct / citations.test.size, msPerEpoch };
 }
 
-await runIfMain(import.meta.url, async ([folder, seeds = '1']) => {
+await runIfMain(import.meta.url, async ([folder, seeds = '1'], device) => {
   const citations = folder ? readCitations(folder) : syntheticCitations();
   const runs = Math.max(Number.parseInt(seeds, 10) || 1, 1);
   const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
   console.log(`${folder ?? 'A synthetic graph'}: ${citations.labels.size} papers`);
   let total = 0;
   for (let seed = 0; seed < runs; seed++) {
-    const { accuracy, msPerEpoch } = await trainGcn(citations, { seed });
+    const { accuracy, msPerEpoch } = await trainGcn(citations, { device, seed });
     console.log(`seed ${seed}: ${percent(accuracy)} right, ${msPerEpoch.toFixed(2)} ms per epoch`);
     total += accuracy;
   }

@@ -1,6 +1,6 @@
 // Matrix factorisation on made-up ratings. A step gathers its batch's rows, differentiates with
 // respect to those alone and adds the change back, so its cost does not grow with the tables.
-//   npm run example -- recommender
+//   npm run example -- recommender [--webgpu]
 
 import {
   add,
@@ -81,8 +81,8 @@ export async function trainRecommender({ device = 'wasm' as Device, seed = 0, ep
   return { error, errorOfMean: await rootMeanSquare(() => target), msPerStep };
 }
 
-await runIfMain(import.meta.url, async () => {
-  const { error, errorOfMean, msPerStep } = await trainRecommender();
+await runIfMain(import.meta.url, async (_, device) => {
+  const { error, errorOfMean, msPerStep } = await trainRecommender({ device });
   console.log(`${RATINGS} synthetic ratings of ${ITEMS} items by ${USERS} users`);
   console.log(`${msPerStep.toFixed(3)} ms per step of ${BATCH} ratings`);
   console.log(`Held-out error (RMS): ${error.toFixed(3)}`);

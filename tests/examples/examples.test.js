@@ -63,6 +63,14 @@ describe('the graph network', () => {
     await expect(run('gcn', 'no-such-folder')).rejects.toThrow(/no-such-folder.edges\.npy/);
   });
 
+  // Elsewhere than on Linux, the system's driver cannot be hidden like this.
+  const testOnLinux = process.platform === 'linux' ? test : test.skip;
+  testOnLinux('asks for a GPU with --webgpu, and says so if there is none', async () => {
+    const env = { VK_ICD_FILENAMES: 'no-such-driver.json' };
+    const attempt = runNode(await bundle('gcn'), ['--webgpu'], { env });
+    await expect(attempt).rejects.toThrow(/WebGPU is not available/);
+  });
+
   describeShared('data/cora', 'on Cora', () => {
     test('reaches a mean test accuracy of 80.5% over five seeds', async () => {
       const output = await run('gcn', sharedPath('data/cora'), '5');

@@ -1,18 +1,28 @@
 import { realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { init } from 'strew';
+import { type Device, init } from 'strew';
+
+const GPU_FLAG = '--webgpu';
 
 /** Starts strew and runs `main` if the module at `url` is the program, and not merely imported. */
-export async function runIfMain(url: string, main: (args: string[]) => unknown): Promise<void> {
-  const [, script, ...args] = process.argv;
+export async function runIfMain(
+  url: string,
+  main: (args: string[], device: Device) => unknown,
+): Promise<void> {
+  const [, script, ...words] = process.argv;
   if (!script || pathToFileURL(realpathSync(script)).href !== url) return;
-  await init({ threads: 'auto' });
+  const args = words.filter((word) => word !== GPU_FLAG);
+  // Node has no `navigator.gpu`; the webgpu package supplies one.
+  const gpu = words.includes(GPU_FLAG) ? (await import('webgpu')).create([]) : undefined;
+  await init({ threads: 'auto', gpu });
   try {
-    await main(args);
+    await main(args, gpu ? 'webgpu' : 'wasm');
   } catch (error) {
-    // A missing or damaged file has a code and a clear message; anything else is a bug.
+    // A bad file or a missing GPU has a code and a clear message; anything else is a bug.
     if (!(error instanceof Error && 'code' in error)) throw error;
     console.error(error.message);
     process.exitCode = 1;
   }
+  // That package would keep Node running.
+  if (gpu) process.exit();
 }
