@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { init, memory } from 'strew';
 import { readNpz } from 'strew/io';
 import { seededRandom } from '../support/draw.js';
@@ -64,7 +65,12 @@ describe.each([
 test('a compressed array that is too large to hold twice is read', () => {
   const values = new Uint8Array(2 ** 25 + 3);
   for (let i = 0; i < values.length; i += 4099) values[i] = i;
-  const { x } = readNpz(zip({ 'x.npy': npy('|u1', [values.length], values) }, 1));
+  // zlib is much quicker than fflate here. Between gzip's header and its trailer lies plain deflate.
+  const file = npy('|u1', [values.length], values);
+  const gzip = gzipSync(file, { level: 1 });
+  let archive = withField(zip({ 'x.npy': gzip.subarray(10, -8) }, 0), METHOD, 8, 2);
+  archive = withField(archive, CHECKSUM, gzip.readUInt32LE(gzip.length - 8));
+  const { x } = readNpz(withField(archive, SIZE, file.length));
   expect(bytesOf(x.data()).equals(values)).toBe(true);
   x.dispose();
 });

@@ -37,7 +37,7 @@ describe('promotion', () => {
     expectTensor(mul(of('float16', 3), 0.5), 1.5, 'float16');
     expectTensor(mul(of('int32', 3), 0.5), 1.5, 'float32');
     expectTensor(strew.where([true, false], of('int8', [1, 2]), 0), [1, 0], 'int8');
-    expectError(() => add(Uint8Array.of(1), 300), ['dtype', 'argument'], /300/);
+    expectError(() => add(Uint8Array.of(1), 300), 'dtype', /300/);
   });
 });
 
@@ -187,7 +187,7 @@ describe('shapes', () => {
 
   test.each([[[1.5, 2]], [[-1, -1]], [[3, 1, 0]], [[2, -1]], [[4]], [[-3, -1]], [[NaN]]])(
     'reshape refuses %j',
-    (shape) => expectError(() => reshape([1, 2, 3], shape), ['shape', 'argument'], /^reshape/),
+    (shape) => expectError(() => reshape([1, 2, 3], shape), 'shape', /^reshape/),
   );
 
   test('reshape cannot infer −1 beside a size of 0', () => {
@@ -196,15 +196,14 @@ describe('shapes', () => {
   });
 
   test('matmul, transpose, concat and slice refuse what does not fit', () => {
-    const refused = ['shape', 'argument'];
     expectError(() => strew.matmul([[1, 2]], [[1, 2]]), 'shape', /^matmul/, /\[1, 2\]/);
     expectError(() => strew.matmul(1, [1]), 'shape', /^matmul/);
     for (const perm of [[0, 0], [0], [0, 2]]) {
-      expectError(() => strew.transpose([[1, 2]], perm), refused, /^transpose/);
+      expectError(() => strew.transpose([[1, 2]], perm), 'shape', /^transpose/);
     }
     expectError(() => strew.concat([[[1, 2]], [[1]]]), 'shape', /^concat/);
-    expectError(() => strew.concat([]), refused, /^concat/);
-    expectError(() => strew.slice([1, 2], [0, 0], [1, 1]), refused, /^slice/);
+    expectError(() => strew.concat([]), 'argument', /^concat/);
+    expectError(() => strew.slice([1, 2], [0, 0], [1, 1]), 'shape', /^slice/);
   });
 
   test('concat takes thousands of parts', () => {

@@ -30,9 +30,9 @@ describe('sizes', () => {
       () => strew.full(shape, 1),
       () => scatterNd(none, [], shape),
     ]) {
-      expectError(call, ['memory', 'shape']);
+      expectError(call, 'memory');
     }
-    expectError(() => strew.reshape([], shape), ['memory', 'shape']);
+    expectError(() => strew.reshape([], shape), 'shape');
     expect(memory().heapBytes).toBe(heapBytes);
   });
 
@@ -46,7 +46,7 @@ describe('sizes', () => {
     expectError(() => strew.matmul(tall, wide), 'memory', /^matmul/);
     expectError(() => strew.sum(hollow, { axes: 1 }), 'memory', /^sum/);
     expectError(() => strew.segmentReduce(row, [0], 65536), 'memory', /^segmentReduce/);
-    expectError(() => strew.concat([vast, vast]), ['memory', 'shape'], /^concat/);
+    expectError(() => strew.concat([vast, vast]), 'memory', /^concat/);
     expect(memory().heapBytes).toBe(heapBytes);
   });
 
@@ -90,8 +90,8 @@ describe('arrays', () => {
 
   test('small ones that stand for vast ones are refused without being walked', () => {
     const shared = Array.from({ length: 8 }).reduce((inner) => Array(1000).fill(inner), 1);
-    expectError(() => tensor(shared), ['memory', 'shape']);
-    expectError(() => tensor(Array(2 ** 32 - 1)), ['memory', 'shape', 'argument', 'dtype']);
+    expectError(() => tensor(shared), 'memory');
+    expectError(() => tensor(Array(2 ** 32 - 1)), 'memory');
   });
 
   test('those of another realm work', () => {

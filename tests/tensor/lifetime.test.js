@@ -1,4 +1,17 @@
-import { add, gather, info, init, keep, memory, reshape, scope, tensor, zeros } from 'strew';
+import {
+  add,
+  gather,
+  info,
+  init,
+  keep,
+  memory,
+  reshape,
+  scatterInPlace,
+  scope,
+  segmentReduce,
+  tensor,
+  zeros,
+} from 'strew';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
 
 test('a call before init is an init error', () => {
@@ -51,6 +64,24 @@ describe('after init', () => {
     expect(memory().bytes).toBe(bytes);
     x.dispose();
     expectTensor(column, [[1], [2]]);
+  });
+
+  test('a reused index tensor’s cache is counted, and goes when the tensor changes', () => {
+    const [rows, ids] = [
+      zeros([4000, 64]),
+      tensor(BigInt64Array.from({ length: 4000 }, (_, i) => BigInt(i % 7))),
+    ];
+    const { bytes } = memory();
+    const use = () => segmentReduce(rows, ids, 7, { reduce: 'max' }).dispose();
+    use();
+    use();
+    const cached = memory().bytes - bytes;
+    expect(cached).toBeGreaterThan(0);
+    expect(cached).toBeLessThanOrEqual(16 * ids.size);
+    use();
+    expect(memory().bytes).toBe(bytes + cached);
+    scatterInPlace(ids, [0], [1]);
+    expect(memory().bytes).toBe(bytes);
   });
 
   test('plain arguments leave no tensor behind', () => {
