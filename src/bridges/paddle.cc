@@ -93,6 +93,8 @@ void LookupTable(Conversion& c) {
   const ValueId ids = Index(c, "Ids");
   c.Expect("remote_prefetch", 0);
   c.Expect("is_distributed", 0);
+  // Saved models carry these, which matter only to a distributed table.
+  for (const char* name : {"epmap", "height_sections", "table_names"}) c.Attribute(name);
   const int64_t padding = c.Integer("padding_idx", -1);
   if (padding == -1) return c.Start("gather", {table, ids}).Bind("Out");
 

@@ -147,6 +147,14 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     expectFailure(() => lookup([-1], -1), 'index', '-1');
   });
 
+  test('lookup_table_v2 takes the attributes of a saved model, but no distributed table', () => {
+    const inputs = { W: [[1], [2]], Ids: int64([1]) };
+    const saved = { epmap: [], height_sections: [], table_names: [], is_distributed: false };
+    expectTensor(run('lookup_table_v2', inputs, saved), [[2]]);
+    const remote = { ...saved, remote_prefetch: true };
+    expectFailure(() => run('lookup_table_v2', inputs, remote), 'graph', 'remote_prefetch');
+  });
+
   test('elementwise_add places the operand of lower rank at axis', () => {
     const add = (x, y, axis) => run('elementwise_add', { X: x, Y: y }, { axis });
     expectTensor(add(X, [10, 20]), [
