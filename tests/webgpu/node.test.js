@@ -9,5 +9,5 @@ describeIf(gpu, NO_ADAPTER)('WebGPU in Node', () => {
     return hosted.start(gpu);
   });
 
-  defineSuite((name, ...args) => hosted[name](...args), 1);
+  defineSuite((name, ...args) => hosted[name](...args), 0.4);
 });

@@ -118,7 +118,12 @@ export class Job {
     if (flags.size <= 1) return [...flags][0];
     const flag = this.newFlag();
     for (const part of flags) {
-      this.launch({ threads: 1, ports: { part: bits(part) }, flag, body: 'raise(0, part(0));' });
+      this.launch({
+        threads: 1,
+        ports: { part: bits(part) },
+        atomics: flag,
+        body: 'raise(0, part(0));',
+      });
     }
     return flag;
   }

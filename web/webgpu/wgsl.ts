@@ -29,8 +29,8 @@ export interface Port {
 export interface Kernel {
   readonly threads: number;
   readonly ports: Readonly<Record<string, Port | undefined>>;
-  /** Becomes `flag`, an array of atomics. */
-  readonly flag?: Span | undefined;
+  /** Becomes an array of that name. For a check's flag, there are `raise` and `flagged` too. */
+  readonly atomics?: Span | undefined;
   /** Become the members of `p`. Sizes go here, so that one pipeline serves them all. */
   readonly params?: Readonly<Record<string, number | boolean>>;
   /** Become `p.axes`: up to 16 of a length and three strides, which `walk` steps through. */
@@ -105,15 +105,19 @@ fn walk(position: u32, first: u32, last: u32) -> vec3u {
 
 /** A buffer longer than `windowBytes` is bound as several windows, and its accessors pick one. */
 export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
-  const { threads, axes = [], flag } = kernel;
+  const { threads, axes = [], atomics } = kernel;
   const params: Record<string, number | boolean> = { threads, rank: axes.length, ...kernel.params };
   const buffers: GPUBufferBinding[] = [];
   let code = '';
   // An automatic layout leaves out the bindings that the entry point does not mention.
   let mentions = '';
-  const bind = (binding: GPUBufferBinding, type: string, writes?: boolean): string => {
-    const name = `buffer${buffers.push(binding)}`;
-    code += `@group(0) @binding(${buffers.length})
+  const bind = (
+    binding: GPUBufferBinding,
+    type: string,
+    writes?: boolean,
+    name = `buffer${buffers.length}`,
+  ): string => {
+    code += `@group(0) @binding(${buffers.push(binding)})
       var<storage, read${writes ? '_write' : ''}> ${name}: array<${type}>;`;
     mentions += `_ = &${name};`;
     return name;
@@ -149,10 +153,10 @@ export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
       fn ${name}(i: u32) -> ${type} { let r = ${item}; return ${decoded}; }`;
     if (writes) code += `fn set_${name}(i: u32, r: ${raw}) { ${store} }`;
   }
-  if (flag !== undefined) {
-    const name = bind({ buffer: flag.buffer }, 'atomic<u32>', true);
-    code += `fn flagged() -> u32 { return ~atomicLoad(&${name}[0]); }
-      fn raise(word: u32, value: u32) { atomicMax(&${name}[word], value); }`;
+  if (atomics !== undefined) {
+    bind({ buffer: atomics.buffer, size: atomics.bytes }, 'atomic<u32>', true, 'atomics');
+    code += `fn flagged() -> u32 { return ~atomicLoad(&atomics[0]); }
+      fn raise(word: u32, value: u32) { atomicMax(&atomics[word], value); }`;
   }
 
   const uniforms = new Array<number>(4 * mostAxes).fill(0);

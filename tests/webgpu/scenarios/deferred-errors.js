@@ -51,9 +51,11 @@ export const deferredErrors = {
   async 'updates computed from a bad index never reach the table'(s) {
     const x = await s.put([1, 2, 3]);
     const [good, bad] = [await s.put(Int32Array.of(0, 1)), await s.put(Int32Array.of(0, -4))];
-    s.scatterInPlace(x, good, s.gather(x, bad), { reduce: 'sum' });
-    await assertFails(() => x.read(), 'index', 'gather: indices[1] is -4');
-    await assertHolds(x, [1, 2, 3]);
+    for (const deterministic of [true, false]) {
+      s.scatterInPlace(x, good, s.gather(x, bad), { reduce: 'sum', deterministic });
+      await assertFails(() => x.read(), 'index', 'gather: indices[1] is -4');
+      await assertHolds(x, [1, 2, 3]);
+    }
   },
 
   async 'one bad index among many unread steps is not lost'(s) {

@@ -40,9 +40,11 @@ export const limits = {
 
   async 'a scatter of more than 4,194,241 updates loses none'(s) {
     const count = 4_194_241 + 59;
-    const ones = await s.move(s.full([count], 1, { dtype: 'int32' }), 'webgpu');
+    const ones = await s.move(s.full([count], 1), 'webgpu');
     const ids = await s.put(filled(Uint8Array, count, (i) => i % 100));
-    await assertHolds(s.segmentReduce(ones, ids, 100), () => count / 100);
+    for (const values of [ones, s.cast(ones, 'int32')]) {
+      await assertHolds(s.segmentReduce(values, ids, 100), () => count / 100);
+    }
   },
 
   async 'the last row of a table past the binding size is read and written'(s) {
@@ -81,6 +83,12 @@ export const limits = {
           many,
           many.map((id) => id % 3),
           3,
+        ),
+      (x) =>
+        s.segmentReduce(
+          s.cast(s.slice(x, [0, 0], [125, 3]), 'int32'),
+          ids.map((id) => 4 * id),
+          500,
         ),
       (x) => s.mul(x, s.sum(x, { axes: 0 })),
       (x) => s.matmul(s.transpose(x), x),

@@ -56,6 +56,25 @@ export const scatters = {
     }
   },
 
+  async 'sums that may use atomics lose no update, along any axis'(s) {
+    const ids = hotIds(3000, 42, 7);
+    for (const dtype of ['float32', 'int32']) {
+      const x = s.cast(s.reshape(eighths(2 * 40 * 3), [2, 40, 3]), dtype);
+      const updates = s.cast(s.reshape(eighths(2 * 3000 * 3), [2, 3000, 3]), dtype);
+      const options = { axis: 1, bounds: 'skip', deterministic: false };
+      const calls = [
+        (x, dy) => s.scatter(x, ids, dy, { ...options, reduce: 'sum' }),
+        (x, dy) => s.scatter(x, ids, dy, { ...options, reduce: 'sum', includeSelf: false }),
+        (x, dy) =>
+          s.gatherGrad(dy, [[...ids], [...ids].reverse()], x.shape, { ...options, batchDims: 1 }),
+      ];
+      const moved = [await s.move(x, 'webgpu'), await s.move(updates, 'webgpu')];
+      // Adding 0 hides the sign of a zero sum.
+      for (const call of calls)
+        await assertHolds(s.add(call(...moved), 0), s.add(call(x, updates), 0).data());
+    }
+  },
+
   async 'the last duplicate wins, as a whole slice'(s) {
     const [count, rows, width] = [30_000, 40, 3];
     const ids = hotIds(count, rows - 1, 5);

@@ -31,7 +31,7 @@ export function noteInteger(job: Job, values: Value, { flag }: Flagged): void {
   job.launch({
     threads: 1,
     ports: { values: integers(values) },
-    flag,
+    atomics: flag,
     body: 'let v = values(flagged()); raise(1, v.x); raise(2, v.y); raise(3, values(flagged() - 1).x);',
   });
 }
@@ -56,7 +56,7 @@ export function resolve(
   job.launch({
     threads: batches * picks,
     ports: { indices: integers(indices), rows: bits(rows, 4, true) },
-    flag: check?.flag,
+    atomics: check?.flag,
     params: {
       rank: base.length,
       depth,

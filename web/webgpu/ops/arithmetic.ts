@@ -62,7 +62,7 @@ function requireNonZero(call: Call): void {
   job.launch({
     threads: y.size,
     ports: { y: bits(storedAt(call, 1).data, y.dtype === 'bool' ? 1 : 4) },
-    flag: check.flag,
+    atomics: check.flag,
     body: 'if (y(i) == 0) { raise(0, ~i); }',
   });
   job.require(check);

@@ -16,7 +16,7 @@ function checkOffsets({ job }: Call, offsets: Stored, length: number): void {
   job.launch({
     threads: offsets.size,
     ports: { offsets: integers(offsets) },
-    flag: check.flag,
+    atomics: check.flag,
     params: { length },
     declarations: saturation(offsets.dtype),
     body: `

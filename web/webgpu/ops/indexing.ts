@@ -1,8 +1,9 @@
 // Gathers, scatters and segment ops.
 import type { Span } from '../checks.js';
 import type { Stored } from '../job.js';
+import { accumulate } from '../kernels/accumulate.js';
 import { type Fold, fold } from '../kernels/fold.js';
-import { copy, pull, unitFor } from '../kernels/move.js';
+import { copy, fill, pull, unitFor } from '../kernels/move.js';
 import { type Rows, rowsOf } from '../rows.js';
 import { bits, lanesFor, numbers, vectorOf } from '../wgsl.js';
 import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt } from './call.js';
@@ -34,17 +35,29 @@ const gather: GpuOp = {
   },
 };
 
+/** An estimate, not a measurement. Past it, one sorted pick serves many columns. */
+const widestAtomicRow = 4;
+
 /** Reduces `values`, which have one row for each pick, into `out`. */
 function foldPicks(
-  { job }: Call,
+  { job, attrs }: Call,
   out: Stored,
   rows: Rows,
   values: Stored,
   options: Pick<Fold, 'reduce' | 'fill' | 'includeSelf' | 'unless'>,
 ): Stored {
+  const { addressing } = rows;
+  const isPlainSum = options.reduce === 'sum' && (options.includeSelf ?? options.fill === 0);
+  const anyOrderWillDo = out.dtype !== 'float32' || attrs.deterministic === false;
+  const suitsAtomics =
+    addressing.width <= widestAtomicRow && out.data.bytes <= job.gpu.largestBinding;
+  if (isPlainSum && anyOrderWillDo && suitsAtomics) {
+    if (!options.includeSelf) fill(job, out, 0);
+    accumulate(job, out, rows, values, options.unless);
+    return out;
+  }
   // Replacing only moves bits.
   const dtype = options.reduce === 'replace' ? 'uint32' : out.dtype;
-  const { addressing } = rows;
   fold(
     job,
     { ...out, dtype },
