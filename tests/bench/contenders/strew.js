@@ -67,34 +67,35 @@ const toTensor = ({ data, shape, dtype }) => strew.tensor(decoded(data), { shape
 
 const ON_WASM = { upload: toTensor, download: (tensor) => tensor.data() };
 
-const ON_GPU = {
-  note: 'Waits for each GPU result by reading one of its elements.',
-  async upload(array) {
+/** strew is given its device, so that it can be waited for as the peers are. */
+async function onGpu() {
+  const adapter = await navigator.gpu.requestAdapter();
+  const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
+  const gpu = await adapter.requestDevice({
+    requiredLimits: { maxBufferSize, maxStorageBufferBindingSize },
+  });
+  await strew.init({ gpu });
+  async function finish(output) {
+    // Ops are submitted once the synchronous code has ended.
+    await Promise.resolve();
+    await gpu.queue.onSubmittedWorkDone();
+    return output;
+  }
+  async function upload(array) {
     const host = toTensor(array);
     try {
       return await host.to('webgpu');
     } finally {
       host.dispose();
     }
-  },
-  download: (tensor) => tensor.read(),
-  async finish(output) {
-    const first = strew.scope(() => strew.gather(strew.reshape(output, [-1]), [0]));
-    await first.read();
-    first.dispose();
-    return output;
-  },
-  /** A read waits for the uploads queued before it. */
-  async idle() {
-    const marker = await ON_GPU.upload({ data: new Float32Array(1), shape: [1] });
-    free(await ON_GPU.finish(marker));
-  },
-};
+  }
+  return { upload, download: (tensor) => tensor.read(), finish, idle: finish };
+}
 
 export async function load({ device, threads }) {
   await strew.init({ threads });
   return {
-    ...(device === 'webgpu' ? ON_GPU : ON_WASM),
+    ...(device === 'webgpu' ? await onGpu() : ON_WASM),
     free,
     heapBytes: () => strew.memory().heapBytes,
     formulations: (job) => ({
