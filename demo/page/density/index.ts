@@ -37,9 +37,6 @@ const COUNTS = [1e6, 4e6, 1e7];
 type Source = SourceName | 'file';
 type Loaded = Awaited<ReturnType<DensityApi['load']>> & { source: Source; asked: number };
 
-/** In CSS pixels: few points need large bins to be seen. */
-const binSizeFor = (count: number): number => (count < 2000 ? 8 : count < 200_000 ? 3 : 1);
-
 function showLegend(legend: Element, title: string, { range, isLogarithmic }: Picture): void {
   if (range === undefined) {
     legend.replaceChildren('No points in view');
@@ -62,6 +59,7 @@ export async function start(part: HTMLElement): Promise<void> {
 
   const refresh = coalesced(async () => {
     try {
+      if (dropped) await loadDropped(dropped);
       await loadPoints();
       if (loaded) await drawFrame(loaded);
     } catch (error) {
@@ -93,8 +91,9 @@ export async function start(part: HTMLElement): Promise<void> {
   async function loadDropped(candidate: File): Promise<void> {
     dropped = undefined;
     const points = await worker.call('load', candidate, 0).catch((error: unknown) => {
-      throw new Error(`${candidate.name}: ${messageOf(error)}`);
+      showProblem(part, `${candidate.name}: ${messageOf(error)}`);
     });
+    if (points === undefined) return;
     file = candidate;
     source.offer({ value: 'file', label: 'Your file' });
     source.value = 'file';
@@ -102,7 +101,6 @@ export async function start(part: HTMLElement): Promise<void> {
   }
 
   async function loadPoints(): Promise<void> {
-    if (dropped) return loadDropped(dropped);
     const [name, asked] = [source.value, count.value];
     if (loaded?.source === name && loaded.asked === asked) return;
     const points = await worker.call('load', name === 'file' ? (file as File) : name, asked);
@@ -125,7 +123,7 @@ export async function start(part: HTMLElement): Promise<void> {
 
   async function drawFrame(points: Loaded): Promise<void> {
     const begun = performance.now();
-    const shot = { view: viewport.view, binSize: binSizeFor(points.count) };
+    const shot = { view: viewport.view, binSize: viewport.binSizeFor(points.count) };
     const request = { ...viewport.gridFor(shot), statistic: statistic.value, device: device.value };
     const frame = await worker.call('frame', request);
     viewport.setPicture(frame.image, shot);

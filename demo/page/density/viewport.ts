@@ -55,6 +55,14 @@ export class Viewport {
     this.pan(right, down);
   }
 
+  /** Few points need large bins to be seen; enough of them get a bin for each device pixel. */
+  binSizeFor(count: number): number {
+    const { clientWidth, clientHeight } = this.#canvas;
+    if (count >= clientWidth * clientHeight * devicePixelRatio ** 2) return 1 / devicePixelRatio;
+    if (count >= 200_000) return 1;
+    return count >= 2000 ? 3 : 8;
+  }
+
   /** The grid that covers the canvas, and the transform from points to its bins. */
   gridFor({ view, binSize }: Shot) {
     const columns = Math.max(1, Math.ceil(this.#canvas.clientWidth / binSize));

@@ -34,11 +34,15 @@ export function diagramsOf(nodes: GraphNode[], steps?: ProgramStep[]) {
     else for (const label of step.label.split('+')) fates.set(label, 'fused');
   }
 
-  const before = nodes.map((node): Box => {
-    if (node.op === undefined) return leaf(node);
-    const kind = fates.get(node.label) ?? (steps ? 'spared' : 'op');
-    return { ...leaf(node), inputs: node.inputs ?? [], title: node.op, kind };
-  });
+  // A bridge turns some constants, such as a list of axes, into attributes.
+  const used = new Set(nodes.flatMap(({ inputs }) => inputs ?? []));
+  const before = nodes
+    .filter(({ kind, name }) => kind !== 'constant' || used.has(name))
+    .map((node): Box => {
+      if (node.op === undefined) return leaf(node);
+      const kind = fates.get(node.label) ?? (steps ? 'spared' : 'op');
+      return { ...leaf(node), inputs: node.inputs ?? [], title: node.op, kind };
+    });
 
   const made = new Set(steps?.flatMap(({ outputs }) => outputs));
   const read = new Set(steps?.flatMap(({ inputs }) => inputs));

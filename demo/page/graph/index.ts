@@ -25,7 +25,7 @@ const SAMPLES: Record<string, { label: string; about: string }> = {
   },
   recommender: {
     label: 'Recommender',
-    about: 'The rated history fuses into a bag. The second lookup has no row weights, so it stays.',
+    about: 'The rated history becomes one embeddingBag. The offer’s lookup stays as it is.',
   },
 };
 /** Every table of the samples has this many rows. */

@@ -15,11 +15,11 @@ import {
   tensor,
 } from 'strew';
 
-/** The share of the way home that a grain goes in a step. */
-const PULL = 0.07;
+/** A grain's distance from home falls by a factor of e in this time. */
+const DRIFT_MS = 240;
 /** In cells, squared. */
 const GUST_REACH = 40;
-const SETTLED = 0.05;
+const SETTLED = 0.01;
 
 export class Grains {
   readonly #homes;
@@ -50,8 +50,8 @@ export class Grains {
   }
 
   /** Returns whether any grain is still on its way. */
-  drift(): boolean {
-    this.#move(() => mul(sub(this.#homes, this.#places), PULL));
+  drift(ms: number): boolean {
+    this.#move(() => mul(sub(this.#homes, this.#places), 1 - Math.exp(-ms / DRIFT_MS)));
     return scope(() => {
       const gap = sub(this.#homes, this.#places);
       return Number(max(mul(gap, gap)).item()) > SETTLED;

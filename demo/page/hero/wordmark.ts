@@ -67,15 +67,20 @@ export function startWordmark(canvas: HTMLCanvasElement): void {
   if (prefersStillness()) return;
 
   let isMoving = false;
+  let lastFrame = 0;
   const frame = (): void => {
-    isMoving = grains.drift();
+    const now = performance.now();
+    isMoving = grains.drift(now - lastFrame);
+    lastFrame = now;
     draw(context, grains.count());
     if (isMoving) requestAnimationFrame(frame);
   };
   const blow = (strength: number, point?: [number, number]): void => {
     grains.blow(strength, point);
-    if (!isMoving) requestAnimationFrame(frame);
+    if (isMoving) return;
     isMoving = true;
+    lastFrame = performance.now();
+    requestAnimationFrame(frame);
   };
   canvas.addEventListener('pointermove', ({ offsetX, offsetY }) => {
     const pitch = canvas.clientWidth / COLUMNS;

@@ -6,6 +6,8 @@ import type { Lesson, Operand } from './lessons.js';
 import { fieldsOf, nameOfCell, strip } from './strip.js';
 
 const HUES = 4;
+/** Cells share the width. No lesson has more results than this, or than it has sources. */
+const LEAST_CELLS = 6;
 
 /** A colour for each source cell: one for each row, or for each cell of a lone vector. */
 function huesOf(sources: Operand[]): number[] {
@@ -42,7 +44,7 @@ export class Board {
     const strips = sources.map((source, at) => strip(source, fields[at], this.#indices('source')));
     this.element = el(
       'div',
-      { class: 'board' },
+      { class: 'board', style: `--cells: ${Math.max(this.#sourceCells.length, LEAST_CELLS)}` },
       el('div', { class: 'lane sources' }, ...strips),
       this.#canvas,
       this.#lower,

@@ -74,8 +74,9 @@ export const LESSONS = {
     run: ([dy], indices) => [gatherGrad(dy, indices, [4, 2], { bounds })],
   }),
   scatterNd: ({ bounds }) => ({
-    explanation: 'Each update goes to the row and column above it, in zeros. Duplicates add up.',
-    sources: [counting('updates', [4], 10)],
+    explanation:
+      'Each update goes to the cell whose row and column are above it. Duplicates add up.',
+    sources: [{ name: 'updates', shape: [4], values: [10, 7, 20, 5] }],
     steering: {
       name: 'indices',
       shape: [4, 2],

@@ -46,7 +46,7 @@ export function strip(
       'div',
       { class: 'row' },
       tags
-        ? el('div', { class: 'tag' }, el('span', {}, 'index'), ...tags[at])
+        ? el('div', { class: 'tag' }, at === 0 && el('span', {}, 'indices'), ...tags[at])
         : el('div', { class: 'tag' }, shape.length > 1 && `row ${at}`),
       el('div', { class: 'cells' }, ...row),
     ),

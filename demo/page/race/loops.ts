@@ -1,4 +1,4 @@
-// The plain loops, written to win: typed arrays, no intermediates, no index checks, and an output
+// The plain loops, given every advantage: typed arrays, no intermediates, no index checks, and an output
 // that is allocated once, outside the timing.
 
 type Floats = Float32Array;

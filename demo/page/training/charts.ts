@@ -3,16 +3,28 @@ import * as Plot from '@observablehq/plot';
 import { STATES } from '../shared/network.js';
 import type { Dot } from './airports.js';
 
-const LANDMARKS = ['SEA', 'SFO', 'LAX', 'PHX', 'DEN', 'DFW', 'MSP', 'ORD', 'ATL', 'MIA', 'JFK'];
+const MOST_LANDMARKS = 14;
+/** In pixels. */
+const LABEL_SPACING = 42;
 const ROOM = 0.96;
 const hueOf = ({ region }: Dot): string => `var(--hue-${region})`;
+
+/** The busiest airports, but for those that lie within `spacing` of another label. */
+function landmarksAmong(dots: Dot[], chosen: Dot, spacing: number): Dot[] {
+  const labelled = [chosen];
+  for (const dot of dots.toSorted((a, b) => b.flights - a.flights).slice(0, MOST_LANDMARKS)) {
+    if (labelled.every(({ x, y }) => Math.hypot(x - dot.x, y - dot.y) > spacing))
+      labelled.push(dot);
+  }
+  return labelled.slice(1);
+}
 
 /** Draws `dots` in `frame`, and returns a function that finds the one near a point of the frame. */
 export function drawAirports(frame: HTMLElement, dots: Dot[], chosen: Dot, neighbours: Dot[]) {
   const { clientWidth: width, clientHeight: height } = frame;
-  const kmPerPixel = ROOM * Math.max(STATES[0] / width, STATES[1] / height);
+  const kmPerPixel = 2 * ROOM * Math.max(STATES[0] / width, STATES[1] / height);
   const axis = (pixels: number) => ({
-    domain: [-pixels * kmPerPixel, pixels * kmPerPixel],
+    domain: [-0.5, 0.5].map((end) => end * pixels * kmPerPixel),
     axis: null,
     clamp: true,
   });
@@ -20,7 +32,7 @@ export function drawAirports(frame: HTMLElement, dots: Dot[], chosen: Dot, neigh
   const circle = { ...place, r: 'flights', fill: hueOf };
   const label = { ...place, text: 'code', dy: -13, stroke: 'var(--surface)', strokeWidth: 4 };
   const near = [chosen, ...neighbours];
-  const landmarks = dots.filter((dot) => LANDMARKS.includes(dot.code) && dot !== chosen);
+  const landmarks = landmarksAmong(dots, chosen, LABEL_SPACING * kmPerPixel);
   // One broken line is far quicker to draw than a link for each airport.
   const spokes = dots.flatMap((dot) => (dot.flights > 0 ? [dot, dots[dot.partner], {}] : []));
   const plot = Plot.plot({

@@ -1,0 +1,49 @@
+import { eventually } from '../support/part.js';
+
+const MATCH = 'Match to the real map (R²)';
+const stepOf = async (part) => Number.parseInt((await part.figure('Step')).replace(',', ''), 10);
+const numberIn = async (part, label) => Number(await part.figure(label));
+
+export function trainingTests(demo) {
+  test('it learns where airports are, and shows their neighbours', async () => {
+    const part = await demo.part('training');
+    const firstLoss = await numberIn(part, 'Loss');
+    expect(await stepOf(part)).toBe(1);
+    expect(await numberIn(part, MATCH)).toBeLessThan(0.2);
+    expect(await part.text('.listing code')).toMatch(/valueAndGrad.*gather.*scatterInPlace/s);
+
+    await part.button('Train').press('Enter');
+    await part.button('Train again').waitFor();
+    expect(await numberIn(part, 'Loss')).toBeLessThan(firstLoss - 0.1);
+    expect(await numberIn(part, MATCH)).toBeGreaterThan(0.75);
+    const curve = await part.find('.loss [aria-label=line] path').getAttribute('d');
+    expect(curve.split('L').length).toBeGreaterThan(50);
+
+    await part.find('select').selectOption('OAK');
+    const neighbours = await part.texts('.neighbours span');
+    expect(neighbours).toHaveLength(5);
+    expect(neighbours.filter((name) => name.endsWith(', CA')).length).toBeGreaterThanOrEqual(3);
+
+    // Plot draws the largest dot first.
+    await part.radio('Real map').check();
+    const { x, y, width, height } = await part.find('.embedding circle').first().boundingBox();
+    await part.page.mouse.move(x + width / 2, y + height / 2);
+    expect(await part.find('select').inputValue()).toBe('ATL');
+    expect(await part.texts('.neighbours span')).not.toEqual(neighbours);
+
+    await part.button('Reset').click();
+    await eventually(async () => expect(await stepOf(part)).toBe(1));
+  });
+
+  test('it starts by itself once seen, and can be paused', async () => {
+    const part = await demo.part('training', { reducedMotion: 'no-preference' });
+    await eventually(async () => expect(await stepOf(part)).toBeGreaterThan(10));
+    await part.button('Pause').click();
+    await eventually(async () => {
+      const step = await stepOf(part);
+      await part.page.waitForTimeout(1000);
+      expect(await stepOf(part)).toBe(step);
+    });
+    expect(await part.text('.toggle')).toBe('Train');
+  });
+}

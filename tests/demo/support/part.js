@@ -1,0 +1,75 @@
+// One part of the page, handled as a user would.
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const PATIENCE_MS = 120_000;
+
+/** Retries `check` until it does not throw. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export class Part {
+  static async of(page, id) {
+    const part = Object.assign(new Part(), { page, root: page.locator(`#${id}`) });
+    await part.root.evaluate((element) => element.scrollIntoView());
+    await page.locator(`#${id}[data-started]`).waitFor();
+    return part;
+  }
+
+  find(selector) {
+    return this.root.locator(selector);
+  }
+
+  text(selector) {
+    return this.find(selector).textContent();
+  }
+
+  texts(selector) {
+    return this.find(selector).allTextContents();
+  }
+
+  figure(label) {
+    return this.text(`[data-figure="${label}"]`);
+  }
+
+  radio(name) {
+    return this.root.getByRole('radio', { name, exact: true });
+  }
+
+  button(name) {
+    return this.root.getByRole('button', { name, exact: true });
+  }
+
+  /** Waits until the part's worker has caught up. */
+  idle() {
+    return this.root.and(this.page.locator('[aria-busy=false]')).waitFor();
+  }
+
+  async upload(name, bytes) {
+    const file = { name, mimeType: 'application/octet-stream', buffer: Buffer.from(bytes) };
+    await this.find('input[type=file]').setInputFiles(file);
+    await this.idle();
+  }
+
+  async drop(name, bytes) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ([name, bytes]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([Uint8Array.from(bytes)], name));
+        return transfer;
+      },
+      [name, [...bytes]],
+    );
+    await this.find('.panel').dispatchEvent('drop', { dataTransfer });
+    await this.idle();
+  }
+}
+
+/** A name that would add an element to the page if it were taken for markup. */
+export const MARKUP = '<mark>x';
