@@ -13,8 +13,10 @@ export interface Box {
   device?: Device;
 }
 
-const isFused = ({ label }: ProgramStep, nodes: Map<string | undefined, GraphNode>): boolean =>
-  !nodes.has(label);
+/** The labels of the ops that a step stands for. A name may hold a plus sign too. */
+const labelsOf = ({ label }: ProgramStep): string[] => label.split(/(?<=_op_\d+)\+/);
+
+const kindOf = (step: ProgramStep): Box['kind'] => (labelsOf(step).length > 1 ? 'fused' : 'op');
 
 const leaf = ({ name, shape, kind }: GraphNode): Box => ({
   outputs: [name],
@@ -26,12 +28,10 @@ const leaf = ({ name, shape, kind }: GraphNode): Box => ({
 
 /** Without steps, as when a run has failed, there is only the diagram from before. */
 export function diagramsOf(nodes: GraphNode[], steps?: ProgramStep[]) {
-  const byLabel = new Map(nodes.map((node) => [node.label, node]));
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const fates = new Map<string | undefined, Box['kind']>();
   for (const step of steps ?? []) {
-    if (!isFused(step, byLabel)) fates.set(step.label, 'op');
-    else for (const label of step.label.split('+')) fates.set(label, 'fused');
+    for (const label of labelsOf(step)) fates.set(label, kindOf(step));
   }
 
   // A bridge turns some constants, such as a list of axes, into attributes.
@@ -54,7 +54,7 @@ export function diagramsOf(nodes: GraphNode[], steps?: ProgramStep[]) {
         inputs: step.inputs,
         title: step.op,
         detail: formatShape(byName.get(step.outputs[0])?.shape ?? null),
-        kind: isFused(step, byLabel) ? 'fused' : 'op',
+        kind: kindOf(step),
         device: step.device,
       }),
     ),

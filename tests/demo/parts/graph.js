@@ -5,7 +5,7 @@ const vector = { dtype: 'float32', shape: [4] };
 
 const modelOf = (nodes, constants = {}) =>
   encodeModel('test', {
-    inputs: { [MARKUP]: vector },
+    inputs: { [MARKUP]: vector, ids: { dtype: 'int64', shape: [4] } },
     constants,
     nodes,
     outputs: { [nodes.at(-1)[0]]: vector },
@@ -42,13 +42,15 @@ export function graphTests(demo) {
     const part = await demo.part('graph');
     const nodes = [
       ['unused', 'Exp', [MARKUP]],
-      ['a+b', 'Relu', [MARKUP]],
+      ['a+b', 'Gather', [MARKUP, 'ids']],
+      ['y', 'ReduceSum', ['a+b']],
     ];
     await part.drop(`${MARKUP}.onnx`, modelOf(nodes));
-    expect(await part.texts('tbody code')).toEqual([`a+b = relu(${MARKUP})`]);
-    expect(await titles(part, '.after')).toEqual([MARKUP, 'relu']);
+    expect(await part.texts('tbody code')).toEqual([`y = embeddingBag(${MARKUP}, ids)`]);
+    expect(await titles(part, '.after')).toEqual([MARKUP, 'ids', 'embeddingBag']);
+    expect(await titles(part, '.before [data-kind=fused]')).toEqual(['gather', 'sum']);
     expect(await titles(part, '.before [data-kind=spared]')).toEqual(['exp']);
-    expect(await part.find('mark, .diagram [data-kind=fused]').count()).toBe(0);
+    expect(await part.find('mark').count()).toBe(0);
   });
 
   test('a long model is cut short, saying so', async () => {
@@ -60,7 +62,7 @@ export function graphTests(demo) {
     ]);
     await part.upload('long.onnx', modelOf(nodes));
     expect(await part.figure('Ops to steps')).toBe('1,000 → 1,000');
-    expect(await part.text('.before p')).toBe('Showing 101 of 1,001 nodes.');
+    expect(await part.text('.before p')).toBe('Showing 101 of 1,002 nodes.');
     expect(await part.text('tbody tr:last-child')).toBe('and 800 more');
   });
 
@@ -74,7 +76,7 @@ export function graphTests(demo) {
     const seven = { dtype: 'int64', shape: [4], data: BigInt64Array.of(0n, 1n, 2n, 7n) };
     await part.upload('index.onnx', modelOf([['y', 'Gather', [MARKUP, 'seven']]], { seven }));
     expect(await part.text('.problem')).toMatch(/did not run.*indices\[3\] is 7/);
-    expect(await titles(part, '.before')).toEqual([MARKUP, 'seven', 'gather']);
+    expect(await titles(part, '.before')).toEqual([MARKUP, 'seven', 'ids', 'gather']);
     expect(await part.find('mark').count()).toBe(0);
   });
 }
