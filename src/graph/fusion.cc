@@ -115,7 +115,7 @@ int Chain::RowAxis(const Shape& shape) const {
 
 Shape Chain::BaggedShape(const Call& call) const {
   Shape shape = shape_;
-  for (int axis = RowAxis(shape); axis-- > 0 && IsReduced(call, axis, shape.rank());) {
+  for (int axis = RowAxis(shape) - 1; axis >= 0 && IsReduced(call, axis, shape.rank()); --axis) {
     shape[axis] = 1;
   }
   return shape;
