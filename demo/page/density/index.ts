@@ -23,8 +23,9 @@ const SOURCES: Record<SourceName, { label: string; value: string; about: string 
   },
   postalCodes: {
     label: 'Postal codes',
-    value: 'km to an airline airport',
-    about: 'Real points: the postal codes of the United States, from GeoNames.',
+    value: 'distance, km',
+    about:
+      'Real points: US postal codes, from GeoNames. The value is the distance to an airline airport.',
   },
   attractor: {
     label: 'Attractor',

@@ -2,6 +2,9 @@
 import { bulkOf } from './bulk.js';
 import { LEVELS, PIXELS } from './palette.js';
 
+/** A wider log scale would spend its colours on stray points, and wash out the rest. */
+const MOST_RATIO = 48;
+
 export interface Picture {
   image: ImageData;
   /** The values at the ends of the palette; undefined if no point is in view. */
@@ -16,6 +19,7 @@ export function shade(grid: Float32Array, width: number, prefersLog: boolean): P
   if (range === undefined) return { image, range, isLogarithmic: false };
 
   const isLogarithmic = prefersLog && range[0] > 0;
+  if (isLogarithmic) range[0] = Math.max(range[0], range[1] / MOST_RATIO);
   const [low, high] = isLogarithmic ? range.map(Math.log) : range;
   // If all bins are alike, they take the middle of the palette.
   const [base, slope] = high > low ? [0, LEVELS / (high - low)] : [LEVELS / 2, 0];

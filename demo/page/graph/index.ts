@@ -20,7 +20,7 @@ const SAMPLES: Record<string, { label: string; about: string }> = {
     about: 'A graph network’s layer. Fused, the message on each edge is never stored.',
   },
   'text-classifier': {
-    label: 'Text classifier',
+    label: 'Classifier',
     about: 'A bag of words. The lookup and the mean become one embeddingBag.',
   },
   recommender: {

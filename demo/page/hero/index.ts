@@ -1,5 +1,5 @@
 // The top of the page: the install line, a first example, and what this machine offers.
-import { gather, scatterNd, scope, tensor } from 'strew';
+import { gather, scatterNd, scope } from 'strew';
 import { showCode } from '../shared/code.js';
 
 import { el, find } from '../shared/dom.js';
@@ -15,11 +15,11 @@ function example(): string {
   ];
   return scope(() =>
     [
-      "import { gather, init, scatterNd, tensor } from 'strew';",
+      "import { gather, init, scatterNd } from 'strew';",
       'await init();',
       '',
-      `gather(tensor(${formatValues(rows)}), [2, 0]);`,
-      `// => ${formatValues(gather(tensor(rows), [2, 0]).toArray())}`,
+      `gather(${formatValues(rows)}, [2, 0]);`,
+      `// => ${formatValues(gather(rows, [2, 0]).toArray())}`,
       'scatterNd([[1], [1], [3]], [10, 20, 5], [4]);',
       `// => ${formatValues(scatterNd([[1], [1], [3]], [10, 20, 5], [4]).toArray())}`,
     ].join('\n'),

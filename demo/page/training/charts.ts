@@ -6,6 +6,8 @@ import type { Dot } from './airports.js';
 const MOST_LANDMARKS = 14;
 /** In pixels. */
 const LABEL_SPACING = 42;
+/** The loss axis covers these from the start, so that it stands still. */
+const USUAL_LOSSES = [0.5, 0.75];
 const ROOM = 0.96;
 const hueOf = ({ region }: Dot): string => `var(--hue-${region})`;
 
@@ -69,6 +71,7 @@ export function drawAirports(frame: HTMLElement, dots: Dot[], chosen: Dot, neigh
 }
 
 export function drawLoss(frame: HTMLElement, losses: [number, number][], steps: number): void {
+  const span = [...USUAL_LOSSES, ...losses.map(([, loss]) => loss)];
   frame.replaceChildren(
     Plot.plot({
       width: frame.clientWidth,
@@ -78,7 +81,13 @@ export function drawLoss(frame: HTMLElement, losses: [number, number][], steps: 
       marginBottom: 20,
       ariaLabel: 'Loss by training step',
       x: { domain: [0, steps], ticks: 3, tickSize: 0, label: null },
-      y: { ticks: 3, nice: true, grid: true, tickSize: 0, label: null },
+      y: {
+        domain: [Math.min(...span), Math.max(...span)],
+        ticks: 3,
+        grid: true,
+        tickSize: 0,
+        label: null,
+      },
       marks: [
         Plot.line(losses, { stroke: 'var(--accent)', strokeWidth: 1.75 }),
         Plot.dot(losses.slice(-1), { fill: 'var(--accent)', r: 3.5 }),

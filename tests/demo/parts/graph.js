@@ -19,7 +19,7 @@ export function graphTests(demo) {
     for (const [name, fused, steps] of [
       ['Message passing', ['gather', 'mul', 'scatterNdUpdate'], 'gatherReduce matmul relu'],
       ['Recommender', ['gather', 'mul', 'sum'], 'embeddingBag gather mul sum sigmoid'],
-      ['Text classifier', ['gather', 'mean'], 'embeddingBag matmul add softmax'],
+      ['Classifier', ['gather', 'mean'], 'embeddingBag matmul add softmax'],
     ]) {
       await part.radio(name).check();
       await part.idle();
