@@ -24,8 +24,13 @@ export function unknownOption(op: string, name: string, allowed: readonly string
 }
 
 export function checkIsOptions(op: string, options: unknown): asserts options is object {
-  const isObject = typeof options === 'object' && options !== null;
-  if (!isObject || Array.isArray(options) || ArrayBuffer.isView(options)) {
+  // Not `!(typeof … && … !== null)`, which the minifier of webpack 5.114 inverts.
+  if (
+    typeof options !== 'object' ||
+    !options ||
+    Array.isArray(options) ||
+    ArrayBuffer.isView(options)
+  ) {
     throw badArgument(op, 'options', options, 'an object');
   }
 }
