@@ -11,10 +11,30 @@ async function compileEmbedded(): Promise<WebAssembly.Module> {
   return compileBytes(new Uint8Array(await new Response(stream).arrayBuffer()), 'strew.wasm');
 }
 
+/** Before release 8, Vite's dev server copies the JavaScript here and leaves all else behind. */
+const VITE_COPY = /\/\.vite\/deps\/(?=[^/]*$)/;
+
+const located = ({ href }: URL) => href.replace(VITE_COPY, '/strew/dist/');
+
+const threadedWasm = () => new URL('./strew-threads.wasm', import.meta.url);
+
+function newWorker(): Worker {
+  const wasm = threadedWasm();
+  return VITE_COPY.test(wasm.href)
+    ? new Worker(located(wasm).replace(/[^/]*$/, 'strew-worker.js'), {
+        type: 'module',
+        name: 'em-pthread',
+      })
+    : new Worker(new URL('./strew-worker.js', import.meta.url), {
+        type: 'module',
+        name: 'em-pthread',
+      });
+}
+
 export const host: Host = {
   async compileOwn() {
     try {
-      return await compileFetched(new URL('./strew.wasm', import.meta.url));
+      return await compileFetched(located(new URL('./strew.wasm', import.meta.url)));
     } catch (error) {
       return compileEmbedded().catch(() => Promise.reject(error));
     }
@@ -22,13 +42,10 @@ export const host: Host = {
   compileAt: compileFetched,
   threads: {
     cores: () => globalThis.navigator?.hardwareConcurrency || 1,
-    compileOwn: async () => compileFetched(new URL('./strew-threads.wasm', import.meta.url)),
+    compileOwn: async () => compileFetched(located(threadedWasm())),
     glue: async () => (await import('../threaded-glue.js')).glue,
     startWorker(onError) {
-      const worker = new Worker(new URL('./strew-worker.js', import.meta.url), {
-        type: 'module',
-        name: 'em-pthread',
-      });
+      const worker = newWorker();
       worker.addEventListener('error', (event) => {
         onError(new Error(event.message || 'the worker did not load'));
       });
