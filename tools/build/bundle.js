@@ -50,6 +50,7 @@ const commonOptions = (host, threads) => ({
   external: ['node:*'],
   // Hides the glue's AMD export from users' bundlers.
   define: { define: 'undefined' },
+  inject: host === 'node' ? ['web/load/hosts/node-text.ts'] : [],
   plugins: [generatedModules(host, threads)],
   minify: host === 'web',
   logLevel: 'warning',

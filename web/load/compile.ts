@@ -18,13 +18,16 @@ export function requireSimd(): void {
 export async function compileBytes(
   bytes: Uint8Array<ArrayBuffer>,
   origin: string,
+  compile: (
+    bytes: BufferSource,
+  ) => WebAssembly.Module | Promise<WebAssembly.Module> = WebAssembly.compile,
 ): Promise<WebAssembly.Module> {
   if (WASM_MAGIC.some((byte, i) => bytes[i] !== byte)) {
     const isHtml = /^\s*</.test(new TextDecoder().decode(bytes.subarray(0, 64)));
     throw initError(`${origin} is ${isHtml ? 'an HTML page, ' : ''}not WebAssembly`, SERVE_WASM);
   }
   try {
-    return await WebAssembly.compile(bytes);
+    return await compile(bytes);
   } catch (cause) {
     throw initError(
       `${origin} did not compile`,

@@ -17,7 +17,8 @@ async function compileFile(file: string | URL): Promise<WebAssembly.Module> {
       cause,
     );
   }
-  return compileBytes(bytes, String(file));
+  // Functions compile on first call, so there is less to do here than a trip to the pool costs.
+  return compileBytes(bytes, String(file), (all) => new WebAssembly.Module(all));
 }
 
 function startWorker(onError: (cause: unknown) => void): PoolWorker {
