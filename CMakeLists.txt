@@ -33,22 +33,16 @@ endif()
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cc)
 
-# Time goes to the kernels; everything else is built for size.
-function(optimize level)
-  foreach(folder IN LISTS ARGN)
-    file(GLOB_RECURSE files ${folder}/*.cc)
-    set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS ${level})
-  endforeach()
-endfunction()
-optimize(-O3 src/kernels)
-optimize(-Os src/core src/ops)
-optimize(-Oz src/graph src/bridges bindings)
+# Time goes to the kernels, which are vectorised and unrolled by hand. The rest is built for size.
+file(GLOB kernels src/kernels/*.cc)
+set_source_files_properties(${kernels} PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-lto;-fno-vectorize;-fno-slp-vectorize;-fno-unroll-loops")
 
 target_compile_definitions(strew_options INTERFACE NDEBUG)
-target_compile_options(strew_options INTERFACE -Os -msimd128 -fwasm-exceptions)
+target_compile_options(strew_options INTERFACE -Oz -flto -msimd128 -fwasm-exceptions)
 target_link_libraries(strew_options INTERFACE embind)
 target_link_options(strew_options INTERFACE
-  -O3 -msimd128 -fwasm-exceptions --no-entry
+  -Oz -msimd128 -fwasm-exceptions --no-entry
   -Wno-version-check
   # The glue knows no host: web/load fetches and compiles the module, and starts the workers.
   -sMODULARIZE -sEXPORT_NAME=createModule -sFILESYSTEM=0 -sPOLYFILL=0

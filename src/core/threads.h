@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,7 +18,29 @@ int ThreadCount();
 // Calls `task(context, i)` once for each i below `count`, and returns when all are done.
 void RunTasks(size_t count, void (*task)(const void* context, size_t index), const void* context);
 
+// For sections of a few instructions.
+class SpinLock {
+ public:
+  template <class Section>
+  void Hold(const Section& section) {
+    while (held_.exchange(true)) {
+    }
+    section();
+    held_ = false;
+  }
+
+ private:
+  std::atomic<bool> held_ = false;
+};
+
 #else
+
+struct SpinLock {
+  template <class Section>
+  void Hold(const Section& section) {
+    section();
+  }
+};
 
 inline int StartThreads(int /*count*/) { return 1; }
 constexpr int ThreadCount() { return 1; }

@@ -48,6 +48,24 @@ HWY_NOINLINE void PickEach(RowPick pick, Copier copy) {
   }
 }
 
+// Wasm has no prefetch. Loading a byte of many rows at once lets their cache and page misses
+// overlap, which the long copies between them would prevent.
+HWY_NOINLINE void PickFarRows(RowPick pick) {
+  constexpr size_t kRowsAtOnce = 32;
+  constexpr size_t kTouchStep = 256;
+  const size_t touched = std::min(pick.row_bytes, 2 * kTouchStep);
+  for (size_t left = pick.count; left > 0; left -= pick.count) {
+    pick.count = std::min(left, kRowsAtOnce);
+    for (size_t i = 0; i < pick.count; ++i) {
+      const volatile uint8_t* row = pick.source + pick.from[i] * pick.row_bytes;
+      for (size_t at = 0; at < touched; at += kTouchStep) static_cast<void>(row[at]);
+    }
+    PickEach<false>(pick, LongCopier{});
+    pick.from += pick.count;
+    pick.out += pick.count * pick.row_bytes;
+  }
+}
+
 void Transpose4x4(uint8_t* out, size_t out_stride, const uint8_t* source, size_t source_stride) {
   const Full<uint32_t> d;
   const Full<uint64_t> pairs;
@@ -145,6 +163,8 @@ void PickRows(const RowPick& pick) {
     FillElements(pick.out, 0, 1, pick.planes * pick.count * bytes);
     return WithCopier(bytes, [&](auto copy) { PickEach<true>(pick, copy); });
   }
+  constexpr size_t kCachedBytes = size_t{4} << 20;
+  if (bytes >= 128 && pick.planes == 1 && pick.plane_bytes > kCachedBytes) return PickFarRows(pick);
   if (bytes <= 8 && (bytes & (bytes - 1)) == 0) {
     return WithBits(bytes, [&]<class T>(T /*lane*/) { PickElements<T>(pick); });
   }

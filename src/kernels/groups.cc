@@ -125,6 +125,14 @@ void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_
   }
 }
 
+void NumberCountedRows(uint32_t* counts, size_t row_count) {
+  const Full<uint32_t> d;
+  for (size_t i = 0; i < row_count; i += 4) {
+    const auto is_empty = hn::VecFromMask(d, hn::Eq(hn::LoadU(d, counts + i), hn::Zero(d)));
+    StoreUpTo(hn::Or(hn::Iota(d, i), is_empty), d, counts + i, row_count - i);
+  }
+}
+
 void NumberPicksByGroup(const Groups& groups, uint32_t* out, size_t count) {
   FillElements(out, kSkipped, sizeof(uint32_t), count);
   const auto* starts = groups.starts.data<uint32_t>();

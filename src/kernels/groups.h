@@ -23,6 +23,9 @@ Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count);
 // How often each of `row_count` rows occurs.
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count);
 
+// Turns each count into its own position, or into kSkipped where it is 0.
+void NumberCountedRows(uint32_t* counts, size_t row_count);
+
 // Each gives a row number, or kSkipped, to all `count` picks: the number of the pick's group; or
 // its own row, if it is the last pick of its group.
 void NumberPicksByGroup(const Groups& groups, uint32_t* out, size_t count);

@@ -77,16 +77,18 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size,
   const size_t block_columns = kPanelsPerBlock * panel_columns;
   const MatrixView& a = product.a;
   const MatrixView& b = product.b;
+  // A transposed `a` gives a band only part of each line, which has to stay for the next bands.
+  const size_t depth_block = a.column_stride == 1 ? kDepthBlock : kDepthBlock / 16;
   alignas(64) uint8_t panels[kPanelsPerBlock * kDepthBlock * kPanelBytes];
   // Stands in for the part of a tile that hangs over an edge of the result.
   alignas(16) uint8_t overhang[kMatmulBand][kPanelBytes] = {};
 
   for (size_t first = 0; first < product.columns; first += block_columns) {
     const size_t last = std::min(product.columns, first + block_columns);
-    for (size_t k = 0; k < product.depth; k += kDepthBlock) {
+    for (size_t k = 0; k < product.depth; k += depth_block) {
       Tile tile{};
       tile.a_step = a.column_stride * size;
-      tile.depth = std::min(kDepthBlock, product.depth - k);
+      tile.depth = std::min(depth_block, product.depth - k);
       tile.continues = k > 0;
       const auto panel_at = [&](size_t column) {
         return panels + (column - first) * size * tile.depth;

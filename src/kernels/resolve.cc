@@ -199,12 +199,13 @@ IndexSummary ResolveIndices(const uint8_t* indices, DType dtype, const Addressin
       for (size_t i = count * depth; i < 4 * depth; ++i) narrowed[i] = narrowed[i - depth];
       uint32_t padded[4];
       CombineCoordinates(narrowed, 4, addressing, bounds, padded, summary);
-      CopyBytes(rows + begin, padded, count * sizeof(uint32_t));
+      CopyBytes(rows, padded, count * sizeof(uint32_t));
     } else {
-      CombineCoordinates(coordinates, count, addressing, bounds, rows + begin, summary);
+      CombineCoordinates(coordinates, count, addressing, bounds, rows, summary);
     }
-    if (addressing.base.rank > 0) AddBase(addressing.base, begin, count, rows + begin);
+    if (addressing.base.rank > 0) AddBase(addressing.base, begin, count, rows);
     begin += count;
+    rows += count;
   }
   return summary;
 }

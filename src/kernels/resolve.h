@@ -18,7 +18,7 @@ struct IndexSummary {
 // For 32-bit indices, signed or not, into one axis of `size`.
 IndexSummary ScanIndices(const uint32_t* indices, size_t count, uint32_t size);
 
-// Writes rows[begin, end), with kSkipped for a pick that `bounds` does not bring into range.
+// Writes the rows of picks [begin, end), with kSkipped where `bounds` leaves one out of range.
 IndexSummary ResolveIndices(const uint8_t* indices, DType dtype, const Addressing& addressing,
                             Bounds bounds, size_t begin, size_t end, uint32_t* rows);
 

@@ -6,7 +6,6 @@
 
 #include "core/dtype.h"
 #include "core/indexing.h"
-#include "kernels/groups.h"
 
 namespace strew {
 
@@ -40,21 +39,5 @@ ScatterKernel ScatterKernelFor(Reduce reduce, DType source);
 // Divides each float row whose count is not 0 by its count plus `extra`.
 void DivideRows(uint8_t* rows, DType dtype, const uint32_t* counts, uint32_t extra, size_t count,
                 size_t width);
-
-// The same reduction into one float32 plane at least 4 wide, a row at a time.
-struct GroupedScatter {
-  RowScatter rows;
-  const Groups* groups;
-  bool reads_self;  // Whether a row's old value takes part.
-  bool divides;     // Whether the sum becomes a mean.
-  bool fills;       // Whether rows without picks are set to `fill`.
-  uint64_t fill;
-};
-
-// Does groups [begin, end), with the empty rows before each, and those after the very last.
-using GroupedKernel = void (*)(const GroupedScatter& scatter, size_t begin, size_t end);
-
-// For sum, mean, min and max, from float32 or float16.
-GroupedKernel GroupedKernelFor(Reduce reduce, DType source, bool weighted);
 
 }  // namespace strew

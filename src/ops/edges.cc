@@ -87,6 +87,7 @@ Rows BagsOf(const Tensor& ids, const Tensor* offsets) {
     if (bag == count) return length;
     return offsets != nullptr ? offsets->IntegerAt(bag) : static_cast<int64_t>(bag) * ids.shape[1];
   };
+  bags.groups_cheaply = true;
   bags.has_skips = count == 0;
   if (count == 0) {
     FillElements(bags.owned.data(), kSkipped, sizeof(uint32_t), bags.count);

@@ -1,4 +1,5 @@
 // The three gathers, and the scatters into zeros that are their gradients. Plans fill `index`.
+#include "kernels/copy.h"
 #include "ops/addressing.h"
 #include "ops/op.h"
 #include "ops/rows.h"
@@ -30,9 +31,24 @@ void PlanGatherElements(const Call& call, Plan& plan) {
 }
 
 void RunGather(const Call& call, const Plan& plan, Tensor* outputs) {
-  const Rows rows = ResolveRows(call[1], "indices", plan.index, call.attrs.bounds());
-  outputs[0] = AllocateOutput(plan);
-  GatherRows(call[0], rows, plan.index, outputs[0]);
+  const Addressing& addressing = plan.index;
+  const Bounds bounds = call.attrs.bounds();
+  const Tensor& picked = outputs[0] = AllocateOutput(plan);
+  const size_t row_bytes = addressing.width * SizeOf(plan.dtype);
+  if (row_bytes == 0 || !PrefersStreaming(call[1], addressing, bounds)) {
+    return GatherRows(call[0], ResolveRows(call[1], "indices", addressing, bounds), addressing,
+                      picked);
+  }
+  const auto pick = [&](const Rows& block, size_t first) {
+    PickRows({.out = picked.data() + first * row_bytes,
+              .source = call[0].data(),
+              .from = block.data,
+              .count = block.count,
+              .row_bytes = row_bytes,
+              .has_skips = block.has_skips,
+              .plane_bytes = addressing.rows * row_bytes});
+  };
+  StreamRows(call[1], "indices", addressing, bounds, row_bytes + 8, pick);
 }
 
 const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan) {
@@ -68,9 +84,8 @@ void PlanScatterNd(const Call& call, Plan& plan) {
 }
 
 Tensor SumIntoZeros(const Tensor& values, const Tensor& indices, Bounds bounds, const Plan& plan) {
-  const Rows rows = ResolveRows(indices, "indices", plan.index, bounds);
   Tensor sums = AllocateOutput(plan);
-  ScatterRows({.source = values, .addressing = plan.index, .to = &rows}, sums);
+  ScatterByIndices({.source = values, .addressing = plan.index}, indices, "indices", bounds, sums);
   return sums;
 }
 

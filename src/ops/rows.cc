@@ -1,12 +1,12 @@
 #include "ops/rows.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 #include <memory>
 
 #include "core/error.h"
 #include "core/threads.h"
+#include "kernels/copy.h"
 #include "kernels/resolve.h"
 
 namespace strew {
@@ -17,6 +17,7 @@ class IndexNotes final : public BufferNotes {
   void Shed() override {
     rows = {};
     groups = {};
+    sources = {};
   }
 
   Addressing addressing;
@@ -26,16 +27,24 @@ class IndexNotes final : public BufferNotes {
   IndexSummary summary;
   Buffer rows;
   Groups groups;
+  // Another index tensor's rows in the order of `groups`, and which contents and edition they are.
+  Buffer sources;
+  uint64_t sources_key = 0;
 };
 
 namespace {
 
 // Below this, looking again is as quick as remembering.
 constexpr size_t kLeastIndicesToRemember = 1024;
+constexpr size_t kStreamedBlock = 1024;
 
 // Whether an index that is in range is its own row number.
 bool IsDirect(const Addressing& addressing) {
   return addressing.depth == 1 && addressing.strides[0] == 1 && addressing.base.rank == 0;
+}
+
+bool MayBorrow(const Tensor& indices, const Addressing& addressing) {
+  return IsDirect(addressing) && SizeOf(indices.dtype) == sizeof(uint32_t);
 }
 
 bool StillHolds(const IndexNotes& notes, const Addressing& now, Bounds bounds) {
@@ -56,6 +65,20 @@ IndexNotes* NotesOf(const Tensor& indices) {
   std::unique_ptr<BufferNotes>& notes = indices.storage.notes();
   if (!notes) notes = std::make_unique<IndexNotes>();
   return static_cast<IndexNotes*>(notes.get());
+}
+
+// A first use leaves only its findings, which cost no memory.
+void NoteFirstUse(IndexNotes& notes, const Addressing& addressing, Bounds bounds,
+                  const IndexSummary& summary) {
+  notes.Shed();
+  notes.addressing = addressing;
+  notes.bounds = bounds;
+  notes.summary = summary;
+  ++notes.edition;
+}
+
+bool MayKeep(const Rows& rows) {
+  return rows.notes != nullptr && rows.notes->edition == rows.edition;
 }
 
 [[noreturn]] void FailAtFirstBadIndex(const Tensor& indices, const char* name,
@@ -81,21 +104,22 @@ IndexNotes* NotesOf(const Tensor& indices) {
        value < 0 && value >= -size ? " (bounds: 'fromEnd' counts from the end)" : "");
 }
 
+void Join(IndexSummary& whole, const IndexSummary& part) {
+  whole.in_range &= part.in_range;
+  whole.has_skips |= part.has_skips;
+  whole.largest = std::max(whole.largest, part.largest);
+}
+
 // Runs `part(begin, end)` over the picks, on several threads if it pays, and joins the findings.
 template <class Part>
 IndexSummary Summarize(size_t count, uint64_t bytes_each, const Part& part) {
-  std::atomic<bool> in_range = true;
-  std::atomic<bool> has_skips = false;
-  std::atomic<uint32_t> largest = 0;
+  IndexSummary whole;
+  SpinLock lock;
   ParallelFor(count, bytes_each, [&](size_t begin, size_t end) {
     const IndexSummary summary = part(begin, end);
-    if (!summary.in_range) in_range = false;
-    if (summary.has_skips) has_skips = true;
-    uint32_t seen = largest;
-    while (seen < summary.largest && !largest.compare_exchange_weak(seen, summary.largest)) {
-    }
+    lock.Hold([&] { Join(whole, summary); });
   });
-  return {in_range, has_skips, largest};
+  return whole;
 }
 
 }  // namespace
@@ -116,15 +140,15 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
   if (rows.count == 0) return rows;
 
   IndexNotes* notes = NotesOf(indices);
-  rows.reused = notes != nullptr && StillHolds(*notes, addressing, bounds);
+  const bool is_reused = notes != nullptr && StillHolds(*notes, addressing, bounds);
   IndexSummary summary{.in_range = false};
-  if (rows.reused) {
+  if (is_reused) {
     summary = notes->summary;
     rows.owned = notes->rows;
   }
 
-  const bool may_borrow = IsDirect(addressing) && SizeOf(indices.dtype) == sizeof(uint32_t);
-  if (may_borrow && !rows.reused) {
+  const bool may_borrow = MayBorrow(indices, addressing);
+  if (may_borrow && !is_reused) {
     summary = Summarize(rows.count, 1, [&](size_t begin, size_t end) {
       return ScanIndices(rows.data + begin, end - begin, addressing.sizes[0]);
     });
@@ -133,7 +157,7 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
     rows.owned = Buffer::Of<uint32_t>(rows.count);
     summary = Summarize(rows.count, 8, [&](size_t begin, size_t end) {
       return ResolveIndices(indices.data(), indices.dtype, addressing, bounds, begin, end,
-                            rows.owned.data<uint32_t>());
+                            rows.owned.data<uint32_t>() + begin);
     });
     if (summary.has_skips && bounds != Bounds::kSkip) {
       FailAtFirstBadIndex(indices, name, addressing, bounds);
@@ -142,18 +166,48 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
   if (rows.owned) rows.data = rows.owned.data<uint32_t>();
   rows.has_skips = summary.has_skips;
 
-  if (rows.reused) {
+  if (is_reused) {
     notes->rows = rows.owned;
+    rows.groups_cheaply = true;
     rows.notes = notes;
     rows.edition = notes->edition;
   } else if (notes != nullptr) {
-    notes->Shed();
-    notes->addressing = addressing;
-    notes->bounds = bounds;
-    notes->summary = summary;
-    ++notes->edition;
+    NoteFirstUse(*notes, addressing, bounds, summary);
   }
   return rows;
+}
+
+bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds) {
+  if (addressing.picks < 16 * kStreamedBlock || addressing.batches * addressing.planes != 1 ||
+      MayBorrow(indices, addressing)) {
+    return false;
+  }
+  const IndexNotes* notes = NotesOf(indices);
+  return notes != nullptr && !StillHolds(*notes, addressing, bounds);
+}
+
+void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
+                Bounds bounds, size_t bytes_each, BlockUser use) {
+  const IndexSummary summary =
+      Summarize(addressing.picks, bytes_each, [&](size_t first, size_t end) {
+        uint32_t rows[kStreamedBlock + kReadSlack];
+        Rows block;
+        block.data = rows;
+        IndexSummary part;
+        for (; first < end; first += block.count) {
+          block.count = std::min(kStreamedBlock, end - first);
+          const IndexSummary found = ResolveIndices(indices.data(), indices.dtype, addressing,
+                                                    bounds, first, first + block.count, rows);
+          block.has_skips = found.has_skips;
+          use(block, first);
+          Join(part, found);
+        }
+        return part;
+      });
+  if (summary.has_skips && bounds != Bounds::kSkip) {
+    FailAtFirstBadIndex(indices, name, addressing, bounds);
+  }
+  NoteFirstUse(*NotesOf(indices), addressing, bounds, summary);
 }
 
 Rows SkipEitherEnd(const Rows& from, const Rows& to) {
@@ -165,11 +219,36 @@ Rows SkipEitherEnd(const Rows& from, const Rows& to) {
 }
 
 Groups GroupsOf(const Rows& rows, size_t row_count) {
-  const bool keeps = rows.notes != nullptr && rows.notes->edition == rows.edition;
+  const bool keeps = MayKeep(rows);
   if (keeps && rows.notes->groups.starts) return rows.notes->groups;
   Groups groups = GroupByRow(rows.data, rows.count, row_count);
   if (keeps) rows.notes->groups = groups;
   return groups;
+}
+
+Buffer InGroupOrder(const void* values, const Groups& groups) {
+  if (!groups.order) return {};
+  const size_t count = groups.starts.data<uint32_t>()[groups.count];
+  Buffer ordered = Buffer::Of<uint32_t>(count);
+  ParallelFor(count, 8, [&](size_t begin, size_t end) {
+    PickRows({.out = ordered.data() + begin * sizeof(uint32_t),
+              .source = static_cast<const uint8_t*>(values),
+              .from = groups.order.data<uint32_t>() + begin,
+              .count = end - begin,
+              .row_bytes = sizeof(uint32_t)});
+  });
+  return ordered;
+}
+
+Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups) {
+  if (!MayKeep(from) || !MayKeep(to)) return InGroupOrder(from.data, groups);
+  IndexNotes& notes = *to.notes;
+  const uint64_t key = uint64_t{from.notes->serial()} << 32 | from.edition;
+  if (!notes.sources || notes.sources_key != key) {
+    notes.sources = InGroupOrder(from.data, groups);
+    notes.sources_key = key;
+  }
+  return notes.sources;
 }
 
 }  // namespace strew

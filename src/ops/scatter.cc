@@ -48,15 +48,19 @@ void PlanScatterElements(const Call& call, Plan& plan) {
 }
 
 Tensor Scatter(const Call& call, const Plan& plan, bool in_place) {
+  ScatterJob job{.source = call[2],
+                 .addressing = plan.index,
+                 .reduce = plan.reduce,
+                 .start = call.attrs.Flag(kIncludeSelf, true) ? Start::kSelf : Start::kOverwrite};
+  if (!in_place) {
+    Tensor target = Copy(call[0]);
+    ScatterByIndices(job, call[1], "indices", call.attrs.bounds(), target);
+    return target;
+  }
   const Rows rows = ResolveRows(call[1], "indices", plan.index, call.attrs.bounds());
-  Tensor target = in_place ? call[0] : Copy(call[0]);
-  ScatterRows({.source = call[2],
-               .addressing = plan.index,
-               .to = &rows,
-               .reduce = plan.reduce,
-               .start = call.attrs.Flag(kIncludeSelf, true) ? Start::kSelf : Start::kOverwrite},
-              target);
-  return target;
+  job.to = &rows;
+  ScatterRows(job, call[0]);
+  return call[0];
 }
 
 void RunScatter(const Call& call, const Plan& plan, Tensor* outputs) {

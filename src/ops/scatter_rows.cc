@@ -2,15 +2,20 @@
 #include "ops/scatter_rows.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/error.h"
 #include "core/threads.h"
 #include "kernels/copy.h"
+#include "kernels/grouped.h"
 #include "kernels/scatter.h"
 #include "ops/map.h"
 
 namespace strew {
 namespace {
+
+// Threads that split a table by rows each look at every pick, which narrower rows do not repay.
+constexpr size_t kLeastRowBytesToSplit = 128;
 
 // Whether something kept for each row would outweigh the picks.
 bool IsSparse(const Addressing& addressing) { return addressing.rows / 4 > addressing.picks; }
@@ -37,8 +42,7 @@ RowScatter Describe(const ScatterJob& job, const Tensor& target) {
           .plane_bytes = addressing.rows * RowBytes(job, target)};
 }
 
-// Threads take whole planes or, where rows are wide enough to repay a look at every pick, their own
-// range of rows. Either way no two write the same row.
+// Threads take whole planes or their own range of rows. Either way no two write the same row.
 void RunDirect(ScatterKernel kernel, const RowScatter& whole, size_t batches) {
   const size_t source_plane_bytes = whole.count * whole.source_row_bytes;
   const auto run_planes = [&](size_t begin, size_t end) {
@@ -59,20 +63,12 @@ void RunDirect(ScatterKernel kernel, const RowScatter& whole, size_t batches) {
     kernel(part);
   };
   const uint64_t bytes = uint64_t{whole.count} * whole.row_bytes;
-  if (batches * whole.planes == 1 && whole.row_bytes >= 128 && IsWorthSplitting(bytes)) {
+  if (batches * whole.planes == 1 && whole.row_bytes >= kLeastRowBytesToSplit &&
+      IsWorthSplitting(bytes)) {
     ParallelFor(whole.row_count, bytes, run_rows, 1);
   } else {
     ParallelFor(batches * whole.planes, bytes, run_planes);
   }
-}
-
-// Sets every row that the job addresses to `row`.
-void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row) {
-  RowScatter rows = Describe(job, target);
-  rows.source = row.data();
-  rows.source_row_bytes = 0;
-  rows.from = nullptr;
-  RunDirect(PutRows, rows, job.addressing.batches);
 }
 
 Buffer CountPicks(const ScatterJob& job) {
@@ -81,20 +77,52 @@ Buffer CountPicks(const ScatterJob& job) {
   return counts;
 }
 
+// Each addressed row once, or nothing where going by the picks themselves costs less.
+Buffer DistinctRows(const ScatterJob& job, const Tensor& target) {
+  const Addressing& addressing = job.addressing;
+  if (addressing.batches > 1 || addressing.picks < addressing.rows || RowBytes(job, target) < 16) {
+    return {};
+  }
+  Buffer rows = CountPicks(job);
+  NumberCountedRows(rows.data<uint32_t>(), addressing.rows);
+  return rows;
+}
+
+// Sets every row that the job addresses to `row`.
+void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row, const Buffer& distinct) {
+  RowScatter rows = Describe(job, target);
+  rows.source = row.data();
+  rows.source_row_bytes = 0;
+  rows.from = nullptr;
+  if (distinct) {
+    rows.to = distinct.data<uint32_t>();
+    rows.count = job.addressing.rows;
+  }
+  RunDirect(PutRows, rows, job.addressing.batches);
+}
+
+// Whether addressed rows must be set to the reduction's identity first.
+bool NeedsReset(const ScatterJob& job, DType dtype) {
+  return job.start == Start::kOverwrite ||
+         (job.start == Start::kFill && job.fill != IdentityOf(job.reduce, dtype));
+}
+
 // Streams through the picks in order, updating each one's row where it lies.
 void ReduceDirect(const ScatterJob& job, const Tensor& target) {
   const Addressing& addressing = job.addressing;
   const bool is_mean = job.reduce == Reduce::kMean;
-  const Element identity = IdentityOf(job.reduce, target.dtype);
-  const bool resets =
-      job.start == Start::kOverwrite || (job.start == Start::kFill && job.fill != identity);
   const Buffer counts = is_mean ? CountPicks(job) : Buffer();
-  const Tensor identity_row =
-      resets ? Filled(target.dtype, {1, static_cast<int64_t>(addressing.width)}, identity)
-             : Tensor{};
+  const bool resets = NeedsReset(job, target.dtype);
+  Tensor identity_row;
+  Buffer distinct;
+  if (resets) {
+    identity_row = Filled(target.dtype, {static_cast<int64_t>(addressing.width)},
+                          IdentityOf(job.reduce, target.dtype));
+    distinct = DistinctRows(job, target);
+  }
 
   if (job.start == Start::kFill) Fill(target, job.fill);
-  if (resets) Reset(job, target, identity_row);
+  if (resets) Reset(job, target, identity_row, distinct);
   RunDirect(ScatterKernelFor(job.reduce, job.source.dtype), Describe(job, target),
             addressing.batches);
   if (!is_mean) return;
@@ -105,39 +133,49 @@ void ReduceDirect(const ScatterJob& job, const Tensor& target) {
   }
 }
 
+// With one side of the picks in order, a direct pass is as quick, and needs no sort.
 bool PrefersGroups(const ScatterJob& job, const Tensor& target) {
   const Addressing& addressing = job.addressing;
-  if (target.dtype != DType::kFloat32 || job.reduce == Reduce::kProd ||
-      addressing.batches * addressing.planes > 1 || addressing.width < 16 ||
-      addressing.picks < 256) {
+  if (job.from == nullptr || target.dtype != DType::kFloat32 || addressing.picks < 256)
     return false;
-  }
-  return job.from != nullptr || job.reduce != Reduce::kSum;
+  return (addressing.width >= 16 || job.to->groups_cheaply) &&
+         HasGroupedKernel(job.reduce, job.source.dtype, addressing.width, job.weights != nullptr,
+                          job.start == Start::kFill);
 }
 
-// Visits each row once, with its total in registers.
-void ReduceGrouped(const ScatterJob& job, const Tensor& target) {
+// Visits each row once, with its total in registers. Returns false where the kernel declines.
+bool ReduceGrouped(const ScatterJob& job, const Tensor& target) {
   const Groups groups = GroupsOf(*job.to, job.addressing.rows);
-  const GroupedScatter whole{.rows = Describe(job, target),
+  if (groups.count == 0) return false;
+  const Buffer sources = SourcesOf(*job.from, *job.to, groups);
+  Buffer weights;
+  if (job.weights != nullptr) {
+    weights = groups.order ? InGroupOrder(job.weights->data(), groups) : job.weights->storage;
+  }
+  const GroupedScatter whole{.out = target.data<float>(),
+                             .row_count = job.addressing.rows,
+                             .width = job.addressing.width,
+                             .source = job.source.data(),
+                             .source_dtype = job.source.dtype,
                              .groups = &groups,
+                             .from = sources ? sources.data<uint32_t>() : job.from->data,
+                             .weights = weights ? weights.data<float>() : nullptr,
+                             .reduce = job.reduce,
                              .reads_self = job.start == Start::kSelf,
-                             .divides = job.reduce == Reduce::kMean,
                              .fills = job.start == Start::kFill,
                              .fill = job.fill};
-  if (groups.count == 0) {
-    if (whole.fills) Fill(target, job.fill);
-    return;
-  }
-  const GroupedKernel kernel =
-      GroupedKernelFor(job.reduce, job.source.dtype, job.weights != nullptr);
   // Ranges are cut by picks rather than by rows, so that crowded rows do not all go to one thread.
   const uint32_t* starts = groups.starts.data<uint32_t>();
   const auto group_at = [&](size_t pick) {
     return static_cast<size_t>(std::lower_bound(starts, starts + groups.count, pick) - starts);
   };
-  ParallelFor(starts[groups.count], whole.rows.row_bytes, [&](size_t begin, size_t end) {
-    if (group_at(begin) < group_at(end)) kernel(whole, group_at(begin), group_at(end));
+  std::atomic<bool> is_done = true;
+  ParallelFor(starts[groups.count], RowBytes(job, target), [&](size_t begin, size_t end) {
+    const size_t first = group_at(begin);
+    const size_t last = group_at(end);
+    if (first < last && !ReduceGroups(whole, first, last)) is_done = false;
   });
+  return is_done;
 }
 
 // Runs the job on a table of only the rows that it addresses, and puts those back.
@@ -205,14 +243,13 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
     job.weights = &weights;
   }
 
+  if (PrefersGroups(job, target) && ReduceGrouped(job, target)) return;
   const bool is_half = target.dtype == DType::kFloat16;
   if (job.reduce == Reduce::kReplace) {
     if (job.weights != nullptr || job.source.dtype != target.dtype)
       return ReplaceBySum(job, target);
     if (job.start == Start::kFill) Fill(target, job.fill);
     RunDirect(PutRows, Describe(job, target), job.addressing.batches);
-  } else if (PrefersGroups(job, target)) {
-    ReduceGrouped(job, target);
   } else if ((is_half || job.reduce == Reduce::kMean) && job.addressing.batches == 1 &&
              IsSparse(job.addressing)) {
     ReduceCompacted(job, target);
@@ -221,6 +258,31 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
   } else {
     ReduceDirect(job, target);
   }
+}
+
+void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
+                      const Tensor& target) {
+  const bool replaces = job.reduce == Reduce::kReplace;
+  const size_t row_bytes = RowBytes(job, target);
+  const bool streams =
+      PrefersStreaming(indices, job.addressing, bounds) && target.size() > 0 &&
+      row_bytes < kLeastRowBytesToSplit &&
+      (replaces || (job.reduce != Reduce::kMean && target.dtype != DType::kFloat16 &&
+                    !NeedsReset(job, target.dtype)));
+  if (!streams) {
+    const Rows rows = ResolveRows(indices, name, job.addressing, bounds);
+    job.to = &rows;
+    return ScatterRows(job, target);
+  }
+  const ScatterKernel kernel = replaces ? PutRows : ScatterKernelFor(job.reduce, target.dtype);
+  if (job.start == Start::kFill) Fill(target, job.fill);
+  StreamRows(indices, name, job.addressing, bounds, 0, [&](const Rows& block, size_t first) {
+    job.to = &block;
+    RowScatter part = Describe(job, target);
+    part.source += first * row_bytes;
+    part.count = block.count;
+    kernel(part);
+  });
 }
 
 Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype) {

@@ -21,7 +21,7 @@ enum class Start : uint8_t {
 struct ScatterJob {
   const Tensor& source;  // Of the target's dtype, or float16 under a float32 target.
   const Addressing& addressing;
-  const Rows* to;
+  const Rows* to = nullptr;
   // Without it, pick e reads row e. With it there is one batch of one plane, and a pick that it
   // skips is ignored.
   const Rows* from = nullptr;
@@ -35,6 +35,11 @@ struct ScatterJob {
 // Under Start::kSelf and Start::kOverwrite the cost follows the picks, not the target, and the
 // target is untouched if this fails.
 void ScatterRows(const ScatterJob& job, const Tensor& target);
+
+// ResolveRows and ScatterRows, for a job with no `to`, `from` or weights. The target must be new:
+// a bad index may be found only after some of it is written.
+void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
+                      const Tensor& target);
 
 // picked[e] = table[rows[e]], or zeros where the pick is skipped.
 void GatherRows(const Tensor& table, const Rows& rows, const Addressing& addressing,

@@ -39,14 +39,12 @@ void PlanSegmentReduce(const Call& call, Plan& plan) {
 }
 
 void RunSegmentReduce(const Call& call, const Plan& plan, Tensor* outputs) {
-  const Rows rows = ResolveRows(call[1], "ids", plan.index, call.attrs.bounds());
   outputs[0] = AllocateOutput(plan);
-  ScatterRows({.source = call[0],
-               .addressing = plan.index,
-               .to = &rows,
-               .reduce = plan.reduce,
-               .fill = FillOf(call.attrs, plan.dtype)},
-              outputs[0]);
+  ScatterByIndices({.source = call[0],
+                    .addressing = plan.index,
+                    .reduce = plan.reduce,
+                    .fill = FillOf(call.attrs, plan.dtype)},
+                   call[1], "ids", call.attrs.bounds(), outputs[0]);
 }
 
 DType SegmentSoftmaxType(const Call& call) { return FloatType(SegmentType(call)); }

@@ -1,0 +1,37 @@
+// The segment kernel: the reduction of RowScatter, an output row at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/dtype.h"
+#include "core/indexing.h"
+#include "kernels/groups.h"
+
+namespace strew {
+
+// Reduces the source rows of each group into its row of a float32 table.
+struct GroupedScatter {
+  float* out;
+  size_t row_count;
+  size_t width;
+  const uint8_t* source;
+  DType source_dtype;
+  const Groups* groups;
+  const uint32_t* from;  // In the order of the groups, as are the weights.
+  const float* weights;  // Or null.
+  Reduce reduce;
+  bool reads_self;  // Whether a row's old value takes part.
+  bool fills;       // Whether rows without picks are set to `fill`.
+  uint64_t fill;
+};
+
+// Float32 rows of 4 or more can be summed with or without weights, and compared without. Float16
+// rows of 8 or more can be summed without weights, into a table that is filled.
+bool HasGroupedKernel(Reduce reduce, DType source, size_t width, bool weighted, bool fills);
+
+// Does groups [begin, end), with the empty rows before each, and those after the very last. Returns
+// false, leaving rubbish, if it met a float16 infinity or NaN.
+bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end);
+
+}  // namespace strew

@@ -1,0 +1,135 @@
+// Long index lists take other paths than short ones: streamed in blocks when fresh, and grouped and
+// remembered when reused. Each call here is made three times, so that it goes down all of them.
+
+import * as strew from 'strew';
+import { reference } from '../reference/index.js';
+import { range, sizeOf } from '../reference/plain.js';
+import { assertClose, assertIdentical } from '../support/compare.js';
+import { seededRandom } from '../support/draw.js';
+import { expectError, toPlain } from '../support/expect.js';
+
+beforeAll(() => strew.init());
+
+const random = seededRandom(6);
+const below = (limit) => Math.floor(random() * limit);
+
+/** Multiples of 1/8, whose sums are exact in any order. */
+const values = (shape, dtype = 'float32') => ({
+  dtype,
+  shape,
+  data: range(sizeOf(shape)).map(() => (below(33) - 16) / 8),
+});
+
+function indices(shape, pick, dtype = 'int32') {
+  const data = range(sizeOf(shape)).map(pick);
+  return { dtype, shape, data: dtype === 'int64' ? data.map(BigInt) : data };
+}
+
+function upload(value) {
+  if (value?.data) return strew.tensor(value.data, { shape: value.shape, dtype: value.dtype });
+  return value?.weights ? { ...value, weights: upload(value.weights) } : value;
+}
+
+function expectOnEachUse(op, ...args) {
+  strew.scope(() => {
+    const tensors = args.map(upload);
+    const [first, ...later] = [1, 2, 3].map(() => toPlain(strew[op](...tensors)));
+    assertClose(op, first, reference[op](...args));
+    for (const result of later) assertIdentical(`${op} again`, result, first);
+  });
+}
+
+const PICKS = 17_411;
+
+describe.each(['error', 'fromEnd', 'clamp', 'skip'])("streamed under bounds '%s'", (bounds) => {
+  const [least, span] = { error: [0, 23], fromEnd: [-23, 46] }[bounds] ?? [-30, 60];
+  const pick = () => least + below(span);
+
+  test('coordinates', () => {
+    const points = indices([PICKS, 2], pick);
+    expectOnEachUse('gatherNd', values([23, 23, 3]), points, { bounds });
+    expectOnEachUse('scatterNd', points, values([PICKS]), [23, 23], { bounds });
+  });
+
+  test.each(['replace', 'sum', 'max', 'mean'])('int64 indices, reduced by %s', (reduce) => {
+    const ids = indices([PICKS], pick, 'int64');
+    expectOnEachUse('segmentReduce', values([PICKS, 2]), ids, 23, { reduce, bounds, fill: 7 });
+    expectOnEachUse('scatter', values([23]), ids, values([PICKS]), { reduce, bounds });
+  });
+
+  test('elements', () => {
+    const ids = indices([1000, 19], pick);
+    expectOnEachUse('gatherElements', values([23, 20]), ids, { bounds });
+    expectOnEachUse('scatterElements', values([23, 20]), ids, values(ids.shape), { bounds });
+  });
+});
+
+test.each([0, 1024, PICKS - 1])('a streamed index that is bad at %i is always named', (at) => {
+  strew.scope(() => {
+    const ids = upload(indices([PICKS], (i) => (i === at ? 2 ** 32 + 1 : i % 5), 'int64'));
+    const [x, updates] = [values([5]), values([PICKS])].map(upload);
+    const before = x.toArray();
+    const message = `indices[${at}] is 4294967297`;
+    for (let use = 0; use < 2; use++) {
+      expectError(() => strew.gather(x, ids), 'index', message);
+      expectError(() => strew.scatter(x, ids, updates), 'index', message);
+      expectError(() => strew.scatterInPlace(x, ids, updates), 'index', message);
+    }
+    expect(x.toArray()).toEqual(before);
+  });
+});
+
+describe('rows reduced a group at a time', () => {
+  const EDGES = 1100;
+  const edges = () => [
+    indices([EDGES], () => below(40)),
+    indices([EDGES], () => 2 + 3 * below(30)),
+  ];
+
+  test.each([...range(34).map((i) => i + 3), 47, 63, 64, 65, 100, 130])('%i wide', (width) => {
+    const [from, to] = edges();
+    const x = values([40, width]);
+    for (const reduce of ['sum', 'mean', 'min', 'max']) {
+      expectOnEachUse('gatherReduce', x, from, to, 95, { reduce, fill: -3 });
+    }
+    expectOnEachUse('gatherReduce', x, from, to, 95, { weights: values([EDGES]) });
+    expectOnEachUse('gatherReduce', values([40, width], 'float16'), from, to, 95);
+  });
+
+  test.each([Infinity, -Infinity, NaN, 2 ** -24, 65504])('float16 tables holding %d', (odd) => {
+    const table = values([40, 24], 'float16');
+    table.data = table.data.map((value, i) => (i % 24 === 21 ? (i < 24 ? odd : 0) : value));
+    const ids = indices([110, 10], () => below(40));
+    const sums = toPlain(strew.embeddingBag(upload(table), upload(ids)));
+    assertIdentical('sums', sums, reference.embeddingBag(table, ids));
+  });
+
+  test('a reused `to` follows each new or changed `from`', () => {
+    strew.scope(() => {
+      const x = values([40, 16]);
+      const [first, to] = edges();
+      const [second] = edges();
+      const [table, targets, sources, others] = [x, to, first, second].map(upload);
+      const expectThrice = (from, plain) => {
+        for (let use = 0; use < 3; use++) {
+          const sums = toPlain(strew.gatherReduce(table, from, targets, 95));
+          assertIdentical(`use ${use}`, sums, reference.gatherReduce(x, plain, to, 95));
+        }
+      };
+      expectThrice(sources, first);
+      expectThrice(others, second);
+      expectThrice(sources, first);
+      strew.scatterInPlace(sources, strew.arange(EDGES), others);
+      expectThrice(sources, second);
+    });
+  });
+});
+
+test('rows gathered from a table too large for the cache', () => {
+  strew.scope(() => {
+    const table = strew.reshape(strew.arange(9000 * 131), [9000, 131]);
+    const ids = range(70).map(() => below(9000));
+    const rows = ids.map((id) => range(131).map((column) => id * 131 + column));
+    expect(strew.gather(table, ids).toArray()).toEqual(rows);
+  });
+});
