@@ -192,7 +192,8 @@ Tensor Chain::RunBags(const Call& call, const Plan& plan) const {
   const size_t length = addressing_.picks / shape.Count(0, row_axis);
   shape[row_axis - 1] = AsSize((length + kLongestBag - 1) / kLongestBag);
 
-  const Rows pieces = Rows::Allocate(addressing_.picks);
+  Rows pieces = Rows::Allocate(addressing_.picks);
+  pieces.groups_cheaply = true;
   uint32_t piece = 0;
   for (size_t pick = 0, in_bag = 0; pick < pieces.count; ++pick) {
     pieces.owned.data<uint32_t>()[pick] = piece;

@@ -1,0 +1,79 @@
+// npm run test:native [-- address | thread | fuzz ...] [--seconds=N] [--gtest_filter=...]
+// With --seconds, each fuzzer runs that long from a new seed, and keeps its corpus for next time.
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { capture, main, progress, run, ToolError, which } from '../../tools/commands.js';
+import { buildDir, root } from '../../tools/paths.js';
+import { highwayIncludeDir } from '../../tools/toolchain/index.js';
+
+const SEEDED_RUNS = 20_000;
+const ENVIRONMENT = {
+  ...process.env,
+  TSAN_OPTIONS: 'halt_on_error=1',
+  UBSAN_OPTIONS: 'print_stacktrace=1',
+};
+
+function findClang() {
+  const names = [22, 21, 20, 19, 18, 17, 16].map((version) => `clang++-${version}`);
+  const clang = process.env.CXX ?? [...names, 'clang++'].map(which).find(Boolean);
+  if (clang && which('cmake')) return clang;
+  throw new ToolError(
+    'the native tests need CMake, GoogleTest, and Clang 16 or later with its sanitizers; on ' +
+      'Debian 12: apt install cmake libgtest-dev clang-19 libclang-rt-19-dev',
+  );
+}
+
+/** Builds src/ and the tests under a sanitizer, and returns the folder that holds the programs. */
+async function build(sanitizer) {
+  const folder = join(buildDir, 'native', sanitizer);
+  progress(`building with the ${sanitizer} sanitizer`);
+  capture('cmake', [
+    ...['-S', root, '-B', folder],
+    `-DCMAKE_CXX_COMPILER=${findClang()}`,
+    `-DHIGHWAY_INCLUDE_DIR=${await highwayIncludeDir()}`,
+    `-DSTREW_SANITIZER=${sanitizer}`,
+  ]);
+  const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
+  capture('cmake', ['--build', folder, '--parallel', jobs]);
+  return join(folder, 'tests/native');
+}
+
+async function test(sanitizer, { gtest_filter: filter = '*' }) {
+  const program = join(await build(sanitizer), 'native-tests');
+  run(program, ['--gtest_brief=1', `--gtest_filter=${filter}`], { env: ENVIRONMENT });
+}
+
+async function fuzz({ seconds }) {
+  const folder = await build('address');
+  for (const source of readdirSync(join(root, 'tests/native/fuzz'))) {
+    const name = `fuzz-${source.replace(/\.cc$/, '')}`;
+    const corpus = join(buildDir, 'native', seconds ? 'corpus' : 'seeded-corpus', name);
+    if (!seconds) rmSync(corpus, { recursive: true, force: true });
+    mkdirSync(corpus, { recursive: true });
+    const length = seconds ? [`-max_total_time=${seconds}`] : ['-seed=1', `-runs=${SEEDED_RUNS}`];
+    const flags = ['-max_len=512', '-len_control=0', '-timeout=20', '-verbosity=0', '-print_funcs=0'];
+    progress(name);
+    run(join(folder, name), [...length, ...flags, '-print_final_stats=1', corpus], {
+      cwd: folder,
+      env: ENVIRONMENT,
+    });
+  }
+}
+
+const PARTS = new Map([
+  ['address', (options) => test('address', options)],
+  ['thread', (options) => test('thread', options)],
+  ['fuzz', fuzz],
+]);
+
+await main(async () => {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { seconds: { type: 'string' }, gtest_filter: { type: 'string' } },
+  });
+  const unknown = positionals.find((name) => !PARTS.has(name));
+  if (unknown) throw new ToolError(`${unknown} is not one of ${[...PARTS.keys()].join(', ')}`);
+  for (const name of positionals.length ? positionals : PARTS.keys()) await PARTS.get(name)(values);
+});

@@ -1,0 +1,99 @@
+#include "support/large.h"
+
+#include <algorithm>
+
+namespace strew::test {
+namespace {
+
+using enum Attr;
+
+Argument Data(DType dtype, const Shape& shape) { return {{shape, dtype, {}}}; }
+
+Argument Indices(DType dtype, const Shape& shape, const Dims& limits, bool ascends = false) {
+  return {{shape, dtype, {}}, limits, ascends};
+}
+
+// Narrow rows and indices that need converting, which a first use does a block at a time.
+Case ManyPicks(Choices& choose, int round) {
+  const DType dtype = choose.Among(
+      {DType::kFloat32, DType::kFloat32, DType::kFloat16, DType::kFloat64, DType::kUint8});
+  const int64_t picks = choose.Among({16384, 16385, 20479, 66000});
+  const int64_t width = choose.Among({1, 1, 2, 3, 4, 9});
+  const int64_t rows = choose.Among({1, 7, 1000, 90000});
+  const Argument table = Data(dtype, {rows, width});
+  const Argument picked = Data(dtype, {picks, width});
+  const Argument list = Indices(choose.Among({DType::kInt64, DType::kUint16}), {picks}, {rows});
+  const Argument cells = Indices(DType::kInt32, {picks, 2}, {rows, width});
+  const Argument elements = Indices(DType::kInt32, {picks, width}, {rows});
+
+  Attrs shaped;
+  Attrs reducing;
+  reducing.Set(kReduce, choose.Below(IsFloat(dtype) ? 6 : 5));
+  reducing.Set(kIncludeSelf, !choose.OneIn(4));
+  switch (round % 8) {
+    case 0:
+      return {FindOp("gather"), {table, list}};
+    case 1:
+      return {FindOp("gatherNd"), {table, cells}};
+    case 2:
+      return {FindOp("gatherElements"), {table, elements}};
+    case 3:
+      return {FindOp("gatherGrad"), {picked, list}, shaped.SetList(kXShape, {rows, width})};
+    case 4:
+      shaped.SetList(kShape, {rows, width});
+      return {FindOp("scatterNd"), {cells, Data(dtype, {picks})}, shaped};
+    case 5:
+      return {FindOp("scatter"), {table, list, picked}, reducing};
+    case 6:
+      return {FindOp("scatterNdUpdate"), {table, cells, Data(dtype, {picks})}, reducing};
+    default:
+      return {FindOp("scatterElements"), {table, elements, picked}, reducing};
+  }
+}
+
+// Each width in turn, since rows are cut into tiles of vectors differently at each.
+Case ManyEdges(Choices& choose, int round) {
+  const int64_t width = 1 + round / 2;
+  const DType dtype = choose.OneIn(3) ? DType::kFloat16 : DType::kFloat32;
+  const int64_t edges = 140000 / std::max<int64_t>(width, 4) + choose.Below(64);
+  const int64_t sources = choose.Among({1, 50, 700});
+  const int64_t targets = choose.Among({1, 50, 700, 5000});
+  const DType index = choose.Among({DType::kInt32, DType::kInt32, DType::kInt64});
+  const bool is_bag = round % 2 == 1;
+
+  Case drawn{
+      FindOp(is_bag ? "embeddingBag" : "gatherReduce"),
+      {Data(dtype, {sources, width}), Indices(index, {edges}, {sources}),
+       is_bag ? Indices(index, {targets}, {edges}, true) : Indices(index, {edges}, {targets})}};
+  if (choose.OneIn(3)) drawn.operands.emplace_back(Data(dtype, {edges}));
+  if (!is_bag) drawn.attrs.Set(kCount, targets);
+  drawn.attrs.Set(kReduce, choose.Among({Reduce::kSum, Reduce::kSum, Reduce::kMean, Reduce::kMin,
+                                         Reduce::kMax}));
+  return drawn;
+}
+
+// Long rows of a table that outgrows the caches.
+Case FarRows(Choices& choose, int round) {
+  const int64_t width = choose.Among({32, 33, 64, 65, 129, 300});
+  const int64_t rows = (int64_t{5} << 18) / width;
+  const int64_t picks = round % 2 == 0 ? choose.Among({1, 31, 32, 33}) : 4200;
+  return {FindOp("gather"),
+          {Data(DType::kFloat32, {rows, width}), Indices(DType::kInt32, {picks}, {rows})}};
+}
+
+constexpr LargeKind kKinds[] = {
+    {"ManyPicks", 64, ManyPicks}, {"ManyEdges", 2 * 72, ManyEdges}, {"FarRows", 8, FarRows}};
+
+}  // namespace
+
+std::span<const LargeKind> LargeKinds() { return kKinds; }
+
+Case DrawLarge(const LargeKind& kind, int round) {
+  Choices choose(static_cast<uint64_t>(round));
+  Case drawn = kind.draw(choose, round);
+  drawn.attrs.Set(kBounds, choose.Below(4));
+  Populate(drawn, choose, drawn.attrs.bounds() >= Bounds::kClamp && choose.OneIn(2));
+  return drawn;
+}
+
+}  // namespace strew::test

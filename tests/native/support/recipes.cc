@@ -1,0 +1,359 @@
+// How to call each op validly. One that is not listed gets operands that broadcast together.
+#include <algorithm>
+#include <map>
+#include <string_view>
+
+#include "support/case.h"
+
+namespace strew::test {
+namespace {
+
+using enum Attr;
+
+Shape Join(std::initializer_list<Shape> parts) {
+  Shape shape;
+  for (const Shape& part : parts) shape.Append(part);
+  return shape;
+}
+
+// Draws the pieces of one case. Each draw is a statement of its own, so that the order is fixed.
+class Cook {
+ public:
+  Cook(const OpDef& op, Choices& choices, size_t elements, bool is_full)
+      : choose(choices), drawn{&op}, elements_(elements), is_full_(is_full) {
+    dtype = choose.OneIn(2) ? AnyDType() : DType::kFloat32;
+    for (const Attr flag : {kIncludeSelf, kKeepDims, kDeterministic}) Offer(flag, choose.Below(2));
+    Offer(kBounds, choose.Below(4));
+    Offer(kReduce, choose.Below(IsFloat(dtype) ? 6 : 5));
+    Offer(kFill, choose.Below(3));
+    Offer(kDType, AnyDType());
+  }
+
+  bool Takes(Attr attr) const {
+    return ((drawn.op->required | drawn.op->optional) & SetOf(attr)) != 0;
+  }
+  template <class Value>
+  void Offer(Attr attr, Value value) {
+    if (Takes(attr)) drawn.attrs.Set(attr, value);
+  }
+  void OfferList(Attr attr, const Dims& list) {
+    if (Takes(attr)) drawn.attrs.SetList(attr, list);
+  }
+
+  DType AnyDType() { return static_cast<DType>(choose.Below(kDTypeCount)); }
+  void UseFloats() {
+    if (!IsFloat(dtype)) dtype = choose.Among({DType::kFloat16, DType::kFloat64});
+  }
+
+  // Sizes around the widths at which kernels change course.
+  Shape Short(int rank, size_t most) {
+    Shape shape;
+    while (shape.rank() < rank) {
+      size_t size =
+          choose.Among({2, 1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 31, 32, 33, 64, 67, 130, 300});
+      if (size > most) size = size % most + 1;
+      most /= size;
+      shape.Append(!is_full_ && choose.OneIn(48) ? 0 : static_cast<int64_t>(size));
+    }
+    return shape;
+  }
+
+  // A shape that may use up what the budget leaves beside `others`.
+  Shape Long(int rank, const Shape& others = {}) {
+    const size_t most = std::max<size_t>(elements_ / std::max<size_t>(others.Count(), 1), 1);
+    Shape shape = Short(rank, most);
+    if (rank > 0 && shape.Count() > 0 && (is_full_ || choose.OneIn(2))) {
+      const int axis = choose.Below(rank);
+      shape[axis] *= static_cast<int64_t>(most / shape.Count());
+      shape[axis] += choose.Below(3);
+    }
+    return shape;
+  }
+  int Rank(int least, int most) { return choose.Between(std::max(least, is_full_ ? 1 : 0), most); }
+  Shape Whole(int least_rank = 0) { return Long(Rank(least_rank, choose.OneIn(8) ? kMaxRank : 4)); }
+  Shape Row() { return Short(choose.Below(3), std::max<size_t>(elements_ / 32, 4)); }
+
+  Shape BroadcastingTo(const Shape& whole) {
+    if (!choose.OneIn(2)) return whole;
+    Shape shape;
+    for (int axis = choose.Below(whole.rank() + 1); axis < whole.rank(); ++axis) {
+      shape.Append(choose.OneIn(3) ? 1 : whole[axis]);
+    }
+    return shape;
+  }
+
+  Dims Permutation(int rank) {
+    Dims axes;
+    for (int axis = 0; axis < rank; ++axis) {
+      axes.Append(axis);
+      std::swap(axes[axis], axes[choose.Below(axis + 1)]);
+    }
+    return axes;
+  }
+
+  void Data(const Shape& shape) { drawn.operands.push_back(Argument{{shape, dtype, {}}}); }
+  void MixedData(const Shape& shape) {
+    Data(shape);
+    if (choose.OneIn(4)) drawn.operands.back()->tensor.dtype = AnyDType();
+  }
+  void OptionalData(const Shape& shape) {
+    if (choose.OneIn(2)) MixedData(shape);
+  }
+  void Indices(const Shape& shape, const Dims& limits, bool ascends = false) {
+    const auto other = static_cast<DType>(choose.Between(1, static_cast<int>(DType::kUint64)));
+    const DType type = choose.OneIn(2) ? other : DType::kInt32;
+    drawn.operands.push_back(Argument{{shape, type, {}}, limits, ascends});
+  }
+
+  Choices& choose;
+  Case drawn;
+  DType dtype;
+
+ private:
+  size_t elements_;
+  bool is_full_;
+};
+
+// The three shapes of a gather or scatter.
+struct Picks {
+  Shape table;
+  Shape indices;
+  Shape picked;
+  Dims limits;
+};
+
+Picks AlongAxis(Cook& cook) {
+  const Shape outer = cook.Short(cook.choose.Among({0, 0, 1, 2}), 12);
+  const Shape inner = cook.Row();
+  const Shape rows = cook.Long(1, Join({outer, inner}));
+  const Shape picks = cook.Long(cook.Rank(0, 2), Join({outer, inner}));
+  Shape batch;
+  if (cook.Takes(kBatchDims)) batch.Append(outer, 0, cook.choose.Below(outer.rank() + 1));
+  cook.Offer(kAxis, outer.rank());
+  cook.Offer(kBatchDims, batch.rank());
+  return {Join({outer, rows, inner}), Join({batch, picks}), Join({outer, picks, inner}), rows};
+}
+
+Picks ByCoordinates(Cook& cook) {
+  const Shape batch = cook.Short(cook.Takes(kBatchDims) ? cook.choose.Below(3) : 0, 12);
+  const Shape inner = cook.Row();
+  const Shape rows = cook.Long(cook.choose.Among({1, 2, 3, 4, 0}), Join({batch, inner}));
+  const Shape picks = cook.Long(cook.Rank(0, 2), Join({batch, inner}));
+  cook.Offer(kBatchDims, batch.rank());
+  return {Join({batch, rows, inner}), Join({batch, picks, {rows.rank()}}),
+          Join({batch, picks, inner}), rows};
+}
+
+Picks ByElements(Cook& cook) {
+  const Shape table = cook.Whole(1);
+  const int axis = cook.choose.Below(table.rank());
+  Shape indices = table;
+  for (int other = 0; other < table.rank(); ++other) {
+    if (cook.choose.OneIn(3)) indices[other] = (table[other] + 1) / 2;
+  }
+  indices[axis] += cook.choose.Below(3);
+  cook.Offer(kAxis, axis);
+  return {table, indices, indices, {table[axis]}};
+}
+
+template <Picks (*kDraw)(Cook&)>
+void Gather(Cook& cook) {
+  const Picks picks = kDraw(cook);
+  const bool is_gradient = cook.Takes(kXShape);
+  cook.Data(is_gradient ? picks.picked : picks.table);
+  cook.Indices(picks.indices, picks.limits);
+  cook.OfferList(kXShape, picks.table);
+}
+
+template <Picks (*kDraw)(Cook&)>
+void Scatter(Cook& cook) {
+  const Picks picks = kDraw(cook);
+  if (!cook.Takes(kShape)) cook.Data(picks.table);
+  cook.Indices(picks.indices, picks.limits);
+  cook.Data(picks.picked);
+  cook.OfferList(kShape, picks.table);
+}
+
+// Edges from the rows of one table to those of another.
+struct Edges {
+  explicit Edges(Cook& cook)
+      : row(cook.Row()), from(cook.Long(1, row)), to(cook.Long(1, row)), list(cook.Long(1, row)) {
+    cook.Offer(kCount, to[0]);
+  }
+  Shape row;
+  Shape from;
+  Shape to;
+  Shape list;
+};
+
+void Segments(Cook& cook) {
+  const Edges edges(cook);
+  cook.Data(Join({edges.list, edges.row}));
+  cook.Indices(edges.list, edges.to);
+}
+
+void GatherReduce(Cook& cook) {
+  const Edges edges(cook);
+  if (!cook.Takes(kCount)) {
+    cook.UseFloats();
+    cook.Offer(kReduce, cook.choose.Among({Reduce::kMax, Reduce::kMin, Reduce::kProd}));
+    cook.Data(Join({edges.to, edges.row}));
+  }
+  cook.Data(Join({edges.from, edges.row}));
+  cook.Indices(edges.list, edges.from);
+  cook.Indices(edges.list, edges.to);
+  cook.OptionalData(edges.list);
+}
+
+void EdgeDot(Cook& cook) {
+  const Edges edges(cook);
+  cook.UseFloats();
+  cook.Data(Join({edges.from, edges.row}));
+  cook.Indices(edges.list, edges.from);
+  cook.MixedData(Join({edges.to, edges.row}));
+  cook.Indices(edges.list, edges.to);
+}
+
+// Returns the shape of the ids.
+Shape Bags(Cook& cook, const Edges& edges) {
+  const bool has_offsets = cook.choose.OneIn(2);
+  const Shape ids = has_offsets ? edges.list : cook.Long(2, edges.row);
+  cook.Indices(ids, edges.from);
+  if (has_offsets) {
+    cook.Indices(edges.to, edges.list, true);
+  } else {
+    cook.drawn.operands.emplace_back();
+  }
+  return ids;
+}
+
+void EmbeddingBag(Cook& cook) {
+  const Edges edges(cook);
+  cook.Data(Join({edges.from, edges.row}));
+  cook.OptionalData(Bags(cook, edges));
+}
+
+void Elementwise(Cook& cook) {
+  const Shape whole = cook.Whole(cook.Takes(kAxis) ? 1 : 0);
+  const auto count = std::ranges::count(std::string_view(cook.drawn.op->signature), ' ') + 1;
+  const bool broadcasts = count > 1 || cook.Takes(kShape);
+  for (int i = 0; i < count; ++i) cook.MixedData(broadcasts ? cook.BroadcastingTo(whole) : whole);
+  cook.OfferList(kShape, whole);
+  if (cook.Takes(kAxis)) cook.Offer(kAxis, cook.choose.Between(-whole.rank(), whole.rank() - 1));
+  if (cook.Takes(kPerm)) cook.OfferList(kPerm, cook.Permutation(whole.rank()));
+  if (cook.Takes(kAxes) && !cook.choose.OneIn(4)) {
+    const Dims order = cook.Permutation(whole.rank());
+    Dims axes;
+    axes.Append(order, 0, cook.choose.Below(whole.rank() + 1));
+    cook.OfferList(kAxes, axes);
+  }
+}
+
+void Mean(Cook& cook) {
+  cook.UseFloats();
+  Elementwise(cook);
+}
+
+void AddGrad(Cook& cook) {
+  const Shape whole = cook.Whole();
+  const Shape x = cook.BroadcastingTo(whole);
+  const Shape y = cook.BroadcastingTo(whole);
+  cook.UseFloats();
+  cook.Data(Broadcast(x, y));
+  cook.OfferList(kXShape, x);
+  cook.OfferList(kYShape, y);
+}
+
+void Reshape(Cook& cook) {
+  const Shape whole = cook.Whole(1);
+  Dims shape;
+  for (const int64_t axis : cook.Permutation(whole.rank())) {
+    shape.Append(whole[static_cast<int>(axis)]);
+  }
+  if (cook.choose.OneIn(2)) shape[0] = -1;
+  cook.Data(whole);
+  cook.OfferList(kShape, shape);
+  cook.Offer(kAllowZero, cook.choose.Below(2));
+}
+
+void Slice(Cook& cook) {
+  const Shape whole = cook.Whole();
+  Shape part;
+  Dims begin;
+  Dims end;
+  Dims steps;
+  for (const int64_t size : whole) {
+    const int64_t step = cook.choose.Among({1, 1, 1, 2, -1, -3});
+    const int64_t skipped = size > 2 ? cook.choose.Below(3) : 0;
+    begin.Append(step > 0 ? skipped : -1 - skipped);
+    end.Append(step > 0 ? size : -1 - size);
+    steps.Append(step);
+    part.Append((size - skipped + std::abs(step) - 1) / std::abs(step));
+  }
+  cook.Data(cook.Takes(kXShape) ? part : whole);
+  cook.OfferList(kXShape, whole);
+  cook.OfferList(kBegin, begin);
+  cook.OfferList(kEnd, end);
+  cook.OfferList(kSteps, steps);
+}
+
+void Concat(Cook& cook) {
+  Shape shape = cook.Whole(1);
+  const int axis = cook.choose.Below(shape.rank());
+  cook.Offer(kAxis, axis);
+  for (int left = cook.choose.Between(1, 6); left > 0; --left, shape[axis] /= 2) {
+    cook.MixedData(shape);
+  }
+}
+
+void Matmul(Cook& cook) {
+  const Shape batch = cook.Short(cook.choose.Below(3), 6);
+  const Shape inner = cook.Short(2, 4096);
+  const Shape rows = cook.Long(1, Join({batch, {std::max(inner[0], inner[1]), 4}}));
+  const auto matrix = [&](Attr flip, int64_t height, int64_t width) {
+    const bool flips = cook.choose.OneIn(2);
+    cook.Offer(flip, flips);
+    if (cook.choose.OneIn(8)) return cook.MixedData({inner[0]});
+    cook.MixedData(
+        Join({cook.BroadcastingTo(batch), flips ? Shape{width, height} : Shape{height, width}}));
+  };
+  matrix(kTransposeA, rows[0], inner[0]);
+  matrix(kTransposeB, inner[0], inner[1]);
+}
+
+const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
+    {"addGrad", AddGrad},
+    {"bagIds", [](Cook& cook) { Bags(cook, Edges(cook)); }},
+    {"concat", Concat},
+    {"edgeDot", EdgeDot},
+    {"embeddingBag", EmbeddingBag},
+    {"gather", Gather<AlongAxis>},
+    {"gatherElements", Gather<ByElements>},
+    {"gatherGrad", Gather<AlongAxis>},
+    {"gatherNd", Gather<ByCoordinates>},
+    {"gatherNdGrad", Gather<ByCoordinates>},
+    {"gatherReduce", GatherReduce},
+    {"gatherReduceGrad", GatherReduce},
+    {"matmul", Matmul},
+    {"mean", Mean},
+    {"reshape", Reshape},
+    {"scatter", Scatter<AlongAxis>},
+    {"scatterElements", Scatter<ByElements>},
+    {"scatterNd", Scatter<ByCoordinates>},
+    {"scatterNdUpdate", Scatter<ByCoordinates>},
+    {"segmentReduce", Segments},
+    {"segmentSoftmax", Segments},
+    {"slice", Slice},
+    {"sliceGrad", Slice},
+};
+
+}  // namespace
+
+Case DrawCase(const OpDef& op, Choices& choose, size_t elements, bool is_full) {
+  Cook cook(op, choose, elements, is_full);
+  const auto recipe = kRecipes.find(op.name);
+  (recipe != kRecipes.end() ? recipe->second : Elementwise)(cook);
+  return cook.drawn;
+}
+
+}  // namespace strew::test

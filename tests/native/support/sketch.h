@@ -1,0 +1,55 @@
+// A graph drawn a call at a time, from the library's own ops or through the bridges.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "graph/program.h"
+#include "support/case.h"
+
+namespace strew::test {
+
+class Sketch {
+ public:
+  using Step = std::function<void(Graph&)>;
+
+  explicit Sketch(Choices& choose) : choose_(choose), random_(choose.Byte()) {}
+
+  // Each returns whether the graph took it. A refusal must leave the graph as it was.
+  bool AddCase(Case drawn);
+  // A gather, perhaps weighted, into a reduction: what a program may fuse.
+  bool AddChain();
+  bool AddConversion(const char* framework, const char* type);
+
+  const Graph& graph() const { return graph_; }
+  // The calls that made the graph.
+  const std::vector<Step>& steps() const { return steps_; }
+  std::vector<const Tensor*> Feeds() const;
+  // The last node and a few others.
+  std::vector<ValueId> DrawOutputs();
+  // What eager calls give for a node; without storage where they fail, or after a bridge.
+  Tensor Eager(ValueId id) const;
+
+ private:
+  std::optional<Error> Try(Step step);
+  std::string NewName(bool may_rebind);
+  ValueId AddLeaf(Argument operand);
+  ValueId AddSmallLeaf();
+  ValueId AnyNode();
+  bool Apply(const OpDef& op, const std::vector<ValueId>& inputs, Attrs attrs);
+  Tensor SmallNumbers();
+
+  Choices& choose_;
+  Random random_;
+  Graph graph_;
+  std::vector<Step> steps_;
+  std::vector<Tensor> feeds_;
+  std::vector<Tensor> eager_;
+};
+
+// Compiles the sketch and runs it, whole and a step at a time. The results must agree with each
+// other, with what the graph inferred, and with eager calls. Returns whether it ran.
+bool CheckProgram(Sketch& sketch);
+
+}  // namespace strew::test
