@@ -9,6 +9,10 @@ import { buildDir, root } from '../../tools/paths.js';
 import { highwayIncludeDir } from '../../tools/toolchain/index.js';
 
 const SEEDED_RUNS = 20_000;
+const FUZZ_FLAGS = [
+  ...['-max_len=512', '-len_control=0', '-timeout=20'],
+  ...['-verbosity=0', '-print_funcs=0', '-print_final_stats=1'],
+];
 const ENVIRONMENT = {
   ...process.env,
   TSAN_OPTIONS: 'halt_on_error=1',
@@ -53,9 +57,8 @@ async function fuzz({ seconds }) {
     if (!seconds) rmSync(corpus, { recursive: true, force: true });
     mkdirSync(corpus, { recursive: true });
     const length = seconds ? [`-max_total_time=${seconds}`] : ['-seed=1', `-runs=${SEEDED_RUNS}`];
-    const flags = ['-max_len=512', '-len_control=0', '-timeout=20', '-verbosity=0', '-print_funcs=0'];
     progress(name);
-    run(join(folder, name), [...length, ...flags, '-print_final_stats=1', corpus], {
+    run(join(folder, name), [...length, ...FUZZ_FLAGS, corpus], {
       cwd: folder,
       env: ENVIRONMENT,
     });
