@@ -67,11 +67,11 @@ test('the heap starts at 4 MiB or less', async () => {
   expect(heapBytes).toBeLessThanOrEqual(4 * 2 ** 20);
 });
 
-test("runs inside a user's Jest, with its default configuration", async () => {
+test.each([1, 2])("runs on %i thread(s) in a user's unconfigured Jest", async (threads) => {
   const { stderr } = await fixture.project.run(
     process.execPath,
     [join(root, 'node_modules/jest/bin/jest.js'), '--no-colors'],
-    { env: { EXPECTED: JSON.stringify(expected()) } },
+    { env: { EXPECTED: JSON.stringify(expected(threads)) } },
   );
   expect(stderr).toMatch(/Tests: +1 passed/);
 });

@@ -10,7 +10,7 @@ const OFFLINE = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
 describeSlow('other runtimes', () => {
   const fixture = useProject();
   const commands = {
-    Deno: [hostTool('.bin/deno'), 'run', '--allow-read', '--allow-env'],
+    Deno: [hostTool('.bin/deno'), 'run', '--allow-read'],
     Bun: [hostTool('.bin/bun'), '--no-install'],
   };
   beforeAll(async () => {
