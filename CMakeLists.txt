@@ -40,7 +40,9 @@ set_source_files_properties(${kernels} PROPERTIES
 
 target_compile_definitions(strew_options INTERFACE NDEBUG)
 target_compile_options(strew_options INTERFACE -Oz -flto -msimd128 -fwasm-exceptions)
-target_link_libraries(strew_options INTERFACE embind)
+set(embind_library ${PROJECT_SOURCE_DIR}/tools/build/embind.library.js)
+target_link_libraries(strew_options INTERFACE embind --js-library=${embind_library})
+set_target_properties(strew_options PROPERTIES INTERFACE_LINK_DEPENDS ${embind_library})
 target_link_options(strew_options INTERFACE
   -Oz -msimd128 -fwasm-exceptions --no-entry
   -Wno-version-check

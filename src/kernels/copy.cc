@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/indexing.h"
+#include "kernels/fetch.h"
 #include "kernels/row_copier.h"
 
 namespace strew {
@@ -48,18 +49,10 @@ HWY_NOINLINE void PickEach(RowPick pick, Copier copy) {
   }
 }
 
-// Wasm has no prefetch. Loading a byte of many rows at once lets their cache and page misses
-// overlap, which the long copies between them would prevent.
 HWY_NOINLINE void PickFarRows(RowPick pick) {
-  constexpr size_t kRowsAtOnce = 32;
-  constexpr size_t kTouchStep = 256;
-  const size_t touched = std::min(pick.row_bytes, 2 * kTouchStep);
   for (size_t left = pick.count; left > 0; left -= pick.count) {
-    pick.count = std::min(left, kRowsAtOnce);
-    for (size_t i = 0; i < pick.count; ++i) {
-      const volatile uint8_t* row = pick.source + pick.from[i] * pick.row_bytes;
-      for (size_t at = 0; at < touched; at += kTouchStep) static_cast<void>(row[at]);
-    }
+    pick.count = std::min(left, RowsToFetch(pick.row_bytes));
+    FetchRows(pick.source, pick.from, pick.count, pick.row_bytes);
     PickEach<false>(pick, LongCopier{});
     pick.from += pick.count;
     pick.out += pick.count * pick.row_bytes;
@@ -163,8 +156,8 @@ void PickRows(const RowPick& pick) {
     FillElements(pick.out, 0, 1, pick.planes * pick.count * bytes);
     return WithCopier(bytes, [&](auto copy) { PickEach<true>(pick, copy); });
   }
-  constexpr size_t kCachedBytes = size_t{4} << 20;
-  if (bytes >= 128 && pick.planes == 1 && pick.plane_bytes > kCachedBytes) return PickFarRows(pick);
+  const bool copies_by_vectors = bytes > 64 && bytes < LongCopier::kEngineBytes;
+  if (copies_by_vectors && pick.planes == 1 && IsFar(pick.plane_bytes)) return PickFarRows(pick);
   if (bytes <= 8 && (bytes & (bytes - 1)) == 0) {
     return WithBits(bytes, [&]<class T>(T /*lane*/) { PickElements<T>(pick); });
   }

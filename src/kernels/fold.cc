@@ -43,14 +43,15 @@ void Down(void* results, const void* source, size_t stride, size_t rows, size_t 
   const Op op;
   auto* totals = static_cast<T*>(results);
   const auto* first = static_cast<const T*>(source);
-  size_t row = 0;
-  for (; row + 4 <= rows; row += 4) {
+  // A row from each quarter: four long streams, which the processor's prefetcher can follow.
+  const size_t quarter = rows / 4;
+  for (size_t row = 0; row < quarter; ++row) {
     for (size_t i = 0; i < width; i += kLanes<T>) {
-      const auto four = FoldFour<Op>(first + row * stride + i, stride);
+      const auto four = FoldFour<Op>(first + row * stride + i, quarter * stride);
       hn::Store(op(hn::Load(d, totals + i), four), d, totals + i);
     }
   }
-  for (; row < rows; ++row) {
+  for (size_t row = 4 * quarter; row < rows; ++row) {
     for (size_t i = 0; i < width; i += kLanes<T>) {
       hn::Store(op(hn::Load(d, totals + i), hn::LoadU(d, first + row * stride + i)), d, totals + i);
     }

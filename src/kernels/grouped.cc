@@ -6,6 +6,7 @@
 #include <span>
 
 #include "kernels/copy.h"
+#include "kernels/fetch.h"
 #include "kernels/reducers.h"
 #include "kernels/scatter.h"
 
@@ -118,20 +119,20 @@ bool SumHalves(const GroupedScatter& scatter, const Tile& tile) {
 
 // Entry i takes i + 1 vectors. Every power of two is there.
 template <bool kWeighted>
-constexpr TileKernel kSums[] = {
+constexpr TileKernel kSums[8] = {
     ReduceFloats<1, SumOf, kWeighted>, ReduceFloats<2, SumOf, kWeighted>,
     ReduceFloats<3, SumOf, kWeighted>, ReduceFloats<4, SumOf, kWeighted>,
     ReduceFloats<5, SumOf, kWeighted>, ReduceFloats<6, SumOf, kWeighted>,
     ReduceFloats<7, SumOf, kWeighted>, ReduceFloats<8, SumOf, kWeighted>};
 template <class Op>
-constexpr TileKernel kExtremes[] = {ReduceFloats<1, Op>,
-                                    ReduceFloats<2, Op>,
-                                    nullptr,
-                                    ReduceFloats<4, Op>,
-                                    nullptr,
-                                    nullptr,
-                                    nullptr,
-                                    ReduceFloats<8, Op>};
+constexpr TileKernel kExtremes[8] = {ReduceFloats<1, Op>,
+                                     ReduceFloats<2, Op>,
+                                     nullptr,
+                                     ReduceFloats<4, Op>,
+                                     nullptr,
+                                     nullptr,
+                                     nullptr,
+                                     ReduceFloats<8, Op>};
 constexpr TileKernel kHalfSums[] = {SumHalves<1>, SumHalves<2>, nullptr, SumHalves<4>};
 
 std::span<const TileKernel> KernelsFor(const GroupedScatter& scatter) {
@@ -165,8 +166,10 @@ bool HasGroupedKernel(Reduce reduce, DType source, size_t width, bool weighted, 
 }
 
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
+  const size_t row_bytes = scatter.width * SizeOf(scatter.source_dtype);
+  const bool fetches = IsFar(scatter.source_bytes);
   // The rows of this many picks stay in cache while the tiles go over them.
-  constexpr size_t kPicksAtOnce = 48;
+  const size_t picks_at_once = fetches ? RowsToFetch(row_bytes) : 48;
   const Groups& groups = *scatter.groups;
   const auto* rows = groups.rows.data<uint32_t>();
   const auto* starts = groups.starts.data<uint32_t>();
@@ -175,7 +178,12 @@ bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
   size_t next_row = begin > 0 ? rows[begin - 1] + 1 : 0;
   while (begin < end) {
     Tile tile{begin, begin + 1, 0, 0};
-    while (tile.end < end && starts[tile.end] - starts[begin] < kPicksAtOnce) ++tile.end;
+    while (tile.end < end && starts[tile.end] - starts[begin] < picks_at_once) ++tile.end;
+    if (fetches) {
+      // Of a very long group, the first rows would be gone again before the last had come.
+      const size_t count = std::min<size_t>(starts[tile.end] - starts[begin], 8 * picks_at_once);
+      FetchRows(scatter.source, scatter.from + starts[begin], count, row_bytes);
+    }
     for (size_t left = (scatter.width - 1) / lanes + 1; left > 0;) {
       const size_t size = NextTileSize(kernels, left);
       const size_t next_column = std::min(tile.column + size * lanes, scatter.width);

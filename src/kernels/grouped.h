@@ -16,6 +16,7 @@ struct GroupedScatter {
   size_t row_count;
   size_t width;
   const uint8_t* source;
+  size_t source_bytes;
   DType source_dtype;
   const Groups* groups;
   const uint32_t* from;  // In the order of the groups, as are the weights.

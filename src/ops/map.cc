@@ -51,6 +51,8 @@ Blocking ChooseBlocking(const Walk& walk, std::span<const MapInput> inputs, bool
   for (int operand = 0; operand < operands && axis > 0; ++operand) {
     if (walk.strides[operand][axis] == 0 && walk.strides[operand][axis - 1] != 0) shortest_run = 48;
   }
+  // A few rows are done before they could be joined.
+  if (walk.Count(0, axis) <= 8) shortest_run = 0;
   size_t tail = 1;
   while (axis > 0 && tail * walk.dims[axis] < shortest_run) tail *= walk.dims[axis--];
 
@@ -70,9 +72,14 @@ class Reader {
     pattern_ = PatternOf(walk, operand, blocking.axis);
     staged_count_ = 0;
     if (pattern_ != Pattern::kScattered) return;
-    WalkCursor cursor(walk, walk.rank, 0);
-    for (size_t i = 0; i < blocking.steps * blocking.tail; ++i, cursor.Advance()) {
-      offsets_[i] = static_cast<uint32_t>(cursor.offset(operand));
+    // Each axis repeats the offsets of those after it, a stride further on every time.
+    offsets_[0] = 0;
+    size_t known = 1;
+    for (int axis = walk.rank - 1; axis >= blocking.axis; --axis) {
+      const size_t period = known;
+      const auto stride = static_cast<uint32_t>(walk.strides[operand][axis]);
+      const size_t end = period * (axis == blocking.axis ? blocking.steps : walk.dims[axis]);
+      for (; known < end; ++known) offsets_[known] = offsets_[known - period] + stride;
     }
   }
 

@@ -178,8 +178,10 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
 }
 
 bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds) {
-  if (addressing.picks < 16 * kStreamedBlock || addressing.batches * addressing.planes != 1 ||
-      MayBorrow(indices, addressing)) {
+  // Indices that serve as they stand are only read twice, which matters once they leave the cache.
+  const size_t least_blocks = MayBorrow(indices, addressing) ? 256 : 16;
+  if (addressing.picks < least_blocks * kStreamedBlock ||
+      addressing.batches * addressing.planes != 1) {
     return false;
   }
   const IndexNotes* notes = NotesOf(indices);

@@ -31,8 +31,8 @@ struct Rows {
 Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addressing,
                  Bounds bounds);
 
-// Whether the rows are better streamed than resolved: there are many, in one plane, they are not
-// the indices as they stand, and nothing is remembered of them.
+// Whether the rows are better streamed than resolved: there are many, in one plane, and
+// nothing is remembered of them.
 bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds);
 
 // ResolveRows without the array: calls `use(block, first_pick)` while each block is still in cache,

@@ -156,6 +156,7 @@ bool ReduceGrouped(const ScatterJob& job, const Tensor& target) {
                              .row_count = job.addressing.rows,
                              .width = job.addressing.width,
                              .source = job.source.data(),
+                             .source_bytes = job.source.bytes(),
                              .source_dtype = job.source.dtype,
                              .groups = &groups,
                              .from = sources ? sources.data<uint32_t>() : job.from->data,

@@ -76,6 +76,9 @@ function leadingShape(op: string, name: string, data: unknown): number[] {
 
 /** Reads every element once, so that a getter cannot change what was checked. */
 export function flatten(op: string, name: string, data: unknown): Flat {
+  if (typeof data === 'number') {
+    return { shape: [], values: [data], dtype: 'float32', isTyped: false };
+  }
   const own = dtypeOfTypedArray(data);
   if (own !== undefined) {
     const values = data as Uint8Array;
