@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import * as esbuild from 'esbuild';
 import { distDir, root } from '../paths.js';
 import { entries } from './entries.js';
+import { minified } from './minify.js';
 import { licenceNotices } from './notices.js';
 import { wasmDir } from './wasm.js';
 
@@ -87,7 +88,7 @@ function write(path, text) {
 /** @param {boolean} threads */
 async function bundleWeb(threads) {
   const { outputFiles, metafile } = await bundleEntries('web', threads, distDir);
-  for (const { path, text } of outputFiles) write(path, text);
+  for (const { path, text } of await minified(outputFiles)) write(path, text);
   await esbuild.build({
     ...commonOptions('web', threads),
     entryPoints: ['web/load/workers/web.ts'],

@@ -5,6 +5,9 @@ const unusedTypes = ['bigint', 'emval', 'memory_view', 'std_string', 'std_wstrin
 const replacements = {
   $getDynCaller__deps: ['$getWasmTableEntry'],
   $getDynCaller: (_signature, pointer) => getWasmTableEntry(pointer),
+  // Only containers read values through pointers.
+  $integerReadValueFromPointer: () => null,
+  $floatReadValueFromPointer: () => null,
 };
 for (const type of unusedTypes) {
   replacements[`_embind_register_${type}__deps`] = [];
