@@ -18,7 +18,9 @@ if(STREW_SANITIZER)
     target_compile_options(strew PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
   endif()
   target_compile_options(strew PUBLIC ${flags} -O1 -gline-tables-only)
-  target_link_options(strew PUBLIC ${flags} -fno-sanitize-link-c++-runtime)
+  # Linking as C leaves that runtime out; Clang 19 ignores -fno-sanitize-link-c++-runtime.
+  target_link_options(strew PUBLIC ${flags} --driver-mode=gcc)
+  target_link_libraries(strew PUBLIC $<IF:$<PLATFORM_ID:Darwin>,-lc++,-lstdc++> -lm)
   # Sanitizers switch on Highway's assertions, which would need its library.
   target_compile_definitions(strew PUBLIC HWY_IS_DEBUG_BUILD=0 _GLIBCXX_ASSERTIONS)
 endif()

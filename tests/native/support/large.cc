@@ -81,8 +81,22 @@ Case FarRows(Choices& choose, int round) {
           {Data(DType::kFloat32, {rows, width}), Indices(DType::kInt32, {picks}, {rows})}};
 }
 
-constexpr LargeKind kKinds[] = {
-    {"ManyPicks", 64, ManyPicks}, {"ManyEdges", 2 * 72, ManyEdges}, {"FarRows", 8, FarRows}};
+// Ops that update their output in place, on rows that end within a vector. A thread's last load
+// must not reach into the next thread's rows.
+Case RaggedRows(Choices& choose, int round) {
+  const DType dtype = choose.Among({DType::kFloat32, DType::kFloat16, DType::kFloat64});
+  const int64_t width = choose.Among({3, 49, 67, 257, 1025, 16385});
+  const int64_t rows = 270000 / width + 1;
+  const Argument values = Data(dtype, {rows, width});
+  if (round % 2 == 0) return {FindOp("softmax"), {values}};
+  const Argument ids = Indices(DType::kInt32, {rows}, {5});
+  return {FindOp("segmentSoftmax"), {values, ids}, Attrs().Set(kCount, 5)};
+}
+
+constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},
+                                {"ManyEdges", 2 * 72, ManyEdges},
+                                {"FarRows", 8, FarRows},
+                                {"RaggedRows", 16, RaggedRows}};
 
 }  // namespace
 
@@ -91,7 +105,7 @@ std::span<const LargeKind> LargeKinds() { return kKinds; }
 Case DrawLarge(const LargeKind& kind, int round) {
   Choices choose(static_cast<uint64_t>(round));
   Case drawn = kind.draw(choose, round);
-  drawn.attrs.Set(kBounds, choose.Below(4));
+  if ((drawn.op->optional & SetOf(kBounds)) != 0) drawn.attrs.Set(kBounds, choose.Below(4));
   Populate(drawn, choose, drawn.attrs.bounds() >= Bounds::kClamp && choose.OneIn(2));
   return drawn;
 }
