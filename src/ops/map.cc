@@ -83,9 +83,13 @@ class Reader {
     }
   }
 
-  MapSource Read(size_t offset, size_t count) {
+  // With `exactly`, nothing past the block is touched.
+  MapSource Read(size_t offset, size_t count, bool exactly) {
     const size_t size = SizeOf(dtype_);
     const uint8_t* source = data_ + offset * size;
+    if (exactly && pattern_ == Pattern::kDense) {
+      source = static_cast<const uint8_t*>(std::memcpy(picked_.bytes, source, count * size));
+    }
     if (pattern_ == Pattern::kDense && dtype_ == read_as_) return {source, 1};
     const MapSource staged{stage_.bytes, pattern_ == Pattern::kRepeat ? 0U : 1U};
     if (pattern_ == Pattern::kRepeat) count = 1;
@@ -131,7 +135,10 @@ void Map(const Walk& walk, std::span<const MapInput> inputs, MapKernel kernel, D
          const Tensor& out) {
   if (walk.Count() == 0) return;
   const bool stages_result = result != out.dtype;
-  const Blocking blocking = ChooseBlocking(walk, inputs, stages_result);
+  // Kernels read past their block. In place, another thread may be writing past a range's last one.
+  const auto is_out = [&](const MapInput& input) { return input.tensor->data() == out.data(); };
+  const bool is_contested = ThreadCount() > 1 && std::ranges::any_of(inputs, is_out);
+  const Blocking blocking = ChooseBlocking(walk, inputs, stages_result || is_contested);
   const int axis = blocking.axis;
   const size_t length = walk.dims[axis];
   const size_t blocks_per_run = (length - 1) / blocking.steps + 1;
@@ -151,7 +158,8 @@ void Map(const Walk& walk, std::span<const MapInput> inputs, MapKernel kernel, D
       const size_t count = steps * blocking.tail;
       MapSource sources[Walk::kMaxOperands] = {};
       for (int i = 0; i < operands; ++i) {
-        sources[i] = readers[i].Read(cursor.offset(i) + step * walk.strides[i][axis], count);
+        sources[i] = readers[i].Read(cursor.offset(i) + step * walk.strides[i][axis], count,
+                                     is_contested && block + 1 == end);
       }
       if (kernel == nullptr) {
         CopySource(to, sources[0], out_size, count);

@@ -14,8 +14,9 @@
 namespace strew {
 namespace {
 
-// Threads that split a table by rows each look at every pick, which narrower rows do not repay.
-constexpr size_t kLeastRowBytesToSplit = 128;
+// Threads that split a table by rows each take some of the source's rows. With shorter ones the
+// prefetcher brings every thread the whole source, and two threads are slower than one.
+constexpr size_t kLeastRowBytesToSplit = 1024;
 
 // Whether something kept for each row would outweigh the picks.
 bool IsSparse(const Addressing& addressing) { return addressing.rows / 4 > addressing.picks; }

@@ -125,6 +125,19 @@ describe('rows reduced a group at a time', () => {
   });
 });
 
+test.each([3, 16, 40, 64, 100, 300])(
+  'bags %i wide from a table too large for the cache',
+  (width) => {
+    strew.scope(() => {
+      const rows = Math.ceil(2 ** 20 / width) + 1;
+      const table = strew.cast(strew.reshape(strew.arange(rows * width), [rows, width]), 'float32');
+      const ids = range(150).map((bag) => [below(rows), bag % 2 ? rows - 1 : 0]);
+      const sums = ids.map(([a, b]) => range(width).map((column) => (a + b) * width + 2 * column));
+      expect(strew.embeddingBag(table, ids).toArray()).toEqual(sums);
+    });
+  },
+);
+
 test('rows gathered from a table too large for the cache', () => {
   strew.scope(() => {
     const table = strew.reshape(strew.arange(9000 * 131), [9000, 131]);

@@ -101,6 +101,7 @@ for (const [label, width] of [
   ['skewed', 3],
   ['skewed', 50],
   ['one hot row', 16],
+  ['skewed', 300],
 ]) {
   strew.scope(() => recordIndexing(label, SPREADS[label], width));
 }
