@@ -58,7 +58,15 @@ set(CMAKE_EXECUTABLE_SUFFIX .cjs)
 
 add_executable(strew ${sources} ${bindings})
 target_link_libraries(strew PRIVATE strew_options)
-target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts)
+target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts --profiling-funcs)
+
+# Sorted by name, the instances of a template lie side by side, and gzip to less.
+execute_process(COMMAND ${EMSCRIPTEN_ROOT_PATH}/em-config BINARYEN_ROOT
+  OUTPUT_VARIABLE binaryen OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+add_custom_command(TARGET strew POST_BUILD COMMAND ${binaryen}/bin/wasm-opt strew.wasm -o strew.wasm
+  --enable-simd --enable-exception-handling --enable-bulk-memory --enable-sign-ext
+  --enable-nontrapping-float-to-int --enable-mutable-globals --enable-multivalue
+  --enable-reference-types --reorder-functions-by-name --strip-debug)
 
 set(spawn_hook ${PROJECT_SOURCE_DIR}/tools/build/spawn-worker.pre.js)
 add_executable(strew-threads ${sources} ${bindings})

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/threads.h"
 #include "kernels/copy.h"
+#include "kernels/fetch.h"
 #include "kernels/grouped.h"
 #include "kernels/scatter.h"
 #include "ops/map.h"
@@ -72,6 +73,18 @@ void RunDirect(ScatterKernel kernel, const RowScatter& whole, size_t batches) {
   }
 }
 
+// For a job with `from` whose source is far: a block of its rows is fetched, then reduced.
+void RunFetching(ScatterKernel kernel, RowScatter part, size_t weight_bytes) {
+  for (size_t left = part.count; left > 0; left -= part.count) {
+    part.count = std::min(left, RowsToFetch(part.source_row_bytes));
+    FetchRows(part.source, part.from, part.count, part.source_row_bytes);
+    kernel(part);
+    part.to += part.count;
+    part.from += part.count;
+    if (part.weights != nullptr) part.weights += part.count * weight_bytes;
+  }
+}
+
 Buffer CountPicks(const ScatterJob& job) {
   Buffer counts = Buffer::Of<uint32_t>(job.addressing.rows);
   CountRows(job.to->data, job.to->count, counts.data<uint32_t>(), job.addressing.rows);
@@ -124,8 +137,15 @@ void ReduceDirect(const ScatterJob& job, const Tensor& target) {
 
   if (job.start == Start::kFill) Fill(target, job.fill);
   if (resets) Reset(job, target, identity_row, distinct);
-  RunDirect(ScatterKernelFor(job.reduce, job.source.dtype), Describe(job, target),
-            addressing.batches);
+  const ScatterKernel kernel = ScatterKernelFor(job.reduce, job.source.dtype);
+  const RowScatter whole = Describe(job, target);
+  const bool splits = ThreadCount() > 1 && whole.row_bytes >= kLeastRowBytesToSplit;
+  if (job.from != nullptr && !job.from->has_skips && !splits && whole.source_row_bytes >= 64 &&
+      IsFar(job.source.bytes())) {
+    RunFetching(kernel, whole, SizeOf(target.dtype));
+  } else {
+    RunDirect(kernel, whole, addressing.batches);
+  }
   if (!is_mean) return;
   const size_t plane_bytes = addressing.rows * RowBytes(job, target);
   for (size_t plane = 0; plane < addressing.planes; ++plane) {

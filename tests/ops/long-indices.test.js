@@ -134,6 +134,10 @@ test.each([3, 16, 40, 64, 100, 300])(
       const ids = range(150).map((bag) => [below(rows), bag % 2 ? rows - 1 : 0]);
       const sums = ids.map(([a, b]) => range(width).map((column) => (a + b) * width + 2 * column));
       expect(strew.embeddingBag(table, ids).toArray()).toEqual(sums);
+      const weights = ids.map((_, bag) => [bag, bag]);
+      const scaled = sums.map((row, bag) => row.map((sum) => sum * bag));
+      const doubles = strew.cast(table, 'float64');
+      expect(strew.embeddingBag(doubles, ids, { weights }).toArray()).toEqual(scaled);
     });
   },
 );
