@@ -36,7 +36,7 @@ namespace {
 
 // Below this, looking again is as quick as remembering.
 constexpr size_t kLeastIndicesToRemember = 1024;
-constexpr size_t kStreamedBlock = 1024;
+constexpr size_t kStreamedBlock = 4096;
 
 // Whether an index that is in range is its own row number.
 bool IsDirect(const Addressing& addressing) {
@@ -179,7 +179,7 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
 
 bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds) {
   // Indices that serve as they stand are only read twice, which matters once they leave the cache.
-  const size_t least_blocks = MayBorrow(indices, addressing) ? 256 : 16;
+  const size_t least_blocks = MayBorrow(indices, addressing) ? 64 : 4;
   if (addressing.picks < least_blocks * kStreamedBlock ||
       addressing.batches * addressing.planes != 1) {
     return false;

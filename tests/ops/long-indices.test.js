@@ -64,7 +64,7 @@ describe.each(['error', 'fromEnd', 'clamp', 'skip'])("streamed under bounds '%s'
   });
 });
 
-test.each([0, 1024, PICKS - 1])('a streamed index that is bad at %i is always named', (at) => {
+test.each([0, 4096, PICKS - 1])('a streamed index that is bad at %i is always named', (at) => {
   strew.scope(() => {
     const ids = upload(indices([PICKS], (i) => (i === at ? 2 ** 32 + 1 : i % 5), 'int64'));
     const [x, updates] = [values([5]), values([PICKS])].map(upload);
