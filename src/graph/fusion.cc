@@ -6,6 +6,7 @@
 #include "graph/shape_ops.h"
 #include "ops/addressing.h"
 #include "ops/fill.h"
+#include "ops/gather_rows.h"
 #include "ops/map.h"
 #include "ops/scatter_rows.h"
 

@@ -17,7 +17,10 @@ HWY_NOINLINE void PickElements(RowPick pick) {
   uint8_t* out = pick.out;
   const uint32_t* const end = pick.from + pick.count;
   const uint32_t* const whole_end = end - pick.count % (2 * kStep);
+  const bool fetches =
+      IsFar(pick.planes * pick.plane_bytes) && IsWorthFetching(pick.plane_bytes, pick.count);
   for (; pick.planes > 0; --pick.planes, pick.source += pick.plane_bytes) {
+    if (fetches) FetchSpan(pick.source, pick.plane_bytes);
     const auto at = [&](const uint32_t* from) {
       return ReadUnaligned<T>(pick.source + *from * sizeof(T));
     };

@@ -24,6 +24,14 @@ constexpr decltype(&FetchLines<1>) kFetchers[] = {FetchLines<1>, FetchLines<2>, 
 
 }  // namespace
 
+void FetchSpan(const uint8_t* first, size_t bytes) {
+  const volatile uint8_t* at = first;
+  for (; bytes >= 4 * kLineBytes; bytes -= 4 * kLineBytes, at += 4 * kLineBytes) {
+#pragma clang loop unroll(full)
+    for (size_t line = 0; line < 4; ++line) static_cast<void>(at[line * kLineBytes]);
+  }
+}
+
 void FetchRows(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes) {
   // A row that starts within a line may reach into one more than its length suggests.
   const bool is_aligned = row_bytes % kLineBytes == 0 || kLineBytes % row_bytes == 0;

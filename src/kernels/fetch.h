@@ -11,10 +11,18 @@ namespace strew {
 // Whether rows of a table of this size are likely to be out of the nearer caches.
 constexpr bool IsFar(size_t table_bytes) { return table_bytes > size_t{4} << 20; }
 
-// How many rows to fetch at once, so that they stay in the second-level cache until they are used.
+// So much stays in the second-level cache until it is used.
+inline constexpr size_t kFetchedBytes = size_t{128} << 10;
+
 constexpr size_t RowsToFetch(size_t row_bytes) {
-  return std::clamp<size_t>((size_t{128} << 10) / row_bytes, 1, 256);
+  return std::clamp<size_t>(kFetchedBytes / row_bytes, 1, 256);
 }
+
+// Whether a span that is about to be read at `picks` places should be fetched whole.
+constexpr bool IsWorthFetching(size_t span_bytes, size_t picks) {
+  return span_bytes >= 512 && span_bytes <= kFetchedBytes && span_bytes / 64 <= picks;
+}
+void FetchSpan(const uint8_t* first, size_t bytes);
 
 // Brings rows of a table into the cache. None of `rows` is kSkipped.
 void FetchRows(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes);

@@ -8,6 +8,7 @@
 #include "ops/addressing.h"
 #include "ops/arithmetic.h"
 #include "ops/edges.h"
+#include "ops/gather_rows.h"
 #include "ops/map.h"
 #include "ops/op.h"
 #include "ops/reduce.h"

@@ -1,8 +1,7 @@
 // The three gathers, and the scatters into zeros that are their gradients. Plans fill `index`.
-#include "kernels/copy.h"
 #include "ops/addressing.h"
+#include "ops/gather_rows.h"
 #include "ops/op.h"
-#include "ops/rows.h"
 #include "ops/scatter_rows.h"
 
 namespace strew {
@@ -31,24 +30,8 @@ void PlanGatherElements(const Call& call, Plan& plan) {
 }
 
 void RunGather(const Call& call, const Plan& plan, Tensor* outputs) {
-  const Addressing& addressing = plan.index;
-  const Bounds bounds = call.attrs.bounds();
-  const Tensor& picked = outputs[0] = AllocateOutput(plan);
-  const size_t row_bytes = addressing.width * SizeOf(plan.dtype);
-  if (row_bytes == 0 || !PrefersStreaming(call[1], addressing, bounds)) {
-    return GatherRows(call[0], ResolveRows(call[1], "indices", addressing, bounds), addressing,
-                      picked);
-  }
-  const auto pick = [&](const Rows& block, size_t first) {
-    PickRows({.out = picked.data() + first * row_bytes,
-              .source = call[0].data(),
-              .from = block.data,
-              .count = block.count,
-              .row_bytes = row_bytes,
-              .has_skips = block.has_skips,
-              .plane_bytes = addressing.rows * row_bytes});
-  };
-  StreamRows(call[1], "indices", addressing, bounds, row_bytes + 8, pick);
+  outputs[0] = AllocateOutput(plan);
+  GatherByIndices(call[0], call[1], plan.index, call.attrs.bounds(), outputs[0]);
 }
 
 const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan) {

@@ -36,7 +36,6 @@ namespace {
 
 // Below this, looking again is as quick as remembering.
 constexpr size_t kLeastIndicesToRemember = 1024;
-constexpr size_t kStreamedBlock = 4096;
 
 // Whether an index that is in range is its own row number.
 bool IsDirect(const Addressing& addressing) {

@@ -35,6 +35,8 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
 // nothing is remembered of them.
 bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds);
 
+inline constexpr size_t kStreamedBlock = 4096;
+
 // ResolveRows without the array: calls `use(block, first_pick)` while each block is still in cache,
 // and fails only afterwards. With `bytes_each` of 0 the blocks come in order, on this thread.
 using BlockUser = FunctionRef<void(const Rows& block, size_t first)>;

@@ -10,6 +10,7 @@
 #include "kernels/fetch.h"
 #include "kernels/grouped.h"
 #include "kernels/scatter.h"
+#include "ops/gather_rows.h"
 #include "ops/map.h"
 
 namespace strew {

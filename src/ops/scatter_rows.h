@@ -41,10 +41,6 @@ void ScatterRows(const ScatterJob& job, const Tensor& target);
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
                       const Tensor& target);
 
-// picked[e] = table[rows[e]], or zeros where the pick is skipped.
-void GatherRows(const Tensor& table, const Rows& rows, const Addressing& addressing,
-                const Tensor& picked);
-
 // The reduction that a call names; fails for a mean of integers.
 Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype);
 

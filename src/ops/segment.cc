@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "ops/addressing.h"
 #include "ops/arithmetic.h"
+#include "ops/gather_rows.h"
 #include "ops/map.h"
 #include "ops/op.h"
 #include "ops/rows.h"

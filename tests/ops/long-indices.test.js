@@ -142,6 +142,24 @@ test.each([3, 16, 40, 64, 100, 300])(
   },
 );
 
+test('the last axis of a table too large for the cache', () => {
+  strew.scope(() => {
+    const [rows, columns] = [4100, 257];
+    const table = strew.reshape(strew.arange(rows * columns), [rows, columns]);
+    const shared = range(19).map(() => below(columns));
+    const own = indices([rows, 19], () => below(columns));
+    const at = (column, i) => Math.floor(i / 19) * columns + column;
+    const byRow = Int32Array.from(own.data, at);
+    const ids = upload(own);
+    for (let use = 0; use < 3; use++) {
+      expect(strew.gatherElements(table, ids, { axis: 1 }).data()).toEqual(byRow);
+    }
+    expect(strew.gather(table, ids, { axis: 1, batchDims: 1 }).data()).toEqual(byRow);
+    const byColumn = byRow.map((_, i) => at(shared[i % 19], i));
+    expect(strew.gather(table, shared, { axis: 1 }).data()).toEqual(byColumn);
+  });
+});
+
 test('rows gathered from a table too large for the cache', () => {
   strew.scope(() => {
     const table = strew.reshape(strew.arange(9000 * 131), [9000, 131]);
