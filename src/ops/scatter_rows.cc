@@ -7,84 +7,17 @@
 #include "core/error.h"
 #include "core/threads.h"
 #include "kernels/copy.h"
-#include "kernels/fetch.h"
 #include "kernels/grouped.h"
 #include "kernels/scatter.h"
 #include "ops/gather_rows.h"
 #include "ops/map.h"
+#include "ops/scatter_picks.h"
 
 namespace strew {
 namespace {
 
-// Threads that split a table by rows each take some of the source's rows. With shorter ones the
-// prefetcher brings every thread the whole source, and two threads are slower than one.
-constexpr size_t kLeastRowBytesToSplit = 1024;
-
 // Whether something kept for each row would outweigh the picks.
 bool IsSparse(const Addressing& addressing) { return addressing.rows / 4 > addressing.picks; }
-
-size_t RowBytes(const ScatterJob& job, const Tensor& tensor) {
-  return job.addressing.width * SizeOf(tensor.dtype);
-}
-
-// The job in the kernels' terms, for its only batch.
-RowScatter Describe(const ScatterJob& job, const Tensor& target) {
-  const Addressing& addressing = job.addressing;
-  return {.out = target.data(),
-          .source = job.source.data(),
-          .to = job.to->data,
-          .from = job.from != nullptr ? job.from->data : nullptr,
-          .weights = job.weights != nullptr ? job.weights->data() : nullptr,
-          .count = addressing.picks,
-          .width = addressing.width,
-          .row_bytes = RowBytes(job, target),
-          .source_row_bytes = RowBytes(job, job.source),
-          .first_row = 0,
-          .row_count = static_cast<uint32_t>(addressing.rows),
-          .planes = addressing.planes,
-          .plane_bytes = addressing.rows * RowBytes(job, target)};
-}
-
-// Threads take whole planes or their own range of rows. Either way no two write the same row.
-void RunDirect(ScatterKernel kernel, const RowScatter& whole, size_t batches) {
-  const size_t source_plane_bytes = whole.count * whole.source_row_bytes;
-  const auto run_planes = [&](size_t begin, size_t end) {
-    while (begin < end) {
-      RowScatter part = whole;
-      part.out += begin * whole.plane_bytes;
-      part.source += begin * source_plane_bytes;
-      part.to += begin / whole.planes * whole.count;
-      part.planes = std::min(end - begin, whole.planes - begin % whole.planes);
-      kernel(part);
-      begin += part.planes;
-    }
-  };
-  const auto run_rows = [&](size_t begin, size_t end) {
-    RowScatter part = whole;
-    part.first_row = static_cast<uint32_t>(begin);
-    part.row_count = static_cast<uint32_t>(end - begin);
-    kernel(part);
-  };
-  const uint64_t bytes = uint64_t{whole.count} * whole.row_bytes;
-  if (batches * whole.planes == 1 && whole.row_bytes >= kLeastRowBytesToSplit &&
-      IsWorthSplitting(bytes)) {
-    ParallelFor(whole.row_count, bytes, run_rows, 1);
-  } else {
-    ParallelFor(batches * whole.planes, bytes, run_planes);
-  }
-}
-
-// For a job with `from` whose source is far: a block of its rows is fetched, then reduced.
-void RunFetching(ScatterKernel kernel, RowScatter part, size_t weight_bytes) {
-  for (size_t left = part.count; left > 0; left -= part.count) {
-    part.count = std::min(left, RowsToFetch(part.source_row_bytes));
-    FetchRows(part.source, part.from, part.count, part.source_row_bytes);
-    kernel(part);
-    part.to += part.count;
-    part.from += part.count;
-    if (part.weights != nullptr) part.weights += part.count * weight_bytes;
-  }
-}
 
 Buffer CountPicks(const ScatterJob& job) {
   Buffer counts = Buffer::Of<uint32_t>(job.addressing.rows);
@@ -138,15 +71,7 @@ void ReduceDirect(const ScatterJob& job, const Tensor& target) {
 
   if (job.start == Start::kFill) Fill(target, job.fill);
   if (resets) Reset(job, target, identity_row, distinct);
-  const ScatterKernel kernel = ScatterKernelFor(job.reduce, job.source.dtype);
-  const RowScatter whole = Describe(job, target);
-  const bool splits = ThreadCount() > 1 && whole.row_bytes >= kLeastRowBytesToSplit;
-  if (job.from != nullptr && !job.from->has_skips && !splits && whole.source_row_bytes >= 64 &&
-      IsFar(job.source.bytes())) {
-    RunFetching(kernel, whole, SizeOf(target.dtype));
-  } else {
-    RunDirect(kernel, whole, addressing.batches);
-  }
+  RunPicks(ScatterKernelFor(job.reduce, job.source.dtype), job, target, Describe(job, target));
   if (!is_mean) return;
   const size_t plane_bytes = addressing.rows * RowBytes(job, target);
   for (size_t plane = 0; plane < addressing.planes; ++plane) {
@@ -272,7 +197,7 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
     if (job.weights != nullptr || job.source.dtype != target.dtype)
       return ReplaceBySum(job, target);
     if (job.start == Start::kFill) Fill(target, job.fill);
-    RunDirect(PutRows, Describe(job, target), job.addressing.batches);
+    RunPicks(PutRows, job, target, Describe(job, target));
   } else if ((is_half || job.reduce == Reduce::kMean) && job.addressing.batches == 1 &&
              IsSparse(job.addressing)) {
     ReduceCompacted(job, target);
@@ -304,7 +229,7 @@ void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, B
     RowScatter part = Describe(job, target);
     part.source += first * row_bytes;
     part.count = block.count;
-    kernel(part);
+    RunPicks(kernel, job, target, part);
   });
 }
 

@@ -142,6 +142,27 @@ test.each([3, 16, 40, 64, 100, 300])(
   },
 );
 
+test.each([1, 3, 40, 300])(
+  'rows %i wide scattered into a table too large for the cache',
+  (width) => {
+    strew.scope(() => {
+      const rows = Math.ceil(2 ** 22 / width) + 1;
+      const spread = (row) => Math.floor(((rows - 1) * Number(row)) / 49);
+      const places = range(50).map(spread);
+      const count = width === 3 ? PICKS : 700;
+      const ids = indices([count], () => below(50), 'int64');
+      const updates = values([count, width]);
+      const zeros = { ...values([50, width]), data: Array(50 * width).fill(0) };
+      for (const reduce of ['replace', 'sum', 'max']) {
+        const far = upload(indices([count], (i) => spread(ids.data[i]), 'int64'));
+        const table = strew.scatter(strew.zeros([rows, width]), far, upload(updates), { reduce });
+        const expected = reference.scatter(zeros, ids, updates, { reduce });
+        assertClose(reduce, toPlain(strew.gather(table, places)), expected);
+      }
+    });
+  },
+);
+
 test('the last axis of a table too large for the cache', () => {
   strew.scope(() => {
     const [rows, columns] = [4100, 257];
