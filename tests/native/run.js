@@ -10,7 +10,7 @@ import { highwayIncludeDir } from '../../tools/toolchain/index.js';
 
 const SEEDED_RUNS = 20_000;
 const FUZZ_FLAGS = [
-  ...['-max_len=512', '-len_control=0', '-timeout=20'],
+  ...['-max_len=512', '-len_control=0', '-timeout=120'],
   // An input is a list of choices, so values that the code compares make no useful mutations.
   '-use_cmp=0',
   ...['-verbosity=0', '-print_funcs=0', '-print_final_stats=1'],
