@@ -1,4 +1,5 @@
-// npm run tidy [-- files or folders]: clang-tidy on src/ and bindings/, as the threaded wasm build.
+// npm run tidy [-- files or folders]: clang-tidy on the library, as the threaded wasm build sees
+// it, and on the native tests.
 import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
@@ -18,29 +19,31 @@ async function compilerFlags() {
     .replace(/-mllvm \S+/g, '')
     .match(/'[^']*'|\S+/g)
     ?.map((flag) => flag.replaceAll("'", ''));
-  return [
-    ...(emscripten ?? []),
-    ...features,
+  const common = [
     `-resource-dir=${ask('-print-resource-dir')}`,
     ...['-std=c++20', '-Wall', '-Wextra', '-Isrc', '-isystem', highway],
     ...['-DSTREW_THREADS', '-DHWY_COMPILE_ONLY_STATIC'],
   ];
+  return {
+    wasm: [...(emscripten ?? []), ...features, ...common],
+    // conda-forge's clang-tidy would otherwise miss the system's C++ library and GoogleTest.
+    native: ['--sysroot=/', '--gcc-toolchain=/usr', '-Itests/native', ...common],
+  };
 }
 
 await main(async () => {
   const paths = process.argv.slice(2);
   const tidy = await clangTool('clang-tidy');
   const flags = await compilerFlags();
-  const queue = cppFiles(paths.length ? paths : ['src', 'bindings']).filter((file) =>
-    file.endsWith('.cc'),
-  );
+  const queue = cppFiles(paths).filter((file) => file.endsWith('.cc'));
   /** @type {string[]} */
   const failed = [];
 
   /** @param {string} file */
   const check = (file) =>
     new Promise((resolve) => {
-      const args = ['--quiet', file, '--', ...flags];
+      const isTest = relative(root, file).startsWith('tests');
+      const args = ['--quiet', file, '--', ...(isTest ? flags.native : flags.wasm)];
       execFile(tidy, args, { cwd: root, maxBuffer: 2 ** 28 }, (error, stdout, stderr) => {
         if (error) {
           failed.push(relative(root, file));

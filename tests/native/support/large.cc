@@ -76,9 +76,13 @@ Case ManyEdges(Choices& choose, int round) {
 Case FarRows(Choices& choose, int round) {
   const int64_t width = choose.Among({32, 33, 64, 65, 129, 300});
   const int64_t rows = (int64_t{5} << 18) / width;
-  const int64_t picks = round % 2 == 0 ? choose.Among({1, 31, 32, 33}) : 4200;
-  return {FindOp("gather"),
-          {Data(DType::kFloat32, {rows, width}), Indices(DType::kInt32, {picks}, {rows})}};
+  const int64_t picks = round % 4 == 0 ? choose.Among({1, 31, 32, 33}) : 4200;
+  const Argument table = Data(DType::kFloat32, {rows, width});
+  const Argument from = Indices(DType::kInt32, {picks}, {rows});
+  if (round % 2 == 0) return {FindOp("gather"), {table, from}};
+  const int64_t count = choose.Among({1, 60, 3000});
+  const Argument to = Indices(DType::kInt32, {picks}, {count});
+  return {FindOp("gatherReduce"), {table, from, to}, Attrs().Set(kCount, count)};
 }
 
 // Ops that update their output in place, on rows that end within a vector. A thread's last load
@@ -95,7 +99,7 @@ Case RaggedRows(Choices& choose, int round) {
 
 constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},
                                 {"ManyEdges", 2 * 72, ManyEdges},
-                                {"FarRows", 8, FarRows},
+                                {"FarRows", 16, FarRows},
                                 {"RaggedRows", 16, RaggedRows}};
 
 }  // namespace

@@ -119,7 +119,7 @@ bool Sketch::Apply(const OpDef& op, const std::vector<ValueId>& inputs, Attrs at
   return true;
 }
 
-bool Sketch::AddCase(Case drawn) {
+bool Sketch::AddCase(const Case& drawn) {
   std::vector<ValueId> inputs;
   for (const auto& operand : drawn.operands) {
     inputs.push_back(!operand ? kNone : choose_.OneIn(4) ? AnyNode() : AddLeaf(*operand));

@@ -17,7 +17,7 @@ class Sketch {
   explicit Sketch(Choices& choose) : choose_(choose), random_(choose.Byte()) {}
 
   // Each returns whether the graph took it. A refusal must leave the graph as it was.
-  bool AddCase(Case drawn);
+  bool AddCase(const Case& drawn);
   // A gather, perhaps weighted, into a reduction: what a program may fuse.
   bool AddChain();
   bool AddConversion(const char* framework, const char* type);
