@@ -13,16 +13,19 @@ Argument Indices(DType dtype, const Shape& shape, const Dims& limits, bool ascen
   return {{shape, dtype, {}}, limits, ascends};
 }
 
-// Narrow rows and indices that need converting, which a first use does a block at a time.
+// Narrow rows and many indices, which a first use checks and converts a block at a time.
 Case ManyPicks(Choices& choose, int round) {
   const DType dtype = choose.Among(
       {DType::kFloat32, DType::kFloat32, DType::kFloat16, DType::kFloat64, DType::kUint8});
-  const int64_t picks = choose.Among({16384, 16385, 20479, 66000});
-  const int64_t width = choose.Among({1, 1, 2, 3, 4, 9});
+  // Indices that serve as they are go in blocks only when there are many more.
+  const bool are_plain = round < 16;
+  const int64_t picks = are_plain ? 262145 : choose.Among({16384, 16385, 20479, 66000});
+  const int64_t width = are_plain ? 1 : choose.Among({1, 1, 2, 3, 4, 9});
+  const DType index = are_plain ? DType::kInt32 : choose.Among({DType::kInt64, DType::kUint16});
   const int64_t rows = choose.Among({1, 7, 1000, 90000});
   const Argument table = Data(dtype, {rows, width});
   const Argument picked = Data(dtype, {picks, width});
-  const Argument list = Indices(choose.Among({DType::kInt64, DType::kUint16}), {picks}, {rows});
+  const Argument list = Indices(index, {picks}, {rows});
   const Argument cells = Indices(DType::kInt32, {picks, 2}, {rows, width});
   const Argument elements = Indices(DType::kInt32, {picks, width}, {rows});
 
@@ -75,14 +78,39 @@ Case ManyEdges(Choices& choose, int round) {
 // Long rows of a table that outgrows the caches.
 Case FarRows(Choices& choose, int round) {
   const int64_t width = choose.Among({32, 33, 64, 65, 129, 300});
-  const int64_t rows = (int64_t{5} << 18) / width;
+  const DType dtype = round % 4 == 3 ? DType::kFloat16 : DType::kFloat32;
+  const int64_t rows = (int64_t{5} << 20) / static_cast<int64_t>(SizeOf(dtype)) / width;
   const int64_t picks = round % 4 == 0 ? choose.Among({1, 31, 32, 33}) : 4200;
-  const Argument table = Data(DType::kFloat32, {rows, width});
+  const Argument table = Data(dtype, {rows, width});
   const Argument from = Indices(DType::kInt32, {picks}, {rows});
   if (round % 2 == 0) return {FindOp("gather"), {table, from}};
   const int64_t count = choose.Among({1, 60, 3000});
   const Argument to = Indices(DType::kInt32, {picks}, {count});
-  return {FindOp("gatherReduce"), {table, from, to}, Attrs().Set(kCount, count)};
+  Case drawn{FindOp("gatherReduce"), {table, from, to}, Attrs().Set(kCount, count)};
+  if (choose.OneIn(2)) drawn.operands.emplace_back(Data(dtype, {picks}));
+  return drawn;
+}
+
+// Picks along the last axis of such a table, whose rows are fetched whole.
+Case FarSpans(Choices& choose, int round) {
+  const int64_t width = choose.Among({130, 1000, 4099});
+  const int64_t rows = (int64_t{5} << 18) / width;
+  const int64_t picks = width / choose.Among({5, 8});
+  const bool is_shared = round % 2 == 0;
+  return {FindOp(is_shared ? "gather" : "gatherElements"),
+          {Data(DType::kFloat32, {rows, width}),
+           Indices(DType::kInt32, is_shared ? Shape{picks} : Shape{rows, picks}, {width})},
+          Attrs().Set(kAxis, 1)};
+}
+
+// A scatter's target must be larger still before its rows are fetched, or threads fill it.
+Case FarTargets(Choices& choose, int /*round*/) {
+  const int64_t width = choose.Among({1, 16, 33, 300});
+  const int64_t rows = (int64_t{17} << 18) / width;
+  const int64_t picks = choose.Among({257, 3000});
+  return {FindOp("gatherGrad"),
+          {Data(DType::kFloat32, {picks, width}), Indices(DType::kInt32, {picks}, {rows})},
+          Attrs().SetList(kXShape, {rows, width})};
 }
 
 // Ops that update their output in place, on rows that end within a vector. A thread's last load
@@ -97,10 +125,9 @@ Case RaggedRows(Choices& choose, int round) {
   return {FindOp("segmentSoftmax"), {values, ids}, Attrs().Set(kCount, 5)};
 }
 
-constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},
-                                {"ManyEdges", 2 * 72, ManyEdges},
-                                {"FarRows", 16, FarRows},
-                                {"RaggedRows", 16, RaggedRows}};
+constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},  {"ManyEdges", 2 * 72, ManyEdges},
+                                {"FarRows", 16, FarRows},      {"FarSpans", 8, FarSpans},
+                                {"FarTargets", 6, FarTargets}, {"RaggedRows", 16, RaggedRows}};
 
 }  // namespace
 
