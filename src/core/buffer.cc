@@ -11,6 +11,9 @@ namespace {
 
 // Rows of 16, 32 or 64 floats then span the fewest cache lines.
 constexpr size_t kAlignment = 64;
+// Large blocks start alike within a page. Otherwise the loads of one seem, to the processor, to
+// depend on the stores just made to another.
+constexpr size_t kPage = 4096;
 // Short of 4 GiB by enough that neither our header nor the allocator's can wrap a 32-bit size.
 constexpr uint64_t kLargestBlock = (uint64_t{1} << 32) - (uint64_t{1} << 20);
 
@@ -50,11 +53,12 @@ bool BufferNotes::IsAlive(uint32_t serial) {
 }
 
 Buffer Buffer::Allocate(uint64_t bytes) {
-  constexpr size_t kOverhead = sizeof(Block) + kAlignment + kReadSlack;
-  void* memory = TryAllocate(bytes, kOverhead);
+  const size_t alignment = bytes >= 64 * kPage ? kPage : kAlignment;
+  const size_t overhead = sizeof(Block) + alignment + kReadSlack;
+  void* memory = TryAllocate(bytes, overhead);
   if (memory == nullptr) {
     BufferNotes::ShedAll();
-    memory = TryAllocate(bytes, kOverhead);
+    memory = TryAllocate(bytes, overhead);
   }
   if (memory == nullptr) {
     if (!IsWithinLimit(bytes)) {
@@ -65,7 +69,7 @@ Buffer Buffer::Allocate(uint64_t bytes) {
          bytes, bytes_in_use);
   }
   uint8_t* data = static_cast<uint8_t*>(memory) + sizeof(Block);
-  data += (0 - reinterpret_cast<uintptr_t>(data)) % kAlignment;
+  data += (0 - reinterpret_cast<uintptr_t>(data)) % alignment;
   Buffer buffer;
   buffer.block_ = new (memory) Block{1, static_cast<size_t>(bytes), data, nullptr};
   bytes_in_use += bytes;

@@ -77,10 +77,47 @@ struct Select {
   }
 };
 
+// The commonest ops of all keep a repeated operand in a register, and load before they store.
+template <class Op>
+void CommutingFloats(void* results, const MapSource* sources, size_t count) {
+  constexpr size_t kVectors = 8;
+  constexpr size_t kStep = kVectors * kLanes<float>;
+  const Full<float> d;
+  const bool swaps = sources[0].step == 0;
+  MapSource rest[] = {sources[swaps ? 1 : 0], sources[swaps ? 0 : 1]};
+  auto* out = static_cast<float*>(results);
+  const auto* a = reinterpret_cast<const float*>(rest[0].data);
+  const auto* b = reinterpret_cast<const float*>(rest[1].data);
+  const auto run = [&](const auto& other, size_t b_step) __attribute__((always_inline)) {
+    for (const float* const end = a + count / kStep * kStep; a != end;
+         a += kStep, b += b_step, out += kStep) {
+      hn::Vec<Full<float>> values[kVectors];
+#pragma clang loop unroll(full)
+      for (size_t i = 0; i < kVectors; ++i) values[i] = Op{}(hn::LoadU(d, a + 4 * i), other(i));
+#pragma clang loop unroll(full)
+      for (size_t i = 0; i < kVectors; ++i) hn::StoreU(values[i], d, out + 4 * i);
+    }
+    count %= kStep;
+  };
+  if (rest[1].step != 0) {
+    run([&](size_t i) { return hn::LoadU(d, b + 4 * i); }, kStep);
+  } else if (rest[0].step != 0) {
+    run([repeated = hn::LoadU(d, b)](size_t /*i*/) { return repeated; }, 0);
+  }
+  rest[0].data = reinterpret_cast<const uint8_t*>(a);
+  rest[1].data = reinterpret_cast<const uint8_t*>(b);
+  if (count > 0) MapLoop<1, Arithmetic<Op>, float, float, float>(out, rest, count);
+}
+
 template <class Op>
 MapKernel ArithmeticKernel(DType dtype) {
   return WithLane<Op::kSigned>(dtype, []<class T>(T /*lane*/) -> MapKernel {
-    return MapLoop<kUnrollFor<T>, Arithmetic<Op>, T, T, T>;
+    constexpr bool kCommutes = std::is_same_v<Op, SumOf> || std::is_same_v<Op, ProductOf>;
+    if constexpr (kCommutes && std::is_same_v<T, float>) {
+      return CommutingFloats<Op>;
+    } else {
+      return MapLoop<kUnrollFor<T>, Arithmetic<Op>, T, T, T>;
+    }
   });
 }
 

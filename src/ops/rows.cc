@@ -189,22 +189,30 @@ bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bound
 
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
                 Bounds bounds, size_t bytes_each, BlockUser use) {
-  const IndexSummary summary =
-      Summarize(addressing.picks, bytes_each, [&](size_t first, size_t end) {
-        uint32_t rows[kStreamedBlock + kReadSlack];
-        Rows block;
+  const bool may_borrow = MayBorrow(indices, addressing);
+  const auto stream = [&](size_t first, size_t end) {
+    uint32_t rows[kStreamedBlock + kReadSlack];
+    Rows block;
+    IndexSummary part;
+    for (; first < end; first += block.count) {
+      block.count = std::min(kStreamedBlock, end - first);
+      IndexSummary found{.in_range = false};
+      if (may_borrow) {
+        block.data = indices.data<uint32_t>() + first;
+        found = ScanIndices(block.data, block.count, addressing.sizes[0]);
+      }
+      if (!found.in_range) {
         block.data = rows;
-        IndexSummary part;
-        for (; first < end; first += block.count) {
-          block.count = std::min(kStreamedBlock, end - first);
-          const IndexSummary found = ResolveIndices(indices.data(), indices.dtype, addressing,
-                                                    bounds, first, first + block.count, rows);
-          block.has_skips = found.has_skips;
-          use(block, first);
-          Join(part, found);
-        }
-        return part;
-      });
+        found = ResolveIndices(indices.data(), indices.dtype, addressing, bounds, first,
+                               first + block.count, rows);
+      }
+      block.has_skips = found.has_skips;
+      use(block, first);
+      Join(part, found);
+    }
+    return part;
+  };
+  const IndexSummary summary = Summarize(addressing.picks, bytes_each, stream);
   if (summary.has_skips && bounds != Bounds::kSkip) {
     FailAtFirstBadIndex(indices, name, addressing, bounds);
   }

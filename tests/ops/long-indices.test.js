@@ -79,6 +79,16 @@ test.each([0, 4096, PICKS - 1])('a streamed index that is bad at %i is always na
   });
 });
 
+test('int32 indices streamed as they stand, but for the blocks that need mending', () => {
+  const count = 2 ** 18 + 5;
+  const ids = Int32Array.from({ length: count }, (_, i) => (i % 70_001 === 9 ? -2 : i % 3));
+  const expected = Float32Array.from(ids, (id) => [10, 20, 30].at(id));
+  expect(strew.gather([10, 20, 30], ids, { bounds: 'fromEnd' }).data()).toEqual(expected);
+  const totals = [10, 20, 30].map((value) => value * expected.filter((v) => v === value).length);
+  expect(strew.gatherGrad(expected, ids, [3], { bounds: 'fromEnd' }).toArray()).toEqual(totals);
+  expectError(() => strew.gather([10, 20, 30], ids), 'index', 'indices[9] is -2');
+});
+
 describe('rows reduced a group at a time', () => {
   const EDGES = 1100;
   const edges = () => [
