@@ -4,6 +4,7 @@ import { StrewError } from './errors.js';
 import { cast } from './ops/arithmetic.js';
 import { broadcastToOp } from './ops/fill.js';
 import { withShape } from './ops/reshape.js';
+import { tracing } from './ops/tracing.js';
 import type { ShapeLike, TensorLike } from './ops/types.js';
 import { toIntegers } from './runtime/attrs.js';
 import { store } from './runtime/convert.js';
@@ -13,6 +14,7 @@ import { scope } from './runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions } from './runtime/options.js';
 import { allocate, convertAndFree } from './runtime/raw.js';
 import { bindings, outputHandle, requireInit } from './runtime/wasm.js';
+import { sizeOf } from './shapes.js';
 import { type Scalar, Tensor } from './tensor.js';
 
 /** Options of `zeros`, `full` and `arange`. */
@@ -39,7 +41,7 @@ function dtypeOption(
 
 function shapeFor(count: number, given: ShapeLike): number[] {
   const shape = toIntegers('tensor', 'shape', given);
-  if (shape.some((size) => size < 0) || shape.reduce((a, b) => a * b, 1) !== count) {
+  if (shape.some((size) => size < 0) || sizeOf(shape) !== count) {
     const message = `tensor: shape [${shape.join(', ')}] does not fit the ${count} elements given`;
     throw new StrewError('shape', message);
   }
@@ -56,7 +58,8 @@ export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
   if (data instanceof Tensor) {
     data.check('tensor', 'data');
     const shape = given === undefined ? data.dims : shapeFor(data.size, given);
-    return scope(() => withShape(cast(data, dtype ?? data.dtype), shape));
+    const wanted = dtype ?? data.dtype;
+    return scope(() => withShape(tracing.open?.readAs(data, wanted) ?? cast(data, wanted), shape));
   }
   const flat = flatten('tensor', 'data', data);
   if (given !== undefined) flat.shape = shapeFor(flat.values.length, given);

@@ -36,6 +36,7 @@ test('an attribute or slot that is not honoured is an error, and adds nothing', 
   expectError(() => convert({ inputs: { X: ['x', 'x'], Index: ['i'] } }), 'graph', 'input X');
   expectError(() => convert({ inputs: ['x', 'i'] }), 'graph', 'input X is missing');
   expectError(() => convert({ inputs: { X: [3] } }), 'argument', 'inputs[X]');
+  expectError(() => convert({ attributes: { axis: 1 } }), 'argument', "'attributes'");
   expectError(() => g.convert('paddle', null), 'argument', 'desc');
   expect(g.nodes()).toEqual(before);
   convert({ attrs: { op_role: 0, op_role_var: ['a'], op_namescope: '/' } });

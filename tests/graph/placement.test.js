@@ -262,6 +262,17 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     expect(() => program.run({ x: table })).toThrow("to('wasm')");
   });
 
+  test('a compiled function updates a GPU table that it closes over, once a call', async () => {
+    const table = await strew.tensor([1, 2]).to('webgpu');
+    const step = strew.compile((ids) => {
+      strew.scatterInPlace(table, [0], [10], { reduce: 'sum' });
+      strew.scatterInPlace(table, ids, [100], { reduce: 'sum' });
+    });
+    step([1]);
+    step([0]);
+    expect(await table.read()).toEqual(Float32Array.of(121, 102));
+  });
+
   test("a bad index is the caller's error, and does not rule the GPU out", async () => {
     await useHardware();
     const g = graphOf({ x: [[256, 256]], ids: [[1], 'int32'] });

@@ -169,9 +169,37 @@ test('scatterInPlace may change what the function has made, and nothing else', (
   for (const fn of [
     (x) => strew.scatterInPlace(x, [0], [9]),
     (x) => strew.scatterInPlace(outside, [0], x),
+    () => strew.scatterInPlace(outside, [0], [9]),
   ]) {
     expectError(() => compile(fn)([1]), 'graph', 'from outside');
   }
+  expect(outside.toArray()).toEqual([1]);
+});
+
+test('scatterInPlace accumulates into a constant that the function has made', () => {
+  const count = compile((ids, x) => {
+    const totals = strew.zeros([3]);
+    const before = strew.add(totals, 1);
+    strew.scatterInPlace(totals, [0], [100]);
+    strew.scatterInPlace(totals, ids, x, { reduce: 'sum' });
+    return strew.concat([totals, before]);
+  });
+  expect(count([1, 1], [2, 3]).toArray()).toEqual([100, 5, 0, 1, 1, 1]);
+  expect(count([0, 2], [4, 5]).toArray()).toEqual([104, 0, 5, 1, 1, 1]);
+});
+
+test('tensor() reads a plain argument in the dtype asked for, not through float32', () => {
+  const as = compile((values, dtype) => tensor(values, { dtype, shape: [1, 1] }));
+  expect(as([2 ** 24 + 1], 'int32').toArray()).toEqual([[2 ** 24 + 1]]);
+  expect(as([0.1], 'float64').toArray()).toEqual([[0.1]]);
+  expectError(() => as([1.5], 'int32'), 'dtype', '1.5');
+});
+
+test('an array may start with a number and go on with tensors', () => {
+  const f = compile(([scale, x]) => [scale, [strew.mul(x, scale)], x.shape]);
+  f([2, tensor([1])])[2].push('mine');
+  const [scale, [y], shape] = f([2, tensor([5])]);
+  expect([scale, y.toArray(), shape]).toEqual([2, [10], [1]]);
 });
 
 test('it is disposed as a tensor is', () => {

@@ -164,3 +164,16 @@ test('what is not a whole ONNX file is a format error', () => {
   expectError(() => loadOnnx(new TextEncoder().encode('<!doctype html>')), 'format', 'not ONNX');
   expectError(() => loadOnnx('model.onnx'), 'argument', 'ArrayBuffer');
 });
+
+test('what is often downloaded in place of a model is named', () => {
+  const load = (text) => () => loadOnnx(Buffer.from(text));
+  expectError(load('version https://git-lfs.github.com/spec/v1\n'), 'format', 'Git LFS pointer');
+  expectError(load('<!DOCTYPE html><title>404</title>'), 'format', 'HTML');
+  expectError(load(''), 'format', 'it is empty');
+});
+
+test('a buffer that was transferred away is an argument error', () => {
+  const buffer = new ArrayBuffer(8);
+  structuredClone(buffer, { transfer: [buffer] });
+  expectError(() => loadOnnx(buffer), 'argument', 'detached');
+});

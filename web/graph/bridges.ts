@@ -17,6 +17,8 @@ export type Slots = readonly string[] | Readonly<Record<string, readonly string[
 /** One op, as its framework describes it. */
 export interface OpDescription {
   type: string;
+  /** The framework's own name for the node, which has no effect. */
+  name?: string | undefined;
   inputs?: Slots | undefined;
   outputs: Slots;
   attrs?: Readonly<Record<string, TensorLike | string | readonly string[] | undefined>> | undefined;

@@ -1,5 +1,6 @@
 // Tracing eager code into programs.
 import { StrewError } from '../errors.js';
+import { tracing } from '../ops/tracing.js';
 import type { TensorLike } from '../ops/types.js';
 import { store } from '../runtime/convert.js';
 import { type Flat, flatten } from '../runtime/flatten.js';
@@ -42,12 +43,12 @@ interface Variant {
 
 type Fn = (...args: unknown[]) => unknown;
 
-let openTraces = 0;
 let lastFunctionNumber = 0;
 const functionNumbers = new WeakMap<object, number>();
 
 /** Whether an array holds a tensor's elements, rather than tensors or settings. */
 function isData(value: unknown): boolean {
+  if (Array.isArray(value) && value.some((item) => item instanceof Tensor)) return false;
   let first = value;
   for (let depth = 0; Array.isArray(first) && depth < deepestNesting; depth++) first = first[0];
   if (ArrayBuffer.isView(first)) return true;
@@ -55,10 +56,15 @@ function isData(value: unknown): boolean {
 }
 
 /** A copy of arrays and plain objects, with `replace` applied to everything else in them. */
-function mapLeaves(value: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
-  const isLeaf = value instanceof Tensor || (depth > 0 && isData(value));
+function mapLeaves(
+  value: unknown,
+  staysWhole: (value: unknown) => boolean,
+  replace: (leaf: unknown) => unknown,
+  depth = 0,
+): unknown {
+  const isLeaf = value instanceof Tensor || (depth > 0 && staysWhole(value));
   if (typeof value !== 'object' || value === null || isLeaf) return replace(value);
-  const inner = (item: unknown): unknown => mapLeaves(item, replace, depth + 1);
+  const inner = (item: unknown): unknown => mapLeaves(item, staysWhole, replace, depth + 1);
   if (depth < deepestNesting) {
     if (Array.isArray(value)) return value.map(inner);
     // The prototype of a plain object, of whatever realm, has none itself.
@@ -73,7 +79,7 @@ function mapLeaves(value: unknown, replace: (leaf: unknown) => unknown, depth = 
 /** The tensors and data arrays in `args`, and a text that is the same where one program serves. */
 function readArguments(args: unknown[]): [leaves: (Tensor | Flat)[], key: string] {
   const leaves: (Tensor | Flat)[] = [];
-  const outline = mapLeaves(args, (leaf) => {
+  const outline = mapLeaves(args, isData, (leaf) => {
     const name = `argument ${leaves.length}`;
     if (leaf instanceof Tensor) {
       leaves.push(leaf);
@@ -105,18 +111,18 @@ function traceVariant(
   const trace = new Trace();
   const outputs: string[] = [];
   let template: unknown;
-  openTraces++;
   try {
     scope(() => {
       let count = 0;
-      const standIns = mapLeaves(args, (value) => {
+      const standIns = mapLeaves(args, isData, (value) => {
         if (!(value instanceof Tensor || isData(value))) return value;
         const leaf = leaves[count] as Tensor | Flat;
         const isPlain = !(leaf instanceof Tensor || leaf.isTyped);
         return trace.argument(count++, leaf.dtype, leaf.shape, isPlain ? value : undefined);
       });
+      trace.open();
       const result = callSynchronously(op, () => fn(...(standIns as unknown[])));
-      template = mapLeaves([result], (value) => {
+      template = mapLeaves([result], ArrayBuffer.isView, (value) => {
         if (!(value instanceof Tensor)) return pickFixed(value);
         value.check(op, "fn's result");
         return pickOutput(outputs.push(trace.nodeOf(op, value)) - 1);
@@ -128,14 +134,13 @@ function traceVariant(
   } catch (error) {
     if (!trace.metGpuTensor) throw error;
   } finally {
-    openTraces--;
     trace.close();
   }
   return undefined;
 }
 
 function resultOf({ template }: Variant, outputs: Tensor[]): unknown {
-  return (mapLeaves(template, (pick) => (pick as Fn)(outputs)) as unknown[])[0];
+  return (mapLeaves(template, ArrayBuffer.isView, (pick) => (pick as Fn)(outputs)) as unknown[])[0];
 }
 
 /** The programs of one function, the least recently used first. */
@@ -178,7 +183,8 @@ export function compile<Args extends unknown[], Result>(
     compiled.check(op, 'function');
     const [leaves, key] = readArguments(args);
     const isEager =
-      openTraces + tapes.length > 0 ||
+      tracing.open ||
+      tapes.length > 0 ||
       leaves.some((leaf) => leaf instanceof Tensor && leaf.backing);
     const variant = isEager
       ? undefined

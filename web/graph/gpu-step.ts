@@ -6,9 +6,9 @@ import type { Inputs } from '../runtime/backend.js';
 import { dispatch } from '../runtime/dispatch.js';
 import { scope } from '../runtime/lifetime.js';
 import { type AttrSchema, attrSchemas, type OpSchema, opSchemas } from '../runtime/schema.js';
+import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import type { StepForecast, StepLayout } from './layout.js';
-import { sizeOf } from './placement.js';
 
 /** One step, ready to go. An input that a fused chain never makes is absent. */
 export interface Launch {

@@ -126,13 +126,17 @@ export class Graph extends Owner {
     if (describe(desc) !== 'an object') throw badArgument(op, 'desc', desc, 'an object');
     const bridge = findAddedBridge(framework, checkName(op, 'type', desc.type));
     if (bridge === undefined) {
+      // A misspelt `attrs` would quietly give the op its defaults.
+      checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
       convertBuiltIn(framework, desc, () => this.#live(op).handle);
       return;
     }
     const { handle, inputs } = this.#live(op);
     const [size, inputCount] = [bindings.graphSize(handle), inputs.size];
     try {
-      callSynchronously(op, () => bridge(this, { ...desc, attrs: desc.attrs ?? {} }));
+      callSynchronously(op, () =>
+        bridge(this, { ...desc, inputs: desc.inputs ?? [], attrs: desc.attrs ?? {} }),
+      );
     } catch (error) {
       if (!this.life.disposed) bindings.truncateGraph(handle, size);
       for (const name of this.inputs.slice(inputCount)) inputs.delete(name);

@@ -48,7 +48,7 @@ export interface Forecast {
 }
 
 /** What a chain runs as, in the order of `Fusion` in C++. */
-export const fusedOps = [undefined, 'gatherReduce', 'embeddingBag'] as const;
+const fusedOps = [undefined, 'gatherReduce', 'embeddingBag'] as const;
 
 /** One step of a program's last run. */
 export interface ProgramStep {

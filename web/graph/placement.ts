@@ -1,7 +1,8 @@
 // Which steps of a run go to the GPU: connected steps that have kernels are placed as a whole.
 import { bytesPerElement } from '../dtypes.js';
 import { info } from '../runtime/init.js';
-import { gpuSupports } from '../webgpu/index.js';
+import { sizeOf } from '../shapes.js';
+import { whyUnsupported } from '../webgpu/ops/index.js';
 import { downloadTime, gpuTime, uploadTime, wasmTime } from './cost-model.js';
 import type { Forecast, Place, SlotLayout, StepForecast, StepLayout } from './layout.js';
 import type { Machine } from './machine.js';
@@ -22,8 +23,6 @@ function rootOf(group: Group): Group {
   return root;
 }
 
-export const sizeOf = (shape: readonly number[]): number => shape.reduce((a, b) => a * b, 1);
-
 /** @internal A place for each step. */
 export function place(machine: Machine, forecast: Forecast, isForced: boolean): Place[] {
   const { slots, steps, outputs } = machine.layout;
@@ -43,7 +42,7 @@ export function place(machine: Machine, forecast: Forecast, isForced: boolean): 
     let obstacle: string | undefined;
     if (!foreseen.attrs) obstacle = `the shape of ${step.label} depends on values of the run`;
     if (
-      !gpuSupports(step.isView ? 'reshape' : step.op, dtypes, (slots[output] as SlotLayout).dtype)
+      whyUnsupported(step.isView ? 'reshape' : step.op, dtypes, (slots[output] as SlotLayout).dtype)
     ) {
       obstacle = `${step.op} has no WebGPU kernel for these dtypes`;
     }

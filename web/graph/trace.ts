@@ -1,6 +1,7 @@
 // A backend that computes nothing: it writes the ops on its tensors into a graph.
 import type { DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
+import { type OpenTrace, tracing } from '../ops/tracing.js';
 import type { Attrs } from '../runtime/attrs.js';
 import type { Backend, Backing, Inputs } from '../runtime/backend.js';
 import { inputName, type Role, toArgument } from '../runtime/convert.js';
@@ -46,19 +47,34 @@ class Traced implements Backing {
 
 const layout = 'NCHW';
 
-export class Trace implements Backend {
+const plainOf = (tensor: Tensor): unknown =>
+  (tensor.backing as Traced | undefined)?.argument?.plain;
+
+export class Trace implements Backend, OpenTrace {
   readonly device = 'wasm';
   readonly priority = 2;
   readonly builder: Builder = new Builder('compile');
   readonly sources: FeedSource[] = [];
   /** Whether the function uses a tensor on the GPU, which no graph can hold. */
   metGpuTensor = false;
-  private isOpen = true;
   private results = 0;
   private readonly constants = new Map<string, string>();
 
+  /** The function has made every tensor whose identity is higher. */
+  private lastOutsider = 0;
+
+  private get isOpen(): boolean {
+    return tracing.open === this;
+  }
+
+  /** Call it within a scope, once the arguments have their stand-ins. */
+  open(): void {
+    this.lastOutsider = allocate('compile', 'bool', []).identity;
+    tracing.open = this;
+  }
+
   close(): void {
-    this.isOpen = false;
+    tracing.open = undefined;
     this.builder.free();
   }
 
@@ -107,13 +123,26 @@ export class Trace implements Backend {
     });
   }
 
-  scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    const { backing } = inputs[0] as Tensor;
-    if (!(backing instanceof Traced) || backing.argument !== undefined) {
+  readAs(tensor: Tensor, dtype: DType): Tensor | undefined {
+    if (plainOf(tensor) === undefined) return undefined;
+    const node = this.nodeOf('tensor', tensor, dtype);
+    return allocate('tensor', dtype, tensor.dims, new Traced(this, node));
+  }
+
+  claim(tensor: Tensor): void {
+    const op = 'scatterInPlace';
+    tensor.check(op, 'x');
+    const node = this.nodeOf(op, tensor);
+    if (tensor.identity <= this.lastOutsider) {
       const advice = 'a compiled function cannot change a tensor from outside; return a scatter';
-      throw new StrewError('graph', `scatterInPlace: ${advice}`);
+      throw new StrewError('graph', `${op}: ${advice}`);
     }
-    backing.node = this.record({ ...op, name: 'scatter' }, inputs, attrs)[0] as string;
+    Object.assign(tensor, { backing: new Traced(this, node) });
+  }
+
+  scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
+    const [node] = this.record({ ...op, name: 'scatter' }, inputs, attrs);
+    ((inputs[0] as Tensor).backing as Traced).node = node as string;
   }
 
   download(op: string): Promise<Tensor> {
@@ -136,8 +165,6 @@ export class Trace implements Backend {
 
   /** A plain array takes the dtype that the eager op would have read it as. */
   private inputOf(op: OpSchema, inputs: Inputs, slot: number): string {
-    const plainOf = (input?: Tensor): unknown =>
-      (input?.backing as Traced | undefined)?.argument?.plain;
     const input = inputs[slot] as Tensor;
     const plain = plainOf(input);
     if (plain === undefined) return this.nodeOf(op.name, input);

@@ -31,10 +31,16 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^\s*\{\s*"/, 'JSON text, probably a server’s error message'],
 ];
 
+/** What `bytes` are, if it is something that users get by mistake. */
+export function lookalikeOf(bytes: Uint8Array): string | undefined {
+  const start = latin1(bytes.subarray(0, 256));
+  return LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
+}
+
 /** The error for bytes that do not start as `format` does, saying what they are instead. */
 export function wrongFormat(where: string, format: string, bytes: Uint8Array): StrewError {
-  const start = latin1(bytes.subarray(0, 256));
-  const lookalike = LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
-  const found = lookalike ? `it is ${lookalike}` : `it starts with ${quote(start.slice(0, 24))}`;
+  const lookalike = lookalikeOf(bytes);
+  const start = quote(latin1(bytes.subarray(0, 24)));
+  const found = lookalike ? `it is ${lookalike}` : `it starts with ${start}`;
   return formatError(where, `this is not ${format}: ${found}`);
 }

@@ -1,10 +1,9 @@
 import { maxRank } from '../runtime/wasm.js';
+import { sizeOf } from '../shapes.js';
 import { formatError } from './format-errors.js';
 
 const MAX_DIMENSION = 2 ** 31 - 1;
 const MAX_ELEMENTS = 2 ** 32 - 2;
-
-const product = (dims: readonly number[]) => dims.reduce((count, dim) => count * dim, 1);
 
 /** Checks that a shape from a file is one that a tensor can have, and gives its element count. */
 export function countElements(where: string, shape: readonly number[]): number {
@@ -18,8 +17,8 @@ export function countElements(where: string, shape: readonly number[]): number {
     );
   }
   // Other vast shapes fail against the file's length, but an empty one takes no bytes.
-  if (shape.includes(0) && product(shape.filter((dim) => dim > 0)) > MAX_ELEMENTS) {
+  if (shape.includes(0) && sizeOf(shape.filter((dim) => dim > 0)) > MAX_ELEMENTS) {
     throw formatError(where, `the header gives shape [${shape.join(', ')}], which is too large`);
   }
-  return product(shape);
+  return sizeOf(shape);
 }

@@ -2,8 +2,8 @@
 import { StrewError } from '../errors.js';
 import { bridges } from '../graph/bridges.js';
 import { Graph } from '../graph/graph.js';
+import { type FileBytes, viewBytes } from '../io/bytes.js';
 import { scope } from '../runtime/lifetime.js';
-import { badArgument } from '../runtime/options.js';
 import { requireInit } from '../runtime/wasm.js';
 import { type Model, type NodeProto, readModel } from './model.js';
 import { dtypeOf, toTensor } from './tensors.js';
@@ -83,22 +83,14 @@ function addNode(graph: Graph, node: NodeProto, opset: number | undefined): void
   }
 }
 
-function asBytes(bytes: unknown): Uint8Array {
-  if (ArrayBuffer.isView(bytes))
-    return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-  if (/ArrayBuffer/.test(Object.prototype.toString.call(bytes)))
-    return new Uint8Array(bytes as ArrayBuffer);
-  throw badArgument(op, 'bytes', bytes, 'an ArrayBuffer or a view of one');
-}
-
 /**
  * Reads an .onnx file of opset 11 or later. The graph's `inputs` and `outputs` are the model's, and
  * `compile()` computes those outputs. Initializers become constants. One error lists all the ops
  * that have no bridge.
  */
-export function loadOnnx(bytes: ArrayBufferLike | ArrayBufferView): Graph {
+export function loadOnnx(bytes: FileBytes): Graph {
   requireInit(op);
-  const model = readModel(asBytes(bytes));
+  const model = readModel(viewBytes(op, bytes));
   // Older exporters list the initializers among the inputs too.
   const constants = new Set(model.initializers.map(({ name }) => name));
   model.inputs = model.inputs.filter(({ name }) => !constants.has(name));

@@ -1,5 +1,6 @@
 // The parts of onnx.proto that strew uses, by their field numbers.
 import { StrewError } from '../errors.js';
+import { lookalikeOf } from '../io/format-errors.js';
 import { damaged, Field } from './wire.js';
 
 type Integer = number | bigint;
@@ -176,10 +177,12 @@ export function readModel(bytes: Uint8Array): Model {
     });
   try {
     new Field(bytes).readAll({ 7: readGraph, 8: (f) => model.opsets.set(...readOpset(f)) });
+    if (model.outputs.length === 0) throw damaged('it has no graph with outputs');
   } catch (cause) {
+    const lookalike = lookalikeOf(bytes);
+    if (lookalike) throw damaged(`it is ${lookalike}`, { cause });
     throw cause instanceof StrewError ? cause : damaged((cause as Error).message, { cause });
   }
-  if (model.outputs.length === 0) throw damaged('it has no graph with outputs');
   if (model.opsets.size === 0) throw damaged('it names no operator set');
   return model;
 }

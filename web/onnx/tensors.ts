@@ -3,6 +3,7 @@ import { bytesPerElement, type DType, storageClasses } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
+import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import type { TensorProto } from './model.js';
 import { damaged } from './wire.js';
@@ -73,11 +74,7 @@ export function toTensor({
   const given = bytes.reduce((sum, piece) => sum + piece.length, integers.length * width);
   const isMixedUp =
     integers.length > 0 && (bytes.length > 0 || dtype === 'float32' || dtype === 'float64');
-  if (
-    isMixedUp ||
-    shape.some((size) => size < 0) ||
-    given !== shape.reduce((a, b) => a * b, width)
-  ) {
+  if (isMixedUp || shape.some((size) => size < 0) || given !== sizeOf(shape) * width) {
     throw damaged(`the data of '${name}' does not fit ${dtype} of shape [${shape.join(', ')}]`);
   }
   return tensorFromBytes(op, dtype, shape, (storage) => {

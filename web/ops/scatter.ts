@@ -10,6 +10,7 @@ import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { gatherElementsOp, gatherNdOp, gatherOp } from './gather.js';
 import { scatterGradients } from './scatter-gradient.js';
+import { tracing } from './tracing.js';
 import type { AxisOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link scatterNdUpdate}. */
@@ -97,6 +98,7 @@ export function scatterInPlace(
       const advice = 'use scatter on what depends on an argument of grad';
       throw new StrewError('argument', `${name}: it has no gradient; ${advice}`);
     }
+    tracing.open?.claim(x);
     dispatchInPlace(op, inputs, attrs);
   });
   return x;

@@ -6,6 +6,7 @@ import { inputName } from '../runtime/convert.js';
 import { allocate } from '../runtime/raw.js';
 import type { OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
+import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
 import { type Fault, faultAmong } from './checks.js';
@@ -136,9 +137,7 @@ export class GpuBackend implements Backend {
       );
     }
 
-    const isAlone =
-      kernel === op.name &&
-      (plan.shapes[0] as number[]).reduce((a, b) => a * b, 1) >= leastElementsAlone;
+    const isAlone = kernel === op.name && sizeOf(plan.shapes[0] as number[]) >= leastElementsAlone;
     if (isAlone) void gpu.submit();
     const job = new Job(op.name, gpu);
     try {

@@ -8,8 +8,6 @@ import { Gpu } from './gpu.js';
 import { bytesInUse, storageOf } from './holding.js';
 import { upload } from './transfer.js';
 
-export { gpuSupports } from './ops/index.js';
-
 interface Connection {
   /** The `gpu` option of `init` that it came from. */
   readonly source: object | undefined;

@@ -5,6 +5,7 @@ import type { Inputs } from '../../runtime/backend.js';
 import { callWith } from '../../runtime/dispatch.js';
 import { type OpSchema, opSchemas } from '../../runtime/schema.js';
 import { bindings, outputHandle } from '../../runtime/wasm.js';
+import { sizeOf } from '../../shapes.js';
 import { Tensor } from '../../tensor.js';
 import type { Job, Stored } from '../job.js';
 import type { Plan } from '../plan.js';
@@ -60,7 +61,6 @@ export function onHost<T>(
   }
 }
 
-export function newOutput({ job, plan }: Call, dtype = plan.dtype, output = 0): Stored {
-  const size = (plan.shapes[output] as number[]).reduce((a, b) => a * b, 1);
-  return job.allocate(dtype, size);
+export function newOutput({ job, plan }: Call, output = 0): Stored {
+  return job.allocate(plan.dtype, sizeOf(plan.shapes[output] as number[]));
 }

@@ -143,7 +143,7 @@ function gatherReduceGrad(call: Call): Stored[] {
     edges.weights
       ? dotEdges(call, from, to, ports, `${message('start')} let b = ${share('end')} * x(start);`)
       : // Nothing asks for the gradient of absent weights.
-        newOutput(call, plan.dtype, 1),
+        newOutput(call, 1),
   ];
 }
 

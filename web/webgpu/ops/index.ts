@@ -22,7 +22,7 @@ export function isIndexInput(op: OpSchema, slot: number): boolean {
   return ['indices', 'ids', 'from', 'to', 'offsets'].includes(op.inputNames[slot] as string);
 }
 
-/** Undefined if there is a kernel for the call. */
+/** Undefined if the op, by its C++ name, has a kernel for these dtypes. An input may be absent. */
 export function whyUnsupported(
   name: string,
   inputDTypes: readonly (DType | undefined)[],
@@ -45,13 +45,4 @@ export function whyUnsupported(
     outputDType === 'bool' && inputDTypes.includes('int32') && inputDTypes.includes('uint32');
   if (!needsInt64 && results?.includes(outputDType)) return undefined;
   return `it would compute in ${needsInt64 ? 'int64' : outputDType}, which it cannot on WebGPU`;
-}
-
-/** Whether the op, by its C++ name, has a kernel for these dtypes; an absent input is undefined. */
-export function gpuSupports(
-  opName: string,
-  inputDTypes: readonly (DType | undefined)[],
-  outputDType: DType,
-): boolean {
-  return whyUnsupported(opName, inputDTypes, outputDType) === undefined;
 }

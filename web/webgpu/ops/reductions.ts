@@ -1,4 +1,5 @@
 // Reductions over axes, and the ops that start from the maximum along one.
+import { sizeOf } from '../../shapes.js';
 import type { Stored } from '../job.js';
 import { map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
@@ -43,9 +44,8 @@ function reduceAlong(
 function reducedOutput(call: Call, output: number, how: string): Stored {
   const { plan } = call;
   const x = storedAt(call, 0);
-  const size = (plan.shapes[output] as number[]).reduce((a, b) => a * b, 1);
-  if (size === x.size && plan.dtype === x.dtype) return x;
-  return reduceAlong(call, call.job.allocate(plan.dtype, size), plan.walks[output] as Axes, how);
+  if (sizeOf(plan.shapes[output] as number[]) === x.size && plan.dtype === x.dtype) return x;
+  return reduceAlong(call, newOutput(call, output), plan.walks[output] as Axes, how);
 }
 
 const reduction: GpuOp = {
