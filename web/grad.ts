@@ -85,7 +85,7 @@ function differentiate(
     // New identities, so that a tensor passed twice, or also closed over, counts once per use.
     const variables = args.map((arg, slot) => {
       arg.check(op, `argument ${slot}`);
-      return withShape(arg, arg.dims);
+      return Object.assign(withShape(arg, arg.dims), { isPlain: arg.isPlain });
     });
     for (const { dtype, identity } of variables) if (isFloat(dtype)) tape.tracked.add(identity);
     tapes.push(tape);

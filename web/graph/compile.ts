@@ -145,21 +145,21 @@ function resultOf({ template }: Variant, outputs: Tensor[]): unknown {
 
 /** The programs of one function, the least recently used first. */
 class Variants {
-  private readonly byKey = new Map<string, Variant | undefined>();
+  readonly #byKey = new Map<string, Variant | undefined>();
   last: Machine | undefined;
 
   readonly free = (): void => {
-    for (const variant of this.byKey.values()) variant?.machine.release();
-    this.byKey.clear();
+    for (const variant of this.#byKey.values()) variant?.machine.release();
+    this.#byKey.clear();
   };
 
   get(key: string, make: () => Variant | undefined): Variant | undefined {
-    const variant = this.byKey.has(key) ? this.byKey.get(key) : make();
-    this.byKey.delete(key);
-    this.byKey.set(key, variant);
-    for (const [oldKey, old] of this.byKey) {
-      if (this.byKey.size <= mostVariants) break;
-      this.byKey.delete(oldKey);
+    const variant = this.#byKey.has(key) ? this.#byKey.get(key) : make();
+    this.#byKey.delete(key);
+    this.#byKey.set(key, variant);
+    for (const [oldKey, old] of this.#byKey) {
+      if (this.#byKey.size <= mostVariants) break;
+      this.#byKey.delete(oldKey);
       old?.machine.release();
     }
     return variant;

@@ -18,30 +18,35 @@ export class Machine {
   /** Gives the steps of the last run. */
   explain: () => ProgramStep[] = () => [];
 
-  private readonly ports: number;
-  private holders = 1;
-  private described: Layout | undefined;
+  // Positions, in words, of the handles that a run reads and leaves.
+  readonly #feedsAt: number;
+  readonly #outputsAt: number;
+  readonly #end: number;
+  #holders = 1;
+  #described: Layout | undefined;
 
   constructor(
     readonly handle: number,
-    private readonly feedCount: number,
-    private readonly outputCount: number,
+    feedCount: number,
+    outputCount: number,
   ) {
-    this.ports = bindings.portsAddress(handle) >>> 2;
+    this.#feedsAt = bindings.portsAddress(handle) >>> 2;
+    this.#outputsAt = this.#feedsAt + feedCount;
+    this.#end = this.#outputsAt + outputCount;
   }
 
   get layout(): Layout {
-    this.described ??= reply<Layout>(bindings.describeLayout(this.handle), 'explain');
-    return this.described;
+    this.#described ??= reply<Layout>(bindings.describeLayout(this.handle), 'explain');
+    return this.#described;
   }
 
   /** Keeps it alive until one more `release`, for a run that is under way. */
   hold(): void {
-    this.holders++;
+    this.#holders++;
   }
 
   readonly release = (): void => {
-    if (--this.holders > 0) return;
+    if (--this.#holders > 0) return;
     this.dropResidents();
     bindings.releaseProgram(this.handle);
   };
@@ -53,8 +58,10 @@ export class Machine {
 
   /** Leaves the feeds for the next call to read. */
   feed(feeds: FeedList): void {
-    const memory = this.portWords();
-    for (let at = 0; at < this.feedCount; at++) memory[this.ports + at] = feeds[at]?.handle ?? 0;
+    const memory = words(4 * this.#end);
+    for (let at = this.#feedsAt; at < this.#outputsAt; at++) {
+      memory[at] = feeds[at - this.#feedsAt]?.handle ?? 0;
+    }
   }
 
   /** Runs every step on wasm, in one call. `reasonFor` says why, should `explain` be asked. */
@@ -69,15 +76,11 @@ export class Machine {
         fusion: fusions[chain] ?? 0,
       }));
     };
-    const memory = this.portWords();
+    const memory = words(4 * this.#end);
     const outputs: Tensor[] = [];
-    for (let at = 0; at < this.outputCount; at++) {
-      outputs.push(Tensor.adopt((memory[this.ports + this.feedCount + at] as number) >>> 0));
+    for (let at = this.#outputsAt; at < this.#end; at++) {
+      outputs.push(Tensor.adopt((memory[at] as number) >>> 0));
     }
     return outputs;
-  }
-
-  private portWords(): Int32Array {
-    return words(4 * (this.ports + this.feedCount + this.outputCount));
   }
 }

@@ -57,19 +57,19 @@ export class Trace implements Backend, OpenTrace {
   readonly sources: FeedSource[] = [];
   /** Whether the function uses a tensor on the GPU, which no graph can hold. */
   metGpuTensor = false;
-  private results = 0;
-  private readonly constants = new Map<string, string>();
+  #results = 0;
+  readonly #constants = new Map<string, string>();
 
   /** The function has made every tensor whose identity is higher. */
-  private lastOutsider = 0;
+  #lastOutsider = 0;
 
-  private get isOpen(): boolean {
+  get #isOpen(): boolean {
     return tracing.open === this;
   }
 
   /** Call it within a scope, once the arguments have their stand-ins. */
   open(): void {
-    this.lastOutsider = allocate('compile', 'bool', []).identity;
+    this.#lastOutsider = allocate('compile', 'bool', []).identity;
     tracing.open = this;
   }
 
@@ -86,15 +86,15 @@ export class Trace implements Backend, OpenTrace {
   /** The name of the node for `tensor`, which becomes a constant if it is not traced. */
   nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, code: ErrorCode = 'dtype'): string {
     const { backing, dims } = tensor;
-    if (!this.isOpen) throw this.unreadable(op);
+    if (!this.#isOpen) throw this.unreadable(op);
     if (backing === undefined) {
       // The graph holds the storage from now on, so no other tensor can come to have its address.
       const key = `${bindings.dataAddress(tensor.handle)} ${dtype} ${dims}`;
-      if (!this.constants.has(key)) {
-        this.builder.constant(`constant${this.constants.size}`, tensor, layout);
-        this.constants.set(key, `constant${this.constants.size}`);
+      if (!this.#constants.has(key)) {
+        this.builder.constant(`constant${this.#constants.size}`, tensor, layout);
+        this.#constants.set(key, `constant${this.#constants.size}`);
       }
-      return this.constants.get(key) as string;
+      return this.#constants.get(key) as string;
     }
     if (!(backing instanceof Traced) || backing.backend !== this) {
       this.metGpuTensor ||= !(backing instanceof Traced);
@@ -113,11 +113,11 @@ export class Trace implements Backend, OpenTrace {
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
     // These use only their input's shape, which a trace knows, so they are constants.
-    if (this.isOpen && (op.name === 'fullLike' || op.name === 'positions')) {
+    if (this.#isOpen && (op.name === 'fullLike' || op.name === 'positions')) {
       callWith(op.name, bindings.run, op.number, inputs, attrs);
       return [Tensor.adopt(outputHandle())];
     }
-    return this.record(op, inputs, attrs).map((name) => {
+    return this.#record(op, inputs, attrs).map((name) => {
       const { dtype, shape } = this.builder.describe(name)[0] as GraphNode;
       return allocate(op.name, dtype, shape as number[], new Traced(this, name));
     });
@@ -133,7 +133,7 @@ export class Trace implements Backend, OpenTrace {
     const op = 'scatterInPlace';
     tensor.check(op, 'x');
     const node = this.nodeOf(op, tensor);
-    if (tensor.identity <= this.lastOutsider) {
+    if (tensor.identity <= this.#lastOutsider) {
       const advice = 'a compiled function cannot change a tensor from outside; return a scatter';
       throw new StrewError('graph', `${op}: ${advice}`);
     }
@@ -141,30 +141,30 @@ export class Trace implements Backend, OpenTrace {
   }
 
   scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    const [node] = this.record({ ...op, name: 'scatter' }, inputs, attrs);
+    const [node] = this.#record({ ...op, name: 'scatter' }, inputs, attrs);
     ((inputs[0] as Tensor).backing as Traced).node = node as string;
   }
 
-  download(op: string): Promise<Tensor> {
-    return Promise.reject(this.unreadable(op));
+  async download(op: string): Promise<Tensor> {
+    throw this.unreadable(op);
   }
 
   unreadable(op: string): Error {
-    const cause = this.isOpen
+    const cause = this.#isOpen
       ? 'compile is tracing this tensor, so it has no values to read; return it from fn instead'
       : 'this traced tensor has escaped from the function given to compile, and has no values';
     return new StrewError('graph', `${op}: ${cause}`);
   }
 
-  private record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
-    const names = inputs.map((input, slot) => (input ? this.inputOf(op, inputs, slot) : ''));
-    const outputs = Array.from({ length: op.outputs }, () => `t${this.results++}`);
+  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
+    const names = inputs.map((input, slot) => (input ? this.#inputOf(op, inputs, slot) : ''));
+    const outputs = Array.from({ length: op.outputs }, () => `t${this.#results++}`);
     this.builder.op(op.name, names, outputs, attrs);
     return outputs;
   }
 
   /** A plain array takes the dtype that the eager op would have read it as. */
-  private inputOf(op: OpSchema, inputs: Inputs, slot: number): string {
+  #inputOf(op: OpSchema, inputs: Inputs, slot: number): string {
     const input = inputs[slot] as Tensor;
     const plain = plainOf(input);
     if (plain === undefined) return this.nodeOf(op.name, input);

@@ -4,6 +4,7 @@ import { scope } from '../runtime/lifetime.js';
 import { Op } from '../runtime/op.js';
 import { allocate } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
+import { adjointPair } from './adjoint.js';
 import { fullLike } from './fill.js';
 import { scatterElements } from './scatter.js';
 import type {
@@ -31,36 +32,11 @@ export interface GatherGradOptions extends GatherOptions, CombineOptions {}
 export interface GatherElementsOptions extends BoundsOptions, AxisOptions {}
 
 /** @internal */
-export const gatherOp: Op = new Op(
-  'gather',
-  ['data', 'indices'],
-  ({ dy, inputs: [x, indices], attrs }) => [
-    () => gatherGradOp.apply([dy, indices], { ...attrs, xShape: x.dims }),
-  ],
-);
-const gatherGradOp: Op = new Op(
-  'gatherGrad',
-  ['data', 'indices'],
-  ({ dy, inputs: [, indices], attrs: { xShape: _, deterministic: __, ...addressing } }) => [
-    () => gatherOp.apply([dy, indices], addressing),
-  ],
-);
+const gathers = adjointPair('gather', ['data', 'indices']);
+export const gatherOp: Op = gathers[0];
+const gatherGradOp = gathers[1];
+export const gatherNdOp: Op = adjointPair('gatherNd', ['data', 'indices'])[0];
 
-/** @internal */
-export const gatherNdOp: Op = new Op(
-  'gatherNd',
-  ['data', 'indices'],
-  ({ dy, inputs: [x, indices], attrs }) => [
-    () => gatherNdGradOp.apply([dy, indices], { ...attrs, xShape: x.dims }),
-  ],
-);
-const gatherNdGradOp: Op = new Op(
-  'gatherNdGrad',
-  ['data', 'indices'],
-  ({ dy, inputs: [, indices], attrs: { xShape: _, ...addressing } }) => [
-    () => gatherNdOp.apply([dy, indices], addressing),
-  ],
-);
 const scatterNdOp = new Op('scatterNd', ['indices', 'data'], ({ dy, inputs: [indices], attrs }) => [
   undefined,
   () => gatherNd(dy, indices, { bounds: attrs.bounds as Bounds }),

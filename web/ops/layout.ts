@@ -2,6 +2,7 @@
 import { Op } from '../runtime/op.js';
 import { badArgument } from '../runtime/options.js';
 import type { Tensor } from '../tensor.js';
+import { adjointPair } from './adjoint.js';
 import type { AxisOptions, ShapeLike, TensorLike } from './types.js';
 
 const transposeOp: Op = new Op('transpose', ['data'], ({ dy, attrs: { perm } }) => [
@@ -14,12 +15,7 @@ const transposeOp: Op = new Op('transpose', ['data'], ({ dy, attrs: { perm } }) 
   },
 ]);
 
-const sliceOp: Op = new Op('slice', ['data'], ({ dy, inputs: [x], attrs }) => [
-  () => sliceGradOp.apply([dy], { ...attrs, xShape: x.dims }),
-]);
-const sliceGradOp: Op = new Op('sliceGrad', ['data'], ({ dy, attrs: { xShape: _, ...range } }) => [
-  () => sliceOp.apply([dy], range),
-]);
+const [sliceOp] = adjointPair('slice', ['data']);
 
 const concatOp = new Op('concat', ['data'], ({ dy, inputs, attrs: { axis = 0 } }) => {
   let end = 0;

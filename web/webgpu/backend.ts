@@ -38,7 +38,7 @@ export class GpuBackend implements Backend {
   constructor(readonly gpu: Gpu) {}
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
-    return this.perform(op.name, op, inputs, attrs, (call) => {
+    return this.#perform(op.name, op, inputs, attrs, (call) => {
       const results = [(gpuOps[op.name] as GpuOp).run(call)].flat();
       const checks = call.job.dependencies();
       const outputs: Tensor[] = [];
@@ -58,7 +58,7 @@ export class GpuBackend implements Backend {
   }
 
   scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    this.perform('scatter', op, inputs, attrs, (call) => {
+    this.#perform('scatter', op, inputs, attrs, (call) => {
       const { job } = call;
       const [x, ...others] = inputs as [Tensor, ...Tensor[]];
       const old = storedAt(call, 0);
@@ -95,7 +95,7 @@ export class GpuBackend implements Backend {
     }
   }
 
-  private checkPlacement(op: OpSchema, input: Tensor, slot: number): void {
+  #checkPlacement(op: OpSchema, input: Tensor, slot: number): void {
     const storage = storageOf(input);
     const subject = `${op.name}: ${inputName(op.inputNames, slot)} is on`;
     if (storage === undefined) {
@@ -113,7 +113,7 @@ export class GpuBackend implements Backend {
   }
 
   /** `kernel` names the entry of `gpuOps` that says which dtypes will do. */
-  private perform<T>(
+  #perform<T>(
     kernel: string,
     op: OpSchema,
     inputs: Inputs,
@@ -123,7 +123,7 @@ export class GpuBackend implements Backend {
     const { gpu } = this;
     const plan = planOf(op, inputs, attrs);
     inputs.forEach((input, slot) => {
-      if (input !== undefined) this.checkPlacement(op, input, slot);
+      if (input !== undefined) this.#checkPlacement(op, input, slot);
     });
     const reason = whyUnsupported(
       kernel,

@@ -20,7 +20,7 @@ interface Batch {
   readonly accepted: Check;
   /** To be judged in this order, so each may rest on those before it. */
   readonly checks: Check[];
-  readonly refusals: Promise<Fault | undefined>[];
+  readonly refusals: (Fault | undefined | Promise<Fault | undefined>)[];
   refusal?: Fault | undefined;
 }
 
@@ -38,12 +38,12 @@ export class Gpu {
   readonly largestBuffer: number;
   readonly largestBinding: number;
   readonly mostBindings: number;
-  private readonly mostWorkgroups: number;
+  readonly #mostWorkgroups: number;
   /** Why the device was lost. */
   loss: string | undefined;
-  private readonly pipelines = new Map<string, [GPUComputePipeline, GPUBindGroupLayout]>();
-  private open: Batch | undefined;
-  private settled: Promise<void> = Promise.resolve();
+  readonly #pipelines = new Map<string, [GPUComputePipeline, GPUBindGroupLayout]>();
+  #open: Batch | undefined;
+  #settled: Promise<void> = Promise.resolve();
 
   constructor({ device, adapter }: Acquired) {
     const { limits } = device;
@@ -53,7 +53,7 @@ export class Gpu {
     this.largestBuffer = Math.floor(Math.min(limits.maxBufferSize, 2 ** 34 - 16) / 16) * 16;
     this.largestBinding = Math.floor(limits.maxStorageBufferBindingSize / 256) * 256;
     this.mostBindings = limits.maxStorageBuffersPerShaderStage;
-    this.mostWorkgroups = limits.maxComputeWorkgroupsPerDimension;
+    this.#mostWorkgroups = limits.maxComputeWorkgroupsPerDimension;
     this.pool = new Pool((size, usage) => this.createBuffer(size, usage), this.largestBuffer);
     void device.lost.then(({ message, reason }) => {
       this.loss = message || reason;
@@ -70,13 +70,13 @@ export class Gpu {
 
   /** The batch being gathered. It is submitted when the current task's synchronous code ends. */
   get batch(): Batch {
-    if (this.open === undefined) {
+    if (this.#open === undefined) {
       const accepted: Check = { judge: () => batch.refusal };
       const batch: Batch = { commands: [], accepted, checks: [accepted], refusals: [] };
-      this.open = batch;
+      this.#open = batch;
       void Promise.resolve().then(() => this.submit());
     }
-    return this.open;
+    return this.#open;
   }
 
   /** Calls the device within error scopes, and charges what they catch to the open batch. */
@@ -104,18 +104,18 @@ export class Gpu {
 
   /** Submits the open batch. Resolves, and never rejects, once every check so far is settled. */
   submit(): Promise<void> {
-    const batch = this.open;
-    if (batch === undefined) return this.settled;
+    const batch = this.#open;
+    if (batch === undefined) return this.#settled;
     let flags: Block | undefined;
     try {
-      if (batch.commands.length > 0) flags = this.scoped(() => this.encode(batch));
+      if (batch.commands.length > 0) flags = this.scoped(() => this.#encode(batch));
     } catch (cause) {
-      batch.refusals.push(Promise.resolve(refusalOf([null, cause])));
+      batch.refusals.push(refusalOf([null, cause]));
     }
-    this.open = undefined;
+    this.#open = undefined;
     this.pool.trim();
-    this.settled = this.settle(batch, flags, this.settled);
-    return this.settled;
+    this.#settled = this.#settle(batch, flags, this.#settled);
+    return this.#settled;
   }
 
   /** Maps a staging block, lends its contents to `use`, and gives the block back. */
@@ -130,19 +130,19 @@ export class Gpu {
     }
   }
 
-  private pipelineOf(code: string): [GPUComputePipeline, GPUBindGroupLayout] {
-    let found = this.pipelines.get(code);
+  #pipelineOf(code: string): [GPUComputePipeline, GPUBindGroupLayout] {
+    let found = this.#pipelines.get(code);
     if (found === undefined) {
       const compute = { module: this.device.createShaderModule({ code }), entryPoint: 'main' };
       const pipeline = this.device.createComputePipeline({ layout: 'auto', compute });
       found = [pipeline, pipeline.getBindGroupLayout(0)];
-      this.pipelines.set(code, found);
+      this.#pipelines.set(code, found);
     }
     return found;
   }
 
   /** Encodes and submits; gives the block that the batch's flags are copied to, if it has any. */
-  private encode({ commands, checks }: Batch): Block | undefined {
+  #encode({ commands, checks }: Batch): Block | undefined {
     const { device, pool } = this;
     const words = new Uint32Array((commands.length * uniformBytes) / 4);
     const uniforms = pool.take(2 ** Math.ceil(Math.log2(words.byteLength)), usages.uniform);
@@ -158,12 +158,12 @@ export class Gpu {
       }
       const offset = slot * uniformBytes;
       words.set(command.uniforms, offset / 4);
-      const [pipeline, layout] = this.pipelineOf(command.code);
+      const [pipeline, layout] = this.#pipelineOf(command.code);
       const entries = [
         { buffer: uniforms.buffer, offset, size: uniformBytes },
         ...command.buffers,
       ].map((resource, binding) => ({ binding, resource }));
-      const rows = Math.ceil(command.workgroups / this.mostWorkgroups);
+      const rows = Math.ceil(command.workgroups / this.#mostWorkgroups);
       pass ??= encoder.beginComputePass();
       pass.setPipeline(pipeline);
       pass.setBindGroup(0, device.createBindGroup({ layout, entries }));
@@ -181,21 +181,17 @@ export class Gpu {
     return staging;
   }
 
-  private async settle(
-    batch: Batch,
-    flags: Block | undefined,
-    earlier: Promise<void>,
-  ): Promise<void> {
+  async #settle(batch: Batch, flags: Block | undefined, earlier: Promise<void>): Promise<void> {
     let words = new Uint32Array(0);
     try {
       if (flags) words = await this.map(flags, (contents) => new Uint32Array(contents).slice());
     } catch (cause) {
-      batch.refusals.push(Promise.resolve(refusalOf([null, cause])));
+      batch.refusals.push(refusalOf([null, cause]));
     }
     batch.refusal = (await Promise.all(batch.refusals)).find(Boolean);
     if (batch.refusal !== undefined) {
       // An invalid object stays invalid, so nothing from before is trusted. It frees memory too.
-      this.pipelines.clear();
+      this.#pipelines.clear();
       this.pool.era++;
       void this.batch;
     }

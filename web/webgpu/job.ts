@@ -19,8 +19,8 @@ export interface Stored extends Value {
 const mostChecks = 16;
 
 export class Job {
-  private readonly checks = new Set<Check>();
-  private readonly temporaries: { release(): void }[] = [];
+  readonly #checks = new Set<Check>();
+  readonly #temporaries: { release(): void }[] = [];
 
   constructor(
     readonly op: string,
@@ -36,7 +36,7 @@ export class Job {
   }
 
   releaseAtEnd(resource: { release(): void }): void {
-    this.temporaries.push(resource);
+    this.#temporaries.push(resource);
   }
 
   allocate(dtype: DType, size: number): Stored {
@@ -45,7 +45,7 @@ export class Job {
 
   /** Makes the result depend on whatever `storage` does. */
   use(storage: Storage): Storage {
-    for (const check of storage.checks) this.checks.add(check);
+    for (const check of storage.checks) this.#checks.add(check);
     return storage;
   }
 
@@ -88,7 +88,7 @@ export class Job {
       words[0]
         ? { code, message: describe(~words[0] >>> 0, words.slice(1, 4)), flagged: true }
         : undefined;
-    const check = { flag: this.newFlag(), readsFlag: true, judge };
+    const check = { flag: this.#newFlag(), readsFlag: true, judge };
     this.gpu.batch.checks.push(check);
     return check;
   }
@@ -98,7 +98,7 @@ export class Job {
     if (!matters(check)) return;
     const named = (fault: Fault): Fault =>
       fault.flagged ? { ...fault, message: `${this.op}: ${subject}${fault.message}` } : fault;
-    this.checks.add(this.derive([check], check.flag, named));
+    this.#checks.add(this.derive([check], check.flag, named));
   }
 
   /** A check that fails if any of `parts` does. */
@@ -116,7 +116,7 @@ export class Job {
   anyFlag(checks: readonly Check[]): Span | undefined {
     const flags = new Set(checks.flatMap(({ flag }) => flag ?? []));
     if (flags.size <= 1) return [...flags][0];
-    const flag = this.newFlag();
+    const flag = this.#newFlag();
     for (const part of flags) {
       this.launch({
         threads: 1,
@@ -136,15 +136,15 @@ export class Job {
 
   /** What the work so far depends on. */
   dependencies(): Check[] {
-    return this.compact(this.checks.add(this.gpu.batch.accepted));
+    return this.compact(this.#checks.add(this.gpu.batch.accepted));
   }
 
   end(): void {
-    for (const temporary of this.temporaries) temporary.release();
+    for (const temporary of this.#temporaries) temporary.release();
   }
 
   /** Never pooled: checks share a flag for as long as they like, and new buffers start at zero. */
-  private newFlag(): Span {
+  #newFlag(): Span {
     return { buffer: this.gpu.createBuffer(flagBytes, usages.storage), bytes: flagBytes };
   }
 }

@@ -18,41 +18,44 @@ const idleBytesAlwaysAllowed = 2 ** 28;
 export class Pool {
   /** Counts the device's failures. Whatever was made in an earlier era may be invalid. */
   era = 0;
-  private idle: Block[] = [];
-  private bytesLent = 0;
+  #idle: Block[] = [];
+  #bytesLent = 0;
+  readonly #create: (size: number, usage: number) => GPUBuffer;
+  readonly #largest: number;
 
-  constructor(
-    private readonly create: (size: number, usage: number) => GPUBuffer,
-    private readonly largest: number,
-  ) {}
+  constructor(create: (size: number, usage: number) => GPUBuffer, largest: number) {
+    this.#create = create;
+    this.#largest = largest;
+  }
 
   /** A write from the host overtakes the commands not yet submitted, so it needs a `quiet` block. */
   take(bytes: number, usage: number, quiet = false): Block {
     // Eight sizes to each doubling: near misses share a buffer, and at most an eighth is wasted.
     const step = Math.max(256, 2 ** Math.floor(Math.log2(bytes) - 3));
-    const size = Math.min(Math.ceil(bytes / step) * step, this.largest);
-    const { era, idle } = this;
+    const size = Math.min(Math.ceil(bytes / step) * step, this.#largest);
+    const { era } = this;
+    const idle = this.#idle;
     const at = idle.findLastIndex(
       (block) =>
         block.size === size && block.usage === usage && block.era === era && !(quiet && block.busy),
     );
     const block =
-      at < 0 ? { buffer: this.create(size, usage), size, usage, era } : idle.splice(at, 1)[0];
-    this.bytesLent += size;
+      at < 0 ? { buffer: this.#create(size, usage), size, usage, era } : idle.splice(at, 1)[0];
+    this.#bytesLent += size;
     return block as Block;
   }
 
   give(block: Block): void {
     block.busy = true;
-    this.bytesLent -= block.size;
-    this.idle.push(block);
+    this.#bytesLent -= block.size;
+    this.#idle.push(block);
   }
 
   /** Destroys the surplus, oldest first. Every command must have been submitted. */
   trim(): void {
-    let room = Math.max(idleBytesAlwaysAllowed, this.bytesLent);
+    let room = Math.max(idleBytesAlwaysAllowed, this.#bytesLent);
     const kept: Block[] = [];
-    for (const block of this.idle.reverse()) {
+    for (const block of this.#idle.reverse()) {
       block.busy = false;
       if (block.size <= room && block.era === this.era && kept.length < mostIdleBlocks) {
         room -= block.size;
@@ -61,6 +64,6 @@ export class Pool {
         block.buffer.destroy();
       }
     }
-    this.idle = kept.reverse();
+    this.#idle = kept.reverse();
   }
 }

@@ -16,7 +16,7 @@ export class Storage implements Span {
   references = 1;
   /** Worked out from the contents, and released when those change or go. */
   readonly notes = new Map<string, { release(): void }>();
-  private readonly block: Block;
+  readonly #block: Block;
 
   /** The contents start out as `source`, or else as anything. */
   constructor(
@@ -31,13 +31,13 @@ export class Storage implements Span {
       const message = `${op}: it needs ${length} bytes in one GPU buffer, but ${limit}`;
       throw new StrewError('memory', `${message}; split the tensor, or keep it on wasm`);
     }
-    this.block = gpu.pool.take(this.bytes, usages.storage, source !== undefined);
-    this.buffer = this.block.buffer;
-    if (source !== undefined) gpu.scoped(() => this.write(source));
+    this.#block = gpu.pool.take(this.bytes, usages.storage, source !== undefined);
+    this.buffer = this.#block.buffer;
+    if (source !== undefined) gpu.scoped(() => this.#write(source));
   }
 
   /** `source` lies in the wasm heap, where every block may be read a little past its end. */
-  private write({ buffer, byteOffset, byteLength }: Uint8Array): void {
+  #write({ buffer, byteOffset, byteLength }: Uint8Array): void {
     for (let at = 0; at < byteLength; at += bytesPerWrite) {
       const length = Math.min(bytesPerWrite, Math.ceil((byteLength - at) / 4) * 4);
       const piece = new Uint8Array(buffer, byteOffset + at, length);
@@ -60,6 +60,6 @@ export class Storage implements Span {
   release(): void {
     if (--this.references > 0) return;
     this.forgetNotes();
-    this.gpu.recycle(this.block);
+    this.gpu.recycle(this.#block);
   }
 }

@@ -136,6 +136,13 @@ export const placement = {
     }
   },
 
+  async 'a plain argument of grad joins GPU tensors'(s) {
+    const loss = (x, y) => s.sum(s.mul(x, y));
+    const [dx, dy] = s.own(s.grad(loss)(await s.put([1, 2]), [3, 4]));
+    await assertHolds(dx, [3, 4]);
+    await assertHolds(dy, [1, 2]);
+  },
+
   async 'embeddingBag reads a float16 table'(s) {
     const half = await s.put(table, { dtype: 'float16' });
     const bags = s.embeddingBag(half, [0, 2, 1], { offsets: [0, 2, 2], reduce: 'mean' });
