@@ -19,7 +19,11 @@ export function shade(grid: Float32Array, width: number, prefersLog: boolean): P
   if (range === undefined) return { image, range, isLogarithmic: false };
 
   const isLogarithmic = prefersLog && range[0] > 0;
-  if (isLogarithmic) range[0] = Math.max(range[0], range[1] / MOST_RATIO);
+  if (isLogarithmic) {
+    const least = range[1] / MOST_RATIO;
+    // The legend of a count should not start at 8.6 points.
+    range[0] = Math.max(range[0], least > 1 ? Math.round(least) : least);
+  }
   const [low, high] = isLogarithmic ? range.map(Math.log) : range;
   // If all bins are alike, they take the middle of the palette.
   const [base, slope] = high > low ? [0, LEVELS / (high - low)] : [LEVELS / 2, 0];

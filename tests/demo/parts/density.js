@@ -60,6 +60,7 @@ export function densityTests(demo) {
     ]) {
       await choose(part, name);
       expect(await part.figure('Points')).toBe(points);
+      expect((await part.texts('.legend span'))[0]).toMatch(/^\d+$/);
       seen.push((await picture(part)).lit);
     }
     expect(Math.min(...seen)).toBeGreaterThan(50_000);

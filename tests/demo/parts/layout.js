@@ -26,6 +26,10 @@ export function layoutTests(demo) {
     await ops.radio('matrix + row').tap();
     expect(await overflowing(page)).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
+    for (const width of [390, 430]) {
+      await page.setViewportSize({ width, height: 640 });
+      expect(await overflowing(page)).toEqual([]);
+    }
   });
 
   test('the theme follows the system until the button is pressed', async () => {
