@@ -2,7 +2,7 @@
 import { StrewError } from '../errors.js';
 import { bridges } from '../graph/bridges.js';
 import { Graph } from '../graph/graph.js';
-import { type FileBytes, viewBytes } from '../io/bytes.js';
+import { viewBytes } from '../io/bytes.js';
 import { scope } from '../runtime/lifetime.js';
 import { requireInit } from '../runtime/wasm.js';
 import { type Model, type NodeProto, readModel } from './model.js';
@@ -88,7 +88,7 @@ function addNode(graph: Graph, node: NodeProto, opset: number | undefined): void
  * `compile()` computes those outputs. Initializers become constants. One error lists all the ops
  * that have no bridge.
  */
-export function loadOnnx(bytes: FileBytes): Graph {
+export function loadOnnx(bytes: ArrayBufferLike | ArrayBufferView): Graph {
   requireInit(op);
   const model = readModel(viewBytes(op, bytes));
   // Older exporters list the initializers among the inputs too.
