@@ -53,7 +53,7 @@ bool BufferNotes::IsAlive(uint32_t serial) {
 }
 
 Buffer Buffer::Allocate(uint64_t bytes) {
-  const size_t alignment = bytes >= 64 * kPage ? kPage : kAlignment;
+  const size_t alignment = bytes >= uint64_t{64} * kPage ? kPage : kAlignment;
   const size_t overhead = sizeof(Block) + alignment + kReadSlack;
   void* memory = TryAllocate(bytes, overhead);
   if (memory == nullptr) {

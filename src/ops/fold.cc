@@ -49,7 +49,7 @@ class Level {
                Buffer::Allocate(uint64_t{count} * split_.inner * size_)};
     const size_t length = std::min(piece_, split_.length);
     if (split_.inner == 1) {
-      ParallelFor(count, length * x_size_,
+      ParallelFor(count, uint64_t{length} * x_size_,
                   [&](size_t begin, size_t end) { FoldRuns(begin, end, out.data()); });
     } else {
       const size_t tiles = DivideUp(split_.inner, kTile);

@@ -44,7 +44,7 @@ void CopyStrided(Walk walk, int from, const uint8_t* source, uint8_t* out, size_
                 item_bytes);
     }
   };
-  ParallelFor(walk.Count(), rows.count * columns.count * item_bytes, copy_planes);
+  ParallelFor(walk.Count(), uint64_t{rows.count} * columns.count * item_bytes, copy_planes);
 }
 
 void FinishWalk(const Shape& part, Plan& plan) {

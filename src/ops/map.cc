@@ -175,8 +175,8 @@ void Map(const Walk& walk, std::span<const MapInput> inputs, MapKernel kernel, D
       }
     }
   };
-  ParallelFor(walk.Count(0, axis) * blocks_per_run, blocking.steps * blocking.tail * out_size,
-              map_blocks);
+  ParallelFor(walk.Count(0, axis) * blocks_per_run,
+              uint64_t{out_size} * blocking.steps * blocking.tail, map_blocks);
 }
 
 void CastInto(const Tensor& tensor, const Tensor& out) {

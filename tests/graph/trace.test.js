@@ -130,6 +130,7 @@ describe('traced tensors have no values', () => {
     ['toArray', (x) => neg(x).toArray()],
     ['item', (x) => sum(x).item()],
     ['reshape', (x) => strew.reshape([1], strew.cast(x, 'int32'))],
+    ['reshape', (x) => strew.reshape([1], x)],
     ['constant', (x) => new strew.Graph().constant('c', x)],
     [
       'run',
