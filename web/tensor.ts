@@ -62,8 +62,8 @@ export class Tensor implements Resource {
   /** @internal */
   life: Life = new Life();
 
-  /** @internal Takes over the C++ tensor at `handle`, and `backing`. */
-  constructor(handle: number, backing?: Backing) {
+  // Takes over the C++ tensor at `handle`, and `backing`.
+  private constructor(handle: number, backing?: Backing) {
     if (typeof handle !== 'number' || handle !== Tensor.expected) {
       throw new StrewError('argument', 'Tensor: it has no public constructor; call tensor(data)');
     }
