@@ -84,7 +84,7 @@ Element IdentityOf(Reduce reduce, DType dtype) {
 void Fill(const Tensor& tensor, Element value) {
   const size_t size = SizeOf(tensor.dtype);
   // A smaller tensor is better left in the cache of the thread that goes on to use it.
-  const bool splits = tensor.bytes() >= size_t{8} << 20;
+  const bool splits = tensor.bytes() >= size_t{32} << 20;
   ParallelFor(tensor.size(), splits ? size : 0, [&](size_t begin, size_t end) {
     FillElements(tensor.data() + begin * size, value, size, end - begin);
   });
