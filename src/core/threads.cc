@@ -35,9 +35,8 @@ class Pool {
     stopping_ = false;
   }
 
-  void Run(size_t count, void (*task)(const void*, size_t), const void* context) {
-    task_ = task;
-    context_ = context;
+  void Run(size_t count, const Task& task) {
+    task_ = &task;
     count_ = count;
     unfinished_ = count;
     unclaimed_ = count;
@@ -63,7 +62,7 @@ class Pool {
     while (left > 0) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
       // The job is read only after a claim: until that task ends, no other job can replace it.
-      task_(context_, count_ - left);
+      (*task_)(count_ - left);
       --unfinished_;
       left = unclaimed_;
     }
@@ -104,8 +103,7 @@ class Pool {
 #endif
 
   std::vector<pthread_t> workers_;
-  void (*task_)(const void*, size_t) = nullptr;
-  const void* context_ = nullptr;
+  const Task* task_ = nullptr;
   size_t count_ = 0;
   std::atomic<size_t> unclaimed_ = 0;
   std::atomic<size_t> unfinished_ = 0;
@@ -127,9 +125,7 @@ void StopThreads() { pool.Stop(); }
 
 int ThreadCount() { return pool.size(); }
 
-void RunTasks(size_t count, void (*task)(const void*, size_t), const void* context) {
-  pool.Run(count, task, context);
-}
+void RunTasks(size_t count, Task task) { pool.Run(count, task); }
 
 }  // namespace strew
 

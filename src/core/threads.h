@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/function_ref.h"
+
 namespace strew {
 
 #ifdef STREW_THREADS
@@ -15,8 +17,10 @@ int StartThreads(int count);
 void StopThreads();
 int ThreadCount();
 
-// Calls `task(context, i)` once for each i below `count`, and returns when all are done.
-void RunTasks(size_t count, void (*task)(const void* context, size_t index), const void* context);
+using Task = FunctionRef<void(size_t index)>;
+
+// Calls `task(i)` once for each i below `count`, and returns when all are done.
+void RunTasks(size_t count, Task task);
 
 // For sections of a few instructions.
 class SpinLock {
@@ -65,10 +69,7 @@ void ParallelFor(size_t count, [[maybe_unused]] uint64_t bytes_each, const Body&
       body(static_cast<size_t>(count * index / tasks),
            static_cast<size_t>(count * (index + 1) / tasks));
     };
-    RunTasks(
-        tasks,
-        [](const void* context, size_t index) { (*static_cast<decltype(&task)>(context))(index); },
-        &task);
+    RunTasks(tasks, task);
     return;
   }
 #endif
