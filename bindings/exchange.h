@@ -1,52 +1,79 @@
-// How JavaScript and C++ trade arguments and failures. A call crosses once, with integers only;
-// everything else is in one block at a fixed address.
+// How JavaScript and C++ trade arguments and failures. A hot call is a plain export that takes
+// integers; the rest of it is in one block at a fixed address. Cold calls go through Embind.
 #pragma once
 
+#include <emscripten/em_macros.h>
+
 #include <cstdint>
-#include <new>
+#include <span>
 
 #include "core/error.h"
 #include "core/tensor.h"
 #include "ops/op.h"
 
+#define STREW_HOT_CALL extern "C" EMSCRIPTEN_KEEPALIVE
+
 namespace strew::bindings {
 
-// web/runtime/wasm.ts knows this layout. A tensor's handle is its address.
-struct Exchange {
-  static constexpr int kInlineInputs = 4;
+// JavaScript knows a C++ object by its address.
+using Handle = uintptr_t;
 
+inline Handle HandleOf(const void* object) { return reinterpret_cast<Handle>(object); }
+
+template <class T = Tensor>
+T& FromHandle(Handle handle) {
+  return *reinterpret_cast<T*>(handle);
+}
+
+struct Exchange {
+  static constexpr int kInlinePorts = 8;
+
+  // The Code of the last guarded call, or 0. Telling of a failure allocates nothing, since that
+  // may be what failed.
+  int32_t failure_code = 0;
+  const char* failure_message = "";
+
+  // A call's inputs, followed by room for its outputs: `inline_ports`, or a tensor's storage.
+  Tensor** ports = nullptr;
+  Tensor* inline_ports[kInlinePorts] = {};
   Attrs attrs;
-  Tensor* outputs[kMaxOutputs] = {};
-  // `inline_inputs`, or a longer list in the storage of a tensor.
-  const Tensor* const* inputs = nullptr;
-  const Tensor* inline_inputs[kInlineInputs] = {};
 };
 extern Exchange exchange;
 
 inline Call ExchangedCall(size_t input_count) {
-  return {{exchange.inputs, input_count}, exchange.attrs};
+  return {{exchange.ports, input_count}, exchange.attrs};
 }
 
-// Hands tensors to JavaScript, which frees each with `release`. All of them or none.
-void Publish(Tensor* tensors, int count);
+// Hands a tensor to JavaScript, which frees it with `strew_release`.
+inline Handle Publish(Tensor tensor) { return HandleOf(new Tensor(std::move(tensor))); }
 
-template <class T = Tensor>
-T& FromHandle(uintptr_t handle) {
-  return *reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
-}
+// Likewise for all of `tensors`, or none.
+void PublishAll(std::span<Tensor> tensors, Tensor** ports);
 
-// Keeps the exception in flight for `failureMessage`, and returns its Code.
-int NoteFailure() noexcept;
+// Leaves the exception in flight in the exchange block.
+void KeepFailure() noexcept;
 
-// Returns 0, or the Code of the failure. No exception may cross into JavaScript.
+// No exception may cross into JavaScript, which looks at `failure_code` before it uses the result.
 template <class Body>
-int Guard(const Body& body) noexcept {
+auto Guard(const Body& body) noexcept -> decltype(body()) {
   try {
-    body();
-    return 0;
+    exchange.failure_code = 0;
+    return body();
   } catch (...) {
-    return NoteFailure();
+    KeepFailure();
+    return decltype(body())();
   }
 }
+
+// `Guarded<F>::Call` is F within Guard, for Embind.
+template <auto kFunction>
+struct Guarded;
+
+template <class Result, class... Parameters, Result (*kFunction)(Parameters...)>
+struct Guarded<kFunction> {
+  static Result Call(Parameters... parameters) {
+    return Guard([&] { return kFunction(parameters...); });
+  }
+};
 
 }  // namespace strew::bindings

@@ -1,100 +1,143 @@
-// Building graphs. Each call that returns an int returns a status.
+// Building and describing graphs.
 #include "graph/graph.h"
 
 #include <emscripten/bind.h>
 
 #include "bridges/bridge.h"
 #include "exchange.h"
-#include "graph/describe.h"
-#include "graph_message.h"
+#include "values.h"
 
 namespace strew::bindings {
 namespace {
 
-int NewGraph(uintptr_t /*unused*/) {
-  return Guard([] { PublishHandle(new Graph); });
+struct NodeInfo {
+  Text name;
+  Text kind;
+  Sizes shape;
+  Text dtype;
+  Text layout;
+  // Only for a variable.
+  Text op;
+  Text label;
+  TextList inputs;
+};
+using NodeList = Typed<NodeInfo>;
+
+struct BridgeName {
+  Text framework;
+  Text type;
+};
+using BridgeList = Typed<BridgeName>;
+
+Graph& GraphAt(Handle graph) { return FromHandle<Graph>(graph); }
+
+Handle NewGraph() { return HandleOf(new Graph); }
+
+void AddInput(Handle graph, const Text& name, int dtype, const Sizes& shape, const Text& layout) {
+  const bool has_rank = !shape.isNull();
+  const Value value{{has_rank ? DimsOf(shape) : Dims(), static_cast<DType>(dtype), {}}, has_rank};
+  GraphAt(graph).AddInput(StringOf(name), value, StringOf(layout));
 }
 
-// The message has one entry: the name, the layout, and a constant's tensor. An input's dtype and
-// shape are attributes.
-int AddLeaf(uintptr_t graph) {
-  return Guard([&] {
-    const Message message;
-    const Entry& leaf = message[0][0];
-    if (leaf.numbers.storage) {
-      FromHandle<Graph>(graph).AddConstant(leaf.key, leaf.numbers, leaf.text);
-      return;
+void AddConstant(Handle graph, const Text& name, Handle tensor, const Text& layout) {
+  GraphAt(graph).AddConstant(StringOf(name), FromHandle(tensor), StringOf(layout));
+}
+
+// The attributes are in the exchange block, as for an eager call.
+void AddOwnOp(Handle graph, const Text& type, const EntryList& inputs, const TextList& outputs) {
+  AddOp(GraphAt(graph), StringOf(type), EntriesOf(inputs), StringsOf(outputs), exchange.attrs);
+}
+
+void ConvertOp(Handle graph, const Text& framework, const Text& type, const EntryList& inputs,
+               const EntryList& outputs, const EntryList& attrs) {
+  Convert(GraphAt(graph), {StringOf(framework), StringOf(type), EntriesOf(inputs),
+                           EntriesOf(outputs), EntriesOf(attrs)});
+}
+
+NodeList DescribeRange(const Graph& graph, ValueId first, ValueId last) {
+  NodeList list(val::array());
+  for (ValueId id = first; id < last; ++id) {
+    const Node& node = graph.node(id);
+    if (node.is_temporary) continue;
+    NodeInfo info;
+    info.name = TextOf(node.name);
+    info.kind = WordOf(kNodeKindNames[static_cast<int>(node.kind)]);
+    info.shape = SizesOf(graph.value(id));
+    info.dtype = WordOf(NameOf(graph.value(id).tensor.dtype));
+    info.layout = TextOf(node.layout);
+    if (node.operation != kNone) {
+      const Operation& operation = graph.operations()[node.operation];
+      info.op = WordOf(operation.def->name);
+      info.label = TextOf(operation.label);
+      info.inputs = ListOf<TextList>(
+          graph.SourcesOf(id), [&](ValueId source) { return TextOf(graph.node(source).name); });
     }
-    const Attrs& attrs = exchange.attrs;
-    Value value{{}, attrs.Has(Attr::kShape)};
-    value.tensor.dtype = attrs.Choice(Attr::kDType, DType::kFloat32);
-    if (value.has_rank) value.tensor.shape = attrs.List(Attr::kShape);
-    FromHandle<Graph>(graph).AddInput(leaf.key, value, leaf.text);
-  });
+    list.call<void>("push", info);
+  }
+  return list;
 }
 
-// The message has the framework and type, the inputs, the outputs and, for a bridge, the
-// attributes.
-int AddGraphOp(uintptr_t graph) {
-  return Guard([&] {
-    const Message message;
-    AddOp(FromHandle<Graph>(graph), message[0][0].text, message[1], message[2], exchange.attrs);
-  });
+NodeList DescribeNodes(Handle graph) {
+  return DescribeRange(GraphAt(graph), 0, GraphAt(graph).size());
 }
 
-int ConvertOp(uintptr_t graph) {
-  return Guard([&] {
-    const Message message;
-    const Entry& op = message[0][0];
-    Convert(FromHandle<Graph>(graph), {op.key, op.text, message[1], message[2], message[3]});
-  });
+// Empty if no node has the name.
+NodeList DescribeNode(Handle graph, const Text& name) {
+  const ValueId id = GraphAt(graph).Find(StringOf(name));
+  return DescribeRange(GraphAt(graph), id, id == kNone ? id : id + 1);
 }
 
-// Of the node that the message names, if there is one; of all nodes if it names none.
-int DescribeGraph(uintptr_t handle) {
-  return Guard([&] {
-    const Graph& graph = FromHandle<Graph>(handle);
-    const Message message;
-    if (message[0].empty()) return Reply(DescribeNodes(graph, 0, graph.size()));
-    const ValueId id = graph.Find(message[0][0].text);
-    Reply(DescribeNodes(graph, id, id == kNone ? id : id + 1));
-  });
+// In the spelling that messages use.
+Text NextLabel(Handle graph, const Text& name) {
+  return WordOf(GraphAt(graph).NextLabel(StringOf(name)).c_str());
 }
 
-int NextLabel(uintptr_t graph) {
-  return Guard([&] { Reply(FromHandle<Graph>(graph).NextLabel(Message()[0][0].text)); });
-}
-
-int ListBridges(uintptr_t /*unused*/) {
-  return Guard([] {
-    std::string text;
-    for (const Framework* framework : AllFrameworks()) {
-      for (const Bridge& bridge : framework->bridges) {
-        text += Format("{} {}\n", framework->name, bridge.type);
-      }
+BridgeList ListBridges() {
+  BridgeList list(val::array());
+  for (const Framework* framework : AllFrameworks()) {
+    for (const Bridge& bridge : framework->bridges) {
+      list.call<void>("push", BridgeName{WordOf(framework->name), WordOf(bridge.type)});
     }
-    Reply(std::move(text));
-  });
+  }
+  return list;
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(graph) {
   using emscripten::function;
-  function("newGraph", NewGraph);
-  function("releaseGraph", +[](uintptr_t graph) { delete &FromHandle<Graph>(graph); });
-  function("addLeaf", AddLeaf);
-  function("addOp", AddGraphOp);
-  function("convertOp", ConvertOp);
-  function("describeGraph", DescribeGraph);
-  function("nextLabel", NextLabel);
-  function("listBridges", ListBridges);
-  function("graphSize", +[](uintptr_t graph) { return FromHandle<Graph>(graph).size(); });
+  using emscripten::register_type;
+  using emscripten::value_object;
+
+  value_object<NodeInfo>("NodeInfo")
+      .field("name", &NodeInfo::name)
+      .field("kind", &NodeInfo::kind)
+      .field("shape", &NodeInfo::shape)
+      .field("dtype", &NodeInfo::dtype)
+      .field("layout", &NodeInfo::layout)
+      .field("op", &NodeInfo::op)
+      .field("label", &NodeInfo::label)
+      .field("inputs", &NodeInfo::inputs);
+  register_type<NodeList>("NodeInfo[]");
+  value_object<BridgeName>("BridgeName")
+      .field("framework", &BridgeName::framework)
+      .field("type", &BridgeName::type);
+  register_type<BridgeList>("BridgeName[]");
+
+  function("newGraph", Guarded<NewGraph>::Call);
+  function("releaseGraph(graph)", +[](Handle graph) { delete &GraphAt(graph); });
+  function("graphSize(graph)", +[](Handle graph) { return GraphAt(graph).size(); });
   function(
-      "truncateGraph", +[](uintptr_t graph, size_t size) {
-        FromHandle<Graph>(graph).Truncate(static_cast<ValueId>(size));
-        return 0;
-      });
+      "truncateGraph(graph, size)",
+      +[](Handle graph, ValueId size) { GraphAt(graph).Truncate(size); });
+  function("addInput(graph, name, dtype, shape, layout)", Guarded<AddInput>::Call);
+  function("addConstant(graph, name, tensor, layout)", Guarded<AddConstant>::Call);
+  function("addOp(graph, type, inputs, outputs)", Guarded<AddOwnOp>::Call);
+  function("convertOp(graph, framework, type, inputs, outputs, attrs)", Guarded<ConvertOp>::Call);
+  function("describeNodes(graph)", Guarded<DescribeNodes>::Call);
+  function("describeNode(graph, name)", Guarded<DescribeNode>::Call);
+  function("nextLabel(graph, name)", Guarded<NextLabel>::Call);
+  function("listBridges", Guarded<ListBridges>::Call);
 }
 
 }  // namespace strew::bindings

@@ -83,7 +83,7 @@ function rankAirports(): void {
   }
 }
 
-await strew.init({ threads: 'auto' });
+await strew.init();
 const { simd, threads } = strew.info();
 console.log(
   `\n${bold('strew')}  Highway target ${simd}, ${threads} thread${threads > 1 ? 's' : ''}`,

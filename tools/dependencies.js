@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { progress, run, ToolError } from './commands.js';
+import { capture, progress, ToolError } from './commands.js';
 import { withLock } from './lock.js';
 import { buildDir, root } from './paths.js';
 
@@ -40,14 +40,13 @@ export async function installPackages(folder = root) {
     // The project's own `prepare` script is the build, which is what called us.
     const flags = folder === root ? ['--ignore-scripts'] : [];
     try {
-      run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', ...flags], {
+      capture('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', ...flags], {
         cwd: folder,
         env: environmentForNpm(),
       });
-    } catch {
-      throw new ToolError(
-        `npm could not install packages. With a network, run this command again.`,
-      );
+    } catch (error) {
+      const advice = 'npm could not install packages. With a network, run this command again.';
+      throw new ToolError(`${/** @type {Error} */ (error).message.trimEnd()}\n${advice}`);
     }
   });
 }

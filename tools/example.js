@@ -19,6 +19,6 @@ function sourceOf(name) {
 await main(async () => {
   const [name = '', ...args] = process.argv.slice(2);
   const source = sourceOf(name);
-  await build();
+  await build({ quick: name === '--start' });
   handOverToNode([await bundleScript(source), ...args]);
 });

@@ -2,12 +2,15 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { build as bundle } from 'esbuild';
+import { entries } from './build/entries.js';
 import { build } from './build/index.js';
 import { wasmDir } from './build/wasm.js';
 import { main, ToolError } from './commands.js';
 import { root } from './paths.js';
 
-const BUDGET_BYTES = 120_000;
+const BUDGET_BYTES = 200_000;
+const GRAPH_NAMES = ['Graph', 'bridges', 'compile', 'registerBridge'];
 
 /** @param {Iterable<string>} files */
 const gzipped = (files) =>
@@ -18,6 +21,30 @@ const gzipped = (files) =>
 
 /** @param {number} bytes */
 const kilobytes = (bytes) => `${(bytes / 1000).toFixed(1)} KB`;
+
+/**
+ * The gzipped JavaScript that a bundler keeps at start-up for a page that imports these `names`.
+ * @param {string} names
+ */
+async function bundledSize(names) {
+  const { outputFiles } = await bundle({
+    stdin: { contents: `export { ${names} } from './dist/index.js';`, resolveDir: root },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    write: false,
+    plugins: [
+      {
+        name: 'later',
+        setup: (build) =>
+          build.onResolve({ filter: /./ }, ({ kind }) =>
+            kind === 'dynamic-import' ? { external: true } : undefined,
+          ),
+      },
+    ],
+  });
+  return gzipSync(outputFiles[0].contents, { level: 9 }).length;
+}
 
 await main(async () => {
   await build();
@@ -46,18 +73,22 @@ await main(async () => {
       .flatMap(withImports)
       .filter((file) => !core.includes(file));
 
-  const total = gzipped([...core, 'dist/strew.wasm']);
+  const wasm = gzipped(['dist/strew.wasm']);
+  const total = gzipped(core) + wasm;
+  const opsOnly = outputs['dist/index.js'].exports.filter((name) => !GRAPH_NAMES.includes(name));
   const threads = ['dist/strew-threads.wasm', 'dist/strew-worker.js', ...beyondCore('threaded')];
   const rows = {
     'core JavaScript': gzipped(core),
-    'strew.wasm': gzipped(['dist/strew.wasm']),
+    'strew.wasm': wasm,
     [`core in all (budget ${kilobytes(BUDGET_BYTES)})`]: total,
-    'strew/io adds': gzipped(beyondCore('io')),
-    'strew/onnx adds': gzipped(beyondCore('onnx')),
+    'a bundle of every op, with the wasm': (await bundledSize(opsOnly.join())) + wasm,
+    ...Object.fromEntries(
+      entries.slice(1).map(({ name }) => [`strew/${name} adds`, gzipped(beyondCore(name))]),
+    ),
     'threads, in place of strew.wasm': gzipped(threads),
   };
   for (const [name, bytes] of Object.entries(rows)) {
-    console.log(`${name.padEnd(34)}${kilobytes(bytes).padStart(9)} gzipped`);
+    console.log(`${name.padEnd(38)}${kilobytes(bytes).padStart(9)} gzipped`);
   }
   if (total > BUDGET_BYTES) {
     throw new ToolError(`the core is ${kilobytes(total - BUDGET_BYTES)} over its budget`);

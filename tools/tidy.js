@@ -3,7 +3,7 @@
 import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
-import { configure } from './build/wasm.js';
+import { configure, wasmDir } from './build/wasm.js';
 import { capture, main, ToolError } from './commands.js';
 import { root } from './paths.js';
 import { cppFiles } from './sources.js';
@@ -21,7 +21,15 @@ async function compilerFlags() {
     ?.map((flag) => flag.replaceAll("'", ''));
   const common = [
     `-resource-dir=${ask('-print-resource-dir')}`,
-    ...['-std=c++20', '-Wall', '-Wextra', '-Isrc', '-isystem', highway],
+    ...[
+      '-std=c++20',
+      '-Wall',
+      '-Wextra',
+      '-Isrc',
+      `-I${join(wasmDir, 'generated')}`,
+      '-isystem',
+      highway,
+    ],
     ...['-DSTREW_THREADS', '-DHWY_COMPILE_ONLY_STATIC'],
   ];
   return {

@@ -1,21 +1,21 @@
 // Making tensors.
-import type { DType } from './dtypes.js';
+import type { DType, Scalar } from './dtypes.js';
 import { StrewError } from './errors.js';
-import { cast } from './ops/arithmetic.js';
-import { broadcastToOp } from './ops/fill.js';
+import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
-import { tracing } from './ops/tracing.js';
 import type { ShapeLike, TensorLike } from './ops/types.js';
 import { toIntegers } from './runtime/attrs.js';
 import { store } from './runtime/convert.js';
-import { callWith } from './runtime/dispatch.js';
+import { runOnWasm } from './runtime/dispatch.js';
 import { flatten } from './runtime/flatten.js';
 import { scope } from './runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions } from './runtime/options.js';
 import { allocate, convertAndFree } from './runtime/raw.js';
-import { bindings, outputHandle, requireInit } from './runtime/wasm.js';
+import { ops } from './runtime/schema.js';
+import { tracing } from './runtime/tracing.js';
+import { requireInit } from './runtime/wasm.js';
 import { sizeOf } from './shapes.js';
-import { type Scalar, Tensor } from './tensor.js';
+import { Tensor } from './tensor.js';
 
 /** Options of `zeros`, `full` and `arange`. */
 export interface DTypeOptions {
@@ -74,8 +74,7 @@ function filled(op: string, size: ShapeLike, value: Scalar, options?: DTypeOptio
   const flat = flatten(op, 'value', value);
   const element = store(op, 'value', flat, dtype ?? flat.dtype);
   try {
-    callWith(op, bindings.run, broadcastToOp.schema.number, [element], { shape });
-    return Tensor.adopt(outputHandle());
+    return runOnWasm(op, ops.broadcastTo, [element], { shape })[0] as Tensor;
   } finally {
     element.dispose();
   }

@@ -1,3 +1,5 @@
+import * as boundary from './generated/boundary.js';
+
 /** An element type. `float16` is stored in two bytes, computed in float32 and read as numbers. */
 export type DType =
   | 'bool'
@@ -26,12 +28,18 @@ export type TypedArray =
   | Float32Array
   | Float64Array;
 
+/** One element: a bigint for `int64` and `uint64`, a boolean for `bool`, else a number. */
+export type Scalar = number | bigint | boolean;
+
+/** A scalar, or arrays of them nested to a tensor's rank. */
+export type NestedArray = Scalar | NestedArray[];
+
 interface ArrayClass {
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** The typed array that lies over each dtype's storage, in the order of `DType` in C++. */
+/** The typed array that lies over each dtype's storage. */
 export const storageClasses: Readonly<Record<DType, ArrayClass>> = {
   bool: Uint8Array,
   int8: Int8Array,
@@ -47,7 +55,8 @@ export const storageClasses: Readonly<Record<DType, ArrayClass>> = {
   float64: Float64Array,
 };
 
-export const dtypeNames = Object.keys(storageClasses) as readonly DType[];
+/** C++ knows each by its position here. */
+export const dtypeNames: readonly DType[] = boundary.dtypeNames;
 
 export function bytesPerElement(dtype: DType): number {
   return storageClasses[dtype].BYTES_PER_ELEMENT;

@@ -1,6 +1,5 @@
 // A tensor's flat values as nested arrays and as text.
-import { type DType, isFloat, type TypedArray } from './dtypes.js';
-import type { NestedArray } from './tensor.js';
+import { type DType, isFloat, type NestedArray, type TypedArray } from './dtypes.js';
 
 /** Longer axes show only their ends, once a tensor has more elements than this. */
 const mostElementsShown = 100;

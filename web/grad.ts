@@ -1,13 +1,14 @@
 // Reverse-mode differentiation.
 import { isFloat } from './dtypes.js';
 import { StrewError } from './errors.js';
-import { add, cast } from './ops/arithmetic.js';
-import { fullLike } from './ops/fill.js';
+import { gradientRules } from './gradients/index.js';
+import { fullLike } from './gradients/tools.js';
+import { add } from './ops/arithmetic.js';
+import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
 import type { TensorLike } from './ops/types.js';
 import { withArguments } from './runtime/convert.js';
 import { callSynchronously, scope, unscoped } from './runtime/lifetime.js';
-import { Op } from './runtime/op.js';
 import { badArgument, checkFunction } from './runtime/options.js';
 import { type Backward, releaseStep, rules, type Step, Tape, tapes } from './runtime/tape.js';
 import { Tensor } from './tensor.js';
@@ -17,13 +18,6 @@ export type ArgumentsFor<Args extends Tensor[]> = { [Slot in keyof Args]: Tensor
 
 /** One gradient for each of a function's arguments. */
 export type GradientsFor<Args extends Tensor[]> = { [Slot in keyof Args]: Tensor };
-
-const stopGradientOp = new Op('stopGradient', ['data']);
-
-/** The same values, through which no gradient flows. Nothing is copied. */
-export function stopGradient(x: TensorLike): Tensor {
-  return stopGradientOp.call([x]);
-}
 
 function checkValue(op: string, value: unknown): Tensor {
   if (!(value instanceof Tensor)) throw badArgument(op, "fn's result", value, 'a tensor');
@@ -79,7 +73,7 @@ function differentiate(
   fn: (...args: Tensor[]) => unknown,
   args: readonly Tensor[],
 ): [Tensor, Tensor[]] {
-  const tape = new Tape();
+  const tape = new Tape(gradientRules);
   const sums = new Map<number, Tensor>();
   try {
     // New identities, so that a tensor passed twice, or also closed over, counts once per use.

@@ -1,70 +1,54 @@
 // The public surface of `strew`. Every name here is a promise to users.
 export { arange, type DTypeOptions, full, type TensorOptions, tensor, zeros } from './create.js';
-export type { DType, TypedArray } from './dtypes.js';
+export type { DType, NestedArray, Scalar, TypedArray } from './dtypes.js';
 export { type ErrorCode, StrewError } from './errors.js';
-export { grad, stopGradient, valueAndGrad } from './grad.js';
+export { grad, valueAndGrad } from './grad.js';
 export {
   type Bridge,
   type BridgeInfo,
   bridges,
-  type OpDescription,
   registerBridge,
-  type Slots,
 } from './graph/bridges.js';
 export type { GraphNode } from './graph/builder.js';
 export { type CompiledArguments, type CompiledFunction, compile } from './graph/compile.js';
+export type { OpDescription, Slots } from './graph/description.js';
+export type { ProgramStep } from './graph/explain.js';
 export {
   type CompileOptions,
   type ConstantOptions,
   Graph,
   type InputOptions,
 } from './graph/graph.js';
-export type { ProgramStep } from './graph/layout.js';
-export type { Feeds, Program, RunDevice, RunOptions } from './graph/program.js';
+export type { RunDevice } from './graph/placed-run.js';
+export type { Feeds, Program, RunOptions } from './graph/program.js';
 export {
-  add,
-  addGrad,
-  cast,
-  div,
-  equal,
-  greater,
-  less,
-  maximum,
-  minimum,
-  mul,
-  sub,
-  where,
-} from './ops/arithmetic.js';
-export {
-  type EmbeddingBagOptions,
-  embeddingBag,
-  type GatherReduceOptions,
-  gatherReduce,
-} from './ops/edges.js';
+  type Info,
+  type InitOptions,
+  info,
+  init,
+  type MemoryUsage,
+  memory,
+} from './init.js';
+export { addGrad } from './ops/add-grad.js';
+export { argmax } from './ops/argmax.js';
+export { add, div, maximum, minimum, mul, sub } from './ops/arithmetic.js';
+export { cast } from './ops/cast.js';
+export { equal, greater, less } from './ops/comparisons.js';
+export { concat } from './ops/concat.js';
+export { type EmbeddingBagOptions, embeddingBag } from './ops/embedding-bag.js';
 export { exp, floor, log, neg, relu, sigmoid, sqrt, tanh } from './ops/functions.js';
 export {
   type GatherElementsOptions,
-  type GatherGradOptions,
   type GatherNdOptions,
   type GatherOptions,
   gather,
   gatherElements,
-  gatherGrad,
   gatherNd,
-  scatterNd,
 } from './ops/gather.js';
-export { concat, slice, transpose } from './ops/layout.js';
+export { type GatherGradOptions, gatherGrad } from './ops/gather-grad.js';
+export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
 export { matmul } from './ops/matmul.js';
-export {
-  argmax,
-  logSoftmax,
-  max,
-  mean,
-  min,
-  type ReduceOptions,
-  softmax,
-  sum,
-} from './ops/reduce.js';
+export { max, mean, min, type ReduceOptions, sum } from './ops/reductions.js';
 export { type ReshapeOptions, reshape } from './ops/reshape.js';
 export {
   type ScatterNdUpdateOptions,
@@ -74,7 +58,13 @@ export {
   scatterInPlace,
   scatterNdUpdate,
 } from './ops/scatter.js';
-export { type SegmentReduceOptions, segmentReduce, segmentSoftmax } from './ops/segment.js';
+export { scatterNd } from './ops/scatter-nd.js';
+export { type SegmentReduceOptions, segmentReduce } from './ops/segment-reduce.js';
+export { segmentSoftmax } from './ops/segment-softmax.js';
+export { slice } from './ops/slice.js';
+export { logSoftmax, softmax } from './ops/softmax.js';
+export { stopGradient } from './ops/stop-gradient.js';
+export { transpose } from './ops/transpose.js';
 export type {
   AxisOptions,
   Bounds,
@@ -85,14 +75,7 @@ export type {
   TensorData,
   TensorLike,
 } from './ops/types.js';
-export type { AdapterInfo } from './runtime/backend.js';
-export {
-  type Info,
-  type InitOptions,
-  info,
-  init,
-  type MemoryUsage,
-  memory,
-} from './runtime/init.js';
+export { where } from './ops/where.js';
 export { keep, type Resource, scope } from './runtime/lifetime.js';
-export { type Device, type NestedArray, type Scalar, Tensor } from './tensor.js';
+export { type Device, Tensor } from './tensor.js';
+export type { AdapterInfo } from './webgpu/adapter-info.js';

@@ -1,20 +1,36 @@
-import { type DType, dtypeNames, storageClasses, type TypedArray } from './dtypes.js';
+import {
+  type DType,
+  dtypeNames,
+  type NestedArray,
+  type Scalar,
+  storageClasses,
+  type TypedArray,
+} from './dtypes.js';
 import { StrewError } from './errors.js';
 import { formatTensor, nest } from './format.js';
-import { type Backing, type GpuPort, ports } from './runtime/backend.js';
+import { tensorLayout } from './generated/boundary.js';
+import type { BackendOf, BackingOf } from './runtime/backend.js';
 import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
 import { choose } from './runtime/options.js';
-import { bindings, failure, heap, layout, outputHandle, words } from './runtime/wasm.js';
+import { bindings, checked, heap, readDims, words } from './runtime/wasm.js';
 
 /** Where a tensor's values are. */
 export type Device = 'wasm' | 'webgpu';
 
-/** One element: a bigint for `int64` and `uint64`, a boolean for `bool`, else a number. */
-export type Scalar = number | bigint | boolean;
+/** @internal */
+export type Backend = BackendOf<Tensor>;
+/** @internal */
+export type Backing = BackingOf<Tensor>;
+/** @internal An op's tensor arguments, in order; an absent optional one is undefined. */
+export type Inputs = readonly (Tensor | undefined)[];
 
-/** A scalar, or arrays of them nested to a tensor's rank. */
-export type NestedArray = Scalar | NestedArray[];
+let copyToGpu: (tensor: Tensor) => Promise<Tensor>;
+
+/** @internal `init` says how `to('webgpu')` is done. */
+export function setGpuUpload(upload: typeof copyToGpu): void {
+  copyToGpu = upload;
+}
 
 let liveTensors = 0;
 let lastIdentity = 0;
@@ -26,7 +42,7 @@ export function countTensors(): number {
 
 function free(handle: number, backing: Backing | undefined): void {
   liveTensors--;
-  bindings.release(handle);
+  bindings._strew_release(handle);
   backing?.release();
 }
 
@@ -68,17 +84,10 @@ export class Tensor implements Resource {
       throw new StrewError('argument', 'Tensor: it has no public constructor; call tensor(data)');
     }
     Tensor.expected = -1;
-    const memory = words(handle);
-    const at = handle >>> 2;
-    const rank = memory[at] as number;
-    const dims = new Array<number>(rank);
+    const dims = readDims(handle + tensorLayout.shape);
     let size = 1;
-    for (let axis = 0; axis < rank; axis++) {
-      const length = memory[at + layout.dimsValues / 4 + 2 * axis] as number;
-      dims[axis] = length;
-      size *= length;
-    }
-    this.dtype = dtypeNames[memory[at + layout.tensorDType / 4] as number] as DType;
+    for (const length of dims) size *= length;
+    this.dtype = dtypeNames[words(handle)[(handle + tensorLayout.dtype) >>> 2] as number] as DType;
     this.size = size;
     this.dims = dims;
     this.handle = handle;
@@ -92,8 +101,8 @@ export class Tensor implements Resource {
 
   /** @internal Wraps a handle that C++ has just handed over. */
   static adopt(handle: number, backing?: Backing): Tensor {
-    Tensor.expected = handle;
-    return new Tensor(handle, backing);
+    Tensor.expected = handle >>> 0;
+    return new Tensor(Tensor.expected, backing);
   }
 
   /** The size of each axis. */
@@ -151,7 +160,7 @@ export class Tensor implements Resource {
     this.check('to');
     const backend = this.backing?.backend;
     if (device === 'webgpu' && backend?.device !== 'wasm') {
-      return (ports.gpu as GpuPort).upload(this);
+      return copyToGpu(this);
     }
     if (backend !== undefined) return backend.download('to', this);
     const moved = this.alias('to');
@@ -186,19 +195,25 @@ export class Tensor implements Resource {
   /** @internal Another owner of the same values, which a gradient tape sees as this tensor. */
   alias(op: string): Tensor {
     this.check(op);
-    const status = bindings.share(this.handle);
-    if (status !== 0) throw failure(status, op);
-    const alias = Tensor.adopt(outputHandle(), this.backing?.share());
+    const handle = checked(op, bindings._strew_share(this.handle));
+    const alias = Tensor.adopt(handle, this.backing?.share());
     alias.identity = this.identity;
     alias.isPlain = this.isPlain;
     return alias;
+  }
+
+  /** @internal A wasm tensor as `dtype`. No gradient tape sees it. */
+  converted(op: string, dtype: DType): Tensor {
+    return Tensor.adopt(
+      checked(op, bindings._strew_convert(this.handle, dtypeNames.indexOf(dtype))),
+    );
   }
 
   /** @internal The storage of a live wasm tensor itself, valid until the next allocation. */
   view(): TypedArray {
     return new storageClasses[this.dtype](
       heap(),
-      bindings.dataAddress(this.handle) >>> 0,
+      bindings._strew_data(this.handle) >>> 0,
       this.size,
     );
   }
@@ -208,9 +223,7 @@ export class Tensor implements Resource {
     this.check(op);
     if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
     if (this.dtype !== 'float16') return copyOf(op, this.view());
-    const status = bindings.convert(this.handle, dtypeNames.indexOf('float32'));
-    if (status !== 0) throw failure(status, op);
-    const wide = Tensor.adopt(outputHandle());
+    const wide = this.converted(op, 'float32');
     try {
       return wide.values(op);
     } finally {

@@ -31,8 +31,8 @@ struct Bridge {
 struct Framework {
   const char* name;
   std::span<const Bridge> bridges;
-  // Attributes that say nothing about the result, separated by spaces.
-  const char* bookkeeping;
+  // Attributes that say nothing about the result.
+  std::span<const char* const> bookkeeping;
 };
 
 std::span<const Framework* const> AllFrameworks();

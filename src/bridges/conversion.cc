@@ -3,17 +3,27 @@
 #include <algorithm>
 #include <utility>
 
+#include "dense/map.h"
 #include "graph/shape_ops.h"
-#include "ops/map.h"
 
 namespace strew {
+namespace {
+
+template <class Item>
+std::string Joined(std::initializer_list<Item> items) {
+  std::string text;
+  for (const Item item : items) text += Format(text.empty() ? "{}" : " {}", item);
+  return text;
+}
+
+}  // namespace
 
 Conversion::Conversion(Graph& graph, const OpDesc& desc, const char* op, const std::string& label)
     : graph_(graph),
       desc_(desc),
       op_(op),
       label_(label),
-      is_read_(desc.inputs.size() + desc.outputs.size() + desc.attrs.size(), 0) {
+      is_read_(desc.inputs.size() + desc.outputs.size() + desc.attrs.size()) {
   for (const Entry& input : desc.inputs) inputs_.push_back(graph.Require(input.text));
 }
 
@@ -24,10 +34,10 @@ ValueId Conversion::Input(const char* slot) {
 }
 
 ValueId Conversion::NextInput(const char* slot) {
-  while (first_unread_ < inputs_.size() && is_read_[first_unread_] != 0) ++first_unread_;
+  while (first_unread_ < inputs_.size() && is_read_[first_unread_]) ++first_unread_;
   for (size_t at = first_unread_; at < inputs_.size(); ++at) {
-    if (is_read_[at] != 0 || (slot != nullptr && desc_.inputs[at].key != slot)) continue;
-    is_read_[at] = 1;
+    if (is_read_[at] || (slot != nullptr && desc_.inputs[at].key != slot)) continue;
+    is_read_[at] = true;
     return inputs_[at];
   }
   return kNone;
@@ -40,7 +50,7 @@ bool Conversion::HasOutput(const char* slot) const {
 const Entry* Conversion::Take(std::span<const Entry> entries, size_t first_flag, const char* key) {
   for (size_t at = 0; at < entries.size(); ++at) {
     if (entries[at].key != key) continue;
-    is_read_[first_flag + at] = 1;
+    is_read_[first_flag + at] = true;
     return &entries[at];
   }
   return nullptr;
@@ -74,16 +84,16 @@ int64_t Conversion::Integer(const char* name, int fallback) {
   return numbers->IntegerAt(0);
 }
 
-int Conversion::Choice(const char* name, const char* choices) {
+int Conversion::Choice(const char* name, std::initializer_list<const char*> choices) {
   const Entry* attr = Attribute(name);
   if (attr == nullptr) return 0;
   const bool is_text = !attr->numbers.storage;
-  const int64_t number = is_text ? PositionOf(attr->text.c_str(), choices) : Integer(name, 0);
-  int spaces = 0;
-  for (const char* letter = choices; *letter != '\0'; ++letter) spaces += *letter == ' ' ? 1 : 0;
-  if (number >= 0 && number <= spaces) return static_cast<int>(number);
+  const int64_t number =
+      is_text ? std::find(choices.begin(), choices.end(), attr->text) - choices.begin()
+              : Integer(name, 0);
+  if (number >= 0 && number < std::ssize(choices)) return static_cast<int>(number);
   Fail(Code::kGraph, "attribute {} is {}, but only these are supported: {}", name,
-       is_text ? Piece(attr->text) : Piece(number), choices);
+       is_text ? Piece(attr->text) : Piece(number), Joined(choices));
 }
 
 void Conversion::Expect(const char* name, int only) {
@@ -94,9 +104,9 @@ void Conversion::Expect(const char* name, int only) {
   }
 }
 
-ValueId Conversion::Typed(ValueId id, const char* name, const char* dtypes) const {
-  if (!IsOneOf(NameOf(dtype(id)), dtypes)) {
-    Fail(Code::kDType, "{} has dtype {}, but needs one of: {}", name, dtype(id), dtypes);
+ValueId Conversion::Typed(ValueId id, const char* name, std::initializer_list<DType> dtypes) const {
+  if (std::ranges::find(dtypes, dtype(id)) == dtypes.end()) {
+    Fail(Code::kDType, "{} has dtype {}, but needs one of: {}", name, dtype(id), Joined(dtypes));
   }
   return id;
 }
@@ -147,13 +157,13 @@ Conversion& Conversion::Copy(Attr attr, const char* name, Reading reading) {
   const Tensor* numbers = Numbers(name);
   if (numbers == nullptr) return *this;
   if (IsFloat(numbers->dtype)) Fail(Code::kGraph, "attribute {} must hold integers", name);
-  const bool is_list = static_cast<int>(attr) >= kScalarAttrCount;
-  return Read(attr, is_list ? reading : Reading::kElement, Constant(*numbers));
+  return Read(attr, IsList(attr) ? reading : Reading::kElement, Constant(*numbers));
 }
 
 ValueId Conversion::Add(const std::string& name) {
   operation_.SetAttrs(attrs_);
-  const std::string names[kMaxOutputs] = {name};
+  std::vector<std::string> names(operation_.def->outputs.size());
+  names[0] = name;
   return graph_.AddOperation(std::move(operation_), names);
 }
 
@@ -182,17 +192,19 @@ void Conversion::BindConstant(const char* slot, const Tensor& tensor) {
   graph_.AddConstant(OutputName(slot), tensor, kDefaultLayout);
 }
 
-void Conversion::RequireAllUsed(const char* bookkeeping) const {
+void Conversion::RequireAllUsed(std::span<const char* const> bookkeeping) const {
   size_t flag = 0;
-  const auto check = [&](std::span<const Entry> entries, const char* kind, const char* harmless) {
+  const auto check = [&](std::span<const Entry> entries, const char* kind,
+                         std::span<const char* const> harmless) {
     for (const Entry& entry : entries) {
-      if (is_read_[flag++] != 0 || (harmless != nullptr && IsOneOf(entry.key.c_str(), harmless)))
+      if (is_read_[flag++] ||
+          std::find(harmless.begin(), harmless.end(), entry.key) != harmless.end())
         continue;
       Fail(Code::kGraph, "{} {} is not supported, or is one too many", kind, entry.key);
     }
   };
-  check(desc_.inputs, "input", nullptr);
-  check(desc_.outputs, "output", nullptr);
+  check(desc_.inputs, "input", {});
+  check(desc_.outputs, "output", {});
   check(desc_.attrs, "attribute", bookkeeping);
 }
 

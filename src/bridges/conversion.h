@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,13 +32,13 @@ class Conversion {
   const Tensor* Numbers(const char* name);
   int64_t Integer(const char* name, int fallback);
   bool Flag(const char* name, bool fallback) { return Integer(name, fallback ? 1 : 0) != 0; }
-  // The position of its text, or its number, among the space-separated `choices`. 0 if absent.
-  int Choice(const char* name, const char* choices);
+  // The position of its text, or its number, among `choices`. 0 if absent.
+  int Choice(const char* name, std::initializer_list<const char*> choices);
   // Fails unless it is absent or equals `only`.
   void Expect(const char* name, int only);
 
-  // Fails unless the node's dtype is among the space-separated `dtypes`.
-  ValueId Typed(ValueId id, const char* name, const char* dtypes) const;
+  // Fails unless the node's dtype is among `dtypes`.
+  ValueId Typed(ValueId id, const char* name, std::initializer_list<DType> dtypes) const;
   ValueId SameType(ValueId id, ValueId like) const;
 
   // Building one op: Start, any of the rest, then Temporary or Bind.
@@ -64,7 +65,7 @@ class Conversion {
   ValueId CastTo(ValueId id, DType dtype);
   void BindConstant(const char* slot, const Tensor& tensor);
 
-  void RequireAllUsed(const char* bookkeeping) const;
+  void RequireAllUsed(std::span<const char* const> bookkeeping) const;
 
  private:
   const std::string& OutputName(const char* slot);
@@ -77,7 +78,7 @@ class Conversion {
   const char* op_;
   const std::string& label_;
   std::vector<ValueId> inputs_;
-  std::vector<int32_t> is_read_;  // For the inputs, then the outputs, then the attributes.
+  std::vector<bool> is_read_;  // For the inputs, then the outputs, then the attributes.
   size_t first_unread_ = 0;
   int temporaries_ = 0;
 

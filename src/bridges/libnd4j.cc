@@ -1,11 +1,13 @@
 // libnd4j, the native library of Deeplearning4j. It does not promote: a result has x's dtype.
 #include "bridges/conversion.h"
-#include "graph/shape_ops.h"
+#include "ops/rules.h"
 
 namespace strew {
 namespace {
 
-constexpr const char* kFloats = "float16 float32 float64";
+using enum DType;
+
+constexpr std::initializer_list<DType> kFloats = {kFloat16, kFloat32, kFloat64};
 
 // libnd4j counts [1] and [1, 1] as scalars, which add no axes to a result. This gives the result's
 // gradient the axes that broadcasting would have added.
@@ -13,13 +15,11 @@ void PlanPadForScalar(const Call& call, Plan& plan) {
   const Shape& y = call.attrs.List(Attr::kYShape);
   bool may_be_scalar = y.rank() <= 2;
   for (const int64_t size : y) may_be_scalar = may_be_scalar && SizesAgree(size, 1);
-  for (int rank = call[0].rank(); may_be_scalar && rank < y.rank(); ++rank)
-    plan.shapes[0].Append(1);
-  plan.shapes[0].Append(call[0].shape);
+  for (int rank = call[0].rank(); may_be_scalar && rank < y.rank(); ++rank) plan.shape().Append(1);
+  plan.shape().Append(call[0].shape);
 }
 
-constexpr OpDef kPadForScalar = {"padForScalar",   "x",    SetOf(Attr::kYShape), 0, FirstInputType,
-                                 PlanPadForScalar, RunView};
+constexpr OpDef kPadForScalar = ViewOp("padForScalar", PlanPadForScalar, SetOf(Attr::kYShape));
 
 void Add(Conversion& c) {
   const ValueId x = c.Input("0");
@@ -44,6 +44,6 @@ constexpr Bridge kBridges[] = {{"add", Add}, {"add_bp", AddBackward}};
 
 }  // namespace
 
-extern const Framework kLibnd4j = {"libnd4j", kBridges, nullptr};
+extern const Framework kLibnd4j = {"libnd4j", kBridges, {}};
 
 }  // namespace strew

@@ -1,32 +1,44 @@
 // ONNX, from opset 11 on. Negative indices count from the end, and operands share one dtype.
+#include <utility>
+
 #include "bridges/conversion.h"
-#include "ops/map.h"
+#include "dense/map.h"
+#include "ops/registry.h"
 
 namespace strew {
 namespace {
 
-// Starts the bridge's op on the data and indices. The ND ops take only int64.
-Conversion& StartIndexed(Conversion& c) {
-  const bool is_nd = IsOneOf(c.op(), "gatherNd scatterNdUpdate");
-  c.Start(c.op(),
-          {c.Input("0"), c.Typed(c.Input("1"), "indices", is_nd ? "int64" : "int32 int64")});
-  if (!is_nd) c.Copy(Attr::kAxis, "axis");
-  return c.Set(Attr::kBounds, Bounds::kFromEnd);
+using enum DType;
+
+Conversion& StartAlongAxis(Conversion& c) {
+  return c.Start(c.op(), {c.Input("0"), c.Typed(c.Input("1"), "indices", {kInt32, kInt64})})
+      .Copy(Attr::kAxis, "axis")
+      .Set(Attr::kBounds, Bounds::kFromEnd);
 }
 
-void Gather(Conversion& c) { StartIndexed(c).Bind("0"); }
+Conversion& StartByCoordinates(Conversion& c) {
+  return c.Start(c.op(), {c.Input("0"), c.Typed(c.Input("1"), "indices", {kInt64})})
+      .Set(Attr::kBounds, Bounds::kFromEnd);
+}
 
-void GatherNd(Conversion& c) { StartIndexed(c).Copy(Attr::kBatchDims, "batch_dims").Bind("0"); }
+void Gather(Conversion& c) { StartAlongAxis(c).Bind("0"); }
 
-void Scatter(Conversion& c) { StartIndexed(c).With(c.Input("2")).Bind("0"); }
+void GatherNd(Conversion& c) {
+  StartByCoordinates(c).Copy(Attr::kBatchDims, "batch_dims").Bind("0");
+}
+
+void Scatter(Conversion& c) { StartAlongAxis(c).With(c.Input("2")).Bind("0"); }
 
 // The choices are in the order of Reduce.
-void ReducingScatter(Conversion& c) {
-  StartIndexed(c)
-      .With(c.Input("2"))
-      .Set(Attr::kReduce, c.Choice("reduction", "none add mul min max"))
+void BindReducingScatter(Conversion& c) {
+  c.With(c.Input("2"))
+      .Set(Attr::kReduce, c.Choice("reduction", {"none", "add", "mul", "min", "max"}))
       .Bind("0");
 }
+
+void ScatterElements(Conversion& c) { BindReducingScatter(StartAlongAxis(c)); }
+
+void ScatterNd(Conversion& c) { BindReducingScatter(StartByCoordinates(c)); }
 
 Conversion& StartUnary(Conversion& c) { return c.Start(c.op(), {c.Input("0")}); }
 
@@ -48,7 +60,7 @@ void Variadic(Conversion& c) {
 
 void Where(Conversion& c) {
   const ValueId x = c.Input("1");
-  c.Start("where", {c.Typed(c.Input("0"), "condition", "bool"), x, c.SameType(c.Input("2"), x)})
+  c.Start("where", {c.Typed(c.Input("0"), "condition", {kBool}), x, c.SameType(c.Input("2"), x)})
       .Bind("0");
 }
 
@@ -75,7 +87,7 @@ void ArgMax(Conversion& c) {
   if (c.Flag("keepdims", true)) {
     c.Start("unsqueeze", {c.Temporary()}).SetList(Attr::kAxes, {0}).Copy(Attr::kAxes, "axis");
   }
-  c.Start("cast", {c.Temporary()}).Set(Attr::kDType, DType::kInt64).Bind("0");
+  c.Start("cast", {c.Temporary()}).Set(Attr::kDType, kInt64).Bind("0");
 }
 
 Conversion& StartFlatten(Conversion& c, ValueId x) {
@@ -132,7 +144,6 @@ void ShapeOf(Conversion& c) {
 
 void CastOp(Conversion& c) {
   // By TensorProto.DataType, from 1. Type 8 is a string.
-  using enum DType;
   static constexpr DType kTypes[] = {kFloat32, kUint8, kInt8,    kUint16,  kInt16,  kInt32, kInt64,
                                      kBool,    kBool,  kFloat16, kFloat64, kUint32, kUint64};
   const int64_t type = c.Integer("to", 0);
@@ -145,11 +156,13 @@ void CastOp(Conversion& c) {
 void CastLike(Conversion& c) { StartUnary(c).Set(Attr::kDType, c.dtype(c.Input("1"))).Bind("0"); }
 
 void Constant(Conversion& c) {
-  for (const char* name : {"value", "value_float", "value_floats", "value_int", "value_ints"}) {
-    const Tensor* numbers = c.Numbers(name);
-    if (numbers == nullptr) continue;
-    const DType stated = IsOneOf(name, "value_int value_ints") ? DType::kInt64 : DType::kFloat32;
-    return c.BindConstant("0", Cast(*numbers, IsOneOf(name, "value") ? numbers->dtype : stated));
+  if (const Tensor* value = c.Numbers("value")) return c.BindConstant("0", *value);
+  static constexpr std::pair<const char*, DType> kTyped[] = {{"value_float", kFloat32},
+                                                             {"value_floats", kFloat32},
+                                                             {"value_int", kInt64},
+                                                             {"value_ints", kInt64}};
+  for (const auto& [name, dtype] : kTyped) {
+    if (const Tensor* numbers = c.Numbers(name)) return c.BindConstant("0", Cast(*numbers, dtype));
   }
   Fail(Code::kGraph, "it needs a numeric value, value_float(s) or value_int(s)");
 }
@@ -157,8 +170,7 @@ void Constant(Conversion& c) {
 void ConstantOfShape(Conversion& c) {
   const Tensor* given = c.Numbers("value");
   if (given != nullptr && given->size() != 1) Fail(Code::kShape, "value must have one element");
-  c.Start("broadcastTo",
-          {given != nullptr ? c.Constant(given->As({})) : c.Constant(0, DType::kFloat32)})
+  c.Start("broadcastTo", {given != nullptr ? c.Constant(given->As({})) : c.Constant(0, kFloat32)})
       .Read(Attr::kShape, Reading::kVector, c.Input("0"))
       .Bind("0");
 }
@@ -168,14 +180,14 @@ void Range(Conversion& c) {
   const ValueId start = c.Input("0");
   const ValueId limit = c.SameType(c.Input("1"), start);
   const ValueId delta = c.SameType(c.Input("2"), start);
-  const ValueId zero = c.Constant(0, DType::kBool);
+  const ValueId zero = c.Constant(0, kBool);
   const auto apply = [&](const char* op, ValueId a, ValueId b = kNone) {
     c.Start(op, {a});
     return c.With(b).Temporary();
   };
-  const ValueId span = c.CastTo(apply("sub", start, limit), DType::kFloat64);
+  const ValueId span = c.CastTo(apply("sub", start, limit), kFloat64);
   const ValueId count = apply("neg", apply("floor", apply("div", span, delta)));
-  const ValueId size = c.CastTo(apply("relu", count), DType::kInt64);
+  const ValueId size = c.CastTo(apply("relu", count), kInt64);
   c.Start("broadcastTo", {zero}).Read(Attr::kShape, Reading::kElement, size);
   const ValueId positions = c.CastTo(apply("positions", c.Temporary()), c.dtype(start));
   c.Start("add", {start, apply("mul", positions, delta)}).Bind("0");
@@ -203,7 +215,7 @@ void Expand(Conversion& c) {
 ValueId Factor(Conversion& c, const char* name, DType dtype) {
   const Tensor* factor = c.Numbers(name);
   if (factor == nullptr || factor->size() != 1 || !IsFloat(dtype) ||
-      *Cast(*factor, DType::kFloat64).data<double>() == 1) {
+      *Cast(*factor, kFloat64).data<double>() == 1) {
     c.Expect(name, 1);
     return kNone;
   }
@@ -260,8 +272,8 @@ constexpr Bridge kBridges[] = {
     {"Relu", Unary, "relu"},
     {"Reshape", Reshape, "reshape"},
     {"Scatter", Scatter, "scatterElements"},
-    {"ScatterElements", ReducingScatter, "scatterElements"},
-    {"ScatterND", ReducingScatter, "scatterNdUpdate"},
+    {"ScatterElements", ScatterElements, "scatterElements"},
+    {"ScatterND", ScatterNd, "scatterNdUpdate"},
     {"Shape", ShapeOf},
     {"Sigmoid", Unary, "sigmoid"},
     {"Slice", Slice, "slice"},
@@ -276,9 +288,11 @@ constexpr Bridge kBridges[] = {
     {"Where", Where},
 };
 
+// The last two concern only 8-bit floats.
+constexpr const char* kBookkeeping[] = {"opset", "saturate", "round_mode"};
+
 }  // namespace
 
-// The last two concern only 8-bit floats.
-extern const Framework kOnnx = {"onnx", kBridges, "opset saturate round_mode"};
+extern const Framework kOnnx = {"onnx", kBridges, kBookkeeping};
 
 }  // namespace strew

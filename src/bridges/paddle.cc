@@ -1,9 +1,11 @@
 // PaddlePaddle and Paddle-Lite. Slots have names, and negative indices are errors.
 #include "bridges/conversion.h"
-#include "graph/shape_ops.h"
+#include "ops/rules.h"
 
 namespace strew {
 namespace {
+
+using enum DType;
 
 // Paddle takes row numbers as a scalar, a list, or a column that stands for a list.
 void PlanRowIndex(const Call& call, Plan& plan) {
@@ -11,13 +13,13 @@ void PlanRowIndex(const Call& call, Plan& plan) {
   if (shape.rank() > 2 || (shape.rank() == 2 && !SizesAgree(shape[1], 1))) {
     Fail(Code::kShape, "the index has shape {}, but needs [], [K] or [K, 1]", shape);
   }
-  plan.shapes[0].Append(shape, 0, shape.rank() > 0 ? 1 : 0);
+  plan.shape().Append(shape, 0, shape.rank() > 0 ? 1 : 0);
 }
 
 // Pads the operand of lower rank with ones, so that broadcasting puts it at `axis` of the other.
 void PlanAlign(const Call& call, Plan& plan) {
   const Shape& other = call.attrs.List(Attr::kYShape);
-  Shape& shape = plan.shapes[0] = call[0].shape;
+  Shape& shape = plan.shape() = call[0].shape;
   const int room = other.rank() - shape.rank();
   if (room < 0 || (room == 0 && ShapesAgree(shape, other))) return;
   const int64_t given = call.attrs.Integer(Attr::kAxis);
@@ -31,24 +33,21 @@ void PlanAlign(const Call& call, Plan& plan) {
 
 // An empty tensor whose shape remembers another's.
 void PlanXShape(const Call& call, Plan& plan) {
-  plan.shapes[0] = {0};
-  plan.shapes[0].Append(call[0].shape);
+  plan.shape() = {0};
+  plan.shape().Append(call[0].shape);
 }
 
-constexpr OpDef kRowIndex = {"rowIndex", "index", 0, 0, FirstInputType, PlanRowIndex, RunView};
-constexpr OpDef kAlign = {"align",   "x",    SetOf(Attr::kAxis, Attr::kYShape), 0, FirstInputType,
-                          PlanAlign, RunView};
+constexpr OpDef kRowIndex = ViewOp("rowIndex", PlanRowIndex);
+constexpr OpDef kAlign = ViewOp("align", PlanAlign, SetOf(Attr::kAxis, Attr::kYShape));
 constexpr OpDef kXShape = {
-    "xShape",
-    "x",
-    0,
-    0,
-    FirstInputType,
-    PlanXShape,
-    [](const Call&, const Plan& plan, Tensor* outputs) { outputs[0] = AllocateOutput(plan); }};
+    .name = "xShape",
+    .inputs = kOnlyX,
+    .outputs = kResult<FirstInputType>,
+    .plan = PlanXShape,
+    .run = [](const Call&, const Plan&, Tensor* outputs) { outputs[0].Writable(); }};
 
 ValueId Index(Conversion& c, const char* slot) {
-  return c.Typed(c.Input(slot), slot, "int32 int64");
+  return c.Typed(c.Input(slot), slot, {kInt32, kInt64});
 }
 
 ValueId RowIndex(Conversion& c, const char* slot) {
@@ -99,9 +98,8 @@ void LookupTable(Conversion& c) {
   if (padding == -1) return c.Start("gather", {table, ids}).Bind("Out");
 
   // The padding id need not be a row, so row 0 is read in its place. False is zero in any dtype.
-  const ValueId zero = c.Constant(0, DType::kBool);
-  const ValueId is_padding =
-      c.Start("equal", {ids, c.Constant(padding, DType::kInt64)}).Temporary();
+  const ValueId zero = c.Constant(0, kBool);
+  const ValueId is_padding = c.Start("equal", {ids, c.Constant(padding, kInt64)}).Temporary();
   const ValueId safe_ids = c.Start("where", {is_padding, zero, ids}).Temporary();
   const ValueId rows = c.Start("gather", {table, safe_ids}).Temporary();
   const ValueId mask = c.Start(kAlign, {is_padding})
@@ -168,12 +166,14 @@ constexpr Bridge kBridges[] = {
     {"scatter", Scatter},         {"scatter_nd_add", ScatterNdAdd},
 };
 
+constexpr const char* kBookkeeping[] = {
+    "op_role",         "op_role_var",   "op_namescope",  "op_callstack",  "op_device",
+    "use_mkldnn",      "use_onednn",    "use_cudnn",     "use_quantizer", "mkldnn_data_type",
+    "with_quant_attr", "x_data_format", "y_data_format", "is_test",       "is_sparse",
+    "inplace",         "trainer_id"};
+
 }  // namespace
 
-extern const Framework kPaddle = {
-    "paddle", kBridges,
-    "op_role op_role_var op_namescope op_callstack op_device use_mkldnn use_onednn use_cudnn "
-    "use_quantizer mkldnn_data_type with_quant_attr x_data_format y_data_format is_test is_sparse "
-    "inplace trainer_id"};
+extern const Framework kPaddle = {"paddle", kBridges, kBookkeeping};
 
 }  // namespace strew

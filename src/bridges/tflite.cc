@@ -2,9 +2,12 @@
 #include <algorithm>
 
 #include "bridges/conversion.h"
+#include "ops/registry.h"
 
 namespace strew {
 namespace {
+
+using enum DType;
 
 // scatterNd, but for TFLite's refusal of scalar updates.
 const OpDef& StrictScatterNd() {
@@ -19,14 +22,17 @@ const OpDef& StrictScatterNd() {
 
 void ScatterNd(Conversion& c) {
   const ValueId indices = c.Input("0");
-  const ValueId updates = c.Typed(c.Input("1"), "updates", "float32 uint8 bool int8 int64 int32");
+  const ValueId updates =
+      c.Typed(c.Input("1"), "updates", {kFloat32, kUint8, kBool, kInt8, kInt64, kInt32});
   const ValueId shape = c.SameType(c.Input("2"), indices);
-  c.Start(StrictScatterNd(), {c.Typed(indices, "indices", "int32"), updates})
+  c.Start(StrictScatterNd(), {c.Typed(indices, "indices", {kInt32}), updates})
       .Read(Attr::kShape, Reading::kVector, shape)
       .Bind("0");
 }
 
-ValueId Positions(Conversion& c) { return c.Typed(c.Input("1"), "indices", "int16 int32 int64"); }
+ValueId Positions(Conversion& c) {
+  return c.Typed(c.Input("1"), "indices", {kInt16, kInt32, kInt64});
+}
 
 void Gather(Conversion& c) {
   const ValueId positions = Positions(c);
@@ -55,7 +61,8 @@ void Reshape(Conversion& c) {
 
 void Add(Conversion& c) {
   enum Activation : uint8_t { kNoActivation, kRelu, kReluMinusOneToOne, kRelu6 };
-  const int activation = c.Choice("fused_activation_function", "NONE RELU RELU_N1_TO_1 RELU6");
+  const int activation =
+      c.Choice("fused_activation_function", {"NONE", "RELU", "RELU_N1_TO_1", "RELU6"});
   const ValueId x = c.Input("0");
   const DType dtype = c.dtype(x);
   c.Start("add", {x, c.SameType(c.Input("1"), x)});
@@ -74,8 +81,10 @@ constexpr Bridge kBridges[] = {
     {"RESHAPE", Reshape}, {"SCATTER_ND", ScatterNd},
 };
 
+constexpr const char* kBookkeeping[] = {"pot_scale_int16"};
+
 }  // namespace
 
-extern const Framework kTflite = {"tflite", kBridges, "pot_scale_int16"};
+extern const Framework kTflite = {"tflite", kBridges, kBookkeeping};
 
 }  // namespace strew

@@ -5,21 +5,20 @@
 #include <new>
 
 #include "core/error.h"
+#include "core/tuning.h"
 
 namespace strew {
 namespace {
 
 // Rows of 16, 32 or 64 floats then span the fewest cache lines.
 constexpr size_t kAlignment = 64;
-// Large blocks start alike within a page. Otherwise the loads of one seem, to the processor, to
-// depend on the stores just made to another.
 constexpr size_t kPage = 4096;
 // Short of 4 GiB by enough that neither our header nor the allocator's can wrap a 32-bit size.
 constexpr uint64_t kLargestBlock = (uint64_t{1} << 32) - (uint64_t{1} << 20);
 
 uint64_t bytes_in_use = 0;
 uint64_t memory_limit = std::numeric_limits<uint64_t>::max();
-BufferNotes* first_notes = nullptr;
+BufferCache* first_cache = nullptr;
 uint32_t last_serial = 0;
 
 bool IsWithinLimit(uint64_t bytes) { return bytes_in_use + bytes <= memory_limit; }
@@ -31,33 +30,33 @@ void* TryAllocate(uint64_t bytes, size_t overhead) {
 
 }  // namespace
 
-BufferNotes::BufferNotes() : serial_(last_serial % UINT32_MAX + 1), next_(first_notes) {
+BufferCache::BufferCache() : serial_(last_serial % UINT32_MAX + 1), next_(first_cache) {
   last_serial = serial_;
   if (next_ != nullptr) next_->previous_ = this;
-  first_notes = this;
+  first_cache = this;
 }
 
-BufferNotes::~BufferNotes() {
-  (previous_ != nullptr ? previous_->next_ : first_notes) = next_;
+BufferCache::~BufferCache() {
+  (previous_ != nullptr ? previous_->next_ : first_cache) = next_;
   if (next_ != nullptr) next_->previous_ = previous_;
 }
 
-void BufferNotes::ShedAll() {
-  for (BufferNotes* notes = first_notes; notes != nullptr; notes = notes->next_) notes->Shed();
+void BufferCache::ShedAll() {
+  for (BufferCache* cache = first_cache; cache != nullptr; cache = cache->next_) cache->Shed();
 }
 
-bool BufferNotes::IsAlive(uint32_t serial) {
-  const BufferNotes* notes = first_notes;
-  while (notes != nullptr && notes->serial_ != serial) notes = notes->next_;
-  return notes != nullptr;
+bool BufferCache::IsAlive(uint32_t serial) {
+  const BufferCache* cache = first_cache;
+  while (cache != nullptr && cache->serial_ != serial) cache = cache->next_;
+  return cache != nullptr;
 }
 
 Buffer Buffer::Allocate(uint64_t bytes) {
-  const size_t alignment = bytes >= uint64_t{64} * kPage ? kPage : kAlignment;
+  const size_t alignment = bytes >= tuning::kLeastBytesToAlignToPage ? kPage : kAlignment;
   const size_t overhead = sizeof(Block) + alignment + kReadSlack;
   void* memory = TryAllocate(bytes, overhead);
   if (memory == nullptr) {
-    BufferNotes::ShedAll();
+    BufferCache::ShedAll();
     memory = TryAllocate(bytes, overhead);
   }
   if (memory == nullptr) {

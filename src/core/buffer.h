@@ -12,12 +12,12 @@ namespace strew {
 inline constexpr size_t kReadSlack = 64;
 
 // Facts worked out from a buffer's contents, which live and die with those contents.
-class BufferNotes {
+class BufferCache {
  public:
-  BufferNotes();
-  BufferNotes(const BufferNotes&) = delete;
-  BufferNotes& operator=(const BufferNotes&) = delete;
-  virtual ~BufferNotes();
+  BufferCache();
+  BufferCache(const BufferCache&) = delete;
+  BufferCache& operator=(const BufferCache&) = delete;
+  virtual ~BufferCache();
 
   // Lets go of the buffers that it holds. Called on every instance before an allocation fails.
   virtual void Shed() = 0;
@@ -29,8 +29,8 @@ class BufferNotes {
 
  private:
   uint32_t serial_;
-  BufferNotes* previous_ = nullptr;
-  BufferNotes* next_ = nullptr;
+  BufferCache* previous_ = nullptr;
+  BufferCache* next_ = nullptr;
 };
 
 // A reference to a block. Only the calling thread copies or frees one; workers get raw pointers.
@@ -61,14 +61,14 @@ class Buffer {
   T* data() const {
     return static_cast<T*>(block_->data);
   }
-  std::unique_ptr<BufferNotes>& notes() const { return block_->notes; }
+  std::unique_ptr<BufferCache>& cache() const { return block_->cache; }
 
  private:
   struct Block {
     size_t references;
     size_t bytes;
     void* data;
-    std::unique_ptr<BufferNotes> notes;
+    std::unique_ptr<BufferCache> cache;
   };
 
   void Release() noexcept;

@@ -6,12 +6,7 @@
 
 namespace strew {
 
-const char* NameOf(DType dtype) {
-  static constexpr const char* kNames[kDTypeCount] = {"bool",   "int8",    "uint8",   "int16",
-                                                      "uint16", "int32",   "uint32",  "int64",
-                                                      "uint64", "float16", "float32", "float64"};
-  return kNames[static_cast<int>(dtype)];
-}
+const char* NameOf(DType dtype) { return kDTypeNames[static_cast<int>(dtype)]; }
 
 DType Promote(DType a, DType b) {
   const DType higher = std::max(a, b);

@@ -6,7 +6,7 @@
 
 namespace strew {
 
-// In the order of `dtypeNames` in web/dtypes.ts. A stored bool is always 0 or 1.
+// A stored bool is always 0 or 1.
 enum class DType : int32_t {
   kBool,
   kInt8,
@@ -22,6 +22,9 @@ enum class DType : int32_t {
   kFloat64,
 };
 inline constexpr int kDTypeCount = 12;
+inline constexpr const char* kDTypeNames[kDTypeCount] = {"bool",   "int8",    "uint8",   "int16",
+                                                         "uint16", "int32",   "uint32",  "int64",
+                                                         "uint64", "float16", "float32", "float64"};
 
 constexpr bool IsFloat(DType dtype) { return dtype >= DType::kFloat16; }
 constexpr bool IsInteger(DType dtype) { return dtype != DType::kBool && !IsFloat(dtype); }

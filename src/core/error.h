@@ -12,8 +12,9 @@ namespace strew {
 class Dims;
 enum class DType : int32_t;
 
-// In the order of `errorCodes` in web/runtime/wasm.ts.
 enum class Code : int32_t { kShape = 1, kDType, kIndex, kArgument, kMemory, kGraph };
+inline constexpr const char* kCodeNames[] = {"shape",    "dtype",  "index",
+                                             "argument", "memory", "graph"};
 
 // The message gives the cause alone: whoever called the op knows its name or label, and adds it.
 struct Error {

@@ -10,7 +10,10 @@
 namespace strew {
 
 enum class Bounds : int32_t { kError, kFromEnd, kClamp, kSkip };
+inline constexpr const char* kBoundsNames[] = {"error", "fromEnd", "clamp", "skip"};
+
 enum class Reduce : int32_t { kReplace, kSum, kProd, kMin, kMax, kMean };
+inline constexpr const char* kReduceNames[] = {"replace", "sum", "prod", "min", "max", "mean"};
 
 // The row number of an index that Bounds::kSkip leaves out.
 inline constexpr uint32_t kSkipped = 0xFFFFFFFF;
@@ -35,6 +38,10 @@ struct Addressing {
   uint32_t sizes[kMaxRank] = {};
   uint32_t strides[kMaxRank] = {};
   Walk base;  // Of rank 0 where there is no such offset.
+
+  bool IsOneTable() const { return batches == 1 && planes == 1; }
+  // Whether an index that is in range is its own row number.
+  bool IsIndexTheRow() const { return depth == 1 && strides[0] == 1 && base.rank == 0; }
 };
 
 }  // namespace strew

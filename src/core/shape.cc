@@ -83,4 +83,8 @@ Shape Broadcast(const Shape& a, const Shape& b) {
   return result;
 }
 
+AxisSplit SplitAt(const Shape& shape, int axis) {
+  return {shape.Count(0, axis), shape.Count(axis, axis + 1), shape.Count(axis + 1)};
+}
+
 }  // namespace strew

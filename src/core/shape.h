@@ -42,7 +42,8 @@ class Dims {
   size_t Count(int first = 0) const { return Count(first, rank_); }
 
  private:
-  // web/runtime/wasm.ts reads and writes this layout.
+  friend struct DimsLayout;  // JavaScript reads and writes these in place.
+
   int32_t rank_ = 0;
   int64_t values_[kMaxRank] = {};
 };
@@ -61,5 +62,13 @@ int NormalizeAxis(int64_t axis, const Shape& shape);
 
 // NumPy's rule; fails where the shapes do not broadcast.
 Shape Broadcast(const Shape& a, const Shape& b);
+
+// A tensor seen as [outer, length, inner] around one axis.
+struct AxisSplit {
+  size_t outer = 0;
+  size_t length = 0;
+  size_t inner = 0;
+};
+AxisSplit SplitAt(const Shape& shape, int axis);
 
 }  // namespace strew

@@ -10,6 +10,11 @@ Tensor Tensor::Allocate(DType dtype, const Shape& shape) {
   return {shape, dtype, Buffer::Allocate(uint64_t{shape.Count()} * SizeOf(dtype))};
 }
 
+const Tensor& Tensor::Writable() {
+  if (!storage) storage = Buffer::Allocate(uint64_t{size()} * SizeOf(dtype));
+  return *this;
+}
+
 int64_t Tensor::IntegerAt(size_t position) const {
   switch (dtype) {
     case DType::kInt8:

@@ -12,13 +12,15 @@ namespace strew {
 // A dense, row-major array. Copies share the storage. One without storage only describes a value
 // that lives elsewhere, on a GPU or in a graph, which is all that a plan needs.
 struct Tensor {
-  // web/runtime/wasm.ts reads these two in place.
   Shape shape;
   DType dtype = DType::kFloat32;
   Buffer storage;
 
   // Uninitialised.
   static Tensor Allocate(DType dtype, const Shape& shape);
+
+  // Gives the tensor uninitialised storage, unless it has some.
+  const Tensor& Writable();
 
   int rank() const { return shape.rank(); }
   size_t size() const { return shape.Count(); }

@@ -10,9 +10,6 @@
 namespace strew {
 namespace {
 
-// Roughly 100 microseconds: long enough to bridge the gap between the ops of one program.
-constexpr int kPollsBeforeSleep = 300000;
-
 // The caller takes tasks too and never waits for a worker to wake, so a slow one costs nothing.
 class Pool {
  public:
@@ -69,7 +66,7 @@ class Pool {
   }
 
   void AwaitWork() {
-    for (int poll = 0; poll < kPollsBeforeSleep; ++poll) {
+    for (int poll = 0; poll < tuning::kPollsBeforeSleep; ++poll) {
       if (unclaimed_ > 0) return;
     }
     Sleep();

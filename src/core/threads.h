@@ -1,4 +1,4 @@
-// The thread pool. Without STREW_THREADS everything here folds into a plain call.
+// The thread pool. Without STREW_THREADS everything here is a plain call.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/function_ref.h"
+#include "core/tuning.h"
 
 namespace strew {
 
@@ -53,15 +54,14 @@ constexpr int ThreadCount() { return 1; }
 
 // Whether work that moves about `bytes` gains more from other threads than waking them costs.
 inline bool IsWorthSplitting(uint64_t bytes) {
-  constexpr uint64_t kLeastBytes = uint64_t{512} << 10;
-  return ThreadCount() > 1 && bytes >= kLeastBytes;
+  return ThreadCount() > 1 && bytes >= tuning::kLeastBytesToSplit;
 }
 
 // Calls `body(begin, end)` on ranges that cover [0, count), at most `per_thread` for each thread.
 // The body must not throw or allocate, and its results must not depend on where ranges end.
 template <class Body>
 void ParallelFor(size_t count, [[maybe_unused]] uint64_t bytes_each, const Body& body,
-                 [[maybe_unused]] size_t per_thread = 8) {
+                 [[maybe_unused]] size_t per_thread = tuning::kTasksPerThread) {
 #ifdef STREW_THREADS
   if (count > 1 && IsWorthSplitting(count * bytes_each)) {
     const size_t tasks = std::min(count, per_thread * static_cast<size_t>(ThreadCount()));

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ops/registry.h"
+
 namespace strew {
 namespace {
 
@@ -10,8 +12,8 @@ Operand OperandOf(const Graph& graph, const Entry& input) {
   for (int number = 0; number < kAttrCount; ++number) {
     const auto attr = static_cast<Attr>(number);
     const AttrInfo& info = InfoOf(attr);
-    if (input.key != info.name || !IsOneOf(info.kind, "integer shape list")) continue;
-    const Reading reading = number < kScalarAttrCount ? Reading::kElement : Reading::kIntegers;
+    if (input.key != info.name || !(IsList(attr) || info.kind == AttrKind::kInteger)) continue;
+    const Reading reading = IsList(attr) ? Reading::kIntegers : Reading::kElement;
     return {graph.Require(input.text), reading, attr};
   }
   Fail(Code::kArgument, "{} cannot be read from a node", input.key);
@@ -20,19 +22,17 @@ Operand OperandOf(const Graph& graph, const Entry& input) {
 }  // namespace
 
 ValueId AddOp(Graph& graph, const std::string& type, std::span<const Entry> inputs,
-              std::span<const Entry> outputs, const Attrs& attrs) {
+              std::span<const std::string> outputs, const Attrs& attrs) {
   Operation operation;
   operation.def = FindOp(type);
-  if (!outputs.empty()) operation.label = graph.NextLabel(outputs[0].text);
+  if (!outputs.empty()) operation.label = graph.NextLabel(outputs[0]);
   if (operation.def == nullptr)
     Fail(Code::kGraph, "{}: there is no op '{}'", operation.label, type);
-  std::string names[kMaxOutputs];
   try {
-    if (outputs.size() != static_cast<size_t>(operation.def->outputs)) {
+    if (outputs.size() != operation.def->outputs.size()) {
       Fail(Code::kGraph, "got {} output names, but needs {}", outputs.size(),
-           operation.def->outputs);
+           operation.def->outputs.size());
     }
-    for (size_t at = 0; at < outputs.size(); ++at) names[at] = outputs[at].text;
     for (const bool is_attr : {false, true}) {
       for (const Entry& input : inputs) {
         if (input.key.empty() != is_attr) operation.operands.push_back(OperandOf(graph, input));
@@ -42,7 +42,7 @@ ValueId AddOp(Graph& graph, const std::string& type, std::span<const Entry> inpu
     FailIn(operation, error);
   }
   operation.SetAttrs(attrs);
-  return graph.AddOperation(std::move(operation), names);
+  return graph.AddOperation(std::move(operation), outputs);
 }
 
 }  // namespace strew

@@ -16,8 +16,8 @@ struct Entry {
 };
 
 // An input's key is empty, or names the attribute that each run reads from it. An empty name leaves
-// an optional input out. Returns the first output.
+// an optional input out. Returns the first output, which the others follow.
 ValueId AddOp(Graph& graph, const std::string& type, std::span<const Entry> inputs,
-              std::span<const Entry> outputs, const Attrs& attrs);
+              std::span<const std::string> outputs, const Attrs& attrs);
 
 }  // namespace strew

@@ -1,4 +1,5 @@
 // The passes from a graph to a program. Each is one sweep, so all of them take linear time.
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -11,25 +12,17 @@ namespace {
 
 constexpr int32_t kToTheEnd = std::numeric_limits<int32_t>::max();
 
-std::vector<int32_t> Filled(size_t count, int32_t value) {
-  return std::vector<int32_t>(count, value);
-}
-
-bool ReadsElements(const Operand& operand) {
-  return operand.value != kNone && operand.reading != Reading::kShape;
-}
-
 // Copies what the outputs depend on into the program, and numbers it afresh.
 void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program& program) {
-  std::vector<int32_t> is_live = Filled(graph.size(), 0);
+  std::vector<uint8_t> is_live(graph.size());
   for (const ValueId output : outputs) is_live[output] = 1;
   // A node whose elements the graph knows needs no step.
   const auto must_run = [&](const Operation& operation) {
-    const ValueId first = operation.outputs[0];
-    const ValueId last = first + operation.def->outputs - 1;
-    return (is_live[first] | is_live[last]) != 0 && !graph.value(first).tensor.storage;
+    return std::ranges::any_of(operation.outputs, [&](ValueId output) {
+      return is_live[output] != 0 && !graph.value(output).tensor.storage;
+    });
   };
-  const BoxList<Operation>& operations = graph.operations();
+  const std::vector<Operation>& operations = graph.operations();
   for (size_t at = operations.size(); at-- > 0;) {
     if (!must_run(operations[at])) continue;
     for (const Operand& operand : operations[at].operands) {
@@ -37,15 +30,14 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
     }
   }
 
-  std::vector<int32_t> slot_of = Filled(graph.size(), kNone);
+  std::vector<int32_t> slot_of(graph.size(), kNone);
   const auto renumber = [&](ValueId& id) {
     if (id == kNone) return;
     if (slot_of[id] == kNone) {
       slot_of[id] = static_cast<ValueId>(program.slots.size());
       const Node& node = graph.node(id);
-      program.slots.Add(node.name, node.first_name, kNone, is_live[id] != 0);
-      program.values.resize(program.slots.size());
-      program.values.back() = graph.value(id);
+      program.slots.push_back({node.name, node.first_name, kNone, is_live[id] != 0});
+      program.values.push_back(graph.value(id));
     }
     id = slot_of[id];
   };
@@ -55,7 +47,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
   program.feed_count = program.slots.size();
   for (size_t at = 0; at < operations.size(); ++at) {
     if (!must_run(operations[at])) continue;
-    Operation& copy = program.steps.Add(operations[at]).operation;
+    Operation& copy = program.steps.emplace_back(Step{operations[at]}).operation;
     for (Operand& operand : copy.operands) renumber(operand.value);
     for (ValueId& output : copy.outputs) renumber(output);
   }
@@ -76,18 +68,18 @@ bool IsNarrow(const Value& value) {
 void FindChains(Program& program) {
   constexpr int32_t kNarrowPenalty = 1 << 28;
   const size_t slot_count = program.slots.size();
-  std::vector<int32_t> readers = Filled(slot_count, 0);
+  std::vector<int32_t> readers(slot_count, 0);
   for (const ValueId output : program.outputs) ++readers[output];
   for (size_t at = 0; at < program.steps.size(); ++at) {
     for (const Operand& operand : program.steps[at].operation.operands) {
-      if (ReadsElements(operand)) ++readers[operand.value];
+      if (operand.ReadsElements()) ++readers[operand.value];
     }
   }
 
   // For each value with one reader: its step, and how many steps lead to it from a gather, if any.
-  std::vector<int32_t> producer = Filled(slot_count, kNone);
-  std::vector<int32_t> distance = Filled(slot_count, 0);
-  std::vector<int32_t> rows_input = Filled(program.steps.size(), kNone);
+  std::vector<int32_t> producer(slot_count, kNone);
+  std::vector<int32_t> distance(slot_count, 0);
+  std::vector<int32_t> rows_input(program.steps.size(), kNone);
   const auto link = [&](int32_t at) {
     Step& step = program.steps[at];
     step.part = PartOf(*step.operation.def);
@@ -100,12 +92,14 @@ void FindChains(Program& program) {
     const Part part = PartOf(op);
     const auto input = [&](int slot) { return operation.operands[slot].value; };
     // Weights may be gathered too, so of two factors the wide one, or else the nearer, is the rows.
-    const auto doubt = [&](int slot) {
+    const auto remoteness = [&](int slot) {
       if (distance[input(slot)] == 0) return 2 * kNarrowPenalty;
       return distance[input(slot)] + (IsNarrow(program.values[input(slot)]) ? kNarrowPenalty : 0);
     };
     if (part == Part::kPass || part == Part::kReduce) {
-      const int slot = Is(op, "mul") && doubt(1) < doubt(0) ? 1 : ReducedInput(op);
+      const int slot = op.Is(Trait::kProduct) && remoteness(1) < remoteness(0)
+                           ? 1
+                           : (part == Part::kPass ? 0 : ReducedInput(op));
       if (distance[input(slot)] > 0) rows_input[at] = slot;
     }
 
@@ -119,7 +113,7 @@ void FindChains(Program& program) {
     }
     if (part != Part::kReduce) continue;
 
-    const int32_t spread = Is(op, "scatterElements") ? producer[input(1)] : kNone;
+    const int32_t spread = op.Is(Trait::kByElement) ? producer[input(1)] : kNone;
     if (spread != kNone && PartOf(*program.steps[spread].operation.def) == Part::kSpread) {
       link(spread);
     } else if (rows_input[at] == kNone) {
@@ -133,16 +127,14 @@ void FindChains(Program& program) {
   }
 }
 
-void NoteLastUses(Program& program) {
-  for (size_t at = 0; at < program.slots.size(); ++at) program.slots[at].last_use = kNone;
+void MarkLastUses(Program& program) {
+  for (Slot& slot : program.slots) slot.last_use = kNone;
   for (size_t at = 0; at < program.steps.size(); ++at) {
     const Operation& operation = program.steps[at].operation;
     const auto step = static_cast<int32_t>(at);
-    for (const ValueId output : operation.outputs) {
-      if (output != kNone) program.slots[output].last_use = step;
-    }
+    for (const ValueId output : operation.outputs) program.slots[output].last_use = step;
     for (const Operand& operand : operation.operands) {
-      if (ReadsElements(operand)) program.slots[operand.value].last_use = step;
+      if (operand.ReadsElements()) program.slots[operand.value].last_use = step;
     }
   }
   for (const ValueId output : program.outputs) program.slots[output].last_use = kToTheEnd;
@@ -150,14 +142,14 @@ void NoteLastUses(Program& program) {
 
 // For each step, whether it depends on a feed. A chain does as a whole or not at all, since folding
 // its gather alone would keep the very rows that fusion is there to avoid.
-std::vector<int32_t> FindVaryingSteps(const Program& program) {
-  std::vector<int32_t> step_varies = Filled(program.steps.size(), 0);
-  std::vector<int32_t> chain_varies = Filled(program.chain_count, 0);
-  std::vector<int32_t> slot_varies = Filled(program.slots.size(), 0);
+std::vector<uint8_t> FindVaryingSteps(const Program& program) {
+  std::vector<uint8_t> step_varies(program.steps.size());
+  std::vector<uint8_t> chain_varies(program.chain_count);
+  std::vector<uint8_t> slot_varies(program.slots.size());
   for (size_t feed = 0; feed < program.feed_count; ++feed) slot_varies[feed] = 1;
   for (size_t at = 0; at < program.steps.size(); ++at) {
     const Step& step = program.steps[at];
-    int32_t& varies = step.chain == kNone ? step_varies[at] : chain_varies[step.chain];
+    uint8_t& varies = step.chain == kNone ? step_varies[at] : chain_varies[step.chain];
     int input = 0;
     for (const Operand& operand : step.operation.operands) {
       const bool is_chained = input++ == step.chained_input;
@@ -166,7 +158,7 @@ std::vector<int32_t> FindVaryingSteps(const Program& program) {
     // The rest of the chain is still to come, so a reader of such a result's shape has to wait.
     const bool is_undecided = step.part != Part::kAlone && step.part != Part::kReduce;
     for (const ValueId output : step.operation.outputs) {
-      if (output != kNone) slot_varies[output] = is_undecided ? 1 : varies;
+      slot_varies[output] = is_undecided ? 1 : varies;
     }
   }
   for (size_t at = 0; at < program.steps.size(); ++at) {
@@ -178,11 +170,11 @@ std::vector<int32_t> FindVaryingSteps(const Program& program) {
 
 // Runs the steps that depend on no feed, and keeps what the others read of their results.
 void FoldConstants(Program& program) {
-  const std::vector<int32_t> varies = FindVaryingSteps(program);
-  NoteLastUses(program);
+  const std::vector<uint8_t> varies = FindVaryingSteps(program);
+  MarkLastUses(program);
   for (size_t at = 0; at < varies.size(); ++at) {
     for (const Operand& operand : program.steps[at].operation.operands) {
-      if (varies[at] != 0 && ReadsElements(operand))
+      if (varies[at] != 0 && operand.ReadsElements())
         program.slots[operand.value].last_use = kToTheEnd;
     }
   }
@@ -191,11 +183,11 @@ void FoldConstants(Program& program) {
     if (varies[at] == 0) execution.RunStep(at);
   }
   program.values.swap(execution.values);
-  size_t kept = 0;
+  std::vector<Step> kept;
   for (size_t at = 0; at < varies.size(); ++at) {
-    if (varies[at] != 0) program.steps.Swap(kept++, at);
+    if (varies[at] != 0) kept.push_back(std::move(program.steps[at]));
   }
-  program.steps.Truncate(kept);
+  program.steps = std::move(kept);
 }
 
 }  // namespace
@@ -205,7 +197,7 @@ Program Compile(const Graph& graph, std::span<const ValueId> outputs) {
   KeepLiveNodes(graph, outputs, program);
   FindChains(program);
   FoldConstants(program);
-  NoteLastUses(program);
+  MarkLastUses(program);
   return program;
 }
 

@@ -7,30 +7,46 @@ namespace strew {
 
 Execution::Execution(const Program& program, std::vector<Value> values, PlanList* plans)
     : values(std::move(values)),
-      fusions(program.chain_count, 0),
+      fusions(program.chain_count, Fusion::kSeparate),
       program_(program),
       plans_(plans),
-      chains_(std::make_unique<std::unique_ptr<Chain>[]>(program.chain_count)) {}
+      chains_(program.chain_count) {}
 
 void Execution::RunStep(size_t at) {
   const Step& step = program_.steps[at];
   const Operation& operation = step.operation;
-  Tensor outputs[kMaxOutputs];
+  const OpDef& op = *operation.def;
   try {
     arguments_.Read(operation, values.data());
-    const Plan& plan = PlanStep(at);
-    if (step.part == Part::kAlone) {
-      operation.def->run(arguments_.call(), plan, outputs);
-    } else {
-      RunChained(step, plan_ = plan, outputs);
+    const Plan* plan = plans_ != nullptr && !arguments_.HasReadAttrs() ? plans_->Find(at) : nullptr;
+    const bool may_change_shapes = plan == nullptr || op.Is(Trait::kShapeFromValues);
+    if (plan == nullptr) {
+      plan = &(plan_ = {});
+      MakePlan(op, arguments_.call(), plan_);
+    }
+    Outputs outputs = step.part == Part::kAlone
+                          ? RunOp(op, arguments_.call(), *plan, SpareInputs(at))
+                          : RunChained(at, *plan);
+    if (plans_ != nullptr && may_change_shapes) plans_->Record(at, *plan, outputs);
+    for (size_t output = 0; output < outputs.size(); ++output) {
+      values[operation.outputs[output]] = {std::move(outputs[output])};
     }
   } catch (const Error& error) {
     FailIn(operation, error);
   }
-  for (int output = 0; output < operation.def->outputs; ++output) {
-    values[operation.outputs[output]] = {std::move(outputs[output])};
-  }
   Release(at);
+}
+
+InputSet Execution::SpareInputs(size_t at) const {
+  const std::vector<Operand>& operands = program_.steps[at].operation.operands;
+  const size_t count = std::min<size_t>(arguments_.call().inputs.size(), 32);
+  InputSet spare = 0;
+  for (size_t slot = 0; slot < count; ++slot) {
+    const ValueId value = operands[slot].value;
+    if (value == kNone || !values[value].tensor.storage) continue;
+    if (program_.slots[value].last_use == static_cast<int32_t>(at)) spare |= InputSet{1} << slot;
+  }
+  return spare;
 }
 
 void Execution::Release(size_t at) {
@@ -44,20 +60,6 @@ void Execution::Release(size_t at) {
   for (const ValueId output : operation.outputs) release(output);
 }
 
-const Plan& Execution::PlanStep(size_t at) {
-  const bool is_cached = plans_ != nullptr && at < plans_->size();
-  if (is_cached && !arguments_.HasReadAttrs()) return (*plans_)[at];
-  plan_ = {};
-  MakePlan(*program_.steps[at].operation.def, arguments_.call(), plan_);
-  if (plans_ == nullptr) return plan_;
-
-  // Only an attribute that is read at run time can change a shape while the feeds keep theirs.
-  PlanList& plans = *plans_;
-  if (is_cached && !std::ranges::equal(plans[at].shapes, plan_.shapes)) plans.Truncate(at);
-  if (plans.size() == at && at < kMostCachedPlans) plans.Add(plan_);
-  return plan_;
-}
-
 Chain& Execution::ChainOf(const Step& step) {
   std::unique_ptr<Chain>& chain = chains_[step.chain];
   if (!chain) chain = std::make_unique<Chain>();
@@ -66,7 +68,8 @@ Chain& Execution::ChainOf(const Step& step) {
 
 // The early parts of a chain check all that they would alone, each in its turn, so that fusion
 // changes no error. They only put off moving the data.
-void Execution::RunChained(const Step& step, Plan& plan, Tensor* outputs) {
+Outputs Execution::RunChained(size_t at, Plan plan) {
+  const Step& step = program_.steps[at];
   const OpDef& op = *step.operation.def;
   const Call call = arguments_.call();
   Chain& chain = ChainOf(step);
@@ -82,14 +85,13 @@ void Execution::RunChained(const Step& step, Plan& plan, Tensor* outputs) {
       arguments_.Replace(1, indices);
     }
     fusion = chain.Choose(op, call, plan);
-    fusions[step.chain] = static_cast<int32_t>(fusion);
+    fusions[step.chain] = fusion;
   } else if (chain.Defer(step.part, op, call, plan, step.chained_input)) {
     if (step.part == Part::kGather) chain.ResolveIndices();
-    outputs[0].shape = plan.shapes[0];
-    outputs[0].dtype = plan.dtype;
-    return;
+    return plan.outputs;
   }
 
+  Outputs outputs(1);
   if (fusion != Fusion::kSeparate) {
     outputs[0] =
         fusion == Fusion::kEdges ? chain.RunEdges(op, call, plan) : chain.RunBags(call, plan);
@@ -99,25 +101,26 @@ void Execution::RunChained(const Step& step, Plan& plan, Tensor* outputs) {
       chain.Close();
       arguments_.Replace(step.chained_input, rows);
     }
-    op.run(call, plan, outputs);
+    outputs = RunOp(op, call, plan, SpareInputs(at));
   }
   if (step.part == Part::kReduce) chains_[step.chain].reset();
+  return outputs;
 }
 
 Forecast Execution::Foresee(size_t at) {
   const Step& step = program_.steps[at];
   const Operation& operation = step.operation;
   const OpDef& op = *operation.def;
-  Value outputs[kMaxOutputs];
   plan_ = {};
   arguments_.Read(operation, values.data());
-  const bool is_planned = Infer(op, arguments_, plan_, outputs);
+  const Inferred inferred = Infer(op, arguments_, plan_);
+  const bool is_planned = inferred.is_complete && !op.Is(Trait::kShapeFromValues);
   const Call call = arguments_.call();
-  for (int output = 0; output < op.outputs; ++output) {
-    values[operation.outputs[output]] = outputs[output];
+  for (size_t output = 0; output < inferred.outputs.size(); ++output) {
+    values[operation.outputs[output]] = inferred.outputs[output];
   }
 
-  Forecast forecast{is_planned ? &call.attrs : nullptr};
+  Forecast forecast{.attrs = is_planned ? &call.attrs : nullptr, .reduce = plan_.reduce};
   if (step.part == Part::kAlone) return forecast;
   Chain& chain = ChainOf(step);
   if (step.part != Part::kReduce) {
@@ -159,16 +162,15 @@ std::vector<Value> WithFeeds(const Program& program, Feeds feeds) {
   return values;
 }
 
-std::vector<Value> Run(Program& program, Feeds feeds) {
+std::vector<Tensor> Run(Program& program, Feeds feeds) {
   std::vector<Value> values = WithFeeds(program, feeds);
   PlanList& plans = program.plans.For({values.data(), program.feed_count});
   Execution execution(program, std::move(values), &plans);
   for (size_t at = 0; at < program.steps.size(); ++at) execution.RunStep(at);
 
-  std::vector<Value> outputs;
-  outputs.resize(program.outputs.size());
-  for (size_t at = 0; at < outputs.size(); ++at)
-    outputs[at] = execution.values[program.outputs[at]];
+  std::vector<Tensor> outputs;
+  outputs.reserve(program.outputs.size());
+  for (const ValueId output : program.outputs) outputs.push_back(execution.values[output].tensor);
   program.fusions.swap(execution.fusions);
   return outputs;
 }

@@ -8,6 +8,7 @@
 
 #include "graph/fusion.h"
 #include "graph/program.h"
+#include "ops/run.h"
 
 namespace strew {
 
@@ -16,6 +17,7 @@ struct Forecast {
   const Attrs* attrs = nullptr;       // Null where its plan depends on values still to come.
   Fusion fusion = Fusion::kSeparate;  // For the last step of a chain.
   bool has_eager_form = false;
+  Reduce reduce = Reduce::kSum;
 };
 
 class Execution {
@@ -32,11 +34,12 @@ class Execution {
   Forecast Foresee(size_t at);
 
   std::vector<Value> values;
-  std::vector<int32_t> fusions;  // The Fusion of each chain that has run.
+  std::vector<Fusion> fusions;  // For each chain that has run.
 
  private:
-  const Plan& PlanStep(size_t at);
-  void RunChained(const Step& step, Plan& plan, Tensor* outputs);
+  // The inputs of a step that no later one reads.
+  InputSet SpareInputs(size_t at) const;
+  Outputs RunChained(size_t at, Plan plan);
   Chain& ChainOf(const Step& step);
 
   const Program& program_;
@@ -44,7 +47,7 @@ class Execution {
   Arguments arguments_;
   Plan plan_;
   // Each lasts from its first step to its last.
-  std::unique_ptr<std::unique_ptr<Chain>[]> chains_;
+  std::vector<std::unique_ptr<Chain>> chains_;
 };
 
 }  // namespace strew

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "graph/operation.h"
-#include "graph/shape_ops.h"
-#include "ops/addressing.h"
-#include "ops/fill.h"
-#include "ops/gather_rows.h"
-#include "ops/map.h"
-#include "ops/scatter_rows.h"
+#include "dense/fill.h"
+#include "dense/map.h"
+#include "indexing/addressing.h"
+#include "indexing/gather_rows.h"
+#include "indexing/scatter_rows.h"
+#include "ops/rules.h"
+#include "ops/run.h"
 
 namespace strew {
 namespace {
@@ -16,21 +16,15 @@ namespace {
 // A bag is summed in order, so a longer one goes in pieces to stay as accurate as `sum` is.
 constexpr size_t kLongestBag = 256;
 
-bool IsAxisReduction(const OpDef& op) { return Is(op, "sum mean"); }
-bool HasTarget(const OpDef& op) { return Is(op, "scatter scatterNdUpdate scatterElements"); }
+size_t IndexInput(const OpDef& op) {
+  size_t slot = 0;
+  while (op.input(slot).role != Role::kIndices) ++slot;
+  return slot;
+}
 
 Start StartOf(const OpDef& op, const Call& call) {
-  if (!HasTarget(op)) return Start::kFill;
+  if (!op.Is(Trait::kUpdatesInput)) return Start::kFill;
   return call.attrs.Flag(Attr::kIncludeSelf, true) ? Start::kSelf : Start::kOverwrite;
-}
-
-bool IsOneTable(const Addressing& addressing) {
-  return addressing.batches == 1 && addressing.planes == 1;
-}
-
-// Whether each index is itself a row number.
-bool IsDirect(const Addressing& addressing) {
-  return addressing.depth == 1 && addressing.sizes[0] == addressing.rows;
 }
 
 bool IsReduced(const Call& call, int axis, int rank) {
@@ -44,21 +38,23 @@ int64_t AsSize(size_t count) { return static_cast<int64_t>(count); }
 }  // namespace
 
 Part PartOf(const OpDef& op) {
-  if (Is(op, "gather gatherNd")) return Part::kGather;
-  if (IsView(op) || Is(op, "mul slice cast")) return Part::kPass;
-  if (Is(op, "broadcastTo")) return Part::kSpread;
-  const bool reduces = Is(op, "scatterNd segmentReduce gatherGrad gatherNdGrad sum mean");
-  return reduces || HasTarget(op) ? Part::kReduce : Part::kAlone;
+  if (op.Is(Trait::kGather) && !op.Is(Trait::kByElement)) return Part::kGather;
+  if (op.Is(Trait::kView) || op.Is(Trait::kProduct) || op.Is(Trait::kMayPassThrough)) {
+    return Part::kPass;
+  }
+  if (op.Is(Trait::kBroadcast)) return Part::kSpread;
+  return op.Is(Trait::kScatter) || op.Is(Trait::kSumsAxes) ? Part::kReduce : Part::kAlone;
 }
 
 int ReducedInput(const OpDef& op) {
-  if (HasTarget(op)) return 2;
-  return Is(op, "scatterNd") ? 1 : 0;
+  size_t slot = op.inputs.size() - 1;
+  while (op.input(slot).role == Role::kIndices) --slot;
+  return static_cast<int>(slot);
 }
 
 bool Chain::Defer(Part part, const OpDef& op, const Call& call, const Plan& plan,
                   int chained_input) {
-  const Shape& shape = plan.shapes[0];
+  const Shape& shape = plan.shape();
   if (part == Part::kSpread) {
     has_column_ = shape.Count() > 0 && call[0].rank() == shape.rank() && shape.rank() > 0 &&
                   call[0].shape[0] == shape[0] && call[0].shape.Count(1) == 1;
@@ -67,7 +63,7 @@ bool Chain::Defer(Part part, const OpDef& op, const Call& call, const Plan& plan
   }
   if (part == Part::kGather) {
     addressing_ = plan.index;
-    is_open_ = IsOneTable(addressing_) && shape.Count() > 0 && call[0].size() > 0 &&
+    is_open_ = addressing_.IsOneTable() && shape.Count() > 0 && call[0].size() > 0 &&
                (addressing_.picks | addressing_.rows | addressing_.width) <= kMaxDim;
     if (!is_open_) return false;
     table_ = call[0];
@@ -82,13 +78,12 @@ bool Chain::Defer(Part part, const OpDef& op, const Call& call, const Plan& plan
 }
 
 bool Chain::DeferPass(const OpDef& op, const Call& call, const Plan& plan, int chained_input) {
-  if (plan.dtype != table_.dtype || plan.shapes[0].Count() != shape_.Count()) return false;
+  if (plan.dtype() != table_.dtype || plan.shape().Count() != shape_.Count()) return false;
   // A slice of the same size may still run backwards.
-  if (Is(op, "slice")) return plan.offset == 0;
-  if (!Is(op, "mul")) return true;
+  if (!op.Is(Trait::kProduct)) return plan.offset == 0;
 
   const Tensor& weights = call[1 - chained_input];
-  const Shape& shape = plan.shapes[0];
+  const Shape& shape = plan.shape();
   const int within_row = std::min(shape.rank() - RowAxis(shape), weights.rank());
   if (has_weights_ || weights.shape.Count(weights.rank() - within_row) != 1) return false;
   weights_ = weights;
@@ -139,42 +134,44 @@ Tensor Chain::RowWeights() const {
 }
 
 Fusion Chain::Choose(const OpDef& op, const Call& call, const Plan& plan) const {
-  if (!is_open_ || plan.dtype != table_.dtype) return Fusion::kSeparate;
+  if (!is_open_ || plan.dtype() != table_.dtype) return Fusion::kSeparate;
   // A skipped index gathers zeros, whereas the kernels leave its row out. Only a plain sum is the
   // same either way: a weight may be infinite, and a row that gets nothing gets the fill.
   if (rows_.has_skips) {
     const bool is_plain_sum =
-        !has_weights_ && (plan.reduce == Reduce::kSum || IsAxisReduction(op)) &&
+        !has_weights_ && (plan.reduce == Reduce::kSum || op.Is(Trait::kSumsAxes)) &&
         StartOf(op, call) != Start::kOverwrite && call.attrs.Number(Attr::kFill) == 0;
     if (!is_plain_sum) return Fusion::kSeparate;
   }
-  if (IsAxisReduction(op)) return BaggedShape(call) == shape_ ? Fusion::kSeparate : Fusion::kBags;
-  return IsOneTable(plan.index) && plan.index.width == addressing_.width ? Fusion::kEdges
-                                                                         : Fusion::kSeparate;
+  if (op.Is(Trait::kSumsAxes))
+    return BaggedShape(call) == shape_ ? Fusion::kSeparate : Fusion::kBags;
+  return plan.index.IsOneTable() && plan.index.width == addressing_.width ? Fusion::kEdges
+                                                                          : Fusion::kSeparate;
 }
 
 bool Chain::HasEagerForm(const OpDef& op, const Call& call, const Plan& plan) const {
-  if (!IsDirect(addressing_) || (has_weights_ && weights_.size() != addressing_.picks)) {
+  if (!addressing_.IsIndexTheRow() || (has_weights_ && weights_.size() != addressing_.picks)) {
     return false;
   }
-  if (IsAxisReduction(op)) {
-    return BaggedShape(call).Count() == plan.shapes[0].Count() &&
-           shape_.Count() / plan.shapes[0].Count() <= kLongestBag &&
+  if (op.Is(Trait::kSumsAxes)) {
+    return BaggedShape(call).Count() == plan.shape().Count() &&
+           shape_.Count() / plan.shape().Count() <= kLongestBag &&
            !(rows_.has_skips && plan.reduce == Reduce::kMean);
   }
   const Start start = StartOf(op, call);
-  return IsDirect(plan.index) && call.attrs.bounds() == bounds_ &&
-         (has_column_ || !Is(op, "scatterElements")) &&
+  return plan.index.IsIndexTheRow() && call.attrs.bounds() == bounds_ &&
+         (has_column_ || !op.Is(Trait::kByElement)) &&
          (start == Start::kFill || (start == Start::kSelf && plan.reduce == Reduce::kSum));
 }
 
 Tensor Chain::RunEdges(const OpDef& op, const Call& call, const Plan& plan) const {
-  const Element fill = FillOf(call.attrs, plan.dtype);
+  const Element fill = FillOf(call.attrs, plan.dtype());
+  const size_t indices = IndexInput(op);
   const Rows to =
-      ResolveRows(call[Is(op, "scatterNd") ? 0 : 1], Is(op, "segmentReduce") ? "ids" : "indices",
-                  plan.index, call.attrs.bounds());
+      ResolveRows(call[indices], op.input(indices).name, plan.index, call.attrs.bounds());
   const Tensor weights = has_weights_ ? RowWeights() : Tensor();
-  Tensor target = HasTarget(op) ? Copy(call[0]) : AllocateOutput(plan);
+  Tensor target =
+      op.Is(Trait::kUpdatesInput) ? Copy(call[0]) : Tensor::Allocate(plan.dtype(), plan.shape());
   ScatterRows({.source = table_,
                .addressing = plan.index,
                .to = &to,
@@ -206,20 +203,20 @@ Tensor Chain::RunBags(const Call& call, const Plan& plan) const {
   into.picks = addressing_.picks;
   into.width = addressing_.width;
   // The sums of a float16 table stay float32, so that they are rounded only once.
-  const DType wide = ComputeType(plan.dtype);
+  const DType wide = ComputeType(plan.dtype());
   const Tensor weights = has_weights_ ? RowWeights() : Tensor();
   Tensor sums = Tensor::Allocate(wide, shape);
   ScatterRows({table_, into, &pieces, &rows_, has_weights_ ? &weights : nullptr}, sums);
 
-  const size_t count = plan.shapes[0].Count();
+  const size_t count = plan.shape().Count();
   if (sums.size() != count) sums = Invoke("sum", {&sums}, call.attrs);
   if (plan.reduce == Reduce::kMean) {
     const size_t terms = shape_.Count() / count;
     const Tensor divisor = Filled(wide, {}, ElementOf(static_cast<double>(terms), wide));
     sums = Invoke("div", {&sums, &divisor});
   }
-  sums.shape = plan.shapes[0];
-  return Cast(sums, plan.dtype);
+  sums.shape = plan.shape();
+  return Cast(sums, plan.dtype());
 }
 
 Tensor Chain::Materialize() const {

@@ -4,17 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "indexing/rows.h"
 #include "ops/op.h"
-#include "ops/rows.h"
 
 namespace strew {
 
-// In the order of `fusedOps` in web/graph/layout.ts.
 enum class Fusion : int32_t {
   kSeparate,
   kEdges,  // Into a scatter or segment reduction, as gatherReduce.
   kBags,   // Into a sum or mean, as embeddingBag.
 };
+// The op that a fused chain is known as.
+inline constexpr const char* kFusionNames[] = {"", "gatherReduce", "embeddingBag"};
 
 // A step's part in a chain.
 enum class Part : uint8_t {

@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace strew {
@@ -7,8 +9,18 @@ namespace {
 
 // The input whose layout the result inherits: the first, unless that only says where data goes.
 ValueId LayoutSource(const Operation& operation) {
-  const size_t slot = Is(*operation.def, "scatterNd where") ? 1 : 0;
+  const auto inputs = operation.def->inputs;
+  const bool only_directs = inputs.size() > 1 && (inputs.begin()->role == Role::kIndices ||
+                                                  inputs.begin()->role == Role::kCondition);
+  const size_t slot = only_directs ? 1 : 0;
   return slot < operation.operands.size() ? operation.operands[slot].value : kNone;
+}
+
+void RequireDistinct(std::span<const std::string> names) {
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (name->empty() || std::find(names.begin(), name, *name) == name) continue;
+    Fail(Code::kGraph, "{} outputs are named '{}'", names.size() == 2 ? "both" : "two", *name);
+  }
 }
 
 }  // namespace
@@ -23,22 +35,17 @@ ValueId Graph::AddConstant(const std::string& name, const Tensor& tensor,
   return Append(name, NodeKind::kConstant, {tensor}, layout);
 }
 
-ValueId Graph::AddOperation(Operation operation, const std::string* names) {
+ValueId Graph::AddOperation(Operation operation, std::span<const std::string> names) {
   if (operation.label.empty()) operation.label = NextLabel(names[0]);
   Transaction transaction(*this);
   try {
-    const int count = operation.def->outputs;
-    if (count > 1 && !names[0].empty() && names[0] == names[1]) {
-      Fail(Code::kGraph, "both outputs are named '{}'", names[0]);
-    }
+    RequireDistinct(names);
     const ValueId source = LayoutSource(operation);
     const std::string layout = source == kNone ? kDefaultLayout : nodes_[source].layout;
-    Value outputs[kMaxOutputs];
-    InferOutputs(operation, outputs);
-    for (int output = 0; output < count; ++output) {
-      operation.outputs[output] =
-          Append(names[output], NodeKind::kVariable, outputs[output], layout);
-      Node& node = nodes_[operation.outputs[output]];
+    const std::vector<Value> outputs = InferOutputs(operation);
+    for (size_t at = 0; at < outputs.size(); ++at) {
+      operation.outputs.push_back(Append(names[at], NodeKind::kVariable, outputs[at], layout));
+      Node& node = nodes_.back();
       node.operation = static_cast<int32_t>(operations_.size());
       ++node.labels;
       if (node.is_temporary) node.name = operation.label;
@@ -46,27 +53,27 @@ ValueId Graph::AddOperation(Operation operation, const std::string* names) {
   } catch (const Error& error) {
     FailIn(operation, error);
   }
-  const ValueId first = operations_.Add(std::move(operation)).outputs[0];
+  operations_.push_back(std::move(operation));
   transaction.Commit();
-  return first;
+  return operations_.back().outputs[0];
 }
 
-void Graph::InferOutputs(Operation& operation, Value* outputs) const {
+std::vector<Value> Graph::InferOutputs(Operation& operation) const {
+  const OpDef& op = *operation.def;
   Arguments arguments;
   arguments.Read(operation, values_.data());
   Plan plan;
-  Infer(*operation.def, arguments, plan, outputs);
+  std::vector<Value> outputs = Infer(op, arguments, plan).outputs;
   const Call call = arguments.call();
 
   // A scatter has the shape of its target, however little is known of its indices.
-  if (!outputs[0].has_rank) {
-    const char* name = operation.def->name;
-    if (IsOneOf(name, "scatter scatterNdUpdate scatterElements")) {
-      outputs[0] = values_[operation.operands[0].value];
-      outputs[0].tensor.storage = {};
-    } else if (IsOneOf(name, "scatterNd") && !arguments.HasReadAttrs()) {
-      outputs[0] = {{call.attrs.List(Attr::kShape), plan.dtype, {}}};
-      CheckShape(outputs[0].tensor.shape);
+  if (Value& result = outputs[0]; !result.has_rank) {
+    if (op.Is(Trait::kUpdatesInput)) {
+      result = values_[operation.operands[0].value];
+      result.tensor.storage = {};
+    } else if (op.Is(Trait::kShapeFromAttr) && !arguments.HasReadAttrs()) {
+      result = {{call.attrs.List(Attr::kShape), plan.dtype(), {}}};
+      CheckShape(result.tensor.shape);
     }
   }
 
@@ -76,6 +83,7 @@ void Graph::InferOutputs(Operation& operation, Value* outputs) const {
     std::erase_if(operation.operands,
                   [](const Operand& operand) { return operand.reading != Reading::kInput; });
   }
+  return outputs;
 }
 
 ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value,
@@ -99,7 +107,7 @@ ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value
   const ValueId id = size();
   if (nodes_.size() >= buckets_.size()) GrowIndex();
   values_.resize(id + 1);
-  nodes_.Add(std::move(node));
+  nodes_.push_back(std::move(node));
   values_[id] = value;
   if (const ValueId earlier = nodes_[id].earlier; earlier != kNone) Rename(earlier, retired_name);
   Index(id);
@@ -111,9 +119,11 @@ void Graph::Truncate(ValueId size) noexcept {
     Node& node = nodes_[id];
     Unindex(id);
     if (node.earlier != kNone) Rename(node.earlier, node.name);
-    if (node.operation != kNone) operations_.Truncate(node.operation);
+    if (node.operation != kNone) {
+      operations_.erase(operations_.begin() + node.operation, operations_.end());
+    }
     values_[id].tensor.storage = {};
-    nodes_.Truncate(id);
+    nodes_.pop_back();
   }
 }
 
@@ -132,6 +142,24 @@ ValueId Graph::Require(const std::string& name) const {
 std::string Graph::NextLabel(const std::string& name) const {
   const ValueId id = Find(name);
   return Format("{}_op_{}", name, id == kNone ? 1 : nodes_[id].labels + 1);
+}
+
+std::vector<ValueId> Graph::SourcesOf(ValueId id) const {
+  std::vector<ValueId> sources;
+  std::vector<ValueId> waiting = {id};
+  while (!waiting.empty()) {
+    const ValueId next = waiting.back();
+    waiting.pop_back();
+    const Node& node = nodes_[next];
+    if (next != id && !node.is_temporary) {
+      sources.push_back(next);
+    } else if (node.operation != kNone) {
+      for (const Operand& operand : std::views::reverse(operations_[node.operation].operands)) {
+        if (operand.value != kNone) waiting.push_back(operand.value);
+      }
+    }
+  }
+  return sources;
 }
 
 size_t Graph::BucketOf(std::string_view name) const {

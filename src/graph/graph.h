@@ -3,16 +3,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "graph/box_list.h"
 #include "graph/operation.h"
 
 namespace strew {
 
 enum class NodeKind : uint8_t { kInput, kConstant, kVariable };
+inline constexpr const char* kNodeKindNames[] = {"input", "constant", "variable"};
 
 inline constexpr const char* kDefaultLayout = "NCHW";
 
@@ -54,8 +55,8 @@ class Graph {
   // Shares the tensor's storage. An empty name makes a temporary.
   ValueId AddConstant(const std::string& name, const Tensor& tensor, const std::string& layout);
   // `names` has one for each output; an empty one makes a temporary. An operation without a label
-  // gets the next one of its first name. Returns the first output, which the second follows.
-  ValueId AddOperation(Operation operation, const std::string* names);
+  // gets the next one of its first name. Returns the first output, which the others follow.
+  ValueId AddOperation(Operation operation, std::span<const std::string> names);
 
   // Takes back every node from the `size`th on.
   void Truncate(ValueId size) noexcept;
@@ -67,12 +68,14 @@ class Graph {
   ValueId size() const { return static_cast<ValueId>(nodes_.size()); }
   const Node& node(ValueId id) const { return nodes_[id]; }
   const Value& value(ValueId id) const { return values_[id]; }
-  const BoxList<Operation>& operations() const { return operations_; }
+  const std::vector<Operation>& operations() const { return operations_; }
+  // The named nodes that a variable is made from, past any temporaries.
+  std::vector<ValueId> SourcesOf(ValueId id) const;
 
  private:
   ValueId Append(const std::string& name, NodeKind kind, const Value& value,
                  const std::string& layout);
-  void InferOutputs(Operation& operation, Value* outputs) const;
+  std::vector<Value> InferOutputs(Operation& operation) const;
 
   // Names are hashed into chains that run through the nodes, so taking one back cannot fail.
   size_t BucketOf(std::string_view name) const;
@@ -81,9 +84,9 @@ class Graph {
   void Rename(ValueId id, std::string& name) noexcept;
   void GrowIndex();
 
-  BoxList<Node> nodes_;
+  std::vector<Node> nodes_;
   std::vector<Value> values_;
-  BoxList<Operation> operations_;
+  std::vector<Operation> operations_;
   std::vector<ValueId> buckets_;
 };
 

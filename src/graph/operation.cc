@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/addressing.h"
+#include "indexing/addressing.h"
+#include "ops/run.h"
 
 namespace strew {
 namespace {
@@ -32,11 +33,8 @@ void CheckAttrSource(const Operand& operand, const Value& value) {
   }
 }
 
-// Whether the result's rank hangs on a size that is not known yet: the length of gatherNd's
-// coordinates, or any size that a squeeze without axes would drop if it were 1.
-bool HasOpenRank(const OpDef& op, const Call& call) {
-  if (Is(op, "gatherNd")) return !HasKnownDepth(call[1].shape);
-  return Is(op, "squeeze") && !call.attrs.Has(Attr::kAxes) && !call[0].shape.IsKnown();
+bool IsShortAndIntegral(const Tensor& output) {
+  return IsInteger(output.dtype) && output.shape.IsKnown() && output.size() <= kMaxRank;
 }
 
 }  // namespace
@@ -65,7 +63,7 @@ void Arguments::Read(const Operation& operation, const Value* values) {
 void Arguments::ReadAttr(const Operand& operand, const Value& value) {
   const Attr attr = operand.attr;
   const Tensor& tensor = value.tensor;
-  const bool is_list = static_cast<int>(attr) >= kScalarAttrCount;
+  const bool is_list = IsList(attr);
   const bool is_element = operand.reading == Reading::kElement;
   Dims list;
   if (operand.reading == Reading::kShape) {
@@ -73,7 +71,7 @@ void Arguments::ReadAttr(const Operand& operand, const Value& value) {
     if (!value.has_rank) can_plan_ = false;
   } else {
     CheckAttrSource(operand, value);
-    if (is_element && is_list && read_.Has(attr)) list = read_.List(attr);
+    if (is_element && is_list) list = read_.List(attr);
     if (!is_element && !value.HasShape()) can_plan_ = false;
     const size_t count = is_element ? 1 : tensor.size();
     for (size_t at = 0; at < count; ++at) {
@@ -83,7 +81,7 @@ void Arguments::ReadAttr(const Operand& operand, const Value& value) {
     if (operand.reading == Reading::kUnlessEmpty && count == 0 && can_plan_) return;
   }
   // Of all attributes, only shapes may have gaps in a plan.
-  if (!list.IsKnown() && !IsOneOf(InfoOf(attr).kind, "shape")) can_plan_ = false;
+  if (!list.IsKnown() && InfoOf(attr).kind != AttrKind::kShape) can_plan_ = false;
   if (!list.IsKnown() || !can_plan_) attrs_known_ = false;
   if (is_list) {
     read_.SetList(attr, list);
@@ -92,42 +90,22 @@ void Arguments::ReadAttr(const Operand& operand, const Value& value) {
   }
 }
 
-bool Infer(const OpDef& op, const Arguments& arguments, Plan& plan, Value* outputs) {
+Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan) {
   const Call call = arguments.call();
-  CheckCall(op, call);
-  const bool has_plan = arguments.CanPlan() && !HasOpenRank(op, call);
-  if (has_plan) {
-    MakePlan(op, call, plan);
-  } else {
-    plan.dtype = op.dtype(call);
-  }
+  (arguments.CanPlan() ? MakePlan : PlanDTypes)(op, call, plan);
+  const bool has_rank = arguments.CanPlan() && !plan.has_open_rank;
 
-  bool is_complete = has_plan && arguments.AreAttrsKnown();
-  bool is_small = IsInteger(plan.dtype) && plan.shapes[0].Count() <= kMaxRank;
+  Inferred inferred{{}, has_rank && arguments.AreAttrsKnown()};
+  bool is_small = std::ranges::all_of(plan.outputs, IsShortAndIntegral);
   for (const Tensor* input : call.inputs) {
     if (input == nullptr) continue;
-    is_complete = is_complete && input->shape.IsKnown();
+    inferred.is_complete = inferred.is_complete && input->shape.IsKnown();
     is_small = is_small && input->storage && input->size() <= kMostElementsToInferFrom;
   }
-  Tensor results[kMaxOutputs];
-  if (is_complete && is_small) op.run(call, plan, results);
-  for (int output = 0; output < op.outputs; ++output) {
-    outputs[output] = {{plan.shapes[output], plan.dtype, results[output].storage}, has_plan};
-  }
-  return is_complete;
+  const Outputs outputs = inferred.is_complete && is_small ? RunOp(op, call, plan) : plan.outputs;
+  for (const Tensor& output : outputs) inferred.outputs.push_back({output, has_rank});
+  return inferred;
 }
-
-int PositionOf(const char* word, const char* words) {
-  for (int position = 0;; ++position) {
-    const char* letter = word;
-    bool is_same = true;
-    for (; *words != ' ' && *words != '\0'; ++words) is_same = is_same && *letter++ == *words;
-    if (is_same && *letter == '\0') return position;
-    if (*words++ == '\0') return kNone;
-  }
-}
-
-bool IsOneOf(const char* word, const char* words) { return PositionOf(word, words) != kNone; }
 
 void FailIn(const Operation& operation, const Error& error) {
   Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, error.message);

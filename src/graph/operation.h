@@ -37,13 +37,15 @@ struct Operand {
   ValueId value = kNone;  // kNone for an optional input that is left out.
   Reading reading = Reading::kInput;
   Attr attr = {};
+
+  bool ReadsElements() const { return value != kNone && reading != Reading::kShape; }
 };
 
 struct Operation {
   const OpDef* def = nullptr;
   std::shared_ptr<const Attrs> attrs;  // Null for none; programs share them with their graph.
   std::vector<Operand> operands;       // The inputs come first.
-  ValueId outputs[kMaxOutputs] = {kNone, kNone};
+  std::vector<ValueId> outputs;
   std::string label;
 
   void SetAttrs(const Attrs& given);
@@ -74,14 +76,13 @@ class Arguments {
   bool can_plan_ = true;
 };
 
-// Works out all that can be known of the outputs before a run. Short integer results, which is what
-// shapes are computed from, get their elements too. Returns whether `plan` is complete.
-bool Infer(const OpDef& op, const Arguments& arguments, Plan& plan, Value* outputs);
-
-// The position of `word` among the space-separated `words`, or kNone.
-int PositionOf(const char* word, const char* words);
-bool IsOneOf(const char* word, const char* words);
-inline bool Is(const OpDef& op, const char* names) { return IsOneOf(op.name, names); }
+// Works out all that can be known of the outputs before a run, in a new `plan`. Short integer
+// results, which is what shapes are computed from, get their elements too.
+struct Inferred {
+  std::vector<Value> outputs;
+  bool is_complete = false;  // Whether a run would have just this plan.
+};
+Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan);
 
 // Throws `error` again, in the name of `operation`.
 [[noreturn]] void FailIn(const Operation& operation, const Error& error);

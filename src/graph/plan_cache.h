@@ -2,20 +2,34 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
-#include <string>
+#include <vector>
 
-#include "graph/box_list.h"
 #include "graph/operation.h"
 
 namespace strew {
 
-// The plans of a program's first steps, as far as they are known to hold.
-using PlanList = BoxList<Plan>;
+// The plans of a program's first steps, as far as they are known to hold. A plan holds while every
+// step before it gives the shapes that it gave when the plan was made.
+class PlanList {
+ public:
+  // Null if the step has to be planned.
+  const Plan* Find(size_t step) const {
+    return step < steps_.size() ? &steps_[step].plan : nullptr;
+  }
 
-// Steps past this are planned on every run, which bounds the memory of a long program.
-inline constexpr size_t kMostCachedPlans = 1024;
+  // Tells of a step that has just run, and was planned anew or has shapes that depend on values.
+  // If its outputs differ from last time, the plans after it go.
+  void Record(size_t step, const Plan& plan, const Outputs& outputs);
+
+ private:
+  struct PlannedStep {
+    Plan plan;
+    std::vector<Shape> shapes;
+  };
+
+  std::vector<PlannedStep> steps_;
+};
 
 class PlanCache {
  public:
@@ -24,11 +38,11 @@ class PlanCache {
 
  private:
   struct Entry {
-    std::string key;
+    std::vector<Shape> feed_shapes;
     PlanList plans;
   };
 
-  BoxList<Entry> entries_;  // The most recently used first.
+  std::vector<Entry> entries_;  // The most recently used first.
 };
 
 }  // namespace strew

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "graph/box_list.h"
 #include "graph/fusion.h"
 #include "graph/graph.h"
 #include "graph/plan_cache.h"
@@ -30,9 +29,9 @@ struct Slot {
 };
 
 struct Program {
-  BoxList<Step> steps;
+  std::vector<Step> steps;
   int32_t chain_count = 0;
-  BoxList<Slot> slots;
+  std::vector<Slot> slots;
   // One for each slot: the constants, and what the graph knew of the others.
   std::vector<Value> values;
   // The first slots are the graph's inputs, in order.
@@ -41,7 +40,7 @@ struct Program {
 
   PlanCache plans;
   // For each chain, the Fusion of the last run that succeeded.
-  std::vector<int32_t> fusions;
+  std::vector<Fusion> fusions;
 };
 
 // Removes dead nodes, finds the chains to fuse, folds constants and works out when buffers can go.
@@ -54,6 +53,6 @@ using Feeds = std::span<const Tensor* const>;
 std::vector<Value> WithFeeds(const Program& program, Feeds feeds);
 
 // Runs every step, and gives the outputs in order.
-std::vector<Value> Run(Program& program, Feeds feeds);
+std::vector<Tensor> Run(Program& program, Feeds feeds);
 
 }  // namespace strew

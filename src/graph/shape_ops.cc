@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "graph/operation.h"
+#include "ops/registry.h"
+#include "ops/rules.h"
 
 namespace strew {
 namespace {
@@ -22,15 +23,16 @@ uint32_t AxisMask(const Dims& axes, int rank) {
   return mask;
 }
 
-void PlanIdentity(const Call& call, Plan& plan) { plan.shapes[0] = call[0].shape; }
-
 void PlanSqueeze(const Call& call, Plan& plan) {
   const Shape& shape = call[0].shape;
   const bool has_axes = call.attrs.Has(Attr::kAxes);
+  // Any unknown size might turn out to be 1.
+  plan.has_open_rank = !has_axes && !shape.IsKnown();
+  if (plan.has_open_rank) return;
   const uint32_t mask = has_axes ? AxisMask(call.attrs.List(Attr::kAxes), shape.rank()) : 0;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (has_axes ? (mask >> axis & 1) == 0 : shape[axis] != 1) {
-      plan.shapes[0].Append(shape[axis]);
+      plan.shape().Append(shape[axis]);
     } else if (!SizesAgree(shape[axis], 1)) {
       Fail(Code::kShape, "axis {} of shape {} cannot go, as its size is not 1", axis, shape);
     }
@@ -42,7 +44,7 @@ void PlanUnsqueeze(const Call& call, Plan& plan) {
   const int rank = call[0].rank() + axes.rank();
   const uint32_t mask = AxisMask(axes, rank);
   for (int axis = 0, kept = 0; axis < rank; ++axis) {
-    plan.shapes[0].Append((mask >> axis & 1) != 0 ? 1 : call[0].shape[kept++]);
+    plan.shape().Append((mask >> axis & 1) != 0 ? 1 : call[0].shape[kept++]);
   }
 }
 
@@ -51,30 +53,35 @@ void PlanFlatten(const Call& call, Plan& plan) {
   const Shape& shape = call[0].shape;
   const int64_t given = call.attrs.Integer(Attr::kAxis);
   const int split = given == shape.rank() ? shape.rank() : NormalizeAxis(given, shape);
-  plan.shapes[0] = {1, 1};
+  plan.shape() = {1, 1};
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    int64_t& size = plan.shapes[0][axis < split ? 0 : 1];
+    int64_t& size = plan.shape()[axis < split ? 0 : 1];
     size = size == kUnknown || shape[axis] == kUnknown ? kUnknown : size * shape[axis];
   }
 }
 
 void PlanShapeOf(const Call& call, Plan& plan) {
-  plan.shapes[0] = {call.attrs.List(Attr::kXShape).rank()};
+  plan.shape() = {call.attrs.List(Attr::kXShape).rank()};
 }
 
-void RunShapeOf(const Call& call, const Plan& plan, Tensor* outputs) {
+void RunShapeOf(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   const Shape& shape = call.attrs.List(Attr::kXShape);
-  outputs[0] = AllocateOutput(plan);
-  std::copy(shape.begin(), shape.end(), outputs[0].data<int64_t>());
+  std::copy(shape.begin(), shape.end(), outputs[0].Writable().data<int64_t>());
 }
+
+DType Int64Type(const Call& /*call*/) { return DType::kInt64; }
 
 constexpr OpDef kShapeOps[] = {
-    {"identity", "x", 0, 0, FirstInputType, PlanIdentity, RunView},
-    {"squeeze", "x", 0, SetOf(Attr::kAxes), FirstInputType, PlanSqueeze, RunView},
-    {"unsqueeze", "x", SetOf(Attr::kAxes), 0, FirstInputType, PlanUnsqueeze, RunView},
-    {"flatten", "x", SetOf(Attr::kAxis), 0, FirstInputType, PlanFlatten, RunView},
-    {"shapeOf", "", SetOf(Attr::kXShape), 0, [](const Call&) { return DType::kInt64; }, PlanShapeOf,
-     RunShapeOf},
+    ViewOp("identity", PlanSameShape),
+    ViewOp("squeeze", PlanSqueeze, 0, SetOf(Attr::kAxes)),
+    ViewOp("unsqueeze", PlanUnsqueeze, SetOf(Attr::kAxes)),
+    ViewOp("flatten", PlanFlatten, SetOf(Attr::kAxis)),
+    {.name = "shapeOf",
+     .inputs = {},
+     .outputs = kResult<Int64Type>,
+     .required = SetOf(Attr::kXShape),
+     .plan = PlanShapeOf,
+     .run = RunShapeOf},
 };
 
 }  // namespace
@@ -85,11 +92,5 @@ const OpDef* FindGraphOp(std::string_view name) {
   }
   return FindOp(name);
 }
-
-void RunView(const Call& call, const Plan& plan, Tensor* outputs) {
-  outputs[0] = call[0].As(plan.shapes[0]);
-}
-
-bool IsView(const OpDef& op) { return op.run == RunView || Is(op, "reshape stopGradient"); }
 
 }  // namespace strew

@@ -11,8 +11,4 @@ namespace strew {
 // shapeOf. Null if there is none.
 const OpDef* FindGraphOp(std::string_view name);
 
-// The run of a view: an op whose result is its input's storage under the planned shape.
-void RunView(const Call& call, const Plan& plan, Tensor* outputs);
-bool IsView(const OpDef& op);
-
 }  // namespace strew

@@ -133,7 +133,7 @@ void FillElements(void* out, uint64_t value, size_t size, size_t count) {
   });
   auto* at = static_cast<uint8_t*>(out);
   size_t bytes = size * count;
-  if (bytes >= LongCopier::kEngineBytes && hn::AllTrue(d, hn::Eq(pattern, hn::Zero(d)))) {
+  if (bytes >= tuning::kLeastBytesForEngineCopy && hn::AllTrue(d, hn::Eq(pattern, hn::Zero(d)))) {
     std::memset(at, 0, bytes);
     return;
   }
@@ -159,7 +159,7 @@ void PickRows(const RowPick& pick) {
     FillElements(pick.out, 0, 1, pick.planes * pick.count * bytes);
     return WithCopier(bytes, [&](auto copy) { PickEach<true>(pick, copy); });
   }
-  const bool copies_by_vectors = bytes > 64 && bytes < LongCopier::kEngineBytes;
+  const bool copies_by_vectors = bytes > 64 && bytes < tuning::kLeastBytesForEngineCopy;
   if (copies_by_vectors && pick.planes == 1 && IsFar(pick.plane_bytes)) return PickFarRows(pick);
   if (bytes <= 8 && (bytes & (bytes - 1)) == 0) {
     return WithBits(bytes, [&]<class T>(T /*lane*/) { PickElements<T>(pick); });

@@ -6,21 +6,21 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/tuning.h"
+
 namespace strew {
 
 // Whether rows of a table of this size are likely to be out of the nearer caches.
-constexpr bool IsFar(size_t table_bytes) { return table_bytes > size_t{4} << 20; }
-
-// So much stays in the second-level cache until it is used.
-inline constexpr size_t kFetchedBytes = size_t{128} << 10;
+constexpr bool IsFar(size_t table_bytes) { return table_bytes > tuning::kFarTableBytes; }
 
 constexpr size_t RowsToFetch(size_t row_bytes) {
-  return std::clamp<size_t>(kFetchedBytes / row_bytes, 1, 256);
+  return std::clamp<size_t>(tuning::kFetchedBytes / row_bytes, 1, tuning::kMostRowsToFetch);
 }
 
 // Whether a span that is about to be read at `picks` places should be fetched whole.
 constexpr bool IsWorthFetching(size_t span_bytes, size_t picks) {
-  return span_bytes >= 512 && span_bytes <= kFetchedBytes && span_bytes / 64 <= picks;
+  return span_bytes >= tuning::kLeastSpanBytesToFetch && span_bytes <= tuning::kFetchedBytes &&
+         span_bytes / 64 <= picks;
 }
 void FetchSpan(const uint8_t* first, size_t bytes);
 

@@ -168,8 +168,7 @@ bool HasGroupedKernel(Reduce reduce, DType source, size_t width, bool weighted, 
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
   const size_t row_bytes = scatter.width * SizeOf(scatter.source_dtype);
   const bool fetches = IsFar(scatter.source_bytes);
-  // The rows of this many picks stay in cache while the tiles go over them.
-  const size_t picks_at_once = fetches ? RowsToFetch(row_bytes) : 48;
+  const size_t picks_at_once = fetches ? RowsToFetch(row_bytes) : tuning::kPicksPerGroupTile;
   const Groups& groups = *scatter.groups;
   const auto* rows = groups.rows.data<uint32_t>();
   const auto* starts = groups.starts.data<uint32_t>();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/indexing.h"
+#include "core/tuning.h"
 #include "kernels/copy.h"
 #include "kernels/simd.h"
 
@@ -115,7 +116,8 @@ uint32_t PickAt(const Groups& groups, uint32_t place) {
 
 Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count) {
   if (Ascends(rows, count)) return GroupRuns(rows, count, row_count);
-  return (row_count / 8 > count ? RadixSort : CountingSort)(rows, count, row_count);
+  return (row_count / tuning::kRowsPerPickToRadixSort > count ? RadixSort : CountingSort)(
+      rows, count, row_count);
 }
 
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count) {

@@ -11,8 +11,8 @@ namespace strew {
 namespace {
 
 constexpr size_t kPanelBytes = 32;
-constexpr size_t kDepthBlock = 512;
-constexpr size_t kPanelsPerBlock = 8;
+constexpr size_t kDepthBlock = tuning::kMatmulDepthBlock;
+constexpr size_t kPanelsPerBlock = tuning::kMatmulPanelsPerBlock;
 
 // `depth` rows of `a`, which are `a_rows`, times one panel, added to `out_rows` or replacing them.
 struct Tile {

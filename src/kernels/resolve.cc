@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/buffer.h"
+#include "core/tuning.h"
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/simd.h"
@@ -19,8 +20,7 @@ using Words = hn::Vec<Full<uint32_t>>;
 constexpr int32_t kMost = std::numeric_limits<int32_t>::max();
 constexpr int32_t kLeast = std::numeric_limits<int32_t>::min();
 
-// Picks in a block, whose coordinates and rows stay in the first-level cache between the steps.
-constexpr size_t kBlock = 512;
+constexpr size_t kBlock = tuning::kResolvedBlock;
 
 // Saturates to int32. No axis is long enough to reach either extreme, so an index that was out of
 // range stays so, on the same side.

@@ -1,6 +1,7 @@
 // Row copies specialised by length: `memory.copy` calls into the engine, which short rows feel.
 #pragma once
 
+#include "core/tuning.h"
 #include "kernels/simd.h"
 
 namespace strew {
@@ -37,11 +38,9 @@ struct EndsCopier {
 // For more than 64 bytes.
 struct LongCopier {
   static constexpr size_t kBytes = 0;
-  // From here the engine's copy wins, with vectors wider than wasm's.
-  static constexpr size_t kEngineBytes = 1024;
 
   HWY_INLINE void operator()(uint8_t* out, const uint8_t* source, size_t bytes) const {
-    if (bytes >= kEngineBytes) {
+    if (bytes >= tuning::kLeastBytesForEngineCopy) {
       std::memcpy(out, source, bytes);
       return;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "core/dtype.h"
 #include "core/indexing.h"
@@ -9,57 +10,84 @@
 
 namespace strew {
 
-// Scalars come first, then lists. kAttrSchema names each, in this order.
-enum class Attr : int32_t {
-  kAxis,
-  kBatchDims,
-  kCount,
-  kBounds,
-  kReduce,
+enum class AttrKind : uint8_t {
+  kInteger,
+  kBoolean,
+  kNumber,
   kDType,
-  kIncludeSelf,
-  kAllowZero,
-  kKeepDims,
-  kDeterministic,
-  kTransposeA,
-  kTransposeB,
-  kFill,
-  kFillRemainder,  // What a 64-bit integer fill loses on the way to a double.
-  kShape,
-  kXShape,
-  kYShape,
-  kAxes,
-  kPerm,
-  kBegin,
-  kEnd,
-  kSteps,
+  kChoice,
+  kShape,  // Sizes; in a graph some may be kUnknown.
+  kAxes,   // A list, for which JavaScript also takes one number.
+  kList,
 };
-inline constexpr int kScalarAttrCount = static_cast<int>(Attr::kShape);
-inline constexpr int kAttrCount = static_cast<int>(Attr::kSteps) + 1;
+inline constexpr const char* kAttrKindNames[] = {"integer", "boolean", "number", "dtype",
+                                                 "choice",  "shape",   "axes",   "list"};
 
 struct AttrInfo {
   const char* name;
-  // "integer", "boolean", "number", "dtype", "shape", "list", or the choices joined by "|".
-  const char* kind;
-  // Which of Attrs' scalars or lists holds it. Lists that no op takes together share a slot.
-  int slot;
+  AttrKind kind;
+  // Whether only gradients and bridges may set it.
+  bool is_internal = false;
+  std::span<const char* const> choices = {};
 };
-const AttrInfo& InfoOf(Attr attr);
 
-using AttrSet = uint32_t;
+inline constexpr bool kInternalAttr = true;
+
+// One line declares an attribute, to C++ and to TypeScript: its enumerator, then its AttrInfo.
+#define STREW_SCALAR_ATTRS(X)                                    \
+  X(kAxis, "axis", kInteger)                                     \
+  X(kBatchDims, "batchDims", kInteger)                           \
+  X(kCount, "count", kInteger)                                   \
+  X(kBounds, "bounds", kChoice, false, kBoundsNames)             \
+  X(kReduce, "reduce", kChoice, false, kReduceNames)             \
+  X(kDType, "dtype", kDType, false, kDTypeNames)                 \
+  X(kIncludeSelf, "includeSelf", kBoolean)                       \
+  X(kAllowZero, "allowZero", kBoolean)                           \
+  X(kKeepDims, "keepDims", kBoolean)                             \
+  X(kDeterministic, "deterministic", kBoolean)                   \
+  X(kTransposeA, "transposeA", kBoolean, kInternalAttr)          \
+  X(kTransposeB, "transposeB", kBoolean, kInternalAttr)          \
+  X(kFill, "fill", kNumber)                                      \
+  /* What a 64-bit integer fill loses on the way to a double. */ \
+  X(kFillRemainder, "fillRemainder", kNumber, kInternalAttr)
+
+#define STREW_LIST_ATTRS(X)    \
+  X(kShape, "shape", kShape)   \
+  X(kXShape, "xShape", kShape) \
+  X(kYShape, "yShape", kShape) \
+  X(kAxes, "axes", kAxes)      \
+  X(kPerm, "perm", kList)      \
+  X(kBegin, "begin", kList)    \
+  X(kEnd, "end", kList)        \
+  X(kSteps, "steps", kList, kInternalAttr)
+
+#define STREW_ENUMERATOR(enumerator, ...) enumerator,
+enum class Attr : int32_t {
+  STREW_SCALAR_ATTRS(STREW_ENUMERATOR) STREW_LIST_ATTRS(STREW_ENUMERATOR)
+};
+#undef STREW_ENUMERATOR
+
+#define STREW_ONE_MORE(...) +1  // NOLINT(bugprone-macro-parentheses)
+inline constexpr int kScalarAttrCount = 0 STREW_SCALAR_ATTRS(STREW_ONE_MORE);
+inline constexpr int kAttrCount = kScalarAttrCount STREW_LIST_ATTRS(STREW_ONE_MORE);
+#undef STREW_ONE_MORE
+
+const AttrInfo& InfoOf(Attr attr);
+constexpr bool IsList(Attr attr) { return static_cast<int>(attr) >= kScalarAttrCount; }
+
+using AttrSet = uint64_t;
+static_assert(kAttrCount <= 64);
+
 template <class... Each>
 constexpr AttrSet SetOf(Each... attrs) {
   return ((AttrSet{1} << static_cast<int>(attrs)) | ... | 0);
 }
 
-// web/runtime/attrs.ts writes this layout. An integer is whole and within ±2^53, and a choice is
-// the number of one that exists.
+// An integer is whole and within ±2^53, and a choice is the number of one that exists.
 struct Attrs {
-  static constexpr int kListSlots = 5;
-
   AttrSet given = 0;
   double scalars[kScalarAttrCount] = {};
-  Dims lists[kListSlots];
+  Dims lists[kAttrCount - kScalarAttrCount];
 
   bool Has(Attr attr) const { return (given & SetOf(attr)) != 0; }
 
@@ -72,8 +100,8 @@ struct Attrs {
   Enum Choice(Attr attr, Enum fallback) const {
     return static_cast<Enum>(Integer(attr, static_cast<int>(fallback)));
   }
-  // Only for an attribute that is given.
-  const Dims& List(Attr attr) const { return lists[InfoOf(attr).slot]; }
+  // Empty for one that is not given.
+  const Dims& List(Attr attr) const;
 
   Bounds bounds() const { return Choice(Attr::kBounds, Bounds::kError); }
 

@@ -1,19 +1,19 @@
-// What an op is: a dtype rule, a plan and a run. Eager calls, graphs and WebGPU share the first
-// two.
+// What an op is: a signature, traits, a plan and a run. Eager calls, graphs and WebGPU share all
+// but the run.
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <span>
-#include <string_view>
 
 #include "core/indexing.h"
+#include "core/short_list.h"
 #include "core/tensor.h"
 #include "core/walk.h"
 #include "ops/attrs.h"
+#include "ops/traits.h"
 
 namespace strew {
-
-inline constexpr int kMaxOutputs = 2;
 
 struct Call {
   std::span<const Tensor* const> inputs;  // An optional input that is left out is null.
@@ -25,63 +25,84 @@ struct Call {
   }
 };
 
-// A tensor seen as [outer, length, inner] around one axis.
-struct AxisSplit {
-  size_t outer = 0;
-  size_t length = 0;
-  size_t inner = 0;
-};
+using Outputs = ShortList<Tensor>;
 
-// Everything that follows from shapes, dtypes and attributes alone. Each op's plan function says
-// which parts it fills. Where a size is kUnknown, only `dtype` and `shapes` mean anything.
+// Everything that follows from shapes, dtypes and attributes alone. Each op's file says which parts
+// its plan fills. Where a size is kUnknown, only `outputs` means anything.
 struct Plan {
-  DType dtype = DType::kFloat32;
-  Shape shapes[kMaxOutputs];
+  Outputs outputs;  // Without storage.
+  // Whether even the outputs' ranks hang on a size that is not known yet.
+  bool has_open_rank = false;
 
   Addressing index;   // Through the op's indices; for edges, through `to`.
   Addressing source;  // For edges, through `from` or `ids`.
   Reduce reduce = Reduce::kSum;
-  Walk walks[kMaxOutputs];
+  Walk walks[2];
   size_t offset = 0;
   AxisSplit split;
+
+  DType dtype(size_t output = 0) const { return outputs[output].dtype; }
+  const Shape& shape(size_t output = 0) const { return outputs[output].shape; }
+  Shape& shape(size_t output = 0) { return outputs[output].shape; }
 };
+
+// What an input is for, which also says how JavaScript reads a plain value in its place.
+enum class Role : uint8_t {
+  kData,       // As `tensor()` does.
+  kIndices,    // Plain numbers are integers. It may stay on wasm beside data on a GPU.
+  kUpdates,    // Plain numbers take the dtype of the first input.
+  kOperand,    // A lone number takes the dtype of the op's other operand.
+  kCondition,  // As data, but it only says where other data goes.
+};
+inline constexpr const char* kRoleNames[] = {"data", "indices", "updates", "operand", "condition"};
+
+// Optional inputs come last, and a caller names them among the options.
+enum class Arity : uint8_t { kOne, kOptional, kRepeated };
+
+struct Input {
+  const char* name;
+  Role role = Role::kData;
+  Arity arity = Arity::kOne;
+};
+
+// Reads only dtypes and attributes, so it also serves where no shape is known.
+using DTypeRule = DType (*)(const Call& call);
+
+struct Output {
+  const char* name;
+  DTypeRule dtype;
+};
+
+// The outputs of an op that has only one.
+template <DTypeRule kRule>
+inline constexpr std::initializer_list<Output> kResult = {{"result", kRule}};
 
 struct OpDef {
   const char* name;
-  // The inputs' names. "?" ends an optional one, and "*" one that may repeat.
-  const char* signature;
-  AttrSet required;
-  AttrSet optional;
-  // Reads only dtypes and attributes, so it also serves where no shape is known.
-  DType (*dtype)(const Call& call);
-  // Reads no storage. Input shapes and list attributes of kind "shape" may hold kUnknown.
+  std::initializer_list<Input> inputs;
+  std::initializer_list<Output> outputs;
+  AttrSet required = 0;
+  AttrSet optional = 0;
+  TraitSet traits = 0;
+  // Sets the outputs' shapes; their dtypes are set already. It reads no storage. Input shapes, and
+  // attributes of kind kShape, may hold kUnknown.
   void (*plan)(const Call& call, Plan& plan);
+  // `outputs` come as the plan has them, and with storage where there is a destination. The run
+  // either fills `outputs[i].Writable()`, or replaces an output with a tensor that it has.
   void (*run)(const Call& call, const Plan& plan, Tensor* outputs);
-  int outputs = 1;
+
+  bool Is(Trait trait) const { return (traits & Traits(trait)) != 0; }
+  // The last input stands for all that repeat it.
+  const Input& input(size_t slot) const;
 };
 
-// Every op, in an order that holds for one build only.
-std::span<const OpDef* const> AllOps();
-const OpDef* FindOp(std::string_view name);
+// What each file in ops/defs gives: gather_reduce.cc defines `OpTable GatherReduceOps()`.
+using OpTable = std::span<const OpDef>;
 
-// Fails unless the inputs and attributes are the ones that the op takes.
-void CheckCall(const OpDef& op, const Call& call);
+// Fails unless the inputs and attributes are the ones that the op takes. Sets the outputs' dtypes.
+void PlanDTypes(const OpDef& op, const Call& call, Plan& plan);
 
-// CheckCall, the dtype rule, the plan, and a check that the outputs could exist.
+// PlanDTypes, the op's plan, and a check that the outputs could exist. `plan` must be new.
 void MakePlan(const OpDef& op, const Call& call, Plan& plan);
-
-// Plans and runs an op that has one output.
-Tensor Invoke(std::string_view name, std::initializer_list<const Tensor*> inputs,
-              const Attrs& attrs = {});
-
-// Pieces of dtype rules.
-DType FirstInputType(const Call& call);
-void RequireFloat(DType dtype, const char* name);
-
-AxisSplit SplitAt(const Shape& shape, int axis);
-
-inline Tensor AllocateOutput(const Plan& plan, int output = 0) {
-  return Tensor::Allocate(plan.dtype, plan.shapes[output]);
-}
 
 }  // namespace strew

@@ -1,30 +1,22 @@
-// The list of ops. A new file in this folder adds its table here.
-#include <vector>
+#include "ops/registry.h"
 
-#include "ops/op.h"
+#include <vector>
 
 namespace strew {
 
-using OpTable = std::span<const OpDef>;
-OpTable ArithmeticOps();
-OpTable EdgeGradientOps();
-OpTable EdgeOps();
-OpTable FillOps();
-OpTable GatherOps();
-OpTable LayoutOps();
-OpTable MatmulOps();
-OpTable ReductionOps();
-OpTable ReshapeOps();
-OpTable ScatterOps();
-OpTable SegmentOps();
-OpTable SoftmaxOps();
+// CMake writes this list: `STREW_OP_FILE(GatherReduceOps)` for gather_reduce.cc, and so on.
+#define STREW_OP_FILE(Table) OpTable Table();
+#include "op_files.inc"
+#undef STREW_OP_FILE
 
 std::span<const OpDef* const> AllOps() {
   static const std::vector<const OpDef*> all = [] {
     std::vector<const OpDef*> ops;
-    for (const OpTable table :
-         {ArithmeticOps(), EdgeGradientOps(), EdgeOps(), FillOps(), GatherOps(), LayoutOps(),
-          MatmulOps(), ReductionOps(), ReshapeOps(), ScatterOps(), SegmentOps(), SoftmaxOps()}) {
+#define STREW_OP_FILE(Table) Table(),
+    for (const OpTable table : {
+#include "op_files.inc"
+         }) {
+#undef STREW_OP_FILE
       for (const OpDef& op : table) ops.push_back(&op);
     }
     return ops;

@@ -7,15 +7,22 @@ afterAll(() => jest.restoreAllMocks());
 /** Starts the library, and gives a function that counts the calls into wasm during a call of its own. */
 async function startCounting() {
   let calls = 0;
-  // Embind takes every function that it binds from the module's table.
-  const { prototype } = WebAssembly.Table;
-  const { get } = prototype;
-  jest.spyOn(prototype, 'get').mockImplementation(function (position) {
-    const bound = get.call(this, position);
-    return (...args) => {
+  const counted =
+    (call) =>
+    (...args) => {
       calls++;
-      return bound(...args);
+      return call(...args);
     };
+  // Hot calls are the module's exports, and Embind takes the others from its table.
+  const { instantiate, Table } = WebAssembly;
+  const { get } = Table.prototype;
+  jest.spyOn(Table.prototype, 'get').mockImplementation(function (position) {
+    return counted(get.call(this, position));
+  });
+  jest.spyOn(WebAssembly, 'instantiate').mockImplementation(async (...args) => {
+    const entries = Object.entries((await instantiate(...args)).exports);
+    const wrap = ([name, value]) => [name, typeof value === 'function' ? counted(value) : value];
+    return { exports: Object.fromEntries(entries.map(wrap)) };
   });
   await init();
   return (call) => {

@@ -1,5 +1,5 @@
 // Fails each allocation of each op in turn.
-#include "ops/scatter.h"
+#include "ops/run.h"
 #include "support/every_op.h"
 #include "support/large.h"
 #include "support/starve.h"
@@ -20,7 +20,7 @@ Case DrawPopulated(const OpDef& op, uint64_t seed, int round) {
 struct Attempt {
   Case drawn;
   std::vector<const Tensor*> inputs = drawn.Inputs();
-  Outputs outputs = {};
+  Outputs outputs = Outputs(1);
 
   Call call() const { return {inputs, drawn.attrs}; }
 };
@@ -60,7 +60,7 @@ TEST_P(OutOfMemory, LeavesInputsIntactAndLeaksNothing) {
     stopped += count.value_or(0);
   }
   EXPECT_GT(cases, kRounds / 3);
-  const bool only_aliases = &op() == FindOp("reshape") || &op() == FindOp("stopGradient");
+  const bool only_aliases = op().Is(Trait::kView);
   EXPECT_EQ(stopped == 0, only_aliases);
 }
 
@@ -93,7 +93,8 @@ TEST(OutOfMemoryInPlace, ScatterIsAllOrNothing) {
                           return attempt;
                         },
                         [](Attempt& attempt) {
-                          ScatterInPlace(attempt.call(), attempt.drawn.operands[0]->tensor);
+                          Tensor* const targets[] = {&attempt.drawn.operands[0]->tensor};
+                          RunInPlace(*original.op, attempt.call(), targets);
                         },
                         [&](const Attempt& attempt, bool succeeded) {
                           Require(AreSame(*attempt.inputs[0], succeeded ? expected[0] : before),

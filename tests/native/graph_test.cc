@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "bridges/bridge.h"
-#include "graph/describe.h"
 #include "support/graphs.h"
 #include "support/starve.h"
 
@@ -34,8 +33,6 @@ TEST(EveryBridge, ConvertsAndRuns) {
   }
 }
 
-std::string Listing(const Graph& graph) { return DescribeNodes(graph, 0, graph.size()); }
-
 Graph Replay(std::span<const Sketch::Step> steps) {
   Graph graph;
   for (const Sketch::Step& step : steps) step(graph);
@@ -64,7 +61,7 @@ size_t StarveProgram(Sketch& sketch) {
   const std::vector<const Tensor*> feeds = sketch.Feeds();
   const auto compile_and_run = [&](std::optional<Program>& program) {
     if (!program) program.emplace(Compile(sketch.graph(), outputs));
-    return strew::Run(*program, feeds)[0].tensor;
+    return strew::Run(*program, feeds)[0];
   };
   std::optional<Program> first;
   Tensor expected;

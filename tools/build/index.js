@@ -26,7 +26,7 @@ export async function build({ quick = false } = {}) {
   await installPackages();
   await withLock(join(buildDir, 'build'), async () => {
     const targets = quick ? ['strew'] : ['strew', 'strew-threads'];
-    await buildWasm(targets);
+    await buildWasm(!quick);
 
     const inputs = fingerprint([
       ...targets.map((target) => join(wasmDir, `${target}.cjs`)),

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
-import { capture, progress, run } from '../commands.js';
+import { dirname, join } from 'node:path';
+import { capture, progress } from '../commands.js';
+import { filesUnder } from '../files.js';
 import { buildDir, root } from '../paths.js';
 import { toolchain } from '../toolchain/index.js';
 
@@ -21,7 +22,7 @@ export async function configure() {
   const stamp = join(wasmDir, 'configured');
   const settings = args.filter((arg) => !arg.includes('LAUNCHER')).join('\n');
   if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== settings) {
-    progress('configuring; the first build also compiles the C++ library, which takes minutes');
+    progress('configuring');
     rmSync(wasmDir, { recursive: true, force: true });
     capture(tools.cmake, args, { env: tools.env });
     writeFileSync(stamp, settings);
@@ -29,13 +30,42 @@ export async function configure() {
   return tools;
 }
 
+/** @param {string} product */
+function isOutdated(product) {
+  const built = statSync(product).mtimeMs;
+  const sources = ['src', 'bindings'].flatMap((folder) => filesUnder(join(root, folder)));
+  return sources.some((source) => statSync(source).mtimeMs > built);
+}
+
+/** Writes the TypeScript that the C++ prints about itself, if that has changed. */
+function generateBoundary() {
+  const file = join(root, 'web/generated/boundary.ts');
+  const text = capture(process.execPath, [join(wasmDir, 'strew-schema.cjs')]);
+  if (existsSync(file) && readFileSync(file, 'utf8') === text) return;
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+}
+
 /**
- * Brings the CMake targets up to date.
- * @param {string[]} targets
+ * Brings the wasm up to date, with the TypeScript that is generated from it.
+ * @param {boolean} threads Whether to build the threaded module too.
  */
-export async function buildWasm(targets) {
+export async function buildWasm(threads) {
   const { cmake, env } = await configure();
   const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
-  const args = ['--build', wasmDir, '--parallel', jobs, '--target', ...targets];
-  run(cmake, args, { env });
+  /**
+   * @param {string} title
+   * @param {string[]} targets The first gives the file that shows whether there is work to do.
+   */
+  function make(title, ...targets) {
+    const product = join(wasmDir, `${targets[0]}.cjs`);
+    if (!existsSync(product)) progress(`${title} (the first time takes a few minutes)`);
+    else if (isOutdated(product)) progress(title);
+    const args = ['--build', wasmDir, '--parallel', jobs, '--target', ...targets];
+    const warnings = capture(cmake, args, { env }).match(/^.*\bwarning: .*\n/gm);
+    process.stderr.write(warnings?.join('') ?? '');
+  }
+  make('compiling to wasm', 'strew', 'strew-schema');
+  generateBoundary();
+  if (threads) make('compiling to wasm with threads', 'strew-threads');
 }

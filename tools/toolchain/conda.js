@@ -1,4 +1,4 @@
-import { run, ToolError, which } from '../commands.js';
+import { capture, ToolError, which } from '../commands.js';
 import { cached, isCached } from './cache.js';
 
 const findConda = () => ['micromamba', 'mamba', 'conda'].map(which).find(Boolean);
@@ -21,6 +21,6 @@ export function condaPrefix(packages) {
     const conda = findConda();
     if (!conda) throw new ToolError(`${packages.join(' ')} needs micromamba, mamba or conda`);
     const channel = ['--override-channels', '--channel', 'conda-forge'];
-    run(conda, ['create', '--yes', '--prefix', prefix, ...channel, ...packages]);
+    capture(conda, ['create', '--yes', '--prefix', prefix, ...channel, ...packages]);
   });
 }

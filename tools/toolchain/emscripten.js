@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { capture, run, ToolError, which } from '../commands.js';
+import { capture, ToolError, which } from '../commands.js';
 import { cached, isCached } from './cache.js';
 import { condaCanProvide, condaPrefix } from './conda.js';
 import { BINARYEN, EMSCRIPTEN } from './versions.js';
@@ -65,6 +65,8 @@ async function fromConda() {
     ...ownEnvironment(),
     PATH: `${bin}${delimiter}${process.env.PATH}`,
     EM_BINARYEN_ROOT: binaryen,
+    // The first check would find no record of an earlier one, and discard the packaged libraries.
+    EMCC_SKIP_SANITY_CHECK: '1',
   };
   if (!existsSync(join(home, '.emscripten'))) {
     capture(join(bin, 'emcc'), ['--generate-config'], { env });
@@ -79,9 +81,9 @@ async function fromEmsdk() {
   const env = ownEnvironment();
   const sdk = await cached(EMSDK, (folder) => {
     const url = 'https://github.com/emscripten-core/emsdk.git';
-    run('git', ['clone', '--depth=1', `--branch=${EMSCRIPTEN}`, url, folder]);
-    run(join(folder, 'emsdk'), ['install', EMSCRIPTEN], { env });
-    run(join(folder, 'emsdk'), ['activate', EMSCRIPTEN], { env });
+    capture('git', ['clone', '--depth=1', `--branch=${EMSCRIPTEN}`, url, folder]);
+    capture(join(folder, 'emsdk'), ['install', EMSCRIPTEN], { env });
+    capture(join(folder, 'emsdk'), ['activate', EMSCRIPTEN], { env });
   });
   return { home: join(sdk, 'upstream/emscripten'), cmake, ninja: which('ninja'), env };
 }

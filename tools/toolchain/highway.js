@@ -1,6 +1,6 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { run, ToolError } from '../commands.js';
+import { capture, ToolError } from '../commands.js';
 import { cached } from './cache.js';
 import { condaCanProvide, condaPrefix } from './conda.js';
 import { HIGHWAY } from './versions.js';
@@ -11,7 +11,7 @@ async function downloadHeaders() {
   if (condaCanProvide(CONDA_PACKAGES)) return join(await condaPrefix(CONDA_PACKAGES), 'include');
   return cached(`highway-source-${HIGHWAY}`, (folder) => {
     const url = 'https://github.com/google/highway.git';
-    run('git', ['clone', '--depth=1', `--branch=${HIGHWAY}`, url, folder]);
+    capture('git', ['clone', '--depth=1', `--branch=${HIGHWAY}`, url, folder]);
   });
 }
 

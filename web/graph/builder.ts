@@ -1,10 +1,12 @@
 // A C++ graph. It trusts its arguments; `Graph` and tracing are its two users.
-import type { DType } from '../dtypes.js';
-import { type Attrs, writeAttrs } from '../runtime/attrs.js';
-import { bindings, outputHandle, requireInit } from '../runtime/wasm.js';
+import type { NodeInfo } from '#glue';
+import { type DType, dtypeNames } from '../dtypes.js';
+import { writeAttrs } from '../runtime/attrs.js';
+import type { Attrs } from '../runtime/schema.js';
+import { bindings, checked, requireInit } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
 import { Machine } from './machine.js';
-import { check, type Entry, reply, replyText, send } from './message.js';
+import type { Entry } from './names.js';
 
 /** What a graph knows of one of its nodes. */
 export interface GraphNode {
@@ -24,10 +26,9 @@ export interface GraphNode {
   inputs?: string[];
 }
 
-/** `kUnknown` in C++. */
-const unknownSize = -(2 ** 63);
-
-const named = (names: readonly string[]): Entry[] => names.map((name) => ['', name]);
+function toNode({ op, label, inputs, ...common }: NodeInfo): GraphNode {
+  return (common.kind === 'variable' ? { ...common, op, label, inputs } : common) as GraphNode;
+}
 
 /** @internal */
 export class Builder {
@@ -37,8 +38,7 @@ export class Builder {
 
   constructor(op: string) {
     requireInit(op);
-    check(bindings.newGraph(0), op);
-    this.handle = outputHandle();
+    this.handle = checked(op, bindings.newGraph());
   }
 
   /** Frees the graph. It is bound, and refers to nothing else, so it can serve as a finalizer. */
@@ -50,15 +50,15 @@ export class Builder {
     shape: readonly (number | null)[] | undefined,
     layout: string,
   ): void {
-    send([[name, layout]]);
-    writeAttrs(shape ? { dtype, shape: shape.map((size) => size ?? unknownSize) } : { dtype });
-    check(bindings.addLeaf(this.handle), 'input');
+    checked(
+      'input',
+      bindings.addInput(this.handle, name, dtypeNames.indexOf(dtype), shape ?? null, layout),
+    );
     this.inputs.set(name, dtype);
   }
 
   constant(name: string, tensor: Tensor, layout: string): void {
-    send([[name, layout, tensor]]);
-    check(bindings.addLeaf(this.handle), 'constant');
+    checked('constant', bindings.addConstant(this.handle, name, tensor.handle, layout));
   }
 
   /** An empty name leaves an optional input out. `sources` are attributes to read from nodes. */
@@ -69,26 +69,26 @@ export class Builder {
     attrs: Attrs,
     sources: readonly Entry[] = [],
   ): void {
-    send([['', type]], [...named(inputs), ...sources], named(outputs));
+    const entries = [...inputs.map((name): Entry => ['', name, 0]), ...sources];
     writeAttrs(attrs);
-    check(bindings.addOp(this.handle));
+    checked(undefined, bindings.addOp(this.handle, type, entries, outputs));
   }
 
-  /** The node called `name`, if there is one, or without a name all of them. */
-  describe(name?: string): GraphNode[] {
-    send(name === undefined ? [] : named([name]));
-    return reply(bindings.describeGraph(this.handle), 'nodes');
+  node(name: string): GraphNode | undefined {
+    return checked('nodes', bindings.describeNode(this.handle, name)).map(toNode)[0];
+  }
+
+  nodes(): GraphNode[] {
+    return checked('nodes', bindings.describeNodes(this.handle)).map(toNode);
   }
 
   /** The label that the next op with this output will have. */
   nextLabel(name: string): string {
-    send(named([name]));
-    return replyText(bindings.nextLabel(this.handle), 'op');
+    return checked('op', bindings.nextLabel(this.handle, name));
   }
 
   compile(outputs: readonly string[]): Machine {
-    send(named(outputs));
-    check(bindings.compileGraph(this.handle), 'compile');
-    return new Machine(outputHandle(), this.inputs.size, outputs.length);
+    const program = checked('compile', bindings.compileGraph(this.handle, outputs));
+    return new Machine(program, this.inputs.size, outputs.length);
   }
 }

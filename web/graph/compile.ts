@@ -1,15 +1,15 @@
 // Tracing eager code into programs.
 import { StrewError } from '../errors.js';
-import { tracing } from '../ops/tracing.js';
 import type { TensorLike } from '../ops/types.js';
 import { store } from '../runtime/convert.js';
 import { type Flat, flatten } from '../runtime/flatten.js';
 import { callSynchronously, disposeSymbol, scope } from '../runtime/lifetime.js';
 import { badArgument, checkFunction } from '../runtime/options.js';
 import { tapes } from '../runtime/tape.js';
+import { tracing } from '../runtime/tracing.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import type { ProgramStep } from './layout.js';
+import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
 import { Owner } from './owner.js';
 import { runPlaced } from './placed-run.js';

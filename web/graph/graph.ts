@@ -7,12 +7,13 @@ import { callSynchronously, scope } from '../runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions, describe } from '../runtime/options.js';
 import { bindings } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import { convertBuiltIn, findAddedBridge, type OpDescription } from './bridges.js';
 import { Builder, type GraphNode } from './builder.js';
-import { checkName, listOf } from './message.js';
+import { convertBuiltIn, type OpDescription } from './description.js';
+import { checkName, listOf } from './names.js';
+import { checkOnWasm } from './on-wasm.js';
 import { readOpArguments } from './op-arguments.js';
 import { Owner } from './owner.js';
-import { checkOnWasm, Program } from './program.js';
+import { Program } from './program.js';
 
 /** Options of {@link Graph.input}. */
 export interface InputOptions {
@@ -39,6 +40,13 @@ export interface CompileOptions {
   /** The nodes to compute; by default the graph's `outputs`. */
   outputs?: string | readonly string[] | undefined;
 }
+
+/** @internal Those of `registerBridge`. */
+export const addedBridges: {
+  framework: string;
+  type: string;
+  bridge: (graph: Graph, desc: OpDescription) => void;
+}[] = [];
 
 function layoutOf(
   op: string,
@@ -124,7 +132,10 @@ export class Graph extends Owner {
     const op = 'convert';
     checkName(op, 'framework', framework);
     if (describe(desc) !== 'an object') throw badArgument(op, 'desc', desc, 'an object');
-    const bridge = findAddedBridge(framework, checkName(op, 'type', desc.type));
+    const type = checkName(op, 'type', desc.type);
+    const bridge = addedBridges.find(
+      (added) => added.framework === framework && added.type === type,
+    )?.bridge;
     if (bridge === undefined) {
       // A misspelt `attrs` would quietly give the op its defaults.
       checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
@@ -146,19 +157,19 @@ export class Graph extends Owner {
 
   /** Whether a node has this name. */
   has(name: string): boolean {
-    return this.#live('has').describe(typeof name === 'string' ? name : '').length > 0;
+    return this.#live('has').node(typeof name === 'string' ? name : '') !== undefined;
   }
 
   /** The node that has this name now. */
   node(name: string): GraphNode {
-    const [node] = this.#live('node').describe(checkName('node', 'name', name));
+    const node = this.#live('node').node(checkName('node', 'name', name));
     if (node !== undefined) return node;
     throw new StrewError('graph', `node: the graph has no node named ${describe(name)}`);
   }
 
   /** Every node, in the order in which they were added. */
   nodes(): GraphNode[] {
-    return this.#live('nodes').describe();
+    return this.#live('nodes').nodes();
   }
 
   /** Drops what the outputs do not need, folds constants, and fuses gathers with reductions. */

@@ -1,8 +1,8 @@
 // A C++ program, with feeds and outputs by position. `Program` and `compile` put names on them.
-import { bindings, words } from '../runtime/wasm.js';
+import type { ProgramLayout } from '#glue';
+import { bindings, checked, words } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import { type Layout, listSteps, type ProgramStep } from './layout.js';
-import { check, reply } from './message.js';
+import { listSteps, type ProgramStep } from './explain.js';
 
 /** One for each input of the graph; one that no output needs may be absent. */
 export type FeedList = readonly (Tensor | undefined)[];
@@ -23,7 +23,7 @@ export class Machine {
   readonly #outputsAt: number;
   readonly #end: number;
   #holders = 1;
-  #described: Layout | undefined;
+  #described: ProgramLayout | undefined;
 
   constructor(
     readonly handle: number,
@@ -35,8 +35,8 @@ export class Machine {
     this.#end = this.#outputsAt + outputCount;
   }
 
-  get layout(): Layout {
-    this.#described ??= reply<Layout>(bindings.describeLayout(this.handle), 'explain');
+  get layout(): ProgramLayout {
+    this.#described ??= checked('explain', bindings.describeProgram(this.handle));
     return this.#described;
   }
 
@@ -67,9 +67,9 @@ export class Machine {
   /** Runs every step on wasm, in one call. `reasonFor` says why, should `explain` be asked. */
   run(feeds: FeedList, reasonFor = (_step: number) => 'a synchronous run is on wasm'): Tensor[] {
     this.feed(feeds);
-    check(bindings.runProgram(this.handle));
+    checked(undefined, bindings._strew_run_program(this.handle));
     this.explain = () => {
-      const fusions = reply<number[]>(bindings.describeLastRun(this.handle), 'explain');
+      const fusions = checked('explain', bindings.describeFusions(this.handle));
       return listSteps(this.layout, (step, chain) => ({
         onGpu: false,
         reason: reasonFor(step),
@@ -79,7 +79,7 @@ export class Machine {
     const memory = words(4 * this.#end);
     const outputs: Tensor[] = [];
     for (let at = this.#outputsAt; at < this.#end; at++) {
-      outputs.push(Tensor.adopt((memory[at] as number) >>> 0));
+      outputs.push(Tensor.adopt(memory[at] as number));
     }
     return outputs;
   }

@@ -1,29 +1,28 @@
 // Leads a run whose steps are on both devices, and moves the tensors between them.
-import { type OpSchema, opSchemas } from '../runtime/schema.js';
-import { bindings, outputHandle } from '../runtime/wasm.js';
+import type { RunForecast, StepForecast, StepLayout } from '#glue';
+import { findOp, has, roleAt, traits } from '../runtime/schema.js';
+import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import { isIndexInput } from '../webgpu/ops/index.js';
-import { attrsOf, type Launch, launchFused, launchStep } from './gpu-step.js';
-import type { Forecast, Place, StepForecast, StepLayout } from './layout.js';
+import type { Place } from './explain.js';
+import { type Launch, launchFused, launchStep } from './gpu-step.js';
 import type { Machine } from './machine.js';
-import { check } from './message.js';
 
 const op = 'runAsync';
 
 /** Indices may stay on wasm, where they are checked at once, as long as the op has data too. */
 function mayStayOnWasm(step: StepLayout, input: number, isFused: boolean): boolean {
-  if (step.op === 'broadcastTo') return isFused;
-  const hasData = !step.isView && step.op !== 'bagIds';
-  return hasData && isIndexInput(opSchemas.get(step.op) as OpSchema, input);
+  if (has(step, traits.broadcast)) return isFused;
+  const roles = findOp(step.op)?.roles ?? [];
+  return roleAt(roles, input) === 'indices' && roles.some((role) => role !== 'indices');
 }
 
 /** @internal Gives the outputs, on wasm. The tensors that are on wasm are in the C++ `execution`. */
 export async function runMixed(
   { layout, residents }: Machine,
-  execution: number,
-  forecast: Forecast,
+  forecast: RunForecast,
   places: readonly Place[],
 ): Promise<Tensor[]> {
+  const { execution } = forecast;
   const onGpu: (Tensor | undefined)[] = [];
   const onlyOnGpu = new Set<number>();
   const neverMade = new Set([-1]);
@@ -39,8 +38,7 @@ export async function runMixed(
   };
 
   function fromWasm(slot: number): Tensor {
-    check(bindings.readSlot(execution, slot), op);
-    return own(Tensor.adopt(outputHandle()));
+    return own(Tensor.adopt(checked(op, bindings.readSlot(execution, slot))));
   }
 
   async function download(slot: number): Promise<void> {
@@ -71,7 +69,7 @@ export async function runMixed(
     }
     const [output = 0] = step.outputs;
     const shape = forecast.shapes[output] as number[];
-    const launch = { step, inputs, shape, attrs: attrsOf(foreseen, shape) };
+    const launch = { step, inputs, shape, foreseen };
     const launches = chains[step.chain] ?? [];
     launches.push(launch);
     if (isFused && !foreseen.fusion) {
@@ -96,7 +94,7 @@ export async function runMixed(
         bindings.passStep(execution, at);
       } else {
         for (const slot of reads) await download(slot);
-        check(bindings.runStep(execution, at));
+        checked(undefined, bindings.runStep(execution, at));
       }
       for (const slot of [...reads, ...step.outputs]) {
         if (layout.slots[slot]?.lastUse === at) free(onGpu[slot]);

@@ -1,15 +1,17 @@
 // An asynchronous run: each step goes where it is placed, and wasm takes over if the GPU fails.
+import type { RunForecast } from '#glue';
 import { StrewError } from '../errors.js';
 import { unscoped } from '../runtime/lifetime.js';
-import { bindings, outputHandle } from '../runtime/wasm.js';
+import { bindings, checked } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
 import { gpuEpoch, probeGpu } from '../webgpu/index.js';
-import { type Forecast, listSteps, type Place } from './layout.js';
+import { listSteps, type Place } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
-import { reply } from './message.js';
 import { runMixed } from './mixed-run.js';
 import { place } from './placement.js';
-import type { RunDevice } from './program.js';
+
+/** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
+export type RunDevice = 'auto' | 'wasm' | 'webgpu';
 
 const op = 'runAsync';
 
@@ -25,15 +27,14 @@ async function findObstacle(machine: Machine, isForced: boolean): Promise<string
 }
 
 async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Promise<Tensor[]> {
-  let forecast: Forecast;
+  let forecast: RunForecast;
   try {
     machine.feed(feeds);
-    forecast = reply(bindings.foreseeRun(machine.handle));
+    forecast = checked(undefined, bindings.foreseeRun(machine.handle));
   } catch (error) {
     // A plain run meets the mistake too, or an earlier one, and says which op it is in.
     return machine.run(feeds, () => `it could not be placed: ${(error as Error).message}`);
   }
-  const execution = outputHandle();
   let placeAt: (step: number) => Place;
   let obstacle: string | undefined;
   let hasFailed = false;
@@ -47,7 +48,7 @@ async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Pr
     if (wantsGpu) obstacle = await findObstacle(machine, isForced);
     if (wantsGpu && !obstacle) {
       try {
-        const outputs = await runMixed(machine, execution, forecast, places);
+        const outputs = await runMixed(machine, forecast, places);
         machine.gpuFailure = undefined;
         machine.explain = () => listSteps(machine.layout, placeAt);
         return outputs;
@@ -57,7 +58,7 @@ async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Pr
       }
     }
   } finally {
-    bindings.releaseExecution(execution);
+    bindings.releaseExecution(forecast.execution);
   }
   const outputs = machine.run(
     feeds,

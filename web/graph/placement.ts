@@ -1,10 +1,12 @@
 // Which steps of a run go to the GPU: connected steps that have kernels are placed as a whole.
-import { bytesPerElement } from '../dtypes.js';
-import { info } from '../runtime/init.js';
+import type { RunForecast, StepForecast, StepLayout } from '#glue';
+import { bytesPerElement, type DType, dtypeNames } from '../dtypes.js';
+import { info } from '../init.js';
+import { type Attrs, findOp, has, ops, traits } from '../runtime/schema.js';
 import { sizeOf } from '../shapes.js';
 import { whyUnsupported } from '../webgpu/ops/index.js';
 import { downloadTime, gpuTime, uploadTime, wasmTime } from './cost-model.js';
-import type { Forecast, Place, SlotLayout, StepForecast, StepLayout } from './layout.js';
+import type { Place } from './explain.js';
 import type { Machine } from './machine.js';
 
 /** Connected steps, with their estimated times. One that has been merged names the other. */
@@ -24,12 +26,13 @@ function rootOf(group: Group): Group {
 }
 
 /** @internal A place for each step. */
-export function place(machine: Machine, forecast: Forecast, isForced: boolean): Place[] {
+export function place(machine: Machine, forecast: RunForecast, isForced: boolean): Place[] {
   const { slots, steps, outputs } = machine.layout;
   const { threads } = info();
   const shapeOf = (slot = -1): number[] => forecast.shapes[slot] ?? [0];
+  const dtypeOf = (slot: number): DType | undefined => dtypeNames[slots[slot]?.dtype ?? -1];
   const bytesOf = (slot = -1): number =>
-    sizeOf(shapeOf(slot)) * bytesPerElement(slots[slot]?.dtype ?? 'bool');
+    sizeOf(shapeOf(slot)) * bytesPerElement(dtypeOf(slot) ?? 'bool');
 
   // A chain stays together, so one step's obstacle is that of all, and its last says how it fuses.
   const chainObstacles: (string | undefined)[] = [];
@@ -37,16 +40,13 @@ export function place(machine: Machine, forecast: Forecast, isForced: boolean): 
   const makers: (StepLayout | undefined)[] = [];
   const obstacles = steps.map((step, at) => {
     const foreseen = forecast.steps[at] as StepForecast;
-    const [output = 0] = step.outputs;
-    const dtypes = step.inputs.map((slot) => slots[slot]?.dtype);
+    const op = has(step, traits.view) ? ops.reshape : findOp(step.op);
     let obstacle: string | undefined;
     if (!foreseen.attrs) obstacle = `the shape of ${step.label} depends on values of the run`;
-    if (
-      whyUnsupported(step.isView ? 'reshape' : step.op, dtypes, (slots[output] as SlotLayout).dtype)
-    ) {
+    if (whyUnsupported(op, step.inputs.map(dtypeOf), dtypeOf(step.outputs[0] as number) as DType)) {
       obstacle = `${step.op} has no WebGPU kernel for these dtypes`;
     }
-    makers[output] = step;
+    for (const slot of step.outputs) makers[slot] = step;
     if (step.chain < 0) return obstacle;
     chainObstacles[step.chain] ??= obstacle;
     chainEnds[step.chain] = foreseen;
@@ -59,21 +59,17 @@ export function place(machine: Machine, forecast: Forecast, isForced: boolean): 
 
   /** The memory that a step touches. Of a table, that is only the rows that are picked. */
   function trafficOf(step: StepLayout, onGpu: boolean, isEnd: boolean): number {
-    const {
-      op,
-      chain,
-      inputs,
-      outputs: [output],
-    } = step;
+    const { chain, inputs } = step;
+    const made = step.outputs.reduce((bytes, slot) => bytes + bytesOf(slot), 0);
     const isFused = fusionOf(step, onGpu) > 0;
     const sizes = inputs.map((slot) =>
       isFused && makers[slot]?.chain === chain ? 0 : bytesOf(slot),
     );
-    if (/^gather(Nd|Elements)?$/.test(op)) sizes[0] = bytesOf(output);
-    if (op === 'gatherReduce' || op === 'embeddingBag') {
+    if (has(step, traits.gather)) sizes[0] = made;
+    if (has(step, traits.reducesPicks)) {
       sizes[0] = (bytesOf(inputs[0]) / (shapeOf(inputs[0])[0] || 1)) * sizeOf(shapeOf(inputs[1]));
     }
-    return sizes.reduce((a, b) => a + b, isFused && !isEnd ? 0 : bytesOf(output));
+    return sizes.reduce((a, b) => a + b, isFused && !isEnd ? 0 : made);
   }
 
   // The group that makes each slot and, for one that has to move, the group that last paid for it.
@@ -85,7 +81,8 @@ export function place(machine: Machine, forecast: Forecast, isForced: boolean): 
     if (home) transfers.push([home, slot, downloadTime(bytesOf(slot))]);
   };
   const groups = steps.map((step, at) => {
-    const { op, inputs, isView } = step;
+    const { inputs } = step;
+    const isView = has(step, traits.view);
     const [first = -1] = inputs;
     obstacles[at] ??= chainObstacles[step.chain];
     if (isView && !isForced && !homes[first]) obstacles[at] ??= 'it only reshapes a wasm tensor';
@@ -95,9 +92,8 @@ export function place(machine: Machine, forecast: Forecast, isForced: boolean): 
     }
     const group: Group = { gpu: 0, wasm: 0 };
     if (!isView) {
-      const { attrs = [] } = forecast.steps[at] as StepForecast;
-      const isTransposed = attrs.some(([name, bits]) => name === 'transposeA' && bits !== '0');
-      const depth = op === 'matmul' ? shapeOf(first).at(isTransposed ? -2 : -1) : 0;
+      const { transposeA } = (forecast.steps[at] as StepForecast).attrs as Attrs;
+      const depth = has(step, traits.matrixProduct) ? shapeOf(first).at(transposeA ? -2 : -1) : 0;
       const flops = 2 * (depth ?? 1) * sizeOf(shapeOf(step.outputs[0]));
       const isEnd = chainEnds[step.chain] === forecast.steps[at];
       group.gpu = gpuTime(trafficOf(step, true, isEnd), flops);

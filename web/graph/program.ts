@@ -4,33 +4,20 @@ import type { TensorLike } from '../ops/types.js';
 import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
 import { badArgument, checkOptions, choose, describe } from '../runtime/options.js';
-import { tapes } from '../runtime/tape.js';
 import { Tensor } from '../tensor.js';
-import type { ProgramStep } from './layout.js';
+import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
+import { checkOnWasm } from './on-wasm.js';
 import { Owner } from './owner.js';
-import { runPlaced } from './placed-run.js';
+import { type RunDevice, runPlaced } from './placed-run.js';
 
 /** A value for each input, by name. Plain numbers take the dtype of their input. */
 export type Feeds = Readonly<Record<string, TensorLike>>;
-
-/** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
-export type RunDevice = 'auto' | 'wasm' | 'webgpu';
 
 /** Options of {@link Program.runAsync}. */
 export interface RunOptions {
   /** The default is `'auto'`. */
   device?: RunDevice | undefined;
-}
-
-/** @internal Fails unless the tensor is alive, with its values on wasm. */
-export function checkOnWasm(op: string, name: string, tensor: Tensor): void {
-  tensor.check(op, name);
-  if (tensor.backing !== undefined) throw tensor.backing.backend.unreadable(op);
-  if (tapes.some((tape) => tape.tracks(tensor))) {
-    const advice = 'no gradient goes through a graph; use compile(fn), or stopGradient';
-    throw new StrewError('graph', `${op}: ${name} depends on an argument of grad, but ${advice}`);
-  }
 }
 
 /** A compiled {@link Graph}. It keeps its constants, so the graph may change or be disposed. */

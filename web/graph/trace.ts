@@ -1,16 +1,13 @@
 // A backend that computes nothing: it writes the ops on its tensors into a graph.
 import type { DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
-import { type OpenTrace, tracing } from '../ops/tracing.js';
-import type { Attrs } from '../runtime/attrs.js';
-import type { Backend, Backing, Inputs } from '../runtime/backend.js';
-import { inputName, type Role, toArgument } from '../runtime/convert.js';
-import { callWith } from '../runtime/dispatch.js';
-import { opsByName } from '../runtime/op.js';
+import { toArgument } from '../runtime/convert.js';
+import { runOnWasm } from '../runtime/dispatch.js';
 import { allocate } from '../runtime/raw.js';
-import type { OpSchema } from '../runtime/schema.js';
-import { bindings, outputHandle } from '../runtime/wasm.js';
-import { Tensor } from '../tensor.js';
+import { type Attrs, has, inputName, type OpSchema, roleAt, traits } from '../runtime/schema.js';
+import { type OpenTrace, tracing } from '../runtime/tracing.js';
+import { bindings } from '../runtime/wasm.js';
+import type { Backend, Backing, Inputs, Tensor } from '../tensor.js';
 import { Builder, type GraphNode } from './builder.js';
 
 /** How a call fills one of the program's inputs. */
@@ -89,7 +86,7 @@ export class Trace implements Backend, OpenTrace {
     if (!this.#isOpen) throw this.unreadable(op);
     if (backing === undefined) {
       // The graph holds the storage from now on, so no other tensor can come to have its address.
-      const key = `${bindings.dataAddress(tensor.handle)} ${dtype} ${dims}`;
+      const key = `${bindings._strew_data(tensor.handle)} ${dtype} ${dims}`;
       if (!this.#constants.has(key)) {
         this.builder.constant(`constant${this.#constants.size}`, tensor, layout);
         this.#constants.set(key, `constant${this.#constants.size}`);
@@ -113,12 +110,9 @@ export class Trace implements Backend, OpenTrace {
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
     // These use only their input's shape, which a trace knows, so they are constants.
-    if (this.#isOpen && (op.name === 'fullLike' || op.name === 'positions')) {
-      callWith(op.name, bindings.run, op.number, inputs, attrs);
-      return [Tensor.adopt(outputHandle())];
-    }
+    if (this.#isOpen && has(op, traits.ignoresValues)) return runOnWasm(op.name, op, inputs, attrs);
     return this.#record(op, inputs, attrs).map((name) => {
-      const { dtype, shape } = this.builder.describe(name)[0] as GraphNode;
+      const { dtype, shape } = this.builder.node(name) as GraphNode;
       return allocate(op.name, dtype, shape as number[], new Traced(this, name));
     });
   }
@@ -129,8 +123,7 @@ export class Trace implements Backend, OpenTrace {
     return allocate('tensor', dtype, tensor.dims, new Traced(this, node));
   }
 
-  claim(tensor: Tensor): void {
-    const op = 'scatterInPlace';
+  claim(op: string, tensor: Tensor): void {
     tensor.check(op, 'x');
     const node = this.nodeOf(op, tensor);
     if (tensor.identity <= this.#lastOutsider) {
@@ -140,9 +133,10 @@ export class Trace implements Backend, OpenTrace {
     Object.assign(tensor, { backing: new Traced(this, node) });
   }
 
-  scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    const [node] = this.#record({ ...op, name: 'scatter' }, inputs, attrs);
-    ((inputs[0] as Tensor).backing as Traced).node = node as string;
+  applyInPlace(_label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
+    this.#record(op, inputs, attrs).forEach((node, slot) => {
+      ((inputs[slot] as Tensor).backing as Traced).node = node;
+    });
   }
 
   async download(op: string): Promise<Tensor> {
@@ -158,7 +152,7 @@ export class Trace implements Backend, OpenTrace {
 
   #record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
     const names = inputs.map((input, slot) => (input ? this.#inputOf(op, inputs, slot) : ''));
-    const outputs = Array.from({ length: op.outputs }, () => `t${this.#results++}`);
+    const outputs = op.outputs.map(() => `t${this.#results++}`);
     this.builder.op(op.name, names, outputs, attrs);
     return outputs;
   }
@@ -168,12 +162,12 @@ export class Trace implements Backend, OpenTrace {
     const input = inputs[slot] as Tensor;
     const plain = plainOf(input);
     if (plain === undefined) return this.nodeOf(op.name, input);
-    const roles = opsByName.get(op.name)?.roles ?? [];
-    const role = roles[slot] ?? (roles.at(-1) as Role);
+    const { roles } = op;
+    const role = roleAt(roles, slot);
     const isPeer = (other: Tensor | undefined, at: number): boolean =>
       other !== undefined && roles[at] === role && plainOf(other) === undefined;
     const peer = role === 'operand' ? inputs.find(isPeer) : inputs[0];
-    const read = toArgument(op.name, inputName(op.inputNames, slot), plain, role, peer?.dtype);
+    const read = toArgument(op.name, inputName(op.inputs, slot), plain, role, peer?.dtype);
     read.dispose();
     return this.nodeOf(op.name, input, read.dtype, role === 'indices' ? 'index' : 'dtype');
   }

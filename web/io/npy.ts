@@ -1,5 +1,5 @@
 import { bytesPerElement } from '../dtypes.js';
-import { transpose } from '../ops/layout.js';
+import { transpose } from '../ops/transpose.js';
 import type { TensorLike } from '../ops/types.js';
 import { scope } from '../runtime/lifetime.js';
 import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';

@@ -20,7 +20,7 @@ export interface Loaded {
 }
 
 /** Each thread is a worker with its own stack, so a slip such as 1e6 must not be attempted. */
-const MAX_THREADS = 256;
+export const mostThreads = 256;
 
 function compileGiven(wasm: LoadOptions['wasm']): WebAssembly.Module | Promise<WebAssembly.Module> {
   const origin = 'the wasm option';
@@ -56,9 +56,6 @@ async function loadSingle(given?: WebAssembly.Module): Promise<Loaded> {
 }
 
 async function loadThreaded(threads: number, given?: WebAssembly.Module): Promise<Loaded> {
-  if (threads > MAX_THREADS) {
-    throw initError(`threads is ${threads}`, `Pass at most ${MAX_THREADS}, or 'auto'`);
-  }
   const threadHost = requireSharedMemory(host.threads);
   return loaded(await instantiateThreaded(threadHost, threads, given), threads);
 }
@@ -67,7 +64,7 @@ async function loadThreaded(threads: number, given?: WebAssembly.Module): Promis
 export async function load({ wasm, threads }: LoadOptions): Promise<Loaded> {
   requireSimd();
   const auto = threads === 'auto';
-  const count = auto ? Math.min(host.threads?.cores() ?? 1, MAX_THREADS) : threads;
+  const count = auto ? Math.min(host.threads?.cores() ?? 1, mostThreads) : threads;
 
   if (wasm === undefined) {
     if (count === 1) return loadSingle();

@@ -1,58 +1,46 @@
 // Element-wise functions of one operand.
-import { Op } from '../runtime/op.js';
+
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
-import { div, greater, mul, sub, where } from './arithmetic.js';
 import type { TensorLike } from './types.js';
-
-function unary(name: string, derivative: (dy: Tensor, x: Tensor, y: Tensor) => Tensor): Op {
-  return new Op(name, ['data'], ({ dy, y, inputs: [x] }) => [() => derivative(dy, x, y)]);
-}
-
-const negOp = unary('neg', (dy) => neg(dy));
-const expOp = unary('exp', (dy, _, y) => mul(dy, y));
-const logOp = unary('log', (dy, x) => div(dy, x));
-const sqrtOp = unary('sqrt', (dy, _, y) => div(dy, mul(y, 2)));
-const floorOp = new Op('floor', ['data']);
-const reluOp = unary('relu', (dy, x) => where(greater(x, 0), dy, 0));
-const sigmoidOp = unary('sigmoid', (dy, _, y) => mul(dy, mul(y, sub(1, y))));
-const tanhOp = unary('tanh', (dy, _, y) => mul(dy, sub(1, mul(y, y))));
 
 /** `-x`. Integers wrap. */
 export function neg(x: TensorLike): Tensor {
-  return negOp.call([x]);
+  return call(ops.neg, [x]);
 }
 
 /** e to the power of `x`. Integers give float32. */
 export function exp(x: TensorLike): Tensor {
-  return expOp.call([x]);
+  return call(ops.exp, [x]);
 }
 
 /** The natural logarithm. Integers give float32. */
 export function log(x: TensorLike): Tensor {
-  return logOp.call([x]);
+  return call(ops.log, [x]);
 }
 
 /** The square root. Integers give float32. */
 export function sqrt(x: TensorLike): Tensor {
-  return sqrtOp.call([x]);
+  return call(ops.sqrt, [x]);
 }
 
 /** The largest integer that is not above `x`, in the dtype of `x`. */
 export function floor(x: TensorLike): Tensor {
-  return floorOp.call([x]);
+  return call(ops.floor, [x]);
 }
 
 /** `maximum(x, 0)`, with a gradient of 0 at 0. */
 export function relu(x: TensorLike): Tensor {
-  return reluOp.call([x]);
+  return call(ops.relu, [x]);
 }
 
 /** `1 / (1 + exp(-x))`. Integers give float32. */
 export function sigmoid(x: TensorLike): Tensor {
-  return sigmoidOp.call([x]);
+  return call(ops.sigmoid, [x]);
 }
 
 /** The hyperbolic tangent. Integers give float32. */
 export function tanh(x: TensorLike): Tensor {
-  return tanhOp.call([x]);
+  return call(ops.tanh, [x]);
 }

@@ -1,16 +1,11 @@
 // Scatters into an existing tensor: the inverses of the three gathers.
-import { StrewError } from '../errors.js';
-import { type Attrs, toAttrs } from '../runtime/attrs.js';
-import { withArguments } from '../runtime/convert.js';
-import { dispatchInPlace } from '../runtime/dispatch.js';
-import { Op } from '../runtime/op.js';
+
+import { toAttrs } from '../runtime/attrs.js';
+import { applyInPlace, call } from '../runtime/call.js';
 import { badArgument } from '../runtime/options.js';
-import { tapes } from '../runtime/tape.js';
+import { ops } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import { gatherElementsOp, gatherNdOp, gatherOp } from './gather.js';
-import { scatterGradients } from './scatter-gradient.js';
-import { tracing } from './tracing.js';
 import type { AxisOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link scatterNdUpdate}. */
@@ -24,30 +19,6 @@ export interface ScatterNdUpdateOptions extends CombineOptions {
 /** Options of {@link scatter}, {@link scatterElements} and {@link scatterInPlace}. */
 export interface ScatterOptions extends ScatterNdUpdateOptions, AxisOptions {}
 
-function inverseOf(gatherer: () => Op, name: string): Op {
-  const op: Op = new Op(name, ['data', 'indices', 'updates'], ({ dy, y, inputs, attrs }) => {
-    const [x, indices, updates] = inputs;
-    const { reduce = 'replace', includeSelf = true, ...rest } = attrs;
-    const { deterministic: _, ...addressing }: Attrs = rest;
-    const [dx, dUpdates] = scatterGradients({
-      x,
-      updates,
-      y,
-      dy,
-      reduce,
-      includeSelf,
-      pick: (table) => gatherer().apply([table, indices], addressing),
-      put: (table, values, how) => op.apply([table, indices, values], { ...rest, reduce: how }),
-    });
-    return [dx, undefined, dUpdates];
-  });
-  return op;
-}
-
-const scatterOp = inverseOf(() => gatherOp, 'scatter');
-const scatterNdUpdateOp = inverseOf(() => gatherNdOp, 'scatterNdUpdate');
-const scatterElementsOp = inverseOf(() => gatherElementsOp, 'scatterElements');
-
 /** A copy of `x` with `updates` written or reduced into its slices at `indices` along `axis`. */
 export function scatter(
   x: TensorLike,
@@ -55,7 +26,7 @@ export function scatter(
   updates: TensorLike,
   options?: ScatterOptions,
 ): Tensor {
-  return scatterOp.call([x, indices, updates], options);
+  return call(ops.scatter, [x, indices, updates], options);
 }
 
 /** The inverse of `gatherNd`: {@link scatter} at the coordinates in the last axis of `indices`. */
@@ -65,7 +36,7 @@ export function scatterNdUpdate(
   updates: TensorLike,
   options?: ScatterNdUpdateOptions,
 ): Tensor {
-  return scatterNdUpdateOp.call([x, indices, updates], options);
+  return call(ops.scatterNdUpdate, [x, indices, updates], options);
 }
 
 /** The inverse of `gatherElements`: {@link scatter} of one element for each index. */
@@ -75,7 +46,7 @@ export function scatterElements(
   updates: TensorLike,
   options?: ScatterOptions,
 ): Tensor {
-  return scatterElementsOp.call([x, indices, updates], options);
+  return call(ops.scatterElements, [x, indices, updates], options);
 }
 
 /**
@@ -91,15 +62,13 @@ export function scatterInPlace(
   const name = 'scatterInPlace';
   requireInit(name);
   if (!(x instanceof Tensor)) throw badArgument(name, 'x', x, 'a tensor');
-  const op = { ...scatterOp.schema, name };
-  const attrs = toAttrs(op, options);
-  withArguments(name, op.inputNames, scatterOp.roles, [x, indices, updates], 3, (inputs) => {
-    if (tapes.some((tape) => inputs.some((input) => tape.tracks(input)))) {
-      const advice = 'use scatter on what depends on an argument of grad';
-      throw new StrewError('argument', `${name}: it has no gradient; ${advice}`);
-    }
-    tracing.open?.claim(x);
-    dispatchInPlace(op, inputs, attrs);
-  });
+  const attrs = toAttrs(name, ops.scatter, options);
+  applyInPlace(
+    name,
+    ops.scatter,
+    [x, indices, updates],
+    attrs,
+    'use scatter on what depends on an argument of grad',
+  );
   return x;
 }

@@ -1,6 +1,6 @@
 // The argument types that ops share.
-import type { TypedArray } from '../dtypes.js';
-import type { Scalar, Tensor } from '../tensor.js';
+import type { Scalar, TypedArray } from '../dtypes.js';
+import type { Tensor } from '../tensor.js';
 
 /** Plain JavaScript values that `tensor()` can copy. */
 export type TensorData = Scalar | TypedArray | Uint8ClampedArray | readonly TensorData[];

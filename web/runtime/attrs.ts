@@ -1,6 +1,7 @@
 // An op's options, checked and then written where C++ reads them.
-import { type DType, dtypeNames, isInteger } from '../dtypes.js';
+import { isInteger } from '../dtypes.js';
 import { StrewError } from '../errors.js';
+import { dimsLayout, exchangeLayout } from '../generated/boundary.js';
 import { Tensor } from '../tensor.js';
 import {
   badArgument,
@@ -10,34 +11,8 @@ import {
   describe,
   unknownOption,
 } from './options.js';
-import { type AttrSchema, attrNamesIn, attrSchemas, type OpSchema } from './schema.js';
-import { doubles, exchange, layout, maxRank, words } from './wasm.js';
-
-/** Checked values by attribute name. They are private copies, so no caller can change them later. */
-export interface Attrs {
-  axis?: number;
-  batchDims?: number;
-  count?: number;
-  bounds?: string;
-  reduce?: string;
-  dtype?: DType;
-  includeSelf?: boolean;
-  allowZero?: boolean;
-  keepDims?: boolean;
-  deterministic?: boolean;
-  transposeA?: boolean;
-  transposeB?: boolean;
-  fill?: number;
-  fillRemainder?: number;
-  shape?: readonly number[];
-  xShape?: readonly number[];
-  yShape?: readonly number[];
-  axes?: readonly number[];
-  perm?: readonly number[];
-  begin?: readonly number[];
-  end?: readonly number[];
-  steps?: readonly number[];
-}
+import { type AttrSchema, type Attrs, attrSchemas, type OpSchema } from './schema.js';
+import { doubles, exchange, maxRank, words } from './wasm.js';
 
 type AttrRecord = Record<string, unknown>;
 
@@ -90,15 +65,15 @@ export function toIntegers(op: string, name: string, value: unknown, isShape = t
 }
 
 /** Checks one attribute and stores it in `attrs`. */
-export function setAttr(op: string, attrs: Attrs, schema: AttrSchema, value: unknown): void {
-  const { name, kind } = schema;
+function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
+  const { kind, choices } = attrSchemas[name] as AttrSchema;
   let checked = value;
   if (kind === 'integer') {
     if (typeof value === 'bigint') checked = Number(value);
     if (!Number.isInteger(checked)) throw badArgument(op, name, value, 'an integer');
     checked = saturate(checked as number);
   } else if (kind === 'choice') {
-    choose(op, name, value, schema.choices);
+    choose(op, name, value, choices);
   } else if (kind === 'boolean') {
     if (typeof value !== 'boolean') throw badArgument(op, name, value, 'true or false');
   } else if (kind === 'dtype') {
@@ -113,49 +88,42 @@ export function setAttr(op: string, attrs: Attrs, schema: AttrSchema, value: unk
     }
     checked = nearest;
   } else {
-    const isOneAxis = name === 'axes' && typeof value === 'number';
+    const isOneAxis = kind === 'axes' && typeof value === 'number';
     checked = toIntegers(op, name, isOneAxis ? [value] : value, kind === 'shape');
   }
   (attrs as AttrRecord)[name] = checked;
 }
 
-/** Attributes that gradients and bridges use, and that callers cannot name. */
-const hiddenNames = ['transposeA', 'transposeB', 'fillRemainder', 'steps'];
-
 /**
- * Checks a public call's `options`, and its positional non-tensor arguments, which are `named` as
- * attributes. `tensorOptions` are the options that the caller has taken as inputs.
+ * Checks the `options` of a public call of `op`, and its positional non-tensor arguments, which are
+ * `named` as attributes. The caller takes the options that are optional inputs.
  */
 export function toAttrs(
+  label: string,
   op: OpSchema,
   options: unknown,
   named?: Readonly<AttrRecord>,
-  tensorOptions: readonly string[] = [],
 ): Attrs {
   if (options === undefined && named === undefined) return noAttrs;
   const attrs: Attrs = {};
-  for (const name in named)
-    setAttr(op.name, attrs, attrSchemas.get(name) as AttrSchema, named[name]);
+  for (const name in named) setAttr(label, attrs, name, named[name]);
   if (options === undefined) return attrs;
-  checkIsOptions(op.name, options);
+  checkIsOptions(label, options);
   for (const name in options) {
-    const schema = attrSchemas.get(name);
-    if (schema !== undefined && op.optional & schema.bit && !hiddenNames.includes(name)) {
+    if (op.options.includes(name)) {
       const value = (options as AttrRecord)[name];
-      if (value !== undefined) setAttr(op.name, attrs, schema, value);
-    } else if (!tensorOptions.includes(name)) {
-      const known = attrNamesIn(op.optional).filter((other) => !hiddenNames.includes(other));
-      throw unknownOption(op.name, name, [...tensorOptions, ...known]);
+      if (value !== undefined) setAttr(label, attrs, name, value);
+    } else if (!op.optionalInputs.includes(name)) {
+      throw unknownOption(label, name, [...op.optionalInputs, ...op.options]);
     }
   }
   return attrs;
 }
 
-function writeList(slot: number, list: readonly number[]): void {
+function writeList(address: number, list: readonly number[]): void {
   const heap = words();
-  let at = (exchange + layout.lists + slot * layout.dimsBytes) >>> 2;
-  heap[at] = list.length;
-  at += layout.dimsValues / 4;
+  heap[(address + dimsLayout.rank) >>> 2] = list.length;
+  let at = (address + dimsLayout.values) >>> 2;
   for (const value of list) {
     heap[at++] = value;
     heap[at++] = Math.floor(value / 2 ** 32);
@@ -164,19 +132,18 @@ function writeList(slot: number, list: readonly number[]): void {
 
 /** Puts `attrs` in the exchange block. It runs none of the caller's code, so no call can cut in. */
 export function writeAttrs(attrs: Attrs): void {
-  let given = 0;
+  const heap = words();
+  const given = (exchange + exchangeLayout.given) >>> 2;
+  heap[given] = heap[given + 1] = 0;
   for (const name in attrs) {
     const value = (attrs as AttrRecord)[name];
-    const schema = attrSchemas.get(name);
+    const schema = attrSchemas[name];
     if (value === undefined || schema === undefined) continue;
-    given |= schema.bit;
-    if (typeof value === 'object') {
-      writeList(schema.slot, value as number[]);
-    } else {
-      const choices: readonly string[] = schema.kind === 'dtype' ? dtypeNames : schema.choices;
-      doubles()[((exchange + layout.scalars) >>> 3) + schema.slot] =
-        typeof value === 'string' ? choices.indexOf(value) : Number(value);
-    }
+    (heap[given + (schema.bit >>> 5)] as number) |= 1 << schema.bit;
+    const address = exchange + schema.offset;
+    if (typeof value === 'object') writeList(address, value as number[]);
+    else
+      doubles()[address >>> 3] =
+        typeof value === 'string' ? schema.choices.indexOf(value) : Number(value);
   }
-  words()[exchange >>> 2] = given;
 }

@@ -1,10 +1,18 @@
 // JavaScript values copied into tensors, and the dtype that each kind of argument takes.
-import { type DType, integerRange, isBigInteger, isFloat, isInteger } from '../dtypes.js';
+import {
+  type DType,
+  integerRange,
+  isBigInteger,
+  isFloat,
+  isInteger,
+  type Scalar,
+} from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
-import { type Scalar, Tensor } from '../tensor.js';
+import { Tensor } from '../tensor.js';
 import { dtypeOfTypedArray, type Flat, flatten, positionIn } from './flatten.js';
 import { describe } from './options.js';
 import { allocate, convertAndFree, tensorBytes } from './raw.js';
+import { inputName, type Role, roleAt } from './schema.js';
 
 function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code: ErrorCode): void {
   const [least, limit] = integerRange(dtype);
@@ -55,15 +63,6 @@ export function store(
   return tensor;
 }
 
-/**
- * How an op reads an argument that is not a tensor yet:
- * - `data`: as `tensor()` does
- * - `indices`: plain arrays are integers
- * - `updates`: plain data takes the dtype of the op's first argument
- * - `operand`: a plain number takes the dtype of the other `operand`
- */
-export type Role = 'data' | 'indices' | 'updates' | 'operand';
-
 function indexType(values: ArrayLike<Scalar>): DType {
   let dtype: DType = 'int32';
   for (let i = 0; i < values.length; i++) {
@@ -85,7 +84,7 @@ function operandType(flat: Flat, other: DType): DType {
   return indexType(flat.values);
 }
 
-/** A temporary tensor for an argument; `peer` is the dtype that its role refers to, if known. */
+/** A temporary tensor for an argument; `peer` is the dtype that its Role in C++ refers to. */
 export function toArgument(
   op: string,
   name: string,
@@ -118,19 +117,20 @@ export function withArguments<T>(
   use: (inputs: (Tensor | undefined)[]) => T,
 ): T {
   const inputs = values.map((value) => (value instanceof Tensor ? value : undefined));
-  const roleAt = (slot: number): Role => roles[Math.min(slot, roles.length - 1)] as Role;
   const convert = (slot: number): void => {
     const value = values[slot];
     if (inputs[slot] !== undefined || (value === undefined && slot >= firstOptional)) return;
-    const role = roleAt(slot);
+    const role = roleAt(roles, slot);
     const peer =
-      role === 'operand' ? inputs.find((input, at) => input && roleAt(at) === role) : inputs[0];
+      role === 'operand'
+        ? inputs.find((input, at) => input && roleAt(roles, at) === role)
+        : inputs[0];
     inputs[slot] = toArgument(op, inputName(names, slot), value, role, peer?.dtype);
   };
   try {
     // Arrays first, so that a lone number can adopt the dtype of one.
     for (let slot = 0; slot < values.length; slot++) {
-      if (typeof values[slot] === 'object' || roleAt(slot) !== 'operand') convert(slot);
+      if (typeof values[slot] === 'object' || roleAt(roles, slot) !== 'operand') convert(slot);
     }
     for (let slot = 0; slot < values.length; slot++) convert(slot);
     return use(inputs);
@@ -139,8 +139,4 @@ export function withArguments<T>(
       if (input !== values[slot]) input?.dispose();
     });
   }
-}
-
-export function inputName(names: readonly string[], slot: number): string {
-  return names[slot] ?? `${names[names.length - 1]}[${slot}]`;
 }

@@ -1,19 +1,18 @@
 // One op call: from tensors and checked attributes to wasm, or to the backend that holds the data.
-import { Tensor } from '../tensor.js';
-import { type Attrs, writeAttrs } from './attrs.js';
-import type { Backend, Inputs } from './backend.js';
-import { inputName } from './convert.js';
+import { exchangeLayout, inlinePortCount } from '../generated/boundary.js';
+import { type Backend, type Inputs, Tensor } from '../tensor.js';
+import { writeAttrs } from './attrs.js';
 import { allocate } from './raw.js';
-import type { OpSchema } from './schema.js';
-import { bindings, exchange, failure, layout, outputHandle, words } from './wasm.js';
+import { type Attrs, inputName, type OpSchema } from './schema.js';
+import { bindings, checked, exchange, wordAt, words } from './wasm.js';
 
 /** Fails for a disposed input; gives undefined where all are on wasm. */
-export function backendFor(label: string, op: OpSchema, inputs: Inputs): Backend | undefined {
+function backendFor(label: string, op: OpSchema, inputs: Inputs): Backend | undefined {
   let chosen: Backend | undefined;
   for (let slot = 0; slot < inputs.length; slot++) {
     const input = inputs[slot];
     if (input === undefined) continue;
-    if (input.life.disposed) input.check(label, inputName(op.inputNames, slot));
+    if (input.life.disposed) input.check(label, inputName(op.inputs, slot));
     const backend = input.backing?.backend;
     if (backend !== undefined && (chosen === undefined || backend.priority > chosen.priority)) {
       chosen = backend;
@@ -23,43 +22,64 @@ export function backendFor(label: string, op: OpSchema, inputs: Inputs): Backend
 }
 
 /**
- * Puts `inputs` and `attrs` in the exchange block, and calls `binding(first, inputs.length)`, which
- * returns a status. Throws its failure in the name of `label`.
+ * Leaves a call in the exchange block. A long list of inputs needs a tensor to hold it, which this
+ * gives, and which the caller frees once it has read the outputs.
  */
-export function callWith(
+export function writeCall(
   label: string,
-  binding: (first: number, inputCount: number) => number,
-  first: number,
+  op: OpSchema,
   inputs: Inputs,
   attrs: Attrs,
-): void {
-  const count = inputs.length;
-  const longList = count > layout.inlineInputCount ? allocate(label, 'uint32', [count]) : undefined;
-  const list = longList
-    ? bindings.dataAddress(longList.handle) >>> 0
-    : exchange + layout.inlineInputs;
-  const heap = words(list + 4 * count);
-  for (let slot = 0; slot < count; slot++) heap[(list >>> 2) + slot] = inputs[slot]?.handle ?? 0;
-  heap[(exchange + layout.inputs) >>> 2] = list;
+): Tensor | undefined {
+  const count = inputs.length + op.outputs.length;
+  const longList = count > inlinePortCount ? allocate(label, 'uint32', [count]) : undefined;
+  const ports = longList
+    ? bindings._strew_data(longList.handle) >>> 0
+    : exchange + exchangeLayout.inline_ports;
+  const heap = words(ports + 4 * count);
+  for (let slot = 0; slot < inputs.length; slot++)
+    heap[(ports >>> 2) + slot] = inputs[slot]?.handle ?? 0;
+  heap[(exchange + exchangeLayout.ports) >>> 2] = ports;
   writeAttrs(attrs);
-  const status = binding(first, count);
-  longList?.dispose();
-  if (status !== 0) throw failure(status, label);
+  return longList;
+}
+
+/** The address of the C++ tensor that the last call left for its `output`. */
+export function outputOf(inputs: Inputs, output: number): number {
+  return wordAt(wordAt(exchange + exchangeLayout.ports) + 4 * (inputs.length + output));
+}
+
+/** Runs `op` in C++, wherever its inputs' values are. Failures go under the name `label`. */
+export function runOnWasm(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+  const longList = writeCall(label, op, inputs, attrs);
+  try {
+    checked(label, bindings._strew_run(op.number, inputs.length));
+    const outputs = [Tensor.adopt(outputOf(inputs, 0))];
+    while (outputs.length < op.outputs.length)
+      outputs.push(Tensor.adopt(outputOf(inputs, outputs.length)));
+    return outputs;
+  } finally {
+    longList?.dispose();
+  }
 }
 
 /** Runs `op` where its data is. No gradient tape sees it. */
 export function dispatch(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
   const backend = backendFor(op.name, op, inputs);
-  if (backend !== undefined) return backend.apply(op, inputs, attrs);
-  callWith(op.name, bindings.run, op.number, inputs, attrs);
-  const first = Tensor.adopt(outputHandle(0));
-  return op.outputs === 1 ? [first] : [first, Tensor.adopt(outputHandle(1))];
+  return backend ? backend.apply(op, inputs, attrs) : runOnWasm(op.name, op, inputs, attrs);
 }
 
-/** `scatter`, which is `op`, into its first input. */
-export function dispatchInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-  const label = 'scatterInPlace';
+/** Likewise, but the outputs replace the first inputs: all of them, or none. */
+export function dispatchInPlace(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
   const backend = backendFor(label, op, inputs);
-  if (backend !== undefined) backend.scatterInPlace(op, inputs, attrs);
-  else callWith(label, bindings.runInPlace, (inputs[0] as Tensor).handle, inputs, attrs);
+  if (backend !== undefined) {
+    backend.applyInPlace(label, op, inputs, attrs);
+    return;
+  }
+  const longList = writeCall(label, op, inputs, attrs);
+  try {
+    checked(label, bindings._strew_run_in_place(op.number, inputs.length));
+  } finally {
+    longList?.dispose();
+  }
 }

@@ -1,7 +1,6 @@
 // JavaScript values read as a shape and a flat list of elements.
-import type { DType } from '../dtypes.js';
+import type { DType, Scalar } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import type { Scalar } from '../tensor.js';
 import { badArgument, describe } from './options.js';
 import { maxRank } from './wasm.js';
 

@@ -1,10 +1,9 @@
 // Tensors to and from bare storage, for the parts of the library that move data in bulk.
 import { type DType, dtypeNames } from '../dtypes.js';
-import { Tensor } from '../tensor.js';
+import { type Backing, Tensor } from '../tensor.js';
 import { toIntegers, writeAttrs } from './attrs.js';
-import type { Backing } from './backend.js';
 import { badArgument } from './options.js';
-import { bindings, failure, outputHandle, requireInit } from './wasm.js';
+import { bindings, checked, requireInit } from './wasm.js';
 
 /** An uninitialised wasm tensor or, with a `backing`, one whose values are elsewhere. */
 export function allocate(
@@ -15,9 +14,8 @@ export function allocate(
 ): Tensor {
   requireInit(op);
   writeAttrs({ shape });
-  const status = bindings.create(dtypeNames.indexOf(dtype), backing === undefined);
-  if (status !== 0) throw failure(status, op);
-  return Tensor.adopt(outputHandle(), backing);
+  const handle = bindings._strew_create(dtypeNames.indexOf(dtype), backing ? 0 : 1);
+  return Tensor.adopt(checked(op, handle), backing);
 }
 
 /** A view of a wasm tensor's little-endian storage, valid until the next call that allocates. */
@@ -50,8 +48,9 @@ export function tensorFromBytes(
 
 /** Converts a wasm tensor that nobody else has seen, and frees it. */
 export function convertAndFree(op: string, tensor: Tensor, dtype: DType): Tensor {
-  const status = bindings.convert(tensor.handle, dtypeNames.indexOf(dtype));
-  tensor.dispose();
-  if (status !== 0) throw failure(status, op);
-  return Tensor.adopt(outputHandle());
+  try {
+    return tensor.converted(op, dtype);
+  } finally {
+    tensor.dispose();
+  }
 }

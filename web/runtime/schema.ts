@@ -1,55 +1,51 @@
-// What C++ says about its ops and attributes, read once at start-up.
-import { bindings, readText } from './wasm.js';
+// What C++ says about its ops and attributes. The build generates it.
+import * as boundary from '../generated/boundary.js';
+
+export type { Attrs, Role } from '../generated/boundary.js';
+export { ops, traits } from '../generated/boundary.js';
+
+export type OpName = keyof typeof boundary.ops;
 
 export interface AttrSchema {
-  readonly name: string;
-  /** `integer`, `boolean`, `number`, `dtype`, `shape`, `list`, or `choice`. */
-  readonly kind: string;
-  readonly choices: readonly string[];
-  readonly slot: number;
+  readonly kind: boundary.AttrKind;
+  /** Its place in the set of those that are given. */
   readonly bit: number;
+  /** Where its value goes in the exchange block. */
+  readonly offset: number;
+  readonly choices: readonly string[];
 }
 
 export interface OpSchema {
   readonly name: string;
   /** What the bindings know the op by. */
   readonly number: number;
-  readonly inputNames: readonly string[];
-  /** Sets of attribute bits. */
-  readonly required: number;
-  readonly optional: number;
-  readonly outputs: number;
+  readonly traits: number;
+  /** The last stands for any further ones, as does the last of `roles`. */
+  readonly inputs: readonly string[];
+  readonly roles: readonly boundary.Role[];
+  /** The last of `inputs`, which a caller names among the options. */
+  readonly optionalInputs: readonly string[];
+  readonly outputs: readonly string[];
+  /** Attributes. Those that only gradients and bridges set are not among the `options`. */
+  readonly required: readonly string[];
+  readonly options: readonly string[];
 }
 
-export const attrSchemas: Map<string, AttrSchema> = new Map();
-export const opSchemas: Map<string, OpSchema> = new Map();
+export const attrSchemas: Readonly<Record<string, AttrSchema>> = boundary.attrSchemas;
 
-export function readSchemas(): void {
-  const [attrs = '', ops = ''] = readText(bindings.schema()).split('\n\n');
-  attrs.split('\n').forEach((line, position) => {
-    const [name = '', kind = '', slot] = line.split(' ');
-    const choices = kind.split('|');
-    attrSchemas.set(name, {
-      name,
-      kind: choices.length > 1 ? 'choice' : kind,
-      choices,
-      slot: Number(slot),
-      bit: 1 << position,
-    });
-  });
-  ops.split('\n').forEach((line, number) => {
-    const [name = '', signature = '', required, optional, outputs] = line.split(',');
-    opSchemas.set(name, {
-      name,
-      number,
-      inputNames: signature.replace(/[?*]/g, '').split(' '),
-      required: Number(required),
-      optional: Number(optional),
-      outputs: Number(outputs),
-    });
-  });
+export function findOp(name: string): OpSchema | undefined {
+  return Object.hasOwn(boundary.ops, name) ? boundary.ops[name as OpName] : undefined;
 }
 
-export function attrNamesIn(set: number): string[] {
-  return [...attrSchemas.values()].filter(({ bit }) => set & bit).map(({ name }) => name);
+/** Whether an op, or a step of a program, has any of these `traits`. */
+export function has(op: { readonly traits: number }, traits: number): boolean {
+  return (op.traits & traits) !== 0;
+}
+
+export function inputName(names: readonly string[], slot: number): string {
+  return names[slot] ?? `${names[names.length - 1]}[${slot}]`;
+}
+
+export function roleAt(roles: readonly boundary.Role[], slot: number): boundary.Role {
+  return roles[Math.min(slot, roles.length - 1)] as boundary.Role;
 }

@@ -1,9 +1,8 @@
 // The record of the ops that a gradient must go back through.
 import { isFloat } from '../dtypes.js';
-import type { Tensor } from '../tensor.js';
-import type { Attrs } from './attrs.js';
-import type { Inputs } from './backend.js';
+import type { Inputs, Tensor } from '../tensor.js';
 import { unscoped } from './lifetime.js';
+import type { Attrs, OpName } from './schema.js';
 
 /** What a gradient rule has to work with. An optional input that was absent is undefined. */
 export interface Backward {
@@ -18,6 +17,9 @@ export interface Backward {
 /** Gives a function for each input that has a gradient. Only those that are needed get called. */
 export type GradientRule = (backward: Backward) => readonly ((() => Tensor) | undefined)[];
 
+/** An op has none if its results are not floats, or are constant between jumps. */
+export type GradientRules = Readonly<Partial<Record<OpName, GradientRule>>>;
+
 export interface Step {
   readonly rule: GradientRule;
   readonly inputs: (Tensor | undefined)[];
@@ -29,6 +31,8 @@ export class Tape {
   readonly steps: Step[] = [];
   /** The identities of the tensors that depend on an argument. */
   readonly tracked: Set<number> = new Set();
+
+  constructor(readonly rules: GradientRules) {}
 
   tracks(tensor: Tensor | undefined): boolean {
     return tensor !== undefined && this.tracked.has(tensor.identity);
@@ -46,16 +50,11 @@ export function releaseStep({ inputs, outputs }: Step): void {
 }
 
 /** A step holds aliases, so the caller stays free to dispose or overwrite its own tensors. */
-export function record(
-  op: string,
-  rule: GradientRule,
-  inputs: Inputs,
-  attrs: Attrs,
-  outputs: readonly Tensor[],
-): void {
-  if (!isFloat((outputs[0] as Tensor).dtype)) return;
+export function record(op: string, inputs: Inputs, attrs: Attrs, outputs: readonly Tensor[]): void {
+  if (!outputs.some(({ dtype }) => isFloat(dtype))) return;
   for (const tape of tapes) {
-    if (!inputs.some((input) => tape.tracks(input))) continue;
+    const rule = tape.rules[op as OpName];
+    if (rule === undefined || !inputs.some((input) => tape.tracks(input))) continue;
     const step: Step = { rule, inputs: [], outputs: [], attrs };
     try {
       unscoped(() => {
@@ -68,6 +67,6 @@ export function record(
       throw error;
     }
     tape.steps.push(step);
-    for (const output of outputs) tape.tracked.add(output.identity);
+    for (const { dtype, identity } of outputs) if (isFloat(dtype)) tape.tracked.add(identity);
   }
 }

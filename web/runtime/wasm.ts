@@ -1,29 +1,16 @@
 // The running wasm instance: its bindings, views of its heap, and its failures.
 import { type ErrorCode, StrewError } from '../errors.js';
+import { dimsLayout, errorCodes, exchangeLayout } from '../generated/boundary.js';
 import type { Bindings } from '../load/index.js';
 
-export const maxRank = 8;
-
-/** Byte offsets into the C++ structs, which bindings/core.cc asserts. */
-export const layout = {
-  dimsValues: 8,
-  dimsBytes: 72,
-  tensorDType: 72,
-  scalars: 8,
-  lists: 120,
-  outputs: 480,
-  inputs: 488,
-  inlineInputs: 492,
-  inlineInputCount: 4,
-} as const;
-
-/** In the order of `Code` in C++, where 0 is success. */
-const errorCodes: readonly ErrorCode[] = ['shape', 'dtype', 'index', 'argument', 'memory', 'graph'];
+export { maxRank } from '../generated/boundary.js';
 
 /** Undefined until `init` is done; `requireInit` guards every way in. */
 export let bindings: Bindings;
 /** The address of the block through which calls pass their arguments. */
 export let exchange = 0;
+/** No struct that is read in place is longer. */
+const structWords = 1024;
 let memory: WebAssembly.Memory;
 let wordView: Int32Array = new Int32Array(0);
 let doubleView: Float64Array = new Float64Array(0);
@@ -48,7 +35,7 @@ export function heap(): ArrayBufferLike {
  * empty or, with threads, short; its length shows both more cheaply than `memory.buffer` does.
  */
 export function words(address: number = exchange): Int32Array {
-  if ((address >>> 2) + 128 >= wordView.length) {
+  if ((address >>> 2) + structWords >= wordView.length) {
     wordView = new Int32Array(memory.buffer);
     doubleView = new Float64Array(memory.buffer);
   }
@@ -61,20 +48,32 @@ export function doubles(): Float64Array {
   return doubleView;
 }
 
-/** Reads the zero-terminated UTF-8 text at `address`. */
-export function readText(address: number): string {
-  const bytes = new Uint8Array(memory.buffer, address >>> 0);
+export function wordAt(address: number): number {
+  return (words(address)[address >>> 2] as number) >>> 0;
+}
+
+/** The sizes of the C++ shape at `address`, all of which are known. */
+export function readDims(address: number): number[] {
+  const heap = words(address);
+  const dims = new Array<number>(heap[(address + dimsLayout.rank) >>> 2] as number);
+  const first = (address + dimsLayout.values) >>> 2;
+  for (let axis = 0; axis < dims.length; axis++) dims[axis] = heap[first + 2 * axis] as number;
+  return dims;
+}
+
+function failure(code: number, op: string | undefined): StrewError {
+  const bytes = new Uint8Array(memory.buffer, wordAt(exchange + exchangeLayout.failure_message));
   // A copy, because browsers do not decode shared memory.
-  return new TextDecoder().decode(bytes.slice(0, bytes.indexOf(0)));
+  const cause = new TextDecoder().decode(bytes.slice(0, bytes.indexOf(0)));
+  return new StrewError(errorCodes[code - 1] as ErrorCode, op ? `${op}: ${cause}` : cause);
 }
 
-/** The error for a binding's non-zero status. `op` is left out where C++ has named the place. */
-export function failure(status: number, op?: string): StrewError {
-  const cause = readText(bindings.failureMessage());
-  return new StrewError(errorCodes[status - 1] as ErrorCode, op ? `${op}: ${cause}` : cause);
-}
-
-/** The handle that the last successful call left in `slot`. The caller now owns it. */
-export function outputHandle(slot = 0): number {
-  return (words()[((exchange + layout.outputs) >>> 2) + slot] as number) >>> 0;
+/**
+ * Passes on the `result` of a binding that can fail, or throws its failure. `op` is undefined where
+ * C++ has named the place.
+ */
+export function checked<T>(op: string | undefined, result: T): T {
+  const code = wordAt(exchange + exchangeLayout.failure_code);
+  if (code !== 0) throw failure(code, op);
+  return result;
 }

@@ -1,6 +1,6 @@
 // Getting a device, from the `gpu` option of `init` or from the host.
 import { StrewError } from '../errors.js';
-import type { AdapterInfo } from '../runtime/backend.js';
+import type { AdapterInfo } from './adapter-info.js';
 
 /** A device gets only the defaults of these unless it asks. */
 const wantedLimits = [
@@ -17,7 +17,7 @@ export interface Acquired {
 
 const lostDevices = new WeakSet<object>();
 
-export function noteLoss(device: GPUDevice): void {
+export function markLost(device: GPUDevice): void {
   lostDevices.add(device);
 }
 

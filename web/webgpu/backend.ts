@@ -1,13 +1,10 @@
 // The backend of the tensors on one device: it checks a call, plans it and launches its kernels.
 import { StrewError } from '../errors.js';
-import type { Attrs } from '../runtime/attrs.js';
-import type { Backend, Inputs } from '../runtime/backend.js';
-import { inputName } from '../runtime/convert.js';
 import { allocate } from '../runtime/raw.js';
-import type { OpSchema } from '../runtime/schema.js';
+import { type Attrs, inputName, type OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
 import { sizeOf } from '../shapes.js';
-import type { Tensor } from '../tensor.js';
+import type { Backend, Inputs, Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
 import { type Fault, faultAmong } from './checks.js';
 import type { Gpu } from './gpu.js';
@@ -16,8 +13,7 @@ import { Job } from './job.js';
 import { copy } from './kernels/move.js';
 import { type Call, type GpuOp, newOutput, storedAt } from './ops/call.js';
 import { gpuOps, isIndexInput, whyUnsupported } from './ops/index.js';
-import { scatterInto } from './ops/indexing.js';
-import { planOf } from './plan.js';
+import { type PlannedOutput, planOf } from './plan.js';
 import type { Storage } from './storage.js';
 import { download, errorOf, lend } from './transfer.js';
 
@@ -38,16 +34,15 @@ export class GpuBackend implements Backend {
   constructor(readonly gpu: Gpu) {}
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
-    return this.#perform(op.name, op, inputs, attrs, (call) => {
+    return this.#perform(op.name, op, inputs, attrs, false, (call) => {
       const results = [(gpuOps[op.name] as GpuOp).run(call)].flat();
       const checks = call.job.dependencies();
       const outputs: Tensor[] = [];
       try {
         for (const [slot, { data }] of results.entries()) {
           if (!inputs.some((input) => input && storageOf(input) === data)) data.checks = checks;
-          outputs.push(
-            this.wrap(op.name, call.plan.dtype, call.plan.shapes[slot] as number[], data),
-          );
+          const { dtype, shape } = call.plan.outputs[slot] as PlannedOutput;
+          outputs.push(this.wrap(op.name, dtype, shape, data));
         }
       } catch (error) {
         for (const output of outputs) output.dispose();
@@ -57,8 +52,9 @@ export class GpuBackend implements Backend {
     });
   }
 
-  scatterInPlace(op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    this.#perform('scatter', op, inputs, attrs, (call) => {
+  applyInPlace(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
+    this.#perform(label, op, inputs, attrs, true, (call) => {
+      const { update } = gpuOps[op.name] as Required<GpuOp>;
       const { job } = call;
       const [x, ...others] = inputs as [Tensor, ...Tensor[]];
       const old = storedAt(call, 0);
@@ -71,10 +67,10 @@ export class GpuBackend implements Backend {
         accepted.fault ? !isShared : fault.flagged === true;
       const asNotice = (fault: Fault): Fault =>
         !fault.once && leavesIntact(fault) ? { ...fault, once: true } : fault;
-      scatterInto(call, target, () => job.anyFlag(job.dependencies()));
+      update(call, target, () => job.anyFlag(job.dependencies()));
       const notice = job.derive(job.dependencies(), undefined, asNotice);
       target.data.checks = job.compact([...old.data.checks, notice]);
-      target.data.forgetNotes();
+      target.data.forgetCache();
       (x.backing as Holding).moveTo(target.data);
     });
   }
@@ -95,51 +91,51 @@ export class GpuBackend implements Backend {
     }
   }
 
-  #checkPlacement(op: OpSchema, input: Tensor, slot: number): void {
+  #checkPlacement(label: string, op: OpSchema, input: Tensor, slot: number): void {
     const storage = storageOf(input);
-    const subject = `${op.name}: ${inputName(op.inputNames, slot)} is on`;
+    const subject = `${label}: ${inputName(op.inputs, slot)} is on`;
     if (storage === undefined) {
       if (input.isPlain || rules.running > 0 || isIndexInput(op, slot)) return;
       const advice = "move it with `await t.to('webgpu')`, or the others with `to('wasm')`";
       throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
     }
-    storage.gpu.requireAlive(op.name);
+    storage.gpu.requireAlive(label);
     if (storage.gpu !== this.gpu) {
       throw new StrewError('device', `${subject} another GPU device; move it with to('webgpu')`);
     }
     // Its buffer may be invalid, which would spoil a whole batch.
     const fault = faultAmong(storage.checks);
-    if (fault && !fault.flagged && !fault.once) throw errorOf(op.name, fault);
+    if (fault && !fault.flagged && !fault.once) throw errorOf(label, fault);
   }
 
-  /** `kernel` names the entry of `gpuOps` that says which dtypes will do. */
   #perform<T>(
-    kernel: string,
+    label: string,
     op: OpSchema,
     inputs: Inputs,
     attrs: Attrs,
+    isInPlace: boolean,
     run: (call: Call) => T,
   ): T {
     const { gpu } = this;
-    const plan = planOf(op, inputs, attrs);
+    const plan = planOf(label, op, inputs, attrs);
     inputs.forEach((input, slot) => {
-      if (input !== undefined) this.#checkPlacement(op, input, slot);
+      if (input !== undefined) this.#checkPlacement(label, op, input, slot);
     });
     const reason = whyUnsupported(
-      kernel,
+      op,
       inputs.map((input) => input?.dtype),
       plan.dtype,
     );
     if (reason !== undefined) {
       throw new StrewError(
         'device',
-        `${op.name}: ${reason}; move the inputs with \`await t.to('wasm')\``,
+        `${label}: ${reason}; move the inputs with \`await t.to('wasm')\``,
       );
     }
 
-    const isAlone = kernel === op.name && sizeOf(plan.shapes[0] as number[]) >= leastElementsAlone;
+    const isAlone = !isInPlace && sizeOf(plan.shape) >= leastElementsAlone;
     if (isAlone) void gpu.submit();
-    const job = new Job(op.name, gpu);
+    const job = new Job(label, gpu);
     try {
       for (const input of inputs) {
         const storage = input && storageOf(input);
@@ -147,7 +143,7 @@ export class GpuBackend implements Backend {
       }
       return run({ job, op, inputs, attrs, plan });
     } catch (cause) {
-      throw deviceError(op.name, cause);
+      throw deviceError(label, cause);
     } finally {
       job.end();
       if (isAlone || gpu.batch.commands.length >= mostCommandsPerBatch) void gpu.submit();

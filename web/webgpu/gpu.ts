@@ -1,7 +1,7 @@
 // One device: commands gathered into batches, compiled pipelines, and the verdict on each batch.
 import { StrewError } from '../errors.js';
-import type { AdapterInfo } from '../runtime/backend.js';
-import { type Acquired, messageOf, noteLoss } from './acquire.js';
+import { type Acquired, markLost, messageOf } from './acquire.js';
+import type { AdapterInfo } from './adapter-info.js';
 import type { Check, Fault } from './checks.js';
 import { type Block, Pool, usages } from './pool.js';
 
@@ -57,7 +57,7 @@ export class Gpu {
     this.pool = new Pool((size, usage) => this.createBuffer(size, usage), this.largestBuffer);
     void device.lost.then(({ message, reason }) => {
       this.loss = message || reason;
-      noteLoss(device);
+      markLost(device);
     });
   }
 

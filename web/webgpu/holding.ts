@@ -1,6 +1,5 @@
 // A tensor's hold on GPU storage.
-import type { Backend, Backing } from '../runtime/backend.js';
-import type { Tensor } from '../tensor.js';
+import type { Backend, Backing, Tensor } from '../tensor.js';
 import type { Storage } from './storage.js';
 
 /** How many tensors hold each storage. */

@@ -1,11 +1,11 @@
 // The WebGPU path's way in. It gets a device on first use, and a new one after a loss.
-import type { AdapterInfo, GpuPort } from '../runtime/backend.js';
 import { unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import { acquire, deviceError } from './acquire.js';
+import type { AdapterInfo } from './adapter-info.js';
 import { GpuBackend } from './backend.js';
 import { Gpu } from './gpu.js';
-import { bytesInUse, storageOf } from './holding.js';
+import { storageOf } from './holding.js';
 import { upload } from './transfer.js';
 
 interface Connection {
@@ -15,7 +15,7 @@ interface Connection {
   backend?: GpuBackend;
 }
 
-let currentSource: () => object | undefined = () => undefined;
+let givenGpu: object | undefined;
 let connection: Connection | undefined;
 let epoch = 0;
 
@@ -23,7 +23,7 @@ let epoch = 0;
 function liveConnection(): Connection | undefined {
   if (
     connection &&
-    (connection.source !== currentSource() || connection.backend?.gpu.loss !== undefined)
+    (connection.source !== givenGpu || connection.backend?.gpu.loss !== undefined)
   ) {
     connection = undefined;
     epoch++;
@@ -34,7 +34,7 @@ function liveConnection(): Connection | undefined {
 function connect(): Promise<GpuBackend> {
   const live = liveConnection();
   if (live !== undefined) return live.ready;
-  const source = currentSource();
+  const source = givenGpu;
   const ready = acquire(source).then((acquired) => {
     fresh.backend = new GpuBackend(new Gpu(acquired));
     return fresh.backend;
@@ -64,26 +64,26 @@ async function copyToGpu(tensor: Tensor, mayRetry: boolean): Promise<Tensor> {
   }
 }
 
-/** `source` gives the `gpu` option of `init`, if there was one. */
-export function createGpuPort(source: () => object | undefined): GpuPort {
-  currentSource = source;
-  return {
-    async upload(tensor) {
-      const held = unscoped(() => tensor.alias('to'));
-      try {
-        return await copyToGpu(held, true);
-      } catch (cause) {
-        throw deviceError('to', cause);
-      } finally {
-        held.dispose();
-      }
-    },
-    adapter() {
-      const adapter = liveConnection()?.backend?.gpu.adapter;
-      return adapter ? { ...adapter } : null;
-    },
-    bytesInUse,
-  };
+/** Takes the `gpu` option of `init`. Nothing touches it before a tensor moves there. */
+export function useGpu(gpu: object): void {
+  givenGpu = gpu;
+}
+
+/** A GPU copy of a wasm or GPU tensor, which may be disposed as soon as this returns its promise. */
+export async function toGpu(tensor: Tensor): Promise<Tensor> {
+  const held = unscoped(() => tensor.alias('to'));
+  try {
+    return await copyToGpu(held, true);
+  } catch (cause) {
+    throw deviceError('to', cause);
+  } finally {
+    held.dispose();
+  }
+}
+
+export function adapterInUse(): AdapterInfo | null {
+  const adapter = liveConnection()?.backend?.gpu.adapter;
+  return adapter ? { ...adapter } : null;
 }
 
 /** The adapter that `to('webgpu')` would use, if there is one. It gets a device, and never throws. */

@@ -15,6 +15,9 @@ export interface Stored extends Value {
   readonly data: Storage;
 }
 
+/** Asks C++ for the words for a fault at `position`, given the flag's other three words. */
+export type Describe = (position: number, ...recorded: [number, number, number]) => string;
+
 /** A loop that never awaits settles no check, so longer lists are merged into one. */
 const mostChecks = 16;
 
@@ -79,15 +82,14 @@ export class Job {
     gpu.batch.commands.push(dispatch);
   }
 
-  /**
-   * A check on a flag for kernels to raise. With `raise(0, ~position)` the first position wins;
-   * `describe` gets that, and the flag's other three words.
-   */
-  watch(code: ErrorCode, describe: (position: number, rest: Uint32Array) => string): Flagged {
-    const judge = (words: Uint32Array): Fault | undefined =>
-      words[0]
-        ? { code, message: describe(~words[0] >>> 0, words.slice(1, 4)), flagged: true }
-        : undefined;
+  /** A check on a flag for kernels to raise. With `raise(0, ~position)` the first position wins. */
+  watch(code: ErrorCode, describe: Describe): Flagged {
+    const judge = ([flag, a = 0, b = 0, c = 0]: Uint32Array): Fault | undefined => {
+      if (!flag) return undefined;
+      // Nothing may throw here. Where the heap has no room for the words, the code still tells.
+      const message = describe(~flag >>> 0, a, b, c) ?? ` fails at position ${~flag >>> 0}`;
+      return { code, message, flagged: true };
+    };
     const check = { flag: this.#newFlag(), readsFlag: true, judge };
     this.gpu.batch.checks.push(check);
     return check;

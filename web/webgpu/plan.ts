@@ -1,10 +1,17 @@
 // The C++ plan of a call, from which its kernels are launched. See src/ops/op.h.
 import { type DType, dtypeNames } from '../dtypes.js';
-import type { Attrs } from '../runtime/attrs.js';
-import type { Inputs } from '../runtime/backend.js';
-import { callWith } from '../runtime/dispatch.js';
-import { attrSchemas, type OpSchema } from '../runtime/schema.js';
-import { bindings, maxRank, words } from '../runtime/wasm.js';
+import {
+  addressingLayout,
+  planLayout,
+  splitLayout,
+  tensorLayout,
+  walkLayout,
+  walkOperandCount,
+} from '../generated/boundary.js';
+import { outputOf, writeCall } from '../runtime/dispatch.js';
+import { type Attrs, attrSchemas, type OpSchema } from '../runtime/schema.js';
+import { bindings, checked, maxRank, readDims, wordAt } from '../runtime/wasm.js';
+import type { Inputs } from '../tensor.js';
 
 /** A walk: for each axis, its length and the strides of up to three operands. */
 export type Axes = readonly (readonly [number, ...number[]])[];
@@ -23,9 +30,14 @@ export interface Addressing {
   readonly base: Axes;
 }
 
-export interface Plan {
+export interface PlannedOutput {
   readonly dtype: DType;
-  readonly shapes: readonly number[][];
+  readonly shape: number[];
+}
+
+/** Its own dtype and shape are those of the first output. */
+export interface Plan extends PlannedOutput {
+  readonly outputs: readonly PlannedOutput[];
   readonly index: Addressing;
   readonly source: Addressing;
   readonly reduce: string;
@@ -34,51 +46,60 @@ export interface Plan {
   readonly split: readonly [outer: number, length: number, inner: number];
 }
 
-/** Fails as the op would on wasm, for any cause that shapes, dtypes and attributes show. */
-export function planOf(op: OpSchema, inputs: Inputs, attrs: Attrs): Plan {
-  callWith(op.name, bindings.plan, op.number, inputs, attrs);
-  let at = bindings.planAddress() >>> 2;
-  const heap = words(4 * at + 1024);
-  const word = (ahead: number): number => (heap[at + ahead] as number) >>> 0;
-  const next = (): number => (heap[at++] as number) >>> 0;
-  /** Reads `length` entries, whose fields lie in `columns` arrays of `maxRank`. */
-  const table = (length: number, columns: number): Axes => {
-    const entries: [number, ...number[]][] = [];
-    for (let k = 0; k < length; k++) {
-      const entry: [number, ...number[]] = [word(k)];
-      for (let column = 1; column < columns; column++) entry.push(word(column * maxRank + k));
-      entries.push(entry);
-    }
-    at += columns * maxRank;
-    return entries;
-  };
-  const shape = (): number[] => {
-    const sizes = Array.from({ length: word(0) }, (_, axis) => word(2 + 2 * axis));
-    at += 2 + 2 * maxRank;
-    return sizes;
-  };
-  const walk = (): Axes => table(next(), 4);
-  const addressing = (): Addressing => ({
-    batches: next(),
-    planes: next(),
-    rows: next(),
-    picks: next(),
-    width: next(),
-    depth: next(),
-    firstAxis: next(),
-    coordinates: table(word(-2), 2),
-    base: walk(),
-  });
-  const dtype = dtypeNames[word(0)] as DType;
-  at += 2;
+/** The first `length` entries of arrays of words, as one row for each entry. */
+function readColumns(length: number, ...arrays: number[]): Axes {
+  return Array.from({ length }, (_, k) => arrays.map((array) => wordAt(array + 4 * k)) as [number]);
+}
+
+function readWalk(at: number): Axes {
+  const strides = Array.from(
+    { length: walkOperandCount },
+    (_, operand) => at + walkLayout.strides + 4 * maxRank * operand,
+  );
+  return readColumns(wordAt(at + walkLayout.rank), at + walkLayout.dims, ...strides);
+}
+
+function readAddressing(at: number): Addressing {
+  const layout = addressingLayout;
+  const depth = wordAt(at + layout.depth);
   return {
-    dtype,
-    shapes: [shape(), shape()].slice(0, op.outputs),
-    index: addressing(),
-    source: addressing(),
-    reduce: attrSchemas.get('reduce')?.choices[next()] as string,
-    walks: [walk(), walk()],
-    offset: next(),
-    split: [next(), next(), next()],
+    batches: wordAt(at + layout.batches),
+    planes: wordAt(at + layout.planes),
+    rows: wordAt(at + layout.rows),
+    picks: wordAt(at + layout.picks),
+    width: wordAt(at + layout.width),
+    depth,
+    firstAxis: wordAt(at + layout.first_axis),
+    coordinates: readColumns(depth, at + layout.sizes, at + layout.strides),
+    base: readWalk(at + layout.base),
   };
+}
+
+function readOutput(at: number): PlannedOutput {
+  return {
+    dtype: dtypeNames[wordAt(at + tensorLayout.dtype)] as DType,
+    shape: readDims(at + tensorLayout.shape),
+  };
+}
+
+/** Fails as the op would on wasm, for any cause that shapes, dtypes and attributes show. */
+export function planOf(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): Plan {
+  const longList = writeCall(label, op, inputs, attrs);
+  try {
+    const at = checked(label, bindings._strew_plan(op.number, inputs.length)) >>> 0;
+    const outputs = op.outputs.map((_, output) => readOutput(outputOf(inputs, output)));
+    const split = (field: number): number => wordAt(at + planLayout.split + field);
+    return {
+      ...(outputs[0] as PlannedOutput),
+      outputs,
+      index: readAddressing(at + planLayout.index),
+      source: readAddressing(at + planLayout.source),
+      reduce: attrSchemas.reduce?.choices[wordAt(at + planLayout.reduce)] as string,
+      walks: [readWalk(at + planLayout.walks), readWalk(at + planLayout.walks + walkLayout.bytes)],
+      offset: wordAt(at + planLayout.offset),
+      split: [split(splitLayout.outer), split(splitLayout.length), split(splitLayout.inner)],
+    };
+  } finally {
+    longList?.dispose();
+  }
 }

@@ -15,7 +15,7 @@ export class Storage implements Span {
   checks: readonly Check[] = [];
   references = 1;
   /** Worked out from the contents, and released when those change or go. */
-  readonly notes = new Map<string, { release(): void }>();
+  readonly cache = new Map<string, { release(): void }>();
   readonly #block: Block;
 
   /** The contents start out as `source`, or else as anything. */
@@ -52,14 +52,14 @@ export class Storage implements Span {
     return this;
   }
 
-  forgetNotes(): void {
-    for (const note of this.notes.values()) note.release();
-    this.notes.clear();
+  forgetCache(): void {
+    for (const entry of this.cache.values()) entry.release();
+    this.cache.clear();
   }
 
   release(): void {
     if (--this.references > 0) return;
-    this.forgetNotes();
+    this.forgetCache();
     this.gpu.recycle(this.#block);
   }
 }

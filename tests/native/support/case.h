@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/op.h"
+#include "ops/registry.h"
 #include "support/choices.h"
 
 namespace strew::test {

@@ -24,8 +24,9 @@ void RequireCleanSlack(const Tensor& tensor) {
   Require(std::memcmp(slack, slack + 1, kReadSlack - 1) == 0, "nothing is written past a tensor");
 }
 
-void RequirePlanned(const Tensor& output, const Plan& plan, int slot) {
-  Require(output.dtype == plan.dtype && output.shape == plan.shapes[slot],
+void RequirePlanned(const Tensor& output, const Plan& plan, size_t slot) {
+  Require(output.dtype == plan.dtype(slot) && output.shape.IsKnown() &&
+              ShapesAgree(output.shape, plan.shape(slot)),
           "the run keeps the plan");
   Require(output.storage && output.storage.bytes() >= output.bytes(), "an output has its storage");
   RequireCleanSlack(output);
@@ -43,7 +44,7 @@ std::optional<Plan> PlanOf(const Case& drawn) {
 
 bool IsSmall(const Case& drawn, const Plan& plan) {
   const auto is_small = [](const Shape& shape) { return shape.Count() <= kMostElementsToRun; };
-  return std::ranges::all_of(plan.shapes, is_small) &&
+  return std::ranges::all_of(plan.outputs, is_small, &Tensor::shape) &&
          std::ranges::all_of(drawn.operands, [&](const std::optional<Argument>& operand) {
            return !operand || is_small(operand->tensor.shape);
          });
@@ -69,23 +70,21 @@ void RequireClear(const Error& error) {
 }
 
 LeakCheck::LeakCheck() {
-  BufferNotes::ShedAll();
+  BufferCache::ShedAll();
   AllOps();  // Its list is allocated on first use, and kept.
   allocations_ = LiveAllocations();
   bytes_ = BytesInUse();
 }
 
 void LeakCheck::RequireNone() const {
-  BufferNotes::ShedAll();
+  BufferCache::ShedAll();
   Require(LiveAllocations() == allocations_ && BytesInUse() == bytes_, "nothing leaks");
 }
 
 Outputs Run(const OpDef& op, const Call& call) {
   Plan plan;
   MakePlan(op, call, plan);
-  Outputs outputs;
-  op.run(call, plan, outputs.data());
-  return outputs;
+  return RunOp(op, call, plan);
 }
 
 Outputs Run(const Case& drawn) { return Run(*drawn.op, {drawn.Inputs(), drawn.attrs}); }
@@ -135,9 +134,11 @@ std::optional<Plan> CheckPlan(const Case& drawn, Choices& choose) {
     }
   }
   const std::optional<Plan> vague_plan = PlanOf(vague);
-  for (int slot = 0; plan && slot < drawn.op->outputs; ++slot) {
-    Require(plan->shapes[slot].IsKnown(), "known inputs give known outputs");
-    Require(!vague_plan || ShapesAgree(vague_plan->shapes[slot], plan->shapes[slot]),
+  for (size_t slot = 0; plan && slot < plan->outputs.size(); ++slot) {
+    Require(plan->shape(slot).IsKnown() || drawn.op->Is(Trait::kShapeFromValues),
+            "known inputs give known outputs");
+    Require(!vague_plan || vague_plan->has_open_rank ||
+                ShapesAgree(vague_plan->shape(slot), plan->shape(slot)),
             "unknown sizes do not change known ones");
   }
   return plan;
@@ -162,7 +163,7 @@ bool CheckRun(const Case& drawn) {
                 (!error || error->message == first_error->message),
             "a call fails the same way every time");
     if (error) continue;
-    for (int slot = 0; slot < drawn.op->outputs; ++slot) RequirePlanned(outputs[slot], *plan, slot);
+    for (size_t slot = 0; slot < outputs.size(); ++slot) RequirePlanned(outputs[slot], *plan, slot);
     Require(AreSame(outputs, first), "a call gives the same bits every time");
   }
   RequireSameInputs(drawn, copy);

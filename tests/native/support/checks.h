@@ -1,12 +1,12 @@
 // What must hold for any call at all. The seeded tests and the fuzzers share these.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
 
 #include "core/error.h"
+#include "ops/run.h"
 #include "support/case.h"
 
 namespace strew::test {
@@ -48,8 +48,6 @@ class MemoryLimit {
   MemoryLimit(const MemoryLimit&) = delete;
   ~MemoryLimit() { SetMemoryLimit(UINT64_MAX); }
 };
-
-using Outputs = std::array<Tensor, kMaxOutputs>;
 
 // Plans and runs, as the bindings do. It allocates nothing of its own.
 Outputs Run(const OpDef& op, const Call& call);

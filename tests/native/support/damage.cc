@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <limits>
-#include <string_view>
 
 #include "core/error.h"
 #include "support/case.h"
@@ -18,12 +17,11 @@ Dims Altered(const Dims& dims, Choices& choose) {
   return result;
 }
 
-double ScalarOfKind(std::string_view kind, Choices& choose) {
+double ScalarFor(const AttrInfo& info, Choices& choose) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (kind == "integer") return static_cast<double>(AwkwardInteger(choose));
-  if (kind == "boolean") return choose.Below(2);
-  if (kind == "dtype") return choose.Below(kDTypeCount);
-  if (kind != "number") return choose.Below(std::ranges::count(kind, '|') + 1);
+  if (info.kind == AttrKind::kInteger) return static_cast<double>(AwkwardInteger(choose));
+  if (info.kind == AttrKind::kBoolean) return choose.Below(2);
+  if (!info.choices.empty()) return choose.Below(info.choices.size());
   return choose.Among<double>({0, 1, -1, 0.5, 256, -129, 65520, 0x1p31, 0x1p63, -0x1p63, 0x1p64,
                                1e300, kInfinity, -kInfinity, kInfinity * 0});
 }
@@ -38,8 +36,8 @@ void DamageAttribute(Case& drawn, Choices& choose) {
   const Attr attr = candidates[choose.Below(candidates.size())];
   if (choose.OneIn(8)) {
     drawn.attrs.given &= ~SetOf(attr);
-  } else if (static_cast<int>(attr) < kScalarAttrCount) {
-    drawn.attrs.Set(attr, ScalarOfKind(InfoOf(attr).kind, choose));
+  } else if (!IsList(attr)) {
+    drawn.attrs.Set(attr, ScalarFor(InfoOf(attr), choose));
   } else {
     drawn.attrs.SetList(attr, Altered(drawn.attrs.List(attr), choose));
   }

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "ops/op.h"
+#include "ops/registry.h"
 
 namespace strew::test {
 

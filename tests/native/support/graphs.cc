@@ -1,7 +1,6 @@
 #include "support/graphs.h"
 
 #include "bridges/bridge.h"
-#include "graph/describe.h"
 #include "support/checks.h"
 
 namespace strew::test {
@@ -46,8 +45,7 @@ bool CheckDrawnGraph(Choices& choose, const std::function<void(Sketch&, Choices&
         has_run = CheckProgram(sketch);
       });
     } catch (const Violation& violation) {
-      const Graph& graph = sketch.graph();
-      throw Violation(Format("{}, in {}", violation.what(), DescribeNodes(graph, 0, graph.size())));
+      throw Violation(Format("{}, in {}", violation.what(), Listing(sketch.graph())));
     }
   }
   leaks.RequireNone();

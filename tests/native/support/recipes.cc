@@ -235,9 +235,10 @@ void EmbeddingBag(Cook& cook) {
 
 void Elementwise(Cook& cook) {
   const Shape whole = cook.Whole(cook.Takes(kAxis) ? 1 : 0);
-  const auto count = std::ranges::count(std::string_view(cook.drawn.op->signature), ' ') + 1;
+  const size_t count = cook.drawn.op->inputs.size();
   const bool broadcasts = count > 1 || cook.Takes(kShape);
-  for (int i = 0; i < count; ++i) cook.MixedData(broadcasts ? cook.BroadcastingTo(whole) : whole);
+  for (size_t i = 0; i < count; ++i)
+    cook.MixedData(broadcasts ? cook.BroadcastingTo(whole) : whole);
   cook.OfferList(kShape, whole);
   if (cook.Takes(kAxis)) cook.Offer(kAxis, cook.choose.Between(-whole.rank(), whole.rank() - 1));
   if (cook.Takes(kPerm)) cook.OfferList(kPerm, cook.Permutation(whole.rank()));

@@ -4,9 +4,8 @@
 #include <sstream>
 
 #include "bridges/bridge.h"
+#include "dense/map.h"
 #include "graph/add_op.h"
-#include "graph/describe.h"
-#include "ops/map.h"
 #include "support/checks.h"
 
 namespace strew::test {
@@ -31,11 +30,27 @@ Tensor TensorOf(const Dims& values, const Shape& shape) {
 
 }  // namespace
 
+std::string Listing(const Graph& graph) {
+  std::string text;
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph.node(id);
+    const Value& value = graph.value(id);
+    text += Format("\n{}: {} {} {} {}", node.name, kNodeKindNames[static_cast<int>(node.kind)],
+                   value.tensor.dtype, value.has_rank ? Piece(value.tensor.shape) : "null",
+                   node.layout);
+    if (node.operation == kNone) continue;
+    const Operation& operation = graph.operations()[node.operation];
+    text += Format(" {} {}", operation.label, operation.def->name);
+    for (const ValueId source : graph.SourcesOf(id)) text += " " + graph.node(source).name;
+  }
+  return text;
+}
+
 std::optional<Error> Sketch::Try(Step step) {
-  const std::string before = DescribeNodes(graph_, 0, graph_.size());
+  const std::string before = Listing(graph_);
   std::optional<Error> error = ErrorOf([&] { step(graph_); });
   if (error) {
-    Require(DescribeNodes(graph_, 0, graph_.size()) == before, "a refused call changes nothing");
+    Require(Listing(graph_) == before, "a refused call changes nothing");
   } else {
     steps_.push_back(std::move(step));
     eager_.resize(graph_.size());
@@ -109,12 +124,12 @@ bool Sketch::Apply(const OpDef& op, const std::vector<ValueId>& inputs, Attrs at
     entries.push_back({"shape", graph_.node(AddLeaf({TensorOf(shape, {shape.rank()})})).name, {}});
     attrs.given &= ~SetOf(kShape);
   }
-  std::vector<Entry> outputs = {{"", NewName(true), {}}};
-  if (op.outputs > 1) outputs.push_back({"", Format("second{}", graph_.size()), {}});
+  std::vector<std::string> outputs = {NewName(true)};
+  while (outputs.size() < op.outputs.size())
+    outputs.push_back(Format("further{}_{}", outputs.size(), graph_.size()));
   if (Try([=, &op](Graph& graph) { AddOp(graph, op.name, entries, outputs, attrs); })) return false;
   if (has_eager_inputs) {
-    ErrorOf(
-        [&] { std::ranges::copy_n(Run(eager).begin(), op.outputs, eager_.end() - op.outputs); });
+    ErrorOf([&] { std::ranges::copy_backward(Run(eager), eager_.end()); });
   }
   return true;
 }

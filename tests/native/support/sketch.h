@@ -10,6 +10,9 @@
 
 namespace strew::test {
 
+// All that can be seen of a graph's nodes, as text.
+std::string Listing(const Graph& graph);
+
 class Sketch {
  public:
   using Step = std::function<void(Graph&)>;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "graph/describe.h"
 #include "graph/execution.h"
 #include "support/checks.h"
 #include "support/heap.h"
@@ -10,12 +9,12 @@ namespace strew::test {
 namespace {
 
 // As the host does when it places some steps on a GPU.
-std::vector<Value> RunInSteps(const Program& program, Feeds feeds) {
+std::vector<Tensor> RunInSteps(const Program& program, Feeds feeds) {
   Execution execution(program, WithFeeds(program, feeds));
-  DescribeForecast(program, execution);
+  for (size_t at = 0; at < program.steps.size(); ++at) execution.Foresee(at);
   for (size_t at = 0; at < program.steps.size(); ++at) execution.RunStep(at);
-  std::vector<Value> outputs;
-  for (const ValueId slot : program.outputs) outputs.push_back(execution.values[slot]);
+  std::vector<Tensor> outputs;
+  for (const ValueId slot : program.outputs) outputs.push_back(execution.values[slot].tensor);
   return outputs;
 }
 
@@ -27,7 +26,7 @@ bool MayRoundOtherwise(const Program& program) {
     folded -= program.steps[at].part == Part::kReduce ? 1 : 0;
   }
   const auto has_fusion = [&](Fusion fusion) {
-    return folded > 0 || std::ranges::count(program.fusions, static_cast<int32_t>(fusion)) > 0;
+    return folded > 0 || std::ranges::count(program.fusions, fusion) > 0;
   };
   const auto has_dtype = [&](auto test) {
     return std::ranges::any_of(program.values, test,
@@ -48,19 +47,17 @@ void RequireInferred(const Tensor& result, const Value& inferred) {
 bool CheckProgram(Sketch& sketch) {
   const std::vector<ValueId> outputs = sketch.DrawOutputs();
   const std::vector<const Tensor*> feeds = sketch.Feeds();
-  std::vector<Value> first;
+  std::vector<Tensor> first;
   bool may_round_otherwise = false;
   const std::optional<Error> error = ErrorOf([&] {
     Program program = Compile(sketch.graph(), outputs);
-    DescribeProgram(program);
     SetFreshByte(0xFF);
     first = strew::Run(program, feeds);
     SetFreshByte(0);
-    DescribeFusions(program);
     may_round_otherwise = MayRoundOtherwise(program);
     for (const auto& again : {strew::Run(program, feeds), RunInSteps(program, feeds)}) {
       for (size_t at = 0; at < outputs.size(); ++at) {
-        Require(AreSame(again[at].tensor, first[at].tensor), "every run gives the same bits");
+        Require(AreSame(again[at], first[at]), "every run gives the same bits");
       }
     }
   });
@@ -73,9 +70,9 @@ bool CheckProgram(Sketch& sketch) {
     throw Violation(Format("a program failed where others succeed: {}", error->message));
   }
   for (size_t at = 0; at < outputs.size(); ++at) {
-    RequireInferred(first[at].tensor, sketch.graph().value(outputs[at]));
+    RequireInferred(first[at], sketch.graph().value(outputs[at]));
     const Tensor eager = sketch.Eager(outputs[at]);
-    Require(!eager.storage || may_round_otherwise || AreSame(first[at].tensor, eager),
+    Require(!eager.storage || may_round_otherwise || AreSame(first[at], eager),
             "a program gives what eager calls give");
   }
   return true;

@@ -27,21 +27,13 @@ export function saturation(dtype: DType): string {
 }
 
 /** Adds to the flag the entry of `values` at the flagged position, and the low word of the one before. */
-export function noteInteger(job: Job, values: Value, { flag }: Flagged): void {
+export function recordInteger(job: Job, values: Value, { flag }: Flagged): void {
   job.launch({
     threads: 1,
     ports: { values: integers(values) },
     atomics: flag,
     body: 'let v = values(flagged()); raise(1, v.x); raise(2, v.y); raise(3, values(flagged() - 1).x);',
   });
-}
-
-export function notedInteger(dtype: DType, noted: Uint32Array): bigint {
-  return new (dtype[0] === 'u' ? BigUint64Array : BigInt64Array)(
-    noted.buffer as ArrayBuffer,
-    0,
-    1,
-  )[0] as bigint;
 }
 
 export function resolve(
@@ -83,6 +75,6 @@ export function resolve(
       }
       set_rows(i, row);`,
   });
-  if (check) noteInteger(job, indices, check);
+  if (check) recordInteger(job, indices, check);
   return rows;
 }

@@ -1,6 +1,7 @@
 // Element-wise ops and the matrix product.
 import { type DType, isFloat } from '../../dtypes.js';
 import { StrewError } from '../../errors.js';
+import { bindings } from '../../runtime/wasm.js';
 import type { Tensor } from '../../tensor.js';
 import type { Stored } from '../job.js';
 import { map } from '../kernels/map.js';
@@ -51,8 +52,7 @@ const nanBelowZero = (result: string): string =>
 function requireNonZero(call: Call): void {
   const { job, op } = call;
   const y = inputAt(call, 1);
-  const describe = (position: number): string =>
-    `integer division by zero: element ${position} of y is 0`;
+  const describe = (position: number): string => bindings.describeZeroDivisor(position);
   if (y.backing === undefined) {
     const position = (y.view() as Int32Array).indexOf(0);
     if (position >= 0) throw new StrewError('argument', `${op.name}: ${describe(position)}`);

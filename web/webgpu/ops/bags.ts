@@ -1,18 +1,18 @@
 // The bag of each id, from offsets on either side or from the shape of the ids.
+import { dtypeNames } from '../../dtypes.js';
+import { ops } from '../../runtime/schema.js';
+import { bindings } from '../../runtime/wasm.js';
 import type { Stored } from '../job.js';
-import { integers, notedInteger, noteInteger, saturation } from '../kernels/resolve.js';
+import { integers, recordInteger, saturation } from '../kernels/resolve.js';
 import { bits } from '../wgsl.js';
 import { type Call, inputAt, onHost } from './call.js';
 
-/** The rules and words of BagsOf in src/ops/edges.cc. */
+/** The rules of BagsOf in src/indexing/bags.cc. */
 function checkOffsets({ job }: Call, offsets: Stored, length: number): void {
-  const check = job.watch('index', (position, noted) => {
-    const wanted =
-      position === 0
-        ? 'the first bag must start at 0'
-        : `must be from the offset before it, ${noted[2]}, to the ${length} ids`;
-    return `offsets[${position}] is ${notedInteger(offsets.dtype, noted)}, but ${wanted}`;
-  });
+  const dtype = dtypeNames.indexOf(offsets.dtype);
+  const check = job.watch('index', (position, low, high, before) =>
+    bindings.describeBadOffset(position, low, high, dtype, before, length),
+  );
   job.launch({
     threads: offsets.size,
     ports: { offsets: integers(offsets) },
@@ -24,7 +24,7 @@ function checkOffsets({ job }: Call, offsets: Stored, length: number): void {
       let falls = i > 0 && start < saturated(offsets(i - 1));
       if (falls || u32(start) > select(p.length, 0, i == 0)) { raise(0, ~i); }`,
   });
-  noteInteger(job, offsets, check);
+  recordInteger(job, offsets, check);
   job.require(check);
 }
 
@@ -35,7 +35,7 @@ export function bagIds(call: Call, slot: number): Stored {
   const given = call.inputs[slot + 1];
   const offsets = given && job.stored(given);
   if (given?.backing) checkOffsets(call, offsets as Stored, ids.size);
-  else if (given) onHost(call, 'bagIds', [ids, given], {}, () => {});
+  else if (given) onHost(call, ops.bagIds, [ids, given], {}, () => {});
 
   const out = job.allocate('int32', ids.size);
   job.launch({

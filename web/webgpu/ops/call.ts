@@ -1,14 +1,12 @@
 // What an op's GPU launcher is given, and which dtypes it takes.
 import { type DType, isFloat } from '../../dtypes.js';
-import type { Attrs } from '../../runtime/attrs.js';
-import type { Inputs } from '../../runtime/backend.js';
-import { callWith } from '../../runtime/dispatch.js';
-import { type OpSchema, opSchemas } from '../../runtime/schema.js';
-import { bindings, outputHandle } from '../../runtime/wasm.js';
+import { runOnWasm } from '../../runtime/dispatch.js';
+import type { Attrs, OpSchema } from '../../runtime/schema.js';
 import { sizeOf } from '../../shapes.js';
-import { Tensor } from '../../tensor.js';
+import type { Inputs, Tensor } from '../../tensor.js';
+import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
-import type { Plan } from '../plan.js';
+import type { Plan, PlannedOutput } from '../plan.js';
 
 export interface Call {
   readonly job: Job;
@@ -25,6 +23,11 @@ export interface GpuOp {
   readonly results?: readonly DType[];
   /** Gives the outputs, each new or else the storage of an input. */
   readonly run: (call: Call) => Stored | Stored[];
+  /**
+   * For an op that can run in place: turns `target`, which holds the first input, into the result.
+   * It asks for `stopFlag` once its own checks are launched, and writes nothing if that is raised.
+   */
+  readonly update?: (call: Call, target: Stored, stopFlag: () => Span | undefined) => void;
 }
 
 export const numeric: readonly DType[] = ['float32', 'int32', 'uint32'];
@@ -46,14 +49,13 @@ export function fillWord({ attrs: { fill = 0 } }: Call, dtype: DType): number {
 
 /** Runs an op that reads no GPU values on wasm, and lends its result to `use`. */
 export function onHost<T>(
-  { op }: Call,
-  name: string,
+  { job }: Call,
+  op: OpSchema,
   inputs: Inputs,
   attrs: Attrs,
   use: (result: Tensor) => T,
 ): T {
-  callWith(op.name, bindings.run, (opSchemas.get(name) as OpSchema).number, inputs, attrs);
-  const result = Tensor.adopt(outputHandle());
+  const result = runOnWasm(job.op, op, inputs, attrs)[0] as Tensor;
   try {
     return use(result);
   } finally {
@@ -62,5 +64,6 @@ export function onHost<T>(
 }
 
 export function newOutput({ job, plan }: Call, output = 0): Stored {
-  return job.allocate(plan.dtype, sizeOf(plan.shapes[output] as number[]));
+  const { dtype, shape } = plan.outputs[output] as PlannedOutput;
+  return job.allocate(dtype, sizeOf(shape));
 }

@@ -1,7 +1,7 @@
 // Gathers fused with a reduction, and their gradients. None holds the gathered rows.
 import type { Stored } from '../job.js';
-import { type Fold, fold } from '../kernels/fold.js';
 import { group } from '../kernels/group.js';
+import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
 import { type Rows, rowsOf } from '../rows.js';
@@ -9,7 +9,7 @@ import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } fr
 import { bagIds } from './bags.js';
 import { type Call, fillWord, type GpuOp, newOutput, storedAt, withHalf } from './call.js';
 
-type Ports = Fold['ports'];
+type Ports = GroupedReduction['ports'];
 
 /** Float16 results are worked out in float32. */
 function wideType({ plan: { dtype } }: Call): Stored['dtype'] {
@@ -24,7 +24,7 @@ function wide(call: Call, slot: number, lanes: Lanes): Port | undefined {
  * Reduces the edges into the rows that they have at one end, `near`. `term` also sees `far`, the
  * cell of the same column at the other end.
  */
-function foldEdges(
+function reduceByEnd(
   call: Call,
   near: Rows,
   far: Rows,
@@ -34,7 +34,7 @@ function foldEdges(
 ): Stored {
   const { addressing } = near;
   const out = call.job.allocate(wideType(call), addressing.rows * addressing.width);
-  fold(call.job, out, {
+  reduceGroups(call.job, out, {
     addressing,
     groups: near.groups(),
     reduce: how,
@@ -72,7 +72,7 @@ function reduceEdges(call: Call, from: Rows, to: Rows): Stored {
   const { job, plan } = call;
   const ports = { x: wide(call, 0, lanesFor(plan.index.width)), weights: wide(call, 3, 1) };
   const term = `b = x(far)${ports.weights ? ' * weights(pick)' : ''};`;
-  return convert(job, foldEdges(call, to, from, plan.reduce, ports, term), plan.dtype);
+  return convert(job, reduceByEnd(call, to, from, plan.reduce, ports, term), plan.dtype);
 }
 
 function embeddingBag(call: Call): Stored {
@@ -109,9 +109,16 @@ function gatherReduceGrad(call: Call): Stored[] {
   const share = (end: string): string =>
     `each(${end}) ${isProduct ? `/ ${factor} * V(${tied(end)} == known(${end}))` : `* ${tied(end)}`}`;
 
-  const results = foldEdges(call, to, from, plan.reduce, edges, `${message('far')} b = ${factor};`);
+  const results = reduceByEnd(
+    call,
+    to,
+    from,
+    plan.reduce,
+    edges,
+    `${message('far')} b = ${factor};`,
+  );
   const withResults = { ...edges, known: numbers(results, lanes) };
-  const ties = foldEdges(
+  const ties = reduceByEnd(
     call,
     to,
     from,
@@ -130,7 +137,7 @@ function gatherReduceGrad(call: Call): Stored[] {
     each: numbers(each, lanes),
     known: numbers(isProduct ? ties : results, lanes),
   };
-  const dx = foldEdges(
+  const dx = reduceByEnd(
     call,
     from,
     to,

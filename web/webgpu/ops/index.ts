@@ -1,7 +1,6 @@
 // The ops that have GPU kernels.
 import type { DType } from '../../dtypes.js';
-import { inputName } from '../../runtime/convert.js';
-import { type OpSchema, opSchemas } from '../../runtime/schema.js';
+import { inputName, type OpSchema, roleAt } from '../../runtime/schema.js';
 import { arithmeticOps } from './arithmetic.js';
 import type { GpuOp } from './call.js';
 import { edgeOps } from './edges.js';
@@ -19,17 +18,16 @@ export const gpuOps: Readonly<Record<string, GpuOp>> = {
 
 /** Such an input may stay on wasm. */
 export function isIndexInput(op: OpSchema, slot: number): boolean {
-  return ['indices', 'ids', 'from', 'to', 'offsets'].includes(op.inputNames[slot] as string);
+  return roleAt(op.roles, slot) === 'indices';
 }
 
-/** Undefined if the op, by its C++ name, has a kernel for these dtypes. An input may be absent. */
+/** Undefined if the op has a kernel for these dtypes. An input may be absent. */
 export function whyUnsupported(
-  name: string,
+  op: OpSchema | undefined,
   inputDTypes: readonly (DType | undefined)[],
   outputDType: DType,
 ): string | undefined {
-  const op = opSchemas.get(name);
-  const gpuOp = gpuOps[name];
+  const gpuOp = op && gpuOps[op.name];
   if (op === undefined || gpuOp === undefined) return 'it has no WebGPU kernel';
   const { dtypes, results = dtypes } = gpuOp;
   if (dtypes === undefined) return undefined;
@@ -37,7 +35,7 @@ export function whyUnsupported(
     (dtype, at) => dtype !== undefined && !isIndexInput(op, at) && !dtypes.includes(dtype),
   );
   if (slot >= 0) {
-    const subject = `${inputName(op.inputNames, slot)} has dtype ${inputDTypes[slot]}`;
+    const subject = `${inputName(op.inputs, slot)} has dtype ${inputDTypes[slot]}`;
     return `${subject}, but on WebGPU it takes only ${dtypes.join(', ')}`;
   }
   // Comparisons promote too, though their result does not show it.

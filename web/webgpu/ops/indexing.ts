@@ -2,7 +2,7 @@
 import type { Span } from '../checks.js';
 import type { Stored } from '../job.js';
 import { accumulate } from '../kernels/accumulate.js';
-import { type Fold, fold } from '../kernels/fold.js';
+import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { copy, fill, pull, unitFor } from '../kernels/move.js';
 import { type Rows, rowsOf } from '../rows.js';
 import { bits, lanesFor, numbers, vectorOf } from '../wgsl.js';
@@ -39,12 +39,12 @@ const gather: GpuOp = {
 const widestAtomicRow = 4;
 
 /** Reduces `values`, which have one row for each pick, into `out`. */
-function foldPicks(
+function reducePicks(
   { job, attrs }: Call,
   out: Stored,
   rows: Rows,
   values: Stored,
-  options: Pick<Fold, 'reduce' | 'fill' | 'includeSelf' | 'unless'>,
+  options: Pick<GroupedReduction, 'reduce' | 'fill' | 'includeSelf' | 'unless'>,
 ): Stored {
   const { addressing } = rows;
   const isPlainSum = options.reduce === 'sum' && (options.includeSelf ?? options.fill === 0);
@@ -58,7 +58,7 @@ function foldPicks(
   }
   // Replacing only moves bits.
   const dtype = options.reduce === 'replace' ? 'uint32' : out.dtype;
-  fold(
+  reduceGroups(
     job,
     { ...out, dtype },
     {
@@ -72,12 +72,11 @@ function foldPicks(
   return out;
 }
 
-/** `stopFlag` is asked once the indices have had their own check. */
-export function scatterInto(call: Call, out: Stored, stopFlag?: () => Span | undefined): Stored {
+function scatterInto(call: Call, out: Stored, stopFlag?: () => Span | undefined): Stored {
   const { reduce } = call.plan;
   const includeSelf = reduce !== 'replace' && call.attrs.includeSelf !== false;
   const rows = rowsOf(call, 1);
-  return foldPicks(call, out, rows, storedAt(call, 2), {
+  return reducePicks(call, out, rows, storedAt(call, 2), {
     reduce,
     includeSelf,
     unless: stopFlag?.(),
@@ -91,6 +90,7 @@ const scatter: GpuOp = {
     copy(call.job, out, storedAt(call, 0));
     return scatterInto(call, out);
   },
+  update: scatterInto,
 };
 
 /** The plan's `reduce` is a sum unless the op has that option. */
@@ -101,7 +101,7 @@ function intoNewRows(valuesSlot: number): GpuOp {
       const { reduce, dtype } = call.plan;
       const rows = rowsOf(call, 1 - valuesSlot);
       const options = { reduce, fill: fillWord(call, dtype) };
-      return foldPicks(call, newOutput(call), rows, storedAt(call, valuesSlot), options);
+      return reducePicks(call, newOutput(call), rows, storedAt(call, valuesSlot), options);
     },
   };
 }
@@ -112,9 +112,9 @@ function segmentSoftmax(call: Call): Stored {
   const { addressing } = rows;
   const lanes = lanesFor(addressing.width);
   const values = numbers(storedAt(call, 0), lanes, 'f32');
-  const perSegment = (reduce: string, term: string, ports: Fold['ports']) => {
+  const perSegment = (reduce: string, term: string, ports: GroupedReduction['ports']) => {
     const table = job.allocate('float32', addressing.rows * addressing.width);
-    fold(job, table, { addressing, groups: rows.groups(), reduce, ports, term });
+    reduceGroups(job, table, { addressing, groups: rows.groups(), reduce, ports, term });
     return numbers(table, lanes);
   };
   const peaks = perSegment('max', 'b = values(picked);', { values });

@@ -37,7 +37,7 @@ function fullLike(call: Call): Stored {
   const attrs = { ...call.attrs, shape: [8 / bytesPerElement(out.dtype)] };
   const [low = 0, high] = onHost(
     call,
-    'fullLike',
+    call.op,
     call.inputs,
     attrs,
     (sample) => new Uint32Array(tensorBytes(call.op.name, sample).slice().buffer),

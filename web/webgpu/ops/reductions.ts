@@ -3,7 +3,7 @@ import { sizeOf } from '../../shapes.js';
 import type { Stored } from '../job.js';
 import { map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
-import type { Axes } from '../plan.js';
+import type { Axes, PlannedOutput } from '../plan.js';
 import { isNan, numbers, type Port } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, numeric, storedAt, withBool } from './call.js';
 
@@ -44,7 +44,8 @@ function reduceAlong(
 function reducedOutput(call: Call, output: number, how: string): Stored {
   const { plan } = call;
   const x = storedAt(call, 0);
-  if (sizeOf(plan.shapes[output] as number[]) === x.size && plan.dtype === x.dtype) return x;
+  if (sizeOf((plan.outputs[output] as PlannedOutput).shape) === x.size && plan.dtype === x.dtype)
+    return x;
   return reduceAlong(call, newOutput(call, output), plan.walks[output] as Axes, how);
 }
 

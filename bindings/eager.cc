@@ -1,0 +1,50 @@
+// The hot calls: tensors and eager ops.
+#include "dense/map.h"
+#include "exchange.h"
+#include "ops/registry.h"
+#include "ops/run.h"
+
+namespace strew::bindings {
+
+// The shape is an attribute.
+STREW_HOT_CALL Handle strew_create(DType dtype, bool with_storage) {
+  return Guard([&] {
+    Tensor tensor{exchange.attrs.List(Attr::kShape), dtype, {}};
+    CheckShape(tensor.shape);
+    if (with_storage) tensor.Writable();
+    return Publish(std::move(tensor));
+  });
+}
+
+STREW_HOT_CALL Handle strew_share(Handle tensor) {
+  return Guard([&] { return Publish(FromHandle(tensor)); });
+}
+
+STREW_HOT_CALL Handle strew_convert(Handle tensor, DType dtype) {
+  return Guard([&] { return Publish(Cast(FromHandle(tensor), dtype)); });
+}
+
+STREW_HOT_CALL void strew_release(Handle tensor) { delete &FromHandle(tensor); }
+
+STREW_HOT_CALL Handle strew_data(Handle tensor) { return HandleOf(FromHandle(tensor).data()); }
+
+STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
+  Guard([&] {
+    const OpDef& op = *AllOps()[op_number];
+    const Call call = ExchangedCall(input_count);
+    Plan plan;
+    MakePlan(op, call, plan);
+    Outputs outputs = RunOp(op, call, plan);
+    PublishAll(outputs, exchange.ports + input_count);
+  });
+}
+
+// The outputs replace the first inputs.
+STREW_HOT_CALL void strew_run_in_place(size_t op_number, size_t input_count) {
+  Guard([&] {
+    const OpDef& op = *AllOps()[op_number];
+    RunInPlace(op, ExchangedCall(input_count), {exchange.ports, op.outputs.size()});
+  });
+}
+
+}  // namespace strew::bindings

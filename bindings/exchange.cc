@@ -1,0 +1,39 @@
+#include "exchange.h"
+
+#include <string>
+#include <utility>
+
+namespace strew::bindings {
+namespace {
+
+std::string failure_text;
+
+}  // namespace
+
+Exchange exchange;
+
+void PublishAll(std::span<Tensor> tensors, Tensor** ports) {
+  size_t made = 0;
+  try {
+    for (; made < tensors.size(); ++made) ports[made] = new Tensor(std::move(tensors[made]));
+  } catch (...) {
+    while (made > 0) delete ports[--made];
+    throw;
+  }
+}
+
+void KeepFailure() noexcept {
+  try {
+    throw;
+  } catch (Error& error) {
+    failure_text = std::move(error.message);
+    exchange.failure_code = static_cast<int32_t>(error.code);
+    exchange.failure_message = failure_text.c_str();
+  } catch (...) {
+    // The standard library throws only when a container cannot grow.
+    exchange.failure_code = static_cast<int32_t>(Code::kMemory);
+    exchange.failure_message = "out of memory: the heap is full (4 GiB at most)";
+  }
+}
+
+}  // namespace strew::bindings

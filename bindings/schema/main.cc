@@ -1,0 +1,159 @@
+// Prints web/generated/boundary.ts: all that TypeScript knows of C++'s layouts, enums, attributes
+// and ops. It is built for wasm too, so that the offsets are the library's.
+#include <cstddef>
+#include <cstdio>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../exchange.h"
+#include "graph/fusion.h"
+#include "ops/registry.h"
+
+namespace strew {
+
+struct DimsLayout {
+  static constexpr size_t kRank = offsetof(Dims, rank_);
+  static constexpr size_t kValues = offsetof(Dims, values_);
+};
+
+namespace {
+
+using bindings::Exchange;
+
+template <class... Values>
+void Print(const char* pattern, const Values&... values) {
+  std::puts(Format(pattern, values...).c_str());
+}
+
+std::string Quoted(std::span<const char* const> names, const char* separator = ", ") {
+  std::string text;
+  for (const char* name : names) text += Format("{}'{}'", text.empty() ? "" : separator, name);
+  return text;
+}
+
+// Defines `<name>Layout`, with the size of the struct and the offset of each field, in bytes.
+void PrintStruct(const char* name, size_t bytes,
+                 std::initializer_list<std::pair<const char*, size_t>> fields) {
+  std::string text;
+  for (const auto& [field, offset] : fields) text += Format(", {}: {}", field, offset);
+  Print("export const {}Layout = { bytes: {}{} } as const;", name, bytes, text);
+}
+
+#define FIELD(Struct, field) {#field, offsetof(Struct, field)}
+
+void PrintLayouts() {
+  Print("export const maxRank = {};", kMaxRank);
+  Print("export const inlinePortCount = {};", Exchange::kInlinePorts);
+  Print("export const walkOperandCount = {};", Walk::kMaxOperands);
+  PrintStruct("dims", sizeof(Dims), {{"rank", DimsLayout::kRank}, {"values", DimsLayout::kValues}});
+  PrintStruct("tensor", sizeof(Tensor), {FIELD(Tensor, shape), FIELD(Tensor, dtype)});
+  PrintStruct("exchange", sizeof(Exchange),
+              {FIELD(Exchange, failure_code),
+               FIELD(Exchange, failure_message),
+               FIELD(Exchange, ports),
+               FIELD(Exchange, inline_ports),
+               {"given", offsetof(Exchange, attrs) + offsetof(Attrs, given)}});
+  PrintStruct("walk", sizeof(Walk), {FIELD(Walk, rank), FIELD(Walk, dims), FIELD(Walk, strides)});
+  PrintStruct("addressing", sizeof(Addressing),
+              {FIELD(Addressing, batches), FIELD(Addressing, planes), FIELD(Addressing, rows),
+               FIELD(Addressing, picks), FIELD(Addressing, width), FIELD(Addressing, depth),
+               FIELD(Addressing, first_axis), FIELD(Addressing, sizes), FIELD(Addressing, strides),
+               FIELD(Addressing, base)});
+  PrintStruct("split", sizeof(AxisSplit),
+              {FIELD(AxisSplit, outer), FIELD(AxisSplit, length), FIELD(AxisSplit, inner)});
+  PrintStruct("plan", sizeof(Plan),
+              {FIELD(Plan, index), FIELD(Plan, source), FIELD(Plan, reduce), FIELD(Plan, walks),
+               FIELD(Plan, offset), FIELD(Plan, split)});
+}
+
+void PrintEnums() {
+  Print("export const dtypeNames = [{}] as const;", Quoted(kDTypeNames));
+  Print("/** Code 1 is the first. */\nexport const errorCodes = [{}] as const;",
+        Quoted(kCodeNames));
+  Print("export const fusionNames = [{}] as const;", Quoted(kFusionNames));
+  Print("export type Role = {};", Quoted(kRoleNames, " | "));
+  Print("export const traits = {");
+#define PRINT_TRAIT(trait, name) Print("  {}: {},", name, Traits(Trait::trait));
+  STREW_TRAITS(PRINT_TRAIT)
+  Print("} as const;");
+}
+
+std::string TypeOf(Attr attr) {
+  const AttrInfo& info = InfoOf(attr);
+  if (IsList(attr)) return "readonly number[]";
+  if (!info.choices.empty()) return Quoted(info.choices, " | ");
+  return info.kind == AttrKind::kBoolean ? "boolean" : "number";
+}
+
+size_t OffsetInExchange(Attr attr) {
+  const auto number = static_cast<size_t>(attr);
+  return offsetof(Exchange, attrs) +
+         (IsList(attr) ? offsetof(Attrs, lists) + (number - kScalarAttrCount) * sizeof(Dims)
+                       : offsetof(Attrs, scalars) + number * sizeof(double));
+}
+
+void PrintAttrs() {
+  Print("export type AttrKind = {};", Quoted(kAttrKindNames, " | "));
+  Print("/** Checked values. They are private copies, so no caller can change them later. */");
+  Print("export interface Attrs {");
+  for (int number = 0; number < kAttrCount; ++number) {
+    const auto attr = static_cast<Attr>(number);
+    Print("  {}?: {} | undefined;", InfoOf(attr).name, TypeOf(attr));
+  }
+  Print("}\nexport const attrSchemas = {");
+  for (int number = 0; number < kAttrCount; ++number) {
+    const auto attr = static_cast<Attr>(number);
+    const AttrInfo& info = InfoOf(attr);
+    Print("  {}: { kind: '{}', bit: {}, offset: {}, choices: [{}] },", info.name,
+          kAttrKindNames[static_cast<int>(info.kind)], number, OffsetInExchange(attr),
+          Quoted(info.choices));
+  }
+  Print("} as const;");
+}
+
+std::string NamesIn(AttrSet attrs, bool with_internal) {
+  std::vector<const char*> names;
+  for (int number = 0; number < kAttrCount; ++number) {
+    const AttrInfo& info = InfoOf(static_cast<Attr>(number));
+    if ((attrs >> number & 1) != 0 && (with_internal || !info.is_internal))
+      names.push_back(info.name);
+  }
+  return Quoted(names);
+}
+
+void PrintOp(const OpDef& op, size_t number) {
+  std::vector<const char*> inputs;
+  std::vector<const char*> roles;
+  std::vector<const char*> optional_inputs;
+  std::vector<const char*> outputs;
+  for (const Input& input : op.inputs) {
+    inputs.push_back(input.name);
+    roles.push_back(kRoleNames[static_cast<int>(input.role)]);
+    if (input.arity == Arity::kOptional) optional_inputs.push_back(input.name);
+  }
+  for (const Output& output : op.outputs) outputs.push_back(output.name);
+  Print(
+      "  {}: { name: '{}', number: {}, traits: {}, inputs: [{}], roles: [{}], optionalInputs: "
+      "[{}], "
+      "outputs: [{}], required: [{}], options: [{}] },",
+      op.name, op.name, number, op.traits, Quoted(inputs), Quoted(roles), Quoted(optional_inputs),
+      Quoted(outputs), NamesIn(op.required, true), NamesIn(op.optional, false));
+}
+
+}  // namespace
+}  // namespace strew
+
+int main() try {
+  using namespace strew;
+  Print("// Generated from the C++ by bindings/schema/main.cc. Do not edit.");
+  PrintLayouts();
+  PrintEnums();
+  PrintAttrs();
+  Print("export const ops = {");
+  for (size_t number = 0; number < AllOps().size(); ++number) PrintOp(*AllOps()[number], number);
+  Print("} as const;");
+  return 0;
+} catch (...) {
+  return 1;
+}

@@ -1,0 +1,84 @@
+#include "values.h"
+
+#include <emscripten/bind.h>
+
+#include <functional>
+
+#include "exchange.h"
+
+namespace strew::bindings {
+namespace {
+
+size_t LengthOf(const val& list) { return list["length"].as<size_t>(); }
+
+val Json() { return val::global("JSON"); }
+
+}  // namespace
+
+std::string StringOf(const val& text) {
+  const val quoted = Json().call<val>("stringify", text);
+  // Embind does not check the allocation that it copies a string through, so this shows that
+  // there is room: up to three bytes for each code unit, and a header.
+  void* volatile room = ::operator new(3 * LengthOf(quoted) + 16);
+  ::operator delete(room);
+  const auto spelled = quoted.as<std::string>();
+  return spelled.substr(1, spelled.size() - 2);
+}
+
+Text TextOf(const std::string& spelled) {
+  if (spelled.find('\\') == std::string::npos) return WordOf(spelled.c_str());
+  return Text(Json().call<val>("parse", WordOf(Format("\"{}\"", spelled).c_str())));
+}
+
+Text WordOf(const char* word) { return Text(val::u8string(word)); }
+
+std::vector<std::string> StringsOf(const TextList& list) {
+  std::vector<std::string> strings(LengthOf(list));
+  for (size_t at = 0; at < strings.size(); ++at) strings[at] = StringOf(list[at]);
+  return strings;
+}
+
+std::vector<Entry> EntriesOf(const EntryList& list) {
+  std::vector<Entry> entries(LengthOf(list));
+  for (size_t at = 0; at < entries.size(); ++at) {
+    const val entry = list[at];
+    const auto numbers = entry[2].as<Handle>();
+    entries[at] = {StringOf(entry[0]), StringOf(entry[1]),
+                   numbers != 0 ? FromHandle(numbers) : Tensor()};
+  }
+  return entries;
+}
+
+Dims DimsOf(const val& sizes) {
+  Dims dims;
+  for (size_t axis = 0, rank = LengthOf(sizes); axis < rank; ++axis) {
+    const val size = sizes[axis];
+    dims.Append(size.isNull() ? kUnknown : static_cast<int64_t>(size.as<double>()));
+  }
+  return dims;
+}
+
+Sizes SizesOf(const Dims& dims) {
+  return ListOf<Sizes>(dims, [](int64_t size) {
+    return size == kUnknown ? val::null() : val(static_cast<double>(size));
+  });
+}
+
+Sizes SizesOf(const Value& value) {
+  return value.has_rank ? SizesOf(value.tensor.shape) : Sizes(val::null());
+}
+
+NumberList NumbersOf(const std::vector<int32_t>& numbers) {
+  return ListOf<NumberList>(numbers, std::identity());
+}
+
+EMSCRIPTEN_BINDINGS(values) {
+  using emscripten::register_type;
+  register_type<Text>("string");
+  register_type<TextList>("readonly string[]");
+  register_type<NumberList>("readonly number[]");
+  register_type<Sizes>("readonly (number | null)[] | null");
+  register_type<EntryList>("readonly (readonly [key: string, text: string, numbers: number])[]");
+}
+
+}  // namespace strew::bindings

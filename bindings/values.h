@@ -1,0 +1,54 @@
+// The JavaScript values that cold calls take and give, each with a TypeScript type of its own.
+// Embind's conversions of strings and vectors do not survive a full heap, so these are `val`s.
+#pragma once
+
+#include <emscripten/val.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/add_op.h"
+
+namespace strew::bindings {
+
+using emscripten::val;
+
+// A `val` that `register_type` can give a name to.
+template <class Tag>
+struct Typed : val {
+  Typed() = default;
+  explicit Typed(val value) : val(std::move(value)) {}
+};
+
+using Text = Typed<struct TextTag>;
+using TextList = Typed<struct TextListTag>;
+using NumberList = Typed<struct NumberListTag>;
+// Sizes, of which unknown ones are null; null itself where the rank is open.
+using Sizes = Typed<struct SizesTag>;
+// Each is [key, text, the handle of its numbers or 0].
+using EntryList = Typed<struct EntryListTag>;
+
+// C++ keeps a caller's text in its JSON spelling, so that any string survives, and shows as one
+// line in a message.
+std::string StringOf(const val& text);
+Text TextOf(const std::string& spelled);
+// For the library's own words.
+Text WordOf(const char* word);
+
+std::vector<std::string> StringsOf(const TextList& list);
+std::vector<Entry> EntriesOf(const EntryList& list);
+Dims DimsOf(const val& sizes);
+Sizes SizesOf(const Dims& dims);
+Sizes SizesOf(const Value& value);
+
+template <class List, class Items, class Convert>
+List ListOf(const Items& items, const Convert& convert) {
+  List list(val::array());
+  for (const auto& item : items) list.template call<void>("push", convert(item));
+  return list;
+}
+
+NumberList NumbersOf(const std::vector<int32_t>& numbers);
+
+}  // namespace strew::bindings

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace strew {
+
+// A list of a fixed length that allocates only if it is long, which a small op would feel.
+template <class T, size_t kInline = 2>
+class ShortList {
+ public:
+  ShortList() = default;
+  explicit ShortList(size_t size) { Resize(size); }
+
+  // Only for an empty list.
+  void Resize(size_t size) {
+    if (size > kInline) {
+      spilled_.resize(size);
+    } else {
+      inline_size_ = size;
+    }
+  }
+
+  size_t size() const { return inline_size_ + spilled_.size(); }
+  T* begin() { return spilled_.empty() ? inline_ : spilled_.data(); }
+  const T* begin() const { return spilled_.empty() ? inline_ : spilled_.data(); }
+  T* end() { return begin() + size(); }
+  const T* end() const { return begin() + size(); }
+  T& operator[](size_t at) { return begin()[at]; }
+  const T& operator[](size_t at) const { return begin()[at]; }
+
+ private:
+  T inline_[kInline] = {};
+  size_t inline_size_ = 0;
+  std::vector<T> spilled_;
+};
+
+}  // namespace strew

@@ -1,0 +1,56 @@
+#include "dense/elementwise.h"
+
+#include <cstring>
+
+#include "core/error.h"
+#include "dense/map.h"
+
+namespace strew {
+
+Walk BroadcastWalk(const Shape& shape, std::span<const Tensor* const> operands) {
+  Walk walk = Walk::Over(shape);
+  int slot = 0;
+  for (const Tensor* operand : operands) walk.Follow(slot++, operand->shape);
+  walk.Merge();
+  return walk;
+}
+
+void MapBinary(Binary op, const Walk& walk, const Tensor& a, const Tensor& b, const Tensor& out) {
+  const bool compares = op >= Binary::kLess;
+  const DType promoted = compares ? Promote(a.dtype, b.dtype) : out.dtype;
+  const DType dtype = op == Binary::kDiv ? WideComputeType(promoted) : ComputeType(promoted);
+  const MapInput inputs[] = {{&a, dtype}, {&b, dtype}};
+  Map(walk, inputs, BinaryKernel(op, dtype), compares ? DType::kBool : dtype, out);
+}
+
+void Combine(Binary op, const Tensor& a, const Tensor& b, const Tensor& out) {
+  const Tensor* const operands[] = {&a, &b};
+  MapBinary(op, BroadcastWalk(out.shape, operands), a, b, out);
+}
+
+Tensor Combined(Binary op, const Tensor& a, const Tensor& b) {
+  Tensor out = Tensor::Allocate(op >= Binary::kLess ? DType::kBool : a.dtype, a.shape);
+  Combine(op, a, b, out);
+  return out;
+}
+
+void Transform(Unary op, const Tensor& x, const Tensor& out) {
+  const DType dtype = ComputeType(out.dtype);
+  const Tensor* const operands[] = {&x};
+  const MapInput inputs[] = {{&x, dtype}};
+  Map(BroadcastWalk(out.shape, operands), inputs, UnaryKernel(op, dtype), dtype, out);
+}
+
+void RequireNonZeroDivisors(const Tensor& divisors) {
+  const Tensor flags = Cast(divisors, DType::kBool);
+  if (const void* zero = std::memchr(flags.data(), 0, flags.size())) {
+    Fail(Code::kArgument, "{}",
+         DescribeZeroDivisor(static_cast<const uint8_t*>(zero) - flags.data()));
+  }
+}
+
+std::string DescribeZeroDivisor(size_t at) {
+  return Format("integer division by zero: element {} of y is 0", at);
+}
+
+}  // namespace strew

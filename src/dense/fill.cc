@@ -1,0 +1,46 @@
+#include "dense/fill.h"
+
+#include <limits>
+
+#include "core/threads.h"
+#include "kernels/cast.h"
+#include "kernels/copy.h"
+
+namespace strew {
+
+Element ElementOf(double value, DType dtype) {
+  const double source[kReadSlack / sizeof(double)] = {value};
+  Element element = 0;
+  CastElements(source, DType::kFloat64, &element, dtype, 1);
+  return element;
+}
+
+Element IdentityOf(Reduce reduce, DType dtype) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  switch (reduce) {
+    case Reduce::kProd:
+      return ElementOf(1, dtype);
+    case Reduce::kMin:
+      return ElementOf(kInfinity, dtype);
+    case Reduce::kMax:
+      return dtype == DType::kBool ? 0 : ElementOf(-kInfinity, dtype);
+    default:
+      return 0;
+  }
+}
+
+void Fill(const Tensor& tensor, Element value) {
+  const size_t size = SizeOf(tensor.dtype);
+  const bool splits = tensor.bytes() >= tuning::kLeastBytesToSplitFill;
+  ParallelFor(tensor.size(), splits ? size : 0, [&](size_t begin, size_t end) {
+    FillElements(tensor.data() + begin * size, value, size, end - begin);
+  });
+}
+
+Tensor Filled(DType dtype, const Shape& shape, Element value) {
+  Tensor tensor = Tensor::Allocate(dtype, shape);
+  Fill(tensor, value);
+  return tensor;
+}
+
+}  // namespace strew

@@ -1,0 +1,190 @@
+// Reduction along one axis. A long axis is cut into pieces of a fixed length, whose results are
+// reduced in turn: the tree keeps float sums accurate, and does not depend on the thread count.
+#include "dense/reduce.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/threads.h"
+#include "dense/elementwise.h"
+#include "dense/fill.h"
+#include "dense/map.h"
+#include "kernels/cast.h"
+#include "kernels/copy.h"
+#include "kernels/reduce.h"
+
+namespace strew {
+namespace {
+
+constexpr size_t kTile = 2048;
+constexpr size_t kRowsPerPiece = 256;
+// Narrower rows are reduced several abreast, to fill whole vectors.
+constexpr size_t kLeastWidth = 64;
+
+struct alignas(16) Tile {
+  uint8_t bytes[kTile * sizeof(double) + kReadSlack];
+};
+
+size_t DivideUp(size_t count, size_t step) { return (count - 1) / step + 1; }
+
+// One level of the tree: [outer, length, inner] to [outer, pieces, inner].
+class Level {
+ public:
+  Level(const Tensor& x, const AxisSplit& split, Reduce reduce)
+      : x_(x),
+        split_(split),
+        dtype_(WideComputeType(x.dtype)),
+        size_(SizeOf(dtype_)),
+        x_size_(SizeOf(x.dtype)),
+        kernels_(ReduceKernelsFor(reduce, dtype_)),
+        identity_(IdentityOf(reduce, dtype_)),
+        abreast_(split.inner < kLeastWidth ? 4 * DivideUp(kLeastWidth, split.inner) : 1),
+        piece_(split.inner == 1 ? kTile : kRowsPerPiece * abreast_),
+        pieces_(DivideUp(split.length, piece_)) {}
+
+  size_t pieces() const { return pieces_; }
+
+  Tensor Run() const {
+    const size_t count = split_.outer * pieces_;
+    Tensor out{{static_cast<int64_t>(count * split_.inner)},
+               dtype_,
+               Buffer::Allocate(uint64_t{count} * split_.inner * size_)};
+    const size_t length = std::min(piece_, split_.length);
+    if (split_.inner == 1) {
+      ParallelFor(count, uint64_t{length} * x_size_,
+                  [&](size_t begin, size_t end) { ReduceRuns(begin, end, out.data()); });
+    } else {
+      const size_t tiles = DivideUp(split_.inner, kTile);
+      ParallelFor(count * tiles, uint64_t{length} * std::min(split_.inner, kTile) * x_size_,
+                  [&](size_t begin, size_t end) {
+                    for (size_t i = begin; i < end; ++i)
+                      ReduceTile(i / tiles, i % tiles, out.data());
+                  });
+    }
+    return out;
+  }
+
+ private:
+  const uint8_t* StartOf(size_t piece, size_t& length) const {
+    const size_t first = piece % pieces_ * piece_;
+    length = std::min(piece_, split_.length - first);
+    return x_.data() + (piece / pieces_ * split_.length + first) * split_.inner * x_size_;
+  }
+
+  const uint8_t* Widened(const uint8_t* source, size_t count, Tile& stage) const {
+    if (x_.dtype == dtype_) return source;
+    CastElements(source, x_.dtype, stage.bytes, dtype_, count);
+    return stage.bytes;
+  }
+
+  void ReduceRuns(size_t begin, size_t end, uint8_t* out) const {
+    Tile stage;
+    while (begin < end) {
+      size_t length = 0;
+      const uint8_t* source = StartOf(begin, length);
+      const size_t runs = pieces_ > 1 ? 1 : std::min(kTile / length, end - begin);
+      kernels_.across(out + begin * size_, Widened(source, runs * length, stage), runs, length,
+                      identity_);
+      begin += runs;
+    }
+  }
+
+  void ReduceDown(Tile& totals, const uint8_t* source, size_t stride, size_t rows,
+                  size_t width) const {
+    if (x_.dtype == dtype_) return kernels_.down(totals.bytes, source, stride, rows, width);
+    Tile stage;
+    for (size_t row = 0; row < rows; ++row) {
+      kernels_.down(totals.bytes, Widened(source + row * stride * x_size_, width, stage), 0, 1,
+                    width);
+    }
+  }
+
+  void Clear(Tile& totals, size_t width) const {
+    FillElements(totals.bytes, identity_, size_, (width + 3) & ~size_t{3});
+  }
+
+  void ReduceTile(size_t piece, size_t tile, uint8_t* out) const {
+    const size_t inner = split_.inner;
+    const size_t width = std::min(kTile, inner - tile * kTile);
+    size_t rows = 0;
+    const uint8_t* source = StartOf(piece, rows) + tile * kTile * x_size_;
+    Tile totals;
+    Clear(totals, width);
+    if (abreast_ > 1 && rows >= 4 * abreast_) {
+      const size_t wide = abreast_ * inner;
+      Tile wide_totals;
+      Clear(wide_totals, wide);
+      ReduceDown(wide_totals, source, wide, rows / abreast_, wide);
+      kernels_.down(totals.bytes, wide_totals.bytes, inner, abreast_, inner);
+      source += rows / abreast_ * wide * x_size_;
+      rows %= abreast_;
+    }
+    ReduceDown(totals, source, inner, rows, width);
+    CopyBytes(out + (piece * inner + tile * kTile) * size_, totals.bytes, width * size_);
+  }
+
+  const Tensor& x_;
+  AxisSplit split_;
+  DType dtype_;
+  size_t size_;
+  size_t x_size_;
+  ReduceKernels kernels_;
+  Element identity_;
+  size_t abreast_;
+  size_t piece_;
+  size_t pieces_;
+};
+
+}  // namespace
+
+Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce) {
+  if (x.size() == 0) {
+    const DType dtype = WideComputeType(x.dtype);
+    return Filled(dtype, {static_cast<int64_t>(split.outer), static_cast<int64_t>(split.inner)},
+                  IdentityOf(reduce, dtype));
+  }
+  const Level level(x, split, reduce);
+  Tensor partials = level.Run();
+  if (level.pieces() == 1) return partials;
+  return ReduceSplit(partials, {split.outer, level.pieces(), split.inner}, reduce);
+}
+
+Walk ReductionWalk(const Shape& input, const Shape& kept) {
+  Walk walk = Walk::Over(input);
+  walk.Follow(0, kept);
+  walk.Merge();
+  return walk;
+}
+
+// Takes the longest reduced axis first, which keeps what lies between the steps smallest.
+Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape) {
+  const bool is_mean = reduce == Reduce::kMean;
+  if (x.size() == 0) return Filled(dtype, shape, is_mean ? ElementOf(__builtin_nan(""), dtype) : 0);
+  Tensor result = x;
+  for (;;) {
+    int longest = -1;
+    for (int axis = 0; axis < walk.rank; ++axis) {
+      const size_t least = longest < 0 ? 1 : walk.dims[longest];
+      if (walk.strides[0][axis] == 0 && walk.dims[axis] > least) longest = axis;
+    }
+    if (longest < 0) break;
+    result = ReduceSplit(
+        result, {walk.Count(0, longest), walk.dims[longest], walk.Count(longest + 1, walk.rank)},
+        is_mean ? Reduce::kSum : reduce);
+    walk.dims[longest] = 1;
+  }
+  result.shape = shape;
+  if (const size_t count = x.size() / result.size(); is_mean && count > 1) {
+    const Element divisor = ElementOf(static_cast<double>(count), result.dtype);
+    Combine(Binary::kDiv, result, Filled(result.dtype, {}, divisor), result);
+  }
+  return Cast(result, dtype);
+}
+
+Tensor ReduceKeepingAxis(const Tensor& x, int axis, Reduce reduce) {
+  Shape kept = x.shape;
+  kept[axis] = 1;
+  return ReduceSplit(x, SplitAt(x.shape, axis), reduce).As(kept);
+}
+
+}  // namespace strew

@@ -1,0 +1,54 @@
+#include "dense/strided.h"
+
+#include <utility>
+
+#include "core/threads.h"
+#include "kernels/copy.h"
+
+namespace strew {
+
+void FollowPart(const Shape& part, Walk& walk) {
+  walk.Follow(1, part);
+  walk.Merge();
+}
+
+void CopyStrided(Walk walk, int from, const uint8_t* source, uint8_t* out, size_t size) {
+  if (walk.Count() == 0) return;
+  const int to = 1 - from;
+  size_t item_bytes = size;
+  if (walk.strides[0][walk.rank - 1] == 1 && walk.strides[1][walk.rank - 1] == 1) {
+    item_bytes *= walk.dims[--walk.rank];
+  }
+  // The kernel takes two axes: the last, and the one along which the source lies closest together.
+  const auto take = [&](int axis) {
+    if (axis < 0) return CopyAxis{1, 0, 0};
+    return CopyAxis{std::exchange(walk.dims[axis], 1), walk.strides[from][axis] * size,
+                    walk.strides[to][axis] * size};
+  };
+  int nearest = walk.rank - 2;
+  for (int axis = 0; axis < walk.rank - 2; ++axis) {
+    if (walk.strides[from][axis] < walk.strides[from][nearest]) nearest = axis;
+  }
+  const CopyAxis columns = take(walk.rank - 1);
+  const CopyAxis rows = take(nearest);
+  const auto copy_planes = [&](size_t begin, size_t end) {
+    WalkCursor cursor(walk, walk.rank, begin);
+    for (size_t plane = begin; plane < end; ++plane, cursor.Advance()) {
+      CopyPlane(out + static_cast<ptrdiff_t>(cursor.offset(to) * size),
+                source + static_cast<ptrdiff_t>(cursor.offset(from) * size), rows, columns,
+                item_bytes);
+    }
+  };
+  ParallelFor(walk.Count(), uint64_t{rows.count} * columns.count * item_bytes, copy_planes);
+}
+
+void TakePart(const Tensor& whole, const Walk& walk, size_t offset, Tensor& part) {
+  if (walk.rank == 1 && walk.strides[0][0] == 1 && walk.dims[0] == whole.size()) {
+    part.storage = whole.storage;
+    return;
+  }
+  const size_t size = SizeOf(whole.dtype);
+  CopyStrided(walk, 0, whole.data() + offset * size, part.Writable().data(), size);
+}
+
+}  // namespace strew

@@ -1,0 +1,19 @@
+// Ids in bags: the rows of a matrix, or runs of a flat list that start at offsets.
+#pragma once
+
+#include <cstdint>
+
+#include "core/tensor.h"
+#include "indexing/rows.h"
+
+namespace strew {
+
+void RequireBagTypes(const Tensor& ids, const Tensor* offsets);
+
+// Fails unless the shapes are those of bags.
+int64_t CountBags(const Tensor& ids, const Tensor* offsets);
+
+// The bag of each id. With no bags at all, every id is skipped.
+Rows BagsOf(const Tensor& ids, const Tensor* offsets);
+
+}  // namespace strew

@@ -1,0 +1,18 @@
+// The one routine behind every gather.
+#pragma once
+
+#include "core/indexing.h"
+#include "core/tensor.h"
+#include "indexing/rows.h"
+
+namespace strew {
+
+// picked[e] = table[rows[e]], or zeros where the pick is skipped.
+void GatherRows(const Tensor& table, const Rows& rows, const Addressing& addressing,
+                const Tensor& picked);
+
+// ResolveRows and GatherRows. A bad index may be found only after some of `picked` is written.
+void GatherByIndices(const Tensor& table, const Tensor& indices, const Addressing& addressing,
+                     Bounds bounds, const Tensor& picked);
+
+}  // namespace strew

@@ -1,0 +1,26 @@
+// The words for faults in values. WebGPU finds the same faults in its kernels, and asks here too.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "core/dtype.h"
+#include "core/shape.h"
+
+namespace strew {
+
+// An element of an integer tensor, widened to 64 bits.
+struct IntegerBits {
+  int64_t bits;
+  DType dtype;
+};
+
+// What follows the tensor's name, for its element `at`, which is outside an axis of `size`.
+std::string DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis,
+                             int64_t size);
+
+// For a bag's offset that is not between the one `before` it and the number of ids.
+std::string DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count);
+
+}  // namespace strew

@@ -1,0 +1,200 @@
+#include "indexing/rows.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/threads.h"
+#include "indexing/index_cache.h"
+#include "indexing/messages.h"
+#include "kernels/copy.h"
+#include "kernels/resolve.h"
+
+namespace strew {
+
+namespace {
+
+using tuning::kStreamedBlock;
+
+bool MayBorrow(const Tensor& indices, const Addressing& addressing) {
+  return addressing.IsIndexTheRow() && SizeOf(indices.dtype) == sizeof(uint32_t);
+}
+
+bool MayKeep(const Rows& rows) {
+  return rows.cache != nullptr && rows.cache->generation() == rows.generation;
+}
+
+[[noreturn]] void FailAtFirstBadIndex(const Tensor& indices, const char* name,
+                                      const Addressing& addressing, Bounds bounds) {
+  const auto depth = static_cast<size_t>(addressing.depth);
+  size_t at = 0;
+  int64_t size = 0;
+  int64_t value = 0;
+  for (;; ++at) {
+    size = addressing.sizes[at % depth];
+    value = indices.IntegerAt(at);
+    const int64_t least = bounds == Bounds::kError ? 0 : -size;
+    if (bounds == Bounds::kClamp ? size == 0 : value < least || value >= size) break;
+  }
+  const int axis = addressing.first_axis + static_cast<int>(at % depth);
+  const int64_t bits = indices.dtype == DType::kUint64 ? indices.data<int64_t>()[at] : value;
+  Fail(Code::kIndex, "{}{}", name,
+       DescribeBadIndex(indices.shape, at, {bits, indices.dtype}, axis, size));
+}
+
+void Join(IndexSummary& whole, const IndexSummary& part) {
+  whole.in_range &= part.in_range;
+  whole.has_skips |= part.has_skips;
+  whole.largest = std::max(whole.largest, part.largest);
+}
+
+// Runs `part(begin, end)` over the picks, on several threads if it pays, and joins the findings.
+template <class Part>
+IndexSummary Summarize(size_t count, uint64_t bytes_each, const Part& part) {
+  IndexSummary whole;
+  SpinLock lock;
+  ParallelFor(count, bytes_each, [&](size_t begin, size_t end) {
+    const IndexSummary summary = part(begin, end);
+    lock.Hold([&] { Join(whole, summary); });
+  });
+  return whole;
+}
+
+}  // namespace
+
+Rows Rows::Allocate(size_t count) {
+  Rows rows;
+  rows.owned = Buffer::Of<uint32_t>(count);
+  rows.data = rows.owned.data<uint32_t>();
+  rows.count = count;
+  return rows;
+}
+
+Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addressing,
+                 Bounds bounds) {
+  Rows rows;
+  rows.count = addressing.batches * addressing.picks;
+  rows.data = indices.data<uint32_t>();
+  if (rows.count == 0) return rows;
+
+  IndexCache* cache = IndexCache::Of(indices);
+  const bool is_reused = cache != nullptr && cache->HoldsFor(addressing, bounds);
+  IndexSummary summary{.in_range = false};
+  if (is_reused) {
+    summary = cache->summary();
+    rows.owned = cache->rows;
+  }
+
+  const bool may_borrow = MayBorrow(indices, addressing);
+  if (may_borrow && !is_reused) {
+    summary = Summarize(rows.count, 1, [&](size_t begin, size_t end) {
+      return ScanIndices(rows.data + begin, end - begin, addressing.sizes[0]);
+    });
+  }
+  if (!(may_borrow && summary.in_range) && !rows.owned) {
+    rows.owned = Buffer::Of<uint32_t>(rows.count);
+    summary = Summarize(rows.count, 8, [&](size_t begin, size_t end) {
+      return ResolveIndices(indices.data(), indices.dtype, addressing, bounds, begin, end,
+                            rows.owned.data<uint32_t>() + begin);
+    });
+    if (summary.has_skips && bounds != Bounds::kSkip) {
+      FailAtFirstBadIndex(indices, name, addressing, bounds);
+    }
+  }
+  if (rows.owned) rows.data = rows.owned.data<uint32_t>();
+  rows.has_skips = summary.has_skips;
+
+  if (is_reused) {
+    cache->rows = rows.owned;
+    rows.groups_cheaply = true;
+    rows.cache = cache;
+    rows.generation = cache->generation();
+  } else if (cache != nullptr) {
+    cache->Restart(addressing, bounds, summary);
+  }
+  return rows;
+}
+
+bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds) {
+  const size_t least_blocks = MayBorrow(indices, addressing) ? tuning::kLeastBorrowedBlocksToStream
+                                                             : tuning::kLeastBlocksToStream;
+  if (addressing.picks < least_blocks * kStreamedBlock || !addressing.IsOneTable()) {
+    return false;
+  }
+  const IndexCache* cache = IndexCache::Of(indices);
+  return cache != nullptr && !cache->HoldsFor(addressing, bounds);
+}
+
+void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
+                Bounds bounds, size_t bytes_each, BlockUser use) {
+  const bool may_borrow = MayBorrow(indices, addressing);
+  const auto stream = [&](size_t first, size_t end) {
+    uint32_t rows[kStreamedBlock + kReadSlack];
+    Rows block;
+    IndexSummary part;
+    for (; first < end; first += block.count) {
+      block.count = std::min(kStreamedBlock, end - first);
+      IndexSummary found{.in_range = false};
+      if (may_borrow) {
+        block.data = indices.data<uint32_t>() + first;
+        found = ScanIndices(block.data, block.count, addressing.sizes[0]);
+      }
+      if (!found.in_range) {
+        block.data = rows;
+        found = ResolveIndices(indices.data(), indices.dtype, addressing, bounds, first,
+                               first + block.count, rows);
+      }
+      block.has_skips = found.has_skips;
+      use(block, first);
+      Join(part, found);
+    }
+    return part;
+  };
+  const IndexSummary summary = Summarize(addressing.picks, bytes_each, stream);
+  if (summary.has_skips && bounds != Bounds::kSkip) {
+    FailAtFirstBadIndex(indices, name, addressing, bounds);
+  }
+  IndexCache::Of(indices)->Restart(addressing, bounds, summary);
+}
+
+Rows SkipEitherEnd(const Rows& from, const Rows& to) {
+  if (!from.has_skips) return to;
+  Rows both = Rows::Allocate(to.count);
+  both.has_skips = true;
+  MergeSkips(from.data, to.data, to.count, both.owned.data<uint32_t>());
+  return both;
+}
+
+Groups GroupsOf(const Rows& rows, size_t row_count) {
+  const bool keeps = MayKeep(rows);
+  if (keeps && rows.cache->groups.starts) return rows.cache->groups;
+  Groups groups = GroupByRow(rows.data, rows.count, row_count);
+  if (keeps) rows.cache->groups = groups;
+  return groups;
+}
+
+Buffer InGroupOrder(const void* values, const Groups& groups) {
+  if (!groups.order) return {};
+  const size_t count = groups.starts.data<uint32_t>()[groups.count];
+  Buffer ordered = Buffer::Of<uint32_t>(count);
+  ParallelFor(count, 8, [&](size_t begin, size_t end) {
+    PickRows({.out = ordered.data() + begin * sizeof(uint32_t),
+              .source = static_cast<const uint8_t*>(values),
+              .from = groups.order.data<uint32_t>() + begin,
+              .count = end - begin,
+              .row_bytes = sizeof(uint32_t)});
+  });
+  return ordered;
+}
+
+Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups) {
+  if (!MayKeep(from) || !MayKeep(to)) return InGroupOrder(from.data, groups);
+  IndexCache& cache = *to.cache;
+  const uint64_t key = uint64_t{from.cache->serial()} << 32 | from.generation;
+  if (!cache.sources || cache.sources_key != key) {
+    cache.sources = InGroupOrder(from.data, groups);
+    cache.sources_key = key;
+  }
+  return cache.sources;
+}
+
+}  // namespace strew

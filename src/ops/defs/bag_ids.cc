@@ -1,0 +1,38 @@
+// The bag of each id, for the gradients of embeddingBag.
+#include "indexing/bags.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Trait;
+
+DType BagIdsType(const Call& call) {
+  RequireBagTypes(call[0], call.Optional(1));
+  return DType::kInt32;
+}
+
+void PlanBagIds(const Call& call, Plan& plan) {
+  CountBags(call[0], call.Optional(1));
+  plan.shape() = call[0].shape;
+}
+
+void RunBagIds(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
+  outputs[0].storage = BagsOf(call[0], call.Optional(1)).owned;
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "bagIds",
+     .inputs = {{"ids", Role::kIndices}, {"offsets", Role::kIndices, Arity::kOptional}},
+     .outputs = kResult<BagIdsType>,
+     .traits = Traits(kInternal),
+     .plan = PlanBagIds,
+     .run = RunBagIds},
+};
+
+}  // namespace
+
+OpTable BagIdsOps() { return kOps; }
+
+}  // namespace strew

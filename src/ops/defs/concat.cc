@@ -1,0 +1,68 @@
+// Its plan fills `split`.
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "dense/map.h"
+#include "kernels/copy.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+
+DType ConcatType(const Call& call) {
+  // A float wins whatever the order, even over integers that do not promote with each other.
+  DType dtype = DType::kBool;
+  for (const Tensor* part : call.inputs) dtype = std::max(dtype, part->dtype);
+  for (const Tensor* part : call.inputs) dtype = Promote(dtype, part->dtype);
+  return dtype;
+}
+
+void PlanConcat(const Call& call, Plan& plan) {
+  Shape& shape = plan.shape() = call[0].shape;
+  const int axis = NormalizeAxis(call.attrs.Integer(kAxis), shape);
+  for (size_t slot = 1; slot < call.inputs.size(); ++slot) {
+    const Shape& part = call[slot].shape;
+    const int64_t length = std::exchange(shape[axis], kUnknown);
+    if (!ShapesAgree(shape, part)) {
+      Fail(Code::kShape, "list[{}] has shape {}, but may differ from list[0], {}, only on axis {}",
+           slot, part, call[0].shape, axis);
+    }
+    for (int other = 0; other < shape.rank(); ++other)
+      shape[other] = KnownOf(shape[other], part[other]);
+    shape[axis] = length == kUnknown || part[axis] == kUnknown ? kUnknown : length + part[axis];
+  }
+  plan.split = SplitAt(shape, axis);
+}
+
+void RunConcat(const Call& call, const Plan& plan, Tensor* outputs) {
+  outputs[0].Writable();
+  if (outputs[0].size() == 0) return;
+  const size_t outer = plan.split.outer;
+  const size_t out_bytes = outputs[0].bytes() / outer;
+  uint8_t* out = outputs[0].data();
+  for (const Tensor* input : call.inputs) {
+    const Tensor part = Cast(*input, plan.dtype());
+    const size_t bytes = part.bytes() / outer;
+    if (bytes > 0) CopyPlane(out, part.data(), {1, 0, 0}, {outer, bytes, out_bytes}, bytes);
+    out += bytes;
+  }
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "concat",
+     .inputs = {{"list", Role::kData, Arity::kRepeated}},
+     .outputs = kResult<ConcatType>,
+     .optional = SetOf(kAxis),
+     .plan = PlanConcat,
+     .run = RunConcat},
+};
+
+}  // namespace
+
+OpTable ConcatOps() { return kOps; }
+
+}  // namespace strew

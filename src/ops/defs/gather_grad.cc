@@ -1,0 +1,56 @@
+// gatherGrad and gatherNdGrad: the scatters into zeros that undo gathers. Plans fill `index`.
+#include "indexing/addressing.h"
+#include "indexing/scatter_rows.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+using enum Trait;
+
+void PlanGatherGrad(const Call& call, Plan& plan) {
+  const Shape& table = TakeOutputShape(call, kXShape, plan);
+  RequirePickedShape(call[0], "dy",
+                     AddressAxis(table, call[1].shape, call.attrs.Integer(kAxis),
+                                 call.attrs.Integer(kBatchDims), plan.index));
+}
+
+void PlanGatherNdGrad(const Call& call, Plan& plan) {
+  const Shape& table = TakeOutputShape(call, kXShape, plan);
+  if (!HasKnownDepth(call[1].shape)) return;
+  RequirePickedShape(
+      call[0], "dy",
+      AddressCoordinates(table, call[1].shape, call.attrs.Integer(kBatchDims), plan.index));
+}
+
+void RunGatherGrad(const Call& call, const Plan& plan, Tensor* outputs) {
+  ScatterByIndices({.source = call[0], .addressing = plan.index}, call[1], "indices",
+                   call.attrs.bounds(), outputs[0].Writable());
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "gatherGrad",
+     .inputs = {{"dy"}, {"indices", Role::kIndices}},
+     .outputs = kResult<IndexedType>,
+     .required = SetOf(kXShape),
+     .optional = SetOf(kAxis, kBatchDims, kBounds, kDeterministic),
+     .traits = Traits(kScatter),
+     .plan = PlanGatherGrad,
+     .run = RunGatherGrad},
+    {.name = "gatherNdGrad",
+     .inputs = {{"dy"}, {"indices", Role::kIndices}},
+     .outputs = kResult<IndexedType>,
+     .required = SetOf(kXShape),
+     .optional = SetOf(kBatchDims, kBounds),
+     .traits = Traits(kScatter, kInternal),
+     .plan = PlanGatherNdGrad,
+     .run = RunGatherGrad},
+};
+
+}  // namespace
+
+OpTable GatherGradOps() { return kOps; }
+
+}  // namespace strew

@@ -1,0 +1,66 @@
+// Its plan fills `source`, `index` and `reduce`.
+#include "dense/map.h"
+#include "indexing/addressing.h"
+#include "indexing/rows.h"
+#include "indexing/scatter_rows.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+using enum Trait;
+
+constexpr size_t kWeightsSlot = 3;
+
+DType GatherReduceType(const Call& call) {
+  RequireIndices(call[1], "from");
+  RequireIndices(call[2], "to");
+  return WeightedType(call, kWeightsSlot);
+}
+
+void PlanGatherReduce(const Call& call, Plan& plan) {
+  const Shape& edges = call[1].shape;
+  plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
+  FillOf(call.attrs, plan.dtype());
+  AddressRows(call[0], "x", edges, plan.source);
+  RequireOnePerEdge(&call[2], "to", edges);
+  RequireOnePerEdge(call.Optional(kWeightsSlot), "weights", edges);
+  plan.shape() = AddressSegments(CountOf(call.attrs), call[0].shape, 1, edges, plan.index);
+}
+
+void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
+  const Rows from = ResolveRows(call[1], "from", plan.source, call.attrs.bounds());
+  const Rows to = ResolveRows(call[2], "to", plan.index, call.attrs.bounds());
+  const bool reads_directly = ComputeType(call[0].dtype) == plan.dtype();
+  const Tensor table = reads_directly ? call[0] : Cast(call[0], plan.dtype());
+  ScatterRows({.source = table,
+               .addressing = plan.index,
+               .to = &to,
+               .from = &from,
+               .weights = call.Optional(kWeightsSlot),
+               .reduce = plan.reduce,
+               .fill = FillOf(call.attrs, plan.dtype())},
+              outputs[0].Writable());
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "gatherReduce",
+     .inputs = {{"x", Role::kOperand},
+                {"from", Role::kIndices},
+                {"to", Role::kIndices},
+                {"weights", Role::kOperand, Arity::kOptional}},
+     .outputs = kResult<GatherReduceType>,
+     .required = SetOf(kCount),
+     .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder),
+     .traits = Traits(kReducesPicks),
+     .plan = PlanGatherReduce,
+     .run = RunGatherReduce},
+};
+
+}  // namespace
+
+OpTable GatherReduceOps() { return kOps; }
+
+}  // namespace strew

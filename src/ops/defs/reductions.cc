@@ -1,0 +1,73 @@
+// sum, mean, max and min. Plans fill `reduce`, and `walks[0]` with a ReductionWalk.
+#include "core/error.h"
+#include "dense/reduce.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+using enum Trait;
+
+void PlanReduction(Reduce reduce, const Call& call, Plan& plan) {
+  const Shape& input = call[0].shape;
+  uint32_t reduced = ~0U;
+  if (call.attrs.Has(kAxes)) {
+    const Dims& axes = call.attrs.List(kAxes);
+    reduced = 0;
+    for (const int64_t axis : axes) {
+      const uint32_t bit = 1U << NormalizeAxis(axis, input);
+      if ((reduced & bit) != 0) Fail(Code::kShape, "axes {} names axis {} twice", axes, axis);
+      reduced |= bit;
+    }
+  }
+  Shape kept = input;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    const bool is_reduced = (reduced >> axis & 1) != 0;
+    if (is_reduced) kept[axis] = 1;
+    if (is_reduced && input[axis] == 0 && (reduce == Reduce::kMin || reduce == Reduce::kMax)) {
+      Fail(Code::kShape, "axis {} of shape {} is empty, so it has no extreme value", axis, input);
+    }
+    if (!is_reduced || call.attrs.Flag(kKeepDims)) plan.shape().Append(kept[axis]);
+  }
+  plan.reduce = reduce;
+  plan.walks[0] = ReductionWalk(input, kept);
+}
+
+void RunReduction(const Call& call, const Plan& plan, Tensor* outputs) {
+  outputs[0] = ReduceWalk(call[0], plan.walks[0], plan.reduce, plan.dtype(), plan.shape());
+}
+
+DType SumType(const Call& call) {
+  return call[0].dtype == DType::kBool ? DType::kInt32 : call[0].dtype;
+}
+
+DType MeanType(const Call& call) {
+  RequireFloat(call[0].dtype, "x");
+  return call[0].dtype;
+}
+
+template <Reduce kReduction, DTypeRule kRule>
+constexpr OpDef Reduction(const char* name, TraitSet traits = 0) {
+  return {.name = name,
+          .inputs = kOnlyX,
+          .outputs = kResult<kRule>,
+          .optional = SetOf(kAxes, kKeepDims),
+          .traits = traits,
+          .plan = [](const Call& call, Plan& plan) { PlanReduction(kReduction, call, plan); },
+          .run = RunReduction};
+}
+
+constexpr OpDef kOps[] = {
+    Reduction<Reduce::kSum, SumType>("sum", Traits(kSumsAxes)),
+    Reduction<Reduce::kMean, MeanType>("mean", Traits(kSumsAxes)),
+    Reduction<Reduce::kMax, FirstInputType>("max"),
+    Reduction<Reduce::kMin, FirstInputType>("min"),
+};
+
+}  // namespace
+
+OpTable ReductionsOps() { return kOps; }
+
+}  // namespace strew

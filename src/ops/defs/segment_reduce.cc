@@ -1,0 +1,42 @@
+// Its plan fills `index` and `reduce`.
+#include "indexing/addressing.h"
+#include "indexing/scatter_rows.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+using enum Trait;
+
+void PlanSegmentReduce(const Call& call, Plan& plan) {
+  plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
+  FillOf(call.attrs, plan.dtype());
+  plan.shape() = AddressByIds(CountOf(call.attrs), call[0].shape, call[1].shape, plan.index);
+}
+
+void RunSegmentReduce(const Call& call, const Plan& plan, Tensor* outputs) {
+  ScatterByIndices({.source = call[0],
+                    .addressing = plan.index,
+                    .reduce = plan.reduce,
+                    .fill = FillOf(call.attrs, plan.dtype())},
+                   call[1], "ids", call.attrs.bounds(), outputs[0].Writable());
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "segmentReduce",
+     .inputs = {{"values"}, {"ids", Role::kIndices}},
+     .outputs = kResult<SegmentedType>,
+     .required = SetOf(kCount),
+     .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder),
+     .traits = Traits(kScatter),
+     .plan = PlanSegmentReduce,
+     .run = RunSegmentReduce},
+};
+
+}  // namespace
+
+OpTable SegmentReduceOps() { return kOps; }
+
+}  // namespace strew

@@ -1,0 +1,114 @@
+#include "ops/rules.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "dense/elementwise.h"
+#include "indexing/addressing.h"
+
+namespace strew {
+
+using enum Attr;
+
+DType FirstInputType(const Call& call) { return call[0].dtype; }
+
+DType FractionalType(const Call& call) { return FloatType(call[0].dtype); }
+
+DType PromotedType(const Call& call) { return Promote(call[0].dtype, call[1].dtype); }
+
+DType IndexedType(const Call& call) {
+  RequireIndices(call[1], "indices");
+  return call[0].dtype;
+}
+
+DType SegmentedType(const Call& call) {
+  RequireIndices(call[1], "ids");
+  return call[0].dtype;
+}
+
+DType Int32Type(const Call& /*call*/) { return DType::kInt32; }
+
+DType WeightedType(const Call& call, size_t slot) {
+  const Tensor* weights = call.Optional(slot);
+  return weights == nullptr ? call[0].dtype : Promote(call[0].dtype, weights->dtype);
+}
+
+void RequireFloat(DType dtype, const char* name) {
+  if (!IsFloat(dtype)) Fail(Code::kDType, "{} needs a float dtype, but got {}", name, dtype);
+}
+
+DType RefuseBool(DType dtype) {
+  if (dtype == DType::kBool)
+    Fail(Code::kDType, "it is not defined for bool; cast to a number first");
+  return dtype;
+}
+
+int64_t CountOf(const Attrs& attrs) {
+  const int64_t count = attrs.Integer(kCount);
+  if (count < 0) Fail(Code::kArgument, "count is {}, but must be at least 0", count);
+  return count;
+}
+
+Element FillOf(const Attrs& attrs, DType dtype) {
+  if (!attrs.Has(kFill)) return 0;
+  const double value = attrs.Number(kFill);
+  if (!IsInteger(dtype)) return ElementOf(value, dtype);
+
+  const double remainder = attrs.Number(kFillRemainder);
+  const double half = static_cast<double>(uint64_t{1} << (8 * SizeOf(dtype) - 1));
+  const double least = IsSignedInteger(dtype) ? -half : 0;
+  const double limit = least + 2 * half;
+  const bool fits = (value > least || (value == least && remainder >= 0)) &&
+                    (value < limit || (value == limit && remainder < 0));
+  if (!fits || value != std::floor(value) || !(std::abs(remainder) <= 2048)) {
+    Fail(Code::kDType, "fill must be an integer that {} can hold", dtype);
+  }
+  // At the limit the conversion saturates, one short of it.
+  return ElementOf(value, dtype) + (value == limit ? 1 : 0) +
+         static_cast<Element>(static_cast<int64_t>(remainder));
+}
+
+Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype) {
+  const Reduce reduce = attrs.Choice(Attr::kReduce, fallback);
+  if (reduce == Reduce::kMean && !IsFloat(dtype)) {
+    Fail(Code::kDType, "reduce 'mean' needs a float dtype, but got {}", dtype);
+  }
+  return reduce;
+}
+
+int AxisOrLast(const Call& call) {
+  return NormalizeAxis(call.attrs.Integer(kAxis, -1), call[0].shape);
+}
+
+const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan) {
+  plan.shape() = call.attrs.List(attr);
+  CheckShape(plan.shape());
+  return plan.shape();
+}
+
+void PlanSameShape(const Call& call, Plan& plan) { plan.shape() = call[0].shape; }
+
+void PlanBroadcast(const Call& call, Plan& plan) {
+  Shape& shape = plan.shape() = call[0].shape;
+  for (const Tensor* input : call.inputs.subspan(1)) shape = Broadcast(shape, input->shape);
+  plan.walks[0] = BroadcastWalk(shape, call.inputs);
+}
+
+void PlanEdgeEnds(const Tensor& source, const Tensor& from, const Tensor& target, const Tensor& to,
+                  Plan& plan) {
+  RequireIndices(from, "from");
+  RequireIndices(to, "to");
+  RequireFloat(plan.dtype(), "a gradient");
+  RequireOnePerEdge(&to, "to", from.shape);
+  AddressRows(source, "x", from.shape, plan.source);
+  AddressRows(target, "dy", to.shape, plan.index);
+  Shape rows = source.shape;
+  rows[0] = kUnknown;
+  RequirePickedShape(target, "dy", rows);
+}
+
+void RunView(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
+  outputs[0].storage = call[0].storage;
+}
+
+}  // namespace strew

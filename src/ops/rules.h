@@ -1,0 +1,67 @@
+// The pieces of dtype rules, plans and runs that several ops share.
+#pragma once
+
+#include <cstdint>
+
+#include "dense/fill.h"
+#include "ops/op.h"
+
+namespace strew {
+
+inline constexpr std::initializer_list<Input> kOnlyX = {{"x"}};
+inline constexpr std::initializer_list<Input> kTwoOperands = {{"x", Role::kOperand},
+                                                              {"y", Role::kOperand}};
+
+DType FirstInputType(const Call& call);
+// That of the first input, or float32 if that is no float.
+DType FractionalType(const Call& call);
+// The type that holds the first two inputs.
+DType PromotedType(const Call& call);
+// That of the first input, once the second has proved to be indices.
+DType IndexedType(const Call& call);
+// Likewise, where the second input is called `ids`.
+DType SegmentedType(const Call& call);
+DType Int32Type(const Call& call);
+
+// That of the first input, promoted with that of the weights in `slot`, if there are any.
+DType WeightedType(const Call& call, size_t slot);
+
+void RequireFloat(DType dtype, const char* name);
+DType RefuseBool(DType dtype);
+
+// The attribute `count`; fails if it is negative.
+int64_t CountOf(const Attrs& attrs);
+// The attribute `fill`; fails where an integer dtype cannot hold it.
+Element FillOf(const Attrs& attrs, DType dtype);
+// The attribute `reduce`; fails for a mean of integers.
+Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype);
+// The attribute `axis` of the first input, by default its last.
+int AxisOrLast(const Call& call);
+
+// Makes the attribute `attr` the first output's shape, and returns it.
+const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan);
+
+void PlanSameShape(const Call& call, Plan& plan);
+// Fills `walks[0]`, over the output, with one operand for each input.
+void PlanBroadcast(const Call& call, Plan& plan);
+
+// For a gradient over edges: fills `source`, through `from`, and `index`, through `to`.
+void PlanEdgeEnds(const Tensor& source, const Tensor& from, const Tensor& target, const Tensor& to,
+                  Plan& plan);
+
+// The run of every op with Trait::kView.
+void RunView(const Call& call, const Plan& plan, Tensor* outputs);
+
+constexpr OpDef ViewOp(const char* name, decltype(OpDef::plan) plan, AttrSet required = 0,
+                       AttrSet optional = 0) {
+  return {.name = name,
+          .inputs = kOnlyX,
+          .outputs = kResult<FirstInputType>,
+          .required = required,
+          .optional = optional,
+          .traits = Traits(Trait::kView),
+          .plan = plan,
+          .run = RunView};
+}
+
+}  // namespace strew

@@ -1,0 +1,106 @@
+#include "ops/run.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "dense/map.h"
+#include "ops/registry.h"
+
+namespace strew {
+namespace {
+
+bool SharesStorage(const Tensor* input, const Tensor& tensor) {
+  return input != nullptr && input->storage && input->data() == tensor.data();
+}
+
+// Whether the run can write output `at` over `tensor` while it reads its inputs.
+bool MayOverwrite(const OpDef& op, const Call& call, const Plan& plan, size_t at,
+                  const Tensor& tensor) {
+  if (!op.Is(Trait::kInPlace)) return false;
+  const Tensor& output = plan.outputs[at];
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
+    if (!SharesStorage(call.inputs[slot], tensor)) continue;
+    const bool is_alike = call[slot].dtype == output.dtype && call[slot].size() == output.size();
+    if (!is_alike || (slot != at && !op.Is(Trait::kElementwise))) return false;
+  }
+  return true;
+}
+
+void HandOver(const Tensor& destination, Tensor& output) {
+  output.storage = destination.storage;
+  output.storage.cache().reset();
+}
+
+void RequireFit(const Tensor& destination, const Tensor& output) {
+  if (destination.dtype != output.dtype) {
+    Fail(Code::kDType, "the destination has dtype {}, but the result has {}", destination.dtype,
+         output.dtype);
+  }
+  if (!ShapesAgree(destination.shape, output.shape)) {
+    Fail(Code::kShape, "the destination has shape {}, but the result has {}", destination.shape,
+         output.shape);
+  }
+}
+
+}  // namespace
+
+Outputs RunOp(const OpDef& op, const Call& call, const Plan& plan, InputSet spare) {
+  Outputs outputs = plan.outputs;
+  for (size_t slot = 0; spare != 0; ++slot, spare >>= 1) {
+    const size_t at = op.Is(Trait::kElementwise) ? 0 : slot;
+    if ((spare & 1) == 0 || at >= outputs.size() || outputs[at].storage) continue;
+    if (!call[slot].storage.IsShared() && MayOverwrite(op, call, plan, at, call[slot])) {
+      HandOver(call[slot], outputs[at]);
+    }
+  }
+  op.run(call, plan, outputs.begin());
+  return outputs;
+}
+
+void RunOpInto(const OpDef& op, const Call& call, const Plan& plan,
+               std::span<const Tensor> destinations) {
+  Outputs outputs = plan.outputs;
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    const Tensor& destination = destinations[at];
+    RequireFit(destination, outputs[at]);
+    const bool is_read = std::ranges::any_of(
+        call.inputs, [&](const Tensor* input) { return SharesStorage(input, destination); });
+    const bool is_safe = !is_read || MayOverwrite(op, call, plan, at, destination);
+    if (is_safe && !op.Is(Trait::kShapeFromValues)) HandOver(destination, outputs[at]);
+  }
+  op.run(call, plan, outputs.begin());
+
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    RequireFit(destinations[at], outputs[at]);
+    // A result that is an input's storage must outlast the copies into the other destinations.
+    const auto is_other = [&](const Tensor& other) {
+      return &other != &destinations[at] && SharesStorage(&other, outputs[at]);
+    };
+    if (std::ranges::any_of(destinations, is_other)) outputs[at] = Copy(outputs[at]);
+  }
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    if (SharesStorage(&outputs[at], destinations[at])) continue;
+    destinations[at].storage.cache().reset();
+    CastInto(outputs[at], destinations[at]);
+  }
+}
+
+void RunInPlace(const OpDef& op, const Call& call, std::span<Tensor* const> targets) {
+  Plan plan;
+  MakePlan(op, call, plan);
+  for (size_t at = 0; at < targets.size(); ++at) RequireFit(*targets[at], plan.outputs[at]);
+  Outputs outputs = RunOp(op, call, plan, (InputSet{1} << targets.size()) - 1);
+  for (size_t at = 0; at < targets.size(); ++at) *targets[at] = std::move(outputs[at]);
+}
+
+Tensor Invoke(std::string_view name, std::initializer_list<const Tensor*> inputs,
+              const Attrs& attrs) {
+  const OpDef& op = *FindOp(name);
+  const Call call{{inputs.begin(), inputs.size()}, attrs};
+  Plan plan;
+  MakePlan(op, call, plan);
+  return std::move(RunOp(op, call, plan)[0]);
+}
+
+}  // namespace strew

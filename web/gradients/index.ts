@@ -1,0 +1,17 @@
+// Every op's gradient, composed of other ops, so that both devices and traced graphs inherit it.
+import type { GradientRules } from '../runtime/tape.js';
+import { edgeRules } from './edges.js';
+import { elementwiseRules } from './elementwise.js';
+import { indexingRules } from './indexing.js';
+import { layoutRules } from './layout.js';
+import { matmulRules } from './matmul.js';
+import { reductionRules } from './reductions.js';
+
+export const gradientRules: GradientRules = {
+  ...edgeRules,
+  ...elementwiseRules,
+  ...indexingRules,
+  ...layoutRules,
+  ...matmulRules,
+  ...reductionRules,
+};

@@ -1,0 +1,33 @@
+// Gradients of ops that rearrange or repeat elements.
+
+import { withShape } from '../ops/reshape.js';
+import { transpose } from '../ops/transpose.js';
+import { apply } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { GradientRules } from '../runtime/tape.js';
+import type { Tensor } from '../tensor.js';
+import { adjointRules, sumTo } from './tools.js';
+
+export const layoutRules: GradientRules = {
+  ...adjointRules(ops.slice, ops.sliceGrad),
+  reshape: ({ dy, inputs: [x] }) => [() => withShape(dy, x.dims)],
+  broadcastTo: ({ dy, inputs: [x] }) => [() => sumTo(dy, x.dims)],
+  transpose: ({ dy, attrs: { perm } }) => [
+    () => {
+      const axes = perm?.map((axis) => (axis < 0 ? axis + perm.length : axis));
+      return transpose(
+        dy,
+        axes?.map((_, axis) => axes.indexOf(axis)),
+      );
+    },
+  ],
+  concat: ({ dy, inputs, attrs: { axis = 0 } }) => {
+    let end = 0;
+    return (inputs as readonly Tensor[]).map(({ dims }) => {
+      const begin = end;
+      end += dims.at(axis) as number;
+      const range = { axes: [axis], begin: [begin], end: [end] };
+      return () => apply(ops.slice, [dy], range);
+    });
+  },
+};

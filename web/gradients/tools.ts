@@ -1,0 +1,42 @@
+// What gradient rules share. Each result is on the device of its input, so a rule never has to ask
+// where that is.
+import type { DType } from '../dtypes.js';
+import { withShape } from '../ops/reshape.js';
+import { apply } from '../runtime/call.js';
+import { type OpSchema, ops } from '../runtime/schema.js';
+import type { GradientRule, GradientRules } from '../runtime/tape.js';
+import type { Tensor } from '../tensor.js';
+
+export function fullLike(x: Tensor, fill: number, shape = x.dims, dtype: DType = x.dtype): Tensor {
+  return apply(ops.fullLike, [x], { fill, shape, dtype });
+}
+
+/** Int32 in the shape of `x`, counting up from 0 in row-major order. */
+export function positions(x: Tensor): Tensor {
+  return apply(ops.positions, [x]);
+}
+
+/** Undoes a broadcast from `shape`. It may return `x` itself. */
+export function sumTo(x: Tensor, shape: readonly number[]): Tensor {
+  const lead = x.dims.length - shape.length;
+  const axes = x.dims.flatMap((size, axis) => (size === shape[axis - lead] ? [] : [axis]));
+  return axes.length === 0 ? x : withShape(apply(ops.sum, [x], { axes }), shape);
+}
+
+/** One value for each row, shaped to broadcast against the rows of `rows`. */
+export function perRow(values: Tensor, rows: Tensor): Tensor {
+  return withShape(values, [...values.dims, ...rows.dims.slice(values.dims.length).fill(1)]);
+}
+
+/** The rules of an op that picks elements, and of the op that adds them back into zeros. */
+export function adjointRules(pick: OpSchema, put: OpSchema): GradientRules {
+  const forPick: GradientRule = ({ dy, inputs: [x, ...indices], attrs }) => [
+    () => apply(put, [dy, ...indices], { ...attrs, xShape: x.dims }),
+  ];
+  const forPut: GradientRule = ({
+    dy,
+    inputs: [, ...indices],
+    attrs: { xShape: _, deterministic: __, ...addressing },
+  }) => [() => apply(pick, [dy, ...indices], addressing)];
+  return { [pick.name]: forPick, [put.name]: forPut };
+}

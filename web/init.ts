@@ -1,0 +1,108 @@
+// Start-up, and what the running library reports about itself.
+import { StrewError } from './errors.js';
+import { load, mostThreads } from './load/index.js';
+import { badArgument, checkOptions } from './runtime/options.js';
+import { attach, bindings, heap, requireInit } from './runtime/wasm.js';
+import { countTensors, setGpuUpload } from './tensor.js';
+import type { AdapterInfo } from './webgpu/adapter-info.js';
+import { bytesInUse } from './webgpu/holding.js';
+import { adapterInUse, toGpu, useGpu } from './webgpu/index.js';
+
+/** Options of {@link init}. */
+export interface InitOptions {
+  /** A count (default 1), or `'auto'`: all cores where the host allows shared memory, else 1. */
+  threads?: number | 'auto' | undefined;
+  /** The wasm binary, if it is not beside the script: its URL, bytes or compiled module. */
+  wasm?: string | URL | ArrayBuffer | ArrayBufferView | WebAssembly.Module | undefined;
+  /** A `GPU` or `GPUDevice`; the default is `navigator.gpu`. It is touched only on first use. */
+  gpu?: object | undefined;
+  /** The most that `memory().bytes` may reach; an op that would pass it is a `memory` error. */
+  maxMemoryBytes?: number | undefined;
+}
+
+/** What {@link info} returns. */
+export interface Info {
+  /** The name of Highway's target. */
+  simd: string;
+  /** The threads in use, the calling one included. */
+  threads: number;
+  /** The WebGPU adapter in use, or `null`. */
+  webgpu: AdapterInfo | null;
+}
+
+/** What {@link memory} returns. */
+export interface MemoryUsage {
+  /** Live tensors on both devices. */
+  tensors: number;
+  /** Wasm memory held by tensors, constants and index caches; shared storage counts once. */
+  bytes: number;
+  /** The size of the wasm heap, which never shrinks. */
+  heapBytes: number;
+  /** GPU memory held by tensors. */
+  gpuBytes: number;
+}
+
+let starting: Promise<void> | undefined;
+let threadCount = 1;
+
+async function start(threads: number | 'auto', wasm: InitOptions['wasm']): Promise<void> {
+  const loaded = await load(wasm === undefined ? { threads } : { threads, wasm });
+  threadCount = loaded.bindings.startThreads(loaded.threads);
+  attach(loaded.bindings, loaded.memory);
+  setGpuUpload(toGpu);
+}
+
+/**
+ * Loads the library; await it once before anything else. It is safe to call twice or concurrently,
+ * and may be retried after a failure. The first call fixes `threads` and `wasm`.
+ */
+export async function init(options?: InitOptions): Promise<void> {
+  checkOptions('init', options, ['threads', 'wasm', 'gpu', 'maxMemoryBytes']);
+  const { threads, wasm, gpu, maxMemoryBytes } = options ?? {};
+  const isCount = typeof threads === 'number' && Number.isInteger(threads);
+  if (
+    threads !== undefined &&
+    threads !== 'auto' &&
+    !(isCount && threads >= 1 && threads <= mostThreads)
+  ) {
+    throw badArgument('init', 'threads', threads, `'auto' or an integer from 1 to ${mostThreads}`);
+  }
+  if (
+    maxMemoryBytes !== undefined &&
+    !(typeof maxMemoryBytes === 'number' && maxMemoryBytes >= 0)
+  ) {
+    throw badArgument('init', 'maxMemoryBytes', maxMemoryBytes, 'a number of bytes');
+  }
+  if (gpu !== undefined && (typeof gpu !== 'object' || gpu === null)) {
+    throw badArgument('init', 'gpu', gpu, 'a GPU or GPUDevice');
+  }
+
+  starting ??= start(threads ?? 1, wasm).catch((error: unknown) => {
+    starting = undefined;
+    throw error;
+  });
+  await starting;
+  if (isCount && threads !== threadCount) {
+    const advice = 'only the first call to init sets the count';
+    throw new StrewError('init', `init: threads is ${threads}, but ${threadCount} run; ${advice}`);
+  }
+  if (maxMemoryBytes !== undefined) bindings.setMemoryLimit(Math.min(maxMemoryBytes, 2 ** 53));
+  if (gpu !== undefined) useGpu(gpu);
+}
+
+/** The SIMD target, threads and WebGPU adapter in use. */
+export function info(): Info {
+  requireInit('info');
+  return { simd: bindings.simdTarget(), threads: threadCount, webgpu: adapterInUse() };
+}
+
+/** How much memory the library holds. */
+export function memory(): MemoryUsage {
+  requireInit('memory');
+  return {
+    tensors: countTensors(),
+    bytes: bindings.bytesInUse(),
+    heapBytes: heap().byteLength,
+    gpuBytes: bytesInUse(),
+  };
+}

@@ -1,0 +1,21 @@
+// Element-wise comparisons, with NumPy broadcasting.
+
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { TensorLike } from './types.js';
+
+/** `x < y`, as bool. */
+export function less(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.less, [x, y]);
+}
+
+/** `x > y`, as bool. */
+export function greater(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.greater, [x, y]);
+}
+
+/** `x == y`, as bool. */
+export function equal(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.equal, [x, y]);
+}

@@ -1,0 +1,13 @@
+import { call } from '../runtime/call.js';
+import { badArgument } from '../runtime/options.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { AxisOptions, TensorLike } from './types.js';
+
+/** The tensors joined along `axis`, by default the first. Mixed dtypes promote. */
+export function concat(list: readonly TensorLike[], options?: AxisOptions): Tensor {
+  if (!Array.isArray(list) || list.length === 0) {
+    throw badArgument('concat', 'list', list, 'an array of at least one tensor');
+  }
+  return call(ops.concat, [...list], options);
+}

@@ -1,0 +1,26 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { CombineOptions, Reduce, TensorLike } from './types.js';
+
+/** Options of {@link embeddingBag}. */
+export interface EmbeddingBagOptions extends CombineOptions {
+  /** Where each bag starts in flat `ids`: from 0, and never falling. */
+  offsets?: TensorLike | undefined;
+  /** One factor for each id, in the shape of `ids`. */
+  weights?: TensorLike | undefined;
+  /** The default is `'sum'`. */
+  reduce?: Reduce | undefined;
+}
+
+/**
+ * One row for each bag: the reduction of the table's rows at its ids. `ids` is `[bags, length]`,
+ * or flat with `offsets`. An empty bag gives 0; pad with -1 under `bounds: 'skip'`.
+ */
+export function embeddingBag(
+  table: TensorLike,
+  ids: TensorLike,
+  options?: EmbeddingBagOptions,
+): Tensor {
+  return call(ops.embeddingBag, [table, ids], options);
+}

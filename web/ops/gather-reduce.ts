@@ -1,0 +1,25 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { SegmentReduceOptions } from './segment-reduce.js';
+import type { TensorLike } from './types.js';
+
+/** Options of {@link gatherReduce}. */
+export interface GatherReduceOptions extends SegmentReduceOptions {
+  /** One factor for each edge. */
+  weights?: TensorLike | undefined;
+}
+
+/**
+ * `segmentReduce(gather(x, from) * weights, to, count)` without the intermediate: one step of
+ * message passing. An edge with either end skipped is ignored.
+ */
+export function gatherReduce(
+  x: TensorLike,
+  from: TensorLike,
+  to: TensorLike,
+  count: number,
+  options?: GatherReduceOptions,
+): Tensor {
+  return call(ops.gatherReduce, [x, from, to], options, { count });
+}

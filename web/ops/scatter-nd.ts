@@ -1,0 +1,25 @@
+import { toIntegers } from '../runtime/attrs.js';
+import { call } from '../runtime/call.js';
+import { scope } from '../runtime/lifetime.js';
+import { allocate } from '../runtime/raw.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { CombineOptions, ShapeLike, TensorLike } from './types.js';
+
+const isEmptyList = (value: unknown): boolean => (value as unknown[] | undefined)?.length === 0;
+
+/** Zeros of `shape` with `updates` added at the coordinates in the last axis of `indices`. */
+export function scatterNd(
+  indices: TensorLike,
+  updates: TensorLike,
+  shape: ShapeLike,
+  options?: CombineOptions,
+): Tensor {
+  // An empty list of points cannot show how many coordinates each has.
+  if (Array.isArray(indices) && isEmptyList(indices) && isEmptyList(updates)) {
+    const { length } = toIntegers('scatterNd', 'shape', shape);
+    const points = () => allocate('scatterNd', 'int32', [0, length]);
+    return scope(() => scatterNd(points(), updates, shape, options));
+  }
+  return call(ops.scatterNd, [indices, updates], options, { shape });
+}

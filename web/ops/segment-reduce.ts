@@ -1,0 +1,23 @@
+import type { Scalar } from '../dtypes.js';
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { CombineOptions, Reduce, TensorLike } from './types.js';
+
+/** Options of {@link segmentReduce}. */
+export interface SegmentReduceOptions extends CombineOptions {
+  /** The default is `'sum'`. */
+  reduce?: Reduce | undefined;
+  /** The value of a row that nothing reaches; the default is 0. */
+  fill?: Scalar | undefined;
+}
+
+/** The rows of `values` reduced by `ids`, which need not be sorted, into `count` rows. */
+export function segmentReduce(
+  values: TensorLike,
+  ids: TensorLike,
+  count: number,
+  options?: SegmentReduceOptions,
+): Tensor {
+  return call(ops.segmentReduce, [values, ids], options, { count });
+}

@@ -1,0 +1,12 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { ShapeLike, TensorLike } from './types.js';
+
+/**
+ * The elements from `begin` up to, but without, `end`. As in NumPy, a negative position counts from
+ * the end, positions past an end stop there, and axes beyond the lists stay whole.
+ */
+export function slice(x: TensorLike, begin: ShapeLike, end: ShapeLike = []): Tensor {
+  return call(ops.slice, [x], undefined, { begin, end });
+}

@@ -1,0 +1,84 @@
+// Calling an op: its arguments read as its schema says, then dispatched, and taped for gradients.
+import { StrewError } from '../errors.js';
+import { type Inputs, Tensor } from '../tensor.js';
+import { noAttrs, toAttrs } from './attrs.js';
+import { withArguments } from './convert.js';
+import { dispatch, dispatchInPlace } from './dispatch.js';
+import type { Attrs, OpSchema } from './schema.js';
+import { record, tapes } from './tape.js';
+import { tracing } from './tracing.js';
+import { requireInit } from './wasm.js';
+
+type Named = Record<string, unknown>;
+
+function run(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+  const outputs = dispatch(op, inputs, attrs);
+  if (tapes.length > 0) record(op.name, inputs, attrs, outputs);
+  return outputs;
+}
+
+/** A call from within the library, whose attributes need no check. */
+export function applyForAll(
+  op: OpSchema,
+  values: readonly unknown[],
+  attrs: Attrs,
+  firstOptional = 0,
+): Tensor[] {
+  for (let slot = 0; slot < values.length; slot++) {
+    if (values[slot] instanceof Tensor) continue;
+    return withArguments(op.name, op.inputs, op.roles, values, firstOptional, (inputs) =>
+      run(op, inputs, attrs),
+    );
+  }
+  return run(op, values as Inputs, attrs);
+}
+
+export function apply(op: OpSchema, values: readonly unknown[], attrs: Attrs = noAttrs): Tensor {
+  return applyForAll(op, values, attrs)[0] as Tensor;
+}
+
+/** A call with a user's arguments; `named` holds the positional ones that are not tensors. */
+export function callForAll(
+  op: OpSchema,
+  values: readonly unknown[],
+  options?: unknown,
+  named?: Named,
+): Tensor[] {
+  requireInit(op.name);
+  const attrs = toAttrs(op.name, op, options, named);
+  if (op.optionalInputs.length === 0 || options === undefined) {
+    return applyForAll(op, values, attrs, values.length);
+  }
+  const optional = op.optionalInputs.map((name) => (options as Named)[name]);
+  return applyForAll(op, [...values, ...optional], attrs, values.length);
+}
+
+export function call(
+  op: OpSchema,
+  values: readonly unknown[],
+  options?: unknown,
+  named?: Named,
+): Tensor {
+  return callForAll(op, values, options, named)[0] as Tensor;
+}
+
+/**
+ * The op's outputs replace the first of `values`, which are tensors. That has no gradient, so under
+ * `grad` it is an error that ends with `advice`.
+ */
+export function applyInPlace(
+  label: string,
+  op: OpSchema,
+  values: readonly unknown[],
+  attrs: Attrs,
+  advice: string,
+): void {
+  withArguments(label, op.inputs, op.roles, values, values.length, (inputs) => {
+    if (tapes.some((tape) => inputs.some((input) => tape.tracks(input)))) {
+      throw new StrewError('argument', `${label}: it has no gradient; ${advice}`);
+    }
+    for (let slot = 0; slot < op.outputs.length; slot++)
+      tracing.open?.claim(label, inputs[slot] as Tensor);
+    dispatchInPlace(label, op, inputs, attrs);
+  });
+}

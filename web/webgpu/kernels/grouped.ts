@@ -1,0 +1,141 @@
+// The kernel behind every scatter: it reduces the terms of each row's picks, in a fixed order.
+//
+// A thread owns one to four columns of one row, keeps them in registers, and stores them once.
+// So that a hot row does not serialise, earlier passes reduce each aligned block of 32, 32², ...
+// sorted picks that lies within one row. A row then takes the largest blocks that fit.
+import type { Span } from '../checks.js';
+import type { Job, Stored } from '../job.js';
+import type { Addressing } from '../plan.js';
+import type { Storage } from '../storage.js';
+import { bits, combine, type Kernel, lanesFor, scalarOf, vectorOf } from '../wgsl.js';
+import { groupingOf, lowerBound } from './group.js';
+import { fill } from './move.js';
+
+export interface GroupedReduction {
+  readonly addressing: Addressing;
+  readonly groups: Storage;
+  readonly reduce: string;
+  readonly ports: Kernel['ports'];
+  /**
+   * Sets `b` to the term of `pick`, or does `continue` to leave it out. It may use the type `V`,
+   * the `column`, the output's `cell`, and `picked`, the term's place in a tensor of all picks.
+   */
+  readonly term: string;
+  /** Whether `term` may leave any out. */
+  readonly skips?: boolean;
+  /** The bits of the rows that nothing reaches. Without it, they keep what `out` holds. */
+  readonly fill?: number | undefined;
+  /** Whether what `out` holds is each row's first term. */
+  readonly includeSelf?: boolean;
+  /** Nothing is written if this flag is raised. */
+  readonly unless?: Span | undefined;
+}
+
+/** Blocks grow past 32 picks where their results would pass this, or a quarter of a binding. */
+const mostPartialBytes = 2 ** 25;
+
+export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction): void {
+  const { addressing, reduce, unless, includeSelf = false } = reduction;
+  if (out.size === 0) return;
+  const { planes, rows, picks, width } = addressing;
+  const { entries, keys, dense } = groupingOf(addressing);
+  const lanes = lanesFor(width);
+  const scalar = scalarOf(out.dtype);
+  const raw = vectorOf('u32', lanes);
+  const columns = width / lanes;
+  const perRow = planes * columns;
+
+  // After a block's results comes the number of terms in it.
+  const blockBytes = 4 * lanes * (perRow + 1);
+  let fanBits = 5;
+  const room = Math.min(mostPartialBytes, job.gpu.largestBinding / 4);
+  while ((entries >>> fanBits) * blockBytes > room) fanBits++;
+  const onlyLast = reduce === 'replace' && !reduction.skips;
+  const levels: number[] = [];
+  if (!onlyLast) for (let n = entries >>> fanBits; n > 1; n >>>= fanBits) levels.push(n);
+  const partials = job.scratch(levels.reduce((a, b) => a + b, 0) * blockBytes);
+
+  const fills = reduction.fill !== undefined;
+  const word = reduction.fill ?? 0;
+  if (fills && !dense) fill(job, out, word);
+  const ports = {
+    ...reduction.ports,
+    groups: bits(reduction.groups),
+    partials: bits(partials, 4 * lanes, true),
+    out: bits(out.data, 4 * lanes, true),
+    stopped: unless && bits(unless),
+  };
+  const declarations = `alias V = ${vectorOf(scalar, lanes)}; ${lowerBound}`;
+  const body = `
+    ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
+    let slot = i / p.perRow;
+    let across = i % p.perRow;
+    var at = slot << p.shift;
+    var end = at + (1u << p.shift);
+    var key = groups(2 * at);
+    if (p.shift > 0) {
+      if (key != groups(2 * end - 2)) { return; }
+    } else if (p.dense == 1) {
+      key = slot;
+      at = groups(2 * p.entries + key);
+      end = groups(2 * p.entries + key + 1);
+    } else {
+      if (at > 0 && key == groups(2 * at - 2)) { return; }
+      if (key == groups(2 * end)) { end = lowerBound(key + 1, end); }
+    }
+    if (key == SKIPPED || (at == end && p.fills == 0)) { return; }
+    ${onlyLast ? 'at = max(at + 1, end) - 1;' : ''}
+
+    let batch = key / p.rows;
+    let plane = batch * p.planes + across / p.columns;
+    let column = across % p.columns;
+    let cell = (plane * p.rows + key % p.rows) * p.columns + column;
+    var a = V();
+    var count = 0u;
+    if (p.includeSelf == 1 && p.shift == 0) { a = bitcast<V>(out(cell)); count = 1; }
+    while (at < end) {
+      var shift = 0u;
+      var level = 0u;
+      while (shift < p.reach) {
+        let span = 1u << (shift + p.fanBits);
+        if ((at & (span - 1)) != 0 || span > end - at) { break; }
+        if (shift > 0) { level += p.entries >> shift; }
+        shift += p.fanBits;
+      }
+      let here = at;
+      at += 1u << shift;
+      var b = V();
+      var terms = 1u;
+      if (shift > 0) {
+        let block = (level + (here >> shift)) * (p.perRow + 1);
+        b = bitcast<V>(partials(block + across));
+        terms = vec4(partials(block + p.perRow)).x;
+      } else {
+        let pick = groups(2 * here + 1);
+        let picked = ((plane - batch) * p.picks + pick) * p.columns + column;
+        ${reduction.term}
+      }
+      if (terms > 0) { a = select(${combine(reduce, scalar, lanes)}, b, count == 0); }
+      count += terms;
+    }
+
+    if (p.shift > 0) {
+      let block = (p.level + slot) * (p.perRow + 1);
+      set_partials(block + across, bitcast<${raw}>(a));
+      if (across == 0) { set_partials(block + p.perRow, ${raw}(count)); }
+    } else if (count > 0) {
+      set_out(cell, bitcast<${raw}>(a${reduce === 'mean' ? ' / f32(count)' : ''}));
+    } else if (p.fills == 1) {
+      set_out(cell, ${raw}(p.word));
+    }`;
+
+  const sizes = { entries, dense, planes, rows, picks, columns, perRow, fanBits };
+  let level = 0;
+  [...levels, dense ? keys : entries].forEach((slots, pass) => {
+    const reach = pass * fanBits;
+    const shift = pass < levels.length ? reach + fanBits : 0;
+    const params = { ...sizes, fills, word, includeSelf, shift, reach, level };
+    job.launch({ threads: slots * perRow, ports, params, declarations, body });
+    level += slots;
+  });
+}
