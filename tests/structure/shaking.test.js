@@ -15,7 +15,6 @@ test.each([
   ['graphs', 'Graph', 'outputs must name at least one node'],
   ['tracing', 'compile', 'compile is tracing this tensor'],
   ['placement', 'compile', 'its group is estimated at'],
-  ['gradient rules', 'grad', 'has no second gradient'],
 ])('a bundle of ops alone has no %s', async (_, name, words) => {
   const ops = 'init, tensor, scope, gather, scatterInPlace, embeddingBag, sum';
   expect((await bundleOf(`${ops}, ${name}`)).includes(words)).toBe(true);

@@ -109,6 +109,11 @@ export class Trace implements Backend, OpenTrace {
   }
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+    if (has(op, traits.shapeFromValues)) {
+      const advice =
+        'its shape depends on values, so call it outside the function given to compile';
+      throw new StrewError('graph', `${op.name}: ${advice}`);
+    }
     // These use only their input's shape, which a trace knows, so they are constants.
     if (this.#isOpen && has(op, traits.ignoresValues)) return runOnWasm(op.name, op, inputs, attrs);
     return this.#record(op, inputs, attrs).map((name) => {
