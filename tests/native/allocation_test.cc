@@ -92,7 +92,7 @@ TEST(OutOfMemoryInPlace, ScatterIsAllOrNothing) {
                           if (is_shared) attempt.outputs[0] = *attempt.inputs[0];
                           return attempt;
                         },
-                        [](Attempt& attempt) {
+                        [&](Attempt& attempt) {
                           Tensor* const targets[] = {&attempt.drawn.operands[0]->tensor};
                           RunInPlace(*original.op, attempt.call(), targets);
                         },
