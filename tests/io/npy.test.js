@@ -47,8 +47,34 @@ describe('readNpy', () => {
   test.each([
     `{"shape":(2,),"fortran_order":False,"descr":"|u1"}`,
     `{ 'descr' : 'u1' ,\n 'fortran_order' : False , 'shape' : ( 2L , ) , }   `,
+    `{u'descr': u'|u1', u'fortran_order': False, u'shape': (2,)}`,
+    `{'descr': '|u1', # it's bytes\n 'fortran_order': (False), \\\n 'shape': (+0x2,)} # end`,
+    `{'descr': '<f4', 'descr': '|u1', 'fortran_order': False, 'shape': ((2),)}`,
+    `{'descr': '|u1', 'fortran_order': False, 'shape': (2)}`,
   ])('reads the header %s', (dict) => {
     expectTensor(readNpy(npyWithHeader(dict, [4, 5])), [4, 5], 'uint8');
+  });
+
+  test.each([
+    ['<f', 'float32'],
+    ['>d', 'float64'],
+    ['b', 'int8'],
+    ['?', 'bool'],
+    ['=H', 'uint16'],
+    ['<q', 'int64'],
+    ['float16', 'float16'],
+    ['double', 'float64'],
+  ])('reads the dtype %s as %s', (descr, dtype) => {
+    expect(readNpy(npy(descr, [0], [])).dtype).toBe(dtype);
+  });
+
+  test.each([
+    ['a second array', npy('<f8', [1], Buffer.alloc(8))],
+    ['padding', Buffer.alloc(3)],
+  ])('reads the first array, where %s follows it', (_, rest) => {
+    const read = (file) => readNpy(Buffer.concat([file, rest]));
+    expectTensor(read(npy('>i2', [2], [0, 1, 0, 2])), [1, 2], 'int16');
+    expectTensor(read(npy('<f4', [0], [])), [], 'float32');
   });
 
   test.each([
@@ -67,7 +93,6 @@ describe('readNpy', () => {
   test.each([
     ['a structured dtype', npyWithHeader(structured), /structured/],
     ['missing data', npy('<f4', [3], [0, 0]), /truncated.*float32 \[3\] needs 12 bytes.* 2 are/],
-    ['too much data', npy('|u1', [1], [0, 0]), /1 bytes, but 2 follow/],
     ['a huge shape', npy('<f8', [20000, 20000], [0]), /needs 3200000000 bytes/],
     ['a shape that wraps in 32 bits', npy('|u1', [65536, 65536], []), /needs 4294967296 bytes/],
     ['a huge empty shape', npy('|u1', [0, 2 ** 31], []), /dimensions run from 0 to 2147483647/],
@@ -76,6 +101,9 @@ describe('readNpy', () => {
     ['rank 9', npy('|u1', Array(9).fill(1), [0]), /9 axes; the most is 8/],
     ['a fraction', npyWithHeader(withShape('(1.5,)'), [0]), /header is not a dict/],
     ['code', npyWithHeader(withShape('(1,), __import__("os")'), [0]), /header is not a dict/],
+    ['a missing comma', npyWithHeader(withShape('(1 1)'), [0]), /header is not a dict/],
+    ['deep nesting', npyWithHeader(withShape('('.repeat(60_000))), /header is not a dict/],
+    ['an open string', npyWithHeader(`'${"\\'".repeat(30_000)}`), /header is not a dict/],
     ['a missing key', npyWithHeader(`{'descr': '|u1', 'shape': ()}`, [0]), /header is not a dict/],
     ['version 4', npy('|u1', [], [0], { version: 4 }), /version 4.0/],
     ['a long header', npyWithHeader(' '.repeat(70_000), [], 2), /70001 bytes; the limit is 65535/],

@@ -30,6 +30,11 @@ describe.each([
     expectTensor(arrays['größe/b'], 256, 'int16');
   });
 
+  test('may hold more after an array than its header says', () => {
+    const archive = zip({ 'x.npy': Buffer.concat([PAIR, Buffer.alloc(1 << 16, 1)]) }, level);
+    expectTensor(readNpz(archive).x, [7, 8]);
+  });
+
   test('may be Zip64', () => {
     expectTensor(readNpz(asZip64(pair)).x, [7, 8]);
   });
@@ -95,7 +100,6 @@ const pair = zip({ 'x.npy': PAIR });
 const bomb = zip({ 'x.npy': Buffer.concat([PAIR, Buffer.alloc(1 << 22)]) });
 test.each([
   ['more than it claims', withField(bomb, SIZE, PAIR.length), /but the entry has more/],
-  ['more than its header says', bomb, /2 bytes, but 4194306 follow/],
   ['a size past the limit', withField(pair, SIZE, 2 ** 31 + 1), /the limit is 2147483648/],
   ['data past its end', withField(pair, PACKED_SIZE, 1e6), /truncated or damaged/],
   ['a cut-off stream', withField(pair, PACKED_SIZE, 20), /compressed data is damaged/],

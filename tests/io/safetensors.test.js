@@ -16,6 +16,16 @@ describe('readSafetensors', () => {
     expectTensor(x, [1.5, -2, Infinity, NaN, -0], 'float32');
   });
 
+  test.each([' ', '\n', '\t', '\r\n', ' '.repeat(1000)])(
+    'reads a header within whitespace %#',
+    (pad) => {
+      const header = JSON.stringify({ __metadata__: null, x: entry('U8', [2], 0, 2) });
+      const file = safetensors(pad + header + pad, [4, 5]);
+      expectTensor(readSafetensors(file).x, [4, 5], 'uint8');
+      expectError(() => readSafetensors(file.subarray(0, 9)), 'format', /truncated/);
+    },
+  );
+
   const mixed = safetensors(
     { __metadata__: { by: 'me' }, tiny: entry('F8_E4M3', [1], 2, 3), x: entry('U8', [2], 0, 2) },
     [4, 5, 6],
@@ -47,6 +57,7 @@ describe('readSafetensors', () => {
     ['a header past the limit', lengthOf(2n ** 63n), /9223372036854775808 bytes; the limit is/],
     ['a header past the end', lengthOf(1000n), /truncated.*needs 1000 bytes/],
     ['broken JSON', safetensors('{"x":'), /not a JSON object/],
+    ['a list for a header', safetensors(' []'), /not a JSON object/],
     ['a null entry', safetensors('{"x":null}'), /valid dtype, shape or data_offsets for "x"/],
     ['a negative dimension', twoBytes({ x: entry('U8', [-1, -2], 0, 2) }), /valid dtype, shape/],
     ['rank 9', twoBytes({ x: entry('I16', Array(9).fill(1), 0, 2) }), /9 axes/],

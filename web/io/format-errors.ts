@@ -7,6 +7,13 @@ export function formatError(where: string, problem: string): StrewError {
   return new StrewError('format', `${where}: ${problem}`);
 }
 
+/** The bytes show no damage, but hold something that no tensor can. */
+export class UnsupportedError extends StrewError {
+  constructor(where: string, problem: string) {
+    super('format', `${where}: ${problem}`);
+  }
+}
+
 export function truncated(where: string, part: string, needed: number, left: number): StrewError {
   return formatError(
     where,
@@ -27,7 +34,7 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^version https:\/\/git-lfs/, 'a Git LFS pointer; fetch the file that it points to'],
   [/^\x93NUMPY/, 'an .npy file; use readNpy'],
   [/^PK[^ -~]{2}/, 'a zip archive; if it is an .npz file, use readNpz'],
-  [/^.{4}\0{4}\{/s, 'a safetensors file; use readSafetensors'],
+  [/^.{4}\0{4}\s*\{/s, 'a safetensors file; use readSafetensors'],
   [/^\s*\{\s*"/, 'JSON text, probably a server’s error message'],
 ];
 
@@ -42,5 +49,5 @@ export function wrongFormat(where: string, format: string, bytes: Uint8Array): S
   const lookalike = lookalikeOf(bytes);
   const start = quote(latin1(bytes.subarray(0, 24)));
   const found = lookalike ? `it is ${lookalike}` : `it starts with ${start}`;
-  return formatError(where, `this is not ${format}: ${found}`);
+  return new UnsupportedError(where, `this is not ${format}: ${found}`);
 }

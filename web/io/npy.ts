@@ -24,8 +24,10 @@ export function decodeNpy(where: string, header: NpyHeader, parts: Iterable<Uint
   const fill = (storage: Uint8Array) => {
     let position = -dataOffset;
     for (const part of parts) {
-      storage.set(part.subarray(Math.max(-position, 0)), Math.max(position, 0));
+      const wanted = part.subarray(Math.max(-position, 0), storage.length - position);
+      storage.set(wanted, Math.max(position, 0));
       position += part.length;
+      if (position >= storage.length) break;
     }
     if (bigEndian) reverseEachElement(storage, bytesPerElement(dtype));
   };
@@ -34,7 +36,8 @@ export function decodeNpy(where: string, header: NpyHeader, parts: Iterable<Uint
 }
 
 /**
- * Reads a NumPy `.npy` file: versions 1 to 3, either byte order, C or Fortran order.
+ * Reads a NumPy `.npy` file: versions 1 to 3, either byte order, C or Fortran order. Of
+ * several arrays saved into one file, it gives the first.
  *
  * @throws A `format` error if the file is damaged or its dtype is not one of strew's.
  */

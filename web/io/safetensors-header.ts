@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.js';
-import { fieldsOf, kindOf, utf8 } from './bytes.js';
+import { fieldsOf, kindOf, latin1, utf8 } from './bytes.js';
 import { formatError, quote, truncated, wrongFormat } from './format-errors.js';
 
 const LENGTH_BYTES = 8;
@@ -59,7 +59,8 @@ export function splitSafetensors(
 ): { entries: Map<string, HeaderEntry>; data: Uint8Array } {
   // A real length has its upper bytes zero, which text never has.
   const startsWithLength = file.length > 0 && file.subarray(6, LENGTH_BYTES).every((byte) => !byte);
-  const startsWithObject = file[LENGTH_BYTES] === '{'.charCodeAt(0);
+  const first = latin1(file.subarray(LENGTH_BYTES, LENGTH_BYTES + 1));
+  const startsWithObject = first === '{' || (startsWithLength && /[ \t\n\r]/.test(first));
   const isCutShort = file.length <= LENGTH_BYTES && startsWithLength;
   if (isCutShort) throw truncated(op, 'the header', LENGTH_BYTES + '{}'.length, file.length);
   if (!startsWithObject) throw wrongFormat(op, 'a safetensors file', file);

@@ -1,6 +1,6 @@
 import { maxRank } from '../runtime/wasm.js';
 import { sizeOf } from '../shapes.js';
-import { formatError } from './format-errors.js';
+import { formatError, UnsupportedError } from './format-errors.js';
 
 const MAX_DIMENSION = 2 ** 31 - 1;
 const MAX_ELEMENTS = 2 ** 32 - 2;
@@ -8,7 +8,7 @@ const MAX_ELEMENTS = 2 ** 32 - 2;
 /** Checks that a shape from a file is one that a tensor can have, and gives its element count. */
 export function countElements(where: string, shape: readonly number[]): number {
   if (shape.length > maxRank) {
-    throw formatError(where, `the shape has ${shape.length} axes; the most is ${maxRank}`);
+    throw new UnsupportedError(where, `the shape has ${shape.length} axes; the most is ${maxRank}`);
   }
   if (!shape.every((dim) => Number.isInteger(dim) && dim >= 0 && dim <= MAX_DIMENSION)) {
     throw formatError(
