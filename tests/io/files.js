@@ -26,6 +26,16 @@ export const zip = (entries, level = 6) =>
 /** Where the first entry of a zip archive's directory starts. */
 export const directoryOf = (archive) => archive.indexOf('PK\x01\x02', 0, 'latin1');
 
+/** Where each field lies in a directory entry. */
+export const FIELDS = { flags: 8, method: 10, checksum: 16, packedSize: 20, size: 24 };
+
+/** `archive` with a 16- or 32-bit field of its first directory entry overwritten. */
+export function withField(archive, offset, value, width = 4) {
+  const copy = Buffer.from(archive);
+  copy.writeUIntLE(value, directoryOf(copy) + offset, width);
+  return copy;
+}
+
 /** A one-entry archive rewritten as Zip64, as NumPy writes archives past 2 GiB. */
 export function asZip64(archive) {
   const start = directoryOf(archive);

@@ -3,19 +3,11 @@ import { init, memory } from 'strew';
 import { readNpz } from 'strew/io';
 import { seededRandom } from '../support/draw.js';
 import { expectError, expectTensor } from '../support/expect.js';
-import { asZip64, bytesOf, directoryOf, npy, text, zip } from './files.js';
+import { asZip64, bytesOf, FIELDS, npy, withField, zip } from './files.js';
 
 beforeAll(() => init());
 
 const PAIR = npy('|u1', [2], [7, 8]);
-
-/** `archive` with a 16- or 32-bit field of its first directory entry overwritten. */
-function withField(archive, offset, value, width = 4) {
-  const copy = Buffer.from(archive);
-  copy.writeUIntLE(value, directoryOf(copy) + offset, width);
-  return copy;
-}
-const [FLAGS, METHOD, CHECKSUM, PACKED_SIZE, SIZE] = [8, 10, 16, 20, 24];
 
 describe.each([
   ['stored', 0],
@@ -49,18 +41,18 @@ describe.each([
   });
 
   test('is refused if its checksum is wrong', () => {
-    expectError(() => readNpz(withField(pair, CHECKSUM, 1)), 'format', /"x": .*checksum/);
+    expectError(() => readNpz(withField(pair, FIELDS.checksum, 1)), 'format', /"x": .*checksum/);
   });
 
   test('leaves no tensor behind when a later array is damaged', () => {
     const archive = zip({ 'a.npy': PAIR, 'b.npy': PAIR }, level);
-    archive[archive.lastIndexOf('PK\x01\x02', -1, 'latin1') + CHECKSUM] ^= 1;
+    archive[archive.lastIndexOf('PK\x01\x02', -1, 'latin1') + FIELDS.checksum] ^= 1;
     expectError(() => readNpz(archive), 'format', /"b": .*checksum/);
   });
 
   test('allocates nothing when its directory and header agree on a false size', () => {
     const header = npy('|u1', [2 ** 30], []);
-    const lying = withField(zip({ 'x.npy': header }, level), SIZE, header.length + 2 ** 30);
+    const lying = withField(zip({ 'x.npy': header }, level), FIELDS.size, header.length + 2 ** 30);
     const { heapBytes } = memory();
     expectError(() => readNpz(lying), 'format', /claims 10737\d+ bytes, but the entry has \d+/);
     expect(memory().heapBytes).toBe(heapBytes);
@@ -73,9 +65,9 @@ test('a compressed array that is too large to hold twice is read', () => {
   // zlib is much quicker than fflate here. Between gzip's header and its trailer lies plain deflate.
   const file = npy('|u1', [values.length], values);
   const gzip = gzipSync(file, { level: 1 });
-  let archive = withField(zip({ 'x.npy': gzip.subarray(10, -8) }, 0), METHOD, 8, 2);
-  archive = withField(archive, CHECKSUM, gzip.readUInt32LE(gzip.length - 8));
-  const { x } = readNpz(withField(archive, SIZE, file.length));
+  let archive = withField(zip({ 'x.npy': gzip.subarray(10, -8) }, 0), FIELDS.method, 8, 2);
+  archive = withField(archive, FIELDS.checksum, gzip.readUInt32LE(gzip.length - 8));
+  const { x } = readNpz(withField(archive, FIELDS.size, file.length));
   expect(bytesOf(x.data()).equals(values)).toBe(true);
   x.dispose();
 });
@@ -84,10 +76,25 @@ test('an archive may be empty', () => {
   expect(readNpz(zip({}))).toEqual({});
 });
 
-test('names picks arrays, and the others may be of any dtype', () => {
-  const archive = zip({ 'x.npy': PAIR, 'words.npy': npy('<U1', [0], []) });
-  expect(Object.keys(readNpz(archive, { names: ['x'] }))).toEqual(['x']);
-  expectError(() => readNpz(archive), 'format', /^readNpz: "words": unsupported dtype/);
+test('names picks arrays', () => {
+  const archive = zip({ 'x.npy': PAIR, 'y.npy': PAIR });
+  expect(Object.getOwnPropertyNames(readNpz(archive, { names: ['x'] }))).toEqual(['x']);
+});
+
+test('of two entries with one name, the later counts', () => {
+  const archive = zip({ 'x.npy': PAIR, 'y.npy': npy('|u1', [], [9]) }, 0).toString('latin1');
+  const { x } = readNpz(Buffer.from(archive.replaceAll('y.npy', 'x.npy'), 'latin1'));
+  expectTensor(x, 9);
+});
+
+test('an array keeps its ending only beside a member that has its bare name', () => {
+  const arrays = readNpz(zip({ 'x.npy': PAIR, x: npy('|u1', [], [9]), 'x.npy.npy.npy': PAIR }));
+  expect(Object.keys(arrays)).toEqual(['x.npy', 'x', 'x.npy.npy']);
+  expectTensor(arrays.x, 9);
+});
+
+test('the arrays x and x.npy of one savez keep those names', () => {
+  expect(Object.keys(readNpz(zip({ 'x.npy': PAIR, 'x.npy.npy': PAIR })))).toEqual(['x', 'x.npy']);
 });
 
 test('__proto__ is a name like any other', () => {
@@ -99,14 +106,12 @@ test('__proto__ is a name like any other', () => {
 const pair = zip({ 'x.npy': PAIR });
 const bomb = zip({ 'x.npy': Buffer.concat([PAIR, Buffer.alloc(1 << 22)]) });
 test.each([
-  ['more than it claims', withField(bomb, SIZE, PAIR.length), /but the entry has more/],
-  ['a size past the limit', withField(pair, SIZE, 2 ** 31 + 1), /the limit is 2147483648/],
-  ['data past its end', withField(pair, PACKED_SIZE, 1e6), /truncated or damaged/],
-  ['a cut-off stream', withField(pair, PACKED_SIZE, 20), /compressed data is damaged/],
-  ['encryption', withField(pair, FLAGS, 1, 2), /encrypted/],
-  ['bzip2', withField(pair, METHOD, 12, 2), /method 12/],
-  ['another kind of file', zip({ 'a.txt': text('hello') }), /"a.txt": this is not an .npy file/],
-  ['one name twice', zip({ 'x.npy': PAIR, x: PAIR }), /two arrays are named "x"/],
+  ['more than it claims', withField(bomb, FIELDS.size, PAIR.length), /but the entry has more/],
+  ['a size past the limit', withField(pair, FIELDS.size, 2 ** 31 + 1), /the limit is 2147483648/],
+  ['data past its end', withField(pair, FIELDS.packedSize, 1e6), /truncated or damaged/],
+  ['a cut-off stream', withField(pair, FIELDS.packedSize, 20), /compressed data is damaged/],
+  ['encryption', withField(pair, FIELDS.flags, 1, 2), /encrypted/],
+  ['bzip2', withField(pair, FIELDS.method, 12, 2), /method 12/],
 ])('an archive with %s is refused', (_, archive, message) => {
   expectError(() => readNpz(archive), 'format', message);
 });

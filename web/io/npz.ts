@@ -1,53 +1,91 @@
-import { scope } from '../runtime/lifetime.js';
+import { StrewError } from '../errors.js';
+import { type Resource, scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import { type FileBytes, latin1, viewBytes } from './bytes.js';
-import { formatError, quote, wrongFormat } from './format-errors.js';
+import { formatError, quote, UnsupportedError, wrongFormat } from './format-errors.js';
 import { decodeNpy } from './npy.js';
-import { NPY_HEAD_BYTES, readNpyHeader } from './npy-header.js';
+import { NPY_HEAD_BYTES, type NpyHeader, readNpyHeader } from './npy-header.js';
 import { type ReadOptions, select } from './selection.js';
 import { listZip, type ZipEntry } from './zip-directory.js';
 import { isCompressed, peekEntry, unpackEntry } from './zip-entry.js';
 
 const OP = 'readNpz';
+const ENDING = /\.npy$/;
 const MAX_UNPACKED_BYTES = 2 ** 31;
 
-function listArrays(file: Uint8Array): Map<string, ZipEntry> {
+/** `await`, `JSON.stringify` and `scope` read these of any object, which is not asking for them. */
+const PROBED_KEYS: readonly string[] = ['then', 'toJSON', 'life' satisfies keyof Resource];
+
+/** As in NumPy, the last entry of a name counts, and `x.npy` keeps its ending beside an `x`. */
+function listMembers(file: Uint8Array): Map<string, ZipEntry> {
   if (latin1(file.subarray(0, 2)) !== 'PK') throw wrongFormat(OP, 'an .npz file', file);
-  const arrays = new Map<string, ZipEntry>();
-  for (const entry of listZip(OP, file)) {
-    const isFolder = entry.name.endsWith('/');
-    if (isFolder) continue;
-    const name = entry.name.replace(/\.npy$/, '');
-    if (arrays.has(name)) throw formatError(OP, `two arrays are named ${quote(name)}`);
-    arrays.set(name, entry);
+  const entries = listZip(OP, file).filter(({ name }) => !name.endsWith('/'));
+  const bareNames = new Set(entries.map(({ name }) => name).filter((name) => !ENDING.test(name)));
+  return new Map(
+    entries.map((entry) => {
+      const stem = entry.name.replace(ENDING, '');
+      return [bareNames.has(stem) ? entry.name : stem, entry];
+    }),
+  );
+}
+
+function checkUnpackedSize(entries: readonly ZipEntry[]): void {
+  const unpacked = entries.filter(isCompressed).reduce((sum, { size }) => sum + size, 0);
+  if (unpacked <= MAX_UNPACKED_BYTES) return;
+  throw formatError(
+    OP,
+    `the archive claims to unpack to ${unpacked} bytes; the limit is ${MAX_UNPACKED_BYTES}`,
+  );
+}
+
+/** A member's header or, as text, why it is no numeric array. A damaged array is thrown. */
+function inspect(where: string, entry: ZipEntry): NpyHeader | string {
+  try {
+    return readNpyHeader(where, peekEntry(where, entry, NPY_HEAD_BYTES), entry.size);
+  } catch (error) {
+    if (!(error instanceof UnsupportedError)) throw error;
+    // Only the checksum tells a sound array of another kind from a numeric one that is damaged.
+    if (ENDING.test(entry.name)) unpackEntry(where, entry);
+    return error.message;
   }
-  return arrays;
+}
+
+function throwWhenAskedFor(arrays: object, name: string, message: string): void {
+  if (PROBED_KEYS.includes(name)) return;
+  Object.defineProperty(arrays, name, {
+    configurable: true,
+    get() {
+      throw new StrewError('format', message);
+    },
+  });
 }
 
 /**
- * Reads a NumPy `.npz` archive, stored or compressed, and gives its arrays by name.
+ * Reads a NumPy `.npz` archive, stored or compressed, and gives its arrays by name. A member that
+ * is no numeric array is not enumerable, and is a `format` error only when it is asked for.
  *
- * @throws A `format` error if the file is damaged, holds a dtype that is not one of strew's, or
- * would unpack to more than 2 GiB. No tensor is left behind.
+ * @throws A `format` error if the file is damaged or would unpack to more than 2 GiB. No tensor is
+ * left behind.
  */
 export function readNpz(bytes: FileBytes, options?: ReadOptions): Record<string, Tensor> {
-  const chosen = select(OP, listArrays(viewBytes(OP, bytes)), options);
-  const unpacked = chosen.reduce(
-    (sum, [, entry]) => sum + (isCompressed(entry) ? entry.size : 0),
-    0,
-  );
-  if (unpacked > MAX_UNPACKED_BYTES) {
-    throw formatError(
-      OP,
-      `the archive claims to unpack to ${unpacked} bytes; the limit is ${MAX_UNPACKED_BYTES}`,
-    );
-  }
+  const chosen = select(OP, listMembers(viewBytes(OP, bytes)), options);
+  checkUnpackedSize(chosen.map(([, entry]) => entry));
 
   // Every header is checked before any array takes memory.
-  const readers = chosen.map(([name, entry]) => {
+  const readers: (() => [string, Tensor])[] = [];
+  const others = new Map<string, string>();
+  for (const [name, entry] of chosen) {
     const where = `${OP}: ${quote(name)}`;
-    const header = readNpyHeader(where, peekEntry(where, entry, NPY_HEAD_BYTES), entry.size);
-    return () => [name, decodeNpy(where, header, unpackEntry(where, entry))] as const;
-  });
-  return scope(() => Object.fromEntries(readers.map((read) => read())));
+    const found = inspect(where, entry);
+    if (typeof found !== 'string') {
+      readers.push(() => [name, decodeNpy(where, found, unpackEntry(where, entry))]);
+    } else if (options?.names) {
+      throw new StrewError('format', found);
+    } else {
+      others.set(name, found);
+    }
+  }
+  const arrays = Object.fromEntries(scope(() => readers.map((read) => read())));
+  for (const [name, message] of others) throwWhenAskedFor(arrays, name, message);
+  return arrays;
 }

@@ -1,6 +1,6 @@
 import { Inflate } from 'fflate';
 import { crc32 } from './crc32.js';
-import { formatError } from './format-errors.js';
+import { formatError, UnsupportedError } from './format-errors.js';
 import type { ZipEntry } from './zip-directory.js';
 
 const STORED = 0;
@@ -17,13 +17,16 @@ export function isCompressed(entry: ZipEntry): boolean {
 /** The entry's bytes, a part at a time, so that memory follows the real data and not its claims. */
 function* unpack(where: string, entry: ZipEntry): Generator<Uint8Array> {
   const { packed, method } = entry;
-  if (entry.isEncrypted) throw formatError(where, 'the entry is encrypted');
+  if (entry.isEncrypted) throw new UnsupportedError(where, 'the entry is encrypted');
   if (method === STORED) {
     yield packed;
     return;
   }
   if (method !== DEFLATED) {
-    throw formatError(where, `zip method ${method} is not supported; only stored and deflate are`);
+    throw new UnsupportedError(
+      where,
+      `zip method ${method} is not supported; only stored and deflate are`,
+    );
   }
   const ready: Uint8Array[] = [];
   const inflater = new Inflate((part) => ready.push(part));
