@@ -1,5 +1,6 @@
 // Builds files by hand, so that the readers are tested on bytes that the writers did not make.
 
+import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 
 export const text = (string) => Buffer.from(string, 'utf8');
@@ -36,6 +37,16 @@ export function withField(archive, offset, value, width = 4) {
   return copy;
 }
 
+/** An archive of `file` as x.npy, whose deflate stream is zlib's after `edit` has had it. */
+export function zipByZlib(file, edit = (stream) => stream) {
+  // Between gzip's header and its trailer lies plain deflate.
+  const gzip = gzipSync(file, { level: 1 });
+  let archive = zip({ 'x.npy': edit(gzip.subarray(10, -8)) }, 0);
+  archive = withField(archive, FIELDS.method, 8, 2);
+  archive = withField(archive, FIELDS.checksum, gzip.readUInt32LE(gzip.length - 8));
+  return withField(archive, FIELDS.size, file.length);
+}
+
 /** A one-entry archive rewritten as Zip64, as NumPy writes archives past 2 GiB. */
 export function asZip64(archive) {
   const start = directoryOf(archive);
@@ -51,6 +62,7 @@ export function asZip64(archive) {
   const [end64, locator] = [Buffer.alloc(56), Buffer.alloc(20)];
   end64.writeUInt32LE(0x06064b50);
   end64.writeUInt32LE(1, 32);
+  end64.writeUInt32LE(entry.length + extra.length, 40);
   end64.writeUInt32LE(start, 48);
   locator.writeUInt32LE(0x07064b50);
   locator.writeUInt32LE(start + entry.length + extra.length, 8);

@@ -1,9 +1,9 @@
-import { gzipSync } from 'node:zlib';
+import { jest } from '@jest/globals';
 import { init, memory } from 'strew';
 import { readNpz } from 'strew/io';
 import { seededRandom } from '../support/draw.js';
 import { expectError, expectTensor } from '../support/expect.js';
-import { asZip64, bytesOf, FIELDS, npy, withField, zip } from './files.js';
+import { asZip64, bytesOf, FIELDS, npy, withField, zip, zipByZlib } from './files.js';
 
 beforeAll(() => init());
 
@@ -62,14 +62,82 @@ describe.each([
 test('a compressed array that is too large to hold twice is read', () => {
   const values = new Uint8Array(2 ** 25 + 3);
   for (let i = 0; i < values.length; i += 4099) values[i] = i;
-  // zlib is much quicker than fflate here. Between gzip's header and its trailer lies plain deflate.
-  const file = npy('|u1', [values.length], values);
-  const gzip = gzipSync(file, { level: 1 });
-  let archive = withField(zip({ 'x.npy': gzip.subarray(10, -8) }, 0), FIELDS.method, 8, 2);
-  archive = withField(archive, FIELDS.checksum, gzip.readUInt32LE(gzip.length - 8));
-  const { x } = readNpz(withField(archive, FIELDS.size, file.length));
+  // zlib is much quicker than fflate here.
+  const { x } = readNpz(zipByZlib(npy('|u1', [values.length], values)));
   expect(bytesOf(x.data()).equals(values)).toBe(true);
   x.dispose();
+});
+
+describe('the work of unpacking', () => {
+  /** The bytes that `run` copies, which is where an inflater's quadratic time would go. */
+  function bytesCopiedBy(run) {
+    const set = jest.spyOn(Object.getPrototypeOf(Uint8Array.prototype), 'set');
+    try {
+      run();
+      return set.mock.calls.reduce((bytes, [source]) => bytes + source.length, 0);
+    } finally {
+      set.mockRestore();
+    }
+  }
+
+  function expectLinear(archive, run) {
+    const copied = bytesCopiedBy(() => run(archive));
+    expect(copied).toBeGreaterThan(0);
+    expect(copied).toBeLessThan(8 * archive.length);
+  }
+
+  const expectPair = (archive) => expectTensor(readNpz(archive).x, [7, 8]);
+
+  test.each([16, 256])('is linear if the first block is marked final, in bytes below %i', (top) => {
+    const random = seededRandom(1);
+    const file = npy(
+      '|u1',
+      [2 ** 21],
+      new Uint8Array(2 ** 21).map(() => random() * top),
+    );
+    const damaged = zipByZlib(file, (stream) => stream.fill(stream[0] | 1, 0, 1));
+    expectLinear(damaged, (archive) =>
+      expectError(() => readNpz(archive), 'format', /claims \d+ bytes, but the entry has \d+/),
+    );
+  });
+
+  test('is linear if other bytes follow the last block', () => {
+    expectLinear(
+      zipByZlib(PAIR, (stream) => Buffer.concat([stream, Buffer.alloc(2 ** 21)])),
+      expectPair,
+    );
+  });
+
+  test('is linear if many empty blocks come first', () => {
+    const empty = Buffer.alloc(5 * 2 ** 18, Buffer.of(0, 0, 0, 255, 255));
+    expectLinear(
+      zipByZlib(PAIR, (stream) => Buffer.concat([empty, stream])),
+      expectPair,
+    );
+  });
+
+  test('ends at the first entry that holds more than it claims', () => {
+    const archive = zip({
+      'a.npy': Buffer.concat([PAIR, Buffer.alloc(2 ** 17)]),
+      'b.npy': PAIR.subarray(0, 20),
+    });
+    const lying = withField(archive, FIELDS.size, PAIR.length);
+    expectError(() => readNpz(lying), 'format', /"a": .*has more/);
+  });
+});
+
+test.each([
+  ['plain', (archive) => archive],
+  ['Zip64', asZip64],
+])('of two %s archives end to end, the later is read', (_, form) => {
+  const holding = (value) => form(zip({ 'x.npy': npy('|u1', [], [value]) }, 0));
+  expectTensor(readNpz(Buffer.concat([holding(1), holding(2)])).x, 2);
+});
+
+test("entries past the directory's count are read", () => {
+  const archive = zip({ 'x.npy': PAIR, 'y.npy': PAIR });
+  archive.writeUInt16LE(1, archive.length - 12);
+  expect(Object.keys(readNpz(archive))).toEqual(['x', 'y']);
 });
 
 test('an archive may be empty', () => {
@@ -110,6 +178,12 @@ test.each([
   ['a size past the limit', withField(pair, FIELDS.size, 2 ** 31 + 1), /the limit is 2147483648/],
   ['data past its end', withField(pair, FIELDS.packedSize, 1e6), /truncated or damaged/],
   ['a cut-off stream', withField(pair, FIELDS.packedSize, 20), /compressed data is damaged/],
+  [
+    'entries that overlap',
+    withField(zip({ 'x.npy': PAIR, 'y.npy': PAIR }), FIELDS.packedSize, 100),
+    /overlap/,
+  ],
+  ['a vast name', zip({ ['x'.repeat(20_000)]: PAIR }), /a name in the file has 20000 bytes/],
   ['encryption', withField(pair, FIELDS.flags, 1, 2), /encrypted/],
   ['bzip2', withField(pair, FIELDS.method, 12, 2), /method 12/],
 ])('an archive with %s is refused', (_, archive, message) => {

@@ -26,6 +26,12 @@ describe('readSafetensors', () => {
     },
   );
 
+  test('takes no bracket, colon or length of text in the metadata for structure', () => {
+    const config = '"[{\\:'.repeat(10_000);
+    const file = safetensors({ __metadata__: { config }, x: entry('U8', [2], 0, 2) }, [4, 5]);
+    expectTensor(readSafetensors(file).x, [4, 5]);
+  });
+
   const mixed = safetensors(
     { __metadata__: { by: 'me' }, tiny: entry('F8_E4M3', [1], 2, 3), x: entry('U8', [2], 0, 2) },
     [4, 5, 6],
@@ -58,6 +64,13 @@ describe('readSafetensors', () => {
     ['a header past the end', lengthOf(1000n), /truncated.*needs 1000 bytes/],
     ['broken JSON', safetensors('{"x":'), /not a JSON object/],
     ['a list for a header', safetensors(' []'), /not a JSON object/],
+    ['deep nesting', safetensors(`{"x":${'['.repeat(200)}`), /nests deeper than 128/],
+    ['millions of lists', safetensors(`{"x":[${'[],'.repeat(8e6)}0]}`), /more than 8000000/],
+    [
+      'a vast name',
+      twoBytes({ ['x'.repeat(20_000)]: entry('U8', [2], 0, 2) }),
+      /name .* 20000 bytes/,
+    ],
     ['a null entry', safetensors('{"x":null}'), /valid dtype, shape or data_offsets for "x"/],
     ['a negative dimension', twoBytes({ x: entry('U8', [-1, -2], 0, 2) }), /valid dtype, shape/],
     ['rank 9', twoBytes({ x: entry('I16', Array(9).fill(1), 0, 2) }), /9 axes/],

@@ -1,6 +1,7 @@
 import { StrewError } from '../errors.js';
 import { fieldsOf, kindOf, latin1, utf8 } from './bytes.js';
 import { formatError, quote, truncated, wrongFormat } from './format-errors.js';
+import { checkJsonBounds } from './json-bounds.js';
 
 const LENGTH_BYTES = 8;
 /** The limit of the format's own implementation. */
@@ -23,6 +24,7 @@ function isEntry(value: unknown): value is HeaderEntry {
 }
 
 function parseJson(op: string, bytes: Uint8Array): object {
+  checkJsonBounds(op, bytes);
   try {
     const header: unknown = JSON.parse(utf8(bytes) ?? '');
     if (kindOf(header) === 'Object') return header as object;

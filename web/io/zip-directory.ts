@@ -3,6 +3,7 @@
 
 import { fieldsOf, latin1, utf8 } from './bytes.js';
 import { formatError, quote } from './format-errors.js';
+import { checkNameLength } from './stored-name.js';
 
 export interface ZipEntry {
   name: string;
@@ -64,20 +65,31 @@ class Archive {
   }
 }
 
-function findDirectory(zip: Archive): { start: number; count: number } {
+interface Directory {
+  start: number;
+  end: number;
+  count: number;
+  /** How many bytes precede the archive, which its own offsets leave out. */
+  shift: number;
+}
+
+function findDirectory(zip: Archive): Directory {
   const last = zip.bytes.length - END.length;
   let end = last;
   while (!zip.has(END, end)) {
     if (--end < Math.max(last - MAX_COMMENT_BYTES, 0))
       throw zip.damaged('its directory is missing');
   }
+  let [count, size, offset] = [zip.uint(end + 10, 2), zip.uint(end + 12, 4), zip.uint(end + 16, 4)];
   const locator = end - END_64_LOCATOR.length;
-  if (!zip.has(END_64_LOCATOR, locator)) {
-    return { start: zip.uint(end + 16, 4), count: zip.uint(end + 10, 2) };
+  if (zip.has(END_64_LOCATOR, locator)) {
+    end = locator - END_64.length;
+    if (!zip.has(END_64, end)) end = zip.uint(locator + 8, 8);
+    zip.expect(END_64, end);
+    [count, size, offset] = [zip.uint(end + 32, 8), zip.uint(end + 40, 8), zip.uint(end + 48, 8)];
   }
-  const end64 = zip.uint(locator + 8, 8);
-  zip.expect(END_64, end64);
-  return { start: zip.uint(end64 + 48, 8), count: zip.uint(end64 + 32, 8) };
+  const start = zip.has(DIRECTORY_ENTRY, end - size) ? end - size : offset;
+  return { start, end, count, shift: start - offset };
 }
 
 /** Gives a function that widens an entry's 32-bit fields, which must be passed in Zip64's order. */
@@ -95,16 +107,24 @@ function zip64Widener(zip: Archive, start: number, end: number): (narrow: number
   };
 }
 
-function readEntry(zip: Archive, start: number): { entry: ZipEntry; next: number } {
+/** The first byte of an entry's own header, and the byte after its data. */
+type Span = [start: number, end: number];
+
+function readEntry(
+  zip: Archive,
+  start: number,
+  shift: number,
+): { entry: ZipEntry; span: Span; next: number } {
   zip.expect(DIRECTORY_ENTRY, start);
   const nameBytes = zip.slice(start + DIRECTORY_ENTRY.length, zip.uint(start + 28, 2));
+  checkNameLength(zip.op, nameBytes.length);
   const name = utf8(nameBytes) ?? latin1(nameBytes);
   const extraStart = start + DIRECTORY_ENTRY.length + nameBytes.length;
   const extraEnd = extraStart + zip.uint(start + 30, 2);
   const widen = zip64Widener(zip, extraStart, extraEnd);
   const size = widen(zip.uint(start + 24, 4));
   const packedSize = widen(zip.uint(start + 20, 4));
-  const local = widen(zip.uint(start + 42, 4));
+  const local = shift + widen(zip.uint(start + 42, 4));
 
   zip.expect(LOCAL_HEADER, local);
   const localName = zip.slice(local + LOCAL_HEADER.length, zip.uint(local + 26, 2));
@@ -120,25 +140,35 @@ function readEntry(zip: Archive, start: number): { entry: ZipEntry; next: number
     size,
     checksum: zip.uint(start + 16, 4),
   };
-  return { entry, next: extraEnd + zip.uint(start + 32, 2) };
+  return { entry, span: [local, dataStart + packedSize], next: extraEnd + zip.uint(start + 32, 2) };
+}
+
+/** Entries must lie apart, so that a small file cannot claim the same bytes many times. */
+function checkApart(zip: Archive, spans: Span[]): void {
+  let covered = 0;
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    if (start < covered) throw zip.damaged('its entries overlap');
+    covered = end;
+  }
 }
 
 /** The entries of a zip archive, as views of `bytes`. Nothing is unpacked. */
 export function listZip(op: string, bytes: Uint8Array): ZipEntry[] {
   const zip = new Archive(op, bytes);
-  const { start, count } = findDirectory(zip);
+  const { start, end, count, shift } = findDirectory(zip);
   const entries: ZipEntry[] = [];
+  const spans: Span[] = [[start, end]];
   let position = start;
-  let packedBytes = 0;
-  while (entries.length < count) {
-    const { entry, next } = readEntry(zip, position);
+  // Not by the count, which wraps at 65,536 in writers that lack Zip64.
+  while (position < end) {
+    const { entry, span, next } = readEntry(zip, position, shift);
     entries.push(entry);
+    spans.push(span);
     position = next;
-    packedBytes += entry.packed.length;
-    if (packedBytes > bytes.length) throw zip.damaged('its entries overlap');
   }
-  if (!zip.has(END, position) && !zip.has(END_64, position)) {
+  if (position !== end || entries.length < count) {
     throw zip.damaged(`its directory does not end after ${count} entries`);
   }
+  checkApart(zip, spans);
   return entries;
 }
