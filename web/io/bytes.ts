@@ -37,11 +37,20 @@ export function latin1(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
 }
 
+function decode(bytes: Uint8Array, fatal: boolean): string {
+  // Browsers refuse to decode a view of a shared or resizable buffer, hence the copy.
+  return new TextDecoder('utf-8', { fatal, ignoreBOM: true }).decode(bytes.slice());
+}
+
+/** The text that `bytes` hold, with U+FFFD for whatever is not UTF-8. */
+export function lenientUtf8(bytes: Uint8Array): string {
+  return decode(bytes, false);
+}
+
 /** The text that `bytes` hold, or `undefined` if they are not UTF-8. */
 export function utf8(bytes: Uint8Array): string | undefined {
   try {
-    // Browsers refuse to decode a view of shared memory, hence the copy.
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes.slice());
+    return decode(bytes, true);
   } catch {
     return undefined;
   }

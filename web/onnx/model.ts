@@ -108,11 +108,11 @@ function readAttribute(field: Field): [string, AttrValue] {
     1: (f) => (name = f.string()),
     2: (f) => (single = f.float()),
     3: (f) => (single = f.integer()),
-    4: (f) => (single = new TextDecoder().decode(f.bytes())),
+    4: (f) => (single = f.text()),
     5: (f) => (single = { tensor: readTensor(f) }),
     7: (f) => floatsIn(f.fixed(4)).map((value) => numbers.push(value)),
     8: (f) => f.integers(numbers),
-    9: (f) => strings.push(new TextDecoder().decode(f.bytes())),
+    9: (f) => strings.push(f.text()),
     20: (f) => (type = Number(f.integer())),
   });
   // By AttributeType. A writer may leave out a value that is zero or empty.

@@ -1,6 +1,7 @@
 // Protobuf fields, read with the checks on damaged input that pbf leaves to its caller.
 import { PbfReader } from 'pbf';
 import { StrewError } from '../errors.js';
+import { lenientUtf8, utf8 } from '../io/bytes.js';
 
 export function damaged(cause: string, options?: { cause: unknown }): StrewError {
   return new StrewError('format', `loadOnnx: the file is damaged or not ONNX: ${cause}`, options);
@@ -34,8 +35,16 @@ export class Field {
     return this.pbf.readBytes();
   }
 
+  /** A name. */
   string(): string {
-    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(this.bytes());
+    const name = utf8(this.bytes());
+    if (name === undefined) throw damaged('a name is not UTF-8');
+    return name;
+  }
+
+  /** An attribute's string, which ONNX stores as bytes of any kind. */
+  text(): string {
+    return lenientUtf8(this.bytes());
   }
 
   message(readers: Readonly<Record<number, (field: Field) => unknown>>): void {
