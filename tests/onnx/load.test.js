@@ -3,7 +3,7 @@ import { full, init, registerBridge } from 'strew';
 import { loadOnnx } from 'strew/onnx';
 import { opsOf, withRoomFor } from '../graph/support.js';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
-import { messagePassing, model, node, tensorProto, valueInfo, varint } from './writer.js';
+import { encode, messagePassing, model, node, tensorProto, valueInfo, varint } from './writer.js';
 
 beforeAll(() => init());
 
@@ -163,6 +163,31 @@ test('what is not a whole ONNX file is a format error', () => {
   }
   expectError(() => loadOnnx(new TextEncoder().encode('<!doctype html>')), 'format', 'not ONNX');
   expectError(() => loadOnnx('model.onnx'), 'argument', 'ArrayBuffer');
+});
+
+describe('the memory that parsing takes', () => {
+  const repeated = (count, ...bytes) => Buffer.alloc(count * bytes.length, Buffer.from(bytes));
+  const withList = (list) =>
+    model({ inputs: [x], nodes: [node('Neg', ['x'], 'y', {}, [5, [[1, 'list'], list]])] });
+
+  test.each([
+    ['empty initializers', () => encode([[7, repeated(2 ** 20, 0x2a, 0)]]), '1048576 messages'],
+    ["an attribute's integers", () => withList([8, repeated(2 ** 23, 1)]), '8388608 values'],
+    ["an attribute's floats", () => withList([7, new Float32Array(2 ** 23)]), '8388608 values'],
+    ['a name', () => model({ outputs: ['y'.repeat(20_000)] }), 'has 20000 bytes'],
+  ])('is limited for %s', (_, file, part) => {
+    expectError(() => loadOnnx(file()), 'format', part);
+  });
+
+  test("is no limit on a tensor's elements", () => {
+    const count = 2 ** 23 + 1;
+    expectNoLeak(() => {
+      const { y } = loadOnnx(holding('int8', [count], [5, repeated(count, 3)]))
+        .compile()
+        .run();
+      expect(Buffer.from(y.data().buffer).equals(repeated(count, 3))).toBe(true);
+    });
+  });
 });
 
 test('what is often downloaded in place of a model is named', () => {

@@ -1,7 +1,7 @@
 // The parts of onnx.proto that strew uses, by their field numbers.
 import { StrewError } from '../errors.js';
 import { lookalikeOf } from '../io/format-errors.js';
-import { damaged, Field } from './wire.js';
+import { damaged, Field, type Readers } from './wire.js';
 
 type Integer = number | bigint;
 
@@ -9,11 +9,19 @@ export interface TensorProto {
   name: string;
   dataType: number;
   dims: Integer[];
-  /** Little-endian storage, in pieces: `raw_data`, `float_data` or `double_data`. */
-  bytes: Uint8Array[];
-  /** `int32_data`, `int64_data` or `uint64_data`. */
-  integers: Integer[];
+  /** How much the elements come to, in each form of {@link ElementVisitor}. */
+  byteCount: number;
+  integerCount: number;
+  /** The message, which {@link visitElements} reads again so that no list of elements is held. */
+  source: Uint8Array;
   isExternal: boolean;
+}
+
+export interface ElementVisitor {
+  /** A piece of little-endian storage: `raw_data`, `float_data` or `double_data`. */
+  bytes(piece: Uint8Array): void;
+  /** One of `int32_data`, `int64_data` or `uint64_data`. */
+  integer(value: Integer): void;
 }
 
 export interface ValueInfo {
@@ -49,29 +57,42 @@ export interface Model {
 /** The standard operators have two names for their domain. */
 const domainOf = (field: Field): string => field.string().replace(/^ai\.onnx$/, '');
 
+function elementReaders({ bytes, integer }: ElementVisitor): Readers {
+  const integers = (f: Field): void => f.eachInteger(integer);
+  return {
+    4: (f) => bytes(f.fixed(4)),
+    5: integers,
+    7: integers,
+    9: (f) => bytes(f.bytes()),
+    10: (f) => bytes(f.fixed(8)),
+    11: integers,
+  };
+}
+
+export function visitElements({ source }: TensorProto, visitor: ElementVisitor): void {
+  new Field(source).readAll(elementReaders(visitor));
+}
+
 function readTensor(field: Field): TensorProto {
-  const tensor: TensorProto = {
+  const tensor: Omit<TensorProto, 'source'> = {
     name: '',
     dataType: 0,
     dims: [],
-    bytes: [],
-    integers: [],
+    byteCount: 0,
+    integerCount: 0,
     isExternal: false,
   };
-  const integers = (f: Field): void => f.integers(tensor.integers);
-  field.message({
+  const source = field.message({
+    ...elementReaders({
+      bytes: (piece) => (tensor.byteCount += piece.length),
+      integer: () => tensor.integerCount++,
+    }),
     1: (f) => f.integers(tensor.dims),
     2: (f) => (tensor.dataType = Number(f.integer())),
-    4: (f) => tensor.bytes.push(f.fixed(4)),
-    5: integers,
-    7: integers,
     8: (f) => (tensor.name = f.string()),
-    9: (f) => tensor.bytes.push(f.bytes()),
-    10: (f) => tensor.bytes.push(f.fixed(8)),
-    11: integers,
     14: (f) => (tensor.isExternal = f.integer() === 1),
   });
-  return tensor;
+  return Object.assign(tensor, { source });
 }
 
 function readSize(field: Field): number | null {
@@ -88,14 +109,10 @@ function readValueInfo(field: Field): ValueInfo {
     shape.message({ 1: (f) => sizes.push(readSize(f)) });
     info.shape = sizes;
   };
-  const readTensorType = (type: Field): void =>
+  const readTensorType = (type: Field): unknown =>
     type.message({ 1: (f) => (info.dataType = Number(f.integer())), 2: readShape });
   field.message({ 1: (f) => (info.name = f.string()), 2: (f) => f.message({ 1: readTensorType }) });
   return info;
-}
-
-function floatsIn(bytes: Uint8Array): number[] {
-  return Array.from(new Float32Array(new Uint8Array(bytes).buffer));
 }
 
 function readAttribute(field: Field): [string, AttrValue] {
@@ -110,7 +127,7 @@ function readAttribute(field: Field): [string, AttrValue] {
     3: (f) => (single = f.integer()),
     4: (f) => (single = f.text()),
     5: (f) => (single = { tensor: readTensor(f) }),
-    7: (f) => floatsIn(f.fixed(4)).map((value) => numbers.push(value)),
+    7: (f) => f.floats(numbers),
     8: (f) => f.integers(numbers),
     9: (f) => strings.push(f.text()),
     20: (f) => (type = Number(f.integer())),
@@ -167,7 +184,7 @@ export function readModel(bytes: Uint8Array): Model {
     outputs: [],
     hasSparseInitializers: false,
   };
-  const readGraph = (graph: Field): void =>
+  const readGraph = (graph: Field): unknown =>
     graph.message({
       1: (f) => model.nodes.push(readNode(f)),
       5: (f) => model.initializers.push(readTensor(f)),

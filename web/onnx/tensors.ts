@@ -5,7 +5,7 @@ import { tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
 import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
-import type { TensorProto } from './model.js';
+import { type TensorProto, visitElements } from './model.js';
 import { damaged } from './wire.js';
 
 const op = 'loadOnnx';
@@ -34,30 +34,27 @@ export function dtypeOf(name: string, dataType: number): DType {
 }
 
 /** Typed fields hold the narrow types, and the bits of float16, widened to an integer each. */
-function storeIntegers(
-  dtype: DType,
-  integers: readonly (number | bigint)[],
-  bytes: Uint8Array,
-): void {
+function storeElements(proto: TensorProto, dtype: DType, storage: Uint8Array): void {
   const view: { [at: number]: number | bigint } = new storageClasses[dtype](
-    bytes.buffer,
-    bytes.byteOffset,
-    integers.length,
+    storage.buffer,
+    storage.byteOffset,
+    proto.integerCount,
   );
   const convert = bytesPerElement(dtype) === 8 ? BigInt : Number;
-  integers.forEach((value, at) => {
-    view[at] = convert(value);
+  let [nextByte, nextElement] = [0, 0];
+  visitElements(proto, {
+    bytes(piece) {
+      storage.set(piece, nextByte);
+      nextByte += piece.length;
+    },
+    integer(value) {
+      view[nextElement++] = convert(value);
+    },
   });
 }
 
-export function toTensor({
-  name,
-  dataType,
-  dims,
-  bytes,
-  integers,
-  isExternal,
-}: TensorProto): Tensor {
+export function toTensor(proto: TensorProto): Tensor {
+  const { name, dataType, dims, byteCount, integerCount, isExternal } = proto;
   if (isExternal) {
     const advice = 'save the model with its data in the one file';
     throw new StrewError('format', `${op}: the data of '${name}' is in another file; ${advice}`);
@@ -71,18 +68,11 @@ export function toTensor({
     );
   }
   const width = bytesPerElement(dtype);
-  const given = bytes.reduce((sum, piece) => sum + piece.length, integers.length * width);
+  const given = byteCount + integerCount * width;
   const isMixedUp =
-    integers.length > 0 && (bytes.length > 0 || dtype === 'float32' || dtype === 'float64');
+    integerCount > 0 && (byteCount > 0 || dtype === 'float32' || dtype === 'float64');
   if (isMixedUp || shape.some((size) => size < 0) || given !== sizeOf(shape) * width) {
     throw damaged(`the data of '${name}' does not fit ${dtype} of shape [${shape.join(', ')}]`);
   }
-  return tensorFromBytes(op, dtype, shape, (storage) => {
-    storeIntegers(dtype, integers, storage);
-    let at = 0;
-    for (const piece of bytes) {
-      storage.set(piece, at);
-      at += piece.length;
-    }
-  });
+  return tensorFromBytes(op, dtype, shape, (storage) => storeElements(proto, dtype, storage));
 }

@@ -2,6 +2,7 @@
 import { PbfReader } from 'pbf';
 import { StrewError } from '../errors.js';
 import { lenientUtf8, utf8 } from '../io/bytes.js';
+import { checkNameLength } from '../io/stored-name.js';
 
 export function damaged(cause: string, options?: { cause: unknown }): StrewError {
   return new StrewError('format', `loadOnnx: the file is damaged or not ONNX: ${cause}`, options);
@@ -9,16 +10,29 @@ export function damaged(cause: string, options?: { cause: unknown }): StrewError
 
 const wireTypes = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
 
+/**
+ * Two bytes of a file can stand for an object of hundreds, and an engine that runs out of memory
+ * ends the process. So what one file may have built is limited; a tensor's elements do not count.
+ */
+const limits = { messages: 2 ** 20, values: 2 ** 23 } as const;
+type Counts = Record<keyof typeof limits, number>;
+
+export type Readers = Readonly<Record<number, (field: Field) => unknown>>;
+
 /** The value of the field that a reader has reached. */
 export class Field {
   private readonly pbf: PbfReader;
 
-  constructor(bytes: Uint8Array) {
+  /** `counts` is shared by all the fields of a file. */
+  constructor(
+    bytes: Uint8Array,
+    private readonly counts: Counts = { messages: 0, values: 0 },
+  ) {
     this.pbf = new PbfReader(bytes);
   }
 
   /** Calls the reader that `readers` has for each field's number; other fields are passed over. */
-  readAll(readers: Readonly<Record<number, (field: Field) => unknown>>): void {
+  readAll(readers: Readers): void {
     const { pbf } = this;
     while (pbf.pos < pbf.length) {
       const number = pbf.nextField();
@@ -37,18 +51,26 @@ export class Field {
 
   /** A name. */
   string(): string {
-    const name = utf8(this.bytes());
+    this.count('values');
+    const bytes = this.bytes();
+    checkNameLength('loadOnnx', bytes.length);
+    const name = utf8(bytes);
     if (name === undefined) throw damaged('a name is not UTF-8');
     return name;
   }
 
   /** An attribute's string, which ONNX stores as bytes of any kind. */
   text(): string {
+    this.count('values');
     return lenientUtf8(this.bytes());
   }
 
-  message(readers: Readonly<Record<number, (field: Field) => unknown>>): void {
-    new Field(this.bytes()).readAll(readers);
+  /** Reads a nested message, and gives its bytes. */
+  message(readers: Readers): Uint8Array {
+    this.count('messages');
+    const bytes = this.bytes();
+    new Field(bytes, this.counts).readAll(readers);
+    return bytes;
   }
 
   float(): number {
@@ -71,14 +93,29 @@ export class Field {
     );
   }
 
-  /** Appends a repeated integer, packed or not. */
-  integers(list: (number | bigint)[]): void {
+  /** Visits a repeated integer, packed or not. */
+  eachInteger(visit: (value: number | bigint) => void): void {
     if (this.pbf.type !== wireTypes.bytes) {
-      list.push(this.integer());
+      visit(this.integer());
       return;
     }
     const packed = new Field(this.bytes());
-    while (packed.pbf.pos < packed.pbf.length) list.push(packed.integer());
+    while (packed.pbf.pos < packed.pbf.length) visit(packed.integer());
+  }
+
+  /** Appends a repeated integer, packed or not. */
+  integers(list: (number | bigint)[]): void {
+    this.eachInteger((value) => {
+      this.count('values');
+      list.push(value);
+    });
+  }
+
+  /** Appends a repeated float, packed or not. */
+  floats(list: (number | bigint)[]): void {
+    const bytes = this.fixed(4);
+    this.count('values', bytes.length / 4);
+    for (const value of new Float32Array(bytes.slice().buffer)) list.push(value);
   }
 
   /** The bytes of a repeated float or double, packed or not. */
@@ -89,6 +126,12 @@ export class Field {
     this.expect(width === 4 ? wireTypes.fixed32 : wireTypes.fixed64);
     pbf.skip(pbf.type);
     return pbf.buf.subarray(start, pbf.pos);
+  }
+
+  private count(kind: keyof Counts, more = 1): void {
+    this.counts[kind] += more;
+    if (this.counts[kind] <= limits[kind]) return;
+    throw damaged(`it has more than ${limits[kind]} ${kind}, besides its tensors' elements`);
   }
 
   private expect(type: number): void {
