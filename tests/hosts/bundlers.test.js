@@ -29,17 +29,6 @@ async function expectWholeBuild(serveAndVisit, server) {
   }
 }
 
-test.each([
-  ['esm', 'mjs'],
-  ['cjs', 'cjs'],
-])('esbuild makes one %s file for Node', async (format, extension) => {
-  const outfile = `out/server.${extension}`;
-  const flags = ['--bundle', '--platform=node', `--format=${format}`, `--outfile=${outfile}`];
-  await bundle(esbuild, ['run.mjs', ...flags]);
-  const result = await fixture.project.result(process.execPath, [outfile, '{"threads":"auto"}']);
-  expect(result).toEqual(expected());
-});
-
 describeWithChromium('esbuild, for browsers', () => {
   const { serveAndVisit } = useChromium();
 

@@ -22,7 +22,7 @@ function generatedModules(host, threads) {
     '#host': { path: join(root, `web/load/hosts/${host}.ts`) },
     '#glue': { path: join(wasmDir, 'strew.cjs') },
     '#threaded-glue': { path: join(wasmDir, threads ? 'strew-threads.cjs' : 'strew.cjs') },
-    '#embedded-wasm': { path: './strew-embedded.js', external: true },
+    '#embedded-wasm': { path: `${host === 'web' ? '.' : '..'}/strew-embedded.js`, external: true },
     '#compiled-wasm': { path: '../strew.wasm', external: true },
   };
   return {
@@ -117,6 +117,7 @@ async function bundleNode(threads) {
   for (const { path, text } of outputFiles) {
     const { code } = await esbuild.transform(text, {
       format: 'cjs',
+      define: { plainRequire: 'require' },
       supported: { 'dynamic-import': false },
     });
     write(path, code);
@@ -133,6 +134,7 @@ async function bundleNode(threads) {
   await esbuild.build({
     ...commonOptions('node', threads),
     entryPoints: ['web/load/workers/node.ts'],
+    inject: [],
     outfile: join(outdir, 'strew-worker.js'),
     format: 'cjs',
   });

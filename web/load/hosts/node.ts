@@ -1,15 +1,23 @@
 // Node, Deno and Bun. This is built as CommonJS in dist/node, so that `import` and `require`
-// share one instance, and so that it loads under Jest's default configuration.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// share one instance, and so that it loads under Jest's default configuration. Bundlers that do
+// not set the `module` condition take it too, and leave its files and perhaps `__dirname` behind.
 import { compileBytes, compileFetched } from '../compile.js';
+import { compileEmbedded } from '../embedded.js';
 import { initError } from '../failure.js';
 import type { Host, PoolWorker } from '../host.js';
+import { builtin } from './node-builtin.js';
+
+const WORKER_SCRIPT = 'strew-worker.js';
+
+const hasFolder = (): boolean => typeof __dirname === 'string';
+const ownPath = (file: string): string => builtin('node:path').join(__dirname, file);
+const isBundled = (): boolean =>
+  !hasFolder() || !builtin('node:fs').existsSync(ownPath(WORKER_SCRIPT));
 
 async function compileFile(file: string | URL): Promise<WebAssembly.Module> {
   let bytes: Uint8Array<ArrayBuffer>;
   try {
-    bytes = readFileSync(file);
+    bytes = builtin('node:fs').readFileSync(file);
   } catch (cause) {
     throw initError(
       `could not read ${file}`,
@@ -21,10 +29,29 @@ async function compileFile(file: string | URL): Promise<WebAssembly.Module> {
   return compileBytes(bytes, String(file), (all) => new WebAssembly.Module(all));
 }
 
+async function compileOwnFile(
+  file: string,
+  whenLeftBehind: () => Promise<WebAssembly.Module>,
+): Promise<WebAssembly.Module> {
+  try {
+    return await compileFile(ownPath(`../${file}`));
+  } catch (error) {
+    if (isBundled()) return whenLeftBehind();
+    throw error;
+  }
+}
+
+async function refuseThreads(): Promise<never> {
+  throw initError(
+    'threads need files that the bundler left behind',
+    "Mark strew as external; or pass threads: 'auto'",
+  );
+}
+
 function startWorker(onError: (cause: unknown) => void): PoolWorker {
-  const { Worker } = require('node:worker_threads') as typeof import('node:worker_threads');
+  const { Worker } = builtin('node:worker_threads');
   // The parent's flags may be meant for its entry point alone, as --input-type is.
-  const thread = new Worker(join(__dirname, 'strew-worker.js'), { execArgv: [] });
+  const thread = new Worker(ownPath(WORKER_SCRIPT), { execArgv: [] });
   const worker: PoolWorker = {
     onmessage: null,
     postMessage: (message) => thread.postMessage(message),
@@ -37,15 +64,15 @@ function startWorker(onError: (cause: unknown) => void): PoolWorker {
 }
 
 export const host: Host = {
-  compileOwn: () => compileFile(join(__dirname, '../strew.wasm')),
+  compileOwn: () => compileOwnFile('strew.wasm', compileEmbedded),
   compileAt(address) {
     const text = String(address);
     if (/^(https?|data|blob):/.test(text)) return compileFetched(text);
     return compileFile(text.startsWith('file:') && URL.canParse(text) ? new URL(text) : text);
   },
   threads: {
-    cores: () => (require('node:os') as typeof import('node:os')).availableParallelism(),
-    compileOwn: () => compileFile(join(__dirname, '../strew-threads.wasm')),
+    cores: () => (hasFolder() ? builtin('node:os').availableParallelism() : 1),
+    compileOwn: () => compileOwnFile('strew-threads.wasm', refuseThreads),
     glue: async () => (await import('../threaded-glue.js')).glue,
     startWorker,
   },

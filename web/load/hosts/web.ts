@@ -1,15 +1,8 @@
-// Browsers, and every bundler. Vite and webpack find files by the exact form
+// Browsers, and most bundlers. Vite and webpack find files by the exact form
 // `new URL('./name', import.meta.url)`, so these are spelled out.
-import { compileBytes, compileFetched } from '../compile.js';
+import { compileFetched } from '../compile.js';
+import { compileEmbedded } from '../embedded.js';
 import type { Host } from '../host.js';
-
-/** The module from inside the JavaScript, which survives bundlers that leave the .wasm behind. */
-async function compileEmbedded(): Promise<WebAssembly.Module> {
-  const { default: base64 } = await import('#embedded-wasm');
-  const gzipped = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
-  const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
-  return compileBytes(new Uint8Array(await new Response(stream).arrayBuffer()), 'strew.wasm');
-}
 
 /** Before release 8, Vite's dev server copies the JavaScript here and leaves all else behind. */
 const VITE_COPY = /\/\.vite\/deps\/(?=[^/]*$)/;
