@@ -2,7 +2,7 @@
 import * as jax from '@jax-js/jax';
 import { formsOf } from './forms.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
-import { requireDtypes, unsupported } from './unsupported.js';
+import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
 
 const np = jax.numpy;
 const free = (array) => array.dispose();
@@ -131,7 +131,7 @@ export async function load({ device }) {
     formulations(job) {
       if (job.op === 'onnx') unsupported('loads ONNX only through a separate package');
       requireDtypes(job, ['float32', 'int32']);
-      return FORMS[job.op](job.options, job);
+      return peerEntry(FORMS, job.op)(job.options, job);
     },
   };
 }

@@ -1,6 +1,7 @@
 // strew has one formulation of each row: the call that its manual gives.
 import { importOnnx, strew } from '../../support/entries.js';
 import { decoded } from '../workloads/half.js';
+import { toForm } from './forms.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 
 const free = (tensor) => tensor.dispose();
@@ -99,7 +100,7 @@ export async function load({ device, threads }) {
     free,
     heapBytes: () => strew.memory().heapBytes,
     formulations: (job) => ({
-      [job.op]: () => (job.op === 'onnx' ? onnxForm(job) : { call: CALLS[job.op](job.options) }),
+      [job.op]: () => (job.op === 'onnx' ? onnxForm(job) : toForm(CALLS[job.op](job.options))),
     }),
   };
 }

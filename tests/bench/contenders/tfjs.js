@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { servedFile } from './served.js';
-import { requireDtypes, unsupported } from './unsupported.js';
+import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
 
 const REDUCERS = { sum: tf.sum, max: tf.max, mean: tf.mean };
 
@@ -184,7 +184,7 @@ export async function load({ device }) {
     formulations(job) {
       if (job.op === 'onnx') unsupported('does not load ONNX');
       requireDtypes(job, ['float32', 'int32']);
-      return FORMS[job.op](job);
+      return peerEntry(FORMS, job.op)(job);
     },
   };
 }

@@ -10,3 +10,8 @@ export function requireDtypes({ data, indices }, dtypes) {
     if (!dtypes.includes(dtype)) unsupported(`no ${dtype}`);
   }
 }
+
+/** A peer's entry for an op. A peer that has none is absent from that op's rows. */
+export function peerEntry(entries, op) {
+  return entries[op] ?? unsupported(`no formulation of ${op} is written`);
+}

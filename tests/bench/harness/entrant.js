@@ -19,11 +19,11 @@ const MAX_BATCH = 4096;
 
 const batchFor = (ms) => Math.min(MAX_BATCH, Math.ceil(SAMPLE_MS / ms));
 
-async function firstResult(trial, { steps }) {
+async function firstResult(trial, { steps, updates }) {
   if (!steps) return trial.result();
-  const losses = new Float32Array(steps);
-  for (let step = 0; step < steps; step++) [losses[step]] = await trial.result();
-  return losses;
+  const results = [];
+  for (let step = 0; step < steps; step++) results.push(await trial.result());
+  return updates ? results.at(-1) : Float32Array.from(results, ([loss]) => loss);
 }
 
 /** Gives the best time seen. */

@@ -4,6 +4,8 @@ import { bytesOf, Source } from '../workloads/arrays.js';
 const ROUNDS = 21;
 /** What a contender may spend on a row's samples; slow ones sit out some rounds. */
 const BUDGET_MS = 200;
+/** More than one, so that an optimiser's state is checked too. */
+const UPDATES_CHECKED = 3;
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -12,16 +14,27 @@ function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+/** A result in float16 arrives widened, and is counted as it is stored. */
+function resultBytes({ data, expected }) {
+  if (!ArrayBuffer.isView(expected)) {
+    return Object.values(expected).reduce((bytes, array) => bytes + array.byteLength, 0);
+  }
+  const isHalf = Object.values(data)[0]?.dtype === 'float16';
+  return isHalf ? 2 * expected.length : expected.byteLength;
+}
+
 /** The bytes that any implementation must read or write, each counted once. */
-function footprint({ data, indices, gathered = Number.POSITIVE_INFINITY, expected }) {
-  const { x, ...others } = data;
+function footprint(job) {
+  const { x, ...others } = job.data;
+  const { gathered = Number.POSITIVE_INFINITY } = job;
   const table = x ? Math.min(x.data.length, gathered) * x.data.BYTES_PER_ELEMENT : 0;
-  const { BYTES_PER_ELEMENT } = Object.values(data)[0].data;
-  return table + bytesOf(others) + bytesOf(indices) + expected.length * BYTES_PER_ELEMENT;
+  return table + bytesOf(others) + bytesOf(job.indices) + resultBytes(job);
 }
 
 async function makeJob({ make, ...row }, reference) {
-  const job = { options: {}, indices: {}, ...row, ...(await make(new Source())) };
+  const job = { options: {}, data: {}, indices: {}, ...row, ...(await make(new Source())) };
+  if (job.updates) job.steps ??= UPDATES_CHECKED;
+  // A new worker has seen no other row's loop, and no wasm heap grow, which would slow it.
   await reference.stop();
   job.expected = await reference.call('reference', job);
   if (job.streams !== false) job.bytes = footprint(job);
@@ -73,8 +86,8 @@ function checkHeap(result, job) {
 }
 
 /**
- * `reference` is the plain loop, restarted for each row so that it stays monomorphic. With
- * `newHeaps`, so are the others, and a heap's size is then the row's own peak.
+ * `reference` is the plain loop, whose worker is restarted for each row. With `newHeaps`, so are
+ * strew's, and a heap's size is then the row's own peak.
  */
 export async function race(row, remotes, { reference, newHeaps = row.neverHolds, pauseMs }) {
   const job = await makeJob(row, reference);

@@ -6,10 +6,22 @@ async function mapValues(object, convert) {
   return result;
 }
 
+const pick = (object, names) => Object.fromEntries(names.map((name) => [name, object[name]]));
+
+/** Chosen once, so that a timed call with one output pays for no test. */
+function releaserFor({ free }, { outputs, updates }) {
+  if (updates) return () => {};
+  if (!outputs) return free;
+  return (output) => {
+    for (const name of outputs) free(output[name]);
+  };
+}
+
 export class Trial {
   #library;
   #job;
   #form;
+  #release;
   #data = {};
   #indices = {};
 
@@ -18,6 +30,7 @@ export class Trial {
     this.#library = library;
     this.#job = job;
     this.#form = { data: job.data, indices: job.indices, ...form };
+    this.#release = releaserFor(library, job);
   }
 
   async open() {
@@ -32,7 +45,7 @@ export class Trial {
     await this.#form.close?.();
   }
 
-  /** The values that one call gives. */
+  /** The values that one call gives or updates: an array, or arrays by name. */
   async result() {
     if (this.#job.transfers) return this.#roundTrip();
     return this.#withIndices(1, ([indices]) => this.#callAndRead(this.#data, indices));
@@ -48,18 +61,18 @@ export class Trial {
 
   #timeSync(batch) {
     const { call } = this.#form;
-    const { free } = this.#library;
+    const release = this.#release;
     const data = this.#data;
     const start = performance.now();
-    for (let i = 0; i < batch.length; i++) free(call(data, batch[i]));
+    for (let i = 0; i < batch.length; i++) release(call(data, batch[i]));
     return (performance.now() - start) / batch.length;
   }
 
   async #timeAsync(batch) {
     const { call } = this.#form;
-    const { finish, free } = this.#library;
+    const { finish } = this.#library;
     const start = performance.now();
-    for (const indices of batch) free(await finish(call(this.#data, indices)));
+    for (const indices of batch) this.#release(await finish(call(this.#data, indices)));
     return (performance.now() - start) / batch.length;
   }
 
@@ -80,8 +93,11 @@ export class Trial {
 
   async #callAndRead(data, indices) {
     const output = await this.#form.call(data, indices);
-    const values = await this.#library.download(output);
-    this.#library.free(output);
+    const { outputs, updates } = this.#job;
+    const { download } = this.#library;
+    const several = updates ? pick(data, updates) : outputs && pick(output, outputs);
+    const values = await (several ? mapValues(several, download) : download(output));
+    this.#release(output);
     return values;
   }
 

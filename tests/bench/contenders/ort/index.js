@@ -1,6 +1,7 @@
 import { encodeModel } from '../../workloads/onnx-model.js';
 import { formsOf } from '../forms.js';
 import { servedFile } from '../served.js';
+import { peerEntry } from '../unsupported.js';
 import { GRAPHS } from './graphs.js';
 
 function importRuntime(device) {
@@ -90,6 +91,6 @@ export async function load({ device, threads }) {
     formulations: (job) =>
       job.op === 'onnx'
         ? { 'the file': () => formOf({ model: job.model, data: {} }) }
-        : formsOf(GRAPHS[job.op](job), (graph) => formOf(modelOf(job, graph))),
+        : formsOf(peerEntry(GRAPHS, job.op)(job), (graph) => formOf(modelOf(job, graph))),
   };
 }
