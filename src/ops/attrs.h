@@ -44,6 +44,13 @@ inline constexpr bool kInternalAttr = true;
   X(kIncludeSelf, "includeSelf", kBoolean)                       \
   X(kAllowZero, "allowZero", kBoolean)                           \
   X(kKeepDims, "keepDims", kBoolean)                             \
+  X(kSlope, "slope", kNumber)                                    \
+  X(kEpsilon, "epsilon", kNumber)                                \
+  X(kRate, "rate", kNumber)                                      \
+  X(kBeta1, "beta1", kNumber)                                    \
+  X(kBeta2, "beta2", kNumber)                                    \
+  X(kHigh, "high", kInteger)                                     \
+  X(kSeed, "seed", kInteger)                                     \
   X(kDeterministic, "deterministic", kBoolean)                   \
   X(kTransposeA, "transposeA", kBoolean, kInternalAttr)          \
   X(kTransposeB, "transposeB", kBoolean, kInternalAttr)          \
