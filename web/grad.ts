@@ -47,6 +47,7 @@ function stepBack(op: string, tape: Tape, step: Step, sums: Map<number, Tensor>)
       dys,
       inputs,
       y: outputs[0],
+      outputs,
       attrs,
     } as unknown as Backward);
     inputs.forEach((input, slot) => {

@@ -19,9 +19,11 @@ enum class AttrKind : uint8_t {
   kShape,  // Sizes; in a graph some may be kUnknown.
   kAxes,   // A list, for which JavaScript also takes one number.
   kList,
+  kBins,    // A count for each axis, or a lone one for all.
+  kRanges,  // Likewise a low and a high, which the list holds as the bits of doubles.
 };
-inline constexpr const char* kAttrKindNames[] = {"integer", "boolean", "number", "dtype",
-                                                 "choice",  "shape",   "axes",   "list"};
+inline constexpr const char* kAttrKindNames[] = {"integer", "boolean", "number", "dtype", "choice",
+                                                 "shape",   "axes",    "list",   "bins",  "ranges"};
 
 struct AttrInfo {
   const char* name;
@@ -32,6 +34,9 @@ struct AttrInfo {
 };
 
 inline constexpr bool kInternalAttr = true;
+
+enum class Side : int32_t { kLeft, kRight };
+inline constexpr const char* kSideNames[] = {"left", "right"};
 
 // One line declares an attribute, to C++ and to TypeScript: its enumerator, then its AttrInfo.
 #define STREW_SCALAR_ATTRS(X)                                    \
@@ -54,6 +59,13 @@ inline constexpr bool kInternalAttr = true;
   X(kDeterministic, "deterministic", kBoolean)                   \
   X(kTransposeA, "transposeA", kBoolean, kInternalAttr)          \
   X(kTransposeB, "transposeB", kBoolean, kInternalAttr)          \
+  X(kK, "k", kInteger)                                           \
+  X(kLargest, "largest", kBoolean)                               \
+  X(kDescending, "descending", kBoolean)                         \
+  X(kExclusive, "exclusive", kBoolean)                           \
+  X(kSide, "side", kChoice, false, kSideNames)                   \
+  X(kLoneBins, "loneBins", kBoolean, kInternalAttr)              \
+  X(kLoneRange, "loneRange", kBoolean, kInternalAttr)            \
   X(kFill, "fill", kNumber)                                      \
   /* What a 64-bit integer fill loses on the way to a double. */ \
   X(kFillRemainder, "fillRemainder", kNumber, kInternalAttr)
@@ -66,6 +78,8 @@ inline constexpr bool kInternalAttr = true;
   X(kPerm, "perm", kList)      \
   X(kBegin, "begin", kList)    \
   X(kEnd, "end", kList)        \
+  X(kBins, "bins", kBins)      \
+  X(kRange, "range", kRanges)  \
   X(kSteps, "steps", kList, kInternalAttr)
 
 #define STREW_ENUMERATOR(enumerator, ...) enumerator,

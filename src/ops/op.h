@@ -53,8 +53,10 @@ enum class Role : uint8_t {
   kUpdates,    // Plain numbers take the dtype of the first input.
   kOperand,    // A lone number takes the dtype of the op's other operand.
   kCondition,  // As data, but it only says where other data goes.
+  kPosition,   // Plain numbers keep all their digits, unless they follow an input of floats.
 };
-inline constexpr const char* kRoleNames[] = {"data", "indices", "updates", "operand", "condition"};
+inline constexpr const char* kRoleNames[] = {"data",    "indices",   "updates",
+                                             "operand", "condition", "position"};
 
 // Optional inputs come last, and a caller names them among the options.
 enum class Arity : uint8_t { kOne, kOptional, kRepeated };

@@ -171,7 +171,7 @@ export class Trace implements Backend, OpenTrace {
     const role = roleAt(roles, slot);
     const isPeer = (other: Tensor | undefined, at: number): boolean =>
       other !== undefined && roles[at] === role && plainOf(other) === undefined;
-    const peer = role === 'operand' ? inputs.find(isPeer) : inputs[0];
+    const peer = role === 'operand' ? inputs.find(isPeer) : inputs.slice(0, slot)[0];
     const read = toArgument(op.name, inputName(op.inputs, slot), plain, role, peer?.dtype);
     read.dispose();
     return this.nodeOf(op.name, input, read.dtype, role === 'indices' ? 'index' : 'dtype');

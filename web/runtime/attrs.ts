@@ -40,10 +40,8 @@ function integersOf(op: string, name: string, tensor: Tensor, rank: number): num
 /** Reads numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
 export function toIntegers(op: string, name: string, value: unknown, isShape = true): number[] {
   if (value instanceof Tensor) return integersOf(op, name, value, 1).map(saturate);
-  if (!Array.isArray(value) && !(ArrayBuffer.isView(value) && 'length' in value)) {
-    throw badArgument(op, name, value, 'a list of integers');
-  }
-  const list = value as ArrayLike<unknown>;
+  if (!isList(value)) throw badArgument(op, name, value, 'a list of integers');
+  const list = value;
   const { length } = list;
   if (length > maxRank) {
     const message = `${op}: ${name} has ${length} entries, but the rank is at most ${maxRank}`;
@@ -62,6 +60,27 @@ export function toIntegers(op: string, name: string, value: unknown, isShape = t
     integers.push(saturate(entry as number) + 0);
   }
   return integers;
+}
+
+const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
+
+function toRange(op: string, name: string, value: unknown): number[] {
+  const ends = isList(value) && value.length === 2 ? [value[0], value[1]] : [undefined];
+  if (ends.every((end) => typeof end === 'number' || typeof end === 'bigint')) {
+    // The bits of -0 would spell an unknown size.
+    return ends.map((end) => Number(end) + 0);
+  }
+  throw badArgument(op, name, value, 'a pair of numbers, [low, high]');
+}
+
+function toRanges(op: string, name: string, list: ArrayLike<unknown>): number[] {
+  const { length } = list;
+  if (2 * length > maxRank) {
+    const message = `${op}: ${name} has ${length} pairs, but may have at most ${maxRank / 2}`;
+    throw new StrewError('shape', message);
+  }
+  return Array.from({ length }, (_, i) => toRange(op, `${name}[${i}]`, list[i])).flat();
 }
 
 /** Checks one attribute and stores it in `attrs`. */
@@ -87,6 +106,12 @@ function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
       attrs.fillRemainder = Number(value - BigInt(nearest));
     }
     checked = nearest;
+  } else if (kind === 'bins') {
+    attrs.loneBins = typeof value === 'number' || typeof value === 'bigint';
+    checked = toIntegers(op, name, attrs.loneBins ? [value] : value, false);
+  } else if (kind === 'ranges') {
+    attrs.loneRange = !(isList(value) && isList(value[0]));
+    checked = attrs.loneRange ? toRange(op, name, value) : toRanges(op, name, value as unknown[]);
   } else {
     const isOneAxis = kind === 'axes' && typeof value === 'number';
     checked = toIntegers(op, name, isOneAxis ? [value] : value, kind === 'shape');
@@ -120,10 +145,14 @@ export function toAttrs(
   return attrs;
 }
 
-function writeList(address: number, list: readonly number[]): void {
+function writeList(address: number, list: readonly number[], asDoubles: boolean): void {
   const heap = words();
   heap[(address + dimsLayout.rank) >>> 2] = list.length;
   let at = (address + dimsLayout.values) >>> 2;
+  if (asDoubles) {
+    doubles().set(list, at >>> 1);
+    return;
+  }
   for (const value of list) {
     heap[at++] = value;
     heap[at++] = Math.floor(value / 2 ** 32);
@@ -141,7 +170,7 @@ export function writeAttrs(attrs: Attrs): void {
     if (value === undefined || schema === undefined) continue;
     (heap[given + (schema.bit >>> 5)] as number) |= 1 << schema.bit;
     const address = exchange + schema.offset;
-    if (typeof value === 'object') writeList(address, value as number[]);
+    if (typeof value === 'object') writeList(address, value as number[], schema.kind === 'ranges');
     else
       doubles()[address >>> 3] =
         typeof value === 'string' ? schema.choices.indexOf(value) : Number(value);

@@ -98,6 +98,8 @@ export function toArgument(
     if (role === 'indices') dtype = indexType(flat.values);
     else if (role === 'updates') dtype = peer ?? dtype;
     else if (role === 'operand' && peer !== undefined) dtype = operandType(flat, peer);
+    else if (role === 'position' && dtype === 'float32')
+      dtype = peer !== undefined && isFloat(peer) ? operandType(flat, peer) : 'float64';
   }
   const tensor = store(op, name, flat, dtype, role === 'indices' ? 'index' : 'dtype');
   tensor.isPlain = true;

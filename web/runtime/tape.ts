@@ -10,7 +10,9 @@ export interface Backward {
   readonly dy: Tensor;
   readonly dys: Inputs;
   readonly inputs: readonly [Tensor, Tensor, Tensor, ...(Tensor | undefined)[]];
+  /** The first of the `outputs`. */
   readonly y: Tensor;
+  readonly outputs: readonly Tensor[];
   readonly attrs: Attrs;
 }
 
