@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import * as strew from 'strew';
 import { DTYPES } from '../reference/dtypes.js';
+import { outputsIn } from '../reference/plain.js';
 import { drawCall, OPS } from '../support/calls.js';
 import { assertClose, assertIdentical, assertOutcome, explaining } from '../support/compare.js';
 import { mapTensors, toTensor } from '../support/device.js';
@@ -60,7 +61,7 @@ test('random graphs give the results, shapes and errors of eager calls', () => {
 
 function outcomeOf(call) {
   try {
-    return { outputs: [call()].flat(2).map(toPlain) };
+    return { outputs: outputsIn(call()).map(toPlain) };
   } catch (error) {
     if (!(error instanceof strew.StrewError)) throw error;
     return { error };
@@ -84,7 +85,7 @@ test.each(OPS.filter((op) => op !== 'scatterInPlace'))('%s and its gradient trac
               isShape(slot) ? tensors.get(plain) : given[plains.indexOf(plain)],
             ),
           );
-        const loss = (...given) => strew.sum(strew.tanh([value(...given)].flat()[0]));
+        const loss = (...given) => strew.sum(strew.tanh(outputsIn(value(...given))[0]));
         for (const fn of [value, strew.valueAndGrad(loss)]) {
           assertOutcome(
             outcomeOf(() => strew.compile(fn)(...tensors.values())),

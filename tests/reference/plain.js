@@ -11,6 +11,10 @@ export class Refusal extends Error {
 
 export const isPlainTensor = (value) => typeof value?.dtype === 'string' && 'data' in value;
 
+/** The tensors, plain or real, of an op's result: a tensor, or a list or an object of them. */
+export const outputsIn = (result) =>
+  'dtype' in result ? [result] : Object.values(result).flatMap(outputsIn);
+
 export const sizeOf = (shape) => shape.reduce((size, dim) => size * dim, 1);
 
 export const range = (count) => Array.from({ length: count }, (_, i) => i);

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import * as strew from 'strew';
 import { readNpy, writeNpy } from 'strew/io';
+import { outputsIn } from '../reference/plain.js';
 import { OPS } from '../support/calls.js';
 import { wasmDevice } from '../support/device.js';
 import { matchesReference } from '../support/properties.js';
@@ -52,7 +53,7 @@ function exhaust(largest) {
 
 const toPlain = (t) => [t.shape, t.data()];
 const high = strew.tensor([4, 5, 6]);
-const outputsOf = (op, args) => strew.scope(() => [strew[op](...args)].flat().map(toPlain));
+const outputsOf = (op, args) => strew.scope(() => outputsIn(strew[op](...args)).map(toPlain));
 const calls = OPS.map((op) => ({
   op,
   args: validCall(strew, op, 1).args,

@@ -5,6 +5,7 @@ import * as strew from 'strew';
 import { readNpy, readNpz, readSafetensors, writeNpy, writeSafetensors } from 'strew/io';
 import { npy, zip } from '../io/files.js';
 import { isFloat } from '../reference/dtypes.js';
+import { outputsIn } from '../reference/plain.js';
 import { DIFFERENTIABLE_OPS, OPS } from '../support/calls.js';
 import { assertIdentical, explaining } from '../support/compare.js';
 import { mapTensors } from '../support/device.js';
@@ -18,7 +19,7 @@ const limitTo = (maxMemoryBytes) => strew.init({ maxMemoryBytes });
 beforeEach(() => limitTo(LIMIT));
 
 const bytes = (count) => strew.zeros([count], { dtype: 'uint8' });
-const outputsOf = (result) => [result].flat().map(toPlain);
+const outputsOf = (result) => outputsIn(result).map(toPlain);
 
 /** Runs `run` with more and more room until it succeeds. */
 async function sweep(run) {
@@ -27,7 +28,7 @@ async function sweep(run) {
     await limitTo(limit);
     let result;
     try {
-      result = [run()].flat();
+      result = outputsIn(run());
     } catch (error) {
       if (error.code !== 'memory') throw error;
       expect(strew.memory().tensors).toBe(tensors);
@@ -99,7 +100,7 @@ test.each(DIFFERENTIABLE_OPS)('the gradient of %s survives it too', async (op) =
     const variables = [...tensors.keys()].filter((plain) => isFloat(plain.dtype));
     const gradientsAt = strew.grad((...watched) => {
       const args = mapTensors(call.args, (t) => watched[variables.indexOf(t)] ?? tensors.get(t));
-      return strew.sum([strew[op](...args)].flat()[0]);
+      return strew.sum(outputsIn(strew[op](...args))[0]);
     });
     return () => gradientsAt(...variables.map((plain) => tensors.get(plain)));
   };

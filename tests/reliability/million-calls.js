@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import * as strew from 'strew';
+import { outputsIn } from '../reference/plain.js';
 import { OPS } from '../support/calls.js';
 import { validCall } from './valid-calls.js';
 
@@ -45,8 +46,7 @@ function call(times) {
       }
     } else {
       const result = succeeding[(i - Math.floor(i / 10)) % succeeding.length]();
-      if (Array.isArray(result)) for (const t of result) t.dispose();
-      else result?.dispose();
+      for (const t of outputsIn(result ?? [])) t.dispose();
     }
   }
   assert.equal(failures, times / 10);

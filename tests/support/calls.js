@@ -1,5 +1,5 @@
 import { reference } from '../reference/index.js';
-import { Refusal } from '../reference/plain.js';
+import { outputsIn, Refusal } from '../reference/plain.js';
 import { ARITHMETIC_CALLS } from './arithmetic-calls.js';
 import { INDEXING_CALLS } from './indexing-calls.js';
 
@@ -7,6 +7,9 @@ const CALLS = { ...INDEXING_CALLS, ...ARITHMETIC_CALLS };
 
 export const INDEXING_OPS = Object.keys(INDEXING_CALLS);
 export const OPS = Object.keys(CALLS);
+
+/** Those that have WebGPU kernels. */
+export const GPU_OPS = Object.keys({ ...INDEXING_CALLS, ...ARITHMETIC_CALLS });
 
 const WITHOUT_GRADIENT = ['less', 'greater', 'equal', 'argmax', 'scatterInPlace'];
 export const DIFFERENTIABLE_OPS = OPS.filter((op) => !WITHOUT_GRADIENT.includes(op));
@@ -17,7 +20,7 @@ export const drawCall = (op, draw) => ({ op, args: CALLS[op](draw) });
 /** What the reference makes of a call: `{ outputs }` or `{ error }`. */
 export function referenceOutcome({ op, args }) {
   try {
-    return { outputs: [reference[op](...args)].flat() };
+    return { outputs: outputsIn(reference[op](...args)) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { error };

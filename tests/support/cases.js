@@ -1,7 +1,7 @@
 // Runs op cases whose answers come from other implementations: one JSON object a line.
 
 import { storeAs } from '../reference/dtypes.js';
-import { isPlainTensor } from '../reference/plain.js';
+import { isPlainTensor, outputsIn } from '../reference/plain.js';
 import { assertClose, assertOutcome, explaining } from './compare.js';
 import { gradientsOf, outcomeOf, tensorsOf, withBench } from './device.js';
 
@@ -17,7 +17,7 @@ export function parseCases(text) {
 }
 
 export const expectedOutcome = ({ error, expected }) =>
-  error ? { error: { code: error } } : { outputs: [expected].flat() };
+  error ? { error: { code: error } } : { outputs: outputsIn(expected) };
 
 /** Throws unless the library gives the case's values and gradients. Filter with `canRun` first. */
 export function runCase(strew, device, testCase) {

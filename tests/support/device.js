@@ -2,7 +2,7 @@
 // runner and the properties, this needs neither Jest nor Node, so that it also runs in a browser.
 
 import { DTYPES } from '../reference/dtypes.js';
-import { isPlainTensor } from '../reference/plain.js';
+import { isPlainTensor, outputsIn } from '../reference/plain.js';
 
 /**
  * @typedef {object} Device
@@ -75,7 +75,7 @@ export async function withBench(strew, device, use) {
   const before = strew.memory().tensors;
   const owned = [];
   const own = (result) => {
-    owned.push(...[result].flat());
+    owned.push(...outputsIn(result));
     return result;
   };
   const place = async (plain, role = 'data') =>
@@ -109,7 +109,7 @@ export async function outcomeOf(strew, bench, { op, args }, placed) {
     const given = mapTensors(args, (plain) => placed.get(plain));
     const result = strew[op](...given);
     const outputs = [];
-    for (const tensor of op === 'scatterInPlace' ? [given[0]] : [bench.own(result)].flat()) {
+    for (const tensor of op === 'scatterInPlace' ? [given[0]] : outputsIn(bench.own(result))) {
       outputs.push(await bench.read(tensor));
     }
     return { outputs };
@@ -125,8 +125,8 @@ export async function gradientsOf(strew, bench, { op, args }, placed, variables,
   for (const weight of weights) factors.push(await bench.place(weight));
   const loss = (...watched) => {
     const given = mapTensors(args, (t) => watched[variables.indexOf(t)] ?? placed.get(t));
-    return [strew[op](...given)]
-      .flat()
+    return outputsIn(strew[op](...given))
+      .slice(0, factors.length)
       .map((output, i) => strew.sum(strew.mul(output, factors[i])))
       .reduce((a, b) => strew.add(a, b));
   };

@@ -73,6 +73,7 @@ const SLOPE_TOLERANCES = { float32: 1e-4, float64: 1e-6 };
 const MOST_ELEMENTS_PROBED = 24;
 
 const { abs } = Math;
+const holdsFloats = ({ dtype }) => isFloat(dtype);
 const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 
 /** The slope of `sum(op(...args) * weight)` along `direction`, by the reference in float64. */
@@ -82,7 +83,10 @@ function slopeAlong({ op, args }, weights, variable, direction) {
       const data = t === variable ? t.data.map((value, i) => value + step * direction[i]) : t.data;
       return isFloat(t.dtype) ? { dtype: 'float64', shape: t.shape, data } : t;
     });
-    return referenceOutcome({ op, args: op === 'cast' ? [moved[0], 'float64'] : moved }).outputs;
+    return referenceOutcome({
+      op,
+      args: op === 'cast' ? [moved[0], 'float64'] : moved,
+    }).outputs.filter(holdsFloats);
   };
   const [above, below] = [outputsAt(STEP), outputsAt(-STEP)];
   const rises = above.flatMap(({ data }, k) => data.map((value, i) => value - below[k].data[i]));
@@ -103,7 +107,9 @@ export function matchesFiniteDifferences(strew, device, op, options = {}) {
   const check = async ({ call, draw, bench, placed }) => {
     // A long product of factors other than 1 leaves the range of floats.
     fc.pre(!(draw.elements && call.args.at(-1).reduce === 'prod'));
-    const weights = referenceOutcome(call).outputs.map((t) => draw.tensor(t.dtype, t.shape));
+    const weights = referenceOutcome(call)
+      .outputs.filter(holdsFloats)
+      .map((t) => draw.tensor(t.dtype, t.shape));
     const floats = tensorsOf(call).filter(({ plain }) => isFloat(plain.dtype));
     const variables = floats.map(({ plain }) => plain);
     const gradients = await gradientsOf(strew, bench, call, placed, variables, weights);

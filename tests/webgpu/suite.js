@@ -1,6 +1,6 @@
 // The tests that each WebGPU host runs. `call(name, ...args)` runs an export of hosted.js there.
 
-import { OPS } from '../support/calls.js';
+import { GPU_OPS } from '../support/calls.js';
 import { CASE_FILES } from '../support/cases.js';
 import { describeShared, readShared } from '../support/shared.js';
 import { SCENARIOS } from './scenarios/index.js';
@@ -21,7 +21,7 @@ export function defineSuite(call, effort) {
     );
   });
 
-  test.each(OPS)(
+  test.each(GPU_OPS)(
     '%s has the properties that it has on wasm',
     (op) => call('properties', op, effort * Number(process.env.STREW_EFFORT ?? 1)),
     TIMEOUT,
