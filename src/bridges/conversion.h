@@ -11,7 +11,8 @@
 
 namespace strew {
 
-// It records which slots and attributes the bridge has read, so that none can be ignored by mistake.
+// It records which slots and attributes the bridge has read, so that none can be ignored by
+// mistake.
 class Conversion {
  public:
   Conversion(Graph& graph, const OpDesc& desc, const char* op, const std::string& label);
