@@ -32,9 +32,11 @@ export {
 export { addGrad } from './ops/add-grad.js';
 export { argmax } from './ops/argmax.js';
 export { add, div, maximum, minimum, mul, sub } from './ops/arithmetic.js';
+export { bincount } from './ops/bincount.js';
 export { cast } from './ops/cast.js';
 export { equal, greater, less } from './ops/comparisons.js';
 export { concat } from './ops/concat.js';
+export { type CumsumOptions, cumsum } from './ops/cumsum.js';
 export { type EmbeddingBagOptions, embeddingBag } from './ops/embedding-bag.js';
 export { exp, floor, log, neg, relu, sigmoid, sqrt, tanh } from './ops/functions.js';
 export {
@@ -47,8 +49,11 @@ export {
 } from './ops/gather.js';
 export { type GatherGradOptions, gatherGrad } from './ops/gather-grad.js';
 export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
+export { type HistogramOptions, histogram } from './ops/histogram.js';
 export { matmul } from './ops/matmul.js';
+export { nonzero } from './ops/nonzero.js';
 export { max, mean, min, type ReduceOptions, sum } from './ops/reductions.js';
+export { repeat } from './ops/repeat.js';
 export { type ReshapeOptions, reshape } from './ops/reshape.js';
 export {
   type ScatterNdUpdateOptions,
@@ -59,10 +64,13 @@ export {
   scatterNdUpdate,
 } from './ops/scatter.js';
 export { scatterNd } from './ops/scatter-nd.js';
+export { type SearchSortedOptions, searchSorted } from './ops/search-sorted.js';
+export { segmentArgmax } from './ops/segment-argmax.js';
 export { type SegmentReduceOptions, segmentReduce } from './ops/segment-reduce.js';
 export { segmentSoftmax } from './ops/segment-softmax.js';
 export { slice } from './ops/slice.js';
 export { logSoftmax, softmax } from './ops/softmax.js';
+export { argsort, type SortOptions, sort, type TopkOptions, topk } from './ops/sort.js';
 export { stopGradient } from './ops/stop-gradient.js';
 export { transpose } from './ops/transpose.js';
 export type {
@@ -75,6 +83,7 @@ export type {
   TensorData,
   TensorLike,
 } from './ops/types.js';
+export { unique } from './ops/unique.js';
 export { where } from './ops/where.js';
 export { keep, type Resource, scope } from './runtime/lifetime.js';
 export { type Device, Tensor } from './tensor.js';

@@ -69,6 +69,44 @@ inline constexpr size_t kPicksPerGroupTile = 48;
 inline constexpr size_t kSparseRowsPerPick = 4;
 inline constexpr size_t kRowsPerPickToRadixSort = 8;
 
+// Sorting.
+
+// Comparing every pair beats a radix sort's counting up to here.
+inline constexpr size_t kMostItemsToRank = 64;
+// The counts of a digit, and a cache line of each of its buckets, stay in the nearer caches.
+inline constexpr int kMostDigitBits = 11;
+// More items, with their spare copy, outgrow the second-level cache, and are first split by a
+// digit.
+inline constexpr size_t kMostItemsInCache = size_t{48} << 10;
+inline constexpr int kFirstDigitBits = 10;
+// Each part has its counts on the stack.
+inline constexpr size_t kMostPartsToDeal = 8;
+inline constexpr size_t kLongestRowToSortWhole = 48;
+// For the best k of n, blocks this many times the root of n / k cost as much to order as to search.
+inline constexpr double kBlockPerRootOfShare = 3;
+// A binary search waits for memory as long as it would take to move this much.
+inline constexpr size_t kBytesPerSearch = 128;
+inline constexpr size_t kSearchesInStep = 256;
+
+// Distinct rows.
+
+// Up to here a table of every possible row beats a hash table.
+inline constexpr size_t kMostPossibleRowsPerRow = 1;
+// With more distinct rows than these allow, sorting them all is quicker than hashing.
+inline constexpr size_t kLeastRowsPerHashedRow = 4;
+inline constexpr size_t kMostRowsToHash = size_t{128} << 10;
+inline constexpr size_t kSlotsPerHashedRow = 4;
+
+// Histograms.
+
+inline constexpr size_t kPointsPerBlock = 512;
+// With a coarser estimate, or more doubts, finding every cell exactly is quicker.
+inline constexpr int kLeastFractionBits = 8;
+inline constexpr size_t kLeastPointsPerDoubt = 16;
+// A thread's own grid has to be cleared, and added to the others.
+inline constexpr size_t kLeastPointsPerThreadCell = 2;
+inline constexpr size_t kPointsPerSharedBatch = size_t{128} << 10;
+
 // Products.
 
 inline constexpr size_t kMatmulDepthBlock = 512;

@@ -42,6 +42,17 @@ void CopyStrided(Walk walk, int from, const uint8_t* source, uint8_t* out, size_
   ParallelFor(walk.Count(), uint64_t{rows.count} * columns.count * item_bytes, copy_planes);
 }
 
+Tensor SwapAxes(const Tensor& x, size_t outer, size_t a, size_t b, size_t inner) {
+  if (a == 1 || b == 1 || x.size() == 0) return x;
+  Walk walk{4,
+            {outer, b, a, inner},
+            {{a * b * inner, inner, b * inner, 1}, {a * b * inner, a * inner, inner, 1}}};
+  walk.Merge();
+  Tensor swapped = Tensor::Allocate(x.dtype, x.shape);
+  CopyStrided(walk, 0, x.data(), swapped.data(), SizeOf(x.dtype));
+  return swapped;
+}
+
 void TakePart(const Tensor& whole, const Walk& walk, size_t offset, Tensor& part) {
   if (walk.rank == 1 && walk.strides[0][0] == 1 && walk.dims[0] == whole.size()) {
     part.storage = whole.storage;

@@ -88,6 +88,11 @@ const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan) {
 
 void PlanSameShape(const Call& call, Plan& plan) { plan.shape() = call[0].shape; }
 
+void PlanAlongAxis(const Call& call, Plan& plan) {
+  plan.shape() = call[0].shape;
+  plan.split = SplitAt(call[0].shape, AxisOrLast(call));
+}
+
 void PlanBroadcast(const Call& call, Plan& plan) {
   Shape& shape = plan.shape() = call[0].shape;
   for (const Tensor* input : call.inputs.subspan(1)) shape = Broadcast(shape, input->shape);

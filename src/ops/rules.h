@@ -42,6 +42,8 @@ int AxisOrLast(const Call& call);
 const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan);
 
 void PlanSameShape(const Call& call, Plan& plan);
+// Likewise, and fills `split` around AxisOrLast.
+void PlanAlongAxis(const Call& call, Plan& plan);
 // Fills `walks[0]`, over the output, with one operand for each input.
 void PlanBroadcast(const Call& call, Plan& plan);
 

@@ -7,6 +7,7 @@ import { assertClose, assertIdentical, assertOutcome, explaining } from '../supp
 import { mapTensors, toTensor } from '../support/device.js';
 import { Draw, seededChoices } from '../support/draw.js';
 import { expectNoLeak, toPlain } from '../support/expect.js';
+import { SHAPE_FROM_VALUES_OPS } from '../support/order-calls.js';
 import { buildGraph, drawRecipe } from './random-graphs.js';
 import { opsOf } from './support.js';
 
@@ -68,7 +69,9 @@ function outcomeOf(call) {
   }
 }
 
-test.each(OPS.filter((op) => op !== 'scatterInPlace'))('%s and its gradient trace', async (op) => {
+const TRACED_OPS = OPS.filter((op) => !['scatterInPlace', ...SHAPE_FROM_VALUES_OPS].includes(op));
+
+test.each(TRACED_OPS)('%s and its gradient trace', async (op) => {
   for (let seed = SEED; seed < SEED + 25; seed++) {
     const call = drawCall(op, new Draw(seededChoices(seed), { dtypes: ['float32', ...DTYPES] }));
     await explaining(call, () =>

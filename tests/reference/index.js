@@ -4,9 +4,16 @@
 import { cast } from './dtypes.js';
 import * as elementwise from './elementwise.js';
 import * as indexing from './indexing.js';
+import * as order from './order.js';
 import * as reductions from './reductions.js';
 import * as shapes from './shapes.js';
 
-const { asFloat, logShareOf, ...ops } = { ...elementwise, ...indexing, ...reductions, ...shapes };
+const { asFloat, logShareOf, ...ops } = {
+  ...elementwise,
+  ...indexing,
+  ...order,
+  ...reductions,
+  ...shapes,
+};
 
 export const reference = { ...ops, cast };

@@ -2,8 +2,9 @@ import { reference } from '../reference/index.js';
 import { outputsIn, Refusal } from '../reference/plain.js';
 import { ARITHMETIC_CALLS } from './arithmetic-calls.js';
 import { INDEXING_CALLS } from './indexing-calls.js';
+import { COUNTING_OPS, ORDER_CALLS } from './order-calls.js';
 
-const CALLS = { ...INDEXING_CALLS, ...ARITHMETIC_CALLS };
+const CALLS = { ...ORDER_CALLS, ...INDEXING_CALLS, ...ARITHMETIC_CALLS };
 
 export const INDEXING_OPS = Object.keys(INDEXING_CALLS);
 export const OPS = Object.keys(CALLS);
@@ -11,7 +12,7 @@ export const OPS = Object.keys(CALLS);
 /** Those that have WebGPU kernels. */
 export const GPU_OPS = Object.keys({ ...INDEXING_CALLS, ...ARITHMETIC_CALLS });
 
-const WITHOUT_GRADIENT = ['less', 'greater', 'equal', 'argmax', 'scatterInPlace'];
+const WITHOUT_GRADIENT = ['less', 'greater', 'equal', 'argmax', 'scatterInPlace', ...COUNTING_OPS];
 export const DIFFERENTIABLE_OPS = OPS.filter((op) => !WITHOUT_GRADIENT.includes(op));
 
 /** A random call of `op`, as `{ op, args }`. */

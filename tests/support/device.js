@@ -36,6 +36,9 @@ const INDEX_SLOTS = {
   scatterInPlace: [1],
   segmentReduce: [1],
   segmentSoftmax: [1],
+  segmentArgmax: [1],
+  bincount: [0],
+  repeat: [1],
   gatherReduce: [1, 2],
   embeddingBag: [1, 'offsets'],
 };

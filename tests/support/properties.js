@@ -13,7 +13,18 @@ import { Draw } from './draw.js';
 const SEED = Number(globalThis.process?.env.STREW_SEED ?? 1);
 
 /** Ops that only move elements, and so must keep every bit. */
-const MOVES = ['gather', 'gatherNd', 'gatherElements', 'reshape', 'transpose', 'slice'];
+const MOVES = [
+  'gather',
+  'gatherNd',
+  'gatherElements',
+  'reshape',
+  'transpose',
+  'slice',
+  'sort',
+  'topk',
+  'unique',
+  'repeat',
+];
 
 async function forRandomCalls(strew, device, op, options, settings, check) {
   const { runs = 100, elements, seed = SEED } = options;

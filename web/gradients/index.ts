@@ -5,6 +5,7 @@ import { elementwiseRules } from './elementwise.js';
 import { indexingRules } from './indexing.js';
 import { layoutRules } from './layout.js';
 import { matmulRules } from './matmul.js';
+import { orderRules } from './order.js';
 import { reductionRules } from './reductions.js';
 
 export const gradientRules: GradientRules = {
@@ -13,5 +14,6 @@ export const gradientRules: GradientRules = {
   ...indexingRules,
   ...layoutRules,
   ...matmulRules,
+  ...orderRules,
   ...reductionRules,
 };

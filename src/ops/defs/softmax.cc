@@ -11,11 +11,6 @@ namespace {
 using enum Attr;
 using enum Trait;
 
-void PlanSoftmax(const Call& call, Plan& plan) {
-  plan.shape() = call[0].shape;
-  plan.split = SplitAt(call[0].shape, AxisOrLast(call));
-}
-
 Tensor Softmax(const Call& call, const Plan& plan, bool take_log) {
   const Tensor& x = call[0];
   if (x.size() == 0) return Tensor::Allocate(plan.dtype(), x.shape);  // Its other axes may be vast.
@@ -46,14 +41,14 @@ constexpr OpDef kOps[] = {
      .outputs = kResult<FractionalType>,
      .optional = SetOf(kAxis),
      .traits = Traits(kRowWise),
-     .plan = PlanSoftmax,
+     .plan = PlanAlongAxis,
      .run = RunSoftmax},
     {.name = "logSoftmax",
      .inputs = {{"x"}},
      .outputs = kResult<FractionalType>,
      .optional = SetOf(kAxis),
      .traits = Traits(kRowWise),
-     .plan = PlanSoftmax,
+     .plan = PlanAlongAxis,
      .run = RunLogSoftmax},
 };
 

@@ -1,5 +1,6 @@
 // How to call each op validly. One that is not listed gets operands that broadcast together.
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <string_view>
 
@@ -322,10 +323,63 @@ void Matmul(Cook& cook) {
   matrix(kTransposeB, inner[0], inner[1]);
 }
 
+void AlongLines(Cook& cook) {
+  const Shape whole = cook.Whole(1);
+  const int axis = cook.choose.Below(whole.rank());
+  cook.Data(whole);
+  cook.Offer(kAxis, axis);
+  for (const Attr flag : {kLargest, kDescending, kExclusive})
+    cook.Offer(flag, cook.choose.Below(2));
+  cook.Offer(kK, std::min(whole[axis], cook.choose.Among<int64_t>({1, 2, 10, 100, 0, kMaxDim})));
+}
+
+void Unique(Cook& cook) {
+  const Shape whole = cook.Whole(1);
+  if (cook.choose.OneIn(2)) cook.Offer(kAxis, cook.choose.Below(whole.rank()));
+  if (cook.choose.OneIn(2)) return cook.Data(whole);
+  cook.Indices(whole, {cook.choose.Among({2, 1000, 1 << 30})});
+}
+
+// The order of `sorted` decides the answers, but not what is read.
+void SearchSorted(Cook& cook) {
+  cook.Data(cook.Long(1));
+  cook.MixedData(cook.Whole());
+  cook.Offer(kSide, cook.choose.Below(2));
+}
+
+void Repeat(Cook& cook) {
+  const Edges edges(cook);
+  cook.Data(Join({edges.list, edges.row}));
+  cook.Indices(cook.choose.OneIn(5) ? Shape{} : edges.list, {cook.choose.Among({2, 7})});
+}
+
+void Bincount(Cook& cook) {
+  const Edges edges(cook);
+  cook.Indices(cook.Whole(), edges.to);
+}
+
+void Histogram(Cook& cook) {
+  const Shape bins = cook.Long(cook.choose.Between(1, 4), {8});
+  const Shape count = cook.Long(1);
+  Dims range;
+  for (int axis = 0; axis < bins.rank(); ++axis) {
+    range.Append(std::bit_cast<int64_t>(cook.choose.Among({-5.0, -1.0, 0.0})));
+    range.Append(std::bit_cast<int64_t>(cook.choose.Among({5.0, 1.0, 1e30})));
+  }
+  cook.OfferList(kBins, bins);
+  cook.OfferList(kRange, range);
+  cook.MixedData(Join({count, {bins.rank()}}));
+  if (cook.Takes(kReduce) && !cook.choose.OneIn(3)) return cook.Data(count);
+  cook.Offer(kReduce, Reduce::kSum);
+}
+
 const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"addGrad", AddGrad},
+    {"argsort", AlongLines},
     {"bagIds", [](Cook& cook) { Bags(cook, Edges(cook)); }},
+    {"bincount", Bincount},
     {"concat", Concat},
+    {"cumsum", AlongLines},
     {"edgeDot", EdgeDot},
     {"embeddingBag", EmbeddingBag},
     {"gather", Gather<AlongAxis>},
@@ -335,17 +389,25 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"gatherNdGrad", Gather<ByCoordinates>},
     {"gatherReduce", GatherReduce},
     {"gatherReduceGrad", GatherReduce},
+    {"histogram", Histogram},
+    {"histogramCells", Histogram},
     {"matmul", Matmul},
     {"mean", Mean},
+    {"repeat", Repeat},
     {"reshape", Reshape},
     {"scatter", Scatter<AlongAxis>},
     {"scatterElements", Scatter<ByElements>},
     {"scatterNd", Scatter<ByCoordinates>},
     {"scatterNdUpdate", Scatter<ByCoordinates>},
+    {"searchSorted", SearchSorted},
+    {"segmentArgmax", Segments},
     {"segmentReduce", Segments},
     {"segmentSoftmax", Segments},
     {"slice", Slice},
     {"sliceGrad", Slice},
+    {"sort", AlongLines},
+    {"topk", AlongLines},
+    {"unique", Unique},
 };
 
 }  // namespace

@@ -1,0 +1,89 @@
+#include "indexing/histogram.h"
+
+#include "core/threads.h"
+#include "dense/elementwise.h"
+#include "dense/fill.h"
+#include "dense/reduce.h"
+#include "indexing/addressing.h"
+#include "indexing/scatter_rows.h"
+#include "kernels/cast.h"
+
+namespace strew {
+
+using tuning::kStreamedBlock;
+
+void FindCellsOf(const Grid& grid, const Tensor& points, size_t first, size_t count,
+                 uint32_t* cells) {
+  const size_t point_bytes = grid.rank * SizeOf(points.dtype);
+  ParallelFor(count, point_bytes + sizeof *cells, [&](size_t begin, size_t end) {
+    FindCells(grid, points.data() + (first + begin) * point_bytes, points.dtype, end - begin,
+              cells + begin);
+  });
+}
+
+Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
+  const auto count = static_cast<size_t>(points.shape[0]);
+  const size_t size = shape.Count();
+  const size_t point_bytes = grid.rank * SizeOf(points.dtype);
+  // Each thread counts into a grid of its own, where those are small beside the points.
+  const size_t room = count / size / tuning::kLeastPointsPerThreadCell;
+  const size_t tasks =
+      IsWorthSplitting(points.bytes()) ? std::clamp<size_t>(room, 1, ThreadCount()) : 1;
+  const Tensor counts = Filled(DType::kInt32, {static_cast<int64_t>(tasks * size)}, 0);
+  ParallelFor(tasks, points.bytes(), [&](uint64_t task, size_t /*end*/) {
+    uint32_t cells[kStreamedBlock];
+    const auto end = static_cast<size_t>(count * (task + 1) / tasks);
+    for (auto first = static_cast<size_t>(count * task / tasks); first < end;
+         first += kStreamedBlock) {
+      const size_t block = std::min(kStreamedBlock, end - first);
+      FindCells(grid, points.data() + first * point_bytes, points.dtype, block, cells);
+      CountCells(cells, block, counts.data<uint32_t>() + task * size);
+    }
+  });
+  return (tasks == 1 ? counts : ReduceSplit(counts, {1, tasks, size}, Reduce::kSum)).As(shape);
+}
+
+Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
+                    const Tensor& weights, Reduce reduce, bool with_counts) {
+  // Floats add up in float64, and float64 itself with its errors, so no count costs accuracy.
+  const bool adds_floats =
+      IsFloat(weights.dtype) && (reduce == Reduce::kSum || reduce == Reduce::kMean);
+  const DType dtype = adds_floats ? DType::kFloat64 : ComputeType(weights.dtype);
+  Weighed weighed{Filled(dtype, shape, IdentityOf(reduce, dtype)), {}};
+  if (with_counts) weighed.counts = Filled(DType::kInt32, shape, 0);
+  Tensor errors;
+  if (adds_floats && weights.dtype == dtype) errors = Filled(dtype, shape, 0);
+
+  // Threads find the cells of a batch together. Its weights then go in by one, in their own order.
+  const size_t count = weights.size();
+  const size_t batch =
+      std::min(count, ThreadCount() > 1 ? tuning::kPointsPerSharedBatch : kStreamedBlock);
+  Rows cells = Rows::Allocate(batch);
+  cells.has_skips = true;
+  Tensor staged = Tensor::Allocate(dtype, {static_cast<int64_t>(batch)});
+  for (size_t first = 0; first < count; first += batch) {
+    cells.count = std::min(batch, count - first);
+    staged.shape[0] = static_cast<int64_t>(cells.count);
+    FindCellsOf(grid, points, first, cells.count, cells.owned.data<uint32_t>());
+    CastElements(weights.data() + first * SizeOf(weights.dtype), weights.dtype, staged.data(),
+                 dtype, cells.count);
+    if (with_counts) CountCells(cells.data, cells.count, weighed.counts.data<uint32_t>());
+    if (adds_floats) {
+      AddToCells(cells.data, staged.data<double>(), cells.count, weighed.values.data<double>(),
+                 errors.storage ? errors.data<double>() : nullptr);
+      continue;
+    }
+    Addressing addressing;
+    AddressSegments(static_cast<int64_t>(shape.Count()), {}, 0, staged.shape, addressing);
+    ScatterRows({.source = staged,
+                 .addressing = addressing,
+                 .to = &cells,
+                 .reduce = reduce,
+                 .start = Start::kSelf},
+                weighed.values);
+  }
+  if (errors.storage) Combine(Binary::kAdd, weighed.values, errors, weighed.values);
+  return weighed;
+}
+
+}  // namespace strew

@@ -1,0 +1,235 @@
+// A radix sort. Wasm cannot scatter lanes, so vectors serve the scans, and the sort of short runs.
+#include "kernels/sort.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/threads.h"
+#include "kernels/copy.h"
+#include "kernels/simd.h"
+
+namespace strew {
+namespace {
+
+using tuning::kMostDigitBits;
+using tuning::kMostItemsToRank;
+
+constexpr size_t kMostBuckets = size_t{1} << kMostDigitBits;
+
+HWY_INLINE hn::Vec<Full<uint32_t>> LoadPair(const SortItem* items) {
+  return hn::LoadU(Full<uint32_t>(), &items->payload);
+}
+
+HWY_INLINE hn::Vec<Full<uint32_t>> LoadKeys(const SortItem* items) {
+  return hn::ConcatOdd(Full<uint32_t>(), LoadPair(items + 2), LoadPair(items));
+}
+
+// An item's place is the number of lesser keys, and of equal ones before it. No branch hangs on a
+// key.
+HWY_NOINLINE void SortByRank(const SortItem* items, size_t count, SortItem* out) {
+  const Full<int32_t> d;
+  alignas(16) int32_t keys[kMostItemsToRank + 8];
+  alignas(16) int32_t ranks[kMostItemsToRank + 8];
+  alignas(16) int32_t ties[kMostItemsToRank + 8];
+  for (size_t i = 0; i < count; ++i) keys[i] = static_cast<int32_t>(items[i].key ^ 0x80000000);
+  for (size_t i = 0; i < count; i += 8) {
+    const auto first = hn::Load(d, keys + i);
+    const auto second = hn::Load(d, keys + i + 4);
+    auto first_ranks = hn::Zero(d);
+    auto second_ranks = hn::Zero(d);
+    hn::Store(first_ranks, d, ties + i);
+    hn::Store(first_ranks, d, ties + i + 4);
+    for (const int32_t* key = keys; key != keys + count; ++key) {
+      const auto other = hn::Set(d, *key);
+      first_ranks = hn::Sub(first_ranks, hn::VecFromMask(d, hn::Lt(other, first)));
+      second_ranks = hn::Sub(second_ranks, hn::VecFromMask(d, hn::Lt(other, second)));
+    }
+    hn::Store(first_ranks, d, ranks + i);
+    hn::Store(second_ranks, d, ranks + i + 4);
+  }
+  for (size_t i = 0; i < count; ++i) out[ranks[i] + ties[ranks[i]]++] = items[i];
+}
+
+// Some bits of how far a key is above the least.
+struct Digit {
+  uint32_t least;
+  int shift;
+  int bits;
+
+  size_t buckets() const { return size_t{1} << bits; }
+  HWY_INLINE uint32_t Of(uint64_t item) const {
+    return ((static_cast<uint32_t>(item >> 32) - least) >> shift) & ((1U << bits) - 1);
+  }
+};
+
+// All the bits in which at least four items differ.
+Digit SpanOf(const SortItem* items, size_t count) {
+  const Full<uint32_t> d;
+  const auto first = hn::Set(d, items->key);
+  auto least = LoadKeys(items + count - 4);
+  auto most = least;
+  auto changes = hn::Xor(least, first);
+  for (const SortItem* const end = items + count - 4; items < end; items += 4) {
+    const auto keys = LoadKeys(items);
+    least = hn::Min(least, keys);
+    most = hn::Max(most, keys);
+    changes = hn::Or(changes, hn::Xor(keys, first));
+  }
+  changes = hn::Or(changes, hn::Reverse(d, changes));
+  const uint32_t changed = hn::GetLane(hn::Or(changes, hn::Reverse2(d, changes)));
+  const int shift = changed == 0 ? 0 : std::countr_zero(changed);
+  const uint32_t low = hn::ReduceMin(d, least);
+  return {low, shift, static_cast<int>(std::bit_width((hn::ReduceMax(d, most) - low) >> shift))};
+}
+
+template <class Visit>
+HWY_INLINE void ForEachItem(const SortItem* items, size_t count, const Visit& visit) {
+  for (; count >= 4; count -= 4, items += 4) {
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < 4; ++i) visit(ReadUnaligned<uint64_t>(items + i));
+  }
+  for (; count > 0; --count) visit(ReadUnaligned<uint64_t>(items++));
+}
+
+HWY_NOINLINE void CountDigits(const SortItem* items, size_t count, Digit digit, uint32_t* counts) {
+  FillElements(counts, 0, sizeof *counts, digit.buckets());
+  ForEachItem(items, count, [=](uint64_t item) { ++counts[digit.Of(item)]; });
+}
+
+HWY_NOINLINE void Deal(const SortItem* items, size_t count, Digit digit, uint32_t* next,
+                       SortItem* out) {
+  ForEachItem(items, count, [=](uint64_t item) {
+    std::memcpy(out + next[digit.Of(item)]++, &item, sizeof item);
+  });
+}
+
+// Turns the counts of each of `parts` into where its share of each bucket starts.
+HWY_NOINLINE void StartBuckets(uint32_t (*counts)[kMostBuckets], size_t parts, size_t buckets) {
+  const Full<uint32_t> d;
+  auto before = hn::Zero(d);
+  for (size_t i = 0; i < buckets; i += 4) {
+    auto sizes = hn::Zero(d);
+    for (size_t part = 0; part < parts; ++part)
+      sizes = hn::Add(sizes, hn::Load(d, counts[part] + i));
+    auto ends = hn::Add(sizes, hn::ShiftLeftLanes<1>(d, sizes));
+    ends = hn::Add(before, hn::Add(ends, hn::ShiftLeftLanes<2>(d, ends)));
+    before = hn::Broadcast<3>(ends);
+    for (size_t part = parts; part-- > 0;) {
+      ends = hn::Sub(ends, hn::Load(d, counts[part] + i));
+      hn::Store(ends, d, counts[part] + i);
+    }
+  }
+}
+
+void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bool may_split);
+
+// Deals the items by their highest digit, into buckets that fit a cache, and then sorts each.
+HWY_NOINLINE void SortByBuckets(SortItem* items, SortItem* spare, size_t count, SortItem* out,
+                                Digit digit, bool may_split) {
+  alignas(16) uint32_t next[tuning::kMostPartsToDeal][kMostBuckets];
+  const size_t parts = may_split ? std::min<size_t>(ThreadCount(), tuning::kMostPartsToDeal) : 1;
+  const size_t share = (count + parts - 1) / parts;
+  for (const bool deals : {false, true}) {
+    if (deals) StartBuckets(next, parts, digit.buckets());
+    ParallelFor(parts, uint64_t{share} * 2 * sizeof(SortItem), [&](size_t part, size_t end) {
+      for (; part < end; ++part) {
+        const size_t length = std::min(share, count - part * share);
+        if (deals) {
+          Deal(items + part * share, length, digit, next[part], spare);
+        } else {
+          CountDigits(items + part * share, length, digit, next[part]);
+        }
+      }
+    });
+  }
+  // A task takes the buckets that start among its items, since buckets differ in size.
+  ParallelFor(count, may_split ? 2 * sizeof(SortItem) : 0, [&](size_t begin, size_t end) {
+    size_t start = 0;
+    for (const uint32_t* stop = next[parts - 1]; start < end; start = *stop++) {
+      if (start < begin || *stop == start) continue;
+      SortItems(spare + start, items + start, *stop - start, out + start, false);
+    }
+  });
+}
+
+// `out` is `items` or `spare`.
+void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bool may_split) {
+  if (count <= kMostItemsToRank) {
+    SortByRank(items, count, spare);
+    items = spare;
+  } else if (const Digit span = SpanOf(items, count);
+             count > tuning::kMostItemsInCache && span.bits > kMostDigitBits) {
+    constexpr int kBits = tuning::kFirstDigitBits;
+    const Digit highest{span.least, span.shift + span.bits - kBits, kBits};
+    return SortByBuckets(items, spare, count, out, highest, may_split);
+  } else {
+    // Lowest digit first, with about as many buckets as items, or fewer.
+    const int most_bits = std::min<int>(std::bit_width(count) + 1, kMostDigitBits);
+    const int passes = (span.bits + most_bits - 1) / most_bits;
+    alignas(16) uint32_t next[1][kMostBuckets];
+    for (int pass = 0; pass < passes; ++pass, std::swap(items, spare)) {
+      const int bits = std::max((span.bits + passes - 1) / passes, 2);
+      const Digit digit{span.least, span.shift + pass * bits, bits};
+      CountDigits(items, count, digit, next[0]);
+      StartBuckets(next, 1, digit.buckets());
+      Deal(items, count, digit, next[0], spare);
+    }
+  }
+  if (items != out) CopyBytes(out, items, count * sizeof *out);
+}
+
+// Sorts each run of equal keys by one more word, and leaves as each key where its new run starts.
+// Returns whether there was any such run.
+bool BreakTies(const KeyRows& rows, size_t word, SortItem* items, SortItem* spare, bool may_split) {
+  const uint32_t* column = rows.words + (rows.is_wide ? word ^ 1 : word);
+  bool has_ties = false;
+  for (size_t begin = 0, end = 1; begin < rows.count; begin = end++) {
+    while (end < rows.count && items[end].key == items[begin].key) ++end;
+    if (end - begin > 1) {
+      has_ties = true;
+      for (size_t i = begin; i < end; ++i) items[i].key = column[items[i].payload * rows.width];
+      SortItems(items + begin, spare, end - begin, items + begin, may_split);
+    }
+    uint32_t last = items[begin].key;
+    auto start = static_cast<uint32_t>(begin);
+    for (uint32_t i = start; i < end; ++i) {
+      start = items[i].key == last ? start : i;
+      last = std::exchange(items[i].key, start);
+    }
+  }
+  return has_ties;
+}
+
+}  // namespace
+
+void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
+              const uint32_t* payloads) {
+  const Full<uint32_t> d;
+  const size_t count = rows.count;
+  const uint32_t* column = rows.words + (rows.is_wide ? 1 : 0);
+  size_t i = 0;
+  auto numbers = hn::Iota(d, 0);
+  for (; rows.width == 1 && i + 4 <= count; i += 4, numbers = hn::Add(numbers, hn::Set(d, 4))) {
+    hn::StoreInterleaved2(payloads != nullptr ? hn::LoadU(d, payloads + i) : numbers,
+                          hn::LoadU(d, column + i), d, &items[i].payload);
+  }
+  for (; i < count; ++i) {
+    items[i] = {payloads != nullptr ? payloads[i] : static_cast<uint32_t>(i),
+                column[i * rows.width]};
+  }
+  SortItems(items, spare, count, items, may_split);
+  for (size_t word = 1; word < rows.width && BreakTies(rows, word, items, spare, may_split);)
+    ++word;
+}
+
+void TakePayloads(const SortItem* items, size_t count, uint32_t* out) {
+  const Full<uint32_t> d;
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    hn::StoreU(hn::ConcatEven(d, LoadPair(items + i + 2), LoadPair(items + i)), d, out + i);
+  }
+  for (; i < count; ++i) out[i] = items[i].payload;
+}
+
+}  // namespace strew

@@ -1,0 +1,49 @@
+// Its plan fills `index`.
+#include "indexing/addressing.h"
+#include "indexing/rows.h"
+#include "kernels/cells.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+
+DType BincountType(const Call& call) {
+  RequireIndices(call[0], "ids");
+  return DType::kInt32;
+}
+
+void PlanBincount(const Call& call, Plan& plan) {
+  plan.shape() = AddressSegments(CountOf(call.attrs), {}, 0, call[0].shape, plan.index);
+}
+
+void RunBincount(const Call& call, const Plan& plan, Tensor* outputs) {
+  const Bounds bounds = call.attrs.bounds();
+  const Tensor& counts = outputs[0].Writable();
+  Fill(counts, 0);
+  const auto count = [&](const Rows& rows, size_t /*first*/) {
+    CountCells(rows.data, rows.count, counts.data<uint32_t>());
+  };
+  if (PrefersStreaming(call[0], plan.index, bounds)) {
+    return StreamRows(call[0], "ids", plan.index, bounds, 0, count);
+  }
+  count(ResolveRows(call[0], "ids", plan.index, bounds), 0);
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "bincount",
+     .inputs = {{"ids", Role::kIndices}},
+     .outputs = kResult<BincountType>,
+     .required = SetOf(kCount),
+     .optional = SetOf(kBounds),
+     .plan = PlanBincount,
+     .run = RunBincount},
+};
+
+}  // namespace
+
+OpTable BincountOps() { return kOps; }
+
+}  // namespace strew

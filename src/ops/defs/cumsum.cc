@@ -1,0 +1,72 @@
+// Its plan fills `split`.
+#include "core/threads.h"
+#include "kernels/cast.h"
+#include "kernels/copy.h"
+#include "kernels/scan.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+
+// Not a tuned figure: where a block ends decides how float64 totals round.
+constexpr size_t kBlock = 1024;
+
+DType CumsumType(const Call& call) {
+  return call[0].dtype == DType::kBool ? DType::kInt32 : call[0].dtype;
+}
+
+void RunCumsum(const Call& call, const Plan& plan, Tensor* outputs) {
+  const Tensor& x = call[0];
+  const Tensor& out = outputs[0].Writable();
+  if (out.size() == 0) return;
+  // Floats add up in float64, and each total is rounded once.
+  const DType total_type = IsFloat(out.dtype) ? DType::kFloat64 : WideComputeType(out.dtype);
+  const bool is_exclusive = call.attrs.Flag(kExclusive);
+  // A block is some whole planes, some rows of one, or some columns of a row. Each task takes a
+  // strip of blocks, from the first row to the last.
+  const AxisSplit split = plan.split;
+  const size_t width = std::min(split.inner, kBlock);
+  const size_t rows = std::min(split.length, kBlock / width);
+  const size_t planes = kBlock / (rows * width);
+  const size_t across = (split.inner - 1) / width + 1;
+  const size_t strips = ((split.outer - 1) / planes + 1) * across;
+  ParallelFor(strips, out.bytes() / strips, [&](size_t strip, size_t end) {
+    alignas(16) uint8_t stages[3][kBlock * sizeof(double) + kReadSlack];
+    for (; strip < end; ++strip) {
+      const size_t plane = strip / across * planes;
+      const size_t column = strip % across * width;
+      Scan scan{stages[0],   stages[1],
+                stages[2],   std::min(planes, split.outer - plane),
+                0,           std::min(width, split.inner - column),
+                is_exclusive};
+      FillElements(scan.totals, 0, SizeOf(total_type), width);
+      for (size_t row = 0; row < split.length; row += rows) {
+        scan.rows = std::min(rows, split.length - row);
+        const size_t at = (plane * split.length + row) * split.inner + column;
+        const size_t count = scan.planes * scan.rows * scan.width;
+        CastElements(x.data() + at * SizeOf(x.dtype), x.dtype, stages[0], total_type, count);
+        ScanRows(scan, total_type);
+        CastElements(stages[1], total_type, out.data() + at * SizeOf(out.dtype), out.dtype, count);
+      }
+    }
+  });
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "cumsum",
+     .inputs = kOnlyX,
+     .outputs = kResult<CumsumType>,
+     .optional = SetOf(kAxis, kExclusive),
+     .traits = Traits(Trait::kRowWise),
+     .plan = PlanAlongAxis,
+     .run = RunCumsum},
+};
+
+}  // namespace
+
+OpTable CumsumOps() { return kOps; }
+
+}  // namespace strew

@@ -1,0 +1,73 @@
+// Gradients of ops that order, repeat, accumulate and bin.
+
+import { div } from '../ops/arithmetic.js';
+import { cast } from '../ops/cast.js';
+import { gather } from '../ops/gather.js';
+import { repeat } from '../ops/repeat.js';
+import { withShape } from '../ops/reshape.js';
+import { scatterElements } from '../ops/scatter.js';
+import { segmentReduce } from '../ops/segment-reduce.js';
+import { apply } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { GradientRule, GradientRules } from '../runtime/tape.js';
+import type { Tensor } from '../tensor.js';
+import { indexingRules } from './indexing.js';
+import { fullLike, positions } from './tools.js';
+
+/** Each of `dy` back at the place in `x` that its value came from. */
+function putBack(x: Tensor, indices: Tensor, dy: Tensor, axis = -1): Tensor {
+  return scatterElements(fullLike(x, 0), indices, dy, { axis });
+}
+
+function flip(x: Tensor, axis = -1): Tensor {
+  return apply(ops.slice, [x], { axes: [axis], begin: [-1], end: [-(2 ** 53)], steps: [-1] });
+}
+
+export const orderRules: GradientRules = {
+  sort: ({ dy, inputs: [x], attrs }) => [
+    () => putBack(x, apply(ops.argsort, [x], attrs), dy, attrs.axis),
+  ],
+  topk: ({ dy, inputs: [x], outputs: [, indices], attrs }) => [
+    () => putBack(x, indices as Tensor, dy, attrs.axis),
+  ],
+  // Equal elements share their value's gradient, as ties in a maximum do.
+  unique: ({ dy, outputs: [, inverse, counts], attrs: { axis = 0 } }) => [
+    () => {
+      const along = dy.dims.slice(axis).map((size, at) => (at === 0 ? size : 1));
+      const sharers = withShape(
+        cast(counts as Tensor, dy.dtype === 'float64' ? dy.dtype : 'float32'),
+        along,
+      );
+      return gather(div(dy, sharers), inverse as Tensor, { axis });
+    },
+  ],
+  cumsum: ({ dy, attrs }) => [
+    () => flip(apply(ops.cumsum, [flip(dy, attrs.axis)], attrs), attrs.axis),
+  ],
+  repeat: ({ dy, inputs: [x, counts] }) => [
+    () => {
+      const rows = x.dims[0] as number;
+      return segmentReduce(dy, repeat(positions(fullLike(x, 0, [rows], 'bool')), counts), rows);
+    },
+  ],
+  // In its weights it is a segment reduction, whose ids are the points' cells.
+  histogram: (backward) => [
+    undefined,
+    () => {
+      const {
+        dy,
+        y,
+        inputs: [points, weights],
+      } = backward;
+      const { reduce, fill: _, fillRemainder: __, ...grid } = backward.attrs;
+      const [dWeights] = (indexingRules.segmentReduce as GradientRule)({
+        ...backward,
+        dy: withShape(dy, [dy.size]),
+        y: withShape(y, [y.size]),
+        inputs: [weights, apply(ops.histogramCells, [points], grid), points],
+        attrs: { count: y.size, bounds: 'skip', reduce },
+      });
+      return (dWeights as () => Tensor)();
+    },
+  ],
+};

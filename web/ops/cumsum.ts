@@ -1,0 +1,15 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { AxisOptions, TensorLike } from './types.js';
+
+/** Options of {@link cumsum}. */
+export interface CumsumOptions extends AxisOptions {
+  /** Leaves each element out of its own total, so that the first is 0. The default is `false`. */
+  exclusive?: boolean | undefined;
+}
+
+/** Running totals along `axis`, by default the last: of the dtype of `x`, or int32 for bool. */
+export function cumsum(x: TensorLike, options?: CumsumOptions): Tensor {
+  return call(ops.cumsum, [x], options);
+}

@@ -1,0 +1,31 @@
+import type { Scalar } from '../dtypes.js';
+import { call } from '../runtime/call.js';
+import { checkOptions } from '../runtime/options.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { Reduce, TensorLike } from './types.js';
+
+/** Options of {@link histogram}. */
+export interface HistogramOptions {
+  /** The number of bins along each axis, or one number for all. */
+  bins: number | readonly number[];
+  /** A `[low, high]` for each axis, or one for all. */
+  range: readonly number[] | readonly (readonly number[])[];
+  /** One for each point. The result has their dtype; without them it has int32 counts. */
+  weights?: TensorLike | undefined;
+  /** How the weights in a bin combine. The default is `'sum'`. */
+  reduce?: Reduce | undefined;
+  /** The value of a bin that holds no point; the default is 0. */
+  fill?: Scalar | undefined;
+}
+
+/**
+ * Bins `points`, `[n]` or `[n, d]` with `d` up to 4, with the edges of NumPy's `histogramdd`. The
+ * last bin includes `high`. Points that are outside, or have a NaN, are dropped.
+ */
+export function histogram(points: TensorLike, options: HistogramOptions): Tensor {
+  const op = ops.histogram;
+  checkOptions(op.name, options, ['bins', 'range', ...op.optionalInputs, ...op.options]);
+  const { bins, range, ...rest } = options ?? {};
+  return call(op, [points], rest, { bins, range });
+}

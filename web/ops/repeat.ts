@@ -1,0 +1,9 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { TensorLike } from './types.js';
+
+/** Row `i` of `x`, `counts[i]` times. A lone count serves every row. */
+export function repeat(x: TensorLike, counts: TensorLike): Tensor {
+  return call(ops.repeat, [x, counts]);
+}

@@ -1,0 +1,19 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { TensorLike } from './types.js';
+
+/** Options of {@link searchSorted}. */
+export interface SearchSortedOptions {
+  /** Whether a value goes before those that equal it, which is the default, or after them. */
+  side?: 'left' | 'right' | undefined;
+}
+
+/** For each element of `x`, the int32 position in the ascending vector `sorted` where it would go. */
+export function searchSorted(
+  sorted: TensorLike,
+  x: TensorLike,
+  options?: SearchSortedOptions,
+): Tensor {
+  return call(ops.searchSorted, [sorted, x], options);
+}

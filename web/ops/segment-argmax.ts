@@ -1,0 +1,17 @@
+import { call } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import type { BoundsOptions, TensorLike } from './types.js';
+
+/**
+ * For each of `count` segments and each column, the first row of `values` that holds the maximum
+ * (or NaN), as int32; -1 for an empty segment.
+ */
+export function segmentArgmax(
+  values: TensorLike,
+  ids: TensorLike,
+  count: number,
+  options?: BoundsOptions,
+): Tensor {
+  return call(ops.segmentArgmax, [values, ids], options, { count });
+}
