@@ -47,6 +47,7 @@ export {
   gatherElements,
   gatherNd,
 } from './ops/gather.js';
+export { gatherDot } from './ops/gather-dot.js';
 export { type GatherGradOptions, gatherGrad } from './ops/gather-grad.js';
 export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
 export { type HistogramOptions, histogram } from './ops/histogram.js';

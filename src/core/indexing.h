@@ -9,11 +9,24 @@
 
 namespace strew {
 
-enum class Bounds : int32_t { kError, kFromEnd, kClamp, kSkip };
-inline constexpr const char* kBoundsNames[] = {"error", "fromEnd", "clamp", "skip"};
+enum class Bounds : int32_t { kError, kFromEnd, kClamp, kSkip, kEdge };
+inline constexpr const char* kBoundsNames[] = {"error", "fromEnd", "clamp", "skip", "edge"};
 
 enum class Reduce : int32_t { kReplace, kSum, kProd, kMin, kMax, kMean };
 inline constexpr const char* kReduceNames[] = {"replace", "sum", "prod", "min", "max", "mean"};
+
+constexpr bool Wraps(Bounds bounds) {
+  return bounds == Bounds::kFromEnd || bounds == Bounds::kClamp;
+}
+constexpr bool Clamps(Bounds bounds) { return bounds == Bounds::kClamp || bounds == Bounds::kEdge; }
+constexpr bool IsSum(Reduce reduce) { return reduce == Reduce::kSum || reduce == Reduce::kMean; }
+
+// The three ways to index.
+enum class Scheme : int32_t { kAxis, kCoordinates, kElements };
+inline constexpr const char* kSchemeNames[] = {"axis", "coordinates", "elements"};
+
+// One of 2^`bits` places, for `bits` from 1 up. Rows at even steps are spread evenly.
+constexpr uint32_t HashOfRow(uint32_t row, int bits) { return row * 0x9E3779B1U >> (32 - bits); }
 
 // The row number of an index that Bounds::kSkip leaves out.
 inline constexpr uint32_t kSkipped = 0xFFFFFFFF;

@@ -68,6 +68,10 @@ inline constexpr size_t kPicksPerGroupTile = 48;
 // Past this many rows for each pick, something kept for every row outweighs the picks.
 inline constexpr size_t kSparseRowsPerPick = 4;
 inline constexpr size_t kRowsPerPickToRadixSort = 8;
+// Elements of rows that are converted at a time on their way to a kernel.
+inline constexpr size_t kLoadedElements = 4096;
+// Pairs of rows that go to the dot kernel at a time.
+inline constexpr size_t kDotsPerBlock = 512;
 
 // Sorting.
 
@@ -109,7 +113,6 @@ inline constexpr size_t kPointsPerSharedBatch = size_t{128} << 10;
 
 // Products.
 
-inline constexpr size_t kMatmulDepthBlock = 512;
 inline constexpr size_t kMatmulPanelsPerBlock = 8;
 
 }  // namespace strew::tuning

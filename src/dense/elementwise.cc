@@ -41,6 +41,14 @@ void Transform(Unary op, const Tensor& x, const Tensor& out) {
   Map(BroadcastWalk(out.shape, operands), inputs, UnaryKernel(op, dtype), dtype, out);
 }
 
+Tensor Selected(const Tensor& condition, const Tensor& a, const Tensor& b) {
+  Tensor out = Tensor::Allocate(a.dtype, condition.shape);
+  const Tensor* const operands[] = {&condition, &a, &b};
+  const MapInput inputs[] = {{&condition, DType::kBool}, {&a, a.dtype}, {&b, a.dtype}};
+  Map(BroadcastWalk(out.shape, operands), inputs, SelectKernel(SizeOf(a.dtype)), a.dtype, out);
+  return out;
+}
+
 void RequireNonZeroDivisors(const Tensor& divisors) {
   const Tensor flags = Cast(divisors, DType::kBool);
   if (const void* zero = std::memchr(flags.data(), 0, flags.size())) {

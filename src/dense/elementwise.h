@@ -24,6 +24,9 @@ void Transform(Unary op, const Tensor& x, const Tensor& out);
 // dtype of `a`.
 Tensor Combined(Binary op, const Tensor& a, const Tensor& b);
 
+// A new tensor with the shape of `condition`, to which `a` and `b`, of one dtype, broadcast.
+Tensor Selected(const Tensor& condition, const Tensor& a, const Tensor& b);
+
 // Fails if an element of the integer tensor is 0. WebGPU borrows the words.
 void RequireNonZeroDivisors(const Tensor& divisors);
 std::string DescribeZeroDivisor(size_t at);

@@ -1,5 +1,6 @@
 #include "dense/fill.h"
 
+#include <bit>
 #include <limits>
 
 #include "core/threads.h"
@@ -8,11 +9,15 @@
 
 namespace strew {
 
-Element ElementOf(double value, DType dtype) {
-  const double source[kReadSlack / sizeof(double)] = {value};
+Element ConvertElement(Element value, DType from, DType to) {
+  const Element source[kReadSlack / sizeof(Element)] = {value};
   Element element = 0;
-  CastElements(source, DType::kFloat64, &element, dtype, 1);
+  CastElements(source, from, &element, to, 1);
   return element;
+}
+
+Element ElementOf(double value, DType dtype) {
+  return ConvertElement(std::bit_cast<Element>(value), DType::kFloat64, dtype);
 }
 
 Element IdentityOf(Reduce reduce, DType dtype) {

@@ -17,6 +17,8 @@ Element IdentityOf(Reduce reduce, DType dtype);
 void Fill(const Tensor& tensor, Element value);
 Tensor Filled(DType dtype, const Shape& shape, Element value);
 
+Element ConvertElement(Element value, DType from, DType to);
+
 // `value` converted as `cast` would.
 Element ElementOf(double value, DType dtype);
 

@@ -1,5 +1,6 @@
 // Reduction along one axis. A long axis is cut into pieces of a fixed length, whose results are
-// reduced in turn: the tree keeps float sums accurate, and does not depend on the thread count.
+// reduced in turn, whatever the thread count. No float32 total takes much more than a block of
+// terms (kernels/totals.h): all later steps are in float64.
 #include "dense/reduce.h"
 
 #include <algorithm>
@@ -12,6 +13,7 @@
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/reduce.h"
+#include "kernels/totals.h"
 
 namespace strew {
 namespace {
@@ -30,10 +32,10 @@ size_t DivideUp(size_t count, size_t step) { return (count - 1) / step + 1; }
 // One level of the tree: [outer, length, inner] to [outer, pieces, inner].
 class Level {
  public:
-  Level(const Tensor& x, const AxisSplit& split, Reduce reduce)
+  Level(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype)
       : x_(x),
         split_(split),
-        dtype_(WideComputeType(x.dtype)),
+        dtype_(dtype),
         size_(SizeOf(dtype_)),
         x_size_(SizeOf(x.dtype)),
         kernels_(ReduceKernelsFor(reduce, dtype_)),
@@ -135,18 +137,27 @@ class Level {
   size_t pieces_;
 };
 
+// What the results of a first step in `dtype` are reduced in.
+DType LaterType(DType dtype, Reduce reduce) {
+  return dtype == DType::kFloat32 && reduce == Reduce::kSum ? DType::kFloat64 : dtype;
+}
+
+// The result has `dtype`, or its LaterType.
+Tensor ReduceInLevels(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype) {
+  const Level level(x, split, reduce, dtype);
+  Tensor partials = level.Run();
+  if (level.pieces() == 1) return partials;
+  return ReduceInLevels(partials, {split.outer, level.pieces(), split.inner}, reduce,
+                        LaterType(dtype, reduce));
+}
+
 }  // namespace
 
 Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce) {
-  if (x.size() == 0) {
-    const DType dtype = WideComputeType(x.dtype);
-    return Filled(dtype, {static_cast<int64_t>(split.outer), static_cast<int64_t>(split.inner)},
-                  IdentityOf(reduce, dtype));
-  }
-  const Level level(x, split, reduce);
-  Tensor partials = level.Run();
-  if (level.pieces() == 1) return partials;
-  return ReduceSplit(partials, {split.outer, level.pieces(), split.inner}, reduce);
+  const DType dtype = WideComputeType(x.dtype);
+  if (x.size() > 0) return Cast(ReduceInLevels(x, split, reduce, dtype), dtype);
+  return Filled(dtype, {static_cast<int64_t>(split.outer), static_cast<int64_t>(split.inner)},
+                IdentityOf(reduce, dtype));
 }
 
 Walk ReductionWalk(const Shape& input, const Shape& kept) {
@@ -160,17 +171,21 @@ Walk ReductionWalk(const Shape& input, const Shape& kept) {
 Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape) {
   const bool is_mean = reduce == Reduce::kMean;
   if (x.size() == 0) return Filled(dtype, shape, is_mean ? ElementOf(__builtin_nan(""), dtype) : 0);
+  const Reduce each_step = is_mean ? Reduce::kSum : reduce;
+  const size_t width = walk.strides[0][walk.rank - 1] == 0 ? 1 : walk.dims[walk.rank - 1];
+  const bool is_exact = is_mean && x.dtype == DType::kFloat32 && width <= kWidestExactMean;
   Tensor result = x;
-  for (;;) {
+  for (DType step_type = is_exact ? DType::kFloat64 : WideComputeType(x.dtype);;
+       step_type = LaterType(step_type, each_step)) {
     int longest = -1;
     for (int axis = 0; axis < walk.rank; ++axis) {
       const size_t least = longest < 0 ? 1 : walk.dims[longest];
       if (walk.strides[0][axis] == 0 && walk.dims[axis] > least) longest = axis;
     }
     if (longest < 0) break;
-    result = ReduceSplit(
+    result = ReduceInLevels(
         result, {walk.Count(0, longest), walk.dims[longest], walk.Count(longest + 1, walk.rank)},
-        is_mean ? Reduce::kSum : reduce);
+        each_step, step_type);
     walk.dims[longest] = 1;
   }
   result.shape = shape;

@@ -5,16 +5,15 @@
 #include "dense/fill.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"
+#include "indexing/bags.h"
 #include "indexing/gather_rows.h"
 #include "indexing/scatter_rows.h"
+#include "kernels/totals.h"
 #include "ops/rules.h"
 #include "ops/run.h"
 
 namespace strew {
 namespace {
-
-// A bag is summed in order, so a longer one goes in pieces to stay as accurate as `sum` is.
-constexpr size_t kLongestBag = 256;
 
 size_t IndexInput(const OpDef& op) {
   size_t slot = 0;
@@ -96,6 +95,8 @@ void Chain::ResolveIndices() { rows_ = ResolveRows(indices_, "indices", addressi
 
 bool Chain::AddressByColumn(const Call& call, Plan& plan) const {
   const Shape& target = call[0].shape;
+  // The rounding of a mean depends on the width of its rows.
+  if (plan.reduce == Reduce::kMean || call[2].rank() == 0) return false;
   if (plan.index.first_axis != 0 || call[1].shape.Count(1) != target.Count(1)) return false;
   plan.index = {};
   AddressAxis(target, {column_.shape[0]}, 0, 0, plan.index);
@@ -145,8 +146,10 @@ Fusion Chain::Choose(const OpDef& op, const Call& call, const Plan& plan) const 
   }
   if (op.Is(Trait::kSumsAxes))
     return BaggedShape(call) == shape_ ? Fusion::kSeparate : Fusion::kBags;
-  return plan.index.IsOneTable() && plan.index.width == addressing_.width ? Fusion::kEdges
-                                                                          : Fusion::kSeparate;
+  return plan.index.IsOneTable() && plan.index.width == addressing_.width &&
+                 plan.index.picks == addressing_.picks
+             ? Fusion::kEdges
+             : Fusion::kSeparate;
 }
 
 bool Chain::HasEagerForm(const OpDef& op, const Call& call, const Plan& plan) const {
@@ -155,7 +158,6 @@ bool Chain::HasEagerForm(const OpDef& op, const Call& call, const Plan& plan) co
   }
   if (op.Is(Trait::kSumsAxes)) {
     return BaggedShape(call).Count() == plan.shape().Count() &&
-           shape_.Count() / plan.shape().Count() <= kLongestBag &&
            !(rows_.has_skips && plan.reduce == Reduce::kMean);
   }
   const Start start = StartOf(op, call);
@@ -186,33 +188,34 @@ Tensor Chain::RunEdges(const OpDef& op, const Call& call, const Plan& plan) cons
 
 Tensor Chain::RunBags(const Call& call, const Plan& plan) const {
   const int row_axis = RowAxis(shape_);
-  Shape shape = BaggedShape(call);
+  const Shape shape = BaggedShape(call);
   const size_t length = addressing_.picks / shape.Count(0, row_axis);
-  shape[row_axis - 1] = AsSize((length + kLongestBag - 1) / kLongestBag);
-
-  Rows pieces = Rows::Allocate(addressing_.picks);
-  pieces.groups_cheaply = true;
-  uint32_t piece = 0;
-  for (size_t pick = 0, in_bag = 0; pick < pieces.count; ++pick) {
-    pieces.owned.data<uint32_t>()[pick] = piece;
-    if (++in_bag == length) in_bag = 0;
-    if (in_bag % kLongestBag == 0) ++piece;
-  }
+  const Tensor ids{{AsSize(addressing_.picks / length), AsSize(length)}, DType::kInt32, {}};
+  const Rows bags = BagsOf(ids, nullptr, false);
   Addressing into;
-  into.rows = piece;
+  into.rows = addressing_.picks / length;
   into.picks = addressing_.picks;
   into.width = addressing_.width;
-  // The sums of a float16 table stay float32, so that they are rounded only once.
-  const DType wide = ComputeType(plan.dtype());
+  // Sums stay wide until the end, so that they are rounded only once.
+  const DType terms = ComputeType(plan.dtype());
+  const bool goes_on = shape.Count() != plan.shape().Count();
+  const bool is_exact_mean = plan.reduce == Reduce::kMean && into.width <= kWidestExactMean;
+  const DType wide = IsFloat(terms) && (goes_on || is_exact_mean) ? DType::kFloat64 : terms;
   const Tensor weights = has_weights_ ? RowWeights() : Tensor();
   Tensor sums = Tensor::Allocate(wide, shape);
-  ScatterRows({table_, into, &pieces, &rows_, has_weights_ ? &weights : nullptr}, sums);
+  ScatterRows({.source = table_,
+               .addressing = into,
+               .to = &bags,
+               .from = &rows_,
+               .weights = has_weights_ ? &weights : nullptr,
+               .terms = terms},
+              sums);
 
   const size_t count = plan.shape().Count();
-  if (sums.size() != count) sums = Invoke("sum", {&sums}, call.attrs);
+  if (goes_on) sums = Invoke("sum", {&sums}, call.attrs);
   if (plan.reduce == Reduce::kMean) {
-    const size_t terms = shape_.Count() / count;
-    const Tensor divisor = Filled(wide, {}, ElementOf(static_cast<double>(terms), wide));
+    const size_t each = shape_.Count() / count;
+    const Tensor divisor = Filled(wide, {}, ElementOf(static_cast<double>(each), wide));
     sums = Invoke("div", {&sums, &divisor});
   }
   sums.shape = plan.shape();

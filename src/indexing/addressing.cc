@@ -129,7 +129,7 @@ Shape AddressByIds(int64_t count, const Shape& values, const Shape& ids, Address
   bool agree = ids.rank() <= values.rank();
   for (int axis = 0; agree && axis < ids.rank(); ++axis)
     agree = SizesAgree(ids[axis], values[axis]);
-  if (!agree) {
+  if (!agree && values.rank() > 0) {
     Fail(Code::kShape, "ids has shape {}, but needs one id for each row of values, of shape {}",
          ids, values);
   }
@@ -148,8 +148,15 @@ void RequirePickedShape(const Tensor& values, const char* name, const Shape& pic
   }
 }
 
-void RequireOnePerEdge(const Tensor* tensor, const char* name, const Shape& edges) {
-  if (tensor != nullptr) RequirePickedShape(*tensor, name, edges);
+void RequireUpdatesShape(const Tensor& updates, const Shape& picked) {
+  if (updates.rank() > 0) RequirePickedShape(updates, "updates", picked);
+}
+
+void RequireWeightsShape(const Tensor* weights, const Shape& edges, const Shape& table) {
+  if (weights == nullptr) return;
+  Shape wanted = edges;
+  wanted.Append(table, 1, std::min(table.rank(), 1 + weights->rank() - edges.rank()));
+  RequirePickedShape(*weights, "weights", wanted);
 }
 
 }  // namespace strew

@@ -26,7 +26,8 @@ void AddressRows(const Tensor& table, const char* name, const Shape& indices,
 Shape AddressSegments(int64_t count, const Shape& rows, int first_row_axis, const Shape& ids,
                       Addressing& addressing);
 
-// AddressSegments, once `ids` has proved to hold one id for each row of `values`.
+// AddressSegments, once `ids` has proved to hold one id for each row of `values`, or that has rank
+// 0.
 Shape AddressByIds(int64_t count, const Shape& values, const Shape& ids, Addressing& addressing);
 
 // Coordinates of unknown length leave even the rank of the result open.
@@ -37,7 +38,11 @@ void RequireIndices(const Tensor& indices, const char* name);
 // Fails unless `values` has the shape that the indices pick.
 void RequirePickedShape(const Tensor& values, const char* name, const Shape& picked);
 
-// Fails unless `tensor`, if present, has one element for each of `edges`.
-void RequireOnePerEdge(const Tensor* tensor, const char* name, const Shape& edges);
+// Likewise, but a rank of 0 stands for every element.
+void RequireUpdatesShape(const Tensor& updates, const Shape& picked);
+
+// Fails unless `weights`, if present, has the shape of `edges`, and then perhaps the leading sizes
+// of a row of `table`.
+void RequireWeightsShape(const Tensor* weights, const Shape& edges, const Shape& table);
 
 }  // namespace strew

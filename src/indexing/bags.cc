@@ -12,7 +12,7 @@ void RequireBagTypes(const Tensor& ids, const Tensor* offsets) {
   if (offsets != nullptr) RequireIndices(*offsets, "offsets");
 }
 
-int64_t CountBags(const Tensor& ids, const Tensor* offsets) {
+int64_t CountBags(const Tensor& ids, const Tensor* offsets, bool has_last_offset) {
   if (offsets == nullptr) {
     if (ids.rank() == 2) return ids.shape[0];
     Fail(Code::kShape, "ids has shape {}, but must be [bags, length], or flat with offsets",
@@ -22,15 +22,21 @@ int64_t CountBags(const Tensor& ids, const Tensor* offsets) {
     Fail(Code::kShape, "ids has shape {} and offsets {}, but with offsets both must be flat",
          ids.shape, offsets->shape);
   }
-  return offsets->shape[0];
+  const int64_t count = offsets->shape[0];
+  if (!has_last_offset || count == kUnknown) return count;
+  if (count == 0)
+    Fail(Code::kShape,
+         "offsets is empty, but with includeLastOffset it must end with the number of ids");
+  return count - 1;
 }
 
-Rows BagsOf(const Tensor& ids, const Tensor* offsets) {
+Rows BagsOf(const Tensor& ids, const Tensor* offsets, bool has_last_offset) {
   Rows bags = Rows::Allocate(ids.size());
-  const auto count = static_cast<size_t>(CountBags(ids, offsets));
+  const auto count = static_cast<size_t>(CountBags(ids, offsets, has_last_offset));
   const auto length = static_cast<int64_t>(ids.size());
+  if (offsets == nullptr && length == 0) return bags;  // There may be any number of empty bags.
   const auto start_of = [&](size_t bag) {
-    if (bag == count) return length;
+    if (bag == count && !(has_last_offset && offsets != nullptr)) return length;
     return offsets != nullptr ? offsets->IntegerAt(bag) : static_cast<int64_t>(bag) * ids.shape[1];
   };
   const auto fail_at = [&](size_t bag, int64_t before) {
@@ -42,9 +48,8 @@ Rows BagsOf(const Tensor& ids, const Tensor* offsets) {
   bags.has_skips = count == 0;
   if (count == 0) {
     FillElements(bags.owned.data(), kSkipped, sizeof(uint32_t), bags.count);
-  } else if (start_of(0) != 0) {
-    fail_at(0, 0);
   }
+  if (offsets != nullptr && offsets->size() > 0 && start_of(0) != 0) fail_at(0, 0);
   int64_t start = 0;
   for (size_t bag = 0; bag < count; ++bag) {
     const int64_t end = start_of(bag + 1);
@@ -53,6 +58,7 @@ Rows BagsOf(const Tensor& ids, const Tensor* offsets) {
                  static_cast<size_t>(end - start));
     start = end;
   }
+  if (start_of(count) != length) fail_at(count, start);
   return bags;
 }
 

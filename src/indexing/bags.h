@@ -10,10 +10,10 @@ namespace strew {
 
 void RequireBagTypes(const Tensor& ids, const Tensor* offsets);
 
-// Fails unless the shapes are those of bags.
-int64_t CountBags(const Tensor& ids, const Tensor* offsets);
+// Fails unless the shapes are those of bags. A last offset is the end of the last bag.
+int64_t CountBags(const Tensor& ids, const Tensor* offsets, bool has_last_offset);
 
 // The bag of each id. With no bags at all, every id is skipped.
-Rows BagsOf(const Tensor& ids, const Tensor* offsets);
+Rows BagsOf(const Tensor& ids, const Tensor* offsets, bool has_last_offset);
 
 }  // namespace strew

@@ -32,6 +32,7 @@ void IndexCache::Restart(const Addressing& addressing, Bounds bounds, const Inde
   addressing_ = addressing;
   bounds_ = bounds;
   summary_ = summary;
+  has_short_rows = false;
   ++generation_;
 }
 

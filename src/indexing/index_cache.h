@@ -26,6 +26,7 @@ class IndexCache final : public BufferCache {
   uint32_t generation() const { return generation_; }
   const IndexSummary& summary() const { return summary_; }
 
+  bool has_short_rows = false;  // Known to fill no block of terms.
   Buffer rows;
   Groups groups;
   // Another index tensor's rows in the order of `groups`, and that cache's serial and generation.

@@ -25,6 +25,11 @@ std::string DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, i
 }
 
 std::string DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count) {
+  const bool is_in_order = offset.bits >= before && offset.bits <= (at == 0 ? 0 : id_count);
+  if (is_in_order) {
+    return Format("offsets[{}] is {}, but with includeLastOffset the last must be the {} ids", at,
+                  PieceOf(offset), id_count);
+  }
   if (at == 0)
     return Format("offsets[0] is {}, but the first bag must start at 0", PieceOf(offset));
   return Format("offsets[{}] is {}, but must be from the offset before it, {}, to the {} ids", at,

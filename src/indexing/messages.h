@@ -20,7 +20,8 @@ struct IntegerBits {
 std::string DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis,
                              int64_t size);
 
-// For a bag's offset that is not between the one `before` it and the number of ids.
+// For a bag's offset that is not between the one `before` it and the number of ids, or else is a
+// last offset short of that.
 std::string DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count);
 
 }  // namespace strew

@@ -33,7 +33,7 @@ bool MayKeep(const Rows& rows) {
     size = addressing.sizes[at % depth];
     value = indices.IntegerAt(at);
     const int64_t least = bounds == Bounds::kError ? 0 : -size;
-    if (bounds == Bounds::kClamp ? size == 0 : value < least || value >= size) break;
+    if (Clamps(bounds) ? size == 0 : value < least || value >= size) break;
   }
   const int axis = addressing.first_axis + static_cast<int>(at % depth);
   const int64_t bits = indices.dtype == DType::kUint64 ? indices.data<int64_t>()[at] : value;
@@ -61,11 +61,11 @@ IndexSummary Summarize(size_t count, uint64_t bytes_each, const Part& part) {
 
 }  // namespace
 
-Rows Rows::Allocate(size_t count) {
+Rows Rows::Allocate(uint64_t count) {
   Rows rows;
   rows.owned = Buffer::Of<uint32_t>(count);
   rows.data = rows.owned.data<uint32_t>();
-  rows.count = count;
+  rows.count = static_cast<size_t>(count);
   return rows;
 }
 
@@ -74,6 +74,8 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
   Rows rows;
   rows.count = addressing.batches * addressing.picks;
   rows.data = indices.data<uint32_t>();
+  // Picks with no coordinates of rows with no elements can be vast in number, and do nothing.
+  if (addressing.depth == 0 && addressing.width == 0) rows.count = 0;
   if (rows.count == 0) return rows;
 
   IndexCache* cache = IndexCache::Of(indices);
@@ -156,14 +158,6 @@ void StreamRows(const Tensor& indices, const char* name, const Addressing& addre
   IndexCache::Of(indices)->Restart(addressing, bounds, summary);
 }
 
-Rows SkipEitherEnd(const Rows& from, const Rows& to) {
-  if (!from.has_skips) return to;
-  Rows both = Rows::Allocate(to.count);
-  both.has_skips = true;
-  MergeSkips(from.data, to.data, to.count, both.owned.data<uint32_t>());
-  return both;
-}
-
 Groups GroupsOf(const Rows& rows, size_t row_count) {
   const bool keeps = MayKeep(rows);
   if (keeps && rows.cache->groups.starts) return rows.cache->groups;
@@ -172,16 +166,23 @@ Groups GroupsOf(const Rows& rows, size_t row_count) {
   return groups;
 }
 
-Buffer InGroupOrder(const void* values, const Groups& groups) {
+bool AreRowsKnownToBeShort(const Rows& rows) { return MayKeep(rows) && rows.cache->has_short_rows; }
+
+void RememberShortRows(const Rows& rows) {
+  if (MayKeep(rows)) rows.cache->has_short_rows = true;
+}
+
+Buffer InGroupOrder(const void* values, const Groups& groups, size_t each) {
   if (!groups.order) return {};
   const size_t count = groups.starts.data<uint32_t>()[groups.count];
-  Buffer ordered = Buffer::Of<uint32_t>(count);
-  ParallelFor(count, 8, [&](size_t begin, size_t end) {
-    PickRows({.out = ordered.data() + begin * sizeof(uint32_t),
+  const size_t bytes = each * sizeof(uint32_t);
+  Buffer ordered = Buffer::Allocate(uint64_t{count} * bytes);
+  ParallelFor(count, bytes + 4, [&](size_t begin, size_t end) {
+    PickRows({.out = ordered.data() + begin * bytes,
               .source = static_cast<const uint8_t*>(values),
               .from = groups.order.data<uint32_t>() + begin,
               .count = end - begin,
-              .row_bytes = sizeof(uint32_t)});
+              .row_bytes = bytes});
   });
   return ordered;
 }

@@ -24,7 +24,7 @@ struct Rows {
   uint32_t generation = 0;
 
   // Uninitialised.
-  static Rows Allocate(size_t count);
+  static Rows Allocate(uint64_t count);
 };
 
 // Checks every coordinate; fails with Code::kIndex, calling the tensor `name`.
@@ -41,14 +41,16 @@ using BlockUser = FunctionRef<void(const Rows& block, size_t first)>;
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
                 Bounds bounds, size_t bytes_each, BlockUser use);
 
-// `to`, less the edges that `from` skips.
-Rows SkipEitherEnd(const Rows& from, const Rows& to);
-
 // The picks of each row, in their own order. Every row is below `row_count`.
 Groups GroupsOf(const Rows& rows, size_t row_count);
 
-// One 32-bit value for each pick, put in the order of `groups`. Empty where they are in it already.
-Buffer InGroupOrder(const void* values, const Groups& groups);
+// Whether no row has enough picks to fill a block of terms, as far as an earlier use has shown.
+bool AreRowsKnownToBeShort(const Rows& rows);
+void RememberShortRows(const Rows& rows);
+
+// 32-bit values, `each` for a pick, put in the order of `groups`. Empty where they are in it
+// already.
+Buffer InGroupOrder(const void* values, const Groups& groups, size_t each = 1);
 
 // InGroupOrder for the rows of `from`, where `groups` are those of `to`. Kept if both are reused.
 Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups);

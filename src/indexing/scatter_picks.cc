@@ -6,6 +6,35 @@
 #include "kernels/fetch.h"
 
 namespace strew {
+namespace {
+
+// Moves `picks` on by `count`.
+void Advance(RowScatter& picks, size_t count, size_t weight_size) {
+  picks.count -= count;
+  picks.to += count;
+  if (picks.from != nullptr) {
+    picks.from += count;
+  } else {
+    picks.source += count * picks.source_row_bytes;
+  }
+  if (picks.weights != nullptr) picks.weights += count * weight_size;
+}
+
+// Calls `run` on planes [begin, end) of all the batches, those of one batch at a time.
+void RunPlanes(const RowScatter& whole, size_t begin, size_t end,
+               FunctionRef<void(const RowScatter&, size_t)> run) {
+  while (begin < end) {
+    RowScatter part = whole;
+    part.out += begin * whole.plane_bytes;
+    part.source += begin * whole.count * whole.source_row_bytes;
+    part.to += begin / whole.planes * whole.count;
+    part.planes = std::min(end - begin, whole.planes - begin % whole.planes);
+    run(part, begin);
+    begin += part.planes;
+  }
+}
+
+}  // namespace
 
 RowScatter Describe(const ScatterJob& job, const Tensor& target) {
   const Addressing& addressing = job.addressing;
@@ -14,67 +43,116 @@ RowScatter Describe(const ScatterJob& job, const Tensor& target) {
           .to = job.to->data,
           .from = job.from != nullptr ? job.from->data : nullptr,
           .weights = job.weights != nullptr ? job.weights->data() : nullptr,
-          .count = addressing.picks,
+          .count = job.to->count / addressing.batches,
           .width = addressing.width,
-          .row_bytes = RowBytes(job, target),
-          .source_row_bytes = RowBytes(job, job.source),
+          .row_bytes = job.RowBytes(target.dtype),
+          .source_row_bytes = job.source.rank() > 0 ? job.RowBytes(job.source.dtype) : 0,
           .first_row = 0,
           .row_count = static_cast<uint32_t>(addressing.rows),
           .planes = addressing.planes,
-          .plane_bytes = addressing.rows * RowBytes(job, target)};
+          .plane_bytes = addressing.rows * job.RowBytes(target.dtype)};
 }
 
-void RunSplit(ScatterKernel kernel, const RowScatter& whole, size_t batches) {
-  const size_t source_plane_bytes = whole.count * whole.source_row_bytes;
-  const auto run_planes = [&](size_t begin, size_t end) {
-    while (begin < end) {
-      RowScatter part = whole;
-      part.out += begin * whole.plane_bytes;
-      part.source += begin * source_plane_bytes;
-      part.to += begin / whole.planes * whole.count;
-      part.planes = std::min(end - begin, whole.planes - begin % whole.planes);
-      kernel(part);
-      begin += part.planes;
-    }
-  };
+void SplitAmongThreads(const RowScatter& whole, size_t batches,
+                       FunctionRef<void(const RowScatter& part, size_t plane)> run) {
   const auto run_rows = [&](size_t begin, size_t end) {
     RowScatter part = whole;
     part.first_row = static_cast<uint32_t>(begin);
     part.row_count = static_cast<uint32_t>(end - begin);
-    kernel(part);
+    run(part, 0);
   };
   const uint64_t bytes = uint64_t{whole.count} * whole.row_bytes;
   if (batches * whole.planes == 1 && whole.row_bytes >= tuning::kLeastRowBytesToSplit &&
       IsWorthSplitting(bytes)) {
     ParallelFor(whole.row_count, bytes, run_rows, 1);
   } else {
-    ParallelFor(batches * whole.planes, bytes, run_planes);
+    ParallelFor(batches * whole.planes, bytes,
+                [&](size_t begin, size_t end) { RunPlanes(whole, begin, end, run); });
   }
 }
 
-void RunPicks(ScatterKernel kernel, const ScatterJob& job, const Tensor& target, RowScatter part) {
-  const size_t planes = job.addressing.batches * part.planes;
-  const bool may_fetch =
-      planes == 1 && (ThreadCount() == 1 || part.row_bytes < tuning::kLeastRowBytesToSplit);
-  const bool fetches_sources = job.from != nullptr && !job.from->has_skips &&
-                               part.source_row_bytes >= 64 && IsFar(job.source.bytes());
-  const bool fetches_targets = !job.to->has_skips && target.bytes() > tuning::kFarTargetBytes;
-  if (!may_fetch || !(fetches_sources || fetches_targets)) {
-    return RunSplit(kernel, part, job.addressing.batches);
+struct PickRunner::Pass {
+  size_t first;
+  const LongSums* sums;
+  bool fetches_sources = false;
+  bool fetches_targets = false;
+  size_t picks_at_once = SIZE_MAX;
+};
+
+PickRunner::PickRunner(ScatterKernel kernel, DType read_as, const ScatterJob& job,
+                       const Tensor& target)
+    : kernel_(kernel),
+      read_as_(read_as),
+      job_(job),
+      target_(target),
+      loads_(job.source.dtype != read_as || job.source.rank() == 0) {
+  if (loads_) loader_ = {job.source, job.addressing.width, read_as, job.addressing.picks};
+}
+
+void PickRunner::Run(size_t first, const LongSums* sums) const {
+  RowScatter whole = Describe(job_, target_);
+  whole.source += first * whole.source_row_bytes;
+  const size_t batches = job_.addressing.batches;
+  Pass pass{first, sums != nullptr && !sums->cuts().empty() ? sums : nullptr};
+  // Where sources or targets lie far apart, a block of them is fetched at a time.
+  if (job_.addressing.IsOneTable() &&
+      (ThreadCount() == 1 || whole.row_bytes < tuning::kLeastRowBytesToSplit)) {
+    pass.fetches_sources = !loads_ && job_.from != nullptr && !job_.from->has_skips &&
+                           whole.source_row_bytes >= 64 && IsFar(job_.source.bytes());
+    pass.fetches_targets = !job_.to->has_skips && target_.bytes() > tuning::kFarTargetBytes;
   }
-  for (size_t left = part.count; left > 0; left -= part.count) {
-    part.count = std::min(left, RowsToFetch(part.row_bytes));
-    if (fetches_sources) FetchRows(part.source, part.from, part.count, part.source_row_bytes);
-    if (fetches_targets) FetchRows(part.out, part.to, part.count, part.row_bytes);
-    kernel(part);
-    part.to += part.count;
-    if (part.from != nullptr) {
-      part.from += part.count;
-    } else {
+  if (pass.fetches_sources || pass.fetches_targets)
+    pass.picks_at_once = RowsToFetch(whole.row_bytes);
+  if (loads_) pass.picks_at_once = std::min(pass.picks_at_once, loader_.capacity());
+
+  const auto run = [&](RowScatter part, size_t plane) {
+    if (pass.picks_at_once == SIZE_MAX && pass.sums == nullptr) return kernel_(part);
+    const size_t end = plane + std::exchange(part.planes, 1);
+    for (; plane < end; ++plane) {
+      RunPlane(pass, part, plane);
+      part.out += part.plane_bytes;
       part.source += part.count * part.source_row_bytes;
     }
-    if (part.weights != nullptr) part.weights += part.count * SizeOf(target.dtype);
+  };
+  if (loads_) return RunPlanes(whole, 0, batches * whole.planes, run);  // There is one loader.
+  SplitAmongThreads(whole, batches, run);
+}
+
+void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane) const {
+  std::span<const uint32_t> cuts;
+  if (pass.sums != nullptr) cuts = pass.sums->cuts();
+  for (size_t done = 0; done < part.count;) {
+    RowScatter block = PrepareBlock(pass, part, plane, done);
+    const size_t end = done + block.count;
+    for (; !cuts.empty() && cuts[0] < end; cuts = cuts.subspan(1)) {
+      RowScatter piece = block;
+      piece.count = cuts[0] + 1 - done;
+      kernel_(piece);
+      const uint32_t row = part.to[cuts[0]];
+      if (row - part.first_row < part.row_count) pass.sums->EndBlock(part.out, plane, row);
+      Advance(block, piece.count, SizeOf(read_as_));
+      done += piece.count;
+    }
+    kernel_(block);
+    done = end;
   }
+}
+
+RowScatter PickRunner::PrepareBlock(const Pass& pass, const RowScatter& part, size_t plane,
+                                    size_t first) const {
+  RowScatter block = part;
+  Advance(block, first, SizeOf(read_as_));
+  block.count = std::min(block.count, pass.picks_at_once);
+  if (pass.fetches_sources)
+    FetchRows(block.source, block.from, block.count, block.source_row_bytes);
+  if (pass.fetches_targets) FetchRows(block.out, block.to, block.count, block.row_bytes);
+  if (!loads_) return block;
+  block.source = block.from != nullptr
+                     ? loader_.Load(block.from, block.count)
+                     : loader_.LoadRun(plane * part.count + pass.first + first, block.count);
+  block.from = nullptr;
+  block.source_row_bytes = job_.RowBytes(read_as_);
+  return block;
 }
 
 }  // namespace strew

@@ -43,10 +43,21 @@ struct NonZero {
   }
 };
 
+// Exact for every value. Subnormals go through an integer conversion, since multiplying by one is
+// very slow on some processors.
 struct FromHalf {
   template <class D, class V>
-  HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
-    return WidenHalves(d, x);
+  HWY_INLINE hn::Vec<D> operator()(D df, V halves) const {
+    const hn::RebindToSigned<D> di;
+    const auto bits = hn::PromoteTo(di, halves);
+    const auto magnitude = hn::And(bits, hn::Set(di, 0x7FFF));
+    const auto sign = hn::ShiftLeft<16>(hn::Xor(bits, magnitude));
+    // Re-biasing by 224 turns the top exponent into float32's, and the scale takes off the surplus.
+    const auto rebiased = hn::Add(hn::ShiftLeft<13>(magnitude), hn::Set(di, 224 << 23));
+    const auto normal = hn::Mul(hn::BitCast(df, rebiased), hn::Set(df, 0x1p-112F));
+    const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, 0x1p-24F));
+    const auto is_subnormal = hn::RebindMask(df, hn::Lt(magnitude, hn::Set(di, 0x400)));
+    return hn::Or(hn::IfThenElse(is_subnormal, subnormal, normal), hn::BitCast(df, sign));
   }
 };
 

@@ -8,53 +8,72 @@
 #include "kernels/copy.h"
 #include "kernels/fetch.h"
 #include "kernels/reducers.h"
+#include "kernels/row_format.h"
 #include "kernels/scatter.h"
+#include "kernels/totals.h"
 
 namespace strew {
 namespace {
 
 constexpr Full<float> kFloats;
-using Floats = hn::Vec<Full<float>>;
+constexpr size_t kMostVectors = 8;
 
-// Some groups, and some vectors of their rows. The last vector starts at `last_column`, where it
-// may overlap the one before, so that a row needs no scalar tail.
+// Some groups, or one block of a long one.
+struct GroupRun {
+  const uint32_t* rows;
+  const uint32_t* starts;
+  size_t count;
+  bool reads_self;
+};
+
+// Some vectors of the rows. The last starts at `last_column`, where it may overlap the one before,
+// so that a row needs no scalar tail.
 struct Tile {
-  size_t begin;
-  size_t end;
   size_t column;
   size_t last_column;
 };
 
-using TileKernel = bool (*)(const GroupedScatter& scatter, const Tile& tile);
+using TileKernel = bool (*)(const GroupedScatter& scatter, const GroupRun& run, Tile tile);
+using Kernels = std::span<const TileKernel, kMostVectors>;
 
-// Calls `reduce(out, start, stop)` with the tile's part of each row, and the places of its picks.
-template <class ReduceGroup>
-HWY_INLINE void ForEachGroup(const GroupedScatter& scatter, const Tile& tile,
-                             const ReduceGroup& reduce) {
-  const auto* rows = scatter.groups->rows.data<uint32_t>();
-  const auto* starts = scatter.groups->starts.data<uint32_t>();
-  for (size_t group = tile.begin; group < tile.end; ++group) {
-    reduce(scatter.out + rows[group] * scatter.width + tile.column, starts[group],
-           starts[group + 1]);
-  }
-}
+// How many of a pick's weights a tile takes.
+enum class Weights : uint8_t { kNone, kOne, kEachVector };
 
 template <class Op>
 constexpr float kIdentity = std::is_same_v<Op, SumOf>   ? 0
                             : std::is_same_v<Op, MaxOf> ? -std::numeric_limits<float>::infinity()
                                                         : std::numeric_limits<float>::infinity();
 
-template <size_t kVectors, class Op, bool kWeighted = false>
-bool ReduceFloats(const GroupedScatter& scatter, const Tile& tile) {
-  const float* source = reinterpret_cast<const float*>(scatter.source) + tile.column;
+// Only Float32Rows may read the output's old values.
+template <size_t kVectors, class Format, class Op, Weights kWeights>
+bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
+  const auto* source = reinterpret_cast<const Format::Stored*>(scatter.source) + tile.column;
   const uint32_t* from = scatter.from;
-  const float* weights = scatter.weights;
   const size_t width = scatter.width;
+  const size_t heads = scatter.heads;
   const size_t last = tile.last_column - tile.column;
   const auto column_of = [=](size_t i) { return i + 1 < kVectors ? 4 * i : last; };
-  ForEachGroup(scatter, tile, [&](float* out, size_t place, size_t stop) {
+  size_t head_of[kVectors] = {};
+  if constexpr (kWeights != Weights::kNone) {
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < kVectors; ++i) {
+      const size_t column = tile.column + (kWeights == Weights::kOne ? 0 : 4 * i);
+      head_of[i] = heads == 1 ? 0 : column / (width / heads);
+    }
+  }
+  // A weight could take a scaled value out of range, so there the scale goes first.
+  constexpr float kEarlyScale = kWeights == Weights::kNone ? 1 : Format::kScale;
+  const auto scaled = [](Floats value, float scale) __attribute__((always_inline)) {
+    return scale == 1 ? value : hn::Mul(value, hn::Set(kFloats, scale));
+  };
+
+  Format format;
+  for (size_t group = 0; group < run.count; ++group) {
+    float* out = scatter.out + run.rows[group] * width + tile.column;
+    size_t place = run.starts[group];
+    const size_t stop = run.starts[group + 1];
     Floats totals[kVectors];
-    if (scatter.reads_self) {
+    if (std::is_same_v<Format, Float32Rows> && run.reads_self) {
 #pragma clang loop unroll(full)
       for (size_t i = 0; i < kVectors; ++i) totals[i] = hn::LoadU(kFloats, out + column_of(i));
     } else {
@@ -62,92 +81,117 @@ bool ReduceFloats(const GroupedScatter& scatter, const Tile& tile) {
       for (size_t i = 0; i < kVectors; ++i) totals[i] = hn::Set(kFloats, kIdentity<Op>);
     }
     do {
-      const float* row = source + from[place] * width;
+      const auto* row = source + from[place] * width;
 #pragma clang loop unroll(full)
       for (size_t i = 0; i < kVectors; ++i) {
-        Floats value = hn::LoadU(kFloats, row + column_of(i));
-        if constexpr (kWeighted) value = hn::Mul(value, hn::Set(kFloats, weights[place]));
+        Floats value = scaled(format.Load(row + column_of(i)), kEarlyScale);
+        if constexpr (kWeights != Weights::kNone) {
+          value = hn::Mul(value, hn::Set(kFloats, scatter.weights[place * heads + head_of[i]]));
+        }
         totals[i] = Op{}(totals[i], value);
       }
     } while (++place < stop);
 #pragma clang loop unroll(full)
-    for (size_t i = 0; i < kVectors; ++i) hn::StoreU(totals[i], kFloats, out + column_of(i));
-  });
-  return true;
-}
-
-// Moved into a float32's fields without a new bias, a finite float16 is exactly its value times
-// 2^-112. Sums round at that scale just as they would at full size, so only totals are scaled back.
-template <size_t kVectors>
-bool SumHalves(const GroupedScatter& scatter, const Tile& tile) {
-  const Full<uint16_t> halves;
-  const Full<int32_t> pairs;
-  const uint16_t* source = reinterpret_cast<const uint16_t*>(scatter.source) + tile.column;
-  const uint32_t* from = scatter.from;
-  const size_t width = scatter.width;
-  const size_t last = tile.last_column - tile.column;
-  const auto column_of = [=](size_t i) { return i + 1 < kVectors ? 8 * i : last; };
-  const auto fields = hn::Set(pairs, static_cast<int32_t>(0x8FFFE000));
-  const auto upper_half = [&](auto pair) {
-    return hn::BitCast(kFloats, hn::And(hn::ShiftRight<3>(pair), fields));
-  };
-  auto peak = hn::Zero(halves);
-  ForEachGroup(scatter, tile, [&](float* out, size_t place, size_t stop) {
-    Floats even[kVectors];
-    Floats odd[kVectors];
-#pragma clang loop unroll(full)
-    for (size_t i = 0; i < kVectors; ++i) even[i] = odd[i] = hn::Zero(kFloats);
-    do {
-      const uint16_t* row = source + from[place] * width;
-#pragma clang loop unroll(full)
-      for (size_t i = 0; i < kVectors; ++i) {
-        const auto bits = hn::LoadU(halves, row + column_of(i));
-        peak = hn::Max(peak, hn::Add(bits, bits));  // Doubling drops the sign.
-        even[i] = hn::Add(even[i], upper_half(hn::ShiftLeft<16>(hn::BitCast(pairs, bits))));
-        odd[i] = hn::Add(odd[i], upper_half(hn::BitCast(pairs, bits)));
-      }
-    } while (++place < stop);
-    const Floats scale = hn::Set(kFloats, 0x1p112F);
-#pragma clang loop unroll(full)
     for (size_t i = 0; i < kVectors; ++i) {
-      hn::StoreInterleaved2(hn::Mul(even[i], scale), hn::Mul(odd[i], scale), kFloats,
-                            out + column_of(i));
+      hn::StoreU(scaled(totals[i], Format::kScale / kEarlyScale), kFloats, out + column_of(i));
     }
-  });
-  return hn::AllTrue(halves, hn::Lt(peak, hn::Set(halves, 2 * 0x7C00)));
+  }
+  return format.WasExact();
 }
 
-// Entry i takes i + 1 vectors. Every power of two is there.
-template <bool kWeighted>
-constexpr TileKernel kSums[8] = {
-    ReduceFloats<1, SumOf, kWeighted>, ReduceFloats<2, SumOf, kWeighted>,
-    ReduceFloats<3, SumOf, kWeighted>, ReduceFloats<4, SumOf, kWeighted>,
-    ReduceFloats<5, SumOf, kWeighted>, ReduceFloats<6, SumOf, kWeighted>,
-    ReduceFloats<7, SumOf, kWeighted>, ReduceFloats<8, SumOf, kWeighted>};
-template <class Op>
-constexpr TileKernel kExtremes[8] = {ReduceFloats<1, Op>,
-                                     ReduceFloats<2, Op>,
-                                     nullptr,
-                                     ReduceFloats<4, Op>,
-                                     nullptr,
-                                     nullptr,
-                                     nullptr,
-                                     ReduceFloats<8, Op>};
-constexpr TileKernel kHalfSums[] = {SumHalves<1>, SumHalves<2>, nullptr, SumHalves<4>};
+// Entry i takes i + 1 vectors.
+template <Weights kWeights>
+constexpr TileKernel kEverySum[] = {
+    ReduceTile<1, Float32Rows, SumOf, kWeights>, ReduceTile<2, Float32Rows, SumOf, kWeights>,
+    ReduceTile<3, Float32Rows, SumOf, kWeights>, ReduceTile<4, Float32Rows, SumOf, kWeights>,
+    ReduceTile<5, Float32Rows, SumOf, kWeights>, ReduceTile<6, Float32Rows, SumOf, kWeights>,
+    ReduceTile<7, Float32Rows, SumOf, kWeights>, ReduceTile<8, Float32Rows, SumOf, kWeights>};
 
-std::span<const TileKernel> KernelsFor(const GroupedScatter& scatter) {
-  if (scatter.source_dtype == DType::kFloat16) return kHalfSums;
-  if (scatter.reduce == Reduce::kMax) return kExtremes<MaxOf>;
-  if (scatter.reduce == Reduce::kMin) return kExtremes<MinOf>;
-  return scatter.weights != nullptr ? kSums<true> : kSums<false>;
+// Rarer jobs have only these sizes.
+template <class Format, class Op, Weights kWeights = Weights::kNone>
+constexpr TileKernel kPowersOfTwo[] = {ReduceTile<1, Format, Op, kWeights>,
+                                       ReduceTile<2, Format, Op, kWeights>,
+                                       nullptr,
+                                       ReduceTile<4, Format, Op, kWeights>,
+                                       nullptr,
+                                       nullptr,
+                                       nullptr,
+                                       ReduceTile<8, Format, Op, kWeights>};
+
+// Whether a tile may span several heads, since no vector does.
+bool SpansHeads(const GroupedScatter& scatter) {
+  return scatter.heads > 1 && scatter.source_dtype == DType::kFloat32 &&
+         scatter.width / scatter.heads % 4 == 0;
+}
+
+Kernels KernelsFor(const GroupedScatter& scatter) {
+  const bool is_weighted = scatter.weights != nullptr;
+  if (scatter.source_dtype == DType::kFloat16) {
+    return is_weighted ? kPowersOfTwo<Float16Rows, SumOf, Weights::kOne>
+                       : kPowersOfTwo<Float16Rows, SumOf>;
+  }
+  if (scatter.reduce == Reduce::kMax) return kPowersOfTwo<Float32Rows, MaxOf>;
+  if (scatter.reduce == Reduce::kMin) return kPowersOfTwo<Float32Rows, MinOf>;
+  if (SpansHeads(scatter)) return kPowersOfTwo<Float32Rows, SumOf, Weights::kEachVector>;
+  return is_weighted ? kEverySum<Weights::kOne> : kEverySum<Weights::kNone>;
 }
 
 // How many of the `left` vectors the next tile takes: whole cache lines where they come out even,
 // else an equal share. It never leaves just one, which could have nothing to overlap.
-size_t NextTileSize(std::span<const TileKernel> kernels, size_t left) {
+size_t NextTileSize(Kernels kernels, size_t left) {
   const size_t tiles = (left - 1) / kernels.size() + 1;
   const size_t share = left % 4 == 0 ? std::min(left, kernels.size()) : (left - 1) / tiles + 1;
   return kernels[share - 1] != nullptr ? share : left & (0 - left);
+}
+
+// Does the columns [first, last), of which there are at least 4.
+bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t first, size_t last) {
+  const Kernels kernels = KernelsFor(scatter);
+  for (size_t left = (last - first - 1) / 4 + 1; left > 0;) {
+    const size_t size = NextTileSize(kernels, left);
+    const size_t next = std::min(first + 4 * size, last);
+    if (!kernels[size - 1](scatter, run, {first, next - 4})) return false;
+    first = next;
+    left -= size;
+  }
+  return true;
+}
+
+size_t SourceRowBytes(const GroupedScatter& scatter) {
+  return scatter.width * SizeOf(scatter.source_dtype);
+}
+
+void Fetch(const GroupedScatter& scatter, const GroupRun& run) {
+  if (!IsFar(scatter.source_bytes)) return;
+  // Of a very long group, the first rows would be gone again before the last had come.
+  const size_t row_bytes = SourceRowBytes(scatter);
+  const size_t count =
+      std::min<size_t>(run.starts[run.count] - run.starts[0], 8 * RowsToFetch(row_bytes));
+  FetchRows(scatter.source, scatter.from + run.starts[0], count, row_bytes);
+}
+
+// Sums the columns [first, last) of one group that fills a block or more.
+bool SumInBlocks(const GroupedScatter& scatter, const GroupRun& group, size_t first, size_t last) {
+  constexpr size_t kMostColumns = 2048;
+  double totals[kMostColumns];
+  while (first < last) {
+    const size_t width = last - first <= kMostColumns ? last - first : kMostColumns / 2;
+    float* out = scatter.out + *group.rows * scatter.width + first;
+    FillElements(totals, 0, sizeof(double), width);
+    for (size_t start = group.starts[0]; start < group.starts[1];) {
+      const size_t terms = std::min<size_t>(kTermsPerBlock, group.starts[1] - start);
+      const uint32_t starts[] = {static_cast<uint32_t>(start),
+                                 static_cast<uint32_t>(start + terms)};
+      const GroupRun block{group.rows, starts, 1, group.reads_self && start == group.starts[0]};
+      if (width == scatter.width) Fetch(scatter, block);
+      if (!ReduceColumns(scatter, block, first, first + width)) return false;
+      if (terms == kTermsPerBlock) MoveToTotals(out, totals, width);
+      start += terms;
+    }
+    AddTotals(out, totals, width);
+    first += width;
+  }
+  return true;
 }
 
 void FillRows(const GroupedScatter& scatter, size_t first, size_t last) {
@@ -158,40 +202,36 @@ void FillRows(const GroupedScatter& scatter, size_t first, size_t last) {
 
 }  // namespace
 
-bool HasGroupedKernel(Reduce reduce, DType source, size_t width, bool weighted, bool fills) {
-  const bool sums = reduce == Reduce::kSum || reduce == Reduce::kMean;
-  if (source == DType::kFloat16) return sums && width >= 8 && !weighted && fills;
+bool HasGroupedKernel(Reduce reduce, DType source, size_t head_width, bool weighted, bool fills) {
+  if (head_width < 4) return false;
+  if (source == DType::kFloat16) return IsSum(reduce) && fills;
   const bool compares = reduce == Reduce::kMin || reduce == Reduce::kMax;
-  return source == DType::kFloat32 && width >= 4 && (sums || (compares && !weighted));
+  return source == DType::kFloat32 && (IsSum(reduce) || (compares && !weighted));
 }
 
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
-  const size_t row_bytes = scatter.width * SizeOf(scatter.source_dtype);
-  const bool fetches = IsFar(scatter.source_bytes);
-  const size_t picks_at_once = fetches ? RowsToFetch(row_bytes) : tuning::kPicksPerGroupTile;
+  const size_t picks_at_once = IsFar(scatter.source_bytes) ? RowsToFetch(SourceRowBytes(scatter))
+                                                           : tuning::kPicksPerGroupTile;
   const Groups& groups = *scatter.groups;
   const auto* rows = groups.rows.data<uint32_t>();
   const auto* starts = groups.starts.data<uint32_t>();
-  const std::span<const TileKernel> kernels = KernelsFor(scatter);
-  const size_t lanes = scatter.source_dtype == DType::kFloat16 ? 8 : 4;
+  const size_t span = SpansHeads(scatter) ? scatter.width : scatter.width / scatter.heads;
+  const size_t long_from = IsSum(scatter.reduce) ? kTermsPerBlock : SIZE_MAX;
+  const auto is_long = [&](size_t group) { return starts[group + 1] - starts[group] >= long_from; };
   size_t next_row = begin > 0 ? rows[begin - 1] + 1 : 0;
   while (begin < end) {
-    Tile tile{begin, begin + 1, 0, 0};
-    while (tile.end < end && starts[tile.end] - starts[begin] < picks_at_once) ++tile.end;
-    if (fetches) {
-      // Of a very long group, the first rows would be gone again before the last had come.
-      const size_t count = std::min<size_t>(starts[tile.end] - starts[begin], 8 * picks_at_once);
-      FetchRows(scatter.source, scatter.from + starts[begin], count, row_bytes);
+    const bool goes_in_blocks = is_long(begin);
+    size_t stop = begin + 1;
+    while (!goes_in_blocks && stop < end && starts[stop] - starts[begin] < picks_at_once &&
+           !is_long(stop))
+      ++stop;
+    const GroupRun run{rows + begin, starts + begin, stop - begin, scatter.reads_self};
+    if (!goes_in_blocks) Fetch(scatter, run);
+    for (size_t column = 0; column < scatter.width; column += span) {
+      if (!(goes_in_blocks ? SumInBlocks : ReduceColumns)(scatter, run, column, column + span))
+        return false;
     }
-    for (size_t left = (scatter.width - 1) / lanes + 1; left > 0;) {
-      const size_t size = NextTileSize(kernels, left);
-      const size_t next_column = std::min(tile.column + size * lanes, scatter.width);
-      tile.last_column = next_column - lanes;
-      if (!kernels[size - 1](scatter, tile)) return false;
-      tile.column = next_column;
-      left -= size;
-    }
-    for (; begin < tile.end; next_row = rows[begin++] + 1) {
+    for (; begin < stop; next_row = rows[begin++] + 1) {
       FillRows(scatter, next_row, rows[begin]);
       if (scatter.reduce != Reduce::kMean) continue;
       const uint32_t count = starts[begin + 1] - starts[begin];

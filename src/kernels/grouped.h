@@ -21,18 +21,19 @@ struct GroupedScatter {
   const Groups* groups;
   const uint32_t* from;  // In the order of the groups, as are the weights.
   const float* weights;  // Or null.
+  size_t heads;          // How many weights a pick has, each for its own part of the row.
   Reduce reduce;
   bool reads_self;  // Whether a row's old value takes part.
   bool fills;       // Whether rows without picks are set to `fill`.
   uint64_t fill;
 };
 
-// Float32 rows of 4 or more can be summed with or without weights, and compared without. Float16
-// rows of 8 or more can be summed without weights, into a table that is filled.
-bool HasGroupedKernel(Reduce reduce, DType source, size_t width, bool weighted, bool fills);
+// Rows, and their parts under one weight, are at least 4 wide. Float32 can be summed, and compared
+// without weights. Float16 can be summed into a table that is filled.
+bool HasGroupedKernel(Reduce reduce, DType source, size_t head_width, bool weighted, bool fills);
 
 // Does groups [begin, end), with the empty rows before each, and those after the very last. Returns
-// false, leaving rubbish, if it met a float16 infinity or NaN.
+// false, leaving rubbish, if it met a value that its row format does not load exactly.
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end);
 
 }  // namespace strew

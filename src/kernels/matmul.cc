@@ -6,12 +6,13 @@
 
 #include "kernels/copy.h"
 #include "kernels/row_copier.h"
+#include "kernels/totals.h"
 
 namespace strew {
 namespace {
 
 constexpr size_t kPanelBytes = 32;
-constexpr size_t kDepthBlock = tuning::kMatmulDepthBlock;
+constexpr size_t kDepthBlock = 4 * kTermsPerBlock;
 constexpr size_t kPanelsPerBlock = tuning::kMatmulPanelsPerBlock;
 
 // `depth` rows of `a`, which are `a_rows`, times one panel, added to `out_rows` or replacing them.
@@ -24,38 +25,41 @@ struct Tile {
   bool continues;
 };
 
+// Each block of terms is summed apart, and then added to the result.
 template <class T>
 void MultiplyTile(const Tile& tile) {
   const Full<T> d;
-  hn::Vec<Full<T>> totals[kMatmulBand][2];
   const uint8_t* a_rows[kMatmulBand];
 #pragma clang loop unroll(full)
-  for (size_t row = 0; row < kMatmulBand; ++row) {
-    const auto* out = reinterpret_cast<const T*>(tile.out_rows[row]);
-    totals[row][0] = tile.continues ? hn::LoadU(d, out) : hn::Zero(d);
-    totals[row][1] = tile.continues ? hn::LoadU(d, out + kLanes<T>) : hn::Zero(d);
-    a_rows[row] = tile.a_rows[row];
-  }
+  for (size_t row = 0; row < kMatmulBand; ++row) a_rows[row] = tile.a_rows[row];
   const auto* panel = reinterpret_cast<const T*>(tile.panel);
-  const T* const end = panel + tile.depth * 2 * kLanes<T>;
   const size_t a_step = tile.a_step;
-  const auto step = [&](size_t a_offset, const T* b) __attribute__((always_inline)) {
-    const auto left = hn::Load(d, b);
-    const auto right = hn::Load(d, b + kLanes<T>);
+  size_t offset = 0;
+  for (size_t done = 0; done < tile.depth; done += kTermsPerBlock) {
+    hn::Vec<Full<T>> totals[kMatmulBand][2];
+#pragma clang loop unroll(full)
+    for (auto& pair : totals) pair[0] = pair[1] = hn::Zero(d);
+    const T* const end = panel + std::min(kTermsPerBlock, tile.depth - done) * 2 * kLanes<T>;
+    for (; panel != end; panel += 2 * kLanes<T>, offset += a_step) {
+      const auto left = hn::Load(d, panel);
+      const auto right = hn::Load(d, panel + kLanes<T>);
+#pragma clang loop unroll(full)
+      for (size_t row = 0; row < kMatmulBand; ++row) {
+        const auto a = hn::Set(d, *reinterpret_cast<const T*>(a_rows[row] + offset));
+        totals[row][0] = hn::Add(totals[row][0], hn::Mul(a, left));
+        totals[row][1] = hn::Add(totals[row][1], hn::Mul(a, right));
+      }
+    }
+    const bool continues = tile.continues || done > 0;
 #pragma clang loop unroll(full)
     for (size_t row = 0; row < kMatmulBand; ++row) {
-      const auto a = hn::Set(d, *reinterpret_cast<const T*>(a_rows[row] + a_offset));
-      totals[row][0] = hn::Add(totals[row][0], hn::Mul(a, left));
-      totals[row][1] = hn::Add(totals[row][1], hn::Mul(a, right));
-    }
-  };
-  for (size_t offset = 0; panel != end; panel += 2 * kLanes<T>, offset += a_step)
-    step(offset, panel);
+      auto* out = reinterpret_cast<T*>(tile.out_rows[row]);
 #pragma clang loop unroll(full)
-  for (size_t row = 0; row < kMatmulBand; ++row) {
-    auto* out = reinterpret_cast<T*>(tile.out_rows[row]);
-    hn::StoreU(totals[row][0], d, out);
-    hn::StoreU(totals[row][1], d, out + kLanes<T>);
+      for (size_t half = 0; half < 2; ++half, out += kLanes<T>) {
+        hn::StoreU(continues ? hn::Add(hn::LoadU(d, out), totals[row][half]) : totals[row][half], d,
+                   out);
+      }
+    }
   }
 }
 

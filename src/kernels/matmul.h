@@ -10,6 +10,10 @@ namespace strew {
 // The rows that the kernel works on at a time.
 inline constexpr size_t kMatmulBand = 4;
 
+// A float32 product up to this deep, 32 blocks of 128 terms or 128 of 32, loses at most 9.6e-6 of
+// its terms' magnitudes.
+inline constexpr size_t kDeepestFloatProduct = 4096;
+
 // Strides are in elements, so a transposed matrix needs no copy.
 struct MatrixView {
   const uint8_t* data;
@@ -18,7 +22,7 @@ struct MatrixView {
 };
 
 // out[rows, columns] = a[rows, depth] times b[depth, columns], none of them empty. Each element is
-// summed in order of depth, however the work is cut.
+// summed in order of depth, in blocks that do not depend on how the rows are cut.
 struct Product {
   uint8_t* out;
   MatrixView a;

@@ -87,8 +87,8 @@ bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& 
 void CombineAny(const int32_t* coordinates, size_t count, const Addressing& addressing,
                 Bounds bounds, uint32_t* rows, IndexSummary& summary) {
   const auto depth = static_cast<size_t>(addressing.depth);
-  const bool clamps = bounds == Bounds::kClamp;
-  const bool wraps = clamps || bounds == Bounds::kFromEnd;
+  const bool clamps = Clamps(bounds);
+  const bool wraps = Wraps(bounds);
   const Words skipped = hn::Set(kUnsigned, kSkipped);
   FillElements(rows, 0, sizeof(uint32_t), count);
   for (size_t k = 0; k < depth; ++k) {
@@ -215,6 +215,25 @@ void MergeSkips(const uint32_t* from, const uint32_t* to, size_t count, uint32_t
     const auto is_skipped = hn::Eq(hn::LoadU(kUnsigned, from + i), hn::Set(kUnsigned, kSkipped));
     const Words row = hn::Or(hn::LoadU(kUnsigned, to + i), hn::VecFromMask(kUnsigned, is_skipped));
     StoreUpTo(row, kUnsigned, out + i, count - i);
+  }
+}
+
+void SkipRow(const uint32_t* rows, uint32_t row, size_t count, uint32_t* out) {
+  for (size_t i = 0; i < count; i += 4) {
+    const Words given = hn::LoadU(kUnsigned, rows + i);
+    const Words is_row = hn::VecFromMask(kUnsigned, hn::Eq(given, hn::Set(kUnsigned, row)));
+    StoreUpTo(hn::Or(given, is_row), kUnsigned, out + i, count - i);
+  }
+}
+
+void SplitRows(const uint32_t* rows, size_t count, size_t parts, uint32_t* out) {
+  const Words ramp = hn::Iota(kUnsigned, 0);
+  for (const uint32_t* const end = rows + count; rows != end; ++rows, out += parts) {
+    const Words skip = hn::Set(kUnsigned, *rows == kSkipped ? kSkipped : 0);
+    for (size_t part = 0; part < parts; part += 4) {
+      const Words first = hn::Set(kUnsigned, static_cast<uint32_t>(*rows * parts + part));
+      hn::StoreU(hn::Or(hn::Add(first, ramp), skip), kUnsigned, out + part);
+    }
   }
 }
 

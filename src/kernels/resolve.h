@@ -25,4 +25,10 @@ IndexSummary ResolveIndices(const uint8_t* indices, DType dtype, const Addressin
 // `to`, with kSkipped wherever `from` has it.
 void MergeSkips(const uint32_t* from, const uint32_t* to, size_t count, uint32_t* out);
 
+// `rows`, with kSkipped in the place of `row`.
+void SkipRow(const uint32_t* rows, uint32_t row, size_t count, uint32_t* out);
+
+// For each row, the numbers of its `parts` in a table of those. `out` has room for 3 more.
+void SplitRows(const uint32_t* rows, size_t count, size_t parts, uint32_t* out);
+
 }  // namespace strew

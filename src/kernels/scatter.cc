@@ -28,45 +28,46 @@ HWY_INLINE void ForEachPick(const RowScatter& scatter, size_t row_bytes, size_t 
   }
 }
 
-template <class Stored>
-using LaneOf = std::conditional_t<std::is_same_v<Stored, Half>, float, Stored>;
-
-// Reduces `kCount` elements: whole vectors, then halves of one.
-template <size_t kCount, class Op, bool kWeighted, class T, class Stored>
-HWY_INLINE void ReduceElements(T* out, const Stored* source, T weight) {
+// Reduces `kCount` elements: whole vectors, then halves of one. `Out` may be wider than `T`.
+template <size_t kCount, class Op, bool kWeighted, class Out, class T>
+HWY_INLINE void ReduceElements(Out* out, const T* source, T weight) {
   if constexpr (kCount > 0) {
-    constexpr size_t kStep = kCount >= kLanes<T> ? kLanes<T> : kCount >= 2 ? 2 : 1;
+    constexpr size_t kStep = kCount >= kLanes<Out> ? kLanes<Out> : kCount >= 2 ? 2 : 1;
     const hn::FixedTag<T, kStep> d;
-    auto value = LoadAs(d, source);
+    const hn::FixedTag<Out, kStep> d_out;
+    auto value = hn::LoadU(d, source);
     if constexpr (kWeighted) value = hn::Mul(value, hn::Set(d, weight));
-    hn::StoreU(Op{}(hn::LoadU(d, out), value), d, out);
+    if constexpr (std::is_same_v<Out, T>) {
+      hn::StoreU(Op{}(hn::LoadU(d, out), value), d, out);
+    } else {
+      hn::StoreU(Op{}(hn::LoadU(d_out, out), hn::PromoteTo(d_out, value)), d_out, out);
+    }
     ReduceElements<kCount - kStep, Op, kWeighted>(out + kStep, source + kStep, weight);
   }
 }
 
-template <class Op, bool kWeighted, class T, class Stored>
-HWY_INLINE void ReduceRow(T* out, const Stored* source, size_t width, T weight) {
-  const T* const end = out + width;
+template <class Op, bool kWeighted, class Out, class T>
+HWY_INLINE void ReduceRow(Out* out, const T* source, size_t width, T weight) {
+  const Out* const end = out + width;
   const auto reduce_by = [&]<size_t kCount>() __attribute__((always_inline)) {
     for (; static_cast<size_t>(end - out) >= kCount; out += kCount, source += kCount) {
       ReduceElements<kCount, Op, kWeighted>(out, source, weight);
     }
   };
-  if constexpr (std::is_same_v<Stored, float>) reduce_by.template operator()<16>();
-  reduce_by.template operator()<kLanes<T>>();
+  if constexpr (std::is_same_v<Out, float>) reduce_by.template operator()<16>();
+  reduce_by.template operator()<kLanes<Out>>();
   reduce_by.template operator()<1>();
 }
 
 // `kWidth` is 0 where it is known only at run time. A `kPlain` job has neither `from` nor weights.
-template <class Stored, class Op, size_t kWidth, bool kPlain>
+template <class Out, class T, class Op, size_t kWidth, bool kPlain>
 HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
-  using T = LaneOf<Stored>;
   const size_t width = kWidth > 0 ? kWidth : scatter.width;
   const auto* weights = reinterpret_cast<const T*>(scatter.weights);
   const auto update = [=](uint8_t* out_row, const uint8_t* source_row, size_t pick)
                           __attribute__((always_inline)) {
-                            auto* out = reinterpret_cast<T*>(out_row);
-                            const auto* source = reinterpret_cast<const Stored*>(source_row);
+                            auto* out = reinterpret_cast<Out*>(out_row);
+                            const auto* source = reinterpret_cast<const T*>(source_row);
                             // Multiplying by 1 is exact, and costs less than another copy of each
                             // loop.
                             const T weight = kPlain || weights == nullptr ? T{1} : weights[pick];
@@ -76,31 +77,36 @@ HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
                               ReduceRow<Op, !kPlain>(out, source, width, weight);
                             }
                           };
-  ForEachPick<!kPlain>(scatter, width * sizeof(T), width * sizeof(Stored), update);
+  ForEachPick<!kPlain>(scatter, width * sizeof(Out), width * sizeof(T), update);
 }
 
-template <class Stored, class Op, bool kPlain>
+template <class Out, class T, class Op, bool kPlain>
 HWY_INLINE void ReduceByWidth(const RowScatter& scatter) {
   // Points, colours and counts: every narrow float32 row has its own loop, as do single values.
-  constexpr bool kIsCommon = std::is_same_v<Stored, float> && !std::is_same_v<Op, ProductOf>;
+  constexpr bool kWidens = !std::is_same_v<Out, T>;
+  constexpr bool kIsCommon =
+      std::is_same_v<T, float> && !std::is_same_v<Op, ProductOf> && (kPlain || !kWidens);
   if constexpr (kIsCommon || kPlain) {
-    if (scatter.width == 1) return ReducePicks<Stored, Op, 1, kPlain>(scatter);
+    if (scatter.width == 1) return ReducePicks<Out, T, Op, 1, kPlain>(scatter);
   }
   if constexpr (kIsCommon) {
-    if (scatter.width == 2) return ReducePicks<Stored, Op, 2, kPlain>(scatter);
-    if (scatter.width == 3) return ReducePicks<Stored, Op, 3, kPlain>(scatter);
-    if (scatter.width == 4) return ReducePicks<Stored, Op, 4, kPlain>(scatter);
-    if (scatter.width == 5) return ReducePicks<Stored, Op, 5, kPlain>(scatter);
+    if (scatter.width == 2) return ReducePicks<Out, T, Op, 2, kPlain>(scatter);
+    if (scatter.width == 3) return ReducePicks<Out, T, Op, 3, kPlain>(scatter);
+    if (scatter.width == 4) return ReducePicks<Out, T, Op, 4, kPlain>(scatter);
+    if constexpr (!kWidens) {
+      if (scatter.width == 5) return ReducePicks<Out, T, Op, 5, kPlain>(scatter);
+    }
   }
-  ReducePicks<Stored, Op, 0, kPlain && (kIsCommon || std::is_same_v<Op, SumOf>)>(scatter);
+  ReducePicks<Out, T, Op, 0, kPlain && !kWidens && (kIsCommon || std::is_same_v<Op, SumOf>)>(
+      scatter);
 }
 
-template <class Stored, class Op>
+template <class Out, class T, class Op>
 void ReduceAnyPicks(const RowScatter& scatter) {
   if (scatter.from == nullptr && scatter.weights == nullptr) {
-    ReduceByWidth<Stored, Op, true>(scatter);
+    ReduceByWidth<Out, T, Op, true>(scatter);
   } else {
-    ReduceByWidth<Stored, Op, false>(scatter);
+    ReduceByWidth<Out, T, Op, false>(scatter);
   }
 }
 
@@ -147,11 +153,12 @@ void PutRows(const RowScatter& scatter) {
   });
 }
 
-ScatterKernel ScatterKernelFor(Reduce reduce, DType source) {
+ScatterKernel ScatterKernelFor(Reduce reduce, DType source, DType target) {
+  if (reduce == Reduce::kReplace) return PutRows;
+  if (source != target) return ReduceAnyPicks<double, float, SumOf>;
   const auto kernel_for = [source]<class Op>(Op /*op*/) -> ScatterKernel {
-    if (source == DType::kFloat16) return ReduceAnyPicks<Half, Op>;
     return WithLane<Op::kSigned>(
-        source, []<class T>(T /*lane*/) -> ScatterKernel { return ReduceAnyPicks<T, Op>; });
+        source, []<class T>(T /*lane*/) -> ScatterKernel { return ReduceAnyPicks<T, T, Op>; });
   };
   if (reduce == Reduce::kProd) return kernel_for(ProductOf{});
   return WithReducer(source == DType::kBool && reduce == Reduce::kSum ? Reduce::kMax : reduce,

@@ -17,7 +17,7 @@ struct RowScatter {
   const uint8_t* source;
   const uint32_t* to;
   const uint32_t* from;    // Or null, for e itself.
-  const uint8_t* weights;  // Or null. Of the dtype of `out`.
+  const uint8_t* weights;  // Or null. Of the dtype of `source`.
   size_t count;
   size_t width;
   size_t row_bytes;
@@ -33,8 +33,9 @@ using ScatterKernel = void (*)(const RowScatter& scatter);
 // Replaces; takes no weights.
 void PutRows(const RowScatter& scatter);
 
-// A mean is summed. A float16 source goes into a float32 table, any other into its own dtype.
-ScatterKernel ScatterKernelFor(Reduce reduce, DType source);
+// A mean is summed. The dtypes are the same, and not float16 unless it replaces; or float32 is
+// summed into float64.
+ScatterKernel ScatterKernelFor(Reduce reduce, DType source, DType target);
 
 // Divides each float row whose count is not 0 by its count plus `extra`.
 void DivideRows(uint8_t* rows, DType dtype, const uint32_t* counts, uint32_t extra, size_t count,

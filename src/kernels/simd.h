@@ -21,41 +21,11 @@ using Full = hn::Full128<T>;
 template <class T>
 inline constexpr size_t kLanes = 16 / sizeof(T);
 
-// The bits of a float16, which wasm cannot compute with.
-enum class Half : uint16_t {};
-
 template <class T>
 HWY_INLINE T ReadUnaligned(const void* from) {
   T value;
   std::memcpy(&value, from, sizeof value);
   return value;
-}
-
-// Exact for every value. Subnormals go through an integer conversion, since multiplying by one is
-// very slow on some processors.
-template <class D>
-HWY_INLINE hn::Vec<D> WidenHalves(D df, hn::Vec<hn::Rebind<uint16_t, D>> halves) {
-  const hn::RebindToSigned<D> di;
-  const auto bits = hn::PromoteTo(di, halves);
-  const auto magnitude = hn::And(bits, hn::Set(di, 0x7FFF));
-  const auto sign = hn::ShiftLeft<16>(hn::Xor(bits, magnitude));
-  // Re-biasing by 224 turns the top exponent into float32's, and the scale takes off the surplus.
-  const auto rebiased = hn::Add(hn::ShiftLeft<13>(magnitude), hn::Set(di, 224 << 23));
-  const auto normal = hn::Mul(hn::BitCast(df, rebiased), hn::Set(df, 0x1p-112F));
-  const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, 0x1p-24F));
-  const auto is_subnormal = hn::RebindMask(df, hn::Lt(magnitude, hn::Set(di, 0x400)));
-  return hn::Or(hn::IfThenElse(is_subnormal, subnormal, normal), hn::BitCast(df, sign));
-}
-
-// Loads lanes of `d`'s type from storage of that type, or from float16.
-template <class D, class Stored>
-HWY_INLINE hn::Vec<D> LoadAs(D d, const Stored* from) {
-  if constexpr (std::is_same_v<Stored, Half>) {
-    return WidenHalves(
-        d, hn::LoadU(hn::Rebind<uint16_t, D>(), reinterpret_cast<const uint16_t*>(from)));
-  } else {
-    return hn::LoadU(d, from);
-  }
 }
 
 // Stores the first `bytes` of a vector. Out of line, as every kernel's last step would repeat it.

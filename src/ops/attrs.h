@@ -39,35 +39,42 @@ enum class Side : int32_t { kLeft, kRight };
 inline constexpr const char* kSideNames[] = {"left", "right"};
 
 // One line declares an attribute, to C++ and to TypeScript: its enumerator, then its AttrInfo.
-#define STREW_SCALAR_ATTRS(X)                                    \
-  X(kAxis, "axis", kInteger)                                     \
-  X(kBatchDims, "batchDims", kInteger)                           \
-  X(kCount, "count", kInteger)                                   \
-  X(kBounds, "bounds", kChoice, false, kBoundsNames)             \
-  X(kReduce, "reduce", kChoice, false, kReduceNames)             \
-  X(kDType, "dtype", kDType, false, kDTypeNames)                 \
-  X(kIncludeSelf, "includeSelf", kBoolean)                       \
-  X(kAllowZero, "allowZero", kBoolean)                           \
-  X(kKeepDims, "keepDims", kBoolean)                             \
-  X(kSlope, "slope", kNumber)                                    \
-  X(kEpsilon, "epsilon", kNumber)                                \
-  X(kRate, "rate", kNumber)                                      \
-  X(kBeta1, "beta1", kNumber)                                    \
-  X(kBeta2, "beta2", kNumber)                                    \
-  X(kHigh, "high", kInteger)                                     \
-  X(kSeed, "seed", kInteger)                                     \
-  X(kDeterministic, "deterministic", kBoolean)                   \
-  X(kTransposeA, "transposeA", kBoolean, kInternalAttr)          \
-  X(kTransposeB, "transposeB", kBoolean, kInternalAttr)          \
-  X(kK, "k", kInteger)                                           \
-  X(kLargest, "largest", kBoolean)                               \
-  X(kDescending, "descending", kBoolean)                         \
-  X(kExclusive, "exclusive", kBoolean)                           \
-  X(kSide, "side", kChoice, false, kSideNames)                   \
-  X(kLoneBins, "loneBins", kBoolean, kInternalAttr)              \
-  X(kLoneRange, "loneRange", kBoolean, kInternalAttr)            \
-  X(kFill, "fill", kNumber)                                      \
-  /* What a 64-bit integer fill loses on the way to a double. */ \
+#define STREW_SCALAR_ATTRS(X)                                             \
+  X(kAxis, "axis", kInteger)                                              \
+  X(kBatchDims, "batchDims", kInteger)                                    \
+  X(kCount, "count", kInteger)                                            \
+  X(kBounds, "bounds", kChoice, false, kBoundsNames)                      \
+  X(kReduce, "reduce", kChoice, false, kReduceNames)                      \
+  X(kDType, "dtype", kDType, false, kDTypeNames)                          \
+  X(kIncludeSelf, "includeSelf", kBoolean)                                \
+  X(kAllowZero, "allowZero", kBoolean)                                    \
+  X(kKeepDims, "keepDims", kBoolean)                                      \
+  X(kSlope, "slope", kNumber)                                             \
+  X(kEpsilon, "epsilon", kNumber)                                         \
+  X(kRate, "rate", kNumber)                                               \
+  X(kBeta1, "beta1", kNumber)                                             \
+  X(kBeta2, "beta2", kNumber)                                             \
+  X(kHigh, "high", kInteger)                                              \
+  X(kSeed, "seed", kInteger)                                              \
+  X(kDeterministic, "deterministic", kBoolean)                            \
+  X(kTransposeA, "transposeA", kBoolean, kInternalAttr)                   \
+  X(kTransposeB, "transposeB", kBoolean, kInternalAttr)                   \
+  X(kK, "k", kInteger)                                                    \
+  X(kLargest, "largest", kBoolean)                                        \
+  X(kDescending, "descending", kBoolean)                                  \
+  X(kExclusive, "exclusive", kBoolean)                                    \
+  X(kSide, "side", kChoice, false, kSideNames)                            \
+  X(kLoneBins, "loneBins", kBoolean, kInternalAttr)                       \
+  X(kLoneRange, "loneRange", kBoolean, kInternalAttr)                     \
+  X(kIncludeLastOffset, "includeLastOffset", kBoolean)                    \
+  X(kPaddingIndex, "paddingIndex", kInteger)                              \
+  X(kScheme, "scheme", kChoice, kInternalAttr, kSchemeNames)              \
+  X(kCompact, "compact", kBoolean, kInternalAttr)                         \
+  X(kWeightsOnly, "weightsOnly", kBoolean, kInternalAttr)                 \
+  /* The dtype that a gradient is rounded to, once it has been summed. */ \
+  X(kStoredType, "storedType", kDType, kInternalAttr, kDTypeNames)        \
+  X(kFill, "fill", kNumber)                                               \
+  /* What a 64-bit integer fill loses on the way to a double. */          \
   X(kFillRemainder, "fillRemainder", kNumber, kInternalAttr)
 
 #define STREW_LIST_ATTRS(X)    \

@@ -99,17 +99,13 @@ void PlanBroadcast(const Call& call, Plan& plan) {
   plan.walks[0] = BroadcastWalk(shape, call.inputs);
 }
 
-void PlanEdgeEnds(const Tensor& source, const Tensor& from, const Tensor& target, const Tensor& to,
-                  Plan& plan) {
-  RequireIndices(from, "from");
-  RequireIndices(to, "to");
-  RequireFloat(plan.dtype(), "a gradient");
-  RequireOnePerEdge(&to, "to", from.shape);
-  AddressRows(source, "x", from.shape, plan.source);
-  AddressRows(target, "dy", to.shape, plan.index);
-  Shape rows = source.shape;
-  rows[0] = kUnknown;
-  RequirePickedShape(target, "dy", rows);
+uint32_t PaddingOf(const Attrs& attrs, int64_t rows) {
+  if (!attrs.Has(kPaddingIndex) || rows == kUnknown) return kSkipped;
+  const int64_t index = attrs.Integer(kPaddingIndex);
+  if (index < -rows || index >= rows) {
+    Fail(Code::kIndex, "paddingIndex is {}, but the table has {} rows", index, rows);
+  }
+  return static_cast<uint32_t>(index < 0 ? index + rows : index);
 }
 
 void RunView(const Call& call, const Plan& /*plan*/, Tensor* outputs) {

@@ -47,9 +47,8 @@ void PlanAlongAxis(const Call& call, Plan& plan);
 // Fills `walks[0]`, over the output, with one operand for each input.
 void PlanBroadcast(const Call& call, Plan& plan);
 
-// For a gradient over edges: fills `source`, through `from`, and `index`, through `to`.
-void PlanEdgeEnds(const Tensor& source, const Tensor& from, const Tensor& target, const Tensor& to,
-                  Plan& plan);
+// The attribute `paddingIndex` as one of `rows`, which may be kUnknown; kSkipped if it is absent.
+uint32_t PaddingOf(const Attrs& attrs, int64_t rows);
 
 // The run of every op with Trait::kView.
 void RunView(const Call& call, const Plan& plan, Tensor* outputs);

@@ -199,7 +199,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
   test('random graphs give the results and errors of eager calls', async () => {
     const seen = new Set();
     const first = Number(process.env.STREW_SEED ?? 1) * 1e6;
-    for (let seed = first; seed < first + Number(process.env.STREW_RUNS ?? 250); seed++) {
+    for (let seed = first; seed < first + Number(process.env.STREW_RUNS ?? 600); seed++) {
       const make = () => {
         const recipe = drawRecipe(seed, { dtypes: ['float32', 'float32', 'int32', 'float64'] });
         const { failure, outputs, values } = recipe;

@@ -10,8 +10,9 @@ const toNumber = Number;
 function resolve(index, size, bounds) {
   if (index >= 0 && index < size) return toNumber(index);
   if (bounds === 'skip') return SKIPPED;
-  if (bounds !== 'error' && index < 0 && index >= -size) return toNumber(index) + size;
-  if (bounds === 'clamp' && size > 0) return index < 0 ? 0 : size - 1;
+  if (bounds !== 'error' && bounds !== 'edge' && index < 0 && index >= -size)
+    return toNumber(index) + size;
+  if ((bounds === 'clamp' || bounds === 'edge') && size > 0) return index < 0 ? 0 : size - 1;
   throw new Refusal('index', `${index} is outside an axis of size ${size}`);
 }
 

@@ -1,9 +1,9 @@
 import { alongAxis, byCoordinates, byElement, resolveAll, SKIPPED } from './addresses.js';
 import { cast, loadAs, promote, requireFloat, storeAs } from './dtypes.js';
-import { mul } from './elementwise.js';
+import { mul, where } from './elementwise.js';
 import { Refusal, range, sizeOf } from './plain.js';
 import { REDUCERS } from './reducers.js';
-import { logShareOf } from './reductions.js';
+import { logShareOf, sum } from './reductions.js';
 
 const full = (dtype, shape, value) => ({
   dtype,
@@ -29,6 +29,7 @@ function arrivals(offsets, values) {
 }
 
 function put(x, { shape, offsets }, updates, { reduce = 'replace', includeSelf = true } = {}) {
+  if (updates.shape.length === 0) updates = full(updates.dtype, shape, updates.data[0]);
   if (`${shape}` !== `${updates.shape}`) throw new Refusal('shape', 'updates do not fit');
   if (reduce === 'mean') requireFloat(x.dtype);
   const [load, store] = [loadAs(x.dtype), storeAs(x.dtype)];
@@ -60,7 +61,7 @@ export const scatterNd = (indices, updates, shape, options) =>
   scatterNdUpdate(full(updates.dtype, shape, 0), indices, updates, { ...options, reduce: 'sum' });
 
 export function segmentReduce(values, ids, count, { reduce = 'sum', fill = 0, bounds } = {}) {
-  const empty = full(values.dtype, values.shape.with(0, count), fill);
+  const empty = full(values.dtype, [count, ...values.shape.slice(1)], fill);
   return scatter(empty, ids, values, { reduce, includeSelf: false, bounds });
 }
 
@@ -86,16 +87,59 @@ export function gatherReduce(x, from, to, count, { weights, bounds, ...options }
 
   let rows = gather(widen(x), sources, { bounds: 'skip' });
   if (weights) {
-    rows = mul(rows, { ...widen(weights), shape: rows.shape.map((dim, i) => (i > 0 ? 1 : dim)) });
+    rows = mul(rows, {
+      ...widen(weights),
+      shape: rows.shape.map((dim, i) => (i < weights.shape.length ? dim : 1)),
+    });
   }
   return cast(segmentReduce(rows, targets, count, { ...options, bounds: 'skip' }), dtype);
 }
 
-export function embeddingBag(table, ids, { offsets, ...options } = {}) {
-  const starts = offsets?.data ?? range(ids.shape[0]).map((bag) => bag * ids.shape[1]);
+export function embeddingBag(
+  table,
+  ids,
+  { offsets, includeLastOffset, paddingIndex, ...options } = {},
+) {
+  const starts =
+    offsets?.data.slice(0, includeLastOffset ? -1 : undefined) ??
+    range(ids.shape[0]).map((bag) => bag * ids.shape[1]);
   const bags = starts.flatMap((start, bag) =>
     new Array(Number(starts[bag + 1] ?? ids.data.length) - Number(start)).fill(bag),
   );
   const shape = [ids.data.length];
-  return gatherReduce(table, { ...ids, shape }, { shape, data: bags }, starts.length, options);
+  const rows = resolveAll({ ...ids, shape }, [table.shape[0]], options.bounds);
+  const padding = paddingIndex < 0 ? paddingIndex + table.shape[0] : paddingIndex;
+  rows.data = rows.data.map((row) => (row === padding ? SKIPPED : row));
+  const heads = options.weights?.shape.slice(ids.shape.length);
+  const weights = heads && { ...options.weights, shape: [...shape, ...heads] };
+  return gatherReduce(table, rows, { shape, data: bags }, starts.length, {
+    ...options,
+    weights,
+    bounds: 'skip',
+  });
+}
+
+export function gatherDot(a, aIds, b, bIds, { bounds } = {}) {
+  const dtype = promote(a.dtype, b.dtype);
+  const wide = dtype === 'float16' ? 'float32' : dtype;
+  const [left, right] = [
+    [a, aIds],
+    [b, bIds],
+  ].map(([table, ids]) => {
+    const rows = resolveAll(ids, [table.shape[0]], bounds);
+    const shape = [...ids.shape, ...table.shape.slice(1).fill(1)];
+    const isLive = {
+      dtype: 'bool',
+      shape,
+      data: rows.data.map((row) => (row === SKIPPED ? 0 : 1)),
+    };
+    return { values: gather(cast(table, wide), rows, { bounds: 'skip' }), isLive };
+  });
+  const products = where(
+    mul(left.isLive, right.isLive),
+    mul(left.values, right.values),
+    full(wide, [], 0),
+  );
+  const dots = sum(products, { axes: -1 });
+  return dtype === 'float16' ? cast(dots, dtype) : dots;
 }

@@ -40,6 +40,7 @@ const INDEX_SLOTS = {
   bincount: [0],
   repeat: [1],
   gatherReduce: [1, 2],
+  gatherDot: [1, 3],
   embeddingBag: [1, 'offsets'],
 };
 

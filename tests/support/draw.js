@@ -170,7 +170,7 @@ export class Draw {
 
   bounds(...sizes) {
     if (this.valid && sizes.includes(0)) return 'skip';
-    return this.pick(['error', 'fromEnd', 'clamp', 'skip']);
+    return this.pick(['error', 'fromEnd', 'clamp', 'edge', 'skip']);
   }
 
   /** Indices whose entries address axes of the given `sizes` in turn. */
@@ -185,7 +185,7 @@ export class Draw {
 
     // 2³² is index 0 to a check that looks only at the low word.
     const outside = (size) => [size, size + 1, -size - 1, low, high, 2 ** 32, -(2 ** 32)];
-    const forgives = bounds === 'clamp' || bounds === 'skip';
+    const forgives = bounds !== 'error' && bounds !== 'fromEnd';
     const change = (i, index) => {
       if (index >= low && index <= high) data[i] = index;
     };

@@ -74,6 +74,9 @@ function reduction(draw) {
   return { reduce, dtype, values: (shape, as = dtype) => draw.tensor(as, shape, style) };
 }
 
+/** Updates of rank 0 stand for every entry. */
+const orLone = (draw, shape) => (draw.onceIn(8) ? [] : shape);
+
 const gatherCall = (layout) => (draw) => {
   const { xShape, indices, options } = layout(draw, { batched: true });
   return [draw.tensor(draw.dtype(), xShape, draw.pick(['wide', 'extreme'])), indices, options];
@@ -83,7 +86,12 @@ const scatterCall = (layout) => (draw) => {
   const { xShape, indices, picked, options } = layout(draw);
   const { reduce, values } = reduction(draw);
   const includeSelf = !draw.onceIn(2);
-  return [values(xShape), indices, values(picked), { ...options, reduce, includeSelf }];
+  return [
+    values(xShape),
+    indices,
+    values(orLone(draw, picked)),
+    { ...options, reduce, includeSelf },
+  ];
 };
 
 /** Rows of one shape, and how many of them fill a tensor. */
@@ -95,9 +103,10 @@ function rows(draw) {
 const fillOption = (draw, dtype) =>
   dtype !== 'bool' && draw.onceIn(2) ? { fill: draw.int(1, 9) } : {};
 
-function weightsOption(draw, { dtype, values }, shape) {
+function weightsOption(draw, { dtype, values }, edges, row) {
   if (!draw.onceIn(2)) return {};
-  const mixed = isFloat(dtype) && draw.onceIn(4);
+  const mixed = dtype !== 'bool' && draw.onceIn(4);
+  const shape = [...edges, ...row.slice(0, draw.onceIn(2) ? draw.int(0, row.length) : 0)];
   return { weights: values(shape, mixed ? draw.dtype(isFloat) : dtype) };
 }
 
@@ -117,7 +126,7 @@ export const INDEXING_CALLS = {
 
   scatterNd(draw) {
     const { xShape, indices, picked, options } = byCoordinates(draw);
-    return [indices, draw.tensor(draw.dtype(), picked), xShape, options];
+    return [indices, draw.tensor(draw.dtype(), orLone(draw, picked)), xShape, options];
   },
 
   segmentReduce(draw) {
@@ -126,7 +135,12 @@ export const INDEXING_CALLS = {
     const { reduce, dtype, values } = reduction(draw);
     const bounds = draw.bounds(count);
     const options = { reduce, bounds, ...fillOption(draw, dtype) };
-    return [values([length, ...row]), draw.indices([length], [count], bounds), count, options];
+    return [
+      values(orLone(draw, [length, ...row])),
+      draw.indices([length], [count], bounds),
+      count,
+      options,
+    ];
   },
 
   segmentSoftmax(draw) {
@@ -144,13 +158,30 @@ export const INDEXING_CALLS = {
     const [size, edges, count] = [some(), some(), some()];
     const how = reduction(draw);
     const bounds = draw.bounds(size, count);
-    const extras = { ...weightsOption(draw, how, [edges]), ...fillOption(draw, how.dtype) };
+    const extras = { ...weightsOption(draw, how, [edges], row), ...fillOption(draw, how.dtype) };
     return [
       how.values([size, ...row]),
       draw.indices([edges], [size], bounds),
       draw.indices([edges], [count], bounds),
       count,
       { reduce: how.reduce, bounds, ...extras },
+    ];
+  },
+
+  gatherDot(draw) {
+    const drawn = draw.row();
+    const row = drawn.length > 0 ? drawn : [1];
+    const [aRows, bRows, pairs] = range(3).map(() => draw.length(sizeOf(row)));
+    const bounds = draw.bounds(aRows, bRows);
+    const dtype = draw.dtype();
+    const other = isFloat(dtype) && draw.onceIn(4) ? draw.dtype(isFloat) : dtype;
+    const [aShape, bShape] = draw.onceIn(4) ? draw.shuffle([[pairs, 1], [2]]) : [[pairs], [pairs]];
+    return [
+      draw.tensor(dtype, [aRows, ...row]),
+      draw.indices(aShape, [aRows], bounds),
+      draw.tensor(other, [bRows, ...row]),
+      draw.indices(bShape, [bRows], bounds),
+      { bounds },
     ];
   },
 
@@ -162,13 +193,16 @@ export const INDEXING_CALLS = {
     const bags = draw.int(1, Math.ceil(length / 4) + 2);
     const ragged = draw.onceIn(2);
     const shape = ragged ? [length] : [bags, Math.floor(length / bags)];
-    const options = { reduce: how.reduce, bounds, ...weightsOption(draw, how, shape) };
+    const options = { reduce: how.reduce, bounds, ...weightsOption(draw, how, shape, row) };
+    if (size > 0 && draw.onceIn(3)) options.paddingIndex = draw.int(-size, size - 1);
     if (ragged) {
       const random = draw.random();
       const starts = range(bags).map((bag) => bag && Math.floor(random() ** 2 * (length + 1)));
       const dtype = draw.pick(draw.indexDtypes.slice(0, 2));
       const data = starts.sort((a, b) => a - b).map(storeAs(dtype));
-      options.offsets = { dtype, shape: [bags], data };
+      options.includeLastOffset = draw.onceIn(3);
+      if (options.includeLastOffset) data.push(storeAs(dtype)(length));
+      options.offsets = { dtype, shape: [data.length], data };
     }
     return [how.values([size, ...row]), draw.indices(shape, [size], bounds), options];
   },

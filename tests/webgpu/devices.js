@@ -13,6 +13,7 @@ const WITH_BOOL = `add sub mul div minimum maximum less greater equal where sum
 export function dtypesOf(op) {
   if (MOVES.includes(op)) return ['float32', ...DTYPES.filter((dtype) => dtype !== 'float32')];
   if (op === 'cast') return [...NUMBERS, 'bool', 'float16'];
+  if (op === 'gatherDot') return ['float32', 'float16'];
   if (FUSED.includes(op)) return [...NUMBERS, 'float16'];
   return WITH_BOOL.includes(op) ? [...NUMBERS, 'bool'] : NUMBERS;
 }

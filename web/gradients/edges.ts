@@ -1,89 +1,128 @@
-// Gradients of gathers that are fused with a reduction. None holds the gathered rows.
+// Gradients of gathers that are fused with a reduction. None holds the gathered rows, and only the
+// gradient of a table is as large as a table.
 import { StrewError } from '../errors.js';
 import { div, maximum, mul } from '../ops/arithmetic.js';
+import { broadcastTo } from '../ops/broadcast-to.js';
 import { cast } from '../ops/cast.js';
-import { equal } from '../ops/comparisons.js';
-import { gather } from '../ops/gather.js';
+import { equal, greater } from '../ops/comparisons.js';
+import { withShape } from '../ops/reshape.js';
+import { where } from '../ops/where.js';
 import { apply, applyForAll } from '../runtime/call.js';
 import { type Attrs, ops } from '../runtime/schema.js';
 import type { Backward, GradientRules } from '../runtime/tape.js';
+import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { fullLike, perRow, positions } from './tools.js';
 
-function sumAlong(
-  x: Tensor,
-  from: Tensor,
-  to: Tensor,
-  count: number,
-  weights: Tensor | undefined,
-  attrs: Attrs,
-): Tensor {
-  return apply(ops.gatherReduce, [x, from, to, weights], { ...attrs, count });
+interface Edges {
+  readonly from: Tensor;
+  readonly to: Tensor;
+  readonly bounds: Attrs['bounds'];
 }
 
-function rowCount(x: Tensor): number {
-  return x.dims[0] as number;
+const rowCount = (x: Tensor): number => x.dims[0] as number;
+
+/** The gradient of `table`, whose rows are at the edges' starts, from `values` at their ends. */
+function sumBack(
+  table: Tensor,
+  values: Tensor,
+  { from, to, bounds }: Edges,
+  weights?: Tensor,
+): Tensor {
+  const attrs = { bounds, count: rowCount(table), storedType: table.dtype };
+  return apply(ops.gatherReduce, [values, to, from, weights], attrs);
+}
+
+/** The gradient of `weights`: for each, the dot product of the parts of two rows that it weighs. */
+function dotsFor(weights: Tensor, x: Tensor, dy: Tensor, { from, to, bounds }: Edges): Tensor {
+  const heads = weights.dims.slice(from.dims.length);
+  const row = [sizeOf(heads), sizeOf(x.dims.slice(1 + heads.length))];
+  const [a, b] = [x, dy].map((table) => withShape(table, [rowCount(table), ...row]));
+  return withShape(apply(ops.gatherDot, [a, from, b, to], { bounds }), weights.dims);
+}
+
+/** True for the edges whose start is not skipped, if any can be. */
+function liveEdges(x: Tensor, { from, bounds }: Edges): Tensor | undefined {
+  if (bounds !== 'skip') return undefined;
+  return greater(apply(ops.pickRows, [from], { xShape: [rowCount(x)], bounds }), -1);
+}
+
+function countsOf(x: Tensor, dy: Tensor, edges: Edges): Tensor {
+  const live = liveEdges(x, edges);
+  const ones = live ? cast(live, 'int32') : fullLike(dy, 1, [], 'int32');
+  return apply(ops.segmentReduce, [ones, edges.to], { bounds: edges.bounds, count: rowCount(dy) });
 }
 
 /** 1 for the last edge into each row, and 0 for the others. */
-function lastEdges(x: Tensor, from: Tensor, to: Tensor, dy: Tensor, attrs: Attrs): Tensor {
-  const ones = fullLike(x, 1, [rowCount(x)], 'int32');
-  const order = positions(fullLike(x, 0, from.dims, 'int32'));
-  const last = apply(ops.gatherReduce, [ones, from, to, order], {
-    ...attrs,
-    count: rowCount(dy),
-    reduce: 'max',
-  });
-  return cast(equal(gather(last, to, { bounds: attrs.bounds }), order), dy.dtype);
+function lastEdges(x: Tensor, dy: Tensor, edges: Edges): Tensor {
+  const { to, bounds } = edges;
+  const order = positions(to);
+  const live = liveEdges(x, edges);
+  const attrs: Attrs = { bounds, count: rowCount(dy), reduce: 'max' };
+  const last = apply(ops.segmentReduce, [live ? where(live, order, -1) : order, to], attrs);
+  return cast(equal(apply(ops.gather, [last, to], { bounds }), order), dy.dtype);
 }
 
-/** The gradients of the table and of the weights. */
+/** The gradients of the table and of the weights. The table's is asked for first, if at all. */
 function edgeGradients(
-  { dy, y, attrs: { reduce = 'sum', count: _, fill: __, fillRemainder: ___, ...attrs } }: Backward,
+  { dy, attrs: { reduce = 'sum' } }: Backward,
   x: Tensor,
-  from: Tensor,
-  to: Tensor,
+  edges: Edges,
   weights: Tensor | undefined,
 ): [() => Tensor, () => Tensor] {
   if (reduce === 'min' || reduce === 'max' || reduce === 'prod') {
-    const both = applyForAll(ops.gatherReduceGrad, [dy, x, from, to, weights], {
-      ...attrs,
-      reduce,
-    });
-    return [() => both[0] as Tensor, () => both[1] as Tensor];
+    const { from, to, bounds } = edges;
+    let both: Tensor[] | undefined;
+    const gradient = (output: number): Tensor => {
+      const attrs = { bounds, reduce, weightsOnly: output === 1 };
+      both ??= applyForAll(ops.gatherReduceGrad, [dy, x, from, to, weights], attrs);
+      return both[output] as Tensor;
+    };
+    return [() => gradient(0), () => gradient(1)];
   }
-  let share = dy;
-  if (reduce === 'mean') {
-    const ones = fullLike(x, 1, [rowCount(x)], 'float32');
-    const counts = sumAlong(ones, from, to, rowCount(y), undefined, attrs);
-    share = div(dy, perRow(maximum(counts, 1), dy));
-  }
-  const mask = reduce === 'replace' ? lastEdges(x, from, to, dy, attrs) : undefined;
-  const masked = (factors: Tensor): Tensor => (mask ? mul(factors, mask) : factors);
+  const wide = reduce === 'mean' && dy.dtype === 'float16' ? cast(dy, 'float32') : dy;
+  const share = reduce === 'mean' ? div(wide, perRow(maximum(countsOf(x, dy, edges), 1), dy)) : dy;
+  const mask = reduce === 'replace' ? lastEdges(x, dy, edges) : undefined;
+  const masked = (factors: Tensor): Tensor =>
+    mask ? mul(factors, perRow(mask, factors)) : factors;
   return [
-    () => sumAlong(share, to, from, rowCount(x), weights ? masked(weights) : mask, attrs),
-    () => masked(apply(ops.edgeDot, [x, from, share, to], attrs)),
+    () => sumBack(x, share, edges, weights ? masked(weights) : mask),
+    () => masked(dotsFor(weights as Tensor, x, share, edges)),
   ];
 }
 
 export const edgeRules: GradientRules = {
   gatherReduce: (backward) => {
     const [x, from, to, weights] = backward.inputs;
-    const [dx, dWeights] = edgeGradients(backward, x, from, to, weights);
+    const edges = { from, to, bounds: backward.attrs.bounds };
+    const [dx, dWeights] = edgeGradients(backward, x, edges, weights);
     return [dx, undefined, undefined, dWeights];
   },
   embeddingBag: (backward) => {
     const [table, ids, offsets, weights] = backward.inputs;
+    const { bounds, includeLastOffset, paddingIndex } = backward.attrs;
     if (rowCount(backward.y) === 0) return [];
-    const bags = apply(ops.bagIds, [ids, offsets]);
-    const [dTable, dWeights] = edgeGradients(backward, table, ids, bags, weights);
+    const to = apply(ops.bagIds, [ids, offsets], { includeLastOffset });
+    const unpadded = (): Tensor =>
+      apply(ops.pickRows, [ids], { xShape: [rowCount(table)], bounds, paddingIndex });
+    const edges: Edges =
+      paddingIndex === undefined
+        ? { from: ids, to, bounds }
+        : { from: unpadded(), to, bounds: 'skip' };
+    const [dTable, dWeights] = edgeGradients(backward, table, edges, weights);
     return [dTable, undefined, undefined, dWeights];
   },
-  edgeDot: ({ dy, inputs: [a, from, b, to], attrs }) => [
-    () => sumAlong(b, to as Tensor, from, rowCount(a), dy, attrs),
-    undefined,
-    () => sumAlong(a, from, to as Tensor, rowCount(b), dy, attrs),
-  ],
+  gatherDot: ({ dy, inputs: [a, aIds, b, bIds], attrs: { bounds } }) => {
+    const picks = dy.dims.slice(0, dy.dims.length - a.dims.length + 2);
+    const [from, to] = [aIds, bIds as Tensor].map((ids) =>
+      `${ids.dims}` === `${picks}` ? ids : broadcastTo(ids, picks),
+    ) as [Tensor, Tensor];
+    return [
+      () => sumBack(a, b, { from, to, bounds }, dy),
+      undefined,
+      () => sumBack(b, a, { from: to, to: from, bounds }, dy),
+    ];
+  },
   gatherReduceGrad: ({ attrs }) => {
     const advice = 'use gather and segmentReduce instead';
     throw new StrewError(

@@ -1,66 +1,67 @@
 // Gradients of gathers, scatters and segment ops.
-
 import { mul, sub } from '../ops/arithmetic.js';
+import { cast } from '../ops/cast.js';
+import { equal } from '../ops/comparisons.js';
 import { gather, gatherNd } from '../ops/gather.js';
-import { scatter } from '../ops/scatter.js';
+import { where } from '../ops/where.js';
 import { apply } from '../runtime/call.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
+import { Cells, type Scheme } from './cells.js';
 import { scatterGradients } from './reducing-scatter.js';
-import { adjointRules, fullLike } from './tools.js';
+import { adjointRules, sumTo } from './tools.js';
 
 /** For a scatter into a tensor, which `gatherer` is the inverse of. */
-function scatterRule(scatterer: OpSchema, gatherer: OpSchema): GradientRule {
+function scatterRule(scatterer: OpSchema, gatherer: OpSchema, scheme: Scheme): GradientRule {
   return ({ dy, y, inputs: [x, indices, updates], attrs }) => {
-    const { reduce = 'replace', includeSelf = true, ...rest } = attrs;
-    const { deterministic: _, ...addressing } = rest;
+    const { reduce = 'replace', includeSelf = true, axis, bounds } = attrs;
     const [dx, dUpdates] = scatterGradients({
-      x,
+      self: includeSelf && reduce !== 'replace' ? x : undefined,
       updates,
       y,
       dy,
       reduce,
-      includeSelf,
-      pick: (table) => apply(gatherer, [table, indices], addressing),
-      put: (table, values, how) =>
-        apply(scatterer, [table, indices, values], { ...rest, reduce: how }),
+      cells: () => new Cells(y.dims, indices, scheme, attrs),
+      pick: (table) => apply(gatherer, [table, indices], { axis, bounds }),
     });
-    return [dx, undefined, dUpdates];
+    return [
+      () => dx((table, values) => apply(scatterer, [table, indices, values], { axis, bounds })),
+      undefined,
+      dUpdates,
+    ];
   };
 }
 
 export const indexingRules: GradientRules = {
   ...adjointRules(ops.gather, ops.gatherGrad),
   ...adjointRules(ops.gatherNd, ops.gatherNdGrad),
-  gatherElements: ({ dy, inputs: [x, indices], attrs }) => [
-    () => apply(ops.scatterElements, [fullLike(x, 0), indices, dy], { ...attrs, reduce: 'sum' }),
-  ],
-  scatterNd: ({ dy, inputs: [indices], attrs: { bounds } }) => [
+  ...adjointRules(ops.gatherElements, ops.gatherElementsGrad),
+  scatterNd: ({ dy, inputs: [indices, updates], attrs: { bounds } }) => [
     undefined,
-    () => gatherNd(dy, indices, { bounds }),
+    () => sumTo(gatherNd(dy, indices, { bounds }), updates.dims),
   ],
-  scatter: scatterRule(ops.scatter, ops.gather),
-  scatterNdUpdate: scatterRule(ops.scatterNdUpdate, ops.gatherNd),
-  scatterElements: scatterRule(ops.scatterElements, ops.gatherElements),
-  segmentReduce: ({ dy, y, inputs: [updates, ids], attrs }) => {
-    const { bounds, deterministic, reduce = 'sum' } = attrs;
+  scatter: scatterRule(ops.scatter, ops.gather, 'axis'),
+  scatterNdUpdate: scatterRule(ops.scatterNdUpdate, ops.gatherNd, 'coordinates'),
+  scatterElements: scatterRule(ops.scatterElements, ops.gatherElements, 'elements'),
+  segmentReduce: ({ dy, y, inputs: [updates, ids], attrs: { bounds, reduce = 'sum' } }) => {
     const [, dValues] = scatterGradients({
-      x: undefined,
+      self: undefined,
       updates,
       y,
       dy,
       reduce,
-      includeSelf: false,
+      cells: () => new Cells(y.dims, ids, 'axis', { bounds }),
       pick: (table) => gather(table, ids, { bounds }),
-      put: (table, values, how) =>
-        scatter(table, ids, values, { bounds, deterministic, reduce: how }),
     });
     return [dValues];
   },
-  segmentSoftmax: ({ dy, y, inputs: [, ids], attrs }) => [
+  segmentSoftmax: ({ dy, y, inputs: [values, ids], attrs: { bounds, count = 0 } }) => [
     () => {
-      const totals = apply(ops.segmentReduce, [mul(dy, y), ids], attrs);
-      return mul(y, sub(dy, gather(totals, ids, { bounds: attrs.bounds })));
+      const cells = new Cells([count, ...y.dims.slice(ids.dims.length)], ids, 'axis', { bounds });
+      const shares = y.dtype === 'float16' ? cast(y, 'float32') : y;
+      // What follows a share of 0, such as its logarithm, may well have no finite slope.
+      const slope = where(equal(y, 0), 0, dy);
+      return sumTo(mul(shares, sub(slope, cells.meet(mul(slope, shares), 'sum'))), values.dims);
     },
   ],
 };

@@ -1,83 +1,91 @@
 // The gradient of a reducing scatter, for every way of addressing it.
-import type { DType } from '../dtypes.js';
-import { div, maximum, mul } from '../ops/arithmetic.js';
+import { add, div, maximum, mul } from '../ops/arithmetic.js';
+import { broadcastTo } from '../ops/broadcast-to.js';
 import { cast } from '../ops/cast.js';
 import { equal } from '../ops/comparisons.js';
 import type { Reduce } from '../ops/types.js';
 import { where } from '../ops/where.js';
 import type { Tensor } from '../tensor.js';
-import { fullLike, positions } from './tools.js';
+import type { Cells } from './cells.js';
+import { otherFactors } from './other-factors.js';
+import { fullLike, sumTo } from './tools.js';
 
 export interface Scattered {
-  /** What was scattered into; absent where rows start empty. */
-  readonly x: Tensor | undefined;
+  /** What was scattered into, if its values took part. */
+  readonly self: Tensor | undefined;
   readonly updates: Tensor;
   readonly y: Tensor;
   readonly dy: Tensor;
   readonly reduce: Reduce;
-  readonly includeSelf: boolean;
-  /** From the shape of `y` to that of `updates`. */
+  cells(): Cells;
+  /** From the shape of `y` to that of the picks. */
   pick(table: Tensor): Tensor;
-  /** From the shape of `updates` into `table`, whose values take part. */
-  put(table: Tensor, values: Tensor, reduce: Reduce): Tensor;
 }
 
-/** The gradients of `x` and of `updates`. */
-export function scatterGradients(scattered: Scattered): [() => Tensor, () => Tensor] {
-  const { x, updates, y, dy, reduce, pick, put } = scattered;
-  const self = scattered.includeSelf && reduce !== 'replace' ? x : undefined;
-  // Float16 cannot count past 2048.
-  const wide: DType = y.dtype === 'float16' ? 'float32' : y.dtype;
-  const constant = (like: Tensor, value: number): Tensor => fullLike(like, value, like.dims, wide);
-  /** For each cell, the sum of `measure` over everything that met there. */
-  const total = (measure: (values: Tensor, isSelf: boolean) => Tensor): Tensor =>
-    put(self ? measure(self, true) : constant(y, 0), measure(updates, false), 'sum');
+/** Both have the shape of the picks, or broadcast to it. */
+interface Shares {
+  ofUpdates(): Tensor;
+  /** Absent where the target's gradient passes through as it is. */
+  ofSelf?(): Tensor;
+}
 
-  /** The gradient of `values`, which are `x` or `updates`; `near` brings a table to their shape. */
-  let share: (values: Tensor, near: (table: Tensor) => Tensor) => Tensor = (_, near) => near(dy);
-  if (reduce === 'replace') {
-    share = () => {
-      const order = positions(updates);
-      const last = put(fullLike(y, -1, y.dims, 'int32'), order, 'replace');
-      return where(equal(pick(last), order), pick(dy), 0);
-    };
-  } else if (reduce === 'mean') {
-    const each = div(
-      dy,
-      maximum(
-        total((values) => constant(values, 1)),
-        1,
-      ),
-    );
-    share = (_, near) => near(each);
-  } else if (reduce === 'min' || reduce === 'max') {
-    const ties = total((values, isSelf) => cast(equal(values, isSelf ? y : pick(y)), wide));
-    const each = div(dy, ties);
-    // A product rather than `where`, so that a NaN result passes NaN to all that met in it.
-    share = (values, near) => mul(near(each), equal(values, near(y)));
-  } else if (reduce === 'prod') {
-    // Dividing the product by one factor fails at zero, so zeros are counted apart.
-    const nonZero = (values: Tensor): Tensor => where(equal(values, 0), 1, cast(values, wide));
-    const zeros = total((values) => cast(equal(values, 0), wide));
-    const rest = mul(dy, put(self ? nonZero(self) : constant(y, 1), nonZero(updates), 'prod'));
-    share = (values, near) => {
-      const isOnlyZero = equal(near(zeros), cast(equal(values, 0), wide));
-      // A skipped NaN would turn its 0 into NaN.
-      const isLive = mul(isOnlyZero, near(fullLike(y, 1, y.dims, 'int32')));
-      return where(isLive, div(near(rest), nonZero(values)), 0);
-    };
-  }
+const widened = (x: Tensor): Tensor => (x.dtype === 'float16' ? cast(x, 'float32') : x);
 
-  const dx = (): Tensor => {
-    if (self === undefined) return put(dy, fullLike(updates, 0), 'replace');
-    if (reduce === 'sum' || reduce === 'mean') return share(self, (table) => table);
-    // An untouched cell passes its gradient on even if it is NaN.
-    const touched = put(constant(y, 0), constant(updates, 1), 'replace');
-    return where(
-      touched,
-      share(self, (table) => table),
-      dy,
-    );
+function sharesOfExtreme({ self, updates, y, dy, pick }: Scattered, cells: Cells): Shares {
+  const result = pick(y);
+  const isTied = equal(updates, result);
+  const isSelfTied = self && equal(pick(self), result);
+  // A skipped pick is in no cell, and must not divide its 0 by 0.
+  let ties = maximum(cells.meet(cast(isTied, 'int32'), 'sum'), cells.isSkipped());
+  if (isSelfTied) ties = add(ties, isSelfTied);
+  // A product rather than `where`, so that a NaN result passes NaN to all that met in it.
+  const each = div(pick(dy), ties);
+  return { ofUpdates: () => mul(each, isTied), ofSelf: () => mul(each, isSelfTied as Tensor) };
+}
+
+function sharesOfProduct({ self, updates, dy, pick }: Scattered, cells: Cells): Shares {
+  const factors = broadcastTo(widened(updates), cells.shape);
+  const slope = pick(dy);
+  return {
+    ofUpdates() {
+      const others = otherFactors(cells, factors);
+      return where(cells.isSkipped(), 0, mul(slope, self ? mul(others, pick(self)) : others));
+    },
+    ofSelf: () => mul(slope, cells.meet(factors, 'prod')),
   };
-  return [dx, () => share(updates, pick)];
+}
+
+function sharesOf(scattered: Scattered): Shares {
+  const { self, dy, reduce, pick } = scattered;
+  if (reduce === 'sum') return { ofUpdates: () => pick(dy) };
+  const cells = scattered.cells();
+  if (reduce === 'replace') return { ofUpdates: () => where(cells.isLastOfRow(), pick(dy), 0) };
+  if (reduce === 'prod') return sharesOfProduct(scattered, cells);
+  if (reduce !== 'mean') return sharesOfExtreme(scattered, cells);
+  const counts = cells.counts(dy);
+  const each = div(pick(dy), self ? add(counts, 1) : maximum(counts, 1));
+  return { ofUpdates: () => each, ofSelf: () => each };
+}
+
+/**
+ * The gradients of the target and of the updates. `replace` gives a copy of a table with values at
+ * the picks.
+ */
+export function scatterGradients(
+  scattered: Scattered,
+): [
+  ofTarget: (replace: (table: Tensor, values: Tensor) => Tensor) => Tensor,
+  ofUpdates: () => Tensor,
+] {
+  const { self, updates, dy } = scattered;
+  let known: Shares | undefined;
+  const shares = (): Shares => (known ??= sharesOf(scattered));
+  return [
+    (replace) => {
+      if (self === undefined) return replace(dy, fullLike(dy, 0, []));
+      const share = shares().ofSelf?.();
+      return share ? replace(dy, cast(share, dy.dtype)) : dy;
+    },
+    () => sumTo(shares().ofUpdates(), updates.dims),
+  ];
 }

@@ -7,7 +7,11 @@ import type { CombineOptions, Reduce, TensorLike } from './types.js';
 export interface EmbeddingBagOptions extends CombineOptions {
   /** Where each bag starts in flat `ids`: from 0, and never falling. */
   offsets?: TensorLike | undefined;
-  /** One factor for each id, in the shape of `ids`. */
+  /** Whether `offsets` ends with the number of ids, and so has one entry more than there are bags. */
+  includeLastOffset?: boolean | undefined;
+  /** A row that is left out of sums, means and gradients. A negative one counts from the end. */
+  paddingIndex?: number | undefined;
+  /** One factor for each id, in the shape of `ids`, which may go on over leading axes of a row. */
   weights?: TensorLike | undefined;
   /** The default is `'sum'`. */
   reduce?: Reduce | undefined;

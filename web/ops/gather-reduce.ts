@@ -6,7 +6,7 @@ import type { TensorLike } from './types.js';
 
 /** Options of {@link gatherReduce}. */
 export interface GatherReduceOptions extends SegmentReduceOptions {
-  /** One factor for each edge. */
+  /** One factor for each edge, or for each of its heads: `[edges, heads]` for `[n, heads, d]`. */
   weights?: TensorLike | undefined;
 }
 

@@ -16,9 +16,10 @@ export type ShapeLike = readonly (number | bigint | Tensor)[] | TypedArray | Ten
  * - `error`: it is an error
  * - `fromEnd`: `-n <= i < 0` counts from the end; any other is an error
  * - `clamp`: `-n <= i < 0` counts from the end; any other moves to the nearest valid index
+ * - `edge`: below 0 is 0, and past the end is the last
  * - `skip`: gathers give 0, and scatters and bags ignore the entry
  */
-export type Bounds = 'error' | 'fromEnd' | 'clamp' | 'skip';
+export type Bounds = 'error' | 'fromEnd' | 'clamp' | 'edge' | 'skip';
 
 /** How values that meet in one place combine. With `replace` the last wins, as a whole slice. */
 export type Reduce = 'replace' | 'sum' | 'prod' | 'min' | 'max' | 'mean';
@@ -31,7 +32,7 @@ export interface BoundsOptions {
 
 /** Options of every op that combines values at indices. */
 export interface CombineOptions extends BoundsOptions {
-  /** `false` lets WebGPU add floats in any order. It changes nothing on wasm. */
+  /** `false` allows floats to be added in any order. Results repeat exactly without it too. */
   deterministic?: boolean | undefined;
 }
 

@@ -22,6 +22,8 @@ export interface Port {
   /** The size of one item; those below 4 are read into the low bits of a word. */
   readonly bytes: number;
   readonly writes?: boolean;
+  /** Whether its first item stands for all. */
+  readonly isLone?: boolean;
   /** The type that `x(i)` gives, and the expression that makes it of the bits `r`. */
   readonly decode?: readonly [string, string];
 }
@@ -148,7 +150,7 @@ export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
     const item =
       each > 1
         ? `extractBits(raw_${name}(i / ${each}), i % ${each} * ${8 * bytes}, ${8 * bytes})`
-        : `raw_${name}(i)`;
+        : `raw_${name}(${port.isLone ? 0 : 'i'})`;
     code += `fn raw_${name}(i: u32) -> ${raw} { ${load} }
       fn ${name}(i: u32) -> ${type} { let r = ${item}; return ${decoded}; }`;
     if (writes) code += `fn set_${name}(i: u32, r: ${raw}) { ${store} }`;

@@ -6,6 +6,7 @@
 namespace strew {
 namespace {
 
+using enum Attr;
 using enum Trait;
 
 DType BagIdsType(const Call& call) {
@@ -14,18 +15,19 @@ DType BagIdsType(const Call& call) {
 }
 
 void PlanBagIds(const Call& call, Plan& plan) {
-  CountBags(call[0], call.Optional(1));
+  CountBags(call[0], call.Optional(1), call.attrs.Flag(kIncludeLastOffset));
   plan.shape() = call[0].shape;
 }
 
 void RunBagIds(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
-  outputs[0].storage = BagsOf(call[0], call.Optional(1)).owned;
+  outputs[0].storage = BagsOf(call[0], call.Optional(1), call.attrs.Flag(kIncludeLastOffset)).owned;
 }
 
 constexpr OpDef kOps[] = {
     {.name = "bagIds",
      .inputs = {{"ids", Role::kIndices}, {"offsets", Role::kIndices, Arity::kOptional}},
      .outputs = kResult<BagIdsType>,
+     .optional = SetOf(kIncludeLastOffset),
      .traits = Traits(kInternal),
      .plan = PlanBagIds,
      .run = RunBagIds},

@@ -1,7 +1,7 @@
 // Its plan fills `source`, `index` and `reduce`.
-#include "dense/map.h"
 #include "indexing/addressing.h"
 #include "indexing/bags.h"
+#include "indexing/derived_rows.h"
 #include "indexing/rows.h"
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
@@ -23,18 +23,18 @@ DType EmbeddingBagType(const Call& call) {
 void PlanEmbeddingBag(const Call& call, Plan& plan) {
   const Shape& ids = call[1].shape;
   plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
-  const int64_t bags = CountBags(call[1], call.Optional(2));
+  const int64_t bags = CountBags(call[1], call.Optional(2), call.attrs.Flag(kIncludeLastOffset));
   AddressRows(call[0], "table", ids, plan.source);
-  RequireOnePerEdge(call.Optional(kWeightsSlot), "weights", ids);
+  PaddingOf(call.attrs, call[0].shape[0]);
+  RequireWeightsShape(call.Optional(kWeightsSlot), ids, call[0].shape);
   plan.shape() = AddressSegments(bags, call[0].shape, 1, ids, plan.index);
 }
 
 void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
-  const Rows ids = ResolveRows(call[1], "ids", plan.source, call.attrs.bounds());
-  const Rows bags = BagsOf(call[1], call.Optional(2));
-  const bool reads_directly = ComputeType(call[0].dtype) == plan.dtype();
-  const Tensor table = reads_directly ? call[0] : Cast(call[0], plan.dtype());
-  ScatterRows({.source = table,
+  Rows ids = ResolveRows(call[1], "ids", plan.source, call.attrs.bounds());
+  if (call.attrs.Has(kPaddingIndex)) ids = WithoutRow(ids, PaddingOf(call.attrs, call[0].shape[0]));
+  const Rows bags = BagsOf(call[1], call.Optional(2), call.attrs.Flag(kIncludeLastOffset));
+  ScatterRows({.source = call[0],
                .addressing = plan.index,
                .to = &bags,
                .from = &ids,
@@ -50,7 +50,7 @@ constexpr OpDef kOps[] = {
                 {"offsets", Role::kIndices, Arity::kOptional},
                 {"weights", Role::kOperand, Arity::kOptional}},
      .outputs = kResult<EmbeddingBagType>,
-     .optional = SetOf(kBounds, kReduce, kDeterministic),
+     .optional = SetOf(kBounds, kReduce, kDeterministic, kIncludeLastOffset, kPaddingIndex),
      .traits = Traits(kReducesPicks),
      .plan = PlanEmbeddingBag,
      .run = RunEmbeddingBag},

@@ -1,4 +1,4 @@
-// gatherGrad and gatherNdGrad: the scatters into zeros that undo gathers. Plans fill `index`.
+// The scatters into zeros that are the gradients of the three gathers. Plans fill `index`.
 #include "indexing/addressing.h"
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
@@ -25,6 +25,12 @@ void PlanGatherNdGrad(const Call& call, Plan& plan) {
       AddressCoordinates(table, call[1].shape, call.attrs.Integer(kBatchDims), plan.index));
 }
 
+void PlanGatherElementsGrad(const Call& call, Plan& plan) {
+  const Shape& table = TakeOutputShape(call, kXShape, plan);
+  RequirePickedShape(call[0], "dy",
+                     AddressElements(table, call[1].shape, call.attrs.Integer(kAxis), plan.index));
+}
+
 void RunGatherGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   ScatterByIndices({.source = call[0], .addressing = plan.index}, call[1], "indices",
                    call.attrs.bounds(), outputs[0].Writable());
@@ -46,6 +52,14 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kBatchDims, kBounds),
      .traits = Traits(kScatter, kInternal),
      .plan = PlanGatherNdGrad,
+     .run = RunGatherGrad},
+    {.name = "gatherElementsGrad",
+     .inputs = {{"dy"}, {"indices", Role::kIndices}},
+     .outputs = kResult<IndexedType>,
+     .required = SetOf(kXShape),
+     .optional = SetOf(kAxis, kBounds),
+     .traits = Traits(kInternal),
+     .plan = PlanGatherElementsGrad,
      .run = RunGatherGrad},
 };
 

@@ -1,5 +1,5 @@
 // Its plan fills `source`, `index` and `reduce`.
-#include "dense/map.h"
+#include "core/error.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
 #include "indexing/scatter_rows.h"
@@ -17,7 +17,12 @@ constexpr size_t kWeightsSlot = 3;
 DType GatherReduceType(const Call& call) {
   RequireIndices(call[1], "from");
   RequireIndices(call[2], "to");
-  return WeightedType(call, kWeightsSlot);
+  const DType dtype = WeightedType(call, kWeightsSlot);
+  const DType stored = call.attrs.Choice(kStoredType, dtype);
+  if (stored != dtype && !(IsFloat(stored) && stored < dtype)) {
+    Fail(Code::kDType, "a result in {} cannot be stored as {}", dtype, stored);
+  }
+  return stored;
 }
 
 void PlanGatherReduce(const Call& call, Plan& plan) {
@@ -25,23 +30,22 @@ void PlanGatherReduce(const Call& call, Plan& plan) {
   plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
   FillOf(call.attrs, plan.dtype());
   AddressRows(call[0], "x", edges, plan.source);
-  RequireOnePerEdge(&call[2], "to", edges);
-  RequireOnePerEdge(call.Optional(kWeightsSlot), "weights", edges);
+  RequirePickedShape(call[2], "to", edges);
+  RequireWeightsShape(call.Optional(kWeightsSlot), edges, call[0].shape);
   plan.shape() = AddressSegments(CountOf(call.attrs), call[0].shape, 1, edges, plan.index);
 }
 
 void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
   const Rows from = ResolveRows(call[1], "from", plan.source, call.attrs.bounds());
   const Rows to = ResolveRows(call[2], "to", plan.index, call.attrs.bounds());
-  const bool reads_directly = ComputeType(call[0].dtype) == plan.dtype();
-  const Tensor table = reads_directly ? call[0] : Cast(call[0], plan.dtype());
-  ScatterRows({.source = table,
+  ScatterRows({.source = call[0],
                .addressing = plan.index,
                .to = &to,
                .from = &from,
                .weights = call.Optional(kWeightsSlot),
                .reduce = plan.reduce,
-               .fill = FillOf(call.attrs, plan.dtype())},
+               .fill = FillOf(call.attrs, plan.dtype()),
+               .terms = ComputeType(WeightedType(call, kWeightsSlot))},
               outputs[0].Writable());
 }
 
@@ -53,7 +57,7 @@ constexpr OpDef kOps[] = {
                 {"weights", Role::kOperand, Arity::kOptional}},
      .outputs = kResult<GatherReduceType>,
      .required = SetOf(kCount),
-     .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder),
+     .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder, kStoredType),
      .traits = Traits(kReducesPicks),
      .plan = PlanGatherReduce,
      .run = RunGatherReduce},

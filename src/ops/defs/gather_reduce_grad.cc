@@ -1,10 +1,14 @@
 // The gradients of gatherReduce under 'min', 'max' and 'prod'. Its plan fills `source`, `index`
-// and `reduce`.
+// and `reduce`. A gradient that is not wanted, or of absent weights, is empty.
+#include <algorithm>
+
 #include "core/error.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"
-#include "indexing/edge_block.h"
+#include "indexing/derived_rows.h"
+#include "indexing/edge_shares.h"
+#include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -14,64 +18,104 @@ namespace {
 using enum Attr;
 using enum Trait;
 
+constexpr size_t kWeightsSlot = 4;
+
+DType TableType(const Call& call) {
+  RequireFloat(call[0].dtype, "a gradient");
+  RequireIndices(call[2], "from");
+  RequireIndices(call[3], "to");
+  return IsFloat(call[1].dtype) ? call[1].dtype : call[0].dtype;
+}
+
 void PlanGatherReduceGrad(const Call& call, Plan& plan) {
-  plan.reduce = ReduceOf(call.attrs, Reduce::kMax, plan.dtype());
-  if (plan.reduce != Reduce::kMin && plan.reduce != Reduce::kMax && plan.reduce != Reduce::kProd) {
+  const Tensor& x = call[1];
+  const Shape& edges = call[2].shape;
+  const Tensor* weights = call.Optional(kWeightsSlot);
+  plan.reduce = ReduceOf(call.attrs, Reduce::kMax, call[0].dtype);
+  if (IsSum(plan.reduce) || plan.reduce == Reduce::kReplace)
     Fail(Code::kArgument, "reduce must be min, max or prod");
+  RequirePickedShape(call[3], "to", edges);
+  AddressRows(x, "x", edges, plan.source);
+  AddressRows(call[0], "dy", edges, plan.index);
+  Shape rows = x.shape;
+  rows[0] = kUnknown;
+  RequirePickedShape(call[0], "dy", rows);
+  RequireWeightsShape(weights, edges, x.shape);
+  plan.shape(0) = call.attrs.Flag(kWeightsOnly) ? Shape{0} : x.shape;
+  plan.shape(1) = weights != nullptr ? weights->shape : Shape{0};
+}
+
+// Where a table has more rows than are picked, a table of only those stands in for it.
+struct Slots {
+  Slots(const Rows& rows, const Addressing& addressing) {
+    compact.slots = rows;
+    if (addressing.rows > rows.count) compact = Compact(rows, addressing.rows);
+    shape = {static_cast<int64_t>(std::min(addressing.rows, rows.count)),
+             static_cast<int64_t>(addressing.width)};
   }
-  PlanEdgeEnds(call[1], call[2], call[0], call[3], plan);
-  RequireOnePerEdge(call.Optional(4), "weights", call[2].shape);
-  plan.shape() = call[1].shape;
-  plan.shape(1) = call[2].shape;
+
+  CompactRows compact;
+  Shape shape;
+};
+
+// Rounds the totals of the slots into a table of zeros.
+void Expand(const Tensor& totals, const Slots& slots, Addressing addressing, const Tensor& table) {
+  const Rows& addressed = slots.compact.addressed;
+  if (!addressed.owned) return CastInto(totals, table);
+  addressing.picks = addressed.count;
+  ScatterRows({.source = Cast(totals, table.dtype),
+               .addressing = addressing,
+               .to = &addressed,
+               .reduce = Reduce::kReplace},
+              table);
 }
 
 void RunGatherReduceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor& dy = call[0];
   const Tensor& x = call[1];
-  const DType dtype = ComputeType(plan.dtype());
-  const bool is_product = plan.reduce == Reduce::kProd;
-  const Tensor weights = call.Optional(4) != nullptr ? Cast(call[4], dtype) : Tensor{};
-  const Tensor zero = Filled(dtype, {}, 0);
-  EdgeBlock block(plan.source, call[2], plan.index, call[3], call.attrs.bounds(),
-                  ComputeType(plan.dtype()));
+  Rows from = ResolveRows(call[2], "from", plan.source, call.attrs.bounds());
+  Rows to = SkipEitherEnd(from, ResolveRows(call[3], "to", plan.index, call.attrs.bounds()));
+  from = SkipEitherEnd(to, from);
+  if (from.count == 0 || plan.index.width == 0) {
+    Fill(outputs[0].Writable(), 0);
+    return Fill(outputs[1].Writable(), 0);
+  }
+  const DType dtype = ComputeType(dy.dtype);
+  const Tensor weights =
+      call.Optional(kWeightsSlot) != nullptr ? Cast(call[kWeightsSlot], dtype) : Tensor();
+  const size_t heads = weights.storage ? weights.size() / from.count : 1;
+  if (heads > 1) {
+    from = SplitByHeads(from, heads);
+    to = SplitByHeads(to, heads);
+  }
+  const Addressing sources = SplitByHeads(plan.source, heads);
+  const Slots targets(to, SplitByHeads(plan.index, heads));
 
-  // The result is worked out again, since a float16 one is too coarse to find its ties by. For a
-  // product, `result` leaves the zeros out and `ties` counts them.
-  const Tensor result = Filled(dtype, dy.shape, IdentityOf(plan.reduce, dtype));
-  const Tensor ties = Filled(dtype, dy.shape, 0);
-  const auto tied = [&](const Tensor& values) {
-    return Cast(Combined(Binary::kEqual, values, is_product ? zero : block.Targets(result)), dtype);
+  EdgeBlock block(from.count, sources.width);
+  const auto weighted = [&](const Tensor& values) {
+    return weights.storage ? Combined(Binary::kMul, values, block.ColumnOf(weights)) : values;
   };
-  const auto factors = [&](const Tensor& values) {
-    return is_product ? Combined(Binary::kAdd, values, tied(values)) : values;
-  };
-  while (block.Next()) {
-    block.PutInTargets(factors(block.Weighted(block.Sources(x), weights)), plan.reduce, result);
-  }
-  while (block.Next()) {
-    block.PutInTargets(tied(block.Weighted(block.Sources(x), weights)), Reduce::kSum, ties);
-  }
+  const Messages messages = [&] { return weighted(block.Pick(x, from, dtype)); };
+  const Rows& target_slots = targets.compact.slots;
+  const BlockValues shares_of =
+      plan.reduce == Reduce::kProd
+          ? SharesOfProduct(block, messages, target_slots, targets.shape)
+          : SharesOfExtreme(block, messages, target_slots, targets.shape, plan.reduce, dtype);
 
-  const Tensor each =
-      is_product ? Combined(Binary::kMul, result, dy) : Tensor::Allocate(dtype, dy.shape);
-  if (!is_product) Combine(Binary::kDiv, dy, ties, each);
-  const Tensor dx = Filled(dtype, x.shape, 0);
-  const Tensor dweights = Tensor::Allocate(dtype, plan.shape(1));
+  // A row's gradient grows over many blocks, so its totals are float64.
+  const bool needs_table = !call.attrs.Flag(kWeightsOnly);
+  const Slots slots(needs_table ? from : Rows(), sources);
+  const Tensor totals = Filled(DType::kFloat64, slots.shape, 0);
+  const Tensor dots = Tensor::Allocate(dtype, plan.shape(1));
   while (block.Next()) {
-    const Tensor rows = block.Sources(x);
-    const Tensor values = block.Weighted(rows, weights);
-    Tensor share = block.Targets(each);
-    Tensor takes_part = tied(values);
-    if (is_product) {
-      Combine(Binary::kDiv, share, factors(values), share);
-      takes_part = Combined(Binary::kEqual, takes_part, block.Targets(ties));
-    }
-    Combine(Binary::kMul, share, takes_part, share);
-    block.StoreDots(share, rows, dweights);
-    block.PutInSources(block.Weighted(share, weights), dx);
+    const Tensor rows = block.Pick(x, from, dtype);
+    const Tensor shares =
+        Combined(Binary::kMul, shares_of(weighted(rows)), block.Pick(dy, to, dtype));
+    if (weights.storage) block.StoreDots(shares, rows, to, dots);
+    if (needs_table) block.Put(weighted(shares), slots.compact.slots, Reduce::kSum, totals);
   }
-  outputs[0] = Cast(dx, plan.dtype());
-  outputs[1] = Cast(dweights, plan.dtype());
+  Expand(totals, slots, sources, outputs[0].Writable());
+  outputs[1] = Cast(dots, plan.dtype(1));
 }
 
 constexpr OpDef kOps[] = {
@@ -81,9 +125,9 @@ constexpr OpDef kOps[] = {
                 {"from", Role::kIndices},
                 {"to", Role::kIndices},
                 {"weights", Role::kData, Arity::kOptional}},
-     .outputs = {{"dx", FirstInputType}, {"dWeights", FirstInputType}},
+     .outputs = {{"dx", TableType}, {"dWeights", FirstInputType}},
      .required = SetOf(kReduce),
-     .optional = SetOf(kBounds, kDeterministic),
+     .optional = SetOf(kBounds, kDeterministic, kWeightsOnly),
      .traits = Traits(kInternal),
      .plan = PlanGatherReduceGrad,
      .run = RunGatherReduceGrad},

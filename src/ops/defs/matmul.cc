@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/threads.h"
+#include "dense/elementwise.h"
 #include "dense/map.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -78,6 +79,8 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
   }
   const MatmulKernel kernel = MatmulKernelFor(dtype);
   const size_t bands = (rows - 1) / kMatmulBand + 1;
+  const size_t most_depth = dtype == DType::kFloat32 ? kDeepestFloatProduct : depth;
+  size_t done = 0;
   const auto multiply_bands = [&](size_t begin, size_t end) {
     WalkCursor cursor(batches, batches.rank, begin / bands);
     for (; begin < end; cursor.Advance()) {
@@ -85,19 +88,27 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
       const size_t stop = std::min(end, (batch + 1) * bands);
       const size_t first = (begin - batch * bands) * kMatmulBand;
       const size_t last = std::min(rows, (stop - batch * bands) * kMatmulBand);
-      const size_t a_start = cursor.offset(0) * rows * depth + first * (flip_a ? 1 : depth);
+      const size_t a_start =
+          cursor.offset(0) * rows * depth + (flip_a ? first + done * rows : first * depth + done);
+      const size_t b_start = cursor.offset(1) * depth * columns + done * (flip_b ? 1 : columns);
       kernel({.out = product.data() + (batch * rows + first) * columns * size,
               .a = {a.data() + a_start * size, flip_a ? 1 : depth, flip_a ? rows : 1},
-              .b = {b.data() + cursor.offset(1) * depth * columns * size, flip_b ? 1 : columns,
-                    flip_b ? depth : 1},
+              .b = {b.data() + b_start * size, flip_b ? 1 : columns, flip_b ? depth : 1},
               .rows = last - first,
-              .depth = depth,
+              .depth = std::min(most_depth, depth - done),
               .columns = columns});
       begin = stop;
     }
   };
-  ParallelFor(batches.Count() * bands, uint64_t{kMatmulBand} * depth * columns, multiply_bands,
-              tuning::kMatmulTasksPerThread);
+  // A deeper product goes in parts, whose totals are float64.
+  const Tensor totals = depth > most_depth ? Filled(DType::kFloat64, product.shape, 0) : Tensor();
+  for (; done < depth; done += std::min(most_depth, depth - done)) {
+    ParallelFor(batches.Count() * bands,
+                uint64_t{kMatmulBand} * std::min(most_depth, depth) * columns, multiply_bands,
+                tuning::kMatmulTasksPerThread);
+    if (totals.storage) Combine(Binary::kAdd, totals, product, totals);
+  }
+  if (totals.storage) CastInto(totals, product);
   outputs[0] = Cast(product, plan.dtype());
 }
 

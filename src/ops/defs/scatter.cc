@@ -30,23 +30,20 @@ void PlanResult(const Call& call, Plan& plan) {
 
 void PlanScatter(const Call& call, Plan& plan) {
   PlanResult(call, plan);
-  RequirePickedShape(
-      call[2], "updates",
-      AddressAxis(call[0].shape, call[1].shape, call.attrs.Integer(kAxis), 0, plan.index));
+  RequireUpdatesShape(
+      call[2], AddressAxis(call[0].shape, call[1].shape, call.attrs.Integer(kAxis), 0, plan.index));
 }
 
 void PlanScatterNdUpdate(const Call& call, Plan& plan) {
   PlanResult(call, plan);
   if (!HasKnownDepth(call[1].shape)) return;
-  RequirePickedShape(call[2], "updates",
-                     AddressCoordinates(call[0].shape, call[1].shape, 0, plan.index));
+  RequireUpdatesShape(call[2], AddressCoordinates(call[0].shape, call[1].shape, 0, plan.index));
 }
 
 void PlanScatterElements(const Call& call, Plan& plan) {
   PlanResult(call, plan);
-  RequirePickedShape(
-      call[2], "updates",
-      AddressElements(call[0].shape, call[1].shape, call.attrs.Integer(kAxis), plan.index));
+  RequireUpdatesShape(call[2], AddressElements(call[0].shape, call[1].shape,
+                                               call.attrs.Integer(kAxis), plan.index));
 }
 
 void RunScatter(const Call& call, const Plan& plan, Tensor* outputs) {

@@ -18,7 +18,7 @@ DType ScatterNdType(const Call& call) {
 void PlanScatterNd(const Call& call, Plan& plan) {
   const Shape& table = TakeOutputShape(call, kShape, plan);
   if (!HasKnownDepth(call[0].shape)) return;
-  RequirePickedShape(call[1], "updates", AddressCoordinates(table, call[0].shape, 0, plan.index));
+  RequireUpdatesShape(call[1], AddressCoordinates(table, call[0].shape, 0, plan.index));
 }
 
 void RunScatterNd(const Call& call, const Plan& plan, Tensor* outputs) {

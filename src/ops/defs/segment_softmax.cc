@@ -1,13 +1,15 @@
 // Its plan fills `index`.
+#include <limits>
+
 #include "dense/elementwise.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"
+#include "indexing/derived_rows.h"
 #include "indexing/gather_rows.h"
 #include "indexing/rows.h"
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
-#include "ops/run.h"
 
 namespace strew {
 namespace {
@@ -18,31 +20,38 @@ DType SegmentSoftmaxType(const Call& call) { return FloatType(SegmentedType(call
 
 void PlanSegmentSoftmax(const Call& call, Plan& plan) {
   AddressByIds(CountOf(call.attrs), call[0].shape, call[1].shape, plan.index);
-  plan.shape() = call[0].shape;
+  plan.shape() = call[call[0].rank() > 0 ? 0 : 1].shape;
 }
 
 void RunSegmentSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
-  const Addressing& addressing = plan.index;
-  const Rows rows = ResolveRows(call[1], "ids", addressing, call.attrs.bounds());
+  Addressing addressing = plan.index;
+  Rows rows = ResolveRows(call[1], "ids", addressing, call.attrs.bounds());
+  if (IsSparse(addressing)) {
+    const CompactRows compact = Compact(rows, addressing.rows);
+    rows = compact.slots;
+    addressing.rows = compact.addressed.count;
+  }
   const DType dtype = ComputeType(plan.dtype());
-  const Tensor values = Cast(call[0], dtype);
   const Tensor table = Tensor::Allocate(
       dtype, {static_cast<int64_t>(addressing.rows), static_cast<int64_t>(addressing.width)});
-  const Tensor spread = Tensor::Allocate(dtype, values.shape);
-  const auto spread_reduction = [&](const Tensor& source, Reduce reduce) {
+  const Tensor spread = Tensor::Allocate(dtype, plan.shape());
+  const auto spread_reduction = [&](const Tensor& source, Reduce reduce, double least) {
     ScatterRows({.source = source, .addressing = addressing, .to = &rows, .reduce = reduce}, table);
+    Combine(Binary::kMax, table, Filled(dtype, {}, ElementOf(least, dtype)), table);
     GatherRows(table, rows, addressing, spread);
   };
 
-  const Tensor result = Tensor::Allocate(dtype, values.shape);
-  spread_reduction(values, Reduce::kMax);
-  Combine(Binary::kSub, values, spread, result);
+  // The floors matter only to a segment that is all -∞, whose shares they make 0 / 1.
+  const double lowest = dtype == DType::kFloat32 ? std::numeric_limits<float>::lowest()
+                                                 : std::numeric_limits<double>::lowest();
+  const Tensor result = Tensor::Allocate(dtype, plan.shape());
+  spread_reduction(call[0], Reduce::kMax, lowest);
+  Combine(Binary::kSub, call[0], spread, result);
   Transform(Unary::kExp, result, result);
-  spread_reduction(result, Reduce::kSum);
+  spread_reduction(result, Reduce::kSum, 1);
   Combine(Binary::kDiv, result, spread, result);
-  // A segment's total is at least 1, so a total of 0 marks a skipped row.
-  outputs[0] =
-      Cast(rows.has_skips ? Invoke("where", {&spread, &result, &spread}) : result, plan.dtype());
+  // Only a skipped row has a total of 0.
+  outputs[0] = Cast(rows.has_skips ? Selected(spread, result, spread) : result, plan.dtype());
 }
 
 constexpr OpDef kOps[] = {

@@ -24,7 +24,7 @@ class Cook {
       : choose(choices), drawn{&op}, elements_(elements), is_full_(is_full) {
     dtype = choose.OneIn(2) ? AnyDType() : DType::kFloat32;
     for (const Attr flag : {kIncludeSelf, kKeepDims, kDeterministic}) Offer(flag, choose.Below(2));
-    Offer(kBounds, choose.Below(4));
+    Offer(kBounds, choose.Below(std::size(kBoundsNames)));
     Offer(kReduce, choose.Below(IsFloat(dtype) ? 6 : 5));
     Offer(kFill, choose.Below(3));
     Offer(kDType, AnyDType());
@@ -171,7 +171,7 @@ void Scatter(Cook& cook) {
   const Picks picks = kDraw(cook);
   if (!cook.Takes(kShape)) cook.Data(picks.table);
   cook.Indices(picks.indices, picks.limits);
-  cook.Data(picks.picked);
+  cook.Data(cook.choose.OneIn(8) ? Shape{} : picks.picked);
   cook.OfferList(kShape, picks.table);
 }
 
@@ -193,26 +193,41 @@ void Segments(Cook& cook) {
   cook.Indices(edges.list, edges.to);
 }
 
+Shape WithHeads(Cook& cook, Shape shape, const Shape& row) {
+  shape.Append(row, 0, cook.choose.Below(row.rank() + 1));
+  return shape;
+}
+
 void GatherReduce(Cook& cook) {
   const Edges edges(cook);
   if (!cook.Takes(kCount)) {
     cook.UseFloats();
+    cook.Offer(kWeightsOnly, cook.choose.OneIn(4));
     cook.Offer(kReduce, cook.choose.Among({Reduce::kMax, Reduce::kMin, Reduce::kProd}));
     cook.Data(Join({edges.to, edges.row}));
   }
   cook.Data(Join({edges.from, edges.row}));
   cook.Indices(edges.list, edges.from);
   cook.Indices(edges.list, edges.to);
-  cook.OptionalData(edges.list);
+  cook.OptionalData(cook.choose.OneIn(2) ? edges.list : WithHeads(cook, edges.list, edges.row));
 }
 
-void EdgeDot(Cook& cook) {
+void GatherDot(Cook& cook) {
   const Edges edges(cook);
-  cook.UseFloats();
-  cook.Data(Join({edges.from, edges.row}));
-  cook.Indices(edges.list, edges.from);
-  cook.MixedData(Join({edges.to, edges.row}));
+  const Shape row = edges.row.rank() > 0 ? edges.row : Shape{1};
+  cook.Data(Join({edges.from, row}));
+  cook.Indices(cook.BroadcastingTo(edges.list), edges.from);
+  cook.MixedData(Join({edges.to, row}));
   cook.Indices(edges.list, edges.to);
+}
+
+void PickRows(Cook& cook) {
+  const int scheme = cook.choose.Below(3);
+  const Picks picks = (scheme == 0 ? AlongAxis : scheme == 1 ? ByCoordinates : ByElements)(cook);
+  cook.Indices(picks.indices, picks.limits);
+  cook.Offer(kScheme, scheme);
+  cook.Offer(kCompact, cook.choose.Below(2));
+  cook.OfferList(kXShape, picks.table);
 }
 
 // Returns the shape of the ids.
@@ -231,7 +246,8 @@ Shape Bags(Cook& cook, const Edges& edges) {
 void EmbeddingBag(Cook& cook) {
   const Edges edges(cook);
   cook.Data(Join({edges.from, edges.row}));
-  cook.OptionalData(Bags(cook, edges));
+  cook.OptionalData(WithHeads(cook, Bags(cook, edges), edges.row));
+  if (cook.choose.OneIn(4)) cook.Offer(kPaddingIndex, cook.choose.Among({0, -1}));
 }
 
 void Elementwise(Cook& cook) {
@@ -380,9 +396,10 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"bincount", Bincount},
     {"concat", Concat},
     {"cumsum", AlongLines},
-    {"edgeDot", EdgeDot},
     {"embeddingBag", EmbeddingBag},
     {"gather", Gather<AlongAxis>},
+    {"gatherDot", GatherDot},
+    {"gatherElementsGrad", Gather<ByElements>},
     {"gatherElements", Gather<ByElements>},
     {"gatherGrad", Gather<AlongAxis>},
     {"gatherNd", Gather<ByCoordinates>},
@@ -393,7 +410,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"histogramCells", Histogram},
     {"matmul", Matmul},
     {"mean", Mean},
-    {"repeat", Repeat},
+    {"cumsum", AlongLines},
     {"reshape", Reshape},
     {"scatter", Scatter<AlongAxis>},
     {"scatterElements", Scatter<ByElements>},

@@ -98,15 +98,12 @@ export const resources = {
     }
   },
 
-  async 'narrow sums that need no fixed order are not sorted'(s) {
+  async 'narrow integer sums, which any order gives alike, are not sorted'(s) {
     const countsOf = await useCountedDevice(s);
-    const [floats, integers] = [await s.put([1, 2, 3]), await s.put(Int32Array.of(1, 2, 3))];
-    const counts = await countsOf(() => {
-      s.segmentReduce(floats, [1, 0, 1], 2, { deterministic: false });
-      s.segmentReduce(integers, [1, 0, 1], 2);
-    });
-    // Each clears its result, then adds to it.
-    assertEqual(counts.createBindGroup, 4);
+    const integers = await s.put(Int32Array.of(1, 2, 3));
+    const counts = await countsOf(() => s.segmentReduce(integers, [1, 0, 1], 2));
+    // It clears its result, then adds to it.
+    assertEqual(counts.createBindGroup, 2);
   },
 
   async 'what is kept for a freed index tensor is used again'(s) {

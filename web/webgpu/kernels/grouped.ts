@@ -7,7 +7,8 @@ import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
-import { bits, combine, type Kernel, lanesFor, scalarOf, vectorOf } from '../wgsl.js';
+import { bits, combine, type Kernel, type Lanes, lanesFor, scalarOf, vectorOf } from '../wgsl.js';
+import { exactSumParams, exactSums } from './exact-sum.js';
 import { groupingOf, lowerBound } from './group.js';
 import { fill } from './move.js';
 
@@ -16,6 +17,9 @@ export interface GroupedReduction {
   readonly groups: Storage;
   readonly reduce: string;
   readonly ports: Kernel['ports'];
+  readonly params?: Kernel['params'];
+  /** By default as many as the width allows. */
+  readonly lanes?: Lanes;
   /**
    * Sets `b` to the term of `pick`, or does `continue` to leave it out. It may use the type `V`,
    * the `column`, the output's `cell`, and `picked`, the term's place in a tensor of all picks.
@@ -39,14 +43,17 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
   if (out.size === 0) return;
   const { planes, rows, picks, width } = addressing;
   const { entries, keys, dense } = groupingOf(addressing);
-  const lanes = lanesFor(width);
+  const { lanes = lanesFor(width) } = reduction;
   const scalar = scalarOf(out.dtype);
   const raw = vectorOf('u32', lanes);
   const columns = width / lanes;
   const perRow = planes * columns;
 
-  // After a block's results comes the number of terms in it.
-  const blockBytes = 4 * lanes * (perRow + 1);
+  const isExact = scalar === 'f32' && (reduce === 'sum' || reduce === 'mean');
+
+  // A block holds the number of its terms, its results and, for float sums, what those have lost.
+  const perBlock = 1 + perRow * (isExact ? 2 : 1);
+  const blockBytes = 4 * lanes * perBlock;
   let fanBits = 5;
   const room = Math.min(mostPartialBytes, job.gpu.largestBinding / 4);
   while ((entries >>> fanBits) * blockBytes > room) fanBits++;
@@ -65,7 +72,9 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
     out: bits(out.data, 4 * lanes, true),
     stopped: unless && bits(unless),
   };
-  const declarations = `alias V = ${vectorOf(scalar, lanes)}; ${lowerBound}`;
+  const declarations = `alias V = ${vectorOf(scalar, lanes)}; ${lowerBound} ${isExact ? exactSums(lanes) : ''}`;
+  const exactly = (code: string, otherwise = ''): string => (isExact ? code : otherwise);
+  const result = reduce === 'mean' ? 'average(a, lost, count)' : exactly('total(a, lost)', 'a');
   const body = `
     ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
     let slot = i / p.perRow;
@@ -91,6 +100,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
     let column = across % p.columns;
     let cell = (plane * p.rows + key % p.rows) * p.columns + column;
     var a = V();
+    var lost = V();
     var count = 0u;
     if (p.includeSelf == 1 && p.shift == 0) { a = bitcast<V>(out(cell)); count = 1; }
     while (at < end) {
@@ -107,34 +117,46 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       var b = V();
       var terms = 1u;
       if (shift > 0) {
-        let block = (level + (here >> shift)) * (p.perRow + 1);
-        b = bitcast<V>(partials(block + across));
-        terms = vec4(partials(block + p.perRow)).x;
+        let block = (level + (here >> shift)) * p.perBlock;
+        terms = vec4(partials(block)).x;
+        b = bitcast<V>(partials(block + 1 + across));
+        ${exactly('lost += bitcast<V>(partials(block + 1 + p.perRow + across));')}
       } else {
         let pick = groups(2 * here + 1);
         let picked = ((plane - batch) * p.picks + pick) * p.columns + column;
         ${reduction.term}
       }
-      if (terms > 0) { a = select(${combine(reduce, scalar, lanes)}, b, count == 0); }
+      if (terms > 0) { ${exactly('addTo(&a, &lost, b);', `a = select(${combine(reduce, scalar, lanes)}, b, count == 0);`)} }
       count += terms;
     }
 
     if (p.shift > 0) {
-      let block = (p.level + slot) * (p.perRow + 1);
-      set_partials(block + across, bitcast<${raw}>(a));
-      if (across == 0) { set_partials(block + p.perRow, ${raw}(count)); }
+      let block = (p.level + slot) * p.perBlock;
+      if (across == 0) { set_partials(block, ${raw}(count)); }
+      set_partials(block + 1 + across, bitcast<${raw}>(a));
+      ${exactly(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(lost));`)}
     } else if (count > 0) {
-      set_out(cell, bitcast<${raw}>(a${reduce === 'mean' ? ' / f32(count)' : ''}));
+      set_out(cell, bitcast<${raw}>(${result}));
     } else if (p.fills == 1) {
       set_out(cell, ${raw}(p.word));
     }`;
 
-  const sizes = { entries, dense, planes, rows, picks, columns, perRow, fanBits };
+  const sizes = { entries, dense, planes, rows, picks, columns, perRow, perBlock, fanBits };
   let level = 0;
   [...levels, dense ? keys : entries].forEach((slots, pass) => {
     const reach = pass * fanBits;
     const shift = pass < levels.length ? reach + fanBits : 0;
-    const params = { ...sizes, fills, word, includeSelf, shift, reach, level };
+    const params = {
+      ...reduction.params,
+      ...exactSumParams,
+      ...sizes,
+      fills,
+      word,
+      includeSelf,
+      shift,
+      reach,
+      level,
+    };
     job.launch({ threads: slots * perRow, ports, params, declarations, body });
     level += slots;
   });

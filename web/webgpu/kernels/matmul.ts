@@ -2,6 +2,7 @@
 import type { Job, Stored } from '../job.js';
 import type { Axes } from '../plan.js';
 import { bits, lanesFor, numbers, scalarOf, type Value } from '../wgsl.js';
+import { exactSumParams, exactSums } from './exact-sum.js';
 import { reduce } from './reduce.js';
 
 export interface Product {
@@ -17,6 +18,8 @@ export interface Product {
 /** With fewer tiles than this, the inner axis is split among threads as well. */
 const threadsWanted = 2 ** 16;
 const leastInnerPerThread = 128;
+/** So many terms are summed plainly, and lose at most 2.2e-6 of their magnitudes. */
+const termsPerBlock = 128;
 const four = [0, 1, 2, 3];
 
 /** Declares the load of four neighbours in a row of the stored matrix, with zeros outside it. */
@@ -34,6 +37,7 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
   const { m, k, n, axes, transposeA, transposeB } = product;
   if (out.size === 0) return;
   const scalar = scalarOf(out.dtype);
+  const isExact = scalar === 'f32';
   const [tileRows, tileColumns] = [Math.ceil(m / 4), Math.ceil(n / 4)];
   const tiles = (out.size / m / n) * tileRows * tileColumns;
   const inner = Math.max(
@@ -52,7 +56,7 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
   const term = (r: number, j: number): string =>
     `${transposeA ? `a${j}[${r}]` : `a${r}[${j}]`} * ` +
     (transposeB ? `V(${four.map((c) => `b${c}[${j}]`)})` : `b${j}`);
-  const sums = four.map((r) => `tile[${r}] += ${four.map((j) => term(r, j)).join(' + ')};`);
+  const sums = four.map((r) => `block[${r}] += ${four.map((j) => term(r, j)).join(' + ')};`);
   job.launch({
     threads: tiles * parts,
     ports: {
@@ -60,9 +64,9 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
       b: numbers(b, lanesB, scalar),
       out: bits(target.data, 4, true),
     },
-    params: { m, k, n, tileRows, tileColumns, tiles, inner, size: out.size },
+    params: { ...exactSumParams, m, k, n, tileRows, tileColumns, tiles, inner, size: out.size },
     axes,
-    declarations: `alias V = vec4<${scalar}>;
+    declarations: `alias V = vec4<${scalar}>; ${isExact ? exactSums(4) : ''}
       ${transposeA ? loader('a', lanesA, 'p.k', 'p.m') : loader('a', lanesA, 'p.m', 'p.k')}
       ${transposeB ? loader('b', lanesB, 'p.n', 'p.k') : loader('b', lanesB, 'p.k', 'p.n')}`,
     body: `
@@ -71,11 +75,17 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
       let row = i / p.tileColumns % p.tileRows * 4;
       let batch = i % p.tiles / p.tileColumns / p.tileRows;
       let base = walk(batch, 0, p.rank).xy * vec2(p.m, p.n) * p.k;
-      var tile: array<V, 4>;
-      for (var k = part * p.inner; k < min(p.k, (part + 1) * p.inner); k += 4) {
-        ${loads.join('')}
-        ${sums.join('')}
+      let stop = min(p.k, (part + 1) * p.inner);
+      ${four.map((r) => `var sum${r} = V(); var lost${r} = V();`).join('')}
+      for (var first = part * p.inner; first < stop; first += ${termsPerBlock}) {
+        var block = array<V, 4>();
+        for (var k = first; k < min(stop, first + ${termsPerBlock}); k += 4) {
+          ${loads.join('')}
+          ${sums.join('')}
+        }
+        ${four.map((r) => (isExact ? `addTo(&sum${r}, &lost${r}, block[${r}]);` : `sum${r} += block[${r}];`)).join('')}
       }
+      var tile = array(${four.map((r) => (isExact ? `total(sum${r}, lost${r})` : `sum${r}`))});
       for (var r = 0u; r < min(4, p.m - row); r++) {
         for (var c = 0u; c < min(4, p.n - column); c++) {
           set_out(part * p.size + (batch * p.m + row + r) * p.n + column + c, bitcast<u32>(tile[r][c]));

@@ -53,7 +53,7 @@ export function resolve(
       rank: base.length,
       depth,
       wraps: bounds === 'fromEnd' || bounds === 'clamp',
-      clamps: bounds === 'clamp',
+      clamps: bounds === 'clamp' || bounds === 'edge',
     },
     axes: [...base, ...coordinates],
     declarations: saturation(indices.dtype),

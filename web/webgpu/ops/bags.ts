@@ -4,11 +4,13 @@ import { ops } from '../../runtime/schema.js';
 import { bindings } from '../../runtime/wasm.js';
 import type { Stored } from '../job.js';
 import { integers, recordInteger, saturation } from '../kernels/resolve.js';
+import type { Rows } from '../rows.js';
+import type { Storage } from '../storage.js';
 import { bits } from '../wgsl.js';
 import { type Call, inputAt, onHost } from './call.js';
 
 /** The rules of BagsOf in src/indexing/bags.cc. */
-function checkOffsets({ job }: Call, offsets: Stored, length: number): void {
+function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): void {
   const dtype = dtypeNames.indexOf(offsets.dtype);
   const check = job.watch('index', (position, low, high, before) =>
     bindings.describeBadOffset(position, low, high, dtype, before, length),
@@ -17,12 +19,13 @@ function checkOffsets({ job }: Call, offsets: Stored, length: number): void {
     threads: offsets.size,
     ports: { offsets: integers(offsets) },
     atomics: check.flag,
-    params: { length },
+    params: { length, hasLast: attrs.includeLastOffset ?? false },
     declarations: saturation(offsets.dtype),
     body: `
       let start = saturated(offsets(i));
       let falls = i > 0 && start < saturated(offsets(i - 1));
-      if (falls || u32(start) > select(p.length, 0, i == 0)) { raise(0, ~i); }`,
+      let isShort = p.hasLast == 1 && i + 1 == p.threads && u32(start) != p.length;
+      if (falls || isShort || u32(start) > select(p.length, 0, i == 0)) { raise(0, ~i); }`,
   });
   recordInteger(job, offsets, check);
   job.require(check);
@@ -35,7 +38,14 @@ export function bagIds(call: Call, slot: number): Stored {
   const given = call.inputs[slot + 1];
   const offsets = given && job.stored(given);
   if (given?.backing) checkOffsets(call, offsets as Stored, ids.size);
-  else if (given) onHost(call, ops.bagIds, [ids, given], {}, () => {});
+  else if (given)
+    onHost(
+      call,
+      ops.bagIds,
+      [ids, given],
+      { includeLastOffset: call.attrs.includeLastOffset },
+      () => {},
+    );
 
   const out = job.allocate('int32', ids.size);
   job.launch({
@@ -54,4 +64,20 @@ export function bagIds(call: Call, slot: number): Stored {
       : 'set_out(i, i / p.length);',
   });
   return out;
+}
+
+/** Writes the numbers of `rows` to `out`, with those of `paddingIndex` skipped. */
+export function withoutPadding(
+  { job, attrs: { paddingIndex } }: Call,
+  { numbers, addressing }: Rows,
+  out: Storage,
+): void {
+  const { rows, picks } = addressing;
+  const padding = paddingIndex === undefined ? -1 : (paddingIndex + rows) % rows;
+  job.launch({
+    threads: picks,
+    ports: { rows: bits(numbers), out: bits(out, 4, true) },
+    params: { padding },
+    body: 'set_out(i, select(rows(i), SKIPPED, rows(i) == p.padding));',
+  });
 }

@@ -1,12 +1,14 @@
 // Gathers fused with a reduction, and their gradients. None holds the gathered rows.
+import { sizeOf } from '../../shapes.js';
 import type { Stored } from '../job.js';
 import { group } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
+import type { Axes, PlannedOutput } from '../plan.js';
 import { type Rows, rowsOf } from '../rows.js';
 import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
-import { bagIds } from './bags.js';
+import { bagIds, withoutPadding } from './bags.js';
 import { type Call, fillWord, type GpuOp, newOutput, storedAt, withHalf } from './call.js';
 
 type Ports = GroupedReduction['ports'];
@@ -20,12 +22,19 @@ function wide(call: Call, slot: number, lanes: Lanes): Port | undefined {
   return call.inputs[slot] && numbers(storedAt(call, slot), lanes, scalarOf(wideType(call)));
 }
 
+/** How many weights an edge has, each for its own part of a row, and the lanes that suit those. */
+function headsOf({ inputs, plan }: Call, slot: number): [heads: number, lanes: Lanes] {
+  const heads = (inputs[slot]?.size ?? 0) / plan.index.picks || 1;
+  return [heads, lanesFor(plan.index.width / heads)];
+}
+
 /**
  * Reduces the edges into the rows that they have at one end, `near`. `term` also sees `far`, the
- * cell of the same column at the other end.
+ * cell of the same column at the other end, and `head`, the place of the column's weight.
  */
 function reduceByEnd(
   call: Call,
+  [heads, lanes]: [number, Lanes],
   near: Rows,
   far: Rows,
   how: string,
@@ -40,56 +49,89 @@ function reduceByEnd(
     reduce: how,
     fill: fillWord(call, out.dtype),
     skips: true,
+    lanes,
     ports: { ...ports, ends: bits(far.numbers) },
+    params: { heads },
     term: `
       let row = ends(pick);
       if (row == SKIPPED) { continue; }
       let far = row * p.columns + column;
+      let head = pick * p.heads + column / (p.columns / p.heads);
       ${term}`,
   });
   return out;
 }
 
-/** For each edge, the sum over the columns of `product`, which sees the cells `start` and `end`. */
-function dotEdges(call: Call, from: Rows, to: Rows, ports: Ports, product: string): Stored {
-  const { picks, width } = to.addressing;
-  const lanes = lanesFor(width);
-  const out = call.job.allocate('float32', picks);
+/**
+ * Fills `output` with a sum for each `head` of each edge: that of `product` over its columns, which
+ * sees the cells `start` and `end`. `axes` lead from an edge to its two row numbers.
+ */
+function dotEdges(
+  call: Call,
+  output: number,
+  [heads, lanes]: [number, Lanes],
+  [from, to]: readonly [Rows, Rows],
+  axes: Axes,
+  ports: Ports,
+  product: string,
+): Stored {
+  const { dtype, shape } = call.plan.outputs[output] as PlannedOutput;
+  const out = call.job.allocate('float32', sizeOf(shape));
   reduce(call.job, out, {
     reduce: 'sum',
-    length: width / lanes,
+    length: to.addressing.width / heads / lanes || 0,
     contiguous: true,
     ports: { ...ports, starts: bits(from.numbers), ends: bits(to.numbers) },
+    params: { heads },
+    axes,
     declarations: `alias V = ${vectorOf('f32', lanes)};
-      fn term(pick: u32, start: u32, end: u32) -> f32 { ${product} return ${lanes > 1 ? 'dot(b, V(1))' : 'b'}; }`,
-    prepare: 'let rows = vec2(starts(o), ends(o));',
-    term: 'select(term(o, rows.x * p.length + k, rows.y * p.length + k), 0, any(rows == vec2(SKIPPED)))',
+      fn term(head: u32, rows: vec2u, k: u32) -> f32 {
+        if (any(rows == vec2(SKIPPED))) { return 0; }
+        let cells = (rows * p.heads + head % p.heads) * p.length + k;
+        let start = cells.x;
+        let end = cells.y;
+        ${product}
+        return ${lanes > 1 ? 'dot(b, V(1))' : 'b'};
+      }`,
+    prepare:
+      'let edge = walk(o / p.heads, 0, p.rank); let rows = vec2(starts(edge.x), ends(edge.y));',
+    term: 'term(o, rows, k)',
   });
-  return convert(call.job, out, call.plan.dtype);
+  return convert(call.job, out, dtype);
 }
 
 function reduceEdges(call: Call, from: Rows, to: Rows): Stored {
   const { job, plan } = call;
-  const ports = { x: wide(call, 0, lanesFor(plan.index.width)), weights: wide(call, 3, 1) };
-  const term = `b = x(far)${ports.weights ? ' * weights(pick)' : ''};`;
-  return convert(job, reduceByEnd(call, to, from, plan.reduce, ports, term), plan.dtype);
+  const parts = headsOf(call, 3);
+  const ports = { x: wide(call, 0, parts[1]), weights: wide(call, 3, 1) };
+  const term = `b = x(far)${ports.weights ? ' * weights(head)' : ''};`;
+  return convert(job, reduceByEnd(call, parts, to, from, plan.reduce, ports, term), plan.dtype);
 }
 
 function embeddingBag(call: Call): Stored {
-  const ids = rowsOf(call, 1, 'source');
+  let ids = rowsOf(call, 1, 'source');
+  if (call.attrs.paddingIndex !== undefined) {
+    const unpadded = call.job.scratch(ids.numbers.length);
+    withoutPadding(call, ids, unpadded);
+    ids = { ...ids, numbers: unpadded };
+  }
   const { data: numbers } = bagIds(call, 1);
   const addressing = call.plan.index;
   const groups = () => group(call.job, numbers, addressing, true);
   return reduceEdges(call, ids, { numbers, addressing, groups });
 }
 
-function edgeDot(call: Call): Stored {
-  const lanes = lanesFor(call.plan.index.width);
+function gatherDot(call: Call): Stored {
+  const [, heads, length] = call.plan.split;
+  const lanes = lanesFor(length);
   const ports = { x: wide(call, 0, lanes), y: wide(call, 2, lanes) };
+  const ends = [rowsOf(call, 1, 'source'), rowsOf(call, 3)] as const;
   return dotEdges(
     call,
-    rowsOf(call, 1, 'source'),
-    rowsOf(call, 3),
+    0,
+    [heads, lanes],
+    ends,
+    call.plan.walks[0],
     ports,
     'let b = x(start) * y(end);',
   );
@@ -99,10 +141,11 @@ function edgeDot(call: Call): Stored {
 function gatherReduceGrad(call: Call): Stored[] {
   const { job, plan } = call;
   const isProduct = plan.reduce === 'prod';
-  const lanes = lanesFor(plan.index.width);
+  const parts = headsOf(call, 4);
+  const [, lanes] = parts;
   const [from, to] = [rowsOf(call, 2, 'source'), rowsOf(call, 3)];
   const edges = { x: wide(call, 1, lanes), weights: wide(call, 4, 1) };
-  const weighted = edges.weights ? ' * weights(pick)' : '';
+  const weighted = edges.weights ? ' * weights(head)' : '';
   const message = (start: string): string => `let m = x(${start})${weighted};`;
   const tied = (end: string): string => `V(m == ${isProduct ? 'V()' : `known(${end})`})`;
   const factor = isProduct ? `(m + ${tied('')})` : 'm';
@@ -111,6 +154,7 @@ function gatherReduceGrad(call: Call): Stored[] {
 
   const results = reduceByEnd(
     call,
+    parts,
     to,
     from,
     plan.reduce,
@@ -120,6 +164,7 @@ function gatherReduceGrad(call: Call): Stored[] {
   const withResults = { ...edges, known: numbers(results, lanes) };
   const ties = reduceByEnd(
     call,
+    parts,
     to,
     from,
     'sum',
@@ -137,20 +182,29 @@ function gatherReduceGrad(call: Call): Stored[] {
     each: numbers(each, lanes),
     known: numbers(isProduct ? ties : results, lanes),
   };
-  const dx = reduceByEnd(
-    call,
-    from,
-    to,
-    'sum',
-    ports,
-    `${message('cell')} b = ${share('far')}${weighted};`,
-  );
+  const dx = (): Stored =>
+    reduceByEnd(
+      call,
+      parts,
+      from,
+      to,
+      'sum',
+      ports,
+      `${message('cell')} b = ${share('far')}${weighted};`,
+    );
   return [
-    convert(job, dx, plan.dtype),
+    call.attrs.weightsOnly ? newOutput(call, 0) : convert(job, dx(), plan.dtype),
     edges.weights
-      ? dotEdges(call, from, to, ports, `${message('start')} let b = ${share('end')} * x(start);`)
-      : // Nothing asks for the gradient of absent weights.
-        newOutput(call, 1),
+      ? dotEdges(
+          call,
+          1,
+          parts,
+          [from, to],
+          [[plan.index.picks, 1, 1]],
+          ports,
+          `${message('start')} let b = ${share('end')} * x(start);`,
+        )
+      : newOutput(call, 1),
   ];
 }
 
@@ -161,6 +215,6 @@ export const edgeOps: Record<string, GpuOp> = {
   },
   embeddingBag: { dtypes: withHalf, run: embeddingBag },
   bagIds: { run: (call) => bagIds(call, 0) },
-  edgeDot: { dtypes: withHalf, run: edgeDot },
+  gatherDot: { dtypes: withHalf, results: ['float32', 'float16'], run: gatherDot },
   gatherReduceGrad: { dtypes: withHalf, run: gatherReduceGrad },
 };

@@ -2,10 +2,12 @@
 import type { Span } from '../checks.js';
 import type { Stored } from '../job.js';
 import { accumulate } from '../kernels/accumulate.js';
+import { lowerBound } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { copy, fill, pull, unitFor } from '../kernels/move.js';
 import { type Rows, rowsOf } from '../rows.js';
-import { bits, lanesFor, numbers, vectorOf } from '../wgsl.js';
+import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
+import { withoutPadding } from './bags.js';
 import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt } from './call.js';
 
 const gather: GpuOp = {
@@ -35,12 +37,20 @@ const gather: GpuOp = {
   },
 };
 
+/** A lone value is read for every pick. */
+function picksPort(values: Stored, lanes: Lanes, scalar = scalarOf(values.dtype)): Port {
+  if (values.size !== 1) return numbers(values, lanes, scalar);
+  const [, value] = numbers(values, 1, scalar).decode as [string, string];
+  const type = vectorOf(scalar, lanes);
+  return { data: values.data, bytes: 4, isLone: true, decode: [type, `${type}(${value})`] };
+}
+
 /** An estimate, not a measurement. Past it, one sorted pick serves many columns. */
 const widestAtomicRow = 4;
 
-/** Reduces `values`, which have one row for each pick, into `out`. */
+/** Reduces `values`, which have one row for each pick or are one for all, into `out`. */
 function reducePicks(
-  { job, attrs }: Call,
+  { job }: Call,
   out: Stored,
   rows: Rows,
   values: Stored,
@@ -48,7 +58,8 @@ function reducePicks(
 ): Stored {
   const { addressing } = rows;
   const isPlainSum = options.reduce === 'sum' && (options.includeSelf ?? options.fill === 0);
-  const anyOrderWillDo = out.dtype !== 'float32' || attrs.deterministic === false;
+  // One float that takes every term in turn would stop counting at 2^24.
+  const anyOrderWillDo = out.dtype !== 'float32';
   const suitsAtomics =
     addressing.width <= widestAtomicRow && out.data.bytes <= job.gpu.largestBinding;
   if (isPlainSum && anyOrderWillDo && suitsAtomics) {
@@ -65,7 +76,7 @@ function reducePicks(
       ...options,
       addressing,
       groups: rows.groups(),
-      ports: { values: numbers({ ...values, dtype }, lanesFor(addressing.width)) },
+      ports: { values: picksPort({ ...values, dtype }, lanesFor(addressing.width)) },
       term: 'b = values(picked);',
     },
   );
@@ -111,13 +122,19 @@ function segmentSoftmax(call: Call): Stored {
   const rows = rowsOf(call, 1);
   const { addressing } = rows;
   const lanes = lanesFor(addressing.width);
-  const values = numbers(storedAt(call, 0), lanes, 'f32');
+  const values = picksPort(storedAt(call, 0), lanes, 'f32');
   const perSegment = (reduce: string, term: string, ports: GroupedReduction['ports']) => {
     const table = job.allocate('float32', addressing.rows * addressing.width);
     reduceGroups(job, table, { addressing, groups: rows.groups(), reduce, ports, term });
     return numbers(table, lanes);
   };
-  const peaks = perSegment('max', 'b = values(picked);', { values });
+  // The floors matter only to a segment that is all -∞, whose shares they make 0 / 1.
+  const floor = (least: string): string => `${vectorOf('f32', lanes)}(${least})`;
+  const floored = (value: string, least: string): string =>
+    `select(${value}, ${floor(least)}, ${value} < ${floor(least)})`;
+  const peaks = perSegment('max', `b = ${floored('values(picked)', '-0x1.fffffep127')};`, {
+    values,
+  });
   const totals = perSegment('sum', 'b = exp(values(picked) - peaks(cell));', { values, peaks });
   const out = newOutput(call);
   const raw = vectorOf('u32', lanes);
@@ -134,9 +151,30 @@ function segmentSoftmax(call: Call): Stored {
     body: `
       let row = rows(i / p.columns);
       let cell = row * p.columns + i % p.columns;
-      let share = exp(values(i) - peaks(cell)) / totals(cell);
+      let share = exp(values(i) - peaks(cell)) / ${floored('totals(cell)', '1')};
       set_out(i, select(bitcast<${raw}>(share), ${raw}(), row == SKIPPED));`,
   });
+  return out;
+}
+
+function pickRows(call: Call): Stored {
+  const { job } = call;
+  const rows = rowsOf(call, 0);
+  const out = newOutput(call);
+  const { addressing } = rows;
+  if (call.attrs.compact && addressing.rows > addressing.picks) {
+    // A row is known by where its picks start among the sorted ones.
+    job.launch({
+      threads: out.size,
+      ports: { groups: bits(rows.groups()), out: bits(out.data, 4, true) },
+      params: { entries: out.size },
+      declarations: lowerBound,
+      body: `let key = groups(2 * i);
+        set_out(groups(2 * i + 1), select(lowerBound(key, 0), SKIPPED, key == SKIPPED));`,
+    });
+    return out;
+  }
+  withoutPadding(call, rows, out.data);
   return out;
 }
 
@@ -146,6 +184,8 @@ export const indexingOps: Record<string, GpuOp> = {
   gatherElements: gather,
   gatherGrad: intoNewRows(0),
   gatherNdGrad: intoNewRows(0),
+  gatherElementsGrad: intoNewRows(0),
+  pickRows: { run: pickRows },
   scatterNd: intoNewRows(1),
   segmentReduce: intoNewRows(0),
   segmentSoftmax: { dtypes: numeric, run: segmentSoftmax },

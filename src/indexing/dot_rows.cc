@@ -1,0 +1,109 @@
+#include "indexing/dot_rows.h"
+
+#include <algorithm>
+
+#include "core/threads.h"
+#include "dense/fill.h"
+#include "indexing/load_rows.h"
+#include "kernels/copy.h"
+#include "kernels/dot.h"
+#include "kernels/fetch.h"
+#include "kernels/resolve.h"
+
+namespace strew {
+namespace {
+
+using tuning::kDotsPerBlock;
+
+// One table's part in a block of dots.
+struct Block {
+  const uint8_t* table;
+  uint32_t rows[kDotsPerBlock + 4];
+};
+
+// One of the two tables, which is read where it lies unless it has to be converted.
+class Side {
+ public:
+  Side(const Tensor& table, const Rows& rows, size_t heads, size_t width, DType dtype)
+      : table_(table),
+        rows_(rows),
+        heads_(heads),
+        row_bytes_(heads * width * SizeOf(table.dtype)),
+        loads_(table.dtype != dtype) {
+    if (loads_) loader_ = {table, width, dtype, rows.count * heads};
+  }
+
+  bool loads() const { return loads_; }
+  size_t capacity() const {
+    return loads_ ? std::min(loader_.capacity(), kDotsPerBlock) : kDotsPerBlock;
+  }
+
+  // Lists `count` dots from `first`: whole picks, or some heads of one.
+  void Prepare(size_t first, size_t count, Block& block) const {
+    const uint32_t* picks = rows_.data + first / heads_;
+    if (heads_ == 1) {
+      CopyBytes(block.rows, picks, count * sizeof(uint32_t));
+    } else if (count >= heads_) {
+      SplitRows(picks, count / heads_, heads_, block.rows);
+    } else {
+      for (size_t i = 0; i < count; ++i)
+        block.rows[i] = *picks == kSkipped ? kSkipped : *picks * heads_ + first % heads_ + i;
+    }
+    block.table = table_.data();
+    if (loads_) {
+      block.table = loader_.Load(block.rows, count);
+      FillPositions(block.rows, count);
+    } else if (rows_.has_skips) {
+      std::replace(block.rows, block.rows + count, kSkipped, uint32_t{0});
+    } else if (IsFar(table_.bytes())) {
+      FetchRows(block.table, picks, count / heads_, row_bytes_);
+    }
+    std::fill_n(block.rows + count, 3, block.rows[0]);
+  }
+
+ private:
+  const Tensor& table_;
+  const Rows& rows_;
+  size_t heads_;
+  size_t row_bytes_;
+  bool loads_;
+  RowLoader loader_;
+};
+
+void ClearSkipped(const Rows& rows, size_t bytes, const Tensor& out) {
+  for (size_t pick = 0; rows.has_skips && pick < rows.count; ++pick) {
+    if (rows.data[pick] == kSkipped) FillElements(out.data() + pick * bytes, 0, 1, bytes);
+  }
+}
+
+}  // namespace
+
+void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows, size_t heads,
+             size_t head_width, const Tensor& out) {
+  if (a.size() == 0 || b.size() == 0) return Fill(out, 0);
+  const size_t size = SizeOf(out.dtype);
+  const Side left(a, a_rows, heads, head_width, out.dtype);
+  const Side right(b, b_rows, heads, head_width, out.dtype);
+  const size_t fitting = tuning::kFetchedBytes / 2 / size / head_width + 1;
+  const size_t most = std::min({left.capacity(), right.capacity(), fitting});
+  const DotKernel kernel = DotKernelFor(out.dtype);
+  const auto dot_picks = [&](size_t begin, size_t end) {
+    Block blocks[2];
+    for (size_t first = begin * heads; first < end * heads;) {
+      const size_t count = most >= heads ? std::min(most / heads * heads, end * heads - first)
+                                         : std::min(most, heads - first % heads);
+      left.Prepare(first, count, blocks[0]);
+      right.Prepare(first, count, blocks[1]);
+      kernel({out.data() + first * size, blocks[0].table, blocks[0].rows, blocks[1].table,
+              blocks[1].rows, count, head_width});
+      first += count;
+    }
+  };
+  // A side has one loader, so only one thread can use it.
+  const bool splits = !left.loads() && !right.loads();
+  ParallelFor(a_rows.count, splits ? uint64_t{2} * heads * head_width * size : 0, dot_picks);
+  ClearSkipped(a_rows, heads * size, out);
+  ClearSkipped(b_rows, heads * size, out);
+}
+
+}  // namespace strew

@@ -1,0 +1,85 @@
+#include "indexing/long_sums.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/copy.h"
+#include "kernels/totals.h"
+
+namespace strew {
+namespace {
+
+Buffer ClearedCounters(size_t count) {
+  Buffer counters = Buffer::Allocate(count);
+  FillElements(counters.data(), 0, 1, count);
+  return counters;
+}
+
+}  // namespace
+
+LongSums::LongSums(const Addressing& addressing)
+    : addressing_(addressing),
+      most_long_rows_(std::min(addressing.rows, addressing.picks / kTermsPerBlock)),
+      slot_bits_(std::bit_width(most_long_rows_) + 1),
+      counters_(ClearedCounters(addressing.rows)),
+      cuts_(Buffer::Of<uint32_t>(addressing.picks / kTermsPerBlock)) {}
+
+void LongSums::Cut(const uint32_t* rows, size_t count) {
+  cut_count_ = FindFullBlocks(rows, count, counters_.data(), cuts_.data<uint32_t>());
+  if (cut_count_ == 0) return;
+  if (!slots_) {
+    long_rows_ = Buffer::Of<uint32_t>(most_long_rows_);
+    slots_ = Buffer::Of<uint32_t>(size_t{1} << slot_bits_);
+    FillElements(slots_.data(), kSkipped, sizeof(uint32_t), size_t{1} << slot_bits_);
+  }
+  const size_t known = long_row_count_;
+  for (const uint32_t cut : cuts()) {
+    uint32_t& slot = SlotOf(rows[cut]);
+    if (slot != kSkipped) continue;
+    slot = static_cast<uint32_t>(long_row_count_++);
+    long_rows_.data<uint32_t>()[slot] = rows[cut];
+  }
+  const size_t each = addressing_.planes * addressing_.width;
+  if (!totals_) {
+    const bool has_seen_all = count == addressing_.picks;
+    totals_ =
+        Buffer::Of<double>(uint64_t{each} * (has_seen_all ? long_row_count_ : most_long_rows_));
+  }
+  FillElements(TotalsOf(known, 0), 0, sizeof(double), (long_row_count_ - known) * each);
+}
+
+void LongSums::EndBlock(uint8_t* plane_data, size_t plane, uint32_t row) const {
+  const size_t width = addressing_.width;
+  MoveToTotals(reinterpret_cast<float*>(plane_data) + row * width, TotalsOf(SlotOf(row), plane),
+               width);
+}
+
+void LongSums::Finish(uint8_t* table) const {
+  const size_t width = addressing_.width;
+  for (size_t slot = 0; slot < long_row_count_; ++slot) {
+    for (size_t plane = 0; plane < addressing_.planes; ++plane) {
+      const size_t row = plane * addressing_.rows + long_rows_.data<uint32_t>()[slot];
+      AddTotals(reinterpret_cast<float*>(table) + row * width, TotalsOf(slot, plane), width);
+    }
+  }
+}
+
+uint32_t& LongSums::SlotOf(uint32_t row) const {
+  const uint32_t mask = (uint32_t{1} << slot_bits_) - 1;
+  for (uint32_t place = HashOfRow(row, slot_bits_);; place = (place + 1) & mask) {
+    uint32_t& slot = slots_.data<uint32_t>()[place];
+    if (slot == kSkipped || long_rows_.data<uint32_t>()[slot] == row) return slot;
+  }
+}
+
+double* LongSums::TotalsOf(size_t slot, size_t plane) const {
+  return totals_.data<double>() + (slot * addressing_.planes + plane) * addressing_.width;
+}
+
+bool MayHaveLongRows(const uint32_t* rows, size_t count) {
+  // At most 16 picks to a counter, so that rows seldom fill one between them.
+  const int bits = std::bit_width(count / 16 + 1);
+  return MayFillBlock(rows, count, ClearedCounters(size_t{1} << bits).data(), bits);
+}
+
+}  // namespace strew

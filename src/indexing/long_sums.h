@@ -1,0 +1,50 @@
+// The blocks of kernels/totals.h, for a scatter that takes its picks in order: the picks are cut
+// wherever a row's block is full, and only such rows have float64 totals.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/buffer.h"
+#include "core/indexing.h"
+
+namespace strew {
+
+class LongSums {
+ public:
+  // It keeps a byte for each row. `addressing` has one batch.
+  explicit LongSums(const Addressing& addressing);
+
+  // Goes through the next of the picks, which may be all of them. Nothing after this can fail.
+  void Cut(const uint32_t* rows, size_t count);
+
+  // The positions, among the last picks given, after which a block is full.
+  std::span<const uint32_t> cuts() const { return {cuts_.data<uint32_t>(), cut_count_}; }
+  bool has_long_rows() const { return long_row_count_ > 0; }
+
+  // Threads may do this for different rows or planes.
+  void EndBlock(uint8_t* plane_data, size_t plane, uint32_t row) const;
+  void Finish(uint8_t* table) const;
+
+ private:
+  // The place in `slots_` that has the row's number among the long rows, or would get it.
+  uint32_t& SlotOf(uint32_t row) const;
+  double* TotalsOf(size_t slot, size_t plane) const;
+
+  const Addressing& addressing_;
+  size_t most_long_rows_;
+  int slot_bits_;
+  Buffer counters_;
+  Buffer cuts_;
+  size_t cut_count_ = 0;
+  Buffer slots_;
+  Buffer long_rows_;
+  size_t long_row_count_ = 0;
+  Buffer totals_;
+};
+
+// False only if no row fills a block. Its cost follows the picks, however many rows there are.
+bool MayHaveLongRows(const uint32_t* rows, size_t count);
+
+}  // namespace strew

@@ -1,0 +1,119 @@
+#include "indexing/scatter_in_order.h"
+
+#include <optional>
+
+#include "core/tuning.h"
+#include "indexing/derived_rows.h"
+#include "indexing/long_sums.h"
+#include "indexing/scatter_picks.h"
+#include "kernels/totals.h"
+
+namespace strew {
+namespace {
+
+Buffer CountPicks(const ScatterJob& job) {
+  Buffer counts = Buffer::Of<uint32_t>(job.addressing.rows);
+  CountRows(job.to->data, job.to->count, counts.data<uint32_t>(), job.addressing.rows);
+  return counts;
+}
+
+// Each addressed row once, or nothing where going by the picks themselves costs less.
+Buffer DistinctRows(const ScatterJob& job, const Tensor& target) {
+  const Addressing& addressing = job.addressing;
+  if (addressing.batches > 1 || addressing.picks < addressing.rows ||
+      job.RowBytes(target.dtype) < 16) {
+    return {};
+  }
+  Buffer rows = CountPicks(job);
+  NumberCountedRows(rows.data<uint32_t>(), addressing.rows);
+  return rows;
+}
+
+// Sets every row that the job addresses to `row`.
+void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row, const Buffer& distinct) {
+  RowScatter rows = Describe(job, target);
+  rows.source = row.data();
+  rows.source_row_bytes = 0;
+  rows.from = nullptr;
+  if (distinct) {
+    rows.to = distinct.data<uint32_t>();
+    rows.count = job.addressing.rows;
+  }
+  SplitAmongThreads(rows, job.addressing.batches,
+                    [](const RowScatter& part, size_t /*plane*/) { PutRows(part); });
+}
+
+// Whether addressed rows must be set to the reduction's identity first.
+bool NeedsReset(const ScatterJob& job, DType dtype) {
+  if (job.reduce == Reduce::kReplace) return false;
+  return job.start == Start::kOverwrite ||
+         (job.start == Start::kFill && job.fill != IdentityOf(job.reduce, dtype));
+}
+
+PickRunner RunnerFor(const ScatterJob& job, const Tensor& target) {
+  const DType read_as =
+      job.reduce == Reduce::kReplace ? target.dtype : job.terms.value_or(target.dtype);
+  return {ScatterKernelFor(job.reduce, read_as, target.dtype), read_as, job, target};
+}
+
+}  // namespace
+
+bool CountsTerms(const ScatterJob& job, const Tensor& target) {
+  return IsSum(job.reduce) && target.dtype == DType::kFloat32 &&
+         job.addressing.picks >= kTermsPerBlock;
+}
+
+void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool counts_terms) {
+  const Addressing& addressing = job.addressing;
+  const bool is_mean = job.reduce == Reduce::kMean;
+  const Buffer counts = is_mean ? CountPicks(job) : Buffer();
+  const bool resets = NeedsReset(job, target.dtype);
+  Tensor identity_row;
+  Buffer distinct;
+  if (resets) {
+    identity_row = Filled(target.dtype, {static_cast<int64_t>(addressing.width)},
+                          IdentityOf(job.reduce, target.dtype));
+    distinct = DistinctRows(job, target);
+  }
+  std::optional<LongSums> sums;
+  if (counts_terms) {
+    sums.emplace(addressing).Cut(job.to->data, job.to->count);
+    if (!sums->has_long_rows()) RememberShortRows(*job.to);
+  }
+  const PickRunner runner = RunnerFor(job, target);
+
+  if (job.start == Start::kFill) Fill(target, job.fill);
+  if (resets) Reset(job, target, identity_row, distinct);
+  runner.Run(0, sums ? &*sums : nullptr);
+  if (sums) sums->Finish(target.data());
+  if (!is_mean) return;
+  const size_t plane_bytes = addressing.rows * job.RowBytes(target.dtype);
+  for (size_t plane = 0; plane < addressing.planes; ++plane) {
+    DivideRows(target.data() + plane * plane_bytes, target.dtype, counts.data<uint32_t>(),
+               job.start == Start::kSelf ? 1 : 0, addressing.rows, addressing.width);
+  }
+}
+
+bool CanStream(const ScatterJob& job, const Tensor& target) {
+  if (target.size() == 0 || job.RowBytes(target.dtype) >= tuning::kLeastRowBytesToSplit)
+    return false;
+  if (job.reduce == Reduce::kReplace) return true;
+  return job.reduce != Reduce::kMean && target.dtype != DType::kFloat16 &&
+         !NeedsReset(job, target.dtype) && !(CountsTerms(job, target) && IsSparse(job.addressing));
+}
+
+void ScatterStreamed(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
+                     const Tensor& target) {
+  const PickRunner runner = RunnerFor(job, target);
+  std::optional<LongSums> sums;
+  if (CountsTerms(job, target)) sums.emplace(job.addressing);
+  if (job.start == Start::kFill) Fill(target, job.fill);
+  StreamRows(indices, name, job.addressing, bounds, 0, [&](const Rows& block, size_t first) {
+    job.to = &block;
+    if (sums) sums->Cut(block.data, block.count);
+    runner.Run(first, sums ? &*sums : nullptr);
+  });
+  if (sums) sums->Finish(target.data());
+}
+
+}  // namespace strew

@@ -1,0 +1,98 @@
+// As many dots at a time as a vector has lanes: their sums do not wait for each other, and one
+// transposition then finishes them all.
+#include "kernels/dot.h"
+
+#include <algorithm>
+
+#include "kernels/simd.h"
+#include "kernels/totals.h"
+
+namespace strew {
+namespace {
+
+// Lane k is the sum of the lanes of `sums[k]`.
+template <class D>
+HWY_INLINE hn::Vec<D> SumEach(D d, const hn::Vec<D>* sums) {
+  const auto pairs = [d](auto x, auto y) {
+    return hn::Add(hn::InterleaveLower(d, x, y), hn::InterleaveUpper(d, x, y));
+  };
+  if constexpr (hn::MaxLanes(d) == 2) {
+    return pairs(sums[0], sums[1]);
+  } else {
+    return pairs(pairs(sums[0], sums[2]), pairs(sums[1], sums[3]));
+  }
+}
+
+// The dots of the columns [first, last) of one vector's worth of rows.
+template <class T>
+HWY_INLINE hn::Vec<Full<T>> DotColumns(const RowDots& dots, size_t item, size_t first,
+                                       size_t last) {
+  constexpr size_t kStep = kLanes<T>;
+  const Full<T> d;
+  const T* a[kStep];
+  const T* b[kStep];
+  hn::Vec<Full<T>> sums[kStep];
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k < kStep; ++k) {
+    a[k] = reinterpret_cast<const T*>(dots.a) + dots.a_rows[item + k] * dots.width;
+    b[k] = reinterpret_cast<const T*>(dots.b) + dots.b_rows[item + k] * dots.width;
+    sums[k] = hn::Zero(d);
+  }
+  const auto product = [&](size_t k, size_t column) __attribute__((always_inline)) {
+    return hn::Mul(hn::LoadU(d, a[k] + column), hn::LoadU(d, b[k] + column));
+  };
+  for (; first + 2 * kStep <= last; first += 2 * kStep) {
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < kStep; ++k)
+      sums[k] = hn::Add(sums[k], hn::Add(product(k, first), product(k, first + kStep)));
+  }
+  for (; first < last; first += kStep) {
+    const auto is_own = hn::FirstN(d, last - first);
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < kStep; ++k)
+      sums[k] = hn::Add(sums[k], hn::IfThenElseZero(is_own, product(k, first)));
+  }
+  return SumEach(d, sums);
+}
+
+template <class T>
+void Dots(const RowDots& given) {
+  const RowDots dots = given;  // A copy, which no store can change.
+  const Full<T> d;
+  for (size_t item = 0; item < dots.count; item += kLanes<T>) {
+    StoreUpTo(DotColumns<T>(dots, item, 0, dots.width), d, reinterpret_cast<T*>(dots.out) + item,
+              dots.count - item);
+  }
+}
+
+// Each lane takes a block of terms.
+constexpr size_t kColumnsPerBlock = 4 * kTermsPerBlock;
+
+void LongFloatDots(const RowDots& dots) {
+  const Full<float> d;
+  for (size_t item = 0; item < dots.count; item += 4) {
+    alignas(16) float block[4];
+    double totals[4] = {};
+    for (size_t first = 0; first < dots.width; first += kColumnsPerBlock) {
+      hn::Store(
+          DotColumns<float>(dots, item, first, std::min(dots.width, first + kColumnsPerBlock)), d,
+          block);
+      MoveToTotals(block, totals, 4);
+    }
+    AddTotals(block, totals, 4);
+    StoreUpTo(hn::Load(d, block), d, reinterpret_cast<float*>(dots.out) + item, dots.count - item);
+  }
+}
+
+void FloatDots(const RowDots& dots) {
+  (dots.width > kColumnsPerBlock ? LongFloatDots : Dots<float>)(dots);
+}
+
+}  // namespace
+
+DotKernel DotKernelFor(DType dtype) {
+  if (dtype == DType::kFloat32) return FloatDots;
+  return WithWideLane<false>(dtype, []<class T>(T /*lane*/) -> DotKernel { return Dots<T>; });
+}
+
+}  // namespace strew

@@ -1,0 +1,70 @@
+// Its plan fills `source` through `aIds` and `index` through `bIds`; `walks[0]` with the picks,
+// along which both broadcast; and `split` with [picks, dots in a row, length of a dot].
+#include "core/error.h"
+#include "dense/elementwise.h"
+#include "dense/map.h"
+#include "indexing/addressing.h"
+#include "indexing/derived_rows.h"
+#include "indexing/dot_rows.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+
+DType GatherDotType(const Call& call) {
+  RequireIndices(call[1], "aIds");
+  RequireIndices(call[3], "bIds");
+  const DType product = Promote(call[0].dtype, call[2].dtype);
+  return product == DType::kBool ? DType::kInt32 : product;
+}
+
+void PlanGatherDot(const Call& call, Plan& plan) {
+  const Shape& a = call[0].shape;
+  const Shape& b = call[2].shape;
+  bool agree = a.rank() >= 2 && a.rank() == b.rank();
+  for (int axis = 1; agree && axis < a.rank(); ++axis) agree = SizesAgree(a[axis], b[axis]);
+  if (!agree) {
+    Fail(Code::kShape,
+         "a has shape {} and b {}, but they need rows of one shape, with at least one axis", a, b);
+  }
+  AddressRows(call[0], "a", call[1].shape, plan.source);
+  AddressRows(call[2], "b", call[3].shape, plan.index);
+  const Shape picks = Broadcast(call[1].shape, call[3].shape);
+  const Tensor* const ids[] = {&call[1], &call[3]};
+  plan.walks[0] = BroadcastWalk(picks, ids);
+  plan.shape() = picks;
+  for (int axis = 1; axis < a.rank() - 1; ++axis) plan.shape().Append(KnownOf(a[axis], b[axis]));
+  plan.split = {picks.Count(), a.Count(1, a.rank() - 1), a.Count(a.rank() - 1)};
+}
+
+void RunGatherDot(const Call& call, const Plan& plan, Tensor* outputs) {
+  const Rows a_rows = ResolveRows(call[1], "aIds", plan.source, call.attrs.bounds());
+  const Rows b_rows = ResolveRows(call[3], "bIds", plan.index, call.attrs.bounds());
+  const DType dtype = WideComputeType(plan.dtype());
+  const Tensor dots =
+      dtype == plan.dtype() ? outputs[0].Writable() : Tensor::Allocate(dtype, plan.shape());
+  if (dots.size() > 0) {
+    DotRows(call[0], BroadcastRows(a_rows, plan.walks[0], 0), call[2],
+            BroadcastRows(b_rows, plan.walks[0], 1), plan.split.length, plan.split.inner, dots);
+  }
+  outputs[0] = Cast(dots, plan.dtype());
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "gatherDot",
+     .inputs = {{"a"}, {"aIds", Role::kIndices}, {"b"}, {"bIds", Role::kIndices}},
+     .outputs = kResult<GatherDotType>,
+     .optional = SetOf(kBounds),
+     .traits = Traits(Trait::kReducesPicks),
+     .plan = PlanGatherDot,
+     .run = RunGatherDot},
+};
+
+}  // namespace
+
+OpTable GatherDotOps() { return kOps; }
+
+}  // namespace strew
