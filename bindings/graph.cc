@@ -130,6 +130,9 @@ EMSCRIPTEN_BINDINGS(graph) {
   function(
       "truncateGraph(graph, size)",
       +[](Handle graph, ValueId size) { GraphAt(graph).Truncate(size); });
+  function(
+      "markBridged(graph, first)",
+      +[](Handle graph, ValueId first) { GraphAt(graph).MarkBridged(first); });
   function("addInput(graph, name, dtype, shape, layout)", Guarded<AddInput>::Call);
   function("addConstant(graph, name, tensor, layout)", Guarded<AddConstant>::Call);
   function("addOp(graph, type, inputs, outputs)", Guarded<AddOwnOp>::Call);

@@ -122,6 +122,7 @@ ValueId Conversion::SameType(ValueId id, ValueId like) const {
 Conversion& Conversion::Start(const OpDef& op, std::initializer_list<ValueId> inputs) {
   operation_ = {};
   operation_.def = &op;
+  operation_.is_bridged = true;
   attrs_.given = 0;
   for (const ValueId input : inputs) With(input);
   return *this;

@@ -1,4 +1,6 @@
 // libnd4j, the native library of Deeplearning4j. It does not promote: a result has x's dtype.
+#include <algorithm>
+
 #include "bridges/conversion.h"
 #include "ops/rules.h"
 
@@ -9,21 +11,46 @@ using enum DType;
 
 constexpr std::initializer_list<DType> kFloats = {kFloat16, kFloat32, kFloat64};
 
-// libnd4j counts [1] and [1, 1] as scalars, which add no axes to a result. This gives the result's
-// gradient the axes that broadcasting would have added.
+// libnd4j counts [1] and [1, 1] as scalars, which add no axes to a result.
+bool MayBeScalar(const Shape& shape) {
+  return shape.rank() <= 2 &&
+         std::ranges::all_of(shape, [](int64_t size) { return SizesAgree(size, 1); });
+}
+
+// Broadcasting differs from that in one case: [1, 1] beside a vector of two or more.
+void PlanShedScalarAxis(const Call& call, Plan& plan) {
+  const Shape& shape = plan.shape() = call[0].shape;
+  const Shape& other = call.attrs.List(Attr::kYShape);
+  if (shape.rank() != 2 || !MayBeScalar(shape) || other.rank() != 1) return;
+  if (other[0] == 0 || other[0] == 1) return;
+  plan.has_open_rank = !shape.IsKnown() || !other.IsKnown();
+  plan.shape() = {1};
+}
+
+// Gives a result's gradient the axes that broadcasting with a scalar would have added.
 void PlanPadForScalar(const Call& call, Plan& plan) {
-  const Shape& y = call.attrs.List(Attr::kYShape);
-  bool may_be_scalar = y.rank() <= 2;
-  for (const int64_t size : y) may_be_scalar = may_be_scalar && SizesAgree(size, 1);
-  for (int rank = call[0].rank(); may_be_scalar && rank < y.rank(); ++rank) plan.shape().Append(1);
+  const Shape& operand = call.attrs.List(Attr::kYShape);
+  for (int rank = call[0].rank(); MayBeScalar(operand) && rank < operand.rank(); ++rank) {
+    plan.shape().Append(1);
+  }
   plan.shape().Append(call[0].shape);
 }
 
+constexpr OpDef kShedScalarAxis =
+    ViewOp("shedScalarAxis", PlanShedScalarAxis, SetOf(Attr::kYShape));
 constexpr OpDef kPadForScalar = ViewOp("padForScalar", PlanPadForScalar, SetOf(Attr::kYShape));
+
+// `x` through a view that matters only if `scalar` turns out to be one.
+ValueId Viewed(Conversion& c, const OpDef& view, ValueId x, ValueId other, ValueId scalar) {
+  if (c.value(scalar).has_rank && !MayBeScalar(c.value(scalar).tensor.shape)) return x;
+  return c.Start(view, {x}).Read(Attr::kYShape, Reading::kShape, other).Temporary();
+}
 
 void Add(Conversion& c) {
   const ValueId x = c.Input("0");
-  c.Start("add", {x, c.CastTo(c.Input("1"), c.dtype(x))}).Bind("0");
+  const ValueId y = c.CastTo(c.Input("1"), c.dtype(x));
+  c.Start("add", {Viewed(c, kShedScalarAxis, x, y, x), Viewed(c, kShedScalarAxis, y, x, y)})
+      .Bind("0");
 }
 
 void AddBackward(Conversion& c) {
@@ -31,7 +58,8 @@ void AddBackward(Conversion& c) {
   const ValueId y = c.Typed(c.Input("1"), "y", kFloats);
   ValueId gradient = c.Input("2");
   gradient = c.CastTo(gradient, Promote(c.dtype(gradient), Promote(c.dtype(x), c.dtype(y))));
-  gradient = c.Start(kPadForScalar, {gradient}).Read(Attr::kYShape, Reading::kShape, y).Temporary();
+  for (const ValueId operand : {x, y})
+    gradient = Viewed(c, kPadForScalar, gradient, operand, operand);
   const ValueId sums = c.Start("addGrad", {gradient})
                            .Read(Attr::kXShape, Reading::kShape, x)
                            .Read(Attr::kYShape, Reading::kShape, y)

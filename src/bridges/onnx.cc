@@ -1,9 +1,11 @@
 // ONNX, from opset 11 on. Negative indices count from the end, and operands share one dtype.
+#include <cmath>
 #include <utility>
 
 #include "bridges/conversion.h"
+#include "bridges/onnx_ops.h"
+#include "dense/fill.h"
 #include "dense/map.h"
-#include "ops/registry.h"
 
 namespace strew {
 namespace {
@@ -65,20 +67,36 @@ void Where(Conversion& c) {
 }
 
 // Early opsets give axes as an attribute, and later ones as an input.
-Conversion& StartWithAxes(Conversion& c, Reading reading) {
-  return StartUnary(c)
-      .Copy(Attr::kAxes, "axes", reading)
-      .Read(Attr::kAxes, reading, c.NextInput("1"));
+Conversion& WithAxes(Conversion& c, Reading reading) {
+  return c.Copy(Attr::kAxes, "axes", reading).Read(Attr::kAxes, reading, c.NextInput("1"));
 }
 
-void Squeeze(Conversion& c) { StartWithAxes(c, Reading::kUnlessEmpty).Bind("0"); }
+void Squeeze(Conversion& c) { WithAxes(StartUnary(c), Reading::kUnlessEmpty).Bind("0"); }
 
-void Unsqueeze(Conversion& c) { StartWithAxes(c, Reading::kIntegers).Bind("0"); }
+void Unsqueeze(Conversion& c) { WithAxes(StartUnary(c), Reading::kIntegers).Bind("0"); }
 
-void ReduceAxes(Conversion& c) {
-  StartWithAxes(c, Reading::kUnlessEmpty).Set(Attr::kKeepDims, c.Flag("keepdims", true));
-  if (c.Flag("noop_with_empty_axes", false)) c.SetList(Attr::kAxes, {});
+Conversion& WithReducedAxes(Conversion& c) {
+  WithAxes(c, Reading::kUnlessEmpty).Set(Attr::kKeepDims, c.Flag("keepdims", true));
+  return c.Flag("noop_with_empty_axes", false) ? c.SetList(Attr::kAxes, {}) : c;
+}
+
+void ReduceSum(Conversion& c) { WithReducedAxes(StartUnary(c)).Bind("0"); }
+
+void ReduceExtreme(Conversion& c) {
+  WithReducedAxes(c.Start(ExtremeOrIdentity(c.op()), {c.Input("0")})).Bind("0");
+}
+
+// Ends the op that was started, whose result is `wide`, with a result of `dtype`.
+void BindAs(Conversion& c, DType wide, DType dtype) {
+  if (wide != dtype) c.Start("cast", {c.Temporary()}).Set(Attr::kDType, dtype);
   c.Bind("0");
+}
+
+// A mean of integers is truncated.
+void ReduceMean(Conversion& c) {
+  const ValueId x = c.Input("0");
+  const DType wide = IsInteger(c.dtype(x)) ? kFloat64 : c.dtype(x);
+  BindAs(WithReducedAxes(c.Start("mean", {c.CastTo(x, wide)})), wide, c.dtype(x));
 }
 
 void ArgMax(Conversion& c) {
@@ -175,34 +193,18 @@ void ConstantOfShape(Conversion& c) {
       .Bind("0");
 }
 
-// start + delta * arange(count). The count is found in float64, which is exact for any that fits.
+// start + delta * position. The product may not fit where the sum does, so integers rely on
+// wrapping, and floats on float64.
 void Range(Conversion& c) {
   const ValueId start = c.Input("0");
   const ValueId limit = c.SameType(c.Input("1"), start);
   const ValueId delta = c.SameType(c.Input("2"), start);
-  const ValueId zero = c.Constant(0, kBool);
-  const auto apply = [&](const char* op, ValueId a, ValueId b = kNone) {
-    c.Start(op, {a});
-    return c.With(b).Temporary();
-  };
-  const ValueId span = c.CastTo(apply("sub", start, limit), kFloat64);
-  const ValueId count = apply("neg", apply("floor", apply("div", span, delta)));
-  const ValueId size = c.CastTo(apply("relu", count), kInt64);
-  c.Start("broadcastTo", {zero}).Read(Attr::kShape, Reading::kElement, size);
-  const ValueId positions = c.CastTo(apply("positions", c.Temporary()), c.dtype(start));
-  c.Start("add", {start, apply("mul", positions, delta)}).Bind("0");
-}
-
-// broadcastTo, but the target shape is itself broadcast against the input's.
-const OpDef& TwoWayBroadcast() {
-  static OpDef expand = *FindOp("broadcastTo");
-  expand.plan = [](const Call& call, Plan& plan) {
-    Attrs attrs;
-    CheckShape(call.attrs.List(Attr::kShape));
-    attrs.SetList(Attr::kShape, Broadcast(call[0].shape, call.attrs.List(Attr::kShape)));
-    FindOp("broadcastTo")->plan({call.inputs, attrs}, plan);
-  };
-  return expand;
+  const DType dtype = c.dtype(start);
+  const DType wide = IsFloat(dtype) ? kFloat64 : dtype;
+  const ValueId length = c.Start(kRangeLength, {start, limit, delta}).Temporary();
+  c.Start("positions", {c.Constant(0, kInt32)}).Read(Attr::kShape, Reading::kElement, length);
+  c.Start("mul", {c.CastTo(c.Temporary(), wide), delta});
+  BindAs(c.Start("add", {c.Temporary(), start}), wide, dtype);
 }
 
 void Expand(Conversion& c) {
@@ -211,29 +213,43 @@ void Expand(Conversion& c) {
       .Bind("0");
 }
 
-// The attribute `name` as a constant of `dtype`, or kNone where it is 1.
-ValueId Factor(Conversion& c, const char* name, DType dtype) {
+double Factor(Conversion& c, const char* name) {
   const Tensor* factor = c.Numbers(name);
-  if (factor == nullptr || factor->size() != 1 || !IsFloat(dtype) ||
-      *Cast(*factor, kFloat64).data<double>() == 1) {
-    c.Expect(name, 1);
-    return kNone;
-  }
-  return c.Constant(Cast(factor->As({}), dtype));
+  if (factor == nullptr) return 1;
+  if (factor->size() != 1) Fail(Code::kGraph, "attribute {} must be one number", name);
+  return *Cast(*factor, kFloat64).data<double>();
 }
 
 void Gemm(Conversion& c) {
   const ValueId a = c.Input("0");
-  const ValueId alpha = Factor(c, "alpha", c.dtype(a));
-  const ValueId beta = Factor(c, "beta", c.dtype(a));
+  const DType dtype = c.dtype(a);
+  const double alpha = Factor(c, "alpha");
+  const double beta = Factor(c, "beta");
   ValueId bias = c.NextInput("2");
-  if (bias != kNone && beta != kNone) bias = c.Start("mul", {bias, beta}).Temporary();
+  if (bias != kNone) c.SameType(bias, a);
+  // As in BLAS, a beta of 0 leaves C unread, so that no NaN comes from it.
+  if (beta == 0) bias = kNone;
+
+  // The factors are floats, which `dtype` may be too coarse for.
+  const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) < 0x1p63; };
+  DType wide = dtype;
+  if (alpha != 1 || (beta != 1 && bias != kNone)) wide = ComputeType(dtype);
+  if (!IsFloat(dtype) && !(is_whole(alpha) && is_whole(beta))) wide = kFloat64;
+  const auto scale = [&](ValueId x, double factor) {
+    const ValueId constant = IsFloat(wide) ? c.Constant(Filled(wide, {}, ElementOf(factor, wide)))
+                                           : c.Constant(static_cast<int64_t>(factor), wide);
+    c.Start("mul", {x, constant});
+  };
+  if (bias != kNone && beta != 1) {
+    scale(bias, beta);
+    bias = c.Temporary();
+  }
   c.Start("matmul", {a, c.SameType(c.Input("1"), a)})
       .Set(Attr::kTransposeA, c.Flag("transA", false))
       .Set(Attr::kTransposeB, c.Flag("transB", false));
-  if (alpha != kNone) c.Start("mul", {c.Temporary(), alpha});
-  if (bias != kNone) c.Start("add", {c.Temporary(), c.SameType(bias, a)});
-  c.Bind("0");
+  if (alpha != 1) scale(c.Temporary(), alpha);
+  if (bias != kNone) c.Start("add", {c.Temporary(), bias});
+  BindAs(c, wide, dtype);
 }
 
 constexpr Bridge kBridges[] = {
@@ -265,10 +281,10 @@ constexpr Bridge kBridges[] = {
     {"Mul", Binary, "mul"},
     {"Neg", Unary, "neg"},
     {"Range", Range},
-    {"ReduceMax", ReduceAxes, "max"},
-    {"ReduceMean", ReduceAxes, "mean"},
-    {"ReduceMin", ReduceAxes, "min"},
-    {"ReduceSum", ReduceAxes, "sum"},
+    {"ReduceMax", ReduceExtreme, "max"},
+    {"ReduceMean", ReduceMean},
+    {"ReduceMin", ReduceExtreme, "min"},
+    {"ReduceSum", ReduceSum, "sum"},
     {"Relu", Unary, "relu"},
     {"Reshape", Reshape, "reshape"},
     {"Scatter", Scatter, "scatterElements"},

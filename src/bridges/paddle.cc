@@ -1,4 +1,6 @@
-// PaddlePaddle and Paddle-Lite. Slots have names, and negative indices are errors.
+// PaddlePaddle and Paddle-Lite. Slots have names, and negative indices count from the end.
+#include <cstring>
+
 #include "bridges/conversion.h"
 #include "ops/rules.h"
 
@@ -37,6 +39,25 @@ void PlanXShape(const Call& call, Plan& plan) {
   plan.shape().Append(call[0].shape);
 }
 
+// The table; or, if it is empty and every id is padding, one row of zeros to read in its place.
+void PlanTableForPadding(const Call& call, Plan& plan) {
+  Shape& shape = plan.shape() = call[0].shape;
+  if (shape.rank() > 0 && shape[0] == 0) shape[0] = kUnknown;
+}
+
+void RunTableForPadding(const Call& call, const Plan& plan, Tensor* outputs) {
+  outputs[0] = call[0];
+  if (plan.shape().IsKnown() || std::memchr(call[1].data(), 0, call[1].size()) != nullptr) return;
+  outputs[0].shape[0] = 1;
+  outputs[0] = Filled(plan.dtype(), outputs[0].shape, 0);
+}
+
+constexpr OpDef kTableForPadding = {.name = "tableForPadding",
+                                    .inputs = {{"table"}, {"isPadding"}},
+                                    .outputs = kResult<FirstInputType>,
+                                    .traits = Traits(Trait::kShapeFromValues),
+                                    .plan = PlanTableForPadding,
+                                    .run = RunTableForPadding};
 constexpr OpDef kRowIndex = ViewOp("rowIndex", PlanRowIndex);
 constexpr OpDef kAlign = ViewOp("align", PlanAlign, SetOf(Attr::kAxis, Attr::kYShape));
 constexpr OpDef kXShape = {
@@ -56,11 +77,21 @@ ValueId RowIndex(Conversion& c, const char* slot) {
   return c.Start(kRowIndex, {index}).Temporary();
 }
 
+Conversion& StartIndexed(Conversion& c, std::initializer_list<ValueId> inputs) {
+  return c.Start(c.op(), inputs).Set(Attr::kBounds, Bounds::kFromEnd);
+}
+
+// The size of the first axis, if the graph knows it.
+int64_t RowsOf(const Conversion& c, ValueId id) {
+  const Value& value = c.value(id);
+  return value.has_rank && value.tensor.rank() > 0 ? value.tensor.shape[0] : kUnknown;
+}
+
 // Starts a gather or its gradient. The input Axis overrides the attribute.
 Conversion& StartAlongAxis(Conversion& c, ValueId data) {
   // Old versions could drop duplicates from the gradient, which is never right.
   c.Attribute("overwrite");
-  return c.Start(c.op(), {data, RowIndex(c, "Index")})
+  return StartIndexed(c, {data, RowIndex(c, "Index")})
       .Copy(Attr::kAxis, "axis")
       .Read(Attr::kAxis, Reading::kElement, c.NextInput("Axis"));
 }
@@ -73,27 +104,38 @@ void GatherGrad(Conversion& c) {
       .Bind("X@GRAD");
 }
 
-void GatherNd(Conversion& c) { c.Start("gatherNd", {c.Input("X"), Index(c, "Index")}).Bind("Out"); }
+void GatherNd(Conversion& c) { StartIndexed(c, {c.Input("X"), Index(c, "Index")}).Bind("Out"); }
 
 void Scatter(Conversion& c) {
-  c.Start("scatter", {c.Input("X"), RowIndex(c, "Ids"), c.Input("Updates")});
+  const ValueId ids = RowIndex(c, "Ids");
+  ValueId updates = c.Input("Updates");
+  // Updates past the last id are ignored.
+  if (RowsOf(c, ids) == kUnknown || RowsOf(c, ids) != RowsOf(c, updates)) {
+    updates = c.Start("slice", {updates})
+                  .SetList(Attr::kBegin, {})
+                  .Read(Attr::kEnd, Reading::kShape, ids)
+                  .Temporary();
+  }
+  StartIndexed(c, {c.Input("X"), ids, updates});
   if (!c.Flag("overwrite", true)) c.Set(Attr::kReduce, Reduce::kSum).Set(Attr::kIncludeSelf, false);
   c.Bind("Out");
 }
 
 void ScatterNdAdd(Conversion& c) {
-  c.Start("scatterNdUpdate", {c.Input("X"), Index(c, "Index"), c.Input("Updates")})
+  StartIndexed(c, {c.Input("X"), Index(c, "Index"), c.Input("Updates")})
       .Set(Attr::kReduce, Reduce::kSum)
       .Bind("Out");
 }
 
 void LookupTable(Conversion& c) {
-  const ValueId table = c.Input("W");
+  ValueId table = c.Input("W");
   const ValueId ids = Index(c, "Ids");
   c.Expect("remote_prefetch", 0);
   c.Expect("is_distributed", 0);
   // Saved models carry these, which matter only to a distributed table.
-  for (const char* name : {"epmap", "height_sections", "table_names"}) c.Attribute(name);
+  for (const char* name :
+       {"epmap", "height_sections", "table_names", "slot", "entry", "entry_config", "table_class"})
+    c.Attribute(name);
   const int64_t padding = c.Integer("padding_idx", -1);
   if (padding == -1) return c.Start("gather", {table, ids}).Bind("Out");
 
@@ -101,6 +143,7 @@ void LookupTable(Conversion& c) {
   const ValueId zero = c.Constant(0, kBool);
   const ValueId is_padding = c.Start("equal", {ids, c.Constant(padding, kInt64)}).Temporary();
   const ValueId safe_ids = c.Start("where", {is_padding, zero, ids}).Temporary();
+  if (RowsOf(c, table) <= 0) table = c.Start(kTableForPadding, {table, is_padding}).Temporary();
   const ValueId rows = c.Start("gather", {table, safe_ids}).Temporary();
   const ValueId mask = c.Start(kAlign, {is_padding})
                            .Set(Attr::kAxis, 0)
@@ -149,7 +192,7 @@ void Reshape(Conversion& c) {
     }
   } else if (whole != kNone) {
     c.Read(Attr::kShape, Reading::kIntegers, whole);
-  } else if (attribute != nullptr && attribute->size() > 0) {
+  } else if (attribute != nullptr) {
     c.Copy(Attr::kShape, "shape");
   } else {
     Fail(Code::kGraph, "it needs a new shape: input ShapeTensor or Shape, or attribute shape");
@@ -159,18 +202,23 @@ void Reshape(Conversion& c) {
 }
 
 constexpr Bridge kBridges[] = {
-    {"elementwise_add", Add},     {"elementwise_add_grad", AddGrad},
-    {"gather", Gather, "gather"}, {"gather_grad", GatherGrad, "gatherGrad"},
-    {"gather_nd", GatherNd},      {"lookup_table_v2", LookupTable},
-    {"reshape", Reshape},         {"reshape2", Reshape},
-    {"scatter", Scatter},         {"scatter_nd_add", ScatterNdAdd},
+    {"elementwise_add", Add},
+    {"elementwise_add_grad", AddGrad},
+    {"gather", Gather, "gather"},
+    {"gather_grad", GatherGrad, "gatherGrad"},
+    {"gather_nd", GatherNd, "gatherNd"},
+    {"lookup_table_v2", LookupTable},
+    {"reshape", Reshape},
+    {"reshape2", Reshape},
+    {"scatter", Scatter, "scatter"},
+    {"scatter_nd_add", ScatterNdAdd, "scatterNdUpdate"},
 };
 
 constexpr const char* kBookkeeping[] = {
     "op_role",         "op_role_var",   "op_namescope",  "op_callstack",  "op_device",
     "use_mkldnn",      "use_onednn",    "use_cudnn",     "use_quantizer", "mkldnn_data_type",
     "with_quant_attr", "x_data_format", "y_data_format", "is_test",       "is_sparse",
-    "inplace",         "trainer_id"};
+    "inplace",         "trainer_id",    "grad_inplace"};
 
 }  // namespace
 

@@ -2,7 +2,9 @@
 #include <algorithm>
 
 #include "bridges/conversion.h"
+#include "dense/map.h"
 #include "ops/registry.h"
+#include "ops/rules.h"
 
 namespace strew {
 namespace {
@@ -48,15 +50,58 @@ void Gather(Conversion& c) {
 
 void GatherNd(Conversion& c) { c.Start("gatherNd", {c.Input("0"), Positions(c)}).Bind("0"); }
 
-// A size of 0 means 0. The second input overrides the attribute.
-void Reshape(Conversion& c) {
-  c.Start("reshape", {c.Input("0")}).Set(Attr::kAllowZero, true);
-  const ValueId shape = c.NextInput("1");
-  if (c.Attribute("new_shape") == nullptr && shape == kNone) {
-    Fail(Code::kGraph, "it needs a new shape: input 1, or attribute new_shape");
+// The product of the sizes above 0.
+double NonzeroCount(const Dims& sizes) {
+  double count = 1;
+  for (const int64_t size : sizes) count *= static_cast<double>(std::max<int64_t>(size, 1));
+  return count;
+}
+
+// A size of 0 means 0, and a -1 beside it is inferred from the sizes that are not 0.
+void PlanReshape(const Call& call, Plan& plan) {
+  Dims wanted = call.attrs.List(Attr::kShape);
+  const int64_t* open = std::ranges::find(wanted, -1);
+  const bool has_zero = std::ranges::find(wanted, 0) != wanted.end();
+  if (open != wanted.end() && has_zero && wanted.IsKnown() && call[0].shape.IsKnown()) {
+    wanted[static_cast<int>(open - wanted.begin())] =
+        static_cast<int64_t>(NonzeroCount(call[0].shape) / NonzeroCount(wanted));
   }
-  if (shape == kNone) c.Copy(Attr::kShape, "new_shape");
-  c.Read(Attr::kShape, Reading::kVector, shape).Bind("0");
+  Attrs attrs;
+  FindOp("reshape")->plan(
+      {call.inputs, attrs.SetList(Attr::kShape, wanted).Set(Attr::kAllowZero, true)}, plan);
+}
+
+constexpr OpDef kReshape = ViewOp("reshape", PlanReshape, SetOf(Attr::kShape));
+
+const Tensor& FirstVector(const Call& call) { return call[call[0].rank() == 1 ? 0 : 1]; }
+
+constexpr OpDef kFirstVector = {
+    .name = "firstVector",
+    .inputs = {{"x"}, {"y"}},
+    .outputs = kResult<FirstInputType>,
+    .plan = [](const Call& call, Plan& plan) { plan.shape() = FirstVector(call).shape; },
+    .run = [](const Call& call, const Plan&, Tensor* outputs) { outputs[0] = FirstVector(call); }};
+
+// The second input overrides the attribute if it is an int32 vector.
+void Reshape(Conversion& c) {
+  const ValueId x = c.Input("0");
+  ValueId shape = c.NextInput("1");
+  if (const Tensor* given = c.Numbers("new_shape")) {
+    if (IsFloat(given->dtype)) Fail(Code::kGraph, "attribute new_shape must hold integers");
+    // Old models spell a scalar's shape [0].
+    const bool is_empty = c.value(x).HasShape() && c.value(x).tensor.size() == 0;
+    const bool is_scalar = given->size() == 1 && given->IntegerAt(0) == 0 && !is_empty;
+    const Tensor sizes = is_scalar ? Tensor::Allocate(kInt32, {0})
+                                   : given->As({static_cast<int64_t>(given->size())});
+    if (shape == kNone || c.dtype(shape) != kInt32 ||
+        (c.value(shape).has_rank && c.value(shape).tensor.rank() != 1)) {
+      shape = c.Constant(sizes);
+    } else if (!c.value(shape).has_rank) {
+      shape = c.Start(kFirstVector, {shape, c.Constant(Cast(sizes, kInt32))}).Temporary();
+    }
+  }
+  if (shape == kNone) Fail(Code::kGraph, "it needs a new shape: input 1, or attribute new_shape");
+  c.Start(kReshape, {x}).Read(Attr::kShape, Reading::kVector, shape).Bind("0");
 }
 
 void Add(Conversion& c) {

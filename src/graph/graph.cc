@@ -114,6 +114,12 @@ ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value
   return id;
 }
 
+void Graph::MarkBridged(ValueId first) noexcept {
+  for (ValueId id = first; id < size(); ++id) {
+    if (nodes_[id].operation != kNone) operations_[nodes_[id].operation].is_bridged = true;
+  }
+}
+
 void Graph::Truncate(ValueId size) noexcept {
   for (ValueId id = this->size() - 1; id >= size; --id) {
     Node& node = nodes_[id];

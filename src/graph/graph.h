@@ -58,6 +58,8 @@ class Graph {
   // gets the next one of its first name. Returns the first output, which the others follow.
   ValueId AddOperation(Operation operation, std::span<const std::string> names);
 
+  // Records that a bridge has added every node from the `first` on.
+  void MarkBridged(ValueId first) noexcept;
   // Takes back every node from the `size`th on.
   void Truncate(ValueId size) noexcept;
 

@@ -108,7 +108,12 @@ Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan) {
 }
 
 void FailIn(const Operation& operation, const Error& error) {
-  Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, error.message);
+  std::string cause = error.message;
+  // Advice follows a semicolon, or is an aside on `bounds`.
+  for (const char* start : {"; ", " (bounds"}) {
+    if (operation.is_bridged) cause.resize(std::min(cause.size(), cause.find(start)));
+  }
+  Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, cause);
 }
 
 }  // namespace strew

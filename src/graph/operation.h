@@ -47,6 +47,7 @@ struct Operation {
   std::vector<Operand> operands;       // The inputs come first.
   std::vector<ValueId> outputs;
   std::string label;
+  bool is_bridged = false;  // Whether a bridge chose the op and its options, and not the caller.
 
   void SetAttrs(const Attrs& given);
 };
@@ -84,7 +85,8 @@ struct Inferred {
 };
 Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan);
 
-// Throws `error` again, in the name of `operation`.
+// Throws `error` again, in the name of `operation`. A bridged one gives no advice on how else to
+// call the op, since its caller has no say in that.
 [[noreturn]] void FailIn(const Operation& operation, const Error& error);
 
 }  // namespace strew

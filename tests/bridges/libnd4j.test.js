@@ -21,6 +21,17 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     expectFailure(() => add([1, 2], [1, 2, 3]), 'shape', 'y_op_1');
   });
 
+  test.each([
+    [[3], [1, 1], [3]],
+    [[1], [1, 1], [1, 1]],
+    [[], [1, 1], [1, 1]],
+    [[0], [1, 1], [1, 0]],
+    [[3], [1, 1, 1], [1, 1, 3]],
+    [[3], [2, 1], [2, 3]],
+  ])('the sum of shapes %j and %j has %j, in either order', (x, y, shape) => {
+    expect([add(zeros(x), zeros(y)).shape, add(zeros(y), zeros(x)).shape]).toEqual([shape, shape]);
+  });
+
   test('an empty operand gives an empty sum', () => {
     expect(add(zeros([0, 3]), [1, 2, 3]).shape).toEqual([0, 3]);
     expect(add([[1], [2]], zeros([0])).shape).toEqual([2, 0]);
@@ -32,6 +43,7 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     ['a scalar', [3], [], [3], [0, 1, 2], 3],
     ['a scalar of rank 1', [3], [1], [3], [0, 1, 2], [3]],
     ['a scalar of rank 2', [3], [1, 1], [3], [0, 1, 2], [[3]]],
+    ['a scalar x of rank 2', [1, 1], [3], [3], [[3]], [0, 1, 2]],
     ['a scalar of rank 2 that has added an axis', [3], [1, 1], [1, 3], [0, 1, 2], [[3]]],
     [
       'a broadcast y',

@@ -36,7 +36,7 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     expectFailure(() => run('gather', { X }), 'graph', 'input Index');
     expectFailure(() => run('gather', { X, Index: int32([[0, 1]]) }), 'shape', 'y_op_1', '[K, 1]');
     expectFailure(() => run('gather', { X, Index: Int8Array.of(0) }), 'dtype', 'int8');
-    for (const index of [-1, 3]) {
+    for (const index of [-4, 3]) {
       expectFailure(() => run('gather', { X, Index: int32([index]) }), 'index', 'y_op_1');
     }
   });
@@ -121,6 +121,36 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     expectFailure(() => run('gather_nd', { X, Index: int32([[0, 2]]) }), 'index', 'axis 1');
   });
 
+  test('negative indices count from the end', () => {
+    const [x, last] = [[1, 2, 3], int32([-1])];
+    expectTensor(run('gather', { X: x, Index: last }), [3]);
+    expectTensor(run('gather_nd', { X, Index: int32([[-1, -2]]) }), [5]);
+    expectTensor(
+      run('gather_grad', { X: x, Index: last, 'Out@GRAD': [9] }, {}, 'X@GRAD'),
+      [0, 0, 9],
+    );
+    expectTensor(run('scatter', { X: x, Ids: last, Updates: [9] }), [1, 2, 9]);
+    expectTensor(run('scatter_nd_add', { X: x, Index: int32([[-3]]), Updates: [9] }), [10, 2, 3]);
+  });
+
+  test('scatter ignores spare updates, but needs one for each id', () => {
+    const scatter = (ids, Updates, attrs) =>
+      run('scatter', { X: [1, 2, 3], Ids: int32(ids), Updates }, attrs);
+    expectTensor(scatter([1], [7, 8]), [1, 7, 3]);
+    expectTensor(scatter([[0], [-3]], [7, 8, 9], { overwrite: false }), [15, 2, 3]);
+    expectTensor(scatter([], [7]), [1, 2, 3]);
+    expectTensor(scatter(2, 7), [1, 2, 7]);
+    expectFailure(() => scatter([0, 1], [7]), 'shape', 'updates');
+  });
+
+  test('lookup_table_v2 of an empty table takes only padding', () => {
+    const lookup = (ids) =>
+      run('lookup_table_v2', { W: zeros([0, 2]), Ids: int64(ids) }, { padding_idx: 4 });
+    expectTensor(lookup([4]), [[0, 0]]);
+    expect(lookup([]).shape).toEqual([0, 2]);
+    expectFailure(() => lookup([0, 4]), 'index', 'size 0');
+  });
+
   test('lookup_table_v2 gives zeros for the padding id, even outside the table', () => {
     const W = [
       [NaN, 2],
@@ -144,12 +174,20 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
       'float32',
     );
     expectFailure(() => lookup([7, 2], 7), 'index', 'y_op_1', 'indices[1] is 2');
-    expectFailure(() => lookup([-1], -1), 'index', '-1');
+    expectFailure(() => lookup([-1], -1), 'index', /is -1, outside axis 0 of size 2$/);
   });
 
   test('lookup_table_v2 takes the attributes of a saved model, but no distributed table', () => {
     const inputs = { W: [[1], [2]], Ids: int64([1]) };
-    const saved = { epmap: [], height_sections: [], table_names: [], is_distributed: false };
+    const saved = {
+      epmap: [],
+      height_sections: [],
+      table_names: [],
+      is_distributed: false,
+      slot: 0,
+      entry_config: '',
+      table_class: 'none',
+    };
     expectTensor(run('lookup_table_v2', inputs, saved), [[2]]);
     const remote = { ...saved, remote_prefetch: true };
     expectFailure(() => run('lookup_table_v2', inputs, remote), 'graph', 'remote_prefetch');
@@ -203,13 +241,13 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
       expect(shapeOf({ ShapeTensor, Shape }, [6])).toEqual([1, 6]);
       expect(shapeOf({ ShapeTensor: { each: [] }, Shape }, [6])).toEqual([2, 3]);
       expect(shapeOf({ Shape: { each: [] } }, [0, 1, -1])).toEqual([3, 1, 2]);
+      expect(shapeOf({ X: [[7]] }, [])).toEqual([]);
       expect(shapeOf({ X: zeros([0, 3]) }, [-1, 3])).toEqual([0, 3]);
     });
 
     test('refuses a shape that is absent or does not fit', () => {
-      for (const shape of [undefined, []])
-        expectFailure(() => shapeOf({}, shape), 'graph', 'new shape');
-      for (const shape of [[-1, -1], [-2, 3], [4, -1], [5], [1, 1, 0]]) {
+      expectFailure(() => shapeOf({}), 'graph', 'new shape');
+      for (const shape of [[], [-1, -1], [-2, 3], [4, -1], [5], [1, 1, 0]]) {
         expectFailure(() => shapeOf({}, shape), 'shape', 'y_op_1');
       }
       expectFailure(() => shapeOf({ ShapeTensor: int32([2, 3]) }), 'shape', 'one element');

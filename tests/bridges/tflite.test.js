@@ -75,6 +75,22 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     expectFailure(() => run('RESHAPE', [x]), 'graph', 'new shape');
   });
 
+  test('RESHAPE reads [0] in its attribute as a scalar, and its input only as an int32 vector', () => {
+    expectTensor(run('RESHAPE', [[7]], { new_shape: [0] }), 7);
+    for (const unusable of [int32(2), int32([[2]]), int64([2]), [2]]) {
+      expectTensor(run('RESHAPE', [[1, 2], unusable], { new_shape: [2, 1] }), [[1], [2]]);
+    }
+    expectTensor(run('RESHAPE', [[[1, 2]], int64([2])]), [1, 2]);
+    expectFailure(() => run('RESHAPE', [[7], int32([0])]), 'shape', 'does not fit');
+  });
+
+  test('RESHAPE infers -1 beside 0 from the other sizes', () => {
+    const shapeOf = (from, to) => run('RESHAPE', [zeros(from), int32(to)]).shape;
+    expect(shapeOf([4, 0], [2, 0, -1])).toEqual([2, 0, 2]);
+    expect(shapeOf([4, 0], [2, -1])).toEqual([2, 0]);
+    expectFailure(() => shapeOf([4], [0, -1]), 'shape', 'does not fit');
+  });
+
   test('ADD applies its activation', () => {
     const add = (activation) =>
       run('ADD', [[-3, 0, 9], [0.5]], { fused_activation_function: activation });

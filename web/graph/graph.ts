@@ -148,6 +148,7 @@ export class Graph extends Owner {
       callSynchronously(op, () =>
         bridge(this, { ...desc, inputs: desc.inputs ?? [], attrs: desc.attrs ?? {} }),
       );
+      if (!this.life.disposed) bindings.markBridged(handle, size);
     } catch (error) {
       if (!this.life.disposed) bindings.truncateGraph(handle, size);
       for (const name of this.inputs.slice(inputCount)) inputs.delete(name);
@@ -182,6 +183,11 @@ export class Graph extends Owner {
       throw new StrewError('graph', `${op}: outputs must name at least one node`);
     const builder = this.#live(op);
     return new Program(builder.compile(outputs), new Map(builder.inputs), outputs);
+  }
+
+  /** What `JSON.stringify` shows: a description, without the values of constants. */
+  toJSON(): { inputs: readonly string[]; outputs: readonly string[]; nodes: GraphNode[] } {
+    return { inputs: this.inputs, outputs: this.outputs, nodes: this.#live('toJSON').nodes() };
   }
 
   #live(op: string): Builder {

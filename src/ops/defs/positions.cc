@@ -1,4 +1,4 @@
-// 0, 1, 2 and so on, in the shape of `x`.
+// 0, 1, 2 and so on, in the shape of `x`, or in another.
 #include "kernels/copy.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -8,6 +8,10 @@ namespace {
 
 using enum Trait;
 
+void PlanPositions(const Call& call, Plan& plan) {
+  plan.shape() = call.attrs.Has(Attr::kShape) ? call.attrs.List(Attr::kShape) : call[0].shape;
+}
+
 void RunPositions(const Call& /*call*/, const Plan& /*plan*/, Tensor* outputs) {
   FillPositions(outputs[0].Writable().data<uint32_t>(), outputs[0].size());
 }
@@ -16,8 +20,9 @@ constexpr OpDef kOps[] = {
     {.name = "positions",
      .inputs = {{"x"}},
      .outputs = kResult<Int32Type>,
+     .optional = SetOf(Attr::kShape),
      .traits = Traits(kIgnoresValues, kInternal),
-     .plan = PlanSameShape,
+     .plan = PlanPositions,
      .run = RunPositions},
 };
 

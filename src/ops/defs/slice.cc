@@ -12,13 +12,15 @@ namespace {
 using enum Attr;
 using enum Trait;
 
-// Python's rule for one axis. Returns how many positions there are, and moves `begin` to the first.
+// ONNX's rule for one axis, which is Python's but that a backward slice never starts before the
+// first position. Returns how many positions there are, and moves `begin` to the first.
 int64_t ClampRange(int64_t size, int64_t& begin, int64_t end, int64_t step) {
+  if (size == 0) return begin = 0;
   const int64_t least = step < 0 ? -1 : 0;
   const auto clamp = [&](int64_t at) {
     return std::clamp(at < 0 ? at + size : at, least, size + least);
   };
-  begin = clamp(begin);
+  begin = std::max<int64_t>(clamp(begin), 0);
   const int64_t span = step < 0 ? begin - clamp(end) : clamp(end) - begin;
   return span > 0 ? (span - 1) / std::abs(step) + 1 : 0;
 }
