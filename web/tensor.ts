@@ -12,7 +12,7 @@ import { tensorLayout } from './generated/boundary.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
 import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
-import { choose } from './runtime/options.js';
+import { choose, ownTensor } from './runtime/options.js';
 import { bindings, checked, heap, readDims, words } from './runtime/wasm.js';
 
 /** Where a tensor's values are. */
@@ -177,6 +177,20 @@ export class Tensor implements Resource {
     return `tensor(<${this.device === 'wasm' ? 'traced' : `on ${this.device}`}>, ${summary})`;
   }
 
+  /**
+   * What `JSON.stringify` shows. `data` is flat; 64-bit integers, NaN and the infinities, which JSON
+   * cannot hold, are strings. It fails where {@link data} does.
+   */
+  toJSON(): { shape: number[]; dtype: DType; data: (number | boolean | string)[] } {
+    const { dims, dtype, size } = this;
+    checkNestable('toJSON', 'the tensor', [size]);
+    const values = nest(this.values('toJSON'), [size], dtype) as Scalar[];
+    const data = values.map((x) =>
+      dtype === 'bool' || Number.isFinite(x) ? (x as number) : String(x),
+    );
+    return { shape: [...dims], dtype, data };
+  }
+
   /** Frees the tensor. A second call does nothing. */
   dispose(): void {
     if (endLife(this)) free(this.handle, this.backing);
@@ -233,6 +247,7 @@ export class Tensor implements Resource {
 }
 
 Object.defineProperties(Tensor.prototype, {
+  [ownTensor]: {},
   [disposeSymbol]: { value: Tensor.prototype.dispose, configurable: true, writable: true },
   [Symbol.for('nodejs.util.inspect.custom')]: { value: Tensor.prototype.toString },
 });

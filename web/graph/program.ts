@@ -59,6 +59,12 @@ export class Program extends Owner {
     return this.#machine.explain();
   }
 
+  /** What `JSON.stringify` shows: the names of its inputs and outputs. */
+  toJSON(): { inputs: string[]; outputs: string[] } {
+    this.check('toJSON', 'program');
+    return { inputs: [...this.#inputs.keys()], outputs: [...this.#outputs] };
+  }
+
   #byName(tensors: readonly Tensor[]): Record<string, Tensor> {
     return Object.fromEntries(this.#outputs.map((name, at) => [name, tensors[at] as Tensor]));
   }

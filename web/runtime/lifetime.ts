@@ -12,12 +12,20 @@ export interface Resource {
   finalizer(): () => void;
 }
 
+// No symbol can be cloned, and hosts quote it when they refuse.
+const uncloneable = Symbol("strew: post a tensor's data() and shape; the object itself");
+
 /** @internal */
 export class Life {
+  /** Makes `postMessage` and `structuredClone` throw, where they would copy a bare address. */
+  readonly barrier: symbol = uncloneable;
   disposed = false;
   /** The scope that will free the resource. */
   owner: Scope | undefined = undefined;
   watched = false;
+
+  /** Keeps it out of JSON. */
+  toJSON(): void {}
 }
 
 class Scope {

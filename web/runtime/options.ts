@@ -2,6 +2,9 @@
 import { type DType, dtypeNames } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 
+/** The key that tells this library's tensors from all others. */
+export const ownTensor: symbol = Symbol();
+
 /** A short rendering of any value for a message. It never runs the caller's code. */
 export function describe(value: unknown): string {
   if (typeof value === 'string') return `'${value.length > 40 ? `${value.slice(0, 40)}…` : value}'`;
@@ -11,11 +14,23 @@ export function describe(value: unknown): string {
   if (Array.isArray(value)) return 'an array';
   if (ArrayBuffer.isView(value)) return 'a typed array';
   if (value instanceof Promise) return 'a promise (await it)';
-  return 'dtype' in value && 'dispose' in value ? 'a tensor' : 'an object';
+  return ownTensor in value ? 'a tensor' : 'an object';
+}
+
+/** For what looks like another library's tensor, how to make one of ours from it. */
+function adviceOnForeign(value: unknown): string {
+  if (describe(value) !== 'an object') return '';
+  const first = (...keys: string[]) => keys.find((key) => key in (value as object));
+  const shape = first('shape', 'dims');
+  if (!shape || !first('data', 'dataSync', 'dispose')) return '';
+  const values = first('dataSync') ? 'dataSync()' : first('read') ? 'data()' : 'data';
+  const call = `tensor(x.${values}, { shape: x.${shape} })`;
+  return `; for another library's tensor, pass its values as a typed array: ${call}`;
 }
 
 export function badArgument(op: string, name: string, value: unknown, wanted: string): StrewError {
-  return new StrewError('argument', `${op}: ${name} is ${describe(value)}, but must be ${wanted}`);
+  const problem = `${op}: ${name} is ${describe(value)}, but must be ${wanted}`;
+  return new StrewError('argument', problem + adviceOnForeign(value));
 }
 
 export function unknownOption(op: string, name: string, allowed: readonly string[]): StrewError {
