@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "exchange.h"
+#include "graph/folding.h"
 #include "values.h"
 
 namespace strew::bindings {
@@ -130,6 +131,10 @@ EMSCRIPTEN_BINDINGS(program) {
   function(
       "portsAddress(program)",
       +[](Handle program) { return HandleOf(ProgramAt(program).ports.data()); });
+  function(
+      "shareConstants(program, other)", +[](Handle program, Handle other) {
+        ShareConstants(ProgramAt(program).program, ProgramAt(other).program);
+      });
   function("describeProgram(program)", Guarded<DescribeProgram>::Call);
   function("describeFusions(program)", Guarded<DescribeFusions>::Call);
 }

@@ -10,7 +10,7 @@ import { runOnWasm } from './runtime/dispatch.js';
 import { flatten } from './runtime/flatten.js';
 import { scope } from './runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions } from './runtime/options.js';
-import { allocate, convertAndFree } from './runtime/raw.js';
+import { allocate } from './runtime/raw.js';
 import { ops } from './runtime/schema.js';
 import { tracing } from './runtime/tracing.js';
 import { requireInit } from './runtime/wasm.js';
@@ -95,8 +95,9 @@ export function arange(n: number, options?: DTypeOptions): Tensor {
   const dtype = dtypeOption('arange', options, ['dtype']) ?? 'int32';
   if (!Number.isInteger(n) || n < 0) throw badArgument('arange', 'n', n, 'an integer from 0 up');
   if (n > 0) store('arange', 'the last value', flatten('arange', 'n', n - 1), dtype).dispose();
-  const range = allocate('arange', 'int32', toIntegers('arange', 'n', [n]));
-  const view = range.view();
-  for (let i = 0; i < n; i++) view[i] = i;
-  return convertAndFree('arange', range, dtype);
+  const shape = toIntegers('arange', 'n', [n]);
+  return scope(() => {
+    const range = runOnWasm('arange', ops.positions, [allocate('arange', 'bool', [])], { shape });
+    return runOnWasm('arange', ops.cast, range, { dtype })[0] as Tensor;
+  });
 }

@@ -1,10 +1,12 @@
 #include "core/buffer.h"
 
 #include <cstdlib>
+#include <iterator>
 #include <limits>
 #include <new>
 
 #include "core/error.h"
+#include "core/reclaim.h"
 #include "core/tuning.h"
 
 namespace strew {
@@ -18,8 +20,11 @@ constexpr uint64_t kLargestBlock = (uint64_t{1} << 32) - (uint64_t{1} << 20);
 
 uint64_t bytes_in_use = 0;
 uint64_t memory_limit = std::numeric_limits<uint64_t>::max();
-BufferCache* first_cache = nullptr;
 uint32_t last_serial = 0;
+
+// The live caches, in lists by serial, so that finding one does not go through them all.
+BufferCache* cache_lists[8192] = {};
+BufferCache*& ListOf(uint32_t serial) { return cache_lists[serial % std::size(cache_lists)]; }
 
 bool IsWithinLimit(uint64_t bytes) { return bytes_in_use + bytes <= memory_limit; }
 
@@ -30,23 +35,25 @@ void* TryAllocate(uint64_t bytes, size_t overhead) {
 
 }  // namespace
 
-BufferCache::BufferCache() : serial_(last_serial % UINT32_MAX + 1), next_(first_cache) {
+BufferCache::BufferCache() : serial_(last_serial % UINT32_MAX + 1), next_(ListOf(serial_)) {
   last_serial = serial_;
   if (next_ != nullptr) next_->previous_ = this;
-  first_cache = this;
+  ListOf(serial_) = this;
 }
 
 BufferCache::~BufferCache() {
-  (previous_ != nullptr ? previous_->next_ : first_cache) = next_;
+  (previous_ != nullptr ? previous_->next_ : ListOf(serial_)) = next_;
   if (next_ != nullptr) next_->previous_ = previous_;
 }
 
 void BufferCache::ShedAll() {
-  for (BufferCache* cache = first_cache; cache != nullptr; cache = cache->next_) cache->Shed();
+  for (BufferCache* cache : cache_lists) {
+    for (; cache != nullptr; cache = cache->next_) cache->Shed();
+  }
 }
 
 bool BufferCache::IsAlive(uint32_t serial) {
-  const BufferCache* cache = first_cache;
+  const BufferCache* cache = ListOf(serial);
   while (cache != nullptr && cache->serial_ != serial) cache = cache->next_;
   return cache != nullptr;
 }
@@ -59,6 +66,8 @@ Buffer Buffer::Allocate(uint64_t bytes) {
     BufferCache::ShedAll();
     memory = TryAllocate(bytes, overhead);
   }
+  const bool could_fit = bytes <= kLargestBlock && bytes <= memory_limit;
+  while (memory == nullptr && could_fit && reclaim_memory()) memory = TryAllocate(bytes, overhead);
   if (memory == nullptr) {
     if (!IsWithinLimit(bytes)) {
       Fail(Code::kMemory, "{} more bytes, with {} in use, would pass maxMemoryBytes of {}", bytes,

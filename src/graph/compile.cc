@@ -1,9 +1,8 @@
 // The passes from a graph to a program. Each is one sweep, so all of them take linear time.
 #include <algorithm>
 #include <limits>
-#include <utility>
 
-#include "graph/execution.h"
+#include "graph/folding.h"
 #include "graph/fusion.h"
 #include "graph/program.h"
 
@@ -140,62 +139,13 @@ void MarkLastUses(Program& program) {
   for (const ValueId output : program.outputs) program.slots[output].last_use = kToTheEnd;
 }
 
-// For each step, whether it depends on a feed. A chain does as a whole or not at all, since folding
-// its gather alone would keep the very rows that fusion is there to avoid.
-std::vector<uint8_t> FindVaryingSteps(const Program& program) {
-  std::vector<uint8_t> step_varies(program.steps.size());
-  std::vector<uint8_t> chain_varies(program.chain_count);
-  std::vector<uint8_t> slot_varies(program.slots.size());
-  for (size_t feed = 0; feed < program.feed_count; ++feed) slot_varies[feed] = 1;
-  for (size_t at = 0; at < program.steps.size(); ++at) {
-    const Step& step = program.steps[at];
-    uint8_t& varies = step.chain == kNone ? step_varies[at] : chain_varies[step.chain];
-    int input = 0;
-    for (const Operand& operand : step.operation.operands) {
-      const bool is_chained = input++ == step.chained_input;
-      if (!is_chained && operand.value != kNone) varies |= slot_varies[operand.value];
-    }
-    // The rest of the chain is still to come, so a reader of such a result's shape has to wait.
-    const bool is_undecided = step.part != Part::kAlone && step.part != Part::kReduce;
-    for (const ValueId output : step.operation.outputs) {
-      slot_varies[output] = is_undecided ? 1 : varies;
-    }
-  }
-  for (size_t at = 0; at < program.steps.size(); ++at) {
-    const int32_t chain = program.steps[at].chain;
-    if (chain != kNone) step_varies[at] = chain_varies[chain];
-  }
-  return step_varies;
-}
-
-// Runs the steps that depend on no feed, and keeps what the others read of their results.
-void FoldConstants(Program& program) {
-  const std::vector<uint8_t> varies = FindVaryingSteps(program);
-  MarkLastUses(program);
-  for (size_t at = 0; at < varies.size(); ++at) {
-    for (const Operand& operand : program.steps[at].operation.operands) {
-      if (varies[at] != 0 && operand.ReadsElements())
-        program.slots[operand.value].last_use = kToTheEnd;
-    }
-  }
-  Execution execution(program, std::move(program.values));
-  for (size_t at = 0; at < varies.size(); ++at) {
-    if (varies[at] == 0) execution.RunStep(at);
-  }
-  program.values.swap(execution.values);
-  std::vector<Step> kept;
-  for (size_t at = 0; at < varies.size(); ++at) {
-    if (varies[at] != 0) kept.push_back(std::move(program.steps[at]));
-  }
-  program.steps = std::move(kept);
-}
-
 }  // namespace
 
 Program Compile(const Graph& graph, std::span<const ValueId> outputs) {
   Program program;
   KeepLiveNodes(graph, outputs, program);
   FindChains(program);
+  MarkLastUses(program);
   FoldConstants(program);
   MarkLastUses(program);
   return program;

@@ -59,8 +59,11 @@ const calls = OPS.map((op) => ({
   args: validCall(strew, op, 1).args,
   expected: outputsOf(op, validCall(strew, op, 1).args),
 }));
+const scale = strew.compile((x, k) => strew.sum(strew.mul(x, new Float32Array(2 ** 20).fill(k))));
+strew.scope(() => void scale([1], 2));
 const crumbs = Array.from({ length: 20_000 }, () => bytes(1));
 exhaust(GB);
+assert.deepEqual(scale.explain(), [], 'a program outlasted the heap');
 
 // Room comes back a crumb at a time, so that even the records that `bytes` does not count run out.
 let failures = 0;
@@ -95,5 +98,6 @@ assert.deepEqual(
 
 for (const t of ballast) t.dispose();
 assert.deepEqual(strew.add(low, high).toArray(), [5, 7, 9]);
+assert.equal(scale([3], 2).item(), 6 * 2 ** 20);
 table.dispose();
 console.log('ok');

@@ -1,19 +1,21 @@
 // Tracing eager code into programs.
 import { StrewError } from '../errors.js';
 import type { TensorLike } from '../ops/types.js';
-import { store } from '../runtime/convert.js';
-import { type Flat, flatten } from '../runtime/flatten.js';
-import { callSynchronously, disposeSymbol, scope } from '../runtime/lifetime.js';
-import { badArgument, checkFunction } from '../runtime/options.js';
+import { indexType, store } from '../runtime/convert.js';
+import type { Flat } from '../runtime/flatten.js';
+import { callSynchronously, disposeSymbol, resourcesIn, scope } from '../runtime/lifetime.js';
+import { checkFunction } from '../runtime/options.js';
 import { tapes } from '../runtime/tape.js';
 import { tracing } from '../runtime/tracing.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
+import { isData, type Leaf, mapLeaves, ownCopyOf, readArguments } from './nesting.js';
 import { Owner } from './owner.js';
 import { runPlaced } from './placed-run.js';
-import { type FeedSource, Trace } from './trace.js';
+import type { Script } from './script.js';
+import { changesOutsider, type FeedSource, Trace } from './trace.js';
 
 /** A function's arguments, with anything that can stand for a tensor in the place of each. */
 export type CompiledArguments<Args extends unknown[]> = {
@@ -21,176 +23,173 @@ export type CompiledArguments<Args extends unknown[]> = {
 };
 
 /** What {@link compile} returns. Call it like the function that it was made from. */
-export interface CompiledFunction<Args extends unknown[], Result> extends Owner {
-  (...args: CompiledArguments<Args>): Result;
+export interface CompiledFunction<Args extends unknown[], Result, This = unknown> extends Owner {
+  (this: This, ...args: CompiledArguments<Args>): Result;
   /** The same call, with its steps placed on WebGPU or wasm as by `runAsync`. */
   async(...args: CompiledArguments<Args>): Promise<Result>;
-  /** The steps of the last call; none if it ran eagerly. */
+  /** The steps of the last call; none if it ran eagerly, or its program was shed for memory. */
   explain(): ProgramStep[];
 }
 
 const op = 'compile';
 const mostVariants = 32;
-const deepestNesting = 32;
 
-/** The program for one set of argument shapes. */
+/** What serves for one set of argument shapes. */
 interface Variant {
-  readonly machine: Machine;
+  readonly script: Script;
   readonly sources: readonly FeedSource[];
-  /** The result, with a function from the program's outputs in the place of each tensor. */
+  /** The result, with a function from the program's outputs in the place of each value. */
   readonly template: unknown;
+  /** Whether a traced tensor has outlived the trace, and so may be state for the next call. */
+  mayHaveState: boolean;
 }
 
 type Fn = (...args: unknown[]) => unknown;
 
-let lastFunctionNumber = 0;
-const functionNumbers = new WeakMap<object, number>();
-
-/** Whether an array holds a tensor's elements, rather than tensors or settings. */
-function isData(value: unknown): boolean {
-  if (Array.isArray(value) && value.some((item) => item instanceof Tensor)) return false;
-  let first = value;
-  for (let depth = 0; Array.isArray(first) && depth < deepestNesting; depth++) first = first[0];
-  if (ArrayBuffer.isView(first)) return true;
-  return first !== value && /^(number|bigint|boolean)$/.test(typeof first);
-}
-
-/** A copy of arrays and plain objects, with `replace` applied to everything else in them. */
-function mapLeaves(
-  value: unknown,
-  staysWhole: (value: unknown) => boolean,
-  replace: (leaf: unknown) => unknown,
-  depth = 0,
-): unknown {
-  const isLeaf = value instanceof Tensor || (depth > 0 && staysWhole(value));
-  if (typeof value !== 'object' || value === null || isLeaf) return replace(value);
-  const inner = (item: unknown): unknown => mapLeaves(item, staysWhole, replace, depth + 1);
-  if (depth < deepestNesting) {
-    if (Array.isArray(value)) return value.map(inner);
-    // The prototype of a plain object, of whatever realm, has none itself.
-    if (Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null) {
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item)]));
-    }
-  }
-  const wanted = `tensors and plain values, in arrays and plain objects at most ${deepestNesting} deep`;
-  throw badArgument(op, 'an argument or result', value, wanted);
-}
-
-/** The tensors and data arrays in `args`, and a text that is the same where one program serves. */
-function readArguments(args: unknown[]): [leaves: (Tensor | Flat)[], key: string] {
-  const leaves: (Tensor | Flat)[] = [];
-  const outline = mapLeaves(args, isData, (leaf) => {
-    const name = `argument ${leaves.length}`;
-    if (leaf instanceof Tensor) {
-      leaves.push(leaf);
-      return `${leaf.dtype} ${leaf.dims}`;
-    }
-    if (isData(leaf)) {
-      const flat = flatten(op, name, leaf);
-      leaves.push(flat);
-      return `${flat.isTyped ? '' : 'plain '}${flat.dtype} ${flat.shape}`;
-    }
-    if (typeof leaf !== 'function')
-      return `${typeof leaf} ${Object.is(leaf, -0) ? '-0' : String(leaf)}`;
-    if (!functionNumbers.has(leaf)) functionNumbers.set(leaf, ++lastFunctionNumber);
-    return functionNumbers.get(leaf);
-  });
-  return [leaves, JSON.stringify(outline)];
-}
-
 // Made out here, so that a template does not keep the arguments of its trace alive.
-const pickFixed = (value: unknown) => () => value;
+const pickFixed = (value: unknown) => () => ownCopyOf(value);
 const pickOutput = (at: number) => (outputs: Tensor[]) => outputs[at];
 
 /** Undefined if `fn` uses a tensor on the GPU. */
 function traceVariant(
   fn: Fn,
   args: unknown[],
-  leaves: readonly (Tensor | Flat)[],
+  leaves: readonly Leaf[],
+  earlier: Script | undefined,
 ): Variant | undefined {
-  const trace = new Trace();
-  const outputs: string[] = [];
+  const trace = new Trace(earlier);
+  const { script } = trace;
   let template: unknown;
   try {
     scope(() => {
       let count = 0;
-      const standIns = mapLeaves(args, isData, (value) => {
-        if (!(value instanceof Tensor || isData(value))) return value;
-        const leaf = leaves[count] as Tensor | Flat;
-        const isPlain = !(leaf instanceof Tensor || leaf.isTyped);
-        return trace.argument(count++, leaf.dtype, leaf.shape, isPlain ? value : undefined);
-      });
+      const standIns = mapLeaves(args, isData, (value) =>
+        value instanceof Tensor || isData(value)
+          ? trace.argument(count, leaves[count++] as Leaf)
+          : value,
+      ) as unknown[];
       trace.open();
-      const result = callSynchronously(op, () => fn(...(standIns as unknown[])));
+      const result = callSynchronously(op, () => fn(...standIns));
+      // The caller's arrays and objects never see what is stored in these copies of them.
+      const stored = new Set(resourcesIn(standIns));
       template = mapLeaves([result], ArrayBuffer.isView, (value) => {
-        if (!(value instanceof Tensor)) return pickFixed(value);
+        if (!(value instanceof Tensor)) return pickFixed(ownCopyOf(value));
         value.check(op, "fn's result");
-        return pickOutput(outputs.push(trace.nodeOf(op, value)) - 1);
+        stored.delete(value);
+        return pickOutput(script.outputs.push(trace.nodeOf(op, value)) - 1);
       });
+      for (const value of stored) {
+        if (value instanceof Tensor && trace.hasMade(value)) {
+          throw changesOutsider(op, 'an array or object from outside');
+        }
+      }
     });
     if (!trace.metGpuTensor) {
-      return { machine: trace.builder.compile(outputs), sources: trace.sources, template };
+      script.prune();
+      const sources = [...trace.sources.values()];
+      return { script, sources, template, mayHaveState: trace.liveTensors > 0 };
     }
   } catch (error) {
+    script.free();
     if (!trace.metGpuTensor) throw error;
   } finally {
     trace.close();
   }
+  script.free();
   return undefined;
 }
 
 function resultOf({ template }: Variant, outputs: Tensor[]): unknown {
-  return (mapLeaves(template, ArrayBuffer.isView, (pick) => (pick as Fn)(outputs)) as unknown[])[0];
+  const fill = (pick: unknown): unknown => typeof pick === 'function' && pick(outputs);
+  return (mapLeaves(template, ArrayBuffer.isView, fill) as unknown[])[0];
 }
 
-/** The programs of one function, the least recently used first. */
+/** The variants of one function, the least recently used first. */
 class Variants {
   readonly #byKey = new Map<string, Variant | undefined>();
-  last: Machine | undefined;
+  last: Script | undefined;
 
   readonly free = (): void => {
-    for (const variant of this.#byKey.values()) variant?.machine.release();
+    for (const variant of this.#byKey.values()) variant?.script.free();
     this.#byKey.clear();
   };
 
   get(key: string, make: () => Variant | undefined): Variant | undefined {
-    const variant = this.#byKey.has(key) ? this.#byKey.get(key) : make();
+    const known = this.#byKey.get(key);
+    // A second trace fails if `fn` does use what it has kept, and otherwise settles the matter.
+    const variant = this.#byKey.has(key) && !known?.mayHaveState ? known : make();
+    if (known?.mayHaveState) {
+      known.script.free();
+      if (variant) variant.mayHaveState = false;
+    }
     this.#byKey.delete(key);
     this.#byKey.set(key, variant);
     for (const [oldKey, old] of this.#byKey) {
       if (this.#byKey.size <= mostVariants) break;
       this.#byKey.delete(oldKey);
-      old?.machine.release();
+      old?.script.free();
     }
     return variant;
+  }
+
+  /** The variant for these leaves. Plain indices that need another dtype have one of their own. */
+  choose(
+    key: string,
+    leaves: readonly Leaf[],
+    make: () => Variant | undefined,
+  ): Variant | undefined {
+    const variant = this.get(key, make);
+    for (const { leaf, dtype, code } of variant?.sources ?? []) {
+      const needed = code === 'index' ? indexType((leaves[leaf] as Flat).values) : dtype;
+      if (needed !== dtype) return this.choose(`${key} ${leaf} ${needed}`, leaves, make);
+    }
+    return variant;
+  }
+}
+
+/** Keeps the program from being shed while `use` works with it. */
+function holding<T>(machine: Machine, use: (machine: Machine) => T): T {
+  machine.hold();
+  try {
+    return use(machine);
+  } finally {
+    machine.release();
   }
 }
 
 /**
  * Traces `fn`, gradients included, into a fused program for each set of argument shapes and dtypes.
  * Tensors and arrays of numbers, also within arrays and plain objects, vary from call to call. Any
- * other argument, and whatever `fn` closes over, is fixed when it is traced. Under `grad`, within
- * another trace and on GPU tensors, a call runs `fn` itself.
+ * other argument, `this`, and whatever `fn` closes over, is fixed when it is traced. Under `grad`,
+ * within another trace and on GPU tensors, a call runs `fn` itself.
  */
-export function compile<Args extends unknown[], Result>(
-  fn: (...args: Args) => Result,
-): CompiledFunction<Args, Result> {
+export function compile<Args extends unknown[] = Tensor[], Result = unknown, This = unknown>(
+  fn: (this: This, ...args: Args) => Result,
+): CompiledFunction<Args, Result, This> {
   checkFunction(op, fn);
   const variants = new Variants();
+  // A function that cannot see `this` has the same programs, whatever it is called on.
+  const maySeeThis = /this|native code/.test(Function.prototype.toString.call(fn));
 
-  function call(args: unknown[], run: (variant: Variant, feeds: FeedList) => unknown): unknown {
+  function call(
+    self: unknown,
+    args: unknown[],
+    run: (variant: Variant, machine: Machine, feeds: FeedList) => unknown,
+  ): unknown {
     requireInit(op);
     compiled.check(op, 'function');
-    const [leaves, key] = readArguments(args);
+    const [leaves, key] = readArguments(maySeeThis ? self : undefined, args);
+    const bound: Fn = (...given) => Reflect.apply(fn, self, given);
     const isEager =
       tracing.open ||
       tapes.length > 0 ||
       leaves.some((leaf) => leaf instanceof Tensor && leaf.backing);
+    const earlier = variants.last;
     const variant = isEager
       ? undefined
-      : variants.get(key, () => traceVariant(fn as Fn, args, leaves));
-    variants.last = variant?.machine;
-    if (variant === undefined) return scope(() => fn(...(args as Args)));
+      : variants.choose(key, leaves, () => traceVariant(bound, args, leaves, earlier));
+    variants.last = variant?.script;
+    if (variant === undefined) return scope(() => bound(...args));
     if (compiled.life.disposed) {
       variants.free();
       throw new StrewError('disposed', `${op}: the function was disposed while it was traced`);
@@ -198,28 +197,34 @@ export function compile<Args extends unknown[], Result>(
     const made: Tensor[] = [];
     try {
       const feeds = variant.sources.map(({ leaf, dtype, code }) => {
-        const [value, name] = [leaves[leaf] as Tensor | Flat, `argument ${leaf}`];
+        const [value, name] = [leaves[leaf] as Leaf, `argument ${leaf}`];
         if (!(value instanceof Tensor))
           return made[made.push(store(op, name, value, dtype, code)) - 1];
         value.check(op, name);
         return value;
       });
-      return run(variant, feeds);
+      const { script } = variant;
+      return holding(script.machine ?? script.build(earlier), (machine) =>
+        run(variant, machine, feeds),
+      );
     } finally {
       for (const tensor of made) tensor.dispose();
     }
   }
 
-  const callable = (...args: unknown[]): unknown =>
-    call(args, (variant, feeds) => resultOf(variant, variant.machine.run(feeds)));
-  const compiled = adopt(callable, variants.free) as CompiledFunction<Args, Result>;
-  compiled.async = async (...args) =>
-    call(args, async (variant, feeds) =>
-      resultOf(variant, await runPlaced(variant.machine, feeds, 'auto')),
+  function callable(this: unknown, ...args: unknown[]): unknown {
+    return call(this, args, (variant, machine, feeds) => resultOf(variant, machine.run(feeds)));
+  }
+  const compiled = adopt(callable, variants.free) as CompiledFunction<Args, Result, This>;
+  compiled.async = async function (this: unknown, ...args) {
+    return call(this === compiled ? undefined : this, args, async (variant, machine, feeds) =>
+      resultOf(variant, await runPlaced(machine, feeds, 'auto')),
     ) as Result;
+  };
   compiled.explain = () => {
     compiled.check('explain', 'function');
-    return variants.last?.explain() ?? [];
+    const machine = variants.last?.machine;
+    return machine ? holding(machine, machine.explain) : [];
   };
   return compiled;
 }

@@ -40,6 +40,10 @@ export class Machine {
     return this.#described;
   }
 
+  get isBusy(): boolean {
+    return this.#holders > 1;
+  }
+
   /** Keeps it alive until one more `release`, for a run that is under way. */
   hold(): void {
     this.#holders++;

@@ -1,64 +1,92 @@
-// A backend that computes nothing: it writes the ops on its tensors into a graph.
+// A backend that computes nothing: it writes the ops on its tensors into a script.
 import type { DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
-import { toArgument } from '../runtime/convert.js';
 import { runOnWasm } from '../runtime/dispatch.js';
-import { allocate } from '../runtime/raw.js';
-import { type Attrs, has, inputName, type OpSchema, roleAt, traits } from '../runtime/schema.js';
+import type { Flat } from '../runtime/flatten.js';
+import { allocate, tensorFromBytes } from '../runtime/raw.js';
+import { type Attrs, has, type OpSchema, type Role, traits } from '../runtime/schema.js';
 import { type OpenTrace, tracing } from '../runtime/tracing.js';
-import { bindings } from '../runtime/wasm.js';
-import type { Backend, Backing, Inputs, Tensor } from '../tensor.js';
+import { type Backend, type Backing, type Inputs, Tensor } from '../tensor.js';
 import { Builder, type GraphNode } from './builder.js';
+import { Constant, mostElementsToCopy } from './constant.js';
+import type { Leaf } from './nesting.js';
+import { layout, Script } from './script.js';
 
 /** How a call fills one of the program's inputs. */
 export interface FeedSource {
   /** The position among the tensors and arrays in the call's arguments. */
   readonly leaf: number;
   readonly dtype: DType;
-  /** For a value that `dtype` cannot hold. */
-  readonly code: ErrorCode;
+  /** `'index'` if some op reads a plain array as indices, whose dtype then follows their values. */
+  code: ErrorCode;
 }
 
 /** An argument of the traced function. Each op reads a `plain` array in its own way. */
 interface Argument {
   readonly leaf: number;
-  readonly plain: unknown;
+  readonly plain: Flat | undefined;
 }
 
 class Traced implements Backing {
   constructor(
     readonly backend: Trace,
-    /** For an argument, the input that it was last read as, if any. */
+    /** An argument has none: it becomes an input for each dtype that it is read as. */
     public node: string,
     readonly argument?: Argument,
-  ) {}
-
-  // The gradient of an op must see a plain array just as the op did.
-  share(): Backing {
-    const isSettled = this.node !== '' && this.argument?.plain !== undefined;
-    return new Traced(this.backend, this.node, isSettled ? undefined : this.argument);
+  ) {
+    backend.liveTensors++;
   }
 
-  release(): void {}
+  share(): Backing {
+    return new Traced(this.backend, this.node, this.argument);
+  }
+
+  release(): void {
+    this.backend.liveTensors--;
+  }
 }
 
-const layout = 'NCHW';
+/** The prototype of a stand-in for an array, whose elements must not quietly be `undefined`. */
+function arrayStandIn(): object {
+  return new Proxy(Object.create(Tensor.prototype), {
+    get(prototype, key, tensor: Tensor) {
+      if (key === 'length') return tensor.dims[0];
+      if (!(key in prototype) && (key in Array.prototype || /^\d+$/.test(String(key)))) {
+        throw (tensor.backing as Traced).backend.unreadable('compile');
+      }
+      return Reflect.get(prototype, key, tensor);
+    },
+  });
+}
 
-const plainOf = (tensor: Tensor): unknown =>
-  (tensor.backing as Traced | undefined)?.argument?.plain;
+export function changesOutsider(
+  op: string,
+  what = 'a tensor from outside, or a kept one',
+): StrewError {
+  const advice = 'return the new value, or make the change outside';
+  return new StrewError('graph', `${op}: a compiled function cannot change ${what}; ${advice}`);
+}
 
 export class Trace implements Backend, OpenTrace {
   readonly device = 'wasm';
   readonly priority = 2;
-  readonly builder: Builder = new Builder('compile');
-  readonly sources: FeedSource[] = [];
+  readonly script: Script = new Script();
+  /** By the name of the input, in order. */
+  readonly sources: Map<string, FeedSource> = new Map();
   /** Whether the function uses a tensor on the GPU, which no graph can hold. */
   metGpuTensor = false;
+  /** How many traced tensors are not yet freed. */
+  liveTensors = 0;
+  /** It only infers shapes, so it knows constants as inputs and holds no storage. */
+  readonly #builder = new Builder('compile');
   #results = 0;
-  readonly #constants = new Map<string, string>();
-
+  /** The nodes of tensors that have values, by identity. */
+  readonly #nodes = new Map<number, string>();
   /** The function has made every tensor whose identity is higher. */
   #lastOutsider = 0;
+
+  /** `earlier` is another script of the function, which is likely to have the same constants. */
+  constructor(readonly earlier: Script | undefined) {}
 
   get #isOpen(): boolean {
     return tracing.open === this;
@@ -72,40 +100,54 @@ export class Trace implements Backend, OpenTrace {
 
   close(): void {
     tracing.open = undefined;
-    this.builder.free();
+    this.#builder.free();
   }
 
   /** A stand-in for an argument. */
-  argument(leaf: number, dtype: DType, shape: readonly number[], plain?: unknown): Tensor {
-    return allocate('compile', dtype, shape, new Traced(this, '', { leaf, plain }));
+  argument(leaf: number, value: Leaf): Tensor {
+    const isArray = !(value instanceof Tensor);
+    const plain = isArray && !value.isTyped ? value : undefined;
+    const tensor = allocate(
+      'compile',
+      value.dtype,
+      value.shape,
+      new Traced(this, '', { leaf, plain }),
+    );
+    return isArray ? Object.setPrototypeOf(tensor, arrayStandIn()) : tensor;
+  }
+
+  hasMade(tensor: Tensor): boolean {
+    return tensor.identity > this.#lastOutsider;
   }
 
   /** The name of the node for `tensor`, which becomes a constant if it is not traced. */
-  nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, code: ErrorCode = 'dtype'): string {
-    const { backing, dims } = tensor;
+  nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, role?: Role): string {
+    const { backing, dims, identity } = tensor;
     if (!this.#isOpen) throw this.unreadable(op);
     if (backing === undefined) {
-      // The graph holds the storage from now on, so no other tensor can come to have its address.
-      const key = `${bindings._strew_data(tensor.handle)} ${dtype} ${dims}`;
-      if (!this.#constants.has(key)) {
-        this.builder.constant(`constant${this.#constants.size}`, tensor, layout);
-        this.#constants.set(key, `constant${this.#constants.size}`);
+      if (!this.#nodes.has(identity)) {
+        const { constants } = this.script;
+        const name = `constant${constants.length}`;
+        const guess = this.earlier?.constants[constants.length]?.[1];
+        constants.push([name, Constant.of(tensor, guess), dims]);
+        this.#declare(name, tensor);
       }
-      return this.#constants.get(key) as string;
+      return this.#nodes.get(identity) as string;
     }
     if (!(backing instanceof Traced) || backing.backend !== this) {
       this.metGpuTensor ||= !(backing instanceof Traced);
       throw backing.backend.unreadable(op);
     }
-    if (backing.argument !== undefined) {
-      const { leaf } = backing.argument;
-      backing.node = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
-      if (!this.builder.inputs.has(backing.node)) {
-        this.builder.input(backing.node, dtype, dims, layout);
-        this.sources.push({ leaf, dtype, code });
-      }
+    if (backing.argument === undefined) return backing.node;
+    const { leaf } = backing.argument;
+    const name = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
+    if (!this.sources.has(name)) {
+      this.#builder.input(name, dtype, dims, layout);
+      this.script.inputs.push([name, dtype, dims]);
+      this.sources.set(name, { leaf, dtype, code: 'dtype' });
     }
-    return backing.node;
+    if (role === 'indices') (this.sources.get(name) as FeedSource).code = 'index';
+    return name;
   }
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
@@ -114,28 +156,48 @@ export class Trace implements Backend, OpenTrace {
         'its shape depends on values, so call it outside the function given to compile';
       throw new StrewError('graph', `${op.name}: ${advice}`);
     }
-    // These use only their input's shape, which a trace knows, so they are constants.
+    // These use only their input's shape, which a trace knows, so they have values.
     if (this.#isOpen && has(op, traits.ignoresValues)) return runOnWasm(op.name, op, inputs, attrs);
     return this.#record(op, inputs, attrs).map((name) => {
-      const { dtype, shape } = this.builder.node(name) as GraphNode;
+      const { dtype, shape } = this.#builder.node(name) as GraphNode;
       return allocate(op.name, dtype, shape as number[], new Traced(this, name));
     });
   }
 
-  readAs(tensor: Tensor, dtype: DType): Tensor | undefined {
-    if (plainOf(tensor) === undefined) return undefined;
-    const node = this.nodeOf('tensor', tensor, dtype);
-    return allocate('tensor', dtype, tensor.dims, new Traced(this, node));
+  // A large result goes into the script as its op. Folding then decides whether to keep it.
+  follow(op: OpSchema, inputs: Inputs, attrs: Attrs, outputs: readonly Tensor[]): void {
+    if (has(op, traits.shapeFromValues)) return;
+    if (outputs.every(({ size }) => size <= mostElementsToCopy)) return;
+    if (has(op, traits.ignoresValues)) {
+      if (!op.options.includes('shape')) return;
+      // A scalar serves as well, and keeps nothing alive.
+      const { dtype } = inputs[0] as Tensor;
+      inputs = [tensorFromBytes(op.name, dtype, [], (bytes) => bytes.fill(0))];
+      attrs = { ...attrs, shape: (outputs[0] as Tensor).dims };
+    }
+    const names = outputs.map(() => `t${this.#results++}`);
+    this.script.calls.push([op.name, this.#namesOf(op, inputs), names, attrs]);
+    for (const [at, output] of outputs.entries()) this.#declare(names[at] as string, output);
+  }
+
+  plainOf(value: unknown): Flat | undefined {
+    const backing = value instanceof Tensor && !value.life.disposed ? value.backing : undefined;
+    return backing?.backend === this ? (backing as Traced).argument?.plain : undefined;
+  }
+
+  readAs(value: unknown, dtype: DType, role?: Role): Tensor | undefined {
+    if (this.plainOf(value) === undefined) return undefined;
+    const node = this.nodeOf('tensor', value as Tensor, dtype, role);
+    return allocate('tensor', dtype, (value as Tensor).dims, new Traced(this, node));
   }
 
   claim(op: string, tensor: Tensor): void {
     tensor.check(op, 'x');
+    // For a tensor on the GPU, this ends the trace, and the function runs eagerly.
+    if (tensor.device !== 'wasm') this.nodeOf(op, tensor);
+    if (!this.hasMade(tensor) || tensor.life.owner === undefined) throw changesOutsider(op);
     const node = this.nodeOf(op, tensor);
-    if (tensor.identity <= this.#lastOutsider) {
-      const advice = 'a compiled function cannot change a tensor from outside; return a scatter';
-      throw new StrewError('graph', `${op}: ${advice}`);
-    }
-    Object.assign(tensor, { backing: new Traced(this, node) });
+    if (tensor.backing === undefined) Object.assign(tensor, { backing: new Traced(this, node) });
   }
 
   applyInPlace(_label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
@@ -150,30 +212,25 @@ export class Trace implements Backend, OpenTrace {
 
   unreadable(op: string): Error {
     const cause = this.#isOpen
-      ? 'compile is tracing this tensor, so it has no values to read; return it from fn instead'
+      ? 'compile is tracing this tensor, so it has no values to read; return it from fn, or have fn close over it'
       : 'this traced tensor has escaped from the function given to compile, and has no values';
     return new StrewError('graph', `${op}: ${cause}`);
   }
 
-  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
-    const names = inputs.map((input, slot) => (input ? this.#inputOf(op, inputs, slot) : ''));
-    const outputs = op.outputs.map(() => `t${this.#results++}`);
-    this.builder.op(op.name, names, outputs, attrs);
-    return outputs;
+  #declare(name: string, { dtype, dims, identity }: Tensor): void {
+    this.#builder.input(name, dtype, dims, layout);
+    this.#nodes.set(identity, name);
   }
 
-  /** A plain array takes the dtype that the eager op would have read it as. */
-  #inputOf(op: OpSchema, inputs: Inputs, slot: number): string {
-    const input = inputs[slot] as Tensor;
-    const plain = plainOf(input);
-    if (plain === undefined) return this.nodeOf(op.name, input);
-    const { roles } = op;
-    const role = roleAt(roles, slot);
-    const isPeer = (other: Tensor | undefined, at: number): boolean =>
-      other !== undefined && roles[at] === role && plainOf(other) === undefined;
-    const peer = role === 'operand' ? inputs.find(isPeer) : inputs.slice(0, slot)[0];
-    const read = toArgument(op.name, inputName(op.inputs, slot), plain, role, peer?.dtype);
-    read.dispose();
-    return this.nodeOf(op.name, input, read.dtype, role === 'indices' ? 'index' : 'dtype');
+  #namesOf(op: OpSchema, inputs: Inputs): string[] {
+    return inputs.map((input) => (input ? this.nodeOf(op.name, input) : ''));
+  }
+
+  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
+    const names = this.#namesOf(op, inputs);
+    const outputs = op.outputs.map(() => `t${this.#results++}`);
+    this.#builder.op(op.name, names, outputs, attrs);
+    this.script.calls.push([op.name, names, outputs, attrs]);
+    return outputs;
   }
 }

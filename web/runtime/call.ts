@@ -25,7 +25,8 @@ export function applyForAll(
   firstOptional = 0,
 ): Tensor[] {
   for (let slot = 0; slot < values.length; slot++) {
-    if (values[slot] instanceof Tensor) continue;
+    // In a trace, a tensor may stand for a plain array.
+    if (values[slot] instanceof Tensor && tracing.open === undefined) continue;
     return withArguments(op.name, op.inputs, op.roles, values, firstOptional, (inputs) =>
       run(op, inputs, attrs),
     );
@@ -78,7 +79,7 @@ export function applyInPlace(
       throw new StrewError('argument', `${label}: it has no gradient; ${advice}`);
     }
     for (let slot = 0; slot < op.outputs.length; slot++)
-      tracing.open?.claim(label, inputs[slot] as Tensor);
+      tracing.open?.claim(label, values[slot] as Tensor);
     dispatchInPlace(label, op, inputs, attrs);
   });
 }

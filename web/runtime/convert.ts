@@ -13,6 +13,7 @@ import { dtypeOfTypedArray, type Flat, flatten, positionIn } from './flatten.js'
 import { describe } from './options.js';
 import { allocate, convertAndFree, tensorBytes } from './raw.js';
 import { inputName, type Role, roleAt } from './schema.js';
+import { tracing } from './tracing.js';
 
 function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code: ErrorCode): void {
   const [least, limit] = integerRange(dtype);
@@ -63,7 +64,8 @@ export function store(
   return tensor;
 }
 
-function indexType(values: ArrayLike<Scalar>): DType {
+/** The dtype that plain indices take. */
+export function indexType(values: ArrayLike<Scalar>): DType {
   let dtype: DType = 'int32';
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
@@ -92,7 +94,8 @@ export function toArgument(
   role: Role,
   peer?: DType,
 ): Tensor {
-  const flat = flatten(op, name, value);
+  const plain = tracing.open?.plainOf(value);
+  const flat = plain ?? flatten(op, name, value);
   let { dtype } = flat;
   if (!flat.isTyped) {
     if (role === 'indices') dtype = indexType(flat.values);
@@ -103,7 +106,9 @@ export function toArgument(
   }
   const tensor = store(op, name, flat, dtype, role === 'indices' ? 'index' : 'dtype');
   tensor.isPlain = true;
-  return tensor;
+  if (plain === undefined) return tensor;
+  tensor.dispose();
+  return tracing.open?.readAs(value, dtype, role) as Tensor;
 }
 
 /**
@@ -118,7 +123,9 @@ export function withArguments<T>(
   firstOptional: number,
   use: (inputs: (Tensor | undefined)[]) => T,
 ): T {
-  const inputs = values.map((value) => (value instanceof Tensor ? value : undefined));
+  const inputs = values.map((value) =>
+    value instanceof Tensor && !tracing.open?.plainOf(value) ? value : undefined,
+  );
   const convert = (slot: number): void => {
     const value = values[slot];
     if (inputs[slot] !== undefined || (value === undefined && slot >= firstOptional)) return;
@@ -130,7 +137,10 @@ export function withArguments<T>(
     inputs[slot] = toArgument(op, inputName(names, slot), value, role, peer?.dtype);
   };
   try {
-    // Arrays first, so that a lone number can adopt the dtype of one.
+    // Typed operands first and then arrays, so that what has no dtype can adopt that of one.
+    for (let slot = 0; slot < values.length; slot++) {
+      if (ArrayBuffer.isView(values[slot]) && roleAt(roles, slot) === 'operand') convert(slot);
+    }
     for (let slot = 0; slot < values.length; slot++) {
       if (typeof values[slot] === 'object' || roleAt(roles, slot) !== 'operand') convert(slot);
     }

@@ -4,6 +4,7 @@ import { type Backend, type Inputs, Tensor } from '../tensor.js';
 import { writeAttrs } from './attrs.js';
 import { allocate } from './raw.js';
 import { type Attrs, inputName, type OpSchema } from './schema.js';
+import { tracing } from './tracing.js';
 import { bindings, checked, exchange, wordAt, words } from './wasm.js';
 
 /** Fails for a disposed input; gives undefined where all are on wasm. */
@@ -57,6 +58,7 @@ export function runOnWasm(label: string, op: OpSchema, inputs: Inputs, attrs: At
     const outputs = [Tensor.adopt(outputOf(inputs, 0))];
     while (outputs.length < op.outputs.length)
       outputs.push(Tensor.adopt(outputOf(inputs, outputs.length)));
+    tracing.open?.follow(op, inputs, attrs, outputs);
     return outputs;
   } finally {
     longList?.dispose();

@@ -1,0 +1,224 @@
+// compile(fn) gives what fn gives, or a clear error.
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
+import * as strew from 'strew';
+import { outputsIn } from '../reference/plain.js';
+import { validCall } from '../reliability/valid-calls.js';
+import { DIFFERENTIABLE_OPS, OPS } from '../support/calls.js';
+import { mapTensors } from '../support/device.js';
+import { seededChoices } from '../support/draw.js';
+import { expectError, expectNoLeak, expectTensor, toPlain } from '../support/expect.js';
+import { shedAll } from './support.js';
+
+const { add, compile, gather, grad, keep, mul, scatterInPlace, scope, sum, tensor, zeros } = strew;
+
+beforeAll(() => strew.init());
+
+function outcomeOf(call) {
+  try {
+    return scope(() => outputsIn(call()).map(toPlain));
+  } catch (error) {
+    if (!(error instanceof strew.StrewError)) throw error;
+    return /depends on values/.test(error.message) ? undefined : error.code;
+  }
+}
+
+const FORMS = [
+  (t) => t,
+  (t) => (t.size > 0 && t.shape.length > 0 ? t.toArray() : t),
+  (t) => (t.shape.length === 1 ? t.data() : t),
+];
+
+describe.each([
+  ['values', OPS, (call) => call],
+  [
+    'gradients',
+    DIFFERENTIABLE_OPS,
+    (call) =>
+      (first, ...rest) =>
+        grad((x) => sum(strew.tanh(outputsIn(call(x, ...rest))[0])))(first),
+  ],
+])('%s, from any mix of tensors and arrays, passed or closed over', (_, ops, wrap) => {
+  test.each(ops)('%s', async (op) => {
+    for (let seed = 1; seed <= 10; seed++) {
+      const choose = seededChoices(seed);
+      const { call, tensors } = validCall(strew, op, seed, seed > 8 ? { elements: 3000 } : {});
+      const plains = [...tensors.keys()];
+      const values = plains.map((plain) => FORMS[choose(0, 2)](tensors.get(plain)));
+      const passed = values.map((value) => (choose(0, 2) > 0 ? value : undefined));
+      const run = wrap((...given) => {
+        const args = mapTensors(call.args, (plain) => given[plains.indexOf(plain)]);
+        if (op === 'scatterInPlace') args[0] = tensor(args[0]);
+        return strew[op](...args);
+      });
+      const fn = (...given) => run(...values.map((value, at) => given[at] ?? value));
+      const f = compile(fn);
+      const expected = outcomeOf(() => fn(...passed));
+      expect({ seed, got: outcomeOf(() => f(...passed)) ?? expected }).toEqual({
+        seed,
+        got: expected,
+      });
+      await shedAll();
+      expect({ seed, got: outcomeOf(() => f(...passed)) ?? expected }).toEqual({
+        seed,
+        got: expected,
+      });
+      for (const resource of [f, ...tensors.values()]) resource.dispose();
+    }
+  });
+});
+
+describe('plain arrays', () => {
+  const skip = (x, i) => gather(x, i, { bounds: 'skip' });
+
+  test.each([
+    [
+      [
+        [0, 1],
+        [0, 3e9],
+        [0, true],
+        [0, 0.5],
+        [1, 0],
+      ],
+    ],
+    [
+      [
+        [0, -3e9],
+        [1, 0],
+        [0n, 1n],
+        [0n, true],
+      ],
+    ],
+  ])('indices take the dtype that each call needs, case %#', (calls) => {
+    const f = compile(skip);
+    for (const i of calls) {
+      expect(outcomeOf(() => f([5, 6], i))).toEqual(outcomeOf(() => skip([5, 6], i)));
+    }
+    expectTensor(f([5, 6], [0, 3e9]), [5, 0]);
+    expectError(() => f([5, 6], [0, true]), 'dtype', 'bool');
+  });
+
+  test('values that are no indices share a program, whole or not', () => {
+    const fn = jest.fn(strew.neg);
+    const f = compile(fn);
+    for (const x of [1, 0.5, 2 ** 40]) expectTensor(f([x]), [-x]);
+    expect(fn).toHaveBeenCalledTimes(1);
+  });
+
+  test('one may be both ids and weights under grad', () => {
+    const f = compile((table, ids) =>
+      grad((t) => sum(strew.embeddingBag(t, ids, { weights: ids })))(table),
+    );
+    expectTensor(f([[1], [1], [1]], [[1, 2, 2]])[0], [[0], [1], [4]]);
+  });
+
+  test('one is read as float64 beside a Float64Array, in either order', () => {
+    const zero = Float64Array.of(0);
+    for (const f of [add, compile(add)]) {
+      expectTensor(f([0.1], zero), [0.1]);
+      expectTensor(f(zero, [0.1]), [0.1]);
+    }
+  });
+
+  test('its length can be read, and its elements are a clear error', () => {
+    for (const x of [[1, 3], Float32Array.of(1, 3)]) {
+      expectTensor(compile((v) => strew.div(sum(v), v.length))(x), 2);
+      for (const fn of [(v) => mul(v, 2 * v[1]), (v) => v.map(Math.abs), (v) => [...v]]) {
+        expectError(() => compile(fn)(x), 'graph', 'no values to read');
+      }
+    }
+  });
+});
+
+describe('state', () => {
+  test('a kept tensor cannot be updated', () => {
+    let total;
+    const f = compile((x) => {
+      total ??= keep(zeros([1]));
+      return sum(scatterInPlace(total, [0], x, { reduce: 'sum' }));
+    });
+    for (let call = 0; call < 2; call++) expect(() => f([1])).toThrow(/from outside/);
+    expectTensor(total, [0]);
+  });
+
+  test('one that is kept after its update fails on the next call', () => {
+    let total;
+    const f = compile((x) => {
+      total = keep(scatterInPlace(total ?? zeros([1]), [0], x, { reduce: 'sum' }));
+      return sum(total);
+    });
+    expectTensor(f([1]), 1);
+    expectError(() => f([1]), 'graph', 'from outside');
+  });
+
+  test('so does a kept result that the next call uses, but not one that it ignores', () => {
+    let last = zeros([1]);
+    const running = compile((x) => (last = keep(add(last, x))));
+    expectTensor(running([1]), [1]);
+    expectError(() => running([1]), 'graph', 'escaped');
+
+    const fn = jest.fn((x) => keep(add(x, 1)));
+    const f = compile(fn);
+    for (const x of [1, 2, 3, 4]) expectTensor(f([x]), [x + 1]);
+    expect(fn).toHaveBeenCalledTimes(2);
+  });
+
+  test('a result stored in an argument must be returned too', () => {
+    const step = (state) => Object.assign(state, { w: add(state.w, 1) });
+    expectTensor(compile(step)({ w: [1] }).w, [2]);
+    expectError(
+      () => compile((state) => void step(state))({ w: [1] }),
+      'graph',
+      'object from outside',
+    );
+  });
+
+  test('an update of a large tensor leaves its earlier views alone', () => {
+    const f = compile((x) => {
+      const table = zeros([2000]);
+      const before = strew.reshape(table, [-1]);
+      scatterInPlace(table, [0], x);
+      return [sum(add(table, x)), sum(add(before, x))];
+    });
+    for (const x of [1, 2]) expect(f([x]).map((t) => t.item())).toEqual([2001 * x, 2000 * x]);
+  });
+});
+
+test('symbols choose the program, as values and as keys', () => {
+  const [a, b] = [Symbol('mode'), Symbol('mode')];
+  const f = compile((x, mode) => mul(x, mode === a ? 2 : 3));
+  expect([a, b, a].map((mode) => f([1], mode).item())).toEqual([2, 3, 2]);
+  const pick = compile((given) => ({ [b]: given[a] ?? tensor(0) }));
+  expect([{ [a]: [1] }, { [b]: [1] }, { [a]: [2] }].map((x) => pick(x)[b].item())).toEqual([
+    1, 0, 2,
+  ]);
+});
+
+test('each call gives typed arrays of its own', () => {
+  const f = compile(() => [Int32Array.of(1), Buffer.from([2]), new DataView(new ArrayBuffer(1))]);
+  for (let call = 0; call < 2; call++) {
+    const [ints, buffer, view] = f();
+    expect([ints[0]++, buffer[0]++, view.getInt8(0)]).toEqual([1, 2, 0]);
+    view.setInt8(0, 9);
+  }
+});
+
+test('`this` is passed on, and chooses the program of a function that uses it', async () => {
+  const scale = compile(function (x) {
+    return mul(x, this.factor);
+  });
+  const [double, triple] = [2, 3].map((factor) => ({ factor: tensor(factor), scale }));
+  expect([double, triple, double].map((one) => one.scale([1]).item())).toEqual([2, 3, 2]);
+  expectTensor(await scale.async.call(triple, [2]), [6]);
+  expectTensor(grad((x) => sum(triple.scale(x)))([1])[0], [3]);
+
+  let traces = 0;
+  const f = compile((x) => add(x, ++traces));
+  expect([f([0]), { f }.f([0])].map((t) => t.item())).toEqual([1, 1]);
+});
+
+test('a trace that fails holds nothing', () => {
+  expectNoLeak(() => {
+    const f = compile((x) => add(add(x, tensor(new Float32Array(5000))), [1, 2]));
+    expectError(() => f([1]), 'shape', 'broadcast');
+  });
+});

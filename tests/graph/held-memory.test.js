@@ -1,0 +1,196 @@
+// What programs hold between runs, and that compiled functions give it up when memory is short.
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
+import * as strew from 'strew';
+import { expectNoLeak, expectTensor, toPlain } from '../support/expect.js';
+import { graphOf, opsOf, shedAll, withRoomFor } from './support.js';
+
+const { add, arange, compile, full, gather, grad, memory, mul, scope, sum, tensor, zeros } = strew;
+
+beforeAll(() => strew.init());
+
+const N = 20_000;
+const TABLE_BYTES = 4 * N;
+const values = Float32Array.from({ length: N }, (_, at) => at % 7);
+const idsOf = (length) => Int32Array.from({ length }, (_, at) => at);
+
+/** How many tables' worth stay after a call at each of 32 lengths, all of which agree with eager. */
+function tablesKept(fn) {
+  return scope(() => {
+    const [x, f] = [tensor(values), compile(fn)];
+    const before = memory().bytes;
+    for (let length = 1; length <= 32; length++) {
+      const errorOf = (a, b) => strew.max(strew.mul(strew.sub(a, b), strew.sub(a, b))).item();
+      expect(scope(() => errorOf(f(x, idsOf(length)), fn(x, idsOf(length))))).toBe(0);
+    }
+    return (memory().bytes - before) / TABLE_BYTES;
+  });
+}
+
+describe('a compiled function', () => {
+  const loss = (i) => (t) => add(sum(mul(t, t)), sum(gather(t, i)));
+  let outside;
+  beforeAll(() => {
+    outside = tensor(values);
+  });
+
+  test.each([
+    ['the gradient of a sum', (x, i) => grad(loss(i))(x)[0]],
+    ['the gradient at a table that it closes over', (_, i) => grad(loss(i))(outside)[0]],
+    ['the gradient of an unused argument', (x, i) => grad(() => sum(gather(x, i)))(x)[0]],
+    [
+      'the gradient of a mean and a maximum',
+      (x) => grad((t) => mul(strew.mean(t), strew.max(t)))(x)[0],
+    ],
+    [
+      'the gradient of a scatter',
+      (x, i) => grad((t) => sum(strew.scatter(t, arange(N), mul(t, sum(i)))))(x)[0],
+    ],
+    ['zeros', (x, i) => strew.scatter(zeros([N]), i, gather(x, i))],
+    ['full, and what is computed from it', (x, i) => mul(x, strew.exp(full([N], i.length / 9)))],
+    ['arange', (x) => add(gather(x, arange(N)), arange(N, { dtype: 'float32' }))],
+    ['a broadcast', (x) => mul(x, strew.reshape(add(full([200, 1], 1), arange(100)), [-1]))],
+    ['an update of zeros', (x) => add(x, strew.scatterInPlace(zeros([N]), [1], [2]))],
+  ])('keeps no table for %s', (_, fn) => {
+    expect(tablesKept(fn)).toBeLessThan(0.25);
+  });
+
+  test.each([
+    ['an array that it closes over', (x) => add(x, values)],
+    ['what it computes from a table that it closes over', (_, i) => gather(strew.sqrt(outside), i)],
+  ])('keeps one copy of %s, for all its programs', (_, fn) => {
+    expect(tablesKept(fn)).toBeCloseTo(1, 1);
+  });
+
+  test('computes that once, and can read what it makes', () => {
+    const f = compile((i) => add(gather(strew.sqrt(outside), i), full([N], 2).data()[7]));
+    expectTensor(f([4]), [4]);
+    expect(opsOf(f)).toEqual(['gather', 'add']);
+    f.dispose();
+  });
+
+  test('holds nothing that its result does not need', () => {
+    const f = compile((x) => add(x, sum(mul(tensor(values), 2))));
+    const before = memory().bytes;
+    scope(() => void f([1]));
+    expect(memory().bytes - before).toBeLessThan(100);
+    f.dispose();
+  });
+});
+
+describe('when memory is short', () => {
+  test('an eager call gets all that programs held, and they give the same afterwards', async () => {
+    const start = memory().bytes;
+    let [table, offset] = [tensor(values), 1];
+    const changing = tensor(values);
+    const array = values.slice();
+    const fn = jest.fn((i, k) => gather(add(add(mul(table, k), changing), add(array, offset)), i));
+    const f = compile(fn);
+    const results = () => scope(() => [1, 2, 3].map((k) => toPlain(f([5, 6], k))));
+    const first = results();
+    table.dispose();
+    strew.scatterInPlace(changing, [5], [100]);
+    changing.dispose();
+    array.fill(0);
+    [table, offset] = [undefined, 2];
+
+    for (let round = 0; round < 2; round++) {
+      const held = memory().bytes - start;
+      expect(held).toBeGreaterThan(3 * TABLE_BYTES);
+      await withRoomFor(0, () => zeros([Math.floor(held / 4) - 1]).dispose());
+      expect([memory().bytes <= start, f.explain()]).toEqual([true, []]);
+      expect(results()).toEqual(first);
+    }
+    expect(fn).toHaveBeenCalledTimes(3);
+    f.dispose();
+    expect(memory().bytes).toBeLessThanOrEqual(start);
+  });
+
+  test("a function's programs make room for each other", async () => {
+    const table = tensor(values);
+    const f = compile((i, k) => gather(mul(table, k), i));
+    await withRoomFor(1.5 * TABLE_BYTES, () => {
+      for (const k of [1, 2, 3, 4, 1, 2]) scope(() => expectTensor(f([3], k), [3 * k]));
+    });
+    f.dispose();
+    table.dispose();
+  });
+
+  test('a table that the caller holds stays shared', async () => {
+    const table = tensor(values);
+    const f = compile((i) => gather(table, i));
+    scope(() => void f([3]));
+    await shedAll();
+    await withRoomFor(100, () => scope(() => expectTensor(f([4]), [4])));
+    f.dispose();
+    table.dispose();
+  });
+
+  test('a program that is running is left alone', async () => {
+    await shedAll();
+    const f = compile((x) => sum(add(mul(x, values), zeros([N]))));
+    const expected = scope(() => f([2]).item());
+    await withRoomFor(100, () => expect(() => f([2])).toThrow(/maxMemoryBytes/));
+    scope(() => void f([2]));
+    const pending = await withRoomFor(4 * TABLE_BYTES, () => {
+      const run = f.async([2]);
+      expect(() => zeros([4 * N + 1000])).toThrow(/maxMemoryBytes/);
+      return run;
+    });
+    expect(opsOf(f)).toContain('sum');
+    expect([pending.item(), f([2]).item()]).toEqual([expected, expected]);
+  });
+});
+
+describe('folding', () => {
+  const graphWith = (build) => {
+    const g = graphOf({ x: [[1]] }, { column: [full([200, 1], 2)], row: [full([100], 3)] });
+    g.op('mul', ['column', 'row'], 'outer');
+    build(g);
+    return g;
+  };
+
+  test.each([
+    ['a broadcast', () => {}, ['mul']],
+    ['what is as large', (g) => g.op('neg', 'outer', 'outer'), ['mul', 'neg']],
+    ['a repeated input', (g) => g.op('concat', Array(100).fill('column'), 'outer'), ['concat']],
+  ])('leaves %s to each run', (_, build, steps) => {
+    expectNoLeak(() => {
+      const g = graphWith(build);
+      g.op('add', ['outer', 'x'], 'y');
+      const before = memory().bytes;
+      const program = g.compile({ outputs: ['y', 'outer'] });
+      expect(memory().bytes).toBe(before);
+      const { y, outer } = program.run({ x: [1] });
+      expect([y.size, new Set(strew.sub(y, outer).data())]).toEqual([N, new Set([1])]);
+      expect(opsOf(program)).toEqual([...steps, 'add']);
+    });
+  });
+
+  test('goes through an expansion to a result that is small again', () => {
+    const g = graphWith((g) => g.op('sum', 'outer', 'total'));
+    g.op('add', ['total', 'x'], 'y');
+    const program = g.compile({ outputs: ['y'] });
+    expectTensor(program.run({ x: [1] }).y, [6 * N + 1]);
+    expect(opsOf(program)).toEqual(['add']);
+  });
+
+  test('leaves a fused chain that expands whole', () => {
+    const g = graphOf({}, { table: [[[1], [2]]], ids: [[1, 0, 1], 'int32'] });
+    g.op('gather', ['table', 'ids'], 'rows');
+    g.op('segmentReduce', ['rows', 'ids'], 'y', { count: N });
+    const program = g.compile({ outputs: ['y'] });
+    expect([...program.run().y.data().slice(0, 3)]).toEqual([1, 4, 0]);
+    expect(opsOf(program)).toEqual(['gatherReduce']);
+  });
+
+  test("leaves ONNX's ConstantOfShape and Range to each run", () => {
+    const g = graphOf({}, { shape: [[N], 'int64'], zero: [0], one: [1], limit: [N] });
+    g.convert('onnx', { type: 'ConstantOfShape', inputs: ['shape'], outputs: ['a'] });
+    g.convert('onnx', { type: 'Range', inputs: ['zero', 'limit', 'one'], outputs: ['b'] });
+    const before = memory().bytes;
+    const program = g.compile({ outputs: ['a', 'b'] });
+    expect(memory().bytes - before).toBeLessThan(100);
+    const { a, b } = program.run();
+    expect([a.size, b.data().at(-1)]).toEqual([N, N - 1]);
+  });
+});
