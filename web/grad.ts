@@ -2,22 +2,36 @@
 import { isFloat } from './dtypes.js';
 import { StrewError } from './errors.js';
 import { gradientRules } from './gradients/index.js';
+import { outline } from './gradients/nested.js';
+import { stepBack } from './gradients/step-back.js';
+import { Sums } from './gradients/sums.js';
 import { fullLike } from './gradients/tools.js';
-import { add } from './ops/arithmetic.js';
-import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
 import type { TensorLike } from './ops/types.js';
 import { withArguments } from './runtime/convert.js';
-import { callSynchronously, scope, unscoped } from './runtime/lifetime.js';
+import { callSynchronously, scope } from './runtime/lifetime.js';
 import { badArgument, checkFunction } from './runtime/options.js';
-import { type Backward, releaseStep, rules, type Step, Tape, tapes } from './runtime/tape.js';
+import { releaseStep, rules, Tape, tapes } from './runtime/tape.js';
 import { Tensor } from './tensor.js';
 
-/** For each of a function's arguments, anything that can stand for a tensor. */
-export type ArgumentsFor<Args extends Tensor[]> = { [Slot in keyof Args]: TensorLike };
+/** `Nested`, a tensor or objects and lists of them, with `Leaf` in the place of each tensor. */
+export type WithLeaves<Nested, Leaf> = Nested extends Tensor
+  ? Leaf
+  : Nested extends object
+    ? { [Key in keyof Nested]: WithLeaves<Nested[Key], Leaf> }
+    : never;
 
-/** One gradient for each of a function's arguments. */
-export type GradientsFor<Args extends Tensor[]> = { [Slot in keyof Args]: Tensor };
+/** A function's arguments, with anything that can stand for a tensor in the place of each. */
+export type ArgumentsFor<Args extends unknown[]> = {
+  [Slot in keyof Args]: WithLeaves<Args[Slot], TensorLike>;
+};
+
+/** A gradient for each of a function's arguments, in its form. */
+export type GradientsFor<Args extends unknown[]> = {
+  [Slot in keyof Args]: WithLeaves<Args[Slot], Tensor>;
+};
+
+type Loss = (...args: unknown[]) => Tensor;
 
 function checkValue(op: string, value: unknown): Tensor {
   if (!(value instanceof Tensor)) throw badArgument(op, "fn's result", value, 'a tensor');
@@ -36,50 +50,18 @@ function checkValue(op: string, value: unknown): Tensor {
   return value;
 }
 
-/** Adds one step's share to the gradients of its inputs, which `sums` owns by identity. */
-function stepBack(op: string, tape: Tape, step: Step, sums: Map<number, Tensor>): void {
-  const dys = step.outputs.map(({ identity }) => sums.get(identity));
-  if (dys.every((dy) => dy === undefined)) return;
-  const { inputs, outputs, attrs } = step;
-  scope(() => {
-    const shares = step.rule({
-      dy: dys[0],
-      dys,
-      inputs,
-      y: outputs[0],
-      outputs,
-      attrs,
-    } as unknown as Backward);
-    inputs.forEach((input, slot) => {
-      let share = tape.tracks(input) ? shares[slot]?.() : undefined;
-      if (input === undefined || share === undefined) return;
-      if (share.dtype !== input.dtype) share = cast(share, input.dtype);
-      const earlier = sums.get(input.identity);
-      const sum = earlier === undefined ? share : add(earlier, share);
-      sums.set(
-        input.identity,
-        unscoped(() => sum.alias(op)),
-      );
-      earlier?.dispose();
-    });
-  });
-  for (const { identity } of outputs) {
-    sums.get(identity)?.dispose();
-    sums.delete(identity);
-  }
-}
-
 function differentiate(
   op: string,
-  fn: (...args: Tensor[]) => unknown,
+  fn: (args: Tensor[]) => unknown,
   args: readonly Tensor[],
+  names: readonly string[],
 ): [Tensor, Tensor[]] {
   const tape = new Tape(gradientRules);
-  const sums = new Map<number, Tensor>();
+  const sums = new Sums(op);
   try {
     // New identities, so that a tensor passed twice, or also closed over, counts once per use.
     const variables = args.map((arg, slot) => {
-      arg.check(op, `argument ${slot}`);
+      arg.check(op, names[slot]);
       return Object.assign(withShape(arg, arg.dims), { isPlain: arg.isPlain });
     });
     for (const { dtype, identity } of variables) if (isFloat(dtype)) tape.tracked.add(identity);
@@ -90,46 +72,64 @@ function differentiate(
       value = scope(() =>
         checkValue(
           op,
-          callSynchronously(op, () => fn(...lent)),
+          callSynchronously(op, () => fn(lent)),
         ).alias(op),
       );
     } finally {
       tapes.pop();
     }
 
-    if (tape.tracks(value)) sums.set(value.identity, fullLike(value, 1));
+    if (tape.tracks(value)) {
+      sums.add(
+        value,
+        fullLike(value, 1, value.dims, value.dtype === 'float16' ? 'float32' : value.dtype),
+      );
+    }
     for (let step = tape.steps.at(-1); step !== undefined; step = tape.steps.at(-1)) {
       rules.running++;
       try {
-        stepBack(op, tape, step, sums);
+        scope(() => stepBack(tape, step, sums));
       } finally {
         rules.running--;
       }
       releaseStep(step);
       tape.steps.pop();
     }
-    return [value, variables.map((x) => sums.get(x.identity)?.alias(op) ?? fullLike(x, 0))];
+    const gradientOf = (x: Tensor): Tensor => {
+      const gradient = sums.total(x, x.dtype, true)?.alias(op) ?? fullLike(x, 0);
+      sums.drop(x);
+      return gradient;
+    };
+    return [value, variables.map((x) => scope(() => gradientOf(x)))];
   } finally {
     tape.steps.forEach(releaseStep);
-    for (const sum of sums.values()) sum.dispose();
+    sums.dispose();
   }
 }
 
-function valueAndGradients(op: string, fn: unknown, args: readonly unknown[]): [Tensor, Tensor[]] {
-  const names = args.map((_, slot) => `argument ${slot}`);
-  return withArguments(op, names, ['data'], args, args.length, (inputs) =>
-    scope(() => differentiate(op, fn as () => unknown, inputs as Tensor[])),
+function valueAndGradients(op: string, fn: Loss, args: readonly unknown[]): [Tensor, unknown[]] {
+  const leaves: [name: string, value: unknown][] = [];
+  const forms = args.map((arg, slot) => outline(op, `argument ${slot}`, arg, leaves));
+  const nest = (tensors: readonly Tensor[]): unknown[] => forms.map((fill) => fill(tensors));
+  const names = leaves.map(([name]) => name);
+  const values = leaves.map(([, value]) => value);
+  const [value, gradients] = withArguments(op, names, ['data'], values, values.length, (inputs) =>
+    scope(() => differentiate(op, (lent) => fn(...nest(lent)), inputs as Tensor[], names)),
   );
+  return [value, nest(gradients)];
 }
 
-/**
- * Like {@link grad}, but the function that it returns gives `[value, gradients]`.
- */
+/** Like {@link grad}, but the function that it returns gives `[value, gradients]`. */
 export function valueAndGrad<Args extends Tensor[]>(
   fn: (...args: Args) => Tensor,
-): (...args: ArgumentsFor<Args>) => [Tensor, GradientsFor<Args>] {
+): (...args: { [Slot in keyof Args]: TensorLike }) => [Tensor, { [Slot in keyof Args]: Tensor }];
+/** Likewise, for a function that takes objects or lists of tensors. */
+export function valueAndGrad<Args extends unknown[]>(
+  fn: (...args: Args) => Tensor,
+): (...args: ArgumentsFor<Args>) => [Tensor, GradientsFor<Args>];
+export function valueAndGrad(fn: unknown): unknown {
   checkFunction('valueAndGrad', fn);
-  return (...args) => valueAndGradients('valueAndGrad', fn, args) as [Tensor, GradientsFor<Args>];
+  return (...args: unknown[]) => valueAndGradients('valueAndGrad', fn as Loss, args);
 }
 
 /**
@@ -139,11 +139,16 @@ export function valueAndGrad<Args extends Tensor[]>(
  */
 export function grad<Args extends Tensor[]>(
   fn: (...args: Args) => Tensor,
-): (...args: ArgumentsFor<Args>) => GradientsFor<Args> {
+): (...args: { [Slot in keyof Args]: TensorLike }) => { [Slot in keyof Args]: Tensor };
+/** An argument may also be an object or list of tensors, nested. Its gradient has that form. */
+export function grad<Args extends unknown[]>(
+  fn: (...args: Args) => Tensor,
+): (...args: ArgumentsFor<Args>) => GradientsFor<Args>;
+export function grad(fn: unknown): unknown {
   checkFunction('grad', fn);
-  return (...args) => {
-    const [value, gradients] = valueAndGradients('grad', fn, args);
+  return (...args: unknown[]) => {
+    const [value, gradients] = valueAndGradients('grad', fn as Loss, args);
     value.dispose();
-    return gradients as GradientsFor<Args>;
+    return gradients;
   };
 }

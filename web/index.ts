@@ -31,14 +31,30 @@ export {
 } from './init.js';
 export { addGrad } from './ops/add-grad.js';
 export { argmax } from './ops/argmax.js';
-export { add, div, maximum, minimum, mul, sub } from './ops/arithmetic.js';
+export { add, div, maximum, minimum, mul, pow, sub } from './ops/arithmetic.js';
 export { bincount } from './ops/bincount.js';
+export { broadcastTo } from './ops/broadcast-to.js';
 export { cast } from './ops/cast.js';
-export { equal, greater, less } from './ops/comparisons.js';
+export { clip } from './ops/clip.js';
+export { equal, greater, greaterEqual, less, lessEqual, notEqual } from './ops/comparisons.js';
 export { concat } from './ops/concat.js';
 export { type CumsumOptions, cumsum } from './ops/cumsum.js';
 export { type EmbeddingBagOptions, embeddingBag } from './ops/embedding-bag.js';
-export { exp, floor, log, neg, relu, sigmoid, sqrt, tanh } from './ops/functions.js';
+export {
+  abs,
+  exp,
+  floor,
+  type LeakyReluOptions,
+  leakyRelu,
+  log,
+  logSigmoid,
+  neg,
+  relu,
+  round,
+  sigmoid,
+  sqrt,
+  tanh,
+} from './ops/functions.js';
 export {
   type GatherElementsOptions,
   type GatherNdOptions,
@@ -53,6 +69,8 @@ export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
 export { type HistogramOptions, histogram } from './ops/histogram.js';
 export { matmul } from './ops/matmul.js';
 export { nonzero } from './ops/nonzero.js';
+export { type NormalizeOptions, normalize } from './ops/normalize.js';
+export { dropout, type RandomOptions, random, randomInt, randomNormal } from './ops/random.js';
 export { max, mean, min, type ReduceOptions, sum } from './ops/reductions.js';
 export { repeat } from './ops/repeat.js';
 export { type ReshapeOptions, reshape } from './ops/reshape.js';

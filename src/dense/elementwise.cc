@@ -18,7 +18,8 @@ Walk BroadcastWalk(const Shape& shape, std::span<const Tensor* const> operands) 
 void MapBinary(Binary op, const Walk& walk, const Tensor& a, const Tensor& b, const Tensor& out) {
   const bool compares = op >= Binary::kLess;
   const DType promoted = compares ? Promote(a.dtype, b.dtype) : out.dtype;
-  const DType dtype = op == Binary::kDiv ? WideComputeType(promoted) : ComputeType(promoted);
+  DType dtype = op == Binary::kDiv ? WideComputeType(promoted) : ComputeType(promoted);
+  if (op == Binary::kPow) dtype = IsFloat(dtype) ? DType::kFloat64 : DType::kInt64;
   const MapInput inputs[] = {{&a, dtype}, {&b, dtype}};
   Map(walk, inputs, BinaryKernel(op, dtype), compares ? DType::kBool : dtype, out);
 }

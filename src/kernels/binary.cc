@@ -53,6 +53,20 @@ struct Quotient {
   }
 };
 
+struct LeakyRelu {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x, V slope) const {
+    return hn::IfThenElse(hn::Gt(x, hn::Zero(d)), x, hn::Mul(x, slope));
+  }
+};
+
+struct Clip {
+  template <class D, class V>
+  HWY_INLINE V operator()(D /*d*/, V x, V low, V high) const {
+    return MinOf{}(MaxOf{}(x, low), high);
+  }
+};
+
 template <Binary kOp>
 struct Comparison {
   template <class D, class V>
@@ -60,6 +74,8 @@ struct Comparison {
     const hn::DFromV<V> d;
     if constexpr (kOp == Binary::kLess) return BoolsFromMask(bools, d, hn::Lt(a, b));
     if constexpr (kOp == Binary::kEqual) return BoolsFromMask(bools, d, hn::Eq(a, b));
+    if constexpr (kOp == Binary::kLessEqual) return BoolsFromMask(bools, d, hn::Le(a, b));
+    if constexpr (kOp == Binary::kNotEqual) return BoolsFromMask(bools, d, hn::Ne(a, b));
     if constexpr (kOp == Binary::kSame) {
       return BoolsFromMask(bools, d, hn::Or(hn::Eq(a, b), hn::And(hn::IsNaN(a), hn::IsNaN(b))));
     }
@@ -123,7 +139,7 @@ MapKernel ArithmeticKernel(DType dtype) {
 
 template <Binary kOp>
 MapKernel ComparisonKernel(DType dtype) {
-  return WithLane<kOp == Binary::kLess>(dtype, []<class T>(T /*lane*/) -> MapKernel {
+  return WithLane<(kOp < Binary::kEqual)>(dtype, []<class T>(T /*lane*/) -> MapKernel {
     constexpr bool kIsEqual = kOp == Binary::kSame && std::is_integral_v<T>;
     return MapLoop<1, Comparison<kIsEqual ? Binary::kEqual : kOp>, uint8_t, T, T>;
   });
@@ -148,6 +164,15 @@ MapKernel BinaryKernel(Binary op, DType dtype) {
       return ComparisonKernel<Binary::kLess>(dtype);
     case Binary::kEqual:
       return ComparisonKernel<Binary::kEqual>(dtype);
+    case Binary::kLessEqual:
+      return ComparisonKernel<Binary::kLessEqual>(dtype);
+    case Binary::kNotEqual:
+      return ComparisonKernel<Binary::kNotEqual>(dtype);
+    case Binary::kPow:
+      return PowerKernel(dtype);
+    case Binary::kLeakyRelu:
+      return dtype == DType::kFloat32 ? MapLoop<1, LeakyRelu, float, float, float>
+                                      : MapLoop<1, LeakyRelu, double, double, double>;
     case Binary::kSame:
       return ComparisonKernel<Binary::kSame>(dtype);
     case Binary::kDiv:
@@ -155,6 +180,11 @@ MapKernel BinaryKernel(Binary op, DType dtype) {
   }
   return WithWideLane<true>(
       dtype, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Quotient, T, T, T>; });
+}
+
+MapKernel ClipKernel(DType dtype) {
+  return WithWideLane<true>(
+      dtype, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Clip, T, T, T, T>; });
 }
 
 MapKernel SelectKernel(size_t size) {

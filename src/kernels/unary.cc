@@ -8,6 +8,7 @@
 
 #include "kernels/map_loop.h"
 #include "kernels/reducers.h"
+#include "kernels/series.h"
 
 namespace strew {
 namespace {
@@ -19,6 +20,15 @@ HWY_INLINE V Exponential(D d, V x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, hn::IfThenElse(hn::Gt(x, most), most, x)));
 }
 
+// min(x, 0) - log(1 + e^-|x|), with a logarithm that keeps the digits of a tiny power.
+template <class D, class V>
+HWY_INLINE V LogSigmoid(D d, V x) {
+  const V power = Exponential(d, hn::Neg(hn::Abs(x)));
+  const V s = hn::Div(power, hn::Add(power, hn::Set(d, 2)));
+  constexpr size_t kTerms = sizeof(hn::TFromD<D>) == 4 ? 6 : 15;
+  return hn::Sub(MinOf{}(hn::Zero(d), x), hn::Add(hn::Add(s, s), LogRemainder<kTerms>(d, s)));
+}
+
 template <Unary kOp>
 struct Function {
   template <class D, class V>
@@ -28,6 +38,9 @@ struct Function {
     if constexpr (kOp == Unary::kNeg) return hn::Neg(x);
     if constexpr (kOp == Unary::kSqrt) return hn::Sqrt(x);
     if constexpr (kOp == Unary::kFloor) return hn::Floor(x);
+    if constexpr (kOp == Unary::kRound) return hn::Round(x);
+    if constexpr (kOp == Unary::kAbs) return hn::Abs(x);
+    if constexpr (kOp == Unary::kLogSigmoid) return LogSigmoid(d, x);
     if constexpr (kOp == Unary::kRelu) return MaxOf{}(hn::Zero(d), x);
     if constexpr (kOp == Unary::kExp) return Exponential(d, x);
     if constexpr (kOp == Unary::kSigmoid)

@@ -21,6 +21,18 @@ function divide(a, b) {
   return a / b;
 }
 
+/** As in C, where 1 to any power, and -1 to an infinite one, is 1. */
+function power(a, b) {
+  if (typeof a === 'number') return a === 1 || (a === -1 && Math.abs(b) === Infinity) ? 1 : a ** b;
+  if (b < 0n) throw new Refusal('argument', 'a negative power of an integer');
+  return b === 0n ? 1n : BigInt.asUintN(64, power(a, b / 2n) ** 2n * (b % 2n ? a : 1n));
+}
+
+/** A lone number takes the dtype of the float tensor beside it. */
+const beside = (x, value) =>
+  typeof value === 'number' ? cast({ dtype: 'float64', shape: [], data: [value] }, x.dtype) : value;
+
+export const pow = (x, y) => binary(power, { check: refuseBool })(x, beside(x, y));
 export const add = binary((a, b) => a + b);
 export const sub = binary((a, b) => a - b, { check: refuseBool });
 export const mul = binary((a, b) => a * b);
@@ -30,6 +42,17 @@ export const maximum = binary((a, b) => REDUCERS.max([a, b]));
 export const less = binary((a, b) => a < b, { resultDtype: 'bool' });
 export const greater = binary((a, b) => a > b, { resultDtype: 'bool' });
 export const equal = binary((a, b) => a === b, { resultDtype: 'bool' });
+export const notEqual = binary((a, b) => a !== b, { resultDtype: 'bool' });
+export const lessEqual = binary((a, b) => a <= b, { resultDtype: 'bool' });
+export const greaterEqual = binary((a, b) => a >= b, { resultDtype: 'bool' });
+
+export function clip(x, ...bounds) {
+  const [low, high] = bounds.map((bound) => beside(x, bound));
+  const dtype = promote(promote(x.dtype, low.dtype), high.dtype);
+  return minimum(maximum(cast(x, dtype), cast(low, dtype)), cast(high, dtype));
+}
+
+export const broadcastTo = (x, shape) => build(x.dtype, shape, (coords) => stretched(x, coords));
 
 export function where(condition, x, y) {
   const dtype = promote(x.dtype, y.dtype);
@@ -59,3 +82,12 @@ export const log = (x) => map(asFloat(x), Math.log);
 export const sqrt = (x) => map(asFloat(x), Math.sqrt);
 export const tanh = (x) => map(asFloat(x), Math.tanh);
 export const sigmoid = (x) => map(asFloat(x), (value) => 1 / (1 + Math.exp(-value)));
+export const abs = (x) => map(x, (value) => (value < 0 ? -value : value));
+export const leakyRelu = (x, { slope = 0.01 } = {}) =>
+  map(asFloat(x), (value) => (value > 0 ? value : value * slope));
+export const logSigmoid = (x) =>
+  map(asFloat(x), (value) => Math.min(value, 0) - Math.log1p(Math.exp(-Math.abs(value))));
+
+const toEven = (value) =>
+  Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+export const round = (x) => (isFloat(x.dtype) ? map(x, toEven) : x);

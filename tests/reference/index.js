@@ -5,13 +5,15 @@ import { cast } from './dtypes.js';
 import * as elementwise from './elementwise.js';
 import * as indexing from './indexing.js';
 import * as order from './order.js';
+import * as random from './random.js';
 import * as reductions from './reductions.js';
 import * as shapes from './shapes.js';
 
-const { asFloat, logShareOf, ...ops } = {
+const { asFloat, logShareOf, threefry, ...ops } = {
   ...elementwise,
   ...indexing,
   ...order,
+  ...random,
   ...reductions,
   ...shapes,
 };

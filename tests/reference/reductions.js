@@ -87,6 +87,16 @@ function normalise(input, { axis = -1 } = {}, finish) {
 export const softmax = (x, options) => normalise(x, options, Math.exp);
 export const logSoftmax = (x, options) => normalise(x, options, (value) => value);
 
+export function normalize(input, { axis = -1, epsilon = 1e-12 } = {}) {
+  const x = asFloat(input);
+  const kept = x.shape.with(axis, 1);
+  const lengths = groupInto(x, kept).map((group) => Math.max(Math.hypot(...group), epsilon) || 1);
+  const store = storeAs(x.dtype);
+  return build(x.dtype, x.shape, (coords) =>
+    store(at(x, coords) / lengths[offsetOf(kept, coords.with(axis, 0))]),
+  );
+}
+
 export function matmul(left, right) {
   const dtype = promote(left.dtype, right.dtype);
   const [a, b] = [cast(left, dtype), cast(right, dtype)];

@@ -3,17 +3,17 @@
 import { isFloat, isSigned, storeAs } from '../reference/dtypes.js';
 import { broadcastShapes, range, sizeOf } from '../reference/plain.js';
 
-const isNumeric = (dtype) => dtype !== 'bool';
+export const isNumeric = (dtype) => dtype !== 'bool';
 
 /** A shape that broadcasts to `shape`. */
-function narrowed(draw, shape) {
+export function narrowed(draw, shape) {
   if (!draw.onceIn(2)) return shape;
   const dropped = draw.onceIn(2) ? draw.int(0, shape.length) : 0;
   return shape.slice(dropped).map((dim) => (draw.onceIn(3) ? 1 : dim));
 }
 
 /** Tensors of these shapes, now and then of mixed dtypes. */
-function operands(draw, shapes, { allows = () => true, style } = {}) {
+export function operands(draw, shapes, { allows = () => true, style } = {}) {
   const first = draw.dtype(allows);
   if (!draw.onceIn(4)) return shapes.map((shape) => draw.tensor(first, shape, style));
   const promotes = (dtype) => allows(dtype) && !(draw.valid && isSigned(dtype));
@@ -21,20 +21,20 @@ function operands(draw, shapes, { allows = () => true, style } = {}) {
   return shapes.map((shape, i) => draw.tensor(i === 0 ? first : other, shape, 'exact'));
 }
 
-function pair(draw, allows) {
+export function pair(draw, allows) {
   const shape = draw.shape();
   return operands(draw, [narrowed(draw, shape), narrowed(draw, shape)], { allows });
 }
 
 const binary = (draw) => pair(draw);
-const boolRefused = (draw) => (draw.valid ? isNumeric : undefined);
+export const boolRefused = (draw) => (draw.valid ? isNumeric : undefined);
 
-function mapped(x, change) {
+export function mapped(x, change) {
   const store = storeAs(x.dtype);
   return { ...x, data: x.data.map((value) => store(change(value))) };
 }
 
-const unary = (draw, allows = isNumeric) => [
+export const unary = (draw, allows = isNumeric) => [
   draw.tensor(draw.dtype(allows), draw.shape(), draw.pick(['rough', 'wide', 'extreme'])),
 ];
 
@@ -59,7 +59,7 @@ function reduction(draw, dtype, shape = reducibleShape(draw, 0)) {
   return [draw.tensor(dtype, shape), options];
 }
 
-function alongOneAxis(draw, dtype, shape, style) {
+export function alongOneAxis(draw, dtype, shape, style) {
   const axis = draw.spell(draw.int(0, shape.length - 1), shape.length);
   return [draw.tensor(dtype, shape, style), draw.onceIn(3) ? {} : { axis }];
 }

@@ -3,8 +3,9 @@ import { outputsIn, Refusal } from '../reference/plain.js';
 import { ARITHMETIC_CALLS } from './arithmetic-calls.js';
 import { INDEXING_CALLS } from './indexing-calls.js';
 import { COUNTING_OPS, ORDER_CALLS } from './order-calls.js';
+import { TRAINING_CALLS, TRAINING_OPS_WITHOUT_GRADIENT } from './training-calls.js';
 
-const CALLS = { ...ORDER_CALLS, ...INDEXING_CALLS, ...ARITHMETIC_CALLS };
+const CALLS = { ...ORDER_CALLS, ...INDEXING_CALLS, ...ARITHMETIC_CALLS, ...TRAINING_CALLS };
 
 export const INDEXING_OPS = Object.keys(INDEXING_CALLS);
 export const OPS = Object.keys(CALLS);
@@ -12,7 +13,15 @@ export const OPS = Object.keys(CALLS);
 /** Those that have WebGPU kernels. */
 export const GPU_OPS = Object.keys({ ...INDEXING_CALLS, ...ARITHMETIC_CALLS });
 
-const WITHOUT_GRADIENT = ['less', 'greater', 'equal', 'argmax', 'scatterInPlace', ...COUNTING_OPS];
+const WITHOUT_GRADIENT = [
+  'less',
+  'greater',
+  'equal',
+  'argmax',
+  'scatterInPlace',
+  ...COUNTING_OPS,
+  ...TRAINING_OPS_WITHOUT_GRADIENT,
+];
 export const DIFFERENTIABLE_OPS = OPS.filter((op) => !WITHOUT_GRADIENT.includes(op));
 
 /** A random call of `op`, as `{ op, args }`. */

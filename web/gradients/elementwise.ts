@@ -1,20 +1,27 @@
 // Gradients of element-wise ops.
 
-import { div, mul, sub } from '../ops/arithmetic.js';
+import { div, maximum, mul, pow, sub } from '../ops/arithmetic.js';
 import { equal, greater, less } from '../ops/comparisons.js';
-import { neg } from '../ops/functions.js';
+import { log, neg, sigmoid, tanh } from '../ops/functions.js';
 import { where } from '../ops/where.js';
+import { apply } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
-import { sumTo } from './tools.js';
+import { asDType, fills, spread, sumTo, unrounded, widened } from './tools.js';
 
 type Derivative = (dy: Tensor, a: Tensor, b: Tensor, result: Tensor) => Tensor;
 
-/** For an op whose partials have the result's shape, and are then summed to each operand's. */
+/** An operand's share, from a `partial` that broadcasts to the result `y`. */
+function shareOf(operand: Tensor, partial: Tensor, y: Tensor): Tensor {
+  if (fills(operand, y)) return partial;
+  return sumTo(spread(partial, y), operand.dims);
+}
+
 function binary(forA: Derivative, forB: Derivative): GradientRule {
   return ({ dy, y, inputs: [a, b] }) => [
-    () => sumTo(forA(dy, a, b, y), a.dims),
-    () => sumTo(forB(dy, a, b, y), b.dims),
+    () => shareOf(a, forA(dy, a, b, y), y),
+    () => shareOf(b, forB(dy, a, b, y), y),
   ];
 }
 
@@ -52,11 +59,29 @@ export const elementwiseRules: GradientRules = {
     (dy, a, b) => winnersShare(dy, a, b, less(a, b)),
     (dy, a, b) => winnersShare(dy, b, a, less(b, a)),
   ),
-  where: ({ dy, inputs: [condition, x, y] }) => [
+  // Where the exponent or the base is 0, its factor must not meet an infinity.
+  pow: binary(
+    (dy, a, b) => {
+      const exponent = asDType(b, dy.dtype);
+      return mul(mul(dy, exponent), pow(a, where(equal(b, 0), 0, sub(exponent, 1))));
+    },
+    (dy, a, _, y) => mul(mul(dy, y), log(where(equal(a, 0), 1, asDType(a, dy.dtype)))),
+  ),
+  clip: ({ dy, y, inputs: [x, low, high] }) => {
+    const isHigh = (): Tensor => greater(maximum(x, low), high);
+    const unlessHigh = (partial: Tensor): Tensor => where(isHigh(), 0, partial);
+    return [
+      () => shareOf(x, unlessHigh(where(less(x, low), 0, dy)), y),
+      () => shareOf(low, unlessHigh(where(less(x, low), dy, 0)), y),
+      () => shareOf(high, where(isHigh(), dy, 0), y),
+    ];
+  },
+  where: ({ dy, y, inputs: [condition, a, b] }) => [
     undefined,
-    () => sumTo(where(condition, dy, 0), x.dims),
-    () => sumTo(where(condition, 0, dy), y.dims),
+    () => shareOf(a, where(condition, dy, 0), y),
+    () => shareOf(b, where(condition, 0, dy), y),
   ],
+  dropout: ({ dy, inputs: [, seed], attrs }) => [() => apply(ops.dropout, [dy, seed], attrs)],
   // The tape casts every gradient to its input's dtype.
   cast: unary((dy) => dy),
   neg: unary((dy) => neg(dy)),
@@ -64,6 +89,17 @@ export const elementwiseRules: GradientRules = {
   log: unary((dy, x) => div(dy, x)),
   sqrt: unary((dy, _, y) => div(dy, mul(y, 2))),
   relu: unary((dy, x) => where(greater(x, 0), dy, 0)),
-  sigmoid: unary((dy, _, y) => mul(dy, mul(y, sub(1, y)))),
-  tanh: unary((dy, _, y) => mul(dy, sub(1, mul(y, y)))),
+  leakyRelu: ({ dy, inputs: [x], attrs: { slope = 0.01 } }) => [
+    () => where(greater(x, 0), dy, mul(dy, slope)),
+  ],
+  abs: unary((dy, x) => where(less(x, 0), neg(dy), where(greater(x, 0), dy, 0))),
+  sigmoid: unary((dy, x, rounded) => {
+    const y = unrounded(rounded, x, sigmoid);
+    return mul(dy, mul(y, sub(1, y)));
+  }),
+  logSigmoid: unary((dy, x) => mul(dy, sigmoid(neg(widened(x))))),
+  tanh: unary((dy, x, rounded) => {
+    const y = unrounded(rounded, x, tanh);
+    return mul(dy, sub(1, mul(y, y)));
+  }),
 };

@@ -8,12 +8,17 @@ import { matmulRules } from './matmul.js';
 import { orderRules } from './order.js';
 import { reductionRules } from './reductions.js';
 
-export const gradientRules: GradientRules = {
-  ...edgeRules,
+/** These take a float32 `dy` beside float16 inputs. */
+export const denseRules: GradientRules = {
   ...elementwiseRules,
-  ...indexingRules,
   ...layoutRules,
   ...matmulRules,
   ...orderRules,
   ...reductionRules,
+};
+
+export const gradientRules: GradientRules = {
+  ...denseRules,
+  ...edgeRules,
+  ...indexingRules,
 };

@@ -6,10 +6,17 @@ import { apply } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
-import { adjointRules, sumTo } from './tools.js';
+import { adjointRules, asDType, isMuchLarger, sumTo, widened } from './tools.js';
 
 export const layoutRules: GradientRules = {
   ...adjointRules(ops.slice, ops.sliceGrad),
+  slice: ({ dy, inputs: [x], attrs }) => [
+    () => {
+      const staysNarrow = isMuchLarger(x, dy) && dy.device === 'wasm';
+      const part = staysNarrow ? asDType(dy, x.dtype) : widened(dy);
+      return apply(ops.sliceGrad, [part], { ...attrs, xShape: x.dims });
+    },
+  ],
   reshape: ({ dy, inputs: [x] }) => [() => withShape(dy, x.dims)],
   broadcastTo: ({ dy, inputs: [x] }) => [() => sumTo(dy, x.dims)],
   transpose: ({ dy, attrs: { perm } }) => [

@@ -8,7 +8,7 @@ import { where } from '../ops/where.js';
 import type { Tensor } from '../tensor.js';
 import type { Cells } from './cells.js';
 import { otherFactors } from './other-factors.js';
-import { fullLike, sumTo } from './tools.js';
+import { fullLike, sumTo, widened } from './tools.js';
 
 export interface Scattered {
   /** What was scattered into, if its values took part. */
@@ -28,8 +28,6 @@ interface Shares {
   /** Absent where the target's gradient passes through as it is. */
   ofSelf?(): Tensor;
 }
-
-const widened = (x: Tensor): Tensor => (x.dtype === 'float16' ? cast(x, 'float32') : x);
 
 function sharesOfExtreme({ self, updates, y, dy, pick }: Scattered, cells: Cells): Shares {
   const result = pick(y);

@@ -1,13 +1,16 @@
-// Gradients of reductions over axes, and of softmax.
+// Gradients of reductions over axes, and of softmax and normalize.
 import { add, div, mul, sub } from '../ops/arithmetic.js';
-import { broadcastTo } from '../ops/broadcast-to.js';
 import { cast } from '../ops/cast.js';
-import { equal } from '../ops/comparisons.js';
+import { equal, greater } from '../ops/comparisons.js';
 import { exp } from '../ops/functions.js';
 import { sum } from '../ops/reductions.js';
 import { withShape } from '../ops/reshape.js';
+import { where } from '../ops/where.js';
+import { apply } from '../runtime/call.js';
+import { type OpSchema, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
+import { unrounded } from './tools.js';
 
 /** `reduced` with its reduced axes back in place, so that it broadcasts against the input. */
 function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward): Tensor {
@@ -23,32 +26,51 @@ function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward):
 const shareAmongTies: GradientRule = (backward) => [
   () => {
     const { dy, y, inputs, attrs } = backward;
-    // Float16 cannot count past 2048.
-    const wide = dy.dtype === 'float16' ? 'float32' : dy.dtype;
-    const ties = cast(equal(inputs[0], realigned(y, backward)), wide);
+    const ties = cast(equal(inputs[0], realigned(y, backward)), dy.dtype);
     return mul(ties, div(realigned(dy, backward), sum(ties, { axes: attrs.axes, keepDims: true })));
   },
 ];
 
-export const reductionRules: GradientRules = {
-  sum: (backward) => [() => broadcastTo(realigned(backward.dy, backward), backward.inputs[0].dims)],
-  mean: (backward) => [
+/** For an op along one axis. `derivative` is given the function that sums along it. */
+function alongAxis(
+  op: OpSchema,
+  derivative: (backward: Backward, y: Tensor, total: (x: Tensor) => Tensor) => Tensor,
+): GradientRule {
+  return (backward) => [
     () => {
-      const [dy, x] = [backward.dy, backward.inputs[0]];
-      const wide = dy.dtype === 'float16' ? cast(dy, 'float32') : dy;
-      return broadcastTo(realigned(div(wide, x.size / dy.size), backward), x.dims);
+      const { y, inputs, attrs } = backward;
+      return derivative(
+        backward,
+        unrounded(y, inputs[0], (x) => apply(op, [x], attrs)),
+        (x) => sum(x, { axes: attrs.axis ?? -1, keepDims: true }),
+      );
     },
+  ];
+}
+
+export const reductionRules: GradientRules = {
+  sum: (backward) => [() => realigned(backward.dy, backward)],
+  mean: (backward) => [
+    () => realigned(div(backward.dy, backward.inputs[0].size / backward.dy.size), backward),
   ],
   max: shareAmongTies,
   min: shareAmongTies,
-  addGrad: ({ dys, inputs: [dy] }) => [
-    () =>
-      dys.flatMap((part) => (part ? [broadcastTo(part, dy.dims)] : [])).reduce((a, b) => add(a, b)),
+  addGrad: ({ dys }) => [
+    () => dys.filter((part) => part !== undefined).reduce((a, b) => add(a, b)),
   ],
-  softmax: ({ dy, y, attrs: { axis = -1 } }) => [
-    () => mul(y, sub(dy, sum(mul(dy, y), { axes: axis, keepDims: true }))),
-  ],
-  logSoftmax: ({ dy, y, attrs: { axis = -1 } }) => [
-    () => sub(dy, mul(exp(y), sum(dy, { axes: axis, keepDims: true }))),
-  ],
+  softmax: alongAxis(ops.softmax, ({ dy }, y, total) => mul(y, sub(dy, total(mul(dy, y))))),
+  logSoftmax: alongAxis(ops.logSoftmax, ({ dy }, y, total) => sub(dy, mul(exp(y), total(dy)))),
+  normalize: alongAxis(
+    ops.normalize,
+    ({ dy, inputs: [x], attrs: { epsilon = 1e-12 } }, y, total) => {
+      // This is the length of x if that is above epsilon, and is not above it otherwise.
+      const length = total(mul(x, y));
+      const least = Math.max(epsilon, y.dtype === 'float32' ? 2 ** -126 : 2 ** -1022);
+      const isLong = greater(length, least);
+      return div(
+        sub(dy, mul(y, where(isLong, total(mul(dy, y)), 0))),
+        where(isLong, length, least),
+      );
+    },
+  ),
 };

@@ -1,6 +1,8 @@
 // What gradient rules share. Each result is on the device of its input, so a rule never has to ask
 // where that is.
 import type { DType } from '../dtypes.js';
+import { broadcastTo } from '../ops/broadcast-to.js';
+import { cast } from '../ops/cast.js';
 import { withShape } from '../ops/reshape.js';
 import { apply } from '../runtime/call.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
@@ -14,6 +16,38 @@ export function fullLike(x: Tensor, fill: number, shape = x.dims, dtype: DType =
 /** Int32 in the shape of `x`, counting up from 0 in row-major order. */
 export function positions(x: Tensor): Tensor {
   return apply(ops.positions, [x]);
+}
+
+/** `cast`, but it may return `x` itself. */
+export function asDType(x: Tensor, dtype: DType): Tensor {
+  return x.dtype === dtype ? x : cast(x, dtype);
+}
+
+/** Float16 as float32, and anything else as it is. */
+export function widened(x: Tensor): Tensor {
+  return x.dtype === 'float16' ? cast(x, 'float32') : x;
+}
+
+/** Whether a float32 copy of `table` would cost far more than the work on `part` does. */
+export function isMuchLarger(table: Tensor, part: Tensor): boolean {
+  return table.size > 4 * part.size;
+}
+
+/** The result `y` of `op(x)`, before it was rounded to float16. */
+export function unrounded(y: Tensor, x: Tensor, op: (x: Tensor) => Tensor): Tensor {
+  return y.dtype === 'float16' ? op(widened(x)) : y;
+}
+
+/** Whether `x`, which broadcasts to `whole`, has its shape already. */
+export function fills(x: Tensor, whole: Tensor): boolean {
+  return (
+    x.dims.length === whole.dims.length && x.dims.every((size, axis) => size === whole.dims[axis])
+  );
+}
+
+/** `x` broadcast to the shape of `whole`. It may return `x` itself. */
+export function spread(x: Tensor, whole: Tensor): Tensor {
+  return fills(x, whole) ? x : broadcastTo(x, whole.dims);
 }
 
 /** Undoes a broadcast from `shape`. It may return `x` itself. */

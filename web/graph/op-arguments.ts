@@ -31,7 +31,10 @@ export function readOpArguments(
   }
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    const slot = optionalInputs.includes(name) ? inputNames.indexOf(name) : -1;
+    // A seed is an input if it names a node, and an attribute if it is a number.
+    const isInput =
+      optionalInputs.includes(name) && (typeof value === 'string' || !takes.includes(name));
+    const slot = isInput ? inputNames.indexOf(name) : -1;
     if (inputs[slot] || sources.some(([taken]) => taken === name)) {
       throw new StrewError(
         'graph',

@@ -25,6 +25,11 @@ export function div(x: TensorLike, y: TensorLike): Tensor {
   return call(ops.div, [x, y]);
 }
 
+/** `x` to the power of `y`. Integers wrap, and their negative powers are an error. */
+export function pow(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.pow, [x, y]);
+}
+
 /** The smaller of each pair; NaN if either is. */
 export function minimum(x: TensorLike, y: TensorLike): Tensor {
   return call(ops.minimum, [x, y]);

@@ -19,3 +19,18 @@ export function greater(x: TensorLike, y: TensorLike): Tensor {
 export function equal(x: TensorLike, y: TensorLike): Tensor {
   return call(ops.equal, [x, y]);
 }
+
+/** `x != y`, as bool; true where either is NaN. */
+export function notEqual(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.notEqual, [x, y]);
+}
+
+/** `x <= y`, as bool. */
+export function lessEqual(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.lessEqual, [x, y]);
+}
+
+/** `x >= y`, as bool. */
+export function greaterEqual(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.greaterEqual, [x, y]);
+}

@@ -44,3 +44,29 @@ export function sigmoid(x: TensorLike): Tensor {
 export function tanh(x: TensorLike): Tensor {
   return call(ops.tanh, [x]);
 }
+
+/** The magnitude, in the dtype of `x`. The least signed integer wraps to itself. */
+export function abs(x: TensorLike): Tensor {
+  return call(ops.abs, [x]);
+}
+
+/** The nearest integer, in the dtype of `x`. A half goes to the even side. */
+export function round(x: TensorLike): Tensor {
+  return call(ops.round, [x]);
+}
+
+/** Options of {@link leakyRelu}. */
+export interface LeakyReluOptions {
+  /** The factor on values that are not above 0. The default is 0.01. */
+  slope?: number | undefined;
+}
+
+/** `x` where it is above 0, and `x * slope` elsewhere. Integers give float32. */
+export function leakyRelu(x: TensorLike, options?: LeakyReluOptions): Tensor {
+  return call(ops.leakyRelu, [x], options);
+}
+
+/** `log(sigmoid(x))`, accurate however large or small `x` is. Integers give float32. */
+export function logSigmoid(x: TensorLike): Tensor {
+  return call(ops.logSigmoid, [x]);
+}

@@ -13,7 +13,7 @@ type Named = Record<string, unknown>;
 
 function run(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
   const outputs = dispatch(op, inputs, attrs);
-  if (tapes.length > 0) record(op.name, inputs, attrs, outputs);
+  if (tapes.length > 0) record(op, inputs, attrs, outputs);
   return outputs;
 }
 

@@ -2,11 +2,14 @@
 import { isFloat } from '../dtypes.js';
 import type { Inputs, Tensor } from '../tensor.js';
 import { unscoped } from './lifetime.js';
-import type { Attrs, OpName } from './schema.js';
+import type { Attrs, OpName, OpSchema } from './schema.js';
 
 /** What a gradient rule has to work with. An optional input that was absent is undefined. */
 export interface Backward {
-  /** The gradient of the first output; `dys` has those of all, where they were used. */
+  /**
+   * The gradient of the first output; `dys` has those of all, where they were used. For an
+   * element-wise op it may have any shape that broadcasts to the output's.
+   */
   readonly dy: Tensor;
   readonly dys: Inputs;
   readonly inputs: readonly [Tensor, Tensor, Tensor, ...(Tensor | undefined)[]];
@@ -16,13 +19,17 @@ export interface Backward {
   readonly attrs: Attrs;
 }
 
-/** Gives a function for each input that has a gradient. Only those that are needed get called. */
+/**
+ * Gives a function for each input that has a gradient. Only those that are needed get called. What
+ * they give may have any float dtype, and any shape that broadcasts to the input's.
+ */
 export type GradientRule = (backward: Backward) => readonly ((() => Tensor) | undefined)[];
 
 /** An op has none if its results are not floats, or are constant between jumps. */
 export type GradientRules = Readonly<Partial<Record<OpName, GradientRule>>>;
 
 export interface Step {
+  readonly op: OpSchema;
   readonly rule: GradientRule;
   readonly inputs: (Tensor | undefined)[];
   readonly outputs: Tensor[];
@@ -52,16 +59,21 @@ export function releaseStep({ inputs, outputs }: Step): void {
 }
 
 /** A step holds aliases, so the caller stays free to dispose or overwrite its own tensors. */
-export function record(op: string, inputs: Inputs, attrs: Attrs, outputs: readonly Tensor[]): void {
+export function record(
+  op: OpSchema,
+  inputs: Inputs,
+  attrs: Attrs,
+  outputs: readonly Tensor[],
+): void {
   if (!outputs.some(({ dtype }) => isFloat(dtype))) return;
   for (const tape of tapes) {
-    const rule = tape.rules[op as OpName];
+    const rule = tape.rules[op.name as OpName];
     if (rule === undefined || !inputs.some((input) => tape.tracks(input))) continue;
-    const step: Step = { rule, inputs: [], outputs: [], attrs };
+    const step: Step = { op, rule, inputs: [], outputs: [], attrs };
     try {
       unscoped(() => {
-        for (const input of inputs) step.inputs.push(input?.alias(op));
-        for (const output of outputs) step.outputs.push(output.alias(op));
+        for (const input of inputs) step.inputs.push(input?.alias(op.name));
+        for (const output of outputs) step.outputs.push(output.alias(op.name));
       });
     } catch (error) {
       releaseStep(step);

@@ -30,7 +30,7 @@ constexpr OpDef kOps[] = {
      .inputs = {{"x"}},
      .outputs = kResult<FirstInputType>,
      .required = SetOf(kShape),
-     .traits = Traits(kBroadcast, kInternal),
+     .traits = Traits(kBroadcast),
      .plan = PlanBroadcastTo,
      .run = RunBroadcastTo},
 };

@@ -1,4 +1,4 @@
-// less, greater and equal. Plans fill `walks[0]`.
+// less, greater, equal and their opposites. Plans fill `walks[0]`.
 #include "dense/elementwise.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -35,6 +35,9 @@ constexpr OpDef Comparison(const char* name, decltype(OpDef::run) run) {
 constexpr OpDef kOps[] = {
     Comparison("less", RunComparison<Binary::kLess>),
     Comparison("greater", RunSwapped<Binary::kLess>),
+    Comparison("lessEqual", RunComparison<Binary::kLessEqual>),
+    Comparison("greaterEqual", RunSwapped<Binary::kLessEqual>),
+    Comparison("notEqual", RunComparison<Binary::kNotEqual>),
     Comparison("equal", RunComparison<Binary::kEqual>),
 };
 

@@ -1,4 +1,7 @@
 // Element-wise functions of one operand. Plans fill `walks[0]`.
+#include <cmath>
+
+#include "core/error.h"
 #include "dense/elementwise.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -13,12 +16,29 @@ DType NegatedType(const Call& call) { return RefuseBool(call[0].dtype); }
 void RunUnary(Unary op, const Tensor& x, Tensor& out) {
   if (IsFloat(out.dtype)) {
     Transform(op, x, out.Writable());
-  } else if (op == Unary::kFloor) {
+  } else if (op == Unary::kFloor || op == Unary::kRound ||
+             (op == Unary::kAbs && !IsSignedInteger(out.dtype))) {
     out = x;
+  } else if (op == Unary::kAbs) {
+    Tensor negated{x.shape, x.dtype, {}};
+    RunUnary(Unary::kNeg, x, negated);
+    Combine(Binary::kMax, x, negated, out.Writable());
   } else {
     const Tensor zero = Filled(out.dtype, {}, 0);
     Combine(op == Unary::kNeg ? Binary::kSub : Binary::kMax, zero, x, out.Writable());
   }
+}
+
+void PlanLeakyRelu(const Call& call, Plan& plan) {
+  if (!std::isfinite(call.attrs.Number(Attr::kSlope)))
+    Fail(Code::kArgument, "slope must be finite");
+  PlanBroadcast(call, plan);
+}
+
+void RunLeakyRelu(const Call& call, const Plan& plan, Tensor* outputs) {
+  const DType dtype = ComputeType(plan.dtype());
+  const Tensor slope = Filled(dtype, {}, ElementOf(call.attrs.Number(Attr::kSlope, 0.01), dtype));
+  Combine(Binary::kLeakyRelu, call[0], slope, outputs[0].Writable());
 }
 
 template <Unary kOp, DTypeRule kRule>
@@ -42,6 +62,16 @@ constexpr OpDef kOps[] = {
     Function<Unary::kRelu, FirstInputType>("relu"),
     Function<Unary::kSigmoid, FractionalType>("sigmoid"),
     Function<Unary::kTanh, FractionalType>("tanh"),
+    Function<Unary::kAbs, FirstInputType>("abs"),
+    Function<Unary::kRound, FirstInputType>("round"),
+    Function<Unary::kLogSigmoid, FractionalType>("logSigmoid"),
+    {.name = "leakyRelu",
+     .inputs = kOnlyX,
+     .outputs = kResult<FractionalType>,
+     .optional = SetOf(Attr::kSlope),
+     .traits = Traits(kElementwise, kInPlace),
+     .plan = PlanLeakyRelu,
+     .run = RunLeakyRelu},
 };
 
 }  // namespace

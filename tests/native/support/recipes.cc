@@ -389,13 +389,49 @@ void Histogram(Cook& cook) {
   cook.Offer(kReduce, Reduce::kSum);
 }
 
+void Power(Cook& cook) {
+  // Most integer exponents that are drawn would be negative.
+  if (!cook.choose.OneIn(4)) cook.UseFloats();
+  Elementwise(cook);
+}
+
+void Seeded(Cook& cook) {
+  const Shape whole = cook.Whole();
+  if (!cook.Takes(kShape)) cook.Data(whole);
+  cook.OfferList(kShape, whole);
+  cook.Offer(kHigh, cook.choose.Among<int64_t>({1, 1000, int64_t{1} << 31}));
+  cook.Offer(kRate, cook.choose.Among({0.5, 0.1, 0.9, 0.0, 1.0}));
+  if (cook.choose.OneIn(2)) return cook.Offer(kSeed, -7);
+  cook.Indices({}, {100});
+}
+
+void OptimizerStep(Cook& cook) {
+  const Edges edges(cook);
+  const Shape table = Join({edges.to, edges.row});
+  cook.UseFloats();
+  cook.Data(table);
+  cook.dtype = ComputeType(cook.dtype);
+  cook.Data(table);
+  if (cook.Takes(kBeta1)) {
+    cook.Data(table);
+    cook.drawn.operands.push_back(Argument{{{}, DType::kInt32, {}}, {1000}});
+  }
+  const bool has_ids = !cook.choose.OneIn(3);
+  cook.MixedData(has_ids ? Join({edges.list, edges.row}) : table);
+  if (has_ids) cook.Indices(edges.list, edges.to);
+  for (const Attr setting : {kRate, kBeta1, kBeta2, kEpsilon}) cook.Offer(setting, 0.5);
+}
+
 const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
+    {"adagrad", OptimizerStep},
+    {"adam", OptimizerStep},
     {"addGrad", AddGrad},
     {"argsort", AlongLines},
     {"bagIds", [](Cook& cook) { Bags(cook, Edges(cook)); }},
     {"bincount", Bincount},
     {"concat", Concat},
     {"cumsum", AlongLines},
+    {"dropout", Seeded},
     {"embeddingBag", EmbeddingBag},
     {"gather", Gather<AlongAxis>},
     {"gatherDot", GatherDot},
@@ -410,7 +446,11 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"histogramCells", Histogram},
     {"matmul", Matmul},
     {"mean", Mean},
-    {"cumsum", AlongLines},
+    {"pow", Power},
+    {"random", Seeded},
+    {"randomInt", Seeded},
+    {"randomNormal", Seeded},
+    {"repeat", Repeat},
     {"reshape", Reshape},
     {"scatter", Scatter<AlongAxis>},
     {"scatterElements", Scatter<ByElements>},

@@ -1,0 +1,32 @@
+// Its plan fills `walks[0]`.
+#include "dense/map.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Trait;
+
+DType ClippedType(const Call& call) { return Promote(PromotedType(call), call[2].dtype); }
+
+void RunClip(const Call& call, const Plan& plan, Tensor* outputs) {
+  const DType dtype = WideComputeType(plan.dtype());
+  const MapInput inputs[] = {{&call[0], dtype}, {&call[1], dtype}, {&call[2], dtype}};
+  Map(plan.walks[0], inputs, ClipKernel(dtype), dtype, outputs[0].Writable());
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "clip",
+     .inputs = {{"x", Role::kOperand}, {"low", Role::kOperand}, {"high", Role::kOperand}},
+     .outputs = kResult<ClippedType>,
+     .traits = Traits(kElementwise, kInPlace),
+     .plan = PlanBroadcast,
+     .run = RunClip},
+};
+
+}  // namespace
+
+OpTable ClipOps() { return kOps; }
+
+}  // namespace strew

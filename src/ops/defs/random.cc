@@ -1,0 +1,123 @@
+// random, randomNormal, randomInt and dropout. The seed is the last input or, if that is left out,
+// an attribute.
+#include "kernels/random.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/threads.h"
+#include "dense/map.h"
+#include "indexing/addressing.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+
+constexpr Input kSeedInput = {"seed", Role::kIndices, Arity::kOptional};
+constexpr std::initializer_list<Input> kOnlySeed = {kSeedInput};
+
+void CheckSeed(const Call& call, size_t slot) {
+  const Tensor* seed = call.Optional(slot);
+  if ((seed != nullptr) == call.attrs.Has(kSeed)) {
+    Fail(Code::kArgument, "it needs one seed: an integer, or a one-element integer tensor");
+  }
+  if (seed == nullptr) return;
+  RequireIndices(*seed, "seed");
+  if (seed->shape.IsKnown() && seed->size() != 1) {
+    Fail(Code::kShape, "seed has shape {}, but must have one element", seed->shape);
+  }
+}
+
+// In two's complement, whatever its dtype.
+uint64_t SeedOf(const Call& call, size_t slot) {
+  const Tensor* seed = call.Optional(slot);
+  if (seed == nullptr) return call.attrs.Integer(kSeed);
+  return *Cast(*seed, DType::kInt64).data<uint64_t>();
+}
+
+void Draw(const RandomJob& job, const Tensor& out) {
+  const size_t count = out.size();
+  // A value takes about as long to draw as this many bytes take to move.
+  constexpr uint64_t kBytesEach = 16;
+  ParallelFor((count + kRandomBlock - 1) / kRandomBlock, kRandomBlock * kBytesEach,
+              [&](size_t begin, size_t end) {
+                for (size_t at = begin * kRandomBlock; begin++ < end; at += kRandomBlock) {
+                  DrawBlock(job, out.data(), at, std::min(kRandomBlock, count - at));
+                }
+              });
+}
+
+DType Float32Type(const Call& /*call*/) { return DType::kFloat32; }
+
+void PlanRandom(const Call& call, Plan& plan) {
+  CheckSeed(call, 0);
+  TakeOutputShape(call, kShape, plan);
+  if (const int64_t high = call.attrs.Integer(kHigh, 1); high < 1 || high > int64_t{1} << 31) {
+    Fail(Code::kArgument, "high is {}, but must be from 1 to 2^31", high);
+  }
+}
+
+template <Stream kStream>
+void RunRandom(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
+  Draw({kStream, SeedOf(call, 0), static_cast<uint32_t>(call.attrs.Integer(kHigh))},
+       outputs[0].Writable());
+}
+
+void PlanDropout(const Call& call, Plan& plan) {
+  CheckSeed(call, 1);
+  if (const double rate = call.attrs.Number(kRate); !(rate >= 0 && rate <= 1)) {
+    Fail(Code::kArgument, "rate must be from 0 to 1");
+  }
+  plan.shape() = call[0].shape;
+}
+
+void RunDropout(const Call& call, const Plan& plan, Tensor* outputs) {
+  const double rate = call.attrs.Number(kRate);
+  if (rate == 1) return Fill(outputs[0].Writable(), 0);
+  Tensor result = Cast(call[0], rate == 0 ? plan.dtype() : ComputeType(plan.dtype()));
+  if (rate > 0) {
+    const Tensor x = std::exchange(result, Tensor::Allocate(result.dtype, result.shape));
+    Draw({.stream = Stream::kDropout,
+          .seed = SeedOf(call, 1),
+          .limit = static_cast<uint32_t>(rate * 0x1p32),
+          .source = x.data(),
+          .is_double = x.dtype == DType::kFloat64,
+          .factor = 1 / (1 - rate)},
+         result);
+  }
+  outputs[0] = Cast(result, plan.dtype());
+}
+
+template <Stream kStream, DTypeRule kRule>
+constexpr OpDef Generator(const char* name, AttrSet required = 0) {
+  return {.name = name,
+          .inputs = kOnlySeed,
+          .outputs = kResult<kRule>,
+          .required = SetOf(kShape) | required,
+          .optional = SetOf(kSeed),
+          .traits = Traits(Trait::kShapeFromAttr),
+          .plan = PlanRandom,
+          .run = RunRandom<kStream>};
+}
+
+constexpr OpDef kOps[] = {
+    Generator<Stream::kUniform, Float32Type>("random"),
+    Generator<Stream::kNormal, Float32Type>("randomNormal"),
+    Generator<Stream::kInteger, Int32Type>("randomInt", SetOf(kHigh)),
+    {.name = "dropout",
+     .inputs = {{"x"}, kSeedInput},
+     .outputs = kResult<FractionalType>,
+     .required = SetOf(kRate),
+     .optional = SetOf(kSeed),
+     .plan = PlanDropout,
+     .run = RunDropout},
+};
+
+}  // namespace
+
+OpTable RandomOps() { return kOps; }
+
+}  // namespace strew

@@ -1,0 +1,45 @@
+// Arguments of `grad` that are objects and lists of tensors.
+import { badArgument } from '../runtime/options.js';
+import { Tensor } from '../tensor.js';
+
+const deepestNesting = 32;
+
+/** The prototype of a plain object, of whatever realm, has none itself. */
+function isPlainObject(value: unknown): value is object {
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
+}
+
+/** Whether an array holds tensors or objects, rather than one tensor's elements. */
+function isList(value: unknown, depth: number): value is unknown[] {
+  if (!Array.isArray(value) || depth > deepestNesting) return false;
+  const isPart = (item: unknown): boolean => item instanceof Tensor || isPlainObject(item);
+  return value.some(isPart) || isList(value[0], depth + 1);
+}
+
+/** `value` with each tensor in it, or what stands for one, turned into its place in `leaves`. */
+export function outline(
+  op: string,
+  name: string,
+  value: unknown,
+  leaves: [name: string, value: unknown][],
+  depth = 0,
+): (tensors: readonly Tensor[]) => unknown {
+  const isArray = isList(value, depth);
+  if (!isArray && !isPlainObject(value)) {
+    const place = leaves.push([name, value]) - 1;
+    return (tensors) => tensors[place];
+  }
+  if (depth === deepestNesting) {
+    throw badArgument(op, name, value, `nested at most ${deepestNesting} deep`);
+  }
+  const inner = (path: string, item: unknown) => outline(op, name + path, item, leaves, depth + 1);
+  if (isArray) {
+    const items = Array.from(value, (item, at) => inner(`[${at}]`, item));
+    return (tensors) => items.map((fill) => fill(tensors));
+  }
+  const members = Object.entries(value).map(
+    ([key, item]) => [key, inner(`.${key}`, item)] as const,
+  );
+  return (tensors) => Object.fromEntries(members.map(([key, fill]) => [key, fill(tensors)]));
+}

@@ -1,0 +1,55 @@
+// Random values, each a function of the seed and its position alone.
+import { toAttrs } from '../runtime/attrs.js';
+import { apply } from '../runtime/call.js';
+import { badArgument, checkOptions } from '../runtime/options.js';
+import { type OpSchema, ops } from '../runtime/schema.js';
+import { requireInit } from '../runtime/wasm.js';
+import type { Tensor } from '../tensor.js';
+import type { ShapeLike, TensorLike } from './types.js';
+
+/** Options of {@link random}, {@link randomNormal}, {@link randomInt} and {@link dropout}. */
+export interface RandomOptions {
+  /**
+   * An integer, or a one-element integer tensor. A compiled function is traced again for each new
+   * number, but not for each new tensor.
+   */
+  seed: TensorLike;
+}
+
+function draw(
+  op: OpSchema,
+  inputs: unknown[],
+  named: Record<string, unknown>,
+  options: RandomOptions | undefined,
+): Tensor {
+  const { name } = op;
+  requireInit(name);
+  checkOptions(name, options, ['seed']);
+  const seed = options?.seed;
+  const isInteger =
+    Number.isSafeInteger(seed) || (typeof seed === 'bigint' && seed === BigInt.asIntN(64, seed));
+  if (!isInteger && (typeof seed !== 'object' || !seed)) {
+    throw badArgument(name, 'seed', seed, 'an integer, or a one-element integer tensor');
+  }
+  return apply(op, [...inputs, seed], toAttrs(name, op, undefined, named));
+}
+
+/** Float32 values spread evenly over [0, 1). */
+export function random(shape: ShapeLike, options: RandomOptions): Tensor {
+  return draw(ops.random, [], { shape }, options);
+}
+
+/** Normal float32 values, with a mean of 0 and a variance of 1. */
+export function randomNormal(shape: ShapeLike, options: RandomOptions): Tensor {
+  return draw(ops.randomNormal, [], { shape }, options);
+}
+
+/** Int32 values spread evenly from 0 to `high - 1`. */
+export function randomInt(shape: ShapeLike, high: number, options: RandomOptions): Tensor {
+  return draw(ops.randomInt, [], { shape, high }, options);
+}
+
+/** `x` with each element set to 0 with probability `rate`, and the rest divided by `1 - rate`. */
+export function dropout(x: TensorLike, rate: number, options: RandomOptions): Tensor {
+  return draw(ops.dropout, [x], { rate }, options);
+}
