@@ -26,7 +26,7 @@ T& FromHandle(Handle handle) {
 }
 
 struct Exchange {
-  static constexpr int kInlinePorts = 8;
+  static constexpr int kInlinePorts = 12;
 
   // The Code of the last guarded call, or 0. Telling of a failure allocates nothing, since that
   // may be what failed.

@@ -10,6 +10,7 @@ describe.each([
   ['strew', 'index.d.ts'],
   ['strew/io', 'io/index.d.ts'],
   ['strew/onnx', 'onnx/index.d.ts'],
+  ['strew/optim', 'optim/index.d.ts'],
 ])('%s', (entry, path) => {
   test('exports the recorded names', () => {
     expect(apiOf(path).names).toMatchSnapshot();

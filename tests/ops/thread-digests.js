@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import * as strew from 'strew';
+import { Adam } from 'strew/optim';
 import { seededRandom } from '../support/draw.js';
 
 const threads = Number(process.argv[2]);
@@ -89,6 +90,15 @@ function recordArithmetic(rows, columns) {
     sum: () => [undefined, 0, 1].map((axes) => strew.sum(x, { axes })),
     max: () => [strew.max(x, { axes: 0 }), strew.argmax(x)],
     tanh: () => strew.tanh(x),
+    normalize: () => [0, 1].map((axis) => strew.normalize(x, { axis })),
+    random: () => [strew.randomNormal(x.shape, { seed: 1 }), strew.dropout(x, 0.3, { seed: 1 })],
+    adam: () => {
+      const parameter = strew.mul(x, 1);
+      const optimizer = new Adam(parameter);
+      optimizer.step(x);
+      optimizer.stepRows(strew.randomInt([rows], rows, { seed: 2 }), x);
+      return parameter;
+    },
     softmax: () => [0, 1].map((axis) => strew.softmax(x, { axis })),
     matmul: () => strew.matmul(strew.transpose(x), strew.slice(x, [0, 0], [rows, 19])),
   };

@@ -2,3 +2,4 @@
 export * as strew from 'strew';
 
 export const importOnnx = () => import('strew/onnx');
+export const importOptim = () => import('strew/optim');

@@ -1,6 +1,7 @@
-import { compile, gather, init, StrewError, sum, type Tensor, tensor } from 'strew';
-import { readNpy, writeNpy } from 'strew/io';
+import { compile, gather, grad, init, mul, StrewError, sum, type Tensor, tensor } from 'strew';
+import { readNpy, readSafetensors, writeNpy, writeSafetensors } from 'strew/io';
 import { loadOnnx } from 'strew/onnx';
+import { Adam } from 'strew/optim';
 
 export async function use(model: Uint8Array): Promise<readonly number[]> {
   await init({ threads: 'auto' });
@@ -20,5 +21,22 @@ const holder = {
   }),
 };
 export const picked = (): Tensor => holder.pick([1, 2]);
+
+interface Model {
+  w: Tensor;
+  layers: { b: Tensor }[];
+}
+
+export function train(w: Tensor): Tensor[] {
+  const [plain] = grad((x) => sum(gather(x, [0])))([1, 2]);
+  const loss = (model: Model, [u, v]: [Tensor, Tensor]) => sum(mul(model.w, mul(u, v)));
+  const [slopes, [du]] = grad(loss)({ w, layers: [{ b: 1 }] }, [[1, 2], 3]);
+  // @ts-expect-error: an argument must have the form that the function takes
+  grad(loss)({ w }, [1, 2]);
+  const optimizer = new Adam(w, { rate: 0.1 });
+  optimizer.step(slopes.w);
+  new Adam(w, { state: readSafetensors(writeSafetensors(optimizer.state())) }).dispose();
+  return [plain, du, optimizer.state().mean, ...slopes.layers.map(({ b }) => b)];
+}
 
 export const isBadIndex = (error: unknown) => error instanceof StrewError && error.code === 'index';

@@ -6,10 +6,12 @@ import { limits } from './limits.js';
 import { placement } from './placement.js';
 import { resources } from './resources.js';
 import { scatters } from './scatters.js';
+import { training } from './training.js';
 
 export const SCENARIOS = {
   placement,
   scatters,
+  training,
   'deferred errors': deferredErrors,
   limits,
   resources,

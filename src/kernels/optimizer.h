@@ -1,0 +1,39 @@
+// An optimiser's update of a parameter and its state, in one pass.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/dtype.h"
+#include "kernels/groups.h"
+
+namespace strew {
+
+// With a gradient g, Adam does this to each element:
+//
+//   mean       += (g - mean) * (1 - beta1)
+//   squares     = squares * beta2 + g * g * (1 - beta2)
+//   parameter  -= size * mean / (sqrt(squares) + epsilon)
+//
+// Adagrad has no mean: it adds g * g to the squares, and moves by g itself.
+struct Update {
+  DType dtype;  // The parameter's. The other arrays have its compute type.
+  uint8_t* parameter;
+  uint8_t* mean;  // Null for Adagrad.
+  uint8_t* squares;
+  const uint8_t* gradient;
+  double beta1;
+  double beta2;
+  double size;
+  double epsilon;
+};
+
+// Neither touches an element that it does not update, so threads may work side by side.
+
+// The gradient has the parameter's shape.
+void UpdateElements(const Update& update, size_t begin, size_t end);
+
+// The gradient has a row for each pick. Those of a group are summed, and update the group's row.
+void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t end, size_t width);
+
+}  // namespace strew

@@ -1,0 +1,131 @@
+// One step of Adam or Adagrad. The inputs are the parameter and its state, which the outputs
+// replace, then the gradient, and the ids of its rows if it has only some. With those, plans fill
+// `index`.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/error.h"
+#include "core/threads.h"
+#include "dense/map.h"
+#include "indexing/addressing.h"
+#include "indexing/rows.h"
+#include "kernels/optimizer.h"
+#include "ops/op.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+using enum Trait;
+
+enum Slot : size_t { kParameter, kSquares, kMean, kStep };
+
+DType StateType(const Call& call) { return ComputeType(call[kParameter].dtype); }
+
+void PlanStep(const Call& call, Plan& plan) {
+  const Tensor& parameter = call[kParameter];
+  const size_t count = plan.outputs.size();
+  RequireFloat(parameter.dtype, "parameter");
+  for (size_t slot = 0; slot < count; ++slot) {
+    if (slot != kStep) plan.shape(slot) = parameter.shape;
+    if (call[slot].dtype != plan.dtype(slot) || !ShapesAgree(call[slot].shape, plan.shape(slot))) {
+      Fail(Code::kShape, "the state does not fit the parameter");
+    }
+  }
+  const Tensor& gradient = call[count];
+  RequireFloat(gradient.dtype, "gradient");
+  if (const Tensor* ids = call.Optional(count + 1)) {
+    RequireIndices(*ids, "ids");
+    AddressRows(parameter, "parameter", ids->shape, plan.index);
+    Shape rows = ids->shape;
+    rows.Append(parameter.shape, 1);
+    RequirePickedShape(gradient, "gradient", rows);
+  } else if (!ShapesAgree(gradient.shape, parameter.shape)) {
+    Fail(Code::kShape, "gradient has shape {}, but the parameter has {}", gradient.shape,
+         parameter.shape);
+  }
+}
+
+// The share of an average that `steps` steps have filled: 1 - beta^steps.
+double Filling(double beta, uint32_t steps) {
+  double power = 1;
+  for (; steps != 0; steps >>= 1, beta *= beta) power *= (steps & 1) != 0 ? beta : 1;
+  return 1 - power;
+}
+
+void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
+  const size_t count = plan.outputs.size();
+  const Tensor gradient = Cast(call[count], plan.dtype(kSquares));
+  const Tensor* ids = call.Optional(count + 1);
+  Groups groups;
+  if (ids != nullptr) {
+    const Rows rows = ResolveRows(*ids, "ids", plan.index, call.attrs.bounds());
+    if (gradient.size() > 0) groups = GroupsOf(rows, plan.index.rows);
+  }
+  for (size_t slot = 0; slot < count; ++slot) {
+    const Tensor& output = outputs[slot].Writable();
+    if (output.data() != call[slot].data()) CastInto(call[slot], output);
+  }
+
+  // From here on nothing can fail.
+  Update update{.dtype = plan.dtype(),
+                .parameter = outputs[kParameter].data(),
+                .mean = nullptr,
+                .squares = outputs[kSquares].data(),
+                .gradient = gradient.data(),
+                .beta1 = call.attrs.Number(kBeta1),
+                .beta2 = call.attrs.Number(kBeta2),
+                .size = call.attrs.Number(kRate),
+                .epsilon = call.attrs.Number(kEpsilon)};
+  if (count > kMean) {
+    int32_t& steps = *outputs[kStep].data<int32_t>();
+    if (steps < std::numeric_limits<int32_t>::max()) ++steps;
+    const double spread = std::sqrt(Filling(update.beta2, steps));
+    update.mean = outputs[kMean].data();
+    update.size *= spread / Filling(update.beta1, steps);
+    // PyTorch's Adam corrects the squares before it adds epsilon, and its SparseAdam after.
+    if (ids == nullptr) update.epsilon *= spread;
+  }
+  const uint64_t bytes_each = 4 * SizeOf(gradient.dtype);
+  if (ids == nullptr) {
+    ParallelFor(gradient.size(), bytes_each,
+                [&](size_t begin, size_t end) { UpdateElements(update, begin, end); });
+  } else {
+    ParallelFor(groups.count, bytes_each * plan.index.width, [&](size_t begin, size_t end) {
+      UpdateRows(update, groups, begin, end, plan.index.width);
+    });
+  }
+}
+
+constexpr Input kGradient = {"gradient", Role::kUpdates};
+constexpr Input kIds = {"ids", Role::kIndices, Arity::kOptional};
+
+constexpr OpDef kOps[] = {
+    {.name = "adagrad",
+     .inputs = {{"parameter"}, {"sumOfSquares"}, kGradient, kIds},
+     .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}},
+     .required = SetOf(kRate, kEpsilon),
+     .optional = SetOf(kBounds),
+     .traits = Traits(kInPlace, kInternal),
+     .plan = PlanStep,
+     .run = RunStep},
+    {.name = "adam",
+     .inputs = {{"parameter"}, {"meanSquare"}, {"mean"}, {"step"}, kGradient, kIds},
+     .outputs = {{"parameter", FirstInputType},
+                 {"meanSquare", StateType},
+                 {"mean", StateType},
+                 {"step", Int32Type}},
+     .required = SetOf(kRate, kBeta1, kBeta2, kEpsilon),
+     .optional = SetOf(kBounds),
+     .traits = Traits(kInPlace, kInternal),
+     .plan = PlanStep,
+     .run = RunStep},
+};
+
+}  // namespace
+
+OpTable OptimizersOps() { return kOps; }
+
+}  // namespace strew

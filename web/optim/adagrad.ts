@@ -1,0 +1,20 @@
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import { Optimizer, type OptimizerOptions } from './optimizer.js';
+
+/** What {@link Adagrad} remembers. This name, shape and dtype are a stored format. */
+export type AdagradState = {
+  /** The sum of the gradient's squares, in the parameter's shape. */
+  sumOfSquares: Tensor;
+};
+
+/** Options of {@link Adagrad}. */
+export interface AdagradOptions extends OptimizerOptions {}
+
+/** Adagrad (Duchi, Hazan and Singer, 2011), as PyTorch has it. */
+export class Adagrad extends Optimizer<AdagradState> {
+  /** By default `rate` is 0.01 and `epsilon` 1e-10. */
+  constructor(parameter: Tensor, options?: AdagradOptions) {
+    super('Adagrad', ops.adagrad, { rate: 1e-2, epsilon: 1e-10 }, parameter, options);
+  }
+}

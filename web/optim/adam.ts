@@ -1,0 +1,30 @@
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import { Optimizer, type OptimizerOptions } from './optimizer.js';
+
+/** What {@link Adam} remembers. These names, shapes and dtypes are a stored format. */
+export type AdamState = {
+  /** The moving average of the gradient, in the parameter's shape. */
+  mean: Tensor;
+  /** That of its square. */
+  meanSquare: Tensor;
+  /** The number of steps taken, as an int32 of rank 0. */
+  step: Tensor;
+};
+
+/** Options of {@link Adam}. */
+export interface AdamOptions extends OptimizerOptions {
+  /** The decay of the gradient's average. The default is 0.9. */
+  beta1?: number | undefined;
+  /** That of its square's. The default is 0.999. */
+  beta2?: number | undefined;
+}
+
+/** Adam (Kingma and Ba, 2015), as PyTorch's `Adam` and, for `stepRows`, its `SparseAdam`. */
+export class Adam extends Optimizer<AdamState> {
+  /** By default `rate` is 0.001 and `epsilon` 1e-8. */
+  constructor(parameter: Tensor, options?: AdamOptions) {
+    const defaults = { rate: 1e-3, beta1: 0.9, beta2: 0.999, epsilon: 1e-8 };
+    super('Adam', ops.adam, defaults, parameter, options);
+  }
+}

@@ -1,0 +1,67 @@
+// An optimiser's state: zeros to start from, or checked tensors to resume from.
+import type { DType } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import { stopGradient } from '../ops/stop-gradient.js';
+import { toArgument } from '../runtime/convert.js';
+import { runOnWasm } from '../runtime/dispatch.js';
+import { badArgument } from '../runtime/options.js';
+import { ops } from '../runtime/schema.js';
+import { Tensor } from '../tensor.js';
+
+/** Fails unless `tensor` is alive and on wasm. */
+export function checkUsable(label: string, name: string, tensor: Tensor): void {
+  tensor.check(label, name);
+  if (tensor.device === 'wasm') return;
+  const advice = "optimisers have no WebGPU kernel; move it with `await t.to('wasm')`";
+  throw new StrewError('device', `${label}: ${name} is on webgpu, but ${advice}`);
+}
+
+function resumed(
+  label: string,
+  name: string,
+  value: unknown,
+  dtype: DType,
+  shape: readonly number[],
+): Tensor {
+  if (value === undefined) throw new StrewError('argument', `${label}: ${name} is missing`);
+  const given = value instanceof Tensor ? value : toArgument(label, name, value, 'updates', dtype);
+  checkUsable(label, name, given);
+  if (String(given.dims) !== String(shape)) {
+    const shapes = `[${given.dims.join(', ')}], but needs [${shape.join(', ')}]`;
+    throw new StrewError('shape', `${label}: ${name} has shape ${shapes}`);
+  }
+  if (given.dtype !== dtype) {
+    throw new StrewError('dtype', `${label}: ${name} has dtype ${given.dtype}, but needs ${dtype}`);
+  }
+  // Another holder of the storage, which the first step copies if the caller still holds it too.
+  return stopGradient(given);
+}
+
+/** A tensor for each of `names`, from `saved` if that is given. Call it within a scope. */
+export function startState(
+  label: string,
+  names: readonly string[],
+  parameter: Tensor,
+  saved: unknown,
+): Tensor[] {
+  if (saved !== undefined && (typeof saved !== 'object' || !saved || saved instanceof Tensor)) {
+    throw badArgument(label, 'state', saved, 'an object of tensors by name');
+  }
+  const floats = parameter.dtype === 'float64' ? 'float64' : 'float32';
+  return names.map((name) => {
+    const isCount = name === 'step';
+    const [dtype, shape] = isCount ? (['int32', []] as const) : ([floats, parameter.dims] as const);
+    if (saved === undefined)
+      return runOnWasm(label, ops.fullLike, [parameter], { dtype, shape })[0] as Tensor;
+    const part = resumed(
+      label,
+      `state.${name}`,
+      (saved as Record<string, unknown>)[name],
+      dtype,
+      shape,
+    );
+    if (isCount && (part.item() as number) < 0)
+      throw badArgument(label, 'state.step', part.item(), 'at least 0');
+    return part;
+  });
+}
