@@ -101,7 +101,7 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
 
 // Entry i takes i + 1 vectors.
 template <Weights kWeights>
-constexpr TileKernel kEverySum[] = {
+constexpr TileKernel kEverySum[kMostVectors] = {
     ReduceTile<1, Float32Rows, SumOf, kWeights>, ReduceTile<2, Float32Rows, SumOf, kWeights>,
     ReduceTile<3, Float32Rows, SumOf, kWeights>, ReduceTile<4, Float32Rows, SumOf, kWeights>,
     ReduceTile<5, Float32Rows, SumOf, kWeights>, ReduceTile<6, Float32Rows, SumOf, kWeights>,
@@ -109,14 +109,14 @@ constexpr TileKernel kEverySum[] = {
 
 // Rarer jobs have only these sizes.
 template <class Format, class Op, Weights kWeights = Weights::kNone>
-constexpr TileKernel kPowersOfTwo[] = {ReduceTile<1, Format, Op, kWeights>,
-                                       ReduceTile<2, Format, Op, kWeights>,
-                                       nullptr,
-                                       ReduceTile<4, Format, Op, kWeights>,
-                                       nullptr,
-                                       nullptr,
-                                       nullptr,
-                                       ReduceTile<8, Format, Op, kWeights>};
+constexpr TileKernel kPowersOfTwo[kMostVectors] = {ReduceTile<1, Format, Op, kWeights>,
+                                                   ReduceTile<2, Format, Op, kWeights>,
+                                                   nullptr,
+                                                   ReduceTile<4, Format, Op, kWeights>,
+                                                   nullptr,
+                                                   nullptr,
+                                                   nullptr,
+                                                   ReduceTile<8, Format, Op, kWeights>};
 
 // Whether a tile may span several heads, since no vector does.
 bool SpansHeads(const GroupedScatter& scatter) {

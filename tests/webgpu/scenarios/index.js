@@ -1,5 +1,6 @@
 // What is particular to WebGPU, by topic and title.
 
+import { accuracy } from './accuracy.js';
 import { deferredErrors } from './deferred-errors.js';
 import { faults } from './faults.js';
 import { limits } from './limits.js';
@@ -12,6 +13,7 @@ export const SCENARIOS = {
   placement,
   scatters,
   training,
+  accuracy,
   'deferred errors': deferredErrors,
   limits,
   resources,
