@@ -82,20 +82,25 @@ void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b
              size_t head_width, const Tensor& out) {
   if (a.size() == 0 || b.size() == 0) return Fill(out, 0);
   const size_t size = SizeOf(out.dtype);
-  const Side left(a, a_rows, heads, head_width, out.dtype);
-  const Side right(b, b_rows, heads, head_width, out.dtype);
-  const size_t fitting = tuning::kFetchedBytes / 2 / size / head_width + 1;
+  // Heads that the kernel does not take at once are listed as rows of their own.
+  const bool is_whole =
+      a.dtype == out.dtype && b.dtype == out.dtype && TakesHeads(out.dtype, heads, head_width);
+  const size_t joined = is_whole ? heads : 1;
+  const size_t parts = heads / joined;
+  const Side left(a, a_rows, parts, joined * head_width, out.dtype);
+  const Side right(b, b_rows, parts, joined * head_width, out.dtype);
+  const size_t fitting = tuning::kFetchedBytes / 2 / size / (joined * head_width) + 1;
   const size_t most = std::min({left.capacity(), right.capacity(), fitting});
   const DotKernel kernel = DotKernelFor(out.dtype);
   const auto dot_picks = [&](size_t begin, size_t end) {
     Block blocks[2];
-    for (size_t first = begin * heads; first < end * heads;) {
-      const size_t count = most >= heads ? std::min(most / heads * heads, end * heads - first)
-                                         : std::min(most, heads - first % heads);
+    for (size_t first = begin * parts; first < end * parts;) {
+      const size_t count = most >= parts ? std::min(most / parts * parts, end * parts - first)
+                                         : std::min(most, parts - first % parts);
       left.Prepare(first, count, blocks[0]);
       right.Prepare(first, count, blocks[1]);
-      kernel({out.data() + first * size, blocks[0].table, blocks[0].rows, blocks[1].table,
-              blocks[1].rows, count, head_width});
+      kernel({out.data() + first * joined * size, blocks[0].table, blocks[0].rows, blocks[1].table,
+              blocks[1].rows, count, head_width, joined});
       first += count;
     }
   };

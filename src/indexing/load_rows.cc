@@ -25,6 +25,7 @@ RowLoader::RowLoader(const Tensor& table, size_t width, DType dtype, size_t most
 }
 
 const uint8_t* RowLoader::Load(const uint32_t* rows, size_t count) const {
+  if (table_->rank() == 0) return loaded_.data();
   PickRows({.out = picked_.data(),
             .source = table_->data(),
             .from = rows,

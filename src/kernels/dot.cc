@@ -25,19 +25,14 @@ HWY_INLINE hn::Vec<D> SumEach(D d, const hn::Vec<D>* sums) {
 
 // The dots of the columns [first, last) of one vector's worth of rows.
 template <class T>
-HWY_INLINE hn::Vec<Full<T>> DotColumns(const RowDots& dots, size_t item, size_t first,
+HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, size_t first,
                                        size_t last) {
   constexpr size_t kStep = kLanes<T>;
   const Full<T> d;
-  const T* a[kStep];
-  const T* b[kStep];
+  const auto is_in_tail = hn::FirstN(d, (last - first) % kStep);
   hn::Vec<Full<T>> sums[kStep];
 #pragma clang loop unroll(full)
-  for (size_t k = 0; k < kStep; ++k) {
-    a[k] = reinterpret_cast<const T*>(dots.a) + dots.a_rows[item + k] * dots.width;
-    b[k] = reinterpret_cast<const T*>(dots.b) + dots.b_rows[item + k] * dots.width;
-    sums[k] = hn::Zero(d);
-  }
+  for (size_t k = 0; k < kStep; ++k) sums[k] = hn::Zero(d);
   const auto product = [&](size_t k, size_t column) __attribute__((always_inline)) {
     return hn::Mul(hn::LoadU(d, a[k] + column), hn::LoadU(d, b[k] + column));
   };
@@ -46,13 +41,48 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const RowDots& dots, size_t item, size_t 
     for (size_t k = 0; k < kStep; ++k)
       sums[k] = hn::Add(sums[k], hn::Add(product(k, first), product(k, first + kStep)));
   }
-  for (; first < last; first += kStep) {
-    const auto is_own = hn::FirstN(d, last - first);
+  if (first + kStep <= last) {
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < kStep; ++k) sums[k] = hn::Add(sums[k], product(k, first));
+    first += kStep;
+  }
+  if (first < last) {
 #pragma clang loop unroll(full)
     for (size_t k = 0; k < kStep; ++k)
-      sums[k] = hn::Add(sums[k], hn::IfThenElseZero(is_own, product(k, first)));
+      sums[k] = hn::Add(sums[k], hn::IfThenElseZero(is_in_tail, product(k, first)));
   }
   return SumEach(d, sums);
+}
+
+template <class T>
+HWY_INLINE hn::Vec<Full<T>> DotColumns(const RowDots& dots, size_t item, size_t first,
+                                       size_t last) {
+  const T* a[kLanes<T>];
+  const T* b[kLanes<T>];
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k < kLanes<T>; ++k) {
+    a[k] = reinterpret_cast<const T*>(dots.a) + dots.a_rows[item + k] * dots.width;
+    b[k] = reinterpret_cast<const T*>(dots.b) + dots.b_rows[item + k] * dots.width;
+  }
+  return DotColumns<T>(a, b, first, last);
+}
+
+// Four heads of one pair of rows at a time. A `kWidth` of 0 is any width.
+template <size_t kWidth>
+void HeadDots(const RowDots& given) {
+  const RowDots dots = given;
+  const size_t width = kWidth > 0 ? kWidth : dots.width;
+  const size_t row = dots.heads * width;
+  auto* out = reinterpret_cast<float*>(dots.out);
+  for (size_t item = 0; item < dots.count; ++item) {
+    const float* a = reinterpret_cast<const float*>(dots.a) + dots.a_rows[item] * row;
+    const float* b = reinterpret_cast<const float*>(dots.b) + dots.b_rows[item] * row;
+    for (const float* const end = a + row; a != end; a += 4 * width, b += 4 * width, out += 4) {
+      const float* const left[] = {a, a + width, a + 2 * width, a + 3 * width};
+      const float* const right[] = {b, b + width, b + 2 * width, b + 3 * width};
+      hn::StoreU(DotColumns<float>(left, right, 0, width), Full<float>(), out);
+    }
+  }
 }
 
 template <class T>
@@ -85,10 +115,18 @@ void LongFloatDots(const RowDots& dots) {
 }
 
 void FloatDots(const RowDots& dots) {
-  (dots.width > kColumnsPerBlock ? LongFloatDots : Dots<float>)(dots);
+  if (dots.heads == 1) return (dots.width > kColumnsPerBlock ? LongFloatDots : Dots<float>)(dots);
+  // A short head is over before a loop of unknown length has got going.
+  if (dots.width == 4) return HeadDots<4>(dots);
+  if (dots.width == 8) return HeadDots<8>(dots);
+  (dots.width == 16 ? HeadDots<16> : HeadDots<0>)(dots);
 }
 
 }  // namespace
+
+bool TakesHeads(DType dtype, size_t heads, size_t width) {
+  return dtype == DType::kFloat32 && heads % 4 == 0 && width <= kColumnsPerBlock;
+}
 
 DotKernel DotKernelFor(DType dtype) {
   if (dtype == DType::kFloat32) return FloatDots;

@@ -41,6 +41,10 @@ const CALLS = {
   gatherReduce({ shape, reduce }) {
     return ({ x }, { from, to }) => strew.gatherReduce(x, from, to, shape[0], { reduce });
   },
+  gatherDot: () => (data, indices) => strew.gatherDot(data.x, indices.from, data.y, indices.to),
+  weightedHeads({ shape }) {
+    return ({ x, weights }, { from, to }) => strew.gatherReduce(x, from, to, shape[0], { weights });
+  },
   embeddingBag: (options) => (data, indices) => strew.embeddingBag(data.x, indices.ids, options),
   add: () => (data) => strew.add(data.x, data.y),
   addGrad: (options) => (data) => {

@@ -1,4 +1,5 @@
 // Which rows each set holds. `n` and `w` map standard sizes to those of the run: see sizes.js.
+import { gatherDot, weightedHeads } from './attention.js';
 import * as op from './ops.js';
 import { sizing } from './sizes.js';
 import { gcnEpoch, recommenderStep } from './training.js';
@@ -76,6 +77,13 @@ function widenedSet(size) {
     reducers: [segments, smallGraph, bags].flatMap((build) =>
       REDUCERS.map((reduce) => build({ reduce })),
     ),
+    attention: [
+      gatherDot(n(500000), [n(50000), w(64)]),
+      ...[gatherDot, weightedHeads].flatMap((build) => [
+        build(n(500000), [n(50000), 8, w(8)]),
+        build(n(200000), [n(10000), 4, w(32)]),
+      ]),
+    ],
     orders: [rows, scalars, segments, smallGraph, bags].flatMap((build) =>
       ORDERS.map((order) => build({ order })),
     ),

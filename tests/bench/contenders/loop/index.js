@@ -1,6 +1,7 @@
 // What a competent person writes without a library. It is also the reference for the others.
 import { formsOf } from '../forms.js';
 import { addOuter, addRow, matmul, sumColumns } from './arithmetic.js';
+import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
 import { gcnEpoch, recommenderStep } from './training.js';
 
@@ -41,6 +42,12 @@ const CALLS = {
   segmentReduce: scatter,
   gatherReduce: messagePassing,
   onnx: messagePassing,
+  gatherDot({ options }) {
+    return ({ x, y }, { from, to }) => gatherDot(x, from, y, to, options.shape);
+  },
+  weightedHeads({ options }) {
+    return ({ x, weights }, { from, to }) => weightedHeads(x, from, to, weights, options.shape);
+  },
   embeddingBag({ data, indices, options: { reduce } }) {
     const bags = indices.ids.shape;
     return ({ x }, { ids }) => loops.embeddingBag(x, narrowed(ids), bags, data.x.shape, reduce);
