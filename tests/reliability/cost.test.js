@@ -161,3 +161,24 @@ test('an empty result takes no memory, however long its other axes are', async (
       grad((table) => sum(strew.embeddingBag(table, none(MANY, 0))))(strew.zeros([1, 0])),
   });
 });
+
+test('attention and its gradients hold no gathered rows', async () => {
+  const [edges, shape] = [20_000, [100, 4, 64]];
+  const inputs = strew.scope(() => [
+    strew.full(shape, 1),
+    ...[1, 2].map((seed) => strew.randomInt([edges], shape[0], { seed })),
+  ]);
+  const [x, from, to] = inputs;
+  const attend = (nodes) => {
+    const weights = strew.segmentSoftmax(strew.gatherDot(nodes, from, nodes, to), to, shape[0]);
+    return sum(strew.gatherReduce(nodes, from, to, shape[0], { weights }));
+  };
+  const gatheredBytes = edges * shape[1] * shape[2] * 4;
+  await strew.init({ maxMemoryBytes: strew.memory().bytes + gatheredBytes / 5 });
+  try {
+    strew.scope(() => expect(grad(attend)(x)[0].shape).toEqual(shape));
+  } finally {
+    await strew.init({ maxMemoryBytes: Infinity });
+    for (const input of inputs) input.dispose();
+  }
+});

@@ -99,7 +99,9 @@ async function inputsOf(s, put, { ids, values, counts }, width) {
 const ulpOf = (value) => 2 ** (floor(log2(abs(value))) - 23);
 
 async function assertWithin(what, tensor, exactAt, errorAt) {
-  (await tensor.read()).forEach((actual, at) => {
+  const values = await tensor.read();
+  tensor.dispose();
+  values.forEach((actual, at) => {
     if (abs(actual - exactAt(at)) <= errorAt(at)) return;
     throw new Error(`${what}: element ${at} is ${actual}, not ${exactAt(at)} ± ${errorAt(at)}`);
   });

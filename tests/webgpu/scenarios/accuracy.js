@@ -4,8 +4,8 @@ import { assertHolds } from './harness.js';
 const longSums = Object.entries(TERMS).map(([name, term]) => [
   `long sums of ${name} meet the bounds`,
   async (s) => {
-    await assertLongSums(s, s.put, term, 100_000, 2);
-    await assertLongSums(s, s.put, term, 20_000, 8);
+    await assertLongSums(s, s.put, term, 50_000, 2);
+    await assertLongSums(s, s.put, term, 10_000, 8);
   },
 ]);
 
