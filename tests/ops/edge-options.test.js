@@ -47,6 +47,8 @@ describe('embeddingBag', () => {
 describe('a lone update', () => {
   scoped('stands for every entry', () => {
     expectTensor(strew.segmentReduce(1, [2, 0, 2], 3), [1, 0, 2]);
+    expectTensor(strew.segmentArgmax(1, [2, 0, 2], 3), [1, -1, 0]);
+    expectTensor(strew.segmentSoftmax(1, [2, 0, 2], 3), [0.5, 1, 0.5]);
     expectTensor(strew.scatterNd([[1], [1]], 2, [2, 2]), [
       [0, 0],
       [4, 4],

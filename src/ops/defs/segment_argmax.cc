@@ -2,6 +2,7 @@
 #include "core/threads.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
+#include "kernels/copy.h"
 #include "kernels/keys.h"
 #include "kernels/search.h"
 #include "ops/op.h"
@@ -40,8 +41,12 @@ void RunSegmentArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
       for (size_t first = rows.count; first > 0;) {
         const size_t count = std::min(rows_at_once, first);
         first -= count;
-        MakeKeys(values.data() + (first * width + column) * SizeOf(values.dtype), values.dtype,
-                 count * columns, false, keys);
+        if (values.rank() == 0) {
+          FillElements(keys, 0, SizeOf(key_type), count);  // A lone value ties with itself.
+        } else {
+          MakeKeys(values.data() + (first * width + column) * SizeOf(values.dtype), values.dtype,
+                   count * columns, false, keys);
+        }
         RaisePeaks({keys, rows.data + first, count, columns, static_cast<uint32_t>(first), width,
                     peaks.data() + column * SizeOf(key_type), winners.data<uint32_t>() + column},
                    key_type);

@@ -75,6 +75,22 @@ Case ManyEdges(Choices& choose, int round) {
   return drawn;
 }
 
+// Scores and weights for each head, from tables that are read where they lie or converted.
+Case ManyHeads(Choices& choose, int round) {
+  const int64_t heads = choose.Among({1, 3, 4, 8});
+  const int64_t width = choose.Among({1, 4, 6, 8, 16, 20, 600});
+  const int64_t edges = 140000 / (heads * width) + choose.Below(64);
+  const int64_t nodes = choose.Among({1, 50, 700});
+  const Shape table{nodes, heads, width};
+  const Argument x =
+      Data(choose.Among({DType::kFloat32, DType::kFloat32, DType::kFloat16, DType::kInt8}), table);
+  const Argument ids = Indices(DType::kInt32, {edges}, {nodes});
+  if (round % 2 == 0) return {FindOp("gatherDot"), {x, ids, Data(DType::kFloat32, table), ids}};
+  return {FindOp("gatherReduce"),
+          {x, ids, ids, Data(DType::kFloat32, {edges, heads})},
+          Attrs().Set(kCount, nodes)};
+}
+
 // Long rows of a table that outgrows the caches.
 Case FarRows(Choices& choose, int round) {
   const int64_t width = choose.Among({32, 33, 64, 65, 129, 300});
@@ -126,8 +142,9 @@ Case RaggedRows(Choices& choose, int round) {
 }
 
 constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},  {"ManyEdges", 2 * 72, ManyEdges},
-                                {"FarRows", 16, FarRows},      {"FarSpans", 8, FarSpans},
-                                {"FarTargets", 6, FarTargets}, {"RaggedRows", 16, RaggedRows}};
+                                {"ManyHeads", 48, ManyHeads},  {"FarRows", 16, FarRows},
+                                {"FarSpans", 8, FarSpans},     {"FarTargets", 6, FarTargets},
+                                {"RaggedRows", 16, RaggedRows}};
 
 }  // namespace
 
@@ -136,7 +153,7 @@ std::span<const LargeKind> LargeKinds() { return kKinds; }
 Case DrawLarge(const LargeKind& kind, int round) {
   Choices choose(static_cast<uint64_t>(round));
   Case drawn = kind.draw(choose, round);
-  if ((drawn.op->optional & SetOf(kBounds)) != 0) drawn.attrs.Set(kBounds, choose.Below(4));
+  if ((drawn.op->optional & SetOf(kBounds)) != 0) drawn.attrs.Set(kBounds, choose.Below(5));
   Populate(drawn, choose, drawn.attrs.bounds() >= Bounds::kClamp && choose.OneIn(2));
   return drawn;
 }

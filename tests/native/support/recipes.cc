@@ -450,6 +450,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"random", Seeded},
     {"randomInt", Seeded},
     {"randomNormal", Seeded},
+    {"pickRows", PickRows},
     {"repeat", Repeat},
     {"reshape", Reshape},
     {"scatter", Scatter<AlongAxis>},
