@@ -13,9 +13,12 @@ const { add, compile, gather, grad, keep, mul, scatterInPlace, scope, sum, tenso
 
 beforeAll(() => strew.init());
 
+// Fusion may change the sign of a zero.
+const withPlainZeros = (plain) => ({ ...plain, data: plain.data.map((x) => (x === 0 ? 0 : x)) });
+
 function outcomeOf(call) {
   try {
-    return scope(() => outputsIn(call()).map(toPlain));
+    return scope(() => outputsIn(call()).map(toPlain).map(withPlainZeros));
   } catch (error) {
     if (!(error instanceof strew.StrewError)) throw error;
     return /depends on values/.test(error.message) ? undefined : error.code;
@@ -221,4 +224,42 @@ test('a trace that fails holds nothing', () => {
     const f = compile((x) => add(add(x, tensor(new Float32Array(5000))), [1, 2]));
     expectError(() => f([1]), 'shape', 'broadcast');
   });
+});
+
+test('random programs over large constants, expansions and updates in place', async () => {
+  const rows = 1100;
+  const counting = (step) => Float32Array.from({ length: rows }, (_, at) => (at * step) % 5);
+  const ids = Int32Array.from({ length: rows }, (_, at) => (at * at) % rows);
+  const [array, outside] = [counting(2), tensor(counting(3))];
+  const steps = [
+    () => zeros([rows]),
+    () => strew.arange(rows, { dtype: 'float32' }),
+    (a) => add(a, array),
+    (a, b) => strew.maximum(a, b),
+    (a, b) => strew.sub(a, b),
+    (a) => gather(a, ids),
+    (a) => strew.segmentReduce(gather(a, ids), ids, rows, { reduce: 'max' }),
+    (a, b) => strew.slice(strew.concat([a, a, b]), [rows + 9], [2 * rows + 9]),
+    (a) => sum(mul(strew.reshape(a, [-1, 1]), [1, -2]), { axes: 1 }),
+    (a) => add(zeros([rows]), strew.max(a)),
+    (a, b) => grad((t) => add(sum(mul(t, b)), sum(gather(t, [3, 3]))))(a)[0],
+    (a, b) => scatterInPlace(tensor(a), [1, 2], gather(b, [4, 5]), { reduce: 'sum' }),
+  ];
+  for (let seed = 1; seed <= 40; seed++) {
+    const fn = (x) => {
+      const choose = seededChoices(seed);
+      const made = [x, outside];
+      const pick = () => made[choose(0, made.length - 1)];
+      while (made.length < 10) made.push(steps[choose(0, steps.length - 1)](pick(), pick()));
+      return [made.at(-1), pick()];
+    };
+    const f = compile(fn);
+    for (const step of [1, 4]) {
+      const x = tensor(counting(step));
+      const bytesOf = (call) => scope(() => call(x).map((t) => t.data().join()));
+      expect({ seed, got: bytesOf(f) }).toEqual({ seed, got: bytesOf(fn) });
+      await shedAll();
+    }
+    f.dispose();
+  }
 });

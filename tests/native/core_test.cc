@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <memory>
+#include <vector>
+
 #include "support/checks.h"
 
 namespace strew::test {
@@ -48,6 +51,19 @@ TEST(Buffers, MayReachTheLimitButNotPassIt) {
 TEST(Messages, HoldIntegersOfAnySize) {
   EXPECT_EQ(Format("{} {} {}", INT64_MIN, UINT64_MAX, Shape{kUnknown, 3}),
             "-9223372036854775808 18446744073709551615 [null, 3]");
+}
+
+TEST(BufferCache, KnowsWhichSerialsAreAliveAmongMany) {
+  struct Empty final : BufferCache {
+    void Shed() override {}
+  };
+  std::vector<std::unique_ptr<Empty>> caches(30000);
+  for (auto& cache : caches) cache = std::make_unique<Empty>();
+  const uint32_t first = caches[0]->serial();
+  for (size_t at = 0; at < caches.size(); at += 3) caches[at].reset();
+  for (uint32_t at = 0; at < caches.size(); ++at) {
+    ASSERT_EQ(BufferCache::IsAlive(first + at), at % 3 != 0);
+  }
 }
 
 }  // namespace
