@@ -62,7 +62,9 @@ bool Chain::Defer(Part part, const OpDef& op, const Call& call, const Plan& plan
   }
   if (part == Part::kGather) {
     addressing_ = plan.index;
+    // The kernels take a source of rank 0 for a lone update, and not for a table.
     is_open_ = addressing_.IsOneTable() && shape.Count() > 0 && call[0].size() > 0 &&
+               call[0].rank() > 0 &&
                (addressing_.picks | addressing_.rows | addressing_.width) <= kMaxDim;
     if (!is_open_) return false;
     table_ = call[0];
