@@ -52,6 +52,16 @@ const CALLS = {
     dx.dispose();
     return dy;
   },
+  sort: () => (data) => strew.sort(data.x),
+  argsort: () => (data) => strew.argsort(data.x),
+  topk: (options) => (data) => strew.topk(data.x, options.k),
+  unique: () => (data) => strew.unique(data.x),
+  histogram: (options) => (data) =>
+    strew.histogram(data.points, { ...options, weights: data.weights }),
+  cumsum: () => (data) => strew.cumsum(data.x),
+  searchSorted: () => (data) => strew.searchSorted(data.sorted, data.x),
+  segmentArgmax: (options) => (data, indices) =>
+    strew.segmentArgmax(data.x, indices.ids, options.count),
   matmul: () => (data) => strew.matmul(data.x, data.y),
   recommender: (options) => training(recommenderStep, options),
   gcn: (options) => training(gcnEpoch, options),

@@ -1,6 +1,7 @@
 // Which rows each set holds. `n` and `w` map standard sizes to those of the run: see sizes.js.
 import { gatherDot, weightedHeads } from './attention.js';
 import * as op from './ops.js';
+import * as ordering from './order.js';
 import { sizing } from './sizes.js';
 import { gcnEpoch, recommenderStep } from './training.js';
 
@@ -95,6 +96,27 @@ function widenedSet(size) {
     transfers: [rows(), segments({}), op.add([n(4096), w(1024)], [w(1024)]), bags()].map(
       withTransfers,
     ),
+    sorting: [
+      ...['sort', 'argsort'].map((name) => ordering.sorting(name, n(M))),
+      ordering.topk(10, [n(M)]),
+      ordering.topk(10, [n(M)], 'ascending'),
+      ordering.topk(n(M / 10), [n(M)]),
+      ordering.topk(10, [n(1000), w(1000)]),
+      ordering.topk(3, [n(M / 16), w(16)]),
+      ordering.searchSorted(n(M), n(100000)),
+    ],
+    distinct: ['int32', 'int64'].flatMap((dtype) => [
+      ...[100, n(30000), n(M)].map((pool) => ordering.unique(n(M), pool, { dtype })),
+      ...[100, n(M / 4)].map((pool) => ordering.unique(n(M), pool, { dtype, dense: true })),
+    ]),
+    counting: [
+      ...[128, 512].map((bins) => ordering.histogram(n(2 * M), [w(bins), w(bins)])),
+      ordering.histogram(n(2 * M), [w(512), w(512)], { dtype: 'float64' }),
+      ordering.histogram(n(2 * M), [w(512), w(512)], { reduce: 'mean' }),
+      ordering.cumsum(n(2 * M)),
+      ordering.segmentArgmax([n(M)], n(10000)),
+      ordering.segmentArgmax([n(50000), w(64)], n(5000)),
+    ],
     small: [op.add([4, w(16)], [w(16)]), op.scatterNd(8, [w(100), w(16)])].map(tiny),
     training: [
       recommenderStep(n(4096), n(50000), n(20000), w(32)),

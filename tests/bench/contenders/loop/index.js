@@ -3,6 +3,7 @@ import { formsOf } from '../forms.js';
 import { addOuter, addRow, matmul, sumColumns } from './arithmetic.js';
 import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
+import { ORDER_CALLS } from './order.js';
 import { gcnEpoch, recommenderStep } from './training.js';
 
 const { narrowed } = loops;
@@ -30,6 +31,7 @@ function messagePassing({ options: { shape, reduce = 'sum' } }) {
 }
 
 const CALLS = {
+  ...ORDER_CALLS,
   gatherNd({ data }) {
     return ({ x }, { ids }) => loops.gatherPairs(x, ids, data.x.shape);
   },
