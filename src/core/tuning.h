@@ -75,8 +75,10 @@ inline constexpr size_t kDotsPerBlock = 512;
 
 // Sorting.
 
-// Comparing every pair beats a radix sort's counting up to here.
-inline constexpr size_t kMostItemsToRank = 64;
+// Comparing every pair beats a radix sort's counting up to here, and insertion beats both for a
+// few.
+inline constexpr size_t kMostItemsToRank = 160;
+inline constexpr size_t kMostItemsToInsert = 4;
 // The counts of a digit, and a cache line of each of its buckets, stay in the nearer caches.
 inline constexpr int kMostDigitBits = 11;
 // More items, with their spare copy, outgrow the second-level cache, and are first split by a

@@ -23,7 +23,7 @@ void FindCellsOf(const Grid& grid, const Tensor& points, size_t first, size_t co
 
 Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
   const auto count = static_cast<size_t>(points.shape[0]);
-  const size_t size = shape.Count();
+  const size_t size = grid.size + kSpareCells;
   const size_t point_bytes = grid.rank * SizeOf(points.dtype);
   // Each thread counts into a grid of its own, where those are small beside the points.
   const size_t room = count / size / tuning::kLeastPointsPerThreadCell;
@@ -31,14 +31,10 @@ Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
       IsWorthSplitting(points.bytes()) ? std::clamp<size_t>(room, 1, ThreadCount()) : 1;
   const Tensor counts = Filled(DType::kInt32, {static_cast<int64_t>(tasks * size)}, 0);
   ParallelFor(tasks, points.bytes(), [&](uint64_t task, size_t /*end*/) {
-    uint32_t cells[kStreamedBlock];
+    const auto first = static_cast<size_t>(count * task / tasks);
     const auto end = static_cast<size_t>(count * (task + 1) / tasks);
-    for (auto first = static_cast<size_t>(count * task / tasks); first < end;
-         first += kStreamedBlock) {
-      const size_t block = std::min(kStreamedBlock, end - first);
-      FindCells(grid, points.data() + first * point_bytes, points.dtype, block, cells);
-      CountCells(cells, block, counts.data<uint32_t>() + task * size);
-    }
+    FindCells(grid, points.data() + first * point_bytes, points.dtype, end - first, nullptr,
+              counts.data<uint32_t>() + task * size);
   });
   return (tasks == 1 ? counts : ReduceSplit(counts, {1, tasks, size}, Reduce::kSum)).As(shape);
 }
@@ -67,14 +63,14 @@ Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
     FindCellsOf(grid, points, first, cells.count, cells.owned.data<uint32_t>());
     CastElements(weights.data() + first * SizeOf(weights.dtype), weights.dtype, staged.data(),
                  dtype, cells.count);
-    if (with_counts) CountCells(cells.data, cells.count, weighed.counts.data<uint32_t>());
+    if (with_counts) CountCells(cells.data, cells.count, true, weighed.counts.data<uint32_t>());
     if (adds_floats) {
       AddToCells(cells.data, staged.data<double>(), cells.count, weighed.values.data<double>(),
                  errors.storage ? errors.data<double>() : nullptr);
       continue;
     }
     Addressing addressing;
-    AddressSegments(static_cast<int64_t>(shape.Count()), {}, 0, staged.shape, addressing);
+    AddressSegments(grid.size, {}, 0, staged.shape, addressing);
     ScatterRows({.source = staged,
                  .addressing = addressing,
                  .to = &cells,

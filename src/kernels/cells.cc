@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "core/buffer.h"
 #include "core/indexing.h"
@@ -18,8 +19,12 @@ namespace {
 constexpr size_t kBlock = tuning::kPointsPerBlock;
 constexpr size_t kGroup = 4;
 
+// A cell for each point of a group. One that is in none gets its lane of `spares`, which are
+// greater.
+using Cells = hn::Vec<Full<uint32_t>>;
+
 HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dtype, size_t count,
-                              uint32_t* cells) {
+                              Cells spares, uint32_t* cells) {
   const Full<double> d;
   const auto rank = static_cast<size_t>(grid.rank);
   alignas(16) double widened[(kBlock + 1) * kMostGridAxes];
@@ -34,8 +39,8 @@ HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dty
     const auto low = hn::Set(d, grid.axes[axis].low);
     const auto high = hn::Set(d, grid.axes[axis].high);
     const auto bins = hn::Set(d, grid.axes[axis].bins);
-    const auto step = hn::Set(d, grid.axes[axis].step());
-    const auto scale = hn::Div(one, step);
+    const auto step = hn::Set(d, grid.axes[axis].step);
+    const auto scale = hn::Set(d, grid.axes[axis].scale);
     const double* at = source + axis;
     for (size_t i = 0; i < count; i += 2, at += 2 * rank) {
       const auto x = hn::InsertLane(hn::Set(d, at[0]), 1, at[rank]);
@@ -58,7 +63,8 @@ HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dty
         du, hn::Or(hn::Add(number, hn::Set(d, 0x1p52)), hn::VecFromMask(d, hn::IsNaN(number))));
   };
   for (size_t i = 0; i < count; i += 4) {
-    StoreUpTo(hn::ConcatEven(du, words(i + 2), words(i)), du, cells + i, count - i);
+    StoreUpTo(hn::Min(hn::ConcatEven(du, words(i + 2), words(i)), spares), du, cells + i,
+              count - i);
   }
 }
 
@@ -78,30 +84,37 @@ struct Estimate {
     double reach = 0;
     for (int axis = 0; axis < grid.rank; ++axis) {
       const GridAxis& along = grid.axes[axis];
-      const double scale = 1 / along.step();
+      const double scale = along.scale;
       const double bins_from_zero = std::max(-along.low, along.high) * scale;
       if (!IsFloat(dtype) || scale < 0x1p-64 || scale > 0x1p64 || bins_from_zero > 0x1p22) return;
       // Narrowing a float64 costs more bins the farther it is from 0.
-      reach = std::max({reach, along.bins + 1.0, dtype == DType::kFloat64 ? bins_from_zero : 0});
+      reach = std::max({reach, 1.0 * along.bins, dtype == DType::kFloat64 ? bins_from_zero : 0});
     }
-    const int whole_bits = std::bit_width(static_cast<uint32_t>(reach));
+    const int whole_bits = std::bit_width(static_cast<uint32_t>(std::ceil(reach)) - 1);
     if (23 - whole_bits < tuning::kLeastFractionBits) return;
     fraction_bits = 23 - whole_bits;
     power = static_cast<float>(1 << whole_bits);
     for (int axis = 0; axis < grid.rank; ++axis) {
       const GridAxis& along = grid.axes[axis];
       origins[axis] = static_cast<float>(along.low);
-      scales[axis] = static_cast<float>(1 / along.step());
+      scales[axis] = static_cast<float>(along.scale);
       offsets[axis] = static_cast<float>(power * (1 + kMargin * 0x1p-23) +
-                                         (origins[axis] - along.low) / along.step());
+                                         (origins[axis] - along.low) * along.scale);
     }
   }
 };
 
-// For whole groups. Lists the first point of each group that is in doubt, and counts those.
+HWY_INLINE void CountGroup(const uint32_t* cells, uint32_t* counts) {
+#pragma clang loop unroll(full)
+  for (size_t i = 0; i < kGroup; ++i) ++counts[cells[i]];
+}
+
+// For whole groups. Lists the first point of each group that is in doubt, and counts those. It
+// adds what `cells` held before to `counts`, unless that is null: the scalar units, which the
+// arithmetic leaves idle, then do so at almost no cost.
 template <int kRank>
 size_t FindRoughly(const Grid& grid, const Estimate& estimate, const float* points, size_t count,
-                   uint32_t* cells, uint32_t* doubts) {
+                   Cells spares, uint32_t* cells, uint32_t* counts, uint32_t* doubts) {
   const Full<float> df;
   const Full<int32_t> d;
   const Full<uint32_t> du;
@@ -142,8 +155,9 @@ size_t FindRoughly(const Grid& grid, const Estimate& estimate, const float* poin
       clearance = axis == 0 ? fraction : hn::Min(clearance, fraction);
       cell = hn::Add(hn::Mul(cell, bins[axis]), hn::ShiftRightSame(place, shift));
     }
-    hn::StoreU(hn::Or(hn::Sub(cell, hn::Set(du, surplus)), hn::BitCast(du, outside)), du,
-               cells + i);
+    if (counts != nullptr) CountGroup(cells + i, counts);
+    cell = hn::Or(hn::Sub(cell, hn::Set(du, surplus)), hn::BitCast(du, outside));
+    hn::StoreU(hn::Min(cell, spares), du, cells + i);
     if (HWY_UNLIKELY(!hn::AllFalse(du, hn::Eq(clearance, hn::Zero(du))))) {
       doubts[doubt_count++] = static_cast<uint32_t>(i);
     }
@@ -153,48 +167,51 @@ size_t FindRoughly(const Grid& grid, const Estimate& estimate, const float* poin
 
 }  // namespace
 
-void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t count,
-               uint32_t* cells) {
+void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t count, uint32_t* out,
+               uint32_t* counts) {
   constexpr decltype(&FindRoughly<1>) kKernels[] = {FindRoughly<1>, FindRoughly<2>, FindRoughly<3>,
                                                     FindRoughly<4>};
   const Estimate estimate(grid, dtype);
   const size_t point_bytes = grid.rank * SizeOf(dtype);
   alignas(16) float narrowed[kBlock * kMostGridAxes];
   uint32_t doubts[kBlock / kGroup];
-  while (count > 0) {
-    const size_t block = std::min(count, kBlock);
+  const Full<uint32_t> d;
+  const Cells spares = counts != nullptr ? hn::Iota(d, grid.size) : hn::Set(d, kSkipped);
+  uint32_t staged[kBlock];
+  size_t uncounted = 0;
+  for (size_t first = 0; first < count; first += kBlock, points += kBlock * point_bytes) {
+    const size_t block = std::min(count - first, kBlock);
+    uint32_t* cells = out != nullptr ? out + first : staged;
     size_t estimated = estimate.fraction_bits > 0 ? block - block % kGroup : 0;
+    if (uncounted != estimated) CountCells(staged, std::exchange(uncounted, 0), false, counts);
     if (estimated > 0) {
       const auto* source = reinterpret_cast<const float*>(points);
       if (dtype != DType::kFloat32) {
         CastElements(points, dtype, narrowed, DType::kFloat32, estimated * grid.rank);
         source = narrowed;
       }
-      size_t left = kKernels[grid.rank - 1](grid, estimate, source, estimated, cells, doubts);
+      size_t left = kKernels[grid.rank - 1](grid, estimate, source, estimated, spares, cells,
+                                            uncounted > 0 ? counts : nullptr, doubts);
       if (left * tuning::kLeastPointsPerDoubt > kBlock) left = estimated = 0;
       while (left-- > 0) {
-        FindExactly(grid, points + doubts[left] * point_bytes, dtype, kGroup, cells + doubts[left]);
+        FindExactly(grid, points + doubts[left] * point_bytes, dtype, kGroup, spares,
+                    cells + doubts[left]);
       }
     }
     if (estimated < block) {
-      FindExactly(grid, points + estimated * point_bytes, dtype, block - estimated,
+      FindExactly(grid, points + estimated * point_bytes, dtype, block - estimated, spares,
                   cells + estimated);
     }
-    count -= block;
-    points += block * point_bytes;
-    cells += block;
+    if (counts != nullptr) uncounted = block;
   }
+  CountCells(staged, uncounted, false, counts);
 }
 
-void CountCells(const uint32_t* cells, size_t count, uint32_t* counts) {
-  // Points that are dropped count here, which spares a wild branch.
-  uint32_t dropped = 0;
-  const auto add = [&](uint32_t cell) { ++*(cell == kSkipped ? &dropped : counts + cell); };
-  for (; count >= 4; count -= 4, cells += 4) {
-#pragma clang loop unroll(full)
-    for (size_t i = 0; i < 4; ++i) add(cells[i]);
+void CountCells(const uint32_t* cells, size_t count, bool has_skips, uint32_t* counts) {
+  for (; !has_skips && count >= kGroup; count -= kGroup, cells += kGroup) CountGroup(cells, counts);
+  for (; count > 0; --count, ++cells) {
+    if (*cells != kSkipped) ++counts[*cells];
   }
-  for (; count > 0; --count) add(*cells++);
 }
 
 void AddToCells(const uint32_t* cells, const double* weights, size_t count, double* totals,

@@ -6,43 +6,36 @@
 namespace strew {
 namespace {
 
-// Of rows of `kWidth` words, or of any width if that is 0.
+HWY_INLINE uint32_t HomeOf(const uint32_t* row, size_t width, int slot_bits) {
+  constexpr uint32_t kGoldenRatio = 0x9E3779B1;
+  uint32_t hash = 0;
+  for (size_t word = 0; word < width; ++word) hash = (hash ^ hash >> 15 ^ row[word]) * kGoldenRatio;
+  return hash >> (32 - slot_bits);
+}
+
+HWY_INLINE bool AreEqual(const uint32_t* a, const uint32_t* b, size_t width) {
+  uint32_t changes = 0;
+  for (size_t word = 0; word < width; ++word) changes |= a[word] ^ b[word];
+  return changes == 0;
+}
+
+// Tallies rows from `at` on, and returns the first that is not in its home slot. An empty slot
+// reads as id 0, which is right for that row and unequal to all others. Rows have `kWidth` words,
+// or any number if that is 0.
 template <size_t kWidth>
-size_t Hash(const KeyRows& rows, HashTable table, Tally tally) {
-  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+size_t TallyKnown(const KeyRows& rows, const HashTable& table, const Tally& tally, size_t at) {
   const size_t width = kWidth > 0 ? kWidth : rows.width;
-  const uint32_t mask = (1U << table.slot_bits) - 1;
-  const int shift = 64 - table.slot_bits;
-  const uint32_t* row = rows.words;
-  size_t found = 0;
-  size_t collisions_left = rows.count;
-  for (size_t i = 0, count = rows.count; i < count; ++i, row += width) {
-    uint64_t hash = 0;
-    for (size_t word = 0; word < width; ++word)
-      hash = (hash ^ hash >> 32 ^ row[word]) * kGoldenRatio;
-    for (auto slot = static_cast<uint32_t>(hash >> shift);; slot = (slot + 1) & mask) {
-      if (HWY_UNLIKELY(table.slots[slot] == 0)) {
-        if (found == table.capacity) return 0;
-        for (size_t word = 0; word < width; ++word)
-          table.distinct[found * width + word] = row[word];
-        tally.firsts[found] = static_cast<uint32_t>(i);
-        tally.counts[found] = 0;
-        table.slots[slot] = static_cast<uint32_t>(++found);
-      }
-      const uint32_t id = table.slots[slot] - 1;
-      uint32_t changes = 0;
-      for (size_t word = 0; word < width; ++word) {
-        changes |= table.distinct[id * width + word] ^ row[word];
-      }
-      if (HWY_LIKELY(changes == 0)) {
-        tally.ids[i] = id;
-        ++tally.counts[id];
-        break;
-      }
-      if (--collisions_left == 0) return 0;
-    }
+  const auto [slots, slot_bits, distinct, capacity] = table;
+  uint32_t* const counts = tally.counts;
+  uint32_t* id = tally.ids + at;
+  const uint32_t* const end = tally.ids + rows.count;
+  for (const uint32_t* row = rows.words + at * width; id != end; ++id, row += width) {
+    const uint32_t found = slots[HomeOf(row, width, slot_bits)];
+    if (!AreEqual(distinct + found * width, row, width)) break;
+    *id = found;
+    ++counts[found];
   }
-  return found;
+  return id - tally.ids;
 }
 
 }  // namespace
@@ -77,15 +70,40 @@ void TallyByValue(const KeyRows& rows, uint32_t least, const Tally& tally) {
 }
 
 size_t TallyByHash(const KeyRows& rows, const HashTable& table, const Tally& tally) {
-  return (rows.width == 1 ? Hash<1> : Hash<0>)(rows, table, tally);
+  const size_t width = rows.width;
+  const auto tally_known = width == 1 ? TallyKnown<1> : width == 2 ? TallyKnown<2> : TallyKnown<0>;
+  const uint32_t first_home = HomeOf(rows.words, width, table.slot_bits);
+  size_t found = 0;
+  size_t collisions_left = rows.count;
+  for (size_t at = 0; at < rows.count; at = tally_known(rows, table, tally, at + 1)) {
+    const uint32_t* row = rows.words + at * width;
+    uint32_t slot = HomeOf(row, width, table.slot_bits);
+    const auto is_taken = [&] { return table.slots[slot] != 0 || (slot == first_home && at > 0); };
+    while (is_taken() && !AreEqual(table.distinct + table.slots[slot] * width, row, width)) {
+      if (--collisions_left == 0) return 0;
+      slot = (slot + 1) & ((1U << table.slot_bits) - 1);
+    }
+    if (!is_taken()) {
+      if (found == table.capacity) return 0;
+      for (size_t word = 0; word < width; ++word) table.distinct[found * width + word] = row[word];
+      tally.firsts[found] = static_cast<uint32_t>(at);
+      tally.counts[found] = 0;
+      table.slots[slot] = static_cast<uint32_t>(found++);
+    }
+    tally.ids[at] = table.slots[slot];
+    ++tally.counts[table.slots[slot]];
+  }
+  return found;
 }
 
 size_t TallySorted(const SortItem* items, size_t count, const Tally& tally) {
   const auto [ids, firsts, counts] = tally;
   uint32_t id = 0;
   uint32_t start = 0;
+  uint32_t last = items->key;
   for (uint32_t i = 0; i < count; ++i) {
-    const bool is_new = items[i].key != items[start].key;
+    const bool is_new = items[i].key != last;
+    last = items[i].key;
     id += is_new ? 1 : 0;
     start = is_new ? i : start;
     ids[items[i].payload] = id;

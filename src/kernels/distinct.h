@@ -30,8 +30,8 @@ struct HashTable {
   size_t capacity;
 };
 
-// Ids go by first appearance. Returns how many there are; or 0, if there are more than the table
-// holds or too many rows collide.
+// Ids go by first appearance. Returns how many there are; or 0, if there are more than the
+// table holds, or too many rows collide.
 size_t TallyByHash(const KeyRows& rows, const HashTable& table, const Tally& tally);
 
 // Ids ascend with the rows. Returns how many there are.

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "kernels/simd.h"
+#include "kernels/lane_bits.h"
 
 namespace strew {
 namespace {
@@ -10,10 +10,10 @@ namespace {
 // A bit for each of the next 32 flags, or of as many as are `left`.
 HWY_INLINE uint32_t BitsOf(const uint8_t* flags, size_t left) {
   const Full<uint8_t> d;
-  uint8_t clear[2 + 8];
-  hn::StoreMaskBits(d, hn::Eq(hn::LoadU(d, flags), hn::Zero(d)), clear);
-  hn::StoreMaskBits(d, hn::Eq(hn::LoadU(d, flags + 16), hn::Zero(d)), clear + 2);
-  const uint32_t bits = ~ReadUnaligned<uint32_t>(clear);
+  const auto clear = [&](size_t at) {
+    return LaneBits(d, hn::Eq(hn::LoadU(d, flags + at), hn::Zero(d)));
+  };
+  const uint32_t bits = ~(clear(0) | clear(16) << 16);
   return left < 32 ? bits & ((1U << left) - 1) : bits;
 }
 
@@ -53,7 +53,10 @@ void RepeatPositions(const uint32_t* counts, size_t count, uint32_t* out) {
   const Full<uint32_t> d;
   for (uint32_t position = 0; position < count; ++position) {
     uint32_t* const end = out + counts[position];
-    for (; out < end; out += 4) hn::StoreU(hn::Set(d, position), d, out);
+    do {
+      hn::StoreU(hn::Set(d, position), d, out);
+      out += 4;
+    } while (out < end);
     out = end;
   }
 }

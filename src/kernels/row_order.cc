@@ -11,8 +11,8 @@
 #include "core/threads.h"
 #include "kernels/copy.h"
 #include "kernels/keys.h"
+#include "kernels/lane_bits.h"
 #include "kernels/reduce.h"
-#include "kernels/simd.h"
 #include "kernels/sort.h"
 
 namespace strew {
@@ -61,9 +61,7 @@ size_t KeepUpTo(Key* keys, size_t count, Key limit, uint32_t first, uint32_t* po
     const size_t lanes = std::min<size_t>(count - base, 32);
     uint32_t worse = 0;
     for (size_t i = 0; i < lanes; i += kLanes<Key>) {
-      uint8_t bits[8];
-      hn::StoreMaskBits(d, hn::Gt(hn::LoadU(d, keys + base + i), hn::Set(d, limit)), bits);
-      worse |= uint32_t{bits[0]} << i;
+      worse |= LaneBits(d, hn::Gt(hn::LoadU(d, keys + base + i), hn::Set(d, limit))) << i;
     }
     for (uint32_t left = ~worse & (~0U >> (32 - lanes)); left != 0; left &= left - 1) {
       const size_t at = base + std::countr_zero(left);

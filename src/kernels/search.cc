@@ -31,6 +31,17 @@ void Advance(const Key* probed, const Key* sought, bool passes_equal, uint32_t s
 template <class Key>
 void Raise(PeakSearch search) {
   const Full<uint32_t> d;
+  if (search.segment_stride == 1) {
+    auto* peaks = static_cast<Key*>(search.peaks);
+    for (size_t row = search.count; row-- > 0;) {
+      const Key key = static_cast<const Key*>(search.keys)[row];
+      const uint32_t segment = search.segments[row];
+      if (segment == kSkipped || key < peaks[segment]) continue;
+      peaks[segment] = key;
+      search.winners[segment] = static_cast<uint32_t>(search.first + row);
+    }
+    return;
+  }
   for (size_t row = search.count; row-- > 0;) {
     if (search.segments[row] == kSkipped) continue;
     const Key* keys = static_cast<const Key*>(search.keys) + row * search.width;
@@ -48,10 +59,9 @@ void Raise(PeakSearch search) {
       }
     }
     for (; i < search.width; ++i) {
-      const bool wins = keys[i] >= peaks[i];
-      const uint32_t winner = winners[i];
-      peaks[i] = wins ? keys[i] : peaks[i];
-      winners[i] = wins ? number : winner;
+      if (keys[i] < peaks[i]) continue;
+      peaks[i] = keys[i];
+      winners[i] = number;
     }
   }
 }

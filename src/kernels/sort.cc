@@ -32,7 +32,9 @@ HWY_NOINLINE void SortByRank(const SortItem* items, size_t count, SortItem* out)
   alignas(16) int32_t keys[kMostItemsToRank + 8];
   alignas(16) int32_t ranks[kMostItemsToRank + 8];
   alignas(16) int32_t ties[kMostItemsToRank + 8];
-  for (size_t i = 0; i < count; ++i) keys[i] = static_cast<int32_t>(items[i].key ^ 0x80000000);
+  for (size_t i = 0; i < count; i += 4) {
+    hn::Store(hn::Xor(hn::BitCast(d, LoadKeys(items + i)), hn::SignBit(d)), d, keys + i);
+  }
   for (size_t i = 0; i < count; i += 8) {
     const auto first = hn::Load(d, keys + i);
     const auto second = hn::Load(d, keys + i + 4);
@@ -49,6 +51,15 @@ HWY_NOINLINE void SortByRank(const SortItem* items, size_t count, SortItem* out)
     hn::Store(second_ranks, d, ranks + i + 4);
   }
   for (size_t i = 0; i < count; ++i) out[ranks[i] + ties[ranks[i]]++] = items[i];
+}
+
+void SortByInsertion(const SortItem* items, size_t count, SortItem* out) {
+  for (size_t i = 0; i < count; ++i) {
+    const SortItem item = items[i];
+    SortItem* place = out + i;
+    for (; place != out && place[-1].key > item.key; --place) *place = place[-1];
+    *place = item;
+  }
 }
 
 // Some bits of how far a key is above the least.
@@ -155,6 +166,7 @@ HWY_NOINLINE void SortByBuckets(SortItem* items, SortItem* spare, size_t count, 
 
 // `out` is `items` or `spare`.
 void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bool may_split) {
+  if (count <= tuning::kMostItemsToInsert) return SortByInsertion(items, count, out);
   if (count <= kMostItemsToRank) {
     SortByRank(items, count, spare);
     items = spare;

@@ -24,7 +24,7 @@ void RunBincount(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor& counts = outputs[0].Writable();
   Fill(counts, 0);
   const auto count = [&](const Rows& rows, size_t /*first*/) {
-    CountCells(rows.data, rows.count, counts.data<uint32_t>());
+    CountCells(rows.data, rows.count, rows.has_skips, counts.data<uint32_t>());
   };
   if (PrefersStreaming(call[0], plan.index, bounds)) {
     return StreamRows(call[0], "ids", plan.index, bounds, 0, count);

@@ -63,6 +63,7 @@ Grid GridOf(const Call& call, Shape& shape) {
   }
   CheckShape(shape);
   CheckShape({static_cast<int64_t>(shape.Count())});  // A cell's number is an int32.
+  grid.size = static_cast<uint32_t>(shape.Count());
   return grid;
 }
 

@@ -53,7 +53,7 @@ void RunRepeat(const Call& call, const Plan& plan, Tensor* outputs) {
       is_lone ? Filled(DType::kUint32, {length}, total) : Cast(call[1], DType::kInt32);
   Addressing addressing = plan.index;
   addressing.picks = static_cast<size_t>(out.shape[0]);
-  Rows rows = Rows::Allocate(addressing.picks + 3);
+  Rows rows = Rows::Allocate(addressing.picks + 4);
   rows.count = addressing.picks;
   RepeatPositions(counts.data<uint32_t>(), counts.size(), rows.owned.data<uint32_t>());
   GatherRows(call[0], rows, addressing, out);
