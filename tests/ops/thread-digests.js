@@ -105,6 +105,28 @@ function recordArithmetic(rows, columns) {
   for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
 }
 
+function recordOrder(rows, columns) {
+  const x = floats(rows, columns);
+  const flat = strew.reshape(x, [-1]);
+  const tied = strew.floor(strew.mul(x, 3000));
+  const points = strew.reshape(x, [-1, 2]);
+  const grid = { bins: 40, range: [-0.9, 0.9] };
+  const ids = strew.tensor(new Int32Array(rows).map(() => random() * 2));
+  const calls = {
+    sort: () => [strew.sort(x), strew.argsort(tied), strew.argsort(strew.cast(tied, 'float64'))],
+    topk: () => [x, strew.cast(x, 'float16')].map((t) => strew.topk(t, 2).indices),
+    unique: () => [x, tied].flatMap((t) => Object.values(strew.unique(t))),
+    searchSorted: () => strew.searchSorted(strew.unique(tied).values, x),
+    cumsum: () => [0, 1].map((axis) => strew.cumsum(strew.cast(x, 'float64'), { axis })),
+    segmentArgmax: () => strew.segmentArgmax(tied, ids, 2),
+    histogram: () => [
+      strew.histogram(points, grid),
+      strew.histogram(flat, { ...grid, weights: strew.cast(flat, 'float64') }),
+    ],
+  };
+  for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
+}
+
 for (const [label, width] of [
   ['uniform', 1],
   ['uniform', 64],
@@ -117,5 +139,7 @@ for (const [label, width] of [
 }
 strew.scope(() => recordArithmetic(1031, 997));
 strew.scope(() => recordArithmetic(300_007, 3));
+strew.scope(() => recordOrder(1, 200_002));
+strew.scope(() => recordOrder(101, 2050));
 
 console.log(JSON.stringify({ threads: strew.info().threads, digests }));

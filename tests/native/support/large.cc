@@ -141,10 +141,21 @@ Case RaggedRows(Choices& choose, int round) {
   return {FindOp("segmentSoftmax"), {values, ids}, Attrs().Set(kCount, 5)};
 }
 
-constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},  {"ManyEdges", 2 * 72, ManyEdges},
-                                {"ManyHeads", 48, ManyHeads},  {"FarRows", 16, FarRows},
-                                {"FarSpans", 8, FarSpans},     {"FarTargets", 6, FarTargets},
-                                {"RaggedRows", 16, RaggedRows}};
+// One long row, which is split by its highest digit, searched in blocks, or hashed.
+Case LongLines(Choices& choose, int round) {
+  const DType dtype = choose.Among({DType::kInt32, DType::kInt64, DType::kFloat32, DType::kInt16});
+  const int64_t length = choose.Among({70001, 140000});
+  const Argument x = Indices(dtype, {length}, {choose.Among({300, 60000, 1 << 30})});
+  if (round % 3 == 0) return {FindOp("argsort"), {x}};
+  if (round % 3 == 1) return {FindOp("unique"), {x}};
+  return {
+      FindOp("topk"), {x}, Attrs().Set(kK, choose.Among({1, 10, 5000})).Set(kLargest, round % 2)};
+}
+
+constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},   {"ManyEdges", 2 * 72, ManyEdges},
+                                {"ManyHeads", 48, ManyHeads},   {"FarRows", 16, FarRows},
+                                {"FarSpans", 8, FarSpans},      {"FarTargets", 6, FarTargets},
+                                {"RaggedRows", 16, RaggedRows}, {"LongLines", 18, LongLines}};
 
 }  // namespace
 
