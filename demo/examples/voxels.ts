@@ -1,40 +1,55 @@
-// Max-pools the features of a point cloud into a voxel grid, dropping the points outside it.
+// Downsamples a point cloud into a sparse voxel grid, which costs nothing where there are no points.
 //   npm run example -- voxels
 
 import {
   cast,
   div,
   floor,
-  max,
-  scatterNdUpdate,
+  gather,
+  gatherNd,
+  greater,
+  histogram,
+  nonzero,
   scope,
-  sub,
+  segmentArgmax,
+  segmentReduce,
+  slice,
   type Tensor,
   tensor,
-  zeros,
+  unique,
 } from 'strew';
 import { runIfMain } from './support/main.js';
 import { seeded } from './support/random.js';
 import { heatMap, LINES_PER_ROW, timed } from './support/terminal.js';
 
-export interface Grid {
-  /** The lowest corner, the size of a voxel and the number of voxels, along each axis. */
-  origin: number[];
-  voxelSize: number[];
-  shape: number[];
+/** One row for each voxel, in the order of their coordinates. */
+export interface Voxels {
+  coordinates: Tensor;
+  /** How many points it holds, and their mean. */
+  counts: Tensor;
+  centroids: Tensor;
+  /** The number of its point with the greatest score. */
+  best: Tensor;
 }
 
-/** Pools `features` `[n, channels]` of `points` `[n, 3]`. Empty voxels hold 0. */
-export function maxPool(points: Tensor, features: Tensor, grid: Grid): Tensor {
+/** Groups finite `points` `[n, 3]` by voxel, and drops the voxels with fewer than `leastPoints`. */
+export function downsample(
+  points: Tensor,
+  scores: Tensor,
+  voxelSize: number,
+  leastPoints = 1,
+): Voxels {
   return scope(() => {
-    const voxels = cast(floor(div(sub(points, grid.origin), grid.voxelSize)), 'int32');
-    const empty = zeros([...grid.shape, features.shape[1]], { dtype: features.dtype });
-    // Each coordinate is checked by itself, so a point past one edge never wraps into another row.
-    return scatterNdUpdate(empty, voxels, features, {
-      reduce: 'max',
-      includeSelf: false,
-      bounds: 'skip',
-    });
+    const cells = cast(floor(div(points, voxelSize)), 'int32');
+    const { values, inverse, counts } = unique(cells, { axis: 0 });
+    const occupied = values.shape[0];
+    const kept = nonzero(greater(counts, leastPoints - 1));
+    return {
+      coordinates: gatherNd(values, kept),
+      counts: gatherNd(counts, kept),
+      centroids: gatherNd(segmentReduce(points, inverse, occupied, { reduce: 'mean' }), kept),
+      best: gatherNd(segmentArgmax(scores, inverse, occupied), kept),
+    };
   });
 }
 
@@ -48,21 +63,25 @@ function syntheticScan(count: number) {
       Math.sin(t) + 2 * Math.sin(2 * t),
       Math.sin(3 * t),
     ];
-    return curve.map((centre) => centre + 0.6 * (random() - 0.5) + (i % 10 === 0 ? 10 : 0));
+    return curve.map((centre) => centre + (i % 10 === 0 ? 1000 : 0.6) * (random() - 0.5));
   });
-  const heights = points.map(([, , z]) => [z + 1.5]);
+  const heights = points.map(([, , z]) => z + 1.5);
   return { points: tensor(points), heights: tensor(heights) };
 }
 
 await runIfMain(import.meta.url, () => {
   const { points, heights } = syntheticScan(200_000);
-  const shape = [28 / LINES_PER_ROW, 56, 16];
-  const voxelSize = [7 / shape[0], 7 / shape[1], 3 / shape[2]];
-  const grid = { origin: [-3.75, -3.5, -1.5], voxelSize, shape };
-
-  const { result: pooled, time } = timed(() => maxPool(points, heights, grid));
-  const filled = [...pooled.data()].filter((height) => height > 0).length;
-  console.log(`${points.shape[0]} points into ${shape.join(' × ')} voxels in ${time}`);
-  console.log(`${filled} voxels are filled. The greatest height, from above:`);
-  console.log(heatMap(max(pooled, { axes: [2, 3] })));
+  const { result: voxels, time } = timed(() => downsample(points, heights, 0.1, 3));
+  console.log(`${points.shape[0]} points, some of them 5,000 voxels away, downsampled in ${time}`);
+  console.log(`${voxels.counts.size} voxels are filled. The greatest height, from above:`);
+  const fromAbove = histogram(slice(voxels.centroids, [0, 0], [Infinity, 2]), {
+    bins: [28 / LINES_PER_ROW, 56],
+    range: [
+      [-3.75, 3.25],
+      [-3.5, 3.5],
+    ],
+    weights: gather(heights, voxels.best),
+    reduce: 'max',
+  });
+  console.log(heatMap(fromAbove));
 });

@@ -80,24 +80,29 @@ describe('the graph network', () => {
   });
 });
 
-describe('voxel pooling', () => {
-  test('keeps each channel’s maximum, and drops points past any face', async () => {
-    const { maxPool } = await load('voxels');
-    const inside = [
-      [0.1, 0.1, 0.1],
-      [0.9, 0.9, 0.9],
-      [1.5, 0.5, 1.5],
-    ];
-    const outside = [
-      [-0.1, 0.5, 0.5],
-      [0.5, 1.5, 0.5],
-      [0.5, 0.5, 2],
-      [1e30, 0, 0],
-    ];
-    const features = [[1, -5], [2, -7], [3, 4], ...outside.map(() => [99, 99])];
-    const grid = { origin: [0, 0, 0], voxelSize: [1, 1, 1], shape: [2, 1, 2] };
-    const pooled = maxPool(strew.tensor([...inside, ...outside]), strew.tensor(features), grid);
-    expectTensor(strew.reshape(pooled, [-1]), [2, -5, 0, 0, 0, 0, 3, 4]);
+describe('voxel downsampling', () => {
+  test('gives a row for each voxel that holds enough points, however far apart', async () => {
+    const { downsample } = await load('voxels');
+    const points = strew.tensor([
+      [1e6, 0, 0],
+      [0.5, 0.5, 1],
+      [-0.5, 0, 0],
+      [1.5, 1, 0],
+      [1e6, 1, 1],
+    ]);
+    const scores = strew.tensor([7, 1, 9, 2, 7]);
+    const voxels = downsample(points, scores, 2, 2);
+    expectTensor(voxels.coordinates, [
+      [0, 0, 0],
+      [5e5, 0, 0],
+    ]);
+    expectTensor(voxels.counts, [2, 2]);
+    expectTensor(voxels.centroids, [
+      [1, 0.75, 0.5],
+      [1e6, 0.5, 0.5],
+    ]);
+    expectTensor(voxels.best, [3, 0]);
+    expectTensor(downsample(points, scores, 2).best, [2, 3, 0]);
   });
 
   test('runs', async () => {

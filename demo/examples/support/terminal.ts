@@ -50,7 +50,7 @@ export function bar(share: number, width: number): string {
 export const TIMED_RUNS = 51;
 
 /** The result of `compute`, and the median time of running it `TIMED_RUNS` times. */
-export function timed(compute: () => Tensor): { result: Tensor; time: string } {
+export function timed<Result>(compute: () => Result): { result: Result; time: string } {
   const times = Array.from({ length: TIMED_RUNS }, () =>
     scope(() => {
       const start = performance.now();
