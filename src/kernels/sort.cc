@@ -32,8 +32,11 @@ HWY_NOINLINE void SortByRank(const SortItem* items, size_t count, SortItem* out)
   alignas(16) int32_t keys[kMostItemsToRank + 8];
   alignas(16) int32_t ranks[kMostItemsToRank + 8];
   alignas(16) int32_t ties[kMostItemsToRank + 8];
+  // The last load overlaps the one before, since the items past the end may be another thread's.
+  static_assert(tuning::kMostItemsToInsert >= 3);
   for (size_t i = 0; i < count; i += 4) {
-    hn::Store(hn::Xor(hn::BitCast(d, LoadKeys(items + i)), hn::SignBit(d)), d, keys + i);
+    const size_t at = std::min(i, count - 4);
+    hn::StoreU(hn::Xor(hn::BitCast(d, LoadKeys(items + at)), hn::SignBit(d)), d, keys + at);
   }
   for (size_t i = 0; i < count; i += 8) {
     const auto first = hn::Load(d, keys + i);
