@@ -1,8 +1,9 @@
 // The `strew/onnx` entry: ONNX files as graphs.
 import { StrewError } from '../errors.js';
-import { bridges } from '../graph/bridges.js';
 import { Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
+import { checkWiring } from '../models/damage.js';
+import { checkBridged, convertNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { requireInit } from '../runtime/wasm.js';
 import { type Model, type NodeProto, readModel } from './model.js';
@@ -17,17 +18,7 @@ const typeOf = ({ domain, type }: NodeProto): string =>
   domain === '' ? type : `${domain}.${type}`;
 
 function checkSupport({ nodes, opsets, hasSparseInitializers }: Model): void {
-  const known = new Set(
-    bridges().flatMap(({ framework, type }) => (framework === 'onnx' ? [type] : [])),
-  );
-  const unknown = [...new Set(nodes.map(typeOf))].filter((type) => !known.has(type));
-  if (unknown.length > 0) {
-    const advice = "registerBridge('onnx', type, bridge) adds one";
-    throw new StrewError(
-      'graph',
-      `${op}: these ops have no bridge: ${unknown.join(', ')}; ${advice}`,
-    );
-  }
+  checkBridged(op, 'onnx', nodes.map(typeOf));
   // Scatter was last valid in opset 10, where it meant what it does now.
   const opset = opsets.get('') ?? 0;
   if (
@@ -43,23 +34,9 @@ function checkSupport({ nodes, opsets, hasSparseInitializers }: Model): void {
     throw new StrewError('format', `${op}: sparse initializers are not supported`);
 }
 
-/** Every value is defined once, and before its use. */
 function checkNames({ initializers, inputs, nodes, outputs }: Model): void {
-  const defined = new Set<string>();
-  const define = (name: string): void => {
-    if (name === '' || defined.has(name))
-      throw damaged(`the name '${name}' is empty or defined twice`);
-    defined.add(name);
-  };
-  const use = (name: string): void => {
-    if (!defined.has(name)) throw damaged(`'${name}' is used before it is defined`);
-  };
-  for (const { name } of [...initializers, ...inputs]) define(name);
-  for (const node of nodes) {
-    for (const name of node.inputs) if (name !== '') use(name);
-    for (const name of node.outputs) if (name !== '') define(name);
-  }
-  for (const { name } of outputs) use(name);
+  const sources = [...initializers, ...inputs].map(({ name }) => name);
+  checkWiring(damaged, { sources, nodes, outputs: outputs.map(({ name }) => name) });
 }
 
 function addNode(graph: Graph, node: NodeProto, opset: number | undefined): void {
@@ -68,19 +45,13 @@ function addNode(graph: Graph, node: NodeProto, opset: number | undefined): void
     typeof value === 'object' && 'tensor' in value ? toTensor(value.tensor) : value,
   ]);
   const { inputs, outputs } = node;
-  try {
-    graph.convert('onnx', {
-      type: typeOf(node),
-      inputs,
-      outputs,
-      attrs: Object.fromEntries(attrs),
-      opset,
-    });
-  } catch (error) {
-    if (!(error instanceof StrewError)) throw error;
-    const place = node.name === '' ? '' : ` node '${node.name}':`;
-    throw new StrewError(error.code, `${op}:${place} ${error.message}`, { cause: error });
-  }
+  convertNode(op, graph, 'onnx', node.name, {
+    type: typeOf(node),
+    inputs,
+    outputs,
+    attrs: Object.fromEntries(attrs),
+    opset,
+  });
 }
 
 /**

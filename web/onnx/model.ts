@@ -1,6 +1,6 @@
 // The parts of onnx.proto that strew uses, by their field numbers.
-import { StrewError } from '../errors.js';
-import { lookalikeOf } from '../io/format-errors.js';
+import { ONNX_MODEL } from '../io/format-errors.js';
+import { unreadable } from '../models/damage.js';
 import { damaged, Field, type Readers } from './wire.js';
 
 type Integer = number | bigint;
@@ -196,9 +196,7 @@ export function readModel(bytes: Uint8Array): Model {
     new Field(bytes).readAll({ 7: readGraph, 8: (f) => model.opsets.set(...readOpset(f)) });
     if (model.outputs.length === 0) throw damaged('it has no graph with outputs');
   } catch (cause) {
-    const lookalike = lookalikeOf(bytes);
-    if (lookalike) throw damaged(`it is ${lookalike}`, { cause });
-    throw cause instanceof StrewError ? cause : damaged((cause as Error).message, { cause });
+    throw unreadable(damaged, bytes, ONNX_MODEL, cause);
   }
   if (model.opsets.size === 0) throw damaged('it names no operator set');
   return model;

@@ -1,12 +1,10 @@
 // Protobuf fields, read with the checks on damaged input that pbf leaves to its caller.
 import { PbfReader } from 'pbf';
-import { StrewError } from '../errors.js';
 import { lenientUtf8, utf8 } from '../io/bytes.js';
 import { checkNameLength } from '../io/stored-name.js';
+import { damagedAs } from '../models/damage.js';
 
-export function damaged(cause: string, options?: { cause: unknown }): StrewError {
-  return new StrewError('format', `loadOnnx: the file is damaged or not ONNX: ${cause}`, options);
-}
+export const damaged = damagedAs('loadOnnx', 'ONNX');
 
 const wireTypes = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
 

@@ -1,0 +1,34 @@
+// From a model file's ops to a graph's nodes, in any format. `loader` is the function's name.
+import { StrewError } from '../errors.js';
+import { bridges } from '../graph/bridges.js';
+import type { OpDescription } from '../graph/description.js';
+import type { Graph } from '../graph/graph.js';
+
+/** One error lists all the `types` that have no bridge. */
+export function checkBridged(loader: string, framework: string, types: Iterable<string>): void {
+  const unknown = new Set(types);
+  for (const bridge of bridges()) if (bridge.framework === framework) unknown.delete(bridge.type);
+  if (unknown.size === 0) return;
+  const advice = `registerBridge('${framework}', type, bridge) adds one`;
+  throw new StrewError(
+    'graph',
+    `${loader}: these ops have no bridge: ${[...unknown].join(', ')}; ${advice}`,
+  );
+}
+
+/** Converts one op. An error names the node as the file does, unless `name` is empty. */
+export function convertNode(
+  loader: string,
+  graph: Graph,
+  framework: string,
+  name: string,
+  desc: OpDescription,
+): void {
+  try {
+    graph.convert(framework, desc);
+  } catch (error) {
+    if (!(error instanceof StrewError)) throw error;
+    const place = name === '' ? '' : ` node '${name}':`;
+    throw new StrewError(error.code, `${loader}:${place} ${error.message}`, { cause: error });
+  }
+}
