@@ -21,7 +21,7 @@ Tensor Vector(uint64_t count) {
 uint32_t* WordsOf(const Tensor& tensor) { return tensor.data<uint32_t>(); }
 
 // `out` may be `from`.
-const Tensor& Pick(const Tensor& source, const Tensor& from, const Tensor& out) {
+Tensor Pick(const Tensor& source, const Tensor& from, const Tensor& out) {
   ParallelFor(out.size(), 8, [&](size_t begin, size_t end) {
     PickRows({.out = out.data() + begin * sizeof(uint32_t),
               .source = source.data(),
@@ -65,7 +65,7 @@ Distinct ByHashing(KeyRows rows, const Tensor& inverse) {
   if (capacity > 0) {
     const int slot_bits = std::bit_width(capacity * tuning::kSlotsPerHashedRow - 1);
     const Tensor slots = Filled(DType::kInt32, {int64_t{1} << slot_bits}, 0);
-    const Tensor keys = Vector(capacity * rows.width);
+    const Tensor keys = Vector(uint64_t{capacity} * rows.width);
     const Distinct by_id{Vector(capacity), Vector(capacity)};
     const size_t count = TallyByHash(rows, {WordsOf(slots), slot_bits, WordsOf(keys), capacity},
                                      TallyOf(inverse, by_id));

@@ -37,11 +37,11 @@ struct Layout {
   uint64_t bytes = 0;
 
   HWY_NOINLINE Layout(const RowOrder& order, size_t block) {
-    const auto append = [&](uint64_t size) { return bytes += (size + 2 * kReadSlack) / 64 * 64; };
+    const auto append = [&](uint64_t size) { return bytes += (size + kReadSlack + 63) / 64 * 64; };
     const uint64_t key_bytes = SizeOf(KeyType(order.dtype));
     const uint64_t blocks = block == 0 ? 0 : order.length / block + 1;
     const uint64_t sorted =
-        block == 0 ? order.length : std::max<uint64_t>(blocks, order.kept * block);
+        block == 0 ? order.length : std::max<uint64_t>(blocks, uint64_t{order.kept} * block);
     spare = append(sorted * sizeof(SortItem));
     const uint64_t after_spare = append(sorted * sizeof(SortItem));
     const bool shares_spare = block == 0 && key_bytes == sizeof(uint32_t);
