@@ -42,10 +42,10 @@ inline constexpr size_t kLeastBytesForEngineCopy = 1024;
 
 // Elements in a staged block: a few such blocks fit the first-level cache together.
 inline constexpr size_t kStagedBlock = 1024;
-// Shorter rows are joined into blocks. One value for each row is spread out again for each block,
-// which pays only for very short rows.
+// Shorter rows are joined into blocks.
 inline constexpr size_t kShortestRun = 256;
-inline constexpr size_t kShortestRunBesideColumn = 48;
+// Along shorter rows, a column's value is picked again for each element.
+inline constexpr size_t kLeastWidthToSpread = 6;
 
 // Indices.
 

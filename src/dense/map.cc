@@ -42,16 +42,9 @@ Pattern PatternOf(const Walk& walk, int operand, int first_axis) {
 }
 
 Blocking ChooseBlocking(const Walk& walk, std::span<const MapInput> inputs, bool stages_result) {
-  const int operands = static_cast<int>(inputs.size());
   int axis = walk.rank - 1;
-  size_t shortest_run = tuning::kShortestRun;
-  for (int operand = 0; operand < operands && axis > 0; ++operand) {
-    if (walk.strides[operand][axis] == 0 && walk.strides[operand][axis - 1] != 0) {
-      shortest_run = tuning::kShortestRunBesideColumn;
-    }
-  }
   // A few rows are done before they could be joined.
-  if (walk.Count(0, axis) <= 8) shortest_run = 0;
+  const size_t shortest_run = walk.Count(0, axis) <= 8 ? 0 : tuning::kShortestRun;
   size_t tail = 1;
   while (axis > 0 && tail * walk.dims[axis] < shortest_run) tail *= walk.dims[axis--];
 
@@ -70,11 +63,17 @@ class Reader {
     read_as_ = input.read_as;
     pattern_ = PatternOf(walk, operand, blocking.axis);
     staged_count_ = 0;
+    spread_ = 1;
     if (pattern_ != Pattern::kScattered) return;
+    // A column has one value for each row, which is picked once and then spread.
+    int last = walk.rank - 1;
+    if (walk.strides[operand][last] == 0 && walk.dims[last] >= tuning::kLeastWidthToSpread) {
+      spread_ = walk.dims[last--];
+    }
     // Each axis repeats the offsets of those after it, a stride further on every time.
     offsets_[0] = 0;
     size_t known = 1;
-    for (int axis = walk.rank - 1; axis >= blocking.axis; --axis) {
+    for (int axis = last; axis >= blocking.axis; --axis) {
       const size_t period = known;
       const auto stride = static_cast<uint32_t>(walk.strides[operand][axis]);
       const size_t end = period * (axis == blocking.axis ? blocking.steps : walk.dims[axis]);
@@ -106,13 +105,18 @@ class Reader {
       FillElements(stage_.bytes, element, SizeOf(read_as_), kRepeatBytes / SizeOf(read_as_));
       return staged;
     }
+    // The steps take turns with the two stages, so that the last one writes `stage_`.
+    count /= spread_;
+    uint8_t* const converted = spread_ > 1 ? picked_.bytes : stage_.bytes;
+    uint8_t* const other = spread_ > 1 ? stage_.bytes : picked_.bytes;
     if (pattern_ == Pattern::kScattered) {
-      uint8_t* picked = dtype_ == read_as_ ? stage_.bytes : picked_.bytes;
+      uint8_t* picked = dtype_ == read_as_ ? converted : other;
       PickRows(
           {.out = picked, .source = source, .from = offsets_, .count = count, .row_bytes = size});
       source = picked;
     }
-    if (dtype_ != read_as_) CastElements(source, dtype_, stage_.bytes, read_as_, count);
+    if (dtype_ != read_as_) CastElements(source, dtype_, converted, read_as_, count);
+    if (spread_ > 1) SpreadElements(stage_.bytes, converted, SizeOf(read_as_), count, spread_);
     return staged;
   }
 
@@ -121,6 +125,7 @@ class Reader {
   DType dtype_;
   DType read_as_;
   Pattern pattern_;
+  size_t spread_;
   size_t staged_offset_;
   size_t staged_count_;
   uint32_t offsets_[kBlock];

@@ -1,12 +1,12 @@
 #include "kernels/optimizer.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/buffer.h"
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/fetch.h"
+#include "kernels/map.h"
 #include "kernels/simd.h"
 
 namespace strew {
@@ -16,125 +16,137 @@ constexpr size_t kTile = 256;
 // More rows are summed in halves, so that the error grows only with the logarithm of their number.
 constexpr size_t kMostRowsInOrder = 32;
 
-// Calls `step(d, i)` on whole vectors, and then on single lanes.
-template <class T, class Step>
-HWY_INLINE void ForLanes(size_t count, const Step& step) {
+struct alignas(16) Tile {
+  uint8_t bytes[kTile * sizeof(double) + kReadSlack];
+};
+
+// Updates the state from element `at` on. `values` are the parameter's, in the type of the state.
+template <class T>
+HWY_NOINLINE void Apply(const Update& update, size_t at, uint8_t* values, const uint8_t* slopes,
+                        size_t count) {
+  T* const parameter = reinterpret_cast<T*>(values);
+  const T* const gradient = reinterpret_cast<const T*>(slopes);
+  T* const mean = update.mean != nullptr ? reinterpret_cast<T*>(update.mean) + at : nullptr;
+  T* const squares = reinterpret_cast<T*>(update.squares) + at;
+  const Full<T> d;
+  const auto all = [&](double value) { return hn::Set(d, static_cast<T>(value)); };
+  const auto mean_share = all(update.mean_share);
+  const auto squares_kept = all(update.squares_kept);
+  const auto squares_share = all(update.squares_share);
+  const auto size = all(update.size);
+  const auto epsilon = all(update.epsilon);
+  const auto least = all(update.least_mean);
+  // `part` says how many lanes are loaded and stored.
+  const auto step = [&](auto part, size_t i) __attribute__((always_inline)) {
+    const auto load = [&](const T* from) {
+      return hn::ResizeBitCast(d, hn::LoadU(part, from + i));
+    };
+    const auto store = [&](auto value, T* to) {
+      hn::StoreU(hn::ResizeBitCast(part, value), part, to + i);
+    };
+    const auto g = load(gradient);
+    const auto total =
+        hn::Add(hn::Mul(load(squares), squares_kept), hn::Mul(hn::Mul(g, squares_share), g));
+    auto direction = g;
+    if (mean != nullptr) {
+      const auto old = load(mean);
+      direction = hn::Add(old, hn::Mul(hn::Sub(g, old), mean_share));
+      direction = hn::IfThenZeroElse(hn::Lt(hn::Abs(direction), least), direction);
+      store(direction, mean);
+    }
+    store(total, squares);
+    const auto change = hn::Div(hn::Mul(direction, size), hn::Add(hn::Sqrt(total), epsilon));
+    store(hn::Sub(load(parameter), change), parameter);
+  };
   size_t i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) step(Full<T>(), i);
+  for (; i + kLanes<T> <= count; i += kLanes<T>) step(d, i);
   for (; i < count; ++i) step(hn::FixedTag<T, 1>(), i);
 }
 
-// Updates up to kTile elements from `at` on.
-template <class T>
-void UpdateTile(const Update& update, size_t at, const T* gradient, size_t count) {
-  alignas(16) T widened[kTile + kReadSlack];
-  alignas(16) uint16_t halves[kTile + kReadSlack];
-  const bool is_half = sizeof(T) == sizeof(float) && update.dtype == DType::kFloat16;
-  uint8_t* const stored = update.parameter + at * (is_half ? sizeof(uint16_t) : sizeof(T));
-  if (is_half) {
-    // A cast would read past the tile.
-    CopyBytes(halves, stored, count * sizeof(uint16_t));
-    CastElements(halves, DType::kFloat16, widened, DType::kFloat32, count);
-  }
-  T* const parameter = is_half ? widened : reinterpret_cast<T*>(stored);
-  T* const mean = update.mean != nullptr ? reinterpret_cast<T*>(update.mean) + at : nullptr;
-  T* const squares = reinterpret_cast<T*>(update.squares) + at;
-  const auto mean_share = static_cast<T>(1 - update.beta1);
-  const auto squares_kept = static_cast<T>(mean != nullptr ? update.beta2 : 1);
-  const auto squares_share = static_cast<T>(mean != nullptr ? 1 - update.beta2 : 1);
-  const auto size = static_cast<T>(update.size);
-  const auto epsilon = static_cast<T>(update.epsilon);
-
-  ForLanes<T>(count, [&](auto d, size_t i) __attribute__((always_inline)) {
-    const auto g = hn::LoadU(d, gradient + i);
-    auto direction = g;
-    if (mean != nullptr) {
-      const auto old = hn::LoadU(d, mean + i);
-      direction = hn::Add(old, hn::Mul(hn::Sub(g, old), hn::Set(d, mean_share)));
-      // Where the gradient stays 0 the mean would sink into subnormals, which can be very slow.
-      direction = hn::IfThenZeroElse(
-          hn::Lt(hn::Abs(direction), hn::Set(d, std::numeric_limits<T>::min())), direction);
-      hn::StoreU(direction, d, mean + i);
-    }
-    const auto total = hn::Add(hn::Mul(hn::LoadU(d, squares + i), hn::Set(d, squares_kept)),
-                               hn::Mul(hn::Mul(g, hn::Set(d, squares_share)), g));
-    hn::StoreU(total, d, squares + i);
-    const auto change = hn::Div(direction, hn::Add(hn::Sqrt(total), hn::Set(d, epsilon)));
-    hn::StoreU(hn::Sub(hn::LoadU(d, parameter + i), hn::Mul(change, hn::Set(d, size))), d,
-               parameter + i);
-  });
-  if (is_half) CastElements(widened, DType::kFloat32, stored, DType::kFloat16, count);
+HWY_NOINLINE void UpdateTile(const Update& update, size_t at, const uint8_t* gradient,
+                             size_t count) {
+  uint8_t* const stored = update.parameter + at * SizeOf(update.dtype);
+  if (update.dtype == DType::kFloat32) return Apply<float>(update, at, stored, gradient, count);
+  if (update.dtype == DType::kFloat64) return Apply<double>(update, at, stored, gradient, count);
+  Tile halves;
+  Tile widened;
+  // A cast would read past the tile.
+  CopyBytes(halves.bytes, stored, count * sizeof(uint16_t));
+  CastElements(halves.bytes, DType::kFloat16, widened.bytes, DType::kFloat32, count);
+  Apply<float>(update, at, widened.bytes, gradient, count);
+  CastElements(widened.bytes, DType::kFloat32, stored, DType::kFloat16, count);
 }
 
-// A tile's worth of columns of the gradient's rows, in the order of the groups.
-template <class T>
+// Up to kTile columns of the gradient's rows, in the order of the groups.
 struct Columns {
-  const T* first;
+  MapKernel add;
   const uint32_t* order;
-  size_t width;
-  size_t count;
+  size_t row_bytes;
+  const uint8_t* first = nullptr;
+  size_t count = 0;
 
-  const T* Row(size_t place) const {
-    return first + (order != nullptr ? order[place] : place) * width;
+  const uint8_t* Row(size_t place) const {
+    return first + (order != nullptr ? order[place] : place) * row_bytes;
+  }
+
+  const uint8_t* Add(const uint8_t* a, const uint8_t* b, Tile& room) const {
+    const MapSource sources[] = {{a, 1}, {b, 1}};
+    add(room.bytes, sources, count);
+    return room.bytes;
   }
 
   // The sum of the rows in [begin, end): in `room`, or a lone row where it lies.
-  const T* Sum(size_t begin, size_t end, T* room) const {
+  const uint8_t* Sum(size_t begin, size_t end, Tile& room) const {
     if (end - begin > kMostRowsInOrder) {
-      alignas(16) T other[kTile];
+      Tile other;
       const size_t middle = begin + (end - begin) / 2;
       return Add(Sum(begin, middle, room), Sum(middle, end, other), room);
     }
-    const T* total = Row(begin);
+    const uint8_t* total = Row(begin);
     while (++begin < end) total = Add(total, Row(begin), room);
     return total;
   }
-
-  const T* Add(const T* a, const T* b, T* out) const {
-    const Full<T> d;
-    for (size_t i = 0; i < count; i += kLanes<T>) {
-      hn::Store(hn::Add(hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, out + i);
-    }
-    return out;
-  }
 };
-
-template <class T>
-void UpdateElementsOf(const Update& update, size_t begin, size_t end) {
-  for (; begin < end; begin += kTile) {
-    UpdateTile(update, begin, reinterpret_cast<const T*>(update.gradient) + begin,
-               std::min(kTile, end - begin));
-  }
-}
-
-template <class T>
-void UpdateRowsOf(const Update& update, const Groups& groups, size_t begin, size_t end,
-                  size_t width) {
-  const auto* rows = groups.rows.data<uint32_t>();
-  const auto* starts = groups.starts.data<uint32_t>();
-  const uint32_t* order = groups.order ? groups.order.data<uint32_t>() : nullptr;
-  alignas(16) T room[kTile];
-  for (size_t group = begin; group < end; ++group) {
-    for (size_t column = 0; column < width; column += kTile) {
-      const Columns<T> columns{reinterpret_cast<const T*>(update.gradient) + column, order, width,
-                               std::min(kTile, width - column)};
-      UpdateTile(update, rows[group] * width + column,
-                 columns.Sum(starts[group], starts[group + 1], room), columns.count);
-    }
-  }
-}
 
 }  // namespace
 
 void UpdateElements(const Update& update, size_t begin, size_t end) {
-  (update.dtype == DType::kFloat64 ? UpdateElementsOf<double>
-                                   : UpdateElementsOf<float>)(update, begin, end);
+  const size_t size = SizeOf(ComputeType(update.dtype));
+  for (; begin < end; begin += kTile) {
+    UpdateTile(update, begin, update.gradient + begin * size, std::min(kTile, end - begin));
+  }
 }
 
 void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t end,
                 size_t width) {
-  (update.dtype == DType::kFloat64 ? UpdateRowsOf<double> : UpdateRowsOf<float>)(update, groups,
-                                                                                 begin, end, width);
+  const auto* rows = groups.rows.data<uint32_t>();
+  const auto* starts = groups.starts.data<uint32_t>();
+  const uint32_t* order = groups.order ? groups.order.data<uint32_t>() : nullptr;
+  const DType dtype = ComputeType(update.dtype);
+  const size_t row_bytes = width * SizeOf(dtype);
+  Columns columns{BinaryKernel(Binary::kAdd, dtype), order, row_bytes};
+  Tile room;
+  // Rows of four arrays are fetched together. The processor follows a very long one by itself.
+  const size_t batch = RowsToFetch(row_bytes) / 4;
+  for (size_t group = begin, fetched = begin; group < end; ++group) {
+    if (group == fetched && batch > 0) {
+      const size_t count = std::min(batch, end - group);
+      fetched += count;
+      FetchRows(update.parameter, rows + group, count, width * SizeOf(update.dtype));
+      FetchRows(update.squares, rows + group, count, row_bytes);
+      if (update.mean != nullptr) FetchRows(update.mean, rows + group, count, row_bytes);
+      if (order != nullptr) {
+        const size_t picks = std::min<size_t>(starts[fetched] - starts[group], 4 * batch);
+        FetchRows(update.gradient, order + starts[group], picks, row_bytes);
+      }
+    }
+    for (size_t column = 0; column < width; column += kTile) {
+      columns.first = update.gradient + column * SizeOf(dtype);
+      columns.count = std::min(kTile, width - column);
+      UpdateTile(update, rows[group] * width + column,
+                 columns.Sum(starts[group], starts[group + 1], room), columns.count);
+    }
+  }
 }
 
 }  // namespace strew

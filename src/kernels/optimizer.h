@@ -11,21 +11,25 @@ namespace strew {
 
 // With a gradient g, Adam does this to each element:
 //
-//   mean       += (g - mean) * (1 - beta1)
-//   squares     = squares * beta2 + g * g * (1 - beta2)
+//   mean       += (g - mean) * mean_share
+//   squares     = squares * squares_kept + g * g * squares_share
 //   parameter  -= size * mean / (sqrt(squares) + epsilon)
 //
-// Adagrad has no mean: it adds g * g to the squares, and moves by g itself.
+// Adagrad has no mean, and moves by g itself.
 struct Update {
   DType dtype;  // The parameter's. The other arrays have its compute type.
   uint8_t* parameter;
   uint8_t* mean;  // Null for Adagrad.
   uint8_t* squares;
   const uint8_t* gradient;
-  double beta1;
-  double beta2;
   double size;
   double epsilon;
+  double squares_kept = 1;
+  double squares_share = 1;
+  double mean_share = 0;
+  // A smaller mean becomes 0. With no gradient it would sink into subnormals, which can be very
+  // slow.
+  double least_mean = 0;
 };
 
 // Neither touches an element that it does not update, so threads may work side by side.

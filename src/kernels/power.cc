@@ -18,7 +18,7 @@ constexpr double kLn2Low = 0x1.be8e7bcd5e4f2p-27;
 
 // 1/2!, 1/3! and so on.
 constexpr auto kExpTerms = [] {
-  std::array<double, 13> terms{0.5};
+  std::array<double, 12> terms{0.5};
   for (size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<double>(k + 2);
   return terms;
 }();
@@ -57,7 +57,7 @@ HWY_INLINE Split Logarithm(V x) {
 
   const V whole = hn::Mul(k, All(kLn2High));
   const V first = hn::Add(s_high, s_high);
-  const V rest = LogRemainder<11>(d, s);
+  const V rest = LogRemainder<10>(d, s);
   const V high = Shortened(hn::Add(hn::Add(whole, first), rest));
   const V cut = hn::Add(hn::Add(hn::Sub(whole, high), first), rest);
   return {high, hn::Add(cut, hn::Add(hn::Add(s_low, s_low), hn::Mul(k, All(kLn2Low))))};

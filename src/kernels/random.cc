@@ -15,16 +15,24 @@ using Words = hn::Vec<Full<uint32_t>>;
 using Floats = hn::Vec<Full<float>>;
 
 // A round waits for the one before it, so several vectors go abreast.
-constexpr size_t kAbreast = 4;
+constexpr size_t kAbreast = 2;
 constexpr size_t kWordsPerStep = 2 * kAbreast * kLanes<uint32_t>;
 static_assert(kRandomBlock % kWordsPerStep == 0);
 
+template <int... kRotations>
+HWY_INLINE void Rounds(Words* a, Words* b) {
+#pragma clang loop unroll(full)
+  for (size_t i = 0; i < kAbreast; ++i) {
+    ((a[i] = hn::Add(a[i], b[i]), b[i] = hn::Xor(a[i], hn::RotateLeft<kRotations>(b[i]))), ...);
+  }
+}
+
 // Writes at least `count` words, in whole steps, from those of `counter` on. Salmon et al., 2011.
 void Threefry(const RandomJob& job, uint32_t counter, uint32_t* words, size_t count) {
-  static constexpr uint8_t kRotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
   const auto low = static_cast<uint32_t>(job.seed);
   const auto high = static_cast<uint32_t>(job.seed >> 32);
-  const uint32_t keys[] = {low, high, low ^ high ^ 0x1BD11BDA};
+  const uint32_t third = low ^ high ^ 0x1BD11BDA;
+  const uint32_t keys[] = {high, third, low, high, third, low};
   for (size_t done = 0; done < count; done += kWordsPerStep) {
     Words a[kAbreast];
     Words b[kAbreast];
@@ -33,20 +41,16 @@ void Threefry(const RandomJob& job, uint32_t counter, uint32_t* words, size_t co
       a[i] = hn::Iota(du, counter + low);
       b[i] = hn::Set(du, static_cast<uint32_t>(job.stream) + high);
     }
-    for (uint32_t round = 1; round <= 20; ++round) {
-      const int bits = kRotations[(round - 1) % 8];
-#pragma clang loop unroll(full)
-      for (size_t i = 0; i < kAbreast; ++i) {
-        a[i] = hn::Add(a[i], b[i]);
-        b[i] = hn::Xor(a[i],
-                       hn::Or(hn::ShiftLeftSame(b[i], bits), hn::ShiftRightSame(b[i], 32 - bits)));
+    for (uint32_t turn = 1; turn <= 5; ++turn) {
+      if (turn % 2 == 1) {
+        Rounds<13, 15, 26, 6>(a, b);
+      } else {
+        Rounds<17, 29, 16, 24>(a, b);
       }
-      if (round % 4 != 0) continue;
-      const uint32_t turn = round / 4;
 #pragma clang loop unroll(full)
       for (size_t i = 0; i < kAbreast; ++i) {
-        a[i] = hn::Add(a[i], hn::Set(du, keys[turn % 3]));
-        b[i] = hn::Add(b[i], hn::Set(du, keys[(turn + 1) % 3] + turn));
+        a[i] = hn::Add(a[i], hn::Set(du, keys[turn - 1]));
+        b[i] = hn::Add(b[i], hn::Set(du, keys[turn] + turn));
       }
     }
 #pragma clang loop unroll(full)

@@ -8,12 +8,18 @@
 
 namespace strew {
 
-// The sum of terms[k] * x^k.
+// The sum of terms[k] * x^k. The odd and even terms go side by side, which halves the wait.
 template <class D, class T, size_t kCount>
 HWY_INLINE hn::Vec<D> Polynomial(D d, hn::Vec<D> x, const std::array<T, kCount>& terms) {
-  auto total = hn::Set(d, terms[kCount - 1]);
-  for (size_t k = kCount - 1; k-- > 0;) total = hn::Add(hn::Mul(total, x), hn::Set(d, terms[k]));
-  return total;
+  static_assert(kCount % 2 == 0);
+  const auto square = hn::Mul(x, x);
+  auto even = hn::Set(d, terms[kCount - 2]);
+  auto odd = hn::Set(d, terms[kCount - 1]);
+  for (const T* pair = &terms[kCount - 2]; pair != terms.data(); pair -= 2) {
+    even = hn::Add(hn::Mul(even, square), hn::Set(d, pair[-2]));
+    odd = hn::Add(hn::Mul(odd, square), hn::Set(d, pair[-1]));
+  }
+  return hn::Add(even, hn::Mul(odd, x));
 }
 
 // 2/3, 2/5, 2/7 and so on.

@@ -25,7 +25,7 @@ template <class D, class V>
 HWY_INLINE V LogSigmoid(D d, V x) {
   const V power = Exponential(d, hn::Neg(hn::Abs(x)));
   const V s = hn::Div(power, hn::Add(power, hn::Set(d, 2)));
-  constexpr size_t kTerms = sizeof(hn::TFromD<D>) == 4 ? 6 : 15;
+  constexpr size_t kTerms = sizeof(hn::TFromD<D>) == 4 ? 6 : 16;
   return hn::Sub(MinOf{}(hn::Zero(d), x), hn::Add(hn::Add(s, s), LogRemainder<kTerms>(d, s)));
 }
 

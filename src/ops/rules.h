@@ -29,6 +29,11 @@ DType WeightedType(const Call& call, size_t slot);
 void RequireFloat(DType dtype, const char* name);
 DType RefuseBool(DType dtype);
 
+// The least float32 or float64 that is above 0 and not subnormal.
+constexpr double LeastNormal(DType dtype) {
+  return dtype == DType::kFloat32 ? 0x1p-126 : 0x1p-1022;
+}
+
 // The attribute `count`; fails if it is negative.
 int64_t CountOf(const Attrs& attrs);
 // The attribute `fill`; fails where an integer dtype cannot hold it.

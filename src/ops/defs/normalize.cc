@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/error.h"
 #include "core/threads.h"
@@ -47,11 +46,9 @@ void RunNormalize(const Call& call, const Plan& plan, Tensor* outputs) {
   if (call[0].size() == 0) return static_cast<void>(outputs[0].Writable());
   const Tensor x = Cast(call[0], ComputeType(plan.dtype()));
   const Tensor result = Tensor::Allocate(x.dtype, x.shape);
-  const bool is_single = x.dtype == DType::kFloat32;
   // Even with no epsilon, zeros stay zeros.
-  const double least = std::max(EpsilonOf(call), is_single ? std::numeric_limits<float>::min()
-                                                           : std::numeric_limits<double>::min());
-  if (is_single && plan.split.inner == 1) {
+  const double least = std::max(EpsilonOf(call), LeastNormal(x.dtype));
+  if (x.dtype == DType::kFloat32 && plan.split.inner == 1) {
     const size_t width = plan.split.length;
     ParallelFor(plan.split.outer, uint64_t{width} * sizeof(float), [&](size_t begin, size_t end) {
       NormalizeRows(result.data<float>() + begin * width, x.data<float>() + begin * width,

@@ -75,16 +75,20 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
                 .mean = nullptr,
                 .squares = outputs[kSquares].data(),
                 .gradient = gradient.data(),
-                .beta1 = call.attrs.Number(kBeta1),
-                .beta2 = call.attrs.Number(kBeta2),
                 .size = call.attrs.Number(kRate),
                 .epsilon = call.attrs.Number(kEpsilon)};
   if (count > kMean) {
     int32_t& steps = *outputs[kStep].data<int32_t>();
     if (steps < std::numeric_limits<int32_t>::max()) ++steps;
-    const double spread = std::sqrt(Filling(update.beta2, steps));
+    const double beta1 = call.attrs.Number(kBeta1);
+    const double beta2 = call.attrs.Number(kBeta2);
+    const double spread = std::sqrt(Filling(beta2, steps));
+    update.squares_kept = beta2;
+    update.squares_share = 1 - beta2;
+    update.mean_share = 1 - beta1;
+    update.least_mean = LeastNormal(gradient.dtype);
     update.mean = outputs[kMean].data();
-    update.size *= spread / Filling(update.beta1, steps);
+    update.size *= spread / Filling(beta1, steps);
     // PyTorch's Adam corrects the squares before it adds epsilon, and its SparseAdam after.
     if (ids == nullptr) update.epsilon *= spread;
   }
