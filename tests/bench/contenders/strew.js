@@ -3,6 +3,7 @@ import { importOnnx, strew } from '../../support/entries.js';
 import { decoded } from '../workloads/half.js';
 import { toForm } from './forms.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
+import { rankingStep } from './strew-ranking.js';
 
 const free = (tensor) => tensor.dispose();
 
@@ -64,6 +65,7 @@ const CALLS = {
     strew.segmentArgmax(data.x, indices.ids, options.count),
   matmul: () => (data) => strew.matmul(data.x, data.y),
   recommender: (options) => training(recommenderStep, options),
+  ranking: rankingStep,
   gcn: (options) => training(gcnEpoch, options),
 };
 

@@ -3,7 +3,7 @@ import { gatherDot, weightedHeads } from './attention.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
 import { sizing } from './sizes.js';
-import { gcnEpoch, recommenderStep } from './training.js';
+import { gcnEpoch, rankingStep, recommenderStep } from './training.js';
 
 const M = 1_000_000;
 const WIDTHS = [1, 2, 3, 5, 16, 50, 100, 128, 768];
@@ -120,6 +120,11 @@ function widenedSet(size) {
     small: [op.add([4, w(16)], [w(16)]), op.scatterNd(8, [w(100), w(16)])].map(tiny),
     training: [
       recommenderStep(n(4096), n(50000), n(20000), w(32)),
+      ...[false, true].flatMap((distinct) => [
+        rankingStep(n(4096), n(1000), n(1700), w(64), { distinct }),
+        rankingStep(n(4096), n(6000), n(4000), w(64), { distinct }),
+        rankingStep(n(4096), n(200000), n(500000), w(64), { distinct }),
+      ]),
       gcnEpoch(n(2708), n(13264), w(1433)),
     ],
   };

@@ -1,5 +1,6 @@
 // The training rows. A call changes the parameters and gives the loss before the change, so the
 // check follows the loss over the first calls.
+import { randomInt } from '../../reference/random.js';
 import { filled } from './arrays.js';
 import { show } from './ops.js';
 
@@ -20,6 +21,41 @@ export function recommenderStep(batch, users, items, width) {
         ratings: source.values([batch]),
       },
       indices: { user: source.indices([batch], users), item: source.indices([batch], items) },
+    }),
+  };
+}
+
+/**
+ * One step of Bayesian personalised ranking with sparse Adam: a user should score an item that they
+ * liked above a random one. Steps take turns through several batches, so that a large table's rows
+ * are not in the cache. The checks go round twice, since only then does a loss show the steps.
+ */
+export function rankingStep(batch, users, items, width, { distinct = false } = {}) {
+  const batches = 8;
+  const small = (draw) => (draw - 0.5) / 2;
+  const others = (_, seed) => randomInt([batch], items, { seed }).data;
+  return {
+    ...TRAINING,
+    steps: 2 * batches,
+    tolerance: 1e-5,
+    op: 'ranking',
+    name: `ranking step, ${batch} triples of ${show([users, width])} × ${show([items, width])}${distinct ? ', distinct rows' : ''}`,
+    options: { rate: 1e-3, distinct },
+    reuse: true,
+    make: (source) => ({
+      data: {
+        users: source.floats([users, width], small),
+        items: source.floats([items, width], small),
+      },
+      indices: {
+        user: source.indices([batches, batch], users),
+        liked: source.indices([batches, batch], items),
+        other: {
+          data: Int32Array.from(Array.from({ length: batches }, others).flat()),
+          shape: [batches, batch],
+          dtype: 'int32',
+        },
+      },
     }),
   };
 }

@@ -4,6 +4,7 @@ import { addOuter, addRow, matmul, sumColumns } from './arithmetic.js';
 import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
 import { ORDER_CALLS } from './order.js';
+import { rankingStep } from './ranking.js';
 import { gcnEpoch, recommenderStep } from './training.js';
 
 const { narrowed } = loops;
@@ -67,6 +68,7 @@ const CALLS = {
   recommender(job) {
     return (data, indices) => recommenderStep(data, indices, job.data.users.shape[1], job.options);
   },
+  ranking: rankingStep,
   gcn: (job) => (data, indices) => gcnEpoch(data, indices, job.options),
 };
 
