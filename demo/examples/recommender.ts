@@ -1,90 +1,115 @@
-// Matrix factorisation on made-up ratings. A step gathers its batch's rows, differentiates with
-// respect to those alone and adds the change back, so its cost does not grow with the tables.
+// Bayesian personalised ranking (Rendle et al., 2009) on made-up likes: a user should score an item
+// that they liked above a random one. A step gathers its batch's rows, differentiates with respect
+// to those alone and moves only them, so on wasm its cost does not grow with the tables.
 //   npm run example -- recommender [--webgpu]
 
+import * as strew from 'strew';
 import {
   add,
+  concat,
   type Device,
   gather,
-  grad,
-  mean,
   mul,
-  scatterInPlace,
+  randomInt,
+  reshape,
   scope,
-  sub,
+  slice,
   sum,
   type Tensor,
 } from 'strew';
+import { adamFor } from './support/adam.js';
 import { runIfMain } from './support/main.js';
-import { integers, type Random, seeded, uniform } from './support/random.js';
-import { upload } from './support/upload.js';
+import { logSigmoid } from './support/portable.js';
+import { seedsFrom } from './support/random.js';
+import { randomWeights } from './support/weights.js';
 
-const [USERS, ITEMS, RATINGS, HELD_OUT] = [2000, 1000, 120_000, 10_000];
-const [FACTORS, BATCH, RATE, SHRINKAGE] = [8, 1000, 0.03, 0.02];
+const [USERS, ITEMS, SEEN, HELD_OUT] = [2000, 1000, 35, 5];
+const [FACTORS, BATCH, RATE, SHRINKAGE, SHOWN] = [16, 1000, 0.02, 0.005, 10];
 
-const dot = (a: Tensor, b: Tensor) => sum(mul(a, b), { axes: 1 });
-const square = (x: Tensor) => mul(x, x);
+const allScores = (users: Tensor, items: Tensor) => strew.matmul(users, strew.transpose(items));
 
-/** Ratings around 3.5 that four hidden tastes explain, but for noise. */
-function syntheticRatings(random: Random) {
-  const tastes = 4;
-  const [likes, traits] = [uniform(random, USERS * tastes, 1), uniform(random, ITEMS * tastes, 1)];
-  const [users, items] = [integers(random, RATINGS, USERS), integers(random, RATINGS, ITEMS)];
-  const stars = uniform(random, RATINGS, 0.4).map((noise, i) => {
-    let rating = 3.5 + noise;
-    for (let k = 0; k < tastes; k++) {
-      rating += likes[users[i] * tastes + k] * traits[items[i] * tastes + k];
-    }
-    return rating;
+/** For each user, the items that eight hidden tastes put first, but for noise. */
+function syntheticLikes(nextSeed: () => number) {
+  const normal = (...shape: number[]) => strew.randomNormal(shape, { seed: nextSeed() });
+  const appeal = add(allScores(normal(USERS, 8), normal(ITEMS, 8)), normal(USERS, ITEMS));
+  const { indices } = strew.topk(appeal, SEEN + HELD_OUT);
+  const shuffled = strew.gatherElements(indices, strew.argsort(normal(...indices.shape)), {
+    axis: 1,
   });
-  return { users, items, stars };
+  return { seen: slice(shuffled, [0, 0], [USERS, SEEN]), heldOut: slice(shuffled, [0, SEEN]) };
 }
 
-/** Gives the root-mean-square error on held-out ratings, and that of predicting the mean. */
-export async function trainRecommender({ device = 'wasm' as Device, seed = 0, epochs = 20 } = {}) {
-  const random = seeded(seed);
-  const { users, items, stars } = syntheticRatings(random);
-  const seen = RATINGS - HELD_OUT;
-  const average = stars.subarray(0, seen).reduce((total, rating) => total + rating) / seen;
-  const surprises = stars.map((rating) => rating - average);
+/** `count` triples of a user, one of their `likes`, and a negative sample. */
+function drawTriples(likes: Tensor, count: number, nextSeed: () => number) {
+  const picks = randomInt([count], likes.size, { seed: nextSeed() });
+  return {
+    user: strew.div(picks, likes.shape[1]),
+    liked: gather(reshape(likes, [-1]), picks),
+    other: randomInt([count], ITEMS, { seed: nextSeed() }),
+  };
+}
 
-  using userTable = await upload(device, uniform(random, USERS * FACTORS, 0.2), [USERS, FACTORS]);
-  using itemTable = await upload(device, uniform(random, ITEMS * FACTORS, 0.2), [ITEMS, FACTORS]);
+function rankingLoss(user: Tensor, liked: Tensor, other: Tensor): Tensor {
+  return strew.neg(strew.mean(logSigmoid(sum(mul(user, strew.sub(liked, other)), { axes: 1 }))));
+}
+
+/** The share of held-out likes that are among the best items which the user has not seen. */
+function recallOf(scores: Tensor, { seen, heldOut }: Record<string, Tensor>): number {
+  const { indices } = strew.topk(
+    strew.scatterElements(scores, seen, -Infinity, { axis: 1 }),
+    SHOWN,
+  );
+  const hits = strew.equal(reshape(indices, [USERS, SHOWN, 1]), reshape(heldOut, [USERS, 1, -1]));
+  return Number(sum(hits).item()) / heldOut.size;
+}
+
+/** Gives the loss on held-out likes as `error`, their recall, and that of showing popular items. */
+export async function trainRecommender({ device = 'wasm' as Device, seed = 0, epochs = 20 } = {}) {
+  const nextSeed = seedsFrom(seed);
+  const likes = scope(() => syntheticLikes(nextSeed));
+  using users = await randomWeights(device, [USERS, FACTORS], nextSeed());
+  using items = await randomWeights(device, [ITEMS, FACTORS], nextSeed());
+  using forUsers = adamFor(users, RATE);
+  using forItems = adamFor(items, RATE);
+  const rowsOf = ({ user, liked, other }: Record<string, Tensor>) =>
+    [gather(users, user), gather(items, liked), gather(items, other)] as const;
 
   const start = performance.now();
-  const steps = (epochs * seen) / BATCH;
+  const steps = (epochs * likes.seen.size) / BATCH;
   for (let step = 0; step < steps; step++) {
-    const first = (step * BATCH) % seen;
-    const [user, item] = [users, items].map((ids) => ids.subarray(first, first + BATCH));
-    using target = await upload(device, surprises.subarray(first, first + BATCH));
-    const loss = (u: Tensor, v: Tensor) =>
-      add(sum(square(sub(dot(u, v), target))), mul(sum(add(square(u), square(v))), SHRINKAGE));
     scope(() => {
-      const [du, dv] = grad(loss)(gather(userTable, user), gather(itemTable, item));
-      scatterInPlace(userTable, user, mul(du, -RATE), { reduce: 'sum' });
-      scatterInPlace(itemTable, item, mul(dv, -RATE), { reduce: 'sum' });
+      const batch = drawTriples(likes.seen, BATCH, nextSeed);
+      const rows = rowsOf(batch);
+      const [du, dp, dn] = strew
+        .grad(rankingLoss)(...rows)
+        .map((slope, at) => add(slope, mul(rows[at], SHRINKAGE / BATCH)));
+      forUsers.stepRows(batch.user, du);
+      forItems.stepRows(concat([batch.liked, batch.other]), concat([dp, dn]));
     });
   }
-
-  using target = await upload(device, surprises.subarray(seen));
-  async function rootMeanSquare(errors: () => Tensor) {
-    using meanSquare = scope(() => mean(square(errors())));
-    return Math.sqrt(Number((await meanSquare.read())[0]));
-  }
-  const error = await rootMeanSquare(() =>
-    sub(
-      dot(gather(userTable, users.subarray(seen)), gather(itemTable, items.subarray(seen))),
-      target,
-    ),
-  );
+  using learntUsers = await users.to('wasm');
+  using learntItems = await items.to('wasm');
   const msPerStep = (performance.now() - start) / steps;
-  return { error, errorOfMean: await rootMeanSquare(() => target), msPerStep };
+
+  using loss = scope(() =>
+    rankingLoss(...rowsOf(drawTriples(likes.heldOut, 10_000, seedsFrom(-1)))),
+  );
+  const recalls = scope(() => {
+    const popularity = strew.cast(strew.bincount(likes.seen, ITEMS), 'float32');
+    return {
+      recall: recallOf(allScores(learntUsers, learntItems), likes),
+      recallOfPopular: recallOf(strew.broadcastTo(popularity, [USERS, ITEMS]), likes),
+    };
+  });
+  for (const part of Object.values(likes)) part.dispose();
+  return { error: Number((await loss.read())[0]), ...recalls, msPerStep };
 }
 
 await runIfMain(import.meta.url, async (_, device) => {
-  const { error, errorOfMean, msPerStep } = await trainRecommender({ device });
-  console.log(`${RATINGS} synthetic ratings of ${ITEMS} items by ${USERS} users`);
-  console.log(`${msPerStep.toFixed(3)} ms per step of ${BATCH} ratings`);
-  console.log(`Held-out error (RMS): ${error.toFixed(3)}`);
-  console.log(`Predicting the mean:  ${errorOfMean.toFixed(3)}`);
+  const { error, recall, recallOfPopular, msPerStep } = await trainRecommender({ device });
+  console.log(`${USERS * SEEN} synthetic likes of ${ITEMS} items by ${USERS} users`);
+  console.log(`${msPerStep.toFixed(3)} ms per step of ${BATCH} triples`);
+  console.log(`Held-out loss: ${error.toFixed(3)}`);
+  console.log(`Recall@${SHOWN}: ${recall.toFixed(3)}`);
+  console.log(`Showing popular items: ${recallOfPopular.toFixed(3)}`);
 });

@@ -33,9 +33,10 @@ describe('npm start', () => {
 });
 
 describe('the recommender', () => {
-  test('has less than half the held-out error of predicting the mean', async () => {
+  test('recalls far more held-out likes than showing popular items does', async () => {
     const output = await run('recommender');
-    expect(figureAfter('(RMS):', output)).toBeLessThan(figureAfter('the mean:', output) / 2);
+    expect(figureAfter('Recall@10:', output)).toBeGreaterThan(0.35);
+    expect(figureAfter('popular items:', output)).toBeLessThan(0.1);
   });
 
   test('frees all that it makes', async () => {
@@ -77,6 +78,28 @@ describe('the graph network', () => {
       expect(output.match(/ms per epoch/g)).toHaveLength(5);
       expect(figureAfter('Mean test accuracy:', output)).toBeGreaterThanOrEqual(80.5);
     });
+  });
+});
+
+describe('the attention network', () => {
+  test('learns its built-in graph, and frees all that it makes', async () => {
+    const { syntheticCitations, trainGat } = await load('gat');
+    const citations = syntheticCitations();
+    const before = strew.memory().tensors;
+    expect(trainGat(citations, { epochs: 60 }).accuracy).toBeGreaterThan(0.8);
+    expect(strew.memory().tensors).toBe(before);
+  });
+
+  test('says that it does not run on WebGPU', async () => {
+    await expect(run('gat', '--webgpu')).rejects.toThrow(/runs on wasm alone/);
+  });
+
+  describeShared('data/cora', 'on Cora', () => {
+    test('reaches a mean test accuracy of 81% over two seeds', async () => {
+      const output = await run('gat', sharedPath('data/cora'), '2');
+      expect(output.match(/ms per epoch/g)).toHaveLength(2);
+      expect(figureAfter('Mean test accuracy:', output)).toBeGreaterThanOrEqual(81);
+    }, 180_000);
   });
 });
 

@@ -12,12 +12,13 @@ export type Citations = {
   words: Tensor;
   /** Each paper's topic. */
   labels: Tensor;
-  /** The papers whose labels training sees, and those it is tested on. */
+  /** The papers whose labels training sees, and those that say when to stop, and those it is tested on. */
   train: Tensor;
+  val: Tensor;
   test: Tensor;
 };
 
-/** Reads edges.npy, words.npy, labels.npy, train.npy and test.npy from `folder`. */
+/** Reads edges.npy, words.npy, labels.npy, train.npy, val.npy and test.npy from `folder`. */
 export function readCitations(folder: string): Citations {
   const read = (name: string) => readNpy(readFileSync(join(folder, `${name}.npy`)));
   return scope(() => ({
@@ -25,6 +26,7 @@ export function readCitations(folder: string): Citations {
     words: read('words'),
     labels: read('labels'),
     train: read('train'),
+    val: read('val'),
     test: read('test'),
   }));
 }
@@ -50,6 +52,7 @@ export function syntheticCitations(papers = 600, topics = 4, vocabulary = 200): 
     words: tensor(draw(12, vocabulary, 0.3), { dtype: 'int32' }),
     labels: tensor(labels, { dtype: 'int32' }),
     train: arange(10 * topics),
-    test: slice(arange(papers), [10 * topics], [papers]),
+    val: slice(arange(papers), [10 * topics], [30 * topics]),
+    test: slice(arange(papers), [30 * topics]),
   }));
 }

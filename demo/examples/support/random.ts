@@ -15,7 +15,8 @@ export function uniform(random: Random, length: number, limit: number): Float32A
   return new Float32Array(length).map(() => (2 * random() - 1) * limit);
 }
 
-/** `length` integers from 0 to `count - 1`. */
-export function integers(random: Random, length: number, count: number): Int32Array {
-  return new Int32Array(length).map(() => random() * count);
+/** Gives a new seed for strew's generators on each call. No two runs share one. */
+export function seedsFrom(run: number): () => number {
+  let last = run * 2 ** 32;
+  return () => ++last;
 }
