@@ -75,20 +75,23 @@ struct Estimate {
   static constexpr int kMargin = 4;
 
   int fraction_bits = 0;  // 0 where no estimate would serve.
+  bool narrows;
   float power = 0;
   float origins[kMostGridAxes] = {};
   float scales[kMostGridAxes] = {};
   float offsets[kMostGridAxes] = {};
 
-  Estimate(const Grid& grid, DType dtype) {
+  Estimate(const Grid& grid, DType dtype) : narrows(dtype == DType::kFloat64) {
+    // Values of other dtypes often lie on the edges.
+    if (dtype != DType::kFloat32 && !narrows) return;
     double reach = 0;
     for (int axis = 0; axis < grid.rank; ++axis) {
       const GridAxis& along = grid.axes[axis];
       const double scale = along.scale;
       const double bins_from_zero = std::max(-along.low, along.high) * scale;
-      if (!IsFloat(dtype) || scale < 0x1p-64 || scale > 0x1p64 || bins_from_zero > 0x1p22) return;
+      if (scale < 0x1p-64 || scale > 0x1p64 || bins_from_zero > 0x1p22) return;
       // Narrowing a float64 costs more bins the farther it is from 0.
-      reach = std::max({reach, 1.0 * along.bins, dtype == DType::kFloat64 ? bins_from_zero : 0});
+      reach = std::max({reach, 1.0 * along.bins, narrows ? bins_from_zero : 0});
     }
     const int whole_bits = std::bit_width(static_cast<uint32_t>(std::ceil(reach)) - 1);
     if (23 - whole_bits < tuning::kLeastFractionBits) return;
@@ -104,6 +107,17 @@ struct Estimate {
   }
 };
 
+template <int kRank>
+HWY_INLINE void NarrowGroup(const double* points, float* out) {
+  const Full<float> d;
+  const auto narrow = [&](size_t at) {
+    return hn::DemoteTo(hn::Half<Full<float>>(), hn::LoadU(Full<double>(), points + at));
+  };
+#pragma clang loop unroll(full)
+  for (size_t i = 0; i < kGroup * kRank; i += 4)
+    hn::Store(hn::Combine(d, narrow(i + 2), narrow(i)), d, out + i);
+}
+
 HWY_INLINE void CountGroup(const uint32_t* cells, uint32_t* counts) {
 #pragma clang loop unroll(full)
   for (size_t i = 0; i < kGroup; ++i) ++counts[cells[i]];
@@ -113,7 +127,7 @@ HWY_INLINE void CountGroup(const uint32_t* cells, uint32_t* counts) {
 // adds what `cells` held before to `counts`, unless that is null: the scalar units, which the
 // arithmetic leaves idle, then do so at almost no cost.
 template <int kRank>
-size_t FindRoughly(const Grid& grid, const Estimate& estimate, const float* points, size_t count,
+size_t FindRoughly(const Grid& grid, const Estimate& estimate, const uint8_t* source, size_t count,
                    Cells spares, uint32_t* cells, uint32_t* counts, uint32_t* doubts) {
   const Full<float> df;
   const Full<int32_t> d;
@@ -136,7 +150,14 @@ size_t FindRoughly(const Grid& grid, const Estimate& estimate, const float* poin
     surplus = surplus * grid.axes[axis].bins + (kLeast >> shift);
   }
   size_t doubt_count = 0;
-  for (size_t i = 0; i < count; i += kGroup, points += kGroup * kRank) {
+  const bool narrows = estimate.narrows;
+  for (size_t i = 0; i < count; i += kGroup) {
+    alignas(16) float narrowed[kGroup * kRank];
+    const float* points = reinterpret_cast<const float*>(source) + i * kRank;
+    if (narrows) {
+      NarrowGroup<kRank>(reinterpret_cast<const double*>(source) + i * kRank, narrowed);
+      points = narrowed;
+    }
     hn::Vec<Full<float>> x[kRank];
     if constexpr (kRank == 1) x[0] = hn::LoadU(df, points);
     if constexpr (kRank == 2) hn::LoadInterleaved2(df, points, x[0], x[1]);
@@ -173,7 +194,6 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
                                                     FindRoughly<4>};
   const Estimate estimate(grid, dtype);
   const size_t point_bytes = grid.rank * SizeOf(dtype);
-  alignas(16) float narrowed[kBlock * kMostGridAxes];
   uint32_t doubts[kBlock / kGroup];
   const Full<uint32_t> d;
   const Cells spares = counts != nullptr ? hn::Iota(d, grid.size) : hn::Set(d, kSkipped);
@@ -185,12 +205,7 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
     size_t estimated = estimate.fraction_bits > 0 ? block - block % kGroup : 0;
     if (uncounted != estimated) CountCells(staged, std::exchange(uncounted, 0), false, counts);
     if (estimated > 0) {
-      const auto* source = reinterpret_cast<const float*>(points);
-      if (dtype != DType::kFloat32) {
-        CastElements(points, dtype, narrowed, DType::kFloat32, estimated * grid.rank);
-        source = narrowed;
-      }
-      size_t left = kKernels[grid.rank - 1](grid, estimate, source, estimated, spares, cells,
+      size_t left = kKernels[grid.rank - 1](grid, estimate, points, estimated, spares, cells,
                                             uncounted > 0 ? counts : nullptr, doubts);
       if (left * tuning::kLeastPointsPerDoubt > kBlock) left = estimated = 0;
       while (left-- > 0) {
