@@ -26,6 +26,7 @@ using NodeList = Typed<NodeInfo>;
 struct BridgeName {
   Text framework;
   Text type;
+  bool is_replaceable = false;
 };
 using BridgeList = Typed<BridgeName>;
 
@@ -96,7 +97,8 @@ BridgeList ListBridges() {
   BridgeList list(val::array());
   for (const Framework* framework : AllFrameworks()) {
     for (const Bridge& bridge : framework->bridges) {
-      list.call<void>("push", BridgeName{WordOf(framework->name), WordOf(bridge.type)});
+      list.call<void>("push", BridgeName{WordOf(framework->name), WordOf(bridge.type),
+                                         framework->is_replaceable});
     }
   }
   return list;
@@ -121,7 +123,8 @@ EMSCRIPTEN_BINDINGS(graph) {
   register_type<NodeList>("NodeInfo[]");
   value_object<BridgeName>("BridgeName")
       .field("framework", &BridgeName::framework)
-      .field("type", &BridgeName::type);
+      .field("type", &BridgeName::type)
+      .field("isReplaceable", &BridgeName::is_replaceable);
   register_type<BridgeList>("BridgeName[]");
 
   function("newGraph", Guarded<NewGraph>::Call);

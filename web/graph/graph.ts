@@ -48,6 +48,14 @@ export const addedBridges: {
   bridge: (graph: Graph, desc: OpDescription) => void;
 }[] = [];
 
+/** @internal */
+export function addedBridge(
+  framework: string,
+  type: string,
+): (typeof addedBridges)[number] | undefined {
+  return addedBridges.find((added) => added.framework === framework && added.type === type);
+}
+
 function layoutOf(
   op: string,
   name: string,
@@ -133,9 +141,7 @@ export class Graph extends Owner {
     checkName(op, 'framework', framework);
     if (describe(desc) !== 'an object') throw badArgument(op, 'desc', desc, 'an object');
     const type = checkName(op, 'type', desc.type);
-    const bridge = addedBridges.find(
-      (added) => added.framework === framework && added.type === type,
-    )?.bridge;
+    const bridge = addedBridge(framework, type)?.bridge;
     if (bridge === undefined) {
       // A misspelt `attrs` would quietly give the op its defaults.
       checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
