@@ -1,6 +1,12 @@
 // Gradients of float16 add up in float32, and round once.
 import * as strew from 'strew';
-import { expectTensor } from '../support/expect.js';
+import { cast as castPlain } from '../reference/dtypes.js';
+import { outputsIn } from '../reference/plain.js';
+import { validCall } from '../reliability/valid-calls.js';
+import { DIFFERENTIABLE_OPS } from '../support/calls.js';
+import { assertClose, explaining } from '../support/compare.js';
+import { mapTensors } from '../support/device.js';
+import { expectTensor, toPlain } from '../support/expect.js';
 
 const { add, cast, gather, grad, mean, mul, sum } = strew;
 
@@ -23,6 +29,27 @@ test.each([
   const loss = (x) => Array.from({ length: 3000 }, () => sum(use(x))).reduce((a, b) => add(a, b));
   const gradient = gradientOf(loss, halves([9], 0));
   expect([gradient.dtype, gradient.data()[0]]).toEqual(['float16', 3000]);
+});
+
+test.each(DIFFERENTIABLE_OPS)('the gradient of %s is that of float32, rounded', async (op) => {
+  for (let seed = 1; seed <= 12; seed++) {
+    const { call, tensors } = validCall(strew, op, seed, { dtypes: ['float16'], style: 'smooth' });
+    const variables = [...tensors.keys()].filter(({ dtype }) => dtype === 'float16');
+    const gradientsIn = (dtype) =>
+      grad((...watched) => {
+        const args = mapTensors(call.args, (t) => watched[variables.indexOf(t)] ?? tensors.get(t));
+        const [y] = outputsIn(strew[op](...args));
+        return sum(mul(y, strew.random(y.shape, { seed })));
+      })(...variables.map((t) => cast(tensors.get(t), dtype))).map(toPlain);
+    await explaining(call, () =>
+      strew.scope(() => {
+        const [narrow, wide] = ['float16', 'float32'].map(gradientsIn);
+        for (const [i, gradient] of narrow.entries()) {
+          assertClose('gradient', gradient, castPlain(wide[i], 'float16'), 2);
+        }
+      }),
+    );
+  }
 });
 
 test('sums within a rule do not overflow', () => {

@@ -64,6 +64,8 @@ test('a bad member is named by its path', () => {
     'argument 1.layers[1].w',
   );
   expectError(run({ n: 1, gone }), 'disposed', 'argument 0.gone');
+  expectError(run(new Array(2 ** 32 - 1)), 'memory', 'argument 0');
+  expectError(run(Object.assign(new Array(2 ** 32 - 1), [x])), 'argument', 'argument 0[1]');
   const cycle = { x };
   cycle.next = [cycle, cycle];
   expectError(run(cycle), 'argument', 'at most 32 deep');

@@ -13,7 +13,6 @@ export const denseRules: GradientRules = {
   ...elementwiseRules,
   ...layoutRules,
   ...matmulRules,
-  ...orderRules,
   ...reductionRules,
 };
 
@@ -21,4 +20,5 @@ export const gradientRules: GradientRules = {
   ...denseRules,
   ...edgeRules,
   ...indexingRules,
+  ...orderRules,
 };

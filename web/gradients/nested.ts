@@ -13,8 +13,11 @@ function isPlainObject(value: unknown): value is object {
 /** Whether an array holds tensors or objects, rather than one tensor's elements. */
 function isList(value: unknown, depth: number): value is unknown[] {
   if (!Array.isArray(value) || depth > deepestNesting) return false;
-  const isPart = (item: unknown): boolean => item instanceof Tensor || isPlainObject(item);
-  return value.some(isPart) || isList(value[0], depth + 1);
+  // A hole is an error either way, and a sparse array may have billions.
+  for (let at = 0; value[at] !== undefined; at++) {
+    if (value[at] instanceof Tensor || isPlainObject(value[at])) return true;
+  }
+  return isList(value[0], depth + 1);
 }
 
 /** `value` with each tensor in it, or what stands for one, turned into its place in `leaves`. */
@@ -27,6 +30,7 @@ export function outline(
 ): (tensors: readonly Tensor[]) => unknown {
   const isArray = isList(value, depth);
   if (!isArray && !isPlainObject(value)) {
+    if (value === undefined) throw badArgument(op, name, value, 'a tensor, array or number');
     const place = leaves.push([name, value]) - 1;
     return (tensors) => tensors[place];
   }

@@ -92,7 +92,7 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
     // PyTorch's Adam corrects the squares before it adds epsilon, and its SparseAdam after.
     if (ids == nullptr) update.epsilon *= spread;
   }
-  const uint64_t bytes_each = 4 * SizeOf(gradient.dtype);
+  const uint64_t bytes_each = uint64_t{4} * SizeOf(gradient.dtype);
   if (ids == nullptr) {
     ParallelFor(gradient.size(), bytes_each,
                 [&](size_t begin, size_t end) { UpdateElements(update, begin, end); });
