@@ -11,11 +11,12 @@ extern const Framework kOnnxMath;
 extern const Framework kOnnxSelection;
 extern const Framework kPaddle;
 extern const Framework kTflite;
+extern const Framework kTfliteModels;
 
 namespace {
 
-constexpr const Framework* kFrameworks[] = {&kLibnd4j,       &kOnnx,   &kOnnxMath,
-                                            &kOnnxSelection, &kPaddle, &kTflite};
+constexpr const Framework* kFrameworks[] = {&kLibnd4j, &kOnnx,   &kOnnxMath,    &kOnnxSelection,
+                                            &kPaddle,  &kTflite, &kTfliteModels};
 
 void RunBridge(Graph& graph, const OpDesc& desc, const std::string& label) {
   for (const Framework* framework : kFrameworks) {
