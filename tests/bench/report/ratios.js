@@ -14,15 +14,27 @@ function withRatios(row, peers) {
   return { ...row, best, ratios, larger: row.larger && withRatios(row.larger, peers) };
 }
 
+const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
+/** For each group of models, its rows' ratios to their peer. */
+function summariseModels(rows) {
+  const rated = rows.filter(({ group, ratios }) => group.startsWith('models') && ratios.best);
+  return [...new Set(rated.map(({ group }) => group))].map((group) => {
+    const ratios = rated.filter((row) => row.group === group).map(({ ratios }) => ratios.best);
+    const least = Math.min(...ratios);
+    return { group, rows: ratios.length, geometricMean: geometricMean(ratios), least };
+  });
+}
+
 function summarise(rows, against) {
   const rated = rows.filter(({ ratios }) => ratios[against] !== undefined);
   if (rated.length === 0) return undefined;
   const core = rated.filter(({ group }) => group === 'core').map(({ ratios }) => ratios[against]);
-  const logSum = core.reduce((sum, value) => sum + Math.log(value), 0);
   return {
     coreRows: core.length,
     complete: core.length === CORE_ROWS,
-    geometricMean: core.length > 0 ? Math.exp(logSum / core.length) : undefined,
+    geometricMean: core.length > 0 ? geometricMean(core) : undefined,
     lost: rated
       .filter(({ ratios }) => ratios[against] < 1)
       .map(({ name, ratios }) => ({ name, ratio: ratios[against] })),
@@ -38,5 +50,5 @@ export function analysed(run) {
   const passed = rows
     .flatMap((row) => (row.larger ? [row, row.larger] : [row]))
     .every(({ results }) => ids('strew').every((id) => results[id].status === 'ok'));
-  return { ...run, rows, summary, passed };
+  return { ...run, rows, summary, models: summariseModels(rows), passed };
 }

@@ -1,7 +1,7 @@
 import { encodeModel } from '../../workloads/onnx-model.js';
 import { formsOf } from '../forms.js';
 import { servedFile } from '../served.js';
-import { peerEntry } from '../unsupported.js';
+import { peerEntry, unsupported } from '../unsupported.js';
 import { GRAPHS } from './graphs.js';
 
 function importRuntime(device) {
@@ -74,10 +74,21 @@ export async function load({ device, threads }) {
   const { sessionOptions, sessionMade, ...placement } =
     device === 'webgpu' ? onGpu(ort, wrap) : onWasm(wrap);
 
-  async function formOf({ model, ...arrays }) {
+  async function sessionOf(model, more) {
     const options = { ...sessionOptions, graphOptimizationLevel: 'all', logSeverityLevel: 4 };
-    const session = await ort.InferenceSession.create(model, options);
+    const session = await ort.InferenceSession.create(model, { ...options, ...more });
     await sessionMade?.();
+    return session;
+  }
+
+  async function exportForm({ model, files = {} }) {
+    const externalData = Object.entries(files).map(([path, data]) => ({ path, data }));
+    const session = await sessionOf(model, { externalData });
+    return { call: (data) => session.run(data), close: () => session.release() };
+  }
+
+  async function formOf({ model, ...arrays }) {
+    const session = await sessionOf(model);
     return {
       ...arrays,
       call: async (data, indices) => (await session.run({ ...data, ...indices })).out,
@@ -88,9 +99,11 @@ export async function load({ device, threads }) {
   return {
     ...placement,
     download: (tensor) => tensor.getData(),
-    formulations: (job) =>
-      job.op === 'onnx'
-        ? { 'the file': () => formOf({ model: job.model, data: {} }) }
-        : formsOf(peerEntry(GRAPHS, job.op)(job), (graph) => formOf(modelOf(job, graph))),
+    formulations(job) {
+      if (job.format === 'tflite') unsupported('not an .onnx file');
+      if (job.op === 'model') return { 'the file': () => exportForm(job) };
+      if (job.op === 'onnx') return { 'the file': () => formOf({ model: job.model, data: {} }) };
+      return formsOf(peerEntry(GRAPHS, job.op)(job), (graph) => formOf(modelOf(job, graph)));
+    },
   };
 }
