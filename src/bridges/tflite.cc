@@ -197,9 +197,10 @@ void Dequantize(Conversion& c) {
 }
 
 void Softmax(Conversion& c) {
-  StartUnary(c);
-  ApplyAttribute(c, "mul", "beta");
-  c.Start("softmax", {c.Temporary()}).Bind("0");
+  ValueId x = c.Input("0");
+  const double beta = onnx::NumberAttribute(c, "beta", 1);
+  if (beta != 1) x = onnx::Apply(c, "mul", x, onnx::Number(c, beta, x));
+  c.Start("softmax", {x}).Bind("0");
 }
 
 void L2Normalization(Conversion& c) { BindActivated(StartUnary(c).Set(Attr::kEpsilon, 1e-6)); }
@@ -403,7 +404,7 @@ constexpr Bridge kModelBridges[] = {
     {"SELECT", Select},
     {"SELECT_V2", SelectV2},
     {"SHAPE", ShapeOf},
-    {"SOFTMAX", Softmax, "identity"},
+    {"SOFTMAX", Softmax},
     {"SQRT", Unary, "sqrt"},
     {"SQUEEZE", Squeeze, "squeeze"},
     {"STRIDED_SLICE", StridedSliceOp},
