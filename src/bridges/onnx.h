@@ -33,7 +33,7 @@ Conversion& WithReducedAxes(Conversion& c);
 
 // Ends the op that was started with a result of `dtype`, where its own would be `wide`.
 void BindAs(Conversion& c, DType wide, DType dtype);
-// Makes `value`, as `dtype`, the output in `slot`, if the node has one there.
+// Makes `value`, as `dtype`, the output in `slot`, if the node has one there. It must in "0".
 void BindIfAsked(Conversion& c, const char* slot, ValueId value, DType dtype);
 
 // Bridges for the `op` of their row in a table.

@@ -83,9 +83,12 @@ void Mod(Conversion& c) {
   c.Bind("0");
 }
 
-// -f(-x): a ceiling from the floor, and softplus from the logarithm of the sigmoid.
-void Mirrored(Conversion& c) {
-  Start(c, "neg", Apply(c, c.op(), Apply(c, "neg", FloatInput(c, "0")))).Bind("0");
+void Ceil(Conversion& c) {
+  Start(c, "neg", Apply(c, "floor", Apply(c, "neg", FloatInput(c, "0")))).Bind("0");
+}
+
+void Softplus(Conversion& c) {
+  Start(c, "abs", Apply(c, "logSigmoid", Apply(c, "neg", FloatInput(c, "0")))).Bind("0");
 }
 
 void Reciprocal(Conversion& c) {
@@ -253,7 +256,7 @@ constexpr Bridge kBridges[] = {
     {"Abs", Unary, "abs"},
     {"And", Logical, "minimum"},
     {"BatchNormalization", BatchNormalization},
-    {"Ceil", Mirrored, "floor"},
+    {"Ceil", Ceil},
     {"Clip", Clip},
     {"DequantizeLinear", DequantizeLinear},
     {"Dropout", Dropout},
@@ -275,7 +278,7 @@ constexpr Bridge kBridges[] = {
     {"ReduceL2", ReduceL2},
     {"ReduceProd", ReduceProd},
     {"Round", Unary, "round"},
-    {"Softplus", Mirrored, "logSigmoid"},
+    {"Softplus", Softplus},
     {"Xor", Logical, "notEqual"},
 };
 

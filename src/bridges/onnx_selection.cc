@@ -1,4 +1,5 @@
 // ONNX's ops that cut, repeat, order and select.
+#include <algorithm>
 #include <vector>
 
 #include "bridges/onnx.h"
@@ -31,7 +32,7 @@ void Split(Conversion& c) {
   const ValueId x = c.Input("0");
   const Tensor* listed = c.Numbers("split");
   const ValueId sizes = listed != nullptr ? c.Constant(*listed) : c.NextInput("1");
-  const int count = c.output_count();
+  const int count = std::max(c.output_count(), 1);
   c.Expect("num_outputs", count);
   if (sizes == kNone) {
     for (int part = 0; part < count; ++part) {

@@ -78,7 +78,7 @@ void BindAs(Conversion& c, DType wide, DType dtype) {
 }
 
 void BindIfAsked(Conversion& c, const char* slot, ValueId value, DType dtype) {
-  if (!c.HasOutput(slot)) return;
+  if (*slot != '0' && !c.HasOutput(slot)) return;
   const bool is_same = c.dtype(value) == dtype;
   Start(c, is_same ? "identity" : "cast", value);
   (is_same ? c : c.Set(Attr::kDType, dtype)).Bind(slot);

@@ -3,6 +3,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { init, memory, StrewError, scope, zeros } from 'strew';
 import { loadOnnx } from 'strew/onnx';
 import { seededChoices } from '../support/draw.js';
+import { bagModel } from './bag-loops.js';
 import { FORMS, fileOf } from './exports.js';
 import { messagePassing, model, node, tensorProto, valueInfo, varint } from './writer.js';
 
@@ -43,6 +44,8 @@ const FILES = {
       node('Expand', ['h', 'step'], 'y'),
     ],
   }),
+  'a loop that scans': bagModel({ form: 'legacy', reduce: 'mean', hasWeights: true }),
+  'nested loops': bagModel({ form: 'padded', reduce: 'max' }),
   bags: model({
     opset: 12,
     inputs: [valueInfo('ids', 'int32', ['n', 3])],

@@ -206,6 +206,11 @@ export class Graph extends Owner {
     return builder.node(name) ?? (meant === undefined ? undefined : builder.node(meant));
   }
 
+  /** @internal For a loader, which adds what no public method can. */
+  builder(op: string): Builder {
+    return this.#live(op);
+  }
+
   #live(op: string): Builder {
     this.check(op, 'graph');
     return this.#builder;
