@@ -24,6 +24,19 @@ STREW_HOT_CALL Handle strew_convert(Handle tensor, DType dtype) {
   return Guard([&] { return Publish(Cast(FromHandle(tensor), dtype)); });
 }
 
+// Leaves the tensor with storage that nobody else holds, and of which nothing is remembered.
+STREW_HOT_CALL void strew_prepare_to_overwrite(Handle handle) {
+  Guard([&] {
+    Buffer& storage = FromHandle(handle).storage;
+    if (storage.IsShared()) storage = Buffer::Allocate(FromHandle(handle).bytes());
+    storage.cache().reset();
+  });
+}
+
+STREW_HOT_CALL void strew_assign(Handle target, Handle values) {
+  FromHandle(target).storage = FromHandle(values).storage;
+}
+
 STREW_HOT_CALL void strew_release(Handle tensor) { delete &FromHandle(tensor); }
 
 STREW_HOT_CALL Handle strew_data(Handle tensor) { return HandleOf(FromHandle(tensor).data()); }

@@ -34,8 +34,12 @@ export type Scalar = number | bigint | boolean;
 /** A scalar, or arrays of them nested to a tensor's rank. */
 export type NestedArray = Scalar | NestedArray[];
 
+/** Plain JavaScript values that `tensor()` can copy. */
+export type TensorData = Scalar | TypedArray | Uint8ClampedArray | readonly TensorData[];
+
 interface ArrayClass {
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
+  readonly name: string;
   readonly BYTES_PER_ELEMENT: number;
 }
 

@@ -104,6 +104,7 @@ export type {
 } from './ops/types.js';
 export { unique } from './ops/unique.js';
 export { where } from './ops/where.js';
+export type { ReadOptions } from './runtime/copy-out.js';
 export { keep, type Resource, scope } from './runtime/lifetime.js';
 export { type Device, Tensor } from './tensor.js';
 export type { AdapterInfo } from './webgpu/adapter-info.js';

@@ -1,9 +1,10 @@
 // Start-up, and what the running library reports about itself.
+import { assign } from './assign.js';
 import { StrewError } from './errors.js';
 import { load, mostThreads } from './load/index.js';
 import { badArgument, checkOptions } from './runtime/options.js';
 import { attach, bindings, heap, requireInit } from './runtime/wasm.js';
-import { countTensors, setGpuUpload } from './tensor.js';
+import { countTensors, provide } from './tensor.js';
 import type { AdapterInfo } from './webgpu/adapter-info.js';
 import { bytesInUse } from './webgpu/holding.js';
 import { adapterInUse, toGpu, useGpu } from './webgpu/index.js';
@@ -18,6 +19,8 @@ export interface InitOptions {
   gpu?: object | undefined;
   /** The most that `memory().bytes` may reach; an op that would pass it is a `memory` error. */
   maxMemoryBytes?: number | undefined;
+  /** Makes the heap at least this large at once, so that it need not grow in steps. */
+  initialMemoryBytes?: number | undefined;
 }
 
 /** What {@link info} returns. */
@@ -49,7 +52,12 @@ async function start(threads: number | 'auto', wasm: InitOptions['wasm']): Promi
   const loaded = await load(wasm === undefined ? { threads } : { threads, wasm });
   threadCount = loaded.bindings.startThreads(loaded.threads);
   attach(loaded.bindings, loaded.memory);
-  setGpuUpload(toGpu);
+  provide({ toGpu, assign });
+}
+
+function checkBytes(name: string, bytes: unknown): void {
+  if (bytes === undefined || (typeof bytes === 'number' && bytes >= 0)) return;
+  throw badArgument('init', name, bytes, 'a number of bytes');
 }
 
 /**
@@ -57,8 +65,8 @@ async function start(threads: number | 'auto', wasm: InitOptions['wasm']): Promi
  * and may be retried after a failure. The first call fixes `threads` and `wasm`.
  */
 export async function init(options?: InitOptions): Promise<void> {
-  checkOptions('init', options, ['threads', 'wasm', 'gpu', 'maxMemoryBytes']);
-  const { threads, wasm, gpu, maxMemoryBytes } = options ?? {};
+  checkOptions('init', options, ['threads', 'wasm', 'gpu', 'maxMemoryBytes', 'initialMemoryBytes']);
+  const { threads, wasm, gpu, maxMemoryBytes, initialMemoryBytes } = options ?? {};
   const isCount = typeof threads === 'number' && Number.isInteger(threads);
   if (
     threads !== undefined &&
@@ -67,12 +75,8 @@ export async function init(options?: InitOptions): Promise<void> {
   ) {
     throw badArgument('init', 'threads', threads, `'auto' or an integer from 1 to ${mostThreads}`);
   }
-  if (
-    maxMemoryBytes !== undefined &&
-    !(typeof maxMemoryBytes === 'number' && maxMemoryBytes >= 0)
-  ) {
-    throw badArgument('init', 'maxMemoryBytes', maxMemoryBytes, 'a number of bytes');
-  }
+  checkBytes('maxMemoryBytes', maxMemoryBytes);
+  checkBytes('initialMemoryBytes', initialMemoryBytes);
   if (gpu !== undefined && (typeof gpu !== 'object' || gpu === null)) {
     throw badArgument('init', 'gpu', gpu, 'a GPU or GPUDevice');
   }
@@ -85,6 +89,13 @@ export async function init(options?: InitOptions): Promise<void> {
   if (isCount && threads !== threadCount) {
     const advice = 'only the first call to init sets the count';
     throw new StrewError('init', `init: threads is ${threads}, but ${threadCount} run; ${advice}`);
+  }
+  if (initialMemoryBytes !== undefined && !bindings.growHeap(initialMemoryBytes)) {
+    const cause = 'the heap cannot grow that far (4 GiB at most)';
+    throw new StrewError(
+      'memory',
+      `init: initialMemoryBytes is ${initialMemoryBytes}, but ${cause}`,
+    );
   }
   if (maxMemoryBytes !== undefined) bindings.setMemoryLimit(Math.min(maxMemoryBytes, 2 ** 53));
   if (gpu !== undefined) useGpu(gpu);

@@ -4,12 +4,14 @@ import {
   type NestedArray,
   type Scalar,
   storageClasses,
+  type TensorData,
   type TypedArray,
 } from './dtypes.js';
 import { StrewError } from './errors.js';
 import { formatTensor, nest } from './format.js';
 import { tensorLayout } from './generated/boundary.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
+import { checkInto, copyOut, intoOf, type ReadOptions } from './runtime/copy-out.js';
 import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
 import { choose, ownTensor } from './runtime/options.js';
@@ -25,11 +27,17 @@ export type Backing = BackingOf<Tensor>;
 /** @internal An op's tensor arguments, in order; an absent optional one is undefined. */
 export type Inputs = readonly (Tensor | undefined)[];
 
-let copyToGpu: (tensor: Tensor) => Promise<Tensor>;
+/** @internal What methods need from the layers above this file. */
+interface Services {
+  toGpu(tensor: Tensor): Promise<Tensor>;
+  assign(target: Tensor, data: unknown): void;
+}
 
-/** @internal `init` says how `to('webgpu')` is done. */
-export function setGpuUpload(upload: typeof copyToGpu): void {
-  copyToGpu = upload;
+let services: Services;
+
+/** @internal `init` says how `to('webgpu')` and `set` are done. */
+export function provide(given: Services): void {
+  services = given;
 }
 
 let liveTensors = 0;
@@ -44,17 +52,6 @@ function free(handle: number, backing: Backing | undefined): void {
   liveTensors--;
   bindings._strew_release(handle);
   backing?.release();
-}
-
-/** Copying out of the heap can fail on the JavaScript side too. */
-function copyOf(op: string, view: TypedArray): TypedArray {
-  try {
-    return view.slice();
-  } catch (cause) {
-    throw new StrewError('memory', `${op}: no room for a copy of ${view.byteLength} bytes`, {
-      cause,
-    });
-  }
 }
 
 /** A dense array of one dtype. Make one with `tensor`, `zeros`, `full` or `arange`. */
@@ -115,9 +112,21 @@ export class Tensor implements Resource {
     return this.backing?.backend.device ?? 'wasm';
   }
 
+  /** Fills and returns `into`, which has the type and length of what `data()` would give. */
+  data<Into extends TypedArray | Uint8ClampedArray>(options: { into: Into }): Into;
   /** A flat copy of the values: `Uint8Array` for bool, `Float32Array` for float16. */
-  data(): TypedArray {
-    return this.values('data');
+  data(options?: ReadOptions<TypedArray>): TypedArray;
+  data(options?: ReadOptions): TypedArray {
+    return this.values('data', intoOf('data', options));
+  }
+
+  /**
+   * Replaces the values, and returns this tensor. `data` has its shape, or is flat, and is converted
+   * as by `tensor(data, { dtype })`. It changes all or nothing, and no other tensor.
+   */
+  set(data: Tensor | TensorData): this {
+    services.assign(this, data);
+    return this;
   }
 
   /** The values as nested arrays. */
@@ -136,19 +145,26 @@ export class Tensor implements Resource {
     return nest(this.values('item'), [], this.dtype) as Scalar;
   }
 
+  /** {@link data} into an array of yours, for a tensor on either device. */
+  read<Into extends TypedArray | Uint8ClampedArray>(options: { into: Into }): Promise<Into>;
   /** {@link data} for a tensor on either device. */
-  async read(): Promise<TypedArray> {
+  read(options?: ReadOptions<TypedArray>): Promise<TypedArray>;
+  async read(options?: ReadOptions): Promise<TypedArray> {
+    const into = intoOf('read', options);
+    if (this.backing === undefined) return this.values('read', into);
+    checkInto('read', into, this);
     this.check('read');
-    if (this.backing === undefined) return this.values('read');
     const { backend } = this.backing;
     if (backend.lend !== undefined && this.dtype !== 'float16') {
-      return backend.lend('read', this, (contents) =>
-        copyOf('read', new storageClasses[this.dtype](contents, 0, this.size)),
-      );
+      return backend.lend('read', this, (contents) => {
+        // It may have been detached or resized in the meantime.
+        checkInto('read', into, this);
+        return copyOut('read', new storageClasses[this.dtype](contents, 0, this.size), into);
+      });
     }
     const copy = await backend.download('read', this);
     try {
-      return copy.values('read');
+      return copy.values('read', into);
     } finally {
       copy.dispose();
     }
@@ -160,7 +176,7 @@ export class Tensor implements Resource {
     this.check('to');
     const backend = this.backing?.backend;
     if (device === 'webgpu' && backend?.device !== 'wasm') {
-      return copyToGpu(this);
+      return services.toGpu(this);
     }
     if (backend !== undefined) return backend.download('to', this);
     const moved = this.alias('to');
@@ -233,13 +249,14 @@ export class Tensor implements Resource {
   }
 
   /** @internal {@link data}, with failures that name `op`. */
-  values(op: string): TypedArray {
+  values(op: string, into?: unknown): TypedArray {
+    checkInto(op, into, this);
     this.check(op);
     if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
-    if (this.dtype !== 'float16') return copyOf(op, this.view());
+    if (this.dtype !== 'float16') return copyOut(op, this.view(), into);
     const wide = this.converted(op, 'float32');
     try {
-      return wide.values(op);
+      return wide.values(op, into);
     } finally {
       wide.dispose();
     }

@@ -206,6 +206,10 @@ export class Trace implements Backend, OpenTrace {
     });
   }
 
+  assign(op: string, target: Tensor, values: Tensor): void {
+    (target.backing as Traced).node = this.nodeOf(op, values);
+  }
+
   async download(op: string): Promise<Tensor> {
     throw this.unreadable(op);
   }

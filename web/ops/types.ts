@@ -1,9 +1,8 @@
 // The argument types that ops share.
-import type { Scalar, TypedArray } from '../dtypes.js';
+import type { TensorData, TypedArray } from '../dtypes.js';
 import type { Tensor } from '../tensor.js';
 
-/** Plain JavaScript values that `tensor()` can copy. */
-export type TensorData = Scalar | TypedArray | Uint8ClampedArray | readonly TensorData[];
+export type { TensorData };
 
 /** A tensor, or anything that `tensor()` can copy. */
 export type TensorLike = Tensor | TensorData;

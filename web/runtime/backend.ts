@@ -18,6 +18,8 @@ export interface BackendOf<T> {
   apply(op: OpSchema, inputs: readonly (T | undefined)[], attrs: Attrs): T[];
   /** The op's outputs replace its first inputs. Failures go under the name `label`. */
   applyInPlace(label: string, op: OpSchema, inputs: readonly (T | undefined)[], attrs: Attrs): void;
+  /** Gives `target` the `values`, which have its dtype and shape, and may be on wasm. */
+  assign(op: string, target: T, values: T): void;
   /** A wasm copy. The tensor may be disposed as soon as this returns its promise. */
   download(op: string, tensor: T): Promise<T>;
   /** Gives `use` a buffer that starts with the values, so that they need no room in the heap. */

@@ -9,9 +9,9 @@ import {
 } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
 import { Tensor } from '../tensor.js';
-import { dtypeOfTypedArray, type Flat, flatten, positionIn } from './flatten.js';
+import { dtypeOfTypedArray, type Flat, flatten, lengthOf, positionIn } from './flatten.js';
 import { describe } from './options.js';
-import { allocate, convertAndFree, tensorBytes } from './raw.js';
+import { allocate, convertAndFree } from './raw.js';
 import { inputName, type Role, roleAt } from './schema.js';
 import { tracing } from './tracing.js';
 
@@ -41,13 +41,16 @@ export function store(
   const own = dtypeOfTypedArray(values);
   if (own === dtype) {
     const tensor = allocate(op, dtype, shape);
-    const { buffer, byteOffset, byteLength } = values as Uint8Array;
-    try {
-      tensorBytes(op, tensor).set(new Uint8Array(buffer, byteOffset, byteLength));
-    } catch (cause) {
+    const array = values as Uint8Array;
+    if (lengthOf(array) !== tensor.size) {
       tensor.dispose();
-      throw new StrewError('argument', `${op}: ${name} changed while it was read`, { cause });
+      throw new StrewError('argument', `${op}: ${name} changed while it was read`);
     }
+    if (tensor.size === 0) return tensor;
+    // Asking a small array for its buffer is slow, but Float16Array is not its storage's class.
+    const bits =
+      dtype === 'float16' ? new Uint16Array(array.buffer, array.byteOffset, tensor.size) : array;
+    (tensor.view() as Uint8Array).set(bits);
     return tensor;
   }
   if (isInteger(dtype)) checkIntegers(op, name, flat, dtype, code);

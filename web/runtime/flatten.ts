@@ -16,17 +16,30 @@ export interface Flat {
 /** Past this a JavaScript array is slow or cannot be made; typed arrays have no such limit. */
 const mostNestedElements = 2 ** 26;
 
-const typedArrayPrototype: object = Object.getPrototypeOf(Int8Array.prototype);
+/** A built-in getter, which is right for other realms and for subclasses such as Buffer. */
+function builtIn<T>(key: PropertyKey): (this: unknown) => T {
+  const prototype: object = Object.getPrototypeOf(Int8Array.prototype);
+  return Object.getOwnPropertyDescriptor(prototype, key)?.get as () => T;
+}
 
-/** Goes by the built-in tag, which is right for other realms and for subclasses such as Buffer. */
+const builtInTag = builtIn<string | undefined>(Symbol.toStringTag);
+const builtInLength = builtIn<number>('length');
+const dtypesByTag: Record<string, DType> = {};
+
 export function dtypeOfTypedArray(value: unknown): DType | undefined {
-  if (!ArrayBuffer.isView(value)) return undefined;
-  const tag: string | undefined = Reflect.get(typedArrayPrototype, Symbol.toStringTag, value);
-  return tag?.replace(/^Big|(Clamped)?Array$/g, '').toLowerCase() as DType | undefined;
+  const tag = builtInTag.call(value);
+  if (tag === undefined) return undefined;
+  dtypesByTag[tag] ??= tag.replace(/^Big|(Clamped)?Array$/g, '').toLowerCase() as DType;
+  return dtypesByTag[tag];
+}
+
+/** The true length of a typed array, whatever a subclass says. */
+export function lengthOf(array: Uint8Array): number {
+  return builtInLength.call(array);
 }
 
 /** A detached array looks empty, but cannot be read. */
-function checkAttached(op: string, name: string, array: Uint8Array): void {
+export function checkAttached(op: string, name: string, array: Uint8Array): void {
   if (array.length > 0) return;
   try {
     array.at(0);

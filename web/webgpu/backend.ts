@@ -15,7 +15,7 @@ import { type Call, type GpuOp, newOutput, storedAt } from './ops/call.js';
 import { gpuOps, isIndexInput, whyUnsupported } from './ops/index.js';
 import { type PlannedOutput, planOf } from './plan.js';
 import type { Storage } from './storage.js';
-import { download, errorOf, lend } from './transfer.js';
+import { download, errorOf, lend, startUpload } from './transfer.js';
 
 /** Past this, the GPU should start while the host goes on encoding. */
 const mostCommandsPerBatch = 128;
@@ -24,6 +24,10 @@ const mostCommandsPerBatch = 128;
  * out, the whole batch is lost.
  */
 const leastElementsAlone = 2 ** 22;
+
+function onAnotherDevice(subject: string): StrewError {
+  return new StrewError('device', `${subject} another GPU device; move it with to('webgpu')`);
+}
 
 export class GpuBackend implements Backend {
   readonly device = 'webgpu';
@@ -75,6 +79,16 @@ export class GpuBackend implements Backend {
     });
   }
 
+  assign(op: string, target: Tensor, values: Tensor): void {
+    const { gpu } = this;
+    gpu.requireAlive(op);
+    const present = storageOf(values);
+    if (present !== undefined && present.gpu !== gpu) throw onAnotherDevice(`${op}: data is on`);
+    const storage = present?.retain() ?? startUpload(op, gpu, values);
+    (target.backing as Holding).moveTo(storage);
+    storage.release();
+  }
+
   unreadable(op: string): Error {
     const advice = "use `await t.read()` or `await t.to('wasm')`";
     return new StrewError('device', `${op}: the tensor is on webgpu; ${advice}`);
@@ -100,9 +114,7 @@ export class GpuBackend implements Backend {
       throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
     }
     storage.gpu.requireAlive(label);
-    if (storage.gpu !== this.gpu) {
-      throw new StrewError('device', `${subject} another GPU device; move it with to('webgpu')`);
-    }
+    if (storage.gpu !== this.gpu) throw onAnotherDevice(subject);
     // Its buffer may be invalid, which would spoil a whole batch.
     const fault = faultAmong(storage.checks);
     if (fault && !fault.flagged && !fault.once) throw errorOf(label, fault);

@@ -44,6 +44,21 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   }
 }
 
+/** The values of a wasm tensor, at once. A failure shows when they are read. The caller releases them. */
+export function startUpload(op: string, gpu: Gpu, tensor: Tensor): Storage {
+  const bytes = tensorBytes(op, tensor);
+  void gpu.submit();
+  try {
+    const storage = new Storage(op, gpu, bytes.length, bytes);
+    storage.checks = [gpu.batch.accepted];
+    return storage;
+  } catch (cause) {
+    throw deviceError(op, cause);
+  } finally {
+    void gpu.submit();
+  }
+}
+
 export function download(op: string, tensor: Tensor): Promise<Tensor> {
   return lend(op, tensor, (contents) =>
     tensorFromBytes(op, tensor.dtype, tensor.dims, (heap) =>

@@ -93,7 +93,11 @@ const FILE_FORMS = { onnx: onnxForm, model: exportForm };
 
 const toTensor = ({ data, shape, dtype }) => strew.tensor(decoded(data), { shape, dtype });
 
-const ON_WASM = { upload: toTensor, download: (tensor) => tensor.data() };
+const ON_WASM = {
+  upload: toTensor,
+  refill: (tensor, { data }) => tensor.set(decoded(data)),
+  download: (tensor, into) => tensor.data({ into }),
+};
 
 /** strew is given its device, so that it can be waited for as the peers are. */
 async function onGpu() {

@@ -24,6 +24,7 @@ export class Trial {
   #release;
   #data = {};
   #indices = {};
+  #lastValues;
 
   /** `form` is `{ call(data, indices), data?, indices?, close? }`; its arrays replace the job's. */
   constructor(library, job, form) {
@@ -34,9 +35,10 @@ export class Trial {
   }
 
   async open() {
-    if (this.#job.transfers) return;
+    const { transfers, reuse } = this.#job;
+    if (transfers && !this.#library.refill) return;
     this.#data = await this.#upload(this.#form.data);
-    if (this.#job.reuse) this.#indices = await this.#upload(this.#form.indices);
+    if (reuse || transfers) this.#indices = await this.#upload(this.#form.indices);
   }
 
   async close() {
@@ -83,6 +85,13 @@ export class Trial {
   }
 
   async #roundTrip() {
+    const { refill } = this.#library;
+    if (refill) {
+      for (const name in this.#data) refill(this.#data[name], this.#form.data[name]);
+      for (const name in this.#indices) refill(this.#indices[name], this.#form.indices[name]);
+      this.#lastValues = await this.#callAndRead(this.#data, this.#indices, this.#lastValues);
+      return this.#lastValues;
+    }
     const data = await this.#upload(this.#form.data);
     const indices = await this.#upload(this.#form.indices);
     const values = await this.#callAndRead(data, indices);
@@ -91,12 +100,12 @@ export class Trial {
     return values;
   }
 
-  async #callAndRead(data, indices) {
+  async #callAndRead(data, indices, into) {
     const output = await this.#form.call(data, indices);
     const { outputs, updates } = this.#job;
     const { download } = this.#library;
     const several = updates ? pick(data, updates) : outputs && pick(output, outputs);
-    const values = await (several ? mapValues(several, download) : download(output));
+    const values = await (several ? mapValues(several, download) : download(output, into));
     this.#release(output);
     return values;
   }

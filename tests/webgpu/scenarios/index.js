@@ -3,6 +3,7 @@
 import { accuracy } from './accuracy.js';
 import { deferredErrors } from './deferred-errors.js';
 import { faults } from './faults.js';
+import { inAndOut } from './in-and-out.js';
 import { limits } from './limits.js';
 import { placement } from './placement.js';
 import { resources } from './resources.js';
@@ -15,6 +16,7 @@ export const SCENARIOS = {
   training,
   accuracy,
   'deferred errors': deferredErrors,
+  'data in and out': inAndOut,
   limits,
   resources,
   faults,

@@ -1,0 +1,60 @@
+// `set`: new values for a tensor that exists.
+import { StrewError } from './errors.js';
+import { cast } from './ops/cast.js';
+import { withShape } from './ops/reshape.js';
+import { store } from './runtime/convert.js';
+import { dtypeOfTypedArray, flatten, lengthOf } from './runtime/flatten.js';
+import { scope } from './runtime/lifetime.js';
+import { tapes } from './runtime/tape.js';
+import { tracing } from './runtime/tracing.js';
+import { bindings, checked } from './runtime/wasm.js';
+import { Tensor } from './tensor.js';
+
+const op = 'set';
+
+function checkFit({ dims, size }: Tensor, shape: readonly number[]): void {
+  if ((shape.length === 1 && shape[0] === size) || `${shape}` === `${dims}`) return;
+  const wanted = `must have the tensor's, [${dims.join(', ')}], or be a flat list of ${size}`;
+  throw new StrewError('shape', `${op}: data has shape [${shape.join(', ')}], but ${wanted}`);
+}
+
+/** `data` with the dtype and shape of `target`. Call it within a scope. */
+function valuesFor(target: Tensor, data: unknown): Tensor {
+  const { dtype, dims } = target;
+  if (data instanceof Tensor) {
+    data.check(op, 'data');
+    checkFit(target, data.dims);
+    return withShape(tracing.open?.readAs(data, dtype) ?? cast(data, dtype), dims);
+  }
+  const flat = flatten(op, 'data', data);
+  checkFit(target, flat.shape);
+  return withShape(store(op, 'data', flat, dtype), dims);
+}
+
+export function assign(target: Tensor, data: unknown): void {
+  target.check(op);
+  if (tapes.some((tape) => tape.tracks(target) || (data instanceof Tensor && tape.tracks(data)))) {
+    const advice = 'make a new tensor of what depends on an argument of grad';
+    throw new StrewError('argument', `${op}: it has no gradient; ${advice}`);
+  }
+  const isOneCopy =
+    !(target.backing || tracing.open) &&
+    dtypeOfTypedArray(data) === target.dtype &&
+    target.dtype !== 'float16' &&
+    target.size > 0 &&
+    lengthOf(data as Uint8Array) === target.size;
+  if (isOneCopy) {
+    checked(op, bindings._strew_prepare_to_overwrite(target.handle));
+    (target.view() as Uint8Array).set(data as Uint8Array);
+    return;
+  }
+  scope(() => {
+    const values = valuesFor(target, data);
+    // Reading `data` may have run the caller's code.
+    target.check(op);
+    tracing.open?.claim(op, target);
+    if (target.backing) target.backing.backend.assign(op, target, values);
+    else if (values.backing) throw values.backing.backend.unreadable(op);
+    else bindings._strew_assign(target.handle, values.handle);
+  });
+}

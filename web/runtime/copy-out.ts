@@ -1,0 +1,54 @@
+// A tensor's values on their way to a typed array: a new one, or the caller's.
+import { type DType, storageClasses, type TypedArray } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import { checkAttached, dtypeOfTypedArray, lengthOf } from './flatten.js';
+import { badArgument, checkOptions } from './options.js';
+
+/** Options of a tensor's `data` and `read`. */
+export interface ReadOptions<Into = TypedArray | Uint8ClampedArray> {
+  /** An array to fill instead of a new one, of the same type and length as that would have. */
+  into?: Into | undefined;
+}
+
+interface Source {
+  readonly dtype: DType;
+  readonly size: number;
+}
+
+export function intoOf(op: string, options: ReadOptions | undefined): unknown {
+  checkOptions(op, options, ['into']);
+  return options?.into;
+}
+
+/** Fails unless `into` is absent, or can take the values of `source`. */
+export function checkInto(op: string, into: unknown, { dtype, size }: Source): void {
+  if (into === undefined) return;
+  const given = dtypeOfTypedArray(into);
+  if (given === undefined) throw badArgument(op, 'into', into, 'a typed array');
+  const readAs = dtype === 'float16' ? 'float32' : dtype === 'bool' ? 'uint8' : dtype;
+  if (given !== readAs) {
+    const wanted = `a tensor of ${dtype} needs a ${storageClasses[readAs].name}`;
+    throw new StrewError('dtype', `${op}: into holds ${given}, but ${wanted}`);
+  }
+  checkAttached(op, 'into', into as Uint8Array);
+  const length = lengthOf(into as Uint8Array);
+  if (length !== size) {
+    throw new StrewError('shape', `${op}: into has ${length} elements, but the tensor has ${size}`);
+  }
+}
+
+/** Copies `view` to `into`, which has just been checked, or else to a new array. */
+export function copyOut(op: string, view: TypedArray, into: unknown): TypedArray {
+  if (into !== undefined) {
+    Uint8Array.prototype.set.call(into, view as Uint8Array);
+    return into as TypedArray;
+  }
+  try {
+    // Unlike `slice`, this does not clear the new array first.
+    return new (view.constructor as new (values: TypedArray) => TypedArray)(view);
+  } catch (cause) {
+    throw new StrewError('memory', `${op}: no room for a copy of ${view.byteLength} bytes`, {
+      cause,
+    });
+  }
+}
