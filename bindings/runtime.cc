@@ -4,7 +4,6 @@
 #include <emscripten/heap.h>
 
 #include <cmath>
-#include <new>
 
 #include "core/reclaim.h"
 #include "core/threads.h"
@@ -29,10 +28,6 @@ bool GrowHeap(double bytes) {
 
 EMSCRIPTEN_BINDINGS(runtime) {
   reclaim_memory = strew_reclaim;
-  // Small records are not buffers, but can find the heap full too.
-  std::set_new_handler([] {
-    if (!reclaim_memory()) throw std::bad_alloc();
-  });
 
   using emscripten::function;
   function(

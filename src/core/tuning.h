@@ -22,6 +22,14 @@ inline constexpr size_t kLeastBytesToSplitFill = size_t{32} << 20;
 // prefetcher brings every thread the whole source, and two threads are slower than one.
 inline constexpr size_t kLeastRowBytesToSplit = 1024;
 
+// Allocation.
+
+// Freed records up to this size are kept for the next call, a few of each size.
+inline constexpr size_t kLargestKeptRecord = 2048;
+inline constexpr size_t kMostKeptRecords = 16;
+// They are given back before a block this large is sought, so that they split no free space.
+inline constexpr size_t kLeastBytesToDropRecords = size_t{256} << 10;
+
 // Caches.
 
 // Rows of a larger table are likely to be out of the nearer caches.
@@ -116,5 +124,14 @@ inline constexpr size_t kPointsPerSharedBatch = size_t{128} << 10;
 // Products.
 
 inline constexpr size_t kMatmulPanelsPerBlock = 8;
+// So much of the left side stays in the first-level cache while the panels go over it.
+inline constexpr size_t kMatmulElementsPerBlock = 4096;
+inline constexpr size_t kMostMatmulRowsPerBlock = 128;
+// Rows of the right side that lie closer are as good as packed.
+inline constexpr size_t kLeastRowBytesToPack = 128;
+// The partial results of a deep product that threads may work on at one time.
+inline constexpr size_t kMostPartialElements = size_t{256} << 10;
+// The totals of a vector times a matrix that are kept at a time.
+inline constexpr size_t kVectorTotalsPerBlock = 2048;
 
 }  // namespace strew::tuning
