@@ -47,7 +47,7 @@ struct ExtremeOf {
     }
   }
 
- private:
+  // Takes no notice of a NaN in `b`.
   template <class V>
   static HWY_INLINE V KeepUnlessBeaten(V a, V b) {
 #ifdef __wasm_simd128__
@@ -65,6 +65,19 @@ struct ExtremeOf {
 
 using MaxOf = ExtremeOf<true>;
 using MinOf = ExtremeOf<false>;
+
+// Lane k is the reduction of the lanes of `vectors[k]`.
+template <class Op, class D>
+HWY_INLINE hn::Vec<D> ReduceEach(D d, const hn::Vec<D>* vectors) {
+  const auto pairs = [d](auto x, auto y) {
+    return Op{}(hn::InterleaveLower(d, x, y), hn::InterleaveUpper(d, x, y));
+  };
+  if constexpr (hn::MaxLanes(d) == 2) {
+    return pairs(vectors[0], vectors[1]);
+  } else {
+    return pairs(pairs(vectors[0], vectors[2]), pairs(vectors[1], vectors[3]));
+  }
+}
 
 // Calls `visit` with the reducer for min, max or, for anything else, the sum.
 template <class Visit>

@@ -5,6 +5,7 @@
 // clang-format on
 
 #include <limits>
+#include <numbers>
 
 #include "kernels/map_loop.h"
 #include "kernels/reducers.h"
@@ -13,10 +14,37 @@
 namespace strew {
 namespace {
 
-template <class D, class V>
-HWY_INLINE V Exponential(D d, V x) {
+// 2^n * e^r, where n is the integer nearest to x / ln 2. Highway's converts between floats and
+// integers, which is slow in wasm; here an addition rounds n, and leaves it in the low bits.
+HWY_INLINE hn::Vec<Full<float>> Exponential(Full<float> d, hn::Vec<Full<float>> x) {
+  const Full<uint32_t> du;
+  const auto of = [d](float value) { return hn::Set(d, value); };
+  // Just past the points of underflow and overflow. NaN stays.
+  const auto vanishes = hn::Lt(x, of(-104));
+  x = MinOf::KeepUnlessBeaten(hn::IfThenZeroElse(vanishes, x), of(89));
+  const auto rounder = of(0x1.8p23F + 2 * 127);
+  const auto rounded = hn::Add(hn::Mul(x, of(std::numbers::log2e_v<float>)), rounder);
+  const auto n = hn::Sub(rounded, rounder);
+  constexpr float kShortLn2 = 0x1.62e4p-1F;  // Its product with n is exact.
+  const auto r = hn::Sub(hn::Sub(x, hn::Mul(n, of(kShortLn2))),
+                         hn::Mul(n, of(static_cast<float>(std::numbers::ln2 - kShortLn2))));
+  const auto square = hn::Mul(r, r);
+  const auto pair = [&](float even, float odd) {
+    return hn::Add(of(1 / even), hn::Mul(r, of(1 / odd)));
+  };
+  const auto high = hn::Add(pair(24, 120), hn::Mul(square, pair(720, 5040)));
+  const auto rest = hn::Mul(square, hn::Add(pair(2, 6), hn::Mul(square, high)));
+  const auto power = hn::IfThenZeroElse(vanishes, hn::Add(of(1), hn::Add(r, rest)));
+  // 2^n goes in two factors, so that each is a normal number.
+  const auto exponents = hn::BitCast(du, rounded);
+  const auto half = hn::ShiftRight<1>(exponents);
+  const auto factor = [d](auto exponent) { return hn::BitCast(d, hn::ShiftLeft<23>(exponent)); };
+  return hn::Mul(hn::Mul(power, factor(half)), factor(hn::Sub(exponents, half)));
+}
+
+HWY_INLINE hn::Vec<Full<double>> Exponential(Full<double> d, hn::Vec<Full<double>> x) {
   // Just past the point of overflow, which then gives infinity by itself.
-  const V most = hn::Set(d, sizeof(hn::TFromD<D>) == 4 ? 89 : 710);
+  const auto most = hn::Set(d, 710);
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, hn::IfThenElse(hn::Gt(x, most), most, x)));
 }
 

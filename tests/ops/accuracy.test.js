@@ -158,3 +158,21 @@ scoped('the second derivative of a product holds at a zero', () => {
   const firstOf = (x) => sum(strew.gather(grad(product)(x)[0], [0]));
   expectTensor(grad(firstOf)(tensor([3, 0]))[0], [0, 1]);
 });
+
+scoped('exp is within two units in the last place, from underflow to overflow', () => {
+  const { abs, exp, fround, max } = Math;
+  const x = new Float32Array(20_001).map((_, i) => (i - 10_500) / 99.7);
+  const errors = strew
+    .exp(x)
+    .data()
+    .map((y, i) => (y === fround(exp(x[i])) ? 0 : abs(y - exp(x[i])) / max(y, 2 ** -126)));
+  expect(max(...errors)).toBeLessThanOrEqual(2 ** -23);
+  expectTensor(strew.exp([0, NaN, Infinity, -Infinity, 3e38, -3e38]), [
+    1,
+    NaN,
+    Infinity,
+    0,
+    Infinity,
+    0,
+  ]);
+});
