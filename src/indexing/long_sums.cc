@@ -27,18 +27,9 @@ LongSums::LongSums(const Addressing& addressing)
 void LongSums::Cut(const uint32_t* rows, size_t count) {
   cut_count_ = FindFullBlocks(rows, count, counters_.data(), cuts_.data<uint32_t>());
   if (cut_count_ == 0) return;
-  if (!slots_) {
-    long_rows_ = Buffer::Of<uint32_t>(most_long_rows_);
-    slots_ = Buffer::Of<uint32_t>(size_t{1} << slot_bits_);
-    FillElements(slots_.data(), kSkipped, sizeof(uint32_t), size_t{1} << slot_bits_);
-  }
+  if (!slots_) AllocateSlots();
   const size_t known = long_row_count_;
-  for (const uint32_t cut : cuts()) {
-    uint32_t& slot = SlotOf(rows[cut]);
-    if (slot != kSkipped) continue;
-    slot = static_cast<uint32_t>(long_row_count_++);
-    long_rows_.data<uint32_t>()[slot] = rows[cut];
-  }
+  for (const uint32_t cut : cuts()) Enlist(rows[cut]);
   const size_t each = addressing_.planes * addressing_.width;
   if (!totals_) {
     const bool has_seen_all = count == addressing_.picks;
@@ -46,6 +37,20 @@ void LongSums::Cut(const uint32_t* rows, size_t count) {
         Buffer::Of<double>(uint64_t{each} * (has_seen_all ? long_row_count_ : most_long_rows_));
   }
   FillElements(TotalsOf(known, 0), 0, sizeof(double), (long_row_count_ - known) * each);
+}
+
+void LongSums::Reserve() {
+  AllocateSlots();
+  totals_ = Buffer::Of<double>(uint64_t{addressing_.width} * most_long_rows_);
+}
+
+void LongSums::Add(const RowScatter& picks) {
+  for (size_t pick = 0; (pick = SumUntilBlockIsFull(picks, pick, counters_.data())) < picks.count;
+       ++pick) {
+    const uint32_t row = picks.to[pick];
+    if (Enlist(row)) FillElements(TotalsOf(SlotOf(row), 0), 0, sizeof(double), picks.width);
+    EndBlock(picks.out, 0, row);
+  }
 }
 
 void LongSums::EndBlock(uint8_t* plane_data, size_t plane, uint32_t row) const {
@@ -62,6 +67,20 @@ void LongSums::Finish(uint8_t* table) const {
       AddTotals(reinterpret_cast<float*>(table) + row * width, TotalsOf(slot, plane), width);
     }
   }
+}
+
+void LongSums::AllocateSlots() {
+  long_rows_ = Buffer::Of<uint32_t>(most_long_rows_);
+  slots_ = Buffer::Of<uint32_t>(size_t{1} << slot_bits_);
+  FillElements(slots_.data(), kSkipped, sizeof(uint32_t), size_t{1} << slot_bits_);
+}
+
+bool LongSums::Enlist(uint32_t row) {
+  uint32_t& slot = SlotOf(row);
+  if (slot != kSkipped) return false;
+  slot = static_cast<uint32_t>(long_row_count_++);
+  long_rows_.data<uint32_t>()[slot] = row;
+  return true;
 }
 
 uint32_t& LongSums::SlotOf(uint32_t row) const {

@@ -8,6 +8,7 @@
 
 #include "core/buffer.h"
 #include "core/indexing.h"
+#include "kernels/scatter.h"
 
 namespace strew {
 
@@ -19,6 +20,11 @@ class LongSums {
   // Goes through the next of the picks, which may be all of them. Nothing after this can fail.
   void Cut(const uint32_t* rows, size_t count);
 
+  // Narrow rows are counted as they are added, with no cuts. `Reserve` comes first, and does all
+  // that can fail; `Add` then takes the next of the picks, as SumUntilBlockIsFull does.
+  void Reserve();
+  void Add(const RowScatter& picks);
+
   // The positions, among the last picks given, after which a block is full.
   std::span<const uint32_t> cuts() const { return {cuts_.data<uint32_t>(), cut_count_}; }
   bool has_long_rows() const { return long_row_count_ > 0; }
@@ -28,6 +34,9 @@ class LongSums {
   void Finish(uint8_t* table) const;
 
  private:
+  void AllocateSlots();
+  // Gives the row a number among the long rows, and says whether it had none.
+  bool Enlist(uint32_t row);
   // The place in `slots_` that has the row's number among the long rows, or would get it.
   uint32_t& SlotOf(uint32_t row) const;
   double* TotalsOf(size_t slot, size_t plane) const;

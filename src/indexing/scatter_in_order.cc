@@ -56,6 +56,14 @@ PickRunner RunnerFor(const ScatterJob& job, const Tensor& target) {
   return {ScatterKernelFor(job.reduce, read_as, target.dtype), read_as, job, target};
 }
 
+// Whether a job that counts its terms can do so in the pass that adds them.
+bool CountsAsItAdds(const ScatterJob& job, const Tensor& target) {
+  return job.addressing.IsOneTable() && job.source.dtype == DType::kFloat32 &&
+         job.terms.value_or(target.dtype) == DType::kFloat32 && job.source.rank() > 0 &&
+         job.addressing.width <= (job.from != nullptr ? 1 : kWidestCountedSum) &&
+         target.bytes() <= tuning::kFarTargetBytes;
+}
+
 }  // namespace
 
 bool CountsTerms(const ScatterJob& job, const Tensor& target) {
@@ -76,15 +84,23 @@ void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool counts_ter
     distinct = DistinctRows(job, target);
   }
   std::optional<LongSums> sums;
-  if (counts_terms) {
-    sums.emplace(addressing).Cut(job.to->data, job.to->count);
-    if (!sums->has_long_rows()) RememberShortRows(*job.to);
+  const bool is_one_pass = counts_terms && CountsAsItAdds(job, target);
+  if (counts_terms) sums.emplace(addressing);
+  if (is_one_pass) {
+    sums->Reserve();
+  } else if (sums) {
+    sums->Cut(job.to->data, job.to->count);
   }
   const PickRunner runner = RunnerFor(job, target);
 
   if (job.start == Start::kFill) Fill(target, job.fill);
   if (resets) Reset(job, target, identity_row, distinct);
-  runner.Run(0, sums ? &*sums : nullptr);
+  if (is_one_pass) {
+    sums->Add(Describe(job, target));
+  } else {
+    runner.Run(0, sums ? &*sums : nullptr);
+  }
+  if (sums && !sums->has_long_rows()) RememberShortRows(*job.to);
   if (sums) sums->Finish(target.data());
   if (!is_mean) return;
   const size_t plane_bytes = addressing.rows * job.RowBytes(target.dtype);
@@ -107,9 +123,16 @@ void ScatterStreamed(ScatterJob job, const Tensor& indices, const char* name, Bo
   const PickRunner runner = RunnerFor(job, target);
   std::optional<LongSums> sums;
   if (CountsTerms(job, target)) sums.emplace(job.addressing);
+  const bool is_one_pass = sums && CountsAsItAdds(job, target);
+  if (is_one_pass) sums->Reserve();
   if (job.start == Start::kFill) Fill(target, job.fill);
   StreamRows(indices, name, job.addressing, bounds, 0, [&](const Rows& block, size_t first) {
     job.to = &block;
+    if (is_one_pass) {
+      RowScatter picks = Describe(job, target);
+      picks.source += first * picks.source_row_bytes;
+      return sums->Add(picks);
+    }
     if (sums) sums->Cut(block.data, block.count);
     runner.Run(first, sums ? &*sums : nullptr);
   });

@@ -3,6 +3,7 @@
 
 #include "kernels/reducers.h"
 #include "kernels/row_copier.h"
+#include "kernels/totals.h"
 
 namespace strew {
 namespace {
@@ -110,6 +111,23 @@ void ReduceAnyPicks(const RowScatter& scatter) {
   }
 }
 
+template <size_t kWidth, bool kPlain>
+HWY_NOINLINE size_t SumAndCount(const RowScatter& scatter, size_t pick, uint8_t* counters) {
+  const RowScatter job = scatter;
+  auto* out = reinterpret_cast<float*>(job.out);
+  const auto* source = reinterpret_cast<const float*>(job.source);
+  const auto* weights = reinterpret_cast<const float*>(job.weights);
+  for (; pick < job.count; ++pick) {
+    const uint32_t row = job.to[pick];
+    if (HWY_UNLIKELY(row == kSkipped)) continue;
+    const size_t source_row = kPlain ? pick : job.from[pick];
+    ReduceElements<kWidth, SumOf, !kPlain>(out + row * kWidth, source + source_row * kWidth,
+                                           kPlain || weights == nullptr ? 1 : weights[pick]);
+    if (HWY_UNLIKELY(Fills(counters[row]))) break;
+  }
+  return pick;
+}
+
 template <class T>
 void DivideEach(T* rows, const uint32_t* counts, uint32_t extra, size_t count, size_t width) {
   const Full<T> d;
@@ -163,6 +181,13 @@ ScatterKernel ScatterKernelFor(Reduce reduce, DType source, DType target) {
   if (reduce == Reduce::kProd) return kernel_for(ProductOf{});
   return WithReducer(source == DType::kBool && reduce == Reduce::kSum ? Reduce::kMax : reduce,
                      kernel_for);
+}
+
+size_t SumUntilBlockIsFull(const RowScatter& scatter, size_t first, uint8_t* counters) {
+  static constexpr decltype(&SumAndCount<1, true>) kPlainSums[kWidestCountedSum] = {
+      SumAndCount<1, true>, SumAndCount<2, true>, SumAndCount<3, true>, SumAndCount<4, true>};
+  if (scatter.from != nullptr) return SumAndCount<1, false>(scatter, first, counters);
+  return kPlainSums[scatter.width - 1](scatter, first, counters);
 }
 
 void DivideRows(uint8_t* rows, DType dtype, const uint32_t* counts, uint32_t extra, size_t count,

@@ -37,6 +37,13 @@ void PutRows(const RowScatter& scatter);
 // summed into float64.
 ScatterKernel ScatterKernelFor(Reduce reduce, DType source, DType target);
 
+// A float32 sum into one whole table, of rows up to kWidestCountedSum wide, that also counts each
+// pick on its row's counter. It starts at pick `first`, and returns the position of the next one
+// that fills a block (totals.h), which it has added, or else `count`. Only rows of one value may
+// have `from` or weights.
+inline constexpr size_t kWidestCountedSum = 4;
+size_t SumUntilBlockIsFull(const RowScatter& scatter, size_t first, uint8_t* counters);
+
 // Divides each float row whose count is not 0 by its count plus `extra`.
 void DivideRows(uint8_t* rows, DType dtype, const uint32_t* counts, uint32_t extra, size_t count,
                 size_t width);

@@ -15,9 +15,6 @@ HWY_INLINE void ForEachPair(size_t width, const Visit& visit) {
   if (i < width) visit(hn::FixedTag<double, 1>(), hn::FixedTag<float, 1>(), i);
 }
 
-// Whether this pick is the last of a block.
-HWY_INLINE bool Fills(uint8_t& counter) { return ++counter % kTermsPerBlock == 0; }
-
 }  // namespace
 
 void MoveToTotals(float* block, double* totals, size_t width) {

@@ -14,6 +14,9 @@ inline constexpr size_t kTermsPerBlock = 128;
 // Means of rows up to this wide are likely to be coordinates, and are summed wholly in float64.
 inline constexpr size_t kWidestExactMean = 4;
 
+// Counts a pick, and says whether it is the last of its row's block.
+inline bool Fills(uint8_t& counter) { return ++counter % kTermsPerBlock == 0; }
+
 // Adds a finished block to its totals, and clears it for the next.
 void MoveToTotals(float* block, double* totals, size_t width);
 
