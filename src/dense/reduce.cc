@@ -13,6 +13,7 @@
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/reduce.h"
+#include "kernels/short_axis.h"
 #include "kernels/totals.h"
 
 namespace strew {
@@ -142,8 +143,25 @@ DType LaterType(DType dtype, Reduce reduce) {
   return dtype == DType::kFloat32 && reduce == Reduce::kSum ? DType::kFloat64 : dtype;
 }
 
+bool IsShort(const Tensor& x, const AxisSplit& split) {
+  return x.dtype == DType::kFloat32 && IsShortAxis(split);
+}
+
+// For what IsShort. It takes means too.
+Tensor ReduceShort(const Tensor& x, const AxisSplit& split, Reduce reduce) {
+  Tensor out = Tensor::Allocate(
+      x.dtype, {static_cast<int64_t>(split.outer), static_cast<int64_t>(split.inner)});
+  const size_t plane = split.length * split.inner;
+  ParallelFor(split.outer, plane * sizeof(float), [&](size_t begin, size_t end) {
+    ReduceShortAxis(reduce, out.data<float>() + begin * split.inner,
+                    x.data<float>() + begin * plane, {end - begin, split.length, split.inner});
+  });
+  return out;
+}
+
 // The result has `dtype`, or its LaterType.
 Tensor ReduceInLevels(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype) {
+  if (dtype == x.dtype && IsShort(x, split)) return ReduceShort(x, split, reduce);
   const Level level(x, split, reduce, dtype);
   Tensor partials = level.Run();
   if (level.pieces() == 1) return partials;
@@ -183,9 +201,13 @@ Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const 
       if (walk.strides[0][axis] == 0 && walk.dims[axis] > least) longest = axis;
     }
     if (longest < 0) break;
-    result = ReduceInLevels(
-        result, {walk.Count(0, longest), walk.dims[longest], walk.Count(longest + 1, walk.rank)},
-        each_step, step_type);
+    const AxisSplit split{walk.Count(0, longest), walk.dims[longest],
+                          walk.Count(longest + 1, walk.rank)};
+    const bool is_only_axis = split.length * shape.Count() == x.size();
+    if (is_mean && is_only_axis && IsShort(x, split)) {
+      return Cast(ReduceShort(x, split, reduce).As(shape), dtype);
+    }
+    result = ReduceInLevels(result, split, each_step, step_type);
     walk.dims[longest] = 1;
   }
   result.shape = shape;

@@ -196,7 +196,7 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
   const size_t point_bytes = grid.rank * SizeOf(dtype);
   uint32_t doubts[kBlock / kGroup];
   const Full<uint32_t> d;
-  const Cells spares = counts != nullptr ? hn::Iota(d, grid.size) : hn::Set(d, kSkipped);
+  const Cells spares = counts != nullptr ? Ramp(d, grid.size) : hn::Set(d, kSkipped);
   uint32_t staged[kBlock];
   size_t uncounted = 0;
   for (size_t first = 0; first < count; first += kBlock, points += kBlock * point_bytes) {

@@ -147,7 +147,7 @@ void FillElements(void* out, uint64_t value, size_t size, size_t count) {
 
 void SpreadElements(uint8_t* out, const uint8_t* values, size_t size, size_t count, size_t times) {
   const Full<uint8_t> d;
-  const auto pattern = hn::And(hn::Iota(d, 0), hn::Set(d, static_cast<uint8_t>(size - 1)));
+  const auto pattern = hn::And(Ramp(d), hn::Set(d, static_cast<uint8_t>(size - 1)));
   for (; count > 0; --count, values += size) {
     const auto value = hn::TableLookupBytes(hn::LoadU(d, values), pattern);
     uint8_t* at = out;
@@ -160,7 +160,7 @@ void SpreadElements(uint8_t* out, const uint8_t* values, size_t size, size_t cou
 
 void FillPositions(uint32_t* out, size_t count) {
   const Full<uint32_t> d;
-  auto positions = hn::Iota(d, 0);
+  auto positions = Ramp(d);
   for (size_t i = 0; i < count; i += 4, positions = hn::Add(positions, hn::Set(d, 4))) {
     StoreUpTo(positions, d, out + i, count - i);
   }

@@ -4,24 +4,11 @@
 
 #include <algorithm>
 
-#include "kernels/simd.h"
+#include "kernels/reducers.h"
 #include "kernels/totals.h"
 
 namespace strew {
 namespace {
-
-// Lane k is the sum of the lanes of `sums[k]`.
-template <class D>
-HWY_INLINE hn::Vec<D> SumEach(D d, const hn::Vec<D>* sums) {
-  const auto pairs = [d](auto x, auto y) {
-    return hn::Add(hn::InterleaveLower(d, x, y), hn::InterleaveUpper(d, x, y));
-  };
-  if constexpr (hn::MaxLanes(d) == 2) {
-    return pairs(sums[0], sums[1]);
-  } else {
-    return pairs(pairs(sums[0], sums[2]), pairs(sums[1], sums[3]));
-  }
-}
 
 // The dots of the columns [first, last) of one vector's worth of rows.
 template <class T>
@@ -29,7 +16,7 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, siz
                                        size_t last) {
   constexpr size_t kStep = kLanes<T>;
   const Full<T> d;
-  const auto is_in_tail = hn::FirstN(d, (last - first) % kStep);
+  const auto is_in_tail = FirstLanes(d, (last - first) % kStep);
   hn::Vec<Full<T>> sums[kStep];
 #pragma clang loop unroll(full)
   for (size_t k = 0; k < kStep; ++k) sums[k] = hn::Zero(d);
@@ -51,7 +38,7 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, siz
     for (size_t k = 0; k < kStep; ++k)
       sums[k] = hn::Add(sums[k], hn::IfThenElseZero(is_in_tail, product(k, first)));
   }
-  return SumEach(d, sums);
+  return ReduceEach<SumOf>(d, sums);
 }
 
 template <class T>

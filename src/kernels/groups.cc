@@ -131,7 +131,7 @@ void NumberCountedRows(uint32_t* counts, size_t row_count) {
   const Full<uint32_t> d;
   for (size_t i = 0; i < row_count; i += 4) {
     const auto is_empty = hn::VecFromMask(d, hn::Eq(hn::LoadU(d, counts + i), hn::Zero(d)));
-    StoreUpTo(hn::Or(hn::Iota(d, i), is_empty), d, counts + i, row_count - i);
+    StoreUpTo(hn::Or(Ramp(d, i), is_empty), d, counts + i, row_count - i);
   }
 }
 

@@ -3,8 +3,11 @@
 #include "kernels/matmul.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "kernels/copy.h"
+#include "kernels/fetch.h"
+#include "kernels/matvec.h"
 #include "kernels/row_copier.h"
 #include "kernels/totals.h"
 
@@ -14,53 +17,87 @@ namespace {
 constexpr size_t kPanelBytes = 32;
 constexpr size_t kDepthBlock = 4 * kTermsPerBlock;
 constexpr size_t kPanelsPerBlock = tuning::kMatmulPanelsPerBlock;
+constexpr size_t kRowsPerBlock = tuning::kMostMatmulRowsPerBlock;
 
-// `depth` rows of `a`, which are `a_rows`, times one panel, added to `out_rows` or replacing them.
-struct Tile {
-  const uint8_t* a_rows[kMatmulBand];
-  uint8_t* out_rows[kMatmulBand];
+// Some rows of `a` times one panel, added to `out` or replacing it. Strides are in bytes.
+struct Strip {
+  uint8_t* out;
+  size_t out_stride;
+  const uint8_t* a;
+  size_t a_stride;
   size_t a_step;
   const uint8_t* panel;
+  size_t panel_step;
+  size_t rows;
   size_t depth;
   bool continues;
 };
 
-// Each block of terms is summed apart, and then added to the result.
-template <class T>
-void MultiplyTile(const Tile& tile) {
+using StripKernel = void (*)(const Strip& strip);
+
+// Each block of terms is summed apart, and then added to the result. In a last band that is not
+// full, the last row stands in for the missing ones.
+template <class T, size_t kVectors>
+void MultiplyStrip(const Strip& strip) {
   const Full<T> d;
-  const uint8_t* a_rows[kMatmulBand];
+  const size_t a_step = strip.a_step;
+  const size_t panel_step = strip.panel_step;
+  for (size_t band = 0; band < strip.rows; band += kMatmulBand) {
+    const size_t last_row = strip.rows - 1 - band;
+    const uint8_t* a_rows[kMatmulBand] = {strip.a + band * strip.a_stride};
 #pragma clang loop unroll(full)
-  for (size_t row = 0; row < kMatmulBand; ++row) a_rows[row] = tile.a_rows[row];
-  const auto* panel = reinterpret_cast<const T*>(tile.panel);
-  const size_t a_step = tile.a_step;
-  size_t offset = 0;
-  for (size_t done = 0; done < tile.depth; done += kTermsPerBlock) {
-    hn::Vec<Full<T>> totals[kMatmulBand][2];
+    for (size_t row = 1; row < kMatmulBand; ++row)
+      a_rows[row] = a_rows[row - 1] + (row <= last_row ? strip.a_stride : 0);
+    const uint8_t* panel = strip.panel;
+    size_t offset = 0;
+    for (size_t done = 0; done < strip.depth; done += kTermsPerBlock) {
+      hn::Vec<Full<T>> totals[kMatmulBand * kVectors];
 #pragma clang loop unroll(full)
-    for (auto& pair : totals) pair[0] = pair[1] = hn::Zero(d);
-    const T* const end = panel + std::min(kTermsPerBlock, tile.depth - done) * 2 * kLanes<T>;
-    for (; panel != end; panel += 2 * kLanes<T>, offset += a_step) {
-      const auto left = hn::Load(d, panel);
-      const auto right = hn::Load(d, panel + kLanes<T>);
+      for (auto& total : totals) total = hn::Zero(d);
+      const uint8_t* const end = panel + std::min(kTermsPerBlock, strip.depth - done) * panel_step;
+      do {
+        hn::Vec<Full<T>> b[kVectors];
 #pragma clang loop unroll(full)
-      for (size_t row = 0; row < kMatmulBand; ++row) {
-        const auto a = hn::Set(d, *reinterpret_cast<const T*>(a_rows[row] + offset));
-        totals[row][0] = hn::Add(totals[row][0], hn::Mul(a, left));
-        totals[row][1] = hn::Add(totals[row][1], hn::Mul(a, right));
+        for (size_t i = 0; i < kVectors; ++i)
+          b[i] = hn::LoadU(d, reinterpret_cast<const T*>(panel) + i * kLanes<T>);
+#pragma clang loop unroll(full)
+        for (size_t i = 0; i < std::size(totals); ++i) {
+          const auto a = hn::Set(d, *reinterpret_cast<const T*>(a_rows[i / kVectors] + offset));
+          totals[i] = hn::Add(totals[i], hn::Mul(a, b[i % kVectors]));
+        }
+        panel += panel_step;
+        offset += a_step;
+      } while (panel != end);
+      uint8_t* out_rows[kMatmulBand] = {strip.out + band * strip.out_stride};
+#pragma clang loop unroll(full)
+      for (size_t row = 1; row < kMatmulBand; ++row)
+        out_rows[row] = out_rows[row - 1] + (row <= last_row ? strip.out_stride : 0);
+      const auto out_at = [&](size_t i) __attribute__((always_inline)) {
+        return reinterpret_cast<T*>(out_rows[i / kVectors]) + i % kVectors * kLanes<T>;
+      };
+      if (strip.continues || done > 0) {
+#pragma clang loop unroll(full)
+        for (size_t i = 0; i < std::size(totals); ++i)
+          totals[i] = hn::Add(hn::LoadU(d, out_at(i)), totals[i]);
       }
-    }
-    const bool continues = tile.continues || done > 0;
 #pragma clang loop unroll(full)
-    for (size_t row = 0; row < kMatmulBand; ++row) {
-      auto* out = reinterpret_cast<T*>(tile.out_rows[row]);
-#pragma clang loop unroll(full)
-      for (size_t half = 0; half < 2; ++half, out += kLanes<T>) {
-        hn::StoreU(continues ? hn::Add(hn::LoadU(d, out), totals[row][half]) : totals[row][half], d,
-                   out);
-      }
+      for (size_t i = 0; i < std::size(totals); ++i) hn::StoreU(totals[i], d, out_at(i));
     }
   }
+}
+
+// For a panel of only `bytes`, which would hang over the edge of the result.
+void MultiplyNarrowStrip(StripKernel kernel, const Strip& strip, size_t bytes) {
+  alignas(16) uint8_t staged[kRowsPerBlock * kPanelBytes];
+  Strip inner = strip;
+  inner.out = staged;
+  inner.out_stride = kPanelBytes;
+  if (strip.continues) {
+    FillElements(staged, 0, 1, strip.rows * kPanelBytes);
+    CopyPlane(staged, strip.out, {1, 0, 0}, {strip.rows, strip.out_stride, kPanelBytes}, bytes);
+  }
+  kernel(inner);
+  CopyPlane(strip.out, staged, {1, 0, 0}, {strip.rows, kPanelBytes, strip.out_stride}, bytes);
 }
 
 void PackPanel(uint8_t* panel, const uint8_t* b, const MatrixView& view, size_t depth,
@@ -75,65 +112,92 @@ void PackPanel(uint8_t* panel, const uint8_t* b, const MatrixView& view, size_t 
   }
 }
 
-HWY_NOINLINE void Multiply(const Product& product, size_t size,
-                           void (*multiply_tile)(const Tile&)) {
-  const size_t panel_columns = kPanelBytes / size;
-  const size_t block_columns = kPanelsPerBlock * panel_columns;
+// `half_strip` takes half a panel, if there is such a kernel.
+HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whole_strip,
+                           StripKernel half_strip) {
   const MatrixView& a = product.a;
   const MatrixView& b = product.b;
+  const size_t panel_columns = kPanelBytes / size;
+  const auto is_spread = [size](size_t stride) {
+    return stride * size >= tuning::kLeastRowBytesToPack;
+  };
+  // Packing does not pay for a few rows, which go over a few whole rows of `b` at a time instead.
+  const bool streams_b =
+      b.column_stride == 1 && is_spread(b.row_stride) && product.all_rows <= 2 * kMatmulBand;
+  const bool packs = b.column_stride != 1 || (is_spread(b.row_stride) && !streams_b);
+  const size_t block_columns = packs ? kPanelsPerBlock * panel_columns : product.columns;
   // A transposed `a` gives a band only part of each line, which has to stay for the next bands.
-  const size_t depth_block = a.column_stride == 1 ? kDepthBlock : kDepthBlock / 16;
+  const size_t depth_block =
+      streams_b || is_spread(a.column_stride) ? kDepthBlock / 16 : kDepthBlock;
+  const size_t block_rows =
+      std::min(kRowsPerBlock, tuning::kMatmulElementsPerBlock /
+                                  std::min(depth_block, product.depth) / kMatmulBand * kMatmulBand);
+  // The prefetcher loses its way among neighbouring rows that are read side by side.
+  const bool fetches = a.column_stride == 1 && is_spread(a.row_stride) &&
+                       a.row_stride <= depth_block && IsFar(product.all_rows * a.row_stride * size);
   alignas(64) uint8_t panels[kPanelsPerBlock * kDepthBlock * kPanelBytes];
-  // Stands in for the part of a tile that hangs over an edge of the result.
-  alignas(16) uint8_t overhang[kMatmulBand][kPanelBytes] = {};
 
+  Strip strip{};
+  strip.out_stride = product.columns * size;
+  strip.a_stride = a.row_stride * size;
+  strip.a_step = a.column_stride * size;
+  strip.panel_step = packs ? kPanelBytes : b.row_stride * size;
   for (size_t first = 0; first < product.columns; first += block_columns) {
     const size_t last = std::min(product.columns, first + block_columns);
     for (size_t k = 0; k < product.depth; k += depth_block) {
-      Tile tile{};
-      tile.a_step = a.column_stride * size;
-      tile.depth = std::min(depth_block, product.depth - k);
-      tile.continues = k > 0;
-      const auto panel_at = [&](size_t column) {
-        return panels + (column - first) * size * tile.depth;
+      strip.depth = std::min(depth_block, product.depth - k);
+      strip.continues = k > 0;
+      const auto b_at = [&](size_t column) {
+        return b.data + (k * b.row_stride + column * b.column_stride) * size;
       };
-      for (size_t column = first; column < last; column += panel_columns) {
-        PackPanel(panel_at(column), b.data + (k * b.row_stride + column * b.column_stride) * size,
-                  b, tile.depth, std::min(panel_columns, last - column), size);
+      const auto panel_at = [&](size_t column) {
+        return panels + (column - first) * size * strip.depth;
+      };
+      for (size_t column = first; packs && column < last; column += panel_columns) {
+        PackPanel(panel_at(column), b_at(column), b, strip.depth,
+                  std::min(panel_columns, last - column), size);
       }
 
-      for (size_t band = 0; band < product.rows; band += kMatmulBand) {
-        const size_t rows = std::min(kMatmulBand, product.rows - band);
-        for (size_t row = 0; row < kMatmulBand; ++row) {
-          const size_t source_row = band + std::min(row, rows - 1);
-          tile.a_rows[row] = a.data + (source_row * a.row_stride + k * a.column_stride) * size;
-        }
+      for (size_t row = 0; row < product.rows; row += block_rows) {
+        strip.rows = std::min(block_rows, product.rows - row);
+        strip.a = a.data + row * strip.a_stride + k * strip.a_step;
+        if (fetches) FetchSpan(strip.a, strip.rows * strip.a_stride);
         for (size_t column = first; column < last; column += panel_columns) {
+          strip.panel = packs ? panel_at(column) : b_at(column);
+          strip.out = product.out + row * strip.out_stride + column * size;
           const size_t bytes = std::min(panel_columns, last - column) * size;
-          const bool is_narrow = bytes < kPanelBytes;
-          const auto out_at = [&](size_t row) {
-            return product.out + ((band + row) * product.columns + column) * size;
-          };
-          for (size_t row = 0; row < kMatmulBand; ++row) {
-            tile.out_rows[row] = row < rows && !is_narrow ? out_at(row) : overhang[row];
-            if (row < rows && is_narrow && tile.continues)
-              CopyBytes(overhang[row], out_at(row), bytes);
+          const bool is_half = half_strip != nullptr && bytes <= kPanelBytes / 2;
+          const StripKernel kernel = is_half ? half_strip : whole_strip;
+          if (bytes == (is_half ? kPanelBytes / 2 : kPanelBytes)) {
+            kernel(strip);
+          } else {
+            MultiplyNarrowStrip(kernel, strip, bytes);
           }
-          tile.panel = panel_at(column);
-          multiply_tile(tile);
-          for (size_t row = 0; is_narrow && row < rows; ++row)
-            CopyBytes(out_at(row), overhang[row], bytes);
         }
       }
     }
   }
 }
 
+void MultiplyFloats(const Product& product) {
+  if (product.columns > 1 || product.b.row_stride != 1) {
+    return Multiply(product, sizeof(float), MultiplyStrip<float, 2>, MultiplyStrip<float, 1>);
+  }
+  const MatrixView& a = product.a;
+  const bool is_transposed = a.column_stride != 1;
+  (is_transposed ? VectorTimesMatrix : MatrixTimesVector)(
+      reinterpret_cast<float*>(product.out), reinterpret_cast<const float*>(a.data),
+      is_transposed ? a.column_stride : a.row_stride,
+      reinterpret_cast<const float*>(product.b.data), product.rows, product.depth);
+}
+
 }  // namespace
 
 MatmulKernel MatmulKernelFor(DType dtype) {
   return WithWideLane<false>(dtype, []<class T>(T /*lane*/) -> MatmulKernel {
-    return [](const Product& product) { Multiply(product, sizeof(T), MultiplyTile<T>); };
+    if (std::is_same_v<T, float>) return MultiplyFloats;
+    return
+        [](const Product& product) { Multiply(product, sizeof(T), MultiplyStrip<T, 2>, nullptr); };
   });
 }
 

@@ -14,7 +14,7 @@ inline constexpr size_t kMatmulBand = 4;
 // its terms' magnitudes.
 inline constexpr size_t kDeepestFloatProduct = 4096;
 
-// Strides are in elements, so a transposed matrix needs no copy.
+// Strides are in elements, so a transposed matrix needs no copy. One of the two is 1.
 struct MatrixView {
   const uint8_t* data;
   size_t row_stride;
@@ -22,7 +22,7 @@ struct MatrixView {
 };
 
 // out[rows, columns] = a[rows, depth] times b[depth, columns], none of them empty. Each element is
-// summed in order of depth, in blocks that do not depend on how the rows are cut.
+// summed in an order, and in blocks, that do not depend on how the rows are cut.
 struct Product {
   uint8_t* out;
   MatrixView a;
@@ -30,6 +30,7 @@ struct Product {
   size_t rows;
   size_t depth;
   size_t columns;
+  size_t all_rows;  // Those of the product that this is a part of.
 };
 
 using MatmulKernel = void (*)(const Product& product);

@@ -1,36 +1,61 @@
+// In float64 no square of a float32 overflows or vanishes, and a long sum stays accurate.
 #include "kernels/normalize.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "kernels/simd.h"
+#include "kernels/four_runs.h"
+#include "kernels/short_axis.h"
 
 namespace strew {
+namespace {
 
-// In float64 no square of a float32 overflows or vanishes, and a long sum stays accurate.
+constexpr Full<float> kFloats;
+constexpr Full<double> kDoubles;
+using Squares = WideLaneSums<true>;
+
+// Every lane has the sum.
+HWY_INLINE Squares SquaresOfLongRow(const float* row, size_t width) {
+  Squares squares;
+  for (; width >= 4; width -= 4, row += 4) squares.Add(hn::LoadU(kFloats, row));
+  squares.Add(hn::IfThenElseZero(FirstLanes(kFloats, width), hn::LoadU(kFloats, row)));
+  const auto sum = hn::SumOfLanes(kDoubles, hn::Add(squares.lower, squares.upper));
+  return {sum, sum};
+}
+
+HWY_INLINE void ScaleRow(float* out, const float* row, size_t width, double factor) {
+  const auto factors = hn::Set(kDoubles, factor);
+  size_t i = 0;
+  for (; i + 4 <= width; i += 4) {
+    const Floats x = hn::LoadU(kFloats, row + i);
+    hn::StoreU(Narrowed(hn::Mul(hn::PromoteLowerTo(kDoubles, x), factors),
+                        hn::Mul(hn::PromoteUpperTo(kDoubles, x), factors)),
+               kFloats, out + i);
+  }
+  if (i + 2 <= width) {
+    const hn::Half<Full<float>> half;
+    const auto pair = hn::PromoteTo(kDoubles, hn::LoadU(half, row + i));
+    hn::StoreU(hn::DemoteTo(half, hn::Mul(pair, factors)), half, out + i);
+    i += 2;
+  }
+  if (i < width) out[i] = static_cast<float>(row[i] * factor);
+}
+
+}  // namespace
+
 void NormalizeRows(float* out, const float* rows, size_t count, size_t width, double least) {
-  const Full<float> d;
-  const Full<double> wide;
-  const hn::Half<Full<float>> half;
-  for (; count > 0; --count, out += width, rows += width) {
-    auto lower = hn::Zero(wide);
-    auto upper = lower;
-    for (size_t i = 0; i < width; i += kLanes<float>) {
-      auto x = hn::LoadU(d, rows + i);
-      if (width - i < kLanes<float>) x = hn::IfThenElseZero(hn::FirstN(d, width - i), x);
-      const auto a = hn::PromoteLowerTo(wide, x);
-      const auto b = hn::PromoteUpperTo(wide, x);
-      lower = hn::Add(lower, hn::Mul(a, a));
-      upper = hn::Add(upper, hn::Mul(b, b));
+  const bool is_short = width <= kLongestShortRun;
+  const auto factors_of = [least](auto squares) {
+    return hn::Div(hn::Set(kDoubles, 1), MaxOf{}(hn::Sqrt(squares), hn::Set(kDoubles, least)));
+  };
+  while (count > 0) {
+    const Squares squares =
+        is_short ? TotalsOfFourRuns<Squares>(rows, count, width) : SquaresOfLongRow(rows, width);
+    alignas(16) double factors[4];
+    hn::Store(factors_of(squares.lower), kDoubles, factors);
+    hn::Store(factors_of(squares.upper), kDoubles, factors + 2);
+    const size_t taken = is_short ? std::min<size_t>(count, 4) : 1;
+    for (size_t k = 0; k < taken; ++k, out += width, rows += width) {
+      ScaleRow(out, rows, width, factors[k]);
     }
-    const double length = std::sqrt(hn::ReduceSum(wide, hn::Add(lower, upper)));
-    const auto factor = hn::Set(wide, 1 / std::max(length, least));
-    for (size_t i = 0; i < width; i += kLanes<float>) {
-      const auto x = hn::LoadU(d, rows + i);
-      const auto a = hn::DemoteTo(half, hn::Mul(hn::PromoteLowerTo(wide, x), factor));
-      const auto b = hn::DemoteTo(half, hn::Mul(hn::PromoteUpperTo(wide, x), factor));
-      StoreUpTo(hn::Combine(d, b, a), d, out + i, width - i);
-    }
+    count -= taken;
   }
 }
 

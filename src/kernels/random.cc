@@ -38,7 +38,7 @@ void Threefry(const RandomJob& job, uint32_t counter, uint32_t* words, size_t co
     Words b[kAbreast];
 #pragma clang loop unroll(full)
     for (size_t i = 0; i < kAbreast; ++i, counter += kLanes<uint32_t>) {
-      a[i] = hn::Iota(du, counter + low);
+      a[i] = Ramp(du, counter + low);
       b[i] = hn::Set(du, static_cast<uint32_t>(job.stream) + high);
     }
     for (uint32_t turn = 1; turn <= 5; ++turn) {

@@ -1,6 +1,7 @@
 #include "kernels/reduce.h"
 
 #include "kernels/reducers.h"
+#include "kernels/short_axis.h"
 
 namespace strew {
 namespace {
@@ -16,11 +17,18 @@ HWY_INLINE hn::Vec<Full<T>> ReduceFour(const T* at, size_t stride) {
 
 template <class T, class Op>
 void Across(void* results, const void* source, size_t runs, size_t length, uint64_t identity_bits) {
+  if (std::is_same_v<T, float> && length > 0 && length <= kLongestShortRun) {
+    constexpr Reduce kReduce = std::is_same_v<Op, SumOf>   ? Reduce::kSum
+                               : std::is_same_v<Op, MaxOf> ? Reduce::kMax
+                                                           : Reduce::kMin;
+    return ReduceShortAxis(kReduce, static_cast<float*>(results), static_cast<const float*>(source),
+                           {runs, length, 1});
+  }
   constexpr size_t kStep = kLanes<T>;
   const Full<T> d;
   const Op op;
   const auto identity = hn::Set(d, ReadUnaligned<T>(&identity_bits));
-  const auto in_tail = hn::FirstN(d, length % kStep);
+  const auto in_tail = FirstLanes(d, length % kStep);
   auto* out = static_cast<T*>(results);
   const auto* at = static_cast<const T*>(source);
   for (size_t run = 0; run < runs; ++run) {

@@ -140,7 +140,7 @@ void AddBase(const Walk& base, size_t first, size_t count, uint32_t* rows) {
   const auto stride = static_cast<uint32_t>(base.strides[0][last]);
   const size_t runs_per_plane = last > 0 ? base.dims[last - 1] : 1;
   const Words skipped = hn::Set(kUnsigned, kSkipped);
-  const Words ramp = hn::Mul(hn::Iota(kUnsigned, 0), hn::Set(kUnsigned, stride));
+  const Words ramp = hn::Mul(Ramp(kUnsigned), hn::Set(kUnsigned, stride));
   size_t run = first / length;
   size_t column = first % length;
   while (count > 0) {
@@ -173,7 +173,7 @@ IndexSummary ScanIndices(const uint32_t* indices, size_t count, uint32_t size) {
   Words peak = hn::Zero(kUnsigned);
   for (; count >= 16; count -= 16, indices += 16) peak = hn::Max(peak, hn::Max(pair(0), pair(8)));
   for (size_t i = 0; i < count; i += 4) {
-    const auto is_own = hn::FirstN(kUnsigned, count - i);
+    const auto is_own = FirstLanes(kUnsigned, count - i);
     peak = hn::Max(peak, hn::IfThenElseZero(is_own, hn::LoadU(kUnsigned, indices + i)));
   }
   const uint32_t largest = hn::ReduceMax(kUnsigned, peak);
@@ -227,7 +227,7 @@ void SkipRow(const uint32_t* rows, uint32_t row, size_t count, uint32_t* out) {
 }
 
 void SplitRows(const uint32_t* rows, size_t count, size_t parts, uint32_t* out) {
-  const Words ramp = hn::Iota(kUnsigned, 0);
+  const Words ramp = Ramp(kUnsigned);
   for (const uint32_t* const end = rows + count; rows != end; ++rows, out += parts) {
     const Words skip = hn::Set(kUnsigned, *rows == kSkipped ? kSkipped : 0);
     for (size_t part = 0; part < parts; part += 4) {

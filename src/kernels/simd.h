@@ -28,6 +28,22 @@ HWY_INLINE T ReadUnaligned(const void* from) {
   return value;
 }
 
+// `first`, `first + 1` and so on. Highway's Iota, and so its FirstN, fills an array in a loop,
+// which stalls the load that follows unless loops are unrolled.
+template <class D>
+HWY_INLINE hn::Vec<D> Ramp(D d, hn::TFromD<D> first = 0) {
+  static constexpr hn::TFromD<D> kSteps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return hn::Add(hn::LoadU(d, kSteps), hn::Set(d, first));
+}
+
+// True in the first `count` lanes.
+template <class D>
+HWY_INLINE hn::Mask<D> FirstLanes(D d, size_t count) {
+  const hn::RebindToSigned<D> di;
+  using Lane = hn::TFromD<decltype(di)>;
+  return hn::RebindMask(d, hn::Lt(Ramp(di), hn::Set(di, static_cast<Lane>(count))));
+}
+
 // Stores the first `bytes` of a vector. Out of line, as every kernel's last step would repeat it.
 void StoreFirstBytes(hn::Vec<Full<uint8_t>> vector, void* to, size_t bytes);
 

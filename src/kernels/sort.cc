@@ -224,7 +224,7 @@ void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_sp
   const size_t count = rows.count;
   const uint32_t* column = rows.words + (rows.is_wide ? 1 : 0);
   size_t i = 0;
-  auto numbers = hn::Iota(d, 0);
+  auto numbers = Ramp(d);
   for (; rows.width == 1 && i + 4 <= count; i += 4, numbers = hn::Add(numbers, hn::Set(d, 4))) {
     hn::StoreInterleaved2(payloads != nullptr ? hn::LoadU(d, payloads + i) : numbers,
                           hn::LoadU(d, column + i), d, &items[i].payload);

@@ -101,6 +101,16 @@ function recordArithmetic(rows, columns) {
     },
     softmax: () => [0, 1].map((axis) => strew.softmax(x, { axis })),
     matmul: () => strew.matmul(strew.transpose(x), strew.slice(x, [0, 0], [rows, 19])),
+    'thin products': () => [
+      strew.matmul(x, row),
+      strew.matmul(column, x, { transposeA: true }),
+      strew.matmul(x, floats(columns, 3)),
+      strew.matmul(floats(6, rows), x),
+    ],
+    'short axes': () => {
+      const planes = floats(Math.floor((rows * columns) / 15), 5, 3);
+      return [1, 2].flatMap((axes) => [strew.mean(planes, { axes }), strew.min(planes, { axes })]);
+    },
   };
   for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
 }

@@ -1,8 +1,10 @@
 // Its plan fills `split`.
 #include "core/error.h"
+#include "core/threads.h"
 #include "dense/elementwise.h"
 #include "dense/reduce.h"
 #include "kernels/reduce.h"
+#include "kernels/short_axis.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -24,11 +26,17 @@ void PlanArgmax(const Call& call, Plan& plan) {
 }
 
 void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
+  const size_t length = plan.split.length;
+  if (call[0].dtype == DType::kFloat32 && plan.split.inner == 1 && IsShortAxis(plan.split)) {
+    auto* const out = outputs[0].Writable().data<int32_t>();
+    return ParallelFor(plan.split.outer, length * sizeof(float), [&](size_t begin, size_t end) {
+      ArgmaxOfRuns(out + begin, call[0].data<float>() + begin * length, end - begin, length);
+    });
+  }
   const Tensor peaks = ReduceKeepingAxis(call[0], AxisOrLast(call), Reduce::kMax);
   const Tensor hits = Combined(Binary::kSame, call[0], peaks);
   outputs[0].Writable();
-  FindFirstSet(outputs[0].data<int32_t>(), hits.data(), plan.split.outer, plan.split.length,
-               plan.split.inner);
+  FindFirstSet(outputs[0].data<int32_t>(), hits.data(), plan.split.outer, length, plan.split.inner);
 }
 
 constexpr OpDef kOps[] = {

@@ -9,6 +9,7 @@
 #include "core/threads.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"
+#include "kernels/totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -62,53 +63,73 @@ void PlanMatmul(const Call& call, Plan& plan) {
 void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
   size_t rows = plan.split.outer;
   const size_t depth = plan.split.length;
-  const size_t columns = plan.split.inner;
-  if (depth == 0 || plan.shape().Count() == 0) return Fill(outputs[0].Writable(), 0);
+  size_t columns = plan.split.inner;
+  const size_t count = plan.shape().Count();
+  if (depth == 0 || count == 0) return Fill(outputs[0].Writable(), 0);
   const DType dtype = WideComputeType(plan.dtype());
   const size_t size = SizeOf(dtype);
-  const Tensor a = Cast(call[0], dtype);
-  const Tensor b = Cast(call[1], dtype);
+  const Tensor operands[] = {Cast(call[0], dtype), Cast(call[1], dtype)};
   const Tensor product =
       dtype == plan.dtype() ? outputs[0].Writable() : Tensor::Allocate(dtype, plan.shape());
-  const bool flip_a = call.attrs.Flag(kTransposeA);
+  bool flip_a = call.attrs.Flag(kTransposeA);
   const bool flip_b = call.attrs.Flag(kTransposeB);
 
   Walk batches = plan.walks[0];
   if (!flip_a && batches.rank == 1 && batches.strides[1][0] == 0) {
     rows *= std::exchange(batches.dims[0], 1);  // Against one b, the batches are one tall matrix.
   }
+  // A vector times a matrix is that matrix, transposed, times the vector.
+  const int left = dtype == DType::kFloat32 && rows == 1 && columns > 1 ? 1 : 0;
+  if (left == 1) {
+    std::swap(rows, columns);
+    flip_a = !flip_b;
+  }
   const MatmulKernel kernel = MatmulKernelFor(dtype);
-  const size_t bands = (rows - 1) / kMatmulBand + 1;
-  const size_t most_depth = dtype == DType::kFloat32 ? kDeepestFloatProduct : depth;
-  size_t done = 0;
+  const size_t band = flip_a && columns == 1 ? tuning::kLeastRowBytesToSplit / size : kMatmulBand;
+  const size_t bands = (rows - 1) / band + 1;
+  const size_t batch_count = batches.Count();
+
+  // A deeper product goes in parts, several at once if they are small. Their totals are float64.
+  const size_t part_depth =
+      std::min(depth, dtype == DType::kFloat32 ? kDeepestFloatProduct : depth);
+  const size_t parts = (depth - 1) / part_depth + 1;
+  const size_t at_once = std::clamp<size_t>(tuning::kMostPartialElements / count, 1, parts);
+  const Buffer partials = at_once > 1 ? Buffer::Of<float>(at_once * count) : product.storage;
+  const Tensor totals = parts > 1 ? Filled(DType::kFloat64, product.shape, 0) : Tensor();
+  size_t first_part = 0;
   const auto multiply_bands = [&](size_t begin, size_t end) {
-    WalkCursor cursor(batches, batches.rank, begin / bands);
+    WalkCursor cursor(batches, batches.rank, begin / bands % batch_count);
     for (; begin < end; cursor.Advance()) {
-      const size_t batch = begin / bands;
-      const size_t stop = std::min(end, (batch + 1) * bands);
-      const size_t first = (begin - batch * bands) * kMatmulBand;
-      const size_t last = std::min(rows, (stop - batch * bands) * kMatmulBand);
-      const size_t a_start =
-          cursor.offset(0) * rows * depth + (flip_a ? first + done * rows : first * depth + done);
-      const size_t b_start = cursor.offset(1) * depth * columns + done * (flip_b ? 1 : columns);
-      kernel({.out = product.data() + (batch * rows + first) * columns * size,
-              .a = {a.data() + a_start * size, flip_a ? 1 : depth, flip_a ? rows : 1},
-              .b = {b.data() + b_start * size, flip_b ? 1 : columns, flip_b ? depth : 1},
+      const size_t matrix = begin / bands;
+      const size_t done = (first_part + matrix / batch_count) * part_depth;
+      const size_t stop = std::min(end, (matrix + 1) * bands);
+      const size_t first = (begin - matrix * bands) * band;
+      const size_t last = std::min(rows, (stop - matrix * bands) * band);
+      const size_t a_start = cursor.offset(left) * depth * rows +
+                             (flip_a ? first + done * rows : first * depth + done);
+      const size_t b_start =
+          cursor.offset(1 - left) * depth * columns + done * (flip_b ? 1 : columns);
+      kernel({.out = partials.data() + (matrix * rows + first) * columns * size,
+              .a = {operands[left].data() + a_start * size, flip_a ? 1 : depth, flip_a ? rows : 1},
+              .b = {operands[1 - left].data() + b_start * size, flip_b ? 1 : columns,
+                    flip_b ? depth : 1},
               .rows = last - first,
-              .depth = std::min(most_depth, depth - done),
-              .columns = columns});
+              .depth = std::min(part_depth, depth - done),
+              .columns = columns,
+              .all_rows = rows});
       begin = stop;
     }
   };
-  // A deeper product goes in parts, whose totals are float64.
-  const Tensor totals = depth > most_depth ? Filled(DType::kFloat64, product.shape, 0) : Tensor();
-  for (; done < depth; done += std::min(most_depth, depth - done)) {
-    ParallelFor(batches.Count() * bands,
-                uint64_t{kMatmulBand} * std::min(most_depth, depth) * columns, multiply_bands,
-                tuning::kMatmulTasksPerThread);
-    if (totals.storage) Combine(Binary::kAdd, totals, product, totals);
+  for (; first_part < parts; first_part += at_once) {
+    const size_t taken = std::min(at_once, parts - first_part);
+    ParallelFor(taken * batch_count * bands,
+                uint64_t{std::min(band, rows)} * part_depth * std::max(columns, size),
+                multiply_bands, tuning::kMatmulTasksPerThread);
+    for (size_t part = 0; parts > 1 && part < taken; ++part) {
+      MoveToTotals(partials.data<float>() + part * count, totals.data<double>(), count);
+    }
   }
-  if (totals.storage) CastInto(totals, product);
+  if (parts > 1) CastInto(totals, product);
   outputs[0] = Cast(product, plan.dtype());
 }
 

@@ -107,7 +107,13 @@ const FORMS = {
   embeddingBag: ({ reduce }) => jitOrEager(({ x }, { ids }) => np[reduce](take(x, ids), 1)),
   add: () => jitOrEager(({ x, y }) => x.ref.add(y.ref)),
   addGrad: () => jitOrEager(({ dy }) => dy.ref.sum(0)),
-  matmul: () => jitOrEager(({ x, y }) => np.matmul(x.ref, y.ref)),
+  sumRows: () => jitOrEager(({ x }) => x.ref.sum(1)),
+  matmul(_, { data }) {
+    const forms = jitOrEager(({ x, y }) => np.matmul(x.ref, y.ref));
+    if (data.y.shape[1] > 1) return forms;
+    const call = ({ x, y }) => np.matmul(x.ref, y.ref.reshape([-1]));
+    return { ...forms, ...formsOf({ 'jit, a vector': call }, jitted) };
+  },
   recommender: (options) => training(recommenderStep, options),
   gcn: (options) => training(gcnEpoch, options),
 };

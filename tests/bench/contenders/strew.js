@@ -63,6 +63,7 @@ const CALLS = {
   searchSorted: () => (data) => strew.searchSorted(data.sorted, data.x),
   segmentArgmax: (options) => (data, indices) =>
     strew.segmentArgmax(data.x, indices.ids, options.count),
+  sumRows: () => (data) => strew.sum(data.x, { axes: 1 }),
   matmul: () => (data) => strew.matmul(data.x, data.y),
   recommender: (options) => training(recommenderStep, options),
   ranking: rankingStep,

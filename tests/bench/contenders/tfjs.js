@@ -140,6 +140,7 @@ const FORMS = {
     sum: single(({ dy }) => tf.sum(dy, 0)),
     'ones × dy': tidy(({ dy }) => tf.matMul(tf.ones([1, dy.shape[0]]), dy)),
   }),
+  sumRows: () => ({ sum: single(({ x }) => tf.sum(x, 1)) }),
   matmul: () => ({ matMul: single(({ x, y }) => tf.matMul(x, y)) }),
   recommender: (job) => training(recommenderStep, job),
   gcn: (job) => training(gcnEpoch, job),

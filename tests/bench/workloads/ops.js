@@ -89,6 +89,12 @@ export const add = (xShape, yShape) => binary('add', '+', xShape, yShape);
 
 export const matmul = (m, k, n) => ({ ...binary('matmul', '×', [m, k], [k, n]), streams: false });
 
+export const sumRows = (shape) => ({
+  op: 'sumRows',
+  name: `sum of each row of ${show(shape)}`,
+  make: (source) => ({ data: { x: source.values(shape) } }),
+});
+
 export function addGrad(shape) {
   return {
     op: 'addGrad',

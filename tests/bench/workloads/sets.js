@@ -86,6 +86,14 @@ function widenedSet(size) {
         build(n(200000), [n(10000), 4, w(32)]),
       ]),
     ],
+    thin: [
+      op.matmul(n(40000), w(200), 1),
+      op.matmul(1, w(1024), n(4096)),
+      op.matmul(n(500000), 3, 3),
+      op.matmul(n(50000), w(32), w(16)),
+      ...[3, 16].map((width) => op.sumRows([n(rowsOfWidth(width)), width])),
+      ...[1, 3].map((width) => op.segmentReduce(n(500000), [n(1000), width], {})),
+    ],
     orders: [rows, scalars, segments, smallGraph, bags].flatMap((build) =>
       ORDERS.map((order) => build({ order })),
     ),

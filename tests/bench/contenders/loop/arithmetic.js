@@ -26,6 +26,29 @@ export function sumColumns(x, width) {
   return out;
 }
 
+export function sumRows(x, width) {
+  const out = new Float32Array(x.length / width);
+  for (let i = 0, at = 0; i < out.length; i++) {
+    let total = 0;
+    for (let j = 0; j < width; j++) total += x[at++];
+    out[i] = total;
+  }
+  return out;
+}
+
+/** For a few columns, where a total is better kept in a register. */
+export function thinMatmul(x, y, depth, columns) {
+  const out = new Float32Array((x.length / depth) * columns);
+  for (let start = 0, at = 0; start < x.length; start += depth) {
+    for (let j = 0; j < columns; j++) {
+      let total = 0;
+      for (let k = 0; k < depth; k++) total += x[start + k] * y[k * columns + j];
+      out[at++] = total;
+    }
+  }
+  return out;
+}
+
 /** `[m, k] × [k, n]`; with `transposed`, `x` is stored as `[k, m]`. */
 export function matmul(x, y, m, k, n, transposed = false) {
   const out = new Float32Array(m * n);

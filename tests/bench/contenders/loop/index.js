@@ -1,7 +1,7 @@
 // What a competent person writes without a library. It is also the reference for the others.
 import { formsOf } from '../forms.js';
 import { unsupported } from '../unsupported.js';
-import { addOuter, addRow, matmul, sumColumns } from './arithmetic.js';
+import { addOuter, addRow, matmul, sumColumns, sumRows, thinMatmul } from './arithmetic.js';
 import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
 import { ORDER_CALLS } from './order.js';
@@ -64,7 +64,12 @@ const CALLS = {
     return ({ dy }) => sumColumns(dy, options.shape[1]);
   },
   matmul({ data }) {
-    return ({ x, y }) => matmul(x, y, ...data.x.shape, data.y.shape[1]);
+    const [depth, columns] = data.y.shape;
+    if (columns <= 4) return ({ x, y }) => thinMatmul(x, y, depth, columns);
+    return ({ x, y }) => matmul(x, y, ...data.x.shape, columns);
+  },
+  sumRows({ data }) {
+    return ({ x }) => sumRows(x, data.x.shape[1]);
   },
   recommender(job) {
     return (data, indices) => recommenderStep(data, indices, job.data.users.shape[1], job.options);

@@ -130,6 +130,9 @@ export const GRAPHS = {
     'MatMul, x resident': { ...only('MatMul', ['x', 'y']), feeds: { y } },
     'MatMul, y resident': { ...only('MatMul', ['x', 'y']), feeds: { x } },
   }),
+  sumRows: () => ({
+    ReduceSum: { ...only('ReduceSum', ['x', 'axes']), feeds: { axes: integers(1) } },
+  }),
   addGrad: ({ options: { shape } }) => ({
     ReduceSum: { ...only('ReduceSum', ['dy', 'axes']), feeds: { axes: integers(0) } },
     'ones × dy': { ...only('MatMul', ['ones', 'dy']), feeds: { ones: filled([1, shape[0]], 1) } },

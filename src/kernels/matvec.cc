@@ -1,0 +1,104 @@
+// Both take a row from each quarter of the matrix: four long streams, which the processor's
+// prefetcher can follow, keep more loads in flight than one.
+#include "kernels/matvec.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/tuning.h"
+#include "kernels/copy.h"
+#include "kernels/reducers.h"
+#include "kernels/row_format.h"
+#include "kernels/totals.h"
+
+namespace strew {
+namespace {
+
+constexpr Full<float> kFloats;
+
+// Lane k is the dot of `vector` with the row at `first + k * gap`.
+HWY_INLINE Floats FourDots(const float* first, size_t gap, const float* vector, size_t depth) {
+  const float* const rows[] = {first, first + gap, first + 2 * gap, first + 3 * gap};
+  Floats dots = hn::Zero(kFloats);
+  for (size_t i = 0; i < depth;) {
+    const size_t end = std::min(depth, i + 4 * kTermsPerBlock);
+    Floats sums[4];
+#pragma clang loop unroll(full)
+    for (Floats& sum : sums) sum = hn::Zero(kFloats);
+    const auto product = [&](size_t k, size_t at) __attribute__((always_inline)) {
+      return hn::Mul(hn::LoadU(kFloats, rows[k] + at), hn::LoadU(kFloats, vector + at));
+    };
+    for (; i + 8 <= end; i += 8) {
+#pragma clang loop unroll(full)
+      for (size_t k = 0; k < 4; ++k)
+        sums[k] = hn::Add(sums[k], hn::Add(product(k, i), product(k, i + 4)));
+    }
+    for (; i < end; i += 4) {
+      const auto is_own = FirstLanes(kFloats, end - i);
+#pragma clang loop unroll(full)
+      for (size_t k = 0; k < 4; ++k)
+        sums[k] = hn::Add(sums[k], hn::IfThenElseZero(is_own, product(k, i)));
+    }
+    dots = hn::Add(dots, ReduceEach<SumOf>(kFloats, sums));
+  }
+  return dots;
+}
+
+// Adds the row at `row`, times `weight`, to `totals`.
+HWY_NOINLINE void AddRow(float* totals, const float* row, float weight, size_t width) {
+  for (size_t i = 0; i < width; i += 4) {
+    const Floats term = hn::Mul(hn::LoadU(kFloats, row + i), hn::Set(kFloats, weight));
+    hn::Store(hn::Add(hn::Load(kFloats, totals + i), term), kFloats, totals + i);
+  }
+}
+
+}  // namespace
+
+void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
+                       size_t rows, size_t depth) {
+  const size_t quarter = rows / 4;
+  // A row that is left over stands for all four.
+  for (size_t step = 0; step < quarter + rows % 4; ++step) {
+    const size_t gap = step < quarter ? quarter : 0;
+    const size_t row = step < quarter ? step : step + 3 * quarter;
+    const Floats dots = FourDots(matrix + row * stride, gap * stride, vector, depth);
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < 4; ++k) out[row + k * gap] = hn::ExtractLane(dots, k);
+  }
+}
+
+void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const float* vector,
+                       size_t columns, size_t depth) {
+  alignas(16) float block[tuning::kVectorTotalsPerBlock];
+  alignas(16) float totals[tuning::kVectorTotalsPerBlock];
+  const size_t quarter = depth / 4;
+  const size_t gap = quarter * stride;
+  for (size_t first = 0; first < columns; first += std::size(totals)) {
+    const size_t width = std::min(std::size(totals), columns - first);
+    const size_t padded = (width + 3) & ~size_t{3};
+    FillElements(totals, 0, sizeof(float), padded);
+    for (size_t k = 0; k < quarter;) {
+      FillElements(block, 0, sizeof(float), padded);
+      for (const size_t end = std::min(quarter, k + kTermsPerBlock); k < end; ++k) {
+        const float* row = matrix + k * stride + first;
+        Floats weights[4];
+#pragma clang loop unroll(full)
+        for (size_t j = 0; j < 4; ++j) weights[j] = hn::Set(kFloats, vector[k + j * quarter]);
+        for (float* sum = block; sum != block + padded; sum += 4, row += 4) {
+          const auto term = [&](size_t j) __attribute__((always_inline)) {
+            return hn::Mul(hn::LoadU(kFloats, row + j * gap), weights[j]);
+          };
+          const Floats four = hn::Add(hn::Add(term(0), term(1)), hn::Add(term(2), term(3)));
+          hn::Store(hn::Add(hn::Load(kFloats, sum), four), kFloats, sum);
+        }
+      }
+      AddRow(totals, block, 1, width);
+    }
+    for (size_t k = 4 * quarter; k < depth; ++k) {
+      AddRow(totals, matrix + k * stride + first, vector[k], width);
+    }
+    CopyBytes(out + first, totals, width * sizeof(float));
+  }
+}
+
+}  // namespace strew

@@ -1,0 +1,17 @@
+// Products of a float32 matrix and a vector, which read each element once, where it lies. `depth`
+// is at most kDeepestFloatProduct, and each result depends on its own row or column alone.
+#pragma once
+
+#include <cstddef>
+
+namespace strew {
+
+// out[r] = the sum of matrix[r * stride + k] * vector[k] over k.
+void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
+                       size_t rows, size_t depth);
+
+// out[c] = the sum of vector[k] * matrix[k * stride + c] over k.
+void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const float* vector,
+                       size_t columns, size_t depth);
+
+}  // namespace strew
