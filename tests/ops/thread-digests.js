@@ -103,7 +103,7 @@ function recordArithmetic(rows, columns) {
     matmul: () => strew.matmul(strew.transpose(x), strew.slice(x, [0, 0], [rows, 19])),
     'thin products': () => [
       strew.matmul(x, row),
-      strew.matmul(column, x, { transposeA: true }),
+      strew.matmul(strew.reshape(column, [-1]), x),
       strew.matmul(x, floats(columns, 3)),
       strew.matmul(floats(6, rows), x),
     ],
