@@ -25,15 +25,18 @@ struct Subprograms {
 // An op has no state, so its first input is a constant that holds the address.
 Subprograms& SubprogramsOf(const Call& call) { return **call[0].data<Subprograms*>(); }
 
-const Tensor& Lone(const Tensor& tensor, DType dtype, const char* name) {
+// The storage of a tensor that must have one element.
+const Buffer& Lone(const Tensor& tensor, DType dtype, const char* name) {
   if (tensor.dtype != dtype || tensor.size() != 1) {
     Fail(tensor.dtype != dtype ? Code::kDType : Code::kShape,
          "{} is {} of shape {}, but must be one {}", name, tensor.dtype, tensor.shape, dtype);
   }
-  return tensor;
+  return tensor.storage;
 }
 
-bool Holds(const Tensor& condition) { return *Lone(condition, kBool, "the condition").data() != 0; }
+bool Holds(const Tensor& condition) {
+  return *Lone(condition, kBool, "the condition").data<uint8_t>() != 0;
+}
 
 void RunBranch(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Subprograms& owned = SubprogramsOf(call);
