@@ -229,11 +229,7 @@ describe('sequences', () => {
 
 // Last, since a registration is for good.
 test("a caller's bridge takes the place of the loader's own op", () => {
-  registerBridge('onnx', 'SequenceEmpty', (graph, { outputs }) => graph.constant(outputs[0], [4]));
-  expectTensor(
-    load([node('SequenceEmpty', [], 'y')])
-      .compile()
-      .run({}).y,
-    [4],
-  );
+  registerBridge('onnx', 'If', (graph, { outputs }) => graph.constant(outputs[0], [4]));
+  const graph = load([branch('flag', 'y', unary('Conv'), unary('Neg'))]);
+  expectTensor(graph.compile().run({}).y, [4]);
 });

@@ -47,8 +47,9 @@ export function loadOnnx(
   const handlers = new Map(
     Object.entries(allHandlers).filter(([type]) => !addedBridge('onnx', type)),
   );
-  const graphs = graphsIn(model.graph);
-  checkSupport(model, graphs, (type) => handlers.has(type));
+  const isOwn = (type: string): boolean => handlers.has(type);
+  const graphs = graphsIn(model.graph, isOwn);
+  checkSupport(model, graphs, isOwn);
   checkNames(graphs);
   const files = new ExternalFiles(graphs, options?.externalData);
 

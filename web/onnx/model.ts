@@ -240,11 +240,15 @@ export function readModel(bytes: Uint8Array): Model {
 export const typeOf = ({ domain, type }: NodeProto): string =>
   domain === '' ? type : `${domain}.${type}`;
 
-/** `graph`, and all the graphs within it. */
-export function graphsIn(graph: GraphProto): GraphProto[] {
+/** `graph`, and all the graphs within it. It drops those of ops that go to a bridge, which sees none. */
+export function graphsIn(graph: GraphProto, isOwn: (type: string) => boolean): GraphProto[] {
   const all = [graph];
-  for (const { nodes } of all)
-    for (const { bodies } of nodes) for (const body of bodies.values()) all.push(body);
+  for (const { nodes } of all) {
+    for (const node of nodes) {
+      if (!isOwn(typeOf(node))) node.bodies.clear();
+      for (const body of node.bodies.values()) all.push(body);
+    }
+  }
   return all;
 }
 
