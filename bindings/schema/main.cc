@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "../exchange.h"
-#include "graph/fusion.h"
 #include "ops/registry.h"
 
 namespace strew {
@@ -71,7 +70,6 @@ void PrintEnums() {
   Print("export const dtypeNames = [{}] as const;", Quoted(kDTypeNames));
   Print("/** Code 1 is the first. */\nexport const errorCodes = [{}] as const;",
         Quoted(kCodeNames));
-  Print("export const fusionNames = [{}] as const;", Quoted(kFusionNames));
   Print("export type Role = {};", Quoted(kRoleNames, " | "));
   Print("export const traits = {");
 #define PRINT_TRAIT(trait, name) Print("  {}: {},", name, Traits(Trait::trait));

@@ -6,20 +6,20 @@ namespace strew {
 template <class Signature>
 class FunctionRef;
 
-template <class... Args>
-class FunctionRef<void(Args...)> {
+template <class Result, class... Args>
+class FunctionRef<Result(Args...)> {
  public:
   template <class Function>
   FunctionRef(const Function& function)  // NOLINT(google-explicit-constructor)
-      : function_(&function), call_([](const void* callee, Args... args) {
-          (*static_cast<const Function*>(callee))(args...);
+      : function_(&function), call_([](const void* callee, Args... args) -> Result {
+          return (*static_cast<const Function*>(callee))(args...);
         }) {}
 
-  void operator()(Args... args) const { call_(function_, args...); }
+  Result operator()(Args... args) const { return call_(function_, args...); }
 
  private:
   const void* function_;
-  void (*call_)(const void*, Args...);
+  Result (*call_)(const void*, Args...);
 };
 
 }  // namespace strew

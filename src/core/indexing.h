@@ -52,6 +52,8 @@ struct Addressing {
   uint32_t strides[kMaxRank] = {};
   Walk base;  // Of rank 0 where there is no such offset.
 
+  bool operator==(const Addressing& other) const = default;
+
   bool IsOneTable() const { return batches == 1 && planes == 1; }
   // Whether an index that is in range is its own row number.
   bool IsIndexTheRow() const { return depth == 1 && strides[0] == 1 && base.rank == 0; }

@@ -68,6 +68,8 @@ struct AxisSplit {
   size_t outer = 0;
   size_t length = 0;
   size_t inner = 0;
+
+  bool operator==(const AxisSplit& other) const = default;
 };
 AxisSplit SplitAt(const Shape& shape, int axis);
 

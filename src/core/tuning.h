@@ -81,6 +81,16 @@ inline constexpr size_t kLoadedElements = 4096;
 // Pairs of rows that go to the dot kernel at a time.
 inline constexpr size_t kDotsPerBlock = 512;
 
+// Fused regions.
+
+// Elements in the widest term of a block. It also decides where a total's partial sums end.
+inline constexpr size_t kRegionBlock = 2048;
+// Ops are not fused into rows wider than this, unless that still leaves several rows.
+inline constexpr size_t kWidestRegionRow = size_t{16} << 10;
+inline constexpr size_t kLeastWideRegionRows = 8;
+// What a thread writes between two turns of the sinks, which wait for all of them.
+inline constexpr size_t kWaveBytesPerThread = size_t{2} << 20;
+
 // Sorting.
 
 // Comparing every pair beats a radix sort's counting up to here, and insertion beats both for a

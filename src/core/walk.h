@@ -16,6 +16,8 @@ struct Walk {
   size_t dims[kMaxRank] = {};
   size_t strides[kMaxOperands][kMaxRank] = {};
 
+  bool operator==(const Walk& other) const = default;
+
   // A walk of `shape` in which no operand moves yet.
   static Walk Over(const Shape& shape);
 

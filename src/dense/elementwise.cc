@@ -15,13 +15,16 @@ Walk BroadcastWalk(const Shape& shape, std::span<const Tensor* const> operands) 
   return walk;
 }
 
+DType OperandType(Binary op, DType a, DType b, DType out) {
+  const DType promoted = Compares(op) ? Promote(a, b) : out;
+  if (op == Binary::kPow) return IsFloat(promoted) ? DType::kFloat64 : DType::kInt64;
+  return op == Binary::kDiv ? WideComputeType(promoted) : ComputeType(promoted);
+}
+
 void MapBinary(Binary op, const Walk& walk, const Tensor& a, const Tensor& b, const Tensor& out) {
-  const bool compares = op >= Binary::kLess;
-  const DType promoted = compares ? Promote(a.dtype, b.dtype) : out.dtype;
-  DType dtype = op == Binary::kDiv ? WideComputeType(promoted) : ComputeType(promoted);
-  if (op == Binary::kPow) dtype = IsFloat(dtype) ? DType::kFloat64 : DType::kInt64;
+  const DType dtype = OperandType(op, a.dtype, b.dtype, out.dtype);
   const MapInput inputs[] = {{&a, dtype}, {&b, dtype}};
-  Map(walk, inputs, BinaryKernel(op, dtype), compares ? DType::kBool : dtype, out);
+  Map(walk, inputs, BinaryKernel(op, dtype), Compares(op) ? DType::kBool : dtype, out);
 }
 
 void Combine(Binary op, const Tensor& a, const Tensor& b, const Tensor& out) {
@@ -30,7 +33,7 @@ void Combine(Binary op, const Tensor& a, const Tensor& b, const Tensor& out) {
 }
 
 Tensor Combined(Binary op, const Tensor& a, const Tensor& b) {
-  Tensor out = Tensor::Allocate(op >= Binary::kLess ? DType::kBool : a.dtype, a.shape);
+  Tensor out = Tensor::Allocate(Compares(op) ? DType::kBool : a.dtype, a.shape);
   Combine(op, a, b, out);
   return out;
 }

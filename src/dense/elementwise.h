@@ -13,6 +13,10 @@ namespace strew {
 // A walk over `shape`, through which each of `operands` broadcasts.
 Walk BroadcastWalk(const Shape& shape, std::span<const Tensor* const> operands);
 
+constexpr bool Compares(Binary op) { return op >= Binary::kLess; }
+// What the kernel of `op` reads operands of dtypes `a` and `b` as, for a result of `out`.
+DType OperandType(Binary op, DType a, DType b, DType out);
+
 // Combine, along a BroadcastWalk that the caller has.
 void MapBinary(Binary op, const Walk& walk, const Tensor& a, const Tensor& b, const Tensor& out);
 

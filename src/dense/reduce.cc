@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/threads.h"
 #include "dense/elementwise.h"
@@ -178,11 +179,56 @@ Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce) {
                 IdentityOf(reduce, dtype));
 }
 
+void ReduceBlock(uint8_t* out, const uint8_t* source, const AxisSplit& split, Reduce reduce,
+                 DType dtype) {
+  const ReduceKernels kernels = ReduceKernelsFor(reduce, dtype);
+  const Element identity = IdentityOf(reduce, dtype);
+  const auto [outer, length, inner] = split;
+  const size_t size = SizeOf(dtype);
+  const bool has_totals = LaterType(dtype, reduce) != dtype;
+  const size_t piece = !has_totals ? length : inner == 1 ? kTile : kRowsPerPiece;
+  if (inner == 1 && length <= piece) return kernels.across(out, source, outer, length, identity);
+  Tile block;
+  double totals[kTile];
+  auto* const sums = reinterpret_cast<float*>(block.bytes);
+  for (size_t plane = 0; plane < outer; ++plane, source += length * inner * size) {
+    for (size_t column = 0; column < inner; column += kTile) {
+      const size_t width = std::min(kTile, inner - column);
+      FillElements(block.bytes, identity, size, (width + 3) & ~size_t{3});
+      if (length > piece) FillElements(totals, 0, sizeof(double), width);
+      for (size_t row = 0; row < length; row += piece) {
+        const uint8_t* const first = source + (row * inner + column) * size;
+        const size_t rows = std::min(piece, length - row);
+        if (inner == 1) {
+          kernels.across(block.bytes, first, 1, rows, identity);
+        } else {
+          kernels.down(block.bytes, first, inner, rows, width);
+        }
+        if (length > piece) MoveToTotals(sums, totals, width);
+      }
+      if (length > piece) AddTotals(sums, totals, width);
+      CopyBytes(std::exchange(out, out + width * size), block.bytes, width * size);
+    }
+  }
+}
+
 Walk ReductionWalk(const Shape& input, const Shape& kept) {
   Walk walk = Walk::Over(input);
   walk.Follow(0, kept);
   walk.Merge();
   return walk;
+}
+
+AxisSplit OnlyReducedAxis(const Walk& walk) {
+  const int axis = walk.strides[0][0] == 0 ? 0 : 1;
+  if (walk.rank <= axis || walk.rank > axis + 2 || walk.dims[axis] <= 1) return {};
+  return {walk.Count(0, axis), walk.dims[axis], walk.Count(axis + 1, walk.rank)};
+}
+
+DType FirstStepType(DType dtype, Reduce reduce, size_t width) {
+  const bool is_exact =
+      reduce == Reduce::kMean && dtype == DType::kFloat32 && width <= kWidestExactMean;
+  return is_exact ? DType::kFloat64 : WideComputeType(dtype);
 }
 
 // Takes the longest reduced axis first, which keeps what lies between the steps smallest.
@@ -191,9 +237,8 @@ Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const 
   if (x.size() == 0) return Filled(dtype, shape, is_mean ? ElementOf(__builtin_nan(""), dtype) : 0);
   const Reduce each_step = is_mean ? Reduce::kSum : reduce;
   const size_t width = walk.strides[0][walk.rank - 1] == 0 ? 1 : walk.dims[walk.rank - 1];
-  const bool is_exact = is_mean && x.dtype == DType::kFloat32 && width <= kWidestExactMean;
   Tensor result = x;
-  for (DType step_type = is_exact ? DType::kFloat64 : WideComputeType(x.dtype);;
+  for (DType step_type = FirstStepType(x.dtype, reduce, width);;
        step_type = LaterType(step_type, each_step)) {
     int longest = -1;
     for (int axis = 0; axis < walk.rank; ++axis) {

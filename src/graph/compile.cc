@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "graph/folding.h"
-#include "graph/fusion.h"
 #include "graph/program.h"
 
 namespace strew {
@@ -46,7 +45,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
   program.feed_count = program.slots.size();
   for (size_t at = 0; at < operations.size(); ++at) {
     if (!must_run(operations[at])) continue;
-    Operation& copy = program.steps.emplace_back(Step{operations[at]}).operation;
+    Operation& copy = program.operations.emplace_back(operations[at]);
     for (Operand& operand : copy.operands) renumber(operand.value);
     for (ValueId& output : copy.outputs) renumber(output);
   }
@@ -56,80 +55,12 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
   }
 }
 
-// Whether the graph knows the value to have one element for each row, as weights do.
-bool IsNarrow(const Value& value) {
-  const Shape& shape = value.tensor.shape;
-  return value.has_rank && (shape.rank() == 0 || shape[shape.rank() - 1] == 1);
-}
-
-// Links each reduction to the gather, and the steps after it, that exist for it alone. Whether the
-// shapes and indices let a chain fuse is for each run to decide.
-void FindChains(Program& program) {
-  constexpr int32_t kNarrowPenalty = 1 << 28;
-  const size_t slot_count = program.slots.size();
-  std::vector<int32_t> readers(slot_count, 0);
-  for (const ValueId output : program.outputs) ++readers[output];
-  for (size_t at = 0; at < program.steps.size(); ++at) {
-    for (const Operand& operand : program.steps[at].operation.operands) {
-      if (operand.ReadsElements()) ++readers[operand.value];
-    }
-  }
-
-  // For each value with one reader: its step, and how many steps lead to it from a gather, if any.
-  std::vector<int32_t> producer(slot_count, kNone);
-  std::vector<int32_t> distance(slot_count, 0);
-  std::vector<int32_t> rows_input(program.steps.size(), kNone);
-  const auto link = [&](int32_t at) {
-    Step& step = program.steps[at];
-    step.part = PartOf(*step.operation.def);
-    step.chain = program.chain_count;
-    step.chained_input = rows_input[at];
-  };
-  for (int32_t at = 0; at < static_cast<int32_t>(program.steps.size()); ++at) {
-    const Operation& operation = program.steps[at].operation;
-    const OpDef& op = *operation.def;
-    const Part part = PartOf(op);
-    const auto input = [&](int slot) { return operation.operands[slot].value; };
-    // Weights may be gathered too, so of two factors the wide one, or else the nearer, is the rows.
-    const auto remoteness = [&](int slot) {
-      if (distance[input(slot)] == 0) return 2 * kNarrowPenalty;
-      return distance[input(slot)] + (IsNarrow(program.values[input(slot)]) ? kNarrowPenalty : 0);
-    };
-    if (part == Part::kPass || part == Part::kReduce) {
-      const int slot = op.Is(Trait::kProduct) && remoteness(1) < remoteness(0)
-                           ? 1
-                           : (part == Part::kPass ? 0 : ReducedInput(op));
-      if (distance[input(slot)] > 0) rows_input[at] = slot;
-    }
-
-    const ValueId output = operation.outputs[0];
-    if (readers[output] == 1) {
-      producer[output] = at;
-      if (part == Part::kGather) distance[output] = 1;
-      if (part == Part::kPass && rows_input[at] != kNone) {
-        distance[output] = distance[input(rows_input[at])] + 1;
-      }
-    }
-    if (part != Part::kReduce) continue;
-
-    const int32_t spread = op.Is(Trait::kByElement) ? producer[input(1)] : kNone;
-    if (spread != kNone && PartOf(*program.steps[spread].operation.def) == Part::kSpread) {
-      link(spread);
-    } else if (rows_input[at] == kNone) {
-      continue;
-    }
-    int32_t member = at;
-    for (link(member); rows_input[member] != kNone; link(member)) {
-      member = producer[program.steps[member].operation.operands[rows_input[member]].value];
-    }
-    ++program.chain_count;
-  }
-}
+}  // namespace
 
 void MarkLastUses(Program& program) {
   for (Slot& slot : program.slots) slot.last_use = kNone;
-  for (size_t at = 0; at < program.steps.size(); ++at) {
-    const Operation& operation = program.steps[at].operation;
+  for (size_t at = 0; at < program.operations.size(); ++at) {
+    const Operation& operation = program.operations[at];
     const auto step = static_cast<int32_t>(at);
     for (const ValueId output : operation.outputs) program.slots[output].last_use = step;
     for (const Operand& operand : operation.operands) {
@@ -139,13 +70,9 @@ void MarkLastUses(Program& program) {
   for (const ValueId output : program.outputs) program.slots[output].last_use = kToTheEnd;
 }
 
-}  // namespace
-
 Program Compile(const Graph& graph, std::span<const ValueId> outputs) {
   Program program;
   KeepLiveNodes(graph, outputs, program);
-  FindChains(program);
-  MarkLastUses(program);
   FoldConstants(program);
   MarkLastUses(program);
   return program;

@@ -3,176 +3,154 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/first_fault.h"
+#include "ops/run.h"
+
 namespace strew {
+namespace {
 
-Execution::Execution(const Program& program, std::vector<Value> values, PlanList* plans)
-    : values(std::move(values)),
-      fusions(program.chain_count, Fusion::kSeparate),
-      program_(program),
-      plans_(plans),
-      chains_(program.chain_count) {}
+// Later stages are lowered on every run, which bounds the memory of a long program.
+constexpr size_t kMostStepsToKeep = 2048;
 
-void Execution::RunStep(size_t at) {
-  const Step& step = program_.steps[at];
-  const Operation& operation = step.operation;
-  const OpDef& op = *operation.def;
-  try {
-    arguments_.Read(operation, values.data());
-    const Plan* plan = plans_ != nullptr && !arguments_.HasReadAttrs() ? plans_->Find(at) : nullptr;
-    const bool may_change_shapes = plan == nullptr || op.Is(Trait::kShapeFromValues);
-    if (plan == nullptr) {
-      plan = &(plan_ = {});
-      MakePlan(op, arguments_.call(), plan_);
-    }
-    Outputs outputs = step.part == Part::kAlone
-                          ? RunOp(op, arguments_.call(), *plan, SpareInputs(at))
-                          : RunChained(at, *plan);
-    if (plans_ != nullptr && may_change_shapes) plans_->Record(at, *plan, outputs);
-    for (size_t output = 0; output < outputs.size(); ++output) {
-      values[operation.outputs[output]] = {std::move(outputs[output])};
-    }
-  } catch (const Error& error) {
-    FailIn(operation, error);
+void CheckFeed(const Slot& slot, const Value& declared, const Tensor& feed) {
+  if (feed.dtype != declared.tensor.dtype) {
+    Fail(Code::kDType, "run: the feed '{}' has dtype {}, but its input takes {}", slot.feed,
+         feed.dtype, declared.tensor.dtype);
   }
-  Release(at);
+  if (declared.has_rank && !ShapesAgree(feed.shape, declared.tensor.shape)) {
+    Fail(Code::kShape, "run: the feed '{}' has shape {}, but its input takes {}", slot.feed,
+         feed.shape, declared.tensor.shape);
+  }
 }
 
-InputSet Execution::SpareInputs(size_t at) const {
-  const std::vector<Operand>& operands = program_.steps[at].operation.operands;
-  const size_t count = std::min<size_t>(arguments_.call().inputs.size(), 32);
-  InputSet spare = 0;
-  for (size_t slot = 0; slot < count; ++slot) {
-    const ValueId value = operands[slot].value;
-    if (value == kNone || !values[value].tensor.storage) continue;
-    if (program_.slots[value].last_use == static_cast<int32_t>(at)) spare |= InputSet{1} << slot;
-  }
-  return spare;
-}
-
-void Execution::Release(size_t at) {
-  const auto release = [&](ValueId value) {
-    if (value != kNone && program_.slots[value].last_use == static_cast<int32_t>(at)) {
-      values[value].tensor.storage = {};
-    }
-  };
-  const Operation& operation = program_.steps[at].operation;
-  for (const Operand& operand : operation.operands) release(operand.value);
-  for (const ValueId output : operation.outputs) release(output);
-}
-
-Chain& Execution::ChainOf(const Step& step) {
-  std::unique_ptr<Chain>& chain = chains_[step.chain];
-  if (!chain) chain = std::make_unique<Chain>();
-  return *chain;
-}
-
-// The early parts of a chain check all that they would alone, each in its turn, so that fusion
-// changes no error. They only put off moving the data.
-Outputs Execution::RunChained(size_t at, Plan plan) {
-  const Step& step = program_.steps[at];
-  const OpDef& op = *step.operation.def;
-  const Call call = arguments_.call();
-  Chain& chain = ChainOf(step);
-  Fusion fusion = Fusion::kSeparate;
-  Tensor indices;
-  Tensor rows;
-  if (step.part == Part::kReduce) {
-    if (const Tensor* column = chain.column(); column != nullptr) {
-      const Shape& spread = call[1].shape;
-      indices = chain.AddressByColumn(call, plan)
-                    ? *column
-                    : Invoke("broadcastTo", {column}, Attrs().SetList(Attr::kShape, spread));
-      arguments_.Replace(1, indices);
-    }
-    fusion = chain.Choose(op, call, plan);
-    fusions[step.chain] = fusion;
-  } else if (chain.Defer(step.part, op, call, plan, step.chained_input)) {
-    if (step.part == Part::kGather) chain.ResolveIndices();
-    return plan.outputs;
+// A step holds the storage of its inputs only while it runs.
+class Loan {
+ public:
+  explicit Loan(Step& step) : step_(step) {}
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    for (Port& port : step_.inputs) port.tensor.storage = {};
   }
 
-  Outputs outputs(1);
-  if (fusion != Fusion::kSeparate) {
-    outputs[0] =
-        fusion == Fusion::kEdges ? chain.RunEdges(op, call, plan) : chain.RunBags(call, plan);
-  } else {
-    if (step.chained_input != kNone && chain.is_open()) {
-      rows = chain.Materialize();
-      chain.Close();
-      arguments_.Replace(step.chained_input, rows);
-    }
-    outputs = RunOp(op, call, plan, SpareInputs(at));
-  }
-  if (step.part == Part::kReduce) chains_[step.chain].reset();
-  return outputs;
-}
+ private:
+  Step& step_;
+};
 
-Forecast Execution::Foresee(size_t at) {
-  const Step& step = program_.steps[at];
-  const Operation& operation = step.operation;
-  const OpDef& op = *operation.def;
-  plan_ = {};
-  arguments_.Read(operation, values.data());
-  const Inferred inferred = Infer(op, arguments_, plan_);
-  const bool is_planned = inferred.is_complete && !op.Is(Trait::kShapeFromValues);
-  const Call call = arguments_.call();
-  for (size_t output = 0; output < inferred.outputs.size(); ++output) {
-    values[operation.outputs[output]] = inferred.outputs[output];
-  }
+}  // namespace
 
-  Forecast forecast{.attrs = is_planned ? &call.attrs : nullptr, .reduce = plan_.reduce};
-  if (step.part == Part::kAlone) return forecast;
-  Chain& chain = ChainOf(step);
-  if (step.part != Part::kReduce) {
-    if (!is_planned || !chain.Defer(step.part, op, call, plan_, step.chained_input)) chain.Close();
-    return forecast;
-  }
-  if (is_planned && (chain.column() == nullptr || chain.AddressByColumn(call, plan_))) {
-    forecast.fusion = chain.Choose(op, call, plan_);
-    forecast.has_eager_form =
-        forecast.fusion != Fusion::kSeparate && chain.HasEagerForm(op, call, plan_);
-  }
-  chains_[step.chain].reset();
-  return forecast;
-}
-
-std::vector<Value> WithFeeds(const Program& program, Feeds feeds) {
+Execution::Execution(Program& program, Feeds feeds) : values(program.values), program_(program) {
   if (feeds.size() != program.feed_count) {
     Fail(Code::kGraph, "run: got {} feeds for {} inputs", feeds.size(), program.feed_count);
   }
-  std::vector<Value> values = program.values;
+  feeds_.reserve(feeds.size());
   for (size_t at = 0; at < feeds.size(); ++at) {
     const Slot& slot = program.slots[at];
-    const Tensor& declared = values[at].tensor;
-    const Tensor* feed = feeds[at];
-    if (feed == nullptr) {
-      if (slot.is_needed) Fail(Code::kGraph, "run: the input '{}' has no feed", slot.feed);
-      continue;
+    if (feeds[at] != nullptr) {
+      CheckFeed(slot, values[at], *feeds[at]);
+      values[at] = {*feeds[at]};
+    } else if (slot.is_needed) {
+      Fail(Code::kGraph, "run: the input '{}' has no feed", slot.feed);
     }
-    if (feed->dtype != declared.dtype) {
-      Fail(Code::kDType, "run: the feed '{}' has dtype {}, but its input takes {}", slot.feed,
-           feed->dtype, declared.dtype);
-    }
-    if (values[at].has_rank && !ShapesAgree(feed->shape, declared.shape)) {
-      Fail(Code::kShape, "run: the feed '{}' has shape {}, but its input takes {}", slot.feed,
-           feed->shape, declared.shape);
-    }
-    values[at] = {*feed};
+    feeds_.push_back(values[at]);
   }
-  return values;
+}
+
+void Execution::NextStage(const Gpu* gpu) {
+  std::vector<Fact> facts;
+  if (stage_) {
+    for (const Fact& asked : stage_->questions)
+      facts.push_back(Fact::Of(asked.slot, values[asked.slot].tensor, asked.has_elements));
+  } else if (gpu == nullptr) {
+    kept_ = &program_.stages.For(feeds_);
+  }
+  const size_t number = notes_.size();
+  if (kept_ != nullptr && number < kept_->size() && (*kept_)[number]->facts == facts) {
+    stage_ = (*kept_)[number];
+  } else {
+    if (!lowering_) {
+      lowering_ = std::make_unique<Lowering>(program_, feeds_);
+      if (kept_ != nullptr) kept_->resize(number);
+      for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*kept_)[at]);
+    }
+    stage_ = std::make_shared<Stage>(lowering_->Next(std::move(facts), gpu));
+    if (kept_ != nullptr && steps_so_far_ < kMostStepsToKeep) kept_->push_back(stage_);
+  }
+  steps_so_far_ += stage_->steps.size() + 1;
+  position_ = 0;
+  notes_.push_back(stage_->notes);
+  values.resize(stage_->slot_count);
+  for (const Fact& given : stage_->givens) {
+    values[given.slot] = {given.ToTensor(program_.values[given.slot].tensor.dtype)};
+  }
+}
+
+Step* Execution::step() const {
+  return stage_ && position_ < stage_->steps.size() ? stage_->steps[position_].get() : nullptr;
+}
+
+Outputs Execution::Compute(const Step& step) {
+  if (!step.region) {
+    // Only an input that nobody else holds any longer is really written over.
+    InputSet spare = 0;
+    for (size_t slot = 0; slot < std::min<size_t>(step.inputs.size(), 32); ++slot) {
+      if (step.inputs[slot].tensor.storage) spare |= InputSet{1} << slot;
+    }
+    return RunOp(*step.def, *StepCall(step), step.plan, spare);
+  }
+  Outputs outputs(step.outputs.size());
+  std::ranges::transform(step.outputs, outputs.begin(), &Port::tensor);
+  RunRegion(*step.region, (*StepCall(step)).inputs, outputs);
+  return outputs;
+}
+
+void Execution::RunStep() {
+  Step& step = *this->step();
+  try {
+    const Loan loan(step);
+    for (Port& port : step.inputs) {
+      if (port.slot != kNone) port.tensor.storage = values[port.slot].tensor.storage;
+    }
+    for (const ValueId slot : step.last_uses) values[slot].tensor.storage = {};
+    Outputs outputs = Compute(step);
+    for (size_t at = 0; at < outputs.size(); ++at) {
+      if (!step.Is(Trait::kShapeFromValues)) outputs[at].shape = step.outputs[at].tensor.shape;
+      values[step.outputs[at].slot] = {std::move(outputs[at])};
+    }
+  } catch (const Error& error) {
+    FailInStep(error);
+  }
+  PassStep();
+}
+
+void Execution::PassStep() {
+  for (const ValueId slot : step()->last_uses) values[slot].tensor.storage = {};
+  ++position_;
+}
+
+void Execution::FailInStep(const Error& error) const {
+  std::span<const StepNote> rest = std::span(*stage_->notes).subspan(position_);
+  if (error.code != Code::kMemory) FailAtFirstFault(program_, feeds_, rest, stage_->deferred);
+  // A step that a pass has added works for a later one.
+  while (rest.size() > 1 && rest[0].members.empty()) rest = rest.subspan(1);
+  FailIn(program_.operations[rest[0].members.empty() ? 0 : rest[0].members.back()], error);
+}
+
+std::vector<Tensor> Execution::Finish() {
+  std::vector<Tensor> outputs;
+  outputs.reserve(program_.outputs.size());
+  for (const ValueId output : program_.outputs) outputs.push_back(values[output].tensor);
+  program_.last_run.swap(notes_);
+  return outputs;
 }
 
 std::vector<Tensor> Run(Program& program, Feeds feeds) {
-  std::vector<Value> values = WithFeeds(program, feeds);
-  PlanList& plans = program.plans.For({values.data(), program.feed_count});
-  Execution execution(program, std::move(values), &plans);
-  for (size_t at = 0; at < program.steps.size(); ++at) execution.RunStep(at);
-
-  std::vector<Tensor> outputs;
-  outputs.reserve(program.outputs.size());
-  for (const ValueId output : program.outputs) outputs.push_back(execution.values[output].tensor);
-  program.fusions.swap(execution.fusions);
-  return outputs;
+  Execution execution(program, feeds);
+  do {
+    execution.NextStage();
+    while (execution.step() != nullptr) execution.RunStep();
+  } while (!execution.stage()->is_last);
+  return execution.Finish();
 }
 
 }  // namespace strew

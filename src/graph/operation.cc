@@ -8,8 +8,6 @@
 namespace strew {
 namespace {
 
-constexpr Attrs kNoAttrs;
-
 // As for an attribute from JavaScript. It also keeps a tensor from spelling kUnknown.
 constexpr int64_t kLargestAttr = int64_t{1} << 53;
 

@@ -41,6 +41,8 @@ struct Operand {
   bool ReadsElements() const { return value != kNone && reading != Reading::kShape; }
 };
 
+inline constexpr Attrs kNoAttrs;
+
 struct Operation {
   const OpDef* def = nullptr;
   std::shared_ptr<const Attrs> attrs;  // Null for none; programs share them with their graph.

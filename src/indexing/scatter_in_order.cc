@@ -43,13 +43,6 @@ void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row, const
                     [](const RowScatter& part, size_t /*plane*/) { PutRows(part); });
 }
 
-// Whether addressed rows must be set to the reduction's identity first.
-bool NeedsReset(const ScatterJob& job, DType dtype) {
-  if (job.reduce == Reduce::kReplace) return false;
-  return job.start == Start::kOverwrite ||
-         (job.start == Start::kFill && job.fill != IdentityOf(job.reduce, dtype));
-}
-
 PickRunner RunnerFor(const ScatterJob& job, const Tensor& target) {
   const DType read_as =
       job.reduce == Reduce::kReplace ? target.dtype : job.terms.value_or(target.dtype);
@@ -65,6 +58,12 @@ bool CountsAsItAdds(const ScatterJob& job, const Tensor& target) {
 }
 
 }  // namespace
+
+bool NeedsReset(const ScatterJob& job, DType dtype) {
+  if (job.reduce == Reduce::kReplace) return false;
+  return job.start == Start::kOverwrite ||
+         (job.start == Start::kFill && job.fill != IdentityOf(job.reduce, dtype));
+}
 
 bool CountsTerms(const ScatterJob& job, const Tensor& target) {
   return IsSum(job.reduce) && target.dtype == DType::kFloat32 &&

@@ -5,6 +5,9 @@
 
 namespace strew {
 
+// Whether addressed rows must be set to the reduction's identity first.
+bool NeedsReset(const ScatterJob& job, DType dtype);
+
 // Whether the job's rows have to be counted, for the blocks of kernels/totals.h.
 bool CountsTerms(const ScatterJob& job, const Tensor& target);
 

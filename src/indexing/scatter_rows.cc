@@ -19,15 +19,6 @@ ScatterJob Readdressed(const ScatterJob& job, const Addressing& addressing, cons
           job.reduce, job.start,  job.fill, job.terms};
 }
 
-// What the target's rows are reduced in.
-DType TotalsType(const ScatterJob& job, const Tensor& target) {
-  const DType terms = job.terms.value_or(target.dtype);
-  if (terms != DType::kFloat32 || !IsSum(job.reduce)) return terms;
-  const bool is_exact_mean =
-      job.reduce == Reduce::kMean && job.addressing.width <= kWidestExactMean;
-  return is_exact_mean || target.dtype == DType::kFloat64 ? DType::kFloat64 : terms;
-}
-
 // Runs the job on a table of only the rows that it addresses, and puts those back.
 void ReduceCompacted(const ScatterJob& job, const Tensor& target) {
   const CompactRows compacted = Compact(*job.to, job.addressing.rows);
@@ -112,6 +103,14 @@ void ReduceUngrouped(const ScatterJob& job, DType totals, const Tensor& target) 
 }
 
 }  // namespace
+
+DType TotalsType(const ScatterJob& job, const Tensor& target) {
+  const DType terms = job.terms.value_or(target.dtype);
+  if (terms != DType::kFloat32 || !IsSum(job.reduce)) return terms;
+  const bool is_exact_mean =
+      job.reduce == Reduce::kMean && job.addressing.width <= kWidestExactMean;
+  return is_exact_mean || target.dtype == DType::kFloat64 ? DType::kFloat64 : terms;
+}
 
 void ScatterRows(const ScatterJob& given, const Tensor& target) {
   if (target.size() == 0) return;

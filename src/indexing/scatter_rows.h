@@ -16,4 +16,7 @@ void ScatterRows(const ScatterJob& job, const Tensor& target);
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
                       const Tensor& target);
 
+// What the target's rows are reduced in.
+DType TotalsType(const ScatterJob& job, const Tensor& target);
+
 }  // namespace strew

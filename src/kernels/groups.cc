@@ -122,6 +122,10 @@ Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count) {
 
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count) {
   FillElements(counts, 0, sizeof(uint32_t), row_count);
+  TallyRows(rows, count, counts);
+}
+
+void TallyRows(const uint32_t* rows, size_t count, uint32_t* counts) {
   for (const uint32_t* const end = rows + count; rows != end; ++rows) {
     if (*rows != kSkipped) ++counts[*rows];
   }

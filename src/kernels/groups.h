@@ -22,6 +22,8 @@ Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count);
 
 // How often each of `row_count` rows occurs.
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count);
+// Adds to the counts that there are.
+void TallyRows(const uint32_t* rows, size_t count, uint32_t* counts);
 
 // Turns each count into its own position, or into kSkipped where it is 0.
 void NumberCountedRows(uint32_t* counts, size_t row_count);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "core/buffer.h"
 #include "core/tuning.h"
@@ -182,13 +183,19 @@ IndexSummary ScanIndices(const uint32_t* indices, size_t count, uint32_t size) {
 
 IndexSummary ResolveIndices(const uint8_t* indices, DType dtype, const Addressing& addressing,
                             Bounds bounds, size_t begin, size_t end, uint32_t* rows) {
+  return ResolveRun(indices + begin * addressing.depth * SizeOf(dtype), dtype, addressing, bounds,
+                    begin, end, rows);
+}
+
+IndexSummary ResolveRun(const uint8_t* run, DType dtype, const Addressing& addressing,
+                        Bounds bounds, size_t begin, size_t end, uint32_t* rows) {
   const auto depth = static_cast<size_t>(addressing.depth);
   alignas(16) int32_t narrowed[kBlock * kMaxRank + kReadSlack];
   IndexSummary summary;
   while (begin < end) {
     const size_t left = end - begin;
     const size_t count = left < 4 ? left : std::min(kBlock, left & ~size_t{3});
-    const uint8_t* source = indices + begin * depth * SizeOf(dtype);
+    const uint8_t* source = std::exchange(run, run + count * depth * SizeOf(dtype));
     const auto* coordinates = reinterpret_cast<const int32_t*>(source);
     if (dtype != DType::kInt32 || count < 4) {
       Narrow(source, dtype, count * depth, narrowed);

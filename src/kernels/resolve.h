@@ -21,6 +21,9 @@ IndexSummary ScanIndices(const uint32_t* indices, size_t count, uint32_t size);
 // Writes the rows of picks [begin, end), with kSkipped where `bounds` leaves one out of range.
 IndexSummary ResolveIndices(const uint8_t* indices, DType dtype, const Addressing& addressing,
                             Bounds bounds, size_t begin, size_t end, uint32_t* rows);
+// Likewise, where `run` points at the coordinates of pick `begin`.
+IndexSummary ResolveRun(const uint8_t* run, DType dtype, const Addressing& addressing,
+                        Bounds bounds, size_t begin, size_t end, uint32_t* rows);
 
 // `to`, with kSkipped wherever `from` has it.
 void MergeSkips(const uint32_t* from, const uint32_t* to, size_t count, uint32_t* out);

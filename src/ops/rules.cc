@@ -99,6 +99,17 @@ void PlanBroadcast(const Call& call, Plan& plan) {
   plan.walks[0] = BroadcastWalk(shape, call.inputs);
 }
 
+TermId ConversionFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+  return formula.Broadcast(0, plan.shape(), plan.dtype());
+}
+
+TermId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula, bool swaps) {
+  const DType dtype = OperandType(op, call[0].dtype, call[1].dtype, plan.dtype());
+  const TermId x = formula.Broadcast(0, plan.shape(), dtype);
+  const TermId y = formula.Broadcast(1, plan.shape(), dtype);
+  return formula.Combine(op, swaps ? y : x, swaps ? x : y, plan.dtype());
+}
+
 uint32_t PaddingOf(const Attrs& attrs, int64_t rows) {
   if (!attrs.Has(kPaddingIndex) || rows == kUnknown) return kSkipped;
   const int64_t index = attrs.Integer(kPaddingIndex);

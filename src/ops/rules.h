@@ -52,6 +52,16 @@ void PlanAlongAxis(const Call& call, Plan& plan);
 // Fills `walks[0]`, over the output, with one operand for each input.
 void PlanBroadcast(const Call& call, Plan& plan);
 
+// The first input, with the result's shape and dtype.
+TermId ConversionFormula(const Call& call, const Plan& plan, Formula& formula);
+// The formula of `op` on the first two inputs.
+TermId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula,
+                     bool swaps = false);
+template <Binary kOp, bool kSwaps = false>
+TermId BinaryFormulaOf(const Call& call, const Plan& plan, Formula& formula) {
+  return BinaryFormula(kOp, call, plan, formula, kSwaps);
+}
+
 // The attribute `paddingIndex` as one of `rows`, which may be kUnknown; kSkipped if it is absent.
 uint32_t PaddingOf(const Attrs& attrs, int64_t rows);
 

@@ -34,10 +34,12 @@ namespace strew {
   X(kByElement, "byElement")                                                                    \
   /* It reduces the rows that its second input picks from its first. */                         \
   X(kReducesPicks, "reducesPicks")                                                              \
-  /* The sum or mean over the attribute `axes`. */                                              \
-  X(kSumsAxes, "sumsAxes")                                                                      \
+  /* The plan's `reduce` along `walks[0]`, which is a ReductionWalk. */                         \
+  X(kReducesAxes, "reducesAxes")                                                                \
   /* The element-wise product. */                                                               \
   X(kProduct, "product")                                                                        \
+  /* The element-wise sum. */                                                                   \
+  X(kSum, "sum")                                                                                \
   /* A product of matrices, whose cost is in its arithmetic. */                                 \
   X(kMatrixProduct, "matrixProduct")                                                            \
   /* It repeats its input along some axes. */                                                   \

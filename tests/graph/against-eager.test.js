@@ -4,6 +4,7 @@ import * as strew from 'strew';
 import { outputsIn } from '../reference/plain.js';
 import { validCall } from '../reliability/valid-calls.js';
 import { DIFFERENTIABLE_OPS, OPS } from '../support/calls.js';
+import { assertClose } from '../support/compare.js';
 import { mapTensors } from '../support/device.js';
 import { seededChoices } from '../support/draw.js';
 import { expectError, expectNoLeak, expectTensor, toPlain } from '../support/expect.js';
@@ -23,6 +24,15 @@ function outcomeOf(call) {
     if (!(error instanceof strew.StrewError)) throw error;
     return /depends on values/.test(error.message) ? undefined : error.code;
   }
+}
+
+// Fusion may add in another order.
+function expectAlike(label, actual, expected) {
+  if (!Array.isArray(actual) || !Array.isArray(expected)) {
+    return expect({ label, outcome: actual }).toEqual({ label, outcome: expected });
+  }
+  expect(actual.length).toBe(expected.length);
+  for (const [at, output] of actual.entries()) assertClose(label, output, expected[at], 8);
 }
 
 const FORMS = [
@@ -56,15 +66,10 @@ describe.each([
       const fn = (...given) => run(...values.map((value, at) => given[at] ?? value));
       const f = compile(fn);
       const expected = outcomeOf(() => fn(...passed));
-      expect({ seed, got: outcomeOf(() => f(...passed)) ?? expected }).toEqual({
-        seed,
-        got: expected,
-      });
-      await shedAll();
-      expect({ seed, got: outcomeOf(() => f(...passed)) ?? expected }).toEqual({
-        seed,
-        got: expected,
-      });
+      for (const sheds of [false, true]) {
+        if (sheds) await shedAll();
+        expectAlike(`seed ${seed}`, outcomeOf(() => f(...passed)) ?? expected, expected);
+      }
       for (const resource of [f, ...tensors.values()]) resource.dispose();
     }
   });

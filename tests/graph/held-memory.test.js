@@ -68,7 +68,7 @@ describe('a compiled function', () => {
   test('computes that once, and can read what it makes', () => {
     const f = compile((i) => add(gather(strew.sqrt(outside), i), full([N], 2).data()[7]));
     expectTensor(f([4]), [4]);
-    expect(opsOf(f)).toEqual(['gather', 'add']);
+    expect(opsOf(f)).toEqual(['fused']);
     f.dispose();
   });
 
@@ -140,7 +140,7 @@ describe('when memory is short', () => {
       expect(() => zeros([4 * N + 1000])).toThrow(/maxMemoryBytes/);
       return run;
     });
-    expect(opsOf(f)).toContain('sum');
+    expect(opsOf(f)).toEqual(['fused']);
     expect([pending.item(), f([2]).item()]).toEqual([expected, expected]);
   });
 });
@@ -166,7 +166,9 @@ describe('folding', () => {
       expect(memory().bytes).toBe(before);
       const { y, outer } = program.run({ x: [1] });
       expect([y.size, new Set(strew.sub(y, outer).data())]).toEqual([N, new Set([1])]);
-      expect(opsOf(program)).toEqual([...steps, 'add']);
+      expect(program.explain().flatMap(({ label }) => label.split('+'))).toHaveLength(
+        steps.length + 1,
+      );
     });
   });
 
@@ -178,13 +180,13 @@ describe('folding', () => {
     expect(opsOf(program)).toEqual(['add']);
   });
 
-  test('leaves a fused chain that expands whole', () => {
+  test('leaves a scatter that expands to each run', () => {
     const g = graphOf({}, { table: [[[1], [2]]], ids: [[1, 0, 1], 'int32'] });
     g.op('gather', ['table', 'ids'], 'rows');
     g.op('segmentReduce', ['rows', 'ids'], 'y', { count: N });
     const program = g.compile({ outputs: ['y'] });
     expect([...program.run().y.data().slice(0, 3)]).toEqual([1, 4, 0]);
-    expect(opsOf(program)).toEqual(['gatherReduce']);
+    expect(opsOf(program)).toEqual(['segmentReduce']);
   });
 
   test("leaves ONNX's ConstantOfShape and Range to each run", () => {

@@ -225,6 +225,6 @@ test('100,000 chained nodes build, compile and run', () => {
     expect(g.node('h')).toMatchObject({ label: 'h_op_100000', inputs: ['h_var_100000', 'one'] });
     const program = g.compile({ outputs: ['h'] });
     for (const start of [0, 5]) expectTensor(program.run({ h: [start] }).h, [start + 100_000]);
-    expect(program.explain()).toHaveLength(100_000);
+    expect(program.explain().flatMap(({ label }) => label.split('+'))).toHaveLength(100_000);
   });
 });

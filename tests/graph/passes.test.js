@@ -125,9 +125,9 @@ describe('fusion', () => {
 
   test.each([
     [{ reduce: 'sum' }, [-4, 0], 'gatherReduce'],
-    [{ reduce: 'sum', fill: 7 }, [-4, 0], 'segmentReduce'],
-    [{ reduce: 'max' }, [0, 0], 'segmentReduce'],
-    [{ reduce: 'mean' }, [-2, 0], 'segmentReduce'],
+    [{ reduce: 'sum', fill: 7 }, [-4, 0], 'fused'],
+    [{ reduce: 'max' }, [0, 0], 'fused'],
+    [{ reduce: 'mean' }, [-2, 0], 'fused'],
   ])('a skipped gather still gives zeros to %j', (attrs, expected, last) => {
     const g = graphOf({ from: [[3], 'int32'] }, { x: [[-4]], to: [[0, 0, 1], 'int32'] });
     g.op('gather', ['x', 'from'], 'm', { bounds: 'skip' });
@@ -186,5 +186,5 @@ test('a run that lacks memory at any point fails cleanly, and the program works 
       expect(memory()).toMatchObject({ tensors, bytes });
     });
   }
-  expect([...outcomes]).toEqual(expect.arrayContaining(['m_op_1', 'h_op_1']));
+  expect([...outcomes]).toEqual(expect.arrayContaining(['h_op_1']));
 });

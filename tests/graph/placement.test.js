@@ -166,7 +166,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     const program = g.compile({ outputs: ['y'] });
     expectTensor((await program.runAsync({ x: [1, 2, 3, 4], count: 3 }, FORCED)).y, [5, 25, 0]);
     expect(placesOf(program)).toEqual([
-      ...['neg webgpu', 'cast wasm', 'cast wasm', 'mul webgpu', 'max webgpu'],
+      ...['neg webgpu', 'fused wasm', 'max webgpu', 'mul webgpu'],
       'segmentReduce webgpu',
     ]);
     expect(reasonsOf(program)).toContain('cast has no WebGPU kernel');
@@ -176,22 +176,17 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     g.op('segmentReduce', ['x', 'ids'], 'y', { count: 'most' });
     const open = g.compile({ outputs: ['y'] });
     expectTensor((await open.runAsync({ x: [1, 1, 0, 2] }, FORCED)).y, [2, 4, 0, 0]);
-    expect(open.explain().at(-1)).toMatchObject({
-      device: 'wasm',
-      reason: expect.stringContaining('depends on values'),
-    });
+    expect(placesOf(open).at(-1)).toBe('segmentReduce webgpu');
   });
 
-  test.each(Object.entries(FORMS))('%s gives the same rows there', (form, { nodes, fused }) =>
+  test.each(Object.entries(FORMS))('%s gives the same rows there', (_, { nodes, fused }) =>
     using(
       () => ({ program: formOf(nodes).compile(), feeds: feedsFor() }),
       async ({ program, feeds }, own) => {
         const expected = own(program.run(feeds)).y.data();
         expect(own(await program.runAsync(feeds, FORCED)).y.data()).toEqual(expected);
         expect(reasonsOf(program)).not.toContain('failed');
-        // A maximum that includes the old values has no fused form on the GPU.
-        const isFused = !form.includes('max');
-        expect(placesOf(program).at(-1)).toBe(`${isFused ? fused : 'scatterNdUpdate'} webgpu`);
+        expect(placesOf(program).at(-1)).toBe(`${fused} webgpu`);
       },
     ),
   );

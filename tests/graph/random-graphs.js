@@ -34,7 +34,8 @@ class Recipe {
   /** The first eager error, with the name of its op's output. */
   failure;
 
-  constructor(seed, settings) {
+  constructor(seed, settings, isLong) {
+    this.isLong = isLong;
     this.draw = new Draw(seededChoices(seed), settings);
   }
 
@@ -159,6 +160,69 @@ class Recipe {
     ])();
   }
 
+  /** One op that works within the rows of `from`, perhaps beside an earlier value of its shape. */
+  withinRows(from) {
+    const { draw } = this;
+    const { shape, dtype } = this.values.get(from);
+    const alike = [...this.values].filter(([, value]) => `${value.shape}` === `${shape}`);
+    const operand = () =>
+      draw.onceIn(2)
+        ? draw.pick(alike)[0]
+        : this.data(
+            draw.onceIn(5) ? draw.dtype() : dtype,
+            shape.map((size) => (draw.onceIn(2) ? 1 : size)).slice(draw.int(0, 1)),
+          );
+    const axis = draw.int(Math.min(1, shape.length - 1), shape.length - 1);
+    const picked = () => {
+      const bounds = draw.bounds(shape[axis]);
+      const ids = this.leaf(draw.indices(draw.dims(0, 1), [shape[axis]], bounds));
+      return this.op('gather', [from, ids], { axis, bounds });
+    };
+    const choices = [
+      () => this.op(draw.pick(['add', 'sub', 'mul', 'minimum']), draw.shuffle([from, operand()])),
+      () => this.op(draw.pick(['add', 'sub', 'mul', 'maximum']), draw.shuffle([from, operand()])),
+      () => this.op(draw.pick(['neg', 'abs', 'relu', 'floor', 'round']), [from]),
+      () => this.op('where', [this.op('less', [from, operand()]), from, operand()]),
+      () => this.op('clip', [from, operand(), operand()]),
+      () => this.op('cast', [from], { dtype: draw.dtype() }),
+    ];
+    const alongAxis = [
+      () =>
+        this.op(draw.pick(['sum', 'max', 'min']), [from], { axes: axis, keepDims: draw.onceIn(2) }),
+      () => this.op('sum', [this.op('mul', [from, operand()])], { axes: -1 }),
+      () => this.op('sub', [from, this.op('max', [from], { axes: axis, keepDims: true })]),
+      () => this.op('argmax', [from], { axis }),
+      () => this.op('slice', [from], { begin: [...Array(axis).fill(0), draw.int(0, 2)] }),
+      () => this.op('concat', [from, draw.pick(alike)[0]], { axis }),
+      picked,
+    ];
+    return draw.pick(shape.length > 0 && shape.length < 6 ? [...choices, ...alongAxis] : choices)();
+  }
+
+  /** Rows from `table`, through several ops, into a store, a total, a scatter or a gather. */
+  region(table) {
+    const { draw } = this;
+    const { shape } = this.values.get(table);
+    if (shape.length === 0 || shape.length > 4) return table;
+    const count = this.isLong ? draw.int(700, 3000) : draw.length(1);
+    const gathered = () => {
+      const bounds = draw.bounds(shape[0]);
+      const ids = this.leaf(draw.indices([count], [shape[0]], bounds));
+      return this.op('gather', [table, ids], { bounds });
+    };
+    let rows = draw.onceIn(4) ? table : gathered();
+    if (rows !== table && draw.onceIn(3)) {
+      rows = this.op('mul', [rows, gathered()]);
+      if (draw.onceIn(2)) rows = this.op('sum', [rows], { axes: -1 });
+    }
+    for (let left = draw.int(1, 4); left > 0; left--) rows = this.withinRows(rows);
+    if (this.values.get(rows).shape.length === 0 || draw.onceIn(3)) return rows;
+    if (!draw.onceIn(4)) return this.reduction(rows, 1);
+    const ids = this.op('cast', [rows], { dtype: draw.pick(['int32', 'int64']) });
+    const source = this.data(draw.dtype(), [draw.int(1, 9)]);
+    return this.op('gather', [source, ids], { bounds: draw.bounds(1) });
+  }
+
   grow(from) {
     const { draw } = this;
     const { shape, dtype } = this.values.get(from);
@@ -167,6 +231,9 @@ class Recipe {
       () => this.chain(from),
       () => this.chain(from),
       () => this.chain(from),
+      () => this.region(from),
+      () => this.region(from),
+      () => this.region(from),
       () => this.op(binary, [from, draw.onceIn(2) ? from : this.data(dtype, shape.slice(1))]),
       () => this.op('reshape', [from], { shape: draw.pick([[-1], [-1, 1], [1, -1]]) }),
       () => this.op('transpose', [from]),
@@ -176,19 +243,21 @@ class Recipe {
   }
 }
 
-/** `settings` are those of `Draw`. Call it in a scope. */
-export function drawRecipe(seed, settings) {
-  const recipe = new Recipe(seed, settings);
+/** `settings` are those of `Draw`. With `isLong`, regions have several blocks. Call it in a scope. */
+export function drawRecipe(seed, settings, isLong = false) {
+  const recipe = new Recipe(seed, settings, isLong);
   const { draw } = recipe;
   const data = [recipe.data(draw.dtype(), [draw.length(1), ...draw.row()])];
   try {
-    for (let left = draw.int(1, 4); left > 0; left--) {
+    if (isLong) data.push(recipe.region(data[0]));
+    for (let left = isLong ? 0 : draw.int(1, 4); left > 0; left--) {
       data.push(recipe.grow(draw.onceIn(3) ? draw.pick(data) : data.at(-1)));
     }
   } catch (error) {
     if (recipe.failure === undefined) throw error;
   }
   // Now and then an intermediate is an output too, which must keep it from being fused away.
+  if (recipe.ops.length === 0) recipe.op('relu', [data[0]]);
   const names = recipe.ops.map(({ name }) => name);
   recipe.outputs = names.filter((_, at) => at === names.length - 1 || draw.onceIn(8));
   return recipe;

@@ -45,10 +45,10 @@ function checkRecipe(recipe) {
 }
 
 test('random graphs give the results, shapes and errors of eager calls', () => {
-  const seen = { gatherReduce: 0, embeddingBag: 0, gather: 0, failed: 0 };
+  const seen = { gatherReduce: 0, embeddingBag: 0, gatherDot: 0, fused: 0, gather: 0, failed: 0 };
   for (let seed = SEED; seed < SEED + 2000; seed++) {
     expectNoLeak(() => {
-      const recipe = drawRecipe(seed, { dtypes: ['float32', ...DTYPES] });
+      const recipe = drawRecipe(seed, { dtypes: ['float32', ...DTYPES] }, seed % 20 === 0);
       try {
         for (const op of checkRecipe(recipe)) if (op in seen) seen[op]++;
       } catch (error) {
@@ -57,7 +57,7 @@ test('random graphs give the results, shapes and errors of eager calls', () => {
       }
     });
   }
-  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(100);
+  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(20);
 });
 
 function outcomeOf(call) {

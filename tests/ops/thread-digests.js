@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import * as strew from 'strew';
 import { Adam } from 'strew/optim';
+import { REGIONS, regionInputs } from '../graph/region-jobs.js';
 import { seededRandom } from '../support/draw.js';
 
 const threads = Number(process.argv[2]);
@@ -151,5 +152,12 @@ strew.scope(() => recordArithmetic(1031, 997));
 strew.scope(() => recordArithmetic(300_007, 3));
 strew.scope(() => recordOrder(1, 200_002));
 strew.scope(() => recordOrder(101, 2050));
+
+for (const [name, job] of Object.entries(REGIONS)) {
+  strew.scope(() => {
+    const [compiled, inputs] = [strew.compile(job), regionInputs(20_011, 13)];
+    record(`fused: ${name}`, () => compiled(inputs));
+  });
+}
 
 console.log(JSON.stringify({ threads: strew.info().threads, digests }));

@@ -26,7 +26,7 @@ function reachedFrom(start) {
 }
 
 test('C++ includes only its own layer and those below', () => {
-  const layers = ['core', 'kernels', 'dense', 'indexing', 'ops', 'graph', 'bridges'];
+  const layers = ['core', 'kernels', 'dense', 'indexing', 'regions', 'ops', 'graph', 'bridges'];
   const layerOf = (path) => layers.indexOf(path.split('/')[1]);
   const includes = importsUnder('src', /#include "(\w+\/[^"]+)"/g, (_, name) => `src/${name}`);
   expect([...includes.keys()].filter((file) => layerOf(file) < 0)).toEqual([]);

@@ -1,5 +1,4 @@
 // A C++ program, with feeds and outputs by position. `Program` and `compile` put names on them.
-import type { ProgramLayout } from '#glue';
 import { bindings, checked, words } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { listSteps, type ProgramStep } from './explain.js';
@@ -15,15 +14,14 @@ export class Machine {
   asyncRuns = 0;
   /** What went wrong when it last used the GPU. */
   gpuFailure: string | undefined;
-  /** Gives the steps of the last run. */
-  explain: () => ProgramStep[] = () => [];
 
   // Positions, in words, of the handles that a run reads and leaves.
   readonly #feedsAt: number;
   readonly #outputsAt: number;
   readonly #end: number;
   #holders = 1;
-  #described: ProgramLayout | undefined;
+  /** Why the last run was on wasm, unless it was placed. */
+  #reason = '';
 
   constructor(
     readonly handle: number,
@@ -35,10 +33,7 @@ export class Machine {
     this.#end = this.#outputsAt + outputCount;
   }
 
-  get layout(): ProgramLayout {
-    this.#described ??= checked('explain', bindings.describeProgram(this.handle));
-    return this.#described;
-  }
+  readonly explain = (): ProgramStep[] => listSteps(this.handle, this.#reason);
 
   get isBusy(): boolean {
     return this.#holders > 1;
@@ -68,18 +63,16 @@ export class Machine {
     }
   }
 
-  /** Runs every step on wasm, in one call. `reasonFor` says why, should `explain` be asked. */
-  run(feeds: FeedList, reasonFor = (_step: number) => 'a synchronous run is on wasm'): Tensor[] {
+  /** Runs every step on wasm, in one call. */
+  run(feeds: FeedList, reason = 'a synchronous run is on wasm'): Tensor[] {
     this.feed(feeds);
     checked(undefined, bindings._strew_run_program(this.handle));
-    this.explain = () => {
-      const fusions = checked('explain', bindings.describeFusions(this.handle));
-      return listSteps(this.layout, (step, chain) => ({
-        onGpu: false,
-        reason: reasonFor(step),
-        fusion: fusions[chain] ?? 0,
-      }));
-    };
+    this.#reason = reason;
+    return this.takeOutputs();
+  }
+
+  /** Those that the last call has left. */
+  takeOutputs(): Tensor[] {
     const memory = words(4 * this.#end);
     const outputs: Tensor[] = [];
     for (let at = this.#outputsAt; at < this.#end; at++) {

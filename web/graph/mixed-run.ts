@@ -1,110 +1,107 @@
-// Leads a run whose steps are on both devices, and moves the tensors between them.
-import type { RunForecast, StepForecast, StepLayout } from '#glue';
-import { findOp, has, roleAt, traits } from '../runtime/schema.js';
+// The errands of a run that C++ leads: moving tensors between the devices, and launching steps.
+import type { Errand, PortInfo } from '#glue';
+import type { DType } from '../dtypes.js';
+import { info } from '../init.js';
+import { withShape } from '../ops/reshape.js';
+import { dispatch } from '../runtime/dispatch.js';
+import { type Attrs, findOp, type OpSchema, ops } from '../runtime/schema.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import type { Place } from './explain.js';
-import { type Launch, launchFused, launchStep } from './gpu-step.js';
-import type { Machine } from './machine.js';
+import { whyUnsupported } from '../webgpu/ops/index.js';
+import { pacesFor } from './cost-model.js';
+import type { FeedList, Machine } from './machine.js';
 
 const op = 'runAsync';
 
-/** Indices may stay on wasm, where they are checked at once, as long as the op has data too. */
-function mayStayOnWasm(step: StepLayout, input: number, isFused: boolean): boolean {
-  if (has(step, traits.broadcast)) return isFused;
-  const roles = findOp(step.op)?.roles ?? [];
-  return roleAt(roles, input) === 'indices' && roles.some((role) => role !== 'indices');
-}
+/** @internal */
+export class MixedRun {
+  readonly #handle: number;
+  readonly #host: object;
+  /** By slot; constants are the machine's. */
+  readonly #onGpu = new Map<number, Tensor>();
+  /** What the present errand has made for its own use. */
+  readonly #temporaries: Tensor[] = [];
 
-/** @internal Gives the outputs, on wasm. The tensors that are on wasm are in the C++ `execution`. */
-export async function runMixed(
-  { layout, residents }: Machine,
-  forecast: RunForecast,
-  places: readonly Place[],
-): Promise<Tensor[]> {
-  const { execution } = forecast;
-  const onGpu: (Tensor | undefined)[] = [];
-  const onlyOnGpu = new Set<number>();
-  const neverMade = new Set([-1]);
-  const chains: Launch[][] = [];
-  // Everything that must be freed, however the run ends.
-  const owned = new Set<Tensor>();
-  const own = (tensor: Tensor): Tensor => {
-    owned.add(tensor);
+  constructor(
+    readonly machine: Machine,
+    feeds: FeedList,
+    isForced: boolean,
+  ) {
+    machine.feed(feeds);
+    this.#handle = checked(undefined, bindings.startRun(machine.handle));
+    this.#host = {
+      paces: pacesFor(info().threads),
+      isForced,
+      runs: machine.asyncRuns,
+      hasKernel: (name: string, inputs: DType[], result: DType) =>
+        whyUnsupported(findOp(name), inputs, result) === undefined,
+      holds: (slot: number) => this.#onGpu.has(slot) || machine.residents.has(slot),
+    };
+  }
+
+  /** Runs the steps on wasm that come before the next errand. */
+  advance(): Errand {
+    return checked(undefined, bindings.advanceRun(this.#handle, this.#host));
+  }
+
+  async do(errand: Errand): Promise<void> {
+    for (const slot of errand.frees) {
+      this.#onGpu.get(slot)?.dispose();
+      this.#onGpu.delete(slot);
+    }
+    for (const slot of errand.downloads) {
+      const copy = this.#borrow(await (this.#onGpu.get(slot) as Tensor).to('wasm'));
+      bindings.writeSlot(this.#handle, slot, copy.handle);
+    }
+    if (errand.op) await this.#launch(errand);
+    for (const tensor of this.#temporaries.splice(0)) tensor.dispose();
+  }
+
+  /** The outputs, on wasm. */
+  finish(): Tensor[] {
+    checked(undefined, bindings.finishRun(this.#handle));
+    return this.machine.takeOutputs();
+  }
+
+  free(): void {
+    for (const tensor of [...this.#onGpu.values(), ...this.#temporaries]) tensor.dispose();
+    bindings.releaseRun(this.#handle);
+  }
+
+  #borrow(tensor: Tensor): Tensor {
+    this.#temporaries.push(tensor);
     return tensor;
-  };
-  const free = (tensor?: Tensor): void => {
-    if (tensor && owned.delete(tensor)) tensor.dispose();
-  };
-
-  function fromWasm(slot: number): Tensor {
-    return own(Tensor.adopt(checked(op, bindings.readSlot(execution, slot))));
   }
 
-  async function download(slot: number): Promise<void> {
-    if (!onlyOnGpu.delete(slot)) return;
-    const copy = await (onGpu[slot] as Tensor).to('wasm');
-    bindings.writeSlot(execution, slot, copy.handle);
-    copy.dispose();
-  }
-
-  async function upload(slot: number): Promise<Tensor> {
-    let tensor = onGpu[slot] ?? residents.get(slot);
+  async #input({ slot, shape, isUploaded, isConstant }: PortInfo): Promise<Tensor> {
+    const { residents } = this.machine;
+    let tensor = isUploaded ? (this.#onGpu.get(slot) ?? residents.get(slot)) : undefined;
     if (!tensor) {
-      const source = fromWasm(slot);
-      tensor = await source.to('webgpu');
-      free(source);
-      // A concurrent run may have brought the constant over in the meantime.
-      if (layout.slots[slot]?.isConstant && !residents.has(slot)) residents.set(slot, tensor);
-      else onGpu[slot] = own(tensor);
+      tensor = this.#borrow(Tensor.adopt(checked(op, bindings.readSlot(this.#handle, slot))));
+      if (isUploaded) {
+        tensor = await tensor.to('webgpu');
+        // A concurrent run may have brought the constant over in the meantime.
+        (isConstant && !residents.has(slot) ? residents : this.#onGpu).set(slot, tensor);
+      }
     }
-    return own(tensor.alias(op));
+    return this.#borrow(withShape(tensor, shape));
   }
 
-  async function runOnGpu(step: StepLayout, foreseen: StepForecast, isFused: boolean) {
+  async #launch(errand: Errand): Promise<void> {
     const inputs: (Tensor | undefined)[] = [];
-    for (const [input, slot] of step.inputs.entries()) {
-      const stays = mayStayOnWasm(step, input, isFused) && !onlyOnGpu.has(slot);
-      inputs.push(neverMade.has(slot) ? undefined : stays ? fromWasm(slot) : await upload(slot));
+    for (const port of errand.inputs) {
+      inputs.push(port.slot < 0 ? undefined : await this.#input(port));
     }
-    const [output = 0] = step.outputs;
-    const shape = forecast.shapes[output] as number[];
-    const launch = { step, inputs, shape, foreseen };
-    const launches = chains[step.chain] ?? [];
-    launches.push(launch);
-    if (isFused && !foreseen.fusion) {
-      chains[step.chain] = launches;
-      neverMade.add(output);
-      return;
-    }
-    const results = isFused ? launchFused(launches) : launchStep(launch);
-    step.outputs.forEach((slot, at) => {
-      onGpu[slot] = own(results[at] as Tensor);
-      onlyOnGpu.add(slot);
+    const schema = findOp(errand.op) as OpSchema;
+    const attrs = errand.attrs as Attrs;
+    // The planned shape has no -1 or 0 left to work out.
+    const { shape } = errand.outputs[0] as PortInfo;
+    const results =
+      schema === ops.reshape
+        ? [withShape(inputs[0] as Tensor, shape)]
+        : dispatch(schema, inputs, attrs.shape ? { ...attrs, shape } : attrs);
+    errand.outputs.forEach(({ slot }, at) => {
+      this.#onGpu.set(slot, results[at] as Tensor);
     });
-    for (const done of launches) done.inputs.forEach(free);
-  }
-
-  try {
-    for (const [at, step] of layout.steps.entries()) {
-      const { onGpu: isOnGpu, fusion } = places[at] as Place;
-      const reads = [...step.inputs, ...step.attrSources];
-      if (isOnGpu) {
-        await runOnGpu(step, forecast.steps[at] as StepForecast, fusion > 0);
-        bindings.passStep(execution, at);
-      } else {
-        for (const slot of reads) await download(slot);
-        checked(undefined, bindings.runStep(execution, at));
-      }
-      for (const slot of [...reads, ...step.outputs]) {
-        if (layout.slots[slot]?.lastUse === at) free(onGpu[slot]);
-      }
-    }
-    for (const slot of layout.outputs) await download(slot);
-    const outputs = layout.outputs.map(fromWasm);
-    for (const output of outputs) owned.delete(output);
-    return outputs;
-  } finally {
-    owned.forEach(free);
   }
 }

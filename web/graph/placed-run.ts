@@ -1,14 +1,10 @@
 // An asynchronous run: each step goes where it is placed, and wasm takes over if the GPU fails.
-import type { RunForecast } from '#glue';
 import { StrewError } from '../errors.js';
 import { unscoped } from '../runtime/lifetime.js';
-import { bindings, checked } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
 import { gpuEpoch, probeGpu } from '../webgpu/index.js';
-import { listSteps, type Place } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
-import { runMixed } from './mixed-run.js';
-import { place } from './placement.js';
+import { MixedRun } from './mixed-run.js';
 
 /** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
 export type RunDevice = 'auto' | 'wasm' | 'webgpu';
@@ -27,45 +23,34 @@ async function findObstacle(machine: Machine, isForced: boolean): Promise<string
 }
 
 async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Promise<Tensor[]> {
-  let forecast: RunForecast;
-  try {
-    machine.feed(feeds);
-    forecast = checked(undefined, bindings.foreseeRun(machine.handle));
-  } catch (error) {
-    // A plain run meets the mistake too, or an earlier one, and says which op it is in.
-    return machine.run(feeds, () => `it could not be placed: ${(error as Error).message}`);
-  }
-  let placeAt: (step: number) => Place;
+  if (machine.residentEpoch !== gpuEpoch()) machine.dropResidents();
+  machine.residentEpoch = gpuEpoch();
+  machine.asyncRuns++;
+  const run = new MixedRun(machine, feeds, isForced);
   let obstacle: string | undefined;
-  let hasFailed = false;
+  let usesGpu = false;
   try {
-    if (machine.residentEpoch !== gpuEpoch()) machine.dropResidents();
-    machine.residentEpoch = gpuEpoch();
-    machine.asyncRuns++;
-    const places = place(machine, forecast, isForced);
-    placeAt = (step) => places[step] as Place;
-    const wantsGpu = places.some(({ onGpu }) => onGpu);
-    if (wantsGpu) obstacle = await findObstacle(machine, isForced);
-    if (wantsGpu && !obstacle) {
-      try {
-        const outputs = await runMixed(machine, forecast, places);
-        machine.gpuFailure = undefined;
-        machine.explain = () => listSteps(machine.layout, placeAt);
-        return outputs;
-      } catch (error) {
-        hasFailed = true;
-        obstacle = `the GPU failed: ${(error as Error).message}`;
+    let errand = run.advance();
+    if (errand.isDone) return run.finish();
+    obstacle = await findObstacle(machine, isForced);
+    usesGpu = obstacle === undefined;
+    if (usesGpu) {
+      while (!errand.isDone) {
+        errand = run.advance();
+        await run.do(errand);
       }
+      machine.gpuFailure = undefined;
+      return run.finish();
     }
+  } catch (error) {
+    if (!usesGpu) throw error;
+    obstacle = `the GPU failed: ${(error as Error).message}`;
   } finally {
-    bindings.releaseExecution(forecast.execution);
+    run.free();
   }
-  const outputs = machine.run(
-    feeds,
-    (step) => (placeAt(step).onGpu && obstacle) || placeAt(step).reason,
-  );
+  const outputs = machine.run(feeds, obstacle);
   // Only now, because a mistake in the feeds fails on wasm too, and says nothing of the GPU.
-  if (hasFailed) {
+  if (usesGpu) {
     machine.gpuFailure = obstacle;
     machine.dropResidents();
   }
@@ -84,7 +69,7 @@ export async function runPlaced(
     for (const feed of feeds) held.push(unscoped(() => feed?.alias(op)));
     // What follows is then outside any scope of the caller's.
     await undefined;
-    if (device === 'wasm') return machine.run(held, () => "device is 'wasm'");
+    if (device === 'wasm') return machine.run(held, "device is 'wasm'");
     return await runHeld(machine, held, device === 'webgpu');
   } finally {
     for (const feed of held) feed?.dispose();

@@ -39,6 +39,18 @@ void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   FindFirstSet(outputs[0].data<int32_t>(), hits.data(), plan.split.outer, length, plan.split.inner);
 }
 
+TermId ArgmaxFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+  const TermId x = formula.ByRows(0);
+  const TermId peaks = formula.Repeat(formula.ReduceRows(x, plan.split, Reduce::kMax), plan.split);
+  const TermId hits = formula.Combine(Binary::kSame, x, peaks, DType::kBool);
+  return formula.Add({Action::kFirstSet,
+                      plan.dtype(),
+                      plan.shape().Count(),
+                      plan.split.outer,
+                      {hits, kNoTerm, kNoTerm, kNoTerm},
+                      plan.split});
+}
+
 constexpr OpDef kOps[] = {
     {.name = "argmax",
      .inputs = {{"x"}},
@@ -46,7 +58,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kAxis),
      .traits = Traits(kRowWise),
      .plan = PlanArgmax,
-     .run = RunArgmax},
+     .run = RunArgmax,
+     .formula = ArgmaxFormula},
 };
 
 }  // namespace

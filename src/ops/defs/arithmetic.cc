@@ -23,6 +23,11 @@ void RunDiv(const Call& call, const Plan& plan, Tensor* outputs) {
   RunBinary<Binary::kDiv>(call, plan, outputs);
 }
 
+// The exponent, if it is one number that is known; else 0.
+double LoneExponent(const Tensor& y) {
+  return y.size() == 1 && y.storage ? *Cast(y, DType::kFloat64).data<double>() : 0;
+}
+
 void RunPow(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor& y = call[1];
   if (!IsFloat(plan.dtype()) && plan.shape().Count() > 0) {
@@ -32,29 +37,46 @@ void RunPow(const Call& call, const Plan& plan, Tensor* outputs) {
            least);
   }
   // Squares are common, and so is the first power in their gradients. Products are far quicker.
-  const double lone = y.size() == 1 ? *Cast(y, DType::kFloat64).data<double>() : 0;
+  const double lone = LoneExponent(y);
   if (lone != 1 && lone != 2) return RunBinary<Binary::kPow>(call, plan, outputs);
   Combine(Binary::kMul, call[0], lone == 2 ? call[0] : y, outputs[0].Writable());
 }
 
-template <DTypeRule kRule>
-constexpr OpDef Arithmetic(const char* name, decltype(OpDef::run) run, TraitSet traits = 0) {
+// An integer divisor or exponent has to be checked first.
+TermId DivFormula(const Call& call, const Plan& plan, Formula& formula) {
+  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kDiv, call, plan, formula) : kNoTerm;
+}
+
+TermId PowFormula(const Call& call, const Plan& plan, Formula& formula) {
+  if (const double lone = LoneExponent(call[1]); lone == 1 || lone == 2) {
+    const TermId x = formula.Broadcast(0, plan.shape(), ComputeType(plan.dtype()));
+    return lone == 2 ? formula.Combine(Binary::kMul, x, x, plan.dtype())
+                     : formula.Cast(x, plan.dtype());
+  }
+  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kPow, call, plan, formula) : kNoTerm;
+}
+
+template <DTypeRule kRule, Binary kOp>
+constexpr OpDef Arithmetic(const char* name, TraitSet traits = 0,
+                           decltype(OpDef::run) run = RunBinary<kOp>,
+                           decltype(OpDef::formula) formula = BinaryFormulaOf<kOp>) {
   return {.name = name,
           .inputs = kTwoOperands,
           .outputs = kResult<kRule>,
           .traits = Traits(kElementwise, kInPlace) | traits,
           .plan = PlanBroadcast,
-          .run = run};
+          .run = run,
+          .formula = formula};
 }
 
 constexpr OpDef kOps[] = {
-    Arithmetic<PromotedType>("add", RunBinary<Binary::kAdd>),
-    Arithmetic<NumericType>("sub", RunBinary<Binary::kSub>),
-    Arithmetic<PromotedType>("mul", RunBinary<Binary::kMul>, Traits(kProduct)),
-    Arithmetic<NumericType>("div", RunDiv),
-    Arithmetic<NumericType>("pow", RunPow),
-    Arithmetic<PromotedType>("minimum", RunBinary<Binary::kMin>),
-    Arithmetic<PromotedType>("maximum", RunBinary<Binary::kMax>),
+    Arithmetic<PromotedType, Binary::kAdd>("add", Traits(kSum)),
+    Arithmetic<NumericType, Binary::kSub>("sub"),
+    Arithmetic<PromotedType, Binary::kMul>("mul", Traits(kProduct)),
+    Arithmetic<NumericType, Binary::kDiv>("div", 0, RunDiv, DivFormula),
+    Arithmetic<NumericType, Binary::kPow>("pow", 0, RunPow, PowFormula),
+    Arithmetic<PromotedType, Binary::kMin>("minimum"),
+    Arithmetic<PromotedType, Binary::kMax>("maximum"),
 };
 
 }  // namespace

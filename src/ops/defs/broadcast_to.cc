@@ -32,7 +32,8 @@ constexpr OpDef kOps[] = {
      .required = SetOf(kShape),
      .traits = Traits(kBroadcast),
      .plan = PlanBroadcastTo,
-     .run = RunBroadcastTo},
+     .run = RunBroadcastTo,
+     .formula = ConversionFormula},
 };
 
 }  // namespace

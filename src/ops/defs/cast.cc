@@ -23,7 +23,8 @@ constexpr OpDef kOps[] = {
      .required = SetOf(kDType),
      .traits = Traits(kElementwise, kMayPassThrough),
      .plan = PlanBroadcast,
-     .run = RunCast},
+     .run = RunCast,
+     .formula = ConversionFormula},
 };
 
 }  // namespace

@@ -23,22 +23,24 @@ void RunSwapped(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Combine(kOp, call[1], call[0], outputs[0].Writable());
 }
 
-constexpr OpDef Comparison(const char* name, decltype(OpDef::run) run) {
+template <Binary kOp, bool kSwaps = false>
+constexpr OpDef Comparison(const char* name) {
   return {.name = name,
           .inputs = kTwoOperands,
           .outputs = kResult<ComparedType>,
           .traits = Traits(kElementwise),
           .plan = PlanBroadcast,
-          .run = run};
+          .run = kSwaps ? RunSwapped<kOp> : RunComparison<kOp>,
+          .formula = BinaryFormulaOf<kOp, kSwaps>};
 }
 
 constexpr OpDef kOps[] = {
-    Comparison("less", RunComparison<Binary::kLess>),
-    Comparison("greater", RunSwapped<Binary::kLess>),
-    Comparison("lessEqual", RunComparison<Binary::kLessEqual>),
-    Comparison("greaterEqual", RunSwapped<Binary::kLessEqual>),
-    Comparison("notEqual", RunComparison<Binary::kNotEqual>),
-    Comparison("equal", RunComparison<Binary::kEqual>),
+    Comparison<Binary::kLess>("less"),
+    Comparison<Binary::kLess, true>("greater"),
+    Comparison<Binary::kLessEqual>("lessEqual"),
+    Comparison<Binary::kLessEqual, true>("greaterEqual"),
+    Comparison<Binary::kNotEqual>("notEqual"),
+    Comparison<Binary::kEqual>("equal"),
 };
 
 }  // namespace

@@ -19,6 +19,10 @@ void RunFullLike(const Call& call, const Plan& plan, Tensor* outputs) {
   Fill(outputs[0].Writable(), FillOf(call.attrs, plan.dtype()));
 }
 
+TermId FullLikeFormula(const Call& call, const Plan& plan, Formula& formula) {
+  return formula.Constant(FillOf(call.attrs, plan.dtype()), plan.dtype(), plan.shape().Count());
+}
+
 constexpr OpDef kOps[] = {
     {.name = "fullLike",
      .inputs = {{"x"}},
@@ -26,7 +30,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kFill, kFillRemainder, kShape, kDType),
      .traits = Traits(kIgnoresValues, kInternal),
      .plan = PlanFullLike,
-     .run = RunFullLike},
+     .run = RunFullLike,
+     .formula = FullLikeFormula},
 };
 
 }  // namespace

@@ -13,11 +13,15 @@ using enum Trait;
 
 DType NegatedType(const Call& call) { return RefuseBool(call[0].dtype); }
 
+bool KeepsIntegers(Unary op, DType dtype) {
+  return op == Unary::kFloor || op == Unary::kRound ||
+         (op == Unary::kAbs && !IsSignedInteger(dtype));
+}
+
 void RunUnary(Unary op, const Tensor& x, Tensor& out) {
   if (IsFloat(out.dtype)) {
     Transform(op, x, out.Writable());
-  } else if (op == Unary::kFloor || op == Unary::kRound ||
-             (op == Unary::kAbs && !IsSignedInteger(out.dtype))) {
+  } else if (KeepsIntegers(op, out.dtype)) {
     out = x;
   } else if (op == Unary::kAbs) {
     Tensor negated{x.shape, x.dtype, {}};
@@ -29,6 +33,18 @@ void RunUnary(Unary op, const Tensor& x, Tensor& out) {
   }
 }
 
+TermId UnaryFormula(Unary op, TermId x, DType dtype, Formula& formula) {
+  if (IsFloat(dtype)) return formula.Transform(op, x, dtype);
+  if (KeepsIntegers(op, dtype)) return x;
+  const TermId other = op == Unary::kAbs ? UnaryFormula(Unary::kNeg, x, dtype, formula)
+                                         : formula.Constant(0, dtype, formula[x].size);
+  return formula.Combine(op == Unary::kNeg ? Binary::kSub : Binary::kMax, other, x, dtype);
+}
+
+Element SlopeOf(const Call& call, DType dtype) {
+  return ElementOf(call.attrs.Number(Attr::kSlope, 0.01), dtype);
+}
+
 void PlanLeakyRelu(const Call& call, Plan& plan) {
   if (!std::isfinite(call.attrs.Number(Attr::kSlope)))
     Fail(Code::kArgument, "slope must be finite");
@@ -37,8 +53,14 @@ void PlanLeakyRelu(const Call& call, Plan& plan) {
 
 void RunLeakyRelu(const Call& call, const Plan& plan, Tensor* outputs) {
   const DType dtype = ComputeType(plan.dtype());
-  const Tensor slope = Filled(dtype, {}, ElementOf(call.attrs.Number(Attr::kSlope, 0.01), dtype));
+  const Tensor slope = Filled(dtype, {}, SlopeOf(call, dtype));
   Combine(Binary::kLeakyRelu, call[0], slope, outputs[0].Writable());
+}
+
+TermId LeakyReluFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const DType dtype = ComputeType(plan.dtype());
+  const TermId slope = formula.Constant(SlopeOf(call, dtype), dtype, call[0].size());
+  return formula.Combine(Binary::kLeakyRelu, formula.ByRows(0), slope, plan.dtype());
 }
 
 template <Unary kOp, DTypeRule kRule>
@@ -48,9 +70,12 @@ constexpr OpDef Function(const char* name) {
           .outputs = kResult<kRule>,
           .traits = Traits(kElementwise, kInPlace),
           .plan = PlanBroadcast,
-          .run = [](const Call& call, const Plan& /*plan*/, Tensor* outputs) {
-            RunUnary(kOp, call[0], outputs[0]);
-          }};
+          .run = [](const Call& call, const Plan& /*plan*/,
+                    Tensor* outputs) { RunUnary(kOp, call[0], outputs[0]); },
+          .formula =
+              [](const Call& /*call*/, const Plan& plan, Formula& formula) {
+                return UnaryFormula(kOp, formula.ByRows(0), plan.dtype(), formula);
+              }};
 }
 
 constexpr OpDef kOps[] = {
@@ -71,7 +96,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(Attr::kSlope),
      .traits = Traits(kElementwise, kInPlace),
      .plan = PlanLeakyRelu,
-     .run = RunLeakyRelu},
+     .run = RunLeakyRelu,
+     .formula = LeakyReluFormula},
 };
 
 }  // namespace

@@ -31,6 +31,19 @@ void RunGather(const Call& call, const Plan& plan, Tensor* outputs) {
   GatherByIndices(call[0], call[1], plan.index, call.attrs.bounds(), outputs[0].Writable());
 }
 
+TermId GatherFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const Addressing& addressing = plan.index;
+  if (addressing.batches > 1) return kNoTerm;
+  const bool in_rows = addressing.planes > 1;
+  const TermId table = in_rows ? formula.ByRows(0) : formula.Whole(0);
+  const TermId rows = formula.Resolve(1, addressing, call.attrs.bounds());
+  return formula.Add({in_rows ? Action::kPickInRows : Action::kPick,
+                      plan.dtype(),
+                      plan.shape().Count(),
+                      in_rows ? addressing.planes : addressing.picks,
+                      {table, rows, kNoTerm, kNoTerm}});
+}
+
 constexpr OpDef kOps[] = {
     {.name = "gather",
      .inputs = {{"x"}, {"indices", Role::kIndices}},
@@ -38,21 +51,24 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kAxis, kBatchDims, kBounds),
      .traits = Traits(kGather),
      .plan = PlanGather,
-     .run = RunGather},
+     .run = RunGather,
+     .formula = GatherFormula},
     {.name = "gatherNd",
      .inputs = {{"x"}, {"indices", Role::kIndices}},
      .outputs = kResult<IndexedType>,
      .optional = SetOf(kBatchDims, kBounds),
      .traits = Traits(kGather),
      .plan = PlanGatherNd,
-     .run = RunGather},
+     .run = RunGather,
+     .formula = GatherFormula},
     {.name = "gatherElements",
      .inputs = {{"x"}, {"indices", Role::kIndices}},
      .outputs = kResult<IndexedType>,
      .optional = SetOf(kAxis, kBounds),
      .traits = Traits(kGather, kByElement),
      .plan = PlanGatherElements,
-     .run = RunGather},
+     .run = RunGather,
+     .formula = GatherFormula},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/scatters.h"
 
 namespace strew {
 namespace {
@@ -44,7 +45,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kAxis, kBatchDims, kBounds, kDeterministic),
      .traits = Traits(kScatter),
      .plan = PlanGatherGrad,
-     .run = RunGatherGrad},
+     .run = RunGatherGrad,
+     .formula = ScatterFormula<1, 0>},
     {.name = "gatherNdGrad",
      .inputs = {{"dy"}, {"indices", Role::kIndices}},
      .outputs = kResult<IndexedType>,
@@ -52,15 +54,17 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kBatchDims, kBounds),
      .traits = Traits(kScatter, kInternal),
      .plan = PlanGatherNdGrad,
-     .run = RunGatherGrad},
+     .run = RunGatherGrad,
+     .formula = ScatterFormula<1, 0>},
     {.name = "gatherElementsGrad",
      .inputs = {{"dy"}, {"indices", Role::kIndices}},
      .outputs = kResult<IndexedType>,
      .required = SetOf(kXShape),
      .optional = SetOf(kAxis, kBounds),
-     .traits = Traits(kInternal),
+     .traits = Traits(kScatter, kByElement, kInternal),
      .plan = PlanGatherElementsGrad,
-     .run = RunGatherGrad},
+     .run = RunGatherGrad,
+     .formula = ScatterFormula<1, 0>},
 };
 
 }  // namespace

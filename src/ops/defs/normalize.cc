@@ -2,6 +2,7 @@
 #include "kernels/normalize.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/error.h"
@@ -19,6 +20,11 @@ using enum Attr;
 using enum Trait;
 
 double EpsilonOf(const Call& call) { return call.attrs.Number(kEpsilon, 1e-12); }
+
+// Even with no epsilon, zeros stay zeros.
+double LeastLength(const Call& call, DType dtype) {
+  return std::max(EpsilonOf(call), LeastNormal(dtype));
+}
 
 void PlanNormalize(const Call& call, Plan& plan) {
   if (!std::isfinite(EpsilonOf(call)) || EpsilonOf(call) < 0) {
@@ -46,8 +52,7 @@ void RunNormalize(const Call& call, const Plan& plan, Tensor* outputs) {
   if (call[0].size() == 0) return static_cast<void>(outputs[0].Writable());
   const Tensor x = Cast(call[0], ComputeType(plan.dtype()));
   const Tensor result = Tensor::Allocate(x.dtype, x.shape);
-  // Even with no epsilon, zeros stay zeros.
-  const double least = std::max(EpsilonOf(call), LeastNormal(x.dtype));
+  const double least = LeastLength(call, x.dtype);
   if (x.dtype == DType::kFloat32 && plan.split.inner == 1) {
     const size_t width = plan.split.length;
     ParallelFor(plan.split.outer, uint64_t{width} * sizeof(float), [&](size_t begin, size_t end) {
@@ -60,6 +65,20 @@ void RunNormalize(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = Cast(result, plan.dtype());
 }
 
+TermId NormalizeFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const DType dtype = ComputeType(plan.dtype());
+  if (dtype != DType::kFloat32 || plan.split.inner > 1) return kNoTerm;
+  const TermId x = formula.Cast(formula.ByRows(0), dtype);
+  const TermId result = formula.Add({Action::kNormalize,
+                                     dtype,
+                                     call[0].size(),
+                                     plan.split.outer,
+                                     {x, kNoTerm, kNoTerm, kNoTerm},
+                                     plan.split,
+                                     std::bit_cast<Element>(LeastLength(call, dtype))});
+  return formula.Cast(result, plan.dtype());
+}
+
 constexpr OpDef kOps[] = {
     {.name = "normalize",
      .inputs = kOnlyX,
@@ -67,7 +86,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kAxis, kEpsilon),
      .traits = Traits(kRowWise),
      .plan = PlanNormalize,
-     .run = RunNormalize},
+     .run = RunNormalize,
+     .formula = NormalizeFormula},
 };
 
 }  // namespace

@@ -48,20 +48,42 @@ DType MeanType(const Call& call) {
   return call[0].dtype;
 }
 
+TermId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const AxisSplit split = OnlyReducedAxis(plan.walks[0]);
+  if (split.length == 0) return kNoTerm;
+  const DType dtype = FirstStepType(call[0].dtype, plan.reduce, split.inner);
+  const TermId x = formula.Cast(formula.ByRows(0), dtype);
+  if (split.outer == 1) {
+    Term total{
+        Action::kTotal, plan.dtype(), split.inner, split.length, {x, kNoTerm, kNoTerm, kNoTerm},
+        split};
+    total.reduce = plan.reduce;
+    return formula.Add(total);
+  }
+  if (plan.reduce != Reduce::kMean)
+    return formula.Cast(formula.ReduceRows(x, split, plan.reduce), plan.dtype());
+  const TermId sums = formula.ReduceRows(x, split, Reduce::kSum);
+  const Element count = ElementOf(static_cast<double>(split.length), dtype);
+  return formula.Cast(formula.Combine(Binary::kDiv, sums,
+                                      formula.Constant(count, dtype, formula[sums].size), dtype),
+                      plan.dtype());
+}
+
 template <Reduce kReduction, DTypeRule kRule>
-constexpr OpDef Reduction(const char* name, TraitSet traits = 0) {
+constexpr OpDef Reduction(const char* name) {
   return {.name = name,
           .inputs = kOnlyX,
           .outputs = kResult<kRule>,
           .optional = SetOf(kAxes, kKeepDims),
-          .traits = traits,
+          .traits = Traits(kReducesAxes),
           .plan = [](const Call& call, Plan& plan) { PlanReduction(kReduction, call, plan); },
-          .run = RunReduction};
+          .run = RunReduction,
+          .formula = ReductionFormula};
 }
 
 constexpr OpDef kOps[] = {
-    Reduction<Reduce::kSum, SumType>("sum", Traits(kSumsAxes)),
-    Reduction<Reduce::kMean, MeanType>("mean", Traits(kSumsAxes)),
+    Reduction<Reduce::kSum, SumType>("sum"),
+    Reduction<Reduce::kMean, MeanType>("mean"),
     Reduction<Reduce::kMax, FirstInputType>("max"),
     Reduction<Reduce::kMin, FirstInputType>("min"),
 };

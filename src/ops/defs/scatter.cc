@@ -7,6 +7,7 @@
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/scatters.h"
 
 namespace strew {
 namespace {
@@ -50,7 +51,7 @@ void RunScatter(const Call& call, const Plan& plan, Tensor* outputs) {
   ScatterJob job{.source = call[2],
                  .addressing = plan.index,
                  .reduce = plan.reduce,
-                 .start = call.attrs.Flag(kIncludeSelf, true) ? Start::kSelf : Start::kOverwrite};
+                 .start = StartOfUpdate(call.attrs)};
   const Tensor& target = outputs[0].Writable();
   if (target.data() != call[0].data()) {
     CastInto(call[0], target);
@@ -73,7 +74,8 @@ constexpr OpDef Scatter(const char* name, decltype(OpDef::plan) plan, AttrSet op
           .optional = SetOf(kBounds, kReduce, kIncludeSelf, kDeterministic) | options,
           .traits = Traits(kScatter, kUpdatesInput, kInPlace) | traits,
           .plan = plan,
-          .run = RunScatter};
+          .run = RunScatter,
+          .formula = ScatterFormula<1, 2>};
 }
 
 constexpr OpDef kOps[] = {

@@ -3,6 +3,7 @@
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/scatters.h"
 
 namespace strew {
 namespace {
@@ -34,7 +35,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kBounds, kDeterministic),
      .traits = Traits(kScatter, kShapeFromAttr),
      .plan = PlanScatterNd,
-     .run = RunScatterNd},
+     .run = RunScatterNd,
+     .formula = ScatterFormula<0, 1>},
 };
 
 }  // namespace

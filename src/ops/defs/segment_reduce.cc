@@ -3,6 +3,7 @@
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/scatters.h"
 
 namespace strew {
 namespace {
@@ -32,7 +33,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder),
      .traits = Traits(kScatter),
      .plan = PlanSegmentReduce,
-     .run = RunSegmentReduce},
+     .run = RunSegmentReduce,
+     .formula = ScatterFormula<1, 0>},
 };
 
 }  // namespace

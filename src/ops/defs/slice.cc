@@ -81,6 +81,25 @@ void RunSliceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   CopyStrided(plan.walks[0], 1, call[0].data(), outputs[0].data() + plan.offset * size, size);
 }
 
+// Only for the same run of columns from every row.
+TermId SliceFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const Walk& walk = plan.walks[0];
+  const size_t length = walk.strides[0][0];
+  const size_t width = walk.Count(1, walk.rank);
+  const bool has_runs = walk.rank == 1 || (walk.rank == 2 && walk.strides[0][1] == 1);
+  if (!has_runs || uint64_t{walk.dims[0]} * length != call[0].size() ||
+      plan.offset + width > length) {
+    return kNoTerm;
+  }
+  return formula.Add({Action::kColumns,
+                      plan.dtype(),
+                      plan.shape().Count(),
+                      walk.dims[0],
+                      {formula.ByRows(0), kNoTerm, kNoTerm, kNoTerm},
+                      {walk.dims[0], length, width},
+                      plan.offset});
+}
+
 constexpr OpDef kOps[] = {
     {.name = "slice",
      .inputs = {{"x"}},
@@ -89,7 +108,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kEnd, kAxes, kSteps),
      .traits = Traits(kMayPassThrough),
      .plan = PlanSlice,
-     .run = RunSlice},
+     .run = RunSlice,
+     .formula = SliceFormula},
     {.name = "sliceGrad",
      .inputs = {{"dy"}},
      .outputs = kResult<FirstInputType>,

@@ -35,6 +35,21 @@ void RunLogSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = Softmax(call, plan, true);
 }
 
+template <bool kTakesLog>
+TermId SoftmaxFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+  const DType dtype = ComputeType(plan.dtype());
+  const auto spread = [&](TermId each) { return formula.Repeat(each, plan.split); };
+  const TermId x = formula.Cast(formula.ByRows(0), dtype);
+  const TermId peaks = spread(formula.ReduceRows(x, plan.split, Reduce::kMax));
+  const TermId shifted = formula.Combine(Binary::kSub, x, peaks, dtype);
+  const TermId powers = formula.Transform(Unary::kExp, shifted, dtype);
+  const TermId totals = formula.ReduceRows(powers, plan.split, Reduce::kSum);
+  const TermId divisors =
+      spread(kTakesLog ? formula.Transform(Unary::kLog, totals, dtype) : totals);
+  return formula.Combine(kTakesLog ? Binary::kSub : Binary::kDiv, kTakesLog ? shifted : powers,
+                         divisors, plan.dtype());
+}
+
 constexpr OpDef kOps[] = {
     {.name = "softmax",
      .inputs = {{"x"}},
@@ -42,14 +57,16 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kAxis),
      .traits = Traits(kRowWise),
      .plan = PlanAlongAxis,
-     .run = RunSoftmax},
+     .run = RunSoftmax,
+     .formula = SoftmaxFormula<false>},
     {.name = "logSoftmax",
      .inputs = {{"x"}},
      .outputs = kResult<FractionalType>,
      .optional = SetOf(kAxis),
      .traits = Traits(kRowWise),
      .plan = PlanAlongAxis,
-     .run = RunLogSoftmax},
+     .run = RunLogSoftmax,
+     .formula = SoftmaxFormula<true>},
 };
 
 }  // namespace

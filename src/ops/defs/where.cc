@@ -17,13 +17,21 @@ void RunWhere(const Call& call, const Plan& plan, Tensor* outputs) {
   Map(plan.walks[0], inputs, SelectKernel(SizeOf(plan.dtype())), plan.dtype(), outputs[0]);
 }
 
+TermId WhereFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+  return formula.Map(SelectKernel(SizeOf(plan.dtype())), plan.dtype(),
+                     {formula.Broadcast(0, plan.shape(), DType::kBool),
+                      formula.Broadcast(1, plan.shape(), plan.dtype()),
+                      formula.Broadcast(2, plan.shape(), plan.dtype())});
+}
+
 constexpr OpDef kOps[] = {
     {.name = "where",
      .inputs = {{"condition", Role::kCondition}, {"x", Role::kOperand}, {"y", Role::kOperand}},
      .outputs = kResult<SelectedType>,
      .traits = Traits(kElementwise, kInPlace),
      .plan = PlanBroadcast,
-     .run = RunWhere},
+     .run = RunWhere,
+     .formula = WhereFormula},
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // jax-js calls consume their arguments, so each use of a kept array goes through `.ref`.
 import * as jax from '@jax-js/jax';
 import { formsOf } from './forms.js';
+import { completed, JOBS } from './jobs.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
 
@@ -87,7 +88,24 @@ function segmentForms(options) {
   return jit(({ updates }, { ids }) => reduce(updates, ids));
 }
 
+const JOB_OPS = completed({
+  ...TRAINING_OPS,
+  maximum: borrowing(np.maximum),
+  neg: borrowing(np.negative),
+  exp: borrowing(np.exp),
+  floor: borrowing(np.floor),
+  sigmoid: borrowing(jax.nn.sigmoid),
+  reshape: borrowing(np.reshape),
+  ones: np.ones,
+  toInt: (x) => x.ref.astype(np.int32),
+  mulInt: borrowing(np.multiply),
+  columnOf: (x, at) => x.ref.slice([], at),
+  argmax: (x) => np.argmax(x.ref, -1),
+  segmentSum: (rows, ids, count) => scatter(ids, rows, [count, ...rows.shape.slice(1)]),
+});
+
 const FORMS = {
+  job: (options) => jit((data, indices) => JOBS[options.kind](JOB_OPS, data, indices, options)),
   gather: ({ axis }) => jitOrEager(({ x }, { ids }) => take(x, ids, axis)),
   gatherNd: () => jit(({ x }, { ids }) => takeNd(x, ids)),
   gatherElements: ({ axis }) => jit(({ x }, { ids }) => np.takeAlongAxis(x, ids, axis)),

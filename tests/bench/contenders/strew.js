@@ -2,6 +2,7 @@
 import { importOnnx, importTflite, strew } from '../../support/entries.js';
 import { decoded } from '../workloads/half.js';
 import { toForm } from './forms.js';
+import { JOBS } from './jobs.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { rankingStep } from './strew-ranking.js';
 
@@ -24,7 +25,20 @@ function training(step, options) {
   };
 }
 
+const JOB_OPS = {
+  ...strew,
+  sum: (x, axes) => strew.sum(x, { axes }),
+  toInt: (x) => strew.cast(x, 'int32'),
+  countCells: (cells, side) => strew.scatterNd(cells, 1, [side, side]),
+  segmentSum: strew.segmentReduce,
+  segmentMean: (rows, ids, count) => strew.segmentReduce(rows, ids, count, { reduce: 'mean' }),
+};
+
 const CALLS = {
+  job(options) {
+    const call = strew.compile((data, ids) => JOBS[options.kind](JOB_OPS, data, ids, options));
+    return { call, close: () => call.dispose() };
+  },
   gather: ({ axis }) =>
     axis === 0
       ? ({ x }, { ids }) => strew.gather(x, ids)

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
+import { completed, JOBS } from './jobs.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { servedFile } from './served.js';
 import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
@@ -81,7 +82,22 @@ function scatterForms(job) {
   return { scatterND: tidy(({ updates }, { ids }) => segments(updates, ids, options)) };
 }
 
+const JOB_OPS = completed({
+  ...tf,
+  grad: undefined,
+  toInt: (x) => tf.cast(x, 'int32'),
+  mulInt: (x, factor) => tf.mul(x, tf.scalar(factor, 'int32')),
+  columnOf: (x, at) => tf.reshape(tf.slice(x, [0, at], [-1, 1]), [-1]),
+  gather: (x, ids) => tf.gatherND(x, tf.reshape(ids, [...ids.shape, 1])),
+  argmax: (x) => tf.argMax(x, -1),
+  segmentSum: (rows, ids, count) =>
+    tf.scatterND(column(ids), rows, [count, ...rows.shape.slice(1)]),
+});
+
 const FORMS = {
+  job: ({ options }) => ({
+    'basic ops': tidy((data, indices) => JOBS[options.kind](JOB_OPS, data, indices, options)),
+  }),
   gather: ({ options: { axis } }) => ({
     gather: single(({ x }, { ids }) => tf.gather(x, ids, axis)),
     gatherND: tidy(({ x }, { ids }) =>

@@ -56,9 +56,16 @@ export class Trial {
   /** Milliseconds a call, over `calls` calls, each with the release of its output. */
   time(calls) {
     if (this.#job.transfers) return this.#timeRoundTrips(calls);
-    return this.#withIndices(calls, (batch) =>
-      this.#library.finish ? this.#timeAsync(batch) : this.#timeSync(batch),
-    );
+    return this.#withIndices(calls, (batch) => {
+      if (this.#job.readsBack) return this.#timeReads(batch);
+      return this.#library.finish ? this.#timeAsync(batch) : this.#timeSync(batch);
+    });
+  }
+
+  async #timeReads(batch) {
+    const start = performance.now();
+    for (const indices of batch) await this.#callAndRead(this.#data, indices);
+    return (performance.now() - start) / batch.length;
   }
 
   #timeSync(batch) {

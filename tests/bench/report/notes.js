@@ -17,15 +17,19 @@ export function preamble({ host, cpu, adapter, options, contenders }) {
   lines.push(
     'Median ms a call. "vs" is the other\'s time over strew\'s; "of copy" is the share of ' +
       `${adapter ? 'GPU buffer' : 'wasm memory'}-copy bandwidth. ` +
-      'Index tensors are new on each call, but for rows marked reused and the GCN.',
+      'Index tensors are new on each call, but for rows marked reused, the GCN, PageRank and attention.',
   );
   return lines;
 }
 
-export function summaryLines({ summary, contenders }) {
+export function summaryLines({ summary, jobs, contenders }) {
   const base = contenders.find(({ id }) => id === 'base')?.label;
   const names = { best: 'the best library', loop: 'the JS loop', base };
-  return Object.entries(summary).flatMap(([against, figures]) => {
+  const ofJobs = jobs.map(
+    ({ against, rows, geometricMean, least }) =>
+      `Geometric mean of ${rows} jobs: ${times(geometricMean)} ${names[against]}; the least is ${times(least)}.`,
+  );
+  const ofRows = Object.entries(summary).flatMap(([against, figures]) => {
     if (!figures) return [];
     const { geometricMean, complete, coreRows, lost } = figures;
     const which = complete ? `the ${coreRows} core rows` : `only ${coreRows} of the core rows`;
@@ -35,6 +39,7 @@ export function summaryLines({ summary, contenders }) {
       `Rows lost to ${names[against]}: ${losses || 'none'}.`,
     ].filter(Boolean);
   });
+  return [...ofJobs, ...ofRows];
 }
 
 export function modelLines({ models }) {

@@ -27,6 +27,16 @@ function summariseModels(rows) {
   });
 }
 
+/** The jobs' ratios to the loop, to the best library, and to strew on one thread. */
+function summariseJobs(rows) {
+  return ['loop', 'best', 'base'].flatMap((against) => {
+    const ratios = rows.flatMap((row) => (row.group === 'jobs' && row.ratios[against]) || []);
+    if (ratios.length === 0) return [];
+    const least = Math.min(...ratios);
+    return { against, rows: ratios.length, geometricMean: geometricMean(ratios), least };
+  });
+}
+
 function summarise(rows, against) {
   const rated = rows.filter(({ ratios }) => ratios[against] !== undefined);
   if (rated.length === 0) return undefined;
@@ -50,5 +60,12 @@ export function analysed(run) {
   const passed = rows
     .flatMap((row) => (row.larger ? [row, row.larger] : [row]))
     .every(({ results }) => ids('strew').every((id) => results[id].status === 'ok'));
-  return { ...run, rows, summary, models: summariseModels(rows), passed };
+  return {
+    ...run,
+    rows,
+    summary,
+    jobs: summariseJobs(rows),
+    models: summariseModels(rows),
+    passed,
+  };
 }

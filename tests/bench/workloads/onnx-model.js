@@ -26,14 +26,14 @@ function initializer([name, { dtype, shape, data }]) {
   return { name, dataType: TYPES[dtype], dims: shape, rawData: new Uint8Array(data.buffer) };
 }
 
-/** A node is `[type, inputs, output, attributes?]`; the model's output is named `out`. */
-export function encodeModel({ inputs, constants, nodes, dtype = 'float32' }) {
+/** A node is `[type, inputs, output, attributes?]`; the model's output is `out` by default. */
+export function encodeModel({ inputs, constants, nodes, dtype = 'float32', outputs = ['out'] }) {
   const graph = {
     name: 'bench',
     node: nodes.map(node),
     input: Object.entries(inputs).map(input),
     initializer: Object.entries(constants).map(initializer),
-    output: [{ name: 'out', type: { tensorType: { elemType: TYPES[dtype] } } }],
+    output: outputs.map((name) => ({ name, type: { tensorType: { elemType: TYPES[dtype] } } })),
   };
   return ModelProto.encode({ irVersion: 8, opsetImport: [{ version: 18 }], graph }).finish();
 }

@@ -1,6 +1,7 @@
 // Which rows each set holds. `n` and `w` map standard sizes to those of the run: see sizes.js.
 import { gatherDot, weightedHeads } from './attention.js';
 import { onnxModels, tfliteModels } from './exports.js';
+import * as job from './jobs.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
 import { sizing } from './sizes.js';
@@ -45,6 +46,17 @@ function shortSet(size) {
       op.addGrad([n(4096), w(1024)]),
       messages(),
       bags(),
+    ],
+    jobs: [
+      job.grid(n(2 * M), w(512)),
+      job.pageRank(n(M), n(100000)),
+      job.edgeDots(n(200000), [n(20000), w(48)]),
+      job.attention(n(100000), n(10000), 4, w(16)),
+      job.adam(n(1500000)),
+      job.rankingGradient(n(32768), n(6000), n(4000), w(64)),
+      job.sentences(n(4096), w(24), [n(30000), w(128)]),
+      job.similarity([n(40000), w(200)]),
+      job.kMeans(n(50000), w(16), w(16)),
     ],
     reused: [reused(messages())],
     matmul: [op.matmul(n(2708), w(1433), w(16)), op.matmul(n(512), w(512), w(512))],
@@ -144,7 +156,9 @@ const listed = (set) =>
 
 /** On a GPU, each large row of the short set runs resident, and again with its transfers. */
 function gpuRows(size) {
-  const rows = listed(shortSet(size)).filter((row) => !row.tiny && row.op !== 'onnx');
+  const rows = listed(shortSet(size)).filter(
+    (row) => !row.tiny && !['onnx', 'job'].includes(row.op),
+  );
   const moved = rows.filter((row) => !row.reuse).map(withTransfers);
   return [...rows, ...moved.map((row) => ({ ...row, group: 'transfers' }))];
 }

@@ -212,6 +212,15 @@ void GatherReduce(Cook& cook) {
   cook.OptionalData(cook.choose.OneIn(2) ? edges.list : WithHeads(cook, edges.list, edges.row));
 }
 
+void ScatterGathered(Cook& cook) {
+  const Edges edges(cook);
+  cook.Data(Join({edges.to, edges.row}));
+  cook.Data(Join({edges.from, edges.row}));
+  cook.Indices(edges.list, edges.from);
+  cook.Indices(edges.list, edges.to);
+  cook.OptionalData(WithHeads(cook, edges.list, edges.row));
+}
+
 void GatherDot(Cook& cook) {
   const Edges edges(cook);
   const Shape row = edges.row.rank() > 0 ? edges.row : Shape{1};
@@ -455,6 +464,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"reshape", Reshape},
     {"scatter", Scatter<AlongAxis>},
     {"scatterElements", Scatter<ByElements>},
+    {"scatterGathered", ScatterGathered},
     {"scatterNd", Scatter<ByCoordinates>},
     {"scatterNdUpdate", Scatter<ByCoordinates>},
     {"searchSorted", SearchSorted},

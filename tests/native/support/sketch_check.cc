@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/execution.h"
+#include "graph/mixed_run.h"
 #include "support/checks.h"
 #include "support/heap.h"
 #include "support/sketch.h"
@@ -8,32 +8,22 @@
 namespace strew::test {
 namespace {
 
-// As the host does when it places some steps on a GPU.
-std::vector<Tensor> RunInSteps(const Program& program, Feeds feeds) {
-  Execution execution(program, WithFeeds(program, feeds));
-  for (size_t at = 0; at < program.steps.size(); ++at) execution.Foresee(at);
-  for (size_t at = 0; at < program.steps.size(); ++at) execution.RunStep(at);
-  std::vector<Tensor> outputs;
-  for (const ValueId slot : program.outputs) outputs.push_back(execution.values[slot].tensor);
-  return outputs;
+// As a host does whose GPU has no kernels.
+std::vector<Tensor> RunPlaced(Program& program, Feeds feeds) {
+  MixedRun run(program, feeds);
+  const auto never = [](const auto& /*anything*/) { return false; };
+  Require(run.Advance({{}, true, 1, never, never, never}).is_done, "no step needs the host");
+  return run.execution.Finish();
 }
 
-// A fused sum over an axis adds in another order, and a fused float16 product is not rounded.
-bool MayRoundOtherwise(const Program& program) {
-  // A chain of constants ran while compiling, and left no record of how.
-  int32_t folded = program.chain_count;
-  for (size_t at = 0; at < program.steps.size(); ++at) {
-    folded -= program.steps[at].part == Part::kReduce ? 1 : 0;
-  }
-  const auto has_fusion = [&](Fusion fusion) {
-    return folded > 0 || std::ranges::count(program.fusions, fusion) > 0;
-  };
-  const auto has_dtype = [&](auto test) {
-    return std::ranges::any_of(program.values, test,
-                               [](const Value& value) { return value.tensor.dtype; });
-  };
-  return (has_fusion(Fusion::kBags) && has_dtype(IsFloat)) ||
-         (has_fusion(Fusion::kEdges) && has_dtype([](DType x) { return x == DType::kFloat16; }));
+// Fusion may add floats in another order, and leave a float16 product unrounded.
+bool MayRoundOtherwise(const Graph& graph) {
+  return std::ranges::any_of(graph.operations(), [&](const Operation& operation) {
+    const OpDef& op = *operation.def;
+    const bool adds =
+        op.Is(Trait::kReducesAxes) || op.Is(Trait::kScatter) || op.Is(Trait::kRowWise);
+    return adds && IsFloat(graph.value(operation.outputs[0]).tensor.dtype);
+  });
 }
 
 void RequireInferred(const Tensor& result, const Value& inferred) {
@@ -54,8 +44,8 @@ bool CheckProgram(Sketch& sketch) {
     SetFreshByte(0xFF);
     first = strew::Run(program, feeds);
     SetFreshByte(0);
-    may_round_otherwise = MayRoundOtherwise(program);
-    for (const auto& again : {strew::Run(program, feeds), RunInSteps(program, feeds)}) {
+    may_round_otherwise = MayRoundOtherwise(sketch.graph());
+    for (const auto& again : {strew::Run(program, feeds), RunPlaced(program, feeds)}) {
       for (size_t at = 0; at < outputs.size(); ++at) {
         Require(AreSame(again[at], first[at]), "every run gives the same bits");
       }

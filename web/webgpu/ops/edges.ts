@@ -4,12 +4,13 @@ import type { Stored } from '../job.js';
 import { group } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
+import { copy } from '../kernels/move.js';
 import { reduce } from '../kernels/reduce.js';
 import type { Axes, PlannedOutput } from '../plan.js';
 import { type Rows, rowsOf } from '../rows.js';
 import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
 import { bagIds, withoutPadding } from './bags.js';
-import { type Call, fillWord, type GpuOp, newOutput, storedAt, withHalf } from './call.js';
+import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt, withHalf } from './call.js';
 
 type Ports = GroupedReduction['ports'];
 
@@ -30,7 +31,8 @@ function headsOf({ inputs, plan }: Call, slot: number): [heads: number, lanes: L
 
 /**
  * Reduces the edges into the rows that they have at one end, `near`. `term` also sees `far`, the
- * cell of the same column at the other end, and `head`, the place of the column's weight.
+ * cell of the same column at the other end, and `head`, the place of the column's weight. Without
+ * a `target` to update, the rows are new.
  */
 function reduceByEnd(
   call: Call,
@@ -40,14 +42,17 @@ function reduceByEnd(
   how: string,
   ports: Ports,
   term: string,
+  target?: Stored,
 ): Stored {
   const { addressing } = near;
-  const out = call.job.allocate(wideType(call), addressing.rows * addressing.width);
+  const out = target ?? call.job.allocate(wideType(call), addressing.rows * addressing.width);
   reduceGroups(call.job, out, {
     addressing,
     groups: near.groups(),
     reduce: how,
-    fill: fillWord(call, out.dtype),
+    ...(target
+      ? { includeSelf: how !== 'replace' && call.attrs.includeSelf !== false }
+      : { fill: fillWord(call, out.dtype) }),
     skips: true,
     lanes,
     ports: { ...ports, ends: bits(far.numbers) },
@@ -100,12 +105,18 @@ function dotEdges(
   return convert(call.job, out, dtype);
 }
 
-function reduceEdges(call: Call, from: Rows, to: Rows): Stored {
+/** A `target` is the call's first input, so the others then come one later. */
+function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored {
   const { job, plan } = call;
-  const parts = headsOf(call, 3);
-  const ports = { x: wide(call, 0, parts[1]), weights: wide(call, 3, 1) };
+  const first = target ? 1 : 0;
+  const parts = headsOf(call, first + 3);
+  const ports = { x: wide(call, first, parts[1]), weights: wide(call, first + 3, 1) };
   const term = `b = x(far)${ports.weights ? ' * weights(head)' : ''};`;
-  return convert(job, reduceByEnd(call, parts, to, from, plan.reduce, ports, term), plan.dtype);
+  return convert(
+    job,
+    reduceByEnd(call, parts, to, from, plan.reduce, ports, term, target),
+    plan.dtype,
+  );
 }
 
 function embeddingBag(call: Call): Stored {
@@ -212,6 +223,14 @@ export const edgeOps: Record<string, GpuOp> = {
   gatherReduce: {
     dtypes: withHalf,
     run: (call) => reduceEdges(call, rowsOf(call, 1, 'source'), rowsOf(call, 2)),
+  },
+  scatterGathered: {
+    dtypes: numeric,
+    run(call) {
+      const target = newOutput(call);
+      copy(call.job, target, storedAt(call, 0));
+      return reduceEdges(call, rowsOf(call, 2, 'source'), rowsOf(call, 3), target);
+    },
   },
   embeddingBag: { dtypes: withHalf, run: embeddingBag },
   bagIds: { run: (call) => bagIds(call, 0) },

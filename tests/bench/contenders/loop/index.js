@@ -4,6 +4,7 @@ import { unsupported } from '../unsupported.js';
 import { addOuter, addRow, matmul, sumColumns, sumRows, thinMatmul } from './arithmetic.js';
 import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
+import { JOB_LOOPS } from './jobs.js';
 import { ORDER_CALLS } from './order.js';
 import { rankingStep } from './ranking.js';
 import { gcnEpoch, recommenderStep } from './training.js';
@@ -33,6 +34,9 @@ function messagePassing({ options: { shape, reduce = 'sum' } }) {
 }
 
 const CALLS = {
+  job({ options }) {
+    return (data, indices) => JOB_LOOPS[options.kind](data, indices, options);
+  },
   ...ORDER_CALLS,
   gatherNd({ data }) {
     return ({ x }, { ids }) => loops.gatherPairs(x, ids, data.x.shape);

@@ -3,6 +3,7 @@ import { formsOf } from '../forms.js';
 import { servedFile } from '../served.js';
 import { peerEntry, unsupported } from '../unsupported.js';
 import { GRAPHS } from './graphs.js';
+import { jobGraph } from './jobs.js';
 
 function importRuntime(device) {
   if (globalThis.process) return import('onnxruntime-web');
@@ -10,13 +11,19 @@ function importRuntime(device) {
 }
 
 /** Data is resident as initializers, unless the row counts its transfers. */
-function modelOf(job, { nodes, constants = {}, indices = job.indices, feeds = {} }) {
+function modelOf(job, { nodes, outputs, constants = {}, indices = job.indices, feeds = {} }) {
   const arrays = { ...job.data, ...constants };
   const moved = job.transfers ? Object.keys(job.data).map((name) => [name, arrays[name]]) : [];
   const data = { ...feeds, ...Object.fromEntries(moved) };
   for (const name of Object.keys(data)) delete arrays[name];
   const { dtype } = Object.values(job.data)[0];
-  const model = encodeModel({ inputs: { ...data, ...indices }, constants: arrays, nodes, dtype });
+  const model = encodeModel({
+    inputs: { ...data, ...indices },
+    constants: arrays,
+    nodes,
+    dtype,
+    outputs,
+  });
   return { model, data, indices };
 }
 
@@ -96,11 +103,22 @@ export async function load({ device, threads }) {
     };
   }
 
+  async function jobForm(job) {
+    const { model, ...arrays } = modelOf(job, jobGraph(job));
+    const session = await sessionOf(model);
+    async function call(data, indices) {
+      const outputs = await session.run({ ...data, ...indices });
+      return Object.fromEntries(job.outputs.map((name) => [name, outputs[`out_${name}`]]));
+    }
+    return { ...arrays, call, close: () => session.release() };
+  }
+
   return {
     ...placement,
     download: (tensor) => tensor.getData(),
     formulations(job) {
       if (job.format === 'tflite') unsupported('not an .onnx file');
+      if (job.op === 'job') return { 'one graph': () => jobForm(job) };
       if (job.op === 'model') return { 'the file': () => exportForm(job) };
       if (job.op === 'onnx') return { 'the file': () => formOf({ model: job.model, data: {} }) };
       return formsOf(peerEntry(GRAPHS, job.op)(job), (graph) => formOf(modelOf(job, graph)));

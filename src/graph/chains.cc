@@ -1,0 +1,230 @@
+#include "graph/chains.h"
+
+#include <optional>
+
+#include "dense/reduce.h"
+#include "ops/scatters.h"
+
+namespace strew {
+namespace {
+
+using enum Attr;
+using enum Trait;
+
+// Gathered rows, each of which may be multiplied by a weight, or by one for each of its heads.
+struct Chain {
+  Step* gather = nullptr;
+  Step* product = nullptr;
+  int weights_slot = 0;
+  int weighted_axes = 0;  // The leading axes of the product along which the weights vary.
+  size_t heads = 1;
+
+  const Addressing& rows() const { return gather->plan.index; }
+};
+
+Bounds BoundsOf(const Step& step) { return (*StepCall(step)).attrs.bounds(); }
+
+class ChainFuser {
+ public:
+  explicit ChainFuser(Draft& draft) : draft_(draft) {
+    // Rows that some op needs in full are better read there than gathered again.
+    for (const auto& step : draft.steps) {
+      for (const Port& port : step->inputs) {
+        if (port.slot != kNone && step->def->formula == nullptr) draft[port.slot].mark = 1;
+      }
+    }
+  }
+
+  void Visit(Step& step) {
+    if (step.Is(kReducesAxes) && !FuseDots(step)) FuseBags(step);
+    if (step.Is(kScatter)) FuseEdges(step);
+  }
+
+ private:
+  Step* GatherOf(const Port& port) {
+    const Draft::Usage& usage = draft_[port.slot];
+    Step* const gather = usage.maker;
+    const bool gathers_rows = gather != nullptr && gather->Is(kGather) && !gather->Is(kByElement) &&
+                              IsPlainTable(gather->plan.index);
+    return gathers_rows && !usage.is_kept && usage.mark == 0 ? gather : nullptr;
+  }
+
+  Step* ProductOf(const Port& port) {
+    Step* const product = draft_.SoleMaker(port);
+    return product != nullptr && product->Is(kProduct) ? product : nullptr;
+  }
+
+  std::optional<Chain> ChainTo(const Port& port) {
+    if (Step* const gather = GatherOf(port)) return Chain{gather};
+    Step* const product = ProductOf(port);
+    for (int slot = 0; product != nullptr && slot < 2; ++slot) {
+      Chain chain{GatherOf(product->inputs[slot]), product, 1 - slot};
+      const Shape& shape = product->result().shape;
+      if (chain.gather == nullptr || chain.gather->result().size() != shape.Count()) continue;
+      const Shape& weights = product->inputs[1 - slot].tensor.shape;
+      int last = weights.rank();
+      while (last > 0 && weights[last - 1] == 1) --last;
+      chain.weighted_axes = last > 0 ? last + shape.rank() - weights.rank() : 0;
+      const size_t shared = shape.Count(chain.weighted_axes);
+      const size_t width = chain.rows().width;
+      if (shared % width == 0) return chain;
+      chain.heads = width / shared;
+      if (shared >= 4 && width % shared == 0) return chain;
+    }
+    return std::nullopt;
+  }
+
+  // A skipped index gathers zeros, whereas the kernels leave its row out. Only a plain sum is the
+  // same either way: a weight may be infinite, and a row that gets nothing gets the fill.
+  static bool MindsSkips(const Chain& chain, const Step& end) {
+    const Attrs& attrs = (*StepCall(end)).attrs;
+    const bool is_plain_sum = chain.product == nullptr && end.plan.reduce == Reduce::kSum &&
+                              attrs.Flag(kIncludeSelf, true) && attrs.Number(kFill) == 0;
+    return BoundsOf(*chain.gather) == Bounds::kSkip && !is_plain_sum;
+  }
+
+  // The bounds under which one op can take the indices of both, or else their checked rows.
+  static Bounds SharedBounds(const Step& a, const Step& b) {
+    const bool are_plain = a.plan.index.IsIndexTheRow() && b.plan.index.IsIndexTheRow();
+    if (are_plain && BoundsOf(a) == BoundsOf(b)) return BoundsOf(a);
+    const bool skips = BoundsOf(a) == Bounds::kSkip || BoundsOf(b) == Bounds::kSkip;
+    return skips ? Bounds::kSkip : Bounds::kError;
+  }
+
+  // The rows that `step` addresses, as indices of `shape` for an op that has these bounds.
+  Port RowsOf(const Step& step, Bounds bounds, const Shape& shape) {
+    const Addressing& rows = step.plan.index;
+    const Port& indices = step.inputs[IndexInput(*step.def)];
+    if (rows.IsIndexTheRow() && BoundsOf(step) == bounds) return Reshaped(indices, shape);
+    Shape table;
+    for (int axis = 0; axis < rows.depth; ++axis) table.Append(rows.sizes[axis]);
+    Attrs attrs;
+    attrs.SetList(kXShape, table).Set(kScheme, Scheme::kCoordinates).Set(kBounds, BoundsOf(step));
+    const Port coordinates = Reshaped(indices, {static_cast<int64_t>(rows.picks), rows.depth});
+    return Reshaped(draft_.Insert("pickRows", {coordinates}, attrs), shape);
+  }
+
+  static Port TableOf(const Step& gather, size_t heads) {
+    const Addressing& rows = gather.plan.index;
+    return Reshaped(gather.inputs[0], ShapeOf({rows.rows, heads, rows.width / heads}));
+  }
+
+  // One weight for each head of each of `picks`; or none.
+  Port WeightsOf(const Chain& chain, Shape picks) {
+    if (chain.product == nullptr) return {};
+    Port weights = chain.product->inputs[chain.weights_slot];
+    picks.Append(static_cast<int64_t>(chain.heads));
+    if (weights.tensor.size() != picks.Count()) {
+      const Shape& shape = chain.product->result().shape;
+      const int missing = shape.rank() - weights.tensor.rank();
+      Shape given;
+      Shape wanted;
+      for (int axis = 0; axis < chain.weighted_axes; ++axis) {
+        given.Append(axis < missing ? 1 : weights.tensor.shape[axis - missing]);
+        wanted.Append(shape[axis]);
+      }
+      if (wanted.Count() < picks.Count()) {
+        given.Append(1);
+        wanted.Append(static_cast<int64_t>(picks.Count() / wanted.Count()));
+      }
+      weights =
+          draft_.Insert("broadcastTo", {Reshaped(weights, given)}, Attrs().SetList(kShape, wanted));
+    }
+    return Reshaped(weights, picks);
+  }
+
+  static void Absorb(Step& step, const Chain& chain) {
+    Draft::Absorb(step, *chain.gather);
+    if (chain.product != nullptr) Draft::Absorb(step, *chain.product);
+  }
+
+  bool FuseDots(Step& step) {
+    const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
+    Step* const product = ProductOf(step.inputs[0]);
+    if (product == nullptr || step.plan.reduce != Reduce::kSum || split.inner != 1 ||
+        product->result().dtype != step.result().dtype) {
+      return false;
+    }
+    Step* const gathers[] = {GatherOf(product->inputs[0]), GatherOf(product->inputs[1])};
+    for (const Step* gather : gathers) {
+      if (gather == nullptr || BoundsOf(*gather) == Bounds::kSkip ||
+          gather->result().size() != product->result().size() ||
+          gather->plan.index.width != gathers[0]->plan.index.width ||
+          gather->plan.index.width % split.length != 0) {
+        return false;
+      }
+    }
+    const Addressing& rows = gathers[0]->plan.index;
+    const size_t heads = rows.width / split.length;
+    const Bounds bounds = SharedBounds(*gathers[0], *gathers[1]);
+    const Shape picks = ShapeOf({rows.picks});
+    Absorb(step, {gathers[0], product});
+    Draft::Absorb(step, *gathers[1]);
+    Draft::Become(step, "gatherDot",
+                  {TableOf(*gathers[0], heads), RowsOf(*gathers[0], bounds, picks),
+                   TableOf(*gathers[1], heads), RowsOf(*gathers[1], bounds, picks)},
+                  Attrs().Set(kBounds, bounds));
+    return true;
+  }
+
+  void FuseBags(Step& step) {
+    const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
+    const std::optional<Chain> chain = ChainTo(step.inputs[0]);
+    if (!chain || split.inner != chain->rows().width || MindsSkips(*chain, step) ||
+        step.inputs[0].tensor.dtype != step.result().dtype) {
+      return;
+    }
+    const Bounds bounds = SharedBounds(*chain->gather, *chain->gather);
+    const Shape bags = ShapeOf({split.outer, split.length});
+    Absorb(step, *chain);
+    Draft::Become(step, "embeddingBag",
+                  {TableOf(*chain->gather, chain->heads), RowsOf(*chain->gather, bounds, bags),
+                   Port(), WeightsOf(*chain, bags)},
+                  Attrs().Set(kBounds, bounds).Set(kReduce, step.plan.reduce));
+  }
+
+  void FuseEdges(Step& step) {
+    const Addressing& to = step.plan.index;
+    if (!IsPlainTable(to) || (step.Is(kByElement) && !to.IsIndexTheRow())) return;
+    const bool updates = step.Is(kUpdatesInput);
+    const std::optional<Chain> chain =
+        ChainTo(step.inputs[updates ? 2 : 1 - IndexInput(*step.def)]);
+    if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
+        MindsSkips(*chain, step)) {
+      return;
+    }
+    const Bounds bounds = SharedBounds(*chain->gather, step);
+    const Shape edges = ShapeOf({to.picks});
+    const Port x = TableOf(*chain->gather, chain->heads);
+    const Port starts = RowsOf(*chain->gather, bounds, edges);
+    const Port ends = RowsOf(step, bounds, edges);
+    const Port weights = WeightsOf(*chain, edges);
+    const Attrs& given = (*StepCall(step)).attrs;
+    Attrs attrs;
+    attrs.Set(kBounds, bounds).Set(kReduce, step.plan.reduce);
+    Absorb(step, *chain);
+    if (updates) {
+      const Port target =
+          Reshaped(step.inputs[0], ShapeOf({to.rows, chain->heads, to.width / chain->heads}));
+      attrs.Set(kIncludeSelf, StartOfUpdate(given) == Start::kSelf);
+      Draft::Become(step, "scatterGathered", {target, x, starts, ends, weights}, attrs);
+      step.note.op = "gatherReduce";
+      return;
+    }
+    for (const Attr attr : {kFill, kFillRemainder}) {
+      if (given.Has(attr)) attrs.Set(attr, given.Number(attr));
+    }
+    Draft::Become(step, "gatherReduce", {x, starts, ends, weights}, attrs.Set(kCount, to.rows));
+  }
+
+  Draft& draft_;
+};
+
+}  // namespace
+
+void FuseChains(Draft& draft) {
+  ChainFuser fuser(draft);
+  draft.Rewrite([&](Step& step) { fuser.Visit(step); });
+}
+
+}  // namespace strew

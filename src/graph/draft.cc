@@ -1,0 +1,127 @@
+#include "graph/draft.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/registry.h"
+
+namespace strew {
+namespace {
+
+template <class Visit>
+void ForEachSlot(const Steps& steps, const Visit& visit) {
+  for (const auto& step : steps) {
+    for (const auto* ports : {&step->inputs, &step->outputs}) {
+      for (const Port& port : *ports) {
+        if (port.slot != kNone) visit(port.slot);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void Draft::Start(Steps planned, size_t end, const std::vector<int32_t>& deferred) {
+  steps = std::move(planned);
+  usages_.resize(program_.slots.size());
+  ForEachSlot(steps, [&](ValueId slot) {
+    usages_[slot].is_kept = program_.slots[slot].last_use >= static_cast<int32_t>(end);
+    usages_[slot].is_computed =
+        static_cast<size_t>(slot) >= program_.feed_count && !program_.values[slot].tensor.storage;
+  });
+  for (const int32_t at : deferred) {
+    for (const Operand& operand : program_.operations[at].operands) {
+      if (operand.ReadsElements()) usages_[operand.value].is_kept = true;
+    }
+  }
+  Recount();
+}
+
+void Draft::Recount() {
+  ForEachSlot(steps, [&](ValueId slot) {
+    Usage& usage = usages_[slot];
+    usage = {.is_kept = usage.is_kept, .is_computed = usage.is_computed};
+  });
+  for (const auto& step : steps) {
+    for (const Port& port : step->inputs) {
+      if (port.slot != kNone) ++usages_[port.slot].readers;
+    }
+    for (const Port& port : step->outputs) usages_[port.slot].maker = step.get();
+  }
+}
+
+Step* Draft::SoleMaker(const Port& port) {
+  const Usage& usage = usages_[port.slot];
+  return usage.readers == 1 && !usage.is_kept ? usage.maker : nullptr;
+}
+
+void Draft::Rewrite(FunctionRef<void(Step& step)> visit) {
+  for (auto& step : std::exchange(steps, {})) {
+    visit(*step);
+    steps.push_back(std::move(step));
+  }
+  Recount();
+  for (size_t at = steps.size(); at-- > 0;) {
+    const Usage& result = usages_[steps[at]->outputs[0].slot];
+    if (!steps[at]->is_absorbed || result.readers > 0 || result.is_kept) continue;
+    for (const Port& port : steps[at]->inputs) {
+      if (port.slot != kNone) --usages_[port.slot].readers;
+    }
+    steps[at].reset();
+  }
+  std::erase(steps, nullptr);
+  Recount();
+}
+
+Port Draft::Append(std::unique_ptr<Step> step) {
+  step->outputs = {{static_cast<ValueId>(usages_.size()), step->plan.outputs[0]}};
+  usages_.push_back({.maker = step.get(), .readers = 1, .is_computed = true});
+  return steps.emplace_back(std::move(step))->outputs[0];
+}
+
+Port Draft::Insert(std::string_view op, std::initializer_list<Port> inputs, const Attrs& attrs) {
+  auto step = std::make_unique<Step>();
+  Become(*step, op, inputs, attrs);
+  return Append(std::move(step));
+}
+
+Port Draft::InsertCopy(const Step& step) { return Append(std::make_unique<Step>(step)); }
+
+void Draft::Become(Step& step, std::string_view op, std::initializer_list<Port> inputs,
+                   const Attrs& attrs) {
+  step.def = FindOp(op);
+  step.note.op = step.def->name;
+  step.attrs = std::make_shared<const Attrs>(attrs);
+  step.inputs = inputs;
+  step.plan = {};
+  MakePlan(*step.def, *StepCall(step), step.plan);
+}
+
+void Draft::Absorb(Step& step, Step& part) {
+  part.is_absorbed = true;
+  std::vector<int32_t>& members = step.note.members;
+  for (const int32_t member : part.note.members) {
+    const auto place = std::ranges::lower_bound(members, member);
+    if (place == members.end() || *place != member) members.insert(place, member);
+  }
+}
+
+Shape ShapeOf(std::initializer_list<size_t> sizes) {
+  Shape shape;
+  for (const size_t size : sizes) shape.Append(static_cast<int64_t>(size));
+  return shape;
+}
+
+bool IsPlainTable(const Addressing& addressing) {
+  const auto fits = [](size_t size) { return size > 0 && size <= kMaxDim; };
+  return addressing.IsOneTable() && addressing.base.rank == 0 && addressing.depth > 0 &&
+         fits(addressing.rows) && fits(addressing.picks) && fits(addressing.width);
+}
+
+size_t IndexInput(const OpDef& op) {
+  size_t slot = 0;
+  while (op.input(slot).role != Role::kIndices) ++slot;
+  return slot;
+}
+
+}  // namespace strew

@@ -1,0 +1,261 @@
+#include "graph/grouping.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/tuning.h"
+#include "graph/simplify.h"
+#include "regions/assembly.h"
+
+namespace strew {
+namespace {
+
+using enum Trait;
+
+// These keep the pass linear in the length of a program.
+constexpr size_t kMostTerms = 512;
+constexpr int kMostLinksToFollow = 512;
+
+// A step that reads a group's values.
+struct Link {
+  int32_t reader;
+  bool is_by_rows;  // Whether it could do so within the group.
+};
+
+// A step; and, for the first of a group, the group.
+struct Node {
+  Formula formula;
+  TermId result = kNoTerm;
+  int32_t group = 0;
+  std::vector<int32_t> members;
+  std::vector<Link> links;
+  size_t rows = 0;
+  size_t largest = 0;
+  size_t terms = 0;
+  int32_t seen_in = -1;
+  bool is_listed = false;
+
+  bool ReadsByRows(size_t slot) const {
+    return result != kNoTerm && std::ranges::none_of(formula.terms, [&](const Term& term) {
+             return term.input == static_cast<int32_t>(slot) && term.rows == 0;
+           });
+  }
+};
+
+Node NodeOf(const Step& step) {
+  Node node;
+  const auto is_empty = [](const Port& port) {
+    return port.slot != kNone && port.tensor.size() == 0;
+  };
+  if (step.def->formula == nullptr || step.note.on_gpu || IsView(step) ||
+      is_empty(step.outputs[0]) || std::ranges::any_of(step.inputs, is_empty)) {
+    return node;
+  }
+  const StepCall call(step);
+  node.formula = Formula((*call).inputs);
+  node.result = step.def->formula(*call, step.plan, node.formula);
+  node.terms = node.formula.terms.size();
+  for (const Term& term : node.formula.terms) {
+    node.rows = std::gcd(node.rows, term.rows);
+    if (term.rows > 0 && !term.IsSink()) node.largest = std::max(node.largest, term.size);
+  }
+  return node;
+}
+
+// What a gather or a broadcast gives is made again by each reader, rather than held for them.
+void CopyExpansions(Draft& draft) {
+  constexpr int32_t kIsHeld = -1;
+  const auto expands = [&](const Port& port) {
+    const Step* maker = port.slot != kNone ? draft[port.slot].maker : nullptr;
+    return maker != nullptr && draft[port.slot].readers > 1 && !draft[port.slot].is_kept &&
+           !maker->note.on_gpu && maker->plan.index.planes == 1 &&
+           (maker->Is(kGather) || maker->Is(kBroadcast) || maker->Is(kIgnoresValues));
+  };
+  for (const auto& step : draft.steps) {
+    if (std::ranges::none_of(step->inputs, expands)) continue;
+    const Node node = NodeOf(*step);
+    for (size_t slot = 0; slot < step->inputs.size(); ++slot) {
+      if (expands(step->inputs[slot]) && !node.ReadsByRows(slot))
+        draft[step->inputs[slot].slot].mark = kIsHeld;
+    }
+  }
+  draft.Rewrite([&](Step& step) {
+    for (Port& port : step.inputs) {
+      if (!expands(port) || draft[port.slot].mark == kIsHeld || draft[port.slot].mark++ == 0)
+        continue;
+      port.slot = draft.InsertCopy(*draft[port.slot].maker).slot;
+    }
+  });
+}
+
+class Grouping {
+ public:
+  explicit Grouping(Draft& draft) : draft_(draft) {
+    for (const auto& step : draft.steps) Add(*step);
+  }
+
+  // Each group comes where its last step was, or earlier if another needs it.
+  void List() {
+    Steps listed;
+    for (size_t at = 0; at < nodes_.size(); ++at) {
+      if (GroupOf(at).members.back() == static_cast<int32_t>(at)) List(GroupOf(at), listed);
+    }
+    draft_.steps = std::move(listed);
+  }
+
+ private:
+  Node& GroupOf(size_t at) { return nodes_[nodes_[at].group]; }
+
+  // The position of the step that makes a value, or kNone.
+  int32_t MakerOf(const Port& port) {
+    return port.slot != kNone ? draft_[port.slot].mark - 1 : kNone;
+  }
+
+  void Add(const Step& step) {
+    const auto at = static_cast<int32_t>(nodes_.size());
+    Node& node = nodes_.emplace_back(NodeOf(step));
+    node.group = at;
+    node.members = {at};
+    std::vector<int32_t> partners;
+    for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
+      const int32_t maker = MakerOf(step.inputs[slot]);
+      if (maker == kNone) continue;
+      const Node& made = nodes_[maker];
+      const bool is_by_rows =
+          made.result != kNoTerm && !made.formula[made.result].IsSink() && node.ReadsByRows(slot);
+      GroupOf(maker).links.push_back({at, is_by_rows});
+      if (is_by_rows) partners.push_back(maker);
+    }
+    for (const Port& port : step.outputs) draft_[port.slot].mark = at + 1;
+    for (const int32_t partner : partners) Merge(partner, at);
+    // Copies of one gather are one again, if they can be.
+    for (const int32_t partner : partners) {
+      if (!draft_.steps[partner]->Is(kGather)) continue;
+      for (int32_t twin = partner; twin-- > std::max(0, partner - kMostLinksToFollow);) {
+        if (!AreTwins(twin, partner)) continue;
+        Merge(twin, partner);
+        break;
+      }
+    }
+  }
+
+  bool AreTwins(int32_t a, int32_t b) const {
+    const Step& first = *draft_.steps[a];
+    const Step& second = *draft_.steps[b];
+    return first.def == second.def && nodes_[a].result != kNoTerm &&
+           first.note.members == second.note.members;
+  }
+
+  // Whether `to` needs something of `from` that it could not get within one pass.
+  bool Waits(int32_t from, int32_t to) {
+    ++searches_;
+    std::vector<int32_t> reached = {from};
+    for (int followed = 0; !reached.empty();) {
+      const int32_t group = reached.back();
+      reached.pop_back();
+      for (const Link& link : nodes_[group].links) {
+        const int32_t next = nodes_[link.reader].group;
+        if (++followed > kMostLinksToFollow) return true;
+        if (next == to && (group != from || !link.is_by_rows)) return true;
+        if (next != to && std::exchange(nodes_[next].seen_in, searches_) != searches_)
+          reached.push_back(next);
+      }
+    }
+    return false;
+  }
+
+  void Merge(int32_t earlier, int32_t later) {
+    const int32_t into = std::min(nodes_[earlier].group, nodes_[later].group);
+    const int32_t other = std::max(nodes_[earlier].group, nodes_[later].group);
+    Node& a = nodes_[into];
+    Node& b = nodes_[other];
+    const size_t rows = std::gcd(a.rows, b.rows);
+    const size_t largest = std::max(a.largest, b.largest);
+    if (into == other || a.terms + b.terms > kMostTerms ||
+        (rows < tuning::kLeastWideRegionRows && largest / rows > tuning::kWidestRegionRow) ||
+        Waits(into, other) || Waits(other, into)) {
+      return;
+    }
+    a.rows = rows;
+    a.largest = largest;
+    a.terms += b.terms;
+    for (const int32_t member : b.members) {
+      nodes_[member].group = into;
+      a.members.insert(std::ranges::lower_bound(a.members, member), member);
+    }
+    a.links.insert(a.links.end(), b.links.begin(), b.links.end());
+    std::erase_if(a.links, [&](const Link& link) { return nodes_[link.reader].group == into; });
+  }
+
+  void List(Node& group, Steps& listed) {
+    if (std::exchange(group.is_listed, true)) return;
+    for (const int32_t member : group.members) {
+      for (const Port& port : draft_.steps[member]->inputs) {
+        if (MakerOf(port) != kNone) List(GroupOf(MakerOf(port)), listed);
+      }
+    }
+    // What is left of a value's readers are those that come later.
+    for (const int32_t member : group.members) {
+      for (const Port& port : draft_.steps[member]->inputs) {
+        if (port.slot != kNone) --draft_[port.slot].readers;
+      }
+    }
+    listed.push_back(group.members.size() > 1 ? Assemble(group)
+                                              : std::move(draft_.steps[group.members[0]]));
+  }
+
+  std::unique_ptr<Step> Assemble(const Node& group);
+
+  Draft& draft_;
+  std::vector<Node> nodes_;
+  int32_t searches_ = 0;
+};
+
+std::unique_ptr<Step> Grouping::Assemble(const Node& group) {
+  auto fused = std::make_unique<Step>();
+  fused->note.op = "fused";
+  const auto is_within = [&](const Port& port) {
+    return MakerOf(port) != kNone && &GroupOf(MakerOf(port)) == &group;
+  };
+  Assembly assembly;
+  std::vector<uint8_t> is_spare;
+  for (const int32_t member : group.members) {
+    Step& step = *draft_.steps[member];
+    std::vector<Assembly::Source> sources;
+    for (const Port& port : step.inputs) {
+      if (is_within(port)) {
+        sources.push_back({.term = nodes_[MakerOf(port)].result});
+        continue;
+      }
+      const auto known = std::ranges::find(fused->inputs, port.slot, &Port::slot);
+      sources.push_back({.input = static_cast<int32_t>(known - fused->inputs.begin())});
+      if (known != fused->inputs.end()) continue;
+      fused->inputs.push_back(port);
+      const Draft::Usage& usage = draft_[port.slot];
+      is_spare.push_back(usage.is_computed && !usage.is_kept && usage.readers == 0 ? 1 : 0);
+    }
+    Node& node = nodes_[member];
+    const bool is_sink = node.formula[node.result].IsSink();
+    node.result = assembly.Add(node.formula, node.result, sources);
+    const Draft::Usage& result = draft_[step.outputs[0].slot];
+    if (is_sink || result.readers > 0 || result.is_kept) {
+      assembly.Store(node.result, static_cast<int32_t>(fused->outputs.size()));
+      fused->outputs.push_back(step.outputs[0]);
+    }
+    Draft::Absorb(*fused, step);
+    fused->note.reason = step.note.reason;
+  }
+  fused->region = std::make_shared<const Region>(assembly.Finish(group.rows, is_spare));
+  return fused;
+}
+
+}  // namespace
+
+void FormRegions(Draft& draft) {
+  CopyExpansions(draft);
+  Grouping(draft).List();
+  draft.Recount();
+}
+
+}  // namespace strew

@@ -1,0 +1,45 @@
+#include "graph/listing.h"
+
+#include <algorithm>
+
+namespace strew {
+
+std::vector<ListedStep> ListLastRun(const Program& program) {
+  std::vector<int32_t> makers(program.slots.size(), kNone);
+  for (size_t at = 0; at < program.operations.size(); ++at) {
+    for (const ValueId slot : program.operations[at].outputs)
+      makers[slot] = static_cast<int32_t>(at);
+  }
+  // Whether a value is made within the step, but for views of it.
+  const auto is_within = [&](ValueId slot, const StepNote& note) {
+    for (; makers[slot] != kNone; slot = program.operations[makers[slot]].operands[0].value) {
+      if (std::ranges::binary_search(note.members, makers[slot])) return true;
+      const OpDef& op = *program.operations[makers[slot]].def;
+      if (!op.Is(Trait::kView) && !op.Is(Trait::kMayPassThrough) && !op.Is(Trait::kBroadcast))
+        break;
+    }
+    return false;
+  };
+
+  std::vector<ListedStep> list;
+  for (const auto& notes : program.last_run) {
+    for (const StepNote& note : *notes) {
+      if (note.members.empty()) continue;
+      ListedStep& step = list.emplace_back(ListedStep{&note, "", {}, {}});
+      for (const int32_t member : note.members) {
+        const Operation& operation = program.operations[member];
+        step.label += (step.label.empty() ? "" : "+") + operation.label;
+        for (const Operand& operand : operation.operands) {
+          if (operand.ReadsElements() && !is_within(operand.value, note))
+            step.inputs.push_back(operand.value);
+        }
+      }
+      for (const ValueId slot : note.outputs) {
+        if (static_cast<size_t>(slot) < makers.size()) step.outputs.push_back(slot);
+      }
+    }
+  }
+  return list;
+}
+
+}  // namespace strew

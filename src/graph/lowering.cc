@@ -1,0 +1,172 @@
+#include "graph/lowering.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/chains.h"
+#include "graph/grouping.h"
+#include "graph/simplify.h"
+
+namespace strew {
+namespace {
+
+using enum Trait;
+
+// These bound the memory that lowering a long program takes, and the work that it does twice.
+constexpr size_t kMostStepsInStage = 1024;
+constexpr size_t kMostDeferred = 64;
+
+// Whether a step may be the start of a chain whose end cannot be planned yet.
+bool MayWait(const Step& step) {
+  return step.Is(kGather) || step.Is(kProduct) || step.Is(kBroadcast) || IsView(step);
+}
+
+}  // namespace
+
+Lowering::Lowering(const Program& program, std::span<const Value> feeds)
+    : program_(program),
+      known_(program.values),
+      is_inferred_(program.values.size()),
+      draft_(program) {
+  for (size_t at = 0; at < feeds.size(); ++at) {
+    known_[at] = feeds[at];
+    known_[at].tensor.storage = {};
+  }
+}
+
+bool Lowering::IsReady(const Operation& operation) {
+  arguments_.Read(operation, known_.data());
+  return arguments_.CanPlan() && arguments_.AreAttrsKnown() &&
+         std::ranges::all_of(arguments_.call().inputs, [](const Tensor* input) {
+           return input == nullptr || input->shape.IsKnown();
+         });
+}
+
+std::unique_ptr<Step> Lowering::PlanStep(int32_t at) {
+  const Operation& operation = program_.operations[at];
+  auto step = std::make_unique<Step>();
+  const Inferred inferred = Infer(*operation.def, arguments_, step->plan);
+  const bool is_inferred = static_cast<bool>(inferred.outputs[0].tensor.storage);
+  for (size_t output = 0; output < operation.outputs.size(); ++output) {
+    const ValueId slot = operation.outputs[output];
+    known_[slot] = inferred.outputs[output];
+    // Even a size that the plan knows is asked for, so that the rest waits for the run.
+    if (operation.def->Is(kShapeFromValues) && !is_inferred) known_[slot].has_rank = false;
+    is_inferred_[slot] = is_inferred ? 1 : 0;
+    step->outputs.push_back({slot, step->plan.outputs[output]});
+  }
+  if (is_inferred) return nullptr;
+  step->def = operation.def;
+  step->attrs = arguments_.HasReadAttrs() ? std::make_shared<const Attrs>(arguments_.call().attrs)
+                                          : operation.attrs;
+  for (const Operand& operand : operation.operands) {
+    if (operand.reading != Reading::kInput) continue;
+    step->inputs.push_back(
+        {operand.value, operand.value != kNone ? known_[operand.value].tensor : Tensor()});
+  }
+  step->note.op = operation.def->name;
+  step->note.members = {at};
+  return step;
+}
+
+Steps Lowering::PlanStage(Stage& stage) {
+  for (const Fact& fact : stage.facts) {
+    known_[fact.slot] = {fact.ToTensor(known_[fact.slot].tensor.dtype)};
+  }
+  Steps steps;
+  const std::vector<int32_t> waiting = std::exchange(deferred_, {});
+  bool is_blocked = false;
+  for (size_t turn = 0; next_ < program_.operations.size() && steps.size() < kMostStepsInStage;
+       ++turn) {
+    const auto at = turn < waiting.size() ? waiting[turn] : static_cast<int32_t>(next_);
+    const Operation& operation = program_.operations[at];
+    try {
+      is_blocked = !IsReady(operation);
+      if (is_blocked) break;
+      if (auto step = PlanStep(at)) steps.push_back(std::move(step));
+    } catch (const Error& error) {
+      // The steps before it may fail first. If none does, the next stage starts with this error.
+      if (steps.empty() || error.code == Code::kMemory) FailIn(operation, error);
+      break;
+    }
+    if (turn >= waiting.size()) ++next_;
+  }
+
+  for (const auto& step : steps) {
+    if (!step->Is(kShapeFromValues)) continue;
+    for (const Port& port : step->outputs) stage.questions.push_back({port.slot});
+  }
+  if (is_blocked) {
+    for (const Operand& operand : program_.operations[next_].operands) {
+      if (operand.reading == Reading::kInput || !operand.ReadsElements()) continue;
+      if (!known_[operand.value].tensor.storage)
+        stage.questions.push_back({.slot = operand.value, .has_elements = true});
+    }
+    Defer(steps, stage);
+  }
+  stage.is_last = next_ == program_.operations.size();
+  stage.deferred = deferred_;
+  return steps;
+}
+
+void Lowering::Defer(Steps& steps, const Stage& stage) {
+  std::vector<ValueId> needed;
+  for (const Fact& question : stage.questions) needed.push_back(question.slot);
+  for (size_t at = steps.size(); at-- > 0 && deferred_.size() < kMostDeferred;) {
+    const Step& step = *steps[at];
+    if (MayWait(step) && std::ranges::find(needed, step.outputs[0].slot) == needed.end()) {
+      deferred_.insert(deferred_.begin(), step.note.members[0]);
+      steps[at].reset();
+    } else {
+      for (const Port& port : step.inputs) needed.push_back(port.slot);
+    }
+  }
+  std::erase(steps, nullptr);
+}
+
+void Lowering::Finish(Stage& stage) {
+  const auto give = [&](ValueId slot) {
+    const bool is_given =
+        static_cast<size_t>(slot) < is_inferred_.size() && is_inferred_[slot] != 0;
+    if (is_given) stage.givens.push_back(Fact::Of(slot, known_[slot].tensor, true));
+  };
+  stage.steps = std::move(draft_.steps);
+  stage.slot_count = draft_.slot_count();
+  std::vector<StepNote> notes(stage.steps.size());
+  for (size_t at = notes.size(); at-- > 0;) {
+    Step& step = *stage.steps[at];
+    for (auto* ports : {&step.inputs, &step.outputs}) {
+      for (Port& port : *ports) {
+        port.tensor.storage = {};
+        if (port.slot == kNone || draft_[port.slot].mark++ > 0) continue;
+        if (!draft_[port.slot].is_kept) step.last_uses.push_back(port.slot);
+        give(port.slot);
+      }
+    }
+    for (const Port& port : step.outputs) step.note.outputs.push_back(port.slot);
+    notes[at] = std::move(step.note);
+  }
+  stage.notes = std::make_shared<const std::vector<StepNote>>(std::move(notes));
+  if (stage.is_last) std::ranges::for_each(program_.outputs, give);
+}
+
+Stage Lowering::Next(std::vector<Fact> facts, const Gpu* gpu) {
+  Stage stage;
+  stage.facts = std::move(facts);
+  Steps planned = PlanStage(stage);
+  draft_.Start(std::move(planned), next_, deferred_);
+  Simplify(draft_);
+  FuseChains(draft_);
+  if (gpu != nullptr) Place(draft_, *gpu);
+  FormRegions(draft_);
+  Finish(stage);
+  return stage;
+}
+
+void Lowering::Skip(const Stage& stage) {
+  Stage again;
+  again.facts = stage.facts;
+  PlanStage(again);
+}
+
+}  // namespace strew

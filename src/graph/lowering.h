@@ -1,0 +1,43 @@
+// From a program to plain steps, for one set of feed shapes. Where a shape depends on values, the
+// rest is lowered once the run has got there.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/draft.h"
+#include "graph/placement.h"
+#include "graph/program.h"
+
+namespace strew {
+
+class Lowering {
+ public:
+  Lowering(const Program& program, std::span<const Value> feeds);
+
+  // `facts` answer the questions of the stage before. Without a `gpu`, every step is on wasm.
+  Stage Next(std::vector<Fact> facts, const Gpu* gpu);
+  // Gets past a stage that has been lowered before.
+  void Skip(const Stage& stage);
+
+ private:
+  // Plans as many operations as it can, and leaves in `stage` all but the steps.
+  Steps PlanStage(Stage& stage);
+  // Null where the results are short enough to have been worked out.
+  std::unique_ptr<Step> PlanStep(int32_t at);
+  bool IsReady(const Operation& operation);
+  void Defer(Steps& steps, const Stage& stage);
+  void Finish(Stage& stage);
+
+  const Program& program_;
+  std::vector<Value> known_;  // With storage only where that does not depend on the run.
+  std::vector<uint8_t> is_inferred_;
+  size_t next_ = 0;
+  std::vector<int32_t> deferred_;
+  Arguments arguments_;
+  Draft draft_;
+};
+
+}  // namespace strew

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/draft.h"
+
+namespace strew {
+
+// Whether a step's result is its first input's storage, under some shape.
+bool IsView(const Step& step);
+
+// Removes views, and turns scatters that exporters and gradients spell out into plain ones.
+void Simplify(Draft& draft);
+
+}  // namespace strew

@@ -1,0 +1,30 @@
+#include "graph/stage_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace strew {
+namespace {
+
+constexpr size_t kMostEntries = 8;
+
+const Shape& ShapeOf(const Value& value) { return value.tensor.shape; }
+
+}  // namespace
+
+Stages& StageCache::For(std::span<const Value> feeds) {
+  auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return std::ranges::equal(entry.feed_shapes, feeds, {}, {}, ShapeOf);
+  });
+  if (found == entries_.end()) {
+    Entry entry;
+    for (const Value& feed : feeds) entry.feed_shapes.push_back(ShapeOf(feed));
+    if (entries_.size() == kMostEntries) entries_.pop_back();
+    entries_.push_back(std::move(entry));
+    found = entries_.end() - 1;
+  }
+  for (; found != entries_.begin(); --found) std::iter_swap(found, found - 1);
+  return found->stages;
+}
+
+}  // namespace strew

@@ -1,0 +1,31 @@
+#include "graph/step.h"
+
+#include <algorithm>
+
+#include "dense/map.h"
+
+namespace strew {
+
+StepCall::StepCall(const Step& step)
+    : inputs_(step.inputs.size()), attrs_(step.attrs ? *step.attrs : kNoAttrs) {
+  std::ranges::transform(step.inputs, inputs_.begin(), [](const Port& port) {
+    return port.slot != kNone ? &port.tensor : nullptr;
+  });
+}
+
+Fact Fact::Of(ValueId slot, const Tensor& tensor, bool wants_elements) {
+  Fact fact{slot, tensor.shape, wants_elements && tensor.size() <= kMaxRank};
+  if (!fact.has_elements) return fact;
+  const Tensor wide = Cast(tensor, DType::kInt64);
+  for (size_t at = 0; at < tensor.size(); ++at) fact.elements.Append(wide.data<int64_t>()[at]);
+  return fact;
+}
+
+Tensor Fact::ToTensor(DType dtype) const {
+  if (!has_elements) return {shape, dtype, {}};
+  const Tensor wide = Tensor::Allocate(DType::kInt64, shape);
+  std::ranges::copy(elements, wide.data<int64_t>());
+  return Cast(wide, dtype);
+}
+
+}  // namespace strew

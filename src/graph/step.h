@@ -1,0 +1,84 @@
+// What a program is lowered to, once the shapes are known: plain, planned steps.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/operation.h"
+#include "regions/region.h"
+
+namespace strew {
+
+// A slot of the program, seen under a shape of its size. That is all that is left of a view.
+struct Port {
+  ValueId slot = kNone;  // kNone for an optional input that is left out.
+  Tensor tensor;
+};
+
+// What `explain` says of a step.
+struct StepNote {
+  const char* op = nullptr;
+  std::vector<int32_t> members;  // The program's operations that it stands for, ascending.
+  std::vector<ValueId> outputs;
+  bool on_gpu = false;
+  std::string reason;  // Why it runs where it does, if it was placed.
+};
+
+struct Step {
+  const OpDef* def = nullptr;  // Null for a region.
+  std::shared_ptr<const Attrs> attrs;
+  Plan plan;
+  std::shared_ptr<const Region> region;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<ValueId> last_uses;  // The slots whose storage can go after it.
+  StepNote note;
+  bool is_absorbed = false;  // Others do its work, so it goes unless it is still read.
+
+  bool Is(Trait trait) const { return def != nullptr && def->Is(trait); }
+  const Tensor& result() const { return outputs[0].tensor; }
+};
+
+using Steps = std::vector<std::unique_ptr<Step>>;
+
+// A step's inputs and attributes, as an op takes them.
+class StepCall {
+ public:
+  explicit StepCall(const Step& step);
+  Call operator*() const { return {{inputs_.begin(), inputs_.size()}, attrs_}; }
+
+ private:
+  ShortList<const Tensor*, 6> inputs_;
+  const Attrs& attrs_;
+};
+
+// What only a run can tell of a value: its shape, and if it gives an attribute, its elements.
+struct Fact {
+  ValueId slot = kNone;
+  Shape shape = {};
+  bool has_elements = false;
+  Dims elements = {};
+
+  bool operator==(const Fact& other) const = default;
+
+  // Reads the elements too if it `wants_elements`, and they are few enough for an attribute.
+  static Fact Of(ValueId slot, const Tensor& tensor, bool wants_elements);
+  Tensor ToTensor(DType dtype) const;
+};
+
+// As much of a program as can be planned from what is known.
+struct Stage {
+  std::vector<Fact> facts;   // What it was planned on, beyond the feeds' shapes.
+  std::vector<Fact> givens;  // Short results, which were worked out along with the plans.
+  Steps steps;
+  std::vector<int32_t> deferred;  // Operations that wait for the next stage, to be fused there.
+  std::vector<Fact> questions;    // The facts that the next stage needs, as yet empty.
+  size_t slot_count = 0;          // With those that the passes have added.
+  bool is_last = false;
+  std::shared_ptr<const std::vector<StepNote>> notes;  // One for each step.
+};
+
+}  // namespace strew

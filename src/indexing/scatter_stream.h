@@ -1,0 +1,34 @@
+// A scatter whose picks and updates arrive a part at a time, and are never held in full.
+#pragma once
+
+#include <optional>
+
+#include "indexing/long_sums.h"
+#include "indexing/scatter_job.h"
+#include "indexing/scatter_picks.h"
+
+namespace strew {
+
+class ScatterStream {
+ public:
+  // The job has one table and no `from`. Its source holds the updates of each part in turn.
+  ScatterStream(const ScatterJob& job, const Tensor& target);
+  ScatterStream(const ScatterStream&) = delete;
+  ScatterStream& operator=(const ScatterStream&) = delete;
+
+  // Whether it would keep something for each row of the table, beside the target.
+  static bool KeepsTotals(const ScatterJob& job, const Tensor& target);
+
+  void Add(const Rows& rows);
+  void Finish();
+
+ private:
+  ScatterJob job_;
+  Tensor target_;
+  Tensor totals_;
+  Buffer counts_;
+  std::optional<LongSums> sums_;
+  std::optional<PickRunner> runner_;
+};
+
+}  // namespace strew

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace strew {
+
+// Writes each of `count` items `times` over. It may write up to a vector past the last.
+void RepeatItems(uint8_t* out, const uint8_t* source, size_t count, size_t times,
+                 size_t item_bytes);
+
+}  // namespace strew

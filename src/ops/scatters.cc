@@ -1,0 +1,39 @@
+#include "ops/scatters.h"
+
+#include "indexing/derived_rows.h"
+#include "indexing/scatter_stream.h"
+#include "ops/rules.h"
+
+namespace strew {
+
+Start StartOfUpdate(const Attrs& attrs) {
+  return attrs.Flag(Attr::kIncludeSelf, true) ? Start::kSelf : Start::kOverwrite;
+}
+
+TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t indices,
+                   size_t updates) {
+  const Addressing& addressing = plan.index;
+  const bool has_table = call.inputs.size() == 3;
+  const ScatterJob job{.source = call[updates],
+                       .addressing = addressing,
+                       .reduce = plan.reduce,
+                       .start = has_table ? StartOfUpdate(call.attrs) : Start::kFill,
+                       .fill = FillOf(call.attrs, plan.dtype())};
+  // Totals for every row would outweigh the updates that they save holding.
+  if (!addressing.IsOneTable() ||
+      (IsSparse(addressing) && ScatterStream::KeepsTotals(job, plan.outputs[0]))) {
+    return kNoTerm;
+  }
+  Term scatter{Action::kScatter, plan.dtype(), plan.shape().Count(), addressing.picks};
+  scatter.bounds = call.attrs.bounds();
+  scatter.sources[0] = formula.Resolve(indices, addressing, scatter.bounds);
+  scatter.sources[1] = job.source.rank() > 0 ? formula.ByRows(updates) : formula.Whole(updates);
+  if (has_table) scatter.sources[2] = formula.Whole(0);
+  scatter.addressing = formula[scatter.sources[0]].addressing;
+  scatter.reduce = job.reduce;
+  scatter.start = job.start;
+  scatter.value = job.fill;
+  return formula.Add(scatter);
+}
+
+}  // namespace strew

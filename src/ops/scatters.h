@@ -1,0 +1,23 @@
+// What the ops with Trait::kScatter share.
+#pragma once
+
+#include <cstddef>
+
+#include "indexing/scatter_job.h"
+#include "ops/op.h"
+
+namespace strew {
+
+// For a scatter into its first input.
+Start StartOfUpdate(const Attrs& attrs);
+
+// An op with three inputs updates its first.
+TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t indices,
+                   size_t updates);
+
+template <size_t kIndices, size_t kUpdates>
+TermId ScatterFormula(const Call& call, const Plan& plan, Formula& formula) {
+  return ScatterTerm(call, plan, formula, kIndices, kUpdates);
+}
+
+}  // namespace strew
