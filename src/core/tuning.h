@@ -90,6 +90,7 @@ inline constexpr size_t kWidestRegionRow = size_t{16} << 10;
 inline constexpr size_t kLeastWideRegionRows = 8;
 // What a thread writes between two turns of the sinks, which wait for all of them.
 inline constexpr size_t kWaveBytesPerThread = size_t{2} << 20;
+inline constexpr size_t kBlocksPerLoneWave = 2;
 
 // Sorting.
 

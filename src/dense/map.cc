@@ -6,6 +6,7 @@
 #include "core/threads.h"
 #include "kernels/cast.h"
 #include "kernels/copy.h"
+#include "kernels/repeat.h"
 
 namespace strew {
 namespace {
@@ -116,7 +117,7 @@ class Reader {
       source = picked;
     }
     if (dtype_ != read_as_) CastElements(source, dtype_, converted, read_as_, count);
-    if (spread_ > 1) SpreadElements(stage_.bytes, converted, SizeOf(read_as_), count, spread_);
+    if (spread_ > 1) RepeatItems(stage_.bytes, converted, count, spread_, SizeOf(read_as_));
     return staged;
   }
 

@@ -181,6 +181,10 @@ Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce) {
 
 void ReduceBlock(uint8_t* out, const uint8_t* source, const AxisSplit& split, Reduce reduce,
                  DType dtype) {
+  if (dtype == DType::kFloat32 && IsShortAxis({4, split.length, split.inner})) {
+    return ReduceShortAxis(reduce, reinterpret_cast<float*>(out),
+                           reinterpret_cast<const float*>(source), split);
+  }
   const ReduceKernels kernels = ReduceKernelsFor(reduce, dtype);
   const Element identity = IdentityOf(reduce, dtype);
   const auto [outer, length, inner] = split;

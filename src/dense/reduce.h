@@ -12,6 +12,7 @@ namespace strew {
 Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce);
 
 // ReduceSplit of plain elements, in their own dtype, on this thread and with no allocation.
+// Along a short axis of float32 it takes means too.
 void ReduceBlock(uint8_t* out, const uint8_t* source, const AxisSplit& split, Reduce reduce,
                  DType dtype);
 

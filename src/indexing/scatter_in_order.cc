@@ -49,20 +49,19 @@ PickRunner RunnerFor(const ScatterJob& job, const Tensor& target) {
   return {ScatterKernelFor(job.reduce, read_as, target.dtype), read_as, job, target};
 }
 
-// Whether a job that counts its terms can do so in the pass that adds them.
-bool CountsAsItAdds(const ScatterJob& job, const Tensor& target) {
-  return job.addressing.IsOneTable() && job.source.dtype == DType::kFloat32 &&
-         job.terms.value_or(target.dtype) == DType::kFloat32 && job.source.rank() > 0 &&
-         job.addressing.width <= (job.from != nullptr ? 1 : kWidestCountedSum) &&
-         target.bytes() <= tuning::kFarTargetBytes;
-}
-
 }  // namespace
 
 bool NeedsReset(const ScatterJob& job, DType dtype) {
   if (job.reduce == Reduce::kReplace) return false;
   return job.start == Start::kOverwrite ||
          (job.start == Start::kFill && job.fill != IdentityOf(job.reduce, dtype));
+}
+
+bool CountsAsItAdds(const ScatterJob& job, const Tensor& target) {
+  return job.addressing.IsOneTable() && job.source.dtype == DType::kFloat32 &&
+         job.terms.value_or(target.dtype) == DType::kFloat32 && job.source.rank() > 0 &&
+         job.addressing.width <= (job.from != nullptr ? 1 : kWidestCountedSum) &&
+         target.bytes() <= tuning::kFarTargetBytes;
 }
 
 bool CountsTerms(const ScatterJob& job, const Tensor& target) {
@@ -107,35 +106,6 @@ void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool counts_ter
     DivideRows(target.data() + plane * plane_bytes, target.dtype, counts.data<uint32_t>(),
                job.start == Start::kSelf ? 1 : 0, addressing.rows, addressing.width);
   }
-}
-
-bool CanStream(const ScatterJob& job, const Tensor& target) {
-  if (target.size() == 0 || job.RowBytes(target.dtype) >= tuning::kLeastRowBytesToSplit)
-    return false;
-  if (job.reduce == Reduce::kReplace) return true;
-  return job.reduce != Reduce::kMean && target.dtype != DType::kFloat16 &&
-         !NeedsReset(job, target.dtype) && !(CountsTerms(job, target) && IsSparse(job.addressing));
-}
-
-void ScatterStreamed(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
-                     const Tensor& target) {
-  const PickRunner runner = RunnerFor(job, target);
-  std::optional<LongSums> sums;
-  if (CountsTerms(job, target)) sums.emplace(job.addressing);
-  const bool is_one_pass = sums && CountsAsItAdds(job, target);
-  if (is_one_pass) sums->Reserve();
-  if (job.start == Start::kFill) Fill(target, job.fill);
-  StreamRows(indices, name, job.addressing, bounds, 0, [&](const Rows& block, size_t first) {
-    job.to = &block;
-    if (is_one_pass) {
-      RowScatter picks = Describe(job, target);
-      picks.source += first * picks.source_row_bytes;
-      return sums->Add(picks);
-    }
-    if (sums) sums->Cut(block.data, block.count);
-    runner.Run(first, sums ? &*sums : nullptr);
-  });
-  if (sums) sums->Finish(target.data());
 }
 
 }  // namespace strew

@@ -1,12 +1,14 @@
 // Chooses how to run a ScatterJob. Everything that can fail comes before the first write.
 #include "indexing/scatter_rows.h"
 
+#include "core/tuning.h"
 #include "dense/map.h"
 #include "indexing/derived_rows.h"
 #include "indexing/gather_rows.h"
 #include "indexing/long_sums.h"
 #include "indexing/scatter_grouped.h"
 #include "indexing/scatter_in_order.h"
+#include "indexing/scatter_stream.h"
 #include "kernels/totals.h"
 
 namespace strew {
@@ -83,6 +85,13 @@ void ReplaceBySum(ScatterJob job, const Tensor& target) {
   ScatterRows(job, target);
 }
 
+// Whether it pays to scatter each block of rows as soon as it is resolved.
+bool CanStream(const ScatterJob& job, const Tensor& target) {
+  return target.size() > 0 && job.RowBytes(target.dtype) < tuning::kLeastRowBytesToSplit &&
+         !ScatterStream::KeepsTotals(job, target) &&
+         !(CountsTerms(job, target) && IsSparse(job.addressing));
+}
+
 // Whether the rows may need their terms counted, at a cost that follows the picks.
 bool MayNeedBlocks(const ScatterJob& job, const Tensor& target) {
   if (!CountsTerms(job, target) || AreRowsKnownToBeShort(*job.to)) return false;
@@ -148,7 +157,10 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
                       const Tensor& target) {
   if (PrefersStreaming(indices, job.addressing, bounds) && CanStream(job, target)) {
-    return ScatterStreamed(job, indices, name, bounds, target);
+    ScatterStream stream(job, target);
+    StreamRows(indices, name, job.addressing, bounds, 0,
+               [&](const Rows& block, size_t first) { stream.Add(block, first); });
+    return stream.Finish();
   }
   const Rows rows = ResolveRows(indices, name, job.addressing, bounds);
   job.to = &rows;

@@ -36,14 +36,24 @@ ScatterStream::ScatterStream(const ScatterJob& job, const Tensor& target)
     counts_ = Filled(DType::kUint32, {static_cast<int64_t>(job.addressing.rows)}, 0).storage;
   }
   if (CountsTerms(job_, totals_)) sums_.emplace(job.addressing);
-  runner_.emplace(ScatterKernelFor(job.reduce, *job_.terms, dtype), *job_.terms, job_, totals_);
+  if (sums_ && CountsAsItAdds(job_, totals_)) {
+    sums_->Reserve();
+  } else {
+    runner_.emplace(ScatterKernelFor(job.reduce, *job_.terms, dtype), *job_.terms, job_, totals_);
+  }
 }
 
-void ScatterStream::Add(const Rows& rows) {
+void ScatterStream::Add(const Rows& rows, size_t first) {
   job_.to = &rows;
   if (counts_) TallyRows(rows.data, rows.count, counts_.data<uint32_t>());
-  if (sums_) sums_->Cut(rows.data, rows.count);
-  runner_->Run(0, sums_ ? &*sums_ : nullptr);
+  if (runner_) {
+    if (sums_) sums_->Cut(rows.data, rows.count);
+    runner_->Run(first, sums_ ? &*sums_ : nullptr);
+  } else if (sums_) {
+    RowScatter picks = Describe(job_, totals_);
+    picks.source += first * picks.source_row_bytes;
+    sums_->Add(picks);
+  }
   job_.to = nullptr;
 }
 

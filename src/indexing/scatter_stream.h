@@ -11,7 +11,7 @@ namespace strew {
 
 class ScatterStream {
  public:
-  // The job has one table and no `from`. Its source holds the updates of each part in turn.
+  // The job has one table and no `from`.
   ScatterStream(const ScatterJob& job, const Tensor& target);
   ScatterStream(const ScatterStream&) = delete;
   ScatterStream& operator=(const ScatterStream&) = delete;
@@ -19,7 +19,8 @@ class ScatterStream {
   // Whether it would keep something for each row of the table, beside the target.
   static bool KeepsTotals(const ScatterJob& job, const Tensor& target);
 
-  void Add(const Rows& rows);
+  // Their updates start at row `first` of the source.
+  void Add(const Rows& rows, size_t first = 0);
   void Finish();
 
  private:
@@ -28,7 +29,7 @@ class ScatterStream {
   Tensor totals_;
   Buffer counts_;
   std::optional<LongSums> sums_;
-  std::optional<PickRunner> runner_;
+  std::optional<PickRunner> runner_;  // None where the sums count as they add.
 };
 
 }  // namespace strew

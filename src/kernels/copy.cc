@@ -145,19 +145,6 @@ void FillElements(void* out, uint64_t value, size_t size, size_t count) {
   if (bytes > 0) StoreFirstBytes(pattern, at, bytes);
 }
 
-void SpreadElements(uint8_t* out, const uint8_t* values, size_t size, size_t count, size_t times) {
-  const Full<uint8_t> d;
-  const auto pattern = hn::And(Ramp(d), hn::Set(d, static_cast<uint8_t>(size - 1)));
-  for (; count > 0; --count, values += size) {
-    const auto value = hn::TableLookupBytes(hn::LoadU(d, values), pattern);
-    uint8_t* at = out;
-    for (out += times * size; at < out; at += 32) {
-      hn::StoreU(value, d, at);
-      hn::StoreU(value, d, at + 16);
-    }
-  }
-}
-
 void FillPositions(uint32_t* out, size_t count) {
   const Full<uint32_t> d;
   auto positions = Ramp(d);

@@ -11,9 +11,6 @@ void CopyBytes(void* out, const void* source, size_t bytes);
 // Repeats the low `size` bytes of `value`.
 void FillElements(void* out, uint64_t value, size_t size, size_t count);
 
-// Repeats each of `count` values of `size` bytes `times` times. It may write 32 bytes too many.
-void SpreadElements(uint8_t* out, const uint8_t* values, size_t size, size_t count, size_t times);
-
 // 0, 1, 2 and so on.
 void FillPositions(uint32_t* out, size_t count);
 

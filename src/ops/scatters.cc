@@ -20,14 +20,19 @@ TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t 
                        .start = has_table ? StartOfUpdate(call.attrs) : Start::kFill,
                        .fill = FillOf(call.attrs, plan.dtype())};
   // Totals for every row would outweigh the updates that they save holding.
-  if (!addressing.IsOneTable() ||
+  if (!addressing.IsOneTable() || uint64_t{addressing.picks} * addressing.width > kMaxElements ||
       (IsSparse(addressing) && ScatterStream::KeepsTotals(job, plan.outputs[0]))) {
     return kNoTerm;
   }
   Term scatter{Action::kScatter, plan.dtype(), plan.shape().Count(), addressing.picks};
   scatter.bounds = call.attrs.bounds();
   scatter.sources[0] = formula.Resolve(indices, addressing, scatter.bounds);
-  scatter.sources[1] = job.source.rank() > 0 ? formula.ByRows(updates) : formula.Whole(updates);
+  scatter.sources[1] = job.source.rank() > 0
+                           ? formula.ByRows(updates)
+                           : formula.Broadcast(updates,
+                                               {static_cast<int64_t>(addressing.picks),
+                                                static_cast<int64_t>(addressing.width)},
+                                               plan.dtype());
   if (has_table) scatter.sources[2] = formula.Whole(0);
   scatter.addressing = formula[scatter.sources[0]].addressing;
   scatter.reduce = job.reduce;

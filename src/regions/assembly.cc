@@ -25,7 +25,7 @@ TermId Assembly::Add(const Formula& formula, TermId result, std::span<const Sour
     }
     if (term.action == kScatter) {
       term.sources[0] = Buffered(term.sources[0]);
-      if (whole_[term.sources[1]].rows > 0) term.sources[1] = Buffered(term.sources[1]);
+      term.sources[1] = Buffered(term.sources[1]);
     }
     ids.push_back(term.IsSink() ? whole_.Add(term) : Intern(AsDot(term)));
   }

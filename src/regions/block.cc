@@ -13,6 +13,7 @@
 #include "kernels/reduce.h"
 #include "kernels/repeat.h"
 #include "kernels/resolve.h"
+#include "kernels/short_axis.h"
 
 namespace strew {
 namespace {
@@ -37,7 +38,20 @@ void Dot(const Region& region, const Term& term, uint8_t* const* at, uint8_t* ou
   const size_t row_bytes = term.split.length * size;
   const DotKernel kernel = DotKernelFor(term.dtype);
   const size_t most = (RowsToFetch(2 * row_bytes) + 3) & ~size_t{3};
-  for (size_t done = 0; done < count;) {
+  const auto is_in_order = [&](int slot) {
+    const Term& rows = region.terms[term.sources[slot]].term;
+    return rows.action == kPattern && rows.split.length == 1;
+  };
+  size_t done = 0;
+  // Rows that follow each other on both sides are as the heads of one.
+  if (is_in_order(1) && is_in_order(3) && count >= 4 &&
+      TakesHeads(term.dtype, 4, term.split.length)) {
+    const uint32_t first = 0;
+    done = count & ~size_t{3};
+    kernel({out, at[term.sources[0]], &first, at[term.sources[2]], &first, 1, term.split.length,
+            done});
+  }
+  while (done < count) {
     const size_t left = count - done;
     const size_t taken = left < 4 ? left : std::min(most, left & ~size_t{3});
     const uint32_t* rows[2];
@@ -143,8 +157,13 @@ bool ComputeTerm(const Region& region, TermId id, uint8_t* const* at, const uint
       ReduceBlock(out, x, {1, parts, split.inner}, IsSum(term.reduce) ? Reduce::kSum : term.reduce,
                   of(0).term.dtype);
       break;
-    case kFirstSet:
-      FindFirstSet(reinterpret_cast<int32_t*>(out), x, parts, split.length, split.inner);
+    case kArgmax:
+      if (of(0).term.dtype == DType::kBool) {
+        FindFirstSet(reinterpret_cast<int32_t*>(out), x, parts, split.length, split.inner);
+      } else {
+        ArgmaxOfRuns(reinterpret_cast<int32_t*>(out), reinterpret_cast<const float*>(x), parts,
+                     split.length);
+      }
       break;
     case kNormalize:
       NormalizeRows(reinterpret_cast<float*>(out), reinterpret_cast<const float*>(x), parts,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/tuning.h"
+#include "kernels/fetch.h"
 
 namespace strew {
 namespace {
@@ -149,6 +150,11 @@ Region LayOut(std::span<const Term> terms, size_t rows, std::span<const uint8_t>
   const size_t fitting = std::max<size_t>(tuning::kRegionBlock / widest, 1);
   region.block_rows = std::min(rows, fitting >= 4 ? fitting & ~size_t{3} : fitting);
   ChooseDonors(region, uses, is_spare);
+  for (Placed& placed : region.terms) {
+    const Term& term = placed.term;
+    placed.is_fetched = term.action == kInput && term.rows > 0 && placed.home == Home::kTensor &&
+                        IsFar(term.size * SizeOf(term.dtype));
+  }
 
   for (size_t id = 0; id < terms.size(); ++id) {
     const TermId source = terms[id].sources[0];

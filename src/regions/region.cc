@@ -12,6 +12,7 @@
 #include "dense/map.h"
 #include "indexing/scatter_stream.h"
 #include "kernels/cast.h"
+#include "kernels/fetch.h"
 #include "regions/block.h"
 
 namespace strew {
@@ -55,6 +56,7 @@ class Run {
   Buffer addresses_;
   std::vector<Held> held_;
   std::vector<TermId> moving_;
+  std::vector<TermId> fetched_;
   std::vector<TermId> sinks_;
 };
 
@@ -75,7 +77,7 @@ Run::Run(const Region& region, std::span<const Tensor* const> inputs, std::span<
   }
   if (!sinks_.empty()) {
     const size_t shared = lanes_ * (tuning::kWaveBytesPerThread / region.block_bytes + 1);
-    wave_blocks_ = std::min(blocks_, lanes_ > 1 ? shared : 1);
+    wave_blocks_ = std::min(blocks_, lanes_ > 1 ? shared : tuning::kBlocksPerLoneWave);
   }
   scratch_ = Buffer::Allocate(region.shared_bytes + uint64_t{lanes_} * region.private_bytes);
   addresses_ = Buffer::Of<uint8_t*>(lanes_ * (held_.size() + kReadSlack));
@@ -106,6 +108,7 @@ void Run::Hold(TermId id) {
   if (term.rows > 0) held.stride = region_.block_rows * placed.row_size * SizeOf(term.dtype);
   if (term.action == kInput) {
     held.start = inputs_[term.input]->data();
+    if (placed.is_fetched) fetched_.push_back(id);
     return;
   }
   if (term.output >= 0) {
@@ -132,14 +135,12 @@ void Run::Hold(TermId id) {
 }
 
 void Run::StartScatter(const Term& term, Held& held) const {
-  const auto input = [&](int slot) -> const Tensor& {
-    return *inputs_[region_.terms[term.sources[slot]].term.input];
-  };
   const Tensor& target = outputs_[term.output];
-  if (term.start != Start::kFill && input(2).data() != target.data()) CastInto(input(2), target);
-  const Tensor& buffer = held_[term.sources[1]].wave;
-  held.wave = buffer.storage ? buffer : input(1).As({});
-  held.stream = std::make_unique<ScatterStream>(ScatterJob{.source = held.wave,
+  if (term.start != Start::kFill) {
+    const Tensor& table = *inputs_[region_.terms[term.sources[2]].term.input];
+    if (table.data() != target.data()) CastInto(table, target);
+  }
+  held.stream = std::make_unique<ScatterStream>(ScatterJob{.source = held_[term.sources[1]].wave,
                                                            .addressing = *term.addressing,
                                                            .reduce = term.reduce,
                                                            .start = term.start,
@@ -154,6 +155,10 @@ bool Run::ComputeBlock(uint8_t** at, size_t block, size_t first_of_wave) const {
   }
   const size_t first = block * region_.block_rows;
   const size_t rows = std::min(region_.block_rows, region_.rows - first);
+  for (const TermId id : fetched_) {
+    FetchSpan(held_[id].start + block * held_[id].stride,
+              held_[id].stride / region_.block_rows * rows);
+  }
   for (const TermId id : region_.each) {
     const Held& held = held_[id];
     const bool is_input = region_.terms[id].term.action == kInput;

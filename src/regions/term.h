@@ -20,7 +20,7 @@ enum class Action : uint8_t {
   kTile,        // A whole term, once for each of `rows`.
   kPattern,     // Row numbers that count through `split.inner` rows, `split.length` times each.
   kMap,         // `kernel`, on up to three terms.
-  kCast,        //
+  kCast,        // To `dtype`.
   kRepeat,      // [outer, inner] to [outer, length, inner].
   kColumns,     // Of rows `split.length` long, `split.inner` columns from `value` on.
   kJoin,        // The rows of two terms, side by side.
@@ -28,7 +28,7 @@ enum class Action : uint8_t {
   kPick,        // The rows of a whole table that the second term numbers.
   kPickInRows,  // The same picks, which are whole, from each row.
   kReduce,      // Along the middle axis of `split`.
-  kFirstSet,    // Likewise.
+  kArgmax,      // Likewise, of bools of which one is true; or along short runs of float32.
   kNormalize,   // Rows `split.length` long. `value` has the bits of the least length.
   kDot,         // Of rows `split.length` long: a table and row numbers, and the same again.
   kStore,       // Into `output`, or with none into a buffer for a scatter.

@@ -3,7 +3,7 @@ import * as strew from 'strew';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
 import { graphOf, opsOf, withRoomFor } from './support.js';
 
-const { add, compile, gather, grad, mul, neg, segmentReduce, sum, tensor } = strew;
+const { add, compile, gather, grad, mul, neg, scope, segmentReduce, sum, tensor } = strew;
 
 beforeAll(() => strew.init());
 
@@ -213,4 +213,33 @@ test('it is disposed as a tensor is', () => {
   expectError(() => f([1]), 'disposed', 'function');
   f.dispose();
   expectTensor(strew.scope(() => compile(neg))([1]), [-1]);
+});
+
+test('explain says when a call has traced the function again', () => {
+  scope(() => {
+    const step = compile((x, rate) => mul(x, rate * 2));
+    const retraces = (x, rate) => {
+      expectTensor(
+        step(x, rate),
+        x.map((value) => value * rate * 2),
+      );
+      return /retraced/.test(step.explain()[0].reason);
+    };
+    const calls = [
+      [[1], 1],
+      [[2], 1],
+      [[1], 3],
+      [[1], 1],
+      [[1, 2], 1],
+      [[5, 6], 1],
+    ];
+    expect(calls.map((args) => retraces(...args))).toEqual([
+      false,
+      false,
+      true,
+      false,
+      true,
+      false,
+    ]);
+  });
 });

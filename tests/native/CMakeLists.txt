@@ -33,7 +33,7 @@ if(STREW_SANITIZER STREQUAL thread)
   list(FILTER sources EXCLUDE REGEX "/(graph|bridges)/[^/]*$")
   set_target_properties(strew PROPERTIES SOURCES "${sources}")
   list(FILTER support EXCLUDE REGEX "/(graph|sketch)[^/]*$")
-  set(tests large_test.cc threads_test.cc)
+  set(tests large_test.cc regions_test.cc threads_test.cc)
 endif()
 
 add_library(support STATIC ${support})

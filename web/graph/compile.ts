@@ -27,7 +27,10 @@ export interface CompiledFunction<Args extends unknown[], Result, This = unknown
   (this: This, ...args: CompiledArguments<Args>): Result;
   /** The same call, with its steps placed on WebGPU or wasm as by `runAsync`. */
   async(...args: CompiledArguments<Args>): Promise<Result>;
-  /** The steps of the last call; none if it ran eagerly, or its program was shed for memory. */
+  /**
+   * The steps of the last call; none if it ran eagerly, or its program was shed for memory. If the
+   * call had to trace the function again, each `reason` says so.
+   */
   explain(): ProgramStep[];
 }
 
@@ -108,6 +111,9 @@ function resultOf({ template }: Variant, outputs: Tensor[]): unknown {
 class Variants {
   readonly #byKey = new Map<string, Variant | undefined>();
   last: Script | undefined;
+  /** How often the function has been traced, and whether the last call did that. */
+  traces = 0;
+  hasTraced = false;
 
   readonly free = (): void => {
     for (const variant of this.#byKey.values()) variant?.script.free();
@@ -117,7 +123,10 @@ class Variants {
   get(key: string, make: () => Variant | undefined): Variant | undefined {
     const known = this.#byKey.get(key);
     // A second trace fails if `fn` does use what it has kept, and otherwise settles the matter.
-    const variant = this.#byKey.has(key) && !known?.mayHaveState ? known : make();
+    const isKnown = this.#byKey.has(key) && !known?.mayHaveState;
+    const variant = isKnown ? known : make();
+    if (!isKnown) this.traces++;
+    this.hasTraced ||= !isKnown;
     if (known?.mayHaveState) {
       known.script.free();
       if (variant) variant.mayHaveState = false;
@@ -185,6 +194,7 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
       tapes.length > 0 ||
       leaves.some((leaf) => leaf instanceof Tensor && leaf.backing);
     const earlier = variants.last;
+    variants.hasTraced = false;
     const variant = isEager
       ? undefined
       : variants.choose(key, leaves, () => traceVariant(bound, args, leaves, earlier));
@@ -224,7 +234,10 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
   compiled.explain = () => {
     compiled.check('explain', 'function');
     const machine = variants.last?.machine;
-    return machine ? holding(machine, machine.explain) : [];
+    const steps = machine ? holding(machine, machine.explain) : [];
+    if (!variants.hasTraced || variants.traces === 1) return steps;
+    const note = `this call retraced fn, for a new shape or fixed argument (${variants.traces} traces so far)`;
+    return steps.map((step) => ({ ...step, reason: `${step.reason}; ${note}` }));
   };
   return compiled;
 }

@@ -1,14 +1,12 @@
 // What a trace has recorded. Its program is only a cache: when memory is short it goes, and the
 // script builds it again without calling the function, whose closure may have changed since.
 import type { DType } from '../dtypes.js';
-import type { Attrs } from '../runtime/schema.js';
-import { bindings } from '../runtime/wasm.js';
+import { writeCall } from '../runtime/dispatch.js';
+import type { Attrs, OpSchema } from '../runtime/schema.js';
+import { bindings, checked } from '../runtime/wasm.js';
 import { Builder } from './builder.js';
 import { Constant } from './constant.js';
 import type { Machine } from './machine.js';
-
-/** @internal */
-export const layout = 'NCHW';
 
 /** Those that have a program, the oldest first. */
 const built = new Set<Script>();
@@ -28,7 +26,7 @@ export class Script {
   readonly inputs: [name: string, dtype: DType, shape: readonly number[]][] = [];
   /** Each has the place that it was met in, which `prune` may leave empty. */
   readonly constants: ([name: string, Constant, shape: readonly number[]] | undefined)[] = [];
-  calls: [op: string, inputs: string[], outputs: string[], attrs: Attrs][] = [];
+  calls: [op: OpSchema, inputs: string[], outputs: string[], attrs: Attrs][] = [];
   readonly outputs: string[] = [];
   machine: Machine | undefined;
 
@@ -58,17 +56,40 @@ export class Script {
   build(sibling?: Script): Machine {
     const builder = new Builder('compile');
     try {
-      for (const input of this.inputs) builder.input(...input, layout);
-      for (const entry of this.constants) {
-        if (entry === undefined) continue;
+      const nodes = new Map<string, { handle: number }>();
+      const note = (name: string) => nodes.set(name, { handle: nodes.size + 1 });
+      for (const input of this.inputs) {
+        builder.input(...input, 'NCHW');
+        note(input[0]);
+      }
+      this.constants.forEach((entry, at) => {
+        if (entry === undefined) return;
         const tensor = entry[1].tensor(entry[2]);
         try {
-          builder.constant(entry[0], tensor, layout);
+          checked('compile', bindings._strew_add_constant(builder.handle, tensor.handle, at));
+          note(entry[0]);
         } finally {
           tensor.dispose();
         }
+      });
+      for (const [op, inputs, outputs, attrs] of this.calls) {
+        const longList = writeCall(
+          'compile',
+          op,
+          inputs.map((name) => nodes.get(name)),
+          attrs,
+        );
+        try {
+          const first = Number(outputs[0]?.slice(1));
+          checked(
+            undefined,
+            bindings._strew_add_call(builder.handle, op.number, inputs.length, first),
+          );
+          outputs.forEach(note);
+        } finally {
+          longList?.dispose();
+        }
       }
-      for (const call of this.calls) builder.op(...call);
       const machine = builder.compile(this.outputs);
       if (sibling?.machine) bindings.shareConstants(machine.handle, sibling.machine.handle);
       built.add(this);

@@ -7,10 +7,10 @@ import { allocate, tensorFromBytes } from '../runtime/raw.js';
 import { type Attrs, has, type OpSchema, type Role, traits } from '../runtime/schema.js';
 import { type OpenTrace, tracing } from '../runtime/tracing.js';
 import { type Backend, type Backing, type Inputs, Tensor } from '../tensor.js';
-import { Builder, type GraphNode } from './builder.js';
+import { type PlannedOutput, planOf } from '../webgpu/plan.js';
 import { Constant, mostElementsToCopy } from './constant.js';
 import type { Leaf } from './nesting.js';
-import { layout, Script } from './script.js';
+import { Script } from './script.js';
 
 /** How a call fills one of the program's inputs. */
 export interface FeedSource {
@@ -77,8 +77,6 @@ export class Trace implements Backend, OpenTrace {
   metGpuTensor = false;
   /** How many traced tensors are not yet freed. */
   liveTensors = 0;
-  /** It only infers shapes, so it knows constants as inputs and holds no storage. */
-  readonly #builder = new Builder('compile');
   #results = 0;
   /** The nodes of tensors that have values, by identity. */
   readonly #nodes = new Map<number, string>();
@@ -100,7 +98,6 @@ export class Trace implements Backend, OpenTrace {
 
   close(): void {
     tracing.open = undefined;
-    this.#builder.free();
   }
 
   /** A stand-in for an argument. */
@@ -130,7 +127,7 @@ export class Trace implements Backend, OpenTrace {
         const name = `constant${constants.length}`;
         const guess = this.earlier?.constants[constants.length]?.[1];
         constants.push([name, Constant.of(tensor, guess), dims]);
-        this.#declare(name, tensor);
+        this.#nodes.set(identity, name);
       }
       return this.#nodes.get(identity) as string;
     }
@@ -142,7 +139,6 @@ export class Trace implements Backend, OpenTrace {
     const { leaf } = backing.argument;
     const name = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
     if (!this.sources.has(name)) {
-      this.#builder.input(name, dtype, dims, layout);
       this.script.inputs.push([name, dtype, dims]);
       this.sources.set(name, { leaf, dtype, code: 'dtype' });
     }
@@ -158,10 +154,9 @@ export class Trace implements Backend, OpenTrace {
     }
     // These use only their input's shape, which a trace knows, so they have values.
     if (this.#isOpen && has(op, traits.ignoresValues)) return runOnWasm(op.name, op, inputs, attrs);
-    return this.#record(op, inputs, attrs).map((name) => {
-      const { dtype, shape } = this.#builder.node(name) as GraphNode;
-      return allocate(op.name, dtype, shape as number[], new Traced(this, name));
-    });
+    return this.#record(op, inputs, attrs).map(({ name, dtype, shape }) =>
+      allocate(op.name, dtype, shape, new Traced(this, name)),
+    );
   }
 
   // A large result goes into the script as its op. Folding then decides whether to keep it.
@@ -176,8 +171,9 @@ export class Trace implements Backend, OpenTrace {
       attrs = { ...attrs, shape: (outputs[0] as Tensor).dims };
     }
     const names = outputs.map(() => `t${this.#results++}`);
-    this.script.calls.push([op.name, this.#namesOf(op, inputs), names, attrs]);
-    for (const [at, output] of outputs.entries()) this.#declare(names[at] as string, output);
+    this.script.calls.push([op, this.#namesOf(op, inputs), names, attrs]);
+    for (const [at, output] of outputs.entries())
+      this.#nodes.set(output.identity, names[at] as string);
   }
 
   plainOf(value: unknown): Flat | undefined {
@@ -201,8 +197,8 @@ export class Trace implements Backend, OpenTrace {
   }
 
   applyInPlace(_label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    this.#record(op, inputs, attrs).forEach((node, slot) => {
-      ((inputs[slot] as Tensor).backing as Traced).node = node;
+    this.#record(op, inputs, attrs).forEach(({ name }, slot) => {
+      ((inputs[slot] as Tensor).backing as Traced).node = name;
     });
   }
 
@@ -221,20 +217,19 @@ export class Trace implements Backend, OpenTrace {
     return new StrewError('graph', `${op}: ${cause}`);
   }
 
-  #declare(name: string, { dtype, dims, identity }: Tensor): void {
-    this.#builder.input(name, dtype, dims, layout);
-    this.#nodes.set(identity, name);
-  }
-
   #namesOf(op: OpSchema, inputs: Inputs): string[] {
     return inputs.map((input) => (input ? this.nodeOf(op.name, input) : ''));
   }
 
-  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): string[] {
+  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): (PlannedOutput & { name: string })[] {
     const names = this.#namesOf(op, inputs);
-    const outputs = op.outputs.map(() => `t${this.#results++}`);
-    this.#builder.op(op.name, names, outputs, attrs);
-    this.script.calls.push([op.name, names, outputs, attrs]);
-    return outputs;
+    const { outputs } = planOf(`t${this.#results}_op_1: ${op.name}`, op, inputs, attrs);
+    const results = outputs.map(({ dtype, shape }) => ({
+      dtype,
+      shape,
+      name: `t${this.#results++}`,
+    }));
+    this.script.calls.push([op, names, results.map(({ name }) => name), attrs]);
+    return results;
   }
 }

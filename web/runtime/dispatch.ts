@@ -29,7 +29,7 @@ function backendFor(label: string, op: OpSchema, inputs: Inputs): Backend | unde
 export function writeCall(
   label: string,
   op: OpSchema,
-  inputs: Inputs,
+  inputs: readonly ({ readonly handle: number } | undefined)[],
   attrs: Attrs,
 ): Tensor | undefined {
   const count = inputs.length + op.outputs.length;

@@ -25,9 +25,13 @@ void PlanArgmax(const Call& call, Plan& plan) {
   plan.split = SplitAt(input, axis);
 }
 
+bool HasShortRuns(const Call& call, const Plan& plan) {
+  return call[0].dtype == DType::kFloat32 && plan.split.inner == 1 && IsShortAxis(plan.split);
+}
+
 void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   const size_t length = plan.split.length;
-  if (call[0].dtype == DType::kFloat32 && plan.split.inner == 1 && IsShortAxis(plan.split)) {
+  if (HasShortRuns(call, plan)) {
     auto* const out = outputs[0].Writable().data<int32_t>();
     return ParallelFor(plan.split.outer, length * sizeof(float), [&](size_t begin, size_t end) {
       ArgmaxOfRuns(out + begin, call[0].data<float>() + begin * length, end - begin, length);
@@ -39,15 +43,18 @@ void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   FindFirstSet(outputs[0].data<int32_t>(), hits.data(), plan.split.outer, length, plan.split.inner);
 }
 
-TermId ArgmaxFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
-  const TermId x = formula.ByRows(0);
-  const TermId peaks = formula.Repeat(formula.ReduceRows(x, plan.split, Reduce::kMax), plan.split);
-  const TermId hits = formula.Combine(Binary::kSame, x, peaks, DType::kBool);
-  return formula.Add({Action::kFirstSet,
+TermId ArgmaxFormula(const Call& call, const Plan& plan, Formula& formula) {
+  TermId x = formula.ByRows(0);
+  if (!HasShortRuns(call, plan)) {
+    const TermId peaks =
+        formula.Repeat(formula.ReduceRows(x, plan.split, Reduce::kMax), plan.split);
+    x = formula.Combine(Binary::kSame, x, peaks, DType::kBool);
+  }
+  return formula.Add({Action::kArgmax,
                       plan.dtype(),
                       plan.shape().Count(),
                       plan.split.outer,
-                      {hits, kNoTerm, kNoTerm, kNoTerm},
+                      {x, kNoTerm, kNoTerm, kNoTerm},
                       plan.split});
 }
 

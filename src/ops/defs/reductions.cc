@@ -1,6 +1,7 @@
 // sum, mean, max and min. Plans fill `reduce`, and `walks[0]` with a ReductionWalk.
 #include "core/error.h"
 #include "dense/reduce.h"
+#include "kernels/short_axis.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -51,6 +52,8 @@ DType MeanType(const Call& call) {
 TermId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
   const AxisSplit split = OnlyReducedAxis(plan.walks[0]);
   if (split.length == 0) return kNoTerm;
+  if (call[0].dtype == DType::kFloat32 && split.outer > 1 && IsShortAxis(split))
+    return formula.ReduceRows(formula.ByRows(0), split, plan.reduce);
   const DType dtype = FirstStepType(call[0].dtype, plan.reduce, split.inner);
   const TermId x = formula.Cast(formula.ByRows(0), dtype);
   if (split.outer == 1) {
