@@ -10,16 +10,9 @@ beforeAll(() => strew.init());
 
 const JOB_FILE = 'job-ops.jsonl';
 
-/** The job file also calls ops that are still to come, and these with options that are. */
-const AWAITING_OPTIONS = ['gatherReduce', 'embeddingBag'];
-const isBuilt = ({ op }) => op in strew && !AWAITING_OPTIONS.includes(op);
-
 describeShared('cases', 'cases answered by other implementations', () => {
   describe.each([...CASE_FILES, JOB_FILE])('%s', (file) => {
-    const cases = parseCases(readShared('cases', file).toString()).filter(
-      (testCase) => file !== JOB_FILE || isBuilt(testCase),
-    );
-    if (cases.length === 0) return;
+    const cases = parseCases(readShared('cases', file).toString());
 
     test.each(cases)('$name', (testCase) => runCase(strew, wasmDevice, testCase));
 
