@@ -74,7 +74,8 @@ function(add_wasm_library name)
   target_precompile_headers(${name} PRIVATE ${common_headers} <emscripten/bind.h>)
 
   foreach(target ${name}-core ${name})
-    target_compile_options(${target} PRIVATE -Oz -flto)
+    target_compile_options(${target} PRIVATE
+      -Oz -flto -fno-c++-static-destructors -fmerge-all-constants -fno-jump-tables)
   endforeach()
   foreach(target ${name}-kernels ${name}-core ${name})
     target_compile_options(${target} PRIVATE ${ARGN})
@@ -91,7 +92,8 @@ function(add_wasm_library name)
 endfunction()
 
 add_wasm_library(strew)
-target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts)
+target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts
+  -sBINARYEN_EXTRA_PASSES=--gufa,--merge-similar-functions,-Oz)
 
 set(spawn_hook ${PROJECT_SOURCE_DIR}/tools/build/spawn-worker.pre.js)
 add_wasm_library(strew-threads -pthread -DSTREW_THREADS)

@@ -106,17 +106,18 @@ TEST(Destinations, ThatDoNotFitAreRefused) {
 }
 
 TEST(Programs, WriteOverTheirOwnDeadValues) {
-  const Tensor x = Filled(DType::kFloat32, {1000}, ElementOf(2, DType::kFloat32));
+  const Tensor x = Filled(DType::kFloat32, {100000}, ElementOf(2, DType::kFloat32));
   Graph graph;
   graph.AddInput("x", {{x.shape, x.dtype, {}}}, kDefaultLayout);
   const Entry inputs[] = {{"", "x", {}}};
   const std::string outputs[] = {"x"};
-  for (int step = 0; step < 5; ++step) AddOp(graph, "neg", inputs, outputs, {});
+  // So many take several regions.
+  for (int step = 0; step < 601; ++step) AddOp(graph, "neg", inputs, outputs, {});
   const ValueId wanted[] = {graph.Require("x")};
   Program program = Compile(graph, wanted);
 
   const Tensor* const feeds[] = {&x};
-  const MemoryLimit room_for_one(x.bytes());
+  const MemoryLimit room_for_one(x.bytes() + x.bytes() / 4);
   EXPECT_EQ(strew::Run(program, feeds)[0].data<float>()[999], -2);
   EXPECT_EQ(x.data<float>()[999], 2);
 }

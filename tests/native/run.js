@@ -1,5 +1,7 @@
 // npm run test:native [-- address | thread | fuzz ...] [--seconds=N] [--gtest_filter=...]
 // With --seconds, each fuzzer runs that long from a new seed, and keeps its corpus for next time.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
@@ -48,7 +50,18 @@ async function build(sanitizer) {
 
 async function test(sanitizer, { gtest_filter: filter = '*' }) {
   const program = join(await build(sanitizer), 'native-tests');
-  run(program, ['--gtest_brief=1', `--gtest_filter=${filter}`], { env: ENVIRONMENT });
+  // The thread tests use every core themselves.
+  const shards = sanitizer === 'thread' ? 1 : availableParallelism();
+  const statuses = await Promise.all(
+    Array.from({ length: shards }, async (_, shard) => {
+      const child = spawn(program, ['--gtest_brief=1', `--gtest_filter=${filter}`], {
+        env: { ...ENVIRONMENT, GTEST_TOTAL_SHARDS: `${shards}`, GTEST_SHARD_INDEX: `${shard}` },
+        stdio: 'inherit',
+      });
+      return (await once(child, 'exit'))[0];
+    }),
+  );
+  if (statuses.some((status) => status !== 0)) throw new ToolError('native-tests failed');
 }
 
 async function fuzz({ seconds }) {

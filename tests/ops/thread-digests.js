@@ -85,6 +85,8 @@ function recordIndexing(label, spread, width) {
 
 function recordArithmetic(rows, columns) {
   const [x, row, column] = [floats(rows, columns), floats(columns), floats(rows, 1)];
+  const [tall, flat] = [floats(columns, 3), floats(6, rows)];
+  const planes = floats(Math.floor((rows * columns) / 15), 5, 3);
   const calls = {
     add: () => [strew.add(x, row), strew.add(column, row), strew.div(x, column)],
     addGrad: () => strew.addGrad(x, column.shape, row.shape),
@@ -105,13 +107,11 @@ function recordArithmetic(rows, columns) {
     'thin products': () => [
       strew.matmul(x, row),
       strew.matmul(strew.reshape(column, [-1]), x),
-      strew.matmul(x, floats(columns, 3)),
-      strew.matmul(floats(6, rows), x),
+      strew.matmul(x, tall),
+      strew.matmul(flat, x),
     ],
-    'short axes': () => {
-      const planes = floats(Math.floor((rows * columns) / 15), 5, 3);
-      return [1, 2].flatMap((axes) => [strew.mean(planes, { axes }), strew.min(planes, { axes })]);
-    },
+    'short axes': () =>
+      [1, 2].flatMap((axes) => [strew.mean(planes, { axes }), strew.min(planes, { axes })]),
   };
   for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
 }

@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import * as esbuild from 'esbuild';
 import { distDir, root } from '../paths.js';
 import { entries } from './entries.js';
+import { copyInGzipOrder } from './function-order.js';
 import { minified } from './minify.js';
 import { licenceNotices } from './notices.js';
 import { wasmDir } from './wasm.js';
@@ -95,7 +96,7 @@ async function bundleWeb(threads) {
     outfile: join(distDir, 'strew-worker.js'),
     format: 'esm',
   });
-  const embedded = gzipSync(readFileSync(join(wasmDir, 'strew.wasm')), { level: 9 });
+  const embedded = gzipSync(readFileSync(join(distDir, 'strew.wasm')), { level: 9 });
   write(join(distDir, 'strew-embedded.js'), `export default "${embedded.toString('base64')}";\n`);
   write(join(distDir, 'THIRD-PARTY-LICENSES.txt'), licenceNotices(Object.keys(metafile.inputs)));
   write(join(wasmDir, 'bundle.json'), JSON.stringify(metafile));
@@ -145,8 +146,10 @@ async function bundleNode(threads) {
  * @param {boolean} threads Whether the threaded build exists.
  */
 export async function bundle(threads) {
-  await Promise.all([bundleWeb(threads), bundleNode(threads), bundleWorkerd()]);
-  for (const file of threads ? ['strew.wasm', 'strew-threads.wasm'] : ['strew.wasm']) {
-    copyFileSync(join(wasmDir, file), join(distDir, file));
+  mkdirSync(distDir, { recursive: true });
+  await copyInGzipOrder(join(wasmDir, 'strew.wasm'), join(distDir, 'strew.wasm'));
+  if (threads) {
+    copyFileSync(join(wasmDir, 'strew-threads.wasm'), join(distDir, 'strew-threads.wasm'));
   }
+  await Promise.all([bundleWeb(threads), bundleNode(threads), bundleWorkerd()]);
 }

@@ -14,7 +14,7 @@ export async function minified(files) {
     const { code = '', map } = await minify(text, {
       module: true,
       ecma: 2020,
-      compress: { passes: 2 },
+      compress: { passes: 3 },
       sourceMap: {
         content: files.find((file) => file.path === mapPath)?.text,
         url: basename(mapPath),

@@ -25,7 +25,8 @@ const SAMPLES: Record<string, { label: string; about: string }> = {
   },
   recommender: {
     label: 'Recommender',
-    about: 'The rated history becomes one embeddingBag. The offer’s lookup stays as it is.',
+    about:
+      'The rated history becomes one embeddingBag. The offer’s lookup and its score become one pass.',
   },
 };
 /** Every table of the samples has this many rows. */
@@ -63,7 +64,7 @@ function show(part: HTMLElement, { before, run }: Inspection): void {
   showFigures(part, {
     'Ops to steps': `${formatCount(ops)} → ${run ? formatCount(run.steps.length) : '?'}`,
     ...(unfused && { 'Values never stored': formatCompact(unfused.skippedValues) }),
-    ...(unfused?.ms !== undefined && { 'Run without fusion': formatTime(unfused.ms) }),
+    ...(unfused?.ms !== undefined && { 'Run, storing every value': formatTime(unfused.ms) }),
     ...(run && { [unfused ? 'Run with fusion' : 'Run']: formatTime(run.ms) }),
   });
 }

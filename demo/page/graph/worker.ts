@@ -18,7 +18,7 @@ function disposeAll(tensors: Tensors): void {
   for (const tensor of Object.values(tensors)) tensor.dispose();
 }
 
-/** Asking for the results that fusion skips, as outputs, keeps their steps apart. */
+/** Asking for the results that fusion skips, as outputs, has every one of them stored. */
 async function runUnfused(graph: Graph, skipped: string[], feeds: Tensors, isTimed: boolean) {
   using program = graph.compile({ outputs: [...graph.outputs, ...skipped] });
   const skippedValues = scope(() => {

@@ -5,12 +5,17 @@ const { concat, gather, logSigmoid, mean, mul, neg, sub, sum, unique, valueAndGr
 
 const lossOf = (margins) => neg(mean(logSigmoid(margins)));
 
-function onEachRow({ users, items }, [forUsers, forItems], user, liked, other) {
+const rowGradients = strew.compile((users, items, user, liked, other) => {
   const loss = (u, p, n) => lossOf(sum(mul(u, sub(p, n)), { axes: 1 }));
   const rows = [gather(users, user), gather(items, liked), gather(items, other)];
   const [value, [du, dp, dn]] = valueAndGrad(loss)(...rows);
+  return [value, du, concat([dp, dn])];
+});
+
+function onEachRow({ users, items }, [forUsers, forItems], user, liked, other) {
+  const [value, du, dv] = rowGradients(users, items, user, liked, other);
   forUsers.stepRows(user, du);
-  forItems.stepRows(concat([liked, other]), concat([dp, dn]));
+  forItems.stepRows(concat([liked, other]), dv);
   return value;
 }
 

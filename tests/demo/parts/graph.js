@@ -18,18 +18,24 @@ export function graphTests(demo) {
     const part = await demo.part('graph');
     for (const [name, fused, steps] of [
       ['Message passing', ['gather', 'mul', 'scatterNdUpdate'], 'gatherReduce matmul relu'],
-      ['Recommender', ['gather', 'mul', 'sum'], 'embeddingBag gather mul sum sigmoid'],
-      ['Classifier', ['gather', 'mean'], 'embeddingBag matmul add softmax'],
+      [
+        'Recommender',
+        ['gather', 'mul', 'sum', 'gather', 'mul', 'sum', 'sigmoid'],
+        'embeddingBag fused',
+      ],
+      ['Classifier', ['gather', 'mean', 'add', 'softmax'], 'embeddingBag matmul fused'],
     ]) {
       await part.radio(name).check();
       await part.idle();
       expect(await titles(part, '.before [data-kind=fused]')).toEqual(fused);
-      expect(await titles(part, '.after [data-kind=fused]')).toEqual([steps.split(' ')[0]]);
+      expect(await titles(part, '.after [data-kind=fused]')).toEqual(
+        steps.match(/gatherReduce|embeddingBag|fused/g),
+      );
       expect((await part.texts('tbody b')).join(' ')).toBe(steps);
       expect(new Set(await part.texts('.badge'))).toEqual(new Set(['wasm']));
     }
-    expect(await part.figure('Ops to steps')).toBe('5 → 4');
-    expect(await part.figure('Values never stored')).toBe('4.19M');
+    expect(await part.figure('Ops to steps')).toBe('5 → 3');
+    expect(await part.figure('Values never stored')).toMatch(/^4\.[12]\d?M$/);
     expect(await part.text('.listing code')).toMatch('program.explain()');
 
     await part.radio('WebGPU').check();
@@ -57,8 +63,8 @@ export function graphTests(demo) {
     const part = await demo.part('graph');
     const nodes = Array.from({ length: 1000 }, (_, at) => [
       `n${at}`,
-      'Add',
-      [at === 0 ? MARKUP : `n${at - 1}`, MARKUP],
+      'Transpose',
+      [at === 0 ? MARKUP : `n${at - 1}`],
     ]);
     await part.upload('long.onnx', modelOf(nodes));
     expect(await part.figure('Ops to steps')).toBe('1,000 → 1,000');
