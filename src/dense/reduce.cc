@@ -153,7 +153,7 @@ Tensor ReduceShort(const Tensor& x, const AxisSplit& split, Reduce reduce) {
   Tensor out = Tensor::Allocate(
       x.dtype, {static_cast<int64_t>(split.outer), static_cast<int64_t>(split.inner)});
   const size_t plane = split.length * split.inner;
-  ParallelFor(split.outer, plane * sizeof(float), [&](size_t begin, size_t end) {
+  ParallelFor(split.outer, uint64_t{plane} * sizeof(float), [&](size_t begin, size_t end) {
     ReduceShortAxis(reduce, out.data<float>() + begin * split.inner,
                     x.data<float>() + begin * plane, {end - begin, split.length, split.inner});
   });

@@ -82,9 +82,8 @@ void CopyExpansions(Draft& draft) {
   }
   draft.Rewrite([&](Step& step) {
     for (Port& port : step.inputs) {
-      if (!expands(port) || draft[port.slot].mark == kIsHeld || draft[port.slot].mark++ == 0)
-        continue;
-      port.slot = draft.InsertCopy(*draft[port.slot].maker).slot;
+      if (!expands(port) || draft[port.slot].mark == kIsHeld) continue;
+      if (draft[port.slot].mark++ > 0) port.slot = draft.InsertCopy(*draft[port.slot].maker).slot;
     }
   });
 }

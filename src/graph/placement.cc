@@ -90,7 +90,8 @@ class Placement {
         gpu_.is_forced
             ? "device is 'webgpu'"
             : Format("its group is estimated at {} µs on WebGPU with transfers, and {} µs on wasm",
-                     std::llrint(std::ceil(group.gpu)), std::llrint(std::ceil(group.wasm)));
+                     static_cast<int64_t>(std::ceil(group.gpu)),
+                     static_cast<int64_t>(std::ceil(group.wasm)));
   }
 
  private:

@@ -4,13 +4,14 @@
 
 #include <functional>
 
+#include "core/function_ref.h"
 #include "indexing/edge_block.h"
 
 namespace strew {
 
 // Gives a tensor for the block's present run.
 using BlockValues = std::function<Tensor(const Tensor& messages)>;
-using Messages = std::function<Tensor()>;
+using Messages = FunctionRef<Tensor()>;
 
 // Each goes over all the runs of `block`, whose edges lead to the `slots` of a table of `shape`.
 // The result then gives the partials of any run, from its messages.

@@ -104,9 +104,7 @@ void LongFloatDots(const RowDots& dots) {
 void FloatDots(const RowDots& dots) {
   if (dots.heads == 1) return (dots.width > kColumnsPerBlock ? LongFloatDots : Dots<float>)(dots);
   // A short head is over before a loop of unknown length has got going.
-  if (dots.width == 4) return HeadDots<4>(dots);
-  if (dots.width == 8) return HeadDots<8>(dots);
-  (dots.width == 16 ? HeadDots<16> : HeadDots<0>)(dots);
+  (dots.width == 8 ? HeadDots<8> : HeadDots<0>)(dots);
 }
 
 }  // namespace

@@ -83,18 +83,18 @@ HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
 
 template <class Out, class T, class Op, bool kPlain>
 HWY_INLINE void ReduceByWidth(const RowScatter& scatter) {
-  // Points, colours and counts: every narrow float32 row has its own loop, as do single values.
+  // Points, colours and counts: narrow float32 rows have their own loops, as do single values.
   constexpr bool kWidens = !std::is_same_v<Out, T>;
   constexpr bool kIsCommon =
       std::is_same_v<T, float> && !std::is_same_v<Op, ProductOf> && (kPlain || !kWidens);
   if constexpr (kIsCommon || kPlain) {
     if (scatter.width == 1) return ReducePicks<Out, T, Op, 1, kPlain>(scatter);
   }
-  if constexpr (kIsCommon) {
+  if constexpr (kIsCommon && (kPlain || std::is_same_v<Op, SumOf>)) {
     if (scatter.width == 2) return ReducePicks<Out, T, Op, 2, kPlain>(scatter);
     if (scatter.width == 3) return ReducePicks<Out, T, Op, 3, kPlain>(scatter);
     if (scatter.width == 4) return ReducePicks<Out, T, Op, 4, kPlain>(scatter);
-    if constexpr (!kWidens) {
+    if constexpr (!kWidens && kPlain && std::is_same_v<Op, SumOf>) {
       if (scatter.width == 5) return ReducePicks<Out, T, Op, 5, kPlain>(scatter);
     }
   }

@@ -14,7 +14,7 @@ async function bundleOf(names) {
 test.each([
   ['graphs', 'Graph', 'outputs must name at least one node'],
   ['tracing', 'compile', 'compile is tracing this tensor'],
-  ['placement', 'the WebGPU adapter is software', 'its group is estimated at'],
+  ['placement', 'compile', 'the WebGPU adapter is software'],
 ])('a bundle of ops alone has no %s', async (_, name, words) => {
   const ops = 'init, tensor, scope, gather, scatterInPlace, embeddingBag, sum';
   expect((await bundleOf(`${ops}, ${name}`)).includes(words)).toBe(true);

@@ -30,6 +30,11 @@ function generatedModules(host, threads) {
     name: 'generated-modules',
     setup(build) {
       build.onResolve({ filter: /^#/ }, ({ path }) => files[path]);
+      // A minifier leaves the indentation of WGSL, which is in strings.
+      build.onLoad({ filter: /web.webgpu.*\.ts$/ }, ({ path }) => ({
+        contents: readFileSync(path, 'utf8').replace(/^ +/gm, ''),
+        loader: 'ts',
+      }));
       // Importing the core from every entry puts all of it in one shared chunk.
       build.onResolve({ filter: /^entry:/ }, ({ path }) => ({ path, namespace: 'entry' }));
       build.onLoad({ filter: /^entry:/, namespace: 'entry' }, ({ path }) => ({

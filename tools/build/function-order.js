@@ -1,5 +1,5 @@
 // gzip finds repeats only within 32 KB, so a module whose similar functions lie together downloads
-// 5% smaller. The code itself stays as it is.
+// 5% smaller.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { capture } from '../commands.js';
@@ -55,7 +55,7 @@ function similarityOrder(bodies, kept) {
   });
   // A gram that many functions hold is likely to be in any window.
   /** @param {{ holders: number[] }} gram */
-  const weightOf = ({ holders }) => (holders.length > 1 ? holders.length ** -0.5 : 0);
+  const weightOf = ({ holders }) => (holders.length > 1 ? holders.length ** -0.25 : 0);
   const possible = gramsOf.map((own) => own.reduce((sum, gram) => sum + weightOf(gram), 1));
   const shares = new Float64Array(bodies.length);
   let windowBytes = 0;
@@ -104,7 +104,16 @@ const spelled = (text) => withSize([...Buffer.from(text)]);
  * @param {string} target
  */
 export async function copyInGzipOrder(source, target) {
-  const wasm = readFileSync(source);
+  const { home, env } = await configure();
+  const binaryen = capture(join(home, 'em-config'), ['BINARYEN_ROOT'], { env }).trim();
+  const features = FEATURES.map((feature) => `--enable-${feature}`);
+  /** @param {string[]} args */
+  const optimise = (...args) =>
+    capture(join(binaryen, 'bin/wasm-opt'), [...args, ...features, '-o', target], { env });
+  // Locals that are numbered afresh repeat more often.
+  optimise(source, '--simplify-locals-notee', '--coalesce-locals', '--reorder-locals', '--vacuum');
+
+  const wasm = readFileSync(target);
   const imports = WebAssembly.Module.imports(new WebAssembly.Module(wasm));
   const first = imports.filter(({ kind }) => kind === 'function').length;
   const order = similarityOrder(bodiesOf(wasm), SHORT_NUMBERS - first);
@@ -114,10 +123,5 @@ export async function copyInGzipOrder(source, target) {
   ]);
   const section = [...spelled('name'), 1, ...withSize([...leb128(order.length), ...names])];
   writeFileSync(target, Buffer.concat([wasm, Buffer.from([0, ...withSize(section)])]));
-
-  const { home, env } = await configure();
-  const binaryen = capture(join(home, 'em-config'), ['BINARYEN_ROOT'], { env }).trim();
-  const passes = ['--reorder-functions-by-name', '--strip-debug', '--strip-target-features'];
-  const features = FEATURES.map((feature) => `--enable-${feature}`);
-  capture(join(binaryen, 'bin/wasm-opt'), [target, ...features, ...passes, '-o', target], { env });
+  optimise(target, '--reorder-functions-by-name', '--strip-debug', '--strip-target-features');
 }

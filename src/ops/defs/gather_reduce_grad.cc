@@ -95,7 +95,7 @@ void RunGatherReduceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   const auto weighted = [&](const Tensor& values) {
     return weights.storage ? Combined(Binary::kMul, values, block.ColumnOf(weights)) : values;
   };
-  const Messages messages = [&] { return weighted(block.Pick(x, from, dtype)); };
+  const auto messages = [&] { return weighted(block.Pick(x, from, dtype)); };
   const Rows& target_slots = targets.compact.slots;
   const BlockValues shares_of =
       plan.reduce == Reduce::kProd
