@@ -111,6 +111,7 @@ Steps Lowering::PlanStage(Stage& stage) {
 
 void Lowering::Defer(Steps& steps, const Stage& stage) {
   std::vector<ValueId> needed;
+  needed.reserve(stage.questions.size());
   for (const Fact& question : stage.questions) needed.push_back(question.slot);
   for (size_t at = steps.size(); at-- > 0 && deferred_.size() < kMostDeferred;) {
     const Step& step = *steps[at];
