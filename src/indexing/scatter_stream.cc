@@ -39,7 +39,8 @@ ScatterStream::ScatterStream(const ScatterJob& job, const Tensor& target)
   if (sums_ && CountsAsItAdds(job_, totals_)) {
     sums_->Reserve();
   } else {
-    runner_.emplace(ScatterKernelFor(job.reduce, *job_.terms, dtype), *job_.terms, job_, totals_);
+    const DType terms = job_.terms.value_or(dtype);
+    runner_.emplace(ScatterKernelFor(job.reduce, terms, dtype), terms, job_, totals_);
   }
 }
 
