@@ -33,9 +33,10 @@ void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   const size_t length = plan.split.length;
   if (HasShortRuns(call, plan)) {
     auto* const out = outputs[0].Writable().data<int32_t>();
-    return ParallelFor(plan.split.outer, length * sizeof(float), [&](size_t begin, size_t end) {
-      ArgmaxOfRuns(out + begin, call[0].data<float>() + begin * length, end - begin, length);
-    });
+    return ParallelFor(
+        plan.split.outer, uint64_t{length} * sizeof(float), [&](size_t begin, size_t end) {
+          ArgmaxOfRuns(out + begin, call[0].data<float>() + begin * length, end - begin, length);
+        });
   }
   const Tensor peaks = ReduceKeepingAxis(call[0], AxisOrLast(call), Reduce::kMax);
   const Tensor hits = Combined(Binary::kSame, call[0], peaks);
