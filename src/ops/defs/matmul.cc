@@ -94,7 +94,8 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
       std::min(depth, dtype == DType::kFloat32 ? kDeepestFloatProduct : depth);
   const size_t parts = (depth - 1) / part_depth + 1;
   const size_t at_once = std::clamp<size_t>(tuning::kMostPartialElements / count, 1, parts);
-  const Buffer partials = at_once > 1 ? Buffer::Of<float>(at_once * count) : product.storage;
+  const Buffer partials =
+      at_once > 1 ? Buffer::Of<float>(uint64_t{at_once} * count) : product.storage;
   const Tensor totals = parts > 1 ? Filled(DType::kFloat64, product.shape, 0) : Tensor();
   size_t first_part = 0;
   const auto multiply_bands = [&](size_t begin, size_t end) {
