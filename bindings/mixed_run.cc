@@ -101,7 +101,8 @@ ErrandValue Advance(Handle handle, const Host& host) {
   if (const Step* step = errand.launch) {
     size_t at = 0;
     const auto describe = [&](const Port& port) {
-      const bool is_uploaded = at < errand.uploads.size() && errand.uploads[at++] != 0;
+      const bool is_uploaded = at < errand.uploads.size() && errand.uploads[at] != 0;
+      ++at;
       return PortInfo{port.slot, NumberList(SizesOf(port.tensor.shape)), is_uploaded,
                       is_constant(port.slot)};
     };

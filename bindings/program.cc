@@ -72,8 +72,9 @@ EMSCRIPTEN_BINDINGS(program) {
   function("compileGraph(graph, outputs)", Guarded<CompileGraph>::Call);
   function("releaseProgram(program)", +[](Handle program) { delete &ProgramAt(program); });
   function(
-      "portsAddress(program)",
-      +[](Handle program) { return HandleOf(ProgramAt(program).ports.data()); });
+      "portsAddress(program)", +[](Handle program) {
+        return HandleOf(static_cast<const void*>(ProgramAt(program).ports.data()));
+      });
   function(
       "shareConstants(program, other)", +[](Handle program, Handle other) {
         ShareConstants(ProgramAt(program).program, ProgramAt(other).program);

@@ -80,7 +80,7 @@ Run::Run(const Region& region, std::span<const Tensor* const> inputs, std::span<
     wave_blocks_ = std::min(blocks_, lanes_ > 1 ? shared : tuning::kBlocksPerLoneWave);
   }
   scratch_ = Buffer::Allocate(region.shared_bytes + uint64_t{lanes_} * region.private_bytes);
-  addresses_ = Buffer::Of<uint8_t*>(lanes_ * (held_.size() + kReadSlack));
+  addresses_ = Buffer::Of<uint8_t*>(uint64_t{lanes_} * (held_.size() + kReadSlack));
   for (TermId id = 0; id < count; ++id) Hold(id);
 
   for (TermId id = 0; id < count; ++id) {
