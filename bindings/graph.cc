@@ -5,6 +5,7 @@
 
 #include "bridges/bridge.h"
 #include "exchange.h"
+#include "graph/control.h"
 #include "values.h"
 
 namespace strew::bindings {
@@ -26,6 +27,7 @@ using NodeList = Typed<NodeInfo>;
 struct BridgeName {
   Text framework;
   Text type;
+  bool is_replaceable = false;
 };
 using BridgeList = Typed<BridgeName>;
 
@@ -52,6 +54,21 @@ void ConvertOp(Handle graph, const Text& framework, const Text& type, const Entr
                const EntryList& outputs, const EntryList& attrs) {
   Convert(GraphAt(graph), {StringOf(framework), StringOf(type), EntriesOf(inputs),
                            EntriesOf(outputs), EntriesOf(attrs)});
+}
+
+// A loop has no `other` body, which is then 0.
+void AddControlOp(Handle graph, const TextList& inputs, const TextList& outputs, Handle body,
+                  const EntryList& results, Handle other, const EntryList& other_results) {
+  const std::vector<Entry> lists[] = {EntriesOf(results), EntriesOf(other_results)};
+  const Body bodies[] = {{&GraphAt(body), lists[0]},
+                         {&GraphAt(other != 0 ? other : body), lists[1]}};
+  AddControl(GraphAt(graph), StringsOf(inputs), {bodies, other != 0 ? 2U : 1U}, StringsOf(outputs));
+}
+
+// A new handle to a node's value, or 0 if only a run can tell it.
+Handle KnownValue(Handle graph, const Text& name) {
+  const Tensor& value = GraphAt(graph).value(GraphAt(graph).Require(StringOf(name))).tensor;
+  return value.storage ? Publish(value) : 0;
 }
 
 NodeList DescribeRange(const Graph& graph, ValueId first, ValueId last) {
@@ -96,7 +113,8 @@ BridgeList ListBridges() {
   BridgeList list(val::array());
   for (const Framework* framework : AllFrameworks()) {
     for (const Bridge& bridge : framework->bridges) {
-      list.call<void>("push", BridgeName{WordOf(framework->name), WordOf(bridge.type)});
+      list.call<void>("push", BridgeName{WordOf(framework->name), WordOf(bridge.type),
+                                         framework->is_replaceable});
     }
   }
   return list;
@@ -121,7 +139,8 @@ EMSCRIPTEN_BINDINGS(graph) {
   register_type<NodeList>("NodeInfo[]");
   value_object<BridgeName>("BridgeName")
       .field("framework", &BridgeName::framework)
-      .field("type", &BridgeName::type);
+      .field("type", &BridgeName::type)
+      .field("isReplaceable", &BridgeName::is_replaceable);
   register_type<BridgeList>("BridgeName[]");
 
   function("newGraph", Guarded<NewGraph>::Call);
@@ -137,6 +156,9 @@ EMSCRIPTEN_BINDINGS(graph) {
   function("addConstant(graph, name, tensor, layout)", Guarded<AddConstant>::Call);
   function("addOp(graph, type, inputs, outputs)", Guarded<AddOwnOp>::Call);
   function("convertOp(graph, framework, type, inputs, outputs, attrs)", Guarded<ConvertOp>::Call);
+  function("addControl(graph, inputs, outputs, body, results, other, otherResults)",
+           Guarded<AddControlOp>::Call);
+  function("knownValue(graph, name)", Guarded<KnownValue>::Call);
   function("describeNodes(graph)", Guarded<DescribeNodes>::Call);
   function("describeNode(graph, name)", Guarded<DescribeNode>::Call);
   function("nextLabel(graph, name)", Guarded<NextLabel>::Call);

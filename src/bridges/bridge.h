@@ -33,6 +33,9 @@ struct Framework {
   std::span<const Bridge> bridges;
   // Attributes that say nothing about the result.
   std::span<const char* const> bookkeeping;
+  // Whether `registerBridge` may take the place of these. Version 0.1 lacked them, so programs have
+  // bridges of their own. A framework may have several tables.
+  bool is_replaceable = false;
 };
 
 std::span<const Framework* const> AllFrameworks();

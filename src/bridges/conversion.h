@@ -27,6 +27,7 @@ class Conversion {
   // The next unread node in `slot`, or in any slot if that is null. kNone after the last.
   ValueId NextInput(const char* slot = nullptr);
   bool HasOutput(const char* slot) const;
+  int output_count() const { return static_cast<int>(desc_.outputs.size()); }
 
   // Attributes. Each gives null or `fallback` for one that is absent.
   const Entry* Attribute(const char* name);

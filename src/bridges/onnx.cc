@@ -1,13 +1,14 @@
 // ONNX, from opset 11 on. Negative indices count from the end, and operands share one dtype.
+#include "bridges/onnx.h"
+
 #include <cmath>
 #include <utility>
 
-#include "bridges/conversion.h"
 #include "bridges/onnx_ops.h"
 #include "dense/fill.h"
 #include "dense/map.h"
 
-namespace strew {
+namespace strew::onnx {
 namespace {
 
 using enum DType;
@@ -44,13 +45,6 @@ void ScatterNd(Conversion& c) { BindReducingScatter(StartByCoordinates(c)); }
 
 Conversion& StartUnary(Conversion& c) { return c.Start(c.op(), {c.Input("0")}); }
 
-void Unary(Conversion& c) { StartUnary(c).Bind("0"); }
-
-void Binary(Conversion& c) {
-  const ValueId x = c.Input("0");
-  c.Start(c.op(), {x, c.SameType(c.Input("1"), x)}).Bind("0");
-}
-
 void Variadic(Conversion& c) {
   const ValueId first = c.Input("0");
   ValueId next = c.NextInput();
@@ -66,19 +60,9 @@ void Where(Conversion& c) {
       .Bind("0");
 }
 
-// Early opsets give axes as an attribute, and later ones as an input.
-Conversion& WithAxes(Conversion& c, Reading reading) {
-  return c.Copy(Attr::kAxes, "axes", reading).Read(Attr::kAxes, reading, c.NextInput("1"));
-}
-
 void Squeeze(Conversion& c) { WithAxes(StartUnary(c), Reading::kUnlessEmpty).Bind("0"); }
 
 void Unsqueeze(Conversion& c) { WithAxes(StartUnary(c), Reading::kIntegers).Bind("0"); }
-
-Conversion& WithReducedAxes(Conversion& c) {
-  WithAxes(c, Reading::kUnlessEmpty).Set(Attr::kKeepDims, c.Flag("keepdims", true));
-  return c.Flag("noop_with_empty_axes", false) ? c.SetList(Attr::kAxes, {}) : c;
-}
 
 void ReduceSum(Conversion& c) { WithReducedAxes(StartUnary(c)).Bind("0"); }
 
@@ -86,26 +70,11 @@ void ReduceExtreme(Conversion& c) {
   WithReducedAxes(c.Start(ExtremeOrIdentity(c.op()), {c.Input("0")})).Bind("0");
 }
 
-// Ends the op that was started, whose result is `wide`, with a result of `dtype`.
-void BindAs(Conversion& c, DType wide, DType dtype) {
-  if (wide != dtype) c.Start("cast", {c.Temporary()}).Set(Attr::kDType, dtype);
-  c.Bind("0");
-}
-
 // A mean of integers is truncated.
 void ReduceMean(Conversion& c) {
   const ValueId x = c.Input("0");
   const DType wide = IsInteger(c.dtype(x)) ? kFloat64 : c.dtype(x);
   BindAs(WithReducedAxes(c.Start("mean", {c.CastTo(x, wide)})), wide, c.dtype(x));
-}
-
-void ArgMax(Conversion& c) {
-  c.Expect("select_last_index", 0);
-  StartUnary(c).Set(Attr::kAxis, 0).Copy(Attr::kAxis, "axis");
-  if (c.Flag("keepdims", true)) {
-    c.Start("unsqueeze", {c.Temporary()}).SetList(Attr::kAxes, {0}).Copy(Attr::kAxes, "axis");
-  }
-  c.Start("cast", {c.Temporary()}).Set(Attr::kDType, kInt64).Bind("0");
 }
 
 Conversion& StartFlatten(Conversion& c, ValueId x) {
@@ -160,16 +129,7 @@ void ShapeOf(Conversion& c) {
   c.Bind("0");
 }
 
-void CastOp(Conversion& c) {
-  // By TensorProto.DataType, from 1. Type 8 is a string.
-  static constexpr DType kTypes[] = {kFloat32, kUint8, kInt8,    kUint16,  kInt16,  kInt32, kInt64,
-                                     kBool,    kBool,  kFloat16, kFloat64, kUint32, kUint64};
-  const int64_t type = c.Integer("to", 0);
-  if (type < 1 || type == 8 || type > 13) {
-    Fail(Code::kDType, "attribute to is {}, a data type that is not supported", type);
-  }
-  StartUnary(c).Set(Attr::kDType, kTypes[type - 1]).Bind("0");
-}
+void CastOp(Conversion& c) { StartUnary(c).Set(Attr::kDType, DTypeAttribute(c, "to")).Bind("0"); }
 
 void CastLike(Conversion& c) { StartUnary(c).Set(Attr::kDType, c.dtype(c.Input("1"))).Bind("0"); }
 
@@ -202,8 +162,7 @@ void Range(Conversion& c) {
   const DType dtype = c.dtype(start);
   const DType wide = IsFloat(dtype) ? kFloat64 : dtype;
   const ValueId length = c.Start(kRangeLength, {start, limit, delta}).Temporary();
-  c.Start("positions", {c.Constant(0, kInt32)}).Read(Attr::kShape, Reading::kElement, length);
-  c.Start("mul", {c.CastTo(c.Temporary(), wide), delta});
+  c.Start("mul", {c.CastTo(Positions(c, Reading::kElement, length), wide), delta});
   BindAs(c.Start("add", {c.Temporary(), start}), wide, dtype);
 }
 
@@ -213,18 +172,11 @@ void Expand(Conversion& c) {
       .Bind("0");
 }
 
-double Factor(Conversion& c, const char* name) {
-  const Tensor* factor = c.Numbers(name);
-  if (factor == nullptr) return 1;
-  if (factor->size() != 1) Fail(Code::kGraph, "attribute {} must be one number", name);
-  return *Cast(*factor, kFloat64).data<double>();
-}
-
 void Gemm(Conversion& c) {
   const ValueId a = c.Input("0");
   const DType dtype = c.dtype(a);
-  const double alpha = Factor(c, "alpha");
-  const double beta = Factor(c, "beta");
+  const double alpha = NumberAttribute(c, "alpha", 1);
+  const double beta = NumberAttribute(c, "beta", 1);
   ValueId bias = c.NextInput("2");
   if (bias != kNone) c.SameType(bias, a);
   // As in BLAS, a beta of 0 leaves C unread, so that no NaN comes from it.
@@ -254,7 +206,7 @@ void Gemm(Conversion& c) {
 
 constexpr Bridge kBridges[] = {
     {"Add", Binary, "add"},
-    {"ArgMax", ArgMax, "argmax"},
+    {"ArgMax", ArgExtreme, "argmax"},
     {"Cast", CastOp, "cast"},
     {"CastLike", CastLike, "cast"},
     {"Concat", Concat},
@@ -304,11 +256,9 @@ constexpr Bridge kBridges[] = {
     {"Where", Where},
 };
 
-// The last two concern only 8-bit floats.
-constexpr const char* kBookkeeping[] = {"opset", "saturate", "round_mode"};
-
 }  // namespace
+}  // namespace strew::onnx
 
-extern const Framework kOnnx = {"onnx", kBridges, kBookkeeping};
-
+namespace strew {
+extern const Framework kOnnx = {"onnx", onnx::kBridges, onnx::kBookkeeping};
 }  // namespace strew

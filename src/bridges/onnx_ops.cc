@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "core/error.h"
 #include "dense/map.h"
+#include "dense/strided.h"
 #include "ops/registry.h"
 #include "ops/rules.h"
+#include "ops/run.h"
 
 namespace strew {
 namespace {
 
+using enum Attr;
 using enum DType;
 
 constexpr std::initializer_list<Input> kRangeInputs = {{"start"}, {"limit"}, {"delta"}};
@@ -58,10 +62,10 @@ void RunRangeLength(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
 }
 
 // A sum has the same shape, and no quarrel with empty axes.
-template <Reduce kExtreme>
-void PlanExtreme(const Call& call, Plan& plan) {
+template <Reduce kReduction>
+void PlanReduction(const Call& call, Plan& plan) {
   FindOp("sum")->plan(call, plan);
-  plan.reduce = kExtreme;
+  plan.reduce = kReduction;
 }
 
 void RunExtreme(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -71,7 +75,179 @@ void RunExtreme(const Call& call, const Plan& plan, Tensor* outputs) {
   run(call, plan, outputs);
 }
 
+int64_t AsSize(size_t count) { return static_cast<int64_t>(count); }
+
+// Along each axis in turn, a scatter of everything into one position.
+void RunProduct(const Call& call, const Plan& plan, Tensor* outputs) {
+  Tensor x = Cast(call[0], WideComputeType(plan.dtype()));
+  const auto reduce = [&](int axis) {
+    const Tensor zeros = Filled(kInt32, {x.shape[axis]}, 0);
+    Shape kept = x.shape;
+    kept[axis] = 1;
+    const Tensor ones = Filled(x.dtype, kept, IdentityOf(Reduce::kProd, x.dtype));
+    x = Invoke("scatter", {&ones, &zeros, &x},
+               Attrs().Set(kAxis, axis).Set(kReduce, Reduce::kProd));
+  };
+  for (const int64_t axis : call.attrs.List(kAxes)) reduce(NormalizeAxis(axis, x.shape));
+  for (int axis = 0; !call.attrs.Has(kAxes) && axis < x.rank(); ++axis) reduce(axis);
+  outputs[0] = Cast(x, plan.dtype()).As(plan.shape());
+}
+
+// No vector instruction gives an exact remainder.
+void RemainderLoop(void* out, const MapSource* sources, size_t count) {
+  const auto read = [&](int slot, size_t at) {
+    return reinterpret_cast<const double*>(sources[slot].data)[at * sources[slot].step];
+  };
+  for (size_t at = 0; at < count; ++at) {
+    static_cast<double*>(out)[at] = std::fmod(read(0, at), read(1, at));
+  }
+}
+
+void RunRemainder(const Call& call, const Plan& plan, Tensor* outputs) {
+  const MapInput inputs[] = {{&call[0], kFloat64}, {&call[1], kFloat64}};
+  Map(plan.walks[0], inputs, RemainderLoop, kFloat64, outputs[0].Writable());
+}
+
+void PlanAlong(const Call& call, Plan& plan) {
+  Shape& shape = plan.shape() = call[0].shape;
+  if (shape.rank() != 1) return;
+  const Shape& like = call.attrs.List(kXShape);
+  const int64_t given = call.attrs.Integer(kAxis);
+  // One number serves a whole tensor, which need not have the axis.
+  if (SizesAgree(shape[0], 1) && (given >= like.rank() || given < -like.rank())) return;
+  const int axis = NormalizeAxis(given, like);
+  while (shape.rank() < like.rank() - axis) shape.Append(1);
+}
+
+void PlanSliceOf(const Shape& whole, const Dims& begin, const Dims& end, const Dims& axes,
+                 Plan& plan) {
+  const Tensor x{whole, plan.dtype(), {}};
+  const Tensor* const inputs[] = {&x};
+  FindOp("slice")->plan(
+      {inputs, Attrs().SetList(kBegin, begin).SetList(kEnd, end).SetList(kAxes, axes)}, plan);
+}
+
+void PlanPartBetween(const Call& call, int axis, int64_t begin, int64_t end, Plan& plan) {
+  const bool is_known = begin != kUnknown && end != kUnknown;
+  if (is_known && (begin < 0 || end < begin)) Fail(Code::kShape, "a part has a negative size");
+  PlanSliceOf(call[0].shape, {begin}, {end}, {axis}, plan);
+  plan.shape()[axis] = is_known ? end - begin : kUnknown;
+}
+
+void PlanPart(const Call& call, Plan& plan) {
+  const Shape& whole = call[0].shape;
+  const Dims& bounds = call.attrs.List(kShape);
+  const int axis = NormalizeAxis(call.attrs.Integer(kAxis), whole);
+  if (!SizesAgree(bounds[2], whole[axis]) || (bounds.IsKnown() && bounds[1] > bounds[2])) {
+    Fail(Code::kShape, "the parts do not add up to axis {} of shape {}", axis, whole);
+  }
+  PlanPartBetween(call, axis, bounds[0], bounds[1], plan);
+}
+
+void PlanEqualPart(const Call& call, Plan& plan) {
+  const int axis = NormalizeAxis(call.attrs.Integer(kAxis), call[0].shape);
+  const int64_t length = call[0].shape[axis];
+  if (length == kUnknown) return PlanSameShape(call, plan);
+  const int64_t count = call.attrs.Integer(kCount);
+  const int64_t each = (length + count - 1) / count;
+  const int64_t begin = call.attrs.Integer(kK) * each;
+  PlanPartBetween(call, axis, begin, std::min(begin + each, length), plan);
+}
+
+void RunPart(const Call& call, const Plan& plan, Tensor* outputs) {
+  TakePart(call[0], plan.walks[0], plan.offset, outputs[0]);
+}
+
+void PlanTile(const Call& call, Plan& plan) {
+  const Dims& repeats = call.attrs.List(kShape);
+  Shape& shape = plan.shape() = call[0].shape;
+  if (repeats.rank() != shape.rank()) {
+    Fail(Code::kShape, "repeats is {}, but needs one for each axis of shape {}", repeats, shape);
+  }
+  CheckShape(repeats);
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const bool is_known = shape[axis] != kUnknown && repeats[axis] != kUnknown;
+    shape[axis] = is_known ? shape[axis] * repeats[axis] : kUnknown;
+  }
+}
+
+// From the last axis to the first, each run of elements is broadcast along a new axis before it.
+void RunTile(const Call& call, const Plan& plan, Tensor* outputs) {
+  Tensor x = plan.shape().Count() == 0 ? outputs[0].Writable() : call[0];
+  for (int axis = x.rank() - 1; axis >= 0 && x.size() > 0; --axis) {
+    const int64_t outer = AsSize(call[0].shape.Count(0, axis));
+    x.shape = {outer, 1, AsSize(x.size()) / outer};
+    Shape repeated = x.shape;
+    repeated[1] = call.attrs.List(kShape)[axis];
+    x = Invoke("broadcastTo", {&x}, Attrs().SetList(kShape, repeated));
+  }
+  outputs[0] = x.As(plan.shape());
+}
+
+// `walks[0]` and `offset` say where the part of `x` that stays lies in the result.
+void PlanPad(const Call& call, Plan& plan) {
+  const Dims& before = call.attrs.List(kBegin);
+  const Dims& after = call.attrs.List(kEnd);
+  Shape shape = call[0].shape;
+  Dims axes = call.attrs.List(kAxes);
+  while (!call.attrs.Has(kAxes) && axes.rank() < shape.rank()) axes.Append(axes.rank());
+  if (before.rank() != axes.rank() || after.rank() != axes.rank()) {
+    Fail(Code::kShape, "pads needs two numbers for each of the axes {}", axes);
+  }
+  if (call[1].shape.IsKnown() && call[1].size() != 1) {
+    Fail(Code::kShape, "constant_value has shape {}, but must be one number", call[1].shape);
+  }
+  Dims begin = before;
+  Dims end = after;
+  for (int at = 0; at < axes.rank(); ++at) {
+    int64_t& size = shape[NormalizeAxis(axes[at], shape)];
+    if (size == kUnknown) continue;
+    size += before[at] + after[at];
+    begin[at] = std::max<int64_t>(before[at], 0);
+    end[at] = std::max(size - std::max<int64_t>(after[at], 0), begin[at]);
+  }
+  CheckShape(shape);
+  PlanSliceOf(shape, begin, end, axes, plan);
+  plan.shape() = shape;
+}
+
+void RunPad(const Call& call, const Plan& plan, Tensor* outputs) {
+  Attrs cuts = call.attrs;
+  Dims begin;
+  Dims end;
+  for (const int64_t pad : cuts.List(kBegin)) begin.Append(std::max<int64_t>(-pad, 0));
+  for (const int64_t pad : cuts.List(kEnd)) end.Append(pad < 0 ? pad : kMaxDim);
+  const Tensor kept = Invoke("slice", {&call[0]}, cuts.SetList(kBegin, begin).SetList(kEnd, end));
+  const size_t size = SizeOf(plan.dtype());
+  Element fill = 0;
+  std::memcpy(&fill, call[1].data(), size);
+  Fill(outputs[0].Writable(), fill);
+  if (kept.size() == 0) return;
+  CopyStrided(plan.walks[0], 1, kept.data(), outputs[0].data() + plan.offset * size, size);
+}
+
+constexpr std::initializer_list<Input> kPadInputs = {{"x"}, {"fill"}};
+
+constexpr OpDef LikeInput(const char* name, AttrSet attrs, decltype(OpDef::plan) plan,
+                          decltype(OpDef::run) run, std::initializer_list<Input> inputs = kOnlyX) {
+  return {.name = name,
+          .inputs = inputs,
+          .outputs = kResult<FirstInputType>,
+          .optional = attrs,
+          .plan = plan,
+          .run = run};
+}
+
 }  // namespace
+
+constexpr OpDef kProduct =
+    LikeInput("prod", SetOf(kAxes, kKeepDims), PlanReduction<Reduce::kProd>, RunProduct);
+constexpr OpDef kFloatRemainder = LikeInput("fmod", 0, PlanBroadcast, RunRemainder, kTwoOperands);
+constexpr OpDef kAlongAxis = ViewOp("alongAxis", PlanAlong, SetOf(kAxis, kXShape));
+constexpr OpDef kPart = LikeInput("split", SetOf(kAxis, kShape), PlanPart, RunPart);
+constexpr OpDef kEqualPart = LikeInput("split", SetOf(kAxis, kK, kCount), PlanEqualPart, RunPart);
+constexpr OpDef kTile = LikeInput("tile", SetOf(kShape), PlanTile, RunTile);
+constexpr OpDef kPad = LikeInput("pad", SetOf(kBegin, kEnd, kAxes), PlanPad, RunPad, kPadInputs);
 
 constexpr OpDef kRangeLength = {.name = "rangeLength",
                                 .inputs = kRangeInputs,
@@ -83,8 +259,8 @@ const OpDef& TwoWayBroadcast() {
   static OpDef expand = *FindOp("broadcastTo");
   expand.plan = [](const Call& call, Plan& plan) {
     Attrs attrs;
-    CheckShape(call.attrs.List(Attr::kShape));
-    attrs.SetList(Attr::kShape, Broadcast(call[0].shape, call.attrs.List(Attr::kShape)));
+    CheckShape(call.attrs.List(kShape));
+    attrs.SetList(kShape, Broadcast(call[0].shape, call.attrs.List(kShape)));
     FindOp("broadcastTo")->plan({call.inputs, attrs}, plan);
   };
   return expand;
@@ -94,7 +270,7 @@ const OpDef& ExtremeOrIdentity(std::string_view name) {
   static OpDef extremes[2];
   const bool is_max = name == "max";
   OpDef& op = extremes[is_max ? 1 : 0] = *FindOp(name);
-  op.plan = is_max ? PlanExtreme<Reduce::kMax> : PlanExtreme<Reduce::kMin>;
+  op.plan = is_max ? PlanReduction<Reduce::kMax> : PlanReduction<Reduce::kMin>;
   op.run = RunExtreme;
   return op;
 }

@@ -1,7 +1,13 @@
 // TensorFlow Lite. Negative indices are errors, and every coordinate is checked.
 #include <algorithm>
+#include <cfloat>
+#include <cstdint>
+#include <vector>
 
 #include "bridges/conversion.h"
+#include "bridges/onnx.h"
+#include "bridges/onnx_ops.h"
+#include "bridges/tflite_ops.h"
 #include "dense/map.h"
 #include "ops/registry.h"
 #include "ops/rules.h"
@@ -10,6 +16,9 @@ namespace strew {
 namespace {
 
 using enum DType;
+using onnx::Along;
+using onnx::Binary;
+using onnx::Unary;
 
 // scatterNd, but for TFLite's refusal of scalar updates.
 const OpDef& StrictScatterNd() {
@@ -104,32 +113,318 @@ void Reshape(Conversion& c) {
   c.Start(kReshape, {x}).Read(Attr::kShape, Reading::kVector, shape).Bind("0");
 }
 
-void Add(Conversion& c) {
-  enum Activation : uint8_t { kNoActivation, kRelu, kReluMinusOneToOne, kRelu6 };
+enum Activation : uint8_t { kNoActivation, kRelu, kReluMinusOneToOne, kRelu6 };
+
+void StartActivation(Conversion& c, int activation, ValueId x) {
+  if (activation == kRelu) return static_cast<void>(c.Start("relu", {x}));
+  const DType dtype = c.dtype(x);
+  const bool is_symmetric = activation == kReluMinusOneToOne;
+  const bool has_negatives = IsFloat(dtype) || IsSignedInteger(dtype);
+  c.Start("clip", {x, c.Constant(is_symmetric && has_negatives ? -1 : 0, dtype),
+                   c.Constant(is_symmetric ? 1 : 6, dtype)});
+}
+
+// Ends the op that was started, with its fused activation.
+void BindActivated(Conversion& c) {
   const int activation =
       c.Choice("fused_activation_function", {"NONE", "RELU", "RELU_N1_TO_1", "RELU6"});
+  if (activation != kNoActivation) StartActivation(c, activation, c.Temporary());
+  c.Bind("0");
+}
+
+template <Activation kActivation>
+void Activate(Conversion& c) {
+  StartActivation(c, kActivation, c.Input("0"));
+  c.Bind("0");
+}
+
+Conversion& StartUnary(Conversion& c) { return c.Start(c.op(), {c.Input("0")}); }
+
+Conversion& StartBinary(Conversion& c) {
   const ValueId x = c.Input("0");
-  const DType dtype = c.dtype(x);
-  c.Start("add", {x, c.SameType(c.Input("1"), x)});
-  if (activation != kNoActivation) {
-    const bool is_symmetric = activation == kReluMinusOneToOne;
-    const bool has_negatives = IsFloat(dtype) || IsSignedInteger(dtype);
-    c.Start("maximum", {c.Temporary(), c.Constant(is_symmetric && has_negatives ? -1 : 0, dtype)});
-    if (activation != kRelu)
-      c.Start("minimum", {c.Temporary(), c.Constant(is_symmetric ? 1 : 6, dtype)});
+  return c.Start(c.op(), {x, c.SameType(c.Input("1"), x)});
+}
+
+void Arithmetic(Conversion& c) { BindActivated(StartBinary(c)); }
+
+// Binds `slot` to x as the TensorType in the attribute `name`, or as int32 without one.
+void BindAsType(Conversion& c, ValueId x, const char* name, const char* slot) {
+  static constexpr struct {
+    const char* text;
+    uint8_t number;
+    DType dtype;
+  } kTypes[] = {{"FLOAT32", 0, kFloat32}, {"FLOAT16", 1, kFloat16}, {"INT32", 2, kInt32},
+                {"UINT8", 3, kUint8},     {"INT64", 4, kInt64},     {"BOOL", 6, kBool},
+                {"INT16", 7, kInt16},     {"INT8", 9, kInt8},       {"FLOAT64", 10, kFloat64},
+                {"UINT64", 12, kUint64},  {"UINT32", 15, kUint32},  {"UINT16", 16, kUint16}};
+  const Entry* attr = c.Attribute(name);
+  const bool is_text = attr != nullptr && !attr->numbers.storage;
+  for (const auto& [text, number, dtype] : kTypes) {
+    if (is_text ? attr->text != text : c.Integer(name, 2) != number) continue;
+    return c.Start("cast", {x}).Set(Attr::kDType, dtype).Bind(slot);
+  }
+  Fail(Code::kDType, "attribute {} is a data type that is not supported", name);
+}
+
+void CastOp(Conversion& c) {
+  if (c.Attribute("out_data_type") == nullptr)
+    Fail(Code::kGraph, "attribute out_data_type is missing");
+  BindAsType(c, c.Input("0"), "out_data_type", "0");
+}
+
+void ShapeOf(Conversion& c) {
+  c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, c.Input("0"));
+  BindAsType(c, c.Temporary(), "out_type", "0");
+}
+
+void TopK(Conversion& c) {
+  const ValueId values = StartUnary(c).Read(Attr::kK, Reading::kElement, c.Input("1")).Temporary();
+  c.Start("identity", {values}).Bind("0");
+  BindAsType(c, values + 1, "output_type", "1");
+}
+
+// Goes on from the op that was started with `op` by the attribute `name`, if there is one.
+void ApplyAttribute(Conversion& c, const char* op, const char* name) {
+  const Tensor* numbers = c.Numbers(name);
+  if (numbers != nullptr) c.Start(op, {c.Temporary(), c.Constant(Cast(*numbers, kFloat32))});
+}
+
+void Dequantize(Conversion& c) {
+  StartUnary(c).Set(Attr::kDType, kFloat32);
+  ApplyAttribute(c, "sub", "zero_point");
+  ApplyAttribute(c, "mul", "scale");
+  c.Bind("0");
+}
+
+void Softmax(Conversion& c) {
+  ValueId x = c.Input("0");
+  const double beta = onnx::NumberAttribute(c, "beta", 1);
+  if (beta != 1) x = onnx::Apply(c, "mul", x, onnx::Number(c, beta, x));
+  c.Start("softmax", {x}).Bind("0");
+}
+
+void L2Normalization(Conversion& c) { BindActivated(StartUnary(c).Set(Attr::kEpsilon, 1e-6)); }
+
+// The weights are [units, depth]. Without keep_num_dims, x is first cut into rows of that depth.
+void FullyConnected(Conversion& c) {
+  c.Choice("weights_format", {"DEFAULT"});
+  ValueId x = c.Input("0");
+  const ValueId weights = c.SameType(c.Input("1"), x);
+  if (!c.Flag("keep_num_dims", false)) {
+    c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, weights);
+    const ValueId depth = c.Start("slice", {c.Temporary()}).SetList(Attr::kBegin, {1}).Temporary();
+    c.Start("reshape", {x}).SetList(Attr::kShape, {-1});
+    x = c.Read(Attr::kShape, Reading::kElement, depth).Temporary();
+  }
+  c.Start("matmul", {x, weights}).Set(Attr::kTransposeB, true);
+  if (const ValueId bias = c.NextInput("2"); bias != kNone) {
+    c.Start("add", {c.Temporary(), c.SameType(bias, x)});
+  }
+  BindActivated(c);
+}
+
+void BatchMatmul(Conversion& c) {
+  StartBinary(c)
+      .Set(Attr::kTransposeA, c.Flag("adj_x", false))
+      .Set(Attr::kTransposeB, c.Flag("adj_y", false))
+      .Bind("0");
+}
+
+void EmbeddingLookup(Conversion& c) {
+  c.Start("gather", {c.Input("1"), c.Typed(c.Input("0"), "ids", {kInt32})}).Bind("0");
+}
+
+void ExpandDims(Conversion& c) {
+  StartUnary(c).Read(Attr::kAxes, Reading::kElement, c.Input("1")).Bind("0");
+}
+
+void Squeeze(Conversion& c) {
+  StartUnary(c).Copy(Attr::kAxes, "squeeze_dims", Reading::kUnlessEmpty).Bind("0");
+}
+
+void Transpose(Conversion& c) {
+  StartUnary(c).Read(Attr::kPerm, Reading::kVector, c.Input("1")).Bind("0");
+}
+
+void FillOp(Conversion& c) {
+  c.Start("reshape", {c.Input("1")}).SetList(Attr::kShape, {});
+  c.Start("broadcastTo", {c.Temporary()})
+      .Read(Attr::kShape, Reading::kVector, c.Input("0"))
+      .Bind("0");
+}
+
+// Also PACK, whose op first gives each input the axis to be joined along.
+void Concatenation(Conversion& c) {
+  const bool packs = c.op() != nullptr;
+  const int64_t axis = c.Integer("axis", 0);
+  std::vector<ValueId> parts;
+  for (ValueId part = c.Input("0"); part != kNone; part = c.NextInput()) {
+    if (packs) part = c.Start(c.op(), {part}).SetList(Attr::kAxes, {axis}).Temporary();
+    parts.push_back(part);
+  }
+  if (packs) c.Expect("values_count", static_cast<int>(parts.size()));
+  c.Start("concat", {});
+  for (const ValueId part : parts) c.With(c.SameType(part, parts[0]));
+  BindActivated(c.Copy(Attr::kAxis, "axis"));
+}
+
+void StridedSliceOp(Conversion& c) {
+  // In the order of SliceMask.
+  static constexpr const char* kMasks[] = {"begin_mask",    "end_mask",         "ellipsis_mask",
+                                           "new_axis_mask", "shrink_axis_mask", "offset"};
+  Dims masks;
+  for (const char* name : kMasks) masks.Append(static_cast<uint8_t>(c.Integer(name, 0)));
+  c.Start(StridedSlice(), {c.Input("0")})
+      .SetList(kSliceMasks, masks)
+      .Read(Attr::kBegin, Reading::kVector, c.Input("1"))
+      .Read(Attr::kEnd, Reading::kVector, c.Input("2"))
+      .Read(Attr::kSteps, Reading::kVector, c.Input("3"))
+      .Bind("0");
+}
+
+// An axis may be named twice, if the axes are constant. A mean of integers is truncated.
+void BindReduction(Conversion& c, const OpDef& op) {
+  const ValueId x = c.Input("0");
+  const ValueId axes = c.Typed(c.Input("1"), "axes", {kInt32, kInt64});
+  const bool widens = &op == FindOp("mean") && !IsFloat(c.dtype(x));
+  c.Start(op, {widens ? c.CastTo(x, kFloat64) : x});
+  if (const Tensor& listed = c.value(axes).tensor; listed.storage) {
+    const int rank = c.value(x).has_rank ? c.value(x).tensor.rank() : 0;
+    Dims distinct;
+    for (size_t at = 0; at < listed.size(); ++at) {
+      int64_t axis = listed.IntegerAt(at);
+      if (axis < 0 && axis >= -rank) axis += rank;
+      if (std::ranges::find(distinct, axis) == distinct.end()) distinct.Append(axis);
+    }
+    c.SetList(Attr::kAxes, distinct);
+  } else {
+    c.Read(Attr::kAxes, Reading::kIntegers, axes);
+  }
+  c.Set(Attr::kKeepDims, c.Flag("keep_dims", false));
+  if (widens) c.Start("cast", {c.Temporary()}).Set(Attr::kDType, c.dtype(x));
+  c.Bind("0");
+}
+
+void Reduction(Conversion& c) { BindReduction(c, *FindOp(c.op())); }
+
+void Product(Conversion& c) { BindReduction(c, kProduct); }
+
+void ReduceExtreme(Conversion& c) { BindReduction(c, ExtremeOrIdentity(c.op())); }
+
+void BindSelected(Conversion& c, ValueId condition, ValueId x) {
+  c.Start("where", {c.Typed(condition, "condition", {kBool}), x, c.SameType(c.Input("2"), x)})
+      .Bind("0");
+}
+
+void SelectV2(Conversion& c) { BindSelected(c, c.Input("0"), c.Input("1")); }
+
+// A vector chooses whole rows.
+void Select(Conversion& c) {
+  const ValueId x = c.Input("1");
+  BindSelected(c, Along(c, c.Input("0"), x, 0), x);
+}
+
+ValueId SegmentIds(Conversion& c) { return c.Typed(c.Input("1"), "ids", {kInt32}); }
+
+Conversion& StartSegments(Conversion& c, ValueId data, ValueId ids, ValueId count) {
+  return c.Start("segmentReduce", {c.Typed(data, "data", {kFloat32, kInt32}), ids})
+      .Read(Attr::kCount, Reading::kElement, count);
+}
+
+// The ids are sorted, so the last one tells the count. The sum makes that 0 where there is none.
+void SegmentSum(Conversion& c) {
+  const ValueId ids = SegmentIds(c);
+  c.Start("slice", {ids}).SetList(Attr::kBegin, {-1});
+  c.Start("add", {c.Temporary(), c.Constant(1, kInt32)});
+  StartSegments(c, c.Input("0"), ids, c.Start("sum", {c.Temporary()}).Temporary()).Bind("0");
+}
+
+// A negative id drops its row, but one past the end is an error. An empty segment has the least
+// finite value as its maximum, and the greatest as its minimum.
+void BindUnsortedSegments(Conversion& c, Reduce reduce) {
+  const ValueId data = c.Input("0");
+  const ValueId count = c.Input("2");
+  c.Start(kIdsBelowCount, {SegmentIds(c)}).Read(Attr::kCount, Reading::kElement, count);
+  StartSegments(c, data, c.Temporary(), count)
+      .Set(Attr::kBounds, Bounds::kSkip)
+      .Set(Attr::kReduce, reduce);
+  if (reduce != Reduce::kSum) {
+    const bool is_float = IsFloat(c.dtype(data));
+    const double most = is_float ? double{FLT_MAX} : INT32_MAX;
+    c.Set(Attr::kFill, reduce == Reduce::kMin ? most : is_float ? -most : INT32_MIN);
   }
   c.Bind("0");
 }
 
+template <Reduce kReduce>
+void UnsortedSegment(Conversion& c) {
+  BindUnsortedSegments(c, kReduce);
+}
+
 constexpr Bridge kBridges[] = {
-    {"ADD", Add},         {"GATHER", Gather},        {"GATHER_ND", GatherNd},
-    {"RESHAPE", Reshape}, {"SCATTER_ND", ScatterNd},
+    {"ADD", Arithmetic, "add"}, {"GATHER", Gather},        {"GATHER_ND", GatherNd},
+    {"RESHAPE", Reshape},       {"SCATTER_ND", ScatterNd},
 };
 
-constexpr const char* kBookkeeping[] = {"pot_scale_int16"};
+constexpr Bridge kModelBridges[] = {
+    {"ABS", Unary, "abs"},
+    {"BATCH_MATMUL", BatchMatmul, "matmul"},
+    {"CAST", CastOp},
+    {"CONCATENATION", Concatenation},
+    {"DEQUANTIZE", Dequantize, "cast"},
+    {"DIV", Arithmetic, "div"},
+    {"EMBEDDING_LOOKUP", EmbeddingLookup},
+    {"EQUAL", Binary, "equal"},
+    {"EXP", Unary, "exp"},
+    {"EXPAND_DIMS", ExpandDims, "unsqueeze"},
+    {"FILL", FillOp},
+    {"FULLY_CONNECTED", FullyConnected},
+    {"GREATER", Binary, "greater"},
+    {"GREATER_EQUAL", Binary, "greaterEqual"},
+    {"L2_NORMALIZATION", L2Normalization, "normalize"},
+    {"LESS", Binary, "less"},
+    {"LESS_EQUAL", Binary, "lessEqual"},
+    {"LOG", Unary, "log"},
+    {"LOGISTIC", Unary, "sigmoid"},
+    {"LOG_SOFTMAX", Unary, "logSoftmax"},
+    {"MAXIMUM", Binary, "maximum"},
+    {"MEAN", Reduction, "mean"},
+    {"MINIMUM", Binary, "minimum"},
+    {"MUL", Arithmetic, "mul"},
+    {"NEG", Unary, "neg"},
+    {"NOT_EQUAL", Binary, "notEqual"},
+    {"PACK", Concatenation, "unsqueeze"},
+    {"REDUCE_MAX", ReduceExtreme, "max"},
+    {"REDUCE_MIN", ReduceExtreme, "min"},
+    {"REDUCE_PROD", Product},
+    {"RELU", Unary, "relu"},
+    {"RELU6", Activate<kRelu6>},
+    {"RELU_N1_TO_1", Activate<kReluMinusOneToOne>},
+    {"SEGMENT_SUM", SegmentSum},
+    {"SELECT", Select},
+    {"SELECT_V2", SelectV2},
+    {"SHAPE", ShapeOf},
+    {"SOFTMAX", Softmax},
+    {"SQRT", Unary, "sqrt"},
+    {"SQUEEZE", Squeeze, "squeeze"},
+    {"STRIDED_SLICE", StridedSliceOp},
+    {"SUB", Arithmetic, "sub"},
+    {"SUM", Reduction, "sum"},
+    {"TANH", Unary, "tanh"},
+    {"TOPK_V2", TopK, "topk"},
+    {"TRANSPOSE", Transpose, "transpose"},
+    {"UNSORTED_SEGMENT_MAX", UnsortedSegment<Reduce::kMax>},
+    {"UNSORTED_SEGMENT_MIN", UnsortedSegment<Reduce::kMin>},
+    {"UNSORTED_SEGMENT_SUM", UnsortedSegment<Reduce::kSum>},
+};
+
+// All but the first concern only arithmetic on quantised values.
+constexpr const char* kBookkeeping[] = {"in_data_type", "pot_scale_int16",
+                                        "asymmetric_quantize_inputs", "quantized_bias_type"};
 
 }  // namespace
 
 extern const Framework kTflite = {"tflite", kBridges, kBookkeeping};
+extern const Framework kTfliteModels = {"tflite", kModelBridges, kBookkeeping, true};
 
 }  // namespace strew

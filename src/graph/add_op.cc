@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/sequence.h"
 #include "ops/registry.h"
 
 namespace strew {
@@ -25,6 +26,7 @@ ValueId AddOp(Graph& graph, const std::string& type, std::span<const Entry> inpu
               std::span<const std::string> outputs, const Attrs& attrs) {
   Operation operation;
   operation.def = FindOp(type);
+  if (operation.def == nullptr) operation.def = FindSequenceOp(type);
   if (!outputs.empty()) operation.label = graph.NextLabel(outputs[0]);
   if (operation.def == nullptr)
     Fail(Code::kGraph, "{}: there is no op '{}'", operation.label, type);

@@ -32,7 +32,7 @@ void CheckAttrSource(const Operand& operand, const Value& value) {
 }
 
 bool IsShortAndIntegral(const Tensor& output) {
-  return IsInteger(output.dtype) && output.shape.IsKnown() && output.size() <= kMaxRank;
+  return !IsFloat(output.dtype) && output.shape.IsKnown() && output.size() <= kMaxRank;
 }
 
 }  // namespace

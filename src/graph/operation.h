@@ -49,6 +49,7 @@ struct Operation {
   std::vector<Operand> operands;       // The inputs come first.
   std::vector<ValueId> outputs;
   std::string label;
+  std::shared_ptr<void> subprograms;  // Those of a branch or loop, which last as long as it does.
   bool is_bridged = false;  // Whether a bridge chose the op and its options, and not the caller.
 
   void SetAttrs(const Attrs& given);
@@ -79,8 +80,8 @@ class Arguments {
   bool can_plan_ = true;
 };
 
-// Works out all that can be known of the outputs before a run, in a new `plan`. Short integer
-// results, which is what shapes are computed from, get their elements too.
+// Works out all that can be known of the outputs before a run, in a new `plan`. Short integer and
+// bool results, which is what shapes and branches are computed from, get their elements too.
 struct Inferred {
   std::vector<Value> outputs;
   bool is_complete = false;  // Whether a run would have just this plan.

@@ -4,6 +4,7 @@ import { LIBRARIES } from './contenders/lineup.js';
 export const USAGE = `npm run bench -- [flags]
 
   --all             add the widened set to the short one
+  --models          only exported models; with --browser, .tflite files too
   --odd             odd sizes near the standard ones
   --filter <regex>  only rows whose "group: name" matches, in any case
   --only <list>     only these of ${LIBRARIES.join(',')}
@@ -15,7 +16,7 @@ export const USAGE = `npm run bench -- [flags]
   --markdown        print Markdown
   --help            print this`;
 
-const SWITCHES = ['all', 'odd', 'scale', 'browser', 'webgpu', 'markdown', 'help'];
+const SWITCHES = ['all', 'models', 'odd', 'scale', 'browser', 'webgpu', 'markdown', 'help'];
 const VALUES = ['filter', 'only', 'threads', 'json'];
 
 export function parseOptions(args) {
@@ -33,9 +34,9 @@ export function parseOptions(args) {
   if (unknown !== undefined) {
     throw new Error(`--only has "${unknown}", which is none of ${LIBRARIES.join(', ')}`);
   }
-  if (values.webgpu && (values.all || values.scale || threads > 1)) {
+  if (values.webgpu && (values.all || values.models || values.scale || threads > 1)) {
     throw new Error(
-      '--webgpu has its own rows, and goes with none of --all, --scale and --threads',
+      '--webgpu has its own rows, and goes with none of --all, --models, --scale and --threads',
     );
   }
   if (threads > 1 && only?.some((name) => name === 'tfjs' || name === 'jax')) {

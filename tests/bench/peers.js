@@ -12,6 +12,7 @@ export const VERSIONS = {
   tfjs: PINNED['@tensorflow/tfjs-core'],
   ort: PINNED['onnxruntime-web'],
   jax: PINNED['@jax-js/jax'],
+  litert: PINNED['@litertjs/core'],
 };
 
 function isInstalled([name, version]) {

@@ -1,7 +1,8 @@
 // `npm run bench`. Exits with 1 if a strew result is wrong or fails, and with 2 if it cannot run.
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
+import { sharedPath } from '../support/shared-path.js';
 import { contendersFor } from './contenders/lineup.js';
 import { selectRows } from './harness/suite.js';
 import { runInNode } from './hosts/node.js';
@@ -9,9 +10,19 @@ import { parseOptions, USAGE } from './options.js';
 import { installPeers, VERSIONS } from './peers.js';
 import { analysed } from './report/ratios.js';
 import { render } from './report/render.js';
+import { MODELS } from './workloads/exports.js';
 
 function progress(text) {
   process.stderr.write(process.stderr.isTTY ? `\r\x1b[K${text}` : text && `${text}\n`);
+}
+
+/** The models are outside data, which a checkout may lack. */
+function allowingForModels(options) {
+  if (!(options.all || options.models) || existsSync(sharedPath(MODELS))) return options;
+  const absence = `${sharedPath(MODELS)} is absent (see STREW_SHARED)`;
+  if (options.models) throw new Error(absence);
+  console.error(`The models are left out, because ${absence}`);
+  return { ...options, lacksModels: true };
 }
 
 async function measure(options) {
@@ -21,7 +32,8 @@ async function measure(options) {
   }
   const inBrowser = options.browser || options.webgpu;
   const hasPeers = contendersFor(options).some(({ role }) => role === 'peer');
-  if (inBrowser || hasPeers || rows.some(({ op }) => op === 'onnx')) installPeers();
+  if (inBrowser || hasPeers || rows.some(({ op, referee }) => op === 'onnx' || referee))
+    installPeers();
   const run = inBrowser ? (await import('./hosts/chromium.js')).runInChromium : runInNode;
   const measured = await run(options, progress);
   progress('');
@@ -36,7 +48,7 @@ async function measure(options) {
 
 async function main(options) {
   if (options.help) return console.log(USAGE);
-  const report = await measure(options);
+  const report = await measure(allowingForModels(options));
   console.log(render(report));
   if (options.json) {
     const path = resolve(process.env.INIT_CWD ?? '.', options.json);

@@ -190,7 +190,7 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     ['Gather', [X, ints(0)], { axis: 'rows' }, 'graph', 'rows'],
     ['Scatter', [[1], ints(0), [1]], { reduction: 'add' }, 'graph', 'reduction'],
     ['ScatterND', [[1], [ints(0)], [1]], { reduction: 'mean' }, 'graph', 'mean'],
-    ['ArgMax', [X], { select_last_index: 1 }, 'graph', 'select_last_index'],
+    ['ArgMax', [X], { axis: 7 }, 'shape', 'axis'],
     ['Cast', [X], { to: 8 }, 'dtype', '8'],
     ['Concat', [X], {}, 'graph', 'axis'],
     ['Reshape', [X, ints(0, -1)], { allowzero: 1 }, 'shape', '-1'],

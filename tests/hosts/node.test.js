@@ -36,7 +36,7 @@ test('import and require give one instance, with the same names', async () => {
   const differences = await fixture.project.evaluate(`
     const require = (await import('node:module')).createRequire(process.cwd() + '/');
     const differences = [];
-    for (const entry of ['strew', 'strew/io', 'strew/onnx', 'strew/optim']) {
+    for (const entry of ['strew', 'strew/io', 'strew/onnx', 'strew/optim', 'strew/tflite']) {
       const [imported, required] = [await import(entry), require(entry)];
       const names = Object.keys({ ...imported, ...required });
       differences.push(...names.filter((name) => imported[name] !== required[name]));
@@ -54,6 +54,7 @@ test.each([1, 2])('adds no global or process listener on %i thread(s)', async (t
     const before = state();
     const { job } = await import('./job.js');
     await import('strew/onnx');
+    await import('strew/tflite');
     await job(await import('strew'), await import('strew/io'), { threads: ${threads} });
     return [before, state()];`);
   expect(after).toEqual(before);

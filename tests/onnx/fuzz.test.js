@@ -1,15 +1,14 @@
-// Seeded damage to ONNX files. Set STREW_SEED for other inputs, and STREW_FUZZ_RUNS for more.
-import { beforeAll, expect, test } from '@jest/globals';
-import { init, memory, StrewError, scope, zeros } from 'strew';
+import { beforeAll, test } from '@jest/globals';
+import { init } from 'strew';
 import { loadOnnx } from 'strew/onnx';
-import { seededChoices } from '../support/draw.js';
+import { expectDamageHandled } from '../support/damaged-models.js';
+import { bagModel } from './bag-loops.js';
 import { FORMS, fileOf } from './exports.js';
 import { messagePassing, model, node, tensorProto, valueInfo, varint } from './writer.js';
 
 // A damaged shape may ask for gigabytes, which would be slow rather than wrong.
 beforeAll(() => init({ maxMemoryBytes: 2 ** 22 }));
 
-const RUNS = Number(process.env.STREW_FUZZ_RUNS ?? 2000);
 const ints = (name, ...values) =>
   tensorProto(name, 'int64', [values.length], ...values.map((v) => [7, v]));
 
@@ -43,6 +42,8 @@ const FILES = {
       node('Expand', ['h', 'step'], 'y'),
     ],
   }),
+  'a loop that scans': bagModel({ form: 'legacy', reduce: 'mean', hasWeights: true }),
+  'nested loops': bagModel({ form: 'padded', reduce: 'max' }),
   bags: model({
     opset: 12,
     inputs: [valueInfo('ids', 'int32', ['n', 3])],
@@ -78,35 +79,8 @@ function mutated(file, int) {
   return Uint8Array.from(bytes);
 }
 
-/** `'ran'`, or the code of the error. */
-function outcomeOf(bytes) {
-  try {
-    scope(() => {
-      const graph = loadOnnx(bytes);
-      const feeds = graph.inputs.map((name) => {
-        const { shape, dtype } = graph.node(name);
-        return [name, zeros(shape?.map((size) => size ?? 3) ?? [], { dtype })];
-      });
-      graph.compile().run(Object.fromEntries(feeds));
-    });
-    return 'ran';
-  } catch (error) {
-    if (error instanceof StrewError) return error.code;
-    error.message += `\n  for the file ${Buffer.from(bytes).toString('hex')}`;
-    throw error;
-  }
-}
-
 test.each(Object.entries(FILES))(
   'damage to %s runs or is a StrewError, and leaks nothing',
-  (_, file) => {
-    const int = seededChoices(Number(process.env.STREW_SEED ?? 1));
-    const { tensors, bytes } = memory();
-    const outcomes = new Set();
-    for (let run = 0; run < RUNS; run++) outcomes.add(outcomeOf(mutated(file, int)));
-    expect([...outcomes]).toEqual(expect.arrayContaining(['ran', 'format', 'graph', 'shape']));
-    expect(outcomeOf(file)).toBe('ran');
-    expect(memory()).toMatchObject({ tensors, bytes });
-  },
+  (_, file) => expectDamageHandled(loadOnnx, file, mutated),
   600_000,
 );

@@ -59,6 +59,12 @@ function attribute([name, value]) {
       [4, value],
       [20, 3],
     ];
+  if (value.graph)
+    return [
+      [1, name],
+      [6, graphProto(value.graph)],
+      [20, 5],
+    ];
   if (Array.isArray(value)) return [[1, name], ...each(8, value), [20, 7]];
   if (typeof value !== 'object')
     return [
@@ -82,22 +88,38 @@ function attribute([name, value]) {
 
 export const node = (type, inputs, output, attrs = {}, ...more) => [
   ...each(1, inputs),
-  [2, output],
+  ...each(2, [output].flat()),
   [4, type],
   ...each(5, Object.entries(attrs).map(attribute)),
   ...more,
 ];
 
-export function model({ nodes = [], initializers = [], inputs = [], outputs = ['y'], opset = 18 }) {
-  const graph = [
-    ...each(1, nodes),
-    ...each(5, initializers),
-    ...each(11, inputs),
-    ...each(
-      12,
-      outputs.map((name) => valueInfo(name)),
-    ),
-  ];
+const graphProto = ({ nodes = [], initializers = [], inputs = [], outputs = ['y'] }) => [
+  ...each(1, nodes),
+  ...each(5, initializers),
+  ...each(11, inputs),
+  ...each(
+    12,
+    outputs.map((name) => valueInfo(name)),
+  ),
+];
+
+/** A graph as an attribute. Its inputs are names alone, as exporters may leave them. */
+export const body = (inputs, nodes, outputs) => ({
+  graph: { inputs: inputs.map((name) => [[1, name]]), nodes, outputs },
+});
+
+/** An int64 scalar or vector. */
+export const integers = (name, value) =>
+  tensorProto(
+    name,
+    'int64',
+    Array.isArray(value) ? [value.length] : [],
+    ...each(7, [value].flat()),
+  );
+
+export function model({ opset = 18, ...parts }) {
+  const graph = graphProto(parts);
   return encode([
     [1, 8],
     [7, graph],

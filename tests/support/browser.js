@@ -60,7 +60,7 @@ const MIME_TYPES = {
 export const BLANK_PAGE = `<!doctype html><link rel="icon" href="data:,">
 <script type="importmap">{ "imports": {
   "strew": "/dist/index.js", "strew/io": "/dist/io.js", "strew/onnx": "/dist/onnx.js",
-  "strew/optim": "/dist/optim.js"
+  "strew/optim": "/dist/optim.js", "strew/tflite": "/dist/tflite.js"
 } }</script>`;
 
 /**

@@ -3,3 +3,4 @@ export * as strew from 'strew';
 export * as optim from 'strew/optim';
 
 export const importOnnx = () => import('strew/onnx');
+export const importTflite = () => import('strew/tflite');

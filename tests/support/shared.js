@@ -1,17 +1,9 @@
-// Outside test data is not committed: it lies in ../shared, or where STREW_SHARED says.
-
-import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+// Suites that need the outside data.
+import { existsSync } from 'node:fs';
 import { describe, test } from '@jest/globals';
+import { sharedPath } from './shared-path.js';
 
-const ROOT = resolve(
-  process.env.STREW_SHARED ?? fileURLToPath(new URL('../../../shared', import.meta.url)),
-);
-
-export const sharedPath = (...parts) => join(ROOT, ...parts);
-
-export const readShared = (...parts) => readFileSync(sharedPath(...parts));
+export { readShared, sharedPath } from './shared-path.js';
 
 /** `describe` for tests that need `folder` of the outside data. Says so when they are skipped. */
 export function describeShared(folder, title, body) {

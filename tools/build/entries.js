@@ -8,6 +8,7 @@ export const entries = Object.entries({
   io: 'io/index',
   onnx: 'onnx/index',
   optim: 'optim/index',
+  tflite: 'tflite/index',
 })
   .map(([name, path]) => ({ name, path }))
   .filter(({ path }) => existsSync(join(root, 'web', `${path}.ts`)));

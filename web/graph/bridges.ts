@@ -3,7 +3,7 @@ import { StrewError } from '../errors.js';
 import { checkFunction } from '../runtime/options.js';
 import { bindings, checked, requireInit } from '../runtime/wasm.js';
 import type { OpDescription } from './description.js';
-import { addedBridges, type Graph } from './graph.js';
+import { addedBridge, addedBridges, type Graph } from './graph.js';
 import { checkName } from './names.js';
 
 /** Adds the nodes that stand for one op. If it throws, they are taken back. */
@@ -18,18 +18,26 @@ export interface BridgeInfo {
 /** Every op that {@link Graph.convert} accepts. */
 export function bridges(): BridgeInfo[] {
   requireInit('bridges');
-  const builtIn = checked('bridges', bindings.listBridges());
+  const builtIn = checked('bridges', bindings.listBridges()).filter(
+    ({ framework, type }) => !addedBridge(framework, type),
+  );
   return [...builtIn, ...addedBridges].map(({ framework, type }) => ({ framework, type }));
 }
 
-/** Teaches {@link Graph.convert}, and so `loadOnnx`, an op that has no bridge yet. */
+/**
+ * Teaches {@link Graph.convert}, and so the loaders, an op that has no bridge yet. It may also take
+ * the place of a built-in bridge that version 0.1 lacked.
+ */
 export function registerBridge(framework: string, type: string, bridge: Bridge): void {
   const op = 'registerBridge';
   checkName(op, 'framework', framework);
   checkName(op, 'type', type);
   checkFunction(op, bridge);
   requireInit(op);
-  if (bridges().some((known) => known.framework === framework && known.type === type)) {
+  const isFixed = checked(op, bindings.listBridges()).some(
+    (known) => known.framework === framework && known.type === type && !known.isReplaceable,
+  );
+  if (isFixed || addedBridge(framework, type)) {
     throw new StrewError('graph', `${op}: ${framework} ${type} has a bridge already`);
   }
   addedBridges.push({ framework, type, bridge });

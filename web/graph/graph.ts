@@ -7,6 +7,7 @@ import { callSynchronously, scope } from '../runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions, describe } from '../runtime/options.js';
 import { bindings } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
+import { type Aliases, noAliases } from './aliases.js';
 import { Builder, type GraphNode } from './builder.js';
 import { convertBuiltIn, type OpDescription } from './description.js';
 import { checkName, listOf } from './names.js';
@@ -48,6 +49,14 @@ export const addedBridges: {
   bridge: (graph: Graph, desc: OpDescription) => void;
 }[] = [];
 
+/** @internal */
+export function addedBridge(
+  framework: string,
+  type: string,
+): (typeof addedBridges)[number] | undefined {
+  return addedBridges.find((added) => added.framework === framework && added.type === type);
+}
+
 function layoutOf(
   op: string,
   name: string,
@@ -60,8 +69,10 @@ function layoutOf(
 
 /** Named nodes, and the ops between them. A call that fails leaves the graph as it was. */
 export class Graph extends Owner {
-  /** The names that {@link compile} computes unless it is given others. `loadOnnx` sets them. */
+  /** The names that {@link compile} computes unless it is given others. A loader sets them. */
   outputs: readonly string[] = [];
+  /** @internal */
+  aliases: Aliases = noAliases;
   readonly #builder: Builder;
 
   constructor() {
@@ -133,9 +144,7 @@ export class Graph extends Owner {
     checkName(op, 'framework', framework);
     if (describe(desc) !== 'an object') throw badArgument(op, 'desc', desc, 'an object');
     const type = checkName(op, 'type', desc.type);
-    const bridge = addedBridges.find(
-      (added) => added.framework === framework && added.type === type,
-    )?.bridge;
+    const bridge = addedBridge(framework, type)?.bridge;
     if (bridge === undefined) {
       // A misspelt `attrs` would quietly give the op its defaults.
       checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
@@ -158,12 +167,12 @@ export class Graph extends Owner {
 
   /** Whether a node has this name. */
   has(name: string): boolean {
-    return this.#live('has').node(typeof name === 'string' ? name : '') !== undefined;
+    return this.#find('has', typeof name === 'string' ? name : '') !== undefined;
   }
 
   /** The node that has this name now. */
   node(name: string): GraphNode {
-    const node = this.#live('node').node(checkName('node', 'name', name));
+    const node = this.#find('node', checkName('node', 'name', name));
     if (node !== undefined) return node;
     throw new StrewError('graph', `node: the graph has no node named ${describe(name)}`);
   }
@@ -182,12 +191,24 @@ export class Graph extends Owner {
     if (outputs.length === 0)
       throw new StrewError('graph', `${op}: outputs must name at least one node`);
     const builder = this.#live(op);
-    return new Program(builder.compile(outputs), new Map(builder.inputs), outputs);
+    const machine = builder.compile(outputs.map((name) => this.aliases.outputs.get(name) ?? name));
+    return new Program(machine, new Map(builder.inputs), outputs, this.aliases);
   }
 
   /** What `JSON.stringify` shows: a description, without the values of constants. */
   toJSON(): { inputs: readonly string[]; outputs: readonly string[]; nodes: GraphNode[] } {
     return { inputs: this.inputs, outputs: this.outputs, nodes: this.#live('toJSON').nodes() };
+  }
+
+  #find(op: string, name: string): GraphNode | undefined {
+    const builder = this.#live(op);
+    const meant = this.aliases.outputs.get(name) ?? this.aliases.inputs.get(name);
+    return builder.node(name) ?? (meant === undefined ? undefined : builder.node(meant));
+  }
+
+  /** @internal For a loader, which adds what no public method can. */
+  builder(op: string): Builder {
+    return this.#live(op);
   }
 
   #live(op: string): Builder {

@@ -5,6 +5,7 @@ import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
 import { badArgument, checkOptions, choose, describe } from '../runtime/options.js';
 import { Tensor } from '../tensor.js';
+import { type Aliases, resolveFeeds, withAliases } from './aliases.js';
 import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
 import { checkOnWasm } from './on-wasm.js';
@@ -25,13 +26,20 @@ export class Program extends Owner {
   readonly #machine: Machine;
   readonly #inputs: ReadonlyMap<string, DType>;
   readonly #outputs: readonly string[];
+  readonly #aliases: Aliases;
 
   /** @internal */
-  constructor(machine: Machine, inputs: ReadonlyMap<string, DType>, outputs: readonly string[]) {
+  constructor(
+    machine: Machine,
+    inputs: ReadonlyMap<string, DType>,
+    outputs: readonly string[],
+    aliases: Aliases,
+  ) {
     super(machine.release);
     this.#machine = machine;
     this.#inputs = inputs;
     this.#outputs = outputs;
+    this.#aliases = aliases;
   }
 
   /** Runs on wasm, and gives a new tensor for each output. */
@@ -66,15 +74,17 @@ export class Program extends Owner {
   }
 
   #byName(tensors: readonly Tensor[]): Record<string, Tensor> {
-    return Object.fromEntries(this.#outputs.map((name, at) => [name, tensors[at] as Tensor]));
+    const entries = this.#outputs.map((name, at) => [name, tensors[at] as Tensor]);
+    return withAliases(Object.fromEntries(entries), this.#aliases);
   }
 
   #withFeeds<T>(op: string, feeds: Feeds, use: (list: FeedList) => T): T {
     if (describe(feeds) !== 'an object') throw badArgument(op, 'feeds', feeds, 'an object');
     const given = new Map(feeds instanceof Map ? feeds : Object.entries(feeds));
+    resolveFeeds(op, given, this.#aliases);
     for (const name of given.keys()) {
       if (this.#inputs.has(name)) continue;
-      const known = [...this.#inputs.keys()].join(', ');
+      const known = [...this.#inputs.keys(), ...this.#aliases.inputs.keys()].join(', ');
       throw new StrewError(
         'graph',
         `${op}: no input is named ${describe(name)}; there are: ${known}`,

@@ -28,6 +28,7 @@ export function quote(text: string): string {
 }
 
 export const ONNX_MODEL = 'an ONNX model; use loadOnnx';
+export const TFLITE_MODEL = 'a TFLite model; use loadTflite';
 
 /** What users get by mistake, by how it starts. */
 const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
@@ -38,7 +39,7 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^PK[^ -~]{2}/, 'a zip archive; if it is an .npz file, use readNpz'],
   [/^.{4}\0{4}\s*\{/s, 'a safetensors file; use readSafetensors'],
   [/^\s*\{\s*"/, 'JSON text, probably a server’s error message'],
-  [/^.{4}TFL3/s, 'a TFLite model'],
+  [/^.{4}TFL3/s, TFLITE_MODEL],
   // ONNX has no signature, but starts with a small `ir_version` and the tag of a later field.
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are protobuf's tags
   [/^\x08[\x01-\x1f][\x12\x1a"(2:B]/, ONNX_MODEL],

@@ -24,8 +24,13 @@ export function convertNode(
   name: string,
   desc: OpDescription,
 ): void {
+  inNode(loader, name, () => graph.convert(framework, desc));
+}
+
+/** Calls `add`, whose errors then name the node likewise. */
+export function inNode(loader: string, name: string, add: () => void): void {
   try {
-    graph.convert(framework, desc);
+    add();
   } catch (error) {
     if (!(error instanceof StrewError)) throw error;
     const place = name === '' ? '' : ` node '${name}':`;

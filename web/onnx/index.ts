@@ -1,81 +1,71 @@
 // The `strew/onnx` entry: ONNX files as graphs.
-import { StrewError } from '../errors.js';
-import { Graph } from '../graph/graph.js';
+import { addedBridge, Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
-import { checkWiring } from '../models/damage.js';
-import { checkBridged, convertNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
+import { checkOptions } from '../runtime/options.js';
 import { requireInit } from '../runtime/wasm.js';
-import { type Model, type NodeProto, readModel } from './model.js';
-import { dtypeOf, toTensor } from './tensors.js';
-import { damaged } from './wire.js';
+import { addAsBags } from './bags/index.js';
+import { checkNames, checkSupport } from './checks.js';
+import { addIdentity, addIf, addLoop } from './control.js';
+import { type ExternalData, ExternalFiles } from './external.js';
+import { graphsIn, readModel } from './model.js';
+import { addAlongAxis } from './scatters.js';
+import { type Handler, op, Scope } from './scope.js';
+import { addConcat, addEmpty, addInsert } from './sequences.js';
+import { dtypeOf } from './tensors.js';
 
-const op = 'loadOnnx';
-const oldestOpset = 11;
-
-/** An op outside the standard domain is known to bridges as `domain.Type`. */
-const typeOf = ({ domain, type }: NodeProto): string =>
-  domain === '' ? type : `${domain}.${type}`;
-
-function checkSupport({ nodes, opsets, hasSparseInitializers }: Model): void {
-  checkBridged(op, 'onnx', nodes.map(typeOf));
-  // Scatter was last valid in opset 10, where it meant what it does now.
-  const opset = opsets.get('') ?? 0;
-  if (
-    opset < oldestOpset &&
-    nodes.some(({ domain, type }) => domain === '' && type !== 'Scatter')
-  ) {
-    throw new StrewError(
-      'format',
-      `${op}: the model has opset ${opset}, but needs ${oldestOpset} or later`,
-    );
-  }
-  if (hasSparseInitializers)
-    throw new StrewError('format', `${op}: sparse initializers are not supported`);
+/** Options of {@link loadOnnx}. */
+export interface LoadOnnxOptions {
+  /** The bytes of the files that hold the model's weights, by the names that it gives them. */
+  externalData?: ExternalData | undefined;
 }
 
-function checkNames({ initializers, inputs, nodes, outputs }: Model): void {
-  const sources = [...initializers, ...inputs].map(({ name }) => name);
-  checkWiring(damaged, { sources, nodes, outputs: outputs.map(({ name }) => name) });
-}
-
-function addNode(graph: Graph, node: NodeProto, opset: number | undefined): void {
-  const attrs = Array.from(node.attrs, ([name, value]) => [
-    name,
-    typeof value === 'object' && 'tensor' in value ? toTensor(value.tensor) : value,
-  ]);
-  const { inputs, outputs } = node;
-  convertNode(op, graph, 'onnx', node.name, {
-    type: typeOf(node),
-    inputs,
-    outputs,
-    attrs: Object.fromEntries(attrs),
-    opset,
-  });
-}
+/** The ops that no bridge can express, or that have a quicker form than their bridge's. */
+const allHandlers: Readonly<Record<string, Handler>> = {
+  Identity: addIdentity,
+  If: addIf,
+  Loop: (within, node) => addAsBags(within, node) || addLoop(within, node),
+  SequenceEmpty: addEmpty,
+  SequenceInsert: addInsert,
+  ConcatFromSequence: addConcat,
+  ScatterND: addAlongAxis,
+};
 
 /**
  * Reads an .onnx file of opset 11 or later. The graph's `inputs` and `outputs` are the model's, and
  * `compile()` computes those outputs. Initializers become constants. One error lists all the ops
  * that have no bridge.
  */
-export function loadOnnx(bytes: ArrayBufferLike | ArrayBufferView): Graph {
+export function loadOnnx(
+  bytes: ArrayBufferLike | ArrayBufferView,
+  options?: LoadOnnxOptions,
+): Graph {
   requireInit(op);
+  // A number is what `files.map(loadOnnx)` passes.
+  if (typeof options !== 'number') checkOptions(op, options, ['externalData']);
   const model = readModel(viewBytes(op, bytes));
-  // Older exporters list the initializers among the inputs too.
-  const constants = new Set(model.initializers.map(({ name }) => name));
-  model.inputs = model.inputs.filter(({ name }) => !constants.has(name));
-  checkSupport(model);
-  checkNames(model);
+  const handlers = new Map(
+    Object.entries(allHandlers).filter(([type]) => !addedBridge('onnx', type)),
+  );
+  const isOwn = (type: string): boolean => handlers.has(type);
+  const graphs = graphsIn(model.graph, isOwn);
+  checkSupport(model, graphs, isOwn);
+  checkNames(graphs);
+  const files = new ExternalFiles(graphs, options?.externalData);
 
+  const { inputs, initializers, nodes, outputs } = model.graph;
+  const sources = [...inputs, ...initializers].map(({ name }) => name);
+  const taken = new Set(sources.concat(nodes.flatMap((node) => node.outputs)));
+  const loading = { opsets: model.opsets, files, handlers, taken, invented: 0, ranksVary: false };
   return scope(() => {
     const graph = new Graph();
-    for (const { name, dataType, shape } of model.inputs) {
-      graph.input(name, { dtype: dtypeOf(name, dataType), shape });
+    const top = new Scope(loading, graph, model.graph);
+    for (const { name, dataType, shape } of inputs) {
+      graph.input(top.define(name), { dtype: dtypeOf(name, dataType), shape });
     }
-    for (const proto of model.initializers) graph.constant(proto.name, toTensor(proto));
-    for (const node of model.nodes) addNode(graph, node, model.opsets.get(node.domain));
-    graph.outputs = model.outputs.map(({ name }) => name);
+    top.build();
+    graph.outputs = outputs.map(({ name }) => name);
+    for (const name of graph.outputs) top.tensor(name); // Refuses a sequence.
     return graph;
   });
 }

@@ -15,6 +15,8 @@ export interface TensorProto {
   /** The message, which {@link visitElements} reads again so that no list of elements is held. */
   source: Uint8Array;
   isExternal: boolean;
+  /** For an external tensor: its `location`, and perhaps an `offset` and a `length`. */
+  external: Map<string, string>;
 }
 
 export interface ElementVisitor {
@@ -32,7 +34,7 @@ export interface ValueInfo {
   shape?: (number | null)[];
 }
 
-/** An attribute of a kind that no bridge takes, such as a subgraph, is a text that says so. */
+/** An attribute of a kind that no bridge takes is a text that says so. */
 export type AttrValue = Integer | string | Integer[] | string[] | { tensor: TensorProto };
 
 export interface NodeProto {
@@ -42,17 +44,27 @@ export interface NodeProto {
   inputs: string[];
   outputs: string[];
   attrs: Map<string, AttrValue>;
+  /** The attributes that are graphs. */
+  bodies: Map<string, GraphProto>;
+}
+
+export interface GraphProto {
+  nodes: NodeProto[];
+  initializers: TensorProto[];
+  /** Without the initializers, which older exporters list here too. */
+  inputs: ValueInfo[];
+  outputs: ValueInfo[];
+  hasSparseInitializers: boolean;
 }
 
 export interface Model {
   /** The version of each operator set, by domain. */
   opsets: Map<string, number>;
-  nodes: NodeProto[];
-  initializers: TensorProto[];
-  inputs: ValueInfo[];
-  outputs: ValueInfo[];
-  hasSparseInitializers: boolean;
+  graph: GraphProto;
 }
+
+/** How deep branches and loops may lie within each other. */
+const mostNesting = 16;
 
 /** The standard operators have two names for their domain. */
 const domainOf = (field: Field): string => field.string().replace(/^ai\.onnx$/, '');
@@ -73,6 +85,12 @@ export function visitElements({ source }: TensorProto, visitor: ElementVisitor):
   new Field(source).readAll(elementReaders(visitor));
 }
 
+function readEntry(field: Field): [string, string] {
+  const entry: [string, string] = ['', ''];
+  field.message({ 1: (f) => (entry[0] = f.string()), 2: (f) => (entry[1] = f.string()) });
+  return entry;
+}
+
 function readTensor(field: Field): TensorProto {
   const tensor: Omit<TensorProto, 'source'> = {
     name: '',
@@ -81,6 +99,7 @@ function readTensor(field: Field): TensorProto {
     byteCount: 0,
     integerCount: 0,
     isExternal: false,
+    external: new Map(),
   };
   const source = field.message({
     ...elementReaders({
@@ -90,6 +109,7 @@ function readTensor(field: Field): TensorProto {
     1: (f) => f.integers(tensor.dims),
     2: (f) => (tensor.dataType = Number(f.integer())),
     8: (f) => (tensor.name = f.string()),
+    13: (f) => tensor.external.set(...readEntry(f)),
     14: (f) => (tensor.isExternal = f.integer() === 1),
   });
   return Object.assign(tensor, { source });
@@ -115,7 +135,8 @@ function readValueInfo(field: Field): ValueInfo {
   return info;
 }
 
-function readAttribute(field: Field): [string, AttrValue] {
+function readAttribute(field: Field, node: NodeProto, depth: number): void {
+  let body: GraphProto | undefined;
   let name = '';
   let type = 0;
   let single: AttrValue | undefined;
@@ -127,6 +148,7 @@ function readAttribute(field: Field): [string, AttrValue] {
     3: (f) => (single = f.integer()),
     4: (f) => (single = f.text()),
     5: (f) => (single = { tensor: readTensor(f) }),
+    6: (f) => (body = readGraph(f, depth + 1)),
     7: (f) => f.floats(numbers),
     8: (f) => f.integers(numbers),
     9: (f) => strings.push(f.text()),
@@ -144,10 +166,11 @@ function readAttribute(field: Field): [string, AttrValue] {
     numbers,
     strings,
   ];
-  return [name, single ?? byType[type] ?? `a value of attribute type ${type}`];
+  node.attrs.set(name, single ?? byType[type] ?? `a value of attribute type ${type}`);
+  if (body) node.bodies.set(name, body);
 }
 
-function readNode(field: Field): NodeProto {
+function readNode(field: Field, depth: number): NodeProto {
   const node: NodeProto = {
     name: '',
     type: '',
@@ -155,13 +178,14 @@ function readNode(field: Field): NodeProto {
     inputs: [],
     outputs: [],
     attrs: new Map(),
+    bodies: new Map(),
   };
   field.message({
     1: (f) => node.inputs.push(f.string()),
     2: (f) => node.outputs.push(f.string()),
     3: (f) => (node.name = f.string()),
     4: (f) => (node.type = f.string()),
-    5: (f) => node.attrs.set(...readAttribute(f)),
+    5: (f) => readAttribute(f, node, depth),
     7: (f) => (node.domain = domainOf(f)),
   });
   if (node.type === '') throw damaged('a node has no op type');
@@ -174,30 +198,62 @@ function readOpset(field: Field): [string, number] {
   return opset;
 }
 
-/** The result has views of `bytes`, not copies. */
-export function readModel(bytes: Uint8Array): Model {
-  const model: Model = {
-    opsets: new Map(),
+function readGraph(field: Field, depth: number): GraphProto {
+  if (depth > mostNesting) throw damaged(`its graphs are nested more than ${mostNesting} deep`);
+  const graph: GraphProto = {
     nodes: [],
     initializers: [],
     inputs: [],
     outputs: [],
     hasSparseInitializers: false,
   };
-  const readGraph = (graph: Field): unknown =>
-    graph.message({
-      1: (f) => model.nodes.push(readNode(f)),
-      5: (f) => model.initializers.push(readTensor(f)),
-      11: (f) => model.inputs.push(readValueInfo(f)),
-      12: (f) => model.outputs.push(readValueInfo(f)),
-      15: (f) => (model.hasSparseInitializers = f.bytes().length > 0),
-    });
+  field.message({
+    1: (f) => graph.nodes.push(readNode(f, depth)),
+    5: (f) => graph.initializers.push(readTensor(f)),
+    11: (f) => graph.inputs.push(readValueInfo(f)),
+    12: (f) => graph.outputs.push(readValueInfo(f)),
+    15: (f) => (graph.hasSparseInitializers = f.bytes().length > 0),
+  });
+  const constants = new Set(graph.initializers.map(({ name }) => name));
+  graph.inputs = graph.inputs.filter(({ name }) => !constants.has(name));
+  return graph;
+}
+
+/** The result has views of `bytes`, not copies. */
+export function readModel(bytes: Uint8Array): Model {
+  const opsets = new Map<string, number>();
+  let graph: GraphProto | undefined;
   try {
-    new Field(bytes).readAll({ 7: readGraph, 8: (f) => model.opsets.set(...readOpset(f)) });
-    if (model.outputs.length === 0) throw damaged('it has no graph with outputs');
+    new Field(bytes).readAll({
+      7: (f) => (graph = readGraph(f, 0)),
+      8: (f) => opsets.set(...readOpset(f)),
+    });
+    if (!graph?.outputs.length) throw damaged('it has no graph with outputs');
   } catch (cause) {
     throw unreadable(damaged, bytes, ONNX_MODEL, cause);
   }
-  if (model.opsets.size === 0) throw damaged('it names no operator set');
-  return model;
+  if (opsets.size === 0) throw damaged('it names no operator set');
+  return { opsets, graph };
+}
+
+/** An op outside the standard domain is known to bridges as `domain.Type`. */
+export const typeOf = ({ domain, type }: NodeProto): string =>
+  domain === '' ? type : `${domain}.${type}`;
+
+/** `graph`, and all the graphs within it. It drops those of ops that go to a bridge, which sees none. */
+export function graphsIn(graph: GraphProto, isOwn: (type: string) => boolean): GraphProto[] {
+  const all = [graph];
+  for (const { nodes } of all) {
+    for (const node of nodes) {
+      if (!isOwn(typeOf(node))) node.bodies.clear();
+      for (const body of node.bodies.values()) all.push(body);
+    }
+  }
+  return all;
+}
+
+/** The attribute `name` if it is a number, and otherwise `fallback`, or NaN if it is something else. */
+export function numberOf({ attrs }: NodeProto, name: string, fallback: number): number {
+  const value = attrs.get(name) ?? fallback;
+  return typeof value === 'number' ? value : Number.NaN;
 }

@@ -5,6 +5,7 @@ import { tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
 import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
+import type { ExternalFiles } from './external.js';
 import { type TensorProto, visitElements } from './model.js';
 import { damaged } from './wire.js';
 
@@ -53,12 +54,8 @@ function storeElements(proto: TensorProto, dtype: DType, storage: Uint8Array): v
   });
 }
 
-export function toTensor(proto: TensorProto): Tensor {
+export function toTensor(proto: TensorProto, files: ExternalFiles): Tensor {
   const { name, dataType, dims, byteCount, integerCount, isExternal } = proto;
-  if (isExternal) {
-    const advice = 'save the model with its data in the one file';
-    throw new StrewError('format', `${op}: the data of '${name}' is in another file; ${advice}`);
-  }
   const dtype = dtypeOf(name, dataType);
   const shape = dims.map(Number);
   if (shape.length > maxRank) {
@@ -68,11 +65,14 @@ export function toTensor(proto: TensorProto): Tensor {
     );
   }
   const width = bytesPerElement(dtype);
-  const given = byteCount + integerCount * width;
+  const stored = isExternal ? files.bytesOf(proto, sizeOf(shape) * width) : undefined;
+  const given = (stored?.length ?? 0) + byteCount + integerCount * width;
   const isMixedUp =
     integerCount > 0 && (byteCount > 0 || dtype === 'float32' || dtype === 'float64');
   if (isMixedUp || shape.some((size) => size < 0) || given !== sizeOf(shape) * width) {
     throw damaged(`the data of '${name}' does not fit ${dtype} of shape [${shape.join(', ')}]`);
   }
-  return tensorFromBytes(op, dtype, shape, (storage) => storeElements(proto, dtype, storage));
+  return tensorFromBytes(op, dtype, shape, (storage) =>
+    stored ? storage.set(stored) : storeElements(proto, dtype, storage),
+  );
 }

@@ -8,6 +8,7 @@ const LIBRARIES = {
     globalThis.Worker = undefined;
     return import('./jax.js');
   },
+  litert: () => import('./litert.js'),
   loop: () => import('./loop/index.js'),
   copy: () => import('./copy.js'),
 };

@@ -1,6 +1,7 @@
 // Who runs in each mode. A role is 'strew', 'peer', 'loop' or 'copy'.
+import { hasTfliteRows } from '../workloads/sets.js';
 
-const PEERS = { tfjs: 'TensorFlow.js', ort: 'onnxruntime-web', jax: 'jax-js' };
+const PEERS = { tfjs: 'TensorFlow.js', ort: 'onnxruntime-web', jax: 'jax-js', litert: 'LiteRT.js' };
 const ONE_THREAD = { device: 'wasm', threads: 1 };
 
 /** The names that `--only` takes. */
@@ -16,9 +17,13 @@ const contender = (library, role, label, settings, id = library) => ({
 
 export const REFERENCE = contender('loop', 'loop', 'JS loop', ONE_THREAD);
 
-function defaultLibraries({ scale, threads, webgpu }) {
+/** A peer whose results are the reference, for a row that has no loop. */
+export const refereeOf = (library) => contender(library, 'peer', PEERS[library], ONE_THREAD);
+
+function defaultLibraries({ scale, threads, webgpu, models }) {
   if (scale) return ['strew', 'loop'];
   if (threads > 1) return ['strew', 'ort'];
+  if (models) return ['strew', 'ort', 'litert'];
   return webgpu ? ['strew', ...Object.keys(PEERS)] : LIBRARIES;
 }
 
@@ -32,6 +37,7 @@ export function contendersFor(options) {
     lineup.push(contender('strew', 'strew', label, ONE_THREAD, 'base'));
   }
   for (const [library, label] of Object.entries(PEERS)) {
+    if (library === 'litert' && !hasTfliteRows(options)) continue;
     lineup.push(contender(library, 'peer', label, settings));
   }
   lineup.push(REFERENCE);

@@ -1,5 +1,5 @@
 // strew has one formulation of each row: the call that its manual gives.
-import { importOnnx, strew } from '../../support/entries.js';
+import { importOnnx, importTflite, strew } from '../../support/entries.js';
 import { decoded } from '../workloads/half.js';
 import { toForm } from './forms.js';
 import { JOBS } from './jobs.js';
@@ -95,6 +95,17 @@ async function onnxForm({ model }) {
   };
 }
 
+async function exportForm({ format, model, files }) {
+  const graph =
+    format === 'tflite'
+      ? (await importTflite()).loadTflite(model)
+      : (await importOnnx()).loadOnnx(model, { externalData: files });
+  const program = graph.compile();
+  return { call: (data) => program.run(data), close: () => [program, graph].forEach(free) };
+}
+
+const FILE_FORMS = { onnx: onnxForm, model: exportForm };
+
 const toTensor = ({ data, shape, dtype }) => strew.tensor(decoded(data), { shape, dtype });
 
 const ON_WASM = {
@@ -135,7 +146,7 @@ export async function load({ device, threads }) {
     free,
     heapBytes: () => strew.memory().heapBytes,
     formulations: (job) => ({
-      [job.op]: () => (job.op === 'onnx' ? onnxForm(job) : toForm(CALLS[job.op](job.options))),
+      [job.op]: () => FILE_FORMS[job.op]?.(job) ?? toForm(CALLS[job.op](job.options)),
     }),
   };
 }

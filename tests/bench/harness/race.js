@@ -35,8 +35,8 @@ async function makeJob({ make, ...row }, reference) {
   const job = { options: {}, data: {}, indices: {}, ...row, ...(await make(new Source())) };
   if (job.updates) job.steps ??= UPDATES_CHECKED;
   // A new worker has seen no other row's loop, and no wasm heap grow, which would slow it.
-  await reference.stop();
-  job.expected = await reference.call('reference', job);
+  if (!job.referee) await reference.stop();
+  job.expected ??= await reference.call('reference', job);
   if (job.streams !== false) job.bytes = footprint(job);
   return job;
 }
@@ -86,8 +86,8 @@ function checkHeap(result, job) {
 }
 
 /**
- * `reference` is the plain loop, whose worker is restarted for each row. With `newHeaps`, so are
- * strew's, and a heap's size is then the row's own peak.
+ * `reference` is the plain loop, whose worker is restarted for each row, or the row's `referee`.
+ * With `newHeaps`, strew's are restarted too, and a heap's size is then the row's own peak.
  */
 export async function race(row, remotes, { reference, newHeaps = row.neverHolds, pauseMs }) {
   const job = await makeJob(row, reference);

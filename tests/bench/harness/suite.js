@@ -1,5 +1,5 @@
 // Runs the rows that the options select, on either host, and gives the report as plain data.
-import { contendersFor, REFERENCE } from '../contenders/lineup.js';
+import { contendersFor, REFERENCE, refereeOf } from '../contenders/lineup.js';
 import { rowsFor } from '../workloads/sets.js';
 import { race } from './race.js';
 import { Remote } from './remote.js';
@@ -20,10 +20,14 @@ export function selectRows(options, factor = 1) {
 
 export async function runSuite(options, { spawn, progress, factor }) {
   const remotes = contendersFor(options).map((contender) => new Remote(spawn, contender));
-  const reference =
-    remotes.find(({ contender }) => contender.role === 'loop') ?? new Remote(spawn, REFERENCE);
-  const settings = {
-    reference,
+  const others = [];
+  function referenceFor({ referee }) {
+    const wanted = referee ? refereeOf(referee) : REFERENCE;
+    const running = [...remotes, ...others].find(({ contender }) => contender.id === wanted.id);
+    if (!running) others.push(new Remote(spawn, wanted));
+    return running ?? others.at(-1);
+  }
+  const common = {
     newHeaps: options.scale || undefined,
     pauseMs: options.threads > 1 ? POOL_PAUSE_MS : 0,
   };
@@ -32,12 +36,13 @@ export async function runSuite(options, { spawn, progress, factor }) {
   try {
     for (const { row, larger } of selected) {
       await progress(`${rows.length + 1}/${selected.length} ${row.name}`);
+      const settings = { ...common, reference: referenceFor(row) };
       const timed = await race(row, remotes, settings);
       if (options.scale) timed.larger = await race(larger, remotes, settings);
       rows.push(timed);
     }
   } finally {
-    await Promise.all([reference, ...remotes].map((remote) => remote.stop()));
+    await Promise.all([...others, ...remotes].map((remote) => remote.stop()));
   }
   const contenders = remotes.map(({ contender, about }) => ({ ...contender, ...about }));
   return { contenders, rows };

@@ -1,7 +1,10 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { launchChromium, serve } from '../../support/browser.js';
+import { readShared, sharedPath } from '../../support/shared-path.js';
+import { MODELS } from '../workloads/exports.js';
 
 const FOLDER = fileURLToPath(new URL('..', import.meta.url));
 const PAGE_MODULE = '/bench/hosts/page.js';
@@ -38,6 +41,15 @@ async function bundledRoutes() {
   return Object.fromEntries(outputFiles.map(({ path, text }) => [urlOf(path), text]));
 }
 
+function modelRoutes() {
+  if (!existsSync(sharedPath(MODELS))) return {};
+  const routes = readdirSync(sharedPath(MODELS), { recursive: true }).map((file) => [
+    `/${MODELS}/${file.replaceAll('\\', '/')}`,
+    (_, response) => response.end(readShared(MODELS, file)),
+  ]);
+  return Object.fromEntries(routes);
+}
+
 async function inChromium(launchOptions, url, use) {
   const browser = await launchChromium(launchOptions);
   try {
@@ -67,7 +79,8 @@ export async function runInChromium(options, progress) {
   }
 
   // Isolation gives threads, and a finer clock.
-  const server = await serve({ isolated: true, routes: await bundledRoutes() });
+  const routes = { ...(await bundledRoutes()), ...modelRoutes() };
+  const server = await serve({ isolated: true, routes });
   const launches = options.webgpu
     ? [{ webgpu: false, args: HARDWARE_FLAGS }, { webgpu: true }]
     : [{ webgpu: false }];

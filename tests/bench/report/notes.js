@@ -42,6 +42,13 @@ export function summaryLines({ summary, jobs, contenders }) {
   return [...ofJobs, ...ofRows];
 }
 
+export function modelLines({ models }) {
+  return models.map(
+    ({ group, rows, geometricMean, least }) =>
+      `Geometric mean of ${rows} ${group}: ${times(geometricMean)} their peer; the least is ${times(least)}.`,
+  );
+}
+
 function rowNotes({ id, label }, row, { scale }) {
   const { status, reason, rejected = [], heapBytes } = row.results[id];
   const notes = [...rejected];

@@ -17,6 +17,16 @@ function withRatios(row, peers) {
 const geometricMean = (values) =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
+/** For each group of models, its rows' ratios to their peer. */
+function summariseModels(rows) {
+  const rated = rows.filter(({ group, ratios }) => group.startsWith('models') && ratios.best);
+  return [...new Set(rated.map(({ group }) => group))].map((group) => {
+    const ratios = rated.filter((row) => row.group === group).map(({ ratios }) => ratios.best);
+    const least = Math.min(...ratios);
+    return { group, rows: ratios.length, geometricMean: geometricMean(ratios), least };
+  });
+}
+
 /** The jobs' ratios to the loop, to the best library, and to strew on one thread. */
 function summariseJobs(rows) {
   return ['loop', 'best', 'base'].flatMap((against) => {
@@ -55,6 +65,7 @@ export function analysed(run) {
     rows,
     summary,
     jobs: summariseJobs(rows),
+    models: summariseModels(rows),
     passed,
   };
 }

@@ -1,6 +1,6 @@
 // Lays a report out for a terminal or as Markdown.
 import { columnsOf } from './columns.js';
-import { footnotes, preamble, summaryLines } from './notes.js';
+import { footnotes, modelLines, preamble, summaryLines } from './notes.js';
 
 /** The heading, then each group's name and rows. */
 function gridOf(report, title) {
@@ -34,7 +34,7 @@ export function render(report) {
   const blocks = [
     preamble(report),
     table,
-    bullets(summaryLines(report)),
+    bullets([...summaryLines(report), ...modelLines(report)]),
     bullets(footnotes(report)),
   ];
   return blocks

@@ -1,5 +1,6 @@
 // Which rows each set holds. `n` and `w` map standard sizes to those of the run: see sizes.js.
 import { gatherDot, weightedHeads } from './attention.js';
+import { onnxModels, tfliteModels } from './exports.js';
 import * as job from './jobs.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
@@ -162,11 +163,22 @@ function gpuRows(size) {
   return [...rows, ...moved.map((row) => ({ ...row, group: 'transfers' }))];
 }
 
+/** Their only peer, and so their reference, needs a browser. */
+export const hasTfliteRows = ({ all, models, browser }) => Boolean((all || models) && browser);
+
+function modelRows(options, size) {
+  if (options.lacksModels) return [];
+  const tflite = hasTfliteRows(options) ? tfliteModels(size) : [];
+  return listed({ models: onnxModels(size), 'models, TFLite': tflite });
+}
+
 /** Every row of a run, before `--filter`, with counts multiplied by `factor`. */
-export function rowsFor({ all, odd, webgpu }, factor = 1) {
-  const size = sizing({ odd, factor });
-  if (webgpu) return gpuRows(size);
-  return [...listed(shortSet(size)), ...(all ? listed(widenedSet(size)) : [])];
+export function rowsFor(options, factor = 1) {
+  const size = sizing({ odd: options.odd, factor });
+  if (options.webgpu) return gpuRows(size);
+  if (options.models) return modelRows(options, size);
+  const widened = options.all ? [...listed(widenedSet(size)), ...modelRows(options, size)] : [];
+  return [...listed(shortSet(size)), ...widened];
 }
 
 export const CORE_ROWS = shortSet(sizing({})).core.length;

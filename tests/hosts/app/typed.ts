@@ -2,10 +2,12 @@ import { compile, gather, grad, init, mul, StrewError, sum, type Tensor, tensor 
 import { readNpy, readSafetensors, writeNpy, writeSafetensors } from 'strew/io';
 import { loadOnnx } from 'strew/onnx';
 import { Adam } from 'strew/optim';
+import { loadTflite } from 'strew/tflite';
 
 export async function use(model: Uint8Array): Promise<readonly number[]> {
   await init({ threads: 'auto' });
   loadOnnx(model).dispose();
+  loadTflite(model).dispose();
   const table: Tensor = readNpy(writeNpy(tensor([1, 2, 3])));
   // @ts-expect-error: the declarations must be precise enough to refuse this
   gather(table, [0], { bounds: 'wrap' });

@@ -224,6 +224,11 @@ bool Sketch::AddConversion(const char* framework, const char* type) {
     } else if (rest.ends_with("one too many")) {
       auto& entries = kind == "input" ? inputs : kind == "output" ? outputs : attrs;
       std::erase_if(entries, [&](const Entry& entry) { return entry.key == key; });
+    } else if (error->message.ends_with("one of: int8 uint8")) {
+      // Leaves are never bytes, which quantised products need.
+      for (Entry& input : inputs) {
+        input.text = graph_.node(AddLeaf({{{2, 2}, DType::kInt8, {}}, {2}})).name;
+      }
     } else {
       break;
     }

@@ -1,5 +1,6 @@
 // What a competent person writes without a library. It is also the reference for the others.
 import { formsOf } from '../forms.js';
+import { unsupported } from '../unsupported.js';
 import { addOuter, addRow, matmul, sumColumns, sumRows, thinMatmul } from './arithmetic.js';
 import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
@@ -87,7 +88,9 @@ export function load() {
     upload: ({ data }) => data,
     download: (data) => data,
     free() {},
-    formulations: (job) =>
-      formsOf(job.op === 'gather' ? gather(job) : { loop: CALLS[job.op](job) }),
+    formulations(job) {
+      if (job.referee) unsupported('a peer is the reference');
+      return formsOf(job.op === 'gather' ? gather(job) : { loop: CALLS[job.op](job) });
+    },
   };
 }

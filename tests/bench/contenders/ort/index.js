@@ -1,7 +1,7 @@
 import { encodeModel } from '../../workloads/onnx-model.js';
 import { formsOf } from '../forms.js';
 import { servedFile } from '../served.js';
-import { peerEntry } from '../unsupported.js';
+import { peerEntry, unsupported } from '../unsupported.js';
 import { GRAPHS } from './graphs.js';
 import { jobGraph } from './jobs.js';
 
@@ -81,11 +81,17 @@ export async function load({ device, threads }) {
   const { sessionOptions, sessionMade, ...placement } =
     device === 'webgpu' ? onGpu(ort, wrap) : onWasm(wrap);
 
-  async function sessionOf(model) {
+  async function sessionOf(model, more) {
     const options = { ...sessionOptions, graphOptimizationLevel: 'all', logSeverityLevel: 4 };
-    const session = await ort.InferenceSession.create(model, options);
+    const session = await ort.InferenceSession.create(model, { ...options, ...more });
     await sessionMade?.();
     return session;
+  }
+
+  async function exportForm({ model, files = {} }) {
+    const externalData = Object.entries(files).map(([path, data]) => ({ path, data }));
+    const session = await sessionOf(model, { externalData });
+    return { call: (data) => session.run(data), close: () => session.release() };
   }
 
   async function formOf({ model, ...arrays }) {
@@ -111,7 +117,9 @@ export async function load({ device, threads }) {
     ...placement,
     download: (tensor) => tensor.getData(),
     formulations(job) {
+      if (job.format === 'tflite') unsupported('not an .onnx file');
       if (job.op === 'job') return { 'one graph': () => jobForm(job) };
+      if (job.op === 'model') return { 'the file': () => exportForm(job) };
       if (job.op === 'onnx') return { 'the file': () => formOf({ model: job.model, data: {} }) };
       return formsOf(peerEntry(GRAPHS, job.op)(job), (graph) => formOf(modelOf(job, graph)));
     },

@@ -1,0 +1,73 @@
+// What is checked of a whole model before any of it is built.
+import { StrewError } from '../errors.js';
+import { checkWiring } from '../models/damage.js';
+import { checkBridged } from '../models/nodes.js';
+import { type GraphProto, type Model, type NodeProto, typeOf } from './model.js';
+import { damaged } from './wire.js';
+
+const op = 'loadOnnx';
+const oldestOpset = 11;
+
+/** `graphs` are all those of the model. The loader builds the ops for which `isOwn` holds. */
+export function checkSupport(
+  { opsets }: Model,
+  graphs: readonly GraphProto[],
+  isOwn: (type: string) => boolean,
+): void {
+  const nodes = graphs.flatMap((graph) => graph.nodes);
+  checkBridged(
+    op,
+    'onnx',
+    nodes.map(typeOf).filter((type) => !isOwn(type)),
+  );
+  // Scatter was last valid in opset 10, where it meant what it does now.
+  const opset = opsets.get('') ?? 0;
+  if (
+    opset < oldestOpset &&
+    nodes.some(({ domain, type }) => domain === '' && type !== 'Scatter')
+  ) {
+    throw new StrewError(
+      'format',
+      `${op}: the model has opset ${opset}, but needs ${oldestOpset} or later`,
+    );
+  }
+  if (graphs.some((graph) => graph.hasSparseInitializers))
+    throw new StrewError('format', `${op}: sparse initializers are not supported`);
+}
+
+/** The names that a node reads: its inputs, and what its bodies take from outside. */
+export function readsOf(node: NodeProto): string[] {
+  return node.inputs.concat([...node.bodies.values()].flatMap(outerNamesOf));
+}
+
+const outerNames = new WeakMap<GraphProto, string[]>();
+
+/** The names that a graph reads before it defines them, if it ever does. */
+function outerNamesOf(graph: GraphProto): string[] {
+  const known = outerNames.get(graph);
+  if (known) return known;
+  const defined = new Set(['', ...sourcesOf(graph)]);
+  const outer = new Set<string>();
+  for (const node of graph.nodes) {
+    for (const name of readsOf(node)) if (!defined.has(name)) outer.add(name);
+    for (const name of node.outputs) defined.add(name);
+  }
+  for (const { name } of graph.outputs) if (!defined.has(name)) outer.add(name);
+  const names = [...outer];
+  outerNames.set(graph, names);
+  return names;
+}
+
+const sourcesOf = ({ initializers, inputs }: GraphProto): string[] =>
+  [...initializers, ...inputs].map(({ name }) => name);
+
+/** The first of `graphs` is the model's own, and the others may read names from around them. */
+export function checkNames(graphs: readonly GraphProto[]): void {
+  graphs.forEach((graph, at) => {
+    checkWiring(damaged, {
+      sources: sourcesOf(graph).concat(at > 0 ? outerNamesOf(graph) : []),
+      nodes: graph.nodes.map((node) => ({ inputs: readsOf(node), outputs: node.outputs })),
+      outputs: graph.outputs.map(({ name }) => name),
+    });
+  });
+}

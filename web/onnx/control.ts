@@ -1,0 +1,174 @@
+// If and Loop. Each body becomes a graph of its own, which the op in the outer graph runs.
+import type { DType } from '../dtypes.js';
+import { Graph } from '../graph/graph.js';
+import type { Entry } from '../graph/names.js';
+import { inNode } from '../models/nodes.js';
+import { scope as tidily } from '../runtime/lifetime.js';
+import { bindings, checked } from '../runtime/wasm.js';
+import type { GraphProto, NodeProto } from './model.js';
+import { op, Scope, type Value } from './scope.js';
+import { damaged } from './wire.js';
+
+/** The attribute `name`, which must have that many inputs, and outputs. */
+function bodyOf(node: NodeProto, name: string, inputs: number, outputs: number): GraphProto {
+  const body = node.bodies.get(name);
+  if (body?.inputs.length === inputs && body.outputs.length === outputs && node.outputs.length > 0)
+    return body;
+  throw damaged(`the ${name} of ${node.type} '${node.name}' does not fit its inputs and outputs`);
+}
+
+function resultsOf(body: Scope): Value[] {
+  body.build();
+  return body.proto.outputs.map(({ name }) => body.value(name));
+}
+
+/** What is known of a sequence that is `a` or `b`, and undefined for a tensor. */
+function eitherOf(node: NodeProto, a: Value, b: Value): Value['sequence'] {
+  if (!a.sequence !== !b.sequence) {
+    throw damaged(`an output of ${node.type} '${node.name}' may be a tensor or a sequence`);
+  }
+  return a.sequence && { items: a.sequence.items ?? b.sequence?.items };
+}
+
+/** As in src/graph/control.h. */
+function addControl(
+  scope: Scope,
+  node: NodeProto,
+  inputs: readonly string[],
+  sequences: readonly Value['sequence'][],
+  [body, results]: [Scope, Entry[]],
+  [other, otherResults]: [Scope | undefined, Entry[]] = [undefined, []],
+): void {
+  const handleOf = (of?: Scope): number => of?.graph.builder(op).handle ?? 0;
+  const feeds = inputs.concat(body.captured, other?.captured ?? []);
+  const outputs = node.outputs.map((name, at) => scope.define(name, sequences[at]));
+  inNode(op, node.name, () =>
+    checked(
+      node.type,
+      bindings.addControl(
+        handleOf(scope),
+        feeds,
+        outputs,
+        handleOf(body),
+        results,
+        handleOf(other),
+        otherResults,
+      ),
+    ),
+  );
+}
+
+function inline(scope: Scope, node: NodeProto, branch: GraphProto): void {
+  const results = resultsOf(new Scope(scope.loading, scope.graph, branch, scope));
+  for (const [at, result] of results.entries()) scope.alias(node.outputs[at] as string, result);
+}
+
+/** Bodies hand values on through Identity, and so may sequences be. */
+export function addIdentity(scope: Scope, { inputs, outputs, attrs }: NodeProto): boolean {
+  if (!inputs[0] || inputs.length + outputs.length + attrs.size !== 2 || !outputs[0]) return false;
+  const value = scope.value(inputs[0]);
+  if (!scope.parent && !value.sequence) return false;
+  scope.alias(outputs[0], value);
+  return true;
+}
+
+export function addIf(scope: Scope, node: NodeProto): boolean {
+  const [condition = ''] = node.inputs;
+  if (condition === '') throw damaged(`If '${node.name}' has no condition`);
+  const branches = ['then_branch', 'else_branch'].map((name) =>
+    bodyOf(node, name, 0, node.outputs.length),
+  );
+  const known = scope.info(condition).dtype === 'bool' ? scope.numbers(condition, 1) : undefined;
+  if (known?.length === 1) {
+    inline(scope, node, branches[known[0] ? 0 : 1] as GraphProto);
+    return true;
+  }
+  tidily(() => {
+    const [yes, no] = branches.map((branch) => {
+      const body = new Scope(scope.loading, new Graph(), branch, scope);
+      return { body, results: resultsOf(body) };
+    }) as [Built, Built];
+    const sequences = yes.results.map((a, at) => eitherOf(node, a, no.results[at] as Value));
+    const side = ({ body, results }: Built): [Scope, Entry[]] => [
+      body,
+      results.map((result) => ['', result.node, 0]),
+    ];
+    addControl(scope, node, [scope.tensor(condition)], sequences, side(yes), side(no));
+  });
+  return true;
+}
+
+interface Built {
+  body: Scope;
+  results: Value[];
+}
+
+/** The body is built once for all trips, so what it is fed may have any sizes. */
+function buildLoopBody(scope: Scope, proto: GraphProto, starts: readonly Value[]): Built {
+  const { loading } = scope;
+  const keepsRanks = !loading.ranksVary;
+  const body = new Scope(loading, new Graph(), proto, scope);
+  const declare = (at: number, dtype: DType, rank?: number, sequence?: Value['sequence']): void =>
+    body.graph.input(body.define(proto.inputs[at]?.name as string, sequence), {
+      dtype,
+      shape: rank === undefined ? null : Array(rank).fill(null),
+    });
+  declare(0, 'int64', 0);
+  declare(1, 'bool', 0);
+  const ranks = starts.map(({ node, sequence }, at) => {
+    const { dtype, shape } = scope.graph.node(node);
+    const rank = keepsRanks ? shape?.length : undefined;
+    declare(2 + at, dtype, rank, sequence);
+    return rank;
+  });
+  const results = resultsOf(body);
+  const rankAfter = (at: number): number | undefined =>
+    body.graph.node(results[1 + at]?.node as string).shape?.length;
+  if (ranks.every((rank, at) => rank === undefined || rank === rankAfter(at)))
+    return { body, results };
+  loading.ranksVary = true;
+  return buildLoopBody(scope, proto, starts);
+}
+
+/** Whether all that a trip does with a sequence is to add to its end. Then it need not be copied. */
+function onlyAppends(body: Scope, at: number): boolean {
+  const { inputs, outputs } = body.proto;
+  const result = outputs[1 + at]?.name as string;
+  const [reader, ...others] = body.readers(inputs[2 + at]?.name as string);
+  return (
+    reader?.type === 'SequenceInsert' &&
+    !reader.inputs[2] &&
+    reader.outputs[0] === result &&
+    others.length === 0 &&
+    body.readers(result).length === 1
+  );
+}
+
+export function addLoop(scope: Scope, node: NodeProto): boolean {
+  const [most = '', condition = '', ...carried] = node.inputs;
+  const proto = bodyOf(node, 'body', 2 + carried.length, 1 + node.outputs.length);
+  if (carried.includes('') || carried.length > node.outputs.length) {
+    throw damaged(
+      `Loop '${node.name}' does not have an input and an output for all that it carries`,
+    );
+  }
+  const starts = carried.map((name) => scope.value(name));
+  const inputs = [
+    scope.tensor(most),
+    scope.tensor(condition),
+    ...starts.map((start) => start.node),
+  ];
+  tidily(() => {
+    const { body, results } = buildLoopBody(scope, proto, starts);
+    const sequences = starts.map((start, at) => eitherOf(node, start, results[1 + at] as Value));
+    const entries = results.map((result, position): Entry => {
+      const at = position - 1;
+      if (at < 0 || at >= starts.length) {
+        return ['stacked', body.tensor(proto.outputs[position]?.name as string), 0];
+      }
+      return [sequences[at] && onlyAppends(body, at) ? 'appended' : 'carried', result.node, 0];
+    });
+    addControl(scope, node, inputs, sequences, [body, entries]);
+  });
+  return true;
+}

@@ -1,0 +1,82 @@
+// Tensors whose elements lie in other files. The caller passes those: no path is ever opened.
+import { StrewError } from '../errors.js';
+import { type FileBytes, kindOf, viewBytes } from '../io/bytes.js';
+import { badArgument, describe } from '../runtime/options.js';
+import type { GraphProto, TensorProto } from './model.js';
+import { damaged } from './wire.js';
+
+const op = 'loadOnnx';
+
+/** The bytes of files, by the names that a model gives them. */
+export type ExternalData = Readonly<Record<string, FileBytes>> | ReadonlyMap<string, FileBytes>;
+
+/** Tensors may share bytes, but each gets a copy; so a small model could ask for any amount. */
+const mostCopies = 4;
+
+function tensorsOf({ initializers, nodes }: GraphProto): TensorProto[] {
+  const values = nodes.flatMap(({ attrs }) => [...attrs.values()]);
+  return initializers.concat(
+    values.flatMap((value) => (typeof value === 'object' && 'tensor' in value ? value.tensor : [])),
+  );
+}
+
+export class ExternalFiles {
+  readonly #files = new Map<string, Uint8Array>();
+  readonly #counted = new Set<TensorProto>();
+  #allowance = 0;
+
+  /** One error names all the files that `graphs` need and `given` lacks. */
+  constructor(graphs: readonly GraphProto[], given: ExternalData = {}) {
+    if (!/^(Object|Map)$/.test(kindOf(given))) {
+      throw badArgument(op, 'externalData', given, 'an object of bytes by file name');
+    }
+    const passed = new Map<string, FileBytes>(
+      kindOf(given) === 'Map' ? (given as ReadonlyMap<string, FileBytes>) : Object.entries(given),
+    );
+    const tensors = graphs.flatMap(tensorsOf).filter(({ isExternal }) => isExternal);
+    const missing = new Set<string>();
+    for (const { name, external } of tensors) {
+      const location = external.get('location');
+      if (!location) throw damaged(`the data of '${name}' is in another file, which has no name`);
+      const bytes = passed.get(location);
+      if (bytes === undefined) missing.add(location);
+      else this.#files.set(location, viewBytes(op, bytes));
+    }
+    if (missing.size > 0) {
+      const example = [...missing].map((location) => `'${location}': bytes`).join(', ');
+      throw new StrewError(
+        'format',
+        `${op}: the model has data in another file; pass { externalData: { ${example} } }`,
+      );
+    }
+    for (const { length } of this.#files.values()) this.#allowance += mostCopies * length;
+  }
+
+  /** The elements of an external tensor, which are `needed` bytes unless it says otherwise. */
+  bytesOf(proto: TensorProto, needed: number): Uint8Array {
+    const { name, external } = proto;
+    const location = external.get('location') as string;
+    const file = this.#files.get(location) as Uint8Array;
+    const count = (key: string, fallback: number): number => {
+      const text = external.get(key);
+      if (text === undefined) return fallback;
+      if (/^\d{1,15}$/.test(text)) return Number(text);
+      throw damaged(`the ${key} of '${name}' is ${describe(text)}, which is no count of bytes`);
+    };
+    const start = count('offset', 0);
+    const end = start + count('length', needed);
+    if (end > file.length) {
+      throw new StrewError(
+        'format',
+        `${op}: the data of '${name}' is bytes ${start} to ${end} of '${location}', which has ` +
+          `only ${file.length}; is it cut short, or another model's?`,
+      );
+    }
+    if (!this.#counted.has(proto)) this.#allowance -= end - start;
+    this.#counted.add(proto);
+    if (this.#allowance < 0) {
+      throw damaged(`its tensors are more than ${mostCopies} times the size of their files`);
+    }
+    return file.subarray(start, end);
+  }
+}
