@@ -29,7 +29,7 @@ endforeach()
 file(CONFIGURE OUTPUT generated/op_files.inc CONTENT "${op_list}")
 
 # Most of the time that a small file takes to compile would go to these.
-set(common_headers <algorithm> <atomic> <memory> <span> <string> <utility> <vector>)
+set(common_headers <algorithm> <atomic> <memory> <span> <string_view> <utility>)
 
 # One target means Highway's headers suffice. Without contraction every build rounds alike.
 add_library(strew_options INTERFACE)
@@ -88,7 +88,7 @@ function(add_wasm_library name)
     -sINCOMING_MODULE_JS_API=instantiateWasm -sEXPORTED_RUNTIME_METHODS=wasmMemory
     # No eval, for strict content security policies and edge runtimes.
     -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
-    -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sABORTING_MALLOC=0)
+    -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sABORTING_MALLOC=0 -sMALLOC=emmalloc)
 endfunction()
 
 add_wasm_library(strew)

@@ -1,12 +1,13 @@
 #include "exchange.h"
 
-#include <string>
 #include <utility>
+
+#include "core/string.h"
 
 namespace strew::bindings {
 namespace {
 
-std::string failure_text;
+String failure_text;
 
 }  // namespace
 

@@ -59,7 +59,7 @@ void ConvertOp(Handle graph, const Text& framework, const Text& type, const Entr
 // A loop has no `other` body, which is then 0.
 void AddControlOp(Handle graph, const TextList& inputs, const TextList& outputs, Handle body,
                   const EntryList& results, Handle other, const EntryList& other_results) {
-  const std::vector<Entry> lists[] = {EntriesOf(results), EntriesOf(other_results)};
+  const Array<Entry> lists[] = {EntriesOf(results), EntriesOf(other_results)};
   const Body bodies[] = {{&GraphAt(body), lists[0]},
                          {&GraphAt(other != 0 ? other : body), lists[1]}};
   AddControl(GraphAt(graph), StringsOf(inputs), {bodies, other != 0 ? 2U : 1U}, StringsOf(outputs));

@@ -73,7 +73,7 @@ Handle StartRun(Handle program) {
 
 ErrandValue Advance(Handle handle, const Host& host) {
   auto& [bound, run] = RunAt(handle);
-  const std::vector<Value>& values = bound.program.values;
+  const Array<Value>& values = bound.program.values;
   const auto dtype_of = [](const Port& port) {
     return port.slot != kNone ? WordOf(NameOf(port.tensor.dtype)) : Text();
   };
@@ -117,7 +117,7 @@ ErrandValue Advance(Handle handle, const Host& host) {
 // Leaves the outputs where a plain run does.
 void FinishRun(Handle handle) {
   auto& [bound, run] = RunAt(handle);
-  std::vector<Tensor> outputs = run.execution.Finish();
+  Array<Tensor> outputs = run.execution.Finish();
   PublishAll(outputs, bound.ports.data() + bound.program.feed_count);
 }
 

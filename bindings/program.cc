@@ -27,8 +27,8 @@ BoundProgram& ProgramAt(Handle program) { return FromHandle<BoundProgram>(progra
 
 Handle CompileGraph(Handle handle, const TextList& names) {
   const Graph& graph = FromHandle<Graph>(handle);
-  std::vector<ValueId> outputs;
-  for (const std::string& name : StringsOf(names)) outputs.push_back(graph.Require(name));
+  Array<ValueId> outputs;
+  for (const String& name : StringsOf(names)) outputs.push_back(graph.Require(name));
   auto bound = std::make_unique<BoundProgram>(Compile(graph, outputs));
   bound->ports.resize(bound->program.feed_count + outputs.size());
   return HandleOf(bound.release());
@@ -36,7 +36,7 @@ Handle CompileGraph(Handle handle, const TextList& names) {
 
 StepList ListSteps(Handle handle) {
   const Program& program = ProgramAt(handle).program;
-  const auto names_of = [&](const std::vector<ValueId>& slots) {
+  const auto names_of = [&](const Array<ValueId>& slots) {
     return ListOf<TextList>(slots, [&](ValueId slot) { return TextOf(program.slots[slot].name); });
   };
   return ListOf<StepList>(ListLastRun(program), [&](const ListedStep& step) {
@@ -50,7 +50,7 @@ StepList ListSteps(Handle handle) {
 STREW_HOT_CALL void strew_run_program(Handle handle) {
   Guard([&] {
     BoundProgram& bound = ProgramAt(handle);
-    std::vector<Tensor> outputs = Run(bound.program, bound.feeds());
+    Array<Tensor> outputs = Run(bound.program, bound.feeds());
     PublishAll(outputs, bound.ports.data() + bound.program.feed_count);
   });
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "core/array.h"
 #include "graph/program.h"
 
 namespace strew::bindings {
@@ -9,7 +8,7 @@ namespace strew::bindings {
 struct BoundProgram {
   Program program;
   // A run's feeds, then its outputs, so that it crosses once however many there are.
-  std::vector<Tensor*> ports;
+  Array<Tensor*> ports;
 
   Feeds feeds() const { return {ports.data(), program.feed_count}; }
 };

@@ -23,8 +23,8 @@ STREW_HOT_CALL void strew_add_call(Handle graph, size_t op_number, size_t input_
     operation.SetAttrs(exchange.attrs);
     for (size_t slot = 0; slot < input_count; ++slot)
       operation.operands.push_back({static_cast<ValueId>(HandleOf(exchange.ports[slot])) - 1});
-    std::vector<std::string> names(operation.def->outputs.size());
-    for (std::string& name : names) name = Format("t{}", first_result++);
+    Array<String> names(operation.def->outputs.size());
+    for (String& name : names) name = Format("t{}", first_result++);
     FromHandle<Graph>(graph).AddOperation(std::move(operation), names);
   });
 }

@@ -15,31 +15,32 @@ val Json() { return val::global("JSON"); }
 
 }  // namespace
 
-std::string StringOf(const val& text) {
+String StringOf(const val& text) {
   const val quoted = Json().call<val>("stringify", text);
   // Embind does not check the allocation that it copies a string through, so this shows that
   // there is room: up to three bytes for each code unit, and a header.
   void* volatile room = ::operator new(3 * LengthOf(quoted) + 16);
   ::operator delete(room);
   const auto spelled = quoted.as<std::string>();
-  return spelled.substr(1, spelled.size() - 2);
+  return String::Of(spelled.data() + 1, spelled.size() - 2);
 }
 
-Text TextOf(const std::string& spelled) {
-  if (spelled.find('\\') == std::string::npos) return WordOf(spelled.c_str());
+Text TextOf(const String& spelled) {
+  if (std::string_view(spelled).find('\\') == std::string_view::npos)
+    return WordOf(spelled.c_str());
   return Text(Json().call<val>("parse", WordOf(Format("\"{}\"", spelled).c_str())));
 }
 
 Text WordOf(const char* word) { return Text(val::u8string(word)); }
 
-std::vector<std::string> StringsOf(const TextList& list) {
-  std::vector<std::string> strings(LengthOf(list));
+Array<String> StringsOf(const TextList& list) {
+  Array<String> strings(LengthOf(list));
   for (size_t at = 0; at < strings.size(); ++at) strings[at] = StringOf(list[at]);
   return strings;
 }
 
-std::vector<Entry> EntriesOf(const EntryList& list) {
-  std::vector<Entry> entries(LengthOf(list));
+Array<Entry> EntriesOf(const EntryList& list) {
+  Array<Entry> entries(LengthOf(list));
   for (size_t at = 0; at < entries.size(); ++at) {
     const val entry = list[at];
     const auto numbers = entry[2].as<Handle>();
@@ -68,7 +69,7 @@ Sizes SizesOf(const Value& value) {
   return value.has_rank ? SizesOf(value.tensor.shape) : Sizes(val::null());
 }
 
-NumberList NumbersOf(const std::vector<int32_t>& numbers) {
+NumberList NumbersOf(const Array<int32_t>& numbers) {
   return ListOf<NumberList>(numbers, std::identity());
 }
 

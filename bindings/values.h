@@ -4,10 +4,10 @@
 
 #include <emscripten/val.h>
 
-#include <string>
 #include <utility>
-#include <vector>
 
+#include "core/array.h"
+#include "core/string.h"
 #include "graph/add_op.h"
 
 namespace strew::bindings {
@@ -31,13 +31,13 @@ using EntryList = Typed<struct EntryListTag>;
 
 // C++ keeps a caller's text in its JSON spelling, so that any string survives, and shows as one
 // line in a message.
-std::string StringOf(const val& text);
-Text TextOf(const std::string& spelled);
+String StringOf(const val& text);
+Text TextOf(const String& spelled);
 // For the library's own words.
 Text WordOf(const char* word);
 
-std::vector<std::string> StringsOf(const TextList& list);
-std::vector<Entry> EntriesOf(const EntryList& list);
+Array<String> StringsOf(const TextList& list);
+Array<Entry> EntriesOf(const EntryList& list);
 Dims DimsOf(const val& sizes);
 Sizes SizesOf(const Dims& dims);
 Sizes SizesOf(const Value& value);
@@ -49,6 +49,6 @@ List ListOf(const Items& items, const Convert& convert) {
   return list;
 }
 
-NumberList NumbersOf(const std::vector<int32_t>& numbers);
+NumberList NumbersOf(const Array<int32_t>& numbers);
 
 }  // namespace strew::bindings

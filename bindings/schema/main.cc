@@ -2,7 +2,6 @@
 // and ops. It is built for wasm too, so that the offsets are the library's.
 #include <cstddef>
 #include <cstdio>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -25,18 +24,18 @@ void Print(const char* pattern, const Values&... values) {
   std::puts(Format(pattern, values...).c_str());
 }
 
-std::string Quoted(std::span<const char* const> names, const char* separator = ", ") {
-  std::string text;
-  for (const char* name : names) text += Format("{}'{}'", text.empty() ? "" : separator, name);
-  return text;
+String Quoted(std::span<const char* const> names, const char* separator = ", ") {
+  Joined list(separator);
+  for (const char* name : names) list.Add(Format("'{}'", name));
+  return list.text();
 }
 
 // Defines `<name>Layout`, with the size of the struct and the offset of each field, in bytes.
 void PrintStruct(const char* name, size_t bytes,
                  std::initializer_list<std::pair<const char*, size_t>> fields) {
-  std::string text;
-  for (const auto& [field, offset] : fields) text += Format(", {}: {}", field, offset);
-  Print("export const {}Layout = { bytes: {}{} } as const;", name, bytes, text);
+  Joined list(", ");
+  for (const auto& [field, offset] : fields) list.Add(Format("{}: {}", field, offset));
+  Print("export const {}Layout = { bytes: {}, {} } as const;", name, bytes, list.text());
 }
 
 #define FIELD(Struct, field) {#field, offsetof(Struct, field)}
@@ -77,7 +76,7 @@ void PrintEnums() {
   Print("} as const;");
 }
 
-std::string TypeOf(Attr attr) {
+String TypeOf(Attr attr) {
   const AttrInfo& info = InfoOf(attr);
   if (IsList(attr)) return "readonly number[]";
   if (!info.choices.empty()) return Quoted(info.choices, " | ");
@@ -110,7 +109,7 @@ void PrintAttrs() {
   Print("} as const;");
 }
 
-std::string NamesIn(AttrSet attrs, bool with_internal) {
+String NamesIn(AttrSet attrs, bool with_internal) {
   std::vector<const char*> names;
   for (int number = 0; number < kAttrCount; ++number) {
     const AttrInfo& info = InfoOf(static_cast<Attr>(number));

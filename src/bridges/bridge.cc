@@ -18,7 +18,7 @@ namespace {
 constexpr const Framework* kFrameworks[] = {&kLibnd4j, &kOnnx,   &kOnnxMath,    &kOnnxSelection,
                                             &kPaddle,  &kTflite, &kTfliteModels};
 
-void RunBridge(Graph& graph, const OpDesc& desc, const std::string& label) {
+void RunBridge(Graph& graph, const OpDesc& desc, const String& label) {
   for (const Framework* framework : kFrameworks) {
     for (const Bridge& bridge : framework->bridges) {
       if (desc.framework != framework->name || desc.type != bridge.type) continue;
@@ -35,13 +35,12 @@ void RunBridge(Graph& graph, const OpDesc& desc, const std::string& label) {
 std::span<const Framework* const> AllFrameworks() { return kFrameworks; }
 
 void Convert(Graph& graph, const OpDesc& desc) {
-  const std::string label =
-      desc.outputs.empty() ? "convert" : graph.NextLabel(desc.outputs[0].text);
+  const String label = desc.outputs.empty() ? "convert" : graph.NextLabel(desc.outputs[0].text);
   Graph::Transaction transaction(graph);
   try {
     RunBridge(graph, desc, label);
   } catch (const Error& error) {
-    if (error.message.starts_with(label)) throw;
+    if (std::string_view(error.message).starts_with(label)) throw;
     Fail(error.code, "{}: {} {}: {}", label, desc.framework, desc.type, error.message);
   }
   transaction.Commit();

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <span>
-#include <string>
 
+#include "core/string.h"
 #include "graph/add_op.h"
 #include "graph/graph.h"
 
@@ -12,8 +12,8 @@ namespace strew {
 // One op as its framework describes it. Frameworks without named slots number them: "0", "1".
 // A slot that holds several names has an entry for each. Numbers are int64 or float64.
 struct OpDesc {
-  std::string framework;
-  std::string type;
+  String framework;
+  String type;
   std::span<const Entry> inputs;
   std::span<const Entry> outputs;
   std::span<const Entry> attrs;

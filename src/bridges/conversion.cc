@@ -10,15 +10,15 @@ namespace strew {
 namespace {
 
 template <class Item>
-std::string Joined(std::initializer_list<Item> items) {
-  std::string text;
-  for (const Item item : items) text += Format(text.empty() ? "{}" : " {}", item);
-  return text;
+String Listed(std::initializer_list<Item> items) {
+  Joined list(" ");
+  for (const Item item : items) list.Add(item);
+  return list.text();
 }
 
 }  // namespace
 
-Conversion::Conversion(Graph& graph, const OpDesc& desc, const char* op, const std::string& label)
+Conversion::Conversion(Graph& graph, const OpDesc& desc, const char* op, const String& label)
     : graph_(graph),
       desc_(desc),
       op_(op),
@@ -56,7 +56,7 @@ const Entry* Conversion::Take(std::span<const Entry> entries, size_t first_flag,
   return nullptr;
 }
 
-const std::string& Conversion::OutputName(const char* slot) {
+const String& Conversion::OutputName(const char* slot) {
   const Entry* output = Take(desc_.outputs, inputs_.size(), slot);
   if (output == nullptr) Fail(Code::kGraph, "output {} is missing", slot);
   return output->text;
@@ -93,7 +93,7 @@ int Conversion::Choice(const char* name, std::initializer_list<const char*> choi
               : Integer(name, 0);
   if (number >= 0 && number < std::ssize(choices)) return static_cast<int>(number);
   Fail(Code::kGraph, "attribute {} is {}, but only these are supported: {}", name,
-       is_text ? Piece(attr->text) : Piece(number), Joined(choices));
+       is_text ? Piece(attr->text) : Piece(number), Listed(choices));
 }
 
 void Conversion::Expect(const char* name, int only) {
@@ -106,7 +106,7 @@ void Conversion::Expect(const char* name, int only) {
 
 ValueId Conversion::Typed(ValueId id, const char* name, std::initializer_list<DType> dtypes) const {
   if (std::ranges::find(dtypes, dtype(id)) == dtypes.end()) {
-    Fail(Code::kDType, "{} has dtype {}, but needs one of: {}", name, dtype(id), Joined(dtypes));
+    Fail(Code::kDType, "{} has dtype {}, but needs one of: {}", name, dtype(id), Listed(dtypes));
   }
   return id;
 }
@@ -145,7 +145,7 @@ Conversion& Conversion::SetList(Attr attr, const Dims& list) {
 
 Conversion& Conversion::Read(Attr attr, Reading reading, ValueId source) {
   if (source == kNone) return *this;
-  std::vector<Operand>& operands = operation_.operands;
+  Array<Operand>& operands = operation_.operands;
   operands.push_back({source, reading, attr});
   for (size_t at = operands.size() - 1;
        reading == Reading::kInput && at > 0 && operands[at - 1].reading != reading; --at) {
@@ -161,9 +161,9 @@ Conversion& Conversion::Copy(Attr attr, const char* name, Reading reading) {
   return Read(attr, IsList(attr) ? reading : Reading::kElement, Constant(*numbers));
 }
 
-ValueId Conversion::Add(const std::string& name) {
+ValueId Conversion::Add(const String& name) {
   operation_.SetAttrs(attrs_);
-  std::vector<std::string> names(operation_.def->outputs.size());
+  Array<String> names(operation_.def->outputs.size());
   names[0] = name;
   return graph_.AddOperation(std::move(operation_), names);
 }

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <initializer_list>
 #include <span>
-#include <string>
-#include <vector>
 
 #include "bridges/bridge.h"
+#include "core/array.h"
+#include "core/string.h"
 
 namespace strew {
 
@@ -15,7 +15,7 @@ namespace strew {
 // mistake.
 class Conversion {
  public:
-  Conversion(Graph& graph, const OpDesc& desc, const char* op, const std::string& label);
+  Conversion(Graph& graph, const OpDesc& desc, const char* op, const String& label);
 
   // The `op` of the bridge's row in its table.
   const char* op() const { return op_; }
@@ -70,17 +70,17 @@ class Conversion {
   void RequireAllUsed(std::span<const char* const> bookkeeping) const;
 
  private:
-  const std::string& OutputName(const char* slot);
-  ValueId Add(const std::string& name);
+  const String& OutputName(const char* slot);
+  ValueId Add(const String& name);
   // The first entry with that key, now marked as read, or null.
   const Entry* Take(std::span<const Entry> entries, size_t first_flag, const char* key);
 
   Graph& graph_;
   const OpDesc& desc_;
   const char* op_;
-  const std::string& label_;
-  std::vector<ValueId> inputs_;
-  std::vector<bool> is_read_;  // For the inputs, then the outputs, then the attributes.
+  const String& label_;
+  Array<ValueId> inputs_;
+  Array<uint8_t> is_read_;  // For the inputs, then the outputs, then the attributes.
   size_t first_unread_ = 0;
   int temporaries_ = 0;
 

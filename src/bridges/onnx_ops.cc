@@ -266,9 +266,9 @@ const OpDef& TwoWayBroadcast() {
   return expand;
 }
 
-const OpDef& ExtremeOrIdentity(std::string_view name) {
+const OpDef& ExtremeOrIdentity(const char* name) {
   static OpDef extremes[2];
-  const bool is_max = name == "max";
+  const bool is_max = std::strcmp(name, "max") == 0;
   OpDef& op = extremes[is_max ? 1 : 0] = *FindOp(name);
   op.plan = is_max ? PlanReduction<Reduce::kMax> : PlanReduction<Reduce::kMin>;
   op.run = RunExtreme;

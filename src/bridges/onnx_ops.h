@@ -1,8 +1,6 @@
 // Ops for the places where ONNX's rules are not those of any op of the library.
 #pragma once
 
-#include <string_view>
-
 #include "ops/op.h"
 
 namespace strew {
@@ -35,6 +33,6 @@ extern const OpDef kPad;
 const OpDef& TwoWayBroadcast();
 
 // The op "max" or "min", but an empty axis gives the dtype's least or greatest value.
-const OpDef& ExtremeOrIdentity(std::string_view name);
+const OpDef& ExtremeOrIdentity(const char* name);
 
 }  // namespace strew

@@ -1,9 +1,9 @@
 // ONNX's ops that cut, repeat, order and select.
 #include <algorithm>
-#include <vector>
 
 #include "bridges/onnx.h"
 #include "bridges/onnx_ops.h"
+#include "core/array.h"
 
 namespace strew::onnx {
 namespace {
@@ -43,7 +43,7 @@ void Split(Conversion& c) {
   if (const Value& known = c.value(sizes); known.HasShape() && known.tensor.shape != Shape{count}) {
     Fail(Code::kShape, "split has shape {}, but there are {} outputs", known.tensor.shape, count);
   }
-  std::vector<ValueId> bounds = {Int64(c, 0)};
+  Array<ValueId> bounds = {Int64(c, 0)};
   for (int part = 0; part < count; ++part) {
     bounds.push_back(Apply(c, "add", bounds.back(), Pick(c, sizes, part)));
   }

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cfloat>
 #include <cstdint>
-#include <vector>
 
 #include "bridges/conversion.h"
 #include "bridges/onnx.h"
 #include "bridges/onnx_ops.h"
 #include "bridges/tflite_ops.h"
+#include "core/array.h"
 #include "dense/map.h"
 #include "ops/registry.h"
 #include "ops/rules.h"
@@ -257,7 +257,7 @@ void FillOp(Conversion& c) {
 void Concatenation(Conversion& c) {
   const bool packs = c.op() != nullptr;
   const int64_t axis = c.Integer("axis", 0);
-  std::vector<ValueId> parts;
+  Array<ValueId> parts;
   for (ValueId part = c.Input("0"); part != kNone; part = c.NextInput()) {
     if (packs) part = c.Start(c.op(), {part}).SetList(Attr::kAxes, {axis}).Temporary();
     parts.push_back(part);

@@ -79,16 +79,29 @@ Buffer Buffer::Allocate(uint64_t bytes) {
   uint8_t* data = static_cast<uint8_t*>(memory) + sizeof(Block);
   data += (0 - reinterpret_cast<uintptr_t>(data)) % alignment;
   Buffer buffer;
-  buffer.block_ = new (memory) Block{1, static_cast<size_t>(bytes), data, nullptr};
+  new (&BlockOf(data)) Block{1, static_cast<size_t>(bytes), memory, nullptr};
+  buffer.data_ = data;
   bytes_in_use += bytes;
   return buffer;
 }
 
-void Buffer::Release() noexcept {
-  if (block_ == nullptr || --block_->references > 0) return;
-  bytes_in_use -= block_->bytes;
-  block_->~Block();
-  ::operator delete(block_);
+Buffer& Buffer::operator=(Buffer other) noexcept {
+  std::swap(data_, other.data_);
+  return *this;
+}
+
+void* Buffer::Retain(void* data) noexcept {
+  if (data != nullptr) ++BlockOf(data).references;
+  return data;
+}
+
+void Buffer::Release(void* data) noexcept {
+  if (data == nullptr || --BlockOf(data).references > 0) return;
+  Block& block = BlockOf(data);
+  void* const allocation = block.allocation;
+  bytes_in_use -= block.bytes;
+  block.~Block();
+  ::operator delete(allocation);
 }
 
 uint64_t BytesInUse() { return bytes_in_use; }

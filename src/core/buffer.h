@@ -34,18 +34,13 @@ class BufferCache {
 };
 
 // A reference to a block. Only the calling thread copies or frees one; workers get raw pointers.
-class Buffer {
+class [[clang::trivial_abi]] Buffer {
  public:
   Buffer() = default;
-  Buffer(const Buffer& other) : block_(other.block_) {
-    if (block_ != nullptr) ++block_->references;
-  }
-  Buffer(Buffer&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
-  Buffer& operator=(Buffer other) noexcept {
-    std::swap(block_, other.block_);
-    return *this;
-  }
-  ~Buffer() { Release(); }
+  Buffer(const Buffer& other) noexcept : data_(Retain(other.data_)) {}
+  Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
+  [[gnu::noinline]] Buffer& operator=(Buffer other) noexcept;
+  ~Buffer() { Release(data_); }
 
   // Uninitialised; fails with Code::kMemory.
   static Buffer Allocate(uint64_t bytes);
@@ -54,26 +49,29 @@ class Buffer {
     return Allocate(count * sizeof(T));
   }
 
-  explicit operator bool() const { return block_ != nullptr; }
-  bool IsShared() const { return block_->references > 1; }
-  size_t bytes() const { return block_->bytes; }
+  explicit operator bool() const { return data_ != nullptr; }
+  bool IsShared() const { return BlockOf(data_).references > 1; }
+  size_t bytes() const { return BlockOf(data_).bytes; }
   template <class T = uint8_t>
   T* data() const {
-    return static_cast<T*>(block_->data);
+    return static_cast<T*>(data_);
   }
-  std::unique_ptr<BufferCache>& cache() const { return block_->cache; }
+  std::unique_ptr<BufferCache>& cache() const { return BlockOf(data_).cache; }
 
  private:
+  // It lies just before the data.
   struct Block {
     size_t references;
     size_t bytes;
-    void* data;
+    void* allocation;
     std::unique_ptr<BufferCache> cache;
   };
 
-  void Release() noexcept;
+  static Block& BlockOf(void* data) { return static_cast<Block*>(data)[-1]; }
+  [[gnu::noinline]] static void* Retain(void* data) noexcept;
+  [[gnu::noinline]] static void Release(void* data) noexcept;
 
-  Block* block_ = nullptr;
+  void* data_ = nullptr;
 };
 
 uint64_t BytesInUse();

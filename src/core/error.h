@@ -4,8 +4,10 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <string>
-#include <string_view>
+#include <type_traits>
+
+#include "core/array.h"
+#include "core/string.h"
 
 namespace strew {
 
@@ -19,7 +21,7 @@ inline constexpr const char* kCodeNames[] = {"shape",    "dtype",  "index",
 // The message gives the cause alone: whoever called the op knows its name or label, and adds it.
 struct Error {
   Code code;
-  std::string message;
+  String message;
 };
 
 // A value for a "{}" in a message. It owns nothing, so a check costs its caller no clean-up code.
@@ -31,36 +33,63 @@ class Piece {
   template <std::unsigned_integral T>
   Piece(T value) : kind_(Kind::kUnsigned), unsigned_(value) {}
   Piece(const char* text) : kind_(Kind::kText), text_(text) {}
-  Piece(const std::string& text) : kind_(Kind::kString), string_(&text) {}
+  Piece(const String& text) : Piece(text.c_str()) {}
   Piece(const Dims& dims) : kind_(Kind::kDims), dims_(&dims) {}
   Piece(DType dtype);
   // NOLINTEND(google-explicit-constructor)
 
-  void AppendTo(std::string& text) const;
+  void AppendTo(Array<char>& text) const;
 
  private:
-  enum class Kind : uint8_t { kSigned, kUnsigned, kText, kString, kDims };
+  enum class Kind : uint8_t { kSigned, kUnsigned, kText, kDims };
   Kind kind_;
   union {
     int64_t signed_;
     uint64_t unsigned_;
     const char* text_;
-    const std::string* string_;
     const Dims* dims_;
   };
 };
 
-std::string FormatPieces(const char* pattern, std::initializer_list<Piece> pieces);
+// Pieces with a separator between them.
+class Joined {
+ public:
+  explicit Joined(const char* separator) : separator_(separator) {}
+  void Add(const Piece& piece);
+  String text() const { return String::Of(text_.data(), text_.size()); }
+
+ private:
+  const char* separator_;
+  Array<char> text_;
+};
+
+String FormatPieces(const char* pattern, std::initializer_list<Piece> pieces);
 [[noreturn]] void FailPieces(Code code, const char* pattern, std::initializer_list<Piece> pieces);
 
+// One function builds the pieces for all calls with like values, which then cost only their
+// arguments.
+template <class Value>
+using Passed = std::conditional_t<std::is_class_v<Value>, const Value&, std::decay_t<const Value>>;
+
 template <class... Values>
-std::string Format(const char* pattern, const Values&... values) {
+[[gnu::noinline]] String FormatValues(const char* pattern, Values... values) {
   return FormatPieces(pattern, {Piece(values)...});
 }
 
 template <class... Values>
-[[noreturn]] void Fail(Code code, const char* pattern, const Values&... values) {
+[[noreturn, gnu::noinline]] void FailValues(Code code, const char* pattern, Values... values) {
   FailPieces(code, pattern, {Piece(values)...});
+}
+
+template <class... Values>
+[[gnu::always_inline]] inline String Format(const char* pattern, const Values&... values) {
+  return FormatValues<Passed<Values>...>(pattern, values...);
+}
+
+template <class... Values>
+[[noreturn, gnu::always_inline]] inline void Fail(Code code, const char* pattern,
+                                                  const Values&... values) {
+  FailValues<Passed<Values>...>(code, pattern, values...);
 }
 
 }  // namespace strew

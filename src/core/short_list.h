@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+
+#include "core/array.h"
 
 namespace strew {
 
@@ -32,7 +33,7 @@ class ShortList {
  private:
   T inline_[kInline] = {};
   size_t inline_size_ = 0;
-  std::vector<T> spilled_;
+  Array<T> spilled_;
 };
 
 }  // namespace strew

@@ -2,8 +2,20 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace strew {
+
+Tensor::Tensor() noexcept = default;
+Tensor::Tensor(const Shape& shape, DType dtype, Buffer storage) noexcept
+    : shape(shape), dtype(dtype), storage(std::move(storage)) {}
+Tensor::Tensor(const Tensor& other) noexcept = default;
+Tensor::Tensor(Tensor&& other) noexcept = default;
+Tensor& Tensor::operator=(const Tensor& other) noexcept = default;
+Tensor& Tensor::operator=(Tensor&& other) noexcept = default;
+Tensor::~Tensor() = default;
+
+Tensor Tensor::As(const Shape& other) const noexcept { return {other, dtype, storage}; }
 
 Tensor Tensor::Allocate(DType dtype, const Shape& shape) {
   CheckShape(shape);

@@ -16,6 +16,15 @@ struct Tensor {
   DType dtype = DType::kFloat32;
   Buffer storage;
 
+  // These are calls, as their code would otherwise be repeated in every op.
+  [[gnu::noinline]] Tensor() noexcept;
+  [[gnu::noinline]] Tensor(const Shape& shape, DType dtype, Buffer storage = {}) noexcept;
+  [[gnu::noinline]] Tensor(const Tensor& other) noexcept;
+  [[gnu::noinline]] Tensor(Tensor&& other) noexcept;
+  [[gnu::noinline]] Tensor& operator=(const Tensor& other) noexcept;
+  [[gnu::noinline]] Tensor& operator=(Tensor&& other) noexcept;
+  [[gnu::noinline]] ~Tensor();
+
   // Uninitialised.
   static Tensor Allocate(DType dtype, const Shape& shape);
 
@@ -31,7 +40,7 @@ struct Tensor {
   }
 
   // The same elements under a shape of the same size.
-  Tensor As(const Shape& other) const { return {other, dtype, storage}; }
+  [[gnu::noinline]] Tensor As(const Shape& other) const noexcept;
 
   // An element of an integer tensor; a uint64 past the range of int64 saturates.
   int64_t IntegerAt(size_t position) const;

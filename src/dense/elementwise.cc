@@ -61,7 +61,7 @@ void RequireNonZeroDivisors(const Tensor& divisors) {
   }
 }
 
-std::string DescribeZeroDivisor(size_t at) {
+String DescribeZeroDivisor(size_t at) {
   return Format("integer division by zero: element {} of y is 0", at);
 }
 

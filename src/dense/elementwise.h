@@ -2,8 +2,8 @@
 #pragma once
 
 #include <span>
-#include <string>
 
+#include "core/string.h"
 #include "core/tensor.h"
 #include "core/walk.h"
 #include "kernels/map.h"
@@ -33,6 +33,6 @@ Tensor Selected(const Tensor& condition, const Tensor& a, const Tensor& b);
 
 // Fails if an element of the integer tensor is 0. WebGPU borrows the words.
 void RequireNonZeroDivisors(const Tensor& divisors);
-std::string DescribeZeroDivisor(size_t at);
+String DescribeZeroDivisor(size_t at);
 
 }  // namespace strew

@@ -22,11 +22,11 @@ Operand OperandOf(const Graph& graph, const Entry& input) {
 
 }  // namespace
 
-ValueId AddOp(Graph& graph, const std::string& type, std::span<const Entry> inputs,
-              std::span<const std::string> outputs, const Attrs& attrs) {
+ValueId AddOp(Graph& graph, const String& type, std::span<const Entry> inputs,
+              std::span<const String> outputs, const Attrs& attrs) {
   Operation operation;
-  operation.def = FindOp(type);
-  if (operation.def == nullptr) operation.def = FindSequenceOp(type);
+  operation.def = FindOp(type.c_str());
+  if (operation.def == nullptr) operation.def = FindSequenceOp(type.c_str());
   if (!outputs.empty()) operation.label = graph.NextLabel(outputs[0]);
   if (operation.def == nullptr)
     Fail(Code::kGraph, "{}: there is no op '{}'", operation.label, type);

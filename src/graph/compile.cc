@@ -12,7 +12,7 @@ constexpr int32_t kToTheEnd = std::numeric_limits<int32_t>::max();
 
 // Copies what the outputs depend on into the program, and numbers it afresh.
 void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program& program) {
-  std::vector<uint8_t> is_live(graph.size());
+  Array<uint8_t> is_live(graph.size());
   for (const ValueId output : outputs) is_live[output] = 1;
   // A node whose elements the graph knows needs no step.
   const auto must_run = [&](const Operation& operation) {
@@ -20,7 +20,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
       return is_live[output] != 0 && !graph.value(output).tensor.storage;
     });
   };
-  const std::vector<Operation>& operations = graph.operations();
+  const Array<Operation>& operations = graph.operations();
   for (size_t at = operations.size(); at-- > 0;) {
     if (!must_run(operations[at])) continue;
     for (const Operand& operand : operations[at].operands) {
@@ -28,7 +28,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
     }
   }
 
-  std::vector<int32_t> slot_of(graph.size(), kNone);
+  Array<int32_t> slot_of(graph.size(), kNone);
   const auto renumber = [&](ValueId& id) {
     if (id == kNone) return;
     if (slot_of[id] == kNone) {
@@ -45,7 +45,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
   program.feed_count = program.slots.size();
   for (size_t at = 0; at < operations.size(); ++at) {
     if (!must_run(operations[at])) continue;
-    Operation& copy = program.operations.emplace_back(operations[at]);
+    Operation& copy = program.operations.push_back(operations[at]);
     for (Operand& operand : copy.operands) renumber(operand.value);
     for (ValueId& output : copy.outputs) renumber(output);
   }

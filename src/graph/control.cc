@@ -1,9 +1,9 @@
 #include "graph/control.h"
 
-#include <memory>
 #include <utility>
-#include <vector>
 
+#include "core/array.h"
+#include "core/shared.h"
 #include "dense/fill.h"
 #include "graph/program.h"
 #include "graph/sequence.h"
@@ -18,8 +18,8 @@ enum class Use : uint8_t { kCarried, kAppended, kStacked };
 struct Subprograms {
   Program programs[2];
   // For each output: what the graph knows of it, and how a loop makes it.
-  std::vector<Value> outputs;
-  std::vector<Use> uses;
+  Array<Value> outputs;
+  Array<Use> uses;
 };
 
 // An op has no state, so its first input is a constant that holds the address.
@@ -87,8 +87,9 @@ void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   const Tensor no_items = PackSequence({});
 
   // For each output, its latest value or all its pieces.
-  std::vector<std::vector<Tensor>> kept(owned.uses.size());
-  std::vector<const Tensor*> feeds(call.inputs.begin() + 1, call.inputs.end());
+  Array<Array<Tensor>> kept(owned.uses.size());
+  Array<const Tensor*> feeds;
+  feeds.Append(call.inputs.subspan(1));
   feeds[0] = &trip;
   feeds[1] = &truth;
   for (size_t at = 0; at < kept.size() && owned.uses[at] != Use::kStacked; ++at) {
@@ -98,7 +99,7 @@ void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   for (Trips trips; goes_on && trips.made() < most;) {
     trip = Filled(kInt64, {}, trips.made());
     trips.Count();
-    const std::vector<Tensor> results = Run(owned.programs[0], feeds);
+    const Array<Tensor> results = Run(owned.programs[0], feeds);
     goes_on = Holds(results[0]);
     for (size_t at = 0; at < kept.size(); ++at) {
       if (owned.uses[at] != Use::kCarried) kept[at].emplace_back();
@@ -106,7 +107,7 @@ void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
     }
   }
 
-  std::vector<Tensor> finals;
+  Array<Tensor> finals;
   for (size_t at = 0; at < kept.size(); ++at) {
     const Use use = owned.uses[at];
     if (kept[at].empty()) {
@@ -160,18 +161,18 @@ const Value& ResultOf(const Body& body, size_t at) {
 }
 
 Program CompileBody(const Body& body) {
-  std::vector<ValueId> results;
+  Array<ValueId> results;
   for (const Entry& result : body.results) results.push_back(body.graph->Require(result.text));
   return Compile(*body.graph, results);
 }
 
 }  // namespace
 
-void AddControl(Graph& graph, std::span<const std::string> inputs, std::span<const Body> bodies,
-                std::span<const std::string> outputs) {
+void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Body> bodies,
+                std::span<const String> outputs) {
   Graph::Transaction transaction(graph);
   const bool is_loop = bodies.size() == 1;
-  const auto owned = std::make_shared<Subprograms>();
+  const auto owned = Shared<Subprograms>::Make();
   Operation control;
   control.def = is_loop ? &kLoop : &kBranch;
   control.label = graph.NextLabel(outputs[0]);
@@ -191,7 +192,7 @@ void AddControl(Graph& graph, std::span<const std::string> inputs, std::span<con
   for (size_t at = 0; at < bodies.size(); ++at) owned->programs[at] = CompileBody(bodies[at]);
   for (size_t at = 0; at < outputs.size(); ++at) {
     const size_t result = is_loop ? at + 1 : at;
-    const std::string& key = bodies[0].results[result].key;
+    const String& key = bodies[0].results[result].key;
     const Use use = key == "stacked"    ? Use::kStacked
                     : key == "appended" ? Use::kAppended
                                         : Use::kCarried;
@@ -203,8 +204,8 @@ void AddControl(Graph& graph, std::span<const std::string> inputs, std::span<con
                                                       : ResultOf(bodies[1], at)));
   }
 
-  const std::string unnamed;
-  const std::string label = control.label;
+  const String unnamed;
+  const String label = control.label;
   const ValueId sequence = graph.AddOperation(std::move(control), {&unnamed, 1});
   for (size_t at = 0; at < outputs.size(); ++at) {
     const Value& known = owned->outputs[at];

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <span>
-#include <string>
 
+#include "core/string.h"
 #include "graph/add_op.h"
 #include "graph/graph.h"
 
@@ -30,7 +30,7 @@ struct Body {
 //   "stacked"   the output has each trip's, along a new first axis; these come last
 //
 // An output's name may be empty.
-void AddControl(Graph& graph, std::span<const std::string> inputs, std::span<const Body> bodies,
-                std::span<const std::string> outputs);
+void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Body> bodies,
+                std::span<const String> outputs);
 
 }  // namespace strew

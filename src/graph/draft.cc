@@ -21,7 +21,7 @@ void ForEachSlot(const Steps& steps, const Visit& visit) {
 
 }  // namespace
 
-void Draft::Start(Steps planned, size_t end, const std::vector<int32_t>& deferred) {
+void Draft::Start(Steps planned, size_t end, const Array<int32_t>& deferred) {
   steps = std::move(planned);
   usages_.resize(program_.slots.size());
   ForEachSlot(steps, [&](ValueId slot) {
@@ -67,31 +67,31 @@ void Draft::Rewrite(FunctionRef<void(Step& step)> visit) {
     for (const Port& port : steps[at]->inputs) {
       if (port.slot != kNone) --usages_[port.slot].readers;
     }
-    steps[at].reset();
+    steps[at] = nullptr;
   }
-  std::erase(steps, nullptr);
+  DropEmpty(steps);
   Recount();
 }
 
-Port Draft::Append(std::unique_ptr<Step> step) {
+Port Draft::Append(Shared<Step> step) {
   step->outputs = {{static_cast<ValueId>(usages_.size()), step->plan.outputs[0]}};
   usages_.push_back({.maker = step.get(), .readers = 1, .is_computed = true});
-  return steps.emplace_back(std::move(step))->outputs[0];
+  return steps.push_back(std::move(step))->outputs[0];
 }
 
-Port Draft::Insert(std::string_view op, std::initializer_list<Port> inputs, const Attrs& attrs) {
-  auto step = std::make_unique<Step>();
+Port Draft::Insert(const char* op, std::initializer_list<Port> inputs, const Attrs& attrs) {
+  auto step = Shared<Step>::Make();
   Become(*step, op, inputs, attrs);
   return Append(std::move(step));
 }
 
-Port Draft::InsertCopy(const Step& step) { return Append(std::make_unique<Step>(step)); }
+Port Draft::InsertCopy(const Step& step) { return Append(Shared<Step>::Make(step)); }
 
-void Draft::Become(Step& step, std::string_view op, std::initializer_list<Port> inputs,
+void Draft::Become(Step& step, const char* op, std::initializer_list<Port> inputs,
                    const Attrs& attrs) {
   step.def = FindOp(op);
   step.note.op = step.def->name;
-  step.attrs = std::make_shared<const Attrs>(attrs);
+  step.attrs = Shared<const Attrs>::Make(attrs);
   step.inputs = inputs;
   step.plan = {};
   MakePlan(*step.def, *StepCall(step), step.plan);
@@ -99,11 +99,7 @@ void Draft::Become(Step& step, std::string_view op, std::initializer_list<Port> 
 
 void Draft::Absorb(Step& step, Step& part) {
   part.is_absorbed = true;
-  std::vector<int32_t>& members = step.note.members;
-  for (const int32_t member : part.note.members) {
-    const auto place = std::ranges::lower_bound(members, member);
-    if (place == members.end() || *place != member) members.insert(place, member);
-  }
+  for (const int32_t member : part.note.members) AddInOrder(step.note.members, member);
 }
 
 Shape ShapeOf(std::initializer_list<size_t> sizes) {

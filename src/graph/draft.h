@@ -4,9 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <string_view>
-#include <vector>
 
+#include "core/array.h"
 #include "core/function_ref.h"
 #include "graph/program.h"
 #include "graph/step.h"
@@ -26,7 +25,7 @@ class Draft {
   explicit Draft(const Program& program) : program_(program), usages_(program.slots.size()) {}
 
   // The operations from `end` on, and the `deferred`, come after these steps.
-  void Start(Steps planned, size_t end, const std::vector<int32_t>& deferred);
+  void Start(Steps planned, size_t end, const Array<int32_t>& deferred);
 
   Usage& operator[](ValueId slot) { return usages_[slot]; }
   size_t slot_count() const { return usages_.size(); }
@@ -36,10 +35,10 @@ class Draft {
   // Shows `visit` each step in turn, and then drops the absorbed ones that nothing reads.
   void Rewrite(FunctionRef<void(Step& step)> visit);
   // Within Rewrite: adds a step before the present one, and gives its result.
-  Port Insert(std::string_view op, std::initializer_list<Port> inputs, const Attrs& attrs);
+  Port Insert(const char* op, std::initializer_list<Port> inputs, const Attrs& attrs);
   Port InsertCopy(const Step& step);
   // Makes `step` another op, with the same result.
-  static void Become(Step& step, std::string_view op, std::initializer_list<Port> inputs,
+  static void Become(Step& step, const char* op, std::initializer_list<Port> inputs,
                      const Attrs& attrs);
   // Records that `step` does the work of `part` too.
   static void Absorb(Step& step, Step& part);
@@ -50,10 +49,10 @@ class Draft {
   Steps steps;
 
  private:
-  Port Append(std::unique_ptr<Step> step);
+  Port Append(Shared<Step> step);
 
   const Program& program_;
-  std::vector<Usage> usages_;
+  Array<Usage> usages_;
 };
 
 // The same value under another shape.

@@ -43,7 +43,6 @@ Execution::Execution(Program& program, Feeds feeds) : values(program.values), pr
   if (feeds.size() != program.feed_count) {
     Fail(Code::kGraph, "run: got {} feeds for {} inputs", feeds.size(), program.feed_count);
   }
-  feeds_.reserve(feeds.size());
   for (size_t at = 0; at < feeds.size(); ++at) {
     const Slot& slot = program.slots[at];
     if (feeds[at] != nullptr) {
@@ -57,7 +56,7 @@ Execution::Execution(Program& program, Feeds feeds) : values(program.values), pr
 }
 
 void Execution::NextStage(const Gpu* gpu) {
-  std::vector<Fact> facts;
+  Array<Fact> facts;
   if (stage_) {
     for (const Fact& asked : stage_->questions)
       facts.push_back(Fact::Of(asked.slot, values[asked.slot].tensor, asked.has_elements));
@@ -73,7 +72,7 @@ void Execution::NextStage(const Gpu* gpu) {
       if (kept_ != nullptr) kept_->resize(number);
       for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*kept_)[at]);
     }
-    stage_ = std::make_shared<Stage>(lowering_->Next(std::move(facts), gpu));
+    stage_ = Shared<Stage>::Make(lowering_->Next(std::move(facts), gpu));
     if (kept_ != nullptr && steps_so_far_ < kMostStepsToKeep) kept_->push_back(stage_);
   }
   steps_so_far_ += stage_->steps.size() + 1;
@@ -136,15 +135,14 @@ void Execution::FailInStep(const Error& error) const {
   FailIn(program_.operations[rest[0].members.empty() ? 0 : rest[0].members.back()], error);
 }
 
-std::vector<Tensor> Execution::Finish() {
-  std::vector<Tensor> outputs;
-  outputs.reserve(program_.outputs.size());
+Array<Tensor> Execution::Finish() {
+  Array<Tensor> outputs;
   for (const ValueId output : program_.outputs) outputs.push_back(values[output].tensor);
-  program_.last_run.swap(notes_);
+  program_.last_run = std::move(notes_);
   return outputs;
 }
 
-std::vector<Tensor> Run(Program& program, Feeds feeds) {
+Array<Tensor> Run(Program& program, Feeds feeds) {
   Execution execution(program, feeds);
   do {
     execution.NextStage();

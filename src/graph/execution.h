@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <memory>
-#include <vector>
 
+#include "core/array.h"
 #include "graph/lowering.h"
 #include "graph/program.h"
 
@@ -27,19 +27,19 @@ class Execution {
   void PassStep();  // For one that ran elsewhere.
 
   // After the last stage.
-  std::vector<Tensor> Finish();
+  Array<Tensor> Finish();
 
-  std::vector<Value> values;
+  Array<Value> values;
 
  private:
   Outputs Compute(const Step& step);
   [[noreturn]] void FailInStep(const Error& error) const;
 
   Program& program_;
-  std::vector<Value> feeds_;
+  Array<Value> feeds_;
   Stages* kept_ = nullptr;
   std::unique_ptr<Lowering> lowering_;  // Made once a stage is missing.
-  std::shared_ptr<Stage> stage_;
+  Shared<Stage> stage_;
   size_t position_ = 0;
   size_t steps_so_far_ = 0;
   RunNotes notes_;

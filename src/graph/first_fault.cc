@@ -14,15 +14,15 @@ enum class Duty : uint8_t { kPlan, kCheckIndices, kRun };
 bool Addresses(const OpDef& op) { return op.Is(Trait::kGather) || op.Is(Trait::kScatter); }
 
 // What to do for each operation up to the last that is suspected. Empty if none is.
-std::vector<Duty> Suspect(const Program& program, std::span<const StepNote> unfinished,
-                          std::span<const int32_t> deferred) {
-  const std::vector<int32_t>& failed = unfinished[0].members;
-  std::vector<Duty> duties;
+Array<Duty> Suspect(const Program& program, std::span<const StepNote> unfinished,
+                    std::span<const int32_t> deferred) {
+  const Array<int32_t>& failed = unfinished[0].members;
+  Array<Duty> duties;
   const auto suspect = [&](int32_t at, bool is_alone) {
     const bool addresses = Addresses(*program.operations[at].def);
     // Of the ops that fuse, only indices can be at fault.
     if ((!failed.empty() && at > failed.back()) || (!addresses && !is_alone)) return;
-    duties.resize(std::max<size_t>(duties.size(), at + 1), Duty::kPlan);
+    while (duties.size() <= static_cast<size_t>(at)) duties.push_back(Duty::kPlan);
     duties[at] = addresses ? Duty::kCheckIndices : Duty::kRun;
   };
   for (const StepNote& note : unfinished.subspan(failed.size() == 1 ? 1 : 0)) {
@@ -33,8 +33,8 @@ std::vector<Duty> Suspect(const Program& program, std::span<const StepNote> unfi
 }
 
 // Only what leads to indices or to shapes is computed.
-void AddAncestors(const Program& program, std::vector<Duty>& duties) {
-  std::vector<uint8_t> is_needed(program.slots.size());
+void AddAncestors(const Program& program, Array<Duty>& duties) {
+  Array<uint8_t> is_needed(program.slots.size());
   for (size_t at = duties.size(); at-- > 0;) {
     const Operation& operation = program.operations[at];
     if (operation.def->Is(Trait::kShapeFromValues) ||
@@ -55,10 +55,10 @@ void AddAncestors(const Program& program, std::vector<Duty>& duties) {
 
 void FailAtFirstFault(const Program& program, std::span<const Value> feeds,
                       std::span<const StepNote> unfinished, std::span<const int32_t> deferred) {
-  std::vector<Duty> duties = Suspect(program, unfinished, deferred);
+  Array<Duty> duties = Suspect(program, unfinished, deferred);
   if (duties.empty()) return;
   AddAncestors(program, duties);
-  std::vector<Value> values = program.values;
+  Array<Value> values = program.values;
   std::ranges::copy(feeds, values.begin());
   Arguments arguments;
   for (size_t at = 0; at < duties.size(); ++at) {

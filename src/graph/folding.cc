@@ -26,7 +26,7 @@ struct Origin {
 };
 
 // Decides the fate of the results of operation `at`, from their shapes alone.
-void Judge(const Program& program, size_t at, std::vector<Origin>& origins) {
+void Judge(const Program& program, size_t at, Array<Origin>& origins) {
   const Operation& operation = program.operations[at];
   Fate fate = Fate::kKept;
   uint64_t elements = 0;
@@ -55,7 +55,7 @@ void Judge(const Program& program, size_t at, std::vector<Origin>& origins) {
 
 // What is folded is a program too, so it is fused like any other.
 void FoldConstants(Program& program) {
-  std::vector<Origin> origins(program.slots.size());
+  Array<Origin> origins(program.slots.size());
   for (size_t slot = 0; slot < origins.size(); ++slot) {
     origins[slot].elements = program.values[slot].tensor.size();
     if (slot < program.feed_count) origins[slot].fate = Fate::kVaries;
@@ -63,7 +63,7 @@ void FoldConstants(Program& program) {
   for (size_t at = 0; at < program.operations.size(); ++at) Judge(program, at, origins);
 
   Program folded;
-  std::vector<Operation> remaining;
+  Array<Operation> remaining;
   for (const ValueId output : program.outputs) origins[output].is_read_by_runs = true;
   for (Operation& operation : std::views::reverse(program.operations)) {
     bool stays = false;
@@ -92,7 +92,7 @@ void FoldConstants(Program& program) {
     folded.slots.resize(program.slots.size());
     folded.values = program.values;
     MarkLastUses(folded);
-    const std::vector<Tensor> results = Run(folded, {});
+    const Array<Tensor> results = Run(folded, {});
     for (size_t at = 0; at < results.size(); ++at)
       program.values[folded.outputs[at]] = {results[at]};
   }

@@ -16,7 +16,7 @@ ValueId LayoutSource(const Operation& operation) {
   return slot < operation.operands.size() ? operation.operands[slot].value : kNone;
 }
 
-void RequireDistinct(std::span<const std::string> names) {
+void RequireDistinct(std::span<const String> names) {
   for (auto name = names.begin(); name != names.end(); ++name) {
     if (name->empty() || std::find(names.begin(), name, *name) == name) continue;
     Fail(Code::kGraph, "{} outputs are named '{}'", names.size() == 2 ? "both" : "two", *name);
@@ -25,24 +25,23 @@ void RequireDistinct(std::span<const std::string> names) {
 
 }  // namespace
 
-ValueId Graph::AddInput(const std::string& name, const Value& value, const std::string& layout) {
+ValueId Graph::AddInput(const String& name, const Value& value, const String& layout) {
   CheckShape(value.tensor.shape);
   return Append(name, NodeKind::kInput, value, layout);
 }
 
-ValueId Graph::AddConstant(const std::string& name, const Tensor& tensor,
-                           const std::string& layout) {
+ValueId Graph::AddConstant(const String& name, const Tensor& tensor, const String& layout) {
   return Append(name, NodeKind::kConstant, {tensor}, layout);
 }
 
-ValueId Graph::AddOperation(Operation operation, std::span<const std::string> names) {
+ValueId Graph::AddOperation(Operation operation, std::span<const String> names) {
   if (operation.label.empty()) operation.label = NextLabel(names[0]);
   Transaction transaction(*this);
   try {
     RequireDistinct(names);
     const ValueId source = LayoutSource(operation);
-    const std::string layout = source == kNone ? kDefaultLayout : nodes_[source].layout;
-    const std::vector<Value> outputs = InferOutputs(operation);
+    const String layout = source == kNone ? kDefaultLayout : nodes_[source].layout;
+    const Array<Value> outputs = InferOutputs(operation);
     for (size_t at = 0; at < outputs.size(); ++at) {
       operation.outputs.push_back(Append(names[at], NodeKind::kVariable, outputs[at], layout));
       Node& node = nodes_.back();
@@ -58,12 +57,12 @@ ValueId Graph::AddOperation(Operation operation, std::span<const std::string> na
   return operations_.back().outputs[0];
 }
 
-std::vector<Value> Graph::InferOutputs(Operation& operation) const {
+Array<Value> Graph::InferOutputs(Operation& operation) const {
   const OpDef& op = *operation.def;
   Arguments arguments;
   arguments.Read(operation, values_.data());
   Plan plan;
-  std::vector<Value> outputs = Infer(op, arguments, plan).outputs;
+  Array<Value> outputs = Infer(op, arguments, plan).outputs;
   const Call call = arguments.call();
 
   // A scatter has the shape of its target, however little is known of its indices.
@@ -80,17 +79,16 @@ std::vector<Value> Graph::InferOutputs(Operation& operation) const {
   // Attributes that are known already need not be read again, nor their sources computed.
   if (arguments.HasReadAttrs() && arguments.AreAttrsKnown()) {
     operation.SetAttrs(call.attrs);
-    std::erase_if(operation.operands,
-                  [](const Operand& operand) { return operand.reading != Reading::kInput; });
+    operation.operands.EraseIf(
+        [](const Operand& operand) { return operand.reading != Reading::kInput; });
   }
   return outputs;
 }
 
-ValueId Graph::Append(const std::string& name, NodeKind kind, const Value& value,
-                      const std::string& layout) {
+ValueId Graph::Append(const String& name, NodeKind kind, const Value& value, const String& layout) {
   Node node{name, name, layout, kind, name.empty()};
   node.earlier = Find(name);
-  std::string retired_name;
+  String retired_name;
   if (node.earlier != kNone) {
     const Node& earlier = nodes_[node.earlier];
     if (kind != NodeKind::kVariable) Fail(Code::kGraph, "the name '{}' is in use already", name);
@@ -125,34 +123,32 @@ void Graph::Truncate(ValueId size) noexcept {
     Node& node = nodes_[id];
     Unindex(id);
     if (node.earlier != kNone) Rename(node.earlier, node.name);
-    if (node.operation != kNone) {
-      operations_.erase(operations_.begin() + node.operation, operations_.end());
-    }
+    if (node.operation != kNone) operations_.Truncate(node.operation);
     values_[id].tensor.storage = {};
     nodes_.pop_back();
   }
 }
 
-ValueId Graph::Find(std::string_view name) const {
+ValueId Graph::Find(const String& name) const {
   ValueId id = buckets_.empty() ? kNone : buckets_[BucketOf(name)];
   while (id != kNone && nodes_[id].name != name) id = nodes_[id].next_in_bucket;
   return id;
 }
 
-ValueId Graph::Require(const std::string& name) const {
+ValueId Graph::Require(const String& name) const {
   const ValueId id = Find(name);
   if (id == kNone) Fail(Code::kGraph, "the graph has no node named '{}'", name);
   return id;
 }
 
-std::string Graph::NextLabel(const std::string& name) const {
+String Graph::NextLabel(const String& name) const {
   const ValueId id = Find(name);
   return Format("{}_op_{}", name, id == kNone ? 1 : nodes_[id].labels + 1);
 }
 
-std::vector<ValueId> Graph::SourcesOf(ValueId id) const {
-  std::vector<ValueId> sources;
-  std::vector<ValueId> waiting = {id};
+Array<ValueId> Graph::SourcesOf(ValueId id) const {
+  Array<ValueId> sources;
+  Array<ValueId> waiting = {id};
   while (!waiting.empty()) {
     const ValueId next = waiting.back();
     waiting.pop_back();
@@ -168,9 +164,10 @@ std::vector<ValueId> Graph::SourcesOf(ValueId id) const {
   return sources;
 }
 
-size_t Graph::BucketOf(std::string_view name) const {
+size_t Graph::BucketOf(const String& name) const {
   uint32_t hash = 2166136261U;  // FNV-1a
-  for (const char letter : name) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+  for (const char* letter = name.c_str(); *letter != '\0'; ++letter)
+    hash = (hash ^ static_cast<uint8_t>(*letter)) * 16777619U;
   return hash % buckets_.size();
 }
 
@@ -187,14 +184,14 @@ void Graph::Unindex(ValueId id) noexcept {
   *link = node.next_in_bucket;
 }
 
-void Graph::Rename(ValueId id, std::string& name) noexcept {
+void Graph::Rename(ValueId id, const String& name) noexcept {
   Unindex(id);
-  nodes_[id].name.swap(name);
+  nodes_[id].name = name;
   Index(id);
 }
 
 void Graph::GrowIndex() {
-  buckets_ = std::vector<ValueId>(2 * buckets_.size() + 31, kNone);
+  buckets_ = Array<ValueId>(2 * buckets_.size() + 31, kNone);
   for (ValueId id = 0; id < size(); ++id) Index(id);
 }
 

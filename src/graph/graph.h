@@ -4,10 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
+#include "core/array.h"
+#include "core/string.h"
 #include "graph/operation.h"
 
 namespace strew {
@@ -18,9 +17,9 @@ inline constexpr const char* kNodeKindNames[] = {"input", "constant", "variable"
 inline constexpr const char* kDefaultLayout = "NCHW";
 
 struct Node {
-  std::string name;
-  std::string first_name;  // From before any rebinding; an input is fed under it.
-  std::string layout;
+  String name;
+  String first_name;  // From before any rebinding; an input is fed under it.
+  String layout;
   NodeKind kind = NodeKind::kVariable;
   bool is_temporary = false;  // A bridge's own step on the way; no name leads to it.
   int32_t operation = kNone;
@@ -51,45 +50,44 @@ class Graph {
   };
 
   // An input's shape may hold kUnknown, and it has no storage.
-  ValueId AddInput(const std::string& name, const Value& value, const std::string& layout);
+  ValueId AddInput(const String& name, const Value& value, const String& layout);
   // Shares the tensor's storage. An empty name makes a temporary.
-  ValueId AddConstant(const std::string& name, const Tensor& tensor, const std::string& layout);
+  ValueId AddConstant(const String& name, const Tensor& tensor, const String& layout);
   // `names` has one for each output; an empty one makes a temporary. An operation without a label
   // gets the next one of its first name. Returns the first output, which the others follow.
-  ValueId AddOperation(Operation operation, std::span<const std::string> names);
+  ValueId AddOperation(Operation operation, std::span<const String> names);
 
   // Records that a bridge has added every node from the `first` on.
   void MarkBridged(ValueId first) noexcept;
   // Takes back every node from the `size`th on.
   void Truncate(ValueId size) noexcept;
 
-  ValueId Find(std::string_view name) const;  // Or kNone.
-  ValueId Require(const std::string& name) const;
-  std::string NextLabel(const std::string& name) const;
+  ValueId Find(const String& name) const;  // Or kNone.
+  ValueId Require(const String& name) const;
+  String NextLabel(const String& name) const;
 
   ValueId size() const { return static_cast<ValueId>(nodes_.size()); }
   const Node& node(ValueId id) const { return nodes_[id]; }
   const Value& value(ValueId id) const { return values_[id]; }
-  const std::vector<Operation>& operations() const { return operations_; }
+  const Array<Operation>& operations() const { return operations_; }
   // The named nodes that a variable is made from, past any temporaries.
-  std::vector<ValueId> SourcesOf(ValueId id) const;
+  Array<ValueId> SourcesOf(ValueId id) const;
 
  private:
-  ValueId Append(const std::string& name, NodeKind kind, const Value& value,
-                 const std::string& layout);
-  std::vector<Value> InferOutputs(Operation& operation) const;
+  ValueId Append(const String& name, NodeKind kind, const Value& value, const String& layout);
+  Array<Value> InferOutputs(Operation& operation) const;
 
   // Names are hashed into chains that run through the nodes, so taking one back cannot fail.
-  size_t BucketOf(std::string_view name) const;
+  size_t BucketOf(const String& name) const;
   void Index(ValueId id) noexcept;
   void Unindex(ValueId id) noexcept;
-  void Rename(ValueId id, std::string& name) noexcept;
+  void Rename(ValueId id, const String& name) noexcept;
   void GrowIndex();
 
-  std::vector<Node> nodes_;
-  std::vector<Value> values_;
-  std::vector<Operation> operations_;
-  std::vector<ValueId> buckets_;
+  Array<Node> nodes_;
+  Array<Value> values_;
+  Array<Operation> operations_;
+  Array<ValueId> buckets_;
 };
 
 }  // namespace strew

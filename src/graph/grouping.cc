@@ -28,8 +28,8 @@ struct Node {
   Formula formula;
   TermId result = kNoTerm;
   int32_t group = 0;
-  std::vector<int32_t> members;
-  std::vector<Link> links;
+  Array<int32_t> members;
+  Array<Link> links;
   size_t rows = 0;
   size_t largest = 0;
   size_t terms = 0;
@@ -113,10 +113,10 @@ class Grouping {
 
   void Add(const Step& step) {
     const auto at = static_cast<int32_t>(nodes_.size());
-    Node& node = nodes_.emplace_back(NodeOf(step));
+    Node& node = nodes_.push_back(NodeOf(step));
     node.group = at;
     node.members = {at};
-    std::vector<int32_t> partners;
+    Array<int32_t> partners;
     for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
       const int32_t maker = MakerOf(step.inputs[slot]);
       if (maker == kNone) continue;
@@ -149,7 +149,7 @@ class Grouping {
   // Whether `to` needs something of `from` that it could not get within one pass.
   bool Waits(int32_t from, int32_t to) {
     ++searches_;
-    std::vector<int32_t> reached = {from};
+    Array<int32_t> reached = {from};
     for (int followed = 0; !reached.empty();) {
       const int32_t group = reached.back();
       reached.pop_back();
@@ -181,10 +181,10 @@ class Grouping {
     a.terms += b.terms;
     for (const int32_t member : b.members) {
       nodes_[member].group = into;
-      a.members.insert(std::ranges::lower_bound(a.members, member), member);
+      AddInOrder(a.members, member);
     }
-    a.links.insert(a.links.end(), b.links.begin(), b.links.end());
-    std::erase_if(a.links, [&](const Link& link) { return nodes_[link.reader].group == into; });
+    a.links.Append(b.links);
+    a.links.EraseIf([&](const Link& link) { return nodes_[link.reader].group == into; });
   }
 
   void List(Node& group, Steps& listed) {
@@ -204,24 +204,24 @@ class Grouping {
                                               : std::move(draft_.steps[group.members[0]]));
   }
 
-  std::unique_ptr<Step> Assemble(const Node& group);
+  Shared<Step> Assemble(const Node& group);
 
   Draft& draft_;
-  std::vector<Node> nodes_;
+  Array<Node> nodes_;
   int32_t searches_ = 0;
 };
 
-std::unique_ptr<Step> Grouping::Assemble(const Node& group) {
-  auto fused = std::make_unique<Step>();
+Shared<Step> Grouping::Assemble(const Node& group) {
+  auto fused = Shared<Step>::Make();
   fused->note.op = "fused";
   const auto is_within = [&](const Port& port) {
     return MakerOf(port) != kNone && &GroupOf(MakerOf(port)) == &group;
   };
   Assembly assembly;
-  std::vector<uint8_t> is_spare;
+  Array<uint8_t> is_spare;
   for (const int32_t member : group.members) {
     Step& step = *draft_.steps[member];
-    std::vector<Assembly::Source> sources;
+    Array<Assembly::Source> sources;
     for (const Port& port : step.inputs) {
       if (is_within(port)) {
         sources.push_back({.term = nodes_[MakerOf(port)].result});
@@ -245,7 +245,7 @@ std::unique_ptr<Step> Grouping::Assemble(const Node& group) {
     Draft::Absorb(*fused, step);
     fused->note.reason = step.note.reason;
   }
-  fused->region = std::make_shared<const Region>(assembly.Finish(group.rows, is_spare));
+  fused->region = Shared<const Region>::Make(assembly.Finish(group.rows, is_spare));
   return fused;
 }
 

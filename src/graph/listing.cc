@@ -4,8 +4,8 @@
 
 namespace strew {
 
-std::vector<ListedStep> ListLastRun(const Program& program) {
-  std::vector<int32_t> makers(program.slots.size(), kNone);
+Array<ListedStep> ListLastRun(const Program& program) {
+  Array<int32_t> makers(program.slots.size(), kNone);
   for (size_t at = 0; at < program.operations.size(); ++at) {
     for (const ValueId slot : program.operations[at].outputs)
       makers[slot] = static_cast<int32_t>(at);
@@ -21,19 +21,21 @@ std::vector<ListedStep> ListLastRun(const Program& program) {
     return false;
   };
 
-  std::vector<ListedStep> list;
+  Array<ListedStep> list;
   for (const auto& notes : program.last_run) {
     for (const StepNote& note : *notes) {
       if (note.members.empty()) continue;
-      ListedStep& step = list.emplace_back(ListedStep{&note, "", {}, {}});
+      ListedStep& step = list.push_back(ListedStep{&note, {}, {}, {}});
+      Joined label("+");
       for (const int32_t member : note.members) {
         const Operation& operation = program.operations[member];
-        step.label += (step.label.empty() ? "" : "+") + operation.label;
+        label.Add(operation.label);
         for (const Operand& operand : operation.operands) {
           if (operand.ReadsElements() && !is_within(operand.value, note))
             step.inputs.push_back(operand.value);
         }
       }
+      step.label = label.text();
       for (const ValueId slot : note.outputs) {
         if (static_cast<size_t>(slot) < makers.size()) step.outputs.push_back(slot);
       }

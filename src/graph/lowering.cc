@@ -42,9 +42,9 @@ bool Lowering::IsReady(const Operation& operation) {
          });
 }
 
-std::unique_ptr<Step> Lowering::PlanStep(int32_t at) {
+Shared<Step> Lowering::PlanStep(int32_t at) {
   const Operation& operation = program_.operations[at];
-  auto step = std::make_unique<Step>();
+  auto step = Shared<Step>::Make();
   const Inferred inferred = Infer(*operation.def, arguments_, step->plan);
   const bool is_inferred = static_cast<bool>(inferred.outputs[0].tensor.storage);
   for (size_t output = 0; output < operation.outputs.size(); ++output) {
@@ -57,7 +57,7 @@ std::unique_ptr<Step> Lowering::PlanStep(int32_t at) {
   }
   if (is_inferred) return nullptr;
   step->def = operation.def;
-  step->attrs = arguments_.HasReadAttrs() ? std::make_shared<const Attrs>(arguments_.call().attrs)
+  step->attrs = arguments_.HasReadAttrs() ? Shared<const Attrs>::Make(arguments_.call().attrs)
                                           : operation.attrs;
   for (const Operand& operand : operation.operands) {
     if (operand.reading != Reading::kInput) continue;
@@ -74,7 +74,7 @@ Steps Lowering::PlanStage(Stage& stage) {
     known_[fact.slot] = {fact.ToTensor(known_[fact.slot].tensor.dtype)};
   }
   Steps steps;
-  const std::vector<int32_t> waiting = std::exchange(deferred_, {});
+  const Array<int32_t> waiting = std::exchange(deferred_, {});
   bool is_blocked = false;
   for (size_t turn = 0; next_ < program_.operations.size() && steps.size() < kMostStepsInStage;
        ++turn) {
@@ -110,19 +110,18 @@ Steps Lowering::PlanStage(Stage& stage) {
 }
 
 void Lowering::Defer(Steps& steps, const Stage& stage) {
-  std::vector<ValueId> needed;
-  needed.reserve(stage.questions.size());
+  Array<ValueId> needed;
   for (const Fact& question : stage.questions) needed.push_back(question.slot);
   for (size_t at = steps.size(); at-- > 0 && deferred_.size() < kMostDeferred;) {
     const Step& step = *steps[at];
-    if (MayWait(step) && std::ranges::find(needed, step.outputs[0].slot) == needed.end()) {
-      deferred_.insert(deferred_.begin(), step.note.members[0]);
-      steps[at].reset();
+    if (MayWait(step) && !needed.Contains(step.outputs[0].slot)) {
+      AddInOrder(deferred_, step.note.members[0]);
+      steps[at] = nullptr;
     } else {
       for (const Port& port : step.inputs) needed.push_back(port.slot);
     }
   }
-  std::erase(steps, nullptr);
+  DropEmpty(steps);
 }
 
 void Lowering::Finish(Stage& stage) {
@@ -133,7 +132,7 @@ void Lowering::Finish(Stage& stage) {
   };
   stage.steps = std::move(draft_.steps);
   stage.slot_count = draft_.slot_count();
-  std::vector<StepNote> notes(stage.steps.size());
+  Array<StepNote> notes(stage.steps.size());
   for (size_t at = notes.size(); at-- > 0;) {
     Step& step = *stage.steps[at];
     for (auto* ports : {&step.inputs, &step.outputs}) {
@@ -147,11 +146,11 @@ void Lowering::Finish(Stage& stage) {
     for (const Port& port : step.outputs) step.note.outputs.push_back(port.slot);
     notes[at] = std::move(step.note);
   }
-  stage.notes = std::make_shared<const std::vector<StepNote>>(std::move(notes));
+  stage.notes = Shared<const Array<StepNote>>::Make(std::move(notes));
   if (stage.is_last) std::ranges::for_each(program_.outputs, give);
 }
 
-Stage Lowering::Next(std::vector<Fact> facts, const Gpu* gpu) {
+Stage Lowering::Next(Array<Fact> facts, const Gpu* gpu) {
   Stage stage;
   stage.facts = std::move(facts);
   Steps planned = PlanStage(stage);

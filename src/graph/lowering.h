@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "core/array.h"
 #include "graph/draft.h"
 #include "graph/placement.h"
 #include "graph/program.h"
@@ -18,7 +18,7 @@ class Lowering {
   Lowering(const Program& program, std::span<const Value> feeds);
 
   // `facts` answer the questions of the stage before. Without a `gpu`, every step is on wasm.
-  Stage Next(std::vector<Fact> facts, const Gpu* gpu);
+  Stage Next(Array<Fact> facts, const Gpu* gpu);
   // Gets past a stage that has been lowered before.
   void Skip(const Stage& stage);
 
@@ -26,16 +26,16 @@ class Lowering {
   // Plans as many operations as it can, and leaves in `stage` all but the steps.
   Steps PlanStage(Stage& stage);
   // Null where the results are short enough to have been worked out.
-  std::unique_ptr<Step> PlanStep(int32_t at);
+  Shared<Step> PlanStep(int32_t at);
   bool IsReady(const Operation& operation);
   void Defer(Steps& steps, const Stage& stage);
   void Finish(Stage& stage);
 
   const Program& program_;
-  std::vector<Value> known_;  // With storage only where that does not depend on the run.
-  std::vector<uint8_t> is_inferred_;
+  Array<Value> known_;  // With storage only where that does not depend on the run.
+  Array<uint8_t> is_inferred_;
   size_t next_ = 0;
-  std::vector<int32_t> deferred_;
+  Array<int32_t> deferred_;
   Arguments arguments_;
   Draft draft_;
 };

@@ -2,18 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
+#include "core/array.h"
 #include "graph/execution.h"
 
 namespace strew {
 
 // In this order.
 struct Errand {
-  std::vector<ValueId> frees;      // Values on the GPU that nothing reads any more.
-  std::vector<ValueId> downloads;  // For the host to put into `Execution::values`.
+  Array<ValueId> frees;      // Values on the GPU that nothing reads any more.
+  Array<ValueId> downloads;  // For the host to put into `Execution::values`.
   const Step* launch = nullptr;
-  std::vector<int32_t> uploads;  // Which of its inputs have to be on the GPU: 1 or 0 for each.
+  Array<int32_t> uploads;  // Which of its inputs have to be on the GPU: 1 or 0 for each.
   bool is_done = false;
 };
 
@@ -33,7 +33,7 @@ class MixedRun {
   void Fetch(ValueId slot, Errand& errand);
 
   const Program& program_;
-  std::vector<uint8_t> is_only_on_gpu_;
+  Array<uint8_t> is_only_on_gpu_;
   bool has_launched_ = false;
 };
 

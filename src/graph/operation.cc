@@ -38,7 +38,7 @@ bool IsShortAndIntegral(const Tensor& output) {
 }  // namespace
 
 void Operation::SetAttrs(const Attrs& given) {
-  attrs = given.given == 0 ? nullptr : std::make_shared<const Attrs>(given);
+  attrs = given.given == 0 ? nullptr : Shared<const Attrs>::Make(given);
 }
 
 void Arguments::Read(const Operation& operation, const Value* values) {
@@ -106,11 +106,14 @@ Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan) {
 }
 
 void FailIn(const Operation& operation, const Error& error) {
-  std::string cause = error.message;
+  const std::string_view text = error.message;
   // Advice follows a semicolon, or is an aside on `bounds`.
-  for (const char* start : {"; ", " (bounds"}) {
-    if (operation.is_bridged) cause.resize(std::min(cause.size(), cause.find(start)));
-  }
+  const auto is_advice = [](std::string_view rest) {
+    return rest.starts_with("; ") || rest.starts_with(" (bounds");
+  };
+  size_t end = operation.is_bridged ? 0 : text.size();
+  while (end < text.size() && !is_advice({text.data() + end, text.size() - end})) ++end;
+  const String cause = String::Of(text.data(), end);
   Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, cause);
 }
 

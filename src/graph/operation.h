@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
 
+#include "core/array.h"
 #include "core/error.h"
+#include "core/shared.h"
+#include "core/string.h"
 #include "ops/op.h"
 
 namespace strew {
@@ -45,12 +45,12 @@ inline constexpr Attrs kNoAttrs;
 
 struct Operation {
   const OpDef* def = nullptr;
-  std::shared_ptr<const Attrs> attrs;  // Null for none; programs share them with their graph.
-  std::vector<Operand> operands;       // The inputs come first.
-  std::vector<ValueId> outputs;
-  std::string label;
-  std::shared_ptr<void> subprograms;  // Those of a branch or loop, which last as long as it does.
-  bool is_bridged = false;  // Whether a bridge chose the op and its options, and not the caller.
+  Shared<const Attrs> attrs;  // Null for none; programs share them with their graph.
+  Array<Operand> operands;    // The inputs come first.
+  Array<ValueId> outputs;
+  String label;
+  Shared<void> subprograms;  // Those of a branch or loop, which last as long as it does.
+  bool is_bridged = false;   // Whether a bridge chose the op and its options, and not the caller.
 
   void SetAttrs(const Attrs& given);
 };
@@ -73,7 +73,7 @@ class Arguments {
  private:
   void ReadAttr(const Operand& operand, const Value& value);
 
-  std::vector<const Tensor*> inputs_;
+  Array<const Tensor*> inputs_;
   const Attrs* attrs_ = nullptr;
   Attrs read_;
   bool attrs_known_ = true;
@@ -83,7 +83,7 @@ class Arguments {
 // Works out all that can be known of the outputs before a run, in a new `plan`. Short integer and
 // bool results, which is what shapes and branches are computed from, get their elements too.
 struct Inferred {
-  std::vector<Value> outputs;
+  Array<Value> outputs;
   bool is_complete = false;  // Whether a run would have just this plan.
 };
 Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan);

@@ -126,8 +126,8 @@ class Placement {
 
   Draft& draft_;
   const Gpu& gpu_;
-  std::vector<Group> groups_;
-  std::vector<uint8_t> moved_;
+  Array<Group> groups_;
+  Array<uint8_t> moved_;
 };
 
 }  // namespace

@@ -3,35 +3,35 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
-#include <string>
-#include <vector>
 
+#include "core/array.h"
+#include "core/shared.h"
+#include "core/string.h"
 #include "graph/graph.h"
 #include "graph/stage_cache.h"
 
 namespace strew {
 
 struct Slot {
-  std::string name;
-  std::string feed;  // An input's name in the feeds.
+  String name;
+  String feed;  // An input's name in the feeds.
   // The last operation that makes it or reads its elements. kNone: there is none.
   int32_t last_use = kNone;
   bool is_needed = false;
 };
 
 // The notes of each stage of a run.
-using RunNotes = std::vector<std::shared_ptr<const std::vector<StepNote>>>;
+using RunNotes = Array<Shared<const Array<StepNote>>>;
 
 struct Program {
-  std::vector<Operation> operations;
-  std::vector<Slot> slots;
+  Array<Operation> operations;
+  Array<Slot> slots;
   // One for each slot: the constants, and what the graph knew of the others.
-  std::vector<Value> values;
+  Array<Value> values;
   // The first slots are the graph's inputs, in order.
   size_t feed_count = 0;
-  std::vector<ValueId> outputs;
+  Array<ValueId> outputs;
 
   StageCache stages;
   RunNotes last_run;  // The last that succeeded.
@@ -47,6 +47,6 @@ void MarkLastUses(Program& program);
 using Feeds = std::span<const Tensor* const>;
 
 // Runs on wasm, and gives the outputs in order.
-std::vector<Tensor> Run(Program& program, Feeds feeds);
+Array<Tensor> Run(Program& program, Feeds feeds);
 
 }  // namespace strew

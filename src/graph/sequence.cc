@@ -19,8 +19,8 @@ struct Header {
 };
 
 // The items, or only the one at `only`.
-std::vector<Tensor> Unpack(const Tensor& sequence, int64_t only = -1) {
-  std::vector<Tensor> items;
+Array<Tensor> Unpack(const Tensor& sequence, int64_t only = -1) {
+  Array<Tensor> items;
   const uint8_t* next = sequence.data();
   for (int64_t at = 0; next < sequence.data() + sequence.size(); ++at) {
     Header header;
@@ -48,7 +48,7 @@ void RunAt(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
 }
 
 void RunInsert(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
-  std::vector<Tensor> items = Unpack(call[0]);
+  Array<Tensor> items = Unpack(call[0]);
   const int64_t count = std::ssize(items);
   int64_t at = count;
   if (const Tensor* position = call.Optional(2)) {
@@ -67,7 +67,7 @@ void RunInsert(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
 }
 
 void RunJoin(const Call& call, const Plan& plan, Tensor* outputs) {
-  std::vector<Tensor> items = Unpack(call[0]);
+  Array<Tensor> items = Unpack(call[0]);
   if (items.empty()) Fail(Code::kShape, "the sequence is empty");
   outputs[0] = Join(items, call.attrs.Integer(kAxis), call.attrs.Flag(kKeepDims));
   if (outputs[0].dtype != plan.dtype()) Fail(Code::kDType, "the items differ in dtype");
@@ -120,7 +120,7 @@ Tensor PackSequence(std::span<const Tensor> items) {
 
 Tensor Join(std::span<Tensor> items, int64_t axis, bool stacks) {
   const Attrs attrs = Attrs().Set(kAxis, axis);
-  std::vector<const Tensor*> inputs;
+  Array<const Tensor*> inputs;
   for (Tensor& item : items) {
     inputs.push_back(&item);
     if (!stacks) continue;
@@ -136,11 +136,6 @@ Tensor Join(std::span<Tensor> items, int64_t axis, bool stacks) {
   return RunOp(concat, {inputs, attrs}, plan)[0];
 }
 
-const OpDef* FindSequenceOp(std::string_view name) {
-  for (const OpDef& op : kOps) {
-    if (name == op.name) return &op;
-  }
-  return nullptr;
-}
+const OpDef* FindSequenceOp(const char* name) { return FindOp(name, kOps); }
 
 }  // namespace strew

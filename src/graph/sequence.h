@@ -3,9 +3,8 @@
 #pragma once
 
 #include <span>
-#include <string_view>
-#include <vector>
 
+#include "core/array.h"
 #include "ops/op.h"
 
 namespace strew {
@@ -23,6 +22,6 @@ void PlanSequence(const Call& call, Plan& plan);
 // "sequenceInsert" takes a sequence, an item and perhaps its position.
 // "sequenceJoin" is Join, which stacks with `keepDims`.
 // Null for any other name.
-const OpDef* FindSequenceOp(std::string_view name);
+const OpDef* FindSequenceOp(const char* name);
 
 }  // namespace strew

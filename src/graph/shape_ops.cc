@@ -86,11 +86,9 @@ constexpr OpDef kShapeOps[] = {
 
 }  // namespace
 
-const OpDef* FindGraphOp(std::string_view name) {
-  for (const OpDef& op : kShapeOps) {
-    if (name == op.name) return &op;
-  }
-  return FindOp(name);
+const OpDef* FindGraphOp(const char* name) {
+  const OpDef* op = FindOp(name, kShapeOps);
+  return op != nullptr ? op : FindOp(name);
 }
 
 }  // namespace strew

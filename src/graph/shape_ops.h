@@ -1,14 +1,12 @@
 // Ops that only graphs need. Eager code knows its shapes, and so can do all this with `reshape`.
 #pragma once
 
-#include <string_view>
-
 #include "ops/op.h"
 
 namespace strew {
 
 // Any op that a graph can hold: those of FindOp, and identity, squeeze, unsqueeze, flatten and
 // shapeOf. Null if there is none.
-const OpDef* FindGraphOp(std::string_view name);
+const OpDef* FindGraphOp(const char* name);
 
 }  // namespace strew

@@ -1,16 +1,16 @@
 // A program's stages, for the last few sets of feed shapes.
 #pragma once
 
-#include <memory>
 #include <span>
-#include <vector>
 
+#include "core/array.h"
+#include "core/shared.h"
 #include "graph/step.h"
 
 namespace strew {
 
 // The first stages of the last run. Each holds while the facts up to its own stay the same.
-using Stages = std::vector<std::shared_ptr<Stage>>;
+using Stages = Array<Shared<Stage>>;
 
 class StageCache {
  public:
@@ -19,11 +19,11 @@ class StageCache {
 
  private:
   struct Entry {
-    std::vector<Shape> feed_shapes;
+    Array<Shape> feed_shapes;
     Stages stages;
   };
 
-  std::vector<Entry> entries_;  // The most recently used first.
+  Array<Entry> entries_;  // The most recently used first.
 };
 
 }  // namespace strew

@@ -6,6 +6,16 @@
 
 namespace strew {
 
+void AddInOrder(Array<int32_t>& numbers, int32_t number) {
+  size_t place = numbers.size();
+  while (place > 0 && numbers[place - 1] > number) --place;
+  if (place == 0 || numbers[place - 1] != number) numbers.Insert(place, number);
+}
+
+void DropEmpty(Steps& steps) {
+  steps.EraseIf([](const Shared<Step>& step) { return !step; });
+}
+
 StepCall::StepCall(const Step& step)
     : inputs_(step.inputs.size()), attrs_(step.attrs ? *step.attrs : kNoAttrs) {
   std::ranges::transform(step.inputs, inputs_.begin(), [](const Port& port) {

@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
 
+#include "core/array.h"
+#include "core/shared.h"
+#include "core/string.h"
 #include "graph/operation.h"
 #include "regions/region.h"
 
@@ -18,23 +18,26 @@ struct Port {
   Tensor tensor;
 };
 
+// Adds `number` to an ascending list, unless it is there.
+void AddInOrder(Array<int32_t>& numbers, int32_t number);
+
 // What `explain` says of a step.
 struct StepNote {
   const char* op = nullptr;
-  std::vector<int32_t> members;  // The program's operations that it stands for, ascending.
-  std::vector<ValueId> outputs;
+  Array<int32_t> members;  // The program's operations that it stands for, ascending.
+  Array<ValueId> outputs;
   bool on_gpu = false;
-  std::string reason;  // Why it runs where it does, if it was placed.
+  String reason;  // Why it runs where it does, if it was placed.
 };
 
 struct Step {
   const OpDef* def = nullptr;  // Null for a region.
-  std::shared_ptr<const Attrs> attrs;
+  Shared<const Attrs> attrs;
   Plan plan;
-  std::shared_ptr<const Region> region;
-  std::vector<Port> inputs;
-  std::vector<Port> outputs;
-  std::vector<ValueId> last_uses;  // The slots whose storage can go after it.
+  Shared<const Region> region;
+  Array<Port> inputs;
+  Array<Port> outputs;
+  Array<ValueId> last_uses;  // The slots whose storage can go after it.
   StepNote note;
   bool is_absorbed = false;  // Others do its work, so it goes unless it is still read.
 
@@ -42,7 +45,8 @@ struct Step {
   const Tensor& result() const { return outputs[0].tensor; }
 };
 
-using Steps = std::vector<std::unique_ptr<Step>>;
+using Steps = Array<Shared<Step>>;
+void DropEmpty(Steps& steps);
 
 // A step's inputs and attributes, as an op takes them.
 class StepCall {
@@ -71,14 +75,14 @@ struct Fact {
 
 // As much of a program as can be planned from what is known.
 struct Stage {
-  std::vector<Fact> facts;   // What it was planned on, beyond the feeds' shapes.
-  std::vector<Fact> givens;  // Short results, which were worked out along with the plans.
+  Array<Fact> facts;   // What it was planned on, beyond the feeds' shapes.
+  Array<Fact> givens;  // Short results, which were worked out along with the plans.
   Steps steps;
-  std::vector<int32_t> deferred;  // Operations that wait for the next stage, to be fused there.
-  std::vector<Fact> questions;    // The facts that the next stage needs, as yet empty.
-  size_t slot_count = 0;          // With those that the passes have added.
+  Array<int32_t> deferred;  // Operations that wait for the next stage, to be fused there.
+  Array<Fact> questions;    // The facts that the next stage needs, as yet empty.
+  size_t slot_count = 0;    // With those that the passes have added.
   bool is_last = false;
-  std::shared_ptr<const std::vector<StepNote>> notes;  // One for each step.
+  Shared<const Array<StepNote>> notes;  // One for each step.
 };
 
 }  // namespace strew

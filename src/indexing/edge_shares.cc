@@ -44,58 +44,63 @@ struct Factors {
 
 }  // namespace
 
-BlockValues SharesOfExtreme(EdgeBlock& block, const Messages& messages, const Rows& slots,
-                            const Shape& shape, Reduce reduce, DType dtype) {
-  // The result is worked out again, since a float16 one is too coarse to find its ties by.
-  const Tensor result = Filled(dtype, shape, IdentityOf(reduce, dtype));
-  const Tensor ties = Filled(DType::kUint32, shape, 0);
-  const auto is_tied = [=, &block, &slots](const Tensor& values) {
-    return Combined(kEqual, values, block.Pick(result, slots, dtype));
-  };
-  while (block.Next()) block.Put(messages(), slots, reduce, result);
-  while (block.Next()) block.Put(is_tied(messages()), slots, Reduce::kSum, ties);
-  return [=, &block, &slots](const Tensor& values) {
-    return Combined(kDiv, Cast(is_tied(values), dtype), block.Pick(ties, slots, dtype));
-  };
+EdgeShares::EdgeShares(EdgeBlock& block, const Messages& messages, const Rows& slots,
+                       const Shape& shape, Reduce reduce, DType dtype)
+    : block_(block), slots_(slots), is_product_(reduce == Reduce::kProd) {
+  if (is_product_) dtype = DType::kFloat64;
+  result_ = Filled(dtype, shape, IdentityOf(reduce, dtype));
+  count_ = Filled(DType::kUint32, shape, 0);
+  if (!is_product_) {
+    while (block.Next()) block.Put(messages(), slots, reduce, result_);
+    while (block.Next()) block.Put(IsTied(messages()), slots, Reduce::kSum, count_);
+    return;
+  }
+  logs_ = Filled(dtype, shape, 0);
+  infinities_ = Filled(DType::kUint32, shape, 0);
+  while (block.Next()) {
+    const Factors factors(Cast(messages(), dtype));
+    block.Put(factors.ordinary, slots, reduce, result_);
+    block.Put(factors.log, slots, Reduce::kSum, logs_);
+    block.Put(factors.is_zero, slots, Reduce::kSum, count_);
+    block.Put(factors.is_infinite, slots, Reduce::kSum, infinities_);
+  }
 }
 
-BlockValues SharesOfProduct(EdgeBlock& block, const Messages& messages, const Rows& slots,
-                            const Shape& shape) {
-  constexpr DType kWide = DType::kFloat64;
-  const Tensor products = Filled(kWide, shape, ElementOf(1, kWide));
-  const Tensor logs = Filled(kWide, shape, 0);
-  const Tensor zeros = Filled(DType::kUint32, shape, 0);
-  const Tensor infinities = Filled(DType::kUint32, shape, 0);
-  while (block.Next()) {
-    const Factors factors(Cast(messages(), kWide));
-    block.Put(factors.ordinary, slots, Reduce::kProd, products);
-    block.Put(factors.log, slots, Reduce::kSum, logs);
-    block.Put(factors.is_zero, slots, Reduce::kSum, zeros);
-    block.Put(factors.is_infinite, slots, Reduce::kSum, infinities);
-  }
-  return [=, &block, &slots](const Tensor& values) {
-    const Factors factors(Cast(values, kWide));
-    const auto pick = [&](const Tensor& table) { return block.Pick(table, slots, table.dtype); };
-    const Tensor product = pick(products);
-    const Tensor quotient = Combined(kDiv, product, factors.ordinary);
-    // A product that has left the range keeps only its sign, and the logarithms give its size.
-    const Tensor size = Magnitude(product);
-    const Tensor is_in_range =
-        Combined(kMin, Combined(kLess, Mapped(Unary::kNeg, size), Number(-Limits::min())),
-                 Combined(kLess, size, Number(Limits::infinity())));
-    Tensor inverse = Tensor::Allocate(kWide, size.shape);
-    Combine(kDiv, Number(1), quotient, inverse);
-    const Tensor sign = Selected(Combined(kLess, Combined(kAdd, quotient, inverse), Number(0)),
-                                 Number(-1), Number(1));
-    const Tensor by_logs =
-        Combined(kMul, Mapped(Unary::kExp, Combined(kSub, pick(logs), factors.log)), sign);
+Tensor EdgeShares::Of(const Tensor& messages) const {
+  return is_product_ ? OfProduct(messages) : OfExtreme(messages);
+}
 
-    const Tensor has_zero = Combined(kLess, factors.is_zero, pick(zeros));
-    const Tensor has_infinity = Combined(kLess, factors.is_infinite, pick(infinities));
-    const Tensor infinity = Combined(kMul, sign, Number(Limits::infinity()));
-    return Selected(has_zero, Selected(has_infinity, Number(Limits::quiet_NaN()), Number(0)),
-                    Selected(has_infinity, infinity, Selected(is_in_range, quotient, by_logs)));
-  };
+Tensor EdgeShares::IsTied(const Tensor& messages) const {
+  return Combined(kEqual, messages, Pick(result_));
+}
+
+Tensor EdgeShares::OfExtreme(const Tensor& messages) const {
+  const DType dtype = result_.dtype;
+  return Combined(kDiv, Cast(IsTied(messages), dtype), block_.Pick(count_, slots_, dtype));
+}
+
+Tensor EdgeShares::OfProduct(const Tensor& messages) const {
+  constexpr DType kWide = DType::kFloat64;
+  const Factors factors(Cast(messages, kWide));
+  const Tensor product = Pick(result_);
+  const Tensor quotient = Combined(kDiv, product, factors.ordinary);
+  // A product that has left the range keeps only its sign, and the logarithms give its size.
+  const Tensor size = Magnitude(product);
+  const Tensor is_in_range =
+      Combined(kMin, Combined(kLess, Mapped(Unary::kNeg, size), Number(-Limits::min())),
+               Combined(kLess, size, Number(Limits::infinity())));
+  Tensor inverse = Tensor::Allocate(kWide, size.shape);
+  Combine(kDiv, Number(1), quotient, inverse);
+  const Tensor sign = Selected(Combined(kLess, Combined(kAdd, quotient, inverse), Number(0)),
+                               Number(-1), Number(1));
+  const Tensor by_logs =
+      Combined(kMul, Mapped(Unary::kExp, Combined(kSub, Pick(logs_), factors.log)), sign);
+
+  const Tensor has_zero = Combined(kLess, factors.is_zero, Pick(count_));
+  const Tensor has_infinity = Combined(kLess, factors.is_infinite, Pick(infinities_));
+  const Tensor infinity = Combined(kMul, sign, Number(Limits::infinity()));
+  return Selected(has_zero, Selected(has_infinity, Number(Limits::quiet_NaN()), Number(0)),
+                  Selected(has_infinity, infinity, Selected(is_in_range, quotient, by_logs)));
 }
 
 }  // namespace strew

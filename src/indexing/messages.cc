@@ -12,8 +12,7 @@ Piece PieceOf(IntegerBits integer) {
 
 }  // namespace
 
-std::string DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis,
-                             int64_t size) {
+String DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis, int64_t size) {
   Dims position = shape;
   for (int other = 0; other < shape.rank(); ++other) {
     position[other] = static_cast<int64_t>(at / shape.Count(other + 1)) % shape[other];
@@ -24,7 +23,7 @@ std::string DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, i
                 could_wrap ? " (bounds: 'fromEnd' counts from the end)" : "");
 }
 
-std::string DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count) {
+String DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count) {
   const bool is_in_order = offset.bits >= before && offset.bits <= (at == 0 ? 0 : id_count);
   if (is_in_order) {
     return Format("offsets[{}] is {}, but with includeLastOffset the last must be the {} ids", at,

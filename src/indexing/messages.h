@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "core/dtype.h"
 #include "core/shape.h"
+#include "core/string.h"
 
 namespace strew {
 
@@ -17,11 +17,10 @@ struct IntegerBits {
 };
 
 // What follows the tensor's name, for its element `at`, which is outside an axis of `size`.
-std::string DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis,
-                             int64_t size);
+String DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis, int64_t size);
 
 // For a bag's offset that is not between the one `before` it and the number of ids, or else is a
 // last offset short of that.
-std::string DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count);
+String DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count);
 
 }  // namespace strew

@@ -2,21 +2,19 @@
 
 #include <algorithm>
 #include <bit>
-#include <string>
 
 #include "core/error.h"
+#include "core/string.h"
 
 namespace strew {
 namespace {
 
 [[noreturn]] void FailForInputs(const OpDef& op, const Call& call) {
   static constexpr const char* kMarks[] = {"", "?", "*"};
-  std::string signature;
-  for (const Input& input : op.inputs) {
-    signature += Format("{}{}{}", signature.empty() ? "" : " ", input.name,
-                        kMarks[static_cast<int>(input.arity)]);
-  }
-  Fail(Code::kArgument, "got {} inputs, but takes ({})", call.inputs.size(), signature);
+  Joined signature(" ");
+  for (const Input& input : op.inputs)
+    signature.Add(Format("{}{}", input.name, kMarks[static_cast<int>(input.arity)]));
+  Fail(Code::kArgument, "got {} inputs, but takes ({})", call.inputs.size(), signature.text());
 }
 
 void CheckInputs(const OpDef& op, const Call& call) {

@@ -1,6 +1,8 @@
 #include "ops/registry.h"
 
-#include <vector>
+#include <cstring>
+
+#include "core/array.h"
 
 namespace strew {
 
@@ -10,23 +12,31 @@ namespace strew {
 #undef STREW_OP_FILE
 
 std::span<const OpDef* const> AllOps() {
-  static const std::vector<const OpDef*> all = [] {
-    std::vector<const OpDef*> ops;
-#define STREW_OP_FILE(Table) Table(),
-    for (const OpTable table : {
+  static const Array<const OpDef*> all = [] {
+    Array<const OpDef*> ops;
+#define STREW_OP_FILE(Table) Table,
+    static constexpr OpTable (*kTables[])() = {
 #include "op_files.inc"
-         }) {
+    };
 #undef STREW_OP_FILE
-      for (const OpDef& op : table) ops.push_back(&op);
+    for (const auto table : kTables) {
+      for (const OpDef& op : table()) ops.push_back(&op);
     }
     return ops;
   }();
   return all;
 }
 
-const OpDef* FindOp(std::string_view name) {
+const OpDef* FindOp(const char* name, OpTable table) {
+  for (const OpDef& op : table) {
+    if (std::strcmp(name, op.name) == 0) return &op;
+  }
+  return nullptr;
+}
+
+const OpDef* FindOp(const char* name) {
   for (const OpDef* op : AllOps()) {
-    if (name == op->name) return op;
+    if (std::strcmp(name, op->name) == 0) return op;
   }
   return nullptr;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include "ops/op.h"
 
@@ -11,6 +10,7 @@ namespace strew {
 std::span<const OpDef* const> AllOps();
 
 // Null if there is none.
-const OpDef* FindOp(std::string_view name);
+const OpDef* FindOp(const char* name, OpTable table);
+const OpDef* FindOp(const char* name);
 
 }  // namespace strew

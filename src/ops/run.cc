@@ -94,8 +94,7 @@ void RunInPlace(const OpDef& op, const Call& call, std::span<Tensor* const> targ
   for (size_t at = 0; at < targets.size(); ++at) *targets[at] = std::move(outputs[at]);
 }
 
-Tensor Invoke(std::string_view name, std::initializer_list<const Tensor*> inputs,
-              const Attrs& attrs) {
+Tensor Invoke(const char* name, std::initializer_list<const Tensor*> inputs, const Attrs& attrs) {
   const OpDef& op = *FindOp(name);
   const Call call{{inputs.begin(), inputs.size()}, attrs};
   Plan plan;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <span>
-#include <string_view>
 
 #include "ops/op.h"
 
@@ -27,7 +26,7 @@ void RunOpInto(const OpDef& op, const Call& call, const Plan& plan,
 void RunInPlace(const OpDef& op, const Call& call, std::span<Tensor* const> targets);
 
 // Plans and runs a registered op, and gives its first output.
-Tensor Invoke(std::string_view name, std::initializer_list<const Tensor*> inputs,
+Tensor Invoke(const char* name, std::initializer_list<const Tensor*> inputs,
               const Attrs& attrs = {});
 
 }  // namespace strew

@@ -9,7 +9,7 @@ namespace strew {
 using enum Action;
 
 TermId Assembly::Add(const Formula& formula, TermId result, std::span<const Source> sources) {
-  std::vector<TermId> ids;
+  Array<TermId> ids;
   for (Term term : formula.terms) {
     for (TermId& source : term.sources) source = source == kNoTerm ? kNoTerm : ids[source];
     if (term.action == kInput) {

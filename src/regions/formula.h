@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <initializer_list>
 #include <span>
-#include <vector>
 
+#include "core/array.h"
 #include "core/tensor.h"
 #include "regions/term.h"
 
@@ -38,7 +38,7 @@ class Formula {
   // The row numbers that the indices in `slot` give.
   TermId Resolve(size_t slot, const Addressing& addressing, Bounds bounds);
 
-  std::vector<Term> terms;
+  Array<Term> terms;
 
  private:
   TermId Tile(TermId whole, size_t times);

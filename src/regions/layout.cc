@@ -1,8 +1,8 @@
 #include "regions/layout.h"
 
 #include <algorithm>
-#include <vector>
 
+#include "core/array.h"
 #include "core/tuning.h"
 #include "kernels/fetch.h"
 
@@ -21,8 +21,8 @@ struct Uses {
 
 bool HasEffect(const Term& term) { return term.action >= kStore || term.action == kResolve; }
 
-std::vector<Uses> FindUses(std::span<const Term> terms) {
-  std::vector<Uses> uses(terms.size());
+Array<Uses> FindUses(std::span<const Term> terms) {
+  Array<Uses> uses(terms.size());
   for (auto id = static_cast<TermId>(terms.size()); id-- > 0;) {
     if (uses[id].readers == 0 && !HasEffect(terms[id])) continue;
     for (const TermId source : terms[id].sources) {
@@ -35,9 +35,8 @@ std::vector<Uses> FindUses(std::span<const Term> terms) {
 }
 
 // Lets each result take a spare input of its size, unless some block may read any part of that.
-void ChooseDonors(Region& region, const std::vector<Uses>& uses,
-                  std::span<const uint8_t> is_spare) {
-  std::vector<int32_t> readings(is_spare.size());
+void ChooseDonors(Region& region, const Array<Uses>& uses, std::span<const uint8_t> is_spare) {
+  Array<int32_t> readings(is_spare.size());
   for (const Placed& placed : region.terms) {
     if (placed.term.action == kInput) ++readings[placed.term.input];
   }
@@ -85,11 +84,11 @@ class Scratch {
     size_t bytes;
   };
 
-  std::vector<Span> free_;
+  Array<Span> free_;
   size_t end_ = 0;
 };
 
-void Allot(Region& region, const std::vector<Uses>& uses) {
+void Allot(Region& region, const Array<Uses>& uses) {
   // With room for a last whole vector, and never less than a map reads of a repeated value.
   const auto room_for = [&](TermId id) {
     const Placed& placed = region.terms[id];
@@ -131,13 +130,13 @@ Home HomeOf(const Term& term) {
 }  // namespace
 
 Region LayOut(std::span<const Term> terms, size_t rows, std::span<const uint8_t> is_spare) {
-  const std::vector<Uses> uses = FindUses(terms);
+  const Array<Uses> uses = FindUses(terms);
   Region region;
   region.rows = rows;
   size_t widest = 1;
   for (size_t id = 0; id < terms.size(); ++id) {
     const Term& term = terms[id];
-    Placed& placed = region.terms.emplace_back(Placed{term});
+    Placed& placed = region.terms.push_back(Placed{term});
     if (uses[id].readers == 0 && !HasEffect(term)) continue;
     placed.home = HomeOf(term);
     placed.row_parts = term.rows / rows;

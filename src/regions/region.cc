@@ -54,10 +54,10 @@ class Run {
   size_t wave_blocks_;
   Buffer scratch_;
   Buffer addresses_;
-  std::vector<Held> held_;
-  std::vector<TermId> moving_;
-  std::vector<TermId> fetched_;
-  std::vector<TermId> sinks_;
+  Array<Held> held_;
+  Array<TermId> moving_;
+  Array<TermId> fetched_;
+  Array<TermId> sinks_;
 };
 
 [[noreturn]] void FailAtIndex() { Fail(Code::kIndex, "an index is out of bounds"); }

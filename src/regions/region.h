@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "core/array.h"
 #include "core/tensor.h"
 #include "regions/term.h"
 
@@ -36,9 +36,9 @@ struct Placed {
 struct Region {
   size_t rows = 0;
   size_t block_rows = 0;
-  std::vector<Placed> terms;  // Each follows its sources.
-  std::vector<TermId> once;   // What runs before the first block, in order,
-  std::vector<TermId> each;   // and on every block.
+  Array<Placed> terms;  // Each follows its sources.
+  Array<TermId> once;   // What runs before the first block, in order,
+  Array<TermId> each;   // and on every block.
   size_t shared_bytes = 0;
   size_t private_bytes = 0;
   size_t block_bytes = 0;  // What the terms of one block write.

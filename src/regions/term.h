@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "core/indexing.h"
+#include "core/shared.h"
 #include "indexing/scatter_job.h"
 #include "kernels/map.h"
 
@@ -52,7 +52,7 @@ struct Term {
   Reduce reduce = Reduce::kSum;
   Bounds bounds = Bounds::kError;
   Start start = Start::kFill;
-  std::shared_ptr<const Addressing> addressing = nullptr;
+  Shared<const Addressing> addressing = nullptr;
 
   bool operator==(const Term& other) const = default;
 

@@ -12,7 +12,7 @@ namespace strew::test {
 namespace {
 
 using enum DType;
-using Names = std::vector<std::string>;
+using Names = std::vector<String>;
 
 void Declare(Graph& graph, const char* name, DType dtype, const Shape& shape) {
   graph.AddInput(name, {{shape, dtype, {}}}, kDefaultLayout);
@@ -20,7 +20,7 @@ void Declare(Graph& graph, const char* name, DType dtype, const Shape& shape) {
 
 void Add(Graph& graph, const char* op, const Names& inputs, const char* output, Attrs attrs = {}) {
   std::vector<Entry> entries;
-  for (const std::string& input : inputs) entries.push_back({"", input, {}});
+  for (const String& input : inputs) entries.push_back({"", input, {}});
   AddOp(graph, op, entries, Names{output}, attrs);
 }
 
@@ -63,7 +63,7 @@ TEST(OutOfMemoryInLoops, LeavesTheProgramWorking) {
     return strew::Run(*program, feeds);
   };
   const auto inspect = [&](std::optional<Program>& program, bool /*succeeded*/) {
-    const std::vector<Tensor> outputs = compile_and_run(program);
+    const Array<Tensor> outputs = compile_and_run(program);
     Require(outputs[0].IntegerAt(0) == 24, "the carried value is doubled by each trip");
     Require(outputs[1].shape == Shape{3} && outputs[1].IntegerAt(2) == 2, "all are appended");
     Require(AreSame(outputs[1], outputs[2]), "all are stacked");

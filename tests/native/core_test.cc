@@ -19,7 +19,7 @@ TEST(Shapes, WhoseProductWouldWrapAreRefused) {
        {Shape{65536, 65536}, Shape{k2To31, k2To31}, Shape{0, k2To31}, Shape{65536, 0, 65536},
         Shape{256, 256, 256, 256, 256, 256, 256, 256}}) {
     EXPECT_EQ(CodeOf([&] { Tensor::Allocate(DType::kBool, shape); }), Code::kMemory)
-        << Format("{}", shape);
+        << Format("{}", shape).c_str();
   }
   EXPECT_EQ(CodeOf([] { CheckShape({kMaxDim, 2}); }), std::nullopt);
 }

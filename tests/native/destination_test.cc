@@ -110,7 +110,7 @@ TEST(Programs, WriteOverTheirOwnDeadValues) {
   Graph graph;
   graph.AddInput("x", {{x.shape, x.dtype, {}}}, kDefaultLayout);
   const Entry inputs[] = {{"", "x", {}}};
-  const std::string outputs[] = {"x"};
+  const String outputs[] = {"x"};
   // So many take several regions.
   for (int step = 0; step < 601; ++step) AddOp(graph, "neg", inputs, outputs, {});
   const ValueId wanted[] = {graph.Require("x")};

@@ -31,7 +31,7 @@ Graph WithOnes() {
   Operation operation;
   operation.def = &kOnes;
   operation.operands = {{graph.AddInput("n", {{{}, DType::kInt32, {}}}, kDefaultLayout)}};
-  const std::string names[] = {"few", "scalar", "many"};
+  const String names[] = {"few", "scalar", "many"};
   graph.AddOperation(operation, names);
   return graph;
 }
@@ -59,7 +59,7 @@ TEST(Outputs, InTheMiddleKeepTheirOpAlive) {
 TEST(Plans, AfterAShapeThatDependsOnValuesFollowIt) {
   Graph graph = WithOnes();
   const Entry twice[] = {{"", "many", {}}, {"", "many", {}}};
-  const std::string many[] = {"many"};
+  const String many[] = {"many"};
   AddOp(graph, "add", twice, many, {});
   const ValueId wanted[] = {AddOp(graph, "sum", std::span(twice).first(1), many, {})};
   Program program = Compile(graph, wanted);

@@ -96,11 +96,8 @@ void RunGatherReduceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
     return weights.storage ? Combined(Binary::kMul, values, block.ColumnOf(weights)) : values;
   };
   const auto messages = [&] { return weighted(block.Pick(x, from, dtype)); };
-  const Rows& target_slots = targets.compact.slots;
-  const BlockValues shares_of =
-      plan.reduce == Reduce::kProd
-          ? SharesOfProduct(block, messages, target_slots, targets.shape)
-          : SharesOfExtreme(block, messages, target_slots, targets.shape, plan.reduce, dtype);
+  const EdgeShares partials(block, messages, targets.compact.slots, targets.shape, plan.reduce,
+                            dtype);
 
   // A row's gradient grows over many blocks, so its totals are float64.
   const bool needs_table = !call.attrs.Flag(kWeightsOnly);
@@ -110,7 +107,7 @@ void RunGatherReduceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   while (block.Next()) {
     const Tensor rows = block.Pick(x, from, dtype);
     const Tensor shares =
-        Combined(Binary::kMul, shares_of(weighted(rows)), block.Pick(dy, to, dtype));
+        Combined(Binary::kMul, partials.Of(weighted(rows)), block.Pick(dy, to, dtype));
     if (weights.storage) block.StoreDots(shares, rows, to, dots);
     if (needs_table) block.Put(weighted(shares), slots.compact.slots, Reduce::kSum, totals);
   }

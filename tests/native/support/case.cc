@@ -18,8 +18,8 @@ std::string Case::Describe() const {
   for (int number = 0; number < kAttrCount; ++number) {
     const auto attr = static_cast<Attr>(number);
     if (!attrs.Has(attr)) continue;
-    const std::string value = number < kScalarAttrCount ? std::to_string(attrs.Number(attr))
-                                                        : Format("{}", attrs.List(attr));
+    const String value = number < kScalarAttrCount ? String(std::to_string(attrs.Number(attr)))
+                                                   : Format("{}", attrs.List(attr));
     text += Format(" {}={}", InfoOf(attr).name, value);
   }
   return text;

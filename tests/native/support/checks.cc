@@ -65,7 +65,7 @@ void Require(bool holds, const char* promise) {
 
 void RequireClear(const Error& error) {
   Require(error.code >= Code::kShape && error.code <= Code::kGraph, "an error has a code");
-  Require(!error.message.empty() && error.message.find("{}") == std::string::npos,
+  Require(!error.message.empty() && std::string_view(error.message).find("{}") == std::string::npos,
           "an error has a whole message");
 }
 

@@ -13,7 +13,7 @@ namespace strew::test {
 
 // A broken promise. It fails a test, and ends a fuzzer with its message.
 struct Violation : std::logic_error {
-  using std::logic_error::logic_error;
+  explicit Violation(const String& promise) : std::logic_error(promise.c_str()) {}
 };
 void Require(bool holds, const char* promise);
 

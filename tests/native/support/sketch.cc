@@ -41,7 +41,7 @@ std::string Listing(const Graph& graph) {
     if (node.operation == kNone) continue;
     const Operation& operation = graph.operations()[node.operation];
     text += Format(" {} {}", operation.label, operation.def->name);
-    for (const ValueId source : graph.SourcesOf(id)) text += " " + graph.node(source).name;
+    for (const ValueId source : graph.SourcesOf(id)) text += Format(" {}", graph.node(source).name);
   }
   return text;
 }
@@ -58,7 +58,7 @@ std::optional<Error> Sketch::Try(Step step) {
   return error;
 }
 
-std::string Sketch::NewName(bool may_rebind) {
+String Sketch::NewName(bool may_rebind) {
   // The second is the name that a rebound "h" would like to retire under.
   if (may_rebind && choose_.OneIn(4)) return choose_.Among({"h", "h", "h_var_1", "n0"});
   return Format("n{}", graph_.size());
@@ -67,7 +67,7 @@ std::string Sketch::NewName(bool may_rebind) {
 ValueId Sketch::AddLeaf(Argument operand) {
   if (!operand.tensor.storage) Populate(operand, random_, choose_.OneIn(8));
   const Tensor& tensor = operand.tensor;
-  const std::string name = NewName(false);
+  const String name = NewName(false);
   const bool is_constant = choose_.OneIn(3);
   Value declared{{tensor.shape, tensor.dtype, {}}};
   for (int axis = 0; axis < tensor.rank(); ++axis) {
@@ -124,7 +124,7 @@ bool Sketch::Apply(const OpDef& op, const std::vector<ValueId>& inputs, Attrs at
     entries.push_back({"shape", graph_.node(AddLeaf({TensorOf(shape, {shape.rank()})})).name, {}});
     attrs.given &= ~SetOf(kShape);
   }
-  std::vector<std::string> outputs = {NewName(true)};
+  std::vector<String> outputs = {NewName(true)};
   while (outputs.size() < op.outputs.size())
     outputs.push_back(Format("further{}_{}", outputs.size(), graph_.size()));
   if (Try([=, &op](Graph& graph) { AddOp(graph, op.name, entries, outputs, attrs); })) return false;
@@ -186,13 +186,13 @@ bool Sketch::AddConversion(const char* framework, const char* type) {
   std::vector<Entry> outputs;
   std::vector<Entry> attrs;
   const auto add = [&](std::string_view kind, std::string_view key) {
-    Entry entry{std::string(key), "", {}};
+    Entry entry{key, "", {}};
     if (kind == "input") {
       entry.text = graph_.node(choose_.OneIn(3) ? AnyNode() : AddSmallLeaf()).name;
       inputs.push_back(entry);
     } else if (kind == "output") {
       entry.text = outputs.empty() ? NewName(true) : Format("{}{}", entry.key, graph_.size());
-      if (outputs.empty() && entry.text.size() > 1) entry.text += "'";
+      if (outputs.empty() && entry.text != "h") entry.text = Format("{}'", entry.text);
       outputs.push_back(entry);
     } else {
       entry.numbers = Cast(SmallNumbers(), choose_.OneIn(8) ? DType::kFloat64 : DType::kInt64);
@@ -214,7 +214,8 @@ bool Sketch::AddConversion(const char* framework, const char* type) {
     const std::optional<Error> error =
         Try([=](Graph& graph) { Convert(graph, {framework, type, inputs, outputs, attrs}); });
     if (!error) return true;
-    std::istringstream words(error->message.substr(error->message.rfind(": ") + 1));
+    const std::string message(error->message);
+    std::istringstream words(message.substr(message.rfind(": ") + 1));
     std::string kind;
     std::string key;
     std::string rest;
@@ -223,8 +224,8 @@ bool Sketch::AddConversion(const char* framework, const char* type) {
       add(kind, key);
     } else if (rest.ends_with("one too many")) {
       auto& entries = kind == "input" ? inputs : kind == "output" ? outputs : attrs;
-      std::erase_if(entries, [&](const Entry& entry) { return entry.key == key; });
-    } else if (error->message.ends_with("one of: int8 uint8")) {
+      std::erase_if(entries, [&](const Entry& entry) { return entry.key == key.c_str(); });
+    } else if (message.ends_with("one of: int8 uint8")) {
       // Leaves are never bytes, which quantised products need.
       for (Entry& input : inputs) {
         input.text = graph_.node(AddLeaf({{{2, 2}, DType::kInt8, {}}, {2}})).name;

@@ -36,7 +36,7 @@ class Sketch {
 
  private:
   std::optional<Error> Try(Step step);
-  std::string NewName(bool may_rebind);
+  String NewName(bool may_rebind);
   ValueId AddLeaf(Argument operand);
   ValueId AddSmallLeaf();
   ValueId AnyNode();

@@ -9,7 +9,7 @@ namespace strew::test {
 namespace {
 
 // As a host does whose GPU has no kernels.
-std::vector<Tensor> RunPlaced(Program& program, Feeds feeds) {
+Array<Tensor> RunPlaced(Program& program, Feeds feeds) {
   MixedRun run(program, feeds);
   const auto never = [](const auto& /*anything*/) { return false; };
   Require(run.Advance({{}, true, 1, never, never, never}).is_done, "no step needs the host");
@@ -37,7 +37,7 @@ void RequireInferred(const Tensor& result, const Value& inferred) {
 bool CheckProgram(Sketch& sketch) {
   const std::vector<ValueId> outputs = sketch.DrawOutputs();
   const std::vector<const Tensor*> feeds = sketch.Feeds();
-  std::vector<Tensor> first;
+  Array<Tensor> first;
   bool may_round_otherwise = false;
   const std::optional<Error> error = ErrorOf([&] {
     Program program = Compile(sketch.graph(), outputs);
