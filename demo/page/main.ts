@@ -2,10 +2,17 @@
 import { init } from 'strew';
 import { startHero } from './hero/index.js';
 import { find } from './shared/dom.js';
-import { showProblem } from './shared/report.js';
+import { isModel, listenForDrops } from './shared/files.js';
+import { messageOf } from './shared/format.js';
+import { showProblem, showWait } from './shared/report.js';
+import { isLibraryMissing, notDownloaded, Setback } from './shared/setback.js';
 import { startThemeButton } from './theme.js';
 
-const PARTS: Record<string, () => Promise<{ start(part: HTMLElement): unknown }>> = {
+interface Part {
+  start(part: HTMLElement): unknown;
+}
+
+const PARTS: Record<string, () => Promise<Part>> = {
   ops: () => import('./ops/index.js'),
   density: () => import('./density/index.js'),
   training: () => import('./training/index.js'),
@@ -25,22 +32,34 @@ function whenNear(part: Element): Promise<unknown> {
   });
 }
 
-async function run(part: HTMLElement, start: (part: HTMLElement) => unknown): Promise<void> {
+/** A browser remembers that a script failed to load, so only a fresh page can try it again. */
+function reloadAt({ id }: Element): void {
+  location.hash = id;
+  location.reload();
+}
+
+async function run(part: HTMLElement, load: () => Promise<Part>): Promise<void> {
+  const loading = load().catch(() => Promise.reject(notDownloaded('this part')));
   try {
-    await init();
+    const [{ start }] = await showWait(part, 'Loading', Promise.all([loading, init()]));
     await start(part);
     part.dataset.started = '';
   } catch (error) {
-    showProblem(part, error);
+    if (error instanceof Setback || isLibraryMissing(messageOf(error))) {
+      showProblem(part, notDownloaded('this part'), () => reloadAt(part));
+    } else {
+      showProblem(part, error);
+    }
   }
 }
 
 startThemeButton(find(document, '#theme'));
-void run(find(document, '#top'), startHero);
+void run(find(document, '#top'), async () => ({ start: startHero }));
 for (const [id, load] of Object.entries(PARTS)) {
   const part = find(document, `#${id}`);
-  void whenNear(part).then(() => run(part, async () => (await load()).start(part)));
+  void whenNear(part).then(() => run(part, load));
 }
-// A file that misses its panel would replace the page.
-addEventListener('dragover', (event) => event.preventDefault());
-addEventListener('drop', (event) => event.preventDefault());
+listenForDrops((files, target) => {
+  const graph = find(document, '#graph');
+  return files.some(isModel) || graph.contains(target) ? graph : find(document, '#density');
+});

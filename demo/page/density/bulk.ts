@@ -1,27 +1,23 @@
-const MOST_SAMPLES = 8192;
+import { scope, tensor, topk } from 'strew';
+
+export type Range = [low: number, high: number];
 
 /**
- * The range of the finite elements at `first`, `first + stride` and so on, without the share `tail`
- * at either end. Many elements are sampled. Undefined if none is finite.
+ * The `whole` range of `values`, which must be finite, and their `bulk`: the range without strays.
+ * A stray is among the share `tail` at either end, and further from the rest than `slack` times
+ * their span. Every value is looked at, since any sample can fall in step with a file's order.
  */
-export function bulkOf(
-  data: Float32Array | Float64Array,
-  tail: number,
-  first = 0,
-  stride = 1,
-): [low: number, high: number] | undefined {
-  let finite = 0;
-  for (let at = first; at < data.length; at += stride) if (Number.isFinite(data[at])) finite++;
-  if (finite === 0) return undefined;
-
-  const every = Math.ceil(finite / MOST_SAMPLES);
-  const samples = new Float64Array(Math.ceil(finite / every));
-  for (let at = first, wait = 0, taken = 0; at < data.length; at += stride) {
-    if (!Number.isFinite(data[at]) || wait-- > 0) continue;
-    samples[taken++] = data[at];
-    wait = every - 1;
-  }
-  samples.sort();
-  const cut = Math.floor(samples.length * tail);
-  return [samples[cut], samples[samples.length - 1 - cut]];
+export function rangesOf(values: Float64Array, tail: number, slack: number) {
+  const count = Math.floor(values.length * tail) + 1;
+  const tails = scope(() => {
+    const all = tensor(values);
+    return [false, true].map((largest) => topk(all, count, { largest }).values.data());
+  }) as Float64Array[];
+  const [low, high] = tails.map((ends) => ends[count - 1]);
+  const reach = high > low ? slack * (high - low) : Infinity;
+  const isNear = (value: number): boolean => value >= low - reach && value <= high + reach;
+  return {
+    whole: tails.map((ends) => ends[0]) as Range,
+    bulk: tails.map((ends) => ends.find(isNear)) as Range,
+  };
 }

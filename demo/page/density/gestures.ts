@@ -3,6 +3,8 @@ import type { Viewport } from './viewport.js';
 
 const KEY_STEP = 60;
 const ZOOM_STEP = 1.5;
+/** A finger moves this many pixels before its direction is judged. */
+const SLOP = 8;
 
 /** By key. The map's buttons name one of these too. */
 const ACTIONS: Record<string, ((viewport: Viewport) => void) | undefined> = {
@@ -28,17 +30,26 @@ export function listenForGestures(
     offsetY - canvas.clientHeight / 2,
   ];
   const pointers = new Map<number, Point>();
+  /** Until the map is tapped, a swipe up or down scrolls the page, and must leave the map alone. */
+  let mayScroll = false;
 
   canvas.addEventListener('pointerdown', (event) => {
     if (event.button !== 0) return;
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, fromMiddle(event));
+    mayScroll =
+      event.pointerType !== 'mouse' && pointers.size === 1 && document.activeElement !== canvas;
   });
   canvas.addEventListener('lostpointercapture', ({ pointerId }) => pointers.delete(pointerId));
   canvas.addEventListener('pointermove', (event) => {
     const before = pointers.get(event.pointerId);
     if (before === undefined) return;
     const now = fromMiddle(event);
+    if (mayScroll) {
+      const [across, along] = now.map((end, axis) => Math.abs(end - before[axis]));
+      if (across < Math.max(along, SLOP)) return;
+      mayScroll = false;
+    }
     const other = [...pointers.values()].find((point) => point !== before);
     pointers.set(event.pointerId, now);
     viewport.pan((now[0] - before[0]) / pointers.size, (now[1] - before[1]) / pointers.size);
@@ -74,7 +85,8 @@ export function listenForGestures(
     event.preventDefault();
     act(event.key);
   });
-  for (const button of canvas.parentElement?.querySelectorAll('button') ?? []) {
+  for (const button of canvas.parentElement?.querySelectorAll<HTMLButtonElement>('.zoom button') ??
+    []) {
     button.addEventListener('click', () => act(button.value));
   }
 }

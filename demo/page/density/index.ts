@@ -1,159 +1,117 @@
 // Part 2: scatter at scale.
-import type { Device } from 'strew';
-import { choice, optionsOf } from '../shared/choice.js';
-import { coalesced } from '../shared/coalesced.js';
 import { showSnippet } from '../shared/code.js';
-import { el, find, onWidthChange } from '../shared/dom.js';
+import { find, onWidthChange } from '../shared/dom.js';
 import { acceptFiles } from '../shared/files.js';
-import { formatCompact, formatCount, formatTime, messageOf, plural } from '../shared/format.js';
+import { formatCount, formatTime, plural } from '../shared/format.js';
+import { type Attempt, keptInStep } from '../shared/in-step.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
-import { startWorker } from '../shared/page-side.js';
-import { showFigures, showProblem } from '../shared/report.js';
+import { workerOf } from '../shared/page-side.js';
+import { showFigures } from '../shared/report.js';
+import { blaming } from '../shared/setback.js';
+import { createControls, type Settings } from './controls.js';
 import { listenForGestures } from './gestures.js';
-import { PALETTE } from './palette.js';
-import type { Picture } from './shade.js';
+import { remarksIn, showLegend } from './legend.js';
+import { describe, fetchPoints, type Source } from './sources.js';
 import { Viewport } from './viewport.js';
-import type { DensityApi, SourceName, Statistic } from './worker.js';
+import type { DensityApi } from './worker.js';
 
-const SOURCES: Record<SourceName, { label: string; value: string; about: string }> = {
-  airRoutes: {
-    label: 'Air routes',
-    value: 'route length, km',
-    about: 'Generated points along the real US air routes of 2008, as dense as their traffic.',
-  },
-  postalCodes: {
-    label: 'Postal codes',
-    value: 'distance, km',
-    about:
-      'Real points: US postal codes, from GeoNames. The value is the distance to an airline airport.',
-  },
-  attractor: {
-    label: 'Attractor',
-    value: 'step length',
-    about: 'Generated points: the orbit of a Clifford attractor. Zoom in on its folds.',
-  },
-};
-const COUNTS = [1e6, 4e6, 1e7];
+/** Axes whose spans differ by more than this are taken to be in different units. */
+const MOST_ASPECT = 50;
 
-type Source = SourceName | 'file';
 type Loaded = Awaited<ReturnType<DensityApi['load']>> & { source: Source; asked: number };
-
-function showLegend(legend: Element, title: string, { range, isLogarithmic }: Picture): void {
-  if (range === undefined) {
-    legend.replaceChildren('No points in view');
-    return;
-  }
-  const ramp = el('i');
-  ramp.style.background = `linear-gradient(to right, ${PALETTE})`;
-  const [low, high] = range.map((end) => el('span', {}, formatCompact(end)));
-  legend.replaceChildren(el('p', {}, title, isLogarithmic && ' (log)'), low, ramp, high);
-}
 
 export async function start(part: HTMLElement): Promise<void> {
   const { threads, webgpu } = await thisMachine();
-  const worker = startWorker<DensityApi>('density');
   const canvas = find<HTMLCanvasElement>(part, 'canvas');
   const viewport = new Viewport(canvas);
-  let file: File | undefined;
-  let dropped: File | undefined;
+  /** What the worker holds. */
   let loaded: Loaded | undefined;
+  /** What the viewport was last set up for. */
+  let framed: { points: Loaded; isStretched: boolean } | undefined;
+  let inView = 0;
 
-  const refresh = coalesced(async () => {
-    try {
-      if (dropped) await loadDropped(dropped);
-      await loadPoints();
-      if (loaded) await drawFrame(loaded);
-    } catch (error) {
-      showProblem(part, error);
+  const worker = workerOf<DensityApi>('density', () => {
+    loaded = undefined;
+  });
+  const controls = createControls(find(part, '.toolbar'), webgpu.isOn, () => change());
+  const { change, redraw } = keptInStep(part, { ...controls, show });
+  const showRemarks = remarksIn(find(part, '.remarks'), () => {
+    if (framed) viewport.takeIn(framed.points.bounds);
+    moved();
+  });
+
+  async function load({ source, count }: Settings, signal: AbortSignal): Promise<Loaded> {
+    const points = await fetchPoints(source, count, signal);
+    const facts = await worker
+      .until(signal, () => worker.call('load', points))
+      .catch(blaming(describe(source).label));
+    return { ...facts, source, asked: count };
+  }
+
+  /** Chooses the settings that depend on the points, which cannot be known before they are read. */
+  function settle(settings: Settings, { source, units: [x, y], hasValues }: Loaded): void {
+    if (source !== framed?.points.source)
+      settings.isStretched = Math.max(x / y, y / x) > MOST_ASPECT;
+    if (!hasValues) settings.statistic = 'count';
+    controls.write(settings);
+  }
+
+  async function show(settings: Settings, { signal, wait }: Attempt): Promise<void> {
+    const { source, count } = settings;
+    if (loaded?.source !== source || loaded.asked !== count) {
+      loaded = await wait(`Loading ${describe(source).label}`, load(settings, signal));
+      inView = loaded.count;
+      // A first frame is slow while memory grows, so a second follows for the figures.
+      redraw();
     }
-  }, part);
-  const change = (): void => {
-    showProblem(part);
-    refresh();
-  };
-  const source = choice<Source>(
-    'Points',
-    Object.entries(SOURCES).map(([value, { label }]) => ({ value: value as Source, label })),
-    change,
-  );
-  const counts = COUNTS.map((value) => ({ value, label: formatCompact(value) }));
-  const count = choice('How many', counts, change);
-  const statistic = choice('Each bin', optionsOf<Statistic>('count', 'sum', 'mean', 'max'), change);
-  const device = choice<Device>(
-    'Run on',
-    [
-      { value: 'wasm', label: 'wasm' },
-      { value: 'webgpu', label: 'WebGPU', disabled: !webgpu.isOn },
-    ],
-    change,
-  );
-
-  /** A file that cannot be read leaves the map as it was. */
-  async function loadDropped(candidate: File): Promise<void> {
-    dropped = undefined;
-    const points = await worker.call('load', candidate, 0).catch((error: unknown) => {
-      showProblem(part, `${candidate.name}: ${messageOf(error)}`);
-    });
-    if (points === undefined) return;
-    file = candidate;
-    source.offer({ value: 'file', label: 'Your file' });
-    source.value = 'file';
-    adopt({ ...points, source: 'file', asked: count.value }, true);
+    signal.throwIfAborted();
+    const points = loaded;
+    settle(settings, points);
+    const { isStretched } = settings;
+    if (source !== framed?.points.source || isStretched !== framed.isStretched) {
+      viewport.setHome(points.home, isStretched ? undefined : points.units);
+    }
+    framed = { points, isStretched };
+    await drawFrame(points, settings);
   }
 
-  async function loadPoints(): Promise<void> {
-    const [name, asked] = [source.value, count.value];
-    if (loaded?.source === name && loaded.asked === asked) return;
-    const points = await worker.call('load', name === 'file' ? (file as File) : name, asked);
-    adopt({ ...points, source: name, asked }, loaded?.source !== name);
-  }
-
-  function adopt(points: Loaded, isNew: boolean): void {
-    loaded = points;
-    if (isNew) viewport.goHome(points.extent);
-    // A first frame is slow while memory grows, so a second follows for the figures.
-    refresh();
-    count.element.disabled = points.source === 'file' || points.source === 'postalCodes';
-    const leftOut =
-      points.dropped > 0 ? `, without ${plural(points.dropped, 'non-finite row')}` : '';
-    find(part, '.explanation').textContent =
-      points.source === 'file'
-        ? `${file?.name}${leftOut}. It stays in your browser.`
-        : SOURCES[points.source].about;
-  }
-
-  async function drawFrame(points: Loaded): Promise<void> {
+  async function drawFrame(points: Loaded, { statistic, device }: Settings): Promise<void> {
     const begun = performance.now();
-    const shot = { view: viewport.view, binSize: viewport.binSizeFor(points.count) };
-    const request = { ...viewport.gridFor(shot), statistic: statistic.value, device: device.value };
-    const frame = await worker.call('frame', request);
-    viewport.setPicture(frame.image, shot);
+    const { range, scales } = viewport;
+    const bins = viewport.binsFor(inView);
+    const frame = await worker.call('frame', { bins, range, statistic, device });
+    viewport.setPicture(frame.image, range);
+    inView = frame.inView;
+    if (viewport.binsFor(inView)[0] !== bins[0]) redraw();
 
-    const value = points.source === 'file' ? 'value' : SOURCES[points.source].value;
-    const title = request.statistic === 'count' ? 'points' : `${request.statistic} of ${value}`;
-    showLegend(find(part, '.legend'), title, frame);
+    const { value, about } = describe(points.source);
+    const title = statistic === 'count' ? 'points' : `${statistic} of ${value}`;
     const gpu = webgpu.isSoftware ? 'software WebGPU' : 'WebGPU';
+    controls.suit(points.source, points.hasValues);
+    showLegend(find(part, '.legend'), title, frame.scale);
+    showRemarks(points.count - inView, scales[1] / points.units[1] / (scales[0] / points.units[0]));
+    find(part, '.explanation').textContent = [about, ...points.remarks].join(' ');
     showFigures(part, {
       Points: formatCount(points.count),
       Binning: formatTime(frame.binningMs),
       'Whole frame': formatTime(performance.now() - begun),
-      'Ran on': request.device === 'wasm' ? `wasm, ${plural(points.threads, 'thread')}` : gpu,
+      'Ran on': device === 'wasm' ? `wasm, ${plural(points.threads, 'thread')}` : gpu,
     });
   }
 
-  const moved = (): void => {
+  function moved(): void {
     viewport.paint();
-    refresh();
-  };
-  find(part, '.toolbar').prepend(
-    ...[source, count, statistic, device].map(({ element }) => element),
-  );
+    // With nothing on show, a failed load waits to be tried again.
+    if (framed) redraw();
+  }
+
   find(part, '.caution').textContent = notesOn(threads, webgpu);
   showSnippet(find(part, '.listing'), 'density');
-  acceptFiles(part, (candidate) => {
-    dropped = candidate;
-    change();
-  });
   listenForGestures(canvas, viewport, moved);
   onWidthChange(canvas, moved);
+  redraw();
+  acceptFiles(part, ([file]) => {
+    controls.write({ source: file });
+    change();
+  });
 }

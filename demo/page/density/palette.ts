@@ -1,6 +1,6 @@
 // The map's colours, from the lowest value to the highest.
 
-export const PALETTE = ['#241456', '#6a1f86', '#c22f6e', '#f2611f', '#fcb43c', '#fffbe0'];
+const PALETTE = ['#241456', '#6a1f86', '#c22f6e', '#f2611f', '#fcb43c', '#fffbe0'];
 
 export const LEVELS = 256;
 
@@ -18,3 +18,10 @@ function blend(level: number): number[] {
 export const PIXELS = new Uint32Array(
   Uint8Array.from(Array.from({ length: LEVELS }, (_, level) => blend(level)).flat()).buffer,
 );
+
+/** The palette from `start`, which is 0 to 1, as a CSS gradient. */
+export function gradientFrom(start: number): string {
+  const stops = Array.from({ length: 11 }, (_, at) => start + ((1 - start) * at) / 10);
+  const colours = stops.map((stop) => `rgb(${blend(stop * (LEVELS - 1)).slice(0, 3)})`);
+  return `linear-gradient(to right, ${colours})`;
+}

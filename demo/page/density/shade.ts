@@ -1,38 +1,38 @@
-// Turns a grid of values into a picture.
-import { bulkOf } from './bulk.js';
+// Turns a grid into a picture.
 import { LEVELS, PIXELS } from './palette.js';
+import { type Scale, scaleFor } from './scale.js';
 
-/** A wider log scale would spend its colours on stray points, and wash out the rest. */
-const MOST_RATIO = 48;
+export type Cells = Int32Array | Float32Array | Float64Array;
 
 export interface Picture {
   image: ImageData;
-  /** The values at the ends of the palette; undefined if no point is in view. */
-  range: [number, number] | undefined;
-  isLogarithmic: boolean;
+  /** Undefined if no bin has a value. */
+  scale: Scale | undefined;
 }
 
-/** A pixel for each element of `grid`. Totals span decades, so they ask for a log scale. */
-export function shade(grid: Float32Array, width: number, prefersLog: boolean): Picture {
-  const image = new ImageData(width, grid.length / width);
-  const range = bulkOf(grid, 0.002);
-  if (range === undefined) return { image, range, isLogarithmic: false };
+/** A pixel for each of `cells`. Totals span decades, so they ask for a log scale. */
+export function shade(cells: Cells, width: number, prefersLog: boolean): Picture {
+  const image = new ImageData(width, cells.length / width);
+  const none = cells instanceof Int32Array ? 0 : Number.NaN;
+  const [places, values] = [new Int32Array(cells.length), new Float64Array(cells.length)];
+  let count = 0;
+  for (let at = 0; at < cells.length; at++) {
+    if (cells[at] === none || !Number.isFinite(cells[at])) continue;
+    places[count] = at;
+    values[count++] = cells[at];
+  }
+  if (count === 0) return { image, scale: undefined };
 
-  const isLogarithmic = prefersLog && range[0] > 0;
-  if (isLogarithmic) {
-    const least = range[1] / MOST_RATIO;
-    // The legend of a count should not start at 8.6 points.
-    range[0] = Math.max(range[0], least > 1 ? Math.round(least) : least);
-  }
-  const [low, high] = isLogarithmic ? range.map(Math.log) : range;
-  // If all bins are alike, they take the middle of the palette.
-  const [base, slope] = high > low ? [0, LEVELS / (high - low)] : [LEVELS / 2, 0];
+  const scale = scaleFor(values.subarray(0, count), count / cells.length, prefersLog);
+  const { ends, isLogarithmic } = scale;
+  const [low, high] = isLogarithmic ? ends.map(Math.log) : ends;
+  const first = Math.floor(scale.start * LEVELS);
+  // If all bins are alike, they take the top of the palette.
+  const [base, slope] = high > low ? [first, (LEVELS - first) / (high - low)] : [LEVELS, 0];
   const pixels = new Uint32Array(image.data.buffer);
-  for (let at = 0; at < grid.length; at++) {
-    const value = grid[at];
-    if (Number.isNaN(value)) continue;
-    const level = base + ((isLogarithmic ? Math.log(value) : value) - low) * slope;
-    pixels[at] = PIXELS[level > 0 ? (level < LEVELS ? level | 0 : LEVELS - 1) : 0];
+  for (let at = 0; at < count; at++) {
+    const level = base + ((isLogarithmic ? Math.log(values[at]) : values[at]) - low) * slope;
+    pixels[places[at]] = PIXELS[level > first ? (level < LEVELS ? level | 0 : LEVELS - 1) : first];
   }
-  return { image, range, isLogarithmic };
+  return { image, scale };
 }

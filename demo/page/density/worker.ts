@@ -1,72 +1,82 @@
 // Holds the points, on wasm or on WebGPU, and makes a picture of them for each view.
-import { type Device, full, info, init, type Tensor, tensor } from 'strew';
+import { cast, type Device, info, init, max, min, scope, type Tensor, tensor } from 'strew';
+import type { Network } from '../shared/network.js';
 import { expose } from '../shared/worker-side.js';
-import { bin } from './bin.js';
-import { airRoutes, attractor, type Cloud, fromFile, postalCodes } from './clouds.js';
-import { shade } from './shade.js';
+import { type Binning, bin, countInView } from './bin.js';
+import { airRoutes, attractor, type Box, type Cloud } from './clouds.js';
+import { fromFile, postalCodes } from './files.js';
+import { type Cells, shade } from './shade.js';
 
-const SOURCES = { airRoutes, postalCodes, attractor };
+export type Points =
+  | { source: 'airRoutes'; network: Network; count: number }
+  | { source: 'attractor'; count: number }
+  | { source: 'postalCodes' | 'file'; file: Blob };
 
-export type SourceName = keyof typeof SOURCES;
-export type Statistic = 'count' | 'sum' | 'mean' | 'max';
+export type Statistic = 'count' | Binning['reduce'];
 
-export interface FrameRequest {
-  columns: number;
-  rows: number;
-  /** A point's bin is `xy * zoom + pan`. */
-  zoom: number;
-  pan: [number, number];
+export interface FrameRequest extends Pick<Binning, 'bins' | 'range'> {
   statistic: Statistic;
   device: Device;
 }
 
 let cloud: Cloud | undefined;
-/** For each role, the tensor that was last needed, and what it was made for. */
-const residents = new Map<string, { key: string; tensor: Tensor }>();
+/** The cloud's arrays as tensors, each on the device that last needed it. */
+const residents = new Map<object, Tensor>();
 
-async function resident(role: string, variant: string, device: Device, make: () => Tensor) {
-  const key = `${variant} on ${device}`;
-  const old = residents.get(role);
-  if (old?.key === key) return old.tensor;
-  old?.tensor.dispose();
-  residents.delete(role);
-  using made = make();
+async function resident(data: Float32Array | Float64Array, shape: number[], device: Device) {
+  const old = residents.get(data);
+  if (old?.device === device) return old;
+  old?.dispose();
+  residents.delete(data);
+  // WebGPU has no float64.
+  using made = scope(() => {
+    const given = tensor(data, { shape });
+    return device === 'webgpu' ? cast(given, 'float32') : given;
+  });
   const moved = await made.to(device);
-  residents.set(role, { key, tensor: moved });
+  residents.set(data, moved);
   return moved;
 }
 
 function dropResidents(): void {
-  for (const { tensor } of residents.values()) tensor.dispose();
+  for (const tensor of residents.values()) tensor.dispose();
   residents.clear();
 }
 
-async function binningFor({ xy, values }: Cloud, request: FrameRequest) {
-  const { columns, rows, zoom, pan, statistic, device } = request;
-  const isCount = statistic === 'count';
+async function binningFor({ xy, values }: Cloud, request: FrameRequest): Promise<Binning> {
+  const { bins, range, statistic, device } = request;
+  const count = xy.length / 2;
   return {
-    xy: await resident('xy', '', device, () => tensor(xy, { shape: [values.length, 2] })),
-    values: await resident('values', isCount ? 'ones' : 'given', device, () =>
-      isCount ? full([values.length], 1) : tensor(values),
-    ),
-    empty: await resident('empty', `${columns} by ${rows}`, device, () =>
-      full([columns, rows], Number.NaN),
-    ),
-    zoom,
-    pan,
-    reduce: isCount ? 'sum' : statistic,
-  } as const;
+    xy: await resident(xy, [count, 2], device),
+    weights:
+      statistic === 'count' ? undefined : values && (await resident(values, [count], device)),
+    reduce: statistic === 'count' ? 'sum' : statistic,
+    bins,
+    range,
+  };
+}
+
+async function cloudOf(points: Points): Promise<Cloud> {
+  if (points.source === 'airRoutes') return airRoutes(points.network, points.count);
+  if (points.source === 'attractor') return attractor(points.count);
+  return (points.source === 'file' ? fromFile : postalCodes)(await points.file.arrayBuffer());
+}
+
+function boundsOf(xy: Tensor): Box {
+  const [low, high] = scope(() => [min, max].map((end) => end(xy, { axes: 0 }).data()));
+  return [0, 1].map((axis) => [low[axis], high[axis]]) as Box;
 }
 
 const api = {
-  /** If it fails, the points stay as they were. */
-  async load(source: SourceName | File, count: number) {
+  /** If the points cannot be read, those from before stay. */
+  async load(points: Points) {
     await init({ threads: 'auto' });
-    cloud =
-      source instanceof File ? fromFile(await source.arrayBuffer()) : await SOURCES[source](count);
+    cloud = await cloudOf(points);
     dropResidents();
-    const { values, extent, dropped = 0 } = cloud;
-    return { count: values.length, extent, dropped, threads: info().threads };
+    const { xy, values, home, units, remarks = [] } = cloud;
+    const count = xy.length / 2;
+    const bounds = boundsOf(await resident(xy, [count, 2], 'wasm'));
+    return { count, hasValues: !!values, home, bounds, units, remarks, threads: info().threads };
   },
 
   async frame(request: FrameRequest) {
@@ -74,9 +84,11 @@ const api = {
     try {
       const binning = await binningFor(cloud, request);
       const start = performance.now();
-      const grid = await bin(binning);
+      using grid = await bin(binning);
+      const cells = (await grid.read()) as Cells;
       const binningMs = performance.now() - start;
-      return { ...shade(grid, request.rows, binning.reduce === 'sum'), binningMs };
+      const inView = await countInView(binning, grid);
+      return { ...shade(cells, request.bins[1], binning.reduce === 'sum'), inView, binningMs };
     } catch (error) {
       // If the GPU was lost, so were they.
       dropResidents();

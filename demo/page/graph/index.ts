@@ -1,6 +1,6 @@
 // Part 4: the graph.
 import type { ProgramStep } from 'strew';
-import { fetchAsset } from '../shared/assets.js';
+import { download } from '../shared/assets.js';
 import { choice } from '../shared/choice.js';
 import { coalesced } from '../shared/coalesced.js';
 import { showSnippet } from '../shared/code.js';
@@ -8,7 +8,7 @@ import { el, find } from '../shared/dom.js';
 import { acceptFiles } from '../shared/files.js';
 import { formatCompact, formatCount, formatTime, messageOf } from '../shared/format.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
-import { startWorker } from '../shared/page-side.js';
+import { workerOf } from '../shared/page-side.js';
 import { showFigures, showProblem } from '../shared/report.js';
 import { drawDiagram } from './draw.js';
 import type { GraphApi, Inspection, Placement } from './worker.js';
@@ -71,12 +71,12 @@ function show(part: HTMLElement, { before, run }: Inspection): void {
 
 export async function start(part: HTMLElement): Promise<void> {
   const { webgpu } = await thisMachine();
-  const worker = startWorker<GraphApi>('graph');
+  const worker = workerOf<GraphApi>('graph');
   let file: File | undefined;
   let dropped: File | undefined;
 
   async function inspectSample(name: string): Promise<Inspection> {
-    const bytes = await (await fetchAsset(`${name}.onnx`)).blob();
+    const bytes = await download(`${name}.onnx`, 'the model', new AbortController().signal);
     const inspection = await worker.call('inspect', bytes, SAMPLE_ROWS, device.value);
     find(part, '.explanation').textContent = SAMPLES[name].about;
     return inspection;
@@ -125,7 +125,7 @@ export async function start(part: HTMLElement): Promise<void> {
   find(part, '.toolbar').prepend(model.element, device.element);
   find(part, '.caution').textContent = notesOn(webgpu);
   showSnippet(find(part, '.listing'), 'graph');
-  acceptFiles(part, (candidate) => {
+  acceptFiles(part, ([candidate]) => {
     dropped = candidate;
     refresh();
   });

@@ -4,7 +4,7 @@ import { showSnippet } from '../shared/code.js';
 import { el, find, onWidthChange } from '../shared/dom.js';
 import { plural } from '../shared/format.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
-import { type Remote, startWorker } from '../shared/page-side.js';
+import { type Remote, workerOf } from '../shared/page-side.js';
 import { quietly } from '../shared/quiet.js';
 import { showFigures, showProblem } from '../shared/report.js';
 import { drawBars } from './chart.js';
@@ -104,7 +104,7 @@ export async function start(part: HTMLElement): Promise<void> {
   }
 
   async function race(): Promise<void> {
-    for (const { lane } of runners) workers.set(lane, startWorker<RaceApi>('race'));
+    for (const { lane } of runners) workers.set(lane, workerOf<RaceApi>('race'));
     reset();
     button.textContent = 'Stop';
     size.element.disabled = true;

@@ -1,4 +1,5 @@
 // A segmented control. It is made of radio buttons, so the keyboard works as users expect.
+import type { Device } from 'strew';
 import { el } from './dom.js';
 
 export interface Option<Value> {
@@ -11,14 +12,20 @@ export interface Choice<Value> {
   readonly element: HTMLFieldSetElement;
   /** Setting it tells no listener. */
   value: Value;
-  /** Adds an option, in place of any that has the same value. */
+  /** Adds an option, or changes the one that has the same value. */
   offer(option: Option<Value>): void;
+  withdraw(value: Value): void;
 }
 
 let groups = 0;
 
 export const optionsOf = <Value extends string>(...values: Value[]): Option<Value>[] =>
   values.map((value) => ({ value, label: value }));
+
+export const deviceOptions = (hasGpu: boolean): Option<Device>[] => [
+  { value: 'wasm', label: 'wasm' },
+  { value: 'webgpu', label: 'WebGPU', disabled: !hasGpu },
+];
 
 /** The first option starts out chosen. */
 export function choice<Value>(
@@ -31,6 +38,18 @@ export function choice<Value>(
   const radios = new Map<Value, HTMLInputElement>();
   let chosen = options[0].value;
 
+  function addRadio(value: Value): HTMLInputElement {
+    const radio = el('input', { type: 'radio', name });
+    radio.checked = value === chosen;
+    radio.addEventListener('change', () => {
+      chosen = value;
+      onChange(value);
+    });
+    radios.set(value, radio);
+    row.append(el('label', {}, radio, el('span')));
+    return radio;
+  }
+
   const control: Choice<Value> = {
     element: el('fieldset', { class: 'choice' }, el('legend', {}, legend), row),
     get value() {
@@ -41,16 +60,13 @@ export function choice<Value>(
       for (const [each, radio] of radios) radio.checked = each === value;
     },
     offer({ value, label, disabled = false }) {
-      const radio = el('input', { type: 'radio', name });
+      const radio = radios.get(value) ?? addRadio(value);
       radio.disabled = disabled;
-      radio.checked = value === chosen;
-      radio.addEventListener('change', () => {
-        chosen = value;
-        onChange(value);
-      });
+      radio.nextElementSibling?.replaceChildren(label);
+    },
+    withdraw(value) {
       radios.get(value)?.parentElement?.remove();
-      radios.set(value, radio);
-      row.append(el('label', {}, radio, el('span', {}, label)));
+      radios.delete(value);
     },
   };
   for (const option of options) control.offer(option);

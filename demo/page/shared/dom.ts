@@ -27,6 +27,12 @@ export function svg<Tag extends keyof SVGElementTagNameMap>(
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
+export function button(label: string, onClick: () => void): HTMLButtonElement {
+  const element = el('button', { type: 'button', class: 'button' }, label);
+  element.addEventListener('click', onClick);
+  return element;
+}
+
 /** An element that index.html is known to hold. */
 export function find<T extends Element = HTMLElement>(parent: ParentNode, selector: string): T {
   const found = parent.querySelector<T>(selector);

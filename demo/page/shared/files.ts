@@ -1,25 +1,63 @@
+// The visitor's own files, from a part's button or dropped anywhere on the page.
 import { find } from './dom.js';
 
-/** Takes a file from the part's file button, or one that is dropped anywhere on its panel. */
-export function acceptFiles(part: Element, onFile: (file: File) => void): void {
-  const panel = find(part, '.panel');
+type Taker = (files: File[]) => void;
+
+const takers = new Map<Element, Taker>();
+/** Files that were dropped before their part had started. */
+const early = new Map<Element, File[]>();
+
+/** Gives `take` the files of the part's button, and those that are dropped for it. */
+export function acceptFiles(part: Element, take: Taker): void {
   const input = find<HTMLInputElement>(part, 'input[type=file]');
   input.addEventListener('change', () => {
-    const file = input.files?.[0];
+    const files = [...(input.files ?? [])];
     // So that choosing the same file again counts as a change.
     input.value = '';
-    if (file) onFile(file);
+    if (files.length > 0) take(files);
   });
-  panel.addEventListener('dragover', (event) => {
+  takers.set(part, take);
+  const waiting = early.get(part);
+  if (waiting) take(waiting);
+}
+
+/** `partFor` says which part takes the files that were dropped on `target`. */
+export function listenForDrops(partFor: (files: File[], target: Node) => Element): void {
+  const { classList } = document.body;
+  addEventListener('dragover', (event) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
-    panel.classList.add('dropping');
+    classList.add('dropping');
   });
-  panel.addEventListener('dragleave', () => panel.classList.remove('dropping'));
-  panel.addEventListener('drop', (event) => {
+  addEventListener('dragleave', () => classList.remove('dropping'));
+  addEventListener('drop', (event) => {
+    classList.remove('dropping');
+    const files = [...(event.dataTransfer?.files ?? [])];
+    if (files.length === 0) return;
     event.preventDefault();
-    panel.classList.remove('dropping');
-    const file = event.dataTransfer?.files[0];
-    if (file) onFile(file);
+    const target = event.target as Node;
+    const part = partFor(files, target);
+    if (!find(part, '.panel').contains(target)) part.scrollIntoView();
+    const take = takers.get(part);
+    if (take) take(files);
+    else early.set(part, files);
   });
 }
+
+const copies = new WeakMap<File, File>();
+
+/** A file as it was when first read. The browser's own handle dies when the file is saved again. */
+export async function copyOf(file: File): Promise<File> {
+  let copy = copies.get(file);
+  if (copy === undefined) {
+    const bytes = await file.arrayBuffer().catch(() => {
+      const causes = 'It may be a folder, or too large, or have changed since it was chosen.';
+      throw new Error(`${file.name} could not be read. ${causes}`);
+    });
+    copy = new File([bytes], file.name);
+    copies.set(file, copy);
+  }
+  return copy;
+}
+
+export const isModel = ({ name }: File): boolean => /\.(onnx|tflite)$/i.test(name);

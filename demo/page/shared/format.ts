@@ -8,6 +8,21 @@ export const formatCount = (count: number): string => whole.format(count);
 
 export const formatCompact = (value: number): string => compact.format(value);
 
+/** Each of `values` with enough digits to place it within a hundredth of `span`. */
+export function formatWithin(span: number, values: number[]): string[] {
+  const isClose = (digits: number): boolean =>
+    values.every((value) => !(Math.abs(Number(value.toPrecision(digits)) - value) > span / 100));
+  let digits = 3;
+  while (digits < 17 && !isClose(digits)) digits++;
+  return values.map((value) => {
+    const size = Math.abs(value);
+    if (Number.isInteger(value) && size < 1e5) return formatCount(value);
+    const isExtreme = size < 1e-4 || size >= 1e15;
+    const notation = isExtreme ? 'scientific' : digits > 3 ? 'standard' : 'compact';
+    return value.toLocaleString('en', { notation, maximumSignificantDigits: digits });
+  });
+}
+
 export const formatTime = (ms: number): string =>
   ms < 1000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`;
 
@@ -19,6 +34,12 @@ export const plural = (count: number, noun: string): string =>
 
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
+
+/** The library's message about a file, without its advice to programmers. */
+export const faultOf = (error: unknown): string =>
+  messageOf(error)
+    .replace(/^(read|load)[A-Z]\w+: /, '')
+    .replace(/; (if it is an \S+ file, )?use (read|load)[A-Z]\w+$/, '');
 
 /** A number, or nested arrays of them, as source code. Six digits hide float32's rounding. */
 export function formatValues(values: unknown): string {

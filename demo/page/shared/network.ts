@@ -1,5 +1,5 @@
 // The airports and routes of the United States in 2008, as demo/site/data.js writes them.
-import { fetchAsset } from './assets.js';
+import { download } from './assets.js';
 
 export interface Airport {
   code: string;
@@ -18,6 +18,6 @@ export interface Network {
 /** Kilometres from the middle of the contiguous states to their edges. */
 export const STATES: [x: number, y: number] = [2400, 1500];
 
-export async function loadNetwork(): Promise<Network> {
-  return (await fetchAsset('routes.json')).json();
+export async function loadNetwork(signal: AbortSignal): Promise<Network> {
+  return JSON.parse(await (await download('routes.json', 'the air routes', signal)).text());
 }

@@ -1,5 +1,6 @@
 // The page's end of calls to a worker.
 import { assetUrl } from './assets.js';
+import { isLibraryMissing, notDownloaded, Setback } from './setback.js';
 import type { Reply } from './worker-side.js';
 
 type Methods = Record<string, (...args: never[]) => unknown>;
@@ -9,41 +10,57 @@ export interface Remote<Api extends Methods> {
     method: Name,
     ...args: Parameters<Api[Name]>
   ): Promise<Awaited<ReturnType<Api[Name]>>>;
-  /** Ends the worker. Calls in progress, and any later ones, fail. */
+  /** Ends the worker, and fails the calls in progress. The next call starts a new one. */
   stop(): void;
+  /** Awaits `call`, but stops the worker if `signal` aborts first: nothing else interrupts one. */
+  until<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T>;
 }
 
-/** Starts the worker.ts of one part of the page. */
-export function startWorker<Api extends Methods>(part: string): Remote<Api> {
-  const worker = new Worker(assetUrl(`${part}-worker.js`), { type: 'module', name: part });
-  const waiting = new Map<number, (reply: Reply) => void>();
+/** The worker.ts of one part of the page. `onEnd` hears when what it held is lost. */
+export function workerOf<Api extends Methods>(part: string, onEnd?: () => void): Remote<Api> {
+  const waiting = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
+  let worker: Worker | undefined;
   let lastId = 0;
-  let failure: string | undefined;
 
-  function fail(error: string): void {
-    failure = error;
-    worker.terminate();
-    for (const [id, settle] of waiting) settle({ id, error });
+  function end(error: Error): void {
+    worker?.terminate();
+    worker = undefined;
+    for (const { reject } of waiting.values()) reject(error);
+    waiting.clear();
+    onEnd?.();
   }
-  worker.addEventListener('message', ({ data }: MessageEvent<Reply>) => {
-    waiting.get(data.id)?.(data);
-  });
-  worker.addEventListener('error', ({ message }) => {
-    fail(`The worker failed: ${message || 'it did not load'}`);
-  });
 
+  function settle(reply: Reply): void {
+    const call = waiting.get(reply.id);
+    if ('result' in reply) call?.resolve(reply.result as never);
+    else if (isLibraryMissing(reply.error)) end(notDownloaded('this part'));
+    else call?.reject(new Error(reply.error));
+    waiting.delete(reply.id);
+  }
+
+  function start(): Worker {
+    const started = new Worker(assetUrl(`${part}-worker.js`), { type: 'module', name: part });
+    started.addEventListener('message', ({ data }) => settle(data));
+    started.addEventListener('error', ({ message }) => {
+      if (started !== worker) return;
+      end(message ? new Setback(`This part stopped: ${message}`) : notDownloaded('this part'));
+    });
+    return started;
+  }
+
+  const stop = (): void => end(new Setback('Stopped.'));
   return {
     call: (method, ...args) =>
       new Promise((resolve, reject) => {
-        if (failure !== undefined) throw new Error(failure);
-        const id = ++lastId;
-        waiting.set(id, (reply) => {
-          waiting.delete(id);
-          if ('error' in reply) reject(new Error(reply.error));
-          else resolve(reply.result as never);
-        });
-        worker.postMessage({ id, method, args });
+        worker ??= start();
+        waiting.set(++lastId, { resolve, reject });
+        worker.postMessage({ id: lastId, method, args });
       }),
-    stop: () => fail('The worker was stopped'),
+    stop,
+    until(signal, call) {
+      signal.throwIfAborted();
+      signal.addEventListener('abort', stop);
+      return call().finally(() => signal.removeEventListener('abort', stop));
+    },
   };
 }

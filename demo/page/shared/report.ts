@@ -1,13 +1,29 @@
-// The figures and the error line that each part has.
-import { el, find } from './dom.js';
+// The figures, the error line and the notice of a wait that each part has.
+import { button, el, find } from './dom.js';
 import { messageOf } from './format.js';
 
-/** Shows `error` in the part's alert; without one, clears it. */
-export function showProblem(part: Element, error?: unknown): void {
+/** A shorter wait is over before a notice of it could be read. */
+const NOTICEABLE_MS = 700;
+
+/** Shows `error` in the part's alert, with a button if there is a `retry`. Without one, clears it. */
+export function showProblem(part: Element, error?: unknown, retry?: () => void): void {
   const alert = find(part, '.problem');
   const text = error === undefined ? '' : messageOf(error);
   // A screen reader would announce the same text again.
-  if (alert.textContent !== text) alert.textContent = text;
+  if (alert.textContent === text && !retry) return;
+  alert.textContent = text;
+  if (retry) alert.append(button('Try again', retry));
+}
+
+/** If `job` is slow, says what the part is `doing`, with a button if there is a way to `cancel`. */
+export function showWait<T>(part: Element, doing: string, job: Promise<T>, cancel?: () => void) {
+  const notice = el('p', { class: 'waiting', role: 'status' }, `${doing}…`);
+  if (cancel) notice.append(button('Cancel', cancel));
+  const timer = setTimeout(() => part.querySelector('.toolbar')?.append(notice), NOTICEABLE_MS);
+  return job.finally(() => {
+    clearTimeout(timer);
+    notice.remove();
+  });
 }
 
 /** Shows values by their labels in the part's list of figures. */

@@ -3,7 +3,7 @@ import { coalesced } from '../shared/coalesced.js';
 import { showSnippet } from '../shared/code.js';
 import { find, prefersStillness } from '../shared/dom.js';
 import { loadNetwork } from '../shared/network.js';
-import { startWorker } from '../shared/page-side.js';
+import { workerOf } from '../shared/page-side.js';
 import { mustBeQuiet, onQuietEnd } from '../shared/quiet.js';
 import { showProblem } from '../shared/report.js';
 import { createView } from './view.js';
@@ -14,8 +14,8 @@ const STEPS_PER_SECOND = 110;
 const MOST_STEPS_PER_FRAME = 20;
 
 export async function start(part: HTMLElement): Promise<void> {
-  const network = await loadNetwork();
-  const worker = startWorker<TrainingApi>('training');
+  const network = await loadNetwork(new AbortController().signal);
+  const worker = workerOf<TrainingApi>('training');
   const show = createView(part, network);
   const toggle = find<HTMLButtonElement>(part, '.toggle');
   let losses: [number, number][] = [];

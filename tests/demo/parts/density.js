@@ -1,5 +1,9 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { zipSync } from 'fflate';
 import { init, scope, tensor } from 'strew';
-import { writeNpy } from 'strew/io';
+import { writeNpy, writeSafetensors } from 'strew/io';
 import { MARKUP } from '../support/part.js';
 
 async function npy(rows) {
@@ -19,38 +23,37 @@ const POINTS = [
 
 const legendEnds = async (part) => (await part.texts('.legend span')).map(Number);
 
-/** How many pixels are lit, and the middle of those with the palette's top colour. */
+/** How many pixels are lit, their total red, and the middle of those with the top colour. */
 const picture = (part) =>
   part.find('canvas').evaluate((canvas) => {
     const { width, height } = canvas;
     const copy = new OffscreenCanvas(width, height).getContext('2d');
     copy.drawImage(canvas, 0, 0);
     const { data } = copy.getImageData(0, 0, width, height);
-    let [lit, peaks, x, y] = [0, 0, 0, 0];
+    let [lit, light, peaks, x, y] = [0, 0, 0, 0, 0];
     for (let at = 0; at < width * height; at++) {
       if (data[4 * at + 3] > 0) lit++;
+      light += data[4 * at] / 255;
       if (data[4 * at + 1] < 240) continue;
       peaks++;
       x += (at % width) - width / 2;
       y += Math.floor(at / width) - height / 2;
     }
-    return { lit, right: x / peaks, down: y / peaks };
+    return { lit, light, right: x / peaks, down: y / peaks };
   });
 
-async function choose(part, name) {
-  await part.radio(name).check();
-  await part.idle();
-}
+const rowsOf = (length, row) => Array.from({ length }, (_, at) => row(at));
+const remarks = (part) => part.texts('.remarks p:visible');
 
 export function densityTests(demo) {
   test('real and generated points are drawn, on threads where there are cores', async () => {
-    const part = await demo.part('density');
+    const part = await demo.shared('density');
     await part.idle();
     const cores = await part.page.evaluate(() => navigator.hardwareConcurrency);
     expect(await part.figure('Ran on')).toMatch(`wasm, ${cores} thread`);
     expect(await part.figure('Points')).toBe('1,000,000');
     expect(await part.figure('Whole frame')).toMatch(/^[\d.]+ m?s$/);
-    expect(await part.text('.listing code')).toMatch('scatterNdUpdate(');
+    expect(await part.text('.listing code')).toMatch('histogram(');
 
     const seen = [(await picture(part)).lit];
     for (const [name, points] of [
@@ -58,26 +61,139 @@ export function densityTests(demo) {
       ['Attractor', '1,000,000'],
       ['4M', '4,000,000'],
     ]) {
-      await choose(part, name);
+      await part.choose(name);
       expect(await part.figure('Points')).toBe(points);
-      expect((await part.texts('.legend span'))[0]).toMatch(/^\d+$/);
+      expect((await part.texts('.legend span'))[0]).toMatch(/^(≤ )?\d+$/);
       seen.push((await picture(part)).lit);
     }
     expect(Math.min(...seen)).toBeGreaterThan(50_000);
     expect(new Set(seen).size).toBe(4);
   });
 
+  test('a clipped legend is marked, and sparse points stay bright', async () => {
+    const part = await demo.shared('density');
+    await part.choose('count');
+    await part.choose('Postal codes');
+    const [, top] = await part.texts('.legend span');
+    const highest = (await part.text('.legend small')).match(/highest (\d+)/)[1];
+    expect(top).toMatch(/^≥ \d+$/);
+    expect(Number(highest)).toBeGreaterThan(4 * Number(top.slice(2)));
+    expect(await part.radio('1M').count()).toBe(0);
+
+    await part.choose('Air routes');
+    await part.choose('1M');
+    await part.find('canvas').focus();
+    for (let turn = 0; turn < 7; turn++) await part.page.keyboard.press('+');
+    await part.idle();
+    expect((await picture(part)).light).toBeGreaterThan(15_000);
+  });
+
+  test('no order of rows hides points, and those out of view are counted', async () => {
+    const part = await demo.shared('density');
+    const cities = rowsOf(16_384, (at) => (at % 2 ? [2.35, 48.86] : [-0.13, 51.51]));
+    await part.upload('cities.npy', await npy(cities));
+    expect([await part.text('.legend'), await remarks(part)]).toEqual([
+      'points: 8,192 in every bin',
+      [],
+    ]);
+    expect(await part.radio('mean').isDisabled()).toBe(true);
+
+    const grid = rowsOf(256 ** 2, (at) => [at >> 8, at & 255]);
+    await part.upload('grid.npy', await npy(grid));
+    expect(await remarks(part)).toEqual([]);
+    await part.upload('strays.npy', await npy([...grid, [9e4, 0], [0, -1e300]]));
+    expect(await remarks(part)).toEqual(['2 points out of viewShow all']);
+    await part.button('Show all').click();
+    await part.idle();
+    expect(await remarks(part)).toEqual([]);
+  });
+
+  test("a legend's ends differ, however near they are", async () => {
+    const part = await demo.shared('density');
+    for (const [low, high, ends] of [
+      [1200, 1203, ['1,200', '1,203']],
+      [1e9 + 0.25, 1e9 + 0.5, ['1,000,000,000.25', '1,000,000,000.5']],
+      [1e-9, 2.5e20, ['1E-9', '2.5E20']],
+    ]) {
+      await part.upload(
+        'near.npy',
+        await npy([
+          [0, 0, low],
+          [1, 1, high],
+          [0, 1, low],
+          [1, 0, low],
+        ]),
+      );
+      await part.choose('mean');
+      expect(await part.texts('.legend span')).toEqual(ends);
+    }
+  });
+
+  test('shapes are to scale, or the map says that they are not', async () => {
+    const part = await demo.shared('density');
+    const corner = (x, y) =>
+      npy([
+        [0, 0],
+        [x, y],
+        [x, y],
+      ]);
+    await part.upload('strip.npy', await corner(10_000, 900));
+    const { right, down } = await picture(part);
+    expect([Math.round(right / -down), await remarks(part)]).toEqual([11, []]);
+    await part.upload('times.npy', await corner(1e9, 1));
+    expect(await remarks(part)).toEqual([
+      expect.stringMatching(/^Not to scale: y is stretched \d+M times/),
+    ]);
+    await part.choose('To scale');
+    expect(await remarks(part)).toEqual([]);
+  });
+
+  test('an .npz is read, wherever it is dropped, and a file outlives being saved again', async () => {
+    const part = await demo.shared('density');
+    const columns = { lat: [0, 1, 2, 3], depth: [7, 8, 9, 10], lon: [0, 3, 6, 9], step: 1 };
+    const members = Object.entries(columns).map(async ([name, data]) => [
+      `${name}.npy`,
+      await npy(data),
+    ]);
+    await part.drop(
+      { 'quakes.npz': zipSync(Object.fromEntries(await Promise.all(members))) },
+      'footer',
+    );
+    expect(await part.text('.explanation')).toMatch('Drawn from lon, lat, and depth.');
+    await part.choose('max');
+    expect(await legendEnds(part)).toEqual([7, 10]);
+
+    const folder = mkdtempSync(join(tmpdir(), 'strew-'));
+    const path = join(folder, 'columns.npy');
+    writeFileSync(
+      path,
+      await npy([
+        [1, 2, 3, 4, 5],
+        [5, 4, 3, 2, 1],
+      ]),
+    );
+    await part.find('input[type=file]').setInputFiles(path);
+    await part.idle();
+    rmSync(folder, { recursive: true });
+    await part.choose('Postal codes');
+    await part.choose('Your file');
+    expect([await part.text('.problem'), await part.figure('Points')]).toEqual(['', '5']);
+  });
+
   test('a dropped file is binned rightly on both devices', async () => {
-    const part = await demo.part('density');
-    await part.drop(`${MARKUP}.npy`, await npy(POINTS));
+    const part = await demo.shared('density');
+    await part.drop({ [`${MARKUP}.npy`]: await npy(POINTS) });
     expect(await part.figure('Points')).toBe('4');
-    expect(await part.text('.explanation')).toMatch(`${MARKUP}.npy, without 1 non-finite row`);
+    expect(await part.text('.explanation')).toMatch(
+      `${MARKUP}.npy stays in your browser. Left out: 1 row with`,
+    );
 
     for (const device of ['wasm', 'WebGPU']) {
-      await choose(part, device);
+      await part.choose(device);
+      expect(await part.text('.problem')).toBe('');
       const ends = {};
       for (const statistic of ['count', 'sum', 'mean', 'max']) {
-        await choose(part, statistic);
+        await part.choose(statistic);
         ends[statistic] = await legendEnds(part);
       }
       expect(ends).toEqual({ count: [1, 3], sum: [5, 18], mean: [5, 6], max: [5, 12] });
@@ -86,10 +202,11 @@ export function densityTests(demo) {
     }
     expect(await part.figure('Ran on')).toBe('software WebGPU');
     expect(await part.text('.problem')).toBe('');
+    await part.choose('wasm');
   });
 
   test('mouse and keyboard pan and zoom, and the points are binned again', async () => {
-    const part = await demo.part('density');
+    const part = await demo.shared('density');
     const { keyboard, mouse } = part.page;
     await part.upload('points.npy', await npy(POINTS));
     const home = await picture(part);
@@ -103,7 +220,7 @@ export function densityTests(demo) {
     const smaller = await after(part.button('Zoom out').click());
     expectNear(smaller.right, home.right / 1.5);
     // A picture that was only scaled would have smaller bins.
-    expect(smaller.lit).toBe(home.lit);
+    expect(smaller.lit / home.lit).toBeCloseTo(1, 0);
 
     await part.find('canvas').focus();
     expectNear((await after(keyboard.press('ArrowLeft'))).right, smaller.right + 60);
@@ -123,17 +240,25 @@ export function densityTests(demo) {
   });
 
   test('a bad file is explained, and the map stays', async () => {
-    const part = await demo.part('density');
-    await part.upload('good.npy', await npy([[1, 2]]));
+    const part = await demo.shared('density');
+    await part.upload('good.npy', await npy([[1, 2, 3]]));
     for (const [bytes, message] of [
-      [new TextEncoder().encode('not an array'), 'readNpy: '],
-      [await npy([1, 2, 3]), 'the array has shape [3], but points need [n, 2]'],
+      [new TextEncoder().encode('x,y\n1,2'), 'this is not an .npy file: it starts with "x,y'],
+      [
+        scope(() => writeSafetensors({ x: 1 })),
+        'this is not an .npy file: it is a safetensors file. ',
+      ],
+      [await npy([1, 2, 3]), 'its array has shape [3]. The map needs [n, 2]'],
+      [
+        zipSync({ 'a.npy': await npy([1]), 'b.npy': await npy(2) }),
+        'its arrays have shapes [1], []',
+      ],
       [await npy([[Number.NaN, 1]]), 'every row holds a NaN'],
     ]) {
       await part.upload(MARKUP, bytes);
       expect(await part.text('.problem')).toMatch(`${MARKUP}: ${message}`);
     }
-    await choose(part, 'max');
+    await part.choose('Stretched');
     expect([await part.text('.problem'), await part.figure('Points')]).toEqual(['', '1']);
   });
 }

@@ -51,7 +51,7 @@ export function graphTests(demo) {
       ['a+b', 'Gather', [MARKUP, 'ids']],
       ['y', 'ReduceSum', ['a+b']],
     ];
-    await part.drop(`${MARKUP}.onnx`, modelOf(nodes));
+    await part.drop({ [`${MARKUP}.onnx`]: modelOf(nodes) });
     expect(await part.texts('tbody code')).toEqual([`y = embeddingBag(${MARKUP}, ids)`]);
     expect(await titles(part, '.after')).toEqual([MARKUP, 'ids', 'embeddingBag']);
     expect(await titles(part, '.before [data-kind=fused]')).toEqual(['gather', 'sum']);

@@ -20,6 +20,7 @@ export function useDemo() {
   let browser;
   let contexts = [];
   let complaints = [];
+  let sharedPage;
 
   const demo = {
     url: undefined,
@@ -47,6 +48,15 @@ export function useDemo() {
     },
 
     part: async (id, options) => Part.of(await demo.open(options), id),
+
+    /** A part of the one page that outlives its test. A test sets whatever it relies on. */
+    async shared(id) {
+      if (sharedPage === undefined) {
+        sharedPage = await demo.open({ permissions: ['clipboard-read', 'clipboard-write'] });
+        contexts.pop();
+      }
+      return Part.of(sharedPage, id);
+    },
 
     /** The complaints so far, which are then forgotten. */
     takeComplaints() {

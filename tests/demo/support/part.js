@@ -57,17 +57,29 @@ export class Part {
     await this.idle();
   }
 
-  async drop(name, bytes) {
+  async choose(name) {
+    await this.radio(name).check();
+    await this.idle();
+  }
+
+  /** Drops `files`, which are bytes by name, on the part's panel or another element of the page. */
+  async drop(files, elsewhere) {
     const dataTransfer = await this.page.evaluateHandle(
-      ([name, bytes]) => {
+      (files) => {
         const transfer = new DataTransfer();
-        transfer.items.add(new File([Uint8Array.from(bytes)], name));
+        for (const [name, bytes] of files) transfer.items.add(new File([bytes], name));
         return transfer;
       },
-      [name, [...bytes]],
+      Object.entries(files).map(([name, bytes]) => [name, Uint8Array.from(bytes)]),
     );
-    await this.find('.panel').dispatchEvent('drop', { dataTransfer });
+    const target = elsewhere ? this.page.locator(elsewhere) : this.find('.panel');
+    await target.dispatchEvent('drop', { dataTransfer });
     await this.idle();
+  }
+
+  /** The labels of the chosen options. */
+  chosen() {
+    return this.texts('.toolbar label:has(:checked):visible');
   }
 }
 
