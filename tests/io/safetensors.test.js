@@ -1,6 +1,8 @@
+import fc from 'fast-check';
 import { init, memory, tensor } from 'strew';
-import { readSafetensors, writeSafetensors } from 'strew/io';
+import { openSafetensors, readSafetensors, writeSafetensors } from 'strew/io';
 import { bitsOf, DTYPES } from '../reference/dtypes.js';
+import { runNode } from '../support/child.js';
 import { assertIdentical } from '../support/compare.js';
 import { toTensor } from '../support/device.js';
 import { Draw, seededChoices } from '../support/draw.js';
@@ -30,6 +32,51 @@ describe('readSafetensors', () => {
     const config = '"[{\\:'.repeat(10_000);
     const file = safetensors({ __metadata__: { config }, x: entry('U8', [2], 0, 2) }, [4, 5]);
     expectTensor(readSafetensors(file).x, [4, 5]);
+  });
+
+  test('takes as JSON just what JSON.parse does', () => {
+    const pieces = [
+      ...'{}[]:,"\\ \n-+.01e',
+      '"a"',
+      '"\\u00e9"',
+      '"\\u12"',
+      '"é\\/"',
+      'true',
+      'nul',
+      '12.5E-3',
+    ];
+    const accepts = (read) => {
+      try {
+        return Boolean(read());
+      } catch (error) {
+        if (error instanceof SyntaxError || error.code === 'format') return false;
+        throw error;
+      }
+    };
+    const piece = fc.constantFrom(...pieces);
+    const edited = fc
+      .tuple(fc.json({ maxDepth: 3 }), fc.nat(30), piece)
+      .map(([json, at, inserted]) => json.slice(0, at) + inserted + json.slice(at + 1));
+    const values = fc.oneof(fc.json(), edited, fc.string({ unit: piece, maxLength: 5 }));
+    const agrees = (value) => {
+      const header = `{"__metadata__":[${value}]}`;
+      return (
+        accepts(() => readSafetensors(safetensors(header))) === accepts(() => JSON.parse(header))
+      );
+    };
+    fc.assert(fc.property(values, agrees), { seed: 1, numRuns: 3000 });
+  });
+
+  test('reads escaped keys, spare fields and numbers in any notation', () => {
+    const header =
+      '{"\\u0078":{"more":[{}],"d\\u0074ype":"U8","shape":[ 2.0 ],"data_offsets":[-0,0.2e1]}}';
+    expectTensor(readSafetensors(safetensors(header, [4, 5])).x, [4, 5]);
+  });
+
+  test('refuses vast headers within a small JavaScript heap', async () => {
+    const script = new URL('hostile-headers.js', import.meta.url);
+    const flags = ['--max-old-space-size=48'];
+    expect(await runNode(script, [], { flags })).toBe('format\n'.repeat(4));
   });
 
   const mixed = safetensors(
@@ -65,7 +112,7 @@ describe('readSafetensors', () => {
     ['broken JSON', safetensors('{"x":'), /not a JSON object/],
     ['a list for a header', safetensors(' []'), /not a JSON object/],
     ['deep nesting', safetensors(`{"x":${'['.repeat(200)}`), /nests deeper than 128/],
-    ['millions of lists', safetensors(`{"x":[${'[],'.repeat(8e6)}0]}`), /more than 8000000/],
+    ['millions of lists', safetensors(`{"x":[${'[],'.repeat(8e6)}0]}`), /valid dtype, shape/],
     [
       'a vast name',
       twoBytes({ ['x'.repeat(20_000)]: entry('U8', [2], 0, 2) }),
@@ -77,6 +124,11 @@ describe('readSafetensors', () => {
     ['a false shape', twoBytes({ x: entry('F32', [30000, 30000], 0, 2) }), /3600000000 bytes/],
     ['missing data', twoBytes({ x: entry('U8', [1e9], 0, 1e9) }), /truncated.*"x" needs/],
     ['spare data', twoBytes({ x: entry('U8', [1], 0, 1) }), /describes 1 bytes, but 2 follow/],
+    [
+      'a name twice',
+      safetensors(`{${Array(2).fill(`"x":${JSON.stringify(entry('U8', [0], 0, 0))}`)}}`),
+      /"x" twice/,
+    ],
     ['a gap', twoBytes({ x: entry('U8', [1], 1, 2) }), /must follow one another/],
     ['an overlap', twoBytes({ x: entry('U8', [2], 0, 2), y: entry('U8', [2], 0, 2) }), /follow/],
   ])('refuses %s before it allocates', (_, file, message) => {
@@ -115,6 +167,23 @@ describe('writeSafetensors', () => {
       names.map((name, i) => [name, i]),
     );
     expect(read.dtype).toBeUndefined();
+  });
+
+  test('writes metadata, which must be strings', async () => {
+    const metadata = Object.fromEntries([
+      ['__proto__', '"表🙂"'],
+      ['step', '7'],
+    ]);
+    const file = writeSafetensors({ x: 1 }, { metadata });
+    expect((await openSafetensors(new Blob([file]))).metadata).toEqual(metadata);
+    expectTensor(readSafetensors(file).x, 1);
+    for (const [bad, message] of [
+      [{ step: 7 }, /metadata\["step"\] is 7, but must be a string/],
+      [{ step: '\ud800' }, /lone surrogate/],
+      [new Map(), /plain object/],
+    ]) {
+      expectError(() => writeSafetensors({}, { metadata: bad }), 'argument', message);
+    }
   });
 
   test('writes no tensors', () => {

@@ -37,9 +37,14 @@ export function latin1(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
 }
 
+/** By whether they are fatal. Making one costs more than decoding a name. */
+const decoders = new Map<boolean, TextDecoder>();
+
 function decode(bytes: Uint8Array, fatal: boolean): string {
+  const decoder = decoders.get(fatal) ?? new TextDecoder('utf-8', { fatal, ignoreBOM: true });
+  decoders.set(fatal, decoder);
   // Browsers refuse to decode a view of a shared or resizable buffer, hence the copy.
-  return new TextDecoder('utf-8', { fatal, ignoreBOM: true }).decode(bytes.slice());
+  return decoder.decode(bytes.slice());
 }
 
 /** The text that `bytes` hold, with U+FFFD for whatever is not UTF-8. */
@@ -56,11 +61,11 @@ export function utf8(bytes: Uint8Array): string | undefined {
   }
 }
 
-/** Zeroed bytes for a file that is being written. */
-export function allocateFile(op: string, length: number): Uint8Array<ArrayBuffer> {
+/** Zeroed bytes for a file, or for `what` of one. */
+export function allocateFile(op: string, length: number, what = 'a file'): Uint8Array<ArrayBuffer> {
   try {
     return new Uint8Array(length);
   } catch {
-    throw new StrewError('memory', `${op}: there is no room for a file of ${length} bytes`);
+    throw new StrewError('memory', `${op}: there is no room for ${what} of ${length} bytes`);
   }
 }

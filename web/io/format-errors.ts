@@ -22,6 +22,14 @@ export function truncated(where: string, part: string, needed: number, left: num
   );
 }
 
+/** The host could not deliver `what`, and said why in `cause`. */
+export function unreadable(where: string, what: string, cause: unknown): StrewError {
+  // Node's `fetch` says only "fetch failed", and keeps the reason a level down.
+  const { message = cause, cause: inner } = Object(cause);
+  const reason = [message, inner?.message].filter(Boolean).join(': ');
+  return new StrewError('format', `${where}: could not read ${what} (${reason})`, { cause });
+}
+
 /** A string from a file, escaped and cut short enough for a message. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
@@ -45,9 +53,12 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^\x08[\x01-\x1f][\x12\x1a"(2:B]/, ONNX_MODEL],
 ];
 
+/** This much of a file's start is enough to tell. */
+export const LOOKALIKE_BYTES = 256;
+
 /** What `bytes` are, if it is something that users get by mistake. */
 export function lookalikeOf(bytes: Uint8Array): string | undefined {
-  const start = latin1(bytes.subarray(0, 256));
+  const start = latin1(bytes.subarray(0, LOOKALIKE_BYTES));
   return LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
 }
 

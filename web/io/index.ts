@@ -1,5 +1,5 @@
 /**
- * Reads and writes NumPy and safetensors files. Call `init()` from `strew` first.
+ * Reads and writes NumPy, SciPy and safetensors files. Call `init()` from `strew` first.
  *
  * @module strew/io
  */
@@ -7,5 +7,15 @@
 export type { FileBytes } from './bytes.js';
 export { readNpy, writeNpy } from './npy.js';
 export { readNpz } from './npz.js';
-export { readSafetensors, writeSafetensors } from './safetensors.js';
+export {
+  type FileGatherOptions,
+  type FileReadOptions,
+  type OpenOptions,
+  openSafetensors,
+  type SafetensorsFile,
+  type StoredTensor,
+} from './open-safetensors.js';
+export type { FileSource } from './ranges/sources.js';
+export { readSafetensors, type WriteSafetensorsOptions, writeSafetensors } from './safetensors.js';
 export type { ReadOptions } from './selection.js';
+export { readSparse, type SparseMatrix } from './sparse.js';

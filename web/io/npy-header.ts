@@ -44,11 +44,8 @@ function parseDict(where: string, text: string): Omit<NpyHeader, 'dataOffset'> {
   );
 }
 
-/**
- * Reads the header from `head`, the start of a file, and checks that the file is long enough. As in
- * NumPy, more may follow the array: another `np.save` into the same file, say.
- */
-export function readNpyHeader(where: string, head: Uint8Array, fileLength: number): NpyHeader {
+/** The text of the header at the start of a file, and where the data begins. */
+function splitNpy(where: string, head: Uint8Array): { dict: string; dataOffset: number } {
   if (head.length === 0 || !MAGIC.startsWith(latin1(head.subarray(0, MAGIC.length)))) {
     throw wrongFormat(where, 'an .npy file', head);
   }
@@ -76,7 +73,22 @@ export function readNpyHeader(where: string, head: Uint8Array, fileLength: numbe
   if (dataOffset > head.length) throw truncated(where, 'the header', length, head.length - start);
 
   // Version 3 is UTF-8, but only the field names of structured dtypes go beyond ASCII.
-  const header = parseDict(where, latin1(head.subarray(start, dataOffset)));
+  return { dict: latin1(head.subarray(start, dataOffset)), dataOffset };
+}
+
+/** The word in a file that holds one short ASCII string, saved as bytes or as Unicode. */
+export function readNpyWord(where: string, head: Uint8Array): string {
+  const { dataOffset } = splitNpy(where, head);
+  return latin1(head.subarray(dataOffset)).replaceAll('\0', '');
+}
+
+/**
+ * Reads the header from `head`, the start of a file, and checks that the file is long enough. As in
+ * NumPy, more may follow the array: another `np.save` into the same file, say.
+ */
+export function readNpyHeader(where: string, head: Uint8Array, fileLength: number): NpyHeader {
+  const { dict, dataOffset } = splitNpy(where, head);
+  const header = parseDict(where, dict);
   const needed = countElements(where, header.shape) * bytesPerElement(header.dtype);
   const left = fileLength - dataOffset;
   const array = `${header.dtype} [${header.shape.join(', ')}]`;

@@ -9,7 +9,6 @@ import { type ReadOptions, select } from './selection.js';
 import { listZip, type ZipEntry } from './zip-directory.js';
 import { isCompressed, peekEntry, unpackEntry } from './zip-entry.js';
 
-const OP = 'readNpz';
 const ENDING = /\.npy$/;
 const MAX_UNPACKED_BYTES = 2 ** 31;
 
@@ -17,9 +16,9 @@ const MAX_UNPACKED_BYTES = 2 ** 31;
 const PROBED_KEYS: readonly string[] = ['then', 'toJSON', 'life' satisfies keyof Resource];
 
 /** As in NumPy, the last entry of a name counts, and `x.npy` keeps its ending beside an `x`. */
-function listMembers(file: Uint8Array): Map<string, ZipEntry> {
-  if (latin1(file.subarray(0, 2)) !== 'PK') throw wrongFormat(OP, 'an .npz file', file);
-  const entries = listZip(OP, file).filter(({ name }) => !name.endsWith('/'));
+export function listMembers(op: string, file: Uint8Array): Map<string, ZipEntry> {
+  if (latin1(file.subarray(0, 2)) !== 'PK') throw wrongFormat(op, 'an .npz file', file);
+  const entries = listZip(op, file).filter(({ name }) => !name.endsWith('/'));
   const bareNames = new Set(entries.map(({ name }) => name).filter((name) => !ENDING.test(name)));
   return new Map(
     entries.map((entry) => {
@@ -29,11 +28,11 @@ function listMembers(file: Uint8Array): Map<string, ZipEntry> {
   );
 }
 
-function checkUnpackedSize(entries: readonly ZipEntry[]): void {
+function checkUnpackedSize(op: string, entries: readonly ZipEntry[]): void {
   const unpacked = entries.filter(isCompressed).reduce((sum, { size }) => sum + size, 0);
   if (unpacked <= MAX_UNPACKED_BYTES) return;
   throw formatError(
-    OP,
+    op,
     `the archive claims to unpack to ${unpacked} bytes; the limit is ${MAX_UNPACKED_BYTES}`,
   );
 }
@@ -60,26 +59,26 @@ function throwWhenAskedFor(arrays: object, name: string, message: string): void 
   });
 }
 
-/**
- * Reads a NumPy `.npz` archive, stored or compressed, and gives its arrays by name. A member that
- * is no numeric array is not enumerable, and is a `format` error only when it is asked for.
- *
- * @throws A `format` error if the file is damaged or would unpack to more than 2 GiB. No tensor is
- * left behind.
- */
-export function readNpz(bytes: FileBytes, options?: ReadOptions): Record<string, Tensor> {
-  const chosen = select(OP, listMembers(viewBytes(OP, bytes)), options);
-  checkUnpackedSize(chosen.map(([, entry]) => entry));
+/** Reads the `chosen` members. One that is no numeric array is an error if they are `required`. */
+export function readMembers(
+  op: string,
+  chosen: readonly [string, ZipEntry][],
+  required: boolean,
+): Record<string, Tensor> {
+  checkUnpackedSize(
+    op,
+    chosen.map(([, entry]) => entry),
+  );
 
   // Every header is checked before any array takes memory.
   const readers: (() => [string, Tensor])[] = [];
   const others = new Map<string, string>();
   for (const [name, entry] of chosen) {
-    const where = `${OP}: ${quote(name)}`;
+    const where = `${op}: ${quote(name)}`;
     const found = inspect(where, entry);
     if (typeof found !== 'string') {
       readers.push(() => [name, decodeNpy(where, found, unpackEntry(where, entry))]);
-    } else if (options?.names) {
+    } else if (required) {
       throw new StrewError('format', found);
     } else {
       others.set(name, found);
@@ -88,4 +87,17 @@ export function readNpz(bytes: FileBytes, options?: ReadOptions): Record<string,
   const arrays = Object.fromEntries(scope(() => readers.map((read) => read())));
   for (const [name, message] of others) throwWhenAskedFor(arrays, name, message);
   return arrays;
+}
+
+/**
+ * Reads a NumPy `.npz` archive, stored or compressed, and gives its arrays by name. A member that
+ * is no numeric array is not enumerable, and is a `format` error only when it is asked for.
+ *
+ * @throws A `format` error if the file is damaged or would unpack to more than 2 GiB. No tensor is
+ * left behind.
+ */
+export function readNpz(bytes: FileBytes, options?: ReadOptions): Record<string, Tensor> {
+  const op = 'readNpz';
+  const chosen = select(op, listMembers(op, viewBytes(op, bytes)), options);
+  return readMembers(op, chosen, options?.names !== undefined);
 }

@@ -1,107 +1,191 @@
 import { StrewError } from '../errors.js';
-import { fieldsOf, kindOf, latin1, utf8 } from './bytes.js';
+import { fieldsOf, latin1 } from './bytes.js';
 import { formatError, quote, truncated, wrongFormat } from './format-errors.js';
-import { checkJsonBounds } from './json-bounds.js';
+import { JsonCursor } from './json-cursor.js';
+import { type HeaderEntry, layoutOf } from './safetensors-layout.js';
 
-const LENGTH_BYTES = 8;
+export const LENGTH_BYTES = 8;
 /** The limit of the format's own implementation. */
 const MAX_HEADER_BYTES = 100_000_000;
+/** NumPy's and PyTorch's limit. A tensor has fewer, but an entry that is not read may have these. */
+const MAX_AXES = 64;
+const MAX_METADATA_ENTRIES = 100_000;
 const METADATA_KEY = '__metadata__';
 
-/** A tensor as the header describes it; offsets count from the header's end. */
-export interface HeaderEntry {
-  dtype: string;
-  shape: readonly number[];
-  data_offsets: readonly [number, number];
+export interface SafetensorsHeader {
+  entries: Map<string, HeaderEntry>;
+  /** Where in the file the header ends. */
+  dataOffset: number;
+  readMetadata(): Record<string, string>;
 }
 
-const isCounts = (value: unknown): value is number[] =>
-  Array.isArray(value) && value.every((item) => Number.isSafeInteger(item) && item >= 0);
-
-function isEntry(value: unknown): value is HeaderEntry {
-  const { dtype, shape, data_offsets: offsets } = (value ?? {}) as Record<string, unknown>;
-  return typeof dtype === 'string' && isCounts(shape) && isCounts(offsets) && offsets.length === 2;
+/** Where the header ends, going by a file's first bytes; `undefined` if they are no such length. */
+export function claimedDataOffset(start: Uint8Array): number | undefined {
+  if (start.length < LENGTH_BYTES) return undefined;
+  const claimed = fieldsOf(start).getBigUint64(0, true);
+  return claimed > MAX_HEADER_BYTES ? undefined : LENGTH_BYTES + Number(claimed);
 }
 
-function parseJson(op: string, bytes: Uint8Array): object {
-  checkJsonBounds(op, bytes);
-  try {
-    const header: unknown = JSON.parse(utf8(bytes) ?? '');
-    if (kindOf(header) === 'Object') return header as object;
-  } catch {
-    // Reported below, without the engine's wording.
+/** The bytes of the header's JSON. */
+function findJson(op: string, head: Uint8Array): Uint8Array {
+  // A real length has its upper bytes zero, which text never has.
+  const startsWithLength = head.length > 0 && head.subarray(6, LENGTH_BYTES).every((byte) => !byte);
+  const first = latin1(head.subarray(LENGTH_BYTES, LENGTH_BYTES + 1));
+  const startsWithObject = first === '{' || (startsWithLength && /[ \t\n\r]/.test(first));
+  const isCutShort = head.length <= LENGTH_BYTES && startsWithLength;
+  if (isCutShort) throw truncated(op, 'the header', LENGTH_BYTES + '{}'.length, head.length);
+  if (!startsWithObject) throw wrongFormat(op, 'a safetensors file', head);
+
+  const end = claimedDataOffset(head);
+  if (end === undefined) {
+    const claimed = fieldsOf(head).getBigUint64(0, true);
+    throw formatError(op, `the header claims ${claimed} bytes; the limit is ${MAX_HEADER_BYTES}`);
   }
-  throw formatError(op, `the header, of ${bytes.length} bytes, is not a JSON object in UTF-8`);
+  if (end > head.length) {
+    throw truncated(op, 'the header', end - LENGTH_BYTES, head.length - LENGTH_BYTES);
+  }
+  return head.subarray(LENGTH_BYTES, end);
 }
 
-/** The tensors must tile the data, so that a small file cannot claim the same bytes many times. */
-function checkTiling(op: string, entries: Map<string, HeaderEntry>, dataLength: number): void {
-  const spans = [...entries].map(([name, { data_offsets }]) => [...data_offsets, name] as const);
+function readEntry(op: string, json: JsonCursor, name: string): HeaderEntry {
+  let dtype: string | undefined;
+  let shape: number[] | undefined;
+  let offsets: number[] | undefined;
+  json.members((keyAt) => {
+    const key = json.from(keyAt).string();
+    if (key === 'dtype') dtype = json.string();
+    else if (key === 'shape') shape = json.counts(MAX_AXES);
+    else if (key === 'data_offsets') offsets = json.counts(2);
+    else json.skip();
+  });
+  if (dtype === undefined || !shape || offsets?.length !== 2) {
+    throw formatError(
+      op,
+      `the header lacks a valid dtype, shape or data_offsets for ${quote(name)}`,
+    );
+  }
+  return { dtype, shape, data_offsets: [offsets[0], offsets[1]] };
+}
+
+/** Calls `visit` for each tensor, and gives the position of the metadata, if there is any. */
+function walk(
+  op: string,
+  json: JsonCursor,
+  visit: (name: string, entry: HeaderEntry, nameAt: number) => void,
+): number | undefined {
+  let metadataAt: number | undefined;
+  json.document((nameAt) => {
+    const name = json.from(nameAt).text();
+    if (name !== METADATA_KEY) return visit(name, readEntry(op, json, name), nameAt);
+    metadataAt = json.at;
+    json.skip();
+  });
+  return metadataAt;
+}
+
+/**
+ * Checks the header while keeping only three numbers for each tensor, so that refusing it is cheap.
+ * The tensors must tile the data, or a small file could claim the same bytes many times.
+ */
+function check(
+  op: string,
+  json: JsonCursor,
+  dataLength: number | undefined,
+  isWanted: (entry: HeaderEntry) => boolean,
+): void {
+  const [begins, ends, namesAt]: number[][] = [[], [], []];
+  let fault: unknown;
+  walk(op, json, (name, entry, nameAt) => {
+    begins.push(entry.data_offsets[0]);
+    ends.push(entry.data_offsets[1]);
+    namesAt.push(nameAt);
+    try {
+      if (!fault && isWanted(entry)) layoutOf(`${op}: ${quote(name)}`, entry);
+    } catch (error) {
+      // A file that is cut short should say that first.
+      fault = error;
+    }
+  });
+
+  const nameOf = (i: number) => quote(json.from(namesAt[i]).text());
+  const order = begins.map((_, i) => i).sort((a, b) => begins[a] - begins[b] || ends[a] - ends[b]);
   let covered = 0;
-  for (const [begin, end, name] of spans.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
+  for (const i of order) {
+    const [begin, end] = [begins[i], ends[i]];
     if (begin !== covered || end < begin) {
       throw formatError(
         op,
-        `the header puts ${quote(name)} at bytes ${begin} to ${end}, but tensors must follow ` +
+        `the header puts ${nameOf(i)} at bytes ${begin} to ${end}, but tensors must follow ` +
           `one another, and the one before ends at ${covered}`,
       );
     }
-    if (end > dataLength) throw truncated(op, quote(name), end - begin, dataLength - begin);
+    if (dataLength !== undefined && end > dataLength) {
+      throw truncated(op, nameOf(i), end - begin, dataLength - begin);
+    }
     covered = end;
   }
-  if (covered < dataLength) {
+  if (dataLength !== undefined && covered < dataLength) {
     throw formatError(op, `the header describes ${covered} bytes, but ${dataLength} follow it`);
   }
+  if (fault) throw fault;
 }
 
-/** Splits a file into its checked header entries and the data that they point into. */
-export function splitSafetensors(
-  op: string,
-  file: Uint8Array,
-): { entries: Map<string, HeaderEntry>; data: Uint8Array } {
-  // A real length has its upper bytes zero, which text never has.
-  const startsWithLength = file.length > 0 && file.subarray(6, LENGTH_BYTES).every((byte) => !byte);
-  const first = latin1(file.subarray(LENGTH_BYTES, LENGTH_BYTES + 1));
-  const startsWithObject = first === '{' || (startsWithLength && /[ \t\n\r]/.test(first));
-  const isCutShort = file.length <= LENGTH_BYTES && startsWithLength;
-  if (isCutShort) throw truncated(op, 'the header', LENGTH_BYTES + '{}'.length, file.length);
-  if (!startsWithObject) throw wrongFormat(op, 'a safetensors file', file);
+function readMetadata(op: string, json: JsonCursor): Record<string, string> {
+  const entries: [string, string][] = [];
+  json.members((keyAt) => {
+    if (entries.push([json.from(keyAt).text(), json.text()]) <= MAX_METADATA_ENTRIES) return;
+    throw formatError(op, `the metadata has more than ${MAX_METADATA_ENTRIES} entries`);
+  });
+  return Object.fromEntries(entries);
+}
 
-  const claimed = fieldsOf(file).getBigUint64(0, true);
-  if (claimed > MAX_HEADER_BYTES) {
-    throw formatError(op, `the header claims ${claimed} bytes; the limit is ${MAX_HEADER_BYTES}`);
-  }
-  const length = Number(claimed);
-  const rest = file.subarray(LENGTH_BYTES);
-  if (length > rest.length) throw truncated(op, 'the header', length, rest.length);
+/**
+ * Reads the header from `head`, the start of a file. It is checked against `fileLength` where that
+ * is known, and so is the layout of each entry that `isWanted`.
+ */
+export function readSafetensorsHeader(
+  op: string,
+  head: Uint8Array,
+  fileLength: number | undefined,
+  isWanted: (entry: HeaderEntry) => boolean,
+): SafetensorsHeader {
+  const bytes = findJson(op, head);
+  const dataOffset = LENGTH_BYTES + bytes.length;
+  const json = new JsonCursor(op, bytes);
+  check(op, json.from(0), fileLength && fileLength - dataOffset, isWanted);
 
   const entries = new Map<string, HeaderEntry>();
-  for (const [name, entry] of Object.entries(parseJson(op, rest.subarray(0, length)))) {
-    if (name === METADATA_KEY) continue;
-    if (!isEntry(entry)) {
-      throw formatError(
-        op,
-        `the header lacks a valid dtype, shape or data_offsets for ${quote(name)}`,
-      );
-    }
+  const metadataAt = walk(op, json, (name, entry) => {
+    if (entries.has(name)) throw formatError(op, `the header names ${quote(name)} twice`);
     entries.set(name, entry);
-  }
-  checkTiling(op, entries, rest.length - length);
-  return { entries, data: rest.subarray(length) };
+  });
+  return {
+    entries,
+    dataOffset,
+    readMetadata: () => (metadataAt === undefined ? {} : readMetadata(op, json.from(metadataAt))),
+  };
 }
 
 /** All that precedes the data, padded so that the data starts at a multiple of 8. */
 export function encodeSafetensorsHeader(
   op: string,
   entries: readonly (readonly [string, HeaderEntry])[],
+  metadata: readonly (readonly [string, string])[],
 ): Uint8Array {
+  const isMalformed = (text: string) => /\p{Surrogate}/u.test(text);
+  const refusal = (what: string) =>
+    new StrewError('argument', `${op}: the format does not allow ${what}`);
   for (const [name] of entries) {
-    if (name === METADATA_KEY || /\p{Surrogate}/u.test(name)) {
-      throw new StrewError('argument', `${op}: the format does not allow the name ${quote(name)}`);
-    }
+    if (name === METADATA_KEY || isMalformed(name)) throw refusal(`the name ${quote(name)}`);
   }
-  const json = new TextEncoder().encode(JSON.stringify(Object.fromEntries(entries)));
+  for (const pair of metadata) {
+    if (pair.some(isMalformed)) throw refusal(`the lone surrogate in metadata[${quote(pair[0])}]`);
+  }
+  const members = metadata.length > 0 ? [[METADATA_KEY, Object.fromEntries(metadata)]] : [];
+  const text = JSON.stringify(Object.fromEntries([...members, ...entries]));
+  const json = new TextEncoder().encode(text);
   const length = Math.ceil(json.length / 8) * 8;
+  if (length > MAX_HEADER_BYTES) throw refusal(`a header of more than ${MAX_HEADER_BYTES} bytes`);
   const header = new Uint8Array(LENGTH_BYTES + length).fill(' '.charCodeAt(0));
   fieldsOf(header).setBigUint64(0, BigInt(length), true);
   header.set(json, LENGTH_BYTES);

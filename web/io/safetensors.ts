@@ -1,67 +1,21 @@
-import { bytesPerElement, type DType } from '../dtypes.js';
+import { bytesPerElement } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import type { TensorLike } from '../ops/types.js';
 import { scope } from '../runtime/lifetime.js';
+import { badArgument, checkOptions } from '../runtime/options.js';
 import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
 import { Tensor } from '../tensor.js';
-import { allocateFile, type FileBytes, fieldsOf, kindOf, viewBytes } from './bytes.js';
-import { formatError, quote } from './format-errors.js';
-import {
-  encodeSafetensorsHeader,
-  type HeaderEntry,
-  splitSafetensors,
-} from './safetensors-header.js';
+import { allocateFile, type FileBytes, kindOf, viewBytes } from './bytes.js';
+import { quote } from './format-errors.js';
+import { encodeSafetensorsHeader, readSafetensorsHeader } from './safetensors-header.js';
+import { decodeElements, type HeaderEntry, layoutOf, TYPE_CODES } from './safetensors-layout.js';
 import { type ReadOptions, select } from './selection.js';
-import { countElements } from './stored-shape.js';
 import { toTensor } from './to-tensor.js';
 
-const TYPE_CODES: Readonly<Record<DType, string>> = {
-  bool: 'BOOL',
-  int8: 'I8',
-  uint8: 'U8',
-  int16: 'I16',
-  uint16: 'U16',
-  int32: 'I32',
-  uint32: 'U32',
-  int64: 'I64',
-  uint64: 'U64',
-  float16: 'F16',
-  float32: 'F32',
-  float64: 'F64',
-};
-const BFLOAT16 = 'BF16';
-
-/** A bfloat16 is the upper half of a float32. */
-function widenBfloat16(stored: Uint8Array, storage: Uint8Array): void {
-  const [source, target] = [fieldsOf(stored), fieldsOf(storage)];
-  for (let i = 0; i < stored.length; i += 2) {
-    target.setUint32(2 * i, source.getUint16(i, true) << 16, true);
-  }
-}
-
-/** Checks an entry, and gives the function that reads it. */
-function readerOf(where: string, entry: HeaderEntry, data: Uint8Array): () => Tensor {
-  const { dtype: code, shape, data_offsets: offsets } = entry;
-  const widens = code === BFLOAT16;
-  const dtypes = Object.keys(TYPE_CODES) as DType[];
-  const dtype = widens ? 'float32' : dtypes.find((name) => TYPE_CODES[name] === code);
-  if (!dtype) {
-    const known = [...Object.values(TYPE_CODES), BFLOAT16].join(', ');
-    throw formatError(where, `unsupported dtype ${quote(code)}; these are read: ${known}`);
-  }
-  const stored = data.subarray(...offsets);
-  const needed = countElements(where, shape) * (widens ? 2 : bytesPerElement(dtype));
-  if (needed !== stored.length) {
-    throw formatError(
-      where,
-      `the header gives ${code} [${shape.join(', ')}], or ${needed} bytes, ` +
-        `but its data_offsets span ${stored.length}`,
-    );
-  }
-  return () =>
-    tensorFromBytes(where, dtype, shape, (storage) =>
-      widens ? widenBfloat16(stored, storage) : storage.set(stored),
-    );
+/** Options of `writeSafetensors`. */
+export interface WriteSafetensorsOptions {
+  /** Strings by name, which `openSafetensors` gives back. */
+  metadata?: Readonly<Record<string, string>> | undefined;
 }
 
 /**
@@ -72,17 +26,43 @@ function readerOf(where: string, entry: HeaderEntry, data: Uint8Array): () => Te
  */
 export function readSafetensors(bytes: FileBytes, options?: ReadOptions): Record<string, Tensor> {
   const op = 'readSafetensors';
-  const { entries, data } = splitSafetensors(op, viewBytes(op, bytes));
-  // Every entry is checked before any tensor takes memory.
-  const readers = select(op, entries, options).map(
-    ([name, entry]) => [name, readerOf(`${op}: ${quote(name)}`, entry, data)] as const,
+  const file = viewBytes(op, bytes);
+  checkOptions(op, options, ['names']);
+  const { entries, dataOffset } = readSafetensorsHeader(
+    op,
+    file,
+    file.length,
+    () => options?.names === undefined,
   );
-  return scope(() => Object.fromEntries(readers.map(([name, read]) => [name, read()])));
+  // Every entry is checked before any tensor takes memory.
+  const readers = select(op, entries, options).map(([name, entry]) => {
+    const where = `${op}: ${quote(name)}`;
+    const layout = layoutOf(where, entry);
+    const stored = file.subarray(dataOffset).subarray(...entry.data_offsets);
+    const fill = (storage: Uint8Array) => decodeElements(layout, stored, storage, 0);
+    return () => [name, tensorFromBytes(where, layout.dtype, layout.shape, fill)] as const;
+  });
+  return Object.fromEntries(scope(() => readers.map((read) => read())));
+}
+
+function metadataOf(op: string, options: WriteSafetensorsOptions | undefined): [string, string][] {
+  checkOptions(op, options, ['metadata']);
+  const { metadata = {} } = options ?? {};
+  if (kindOf(metadata) !== 'Object') {
+    throw badArgument(op, 'metadata', metadata, 'a plain object of strings by name');
+  }
+  const entries = Object.entries(metadata);
+  for (const [name, value] of entries) {
+    if (typeof value !== 'string')
+      throw badArgument(op, `metadata[${quote(name)}]`, value, 'a string');
+  }
+  return entries;
 }
 
 /** Gives the bytes of a safetensors file that holds `tensors`, which must be on wasm, by name. */
 export function writeSafetensors(
   tensors: Readonly<Record<string, TensorLike>>,
+  options?: WriteSafetensorsOptions,
 ): Uint8Array<ArrayBuffer> {
   const op = 'writeSafetensors';
   const kind = tensors instanceof Tensor ? 'Tensor' : kindOf(tensors);
@@ -92,6 +72,7 @@ export function writeSafetensors(
       `${op}: expected an object of tensors by name, such as { table }, not ${kind}`,
     );
   }
+  const metadata = metadataOf(op, options);
   return scope(() => {
     // Widest first, which aligns every tensor for readers that map the file.
     const sources = Object.entries(tensors)
@@ -105,7 +86,7 @@ export function writeSafetensors(
       const { dtype, shape } = source;
       return [name, { dtype: TYPE_CODES[dtype], shape, data_offsets: [begin, end] }];
     });
-    const header = encodeSafetensorsHeader(op, entries);
+    const header = encodeSafetensorsHeader(op, entries, metadata);
 
     const file = allocateFile(op, header.length + end);
     file.set(header);

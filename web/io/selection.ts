@@ -10,6 +10,21 @@ export interface ReadOptions {
 
 const MOST_NAMES_LISTED = 8;
 
+export function entryNamed<Entry>(
+  op: string,
+  entries: ReadonlyMap<string, Entry>,
+  name: string,
+): Entry {
+  const entry = entries.get(name);
+  if (entry !== undefined) return entry;
+  const listed = [...entries.keys()].slice(0, MOST_NAMES_LISTED).map(quote);
+  if (entries.size > listed.length) listed.push(`and ${entries.size - listed.length} more`);
+  throw new StrewError(
+    'argument',
+    `${op}: the file has no tensor named ${quote(name)}; it holds ${listed.join(', ') || 'none'}`,
+  );
+}
+
 /** The entries of a file that `options` asks for. */
 export function select<Entry>(
   op: string,
@@ -22,14 +37,5 @@ export function select<Entry>(
   if (!Array.isArray(names) || ![...names].every((name) => typeof name === 'string')) {
     throw new StrewError('argument', `${op}: names must be an array of strings`);
   }
-  return [...new Set<string>(names)].map((name) => {
-    const entry = entries.get(name);
-    if (entry !== undefined) return [name, entry];
-    const listed = [...entries.keys()].slice(0, MOST_NAMES_LISTED).map(quote);
-    if (entries.size > listed.length) listed.push(`and ${entries.size - listed.length} more`);
-    throw new StrewError(
-      'argument',
-      `${op}: the file has no tensor named ${quote(name)}; it holds ${listed.join(', ') || 'none'}`,
-    );
-  });
+  return [...new Set<string>(names)].map((name) => [name, entryNamed(op, entries, name)]);
 }

@@ -1,0 +1,207 @@
+import type { DType } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import type { BoundsOptions, TensorLike } from '../ops/types.js';
+import { keep } from '../runtime/lifetime.js';
+import { badArgument, checkOptions } from '../runtime/options.js';
+import { allocate, tensorBytes, tensorFromBytes } from '../runtime/raw.js';
+import { maxRank } from '../runtime/wasm.js';
+import type { Tensor } from '../tensor.js';
+import { LOOKALIKE_BYTES, quote } from './format-errors.js';
+import { pickRows } from './picked-rows.js';
+import { MAX_RANGE_BYTES, RangeReader } from './ranges/reader.js';
+import { RowReader } from './ranges/rows.js';
+import { type FileSource, toSource } from './ranges/sources.js';
+import {
+  claimedDataOffset,
+  LENGTH_BYTES,
+  readSafetensorsHeader,
+  type SafetensorsHeader,
+} from './safetensors-header.js';
+import {
+  decodeElements,
+  dtypeOf,
+  type HeaderEntry,
+  type Layout,
+  layoutOf,
+} from './safetensors-layout.js';
+import { entryNamed } from './selection.js';
+
+/** Options of `file.read`. */
+export interface FileReadOptions {
+  /** Ends the call and its requests; it rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Options of `file.gather`. */
+export interface FileGatherOptions extends FileReadOptions, BoundsOptions {}
+
+/** Options of `openSafetensors`. Its `signal` ends the opening alone. */
+export interface OpenOptions extends FileReadOptions {
+  /** The most bytes of rows that `gather` keeps; 8 MiB by default. */
+  cacheBytes?: number | undefined;
+  /** How long a request may go with nothing arriving; 20,000 by default. */
+  timeoutMs?: number | undefined;
+  /** Fetches a URL in place of the global `fetch`: to add credentials, say. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+}
+
+/** A tensor in a file, as it would be read. */
+export interface StoredTensor {
+  readonly dtype: DType;
+  readonly shape: readonly number[];
+}
+
+/** A safetensors file that stays where it is. It holds nothing that needs freeing. */
+export interface SafetensorsFile {
+  readonly metadata: Readonly<Record<string, string>>;
+  /** The tensors that can be read, by name. */
+  readonly tensors: Readonly<Record<string, StoredTensor>>;
+  /** Fetches a whole tensor. */
+  read(name: string, options?: FileReadOptions): Promise<Tensor>;
+  /** As `gather` along axis 0, but fetches only the rows that it needs and has not kept. */
+  gather(name: string, ids: TensorLike, options?: FileGatherOptions): Promise<Tensor>;
+}
+
+const OP = 'openSafetensors';
+const DEFAULT_CACHE_BYTES = 8 * 2 ** 20;
+const DEFAULT_TIMEOUT_MS = 20_000;
+
+/** A tensor's place in the file. */
+interface Located extends Layout {
+  where: string;
+  start: number;
+  end: number;
+}
+
+/** Checks the names of the options, and gives the one that every call has. */
+function signalOf(op: string, options: FileReadOptions | undefined, others: string[] = []) {
+  checkOptions(op, options, [...others, 'signal']);
+  const signal = options?.signal;
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw badArgument(op, 'signal', signal, 'an AbortSignal');
+  }
+  signal?.throwIfAborted();
+  return signal;
+}
+
+function checkAtLeast(name: string, value: unknown, least: number): void {
+  if (typeof value === 'number' && value >= least) return;
+  throw badArgument(OP, name, value, `a number from ${least} up`);
+}
+
+/** The file up to the end of its header or, if it has none, enough to say what it is instead. */
+async function readHead(reader: RangeReader, signal: AbortSignal | undefined): Promise<Uint8Array> {
+  const length = await reader.read(OP, { start: 0, end: LENGTH_BYTES }, signal);
+  if (length.length < LENGTH_BYTES) return length;
+  const end = Math.max(claimedDataOffset(length) ?? LOOKALIKE_BYTES, LENGTH_BYTES + '{}'.length);
+  return reader.read(OP, { start: 0, end }, signal);
+}
+
+/** The parts go straight into the heap, so the tensor is never held twice. */
+async function readWhole(
+  reader: RangeReader,
+  stored: Located,
+  signal: AbortSignal | undefined,
+): Promise<Tensor> {
+  const { where, start, end } = stored;
+  const tensor = keep(allocate(where, stored.dtype, stored.shape));
+  const parts = Array.from({ length: Math.ceil((end - start) / MAX_RANGE_BYTES) }, (_, i) => ({
+    start: start + i * MAX_RANGE_BYTES,
+    end: Math.min(start + (i + 1) * MAX_RANGE_BYTES, end),
+  }));
+  try {
+    await reader.readEach(where, parts, signal, (part, bytes) =>
+      decodeElements(stored, bytes, tensorBytes(where, tensor), part.start - start),
+    );
+    return tensor;
+  } catch (error) {
+    tensor.dispose();
+    throw error;
+  }
+}
+
+async function gatherRows(
+  reader: RowReader,
+  stored: Located,
+  ids: TensorLike,
+  { bounds, signal }: FileGatherOptions,
+): Promise<Tensor> {
+  const { where, start, end, dtype } = stored;
+  const [count, ...rowShape] = stored.shape;
+  if (count === undefined) throw new StrewError('shape', `${where}: it has rank 0, and so no rows`);
+  const { shape: idShape, rows, positions } = pickRows(count, ids, bounds);
+  const shape = [...idShape, ...rowShape];
+  // A result that cannot be held fails before any request. It is made only after the last, so that
+  // an edge worker which drops the call leaks nothing.
+  allocate(where, dtype, shape).dispose();
+
+  const width = count && (end - start) / count;
+  const starts = Float64Array.from(width ? rows : [], (row) => start + row * width);
+  const fetched = await reader.read(where, starts, width, signal);
+  return tensorFromBytes(where, dtype, shape, (storage) => {
+    storage.fill(0);
+    for (const [i, position] of positions.entries()) {
+      if (position < 0) continue;
+      const row = fetched.subarray(position * width, (position + 1) * width);
+      decodeElements(stored, row, storage, i * width);
+    }
+  });
+}
+
+const isReadable = (entry: HeaderEntry) => !!dtypeOf(entry) && entry.shape.length <= maxRank;
+
+function fileOf(
+  { entries, dataOffset, readMetadata }: SafetensorsHeader,
+  reader: RangeReader,
+  cacheBytes: number,
+): SafetensorsFile {
+  const rowReader = new RowReader(reader, cacheBytes);
+  const locate = (op: string, name: string): Located => {
+    if (typeof name !== 'string') throw badArgument(op, 'name', name, 'a string');
+    const entry = entryNamed(op, entries, name);
+    const where = `${op}: ${quote(name)}`;
+    const [start, end] = entry.data_offsets.map((offset) => dataOffset + offset);
+    return { ...layoutOf(where, entry), where, start, end };
+  };
+  const tensors = [...entries]
+    .filter(([, entry]) => isReadable(entry))
+    .map(([name, entry]) => [name, { dtype: dtypeOf(entry), shape: Object.freeze(entry.shape) }]);
+  return {
+    metadata: readMetadata(),
+    tensors: Object.fromEntries(tensors),
+    async read(name, options) {
+      const signal = signalOf('read', options);
+      return readWhole(reader, locate('read', name), signal);
+    },
+    async gather(name, ids, options) {
+      const signal = signalOf('gather', options, ['bounds']);
+      return gatherRows(rowReader, locate('gather', name), ids, {
+        bounds: options?.bounds,
+        signal,
+      });
+    },
+  };
+}
+
+/**
+ * Opens a safetensors file by reading its header alone. Tensors, or rows of them, are fetched when
+ * they are asked for, so the file may be larger than memory.
+ *
+ * @throws A `format` error, here or from a later call, if the file is damaged, cannot be fetched or
+ * has changed. No tensor is left behind, and the call may be tried again.
+ */
+export async function openSafetensors(
+  source: FileSource,
+  options?: OpenOptions,
+): Promise<SafetensorsFile> {
+  const signal = signalOf(OP, options, ['cacheBytes', 'timeoutMs', 'fetch']);
+  const { cacheBytes = DEFAULT_CACHE_BYTES, timeoutMs = DEFAULT_TIMEOUT_MS, fetch } = options ?? {};
+  checkAtLeast('cacheBytes', cacheBytes, 0);
+  checkAtLeast('timeoutMs', timeoutMs, 1);
+  if (fetch !== undefined && typeof fetch !== 'function') {
+    throw badArgument(OP, 'fetch', fetch, 'a function');
+  }
+  const reader = new RangeReader(toSource(OP, source, fetch), timeoutMs);
+  const head = await readHead(reader, signal);
+  return fileOf(readSafetensorsHeader(OP, head, reader.fileLength, isReadable), reader, cacheBytes);
+}

@@ -1,0 +1,40 @@
+import { zeros } from '../create.js';
+import { cast } from '../ops/cast.js';
+import { gather } from '../ops/gather.js';
+import type { Bounds, TensorLike } from '../ops/types.js';
+import { unique } from '../ops/unique.js';
+import { toArgument } from '../runtime/convert.js';
+import { scope } from '../runtime/lifetime.js';
+import { Tensor } from '../tensor.js';
+
+export interface PickedRows {
+  /** That of the ids. */
+  shape: readonly number[];
+  /** The distinct rows, ascending. */
+  rows: Int32Array;
+  /** For each id, the position of its row in `rows`, or -1 if it is skipped. */
+  positions: Int32Array;
+}
+
+function resolve(id: number, count: number, bounds: Bounds | undefined): number {
+  if (bounds === 'skip') return id >= 0 && id < count ? id : -1;
+  const row = id < 0 && bounds !== 'edge' ? id + count : id;
+  return Math.min(Math.max(row, 0), count - 1);
+}
+
+/** The rows that `gather` would pick from a table of `count` rows, which need not be in memory. */
+export function pickRows(count: number, ids: TensorLike, bounds: Bounds | undefined): PickedRows {
+  return scope(() => {
+    const indices = ids instanceof Tensor ? ids : toArgument('gather', 'indices', ids, 'indices');
+    // Rows of no width take no memory, and the ids meet every check of the real op.
+    gather(zeros([count, 0]), indices, { bounds });
+    const wide = cast(indices, 'float64').data() as Float64Array;
+    const resolved = new Int32Array(wide.length).map((_, i) => resolve(wide[i], count, bounds));
+
+    const { values, inverse } = unique(resolved);
+    const rows = values.data() as Int32Array;
+    const skipped = rows[0] < 0 ? 1 : 0;
+    const positions = (inverse.data() as Int32Array).map((position) => position - skipped);
+    return { shape: indices.shape, rows: rows.subarray(skipped), positions };
+  });
+}
