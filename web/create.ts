@@ -1,16 +1,17 @@
 // Making tensors.
-import type { DType, Scalar } from './dtypes.js';
+import { bytesPerElement, type DType, type Scalar } from './dtypes.js';
 import { StrewError } from './errors.js';
 import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
 import type { ShapeLike, TensorLike } from './ops/types.js';
 import { toIntegers } from './runtime/attrs.js';
+import { viewBytes } from './runtime/bytes.js';
 import { store } from './runtime/convert.js';
 import { runOnWasm } from './runtime/dispatch.js';
 import { flatten } from './runtime/flatten.js';
 import { scope } from './runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions } from './runtime/options.js';
-import { allocate } from './runtime/raw.js';
+import { allocate, tensorFromBytes } from './runtime/raw.js';
 import { ops } from './runtime/schema.js';
 import { tracing } from './runtime/tracing.js';
 import { requireInit } from './runtime/wasm.js';
@@ -28,6 +29,11 @@ export interface TensorOptions extends DTypeOptions {
   shape?: ShapeLike | undefined;
 }
 
+/** Options of `fromBytes`. */
+export interface BytesOptions extends TensorOptions {
+  dtype: DType;
+}
+
 function dtypeOption(
   op: string,
   options: DTypeOptions | undefined,
@@ -39,10 +45,10 @@ function dtypeOption(
   return dtype === undefined ? undefined : checkDType(op, dtype);
 }
 
-function shapeFor(count: number, given: ShapeLike): number[] {
-  const shape = toIntegers('tensor', 'shape', given);
+function shapeFor(op: string, count: number, given: ShapeLike): number[] {
+  const shape = toIntegers(op, 'shape', given);
   if (shape.some((size) => size < 0) || sizeOf(shape) !== count) {
-    const message = `tensor: shape [${shape.join(', ')}] does not fit the ${count} elements given`;
+    const message = `${op}: shape [${shape.join(', ')}] does not fit the ${count} elements given`;
     throw new StrewError('shape', message);
   }
   return shape;
@@ -57,13 +63,27 @@ export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
   const given = options?.shape;
   if (data instanceof Tensor) {
     data.check('tensor', 'data');
-    const shape = given === undefined ? data.dims : shapeFor(data.size, given);
+    const shape = given === undefined ? data.dims : shapeFor('tensor', data.size, given);
     const wanted = dtype ?? data.dtype;
     return scope(() => withShape(tracing.open?.readAs(data, wanted) ?? cast(data, wanted), shape));
   }
   const flat = flatten('tensor', 'data', data);
-  if (given !== undefined) flat.shape = shapeFor(flat.values.length, given);
+  if (given !== undefined) flat.shape = shapeFor('tensor', flat.values.length, given);
   return store('tensor', 'data', flat, dtype ?? flat.dtype);
+}
+
+/** Copies little-endian storage, at any alignment, into a new tensor. Without a `shape` it is flat. */
+export function fromBytes(bytes: ArrayBufferLike | ArrayBufferView, options: BytesOptions): Tensor {
+  const op = 'fromBytes';
+  const dtype = checkDType(op, dtypeOption(op, options, ['shape', 'dtype']));
+  const given = options.shape === undefined ? undefined : toIntegers(op, 'shape', options.shape);
+  // Only now, since reading the options may have run the caller's code.
+  const view = viewBytes(op, bytes);
+  const count = view.length / bytesPerElement(dtype);
+  if (count % 1 !== 0) {
+    throw new StrewError('shape', `${op}: ${view.length} bytes are no whole number of ${dtype}`);
+  }
+  return tensorFromBytes(op, dtype, shapeFor(op, count, given ?? [count]), (to) => to.set(view));
 }
 
 function filled(op: string, size: ShapeLike, value: Scalar, options?: DTypeOptions): Tensor {

@@ -34,8 +34,34 @@ export type Scalar = number | bigint | boolean;
 /** A scalar, or arrays of them nested to a tensor's rank. */
 export type NestedArray = Scalar | NestedArray[];
 
+/** A tensor of onnxruntime or transformers.js. With `type` float16, a `Uint16Array` holds bits. */
+export interface ForeignTensor {
+  readonly data: ArrayLike<unknown>;
+  readonly dims: readonly number[];
+  readonly type?: string | undefined;
+}
+
 /** Plain JavaScript values that `tensor()` can copy. */
-export type TensorData = Scalar | TypedArray | Uint8ClampedArray | readonly TensorData[];
+export type TensorData =
+  Scalar | TypedArray | Uint8ClampedArray | ForeignTensor | readonly TensorData[];
+
+/** The array that values of a dtype are read as. It has an `ArrayBuffer` of its own. */
+export type ArrayOf<Type extends DType> = ReturnType<
+  {
+    bool: Uint8Array;
+    int8: Int8Array;
+    uint8: Uint8Array;
+    int16: Int16Array;
+    uint16: Uint16Array;
+    int32: Int32Array;
+    uint32: Uint32Array;
+    int64: BigInt64Array;
+    uint64: BigUint64Array;
+    float16: Float32Array;
+    float32: Float32Array;
+    float64: Float64Array;
+  }[Type]['slice']
+>;
 
 interface ArrayClass {
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;

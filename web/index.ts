@@ -1,6 +1,15 @@
 // The public surface of `strew`. Every name here is a promise to users.
-export { arange, type DTypeOptions, full, type TensorOptions, tensor, zeros } from './create.js';
-export type { DType, NestedArray, Scalar, TypedArray } from './dtypes.js';
+export {
+  arange,
+  type BytesOptions,
+  type DTypeOptions,
+  fromBytes,
+  full,
+  type TensorOptions,
+  tensor,
+  zeros,
+} from './create.js';
+export type { ArrayOf, DType, ForeignTensor, NestedArray, Scalar, TypedArray } from './dtypes.js';
 export { type ErrorCode, StrewError } from './errors.js';
 export { grad, valueAndGrad } from './grad.js';
 export {
@@ -39,6 +48,7 @@ export { clip } from './ops/clip.js';
 export { equal, greater, greaterEqual, less, lessEqual, notEqual } from './ops/comparisons.js';
 export { concat } from './ops/concat.js';
 export { type CumsumOptions, cumsum } from './ops/cumsum.js';
+export { dequantize } from './ops/dequantize.js';
 export { type EmbeddingBagOptions, embeddingBag } from './ops/embedding-bag.js';
 export {
   abs,
@@ -68,8 +78,10 @@ export { type GatherGradOptions, gatherGrad } from './ops/gather-grad.js';
 export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
 export { type HistogramOptions, histogram } from './ops/histogram.js';
 export { matmul } from './ops/matmul.js';
+export { type Metric, type NearestOptions, nearest } from './ops/nearest.js';
 export { nonzero } from './ops/nonzero.js';
 export { type NormalizeOptions, normalize } from './ops/normalize.js';
+export { type QuantizeOptions, quantize } from './ops/quantize.js';
 export { dropout, type RandomOptions, random, randomInt, randomNormal } from './ops/random.js';
 export { max, mean, min, type ReduceOptions, sum } from './ops/reductions.js';
 export { repeat } from './ops/repeat.js';
@@ -91,8 +103,10 @@ export { slice } from './ops/slice.js';
 export { logSoftmax, softmax } from './ops/softmax.js';
 export { argsort, type SortOptions, sort, type TopkOptions, topk } from './ops/sort.js';
 export { stopGradient } from './ops/stop-gradient.js';
+export type { QuantisedTable, TableLike } from './ops/tables.js';
 export { transpose } from './ops/transpose.js';
 export type {
+  AccumulateOptions,
   AxisOptions,
   Bounds,
   BoundsOptions,

@@ -1,4 +1,5 @@
 import {
+  type ArrayOf,
   type DType,
   dtypeNames,
   type NestedArray,
@@ -11,7 +12,7 @@ import { StrewError } from './errors.js';
 import { formatTensor, nest } from './format.js';
 import { tensorLayout } from './generated/boundary.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
-import { checkInto, copyOut, intoOf, type ReadOptions } from './runtime/copy-out.js';
+import { checkInto, copyOut, type ReadOptions, readOptions } from './runtime/copy-out.js';
 import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
 import { choose, ownTensor } from './runtime/options.js';
@@ -113,11 +114,21 @@ export class Tensor implements Resource {
   }
 
   /** Fills and returns `into`, which has the type and length of what `data()` would give. */
-  data<Into extends TypedArray | Uint8ClampedArray>(options: { into: Into }): Into;
+  data<Into extends TypedArray | Uint8ClampedArray>(options: {
+    into: Into;
+    dtype?: DType | undefined;
+  }): Into;
+  /** A flat copy of the values, converted as by `cast`. */
+  data<Type extends DType>(options: { dtype: Type }): ArrayOf<Type>;
   /** A flat copy of the values: `Uint8Array` for bool, `Float32Array` for float16. */
   data(options?: ReadOptions<TypedArray>): TypedArray;
   data(options?: ReadOptions): TypedArray {
-    return this.values('data', intoOf('data', options));
+    return this.values('data', ...readOptions('data', options, this.dtype));
+  }
+
+  /** A copy of the little-endian storage, which {@link fromBytes} takes: for float16, its bits. */
+  bytes(): ArrayOf<'uint8'> {
+    return copyOut('bytes', this.storage('bytes'), undefined) as ArrayOf<'uint8'>;
   }
 
   /**
@@ -137,34 +148,39 @@ export class Tensor implements Resource {
 
   /** The value of a tensor with one element. */
   item(): Scalar {
-    this.check('item');
-    if (this.size !== 1) {
-      const shape = this.dims.join(', ');
-      throw new StrewError('shape', `item: the tensor has shape [${shape}], but needs one element`);
-    }
-    return nest(this.values('item'), [], this.dtype) as Scalar;
+    return this.only('item');
+  }
+
+  /** {@link item} as a number, whatever the dtype. */
+  number(): number {
+    return Number(this.only('number'));
   }
 
   /** {@link data} into an array of yours, for a tensor on either device. */
-  read<Into extends TypedArray | Uint8ClampedArray>(options: { into: Into }): Promise<Into>;
+  read<Into extends TypedArray | Uint8ClampedArray>(options: {
+    into: Into;
+    dtype?: DType | undefined;
+  }): Promise<Into>;
+  /** {@link data} as `dtype`, for a tensor on either device. */
+  read<Type extends DType>(options: { dtype: Type }): Promise<ArrayOf<Type>>;
   /** {@link data} for a tensor on either device. */
   read(options?: ReadOptions<TypedArray>): Promise<TypedArray>;
   async read(options?: ReadOptions): Promise<TypedArray> {
-    const into = intoOf('read', options);
-    if (this.backing === undefined) return this.values('read', into);
-    checkInto('read', into, this);
+    const [into, dtype] = readOptions('read', options, this.dtype);
+    if (this.backing === undefined) return this.values('read', into, dtype);
+    checkInto('read', into, dtype, this.size);
     this.check('read');
     const { backend } = this.backing;
-    if (backend.lend !== undefined && this.dtype !== 'float16') {
+    if (backend.lend !== undefined && dtype === this.dtype && dtype !== 'float16') {
       return backend.lend('read', this, (contents) => {
         // It may have been detached or resized in the meantime.
-        checkInto('read', into, this);
+        checkInto('read', into, dtype, this.size);
         return copyOut('read', new storageClasses[this.dtype](contents, 0, this.size), into);
       });
     }
     const copy = await backend.download('read', this);
     try {
-      return copy.values('read', into);
+      return copy.values('read', into, dtype);
     } finally {
       copy.dispose();
     }
@@ -248,17 +264,39 @@ export class Tensor implements Resource {
     );
   }
 
-  /** @internal {@link data}, with failures that name `op`. */
-  values(op: string, into?: unknown): TypedArray {
-    checkInto(op, into, this);
+  /** @internal That storage as bytes, if the tensor is live and on wasm. */
+  storage(op: string): Uint8Array {
     this.check(op);
     if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
-    if (this.dtype !== 'float16') return copyOut(op, this.view(), into);
-    const wide = this.converted(op, 'float32');
+    const { buffer, byteOffset, byteLength } = this.view();
+    return new Uint8Array(buffer, byteOffset, byteLength);
+  }
+
+  /** @internal {@link item}, with failures that name `op`. */
+  only(op: string): Scalar {
+    this.check(op);
+    if (this.size !== 1) {
+      const shape = this.dims.join(', ');
+      throw new StrewError(
+        'shape',
+        `${op}: the tensor has shape [${shape}], but needs one element`,
+      );
+    }
+    return nest(this.values(op), [], this.dtype) as Scalar;
+  }
+
+  /** @internal {@link data}, with failures that name `op`. */
+  values(op: string, into?: unknown, dtype: DType = this.dtype): TypedArray {
+    checkInto(op, into, dtype, this.size);
+    this.check(op);
+    if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
+    const converts = dtype !== this.dtype;
+    if (!converts && dtype !== 'float16') return copyOut(op, this.view(), into);
+    const converted = this.converted(op, converts ? dtype : 'float32');
     try {
-      return wide.values(op, into);
+      return converted.values(op, into);
     } finally {
-      wide.dispose();
+      converted.dispose();
     }
   }
 }

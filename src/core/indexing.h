@@ -21,6 +21,10 @@ constexpr bool Wraps(Bounds bounds) {
 constexpr bool Clamps(Bounds bounds) { return bounds == Bounds::kClamp || bounds == Bounds::kEdge; }
 constexpr bool IsSum(Reduce reduce) { return reduce == Reduce::kSum || reduce == Reduce::kMean; }
 
+// What makes a row near to a query.
+enum class Metric : int32_t { kDot, kCosine, kL2 };
+inline constexpr const char* kMetricNames[] = {"dot", "cosine", "l2"};
+
 // The three ways to index.
 enum class Scheme : int32_t { kAxis, kCoordinates, kElements };
 inline constexpr const char* kSchemeNames[] = {"axis", "coordinates", "elements"};

@@ -242,7 +242,7 @@ Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const 
   const Reduce each_step = is_mean ? Reduce::kSum : reduce;
   const size_t width = walk.strides[0][walk.rank - 1] == 0 ? 1 : walk.dims[walk.rank - 1];
   Tensor result = x;
-  for (DType step_type = FirstStepType(x.dtype, reduce, width);;
+  for (DType step_type = FirstStepType(dtype, reduce, width);;
        step_type = LaterType(step_type, each_step)) {
     int longest = -1;
     for (int axis = 0; axis < walk.rank; ++axis) {
@@ -253,7 +253,7 @@ Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const 
     const AxisSplit split{walk.Count(0, longest), walk.dims[longest],
                           walk.Count(longest + 1, walk.rank)};
     const bool is_only_axis = split.length * shape.Count() == x.size();
-    if (is_mean && is_only_axis && IsShort(x, split)) {
+    if (is_mean && is_only_axis && dtype == x.dtype && IsShort(x, split)) {
       return Cast(ReduceShort(x, split, reduce).As(shape), dtype);
     }
     result = ReduceInLevels(result, split, each_step, step_type);

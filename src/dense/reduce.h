@@ -28,7 +28,8 @@ AxisSplit OnlyReducedAxis(const Walk& walk);
 // What a reduction adds or compares the elements in, where the rows that it gives are `width` wide.
 DType FirstStepType(DType dtype, Reduce reduce, size_t width);
 
-// The sum, mean, min or max of `x` along a ReductionWalk. It may share the storage of `x`.
+// The sum, mean, min or max of `x` along a ReductionWalk, in `dtype`. It may share the storage of
+// `x`.
 Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape);
 
 }  // namespace strew

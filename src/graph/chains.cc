@@ -187,10 +187,10 @@ class ChainFuser {
     const Addressing& to = step.plan.index;
     if (!IsPlainTable(to) || (step.Is(kByElement) && !to.IsIndexTheRow())) return;
     const bool updates = step.Is(kUpdatesInput);
-    const std::optional<Chain> chain =
-        ChainTo(step.inputs[updates ? 2 : 1 - IndexInput(*step.def)]);
+    const Port& rows = step.inputs[updates ? 2 : 1 - IndexInput(*step.def)];
+    const std::optional<Chain> chain = ChainTo(rows);
     if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
-        MindsSkips(*chain, step)) {
+        MindsSkips(*chain, step) || rows.tensor.dtype != step.result().dtype) {
       return;
     }
     const Bounds bounds = SharedBounds(*chain->gather, step);

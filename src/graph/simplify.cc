@@ -53,6 +53,7 @@ void ScatterIntoAddend(Draft& draft, Step& step) {
     }
     const size_t indices = IndexInput(*scatter->def);
     const Port& updates = scatter->inputs[1 - indices];
+    if (updates.tensor.dtype != sum.dtype) continue;
     Draft::Absorb(step, *scatter);
     return Draft::Become(
         step, "scatter",

@@ -24,13 +24,15 @@ struct Block {
 // One of the two tables, which is read where it lies unless it has to be converted.
 class Side {
  public:
-  Side(const Tensor& table, const Rows& rows, size_t heads, size_t width, DType dtype)
+  Side(const Tensor& table, const CodedRows& coded, const Rows& rows, size_t heads, size_t width,
+       DType dtype)
       : table_(table),
         rows_(rows),
         heads_(heads),
         row_bytes_(heads * width * SizeOf(table.dtype)),
         loads_(table.dtype != dtype) {
-    if (loads_) loader_ = {table, width, dtype, rows.count * heads};
+    if (loads_)
+      loader_ = {table, heads == 1 ? coded : CodedRows(), width, dtype, rows.count * heads};
   }
 
   bool loads() const { return loads_; }
@@ -79,7 +81,8 @@ void ClearSkipped(const Rows& rows, size_t bytes, const Tensor& out) {
 }  // namespace
 
 void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows, size_t heads,
-             size_t head_width, const Tensor& out) {
+             size_t head_width, const Tensor& out, const CodedRows& a_coded,
+             const CodedRows& b_coded) {
   if (a.size() == 0 || b.size() == 0) return Fill(out, 0);
   const size_t size = SizeOf(out.dtype);
   // Heads that the kernel does not take at once are listed as rows of their own.
@@ -87,8 +90,8 @@ void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b
       a.dtype == out.dtype && b.dtype == out.dtype && TakesHeads(out.dtype, heads, head_width);
   const size_t joined = is_whole ? heads : 1;
   const size_t parts = heads / joined;
-  const Side left(a, a_rows, parts, joined * head_width, out.dtype);
-  const Side right(b, b_rows, parts, joined * head_width, out.dtype);
+  const Side left(a, a_coded, a_rows, parts, joined * head_width, out.dtype);
+  const Side right(b, b_coded, b_rows, parts, joined * head_width, out.dtype);
   const size_t fitting = tuning::kFetchedBytes / 2 / size / (joined * head_width) + 1;
   const size_t most = std::min({left.capacity(), right.capacity(), fitting});
   const DotKernel kernel = DotKernelFor(out.dtype);

@@ -9,8 +9,10 @@
 
 namespace strew {
 
-RowLoader::RowLoader(const Tensor& table, size_t width, DType dtype, size_t most_rows)
+RowLoader::RowLoader(const Tensor& table, const CodedRows& coded, size_t width, DType dtype,
+                     size_t most_rows)
     : table_(&table),
+      coded_(coded),
       width_(width),
       capacity_(std::max<size_t>(std::min(tuning::kLoadedElements / width, most_rows), 1)) {
   const Shape shape{static_cast<int64_t>(capacity_), static_cast<int64_t>(width)};
@@ -20,19 +22,24 @@ RowLoader::RowLoader(const Tensor& table, size_t width, DType dtype, size_t most
     CastElements(table.data(), table.dtype, &value, dtype, 1);
     Fill(loaded_, value);
   } else {
-    picked_ = table.dtype == dtype ? loaded_ : Tensor::Allocate(table.dtype, shape);
+    const DType picked = coded ? DType::kFloat32 : table.dtype;
+    picked_ = picked == dtype ? loaded_ : Tensor::Allocate(picked, shape);
   }
 }
 
 const uint8_t* RowLoader::Load(const uint32_t* rows, size_t count) const {
   if (table_->rank() == 0) return loaded_.data();
-  PickRows({.out = picked_.data(),
-            .source = table_->data(),
-            .from = rows,
-            .count = count,
-            .row_bytes = width_ * SizeOf(table_->dtype),
-            .has_skips = std::find(rows, rows + count, kSkipped) != rows + count,
-            .plane_bytes = table_->bytes()});
+  if (coded_) {
+    DecodeRows(coded_, rows, 0, count, picked_.data<float>());
+  } else {
+    PickRows({.out = picked_.data(),
+              .source = table_->data(),
+              .from = rows,
+              .count = count,
+              .row_bytes = width_ * SizeOf(table_->dtype),
+              .has_skips = std::find(rows, rows + count, kSkipped) != rows + count,
+              .plane_bytes = table_->bytes()});
+  }
   if (picked_.dtype != loaded_.dtype) {
     CastElements(picked_.data(), picked_.dtype, loaded_.data(), loaded_.dtype, count * width_);
   }

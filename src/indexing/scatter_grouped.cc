@@ -16,8 +16,9 @@ bool PrefersGroups(const ScatterJob& job, size_t heads, const Tensor& target) {
       addressing.picks < tuning::kLeastPicksToGroup)
     return false;
   return (addressing.width >= tuning::kLeastWidthToGroup || job.to->groups_cheaply) &&
-         HasGroupedKernel(job.reduce, job.source.dtype, addressing.width / heads,
-                          job.weights != nullptr, job.start == Start::kFill);
+         HasGroupedKernel(job.reduce, job.source.dtype, static_cast<bool>(job.coded),
+                          addressing.width / heads, job.weights != nullptr,
+                          job.start == Start::kFill);
 }
 
 }  // namespace
@@ -32,27 +33,39 @@ bool TryScatterGrouped(const ScatterJob& job, size_t heads, const Tensor& target
     weights =
         groups.order ? InGroupOrder(job.weights->data(), groups, heads) : job.weights->storage;
   }
+  const uint32_t* starts = groups.starts.data<uint32_t>();
+  const size_t picks = starts[groups.count];
+  const uint32_t* from = sources ? sources.data<uint32_t>() : job.from->data;
+  // A pass of their own has many of these loads in flight at once.
+  const bool has_biases = job.coded.has_biases();
+  const Buffer factors =
+      job.coded ? Buffer::Of<float>(uint64_t{picks} * (has_biases ? 2 : 1)) : Buffer();
+  float* const scales = factors ? factors.data<float>() : nullptr;
+  if (factors) ReadRowValues(job.coded.scales, from, 0, picks, scales);
+  if (has_biases) ReadRowValues(job.coded.biases, from, 0, picks, scales + picks);
   const GroupedScatter whole{.out = target.data<float>(),
                              .row_count = job.addressing.rows,
                              .width = job.addressing.width,
                              .source = job.source.data(),
                              .source_bytes = job.source.bytes(),
                              .source_dtype = job.source.dtype,
+                             .coding = job.coded.coding,
                              .groups = &groups,
-                             .from = sources ? sources.data<uint32_t>() : job.from->data,
+                             .from = from,
                              .weights = weights ? weights.data<float>() : nullptr,
+                             .scales = scales,
+                             .biases = has_biases ? scales + picks : nullptr,
                              .heads = heads,
                              .reduce = job.reduce,
                              .reads_self = job.start == Start::kSelf,
                              .fills = job.start == Start::kFill,
                              .fill = job.fill};
   // Ranges are cut by picks rather than by rows, so that crowded rows do not all go to one thread.
-  const uint32_t* starts = groups.starts.data<uint32_t>();
   const auto group_at = [&](size_t pick) {
     return static_cast<size_t>(std::lower_bound(starts, starts + groups.count, pick) - starts);
   };
   std::atomic<bool> is_done = true;
-  ParallelFor(starts[groups.count], job.RowBytes(target.dtype), [&](size_t begin, size_t end) {
+  ParallelFor(picks, job.RowBytes(target.dtype), [&](size_t begin, size_t end) {
     const size_t first = group_at(begin);
     const size_t last = group_at(end);
     if (first < last && !ReduceGroups(whole, first, last)) is_done = false;

@@ -7,6 +7,7 @@
 #include "core/tensor.h"
 #include "dense/fill.h"
 #include "indexing/rows.h"
+#include "kernels/coded_rows.h"
 
 namespace strew {
 
@@ -33,6 +34,8 @@ struct ScatterJob {
   // What the terms are computed in, if not the target's compute type. They are rounded to the
   // target once, when they have been reduced.
   std::optional<DType> terms = std::nullopt;
+  // What the source's bytes stand for, if they are codes. Only with `from`.
+  CodedRows coded = {};
 
   size_t RowBytes(DType dtype) const { return addressing.width * SizeOf(dtype); }
 };

@@ -86,7 +86,8 @@ PickRunner::PickRunner(ScatterKernel kernel, DType read_as, const ScatterJob& jo
       job_(job),
       target_(target),
       loads_(job.source.dtype != read_as || job.source.rank() == 0) {
-  if (loads_) loader_ = {job.source, job.addressing.width, read_as, job.addressing.picks};
+  if (loads_)
+    loader_ = {job.source, job.coded, job.addressing.width, read_as, job.addressing.picks};
 }
 
 void PickRunner::Run(size_t first, const LongSums* sums) const {

@@ -17,8 +17,8 @@ namespace {
 // The same job on a table that is cut into other rows.
 ScatterJob Readdressed(const ScatterJob& job, const Addressing& addressing, const Rows& to,
                        const Rows* from) {
-  return {job.source, addressing, &to,      from,     job.weights,
-          job.reduce, job.start,  job.fill, job.terms};
+  return {job.source, addressing, &to,      from,      job.weights,
+          job.reduce, job.start,  job.fill, job.terms, job.coded};
 }
 
 // Runs the job on a table of only the rows that it addresses, and puts those back.
@@ -141,6 +141,7 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
     weights = Cast(*job.weights, terms);
     job.weights = &weights;
     heads = weights.size() / job.addressing.picks;
+    if (heads > 1) job.coded = {};  // Plain bytes, whose rows are about to be split.
   }
 
   if (job.reduce == Reduce::kReplace) {

@@ -99,6 +99,39 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
   return format.WasExact();
 }
 
+// Two runs of 16 codes. Plain ones are int8, with neither biases nor weights.
+template <bool kPlain>
+void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, size_t row_bytes) {
+  const CodeRows format(kPlain ? Coding::kInt8 : scatter.coding);
+  const uint8_t* source = scatter.source;
+  const uint32_t* from = scatter.from;
+  const float* scales = scatter.scales;
+  const size_t columns[] = {tile.column, tile.last_column};
+  for (size_t group = 0; group < run.count; ++group) {
+    Floats totals[kMostVectors];
+#pragma clang loop unroll(full)
+    for (Floats& total : totals) total = hn::Zero(kFloats);
+    for (size_t place = run.starts[group], stop = run.starts[group + 1]; place < stop; ++place) {
+      const uint8_t* row = source + from[place] * row_bytes;
+      const Floats scale = hn::Set(kFloats, scales[place]);
+      const Floats bias = hn::Set(kFloats, scatter.biases != nullptr ? scatter.biases[place] : 0);
+      const Floats weight =
+          hn::Set(kFloats, scatter.weights != nullptr ? scatter.weights[place] : 1);
+      Floats codes[4];
+#pragma clang loop unroll(full)
+      for (size_t i = 0; i < kMostVectors; ++i) {
+        if (i % 4 == 0) format.Load(row, columns[i / 4], codes);
+        const Floats value = hn::Mul(codes[i % 4], scale);
+        totals[i] = hn::Add(totals[i], kPlain ? value : hn::Mul(hn::Add(value, bias), weight));
+      }
+    }
+    float* out = scatter.out + run.rows[group] * scatter.width;
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < kMostVectors; ++i)
+      hn::StoreU(totals[i], kFloats, out + columns[i / 4] + i % 4 * 4);
+  }
+}
+
 // Entry i takes i + 1 vectors.
 template <Weights kWeights>
 constexpr TileKernel kEverySum[kMostVectors] = {
@@ -144,8 +177,23 @@ size_t NextTileSize(Kernels kernels, size_t left) {
   return kernels[share - 1] != nullptr ? share : left & (0 - left);
 }
 
-// Does the columns [first, last), of which there are at least 4.
+size_t SourceRowBytes(const GroupedScatter& scatter) {
+  return scatter.coding == Coding::kNibbles ? scatter.width / 2
+                                            : scatter.width * SizeOf(scatter.source_dtype);
+}
+
+// Does the columns [first, last), of which there are at least 4, or 16 of codes.
 bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t first, size_t last) {
+  if (scatter.coding != Coding::kNone) {
+    constexpr size_t kRun = CodeRows::kColumns;
+    const bool is_plain =
+        scatter.coding == Coding::kInt8 && scatter.biases == nullptr && scatter.weights == nullptr;
+    for (; first < last; first += 2 * kRun) {
+      const Tile tile{std::min(first, last - kRun), std::min(first + kRun, last - kRun)};
+      (is_plain ? SumCodes<true> : SumCodes<false>)(scatter, run, tile, SourceRowBytes(scatter));
+    }
+    return true;
+  }
   const Kernels kernels = KernelsFor(scatter);
   for (size_t left = (last - first - 1) / 4 + 1; left > 0;) {
     const size_t size = NextTileSize(kernels, left);
@@ -155,10 +203,6 @@ bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t fi
     left -= size;
   }
   return true;
-}
-
-size_t SourceRowBytes(const GroupedScatter& scatter) {
-  return scatter.width * SizeOf(scatter.source_dtype);
 }
 
 void Fetch(const GroupedScatter& scatter, const GroupRun& run) {
@@ -202,9 +246,10 @@ void FillRows(const GroupedScatter& scatter, size_t first, size_t last) {
 
 }  // namespace
 
-bool HasGroupedKernel(Reduce reduce, DType source, size_t head_width, bool weighted, bool fills) {
-  if (head_width < 4) return false;
-  if (source == DType::kFloat16) return IsSum(reduce) && fills;
+bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t head_width, bool weighted,
+                      bool fills) {
+  if (head_width < (is_coded ? CodeRows::kColumns : 4)) return false;
+  if (is_coded || source == DType::kFloat16) return IsSum(reduce) && fills;
   const bool compares = reduce == Reduce::kMin || reduce == Reduce::kMax;
   return source == DType::kFloat32 && (IsSum(reduce) || (compares && !weighted));
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/buffer.h"
+#include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/fetch.h"
 #include "kernels/matvec.h"
@@ -100,16 +102,46 @@ void MultiplyNarrowStrip(StripKernel kernel, const Strip& strip, size_t bytes) {
   CopyPlane(strip.out, staged, {1, 0, 0}, {strip.rows, kPanelBytes, strip.out_stride}, bytes);
 }
 
-void PackPanel(uint8_t* panel, const uint8_t* b, const MatrixView& view, size_t depth,
-               size_t columns, size_t size) {
-  const size_t row_stride = view.row_stride * size;
-  if (columns * size < kPanelBytes) FillElements(panel, 0, 1, depth * kPanelBytes);
-  if (view.column_stride == 1) {
-    CopyPlane(panel, b, {1, 0, 0}, {depth, row_stride, kPanelBytes}, columns * size);
-  } else {
-    CopyPlane(panel, b, {depth, row_stride, kPanelBytes},
-              {columns, view.column_stride * size, size}, size);
+// Room for a block of `a`, or a panel, in any dtype.
+struct alignas(16) Stage {
+  static constexpr size_t kElements = 4 * kDeepestFloatProduct;
+  uint8_t bytes[kElements * sizeof(float) + kReadSlack];
+};
+
+HWY_INLINE MatrixView From(MatrixView view, size_t row, size_t column) {
+  view.data += (row * view.row_stride + column * view.column_stride) * SizeOf(view.dtype);
+  return view;
+}
+
+// The first `rows` and `columns` of `view` as `dtype`, in the order that they lie in.
+HWY_NOINLINE MatrixView Converted(const MatrixView& view, size_t rows, size_t columns, DType dtype,
+                                  Stage& stage) {
+  if (view.dtype == dtype) return view;
+  const bool by_rows = view.column_stride == 1;
+  const size_t stride = by_rows ? view.row_stride : view.column_stride;
+  size_t lines = by_rows ? rows : columns;
+  size_t length = by_rows ? columns : rows;
+  if (length == stride) length *= std::exchange(lines, 1);
+  for (size_t line = 0; line < lines; ++line) {
+    CastElements(view.data + line * stride * SizeOf(view.dtype), view.dtype,
+                 stage.bytes + line * length * SizeOf(dtype), dtype, length);
   }
+  return {stage.bytes, by_rows ? columns : 1, by_rows ? 1 : rows, dtype};
+}
+
+void PackPanel(uint8_t* panel, const MatrixView& b, size_t depth, size_t columns, DType dtype,
+               Stage& stage) {
+  const size_t size = SizeOf(b.dtype);
+  const size_t panel_columns = kPanelBytes / SizeOf(dtype);
+  const CopyAxis rows{depth, b.row_stride * size, panel_columns * size};
+  uint8_t* const packed = b.dtype == dtype ? panel : stage.bytes;
+  if (columns < panel_columns) FillElements(packed, 0, size, depth * panel_columns);
+  if (b.column_stride == 1) {
+    CopyPlane(packed, b.data, {1, 0, 0}, rows, columns * size);
+  } else {
+    CopyPlane(packed, b.data, rows, {columns, b.column_stride * size, size}, size);
+  }
+  if (packed != panel) CastElements(packed, b.dtype, panel, dtype, depth * panel_columns);
 }
 
 // `half_strip` takes half a panel, if there is such a kernel.
@@ -124,7 +156,8 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whol
   // Packing does not pay for a few rows, which go over a few whole rows of `b` at a time instead.
   const bool streams_b =
       b.column_stride == 1 && is_spread(b.row_stride) && product.all_rows <= 2 * kMatmulBand;
-  const bool packs = b.column_stride != 1 || (is_spread(b.row_stride) && !streams_b);
+  const bool packs =
+      b.column_stride != 1 || b.dtype != product.dtype || (is_spread(b.row_stride) && !streams_b);
   const size_t block_columns = packs ? kPanelsPerBlock * panel_columns : product.columns;
   // A transposed `a` gives a band only part of each line, which has to stay for the next bands.
   const size_t depth_block =
@@ -133,37 +166,38 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whol
       std::min(kRowsPerBlock, tuning::kMatmulElementsPerBlock /
                                   std::min(depth_block, product.depth) / kMatmulBand * kMatmulBand);
   // The prefetcher loses its way among neighbouring rows that are read side by side.
-  const bool fetches = a.column_stride == 1 && is_spread(a.row_stride) &&
-                       a.row_stride <= depth_block && IsFar(product.all_rows * a.row_stride * size);
+  const bool fetches = a.column_stride == 1 && a.dtype == product.dtype &&
+                       is_spread(a.row_stride) && a.row_stride <= depth_block &&
+                       IsFar(product.all_rows * a.row_stride * size);
   alignas(64) uint8_t panels[kPanelsPerBlock * kDepthBlock * kPanelBytes];
+  Stage stage;
 
   Strip strip{};
   strip.out_stride = product.columns * size;
-  strip.a_stride = a.row_stride * size;
-  strip.a_step = a.column_stride * size;
   strip.panel_step = packs ? kPanelBytes : b.row_stride * size;
   for (size_t first = 0; first < product.columns; first += block_columns) {
     const size_t last = std::min(product.columns, first + block_columns);
     for (size_t k = 0; k < product.depth; k += depth_block) {
       strip.depth = std::min(depth_block, product.depth - k);
       strip.continues = k > 0;
-      const auto b_at = [&](size_t column) {
-        return b.data + (k * b.row_stride + column * b.column_stride) * size;
-      };
       const auto panel_at = [&](size_t column) {
         return panels + (column - first) * size * strip.depth;
       };
       for (size_t column = first; packs && column < last; column += panel_columns) {
-        PackPanel(panel_at(column), b_at(column), b, strip.depth,
-                  std::min(panel_columns, last - column), size);
+        PackPanel(panel_at(column), From(b, k, column), strip.depth,
+                  std::min(panel_columns, last - column), product.dtype, stage);
       }
 
       for (size_t row = 0; row < product.rows; row += block_rows) {
         strip.rows = std::min(block_rows, product.rows - row);
-        strip.a = a.data + row * strip.a_stride + k * strip.a_step;
+        const MatrixView block =
+            Converted(From(a, row, k), strip.rows, strip.depth, product.dtype, stage);
+        strip.a = block.data;
+        strip.a_stride = block.row_stride * size;
+        strip.a_step = block.column_stride * size;
         if (fetches) FetchSpan(strip.a, strip.rows * strip.a_stride);
         for (size_t column = first; column < last; column += panel_columns) {
-          strip.panel = packs ? panel_at(column) : b_at(column);
+          strip.panel = packs ? panel_at(column) : b.data + (k * b.row_stride + column) * size;
           strip.out = product.out + row * strip.out_stride + column * size;
           const size_t bytes = std::min(panel_columns, last - column) * size;
           const bool is_half = half_strip != nullptr && bytes <= kPanelBytes / 2;
@@ -179,16 +213,27 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whol
   }
 }
 
-void MultiplyFloats(const Product& product) {
-  if (product.columns > 1 || product.b.row_stride != 1) {
-    return Multiply(product, sizeof(float), MultiplyStrip<float, 2>, MultiplyStrip<float, 1>);
+HWY_NOINLINE void MultiplyByVector(const Product& product) {
+  const size_t depth = product.depth;
+  const bool is_transposed = product.a.column_stride != 1;
+  const size_t at_once =
+      product.a.dtype == DType::kFloat32 ? product.rows : Stage::kElements / depth;
+  Stage stages[2];
+  const MatrixView b = Converted(product.b, depth, 1, DType::kFloat32, stages[0]);
+  for (size_t row = 0; row < product.rows; row += at_once) {
+    const size_t rows = std::min(at_once, product.rows - row);
+    const MatrixView a =
+        Converted(From(product.a, row, 0), rows, depth, DType::kFloat32, stages[1]);
+    (is_transposed ? VectorTimesMatrix : MatrixTimesVector)(
+        reinterpret_cast<float*>(product.out) + row, reinterpret_cast<const float*>(a.data),
+        is_transposed ? a.column_stride : a.row_stride, reinterpret_cast<const float*>(b.data),
+        rows, depth);
   }
-  const MatrixView& a = product.a;
-  const bool is_transposed = a.column_stride != 1;
-  (is_transposed ? VectorTimesMatrix : MatrixTimesVector)(
-      reinterpret_cast<float*>(product.out), reinterpret_cast<const float*>(a.data),
-      is_transposed ? a.column_stride : a.row_stride,
-      reinterpret_cast<const float*>(product.b.data), product.rows, product.depth);
+}
+
+void MultiplyFloats(const Product& product) {
+  if (product.columns == 1 && product.b.row_stride == 1) return MultiplyByVector(product);
+  Multiply(product, sizeof(float), MultiplyStrip<float, 2>, MultiplyStrip<float, 1>);
 }
 
 }  // namespace

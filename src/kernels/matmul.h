@@ -14,17 +14,20 @@ inline constexpr size_t kMatmulBand = 4;
 // its terms' magnitudes.
 inline constexpr size_t kDeepestFloatProduct = 4096;
 
-// Strides are in elements, so a transposed matrix needs no copy. One of the two is 1.
+// Strides are in elements, so a transposed matrix needs no copy. One of the two is 1. Elements
+// of another dtype than the product's are converted a block at a time.
 struct MatrixView {
   const uint8_t* data;
   size_t row_stride;
   size_t column_stride;
+  DType dtype;
 };
 
 // out[rows, columns] = a[rows, depth] times b[depth, columns], none of them empty. Each element is
 // summed in an order, and in blocks, that do not depend on how the rows are cut.
 struct Product {
   uint8_t* out;
+  DType dtype;
   MatrixView a;
   MatrixView b;
   size_t rows;

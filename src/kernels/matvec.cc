@@ -16,9 +16,12 @@ namespace {
 
 constexpr Full<float> kFloats;
 
-// Lane k is the dot of `vector` with the row at `first + k * gap`.
-HWY_INLINE Floats FourDots(const float* first, size_t gap, const float* vector, size_t depth) {
-  const float* const rows[] = {first, first + gap, first + 2 * gap, first + 3 * gap};
+// Lane k is the dot of `vector` with the row at `first + k * gap`, or their squared distance.
+template <bool kSubtracts, class Format>
+HWY_INLINE Floats FourDots(Format& format, const typename Format::Stored* first, size_t gap,
+                           const float* vector, size_t depth) {
+  const typename Format::Stored* const rows[] = {first, first + gap, first + 2 * gap,
+                                                 first + 3 * gap};
   Floats dots = hn::Zero(kFloats);
   for (size_t i = 0; i < depth;) {
     const size_t end = std::min(depth, i + 4 * kTermsPerBlock);
@@ -26,7 +29,10 @@ HWY_INLINE Floats FourDots(const float* first, size_t gap, const float* vector, 
 #pragma clang loop unroll(full)
     for (Floats& sum : sums) sum = hn::Zero(kFloats);
     const auto product = [&](size_t k, size_t at) __attribute__((always_inline)) {
-      return hn::Mul(hn::LoadU(kFloats, rows[k] + at), hn::LoadU(kFloats, vector + at));
+      Floats x = format.Load(rows[k] + at);
+      if constexpr (Format::kScale != 1) x = hn::Mul(x, hn::Set(kFloats, Format::kScale));
+      const Floats y = hn::LoadU(kFloats, vector + at);
+      return kSubtracts ? hn::Mul(hn::Sub(x, y), hn::Sub(x, y)) : hn::Mul(x, y);
     };
     for (; i + 8 <= end; i += 8) {
 #pragma clang loop unroll(full)
@@ -52,19 +58,38 @@ HWY_NOINLINE void AddRow(float* totals, const float* row, float weight, size_t w
   }
 }
 
-}  // namespace
-
-void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
-                       size_t rows, size_t depth) {
+template <class Format, bool kSubtracts>
+HWY_NOINLINE bool DotEachRow(float* out, const void* matrix, size_t stride, const float* vector,
+                             size_t rows, size_t depth) {
+  Format format;
   const size_t quarter = rows / 4;
   // A row that is left over stands for all four.
   for (size_t step = 0; step < quarter + rows % 4; ++step) {
     const size_t gap = step < quarter ? quarter : 0;
     const size_t row = step < quarter ? step : step + 3 * quarter;
-    const Floats dots = FourDots(matrix + row * stride, gap * stride, vector, depth);
+    const Floats dots =
+        FourDots<kSubtracts>(format, static_cast<const Format::Stored*>(matrix) + row * stride,
+                             gap * stride, vector, depth);
 #pragma clang loop unroll(full)
     for (size_t k = 0; k < 4; ++k) out[row + k * gap] = hn::ExtractLane(dots, k);
   }
+  return format.WasExact();
+}
+
+}  // namespace
+
+void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
+                       size_t rows, size_t depth) {
+  DotEachRow<Float32Rows, false>(out, matrix, stride, vector, rows, depth);
+}
+
+bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
+                 size_t depth, bool subtracts) {
+  static constexpr decltype(&DotEachRow<Float32Rows, false>) kKernels[2][2] = {
+      {DotEachRow<Float32Rows, false>, DotEachRow<Float32Rows, true>},
+      {DotEachRow<Float16Rows, false>, DotEachRow<Float16Rows, true>}};
+  return kKernels[dtype == DType::kFloat16 ? 1 : 0][subtracts ? 1 : 0](out, matrix, depth, vector,
+                                                                       rows, depth);
 }
 
 void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const float* vector,

@@ -4,11 +4,19 @@
 
 #include <cstddef>
 
+#include "core/dtype.h"
+
 namespace strew {
 
 // out[r] = the sum of matrix[r * stride + k] * vector[k] over k.
 void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
                        size_t rows, size_t depth);
+
+// Likewise for rows of float32 or float16 that lie end to end; or, if it `subtracts`, their squared
+// distances from `vector`. Returns false, leaving rubbish, if it met a value that its row format
+// does not load exactly.
+bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
+                 size_t depth, bool subtracts);
 
 // out[c] = the sum of vector[k] * matrix[k * stride + c] over k.
 void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const float* vector,

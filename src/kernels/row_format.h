@@ -2,11 +2,13 @@
 // of these; any other dtype reaches the kernels through LoadRows.
 #pragma once
 
+#include "kernels/coded_rows.h"
 #include "kernels/simd.h"
 
 namespace strew {
 
 using Floats = hn::Vec<Full<float>>;
+using Shorts = hn::Vec<Full<int16_t>>;
 
 // `Load` gives four values, each divided by kScale. Sums round at that scale just as they would at
 // full size, so only totals need to be scaled back. `WasExact` says whether every load so far was
@@ -39,6 +41,52 @@ class Float16Rows {
   static constexpr int32_t kExponent = 0x7C00 << 13;
 
   hn::Vec<Full<int32_t>> peak_ = hn::Zero(Full<int32_t>());
+};
+
+// Gives 16 codes from an even `column` on, as two vectors of int16 or four of floats. It serves
+// every coding, by a branch that is always foreseen, so that a kernel exists only once.
+class CodeRows {
+ public:
+  static constexpr size_t kColumns = 16;
+
+  explicit CodeRows(Coding coding)
+      : is_packed_(coding == Coding::kNibbles),
+        own_bits_(hn::Set(Full<int16_t>(), coding == Coding::kInt8 ? -1
+                                           : is_packed_            ? 15
+                                                                   : 255)) {}
+
+  HWY_INLINE void Load(const uint8_t* row, size_t column, Shorts* codes) const {
+    const Full<int16_t> d;
+    const auto widen = [d](const uint8_t* from) __attribute__((always_inline)) {
+      return hn::PromoteTo(d,
+                           hn::LoadU(hn::Full64<int8_t>(), reinterpret_cast<const int8_t*>(from)));
+    };
+    if (is_packed_) {
+      const Shorts pairs = widen(row + column / 2);
+      codes[0] = hn::InterleaveLower(d, pairs, hn::ShiftRight<4>(pairs));
+      codes[1] = hn::InterleaveUpper(d, pairs, hn::ShiftRight<4>(pairs));
+    } else {
+      codes[0] = widen(row + column);
+      codes[1] = widen(row + column + 8);
+    }
+    codes[0] = hn::And(codes[0], own_bits_);
+    codes[1] = hn::And(codes[1], own_bits_);
+  }
+
+  HWY_INLINE void Load(const uint8_t* row, size_t column, Floats* codes) const {
+    const Full<int32_t> d;
+    Shorts halves[2];
+    Load(row, column, halves);
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < 2; ++i) {
+      codes[2 * i] = hn::ConvertTo(Full<float>(), hn::PromoteLowerTo(d, halves[i]));
+      codes[2 * i + 1] = hn::ConvertTo(Full<float>(), hn::PromoteUpperTo(d, halves[i]));
+    }
+  }
+
+ private:
+  bool is_packed_;
+  Shorts own_bits_;
 };
 
 }  // namespace strew

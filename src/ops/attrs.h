@@ -68,6 +68,10 @@ inline constexpr const char* kSideNames[] = {"left", "right"};
   X(kLoneRange, "loneRange", kBoolean, kInternalAttr)                     \
   X(kIncludeLastOffset, "includeLastOffset", kBoolean)                    \
   X(kPaddingIndex, "paddingIndex", kInteger)                              \
+  X(kMetric, "metric", kChoice, false, kMetricNames)                      \
+  X(kBits, "bits", kInteger)                                              \
+  X(kABits, "aBits", kInteger)                                            \
+  X(kBBits, "bBits", kInteger)                                            \
   X(kScheme, "scheme", kChoice, kInternalAttr, kSchemeNames)              \
   X(kCompact, "compact", kBoolean, kInternalAttr)                         \
   X(kWeightsOnly, "weightsOnly", kBoolean, kInternalAttr)                 \

@@ -23,14 +23,21 @@ DType IndexedType(const Call& call) {
 
 DType SegmentedType(const Call& call) {
   RequireIndices(call[1], "ids");
-  return call[0].dtype;
+  return AccumulatedType(call, call[0].dtype);
 }
 
 DType Int32Type(const Call& /*call*/) { return DType::kInt32; }
 
-DType WeightedType(const Call& call, size_t slot) {
-  const Tensor* weights = call.Optional(slot);
-  return weights == nullptr ? call[0].dtype : Promote(call[0].dtype, weights->dtype);
+DType AccumulatedType(const Call& call, DType terms) {
+  const DType dtype = call.attrs.Choice(kDType, terms);
+  if (dtype != terms && (dtype == DType::kBool || (IsFloat(terms) && !IsFloat(dtype)))) {
+    Fail(Code::kDType, "{} cannot be accumulated in {}; cast it first", terms, dtype);
+  }
+  return dtype;
+}
+
+DType SumType(const Call& call) {
+  return AccumulatedType(call, call[0].dtype == DType::kBool ? DType::kInt32 : call[0].dtype);
 }
 
 void RequireFloat(DType dtype, const char* name) {

@@ -20,7 +20,8 @@ TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t 
                        .start = has_table ? StartOfUpdate(call.attrs) : Start::kFill,
                        .fill = FillOf(call.attrs, plan.dtype())};
   // Totals for every row would outweigh the updates that they save holding.
-  if (!addressing.IsOneTable() || uint64_t{addressing.picks} * addressing.width > kMaxElements ||
+  if (!addressing.IsOneTable() || job.source.dtype != plan.dtype() ||
+      uint64_t{addressing.picks} * addressing.width > kMaxElements ||
       (IsSparse(addressing) && ScatterStream::KeepsTotals(job, plan.outputs[0]))) {
     return kNoTerm;
   }

@@ -9,9 +9,10 @@ import { describeShared, readShared } from '../support/shared.js';
 beforeAll(() => strew.init());
 
 const JOB_FILE = 'job-ops.jsonl';
+const TABLE_FILE = 'table-ops.jsonl';
 
 describeShared('cases', 'cases answered by other implementations', () => {
-  describe.each([...CASE_FILES, JOB_FILE])('%s', (file) => {
+  describe.each([...CASE_FILES, JOB_FILE, TABLE_FILE])('%s', (file) => {
     const cases = parseCases(readShared('cases', file).toString());
 
     test.each(cases)('$name', (testCase) => runCase(strew, wasmDevice, testCase));

@@ -8,6 +8,7 @@ import * as order from './order.js';
 import * as random from './random.js';
 import * as reductions from './reductions.js';
 import * as shapes from './shapes.js';
+import * as tables from './tables.js';
 
 const { asFloat, logShareOf, threefry, ...ops } = {
   ...elementwise,
@@ -16,6 +17,7 @@ const { asFloat, logShareOf, threefry, ...ops } = {
   ...random,
   ...reductions,
   ...shapes,
+  ...tables,
 };
 
 export const reference = { ...ops, cast };

@@ -13,7 +13,11 @@ export const isPlainTensor = (value) => typeof value?.dtype === 'string' && 'dat
 
 /** The tensors, plain or real, of an op's result: a tensor, or a list or an object of them. */
 export const outputsIn = (result) =>
-  'dtype' in result ? [result] : Object.values(result).flatMap(outputsIn);
+  typeof result !== 'object'
+    ? []
+    : 'dtype' in result
+      ? [result]
+      : Object.values(result).flatMap(outputsIn);
 
 export const sizeOf = (shape) => shape.reduce((size, dim) => size * dim, 1);
 

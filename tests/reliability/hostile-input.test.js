@@ -229,7 +229,7 @@ describe.each(OPS)('%s', (op) => {
     const { args } = validCall(strew, op, 1);
     if (isOptions(args.at(-1))) {
       expectError(
-        () => strew[op](...args.with(-1, { misspelt: 1 })),
+        () => strew[op](...args.with(-1, { ...args.at(-1), misspelt: 1 })),
         'argument',
         `${op}:`,
         'misspelt',

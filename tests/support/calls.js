@@ -3,9 +3,16 @@ import { outputsIn, Refusal } from '../reference/plain.js';
 import { ARITHMETIC_CALLS } from './arithmetic-calls.js';
 import { INDEXING_CALLS } from './indexing-calls.js';
 import { COUNTING_OPS, ORDER_CALLS } from './order-calls.js';
+import { TABLE_CALLS, TABLE_VARIANTS } from './table-calls.js';
 import { TRAINING_CALLS, TRAINING_OPS_WITHOUT_GRADIENT } from './training-calls.js';
 
-const CALLS = { ...ORDER_CALLS, ...INDEXING_CALLS, ...ARITHMETIC_CALLS, ...TRAINING_CALLS };
+const CALLS = {
+  ...ORDER_CALLS,
+  ...INDEXING_CALLS,
+  ...ARITHMETIC_CALLS,
+  ...TRAINING_CALLS,
+  ...TABLE_CALLS,
+};
 
 export const INDEXING_OPS = Object.keys(INDEXING_CALLS);
 export const OPS = Object.keys(CALLS);
@@ -19,13 +26,17 @@ const WITHOUT_GRADIENT = [
   'equal',
   'argmax',
   'scatterInPlace',
+  'quantize',
   ...COUNTING_OPS,
   ...TRAINING_OPS_WITHOUT_GRADIENT,
 ];
 export const DIFFERENTIABLE_OPS = OPS.filter((op) => !WITHOUT_GRADIENT.includes(op));
 
-/** A random call of `op`, as `{ op, args }`. */
-export const drawCall = (op, draw) => ({ op, args: CALLS[op](draw) });
+/** A random call of `op`, or of a variant of one, as `{ op, args }`. */
+export const drawCall = (name, draw) => ({
+  op: name.split(' ')[0],
+  args: (CALLS[name] ?? TABLE_VARIANTS[name])(draw),
+});
 
 /** What the reference makes of a call: `{ outputs }` or `{ error }`. */
 export function referenceOutcome({ op, args }) {

@@ -92,8 +92,9 @@ function slopeAlong({ op, args }, weights, variable, direction) {
   const outputsAt = (step) => {
     const moved = mapTensors(args, (t) => {
       const data = t === variable ? t.data.map((value, i) => value + step * direction[i]) : t.data;
-      return isFloat(t.dtype) ? { dtype: 'float64', shape: t.shape, data } : t;
+      return isFloat(t.dtype) ? { dtype: 'float64', shape: t.shape, data, isProbed: true } : t;
     });
+    if (moved.at(-1).dtype && !moved.at(-1).data) moved.at(-1).dtype = 'float64';
     return referenceOutcome({
       op,
       args: op === 'cast' ? [moved[0], 'float64'] : moved,

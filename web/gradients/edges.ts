@@ -9,9 +9,10 @@ import { withShape } from '../ops/reshape.js';
 import { where } from '../ops/where.js';
 import { apply, applyForAll } from '../runtime/call.js';
 import { type Attrs, ops } from '../runtime/schema.js';
-import type { Backward, GradientRules } from '../runtime/tape.js';
+import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
+import { plainTable } from './tables.js';
 import { fullLike, perRow, positions } from './tools.js';
 
 interface Edges {
@@ -29,7 +30,12 @@ function sumBack(
   { from, to, bounds }: Edges,
   weights?: Tensor,
 ): Tensor {
-  const attrs = { bounds, count: rowCount(table), storedType: table.dtype };
+  // Under the option `dtype`, the values may be narrower than the table.
+  const dtype =
+    table.dtype === 'float64' || (values.dtype === 'float16' && table.dtype === 'float32')
+      ? table.dtype
+      : undefined;
+  const attrs = { bounds, count: rowCount(table), dtype, storedType: table.dtype };
   return apply(ops.gatherReduce, [values, to, from, weights], attrs);
 }
 
@@ -63,8 +69,8 @@ function lastEdges(x: Tensor, dy: Tensor, edges: Edges): Tensor {
   return cast(equal(apply(ops.gather, [last, to], { bounds }), order), dy.dtype);
 }
 
-/** The gradients of the table and of the weights. The table's is asked for first, if at all. */
-function edgeGradients(
+/** The gradients of a table that is not quantised, and of the weights. */
+function plainGradients(
   { dy, attrs: { reduce = 'sum' } }: Backward,
   x: Tensor,
   edges: Edges,
@@ -75,8 +81,9 @@ function edgeGradients(
     let both: Tensor[] | undefined;
     const gradient = (output: number): Tensor => {
       const attrs = { bounds, reduce, weightsOnly: output === 1 };
-      both ??= applyForAll(ops.gatherReduceGrad, [dy, x, from, to, weights], attrs);
-      return both[output] as Tensor;
+      const found = both ?? applyForAll(ops.gatherReduceGrad, [dy, x, from, to, weights], attrs);
+      if (output === 0) both = found;
+      return found[output] as Tensor;
     };
     return [() => gradient(0), () => gradient(1)];
   }
@@ -91,15 +98,22 @@ function edgeGradients(
   ];
 }
 
+/** For an op whose inputs are a table, two of indices, weights, scales and biases. */
+function edgeGradients(backward: Backward, edges: Edges): ReturnType<GradientRule> {
+  const [table, , , weights, ...factors] = backward.inputs;
+  const attrs = { bits: backward.attrs.bits, bounds: edges.bounds };
+  const [x, from, shares] = plainTable(table, edges.from, factors, attrs);
+  const [dx, dWeights] = plainGradients(backward, x, { ...edges, from }, weights);
+  return [dx, undefined, undefined, dWeights, ...shares(dx)];
+}
+
 export const edgeRules: GradientRules = {
   gatherReduce: (backward) => {
-    const [x, from, to, weights] = backward.inputs;
-    const edges = { from, to, bounds: backward.attrs.bounds };
-    const [dx, dWeights] = edgeGradients(backward, x, edges, weights);
-    return [dx, undefined, undefined, dWeights];
+    const [, from, to] = backward.inputs;
+    return edgeGradients(backward, { from, to, bounds: backward.attrs.bounds });
   },
   embeddingBag: (backward) => {
-    const [table, ids, offsets, weights] = backward.inputs;
+    const [table, ids, offsets] = backward.inputs;
     const { bounds, includeLastOffset, paddingIndex } = backward.attrs;
     if (rowCount(backward.y) === 0) return [];
     const to = apply(ops.bagIds, [ids, offsets], { includeLastOffset });
@@ -109,19 +123,24 @@ export const edgeRules: GradientRules = {
       paddingIndex === undefined
         ? { from: ids, to, bounds }
         : { from: unpadded(), to, bounds: 'skip' };
-    const [dTable, dWeights] = edgeGradients(backward, table, edges, weights);
-    return [dTable, undefined, undefined, dWeights];
+    return edgeGradients(backward, edges);
   },
-  gatherDot: ({ dy, inputs: [a, aIds, b, bIds], attrs: { bounds } }) => {
+  gatherDot: ({ dy, inputs, attrs: { bounds, aBits, bBits } }) => {
+    const [a, aIds, aShares] = plainTable(inputs[0], inputs[1], inputs.slice(4), {
+      bounds,
+      bits: aBits,
+    });
+    const [b, bIds, bShares] = plainTable(inputs[2], inputs[3] as Tensor, inputs.slice(6), {
+      bounds,
+      bits: bBits,
+    });
     const picks = dy.dims.slice(0, dy.dims.length - a.dims.length + 2);
-    const [from, to] = [aIds, bIds as Tensor].map((ids) =>
+    const [from, to] = [aIds, bIds].map((ids) =>
       `${ids.dims}` === `${picks}` ? ids : broadcastTo(ids, picks),
     ) as [Tensor, Tensor];
-    return [
-      () => sumBack(a, b, { from, to, bounds }, dy),
-      undefined,
-      () => sumBack(b, a, { from: to, to: from, bounds }, dy),
-    ];
+    const da = (): Tensor => sumBack(a, b, { from, to, bounds }, dy);
+    const db = (): Tensor => sumBack(b, a, { from: to, to: from, bounds }, dy);
+    return [da, undefined, db, undefined, ...aShares(da), ...bShares(db)];
   },
   gatherReduceGrad: ({ attrs }) => {
     const advice = 'use gather and segmentReduce instead';

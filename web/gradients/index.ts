@@ -7,6 +7,7 @@ import { layoutRules } from './layout.js';
 import { matmulRules } from './matmul.js';
 import { orderRules } from './order.js';
 import { reductionRules } from './reductions.js';
+import { tableRules } from './tables.js';
 
 /** These take a float32 `dy` beside float16 inputs. */
 export const denseRules: GradientRules = {
@@ -21,4 +22,5 @@ export const gradientRules: GradientRules = {
   ...edgeRules,
   ...indexingRules,
   ...orderRules,
+  ...tableRules,
 };

@@ -43,10 +43,11 @@ export const indexingRules: GradientRules = {
   scatter: scatterRule(ops.scatter, ops.gather, 'axis'),
   scatterNdUpdate: scatterRule(ops.scatterNdUpdate, ops.gatherNd, 'coordinates'),
   scatterElements: scatterRule(ops.scatterElements, ops.gatherElements, 'elements'),
-  segmentReduce: ({ dy, y, inputs: [updates, ids], attrs: { bounds, reduce = 'sum' } }) => {
+  segmentReduce: ({ dy, y, inputs: [updates, ids], attrs: { bounds, reduce = 'sum', dtype } }) => {
     const [, dValues] = scatterGradients({
       self: undefined,
-      updates,
+      // An extreme is looked for among them, so they are rounded as it was.
+      updates: dtype && reduce !== 'sum' ? cast(cast(updates, dtype), y.dtype) : updates,
       y,
       dy,
       reduce,

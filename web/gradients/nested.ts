@@ -1,4 +1,6 @@
 // Arguments of `grad` that are objects and lists of tensors.
+import { isQuantised } from '../ops/tables.js';
+import { isForeign } from '../runtime/flatten.js';
 import { badArgument } from '../runtime/options.js';
 import { Tensor } from '../tensor.js';
 
@@ -15,7 +17,8 @@ function isList(value: unknown, depth: number): value is unknown[] {
   if (!Array.isArray(value) || depth > deepestNesting) return false;
   // A hole is an error either way, and a sparse array may have billions.
   for (let at = 0; value[at] !== undefined; at++) {
-    if (value[at] instanceof Tensor || isPlainObject(value[at])) return true;
+    if (value[at] instanceof Tensor || isForeign(value[at]) || isPlainObject(value[at]))
+      return true;
   }
   return isList(value[0], depth + 1);
 }
@@ -29,7 +32,7 @@ export function outline(
   depth = 0,
 ): (tensors: readonly Tensor[]) => unknown {
   const isArray = isList(value, depth);
-  if (!isArray && !isPlainObject(value)) {
+  if (!isArray && (!isPlainObject(value) || isForeign(value))) {
     if (value === undefined) throw badArgument(op, name, value, 'a tensor, array or number');
     const place = leaves.push([name, value]) - 1;
     return (tensors) => tensors[place];
@@ -43,7 +46,9 @@ export function outline(
     return (tensors) => items.map((fill) => fill(tensors));
   }
   const members = Object.entries(value).map(
-    ([key, item]) => [key, inner(`.${key}`, item)] as const,
+    // The bits of a quantised table are a setting, and no variable.
+    ([key, item]) =>
+      [key, key === 'bits' && isQuantised(value) ? () => item : inner(`.${key}`, item)] as const,
   );
   return (tensors) => Object.fromEntries(members.map(([key, fill]) => [key, fill(tensors)]));
 }

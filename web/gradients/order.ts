@@ -42,7 +42,8 @@ export const orderRules: GradientRules = {
     },
   ],
   cumsum: ({ dy, attrs }) => [
-    () => flip(apply(ops.cumsum, [flip(dy, attrs.axis)], attrs), attrs.axis),
+    () =>
+      flip(apply(ops.cumsum, [flip(dy, attrs.axis)], { ...attrs, dtype: undefined }), attrs.axis),
   ],
   repeat: ({ dy, inputs: [x, counts] }) => [
     () => {

@@ -1,5 +1,5 @@
 // The arguments and results of a compiled function: tensors and plain values, nested.
-import { type Flat, flatten } from '../runtime/flatten.js';
+import { type Flat, flatten, isForeign } from '../runtime/flatten.js';
 import { badArgument } from '../runtime/options.js';
 import { Tensor } from '../tensor.js';
 
@@ -12,7 +12,9 @@ export type Leaf = Tensor | Flat;
 
 /** @internal Whether an array holds a tensor's elements, rather than tensors or settings. */
 export function isData(value: unknown): boolean {
-  if (Array.isArray(value) && value.some((item) => item instanceof Tensor)) return false;
+  if (isForeign(value)) return true;
+  if (Array.isArray(value) && value.some((item) => item instanceof Tensor || isForeign(item)))
+    return false;
   let first = value;
   for (let depth = 0; Array.isArray(first) && depth < deepestNesting; depth++) first = first[0];
   if (ArrayBuffer.isView(first)) return true;

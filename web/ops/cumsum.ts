@@ -1,10 +1,10 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
-import type { AxisOptions, TensorLike } from './types.js';
+import type { AccumulateOptions, AxisOptions, TensorLike } from './types.js';
 
 /** Options of {@link cumsum}. */
-export interface CumsumOptions extends AxisOptions {
+export interface CumsumOptions extends AxisOptions, AccumulateOptions {
   /** Leaves each element out of its own total, so that the first is 0. The default is `false`. */
   exclusive?: boolean | undefined;
 }

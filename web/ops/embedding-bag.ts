@@ -1,10 +1,11 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
-import type { CombineOptions, Reduce, TensorLike } from './types.js';
+import { type TableLike, unpack } from './tables.js';
+import type { AccumulateOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link embeddingBag}. */
-export interface EmbeddingBagOptions extends CombineOptions {
+export interface EmbeddingBagOptions extends CombineOptions, AccumulateOptions {
   /** Where each bag starts in flat `ids`: from 0, and never falling. */
   offsets?: TensorLike | undefined;
   /** Whether `offsets` ends with the number of ids, and so has one entry more than there are bags. */
@@ -22,9 +23,10 @@ export interface EmbeddingBagOptions extends CombineOptions {
  * or flat with `offsets`. An empty bag gives 0; pad with -1 under `bounds: 'skip'`.
  */
 export function embeddingBag(
-  table: TensorLike,
+  table: TableLike,
   ids: TensorLike,
   options?: EmbeddingBagOptions,
 ): Tensor {
-  return call(ops.embeddingBag, [table, ids], options);
+  const [rows, all] = unpack('embeddingBag', table, options);
+  return call(ops.embeddingBag, [rows, ids], all);
 }

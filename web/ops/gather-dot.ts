@@ -1,6 +1,7 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
+import { type TableLike, unpack } from './tables.js';
 import type { BoundsOptions, TensorLike } from './types.js';
 
 /**
@@ -8,11 +9,13 @@ import type { BoundsOptions, TensorLike } from './types.js';
  * each pair of ids, which broadcast against each other. A pair with either id skipped gives 0.
  */
 export function gatherDot(
-  a: TensorLike,
+  a: TableLike,
   aIds: TensorLike,
-  b: TensorLike,
+  b: TableLike,
   bIds: TensorLike,
   options?: BoundsOptions,
 ): Tensor {
-  return call(ops.gatherDot, [a, aIds, b, bIds], options);
+  const [aRows, withA] = unpack('gatherDot', a, options, ['aScales', 'aBiases', 'aBits']);
+  const [bRows, all] = unpack('gatherDot', b, withA, ['bScales', 'bBiases', 'bBits']);
+  return call(ops.gatherDot, [aRows, aIds, bRows, bIds], all);
 }

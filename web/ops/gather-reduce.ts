@@ -2,6 +2,7 @@ import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import type { SegmentReduceOptions } from './segment-reduce.js';
+import { type TableLike, unpack } from './tables.js';
 import type { TensorLike } from './types.js';
 
 /** Options of {@link gatherReduce}. */
@@ -15,11 +16,12 @@ export interface GatherReduceOptions extends SegmentReduceOptions {
  * message passing. An edge with either end skipped is ignored.
  */
 export function gatherReduce(
-  x: TensorLike,
+  x: TableLike,
   from: TensorLike,
   to: TensorLike,
   count: number,
   options?: GatherReduceOptions,
 ): Tensor {
-  return call(ops.gatherReduce, [x, from, to], options, { count });
+  const [rows, all] = unpack('gatherReduce', x, options);
+  return call(ops.gatherReduce, [rows, from, to], all, { count });
 }

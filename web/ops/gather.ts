@@ -1,6 +1,10 @@
+import { StrewError } from '../errors.js';
+import { toAttrs } from '../runtime/attrs.js';
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
+import { decode } from './dequantize.js';
+import { isQuantised, type TableLike } from './tables.js';
 import type { AxisOptions, BoundsOptions, TensorLike } from './types.js';
 
 /** Options of {@link gatherNd}. */
@@ -17,10 +21,19 @@ export interface GatherElementsOptions extends BoundsOptions, AxisOptions {}
 
 /**
  * The slices of `x` at `indices` along `axis`, by default the first. The result has the shape
- * `x[:axis] + indices[batchDims:] + x[axis + 1:]`.
+ * `x[:axis] + indices[batchDims:] + x[axis + 1:]`. A quantised table gives its rows in float32.
  */
-export function gather(x: TensorLike, indices: TensorLike, options?: GatherOptions): Tensor {
-  return call(ops.gather, [x, indices], options);
+export function gather(x: TableLike, indices: TensorLike, options?: GatherOptions): Tensor {
+  if (!isQuantised(x)) return call(ops.gather, [x, indices], options);
+  const { axis, batchDims, bounds } = toAttrs('gather', ops.gather, options);
+  if ((axis && axis !== -2) || batchDims) {
+    throw new StrewError(
+      'argument',
+      'gather: a quantised table takes only axis 0, and no batchDims',
+    );
+  }
+  // Absent indices are an error here, and do not stand for every row.
+  return decode('gather', x, { indices: indices ?? null, bounds });
 }
 
 /** The slices of `x` at the coordinates that the last axis of `indices` holds. */

@@ -3,7 +3,7 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
-import type { TensorLike } from './types.js';
+import type { AccumulateOptions, TensorLike } from './types.js';
 
 /** Options of `sum`, `mean`, `max` and `min`. */
 export interface ReduceOptions {
@@ -14,12 +14,12 @@ export interface ReduceOptions {
 }
 
 /** The sum. Floats are added in a tree, so long sums stay accurate; bools are counted in int32. */
-export function sum(x: TensorLike, options?: ReduceOptions): Tensor {
+export function sum(x: TensorLike, options?: ReduceOptions & AccumulateOptions): Tensor {
   return call(ops.sum, [x], options);
 }
 
-/** The mean of a float tensor. */
-export function mean(x: TensorLike, options?: ReduceOptions): Tensor {
+/** The mean of a float tensor, or of any under a float `dtype`. */
+export function mean(x: TensorLike, options?: ReduceOptions & AccumulateOptions): Tensor {
   return call(ops.mean, [x], options);
 }
 

@@ -1,5 +1,5 @@
 // The argument types that ops share.
-import type { TensorData, TypedArray } from '../dtypes.js';
+import type { DType, TensorData, TypedArray } from '../dtypes.js';
 import type { Tensor } from '../tensor.js';
 
 export type { TensorData };
@@ -33,6 +33,12 @@ export interface BoundsOptions {
 export interface CombineOptions extends BoundsOptions {
   /** `false` allows floats to be added in any order. Results repeat exactly without it too. */
   deterministic?: boolean | undefined;
+}
+
+/** The option of ops that add up. */
+export interface AccumulateOptions {
+  /** What to accumulate in, and to give. With a float, a mean takes integers. */
+  dtype?: DType | undefined;
 }
 
 /** The option of ops that work along one axis. */

@@ -9,7 +9,15 @@ import {
 } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
 import { Tensor } from '../tensor.js';
-import { dtypeOfTypedArray, type Flat, flatten, lengthOf, positionIn } from './flatten.js';
+import {
+  dtypeOfTypedArray,
+  type Flat,
+  flatten,
+  isForeign,
+  lengthOf,
+  positionIn,
+} from './flatten.js';
+import { scope } from './lifetime.js';
 import { describe } from './options.js';
 import { allocate, convertAndFree } from './raw.js';
 import { inputName, type Role, roleAt } from './schema.js';
@@ -38,7 +46,9 @@ export function store(
   code: ErrorCode = 'dtype',
 ): Tensor {
   const { values, shape } = flat;
-  const own = dtypeOfTypedArray(values);
+  let own = dtypeOfTypedArray(values);
+  const holdsBits = own === 'uint16' && flat.dtype === 'float16';
+  if (holdsBits) own = 'float16';
   if (own === dtype) {
     const tensor = allocate(op, dtype, shape);
     const array = values as Uint8Array;
@@ -53,7 +63,10 @@ export function store(
     (tensor.view() as Uint8Array).set(bits);
     return tensor;
   }
-  if (isInteger(dtype)) checkIntegers(op, name, flat, dtype, code);
+  if (isInteger(dtype)) {
+    const numbers = holdsBits ? scope(() => store(op, name, flat, 'float16').values(op)) : values;
+    checkIntegers(op, name, { ...flat, values: numbers }, dtype, code);
+  }
   if (own !== undefined) return convertAndFree(op, store(op, name, flat, own), dtype);
   if (dtype === 'float16') return convertAndFree(op, store(op, name, flat, 'float64'), dtype);
 
@@ -114,6 +127,13 @@ export function toArgument(
   return tracing.open?.readAs(value, dtype, role) as Tensor;
 }
 
+/** `value` as a tensor. Call it in a scope, which frees the tensor if one had to be made. */
+export function toTensor(op: string, name: string, value: unknown): Tensor {
+  if (!(value instanceof Tensor)) return toArgument(op, name, value, 'data');
+  value.check(op, name);
+  return value;
+}
+
 /**
  * Calls `use` with a tensor for each of `values`, and frees those that it had to make. The last
  * name and role serve for any further values. Only the values from `firstOptional` on may be absent.
@@ -142,7 +162,9 @@ export function withArguments<T>(
   try {
     // Typed operands first and then arrays, so that what has no dtype can adopt that of one.
     for (let slot = 0; slot < values.length; slot++) {
-      if (ArrayBuffer.isView(values[slot]) && roleAt(roles, slot) === 'operand') convert(slot);
+      const value = values[slot];
+      if (roleAt(roles, slot) === 'operand' && (ArrayBuffer.isView(value) || isForeign(value)))
+        convert(slot);
     }
     for (let slot = 0; slot < values.length; slot++) {
       if (typeof values[slot] === 'object' || roleAt(roles, slot) !== 'operand') convert(slot);

@@ -2,26 +2,29 @@
 import { type DType, storageClasses, type TypedArray } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { checkAttached, dtypeOfTypedArray, lengthOf } from './flatten.js';
-import { badArgument, checkOptions } from './options.js';
+import { badArgument, checkDType, checkOptions } from './options.js';
 
 /** Options of a tensor's `data` and `read`. */
 export interface ReadOptions<Into = TypedArray | Uint8ClampedArray> {
   /** An array to fill instead of a new one, of the same type and length as that would have. */
   into?: Into | undefined;
+  /** What to convert the values to, as by `cast`. */
+  dtype?: DType | undefined;
 }
 
-interface Source {
-  readonly dtype: DType;
-  readonly size: number;
+/** The options `into` and `dtype`, which is `own` by default. */
+export function readOptions(
+  op: string,
+  options: ReadOptions | undefined,
+  own: DType,
+): [unknown, DType] {
+  checkOptions(op, options, ['into', 'dtype']);
+  const { into, dtype = own } = options ?? {};
+  return [into, dtype === own ? own : checkDType(op, dtype)];
 }
 
-export function intoOf(op: string, options: ReadOptions | undefined): unknown {
-  checkOptions(op, options, ['into']);
-  return options?.into;
-}
-
-/** Fails unless `into` is absent, or can take the values of `source`. */
-export function checkInto(op: string, into: unknown, { dtype, size }: Source): void {
+/** Fails unless `into` is absent, or can take `size` values of `dtype`. */
+export function checkInto(op: string, into: unknown, dtype: DType, size: number): void {
   if (into === undefined) return;
   const given = dtypeOfTypedArray(into);
   if (given === undefined) throw badArgument(op, 'into', into, 'a typed array');

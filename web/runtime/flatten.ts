@@ -1,13 +1,14 @@
 // JavaScript values read as a shape and a flat list of elements.
-import type { DType, Scalar } from '../dtypes.js';
+import type { DType, ForeignTensor, Scalar } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import { badArgument, describe } from './options.js';
+import { sizeOf } from '../shapes.js';
+import { badArgument, checkDType, describe, ownTensor } from './options.js';
 import { maxRank } from './wasm.js';
 
 export interface Flat {
   shape: number[];
   values: ArrayLike<Scalar>;
-  /** The dtype that the values suggest. */
+  /** The dtype that the values suggest. Where it is float16, a `Uint16Array` holds their bits. */
   dtype: DType;
   /** Whether they came in typed arrays, and so have that dtype of their own. */
   isTyped: boolean;
@@ -86,6 +87,34 @@ function leadingShape(op: string, name: string, data: unknown): number[] {
   return shape;
 }
 
+export function isForeign(value: unknown): value is ForeignTensor {
+  return (
+    Array.isArray((value as Partial<ForeignTensor> | undefined)?.dims) &&
+    !(ownTensor in (value as object)) &&
+    'data' in (value as object)
+  );
+}
+
+function flattenForeign(op: string, name: string, { data, dims, type }: ForeignTensor): Flat {
+  const dtype = type === undefined ? type : checkDType(op, type);
+  if (!isList(data)) throw badArgument(op, `${name}.data`, data, 'a typed array');
+  const flat = flatten(op, `${name}.data`, data);
+  const shape = dims.slice(0, maxRank + 1);
+  const count = flat.values.length;
+  if (
+    shape.length > maxRank ||
+    shape.some((size) => size !== size >>> 0) ||
+    sizeOf(shape) !== count
+  ) {
+    const given = shape.map(describe).join(', ');
+    throw new StrewError(
+      'shape',
+      `${op}: ${name}.dims, [${given}], does not fit its ${count} elements`,
+    );
+  }
+  return { ...flat, shape, ...(dtype && { dtype, isTyped: true }) };
+}
+
 /** Reads every element once, so that a getter cannot change what was checked. */
 export function flatten(op: string, name: string, data: unknown): Flat {
   if (typeof data === 'number') {
@@ -97,6 +126,7 @@ export function flatten(op: string, name: string, data: unknown): Flat {
     checkAttached(op, name, values);
     return { shape: [values.length], values, dtype: own, isTyped: true };
   }
+  if (isForeign(data)) return flattenForeign(op, name, data);
 
   const shape = leadingShape(op, name, data);
   const values: Scalar[] = [];

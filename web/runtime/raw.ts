@@ -21,10 +21,7 @@ export function allocate(
 /** A view of a wasm tensor's little-endian storage, valid until the next call that allocates. */
 export function tensorBytes(op: string, tensor: Tensor): Uint8Array {
   if (!(tensor instanceof Tensor)) throw badArgument(op, 'the value', tensor, 'a tensor');
-  tensor.check(op);
-  if (tensor.backing !== undefined) throw tensor.backing.backend.unreadable(op);
-  const { buffer, byteOffset, byteLength } = tensor.view();
-  return new Uint8Array(buffer, byteOffset, byteLength);
+  return tensor.storage(op);
 }
 
 /** A tensor whose storage `fill` writes. `fill` must not call the library. */

@@ -14,10 +14,6 @@ using enum Attr;
 // Not a tuned figure: where a block ends decides how float64 totals round.
 constexpr size_t kBlock = 1024;
 
-DType CumsumType(const Call& call) {
-  return call[0].dtype == DType::kBool ? DType::kInt32 : call[0].dtype;
-}
-
 void RunCumsum(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor& x = call[0];
   const Tensor& out = outputs[0].Writable();
@@ -58,8 +54,8 @@ void RunCumsum(const Call& call, const Plan& plan, Tensor* outputs) {
 constexpr OpDef kOps[] = {
     {.name = "cumsum",
      .inputs = kOnlyX,
-     .outputs = kResult<CumsumType>,
-     .optional = SetOf(kAxis, kExclusive),
+     .outputs = kResult<SumType>,
+     .optional = SetOf(kAxis, kExclusive, kDType),
      .traits = Traits(Trait::kRowWise),
      .plan = PlanAlongAxis,
      .run = RunCumsum},

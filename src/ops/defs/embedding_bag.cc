@@ -6,6 +6,7 @@
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/tables.h"
 
 namespace strew {
 namespace {
@@ -13,21 +14,21 @@ namespace {
 using enum Attr;
 using enum Trait;
 
+constexpr TableSlots kTable{0, 4};
 constexpr size_t kWeightsSlot = 3;
 
 DType EmbeddingBagType(const Call& call) {
   RequireBagTypes(call[1], call.Optional(2));
-  return WeightedType(call, kWeightsSlot);
+  return WeightedType(call, kTable, kWeightsSlot);
 }
 
 void PlanEmbeddingBag(const Call& call, Plan& plan) {
   const Shape& ids = call[1].shape;
   plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
   const int64_t bags = CountBags(call[1], call.Optional(2), call.attrs.Flag(kIncludeLastOffset));
-  AddressRows(call[0], "table", ids, plan.source);
+  const Shape table = AddressWeightedRows(call, kTable, kWeightsSlot, "table", plan.source);
   PaddingOf(call.attrs, call[0].shape[0]);
-  RequireWeightsShape(call.Optional(kWeightsSlot), ids, call[0].shape);
-  plan.shape() = AddressSegments(bags, call[0].shape, 1, ids, plan.index);
+  plan.shape() = AddressSegments(bags, table, 1, ids, plan.index);
 }
 
 void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -39,7 +40,8 @@ void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
                .to = &bags,
                .from = &ids,
                .weights = call.Optional(kWeightsSlot),
-               .reduce = plan.reduce},
+               .reduce = plan.reduce,
+               .coded = CodesOf(call, kTable, plan.dtype())},
               outputs[0].Writable());
 }
 
@@ -48,9 +50,12 @@ constexpr OpDef kOps[] = {
      .inputs = {{"table", Role::kOperand},
                 {"ids", Role::kIndices},
                 {"offsets", Role::kIndices, Arity::kOptional},
-                {"weights", Role::kOperand, Arity::kOptional}},
+                {"weights", Role::kOperand, Arity::kOptional},
+                kScalesInput,
+                kBiasesInput},
      .outputs = kResult<EmbeddingBagType>,
-     .optional = SetOf(kBounds, kReduce, kDeterministic, kIncludeLastOffset, kPaddingIndex),
+     .optional =
+         SetOf(kBounds, kReduce, kDeterministic, kIncludeLastOffset, kPaddingIndex, kDType, kBits),
      .traits = Traits(kReducesPicks),
      .plan = PlanEmbeddingBag,
      .run = RunEmbeddingBag},

@@ -8,22 +8,26 @@
 #include "indexing/dot_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/tables.h"
 
 namespace strew {
 namespace {
 
 using enum Attr;
 
+constexpr TableSlots kA{0, 4, kABits};
+constexpr TableSlots kB{2, 6, kBBits};
+
 DType GatherDotType(const Call& call) {
   RequireIndices(call[1], "aIds");
   RequireIndices(call[3], "bIds");
-  const DType product = Promote(call[0].dtype, call[2].dtype);
+  const DType product = Promote(TableType(call, kA), TableType(call, kB));
   return product == DType::kBool ? DType::kInt32 : product;
 }
 
 void PlanGatherDot(const Call& call, Plan& plan) {
-  const Shape& a = call[0].shape;
-  const Shape& b = call[2].shape;
+  const Shape a = TableShape(call, kA);
+  const Shape b = TableShape(call, kB);
   bool agree = a.rank() >= 2 && a.rank() == b.rank();
   for (int axis = 1; agree && axis < a.rank(); ++axis) agree = SizesAgree(a[axis], b[axis]);
   if (!agree) {
@@ -48,16 +52,24 @@ void RunGatherDot(const Call& call, const Plan& plan, Tensor* outputs) {
       dtype == plan.dtype() ? outputs[0].Writable() : Tensor::Allocate(dtype, plan.shape());
   if (dots.size() > 0) {
     DotRows(call[0], BroadcastRows(a_rows, plan.walks[0], 0), call[2],
-            BroadcastRows(b_rows, plan.walks[0], 1), plan.split.length, plan.split.inner, dots);
+            BroadcastRows(b_rows, plan.walks[0], 1), plan.split.length, plan.split.inner, dots,
+            CodesOf(call, kA, dtype), CodesOf(call, kB, dtype));
   }
   outputs[0] = Cast(dots, plan.dtype());
 }
 
 constexpr OpDef kOps[] = {
     {.name = "gatherDot",
-     .inputs = {{"a"}, {"aIds", Role::kIndices}, {"b"}, {"bIds", Role::kIndices}},
+     .inputs = {{"a"},
+                {"aIds", Role::kIndices},
+                {"b"},
+                {"bIds", Role::kIndices},
+                {"aScales", Role::kData, Arity::kOptional},
+                {"aBiases", Role::kData, Arity::kOptional},
+                {"bScales", Role::kData, Arity::kOptional},
+                {"bBiases", Role::kData, Arity::kOptional}},
      .outputs = kResult<GatherDotType>,
-     .optional = SetOf(kBounds),
+     .optional = SetOf(kBounds, kABits, kBBits),
      .traits = Traits(Trait::kReducesPicks),
      .plan = PlanGatherDot,
      .run = RunGatherDot},

@@ -5,6 +5,7 @@
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/tables.h"
 
 namespace strew {
 namespace {
@@ -12,12 +13,13 @@ namespace {
 using enum Attr;
 using enum Trait;
 
+constexpr TableSlots kTable{0, 4};
 constexpr size_t kWeightsSlot = 3;
 
 DType GatherReduceType(const Call& call) {
   RequireIndices(call[1], "from");
   RequireIndices(call[2], "to");
-  const DType dtype = WeightedType(call, kWeightsSlot);
+  const DType dtype = WeightedType(call, kTable, kWeightsSlot);
   const DType stored = call.attrs.Choice(kStoredType, dtype);
   if (stored != dtype && !(IsFloat(stored) && stored < dtype)) {
     Fail(Code::kDType, "a result in {} cannot be stored as {}", dtype, stored);
@@ -29,10 +31,9 @@ void PlanGatherReduce(const Call& call, Plan& plan) {
   const Shape& edges = call[1].shape;
   plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
   FillOf(call.attrs, plan.dtype());
-  AddressRows(call[0], "x", edges, plan.source);
+  const Shape table = AddressWeightedRows(call, kTable, kWeightsSlot, "x", plan.source);
   RequirePickedShape(call[2], "to", edges);
-  RequireWeightsShape(call.Optional(kWeightsSlot), edges, call[0].shape);
-  plan.shape() = AddressSegments(CountOf(call.attrs), call[0].shape, 1, edges, plan.index);
+  plan.shape() = AddressSegments(CountOf(call.attrs), table, 1, edges, plan.index);
 }
 
 void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -45,7 +46,8 @@ void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
                .weights = call.Optional(kWeightsSlot),
                .reduce = plan.reduce,
                .fill = FillOf(call.attrs, plan.dtype()),
-               .terms = ComputeType(WeightedType(call, kWeightsSlot))},
+               .terms = ComputeType(WeightedType(call, kTable, kWeightsSlot)),
+               .coded = CodesOf(call, kTable, plan.dtype())},
               outputs[0].Writable());
 }
 
@@ -54,10 +56,13 @@ constexpr OpDef kOps[] = {
      .inputs = {{"x", Role::kOperand},
                 {"from", Role::kIndices},
                 {"to", Role::kIndices},
-                {"weights", Role::kOperand, Arity::kOptional}},
+                {"weights", Role::kOperand, Arity::kOptional},
+                kScalesInput,
+                kBiasesInput},
      .outputs = kResult<GatherReduceType>,
      .required = SetOf(kCount),
-     .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder, kStoredType),
+     .optional =
+         SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder, kStoredType, kDType, kBits),
      .traits = Traits(kReducesPicks),
      .plan = PlanGatherReduce,
      .run = RunGatherReduce},

@@ -35,6 +35,8 @@ Matrices MatricesOf(const Shape& shape, bool depth_is_last) {
   return matrices;
 }
 
+DType MatmulType(const Call& call) { return AccumulatedType(call, PromotedType(call)); }
+
 void PlanMatmul(const Call& call, Plan& plan) {
   const Shape& left = call[0].shape;
   const Shape& right = call[1].shape;
@@ -68,7 +70,6 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
   if (depth == 0 || count == 0) return Fill(outputs[0].Writable(), 0);
   const DType dtype = WideComputeType(plan.dtype());
   const size_t size = SizeOf(dtype);
-  const Tensor operands[] = {Cast(call[0], dtype), Cast(call[1], dtype)};
   const Tensor product =
       dtype == plan.dtype() ? outputs[0].Writable() : Tensor::Allocate(dtype, plan.shape());
   bool flip_a = call.attrs.Flag(kTransposeA);
@@ -84,6 +85,8 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
     std::swap(rows, columns);
     flip_a = !flip_b;
   }
+  const Tensor& a = call[left];
+  const Tensor& b = call[1 - left];
   const MatmulKernel kernel = MatmulKernelFor(dtype);
   const size_t band = flip_a && columns == 1 ? tuning::kLeastRowBytesToSplit / size : kMatmulBand;
   const size_t bands = (rows - 1) / band + 1;
@@ -111,9 +114,11 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
       const size_t b_start =
           cursor.offset(1 - left) * depth * columns + done * (flip_b ? 1 : columns);
       kernel({.out = partials.data() + (matrix * rows + first) * columns * size,
-              .a = {operands[left].data() + a_start * size, flip_a ? 1 : depth, flip_a ? rows : 1},
-              .b = {operands[1 - left].data() + b_start * size, flip_b ? 1 : columns,
-                    flip_b ? depth : 1},
+              .dtype = dtype,
+              .a = {a.data() + a_start * SizeOf(a.dtype), flip_a ? 1 : depth, flip_a ? rows : 1,
+                    a.dtype},
+              .b = {b.data() + b_start * SizeOf(b.dtype), flip_b ? 1 : columns, flip_b ? depth : 1,
+                    b.dtype},
               .rows = last - first,
               .depth = std::min(part_depth, depth - done),
               .columns = columns,
@@ -137,8 +142,8 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
 constexpr OpDef kOps[] = {
     {.name = "matmul",
      .inputs = {{"a"}, {"b"}},
-     .outputs = kResult<PromotedType>,
-     .optional = SetOf(kTransposeA, kTransposeB),
+     .outputs = kResult<MatmulType>,
+     .optional = SetOf(kDType, kTransposeA, kTransposeB),
      .traits = Traits(kMatrixProduct),
      .plan = PlanMatmul,
      .run = RunMatmul},

@@ -40,21 +40,19 @@ void RunReduction(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = ReduceWalk(call[0], plan.walks[0], plan.reduce, plan.dtype(), plan.shape());
 }
 
-DType SumType(const Call& call) {
-  return call[0].dtype == DType::kBool ? DType::kInt32 : call[0].dtype;
-}
-
 DType MeanType(const Call& call) {
-  RequireFloat(call[0].dtype, "x");
-  return call[0].dtype;
+  const DType dtype = AccumulatedType(call, call[0].dtype);
+  RequireFloat(dtype, "x");
+  return dtype;
 }
 
 TermId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
   const AxisSplit split = OnlyReducedAxis(plan.walks[0]);
   if (split.length == 0) return kNoTerm;
-  if (call[0].dtype == DType::kFloat32 && split.outer > 1 && IsShortAxis(split))
+  if (call[0].dtype == DType::kFloat32 && plan.dtype() == DType::kFloat32 && split.outer > 1 &&
+      IsShortAxis(split))
     return formula.ReduceRows(formula.ByRows(0), split, plan.reduce);
-  const DType dtype = FirstStepType(call[0].dtype, plan.reduce, split.inner);
+  const DType dtype = FirstStepType(plan.dtype(), plan.reduce, split.inner);
   const TermId x = formula.Cast(formula.ByRows(0), dtype);
   if (split.outer == 1) {
     Term total{
@@ -77,7 +75,7 @@ constexpr OpDef Reduction(const char* name) {
   return {.name = name,
           .inputs = kOnlyX,
           .outputs = kResult<kRule>,
-          .optional = SetOf(kAxes, kKeepDims),
+          .optional = SetOf(kAxes, kKeepDims) | (IsSum(kReduction) ? SetOf(kDType) : 0),
           .traits = Traits(kReducesAxes),
           .plan = [](const Call& call, Plan& plan) { PlanReduction(kReduction, call, plan); },
           .run = RunReduction,

@@ -1,0 +1,44 @@
+// Rows of 8-bit or 4-bit codes, which stand for `code * scale + bias` in float32.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/dtype.h"
+
+namespace strew {
+
+// Two unsigned nibbles share a byte, the first in its low half.
+enum class Coding : uint8_t { kNone, kInt8, kUint8, kNibbles };
+
+// A scale or a bias for each row, or a lone one for all.
+struct RowValues {
+  const void* data;
+  DType dtype = DType::kFloat32;
+  bool is_lone = true;
+};
+
+inline constexpr float kNoScale = 1;
+inline constexpr float kNoBias = 0;
+
+struct CodedRows {
+  Coding coding = Coding::kNone;
+  const uint8_t* codes = nullptr;
+  size_t bytes = 0;
+  size_t width = 0;
+  RowValues scales{&kNoScale};
+  RowValues biases{&kNoBias};
+
+  explicit operator bool() const { return coding != Coding::kNone; }
+  bool has_biases() const { return biases.data != &kNoBias; }
+  size_t row_bytes() const { return coding == Coding::kNibbles ? width / 2 : width; }
+};
+
+// Both take the `count` rows that are listed, of which kSkipped gives zeros; or, without a list,
+// those from `first` on.
+void ReadRowValues(const RowValues& values, const uint32_t* rows, size_t first, size_t count,
+                   float* out);
+void DecodeRows(const CodedRows& table, const uint32_t* rows, size_t first, size_t count,
+                float* out);
+
+}  // namespace strew

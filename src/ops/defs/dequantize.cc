@@ -1,0 +1,53 @@
+// The values of a quantised table; with `indices`, only those rows, for which the plan fills
+// `index`.
+#include "core/threads.h"
+#include "indexing/addressing.h"
+#include "indexing/rows.h"
+#include "ops/op.h"
+#include "ops/tables.h"
+
+namespace strew {
+namespace {
+
+constexpr TableSlots kTable{0, 1};
+constexpr size_t kIndicesSlot = 3;
+
+DType DequantizeType(const Call& call) {
+  if (const Tensor* indices = call.Optional(kIndicesSlot)) RequireIndices(*indices, "indices");
+  return TableType(call, kTable);
+}
+
+void PlanDequantize(const Call& call, Plan& plan) {
+  plan.shape() = TableShape(call, kTable);
+  if (const Tensor* indices = call.Optional(kIndicesSlot))
+    plan.shape() = AddressAxis(plan.shape(), indices->shape, 0, 0, plan.index);
+}
+
+void RunDequantize(const Call& call, const Plan& plan, Tensor* outputs) {
+  const Tensor* indices = call.Optional(kIndicesSlot);
+  const Rows rows = indices != nullptr
+                        ? ResolveRows(*indices, "indices", plan.index, call.attrs.bounds())
+                        : Rows();
+  const CodedRows table = CodesOf(call, kTable);
+  const Tensor& out = outputs[0].Writable();
+  ParallelFor(out.shape.Count(0, out.rank() - 1), table.width * sizeof(float),
+              [&](size_t begin, size_t end) {
+                DecodeRows(table, indices != nullptr ? rows.data + begin : nullptr, begin,
+                           end - begin, out.data<float>() + begin * table.width);
+              });
+}
+
+constexpr OpDef kOps[] = {
+    {.name = "dequantize",
+     .inputs = {{"codes"}, {"scales"}, kBiasesInput, {"indices", Role::kIndices, Arity::kOptional}},
+     .outputs = kResult<DequantizeType>,
+     .optional = SetOf(Attr::kBits, Attr::kBounds),
+     .plan = PlanDequantize,
+     .run = RunDequantize},
+};
+
+}  // namespace
+
+OpTable DequantizeOps() { return kOps; }
+
+}  // namespace strew

@@ -1,0 +1,87 @@
+#include "ops/tables.h"
+
+#include "core/error.h"
+#include "indexing/addressing.h"
+#include "ops/rules.h"
+
+namespace strew {
+namespace {
+
+bool IsQuantised(const Call& call, TableSlots slots) {
+  return call.Optional(slots.scales) != nullptr;
+}
+
+bool IsPacked(const Call& call, TableSlots slots) { return call.attrs.Integer(slots.bits) == 4; }
+
+bool IsByte(DType dtype) { return dtype == DType::kInt8 || dtype == DType::kUint8; }
+
+}  // namespace
+
+DType TableType(const Call& call, TableSlots slots) {
+  const DType dtype = call[slots.table].dtype;
+  if (!IsQuantised(call, slots)) {
+    if (call.Optional(slots.scales + 1) == nullptr && !call.attrs.Has(slots.bits)) return dtype;
+    Fail(Code::kArgument, "a quantised table needs scales");
+  }
+  const int64_t bits = call.attrs.Integer(slots.bits, 8);
+  if (bits != 8 && bits != 4) Fail(Code::kArgument, "bits is {}, but must be 8 or 4", bits);
+  if (!IsByte(dtype) || (bits == 4 && dtype != DType::kUint8)) {
+    Fail(Code::kDType, "codes has dtype {}, but needs uint8, or with 8 bits int8", dtype);
+  }
+  return DType::kFloat32;
+}
+
+Shape TableShape(const Call& call, TableSlots slots) {
+  Shape shape = call[slots.table].shape;
+  if (!IsQuantised(call, slots)) return shape;
+  if (shape.rank() != 2) Fail(Code::kShape, "codes has shape {}, but needs two axes", shape);
+  for (const int slot : {0, 1}) {
+    const Tensor* values = call.Optional(slots.scales + slot);
+    if (values == nullptr || !values->shape.IsKnown() || values->size() == 1) continue;
+    if (!SizesAgree(values->shape[0], shape[0]) || values->shape.Count(1) != 1) {
+      Fail(Code::kShape, "{} has shape {}, but needs one value, or one for each row of {}",
+           slot == 0 ? "scales" : "biases", values->shape, shape);
+    }
+  }
+  if (IsPacked(call, slots) && shape[1] != kUnknown) shape[1] *= 2;
+  CheckShape(shape);
+  return shape;
+}
+
+CodedRows CodesOf(const Call& call, TableSlots slots, DType dtype) {
+  const Tensor& codes = call[slots.table];
+  CodedRows table;
+  if (!IsByte(codes.dtype) || !IsFloat(dtype)) return table;
+  const bool is_packed = IsPacked(call, slots);
+  table.coding = is_packed                     ? Coding::kNibbles
+                 : codes.dtype == DType::kInt8 ? Coding::kInt8
+                                               : Coding::kUint8;
+  table.codes = codes.data();
+  table.bytes = codes.bytes();
+  table.width = codes.shape.Count(1) * (is_packed ? 2 : 1);
+  for (const int slot : {0, 1}) {
+    if (const Tensor* values = call.Optional(slots.scales + slot))
+      (slot == 0 ? table.scales : table.biases) = {values->data(), values->dtype,
+                                                   values->size() == 1};
+  }
+  return table;
+}
+
+DType WeightedType(const Call& call, TableSlots slots, size_t weights_slot) {
+  const DType table = TableType(call, slots);
+  const Tensor* weights = call.Optional(weights_slot);
+  const bool promotes = weights != nullptr && !IsQuantised(call, slots);
+  return AccumulatedType(call, promotes ? Promote(table, weights->dtype) : table);
+}
+
+Shape AddressWeightedRows(const Call& call, TableSlots slots, size_t weights_slot, const char* name,
+                          Addressing& addressing) {
+  const Shape table = TableShape(call, slots);
+  AddressRows(call[slots.table], name, call[1].shape, addressing);
+  // A quantised row has no parts for weights of their own.
+  RequireWeightsShape(call.Optional(weights_slot), call[1].shape,
+                      IsQuantised(call, slots) ? Shape{0} : table);
+  return table;
+}
+
+}  // namespace strew

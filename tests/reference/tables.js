@@ -1,0 +1,126 @@
+// Quantised tables, the option `dtype`, and the search for nearest rows.
+
+import { cast, isFloat, promote } from './dtypes.js';
+import * as indexing from './indexing.js';
+import * as order from './order.js';
+import { build, Refusal, range, sizeOf } from './plain.js';
+import * as reductions from './reductions.js';
+
+const { abs, fround, max, min, round, sqrt } = Math;
+const { isNaN: isNotANumber } = Number;
+
+const rowsOf = ({ shape, data }) => {
+  const width = shape.at(-1);
+  return range(sizeOf(shape.slice(0, -1))).map((row) => data.slice(row * width, (row + 1) * width));
+};
+const floats = (shape, data) => ({ dtype: 'float32', shape, data });
+
+// Float64 stays so, for finite differences.
+const roundingOf = (...tensors) =>
+  tensors.some((tensor) => tensor?.isProbed) ? (value) => value : fround;
+
+export function dequantize({ codes, scales, biases, bits = 8 }) {
+  const single = roundingOf(scales, biases);
+  const of = (values, row) => single(Number(values?.data[values.data.length === 1 ? 0 : row] ?? 0));
+  const [rows, bytes] = codes.shape;
+  const table = build('float32', [rows, (bytes * 8) / bits], ([row, column]) => {
+    const byte = codes.data[row * bytes + ((column * bits) >> 3)];
+    const code = bits === 8 ? byte : (byte >> (4 * (column % 2))) & 15;
+    return single(single(code * of(scales, row)) + of(biases, row));
+  });
+  return single === fround ? table : { ...table, dtype: 'float64', isProbed: true };
+}
+
+const roundToEven = (value) => (abs(value % 1) === 0.5 ? 2 * round(value / 2) : round(value));
+
+export function quantize(x, { bits = 8 } = {}) {
+  const [count, width] = x.shape;
+  if (x.shape.length !== 2 || width === 0 || (bits === 4 && width % 2 === 1)) {
+    throw new Refusal('shape', 'it needs a matrix');
+  }
+  const rows = rowsOf(cast(x, 'float32'));
+  const biases = rows.map((row) => (bits === 8 ? 0 : min(...row)));
+  const scales = rows.map((row, i) =>
+    fround(bits === 8 ? max(...row.map(abs)) / 127 : fround(max(...row) - biases[i]) / 15),
+  );
+  const steps = rows.flatMap((row, i) =>
+    row.map((value) => roundToEven(fround(fround(value - biases[i]) / scales[i]))),
+  );
+  const rest = { scales: floats([count], scales), bits };
+  if (bits === 8) return { codes: cast(floats(x.shape, steps), 'int8'), ...rest };
+  const pairs = range(steps.length / 2).map((i) => steps[2 * i] + 16 * steps[2 * i + 1]);
+  const codes = cast(floats([count, width / 2], pairs), 'uint8');
+  return { codes, ...rest, biases: floats([count], biases) };
+}
+
+const valuesOf = (table) => (table.codes ? dequantize(table) : table);
+
+const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
+const lengthOf = (row) => sqrt(dot(row, row));
+const METRICS = {
+  dot,
+  cosine: (a, b) => dot(a, b) / max(lengthOf(a), 1e-12) / max(lengthOf(b), 1e-12),
+  l2: (a, b) => lengthOf(a.map((value, i) => value - b[i])),
+};
+
+export function nearest(given, queries, k, { metric = 'dot', mask } = {}) {
+  if (k < 0) throw new Refusal('argument', 'k is negative');
+  const table = valuesOf(given);
+  const single = roundingOf(table, queries);
+  const read = (x) => rowsOf(cast(x, single === fround ? 'float32' : 'float64'));
+  const rows = read(table);
+  const sign = metric === 'l2' ? 1 : -1;
+  const places = read(queries).flatMap((query) => {
+    const best = rows
+      .map((row, index) => ({ index, value: single(METRICS[metric](row, query)) }))
+      .filter(({ index }) => Number(mask?.data[index] ?? 1) !== 0)
+      .sort((a, b) => sign * (a.value - b.value || isNotANumber(a.value) - isNotANumber(b.value)));
+    return range(k).map((place) => best[place] ?? { index: -1, value: sign * Infinity });
+  });
+  const shape = queries.shape.with(-1, k);
+  return {
+    values: floats(
+      shape,
+      places.map(({ value }) => value),
+    ),
+    indices: { dtype: 'int32', shape, data: places.map(({ index }) => index) },
+  };
+}
+
+/** `x` as what it is accumulated in; float16 is worked out in float32. */
+function widened(x, dtype, terms = x.dtype) {
+  if (dtype !== terms && (dtype === 'bool' || (isFloat(terms) && !isFloat(dtype)))) {
+    throw new Refusal('dtype', 'the dtype is of a lesser kind');
+  }
+  return cast(x, dtype === 'float16' ? 'float32' : dtype);
+}
+
+/** `op`, whose options are argument `at`, with the option `dtype` and perhaps a quantised table. */
+const accumulating =
+  (op, at) =>
+  (table, ...rest) => {
+    const x = valuesOf(table);
+    const { dtype = table.codes && x.dtype, weights, ...options } = rest[at - 1] ?? {};
+    if (dtype === undefined) return op(x, ...rest);
+    const terms = weights && !table.codes ? promote(x.dtype, weights.dtype) : x.dtype;
+    if (weights) options.weights = widened(weights, dtype, terms);
+    return cast(op(widened(x, dtype, terms), ...rest.slice(0, at - 1), options), dtype);
+  };
+
+export const sum = accumulating(reductions.sum, 1);
+export const mean = accumulating(reductions.mean, 1);
+export const cumsum = accumulating(order.cumsum, 1);
+export const segmentReduce = accumulating(indexing.segmentReduce, 3);
+export const gatherReduce = accumulating(indexing.gatherReduce, 4);
+export const embeddingBag = accumulating(indexing.embeddingBag, 2);
+
+export function matmul(a, b, { dtype } = {}) {
+  if (dtype === undefined) return reductions.matmul(a, b);
+  const terms = promote(a.dtype, b.dtype);
+  return cast(reductions.matmul(widened(a, dtype, terms), widened(b, dtype, terms)), dtype);
+}
+
+export const gather = (table, ...rest) => indexing.gather(valuesOf(table), ...rest);
+
+export const gatherDot = (a, aIds, b, ...rest) =>
+  indexing.gatherDot(valuesOf(a), aIds, valuesOf(b), ...rest);

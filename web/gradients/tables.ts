@@ -1,0 +1,89 @@
+// Gradients through quantised tables and searches. They hold the rows that were picked, but never a
+// widened table.
+import { div, maximum, mul, sub } from '../ops/arithmetic.js';
+import { cast } from '../ops/cast.js';
+import { less } from '../ops/comparisons.js';
+import { gather } from '../ops/gather.js';
+import { normalize } from '../ops/normalize.js';
+import { sum } from '../ops/reductions.js';
+import { withShape } from '../ops/reshape.js';
+import { where } from '../ops/where.js';
+import { apply } from '../runtime/call.js';
+import { type Attrs, ops } from '../runtime/schema.js';
+import type { GradientRules } from '../runtime/tape.js';
+import type { Inputs, Tensor } from '../tensor.js';
+import { perRow, positions } from './tools.js';
+
+type Share = () => Tensor;
+
+/** The gradients of the scales and of the biases, from that of the decoded rows. */
+function factorShares([codes, scales, biases, ids]: Inputs, attrs: Attrs, dRows: Share): Share[] {
+  const count = codes?.dims[0];
+  const sumInto = (factors: Tensor, terms: Tensor): Tensor => {
+    let totals = sum(terms, { axes: -1 });
+    if (ids) totals = apply(ops.segmentReduce, [totals, ids], { count, bounds: attrs.bounds });
+    return withShape(factors.size === 1 ? sum(totals) : totals, factors.dims);
+  };
+  const unscaled = (): Tensor => apply(ops.dequantize, [codes, 1, undefined, ids], attrs);
+  return [
+    () => sumInto(scales as Tensor, mul(dRows(), unscaled())),
+    () => sumInto(biases as Tensor, dRows()),
+  ];
+}
+
+/**
+ * A table and ids that pick the same rows as those given, of which the table is not quantised; and
+ * what makes the gradients of scales and biases of that table's.
+ */
+export function plainTable(
+  table: Tensor,
+  ids: Tensor,
+  [scales, biases]: Inputs,
+  attrs: Attrs,
+): [table: Tensor, ids: Tensor, shares: (dTable: Share) => (Share | undefined)[]] {
+  if (scales === undefined) return [table, ids, () => [undefined, undefined]];
+  const rows = apply(ops.pickRows, [ids], { xShape: table.dims, bounds: attrs.bounds });
+  const inputs = [table, scales, biases, withShape(rows, [rows.size])];
+  return [
+    apply(ops.dequantize, inputs, attrs),
+    where(less(rows, 0), -1, positions(rows)),
+    (dTable) => factorShares(inputs, attrs, dTable),
+  ];
+}
+
+export const tableRules: GradientRules = {
+  dequantize: ({ dy, inputs, attrs }) => [undefined, ...factorShares(inputs, attrs, () => dy)],
+  nearest: ({
+    dy,
+    y,
+    outputs,
+    inputs: [table, queries, , ...factors],
+    attrs: { metric, bits },
+  }) => {
+    const bounds = 'skip';
+    const [rows, ids, shares] = plainTable(table, outputs[1] as Tensor, factors, { bits, bounds });
+    const isWide = [table, queries, ...factors].some((input) => input?.dtype === 'float64');
+    const x = cast(gather(rows, ids, { bounds }), isWide ? 'float64' : 'float32');
+    const query = withShape(cast(queries, x.dtype), [
+      ...y.dims.slice(0, -1),
+      1,
+      x.dims.at(-1) as number,
+    ]);
+    const ofEachPlace = (values: Tensor): Tensor => perRow(where(less(ids, 0), 0, values), x);
+    // The slope of the score in `a`.
+    const slope = (a: Tensor, b: Tensor): Tensor => {
+      if (metric === 'l2') return normalize(sub(a, b));
+      if (metric !== 'cosine') return b;
+      const unit = normalize(a);
+      const length = sum(mul(a, unit), { axes: -1, keepDims: true });
+      return div(sub(normalize(b), mul(unit, ofEachPlace(y))), maximum(length, 1e-12));
+    };
+    const dRows: Share = () =>
+      apply(ops.gatherGrad, [mul(ofEachPlace(dy), slope(x, query)), ids], {
+        xShape: rows.dims,
+        bounds,
+      });
+    const dQueries: Share = () => sum(mul(ofEachPlace(dy), slope(query, x)), { axes: -2 });
+    return [dRows, dQueries, undefined, ...shares(dRows)];
+  },
+};

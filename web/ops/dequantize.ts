@@ -1,0 +1,24 @@
+import { call } from '../runtime/call.js';
+import { badArgument } from '../runtime/options.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import { isQuantised, type QuantisedTable, unpack } from './tables.js';
+import type { TensorLike } from './types.js';
+
+/** @internal With `indices` among the options, only those rows. */
+export function decode(op: string, table: unknown, given?: object): Tensor {
+  const [codes, members] = unpack(op, table, given);
+  const { scales, ...options } = members as QuantisedTable;
+  try {
+    return call(ops.dequantize, [codes, scales], options);
+  } catch (error) {
+    if (error instanceof Error) error.message = error.message.replace(/^dequantize/, op);
+    throw error;
+  }
+}
+
+/** All the rows of a quantised table, in float32. To read only some, use `gather`. */
+export function dequantize(table: QuantisedTable<TensorLike>): Tensor {
+  if (!isQuantised(table)) throw badArgument('dequantize', 'table', table, '{ codes, scales }');
+  return decode('dequantize', table);
+}

@@ -1,0 +1,34 @@
+import { callForAll } from '../runtime/call.js';
+import { ops } from '../runtime/schema.js';
+import type { Tensor } from '../tensor.js';
+import { type TableLike, unpack } from './tables.js';
+import type { TensorLike } from './types.js';
+
+/** The dot product or the cosine, greatest first; or the Euclidean distance, least first. */
+export type Metric = 'dot' | 'cosine' | 'l2';
+
+/** Options of {@link nearest}. */
+export interface NearestOptions {
+  /** The default is `'dot'`. */
+  metric?: Metric | undefined;
+  /** One value for each row. Rows where it is false, or 0, are passed over. */
+  mask?: TensorLike | undefined;
+}
+
+/**
+ * The `k` rows of `table` that are nearest to a query `[d]`, or to each of `[q, d]`, by exact search:
+ * their float32 scores and int32 positions, best first. A place that no row fills has index -1.
+ */
+export function nearest(
+  table: TableLike,
+  queries: TensorLike,
+  k: number,
+  options?: NearestOptions,
+): { values: Tensor; indices: Tensor } {
+  const [rows, all] = unpack('nearest', table, options);
+  const [values, indices] = callForAll(ops.nearest, [rows, queries], all, { k }) as [
+    Tensor,
+    Tensor,
+  ];
+  return { values, indices };
+}

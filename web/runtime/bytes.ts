@@ -1,0 +1,25 @@
+import { StrewError } from '../errors.js';
+
+/** A byte view of `input`, which may come from another realm. */
+export function viewBytes(op: string, input: ArrayBufferLike | ArrayBufferView): Uint8Array {
+  const kind = kindOf(input);
+  if (!ArrayBuffer.isView(input) && kind !== 'ArrayBuffer' && kind !== 'SharedArrayBuffer') {
+    throw new StrewError(
+      'argument',
+      `${op}: bytes must be an ArrayBuffer or a view of one, not ${kind}; ` +
+        'read the file first, as with `await response.arrayBuffer()`',
+    );
+  }
+  try {
+    return ArrayBuffer.isView(input)
+      ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength)
+      : new Uint8Array(input);
+  } catch {
+    throw new StrewError('argument', `${op}: the buffer is detached; it was transferred elsewhere`);
+  }
+}
+
+/** The built-in type's name, such as `Promise` or `Null`. */
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1);
+}
