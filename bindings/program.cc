@@ -29,9 +29,7 @@ Handle CompileGraph(Handle handle, const TextList& names) {
   const Graph& graph = FromHandle<Graph>(handle);
   Array<ValueId> outputs;
   for (const String& name : StringsOf(names)) outputs.push_back(graph.Require(name));
-  auto bound = std::make_unique<BoundProgram>(Compile(graph, outputs));
-  bound->ports.resize(bound->program.feed_count + outputs.size());
-  return HandleOf(bound.release());
+  return BindProgram(graph, outputs);
 }
 
 StepList ListSteps(Handle handle) {
@@ -46,6 +44,12 @@ StepList ListSteps(Handle handle) {
 }
 
 }  // namespace
+
+Handle BindProgram(const Graph& graph, std::span<const ValueId> outputs) {
+  auto bound = std::make_unique<BoundProgram>(Compile(graph, outputs));
+  bound->ports.resize(bound->program.feed_count + outputs.size());
+  return HandleOf(bound.release());
+}
 
 STREW_HOT_CALL void strew_run_program(Handle handle) {
   Guard([&] {

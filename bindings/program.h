@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/array.h"
+#include "exchange.h"
 #include "graph/program.h"
 
 namespace strew::bindings {
@@ -12,5 +13,8 @@ struct BoundProgram {
 
   Feeds feeds() const { return {ports.data(), program.feed_count}; }
 };
+
+// Compiles the graph, for JavaScript to free with `releaseProgram`.
+Handle BindProgram(const Graph& graph, std::span<const ValueId> outputs);
 
 }  // namespace strew::bindings

@@ -4,28 +4,48 @@
 #include "exchange.h"
 #include "graph/graph.h"
 #include "ops/registry.h"
+#include "program.h"
 
 namespace strew::bindings {
+namespace {
 
-STREW_HOT_CALL void strew_add_constant(Handle graph, Handle tensor, size_t number) {
+// Each port holds the position of a node plus 1, or 0 for an input that is left out.
+ValueId NodeAt(size_t port) { return static_cast<ValueId>(HandleOf(exchange.ports[port])) - 1; }
+
+}  // namespace
+
+// One that `is_fed` differs from call to call, so the graph takes only its dtype.
+STREW_HOT_CALL void strew_add_constant(Handle handle, Handle tensor, bool is_fed) {
   Guard([&] {
-    FromHandle<Graph>(graph).AddConstant(Format("constant{}", number), FromHandle(tensor),
-                                         kDefaultLayout);
+    auto& graph = FromHandle<Graph>(handle);
+    const String name = Format("constant{}", graph.size());
+    if (is_fed) {
+      graph.AddInput(name, {{{}, FromHandle(tensor).dtype, {}}, false}, kDefaultLayout);
+    } else {
+      graph.AddConstant(name, FromHandle(tensor), kDefaultLayout);
+    }
   });
 }
 
-// Each port holds the position of a node plus 1, or 0 for an input that is left out.
-STREW_HOT_CALL void strew_add_call(Handle graph, size_t op_number, size_t input_count,
-                                   size_t first_result) {
+STREW_HOT_CALL void strew_add_call(Handle handle, size_t op_number, size_t input_count) {
   Guard([&] {
+    auto& graph = FromHandle<Graph>(handle);
     Operation operation;
     operation.def = AllOps()[op_number];
     operation.SetAttrs(exchange.attrs);
-    for (size_t slot = 0; slot < input_count; ++slot)
-      operation.operands.push_back({static_cast<ValueId>(HandleOf(exchange.ports[slot])) - 1});
+    for (size_t slot = 0; slot < input_count; ++slot) operation.operands.push_back({NodeAt(slot)});
     Array<String> names(operation.def->outputs.size());
-    for (String& name : names) name = Format("t{}", first_result++);
-    FromHandle<Graph>(graph).AddOperation(std::move(operation), names);
+    ValueId id = graph.size();
+    for (String& name : names) name = Format("t{}", id++);
+    graph.AddOperation(std::move(operation), names);
+  });
+}
+
+STREW_HOT_CALL Handle strew_compile(Handle graph, size_t output_count) {
+  return Guard([&] {
+    Array<ValueId> outputs(output_count);
+    for (size_t at = 0; at < output_count; ++at) outputs[at] = NodeAt(at);
+    return BindProgram(FromHandle<Graph>(graph), outputs);
   });
 }
 

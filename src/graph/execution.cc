@@ -61,7 +61,8 @@ void Execution::NextStage(const Gpu* gpu) {
     for (const Fact& asked : stage_->questions)
       facts.push_back(Fact::Of(asked.slot, values[asked.slot].tensor, asked.has_elements));
   } else if (gpu == nullptr) {
-    kept_ = &program_.stages.For(feeds_);
+    const bool is_short = program_.operations.size() <= kMostStepsToKeep / 4;
+    kept_ = &program_.stages.For(feeds_, is_short ? 32 : 8);
   }
   const size_t number = notes_.size();
   if (kept_ != nullptr && number < kept_->size() && (*kept_)[number]->facts == facts) {
@@ -103,6 +104,10 @@ Outputs Execution::Compute(const Step& step) {
   return outputs;
 }
 
+void Execution::LetGo(const Step& step) {
+  for (const ValueId slot : step.last_uses) values[slot].tensor.storage = {};
+}
+
 void Execution::RunStep() {
   Step& step = *this->step();
   try {
@@ -110,7 +115,7 @@ void Execution::RunStep() {
     for (Port& port : step.inputs) {
       if (port.slot != kNone) port.tensor.storage = values[port.slot].tensor.storage;
     }
-    for (const ValueId slot : step.last_uses) values[slot].tensor.storage = {};
+    LetGo(step);  // So that the step may write over what it alone now holds.
     Outputs outputs = Compute(step);
     for (size_t at = 0; at < outputs.size(); ++at) {
       if (!step.Is(Trait::kShapeFromValues)) outputs[at].shape = step.outputs[at].tensor.shape;
@@ -123,7 +128,7 @@ void Execution::RunStep() {
 }
 
 void Execution::PassStep() {
-  for (const ValueId slot : step()->last_uses) values[slot].tensor.storage = {};
+  LetGo(*step());
   ++position_;
 }
 

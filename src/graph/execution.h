@@ -32,6 +32,7 @@ class Execution {
   Array<Value> values;
 
  private:
+  void LetGo(const Step& step);
   Outputs Compute(const Step& step);
   [[noreturn]] void FailInStep(const Error& error) const;
 

@@ -14,8 +14,8 @@ using Stages = Array<Shared<Stage>>;
 
 class StageCache {
  public:
-  // The list for these feeds' shapes. A new one takes the place of the least recently used.
-  Stages& For(std::span<const Value> feeds);
+  // The list for these feeds' shapes. Past `most`, a new one replaces the least recently used.
+  Stages& For(std::span<const Value> feeds, size_t most);
 
  private:
   struct Entry {

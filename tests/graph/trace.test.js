@@ -189,6 +189,61 @@ test('scatterInPlace accumulates into a constant that the function has made', ()
   expect(count([0, 2], [4, 5]).toArray()).toEqual([104, 0, 5, 1, 1, 1]);
 });
 
+test('state that it makes and changes in place is refused on the next call, though not kept', () => {
+  const changes = [(s, x) => strew.scatterInPlace(s, [0], x), (s, x) => s.set(add(s, x))];
+  for (const change of changes) {
+    let state;
+    const f = compile((x) => {
+      state ??= strew.zeros([1]);
+      change(state, x);
+      return neg(state);
+    });
+    expectTensor(f([2]), [-2]);
+    expect(() => f([3])).toThrow(change === changes[0] ? 'return the new value' : 'disposed');
+  }
+});
+
+describe('traces that differ only in numbers and shapes share a program', () => {
+  const table = () => strew.arange(2000, { dtype: 'float32' });
+  const functions = {
+    'a rate': () => (x, n) => add(mul(x, n), 1),
+    'two numbers, of which one changes late': () => (x, n) => add(mul(x, n), Math.floor(n / 5)),
+    'a branch': () => (x, n) => (n % 2 ? mul(x, n) : add(x, n)),
+    'operands that swap': () => (x, n) => (n % 2 ? strew.sub(x, n) : strew.sub(n, x)),
+    'a choice of results': () => (x, n) => [neg(x), mul(x, n)][n % 2],
+    'an option': () => (x, n) =>
+      segmentReduce(x, strew.zeros(x.shape, { dtype: 'int32' }), 2, { fill: n % 2 ? 0 : -0 }),
+    'an exponent': () => (x, n) => strew.pow(x, 1 + (n % 3)),
+    'a constant of the batch size': () => (x) => mul(x, strew.arange(x.shape[0])),
+    'a gradient': () => (x, n) => strew.grad((t) => mul(strew.mean(mul(t, t)), n))(x)[0],
+    'a folded table': () => {
+      const values = table();
+      return (x, n) => add(x, sum(mul(values, n % 4)));
+    },
+    'a large constant': () => (x, n) =>
+      gather(tensor(new Float32Array(1500 + n).fill(n)), strew.cast(x, 'int32')),
+  };
+  test.each(Object.keys(functions))('%s', (name) => {
+    expectNoLeak(() => {
+      const fn = functions[name]();
+      const f = compile(fn);
+      for (const n of [...Array(45).keys(), 3, 44, 0]) {
+        const x = strew.arange(1 + (n % 7), { dtype: 'float32' });
+        expectTensor(f(x, n), fn(x, n).toArray());
+      }
+    });
+  });
+
+  test('so a new number takes no more memory', () => {
+    scope(() => {
+      const f = compile((x, n) => add(mul(x, n), 1));
+      const memoryAfter = (n) => scope(() => f([1], n) && strew.memory().bytes);
+      for (const n of [2, 3]) memoryAfter(n);
+      expect(memoryAfter(4)).toBe(memoryAfter(5));
+    });
+  });
+});
+
 test('tensor() reads a plain argument in the dtype asked for, not through float32', () => {
   const as = compile((values, dtype) => tensor(values, { dtype, shape: [1, 1] }));
   expect(as([2 ** 24 + 1], 'int32').toArray()).toEqual([[2 ** 24 + 1]]);

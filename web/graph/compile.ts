@@ -40,10 +40,9 @@ const mostVariants = 32;
 /** What serves for one set of argument shapes. */
 interface Variant {
   readonly script: Script;
-  readonly sources: readonly FeedSource[];
   /** The result, with a function from the program's outputs in the place of each value. */
   readonly template: unknown;
-  /** Whether a traced tensor has outlived the trace, and so may be state for the next call. */
+  /** Whether a tensor has outlived the trace, or was changed in it, and so may be state. */
   mayHaveState: boolean;
 }
 
@@ -88,9 +87,8 @@ function traceVariant(
       }
     });
     if (!trace.metGpuTensor) {
-      script.prune();
-      const sources = [...trace.sources.values()];
-      return { script, sources, template, mayHaveState: trace.liveTensors > 0 };
+      script.finish();
+      return { script, template, mayHaveState: trace.liveTensors > 0 || trace.hasChangedValues };
     }
   } catch (error) {
     script.free();
@@ -102,6 +100,8 @@ function traceVariant(
   return undefined;
 }
 
+const sourcesOf = ({ script }: Variant) => script.inputs as FeedSource[];
+
 function resultOf({ template }: Variant, outputs: Tensor[]): unknown {
   const fill = (pick: unknown): unknown => typeof pick === 'function' && pick(outputs);
   return (mapLeaves(template, ArrayBuffer.isView, fill) as unknown[])[0];
@@ -110,25 +110,43 @@ function resultOf({ template }: Variant, outputs: Tensor[]): unknown {
 /** The variants of one function, the least recently used first. */
 class Variants {
   readonly #byKey = new Map<string, Variant | undefined>();
+  /** The newest script of each outline. */
+  readonly #byOutline = new Map<string, Script>();
   last: Script | undefined;
   /** How often the function has been traced, and whether the last call did that. */
   traces = 0;
   hasTraced = false;
 
   readonly free = (): void => {
-    for (const variant of this.#byKey.values()) variant?.script.free();
+    for (const variant of this.#byKey.values()) this.#drop(variant);
     this.#byKey.clear();
   };
+
+  #drop(variant: Variant | undefined): void {
+    const script = variant?.script;
+    if (script && this.#byOutline.get(script.outline) === script)
+      this.#byOutline.delete(script.outline);
+    script?.free();
+  }
+
+  #introduce(script: Script): void {
+    const twin = this.#byOutline.get(script.outline);
+    if (twin) script.learnFrom(twin);
+    this.#byOutline.set(script.outline, script);
+  }
 
   get(key: string, make: () => Variant | undefined): Variant | undefined {
     const known = this.#byKey.get(key);
     // A second trace fails if `fn` does use what it has kept, and otherwise settles the matter.
     const isKnown = this.#byKey.has(key) && !known?.mayHaveState;
     const variant = isKnown ? known : make();
-    if (!isKnown) this.traces++;
-    this.hasTraced ||= !isKnown;
+    if (!isKnown) {
+      this.traces++;
+      this.hasTraced = true;
+      if (variant) this.#introduce(variant.script);
+    }
     if (known?.mayHaveState) {
-      known.script.free();
+      this.#drop(known);
       if (variant) variant.mayHaveState = false;
     }
     this.#byKey.delete(key);
@@ -136,7 +154,7 @@ class Variants {
     for (const [oldKey, old] of this.#byKey) {
       if (this.#byKey.size <= mostVariants) break;
       this.#byKey.delete(oldKey);
-      old?.script.free();
+      this.#drop(old);
     }
     return variant;
   }
@@ -148,7 +166,7 @@ class Variants {
     make: () => Variant | undefined,
   ): Variant | undefined {
     const variant = this.get(key, make);
-    for (const { leaf, dtype, code } of variant?.sources ?? []) {
+    for (const { leaf, dtype, code } of variant ? sourcesOf(variant) : []) {
       const needed = code === 'index' ? indexType((leaves[leaf] as Flat).values) : dtype;
       if (needed !== dtype) return this.choose(`${key} ${leaf} ${needed}`, leaves, make);
     }
@@ -206,7 +224,7 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
     }
     const made: Tensor[] = [];
     try {
-      const feeds = variant.sources.map(({ leaf, dtype, code }) => {
+      const feeds = sourcesOf(variant).map(({ leaf, dtype, code }) => {
         const [value, name] = [leaves[leaf] as Leaf, `argument ${leaf}`];
         if (!(value instanceof Tensor))
           return made[made.push(store(op, name, value, dtype, code)) - 1];
@@ -214,6 +232,8 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
         return value;
       });
       const { script } = variant;
+      for (const { constant, shape } of script.fed)
+        feeds.push(made[made.push(constant.tensor(shape)) - 1]);
       return holding(script.machine ?? script.build(earlier), (machine) =>
         run(variant, machine, feeds),
       );

@@ -33,7 +33,7 @@ export class Constant {
     const bytes = tensorBytes(op, tensor);
     const constant =
       onHeap.get(bytes.byteOffset) ??
-      (guess?.dtype === tensor.dtype && guess.#equals(bytes)
+      (guess?.dtype === tensor.dtype && guess.#holds(bytes)
         ? guess
         : new Constant(tensor.dtype, tensor.size, bytes.length));
     if (tensor.size > mostElementsToCopy) constant.#share(tensor);
@@ -70,6 +70,11 @@ export class Constant {
     });
   }
 
+  /** Of two with one dtype. */
+  equals(other: Constant): boolean {
+    return this === other || this.#holds(other.#bytes());
+  }
+
   release(): void {
     if (--this.#holders === 0) this.#leaveHeap();
   }
@@ -78,7 +83,7 @@ export class Constant {
     return this.#copy ?? new Uint8Array(heap(), addressOf(this.#handle), this.byteLength);
   }
 
-  #equals(other: Uint8Array): boolean {
+  #holds(other: Uint8Array): boolean {
     if (this.#holders === 0 || other.length !== this.byteLength) return false;
     const own = this.#bytes();
     for (let at = 0; at < own.length; at++) if (own[at] !== other[at]) return false;

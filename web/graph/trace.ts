@@ -1,22 +1,21 @@
 // A backend that computes nothing: it writes the ops on its tensors into a script.
 import type { DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
-import { runOnWasm } from '../runtime/dispatch.js';
+import { outputOf, runOnWasm, writeCall } from '../runtime/dispatch.js';
 import type { Flat } from '../runtime/flatten.js';
 import { allocate, tensorFromBytes } from '../runtime/raw.js';
 import { type Attrs, has, type OpSchema, type Role, traits } from '../runtime/schema.js';
 import { type OpenTrace, tracing } from '../runtime/tracing.js';
+import { bindings, checked } from '../runtime/wasm.js';
 import { type Backend, type Backing, type Inputs, Tensor } from '../tensor.js';
-import { type PlannedOutput, planOf } from '../webgpu/plan.js';
 import { Constant, mostElementsToCopy } from './constant.js';
 import type { Leaf } from './nesting.js';
-import { Script } from './script.js';
+import { type ConstantNode, type InputNode, type Node, Script } from './script.js';
 
 /** How a call fills one of the program's inputs. */
-export interface FeedSource {
+export interface FeedSource extends InputNode {
   /** The position among the tensors and arrays in the call's arguments. */
   readonly leaf: number;
-  readonly dtype: DType;
   /** `'index'` if some op reads a plain array as indices, whose dtype then follows their values. */
   code: ErrorCode;
 }
@@ -25,13 +24,14 @@ export interface FeedSource {
 interface Argument {
   readonly leaf: number;
   readonly plain: Flat | undefined;
+  readonly sources: Partial<Record<DType, FeedSource>>;
 }
 
 class Traced implements Backing {
   constructor(
     readonly backend: Trace,
     /** An argument has none: it becomes an input for each dtype that it is read as. */
-    public node: string,
+    public node: Node | undefined,
     readonly argument?: Argument,
   ) {
     backend.liveTensors++;
@@ -71,15 +71,14 @@ export class Trace implements Backend, OpenTrace {
   readonly device = 'wasm';
   readonly priority = 2;
   readonly script: Script = new Script();
-  /** By the name of the input, in order. */
-  readonly sources: Map<string, FeedSource> = new Map();
   /** Whether the function uses a tensor on the GPU, which no graph can hold. */
   metGpuTensor = false;
   /** How many traced tensors are not yet freed. */
   liveTensors = 0;
-  #results = 0;
+  /** Whether it has changed a tensor with values in place, as it would to accumulate state. */
+  hasChangedValues = false;
   /** The nodes of tensors that have values, by identity. */
-  readonly #nodes = new Map<number, string>();
+  readonly #nodes = new Map<number, Node>();
   /** The function has made every tensor whose identity is higher. */
   #lastOutsider = 0;
 
@@ -108,7 +107,7 @@ export class Trace implements Backend, OpenTrace {
       'compile',
       value.dtype,
       value.shape,
-      new Traced(this, '', { leaf, plain }),
+      new Traced(this, undefined, { leaf, plain, sources: {} }),
     );
     return isArray ? Object.setPrototypeOf(tensor, arrayStandIn()) : tensor;
   }
@@ -117,33 +116,35 @@ export class Trace implements Backend, OpenTrace {
     return tensor.identity > this.#lastOutsider;
   }
 
-  /** The name of the node for `tensor`, which becomes a constant if it is not traced. */
-  nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, role?: Role): string {
+  /** The node for `tensor`, which becomes a constant if it is not traced. */
+  nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, role?: Role): Node {
     const { backing, dims, identity } = tensor;
     if (!this.#isOpen) throw this.unreadable(op);
     if (backing === undefined) {
-      if (!this.#nodes.has(identity)) {
+      let node = this.#nodes.get(identity);
+      if (node === undefined) {
         const { constants } = this.script;
-        const name = `constant${constants.length}`;
-        const guess = this.earlier?.constants[constants.length]?.[1];
-        constants.push([name, Constant.of(tensor, guess), dims]);
-        this.#nodes.set(identity, name);
+        const guess = this.earlier?.constants[constants.length]?.constant;
+        node = { handle: 0, constant: Constant.of(tensor, guess), shape: dims } as ConstantNode;
+        constants.push(node as ConstantNode);
+        this.#nodes.set(identity, node);
       }
-      return this.#nodes.get(identity) as string;
+      return node;
     }
     if (!(backing instanceof Traced) || backing.backend !== this) {
       this.metGpuTensor ||= !(backing instanceof Traced);
       throw backing.backend.unreadable(op);
     }
-    if (backing.argument === undefined) return backing.node;
-    const { leaf } = backing.argument;
-    const name = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
-    if (!this.sources.has(name)) {
-      this.script.inputs.push([name, dtype, dims]);
-      this.sources.set(name, { leaf, dtype, code: 'dtype' });
+    if (backing.argument === undefined) return backing.node as Node;
+    const { leaf, sources } = backing.argument;
+    let source = sources[dtype];
+    if (source === undefined) {
+      const name = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
+      source = sources[dtype] = { handle: 0, name, leaf, dtype, code: 'dtype' };
+      this.script.inputs.push(source);
     }
-    if (role === 'indices') (this.sources.get(name) as FeedSource).code = 'index';
-    return name;
+    if (role === 'indices') source.code = 'index';
+    return source;
   }
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
@@ -154,9 +155,7 @@ export class Trace implements Backend, OpenTrace {
     }
     // These use only their input's shape, which a trace knows, so they have values.
     if (this.#isOpen && has(op, traits.ignoresValues)) return runOnWasm(op.name, op, inputs, attrs);
-    return this.#record(op, inputs, attrs).map(({ name, dtype, shape }) =>
-      allocate(op.name, dtype, shape, new Traced(this, name)),
-    );
+    return this.#record(op, inputs, attrs);
   }
 
   // A large result goes into the script as its op. Folding then decides whether to keep it.
@@ -170,10 +169,14 @@ export class Trace implements Backend, OpenTrace {
       inputs = [tensorFromBytes(op.name, dtype, [], (bytes) => bytes.fill(0))];
       attrs = { ...attrs, shape: (outputs[0] as Tensor).dims };
     }
-    const names = outputs.map(() => `t${this.#results++}`);
-    this.script.calls.push([op, this.#namesOf(op, inputs), names, attrs]);
-    for (const [at, output] of outputs.entries())
-      this.#nodes.set(output.identity, names[at] as string);
+    const sources = this.#nodesOf(op, inputs);
+    for (const node of sources) if (node) (node as ConstantNode).isFolded = true;
+    const nodes = outputs.map(({ identity }) => {
+      const node = { handle: 0 };
+      this.#nodes.set(identity, node);
+      return node;
+    });
+    this.script.calls.push([op, sources, nodes, attrs]);
   }
 
   plainOf(value: unknown): Flat | undefined {
@@ -188,17 +191,21 @@ export class Trace implements Backend, OpenTrace {
   }
 
   claim(op: string, tensor: Tensor): void {
-    tensor.check(op, 'x');
+    // One that an earlier trace made is gone, but to say only that would hide the cause.
+    if (!(tensor.backing instanceof Traced) || this.hasMade(tensor)) tensor.check(op, 'x');
     // For a tensor on the GPU, this ends the trace, and the function runs eagerly.
     if (tensor.device !== 'wasm') this.nodeOf(op, tensor);
     if (!this.hasMade(tensor) || tensor.life.owner === undefined) throw changesOutsider(op);
     const node = this.nodeOf(op, tensor);
-    if (tensor.backing === undefined) Object.assign(tensor, { backing: new Traced(this, node) });
+    if (tensor.backing !== undefined) return;
+    Object.assign(tensor, { backing: new Traced(this, node) });
+    this.hasChangedValues = true;
   }
 
   applyInPlace(_label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    this.#record(op, inputs, attrs).forEach(({ name }, slot) => {
-      ((inputs[slot] as Tensor).backing as Traced).node = name;
+    this.#record(op, inputs, attrs).forEach((result, slot) => {
+      this.assign(op.name, inputs[slot] as Tensor, result);
+      result.dispose();
     });
   }
 
@@ -217,19 +224,24 @@ export class Trace implements Backend, OpenTrace {
     return new StrewError('graph', `${op}: ${cause}`);
   }
 
-  #namesOf(op: OpSchema, inputs: Inputs): string[] {
-    return inputs.map((input) => (input ? this.nodeOf(op.name, input) : ''));
+  #nodesOf(op: OpSchema, inputs: Inputs): (Node | undefined)[] {
+    return inputs.map((input) => input && this.nodeOf(op.name, input));
   }
 
-  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): (PlannedOutput & { name: string })[] {
-    const names = this.#namesOf(op, inputs);
-    const { outputs } = planOf(`t${this.#results}_op_1: ${op.name}`, op, inputs, attrs);
-    const results = outputs.map(({ dtype, shape }) => ({
-      dtype,
-      shape,
-      name: `t${this.#results++}`,
-    }));
-    this.script.calls.push([op, names, results.map(({ name }) => name), attrs]);
-    return results;
+  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+    const sources = this.#nodesOf(op, inputs);
+    const nodes = op.outputs.map(() => ({ handle: 0 }));
+    const longList = writeCall(op.name, op, inputs, attrs);
+    try {
+      checked(op.name, bindings._strew_plan(op.number, inputs.length));
+      this.script.calls.push([op, sources, nodes, attrs]);
+      // A planned output has a shape and a dtype, and no storage.
+      return nodes.map((node, at) => {
+        const handle = checked(op.name, bindings._strew_share(outputOf(inputs, at)));
+        return Tensor.adopt(handle, new Traced(this, node));
+      });
+    } finally {
+      longList?.dispose();
+    }
   }
 }

@@ -28,7 +28,7 @@ function backendFor(label: string, op: OpSchema, inputs: Inputs): Backend | unde
  */
 export function writeCall(
   label: string,
-  op: OpSchema,
+  op: Pick<OpSchema, 'outputs'>,
   inputs: readonly ({ readonly handle: number } | undefined)[],
   attrs: Attrs,
 ): Tensor | undefined {
