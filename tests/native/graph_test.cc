@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "bridges/bridge.h"
+#include "graph/execution.h"
 #include "support/graphs.h"
 #include "support/starve.h"
 
@@ -14,6 +15,33 @@ TEST(AnyGraph, AgreesWithEagerCalls) {
     ASSERT_NO_THROW(runs += CheckDrawnGraph(choose, AddAnyOps) ? 1 : 0) << "seed " << seed;
   }
   EXPECT_GT(runs, 500);
+}
+
+// How many of the regions that give the sketch's last node have whole blocks and then a tail.
+int CountRegionsWithTails(const Sketch& sketch) {
+  const ValueId outputs[] = {sketch.graph().size() - 1};
+  Program program = Compile(sketch.graph(), outputs);
+  Execution execution(program, sketch.Feeds());
+  execution.NextStage();
+  return static_cast<int>(std::ranges::count_if(execution.stage()->steps, [](const auto& step) {
+    const auto& region = step->region;
+    return region && region->rows > 2 * region->block_rows && region->rows % region->block_rows > 0;
+  }));
+}
+
+TEST(AnyRegion, OfSeveralBlocksAgreesWithEagerCalls) {
+  int runs = 0;
+  int with_tails = 0;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    Choices choose(seed);
+    const auto draw = [&](Sketch& sketch, Choices& /*choose*/) {
+      sketch.AddRegion();
+      with_tails += CountRegionsWithTails(sketch);
+    };
+    ASSERT_NO_THROW(runs += CheckDrawnGraph(choose, draw) ? 1 : 0) << "seed " << seed;
+  }
+  EXPECT_GT(runs, 200);
+  EXPECT_GT(with_tails, 100);
 }
 
 TEST(EveryBridge, ConvertsAndRuns) {

@@ -17,6 +17,10 @@ void AddAnyOps(Sketch& sketch, Choices& choose) {
       sketch.AddChain();
       continue;
     }
+    if (choose.OneIn(16)) {
+      sketch.AddRegion();
+      continue;
+    }
     const OpDef& op = *AllOps()[choose.Below(AllOps().size())];
     Case drawn = DrawCase(op, choose, 24);
     if (choose.OneIn(4)) Damage(drawn, choose);

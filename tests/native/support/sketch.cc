@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "bridges/bridge.h"
+#include "core/tuning.h"
 #include "dense/map.h"
 #include "graph/add_op.h"
 #include "support/checks.h"
@@ -158,12 +159,54 @@ bool Sketch::AddChain() {
     rows = graph_.size() - 1;
   }
 
-  Attrs attrs;
-  const int way = choose_.Below(5);
-  if (way == 0) {
-    const OpDef& op = *FindOp(choose_.Among({"sum", "mean"}));
-    return Apply(op, {rows}, attrs.SetList(kAxes, {lead - 1}).Set(kKeepDims, choose_.Below(2)));
+  if (!choose_.OneIn(5)) return AddScatter(rows, lead);
+  const OpDef& op = *FindOp(choose_.Among({"sum", "mean"}));
+  return Apply(op, {rows}, Attrs().SetList(kAxes, {lead - 1}).Set(kKeepDims, choose_.Below(2)));
+}
+
+bool Sketch::AddRegion() {
+  const int64_t width = choose_.Among({1, 2, 3, 5, 16, 33, 130, 700});
+  const int64_t block = static_cast<int64_t>(tuning::kRegionBlock) / width;
+  const int64_t rows = choose_.Between(2, 4) * block + choose_.Below(8);
+  // Only integers are compared with eager calls after a sum.
+  const DType dtype = choose_.Among({DType::kInt32, DType::kFloat32, DType::kInt64, DType::kUint8,
+                                     DType::kFloat32, DType::kFloat16, DType::kFloat64});
+  const auto leaf = [&](const Shape& shape) { return AddLeaf({{shape, dtype, {}}}); };
+  const auto apply = [&](const char* op, const std::vector<ValueId>& inputs, const Attrs& attrs) {
+    return Apply(*FindOp(op), inputs, attrs) ? graph_.size() - 1 : inputs[0];
+  };
+  const auto reduce = [&](ValueId x, int axis) {
+    return apply(choose_.Among({"sum", "max", "min", "mean"}), {x},
+                 Attrs().SetList(kAxes, {axis}).Set(kKeepDims, 1));
+  };
+  const auto source = [&] {
+    if (choose_.OneIn(2)) return leaf({rows, width});
+    const ValueId table = leaf({7, width});
+    const ValueId ids = AddLeaf({{{rows}, DType::kInt32, {}}, {7}});
+    return apply("gather", {table, ids}, Attrs().Set(kBounds, choose_.Below(4)));
+  };
+
+  const ValueId first = source();
+  ValueId x = first;
+  for (int left = choose_.Between(1, 3); left > 0; --left) {
+    const int way = choose_.Below(5);
+    ValueId other = first;
+    if (way == 1) other = source();
+    if (way == 2) other = reduce(x, 1);
+    if (way > 2) other = leaf(choose_.Among<Shape>({{}, {width}, {rows, 1}}));
+    if (choose_.OneIn(2)) std::swap(x, other);
+    x = apply(choose_.Among({"add", "mul", "sub", "maximum"}), {x, other}, {});
   }
+  const int end = choose_.Below(4);
+  if (end == 1) reduce(x, choose_.Below(2));
+  return end < 2 || AddScatter(x, 1);
+}
+
+bool Sketch::AddScatter(ValueId rows, int lead) {
+  const Tensor picked = eager_[rows];
+  if (!picked.storage || picked.rank() < lead) return false;
+  Attrs attrs;
+  const int way = choose_.Between(1, 4);
   Shape ids;
   ids.Append(picked.shape, 0, lead);
   Shape table = {choose_.Among({3, 1, 40})};

@@ -23,6 +23,8 @@ class Sketch {
   bool AddCase(const Case& drawn);
   // A gather, perhaps weighted, into a reduction: what a program may fuse.
   bool AddChain();
+  // Ops that can share a pass over rows, which fill several blocks and mostly part of one more.
+  bool AddRegion();
   bool AddConversion(const char* framework, const char* type);
 
   const Graph& graph() const { return graph_; }
@@ -40,6 +42,8 @@ class Sketch {
   ValueId AddLeaf(Argument operand);
   ValueId AddSmallLeaf();
   ValueId AnyNode();
+  // The ways in which a chain or a region ends in a scatter of the first `lead` axes of `rows`.
+  bool AddScatter(ValueId rows, int lead);
   bool Apply(const OpDef& op, const std::vector<ValueId>& inputs, Attrs attrs);
   Tensor SmallNumbers();
 
