@@ -1,10 +1,8 @@
 #include "ops/run.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
-#include "dense/map.h"
 #include "ops/registry.h"
 
 namespace strew {
@@ -27,11 +25,6 @@ bool MayOverwrite(const OpDef& op, const Call& call, const Plan& plan, size_t at
   return true;
 }
 
-void HandOver(const Tensor& destination, Tensor& output) {
-  output.storage = destination.storage;
-  output.storage.cache().reset();
-}
-
 void RequireFit(const Tensor& destination, const Tensor& output) {
   if (destination.dtype != output.dtype) {
     Fail(Code::kDType, "the destination has dtype {}, but the result has {}", destination.dtype,
@@ -51,39 +44,12 @@ Outputs RunOp(const OpDef& op, const Call& call, const Plan& plan, InputSet spar
     const size_t at = op.Is(Trait::kElementwise) ? 0 : slot;
     if ((spare & 1) == 0 || at >= outputs.size() || outputs[at].storage) continue;
     if (!call[slot].storage.IsShared() && MayOverwrite(op, call, plan, at, call[slot])) {
-      HandOver(call[slot], outputs[at]);
+      outputs[at].storage = call[slot].storage;
+      outputs[at].storage.cache().reset();
     }
   }
   op.run(call, plan, outputs.begin());
   return outputs;
-}
-
-void RunOpInto(const OpDef& op, const Call& call, const Plan& plan,
-               std::span<const Tensor> destinations) {
-  Outputs outputs = plan.outputs;
-  for (size_t at = 0; at < outputs.size(); ++at) {
-    const Tensor& destination = destinations[at];
-    RequireFit(destination, outputs[at]);
-    const bool is_read = std::ranges::any_of(
-        call.inputs, [&](const Tensor* input) { return SharesStorage(input, destination); });
-    const bool is_safe = !is_read || MayOverwrite(op, call, plan, at, destination);
-    if (is_safe && !op.Is(Trait::kShapeFromValues)) HandOver(destination, outputs[at]);
-  }
-  op.run(call, plan, outputs.begin());
-
-  for (size_t at = 0; at < outputs.size(); ++at) {
-    RequireFit(destinations[at], outputs[at]);
-    // A result that is an input's storage must outlast the copies into the other destinations.
-    const auto is_other = [&](const Tensor& other) {
-      return &other != &destinations[at] && SharesStorage(&other, outputs[at]);
-    };
-    if (std::ranges::any_of(destinations, is_other)) outputs[at] = Copy(outputs[at]);
-  }
-  for (size_t at = 0; at < outputs.size(); ++at) {
-    if (SharesStorage(&outputs[at], destinations[at])) continue;
-    destinations[at].storage.cache().reset();
-    CastInto(outputs[at], destinations[at]);
-  }
 }
 
 void RunInPlace(const OpDef& op, const Call& call, std::span<Tensor* const> targets) {

@@ -16,11 +16,6 @@ using InputSet = uint32_t;
 // them, provided that nobody else holds their storage.
 Outputs RunOp(const OpDef& op, const Call& call, const Plan& plan, InputSet spare = 0);
 
-// Writes each output to its destination, which has its dtype and shape, and may be an input. After
-// a failure a destination that is no input may hold anything.
-void RunOpInto(const OpDef& op, const Call& call, const Plan& plan,
-               std::span<const Tensor> destinations);
-
 // Plans and runs a call whose outputs replace `targets`, which are its first inputs. It is all or
 // nothing, and no other tensor changes.
 void RunInPlace(const OpDef& op, const Call& call, std::span<Tensor* const> targets);

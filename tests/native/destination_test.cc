@@ -1,4 +1,4 @@
-// Where results go: into destinations, and over inputs that nobody else holds.
+// Where results go: over inputs that nobody else holds.
 #include <algorithm>
 
 #include "graph/add_op.h"
@@ -34,36 +34,6 @@ class Results : public OpTest {
   }
 };
 
-TEST_P(Results, GoToNewDestinations) {
-  ForValidCalls([](const Case& drawn, const Plan& plan, const Outputs& expected) {
-    const Case original = DeepCopy(drawn);
-    Outputs destinations(expected.size());
-    for (size_t at = 0; at < expected.size(); ++at) {
-      destinations[at] = Tensor::Allocate(expected[at].dtype, expected[at].shape);
-    }
-    RunOpInto(op(), {drawn.Inputs(), drawn.attrs}, plan, destinations);
-    EXPECT_TRUE(AreSame(destinations, expected));
-    RequireSameInputs(drawn, original);
-  });
-}
-
-TEST_P(Results, GoToDestinationsThatAreInputs) {
-  ForValidCalls([](const Case& drawn, const Plan& plan, const Outputs& expected) {
-    std::vector<const Tensor*> unused = drawn.Inputs();
-    Outputs destinations(expected.size());
-    for (size_t at = 0; at < expected.size(); ++at) {
-      const auto input = std::ranges::find_if(unused.rbegin(), unused.rend(), [&](const Tensor* x) {
-        return x != nullptr && x->dtype == expected[at].dtype && x->shape == expected[at].shape;
-      });
-      destinations[at] = input != unused.rend()
-                             ? *std::exchange(*input, nullptr)
-                             : Tensor::Allocate(expected[at].dtype, expected[at].shape);
-    }
-    RunOpInto(op(), {drawn.Inputs(), drawn.attrs}, plan, destinations);
-    EXPECT_TRUE(AreSame(destinations, expected));
-  });
-}
-
 TEST_P(Results, GoOverSpareInputsOnlyIfNobodyElseHoldsThem) {
   int overwritten = 0;
   ForValidCalls([&](const Case& drawn, const Plan& plan, const Outputs& expected) {
@@ -88,22 +58,6 @@ TEST_P(Results, GoOverSpareInputsOnlyIfNobodyElseHoldsThem) {
 }
 
 STREW_FOR_EVERY_OP(Results);
-
-TEST(Destinations, ThatDoNotFitAreRefused) {
-  const Tensor x = Filled(DType::kFloat32, {3}, 0);
-  const Tensor* const inputs[] = {&x};
-  const Attrs attrs;
-  const auto code_for = [&](DType dtype, const Shape& shape) {
-    Plan plan;
-    MakePlan(*FindOp("exp"), {inputs, attrs}, plan);
-    const Tensor destinations[] = {Tensor::Allocate(dtype, shape)};
-    return ErrorOf([&] { RunOpInto(*FindOp("exp"), {inputs, attrs}, plan, destinations); })
-        .value_or(Error{})
-        .code;
-  };
-  EXPECT_EQ(code_for(DType::kFloat64, {3}), Code::kDType);
-  EXPECT_EQ(code_for(DType::kFloat32, {2}), Code::kShape);
-}
 
 TEST(Programs, WriteOverTheirOwnDeadValues) {
   const Tensor x = Filled(DType::kFloat32, {100000}, ElementOf(2, DType::kFloat32));
