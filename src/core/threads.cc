@@ -14,6 +14,7 @@ namespace {
 class Pool {
  public:
   int size() const { return static_cast<int>(workers_.size()) + 1; }
+  bool is_busy() const { return unfinished_ > 0; }
 
   void Grow(int count) {
     workers_.reserve(static_cast<size_t>(std::max(count, 1)));
@@ -121,6 +122,8 @@ int StartThreads(int count) {
 void StopThreads() { pool.Stop(); }
 
 int ThreadCount() { return pool.size(); }
+
+bool IsPoolBusy() { return pool.is_busy(); }
 
 void RunTasks(size_t count, Task task) { pool.Run(count, task); }
 

@@ -17,6 +17,8 @@ namespace strew {
 int StartThreads(int count);
 void StopThreads();
 int ThreadCount();
+// Whether the pool is running tasks, whose work cannot be split again.
+bool IsPoolBusy();
 
 using Task = FunctionRef<void(size_t index)>;
 
@@ -49,12 +51,13 @@ struct SpinLock {
 
 inline int StartThreads(int /*count*/) { return 1; }
 constexpr int ThreadCount() { return 1; }
+constexpr bool IsPoolBusy() { return false; }
 
 #endif
 
 // Whether work that moves about `bytes` gains more from other threads than waking them costs.
 inline bool IsWorthSplitting(uint64_t bytes) {
-  return ThreadCount() > 1 && bytes >= tuning::kLeastBytesToSplit;
+  return ThreadCount() > 1 && bytes >= tuning::kLeastBytesToSplit && !IsPoolBusy();
 }
 
 // Calls `body(begin, end)` on ranges that cover [0, count), at most `per_thread` for each thread.

@@ -7,6 +7,7 @@
 #include "core/tuning.h"
 #include "graph/simplify.h"
 #include "regions/assembly.h"
+#include "regions/layout.h"
 
 namespace strew {
 namespace {
@@ -245,7 +246,7 @@ Shared<Step> Grouping::Assemble(const Node& group) {
     Draft::Absorb(*fused, step);
     fused->note.reason = step.note.reason;
   }
-  fused->region = Shared<const Region>::Make(assembly.Finish(group.rows, is_spare));
+  fused->region = Shared<const Region>::Make(LayOut(assembly.terms(), group.rows, is_spare));
   return fused;
 }
 

@@ -31,11 +31,7 @@ void LongSums::Cut(const uint32_t* rows, size_t count) {
   const size_t known = long_row_count_;
   for (const uint32_t cut : cuts()) Enlist(rows[cut]);
   const size_t each = addressing_.planes * addressing_.width;
-  if (!totals_) {
-    const bool has_seen_all = count == addressing_.picks;
-    totals_ =
-        Buffer::Of<double>(uint64_t{each} * (has_seen_all ? long_row_count_ : most_long_rows_));
-  }
+  if (!totals_) totals_ = Buffer::Of<double>(uint64_t{each} * long_row_count_);
   FillElements(TotalsOf(known, 0), 0, sizeof(double), (long_row_count_ - known) * each);
 }
 

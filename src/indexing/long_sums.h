@@ -17,12 +17,11 @@ class LongSums {
   // It keeps a byte for each row. `addressing` has one batch.
   explicit LongSums(const Addressing& addressing);
 
-  // Goes through the next of the picks, which may be all of them. Nothing after this can fail.
-  void Cut(const uint32_t* rows, size_t count);
-
-  // Narrow rows are counted as they are added, with no cuts. `Reserve` comes first, and does all
-  // that can fail; `Add` then takes the next of the picks, as SumUntilBlockIsFull does.
+  // Makes room for as many long rows as there could be, of one plane. Nothing after it can fail.
   void Reserve();
+  // Goes through all the picks or, after `Reserve`, the next of them. Nothing after it can fail.
+  void Cut(const uint32_t* rows, size_t count);
+  // After `Reserve`, narrow rows may instead be counted as they are added, with no cuts.
   void Add(const RowScatter& picks);
 
   // The positions, among the last picks given, after which a block is full.

@@ -17,7 +17,7 @@ bool PrefersGroups(const ScatterJob& job, size_t heads, const Tensor& target) {
     return false;
   return (addressing.width >= tuning::kLeastWidthToGroup || job.to->groups_cheaply) &&
          HasGroupedKernel(job.reduce, job.source.dtype, static_cast<bool>(job.coded),
-                          addressing.width / heads, job.weights != nullptr,
+                          addressing.width, heads, job.weights != nullptr,
                           job.start == Start::kFill);
 }
 

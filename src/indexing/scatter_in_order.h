@@ -8,12 +8,6 @@ namespace strew {
 // Whether addressed rows must be set to the reduction's identity first.
 bool NeedsReset(const ScatterJob& job, DType dtype);
 
-// Whether the job's rows have to be counted, for the blocks of kernels/totals.h.
-bool CountsTerms(const ScatterJob& job, const Tensor& target);
-
-// Whether a job that counts its terms can do so in the pass that adds them.
-bool CountsAsItAdds(const ScatterJob& job, const Tensor& target);
-
 // The job has `terms`, weights of that dtype and no more than one for each pick. Its target has
 // that dtype too, or is float64 under a float32 sum. If it counts, or is a mean, it has one batch.
 void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool counts_terms);

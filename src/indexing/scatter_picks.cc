@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "core/threads.h"
+#include "kernels/copy.h"
 #include "kernels/fetch.h"
+#include "kernels/groups.h"
+#include "kernels/totals.h"
 
 namespace strew {
 namespace {
@@ -71,33 +74,59 @@ void SplitAmongThreads(const RowScatter& whole, size_t batches,
   }
 }
 
+bool CountsTerms(const ScatterJob& job, const Tensor& target) {
+  const size_t picks = job.addressing.picks;
+  if (!IsSum(job.reduce) || target.dtype != DType::kFloat32 || picks < kTermsPerBlock) return false;
+  // A count is exact however it is added up, so long as float32 holds every whole number up to it.
+  const bool is_count =
+      job.source.rank() == 0 && job.source.dtype == target.dtype && *job.source.data<float>() == 1;
+  return !is_count || job.start == Start::kSelf || picks > size_t{1} << 24;
+}
+
 struct PickRunner::Pass {
   size_t first;
-  const LongSums* sums;
   bool fetches_sources = false;
   bool fetches_targets = false;
   size_t picks_at_once = SIZE_MAX;
 };
 
-PickRunner::PickRunner(ScatterKernel kernel, DType read_as, const ScatterJob& job,
-                       const Tensor& target)
-    : kernel_(kernel),
-      read_as_(read_as),
-      job_(job),
+PickRunner::PickRunner(const ScatterJob& job, const Tensor& target, bool counts_terms,
+                       bool counts_picks)
+    : job_(job),
       target_(target),
-      loads_(job.source.dtype != read_as || job.source.rank() == 0) {
-  if (loads_)
-    loader_ = {job.source, job.coded, job.addressing.width, read_as, job.addressing.picks};
+      read_as_(job.reduce == Reduce::kReplace ? target.dtype : job.terms.value_or(target.dtype)),
+      kernel_(ScatterKernelFor(job.reduce, read_as_, target.dtype)),
+      loads_(job.source.dtype != read_as_ || job.source.rank() == 0) {
+  const Addressing& addressing = job.addressing;
+  if (loads_) loader_ = {job.source, job.coded, addressing.width, read_as_, addressing.picks};
+  if (counts_picks || job.reduce == Reduce::kMean) {
+    counts_ = Buffer::Of<uint32_t>(addressing.rows);
+    FillElements(counts_.data(), 0, sizeof(uint32_t), addressing.rows);
+  }
+  if (!counts_terms) return;
+  sums_.emplace(addressing);
+  const size_t widest = job.from == nullptr ? kWidestCountedSum : loads_ ? 0 : 1;
+  counts_as_it_adds_ = addressing.IsOneTable() && addressing.width <= widest &&
+                       target.bytes() <= tuning::kFarTargetBytes;
+  cuts_each_part_ = !counts_as_it_adds_ && job.to == nullptr;
+  if (counts_as_it_adds_ || cuts_each_part_) {
+    sums_->Reserve();
+  } else {
+    sums_->Cut(job.to->data, job.to->count);
+  }
 }
 
-void PickRunner::Run(size_t first, const LongSums* sums) const {
+void PickRunner::Run(size_t first) {
+  const Rows& to = *job_.to;
+  if (counts_) TallyRows(to.data, to.count, counts_.data<uint32_t>());
+  if (cuts_each_part_) sums_->Cut(to.data, to.count);
   RowScatter whole = Describe(job_, target_);
   whole.source += first * whole.source_row_bytes;
   const size_t batches = job_.addressing.batches;
-  Pass pass{first, sums != nullptr && !sums->cuts().empty() ? sums : nullptr};
+  Pass pass{first};
   // Where sources or targets lie far apart, a block of them is fetched at a time.
   if (job_.addressing.IsOneTable() &&
-      (ThreadCount() == 1 || whole.row_bytes < tuning::kLeastRowBytesToSplit)) {
+      (ThreadCount() == 1 || IsPoolBusy() || whole.row_bytes < tuning::kLeastRowBytesToSplit)) {
     pass.fetches_sources = !loads_ && job_.from != nullptr && !job_.from->has_skips &&
                            whole.source_row_bytes >= 64 && IsFar(job_.source.bytes());
     pass.fetches_targets = !job_.to->has_skips && target_.bytes() > tuning::kFarTargetBytes;
@@ -107,7 +136,7 @@ void PickRunner::Run(size_t first, const LongSums* sums) const {
   if (loads_) pass.picks_at_once = std::min(pass.picks_at_once, loader_.capacity());
 
   const auto run = [&](RowScatter part, size_t plane) {
-    if (pass.picks_at_once == SIZE_MAX && pass.sums == nullptr) return kernel_(part);
+    if (pass.picks_at_once == SIZE_MAX && !sums_) return kernel_(part);
     const size_t end = plane + std::exchange(part.planes, 1);
     for (; plane < end; ++plane) {
       RunPlane(pass, part, plane);
@@ -119,9 +148,20 @@ void PickRunner::Run(size_t first, const LongSums* sums) const {
   SplitAmongThreads(whole, batches, run);
 }
 
-void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane) const {
+void PickRunner::Finish() const {
+  if (sums_) sums_->Finish(target_.data());
+  if (job_.reduce != Reduce::kMean) return;
+  const Addressing& addressing = job_.addressing;
+  const size_t plane_bytes = addressing.rows * job_.RowBytes(target_.dtype);
+  for (size_t plane = 0; plane < addressing.planes; ++plane) {
+    DivideRows(target_.data() + plane * plane_bytes, target_.dtype, counts_.data<uint32_t>(),
+               job_.start == Start::kSelf ? 1 : 0, addressing.rows, addressing.width);
+  }
+}
+
+void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane) {
   std::span<const uint32_t> cuts;
-  if (pass.sums != nullptr) cuts = pass.sums->cuts();
+  if (sums_) cuts = sums_->cuts();
   for (size_t done = 0; done < part.count;) {
     RowScatter block = PrepareBlock(pass, part, plane, done);
     const size_t end = done + block.count;
@@ -130,11 +170,15 @@ void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane
       piece.count = cuts[0] + 1 - done;
       kernel_(piece);
       const uint32_t row = part.to[cuts[0]];
-      if (row - part.first_row < part.row_count) pass.sums->EndBlock(part.out, plane, row);
+      if (row - part.first_row < part.row_count) sums_->EndBlock(part.out, plane, row);
       Advance(block, piece.count, SizeOf(read_as_));
       done += piece.count;
     }
-    kernel_(block);
+    if (counts_as_it_adds_) {
+      sums_->Add(block);
+    } else {
+      kernel_(block);
+    }
     done = end;
   }
 }

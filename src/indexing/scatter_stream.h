@@ -1,9 +1,6 @@
 // A scatter whose picks and updates arrive a part at a time, and are never held in full.
 #pragma once
 
-#include <optional>
-
-#include "indexing/long_sums.h"
 #include "indexing/scatter_job.h"
 #include "indexing/scatter_picks.h"
 
@@ -19,7 +16,7 @@ class ScatterStream {
   // Whether it would keep something for each row of the table, beside the target.
   static bool KeepsTotals(const ScatterJob& job, const Tensor& target);
 
-  // Their updates start at row `first` of the source.
+  // Their updates start at row `first` of the source. It cannot fail, so any thread may call it.
   void Add(const Rows& rows, size_t first = 0);
   void Finish();
 
@@ -27,9 +24,7 @@ class ScatterStream {
   ScatterJob job_;
   Tensor target_;
   Tensor totals_;
-  Buffer counts_;
-  std::optional<LongSums> sums_;
-  std::optional<PickRunner> runner_;  // None where the sums count as they add.
+  PickRunner runner_;
 };
 
 }  // namespace strew

@@ -19,7 +19,9 @@ struct Convert {
   HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
     using From = hn::TFromV<V>;
     using To = hn::TFromD<D>;
-    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    // Wasm's own conversion to 32 bits gives 0 for NaN.
+    constexpr bool kMindsNaN = HWY_ARCH_WASM && sizeof(From) == 4 && sizeof(To) == 4;
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !kMindsNaN) {
       x = hn::IfThenZeroElse(hn::IsNaN(x), x);
     }
     if constexpr (sizeof(To) > sizeof(From)) return hn::PromoteTo(d, x);
@@ -118,7 +120,7 @@ Hop FromFloat(DType from, DType to) {
     if (to == kFloat16) return {kCast<float, uint16_t, ToHalf>, to};
     if (to == kUint32) return {kCast<float, uint32_t>, to};
     return SizeOf(to) == 8 ? Hop{kCast<float, double>, kFloat64}
-                           : Hop{kCast<float, int32_t>, kInt32};
+                           : Hop{MapLoop<4, Convert, int32_t, float>, kInt32};
   }
   if (to == kFloat16) return {kCast<double, float, ToOddFloat>, kFloat32};
   if (to == kFloat32) return {kCast<double, float>, to};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/four_runs.h"
 #include "kernels/reducers.h"
 #include "kernels/totals.h"
 
@@ -41,19 +42,6 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, siz
   return ReduceEach<SumOf>(d, sums);
 }
 
-template <class T>
-HWY_INLINE hn::Vec<Full<T>> DotColumns(const RowDots& dots, size_t item, size_t first,
-                                       size_t last) {
-  const T* a[kLanes<T>];
-  const T* b[kLanes<T>];
-#pragma clang loop unroll(full)
-  for (size_t k = 0; k < kLanes<T>; ++k) {
-    a[k] = reinterpret_cast<const T*>(dots.a) + dots.a_rows[item + k] * dots.width;
-    b[k] = reinterpret_cast<const T*>(dots.b) + dots.b_rows[item + k] * dots.width;
-  }
-  return DotColumns<T>(a, b, first, last);
-}
-
 // Four heads of one pair of rows at a time. A `kWidth` of 0 is any width.
 template <size_t kWidth>
 void HeadDots(const RowDots& given) {
@@ -72,37 +60,55 @@ void HeadDots(const RowDots& given) {
   }
 }
 
-template <class T>
-void Dots(const RowDots& given) {
-  const RowDots dots = given;  // A copy, which no store can change.
-  const Full<T> d;
-  for (size_t item = 0; item < dots.count; item += kLanes<T>) {
-    StoreUpTo(DotColumns<T>(dots, item, 0, dots.width), d, reinterpret_cast<T*>(dots.out) + item,
-              dots.count - item);
-  }
-}
-
 // Each lane takes a block of terms.
 constexpr size_t kColumnsPerBlock = 4 * kTermsPerBlock;
 
-void LongFloatDots(const RowDots& dots) {
-  const Full<float> d;
-  for (size_t item = 0; item < dots.count; item += 4) {
-    alignas(16) float block[4];
-    double totals[4] = {};
+// Lane k is the dot of the item that is k gaps further.
+template <class T>
+HWY_INLINE hn::Vec<Full<T>> DotItems(const RowDots& dots, size_t item, size_t gap) {
+  const T* a[kLanes<T>];
+  const T* b[kLanes<T>];
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k < kLanes<T>; ++k) {
+    a[k] = reinterpret_cast<const T*>(dots.a) + dots.a_rows[item + k * gap] * dots.width;
+    b[k] = reinterpret_cast<const T*>(dots.b) + dots.b_rows[item + k * gap] * dots.width;
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    WideLaneSums<false> totals;
     for (size_t first = 0; first < dots.width; first += kColumnsPerBlock) {
-      hn::Store(
-          DotColumns<float>(dots, item, first, std::min(dots.width, first + kColumnsPerBlock)), d,
-          block);
-      MoveToTotals(block, totals, 4);
+      const Floats block =
+          DotColumns<T>(a, b, first, std::min(dots.width, first + kColumnsPerBlock));
+      if (HWY_LIKELY(dots.width <= kColumnsPerBlock)) return block;
+      totals.Add(block);
     }
-    AddTotals(block, totals, 4);
-    StoreUpTo(hn::Load(d, block), d, reinterpret_cast<float*>(dots.out) + item, dots.count - item);
+    return Narrowed(totals.lower, totals.upper);
+  } else {
+    return DotColumns<T>(a, b, 0, dots.width);
+  }
+}
+
+template <class T>
+void Dots(const RowDots& given) {
+  const RowDots dots = given;  // A copy, which no store can change.
+  auto* const out = reinterpret_cast<T*>(dots.out);
+  const size_t steps = (dots.count + kLanes<T> - 1) / kLanes<T>;
+  const size_t gap = std::is_same_v<T, float> && dots.keeps_apart ? steps : 1;
+  for (size_t step = 0; step < steps; ++step) {
+    const size_t item = gap > 1 ? step : step * kLanes<T>;
+    const auto lanes = DotItems<T>(dots, item, gap);
+    if (gap == 1) {
+      StoreUpTo(lanes, Full<T>(), out + item, dots.count - item);
+      continue;
+    }
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < kLanes<T>; ++k) {
+      if (item + k * gap < dots.count) out[item + k * gap] = hn::ExtractLane(lanes, k);
+    }
   }
 }
 
 void FloatDots(const RowDots& dots) {
-  if (dots.heads == 1) return (dots.width > kColumnsPerBlock ? LongFloatDots : Dots<float>)(dots);
+  if (dots.heads == 1) return Dots<float>(dots);
   // A short head is over before a loop of unknown length has got going.
   (dots.width == 8 ? HeadDots<8> : HeadDots<0>)(dots);
 }

@@ -19,6 +19,9 @@ struct RowDots {
   size_t count;
   size_t width;
   size_t heads = 1;
+  // Whether each lane takes its own share of the list. Rows that lie in order then make several
+  // long streams, which the processor's prefetcher can follow.
+  bool keeps_apart = false;
 };
 
 using DotKernel = void (*)(const RowDots& dots);

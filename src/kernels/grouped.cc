@@ -132,6 +132,28 @@ void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, siz
   }
 }
 
+// For rows of one value.
+template <bool kWeighted>
+bool SumValues(const GroupedScatter& given, const GroupRun& given_run) {
+  const GroupedScatter scatter = given;  // Copies, which no store can change.
+  const GroupRun run = given_run;
+  const hn::FixedTag<float, 1> d;
+  const auto* const source = reinterpret_cast<const float*>(scatter.source);
+  size_t place = run.starts[0];
+  for (size_t group = 0; group < run.count; ++group) {
+    float* const out = scatter.out + run.rows[group];
+    const size_t stop = run.starts[group + 1];
+    auto total = run.reads_self ? hn::LoadU(d, out) : hn::Zero(d);
+    do {
+      auto value = hn::LoadU(d, source + scatter.from[place]);
+      if constexpr (kWeighted) value = hn::Mul(value, hn::LoadU(d, scatter.weights + place));
+      total = hn::Add(total, value);
+    } while (++place < stop);
+    hn::StoreU(total, d, out);
+  }
+  return true;
+}
+
 // Entry i takes i + 1 vectors.
 template <Weights kWeights>
 constexpr TileKernel kEverySum[kMostVectors] = {
@@ -182,8 +204,10 @@ size_t SourceRowBytes(const GroupedScatter& scatter) {
                                             : scatter.width * SizeOf(scatter.source_dtype);
 }
 
-// Does the columns [first, last), of which there are at least 4, or 16 of codes.
+// Does the columns [first, last), of which there are at least 4, or 16 of codes, or all of one.
 bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t first, size_t last) {
+  if (scatter.width == 1)
+    return (scatter.weights != nullptr ? SumValues<true> : SumValues<false>)(scatter, run);
   if (scatter.coding != Coding::kNone) {
     constexpr size_t kRun = CodeRows::kColumns;
     const bool is_plain =
@@ -246,17 +270,19 @@ void FillRows(const GroupedScatter& scatter, size_t first, size_t last) {
 
 }  // namespace
 
-bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t head_width, bool weighted,
-                      bool fills) {
-  if (head_width < (is_coded ? CodeRows::kColumns : 4)) return false;
+bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t width, size_t heads,
+                      bool weighted, bool fills) {
+  if (width / heads < (is_coded ? CodeRows::kColumns : 4))
+    return width == 1 && source == DType::kFloat32 && IsSum(reduce);
   if (is_coded || source == DType::kFloat16) return IsSum(reduce) && fills;
   const bool compares = reduce == Reduce::kMin || reduce == Reduce::kMax;
   return source == DType::kFloat32 && (IsSum(reduce) || (compares && !weighted));
 }
 
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
-  const size_t picks_at_once = IsFar(scatter.source_bytes) ? RowsToFetch(SourceRowBytes(scatter))
-                                                           : tuning::kPicksPerGroupTile;
+  const size_t picks_at_once = IsFar(scatter.source_bytes) || scatter.width == 1
+                                   ? RowsToFetch(SourceRowBytes(scatter))
+                                   : tuning::kPicksPerGroupTile;
   const Groups& groups = *scatter.groups;
   const auto* rows = groups.rows.data<uint32_t>();
   const auto* starts = groups.starts.data<uint32_t>();
@@ -275,6 +301,11 @@ bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
     for (size_t column = 0; column < scatter.width; column += span) {
       if (!(goes_in_blocks ? SumInBlocks : ReduceColumns)(scatter, run, column, column + span))
         return false;
+    }
+    // Mostly there is no empty row to look for.
+    if (scatter.reduce != Reduce::kMean && rows[stop - 1] + 1 - next_row == stop - begin) {
+      begin = stop;
+      next_row = rows[stop - 1] + 1;
     }
     for (; begin < stop; next_row = rows[begin++] + 1) {
       FillRows(scatter, next_row, rows[begin]);

@@ -32,11 +32,11 @@ struct GroupedScatter {
   uint64_t fill;
 };
 
-// Rows, and their parts under one weight, are at least 4 wide. Float32 can be summed, and compared
-// without weights. Float16 can be summed into a table that is filled, and so can codes, 16 wide or
-// more.
-bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t head_width, bool weighted,
-                      bool fills);
+// Rows, and their parts under one weight, are at least 4 wide, or single values in a float32 sum.
+// Float32 can be summed, and compared without weights. Float16 can be summed into a table that is
+// filled, and so can codes, 16 wide or more.
+bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t width, size_t heads,
+                      bool weighted, bool fills);
 
 // Does groups [begin, end), with the empty rows before each, and those after the very last. Returns
 // false, leaving rubbish, if it met a value that its row format does not load exactly.

@@ -8,12 +8,26 @@ void RepeatItems(uint8_t* out, const uint8_t* source, size_t count, size_t times
                  size_t item_bytes) {
   const uint8_t* const end = source + count * item_bytes;
   if (item_bytes > 16) {
-    return WithCopier(item_bytes, [&](auto copy) {
-      for (; source != end; source += item_bytes) {
-        for (size_t left = times; left > 0; --left, out += item_bytes)
-          copy(out, source, item_bytes);
+    for (; source != end; source += item_bytes) {
+      for (size_t left = times; left > 0; --left, out += item_bytes) {
+        for (size_t at = 0; at < item_bytes; at += 32) CopyFixed<32>(out + at, source + at);
       }
-    });
+    }
+    return;
+  }
+  const size_t run = times * item_bytes;
+  if (item_bytes == 4) {
+    const Full<uint32_t> words;
+    for (; source != end; source += 4, out += run) {
+      const auto copies = hn::Set(words, ReadUnaligned<uint32_t>(source));
+      size_t at = 0;
+      do {
+#pragma clang loop unroll(full)
+        for (size_t i = 0; i < 32; i += 16)
+          hn::StoreU(hn::BitCast(Full<uint8_t>(), copies), Full<uint8_t>(), out + at + i);
+      } while ((at += 32) < run);
+    }
+    return;
   }
   // A vector holds as many copies as fit, and the next store covers what is left over.
   const Full<uint8_t> d;
@@ -24,15 +38,9 @@ void RepeatItems(uint8_t* out, const uint8_t* source, size_t count, size_t times
   }
   const auto spread = hn::Load(d, places);
   const size_t step = 16 / item_bytes * item_bytes;
-  const size_t run = times * item_bytes;
   for (; source != end; source += item_bytes, out += run) {
     const auto copies = hn::TableLookupBytes(hn::LoadU(d, source), spread);
-    size_t at = 0;
-    for (; at + 3 * step < run; at += 4 * step) {
-#pragma clang loop unroll(full)
-      for (size_t i = 0; i < 4; ++i) hn::StoreU(copies, d, out + at + i * step);
-    }
-    for (; at < run; at += step) hn::StoreU(copies, d, out + at);
+    for (size_t at = 0; at < run; at += step) hn::StoreU(copies, d, out + at);
   }
 }
 

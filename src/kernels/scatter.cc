@@ -10,19 +10,25 @@ namespace {
 
 // Calls `update(out_row, source_row, pick)` for each pick that is not passed over. With
 // `kMayGather` off, the compiler knows that there is no `from`.
-template <bool kMayGather, class Update>
+template <bool kMayGather, size_t kUnroll = 1, class Update>
 HWY_INLINE void ForEachPick(const RowScatter& scatter, size_t row_bytes, size_t source_row_bytes,
                             const Update& update) {
   const RowScatter job = scatter;  // A copy, which no store to a row can change.
   uint8_t* out = job.out + job.first_row * row_bytes;
   const uint8_t* source = job.source;
   for (size_t plane = 0; plane < job.planes; ++plane) {
-    for (size_t pick = 0; pick < job.count; ++pick) {
+    const auto take = [&](size_t pick) __attribute__((always_inline)) {
       const uint32_t row = job.to[pick] - job.first_row;
-      if (HWY_UNLIKELY(row >= job.row_count)) continue;
+      if (HWY_UNLIKELY(row >= job.row_count)) return;
       const size_t source_row = kMayGather && job.from != nullptr ? job.from[pick] : pick;
       update(out + row * row_bytes, source + source_row * source_row_bytes, pick);
+    };
+    size_t pick = 0;
+    for (; kUnroll > 1 && pick + kUnroll <= job.count; pick += kUnroll) {
+#pragma clang loop unroll(full)
+      for (size_t ahead = 0; ahead < kUnroll; ++ahead) take(pick + ahead);
     }
+    for (; pick < job.count; ++pick) take(pick);
     if (plane + 1 == job.planes) break;
     out += job.plane_bytes;
     source += job.count * source_row_bytes;
@@ -78,7 +84,9 @@ HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
                               ReduceRow<Op, !kPlain>(out, source, width, weight);
                             }
                           };
-  ForEachPick<!kPlain>(scatter, width * sizeof(Out), width * sizeof(T), update);
+  constexpr bool kIsTight =
+      kWidth == 1 && kPlain && std::is_same_v<Out, float> && std::is_same_v<Op, SumOf>;
+  ForEachPick<!kPlain, kIsTight ? 4 : 1>(scatter, width * sizeof(Out), width * sizeof(T), update);
 }
 
 template <class Out, class T, class Op, bool kPlain>
@@ -117,14 +125,21 @@ HWY_NOINLINE size_t SumAndCount(const RowScatter& scatter, size_t pick, uint8_t*
   auto* out = reinterpret_cast<float*>(job.out);
   const auto* source = reinterpret_cast<const float*>(job.source);
   const auto* weights = reinterpret_cast<const float*>(job.weights);
-  for (; pick < job.count; ++pick) {
+  const auto fills = [&]() __attribute__((always_inline)) {
     const uint32_t row = job.to[pick];
-    if (HWY_UNLIKELY(row == kSkipped)) continue;
+    if (HWY_UNLIKELY(row == kSkipped)) return false;
     const size_t source_row = kPlain ? pick : job.from[pick];
     ReduceElements<kWidth, SumOf, !kPlain>(out + row * kWidth, source + source_row * kWidth,
                                            kPlain || weights == nullptr ? 1 : weights[pick]);
-    if (HWY_UNLIKELY(Fills(counters[row]))) break;
+    return Fills(counters[row]);
+  };
+  while (kWidth == 1 && kPlain && pick + 4 <= job.count) {
+#pragma clang loop unroll(full)
+    for (size_t ahead = 0; ahead < 4; ++ahead, ++pick) {
+      if (HWY_UNLIKELY(fills())) return pick;
+    }
   }
+  while (pick < job.count && HWY_LIKELY(!fills())) ++pick;
   return pick;
 }
 

@@ -86,7 +86,10 @@ struct Function {
 
 template <class T, size_t... kOp>
 MapKernel KernelFor(Unary op, std::index_sequence<kOp...> /*ops*/) {
-  static constexpr MapKernel kKernels[] = {MapLoop<1, Function<static_cast<Unary>(kOp)>, T, T>...};
+  // Binning is little more than a floor, so there the loop itself would take much of the time.
+  static constexpr MapKernel kKernels[] = {
+      MapLoop < static_cast<Unary>(kOp) == Unary::kFloor ? kUnrollFor<T> : 1,
+      Function<static_cast<Unary>(kOp)>, T, T > ...};
   return kKernels[static_cast<size_t>(op)];
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "regions/layout.h"
-
 namespace strew {
 
 using enum Action;
@@ -18,14 +16,9 @@ TermId Assembly::Add(const Formula& formula, TermId result, std::span<const Sour
       ids.push_back(source.term != kNoTerm ? source.term : Intern(term));
       continue;
     }
-    // Terms are equal only if they share their addressing.
-    for (size_t at = 0; term.addressing && at < whole_.terms.size(); ++at) {
-      const auto& known = whole_.terms[at].addressing;
-      if (known && *known == *term.addressing) term.addressing = known;
-    }
     if (term.action == kScatter) {
-      term.sources[0] = Buffered(term.sources[0]);
-      term.sources[1] = Buffered(term.sources[1]);
+      term.sources[0] = Intern(StoreOf(term.sources[0]));
+      term.sources[1] = Intern(StoreOf(term.sources[1]));
     }
     ids.push_back(term.IsSink() ? whole_.Add(term) : Intern(AsDot(term)));
   }
@@ -73,23 +66,15 @@ void Assembly::ReadAsTable(TermId factor, const Term& sum, TermId* table_and_row
   table_and_rows[1] = Intern(pattern);
 }
 
-TermId Assembly::Buffered(TermId term) {
+Term Assembly::StoreOf(TermId term) const {
   Term store{kStore, whole_[term].dtype, whole_[term].size, whole_[term].rows};
   store.sources[0] = term;
-  return Intern(store);
+  return store;
 }
 
 void Assembly::Store(TermId term, int32_t output) {
-  if (!whole_[term].IsSink()) {
-    Term store{kStore, whole_[term].dtype, whole_[term].size, whole_[term].rows};
-    store.sources[0] = term;
-    term = whole_.Add(store);
-  }
+  if (!whole_[term].IsSink()) term = whole_.Add(StoreOf(term));
   whole_.terms[term].output = output;
-}
-
-Region Assembly::Finish(size_t rows, std::span<const uint8_t> is_spare) const {
-  return LayOut(whole_.terms, rows, is_spare);
 }
 
 }  // namespace strew

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "regions/formula.h"
-#include "regions/region.h"
 
 namespace strew {
 
@@ -23,15 +22,14 @@ class Assembly {
   // Every sink needs this, since it cannot be read.
   void Store(TermId term, int32_t output);
 
-  // `rows` divides those of every term. An input that `is_spare` has no use after the region.
-  Region Finish(size_t rows, std::span<const uint8_t> is_spare) const;
+  std::span<const Term> terms() const { return whole_.terms; }
 
  private:
   // Equal terms are computed once.
   TermId Intern(const Term& term);
   Term AsDot(const Term& sum);
   void ReadAsTable(TermId factor, const Term& sum, TermId* table_and_rows);
-  TermId Buffered(TermId term);
+  Term StoreOf(TermId term) const;
 
   Formula whole_;
 };

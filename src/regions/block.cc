@@ -37,14 +37,22 @@ void Dot(const Region& region, const Term& term, uint8_t* const* at, uint8_t* ou
   const size_t size = SizeOf(term.dtype);
   const size_t row_bytes = term.split.length * size;
   const DotKernel kernel = DotKernelFor(term.dtype);
-  const size_t most = (RowsToFetch(2 * row_bytes) + 3) & ~size_t{3};
+  const auto is_far = [&](int side, bool is_whole) {
+    const Term& table = region.terms[term.sources[2 * side]].term;
+    return (is_whole ? table.rows == 0 : table.action == kInput && table.rows > 0) &&
+           IsFar(table.size * size);
+  };
+  const bool fetches = is_far(0, true) || is_far(1, true);
+  const bool streams =
+      (is_far(0, false) || is_far(1, false)) && term.split.length >= tuning::kLeastLengthToDotApart;
+  const size_t most = fetches ? (RowsToFetch(2 * row_bytes) + 3) & ~size_t{3} : count;
   const auto is_in_order = [&](int slot) {
     const Term& rows = region.terms[term.sources[slot]].term;
     return rows.action == kPattern && rows.split.length == 1;
   };
   size_t done = 0;
   // Rows that follow each other on both sides are as the heads of one.
-  if (is_in_order(1) && is_in_order(3) && count >= 4 &&
+  if (is_in_order(1) && is_in_order(3) && count >= 4 && !streams &&
       TakesHeads(term.dtype, 4, term.split.length)) {
     const uint32_t first = 0;
     done = count & ~size_t{3};
@@ -57,16 +65,14 @@ void Dot(const Region& region, const Term& term, uint8_t* const* at, uint8_t* ou
     const uint32_t* rows[2];
     uint32_t padded[2][4];
     for (int side = 0; side < 2; ++side) {
-      const Term& table = region.terms[term.sources[2 * side]].term;
       rows[side] = reinterpret_cast<const uint32_t*>(at[term.sources[2 * side + 1]]) + done;
-      if (table.rows == 0 && IsFar(table.size * size))
-        FetchRows(at[term.sources[2 * side]], rows[side], taken, row_bytes);
+      if (is_far(side, true)) FetchRows(at[term.sources[2 * side]], rows[side], taken, row_bytes);
       if (taken >= 4) continue;
       for (size_t i = 0; i < 4; ++i) padded[side][i] = rows[side][std::min(i, taken - 1)];
       rows[side] = padded[side];
     }
     kernel({out + done * size, at[term.sources[0]], rows[0], at[term.sources[2]], rows[1], taken,
-            term.split.length});
+            term.split.length, 1, streams});
     done += taken;
   }
 }

@@ -100,7 +100,7 @@ TermId Formula::Resolve(size_t slot, const Addressing& addressing, Bounds bounds
   Term resolve{kResolve, DType::kUint32, addressing.picks, is_whole ? 0 : addressing.picks};
   resolve.sources[0] = is_whole ? Whole(slot) : ByRows(slot);
   resolve.bounds = bounds;
-  resolve.addressing = Shared<const Addressing>::Make(addressing);
+  resolve.addressing = {Shared<const Addressing>::Make(addressing)};
   return Add(resolve);
 }
 

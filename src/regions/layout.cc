@@ -4,7 +4,6 @@
 
 #include "core/array.h"
 #include "core/tuning.h"
-#include "kernels/fetch.h"
 
 namespace strew {
 namespace {
@@ -13,10 +12,12 @@ using enum Action;
 
 constexpr size_t kLineBytes = 64;
 
+constexpr uint32_t BitOf(Action action) { return uint32_t{1} << static_cast<int>(action); }
+
 struct Uses {
   int32_t readers = 0;
   TermId last = kNoTerm;
-  bool is_read_densely = false;  // A map needs only the start of a tile of one value.
+  uint32_t actions = 0;  // A bit for that of each reader.
 };
 
 bool HasEffect(const Term& term) { return term.action >= kStore || term.action == kResolve; }
@@ -28,7 +29,7 @@ Array<Uses> FindUses(std::span<const Term> terms) {
     for (const TermId source : terms[id].sources) {
       if (source == kNoTerm) continue;
       if (uses[source].readers++ == 0) uses[source].last = id;
-      uses[source].is_read_densely |= terms[id].action != kMap;
+      uses[source].actions |= BitOf(terms[id].action);
     }
   }
   return uses;
@@ -89,11 +90,11 @@ class Scratch {
 };
 
 void Allot(Region& region, const Array<Uses>& uses) {
-  // With room for a last whole vector, and never less than a map reads of a repeated value.
+  // With room for what a repeat spills, and never less than a map reads of a repeated value.
   const auto room_for = [&](TermId id) {
     const Placed& placed = region.terms[id];
     const size_t count = placed.row_size * (placed.term.rows > 0 ? region.block_rows : 1);
-    return (count * SizeOf(placed.term.dtype) + 16 + kLineBytes - 1) / kLineBytes * kLineBytes;
+    return (count * SizeOf(placed.term.dtype) + 32 + kLineBytes - 1) / kLineBytes * kLineBytes;
   };
   for (const TermId id : region.once) {
     region.terms[id].offset =
@@ -142,22 +143,25 @@ Region LayOut(std::span<const Term> terms, size_t rows, std::span<const uint8_t>
     placed.row_parts = term.rows / rows;
     if (term.IsSink()) continue;
     placed.row_size = term.rows > 0 ? term.size / rows : term.size;
-    if (term.action == kTile && term.size == term.rows && !uses[id].is_read_densely)
+    // A map needs only the start of a tile of one value.
+    if (term.action == kTile && term.size == term.rows && uses[id].actions == BitOf(kMap))
       placed.row_size = 0;
-    if (term.rows > 0) widest = std::max(widest, placed.row_size);
+    if (term.rows == 0) continue;
+    // Dots read an input where it lies, and do so faster in long streams.
+    const bool is_only_dotted = term.action == kInput && uses[id].actions == BitOf(kDot);
+    widest = std::max(widest, placed.row_size / (is_only_dotted ? tuning::kDottedBlocks : 1));
   }
   const size_t fitting = std::max<size_t>(tuning::kRegionBlock / widest, 1);
   region.block_rows = std::min(rows, fitting >= 4 ? fitting & ~size_t{3} : fitting);
   ChooseDonors(region, uses, is_spare);
-  for (Placed& placed : region.terms) {
-    const Term& term = placed.term;
-    placed.is_fetched = term.action == kInput && term.rows > 0 && placed.home == Home::kTensor &&
-                        IsFar(term.size * SizeOf(term.dtype));
-  }
 
   for (size_t id = 0; id < terms.size(); ++id) {
     const TermId source = terms[id].sources[0];
-    if (terms[id].action != kStore || uses[source].readers > 1) continue;
+    if (terms[id].action != kStore) continue;
+    // No reader may look past the block, where another thread writes.
+    const bool is_read_exactly = uses[source].actions == (BitOf(kMap) | BitOf(kStore)) &&
+                                 region.block_rows * region.terms[id].row_size % 16 == 0;
+    if (uses[source].readers > 1 && !is_read_exactly) continue;
     // A repeat writes whole vectors, and an input that is copied out must stay so.
     Placed& stored = region.terms[source];
     if (stored.home == Home::kPrivate && stored.term.action != kRepeat &&
@@ -170,7 +174,8 @@ Region LayOut(std::span<const Term> terms, size_t rows, std::span<const uint8_t>
     for (size_t id = 0; id < terms.size(); ++id) {
       const Placed& placed = region.terms[id];
       const Action action = placed.term.action;
-      const bool is_done = action == kStore && region.terms[terms[id].sources[0]].stored_by >= 0;
+      const bool is_done = action == kStore &&
+                           region.terms[terms[id].sources[0]].stored_by == static_cast<TermId>(id);
       if (placed.home == Home::kNowhere || (action == kInput) != inputs || is_done) continue;
       if (action == kScatter || (inputs && placed.home == Home::kTensor)) continue;
       (placed.home == Home::kShared ? region.once : region.each).push_back(static_cast<TermId>(id));

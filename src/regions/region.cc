@@ -1,5 +1,5 @@
-// A run goes in waves: threads compute some blocks, and then the sinks take those in order. So a
-// sink adds the same terms in the same order, however many threads there are.
+// A run goes in waves: threads compute some blocks, while each sink takes those of the wave before,
+// in order. So a sink adds the same terms in the same order, however many threads there are.
 #include "regions/region.h"
 
 #include <algorithm>
@@ -12,7 +12,6 @@
 #include "dense/map.h"
 #include "indexing/scatter_stream.h"
 #include "kernels/cast.h"
-#include "kernels/fetch.h"
 #include "regions/block.h"
 
 namespace strew {
@@ -25,6 +24,7 @@ struct Held {
   uint8_t* start = nullptr;  // Of its first block, unless its home is private.
   size_t stride = 0;         // From one block to the next.
   Tensor wave;
+  Tensor last_wave;  // What a sink reads meanwhile. A lone thread needs only one buffer.
   Tensor totals;
   std::unique_ptr<ScatterStream> stream;
 };
@@ -42,8 +42,8 @@ class Run {
     return addresses_.data<uint8_t*>() + lane * (held_.size() + kReadSlack);
   }
   bool ComputeBlock(uint8_t** at, size_t block, size_t first_of_wave) const;
-  void ComputeWave(size_t first, size_t last) const;
-  void Sink(TermId id, size_t first, size_t last);
+  void RunWave(size_t first);
+  void Sink(TermId id, size_t first) const;
   void Finish(TermId id);
 
   const Region& region_;
@@ -56,7 +56,6 @@ class Run {
   Buffer addresses_;
   Array<Held> held_;
   Array<TermId> moving_;
-  Array<TermId> fetched_;
   Array<TermId> sinks_;
 };
 
@@ -85,12 +84,8 @@ Run::Run(const Region& region, std::span<const Tensor* const> inputs, std::span<
 
   for (TermId id = 0; id < count; ++id) {
     const Placed& placed = region.terms[id];
-    if (placed.stored_by != kNoTerm) {
-      held_[id].start = held_[placed.stored_by].start;
-      held_[id].stride = held_[placed.stored_by].stride;
-    }
     const bool is_private = placed.home == Home::kPrivate;
-    if (!is_private && held_[id].stride > 0) moving_.push_back(id);
+    if (placed.stored_by != kNoTerm || (!is_private && held_[id].stride > 0)) moving_.push_back(id);
     for (size_t lane = 0; lane < lanes_; ++lane) {
       AddressesOf(lane)[id] = is_private ? scratch_.data() + region.shared_bytes +
                                                lane * region.private_bytes + placed.offset
@@ -108,7 +103,6 @@ void Run::Hold(TermId id) {
   if (term.rows > 0) held.stride = region_.block_rows * placed.row_size * SizeOf(term.dtype);
   if (term.action == kInput) {
     held.start = inputs_[term.input]->data();
-    if (placed.is_fetched) fetched_.push_back(id);
     return;
   }
   if (term.output >= 0) {
@@ -126,7 +120,7 @@ void Run::Hold(TermId id) {
   const auto width = static_cast<int64_t>(
       term.action == kTotal ? term.split.inner : region_.block_rows * placed.row_size);
   held.wave = Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_), width});
-  held.start = held.wave.data();
+  held.last_wave = lanes_ > 1 ? Tensor::Allocate(dtype, held.wave.shape) : held.wave;
   held.stride = held.wave.bytes() / wave_blocks_;
   if (term.action != kTotal) return;
   // The first row has the totals, and the second a block's share in their dtype.
@@ -140,7 +134,15 @@ void Run::StartScatter(const Term& term, Held& held) const {
     const Tensor& table = *inputs_[region_.terms[term.sources[2]].term.input];
     if (table.data() != target.data()) CastInto(table, target);
   }
-  held.stream = std::make_unique<ScatterStream>(ScatterJob{.source = held_[term.sources[1]].wave,
+  // A lone number goes as itself, from which the scatter can tell a count.
+  const auto source_of = [&](const Term& of) -> const Term& {
+    return region_.terms[of.sources[0]].term;
+  };
+  const Term& updates = source_of(region_.terms[term.sources[1]].term);
+  const int32_t lone = updates.action == kTile ? source_of(updates).input : -1;
+  const bool is_lone = lone >= 0 && inputs_[lone]->rank() == 0;
+  const Tensor& source = is_lone ? *inputs_[lone] : held_[term.sources[1]].last_wave;
+  held.stream = std::make_unique<ScatterStream>(ScatterJob{.source = source,
                                                            .addressing = *term.addressing,
                                                            .reduce = term.reduce,
                                                            .start = term.start,
@@ -150,15 +152,13 @@ void Run::StartScatter(const Term& term, Held& held) const {
 
 bool Run::ComputeBlock(uint8_t** at, size_t block, size_t first_of_wave) const {
   for (const TermId id : moving_) {
-    const size_t steps = region_.terms[id].home == Home::kWave ? block - first_of_wave : block;
-    at[id] = held_[id].start + steps * held_[id].stride;
+    const Placed& placed = region_.terms[id];
+    const Held& held = held_[placed.stored_by != kNoTerm ? placed.stored_by : id];
+    at[id] =
+        held.start + (placed.home == Home::kWave ? block - first_of_wave : block) * held.stride;
   }
   const size_t first = block * region_.block_rows;
   const size_t rows = std::min(region_.block_rows, region_.rows - first);
-  for (const TermId id : fetched_) {
-    FetchSpan(held_[id].start + block * held_[id].stride,
-              held_[id].stride / region_.block_rows * rows);
-  }
   for (const TermId id : region_.each) {
     const Held& held = held_[id];
     const bool is_input = region_.terms[id].term.action == kInput;
@@ -168,29 +168,41 @@ bool Run::ComputeBlock(uint8_t** at, size_t block, size_t first_of_wave) const {
   return true;
 }
 
-void Run::ComputeWave(size_t first, size_t last) const {
-  const size_t at_once = (last - first - 1) / (lanes_ * tuning::kTasksPerThread) + 1;
-  std::atomic<size_t> next = first;
+// The sinks go first, as they cannot be shared out; a lone thread then has their buffers free.
+void Run::RunWave(size_t first) {
+  for (const TermId id : moving_) {
+    Held& held = held_[id];
+    if (!held.wave.storage) continue;
+    std::swap(held.wave.storage, held.last_wave.storage);
+    held.start = held.wave.data();
+  }
+  const size_t last = std::min(blocks_, first + wave_blocks_);
+  const size_t at_once = (wave_blocks_ - 1) / (lanes_ * tuning::kTasksPerThread) + 1;
+  const size_t sinks = first > 0 ? sinks_.size() : 0;
+  std::atomic<size_t> next = 0;
   std::atomic<bool> is_sound = true;
-  const auto compute = [&](size_t lane, size_t /*end*/) {
-    for (size_t block = next.fetch_add(at_once); block < last; block = next.fetch_add(at_once)) {
+  const auto work = [&](size_t lane, size_t /*end*/) {
+    size_t task = next++;
+    for (; task < sinks; task = next++) Sink(sinks_[task], first - wave_blocks_);
+    for (size_t block = 0; (block = first + (task - sinks) * at_once) < last; task = next++) {
       for (const size_t end = std::min(last, block + at_once); block < end; ++block) {
         if (!ComputeBlock(AddressesOf(lane), block, first)) is_sound = false;
       }
     }
   };
-  ParallelFor(lanes_, tuning::kLeastBytesToSplit, compute, 1);
+  ParallelFor(lanes_, tuning::kLeastBytesToSplit, work, 1);
   if (!is_sound) FailAtIndex();
 }
 
-void Run::Sink(TermId id, size_t first, size_t last) {
+void Run::Sink(TermId id, size_t first) const {
   const Placed& placed = region_.terms[id];
   const Term& term = placed.term;
   const Held& held = held_[id];
+  const size_t last = std::min(blocks_, first + wave_blocks_);
   if (term.action == kScatter) {
     const size_t end = std::min(region_.rows, last * region_.block_rows);
     Rows rows;
-    rows.data = held_[term.sources[0]].wave.data<uint32_t>();
+    rows.data = held_[term.sources[0]].last_wave.data<uint32_t>();
     rows.count = (end - first * region_.block_rows) * placed.row_parts;
     rows.has_skips = term.bounds == Bounds::kSkip;
     return held.stream->Add(rows);
@@ -203,7 +215,8 @@ void Run::Sink(TermId id, size_t first, size_t last) {
   uint8_t* const share = totals.data() + totals.bytes() / 2;
   const MapSource sources[] = {{totals.data(), 1}, {share, 1}};
   for (size_t block = 0; block < last - first; ++block) {
-    CastElements(held.start + block * held.stride, held.wave.dtype, share, totals.dtype, term.size);
+    CastElements(held.last_wave.data() + block * held.stride, held.wave.dtype, share, totals.dtype,
+                 term.size);
     kernel(totals.data(), sources, term.size);
   }
 }
@@ -224,11 +237,8 @@ void Run::ComputeAll() {
   for (const TermId id : region_.once) {
     if (!ComputeTerm(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailAtIndex();
   }
-  for (size_t first = 0; first < blocks_; first += wave_blocks_) {
-    const size_t last = std::min(blocks_, first + wave_blocks_);
-    ComputeWave(first, last);
-    for (const TermId id : sinks_) Sink(id, first, last);
-  }
+  const size_t end = blocks_ + (sinks_.empty() ? 0 : wave_blocks_);
+  for (size_t first = 0; first < end; first += wave_blocks_) RunWave(first);
   for (const TermId id : sinks_) Finish(id);
 }
 

@@ -28,7 +28,6 @@ struct Placed {
   size_t row_size = 0;         // Elements in one row of the region, or in all of a whole term.
   size_t row_parts = 0;        // Likewise, its own `rows`.
   TermId stored_by = kNoTerm;  // A store in whose place it is computed.
-  bool is_fetched = false;     // An input that is brought into the cache before each block.
   // For a sink or a store: an input whose storage it may take, if nobody else holds that.
   int32_t donor = -1;
 };

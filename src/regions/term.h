@@ -36,6 +36,13 @@ enum class Action : uint8_t {
   kScatter,     // Row numbers, updates and perhaps the old table, into `output`; `value` fills.
 };
 
+// Two are equal if they address alike.
+struct SharedAddressing : Shared<const Addressing> {
+  bool operator==(const SharedAddressing& other) const {
+    return *this && other ? **this == *other : !*this && !other;
+  }
+};
+
 struct Term {
   Action action;
   DType dtype;
@@ -52,7 +59,7 @@ struct Term {
   Reduce reduce = Reduce::kSum;
   Bounds bounds = Bounds::kError;
   Start start = Start::kFill;
-  Shared<const Addressing> addressing = nullptr;
+  SharedAddressing addressing = {};
 
   bool operator==(const Term& other) const = default;
 

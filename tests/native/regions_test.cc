@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "regions/assembly.h"
+#include "regions/layout.h"
 #include "support/checks.h"
 #include "support/every_op.h"
 #include "support/threads.h"
@@ -23,7 +24,7 @@ std::optional<Region> RegionOf(const OpDef& op, const Call& call, const Plan& pl
     sources[slot].input = static_cast<int32_t>(slot);
   Assembly assembly;
   assembly.Store(assembly.Add(formula, result, sources), 0);
-  return assembly.Finish(rows, std::vector<uint8_t>(sources.size()));
+  return LayOut(assembly.terms(), rows, std::vector<uint8_t>(sources.size()));
 }
 
 class Formulas : public OpTest {};
