@@ -41,6 +41,63 @@ describe.each(Object.entries(REGIONS))('%s', (name, job) => {
   });
 });
 
+// Whole numbers, so that every order of addition gives the same.
+const wholeNumbers = (shape, seed) => cast(strew.randomInt(shape, 9, { seed }), 'float32');
+
+test.each([
+  [33_001, 33],
+  [1403, 770],
+  [71, 15_001],
+])('dots read %i rows of %i in several streams, and lose none', (rows, width) => {
+  scope(() => {
+    const dots = (a, b) => sum(mul(a, b), { axes: 1 });
+    const job = (x, y, query) => [dots(x, query), dots(x, y)];
+    const args = [[rows, width], [rows, width], [width]].map(wholeNumbers);
+    const compiled = compile(job);
+    expect(plainsOf(compiled(...args))).toEqual(plainsOf(job(...args)));
+  });
+});
+
+test('a result that later ops read, and that is given twice, is right in every block', () => {
+  scope(() => {
+    const job = (x, ids) => {
+      const y = add(x, 1);
+      return [y, add(x, 1), mul(y, y), segmentReduce(y, ids, 5)];
+    };
+    const args = [wholeNumbers([5003], 1), strew.randomInt([5003], 5, { seed: 2 })];
+    expect(plainsOf(compile(job)(...args))).toEqual(plainsOf(job(...args)));
+  });
+});
+
+test('ones are counted exactly, also past what float32 can count by itself', () => {
+  scope(() => {
+    const count = (ids) => segmentReduce(1, mul(ids, 1), 1);
+    for (const picks of [2 ** 24, 2 ** 24 + 256]) {
+      const ids = strew.zeros([picks], { dtype: 'uint8' });
+      expect([count(ids).item(), compile(count)(ids).item()]).toEqual([picks, picks]);
+    }
+    const onto = (ids) => strew.scatter([2 ** 24], ids, 1, { reduce: 'sum' });
+    const total = onto(strew.zeros([100_000], { dtype: 'int32' })).item();
+    expect(total).toBeGreaterThan(2 ** 24 + 99_000);
+  });
+});
+
+test('single values have the same bits once their indices are grouped', () => {
+  scope(() => {
+    const x = strew.randomNormal([NODES], { seed: 1 });
+    const from = strew.randomInt([9000], NODES, { seed: 2 });
+    const weights = strew.random([9000], { seed: 3 });
+    // Long rows, short rows and empty ones.
+    for (const count of [7, 900, 20_000]) {
+      for (const options of [{}, { weights }, { fill: 3 }]) {
+        const to = strew.randomInt([9000], count, { seed: 4 });
+        const run = () => toPlain(strew.gatherReduce(x, from, to, count, options));
+        expect(run()).toEqual(run());
+      }
+    }
+  });
+});
+
 test('a bad index that a region computes is named as eager calls name it', () => {
   scope(() => {
     const bin = (x) => strew.scatterNd(cast(mul(x, 4), 'int32'), 1, [4]);
