@@ -1,82 +1,72 @@
-// A Cloudflare Worker that serves an embedding table, read from public/table.npy.
+// A Cloudflare Worker that searches the index which `npm run example -- sentences` writes.
 //
-//   POST /rows  { "ids": [3, 1] }                                       a row for each id
-//   POST /bags  { "ids": [3, 1, 4], "offsets": [0, 2], "reduce": "mean" }  a row for each bag
-//   GET  /memory
-import { embeddingBag, gather, init, memory, StrewError, scope, type Tensor } from 'strew';
-import { readNpy } from 'strew/io';
+//   GET /search?q=a+large+striped+cat&k=10   { "matches": [{ "score", "text" }], "credits" }
+//   GET /memory
+import { init, memory, StrewError } from 'strew';
+import { SearchIndex } from '../search/search-index.js';
+import { wordsOf } from '../search/text.js';
 
 interface Env {
-  ASSETS: { fetch(url: string): Promise<Response> };
+  INDEX_URL: string;
 }
 
-interface Query {
-  ids: number[];
-  offsets?: number[];
-  reduce?: 'sum' | 'mean' | 'max';
+interface Context {
+  waitUntil(work: Promise<unknown>): void;
 }
 
 // An isolate may use 128 MB in all, and JavaScript needs its share.
-const MAX_TENSOR_BYTES = 64 * 2 ** 20;
-const MAX_BODY_BYTES = 64 * 2 ** 10;
-const MAX_IDS = 2048;
+const MAX_TENSOR_BYTES = 48 * 2 ** 20;
+// Each word may cost a subrequest, and a Worker has a limited number.
+const MAX_QUERY_WORDS = 32;
+const MAX_MATCHES = 100;
 
-const LOOKUPS = new Map<string, (table: Tensor, query: Query) => Tensor>([
-  ['/rows', (table, { ids }) => gather(table, ids)],
-  [
-    '/bags',
-    (table, { ids, offsets = [0], reduce }) => embeddingBag(table, ids, { offsets, reduce }),
-  ],
-]);
+let opening: Promise<SearchIndex> | undefined;
 
-let loading: Promise<Tensor> | undefined;
-
-async function readTable(env: Env): Promise<Tensor> {
+async function openIndex(env: Env): Promise<SearchIndex> {
   await init({ maxMemoryBytes: MAX_TENSOR_BYTES });
-  const response = await env.ASSETS.fetch('https://assets.invalid/table.npy');
-  if (!response.ok) throw new Error(`table.npy: HTTP ${response.status}`);
-  return readNpy(await response.arrayBuffer());
+  return SearchIndex.open(env.INDEX_URL);
 }
-
-/** The table, read once for the isolate's life. After a failure the next request tries again. */
-function loadTable(env: Env): Promise<Tensor> {
-  loading ??= readTable(env).catch((error) => {
-    loading = undefined;
-    throw error;
-  });
-  return loading;
-}
-
-const isShortList = (value: unknown) =>
-  Array.isArray(value) && value.length <= MAX_IDS && value.every((x) => typeof x === 'number');
 
 const refuse = (status: number, error: string) => Response.json({ error }, { status });
 
-export default {
-  async fetch(request: Request, env: Env): Promise<Response> {
-    const table = await loadTable(env);
-    const { pathname } = new URL(request.url);
-    if (pathname === '/memory') return Response.json(memory());
-
-    const lookup = LOOKUPS.get(pathname);
-    if (!lookup || request.method !== 'POST') return refuse(404, 'POST to /rows or /bags');
-    if (Number(request.headers.get('Content-Length') ?? Infinity) > MAX_BODY_BYTES) {
-      return refuse(413, `send a Content-Length of at most ${MAX_BODY_BYTES}`);
-    }
-    const query: Query | null = await request.json().catch(() => null);
-    if (!query || !isShortList(query.ids) || !isShortList(query.offsets ?? [])) {
-      return refuse(
-        400,
-        `send JSON in which ids and offsets are lists of up to ${MAX_IDS} numbers`,
+async function search(query: string, count: number, env: Env, context: Context): Promise<Response> {
+  opening ??= openIndex(env);
+  const opened = opening;
+  // Other requests wait for it too, so it must go on if this one's client leaves.
+  context.waitUntil(opened.catch(() => {}));
+  try {
+    const index = await opened;
+    const matches = await index.search(query, count);
+    return Response.json({ matches, credits: index.file.metadata.credits });
+  } catch (error) {
+    if (!(error instanceof StrewError)) throw error;
+    // The file may have been replaced, so the next request opens it afresh.
+    if (opening === opened) {
+      opening = undefined;
+      await opened.then(
+        (index) => index.dispose(),
+        () => {},
       );
     }
+    return refuse(503, error.message);
+  }
+}
 
-    try {
-      // strew checks the values themselves, and the scope frees the result on either path.
-      return Response.json({ rows: scope(() => lookup(table, query).toArray()) });
-    } catch (error) {
-      if (!(error instanceof StrewError)) throw error;
-      return refuse(error.code === 'memory' ? 503 : 400, error.message);
+export default {
+  async fetch(request: Request, env: Env, context: Context): Promise<Response> {
+    const { pathname, searchParams } = new URL(request.url);
+    if (pathname === '/memory') return Response.json(await init().then(memory));
+    if (pathname !== '/search') return refuse(404, 'GET /search?q=some+words');
+
+    const query = searchParams.get('q') ?? '';
+    const words = wordsOf(query).length;
+    if (words < 1 || words > MAX_QUERY_WORDS) {
+      return refuse(400, `q must have from 1 to ${MAX_QUERY_WORDS} words`);
     }
+    const count = Number(searchParams.get('k') ?? 10);
+    if (!Number.isInteger(count) || count < 1 || count > MAX_MATCHES) {
+      return refuse(400, `k must be a whole number from 1 to ${MAX_MATCHES}`);
+    }
+    return search(query, count, env, context);
   },
 };

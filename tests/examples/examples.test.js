@@ -132,34 +132,3 @@ describe('voxel downsampling', () => {
     expect(await run('voxels')).toMatch(/[1-9]\d+ voxels are filled[^█]+█/);
   });
 });
-
-describe('sentence vectors', () => {
-  test('are unit means of float16 rows, whatever the padding', async () => {
-    const { sentenceVectors } = await load('sentences');
-    const table = strew.tensor(
-      [
-        [6, 0],
-        [0, 8],
-        [0, -2],
-      ],
-      { dtype: 'float16' },
-    );
-    const vectors = sentenceVectors(table, [[0n, 1n], [2n], []]);
-    expectTensor(
-      vectors,
-      [
-        [Math.fround(0.6), Math.fround(0.8)],
-        [0, -1],
-        [0, 0],
-      ],
-      'float32',
-    );
-  });
-
-  test.each([
-    ['the forecast is rain', 'a cold wind brings snow'],
-    ['my kitten purrs', 'the dog barks and chases a cat'],
-  ])('put "%s" nearest to "%s"', async (query, nearest) => {
-    expect((await run('sentences', query)).split('\n')[1]).toContain(nearest);
-  });
-});

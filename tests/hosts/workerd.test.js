@@ -1,104 +1,142 @@
-import { cpSync, mkdirSync } from 'node:fs';
+// The example worker. By default it serves a made-up index for 500 requests; STREW_INDEX names a real
+// one, and STREW_REQUESTS another number.
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
-import { init, tensor } from 'strew';
-import { writeNpy } from 'strew/io';
+import { pathToFileURL } from 'node:url';
+import { init, randomInt, randomNormal } from 'strew';
+import { readSafetensors } from 'strew/io';
+import { bundleScript } from '../../tools/bundle-script.js';
 import { root } from '../../tools/paths.js';
-import { startProcess } from './support/processes.js';
+import { rangeOf } from '../io/range-server.js';
+import { serve } from '../support/browser.js';
 import { useProject } from './support/project.js';
-import { describeSlow, hostTool, MINUTES } from './support/slow.js';
+import { describeSlow, MINUTES } from './support/slow.js';
+import { startWorkerd } from './support/workerd.js';
 
-const ROWS = 50_000;
-const WIDTH = 128;
+const REQUESTS = Number(process.env.STREW_REQUESTS ?? 500);
+const ISOLATE_BYTES = 128e6;
 
-const row = (id) => Array.from({ length: WIDTH }, (_, column) => id * WIDTH + column);
-const sumOfRows = (a, b) => row(a + b).map((value, column) => value + column);
+/** 100,000 texts of four words each. */
+async function madeUpIndex() {
+  const script = await bundleScript('demo/search/write-index.ts');
+  const { writeIndex } = await import(pathToFileURL(script).href);
+  const words = Array.from({ length: 50_000 }, (_, i) => `w${i}`);
+  const texts = randomInt([100_000, 4], words.length, { seed: 1 })
+    .toArray()
+    .map((ids) => ids.map((id) => words[id]).join(' '));
+  return writeIndex({ words, vectors: randomNormal([words.length, 100], { seed: 2 }) }, texts, '');
+}
+
+function shortTextsOf(index) {
+  const stored = readSafetensors(index, { names: ['texts.bytes', 'texts.starts'] });
+  const [bytes, starts] = [
+    Buffer.from(stored['texts.bytes'].data()),
+    stored['texts.starts'].data(),
+  ];
+  return Array.from(starts.subarray(1), (end, i) => bytes.toString('utf8', starts[i], end)).filter(
+    (text) => /^(\w+\W*){4,12}$/.test(text.replace(/\w+/g, 'x')),
+  );
+}
+
+/** All that the process has allocated and holds, workerd's own share included. Only Linux tells. */
+function allocatedBytes(pid) {
+  return 1024 * Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
+}
 
 describeSlow('the example worker, in workerd', () => {
   const fixture = useProject();
+  const served = { version: 1, bytes: 0 };
+  let index;
+  let texts;
+  let files;
   let workerd;
-  let url;
 
   beforeAll(async () => {
-    const { project } = fixture;
-    cpSync(join(root, 'demo/worker/index.ts'), project.path('index.ts'));
-    cpSync(join(root, 'tests/hosts/support/workerd.capnp'), project.path('workerd.capnp'));
-    // As Wrangler does: its export conditions, with the .wasm left as a module of its own.
-    await build({
-      absWorkingDir: project.folder,
-      entryPoints: ['index.ts'],
-      outfile: 'out/index.js',
-      bundle: true,
-      format: 'esm',
-      conditions: ['workerd', 'worker', 'browser'],
-      plugins: [
-        {
-          name: 'wasm',
-          setup: ({ onResolve }) =>
-            onResolve({ filter: /\.wasm$/ }, ({ path }) => ({ path, external: true })),
-        },
-      ],
-    });
-
     await init();
-    const values = Float32Array.from({ length: ROWS * WIDTH }, (_, i) => i);
-    mkdirSync(project.path('public'));
-    project.write('public/table.npy', writeNpy(tensor(values, { shape: [ROWS, WIDTH] })));
+    index = process.env.STREW_INDEX ? readFileSync(process.env.STREW_INDEX) : await madeUpIndex();
+    texts = shortTextsOf(index);
+    const routes = {
+      '/index.safetensors'(request, response) {
+        const { headers, body } = rangeOf(index, request);
+        served.bytes += body.length;
+        response.writeHead(206, { ...headers, ETag: `"${served.version}"` }).end(body);
+      },
+    };
+    files = await serve({ routes });
+    for (const folder of ['worker', 'search']) {
+      cpSync(join(root, 'demo', folder), fixture.project.path(folder), { recursive: true });
+    }
+    workerd = await startWorkerd(fixture.project, 'worker/index.ts', files.url);
+  }, 2 * MINUTES);
+  afterAll(() => Promise.all([workerd?.stop(), files?.close()]));
 
-    workerd = startProcess(hostTool('.bin/workerd'), ['serve', 'workerd.capnp', '--control-fd=1'], {
-      cwd: project.folder,
-      pattern: /"port":(\d+)\}/,
-    });
-    url = `http://127.0.0.1:${(await workerd.ready)[1]}`;
-  });
-  afterAll(() => workerd?.stop());
-
-  async function post(path, query) {
-    const body = typeof query === 'string' ? query : JSON.stringify(query);
-    const response = await fetch(url + path, { method: 'POST', body });
+  async function get(path, query) {
+    const response = await fetch(`${workerd.url}${path}?${new URLSearchParams(query)}`);
     return { status: response.status, ...(await response.json()) };
   }
-  const memory = async () => (await fetch(`${url}/memory`)).json();
 
-  const BAD_REQUESTS = [
-    ['/rows', { ids: [0, ROWS] }, /gather: indices\[1\] is 50000/],
-    ['/rows', { ids: [1.5] }, /1\.5/],
-    ['/rows', { ids: [[1], 'x'] }, /lists of up to/],
-    ['/rows', '{"ids": [', /send JSON/],
-    ['/bags', { ids: [1, 2], offsets: [0, 9] }, /embeddingBag/],
-    ['/bags', { ids: [1], reduce: 'median' }, /median/],
+  const BAD_QUERIES = [
+    {},
+    { q: '?!' },
+    { q: 'a '.repeat(33) },
+    { q: 'a', k: 0 },
+    { q: 'a', k: 'x' },
   ];
 
-  /** Request number `i` of the mix, in which every tenth is bad. Resolves to what was wrong. */
+  /** Request number `i`. Every tenth is bad; the others ask for a text, which must find itself. */
   async function send(i) {
     if (i % 10 === 9) {
-      const [path, query, message] = BAD_REQUESTS[Math.floor(i / 10) % BAD_REQUESTS.length];
-      const reply = await post(path, query);
-      return reply.status === 400 && message.test(reply.error) ? [] : [{ i, ...reply }];
+      const reply = await get('/search', BAD_QUERIES[Math.floor(i / 10) % BAD_QUERIES.length]);
+      return expect(reply).toEqual({ status: 400, error: expect.stringMatching(/^[qk] must/) });
     }
-    const [a, b] = [(i * 7919) % ROWS, (i * 104_729) % ROWS];
-    const [path, rows] = i % 2 ? ['/bags', [sumOfRows(a, b)]] : ['/rows', [row(a), row(b)]];
-    const reply = await post(path, { ids: [a, b] });
-    return JSON.stringify(reply.rows) === JSON.stringify(rows) ? [] : [{ i, ...reply }];
+    const q = texts[(i * 7919) % texts.length];
+    const { matches } = await get('/search', { q });
+    expect(matches).toHaveLength(10);
+    // Real texts that differ only in unknown words have one vector, and may crowd each other out.
+    const found = matches.find(({ text }) => text === q) ?? matches[9];
+    expect(found.score).toBeCloseTo(1, 1.5);
   }
 
+  let sent = 0;
   async function sendMany(count) {
-    for (let start = 0; start < count; start += 10) {
-      const batch = Array.from({ length: 10 }, (_, i) => send(start + i));
-      expect((await Promise.all(batch)).flat()).toEqual([]);
+    for (const end = sent + count; sent < end; ) {
+      await Promise.all(Array.from({ length: 10 }, () => send(sent++)));
     }
   }
+
+  test('fetches only some rows of the token table', async () => {
+    await sendMany(10);
+    const { tokens } = readSafetensors(index, { names: ['tokens'] });
+    expect(served.bytes).toBeLessThan(index.length - 0.99 * 2 * tokens.size);
+  });
 
   test(
-    'answers 10,000 requests, a tenth of them bad, with flat memory',
+    `answers ${REQUESTS} requests, a tenth of them bad, with flat memory`,
     async () => {
-      await sendMany(100);
-      const before = await memory();
-      await sendMany(10_000);
-      expect(await memory()).toEqual(before);
-      expect(before).toMatchObject({ tensors: 1 });
-      expect(before.heapBytes).toBeLessThan(64 * 2 ** 20);
+      const before = await get('/memory');
+      expect(before).toMatchObject({ tensors: 2 });
+      const samples = [];
+      for (let part = 0; part < 10; part++) {
+        await sendMany(REQUESTS / 10);
+        expect(await get('/memory')).toEqual(before);
+        if (process.platform === 'linux') samples.push(allocatedBytes(workerd.pid));
+      }
+      if (process.env.STREW_REQUESTS) console.log(before, samples);
+      for (const bytes of samples) expect(bytes).toBeLessThan(ISOLATE_BYTES);
+      // V8 takes some thousands of requests to settle on the size of its heap.
+      const settled = samples.filter((_, part) => (part + 1) * (REQUESTS / 10) >= 5000);
+      for (const bytes of settled) expect(bytes).toBeLessThan(1.1 * settled[0]);
     },
-    5 * MINUTES,
+    20 * MINUTES,
   );
+
+  test('opens the file again once it has been replaced', async () => {
+    served.version++;
+    let reply = { status: 200 };
+    // Rows that are in the cache need no request.
+    for (let i = 1; reply.status === 200; i++) reply = await get('/search', { q: texts.at(-i) });
+    expect(reply).toEqual({ status: 503, error: expect.stringMatching(/has changed/) });
+    await sendMany(10);
+    expect(await get('/memory')).toMatchObject({ tensors: 2 });
+  });
 });

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { type Device, init } from 'strew';
+import { ToolError } from '../../../tools/commands.js';
 
 const GPU_FLAG = '--webgpu';
 
@@ -18,8 +19,8 @@ export async function runIfMain(
   try {
     await main(args, gpu ? 'webgpu' : 'wasm');
   } catch (error) {
-    // A bad file or a missing GPU has a code and a clear message; anything else is a bug.
-    if (!(error instanceof Error && 'code' in error)) throw error;
+    // A bad file, a failed download or a missing GPU has a clear message; anything else is a bug.
+    if (!(error instanceof ToolError || (error instanceof Error && 'code' in error))) throw error;
     console.error(error.message);
     process.exitCode = 1;
   }

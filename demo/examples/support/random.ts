@@ -10,11 +10,6 @@ export function seeded(seed: number): Random {
   };
 }
 
-/** `length` numbers spread evenly between `-limit` and `limit`. */
-export function uniform(random: Random, length: number, limit: number): Float32Array {
-  return new Float32Array(length).map(() => (2 * random() - 1) * limit);
-}
-
 /** Gives a new seed for strew's generators on each call. No two runs share one. */
 export function seedsFrom(run: number): () => number {
   let last = run * 2 ** 32;

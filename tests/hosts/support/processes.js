@@ -21,6 +21,7 @@ export function startProcess(program, args, { pattern, ...options }) {
   });
   return {
     ready,
+    pid: child.pid,
     async stop() {
       child.kill();
       await exited;

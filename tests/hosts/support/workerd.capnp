@@ -1,20 +1,20 @@
-# Runs out/index.js as demo/worker/wrangler.toml would.
+# Runs out/index.js as demo/worker/wrangler.toml would. The address of `files` is given at start.
 using Workerd = import "/workerd/workerd.capnp";
 
 const config :Workerd.Config = (
-  # With the worker's own 64 MiB cap on tensors, this keeps the isolate within 128 MB.
-  v8Flags = ["--max-old-space-size=32"],
+  # workerd sets no limits, and V8 would size its heap by the machine's memory. With these, a leak in
+  # JavaScript ends the process.
+  v8Flags = ["--max-old-space-size=32", "--max-semi-space-size=4"],
   services = [
-    (name = "assets", disk = "public"),
-    (name = "nowhere", network = (allow = [])),
+    (name = "files", external = (http = ())),
     (name = "main", worker = (
       compatibilityDate = "2025-09-01",
       modules = [
         (name = "out/index.js", esModule = embed "out/index.js"),
         (name = "strew.wasm", wasm = embed "node_modules/strew/dist/strew.wasm"),
       ],
-      bindings = [(name = "ASSETS", service = "assets")],
-      globalOutbound = "nowhere",
+      bindings = [(name = "INDEX_URL", text = "http://files.test/index.safetensors")],
+      globalOutbound = "files",
     )),
   ],
   sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],

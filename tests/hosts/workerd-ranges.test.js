@@ -1,0 +1,52 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { root } from '../../tools/paths.js';
+import { SCENARIOS } from '../io/range-scenarios.js';
+import { serveRanges } from '../io/range-server.js';
+import { useProject } from './support/project.js';
+import { describeSlow } from './support/slow.js';
+import { startWorkerd } from './support/workerd.js';
+
+describeSlow('openSafetensors, in workerd', () => {
+  const fixture = useProject();
+  let files;
+  let workerd;
+
+  beforeAll(async () => {
+    for (const name of ['range-scenarios.js', 'range-worker.js']) {
+      cpSync(join(root, 'tests/io', name), fixture.project.path(name));
+    }
+    files = await serveRanges();
+    workerd = await startWorkerd(fixture.project, 'range-worker.js', files.url);
+  });
+  afterAll(() => Promise.all([workerd?.stop(), files?.close()]));
+
+  const ask = async (path, argument, options) =>
+    (await fetch(`${workerd.url}${path}?with=${encodeURIComponent(argument)}`, options)).text();
+  const control = async (query) => (await fetch(`${files.url}/control?${query}`)).json();
+
+  test.each(Object.keys(SCENARIOS))('%s', async (name) => {
+    expect(await ask('/scenario', name)).toBe('passed');
+  });
+
+  test('requests that share a file wait for each other', async () => {
+    await ask('/open', 'busy');
+    await control('id=busy&behaviour=slow');
+    const replies = await Promise.all(Array.from({ length: 12 }, (_, i) => ask('/gather', i)));
+    expect(replies).toEqual(Array(12).fill('passed'));
+    expect((await control('id=busy')).mostOpen).toBeLessThanOrEqual(6);
+  });
+
+  test('requests whose clients have left do not block the file', async () => {
+    await ask('/open', 'left');
+    await control('id=left&behaviour=hangs');
+    const client = new AbortController();
+    const dropped = [0, 1].map((i) => ask('/gather', i, { signal: client.signal }).catch(String));
+    while ((await control('id=left')).open < 6) await pause(10);
+    client.abort();
+    await Promise.all(dropped);
+    await control('id=left&behaviour=sound');
+    expect(await ask('/gather', 2)).toBe('passed');
+  });
+});
