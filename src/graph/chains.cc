@@ -36,7 +36,7 @@ class ChainFuser {
   }
 
   void Visit(Step& step) {
-    if (step.Is(kReducesAxes) && !FuseDots(step)) FuseBags(step);
+    if (step.Is(kReducesAxes) && !FuseDots(step) && !FuseDecodedBags(step)) FuseBags(step);
     if (step.Is(kScatter)) FuseEdges(step);
   }
 
@@ -164,6 +164,24 @@ class ChainFuser {
                   {TableOf(*gathers[0], heads), RowsOf(*gathers[0], bounds, picks),
                    TableOf(*gathers[1], heads), RowsOf(*gathers[1], bounds, picks)},
                   Attrs().Set(kBounds, bounds));
+    return true;
+  }
+
+  bool FuseDecodedBags(Step& step) {
+    const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
+    Step* const decode = draft_.SoleMaker(step.inputs[0]);
+    if (decode == nullptr || !decode->Is(kDecodes) || !IsPlainTable(decode->plan.index) ||
+        split.inner != decode->plan.index.width || BoundsOf(*decode) == Bounds::kSkip ||
+        step.result().dtype != DType::kFloat32) {
+      return false;
+    }
+    const auto& inputs = decode->inputs;
+    Attrs attrs = (*StepCall(*decode)).attrs;
+    Draft::Absorb(step, *decode);
+    Draft::Become(step, "embeddingBag",
+                  {inputs[0], Reshaped(inputs[3], ShapeOf({split.outer, split.length})), Port(),
+                   Port(), inputs[1], inputs[2]},
+                  attrs.Set(kReduce, step.plan.reduce));
     return true;
   }
 

@@ -19,9 +19,12 @@ Array<Duty> Suspect(const Program& program, std::span<const StepNote> unfinished
   const Array<int32_t>& failed = unfinished[0].members;
   Array<Duty> duties;
   const auto suspect = [&](int32_t at, bool is_alone) {
-    const bool addresses = Addresses(*program.operations[at].def);
+    const OpDef& op = *program.operations[at].def;
+    const bool addresses = Addresses(op);
     // Of the ops that fuse, only indices can be at fault.
-    if ((!failed.empty() && at > failed.back()) || (!addresses && !is_alone)) return;
+    if ((!failed.empty() && at > failed.back()) ||
+        (!addresses && !is_alone && !op.Is(Trait::kDecodes)))
+      return;
     while (duties.size() <= static_cast<size_t>(at)) duties.push_back(Duty::kPlan);
     duties[at] = addresses ? Duty::kCheckIndices : Duty::kRun;
   };

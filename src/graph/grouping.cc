@@ -230,7 +230,7 @@ Shared<Step> Grouping::Assemble(const Node& group) {
       }
       const auto known = std::ranges::find(fused->inputs, port.slot, &Port::slot);
       sources.push_back({.input = static_cast<int32_t>(known - fused->inputs.begin())});
-      if (known != fused->inputs.end()) continue;
+      if (known != fused->inputs.end() || port.slot == kNone) continue;
       fused->inputs.push_back(port);
       const Draft::Usage& usage = draft_[port.slot];
       is_spare.push_back(usage.is_computed && !usage.is_kept && usage.readers == 0 ? 1 : 0);

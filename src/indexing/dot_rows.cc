@@ -24,15 +24,14 @@ struct Block {
 // One of the two tables, which is read where it lies unless it has to be converted.
 class Side {
  public:
-  Side(const Tensor& table, const CodedRows& coded, const Rows& rows, size_t heads, size_t width,
+  Side(const Tensor& table, const CodedRows* coded, const Rows& rows, size_t heads, size_t width,
        DType dtype)
       : table_(table),
         rows_(rows),
         heads_(heads),
         row_bytes_(heads * width * SizeOf(table.dtype)),
         loads_(table.dtype != dtype) {
-    if (loads_)
-      loader_ = {table, heads == 1 ? coded : CodedRows(), width, dtype, rows.count * heads};
+    if (loads_) loader_ = {table, heads == 1 ? coded : nullptr, width, dtype, rows.count * heads};
   }
 
   bool loads() const { return loads_; }
@@ -81,8 +80,8 @@ void ClearSkipped(const Rows& rows, size_t bytes, const Tensor& out) {
 }  // namespace
 
 void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows, size_t heads,
-             size_t head_width, const Tensor& out, const CodedRows& a_coded,
-             const CodedRows& b_coded) {
+             size_t head_width, const Tensor& out, const CodedRows* a_coded,
+             const CodedRows* b_coded) {
   if (a.size() == 0 || b.size() == 0) return Fill(out, 0);
   const size_t size = SizeOf(out.dtype);
   // Heads that the kernel does not take at once are listed as rows of their own.

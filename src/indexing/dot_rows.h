@@ -13,7 +13,7 @@ namespace strew {
 // `out`, which has one at least 32 bits wide, is not empty. Codes count only where there is one
 // head.
 void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows, size_t heads,
-             size_t head_width, const Tensor& out, const CodedRows& a_coded = {},
-             const CodedRows& b_coded = {});
+             size_t head_width, const Tensor& out, const CodedRows* a_coded = nullptr,
+             const CodedRows* b_coded = nullptr);
 
 }  // namespace strew

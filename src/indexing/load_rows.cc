@@ -9,7 +9,7 @@
 
 namespace strew {
 
-RowLoader::RowLoader(const Tensor& table, const CodedRows& coded, size_t width, DType dtype,
+RowLoader::RowLoader(const Tensor& table, const CodedRows* coded, size_t width, DType dtype,
                      size_t most_rows)
     : table_(&table),
       coded_(coded),
@@ -22,15 +22,15 @@ RowLoader::RowLoader(const Tensor& table, const CodedRows& coded, size_t width, 
     CastElements(table.data(), table.dtype, &value, dtype, 1);
     Fill(loaded_, value);
   } else {
-    const DType picked = coded ? DType::kFloat32 : table.dtype;
+    const DType picked = coded != nullptr ? DType::kFloat32 : table.dtype;
     picked_ = picked == dtype ? loaded_ : Tensor::Allocate(picked, shape);
   }
 }
 
 const uint8_t* RowLoader::Load(const uint32_t* rows, size_t count) const {
   if (table_->rank() == 0) return loaded_.data();
-  if (coded_) {
-    DecodeRows(coded_, rows, 0, count, picked_.data<float>());
+  if (coded_ != nullptr) {
+    DecodeRows(*coded_, rows, 0, count, picked_.data<float>());
   } else {
     PickRows({.out = picked_.data(),
               .source = table_->data(),

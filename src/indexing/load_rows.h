@@ -15,7 +15,7 @@ class RowLoader {
   RowLoader() = default;
   // A table of rank 0 stands for rows that hold its value throughout. `coded`, if given, says
   // what the table's bytes stand for, and is only for Load.
-  RowLoader(const Tensor& table, const CodedRows& coded, size_t width, DType dtype,
+  RowLoader(const Tensor& table, const CodedRows* coded, size_t width, DType dtype,
             size_t most_rows);
 
   // How many rows one load may take. They stay in the first-level cache, if one does.
@@ -28,7 +28,7 @@ class RowLoader {
 
  private:
   const Tensor* table_ = nullptr;
-  CodedRows coded_;
+  const CodedRows* coded_ = nullptr;
   size_t width_ = 0;
   size_t capacity_ = 0;
   Tensor picked_;

@@ -56,7 +56,7 @@ class Searcher {
   explicit Searcher(const Search& search)
       : search_(search),
         kept_(std::min(search.k, search.rows + 1)),
-        bounds_first_(search.coded && search.width <= kWidestBoundedRow),
+        bounds_first_(search.coded != nullptr && search.width <= kWidestBoundedRow),
         origin_(Repeated(0, sizeof(float), search.width)) {
     const size_t row_bytes = search.width * (bounds_first_ ? 1 : sizeof(float));
     block_rows_ =
@@ -125,7 +125,7 @@ class Searcher {
 
   void Stage(size_t first, size_t count, float* stage) const {
     const Tensor& table = search_.table;
-    if (search_.coded) return DecodeRows(search_.coded, nullptr, first, count, stage);
+    if (search_.coded != nullptr) return DecodeRows(*search_.coded, nullptr, first, count, stage);
     CastElements(RowAt(first), table.dtype, stage, DType::kFloat32, count * search_.width);
   }
 
@@ -148,8 +148,8 @@ class Searcher {
       for (size_t query = queries.begin; query < queries.end; ++query) {
         const bool is_new = query == queries.begin;
         if (bounds_first_) {
-          if (is_new) MeasureBlock(search_.coded, search_.metric, steps_.data<int16_t>(), block);
-          BoundScores(search_.coded, search_.metric, block, narrowed_.data<NarrowQuery>()[query],
+          if (is_new) MeasureBlock(*search_.coded, search_.metric, steps_.data<int16_t>(), block);
+          BoundScores(*search_.coded, search_.metric, block, narrowed_.data<NarrowQuery>()[query],
                       scores);
         } else if (!reads_in_place ||
                    !Score(RowAt(first), dtype, count, query, is_new, block.code_squares, scores)) {

@@ -12,9 +12,9 @@ namespace strew {
 
 struct Search {
   const Tensor& table;
-  CodedRows coded;       // If the table holds codes.
-  const float* queries;  // Of length 1 or 0, for a cosine.
-  const uint8_t* mask;   // A bool for each row, or null.
+  const CodedRows* coded;  // If the table holds codes.
+  const float* queries;    // Of length 1 or 0, for a cosine.
+  const uint8_t* mask;     // A bool for each row, or null.
   size_t rows;
   size_t width;
   size_t query_count;

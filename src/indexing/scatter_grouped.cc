@@ -16,9 +16,8 @@ bool PrefersGroups(const ScatterJob& job, size_t heads, const Tensor& target) {
       addressing.picks < tuning::kLeastPicksToGroup)
     return false;
   return (addressing.width >= tuning::kLeastWidthToGroup || job.to->groups_cheaply) &&
-         HasGroupedKernel(job.reduce, job.source.dtype, static_cast<bool>(job.coded),
-                          addressing.width, heads, job.weights != nullptr,
-                          job.start == Start::kFill);
+         HasGroupedKernel(job.reduce, job.source.dtype, job.coded != nullptr, addressing.width,
+                          heads, job.weights != nullptr, job.start == Start::kFill);
 }
 
 }  // namespace
@@ -37,19 +36,20 @@ bool TryScatterGrouped(const ScatterJob& job, size_t heads, const Tensor& target
   const size_t picks = starts[groups.count];
   const uint32_t* from = sources ? sources.data<uint32_t>() : job.from->data;
   // A pass of their own has many of these loads in flight at once.
-  const bool has_biases = job.coded.has_biases();
+  const CodedRows* const coded = job.coded;
+  const bool has_biases = coded != nullptr && coded->has_biases();
   const Buffer factors =
-      job.coded ? Buffer::Of<float>(uint64_t{picks} * (has_biases ? 2 : 1)) : Buffer();
+      coded != nullptr ? Buffer::Of<float>(uint64_t{picks} * (has_biases ? 2 : 1)) : Buffer();
   float* const scales = factors ? factors.data<float>() : nullptr;
-  if (factors) ReadRowValues(job.coded.scales, from, 0, picks, scales);
-  if (has_biases) ReadRowValues(job.coded.biases, from, 0, picks, scales + picks);
+  if (coded != nullptr) ReadRowValues(coded->scales, from, 0, picks, scales);
+  if (has_biases) ReadRowValues(coded->biases, from, 0, picks, scales + picks);
   const GroupedScatter whole{.out = target.data<float>(),
                              .row_count = job.addressing.rows,
                              .width = job.addressing.width,
                              .source = job.source.data(),
                              .source_bytes = job.source.bytes(),
                              .source_dtype = job.source.dtype,
-                             .coding = job.coded.coding,
+                             .coding = coded != nullptr ? coded->coding : Coding::kNone,
                              .groups = &groups,
                              .from = from,
                              .weights = weights ? weights.data<float>() : nullptr,

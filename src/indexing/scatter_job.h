@@ -35,7 +35,7 @@ struct ScatterJob {
   // target once, when they have been reduced.
   std::optional<DType> terms = std::nullopt;
   // What the source's bytes stand for, if they are codes. Only with `from`.
-  CodedRows coded = {};
+  const CodedRows* coded = nullptr;
 
   size_t RowBytes(DType dtype) const { return addressing.width * SizeOf(dtype); }
 };

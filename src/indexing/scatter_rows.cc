@@ -141,7 +141,7 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
     weights = Cast(*job.weights, terms);
     job.weights = &weights;
     heads = weights.size() / job.addressing.picks;
-    if (heads > 1) job.coded = {};  // Plain bytes, whose rows are about to be split.
+    if (heads > 1) job.coded = nullptr;  // Plain bytes, whose rows are about to be split.
   }
 
   if (job.reduce == Reduce::kReplace) {

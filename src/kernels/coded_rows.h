@@ -29,7 +29,8 @@ struct CodedRows {
   RowValues scales{&kNoScale};
   RowValues biases{&kNoBias};
 
-  explicit operator bool() const { return coding != Coding::kNone; }
+  // Null for a table that holds no codes.
+  const CodedRows* get() const { return coding != Coding::kNone ? this : nullptr; }
   bool has_biases() const { return biases.data != &kNoBias; }
   size_t row_bytes() const { return coding == Coding::kNibbles ? width / 2 : width; }
 };

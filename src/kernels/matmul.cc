@@ -215,19 +215,23 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whol
 
 HWY_NOINLINE void MultiplyByVector(const Product& product) {
   const size_t depth = product.depth;
-  const bool is_transposed = product.a.column_stride != 1;
-  const size_t at_once =
-      product.a.dtype == DType::kFloat32 ? product.rows : Stage::kElements / depth;
+  const MatrixView& a = product.a;
+  auto* const out = reinterpret_cast<float*>(product.out);
   Stage stages[2];
-  const MatrixView b = Converted(product.b, depth, 1, DType::kFloat32, stages[0]);
+  const auto* const vector = reinterpret_cast<const float*>(
+      Converted(product.b, depth, 1, DType::kFloat32, stages[0]).data);
+  if (a.column_stride != 1) {
+    return VectorTimesMatrix(out, a.data, a.dtype, a.column_stride, vector, product.rows, depth);
+  }
+  if (a.dtype == DType::kFloat16 && a.row_stride == depth &&
+      CompareRows(out, a.data, a.dtype, vector, product.rows, depth, false))
+    return;
+  const size_t at_once = a.dtype == DType::kFloat32 ? product.rows : Stage::kElements / depth;
   for (size_t row = 0; row < product.rows; row += at_once) {
     const size_t rows = std::min(at_once, product.rows - row);
-    const MatrixView a =
-        Converted(From(product.a, row, 0), rows, depth, DType::kFloat32, stages[1]);
-    (is_transposed ? VectorTimesMatrix : MatrixTimesVector)(
-        reinterpret_cast<float*>(product.out) + row, reinterpret_cast<const float*>(a.data),
-        is_transposed ? a.column_stride : a.row_stride, reinterpret_cast<const float*>(b.data),
-        rows, depth);
+    const MatrixView block = Converted(From(a, row, 0), rows, depth, DType::kFloat32, stages[1]);
+    MatrixTimesVector(out + row, reinterpret_cast<const float*>(block.data), block.row_stride,
+                      vector, rows, depth);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "core/tuning.h"
+#include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/reducers.h"
 #include "kernels/row_format.h"
@@ -92,20 +93,31 @@ bool CompareRows(float* out, const void* matrix, DType dtype, const float* vecto
                                                                        rows, depth);
 }
 
-void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const float* vector,
-                       size_t columns, size_t depth) {
+void VectorTimesMatrix(float* out, const uint8_t* matrix, DType dtype, size_t stride,
+                       const float* vector, size_t columns, size_t depth) {
   alignas(16) float block[tuning::kVectorTotalsPerBlock];
   alignas(16) float totals[tuning::kVectorTotalsPerBlock];
   const size_t quarter = depth / 4;
-  const size_t gap = quarter * stride;
+  alignas(16) float staged[4][tuning::kVectorTotalsPerBlock];
+  const bool converts = dtype != DType::kFloat32;
+  const size_t gap = converts ? std::size(totals) : quarter * stride;
   for (size_t first = 0; first < columns; first += std::size(totals)) {
     const size_t width = std::min(std::size(totals), columns - first);
     const size_t padded = (width + 3) & ~size_t{3};
+    // Row k, and `count - 1` more that are a quarter of the matrix, and so a `gap`, apart.
+    const auto rows_from = [&](size_t k, size_t count) {
+      if (!converts) return reinterpret_cast<const float*>(matrix) + k * stride + first;
+      for (size_t j = 0; j < count; ++j) {
+        CastElements(matrix + ((k + j * quarter) * stride + first) * SizeOf(dtype), dtype,
+                     staged[j], DType::kFloat32, width);
+      }
+      return static_cast<const float*>(staged[0]);
+    };
     FillElements(totals, 0, sizeof(float), padded);
     for (size_t k = 0; k < quarter;) {
       FillElements(block, 0, sizeof(float), padded);
       for (const size_t end = std::min(quarter, k + kTermsPerBlock); k < end; ++k) {
-        const float* row = matrix + k * stride + first;
+        const float* row = rows_from(k, 4);
         Floats weights[4];
 #pragma clang loop unroll(full)
         for (size_t j = 0; j < 4; ++j) weights[j] = hn::Set(kFloats, vector[k + j * quarter]);
@@ -120,7 +132,7 @@ void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const flo
       AddRow(totals, block, 1, width);
     }
     for (size_t k = 4 * quarter; k < depth; ++k) {
-      AddRow(totals, matrix + k * stride + first, vector[k], width);
+      AddRow(totals, rows_from(k, 1), vector[k], width);
     }
     CopyBytes(out + first, totals, width * sizeof(float));
   }

@@ -18,8 +18,9 @@ void MatrixTimesVector(float* out, const float* matrix, size_t stride, const flo
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
                  size_t depth, bool subtracts);
 
-// out[c] = the sum of vector[k] * matrix[k * stride + c] over k.
-void VectorTimesMatrix(float* out, const float* matrix, size_t stride, const float* vector,
-                       size_t columns, size_t depth);
+// out[c] = the sum of vector[k] * matrix[k * stride + c] over k. A matrix of another dtype is
+// converted a few rows at a time.
+void VectorTimesMatrix(float* out, const uint8_t* matrix, DType dtype, size_t stride,
+                       const float* vector, size_t columns, size_t depth);
 
 }  // namespace strew

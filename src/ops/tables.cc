@@ -13,8 +13,6 @@ bool IsQuantised(const Call& call, TableSlots slots) {
 
 bool IsPacked(const Call& call, TableSlots slots) { return call.attrs.Integer(slots.bits) == 4; }
 
-bool IsByte(DType dtype) { return dtype == DType::kInt8 || dtype == DType::kUint8; }
-
 }  // namespace
 
 DType TableType(const Call& call, TableSlots slots) {
@@ -25,7 +23,7 @@ DType TableType(const Call& call, TableSlots slots) {
   }
   const int64_t bits = call.attrs.Integer(slots.bits, 8);
   if (bits != 8 && bits != 4) Fail(Code::kArgument, "bits is {}, but must be 8 or 4", bits);
-  if (!IsByte(dtype) || (bits == 4 && dtype != DType::kUint8)) {
+  if (dtype != DType::kUint8 && (bits == 4 || dtype != DType::kInt8)) {
     Fail(Code::kDType, "codes has dtype {}, but needs uint8, or with 8 bits int8", dtype);
   }
   return DType::kFloat32;
@@ -48,17 +46,21 @@ Shape TableShape(const Call& call, TableSlots slots) {
   return shape;
 }
 
+Coding CodingOf(const Call& call, TableSlots slots) {
+  const DType dtype = call[slots.table].dtype;
+  if (IsPacked(call, slots)) return Coding::kNibbles;
+  return dtype == DType::kInt8    ? Coding::kInt8
+         : dtype == DType::kUint8 ? Coding::kUint8
+                                  : Coding::kNone;
+}
+
 CodedRows CodesOf(const Call& call, TableSlots slots, DType dtype) {
   const Tensor& codes = call[slots.table];
   CodedRows table;
-  if (!IsByte(codes.dtype) || !IsFloat(dtype)) return table;
-  const bool is_packed = IsPacked(call, slots);
-  table.coding = is_packed                     ? Coding::kNibbles
-                 : codes.dtype == DType::kInt8 ? Coding::kInt8
-                                               : Coding::kUint8;
+  if (IsFloat(dtype)) table.coding = CodingOf(call, slots);
   table.codes = codes.data();
   table.bytes = codes.bytes();
-  table.width = codes.shape.Count(1) * (is_packed ? 2 : 1);
+  table.width = codes.shape.Count(1) * (IsPacked(call, slots) ? 2 : 1);
   for (const int slot : {0, 1}) {
     if (const Tensor* values = call.Optional(slots.scales + slot))
       (slot == 0 ? table.scales : table.biases) = {values->data(), values->dtype,

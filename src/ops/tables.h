@@ -24,6 +24,9 @@ DType TableType(const Call& call, TableSlots slots);
 // The shape of its values.
 Shape TableShape(const Call& call, TableSlots slots);
 
+// How the table's bytes are to be read, if it has codes or could have. It reads no storage.
+Coding CodingOf(const Call& call, TableSlots slots);
+
 // The table as codes, for an op that computes in `dtype`: if it is quantised, or if its bytes are
 // to be read as floats.
 CodedRows CodesOf(const Call& call, TableSlots slots, DType dtype = DType::kFloat32);

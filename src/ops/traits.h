@@ -42,6 +42,8 @@ namespace strew {
   X(kSum, "sum")                                                                                \
   /* A product of matrices, whose cost is in its arithmetic. */                                 \
   X(kMatrixProduct, "matrixProduct")                                                            \
+  /* It decodes codes, scales and biases; with a fourth input, only the rows that it picks. */  \
+  X(kDecodes, "decodes")                                                                        \
   /* It repeats its input along some axes. */                                                   \
   X(kBroadcast, "broadcast")                                                                    \
   /* It changes nothing where its plan has the input's dtype and size, and an `offset` of 0. */ \

@@ -6,6 +6,7 @@
 
 #include "dense/reduce.h"
 #include "kernels/cast.h"
+#include "kernels/coded_rows.h"
 #include "kernels/copy.h"
 #include "kernels/dot.h"
 #include "kernels/fetch.h"
@@ -95,6 +96,21 @@ void Pick(const Term& term, const Term& table, const Term& rows, uint8_t* out,
             .plane_bytes = plane_bytes});
 }
 
+void Decode(const Region& region, const Term& term, uint8_t* const* at, uint8_t* out,
+            size_t count) {
+  const auto source = [&](int slot) -> const Term& {
+    return region.terms[term.sources[slot]].term;
+  };
+  CodedRows table{static_cast<Coding>(term.value), at[term.sources[0]], source(0).size,
+                  term.size / term.rows};
+  for (int slot = 2; slot < 4 && term.sources[slot] != kNoTerm; ++slot) {
+    (slot == 2 ? table.scales : table.biases) = {at[term.sources[slot]], source(slot).dtype,
+                                                 source(slot).size == 1};
+  }
+  DecodeRows(table, reinterpret_cast<const uint32_t*>(at[term.sources[1]]), 0, count,
+             reinterpret_cast<float*>(out));
+}
+
 }  // namespace
 
 bool ComputeTerm(const Region& region, TermId id, uint8_t* const* at, const uint8_t* source,
@@ -155,6 +171,9 @@ bool ComputeTerm(const Region& region, TermId id, uint8_t* const* at, const uint
     case kPickInRows:
       Pick(term, of(0).term, of(1).term, out, x,
            reinterpret_cast<const uint32_t*>(at[term.sources[1]]), parts);
+      break;
+    case kDecode:
+      Decode(region, term, at, out, parts);
       break;
     case kReduce:
       ReduceBlock(out, x, {parts, split.length, split.inner}, term.reduce, term.dtype);

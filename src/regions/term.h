@@ -27,6 +27,7 @@ enum class Action : uint8_t {
   kResolve,     // Indices to row numbers, through `addressing`.
   kPick,        // The rows of a whole table that the second term numbers.
   kPickInRows,  // The same picks, which are whole, from each row.
+  kDecode,      // As kPick, of codes in the Coding `value`; then their scales, and perhaps biases.
   kReduce,      // Along the middle axis of `split`.
   kArgmax,      // Likewise, of bools of which one is true; or along short runs of float32.
   kNormalize,   // Rows `split.length` long. `value` has the bits of the least length.

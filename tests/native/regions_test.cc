@@ -12,7 +12,7 @@ namespace {
 
 // Empty where the call has no formula.
 std::optional<Region> RegionOf(const OpDef& op, const Call& call, const Plan& plan) {
-  const auto is_empty = [](const Tensor* input) { return input->size() == 0; };
+  const auto is_empty = [](const Tensor* input) { return input != nullptr && input->size() == 0; };
   if (std::ranges::any_of(call.inputs, is_empty) || plan.shape().Count() == 0) return std::nullopt;
   Formula formula(call.inputs);
   const TermId result = op.formula(call, plan, formula);

@@ -138,6 +138,21 @@ function recordOrder(rows, columns) {
   for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
 }
 
+function recordTables(rows, width, queryCount) {
+  // Repeated rows tie across the threads' shares.
+  const x = strew.gather(floats(rows >> 1, width), strew.randomInt([rows], rows >> 1, { seed: 1 }));
+  const [queries, ids] = [floats(queryCount, width), strew.randomInt([999, 9], rows, { seed: 2 })];
+  const tables = [x, strew.cast(x, 'float16'), strew.quantize(x), strew.quantize(x, { bits: 4 })];
+  for (const [at, table] of tables.entries()) {
+    const metric = ['dot', 'l2', 'cosine', 'l2'][at];
+    record(`table ${at}, ${rows} × ${width}`, () => [
+      ...Object.values(strew.nearest(table, queries, 7, { metric })),
+      strew.embeddingBag(table, ids),
+      strew.gather(table, ids),
+    ]);
+  }
+}
+
 for (const [label, width] of [
   ['uniform', 1],
   ['uniform', 64],
@@ -152,6 +167,8 @@ strew.scope(() => recordArithmetic(1031, 997));
 strew.scope(() => recordArithmetic(300_007, 3));
 strew.scope(() => recordOrder(1, 200_002));
 strew.scope(() => recordOrder(101, 2050));
+strew.scope(() => recordTables(5003, 70, 3));
+strew.scope(() => recordTables(61, 34, 701));
 
 for (const [name, job] of Object.entries(REGIONS)) {
   strew.scope(() => {

@@ -233,13 +233,26 @@ describe('weights', () => {
     expect(resultOf('EMBEDDING_LOOKUP', { ids: integers([1], 1), weights })).toEqual([[6, 254]]);
   });
 
-  test('are dequantised once, not on each run', () => {
-    const table = { type: 'int8', shape: [2000, 2], data: new Int8Array(4000), scale: [2] };
-    const tensors = { ids: { type: 'int32', shape: [null] }, table, y: {} };
-    const ops = [['EMBEDDING_LOOKUP', ['ids', 'table'], ['y']]];
-    const program = loadTflite(model({ tensors, ops, inputs: ['ids'] })).compile();
-    program.run({ ids: [5] });
-    expect(opsOf(program)).toEqual(['gather']);
+  const shape = [20_000, 2];
+  const codes = { type: 'int8', shape, data: new Int8Array(40_000).fill(3), scale: [2] };
+  const lookUp = (table) => ['EMBEDDING_LOOKUP', ['ids', table], ['y']];
+  test.each([
+    ['codes', { ...codes, zeroPoint: [1] }, [lookUp('table')], 4],
+    ['codes, by GATHER', codes, [['GATHER', ['table', 'ids'], ['y']]], 6],
+    [
+      'float16',
+      { type: 'float16', shape, data: new Uint16Array(40_000).fill(0x3e00) },
+      [['DEQUANTIZE', ['table'], ['wide']], lookUp('wide')],
+      1.5,
+    ],
+  ])('a table of %s is never widened whole', (_, table, ops, value) => {
+    const tensors = { ids: { type: 'int32', shape: [null] }, table, wide: {}, y: {} };
+    const graph = loadTflite(model({ tensors, ops, inputs: ['ids'] }));
+    const before = memory().bytes;
+    const program = graph.compile();
+    expectTensor(program.run({ ids: [5] }).y, [[value, value]]);
+    expect(memory().bytes - before).toBeLessThan(10_000);
+    expectError(() => program.run({ ids: [-1] }), 'index', '-1');
   });
 
   test('a quantised input is fed as it is stored', () => {

@@ -1,12 +1,12 @@
 import { bytesPerElement } from '../dtypes.js';
 import { transpose } from '../ops/transpose.js';
 import type { TensorLike } from '../ops/types.js';
+import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
 import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { allocateFile, type FileBytes, viewBytes } from './bytes.js';
 import { encodeNpyHeader, type NpyHeader, readNpyHeader } from './npy-header.js';
-import { toTensor } from './to-tensor.js';
 
 function reverseEachElement(bytes: Uint8Array, width: number): void {
   for (let start = 0; start < bytes.length; start += width) {

@@ -1,6 +1,7 @@
 import { bytesPerElement } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import type { TensorLike } from '../ops/types.js';
+import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
 import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
@@ -10,7 +11,6 @@ import { quote } from './format-errors.js';
 import { encodeSafetensorsHeader, readSafetensorsHeader } from './safetensors-header.js';
 import { decodeElements, type HeaderEntry, layoutOf, TYPE_CODES } from './safetensors-layout.js';
 import { type ReadOptions, select } from './selection.js';
-import { toTensor } from './to-tensor.js';
 
 /** Options of `writeSafetensors`. */
 export interface WriteSafetensorsOptions {

@@ -3,6 +3,7 @@ import { StrewError } from '../errors.js';
 import { bridges } from '../graph/bridges.js';
 import type { OpDescription } from '../graph/description.js';
 import type { Graph } from '../graph/graph.js';
+import { bindings } from '../runtime/wasm.js';
 
 /** One error lists all the `types` that have no bridge. */
 export function checkBridged(loader: string, framework: string, types: Iterable<string>): void {
@@ -25,6 +26,14 @@ export function convertNode(
   desc: OpDescription,
 ): void {
   inNode(loader, name, () => graph.convert(framework, desc));
+}
+
+/** Adds ops as a bridge would, so that their errors give no advice on options. */
+export function asBridge(loader: string, graph: Graph, add: () => void): void {
+  const { handle } = graph.builder(loader);
+  const first = bindings.graphSize(handle);
+  inNode(loader, '', add);
+  bindings.markBridged(handle, first);
 }
 
 /** Calls `add`, whose errors then name the node likewise. */

@@ -12,6 +12,7 @@ import { graphsIn, readModel } from './model.js';
 import { addAlongAxis } from './scatters.js';
 import { type Handler, op, Scope } from './scope.js';
 import { addConcat, addEmpty, addInsert } from './sequences.js';
+import { addDequantisedGather, addNarrowGather } from './tables.js';
 import { dtypeOf } from './tensors.js';
 
 /** Options of {@link loadOnnx}. */
@@ -29,6 +30,8 @@ const allHandlers: Readonly<Record<string, Handler>> = {
   SequenceInsert: addInsert,
   ConcatFromSequence: addConcat,
   ScatterND: addAlongAxis,
+  Gather: addNarrowGather,
+  DequantizeLinear: addDequantisedGather,
 };
 
 /**

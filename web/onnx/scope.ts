@@ -3,7 +3,7 @@ import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import type { GraphNode } from '../graph/builder.js';
 import type { Graph } from '../graph/graph.js';
-import { convertNode, inNode } from '../models/nodes.js';
+import { asBridge, convertNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
@@ -104,10 +104,7 @@ export class Scope {
 
   /** Adds ops as a bridge would, so that their errors give no advice on options. */
   asBridge(add: () => void): void {
-    const { handle } = this.graph.builder(op);
-    const first = bindings.graphSize(handle);
-    inNode(op, '', add);
-    bindings.markBridged(handle, first);
+    asBridge(op, this.graph, add);
   }
 
   /** A name that no node has, and none will. */

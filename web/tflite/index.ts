@@ -1,8 +1,9 @@
 // The `strew/tflite` entry: TFLite files as graphs.
-import { Graph } from '../graph/graph.js';
+import { addedBridge, Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
 import { checkWiring } from '../models/damage.js';
-import { checkBridged, convertNode } from '../models/nodes.js';
+import { asBridge, checkBridged, convertNode } from '../models/nodes.js';
+import { addTableRows, canDecode } from '../models/table-rows.js';
 import { scope } from '../runtime/lifetime.js';
 import { requireInit } from '../runtime/wasm.js';
 import { movingOps, typeAttributes } from './builtins.js';
@@ -46,6 +47,8 @@ class Assembly {
   readonly #names: Names;
   /** The node of real values, for each quantised input and constant. */
   readonly #dequantised = new Map<TensorInfo | undefined, string>();
+  /** What each result of a DEQUANTIZE is made from. */
+  readonly #narrow = new Map<TensorInfo | undefined, TensorInfo | undefined>();
 
   constructor(names: Names) {
     this.#names = names;
@@ -62,7 +65,50 @@ class Assembly {
     });
   }
 
-  add({ type, inputs, outputs, attrs }: Operator): void {
+  add(operator: Operator): void {
+    const { type, inputs, outputs } = operator;
+    if (type === 'DEQUANTIZE' && !addedBridge('tflite', type))
+      this.#narrow.set(outputs[0], inputs[0]);
+    if (!this.#addNarrowLookup(operator)) this.#convert(operator);
+    for (const output of outputs) this.#checkDType(type, output);
+  }
+
+  /** Rows of a quantised or float16 table are picked before they are widened. */
+  #addNarrowLookup({ type, inputs, outputs, attrs }: Operator): boolean {
+    const { graph } = this;
+    const [given, ids] = type === 'GATHER' ? inputs : [...inputs].reverse();
+    const table = this.#narrow.get(given) ?? given;
+    const isLookup =
+      /^(GATHER|EMBEDDING_LOOKUP)$/.test(type) &&
+      !addedBridge('tflite', type) &&
+      inputs.length === 2 &&
+      outputs.length === 1 &&
+      !Object.values(attrs).some(Boolean);
+    if (!isLookup || !table || !ids || isQuantised(ids)) return false;
+    const { name } = outputs[0] as TensorInfo;
+    const invent = (hint: string): string => this.#names.take(hint);
+    if (table !== given && dtypeOf(table) === 'float16') {
+      const rows = invent(`${name}/float16`);
+      const narrow = namesOf(inputs.map((input) => (input === given ? table : input)));
+      convertNode(op, graph, 'tflite', name, { type, inputs: narrow, outputs: [rows] });
+      graph.op('cast', rows, name, { dtype: 'float32' });
+      return true;
+    }
+    if (!this.#dequantised.has(table) || !canDecode(graph.node(table.name), graph.node(ids.name)))
+      return false;
+    const { scale, zero_point: zero } = dequantisation(table);
+    if ([scale, zero].some((values) => (values?.shape[1] ?? 1) !== 1)) return false;
+    const [scales, zeroPoints] = [scale, zero].map((values) => {
+      const node = values && invent(`${table.name}/quantisation`);
+      if (node) graph.constant(node, values);
+      return node;
+    });
+    const rows = { codes: table.name, scales: scales as string, zeroPoints, indices: ids.name };
+    asBridge(op, graph, () => addTableRows(graph, rows, name, 'error', invent));
+    return true;
+  }
+
+  #convert({ type, inputs, outputs, attrs }: Operator): void {
     const last = outputs.at(-1);
     if (last === undefined) throw damaged(`${type} has no output`);
     const typeAttribute = typeAttributes.get(type);
@@ -72,7 +118,6 @@ class Assembly {
       outputs: namesOf(outputs),
       attrs: typeAttribute ? { ...attrs, [typeAttribute]: last.type } : attrs,
     });
-    for (const output of outputs) this.#checkDType(type, output);
   }
 
   #checkDType(type: string, output: TensorInfo): void {
@@ -85,8 +130,8 @@ class Assembly {
 
 /**
  * Reads a .tflite file. The graph's `inputs` and `outputs` are the names of the model's tensors, and
- * the names of its signature serve as well. Quantised weights become float32. One error lists all
- * the ops that have no bridge.
+ * the names of its signature serve as well. Quantised weights become float32, but of a table only the
+ * rows that are looked up. One error lists all the ops that have no bridge.
  */
 export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): Graph {
   requireInit(op);

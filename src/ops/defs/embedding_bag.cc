@@ -41,7 +41,7 @@ void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
                .from = &ids,
                .weights = call.Optional(kWeightsSlot),
                .reduce = plan.reduce,
-               .coded = CodesOf(call, kTable, plan.dtype())},
+               .coded = CodesOf(call, kTable, plan.dtype()).get()},
               outputs[0].Writable());
 }
 

@@ -53,7 +53,7 @@ void RunGatherDot(const Call& call, const Plan& plan, Tensor* outputs) {
   if (dots.size() > 0) {
     DotRows(call[0], BroadcastRows(a_rows, plan.walks[0], 0), call[2],
             BroadcastRows(b_rows, plan.walks[0], 1), plan.split.length, plan.split.inner, dots,
-            CodesOf(call, kA, dtype), CodesOf(call, kB, dtype));
+            CodesOf(call, kA, dtype).get(), CodesOf(call, kB, dtype).get());
   }
   outputs[0] = Cast(dots, plan.dtype());
 }

@@ -47,7 +47,7 @@ void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
                .reduce = plan.reduce,
                .fill = FillOf(call.attrs, plan.dtype()),
                .terms = ComputeType(WeightedType(call, kTable, kWeightsSlot)),
-               .coded = CodesOf(call, kTable, plan.dtype())},
+               .coded = CodesOf(call, kTable, plan.dtype()).get()},
               outputs[0].Writable());
 }
 

@@ -53,7 +53,7 @@ void RunNearest(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor* const given_mask = call.Optional(kMaskSlot);
   const Tensor mask = given_mask != nullptr ? Cast(*given_mask, DType::kBool) : Tensor();
   NearestRows({.table = call[0],
-               .coded = CodesOf(call, kTable),
+               .coded = CodesOf(call, kTable).get(),
                .queries = queries.data<float>(),
                .mask = mask.storage ? mask.data() : nullptr,
                .rows = rows,

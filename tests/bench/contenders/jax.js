@@ -2,6 +2,7 @@
 import * as jax from '@jax-js/jax';
 import { formsOf } from './forms.js';
 import { completed, JOBS } from './jobs.js';
+import { topk } from './loop/order.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
 
@@ -88,6 +89,31 @@ function segmentForms(options) {
   return jit(({ updates }, { ids }) => reduce(updates, ids));
 }
 
+/** Its top-k sorts every score, so it may also leave that to a JS loop. */
+function nearestForms({ k, metric }, { data }) {
+  if (metric !== 'dot' || data.queries.shape.length > 1)
+    unsupported('only one dot query is written');
+  const products = {
+    matmul: ({ x, queries }) => np.matmul(x.ref, queries.ref),
+    sum: ({ x, queries }) => x.ref.mul(queries.ref).sum(1),
+  };
+  const best = (scores) => {
+    const { values, indices } = topk(scores.dataSync(), data.x.shape[0], k);
+    return { values: np.array(values), indices: np.array(indices) };
+  };
+  const forms = jit((arrays) => {
+    const [values, indices] = jax.lax.topK(products.matmul(arrays), k);
+    return { values, indices };
+  });
+  for (const [name, product] of Object.entries(products)) {
+    forms[`jit ${name}, JS heap`] = () => {
+      const { call, close } = jitted(product);
+      return { call: (arrays) => best(call(arrays, {})), close };
+    };
+  }
+  return forms;
+}
+
 const JOB_OPS = completed({
   ...TRAINING_OPS,
   maximum: borrowing(np.maximum),
@@ -123,6 +149,8 @@ const FORMS = {
     return jit(({ x }, { from, to }) => reduce(take(x, from), to));
   },
   embeddingBag: ({ reduce }) => jitOrEager(({ x }, { ids }) => np[reduce](take(x, ids), 1)),
+  tableBags: () => jitOrEager(({ x }, { ids }) => np.sum(take(x, ids), 1)),
+  nearest: nearestForms,
   add: () => jitOrEager(({ x, y }) => x.ref.add(y.ref)),
   addGrad: () => jitOrEager(({ dy }) => dy.ref.sum(0)),
   sumRows: () => jitOrEager(({ x }) => x.ref.sum(1)),
@@ -148,7 +176,7 @@ export async function load({ device }) {
     free,
     idle,
     async finish(pending) {
-      const output = await (await pending).blockUntilReady();
+      const output = await jax.blockUntilReady(await pending);
       if (idle) await idle();
       return output;
     },

@@ -34,6 +34,9 @@ const JOB_OPS = {
   segmentMean: (rows, ids, count) => strew.segmentReduce(rows, ids, count, { reduce: 'mean' }),
 };
 
+const tableOf = ({ x, scales, biases }, { bits }) =>
+  scales ? { codes: x, scales, biases, bits } : x;
+
 const CALLS = {
   job(options) {
     const call = strew.compile((data, ids) => JOBS[options.kind](JOB_OPS, data, ids, options));
@@ -61,6 +64,10 @@ const CALLS = {
     return ({ x, weights }, { from, to }) => strew.gatherReduce(x, from, to, shape[0], { weights });
   },
   embeddingBag: (options) => (data, indices) => strew.embeddingBag(data.x, indices.ids, options),
+  tableBags: (options) => (data, indices) =>
+    strew.embeddingBag(tableOf(data, options), indices.ids),
+  nearest: (options) => (data) =>
+    strew.nearest(tableOf(data, options), data.queries, options.k, { metric: options.metric }),
   add: () => (data) => strew.add(data.x, data.y),
   addGrad: (options) => (data) => {
     const [dx, dy] = strew.addGrad(data.dy, options.shape, options.shape.slice(1));

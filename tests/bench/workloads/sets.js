@@ -5,6 +5,7 @@ import * as job from './jobs.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
 import { sizing } from './sizes.js';
+import * as tables from './tables.js';
 import { gcnEpoch, rankingStep, recommenderStep } from './training.js';
 
 const M = 1_000_000;
@@ -58,6 +59,12 @@ function shortSet(size) {
       job.similarity([n(40000), w(200)]),
       job.kMeans(n(50000), w(16), w(16)),
     ],
+    tables: [
+      ...['float32', 'int8'].map((format) => tables.nearest(10, [n(100000), w(256)], format)),
+      ...['float32', 'int8'].map((format) =>
+        tables.bags(n(2048), w(32), [n(200000), w(128)], format),
+      ),
+    ],
     reused: [reused(messages())],
     matmul: [op.matmul(n(2708), w(1433), w(16)), op.matmul(n(512), w(512), w(512))],
     onnx: [op.onnxMessagePassing(n(500000), [n(50000), w(64)])],
@@ -97,6 +104,17 @@ function widenedSet(size) {
         build(n(500000), [n(50000), 8, w(8)]),
         build(n(200000), [n(10000), 4, w(32)]),
       ]),
+    ],
+    'tables, widened': [
+      ...['float16', '4-bit'].flatMap((format) => [
+        tables.nearest(10, [n(100000), w(256)], format),
+        tables.bags(n(2048), w(32), [n(200000), w(128)], format),
+      ]),
+      ...['float32', 'int8'].flatMap((format) =>
+        [{ metric: 'cosine' }, { metric: 'l2' }, { queries: 16 }].map((how) =>
+          tables.nearest(10, [n(how.queries ? 20000 : 100000), w(256)], format, how),
+        ),
+      ),
     ],
     thin: [
       op.matmul(n(40000), w(200), 1),

@@ -1,4 +1,17 @@
-import { compile, gather, grad, init, mul, StrewError, sum, type Tensor, tensor } from 'strew';
+import {
+  compile,
+  fromBytes,
+  gather,
+  grad,
+  init,
+  mul,
+  nearest,
+  quantize,
+  StrewError,
+  sum,
+  type Tensor,
+  tensor,
+} from 'strew';
 import { readNpy, readSafetensors, writeNpy, writeSafetensors } from 'strew/io';
 import { loadOnnx } from 'strew/onnx';
 import { Adam } from 'strew/optim';
@@ -39,6 +52,26 @@ export function train(w: Tensor): Tensor[] {
   optimizer.step(slopes.w);
   new Adam(w, { state: readSafetensors(writeSafetensors(optimizer.state())) }).dispose();
   return [plain, du, optimizer.state().mean, ...slopes.layers.map(({ b }) => b)];
+}
+
+interface OtherTensor {
+  readonly data: Float32Array | BigInt64Array | string[];
+  readonly dims: readonly number[];
+  readonly type: 'float32' | 'int64' | 'string';
+}
+
+// None of this needs a cast.
+export async function search(vectors: OtherTensor, query: OtherTensor): Promise<unknown[]> {
+  const table = quantize(vectors, { bits: 4 });
+  const { values, indices } = nearest(table, query, 10, { metric: 'cosine' });
+  const scores: Float32Array = values.data({ dtype: 'float32' });
+  const ids: bigint[] = [...(await indices.read({ dtype: 'int64' }))];
+  const total: number = sum(table.codes, { dtype: 'int32' }).number();
+  const buffer: ArrayBuffer = table.scales.bytes().buffer;
+  const scales = fromBytes(buffer, { dtype: 'float32' });
+  // @ts-expect-error: the array follows the dtype
+  const wrong: Int32Array = values.data({ dtype: 'float32' });
+  return [scores, ids, total, wrong, gather({ codes: table.codes, scales, bits: 4 }, indices)];
 }
 
 export const isBadIndex = (error: unknown) => error instanceof StrewError && error.code === 'index';

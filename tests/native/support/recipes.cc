@@ -27,7 +27,10 @@ class Cook {
     Offer(kBounds, choose.Below(std::size(kBoundsNames)));
     Offer(kReduce, choose.Below(IsFloat(dtype) ? 6 : 5));
     Offer(kFill, choose.Below(3));
-    Offer(kDType, AnyDType());
+    const DType other = AnyDType();
+    // Most of the dtypes that an op could be asked to accumulate in are refused.
+    if ((op.required & SetOf(kDType)) != 0 || op.Is(Trait::kIgnoresValues) || choose.OneIn(5))
+      Offer(kDType, other);
   }
 
   bool Takes(Attr attr) const {
@@ -198,6 +201,52 @@ Shape WithHeads(Cook& cook, Shape shape, const Shape& row) {
   return shape;
 }
 
+void Codes(Cook& cook, const Shape& rows, Attr bits, int64_t width) {
+  const bool is_packed = width % 2 == 0 && cook.choose.OneIn(3);
+  if (is_packed) cook.Offer(bits, 4);
+  const DType dtype = is_packed || cook.choose.OneIn(2) ? DType::kUint8 : DType::kInt8;
+  cook.drawn.operands.push_back(Argument{{{rows[0], is_packed ? width / 2 : width}, dtype, {}}});
+}
+
+// Scales at `slot`, and perhaps biases. The optional inputs before them may be left out.
+void Factors(Cook& cook, const Shape& rows, size_t slot) {
+  cook.dtype = DType::kFloat32;
+  cook.drawn.operands.resize(slot);
+  cook.MixedData(cook.choose.OneIn(4) ? Shape{} : rows);
+  cook.OptionalData(cook.choose.OneIn(4) ? Shape{} : rows);
+}
+
+// A table for `edges`, and says whether it is quantised.
+bool Table(Cook& cook, const Edges& edges) {
+  const bool is_quantised = cook.Takes(kBits) && cook.choose.OneIn(3);
+  if (!is_quantised) {
+    cook.Data(Join({edges.from, edges.row}));
+    return false;
+  }
+  Codes(cook, edges.from, kBits, edges.row.Count());
+  return true;
+}
+
+void Dequantize(Cook& cook) {
+  const Edges edges(cook);
+  Codes(cook, edges.from, kBits, edges.row.Count());
+  Factors(cook, edges.from, 1);
+  if (cook.choose.OneIn(3)) return;
+  cook.drawn.operands.resize(3);
+  cook.Indices(edges.list, edges.from);
+}
+
+void Nearest(Cook& cook) {
+  Edges edges(cook);
+  edges.row = {static_cast<int64_t>(edges.row.Count())};
+  const bool is_quantised = Table(cook, edges);
+  cook.MixedData(Join({cook.Short(cook.choose.Below(2), 9), edges.row}));
+  cook.OptionalData(edges.from);
+  cook.Offer(kK, cook.choose.Among({1, 3, 10, 70, 0}));
+  cook.Offer(kMetric, cook.choose.Below(3));
+  if (is_quantised) Factors(cook, edges.from, 3);
+}
+
 void GatherReduce(Cook& cook) {
   const Edges edges(cook);
   if (!cook.Takes(kCount)) {
@@ -206,10 +255,12 @@ void GatherReduce(Cook& cook) {
     cook.Offer(kReduce, cook.choose.Among({Reduce::kMax, Reduce::kMin, Reduce::kProd}));
     cook.Data(Join({edges.to, edges.row}));
   }
-  cook.Data(Join({edges.from, edges.row}));
+  const bool is_quantised = Table(cook, edges);
   cook.Indices(edges.list, edges.from);
   cook.Indices(edges.list, edges.to);
-  cook.OptionalData(cook.choose.OneIn(2) ? edges.list : WithHeads(cook, edges.list, edges.row));
+  cook.OptionalData(is_quantised || cook.choose.OneIn(2) ? edges.list
+                                                         : WithHeads(cook, edges.list, edges.row));
+  if (is_quantised) Factors(cook, edges.from, 4);
 }
 
 void ScatterGathered(Cook& cook) {
@@ -224,10 +275,16 @@ void ScatterGathered(Cook& cook) {
 void GatherDot(Cook& cook) {
   const Edges edges(cook);
   const Shape row = edges.row.rank() > 0 ? edges.row : Shape{1};
-  cook.Data(Join({edges.from, row}));
+  const bool is_quantised = row.rank() == 1 && cook.choose.OneIn(3);
+  if (is_quantised) {
+    Codes(cook, edges.from, kABits, row[0]);
+  } else {
+    cook.Data(Join({edges.from, row}));
+  }
   cook.Indices(cook.BroadcastingTo(edges.list), edges.from);
   cook.MixedData(Join({edges.to, row}));
   cook.Indices(edges.list, edges.to);
+  if (is_quantised) Factors(cook, edges.from, 4);
 }
 
 void PickRows(Cook& cook) {
@@ -254,8 +311,9 @@ Shape Bags(Cook& cook, const Edges& edges) {
 
 void EmbeddingBag(Cook& cook) {
   const Edges edges(cook);
-  cook.Data(Join({edges.from, edges.row}));
-  cook.OptionalData(WithHeads(cook, Bags(cook, edges), edges.row));
+  const bool is_quantised = Table(cook, edges);
+  cook.OptionalData(WithHeads(cook, Bags(cook, edges), is_quantised ? Shape{} : edges.row));
+  if (is_quantised) Factors(cook, edges.from, 4);
   if (cook.choose.OneIn(4)) cook.Offer(kPaddingIndex, cook.choose.Among({0, -1}));
 }
 
@@ -440,6 +498,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"bincount", Bincount},
     {"concat", Concat},
     {"cumsum", AlongLines},
+    {"dequantize", Dequantize},
     {"dropout", Seeded},
     {"embeddingBag", EmbeddingBag},
     {"gather", Gather<AlongAxis>},
@@ -455,6 +514,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"histogramCells", Histogram},
     {"matmul", Matmul},
     {"mean", Mean},
+    {"nearest", Nearest},
     {"pow", Power},
     {"random", Seeded},
     {"randomInt", Seeded},

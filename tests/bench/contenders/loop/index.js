@@ -7,6 +7,7 @@ import * as loops from './indexing.js';
 import { JOB_LOOPS } from './jobs.js';
 import { ORDER_CALLS } from './order.js';
 import { rankingStep } from './ranking.js';
+import { TABLE_CALLS } from './tables.js';
 import { gcnEpoch, recommenderStep } from './training.js';
 
 const { narrowed } = loops;
@@ -38,6 +39,7 @@ const CALLS = {
     return (data, indices) => JOB_LOOPS[options.kind](data, indices, options);
   },
   ...ORDER_CALLS,
+  ...TABLE_CALLS,
   gatherNd({ data }) {
     return ({ x }, { ids }) => loops.gatherPairs(x, ids, data.x.shape);
   },

@@ -31,7 +31,7 @@ function sink(values, indices, base, size, hole, value, index) {
   indices[base + at] = index;
 }
 
-function topk(x, length, k) {
+export function topk(x, length, k) {
   const values = new Float32Array((x.length / length) * k);
   const indices = new Int32Array(values.length);
   for (let start = 0, base = 0; start < x.length; start += length, base += k) {

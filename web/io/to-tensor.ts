@@ -1,1 +1,0 @@
-export { toTensor } from '../runtime/convert.js';
