@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "bridges/bridge.h"
 #include "graph/execution.h"
 #include "support/graphs.h"
