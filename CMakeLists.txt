@@ -87,13 +87,15 @@ function(add_wasm_library name)
     -sMODULARIZE -sEXPORT_NAME=createModule -sFILESYSTEM=0 -sPOLYFILL=0
     -sINCOMING_MODULE_JS_API=instantiateWasm -sEXPORTED_RUNTIME_METHODS=wasmMemory
     # No eval, for strict content security policies and edge runtimes.
-    -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
+    -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2
     -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sABORTING_MALLOC=0 -sMALLOC=emmalloc)
 endfunction()
 
 add_wasm_library(strew)
 target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts
-  -sBINARYEN_EXTRA_PASSES=--gufa,--merge-similar-functions,-Oz)
+  # Small functions resemble each other, so they gzip better than one that has swallowed them.
+  -Wl,-mllvm,-inline-threshold=-14800
+  -sBINARYEN_EXTRA_PASSES=--gufa,--merge-similar-functions,-Oz,--one-caller-inline-max-function-size=60)
 
 set(spawn_hook ${PROJECT_SOURCE_DIR}/tools/build/spawn-worker.pre.js)
 add_wasm_library(strew-threads -pthread -DSTREW_THREADS)

@@ -11,26 +11,6 @@
 namespace strew::bindings {
 namespace {
 
-struct NodeInfo {
-  Text name;
-  Text kind;
-  Sizes shape;
-  Text dtype;
-  Text layout;
-  // Only for a variable.
-  Text op;
-  Text label;
-  TextList inputs;
-};
-using NodeList = Typed<NodeInfo>;
-
-struct BridgeName {
-  Text framework;
-  Text type;
-  bool is_replaceable = false;
-};
-using BridgeList = Typed<BridgeName>;
-
 Graph& GraphAt(Handle graph) { return FromHandle<Graph>(graph); }
 
 Handle NewGraph() { return HandleOf(new Graph); }
@@ -71,78 +51,60 @@ Handle KnownValue(Handle graph, const Text& name) {
   return value.storage ? Publish(value) : 0;
 }
 
-NodeList DescribeRange(const Graph& graph, ValueId first, ValueId last) {
-  NodeList list(val::array());
-  for (ValueId id = first; id < last; ++id) {
-    const Node& node = graph.node(id);
-    if (node.is_temporary) continue;
-    NodeInfo info;
-    info.name = TextOf(node.name);
-    info.kind = WordOf(kNodeKindNames[static_cast<int>(node.kind)]);
-    info.shape = SizesOf(graph.value(id));
-    info.dtype = WordOf(NameOf(graph.value(id).tensor.dtype));
-    info.layout = TextOf(node.layout);
-    if (node.operation != kNone) {
-      const Operation& operation = graph.operations()[node.operation];
-      info.op = WordOf(operation.def->name);
-      info.label = TextOf(operation.label);
-      info.inputs = ListOf<TextList>(
-          graph.SourcesOf(id), [&](ValueId source) { return TextOf(graph.node(source).name); });
-    }
-    list.call<void>("push", info);
+String Describe(const Graph& graph, ValueId id) {
+  const Node& node = graph.node(id);
+  const Value& value = graph.value(id);
+  String origin;
+  if (node.operation != kNone) {
+    const Operation& operation = graph.operations()[node.operation];
+    Joined inputs(",");
+    for (const ValueId source : graph.SourcesOf(id)) inputs.Add(Quoted(graph.node(source).name));
+    origin = Format(R"(,"op":"{}","label":"{}","inputs":[{}])", operation.def->name,
+                    operation.label, inputs.text());
   }
-  return list;
+  return Format(R"({"name":"{}","kind":"{}","shape":{},"dtype":"{}","layout":"{}"{}})", node.name,
+                kNodeKindNames[static_cast<int>(node.kind)],
+                value.has_rank ? Piece(value.tensor.shape) : "null", value.tensor.dtype,
+                node.layout, origin);
 }
 
-NodeList DescribeNodes(Handle graph) {
-  return DescribeRange(GraphAt(graph), 0, GraphAt(graph).size());
+Json DescribeNodes(Handle handle) {
+  const Graph& graph = GraphAt(handle);
+  Joined nodes(",");
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    if (!graph.node(id).is_temporary) nodes.Add(Describe(graph, id));
+  }
+  return ListOf(nodes);
 }
 
-// Empty if no node has the name.
-NodeList DescribeNode(Handle graph, const Text& name) {
+// A list, which is empty if no node has the name.
+Json DescribeNode(Handle graph, const Text& name) {
   const ValueId id = GraphAt(graph).Find(StringOf(name));
-  return DescribeRange(GraphAt(graph), id, id == kNone ? id : id + 1);
+  Joined nodes(",");
+  if (id != kNone) nodes.Add(Describe(GraphAt(graph), id));
+  return ListOf(nodes);
 }
 
 // In the spelling that messages use.
 Text NextLabel(Handle graph, const Text& name) {
-  return WordOf(GraphAt(graph).NextLabel(StringOf(name)).c_str());
+  return TextOf(GraphAt(graph).NextLabel(StringOf(name)));
 }
 
-BridgeList ListBridges() {
-  BridgeList list(val::array());
+Json ListBridges() {
+  Joined bridges(",");
   for (const Framework* framework : AllFrameworks()) {
     for (const Bridge& bridge : framework->bridges) {
-      list.call<void>("push", BridgeName{WordOf(framework->name), WordOf(bridge.type),
-                                         framework->is_replaceable});
+      bridges.Add(Format(R"({"framework":"{}","type":"{}","isReplaceable":{}})", framework->name,
+                         bridge.type, framework->is_replaceable ? "true" : "false"));
     }
   }
-  return list;
+  return ListOf(bridges);
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(graph) {
   using emscripten::function;
-  using emscripten::register_type;
-  using emscripten::value_object;
-
-  value_object<NodeInfo>("NodeInfo")
-      .field("name", &NodeInfo::name)
-      .field("kind", &NodeInfo::kind)
-      .field("shape", &NodeInfo::shape)
-      .field("dtype", &NodeInfo::dtype)
-      .field("layout", &NodeInfo::layout)
-      .field("op", &NodeInfo::op)
-      .field("label", &NodeInfo::label)
-      .field("inputs", &NodeInfo::inputs);
-  register_type<NodeList>("NodeInfo[]");
-  value_object<BridgeName>("BridgeName")
-      .field("framework", &BridgeName::framework)
-      .field("type", &BridgeName::type)
-      .field("isReplaceable", &BridgeName::is_replaceable);
-  register_type<BridgeList>("BridgeName[]");
-
   function("newGraph", Guarded<NewGraph>::Call);
   function("releaseGraph(graph)", +[](Handle graph) { delete &GraphAt(graph); });
   function("graphSize(graph)", +[](Handle graph) { return GraphAt(graph).size(); });

@@ -13,16 +13,6 @@
 namespace strew::bindings {
 namespace {
 
-struct StepListing {
-  Text op;
-  Text label;
-  TextList inputs;
-  TextList outputs;
-  bool on_gpu = false;
-  Text reason;  // Empty unless it was placed.
-};
-using StepList = Typed<StepListing>;
-
 BoundProgram& ProgramAt(Handle program) { return FromHandle<BoundProgram>(program); }
 
 Handle CompileGraph(Handle handle, const TextList& names) {
@@ -32,15 +22,22 @@ Handle CompileGraph(Handle handle, const TextList& names) {
   return BindProgram(graph, outputs);
 }
 
-StepList ListSteps(Handle handle) {
+// A step's reason is empty unless it was placed.
+Json ListSteps(Handle handle) {
   const Program& program = ProgramAt(handle).program;
   const auto names_of = [&](const Array<ValueId>& slots) {
-    return ListOf<TextList>(slots, [&](ValueId slot) { return TextOf(program.slots[slot].name); });
+    Joined names(",");
+    for (const ValueId slot : slots) names.Add(Quoted(program.slots[slot].name));
+    return names.text();
   };
-  return ListOf<StepList>(ListLastRun(program), [&](const ListedStep& step) {
-    return StepListing{WordOf(step.note->op),  TextOf(step.label), names_of(step.inputs),
-                       names_of(step.outputs), step.note->on_gpu,  TextOf(step.note->reason)};
-  });
+  Joined steps(",");
+  for (const ListedStep& step : ListLastRun(program)) {
+    steps.Add(Format(
+        R"({"op":"{}","label":"{}","inputs":[{}],"outputs":[{}],"device":"{}","reason":"{}"})",
+        step.note->op, step.label, names_of(step.inputs), names_of(step.outputs),
+        step.note->on_gpu ? "webgpu" : "wasm", step.note->reason));
+  }
+  return ListOf(steps);
 }
 
 }  // namespace
@@ -61,18 +58,6 @@ STREW_HOT_CALL void strew_run_program(Handle handle) {
 
 EMSCRIPTEN_BINDINGS(program) {
   using emscripten::function;
-  using emscripten::register_type;
-  using emscripten::value_object;
-
-  value_object<StepListing>("StepListing")
-      .field("op", &StepListing::op)
-      .field("label", &StepListing::label)
-      .field("inputs", &StepListing::inputs)
-      .field("outputs", &StepListing::outputs)
-      .field("onGpu", &StepListing::on_gpu)
-      .field("reason", &StepListing::reason);
-  register_type<StepList>("StepListing[]");
-
   function("compileGraph(graph, outputs)", Guarded<CompileGraph>::Call);
   function("releaseProgram(program)", +[](Handle program) { delete &ProgramAt(program); });
   function(

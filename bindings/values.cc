@@ -3,6 +3,7 @@
 #include <emscripten/bind.h>
 
 #include <functional>
+#include <string>
 
 #include "exchange.h"
 
@@ -11,12 +12,10 @@ namespace {
 
 size_t LengthOf(const val& list) { return list["length"].as<size_t>(); }
 
-val Json() { return val::global("JSON"); }
-
 }  // namespace
 
 String StringOf(const val& text) {
-  const val quoted = Json().call<val>("stringify", text);
+  const val quoted = val::global("JSON").call<val>("stringify", text);
   // Embind does not check the allocation that it copies a string through, so this shows that
   // there is room: up to three bytes for each code unit, and a header.
   void* volatile room = ::operator new(3 * LengthOf(quoted) + 16);
@@ -25,11 +24,11 @@ String StringOf(const val& text) {
   return String::Of(spelled.data() + 1, spelled.size() - 2);
 }
 
-Text TextOf(const String& spelled) {
-  if (std::string_view(spelled).find('\\') == std::string_view::npos)
-    return WordOf(spelled.c_str());
-  return Text(Json().call<val>("parse", WordOf(Format("\"{}\"", spelled).c_str())));
-}
+Text TextOf(const String& text) { return WordOf(text.c_str()); }
+
+String Quoted(const String& spelled) { return Format("\"{}\"", spelled); }
+
+Json ListOf(const Joined& items) { return TextOf(Format("[{}]", items.text())); }
 
 Text WordOf(const char* word) { return Text(val::u8string(word)); }
 
@@ -63,10 +62,6 @@ Sizes SizesOf(const Dims& dims) {
   return ListOf<Sizes>(dims, [](int64_t size) {
     return size == kUnknown ? val::null() : val(static_cast<double>(size));
   });
-}
-
-Sizes SizesOf(const Value& value) {
-  return value.has_rank ? SizesOf(value.tensor.shape) : Sizes(val::null());
 }
 
 NumberList NumbersOf(const Array<int32_t>& numbers) {

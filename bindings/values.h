@@ -22,6 +22,8 @@ struct Typed : val {
 };
 
 using Text = Typed<struct TextTag>;
+// Descriptions, as the text of a JSON list.
+using Json = Text;
 using TextList = Typed<struct TextListTag>;
 using NumberList = Typed<struct NumberListTag>;
 // Sizes, of which unknown ones are null; null itself where the rank is open.
@@ -32,15 +34,15 @@ using EntryList = Typed<struct EntryListTag>;
 // C++ keeps a caller's text in its JSON spelling, so that any string survives, and shows as one
 // line in a message.
 String StringOf(const val& text);
-Text TextOf(const String& spelled);
-// For the library's own words.
+Text TextOf(const String& text);
 Text WordOf(const char* word);
+String Quoted(const String& spelled);
+Json ListOf(const Joined& items);
 
 Array<String> StringsOf(const TextList& list);
 Array<Entry> EntriesOf(const EntryList& list);
 Dims DimsOf(const val& sizes);
 Sizes SizesOf(const Dims& dims);
-Sizes SizesOf(const Value& value);
 
 template <class List, class Items, class Convert>
 List ListOf(const Items& items, const Convert& convert) {

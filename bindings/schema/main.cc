@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdio>
 #include <utility>
-#include <vector>
 
 #include "../exchange.h"
 #include "ops/registry.h"
@@ -110,32 +109,28 @@ void PrintAttrs() {
 }
 
 String NamesIn(AttrSet attrs, bool with_internal) {
-  std::vector<const char*> names;
+  Joined names(" ");
   for (int number = 0; number < kAttrCount; ++number) {
     const AttrInfo& info = InfoOf(static_cast<Attr>(number));
-    if ((attrs >> number & 1) != 0 && (with_internal || !info.is_internal))
-      names.push_back(info.name);
+    if ((attrs >> number & 1) != 0 && (with_internal || !info.is_internal)) names.Add(info.name);
   }
-  return Quoted(names);
+  return names.text();
 }
 
-void PrintOp(const OpDef& op, size_t number) {
-  std::vector<const char*> inputs;
-  std::vector<const char*> roles;
-  std::vector<const char*> optional_inputs;
-  std::vector<const char*> outputs;
+void PrintOp(const OpDef& op) {
+  Joined inputs(" ");
+  Joined roles(" ");
+  Joined optional_inputs(" ");
+  Joined outputs(" ");
   for (const Input& input : op.inputs) {
-    inputs.push_back(input.name);
-    roles.push_back(kRoleNames[static_cast<int>(input.role)]);
-    if (input.arity == Arity::kOptional) optional_inputs.push_back(input.name);
+    inputs.Add(input.name);
+    roles.Add(kRoleNames[static_cast<int>(input.role)]);
+    if (input.arity == Arity::kOptional) optional_inputs.Add(input.name);
   }
-  for (const Output& output : op.outputs) outputs.push_back(output.name);
-  Print(
-      "  {}: { name: '{}', number: {}, traits: {}, inputs: [{}], roles: [{}], optionalInputs: "
-      "[{}], "
-      "outputs: [{}], required: [{}], options: [{}] },",
-      op.name, op.name, number, op.traits, Quoted(inputs), Quoted(roles), Quoted(optional_inputs),
-      Quoted(outputs), NamesIn(op.required, true), NamesIn(op.optional, false));
+  for (const Output& output : op.outputs) outputs.Add(output.name);
+  Print("  {}: [{}, '{}', '{}', '{}', '{}', '{}', '{}'],", op.name, op.traits, inputs.text(),
+        roles.text(), optional_inputs.text(), outputs.text(), NamesIn(op.required, true),
+        NamesIn(op.optional, false));
 }
 
 }  // namespace
@@ -147,9 +142,12 @@ int main() try {
   PrintLayouts();
   PrintEnums();
   PrintAttrs();
-  Print("export const ops = {");
-  for (size_t number = 0; number < AllOps().size(); ++number) PrintOp(*AllOps()[number], number);
-  Print("} as const;");
+  Print("/** In the order of their numbers. Each text is a list of words. */");
+  Print("export const opRows = {");
+  for (const OpDef* op : AllOps()) PrintOp(*op);
+  Print(
+      "} satisfies Record<string, [traits: number, inputs: string, roles: string, "
+      "optionalInputs: string, outputs: string, required: string, options: string]>;");
   return 0;
 } catch (...) {
   return 1;

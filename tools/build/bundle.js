@@ -35,6 +35,10 @@ function generatedModules(host, threads) {
         contents: readFileSync(path, 'utf8').replace(/^ +/gm, ''),
         loader: 'ts',
       }));
+      // web/load always brings the module, so a minifier may drop the glue's own ways to fetch it.
+      build.onLoad({ filter: /strew\.cjs$/ }, ({ path }) => ({
+        contents: readFileSync(path, 'utf8').replace('if(Module["instantiateWasm"])', 'if(true)'),
+      }));
       // Importing the core from every entry puts all of it in one shared chunk.
       build.onResolve({ filter: /^entry:/ }, ({ path }) => ({ path, namespace: 'entry' }));
       build.onLoad({ filter: /^entry:/, namespace: 'entry' }, ({ path }) => ({

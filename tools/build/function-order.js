@@ -12,6 +12,8 @@ const WINDOW_BYTES = 31_500;
 const SHORT_NUMBERS = 128;
 const FEATURES = `simd exception-handling bulk-memory sign-ext nontrapping-float-to-int
   mutable-globals multivalue reference-types`.split(/\s+/);
+/** Without these, Binaryen writes the same code with more locals. */
+const LEVELS = ['--optimize-level=2', '--shrink-level=2'];
 
 /** @param {Buffer} wasm */
 function bodiesOf(wasm) {
@@ -109,7 +111,9 @@ export async function copyInGzipOrder(source, target) {
   const features = FEATURES.map((feature) => `--enable-${feature}`);
   /** @param {string[]} args */
   const optimise = (...args) =>
-    capture(join(binaryen, 'bin/wasm-opt'), [...args, ...features, '-o', target], { env });
+    capture(join(binaryen, 'bin/wasm-opt'), [...args, ...features, ...LEVELS, '-o', target], {
+      env,
+    });
   // Locals that are numbered afresh repeat more often.
   optimise(source, '--simplify-locals-notee', '--coalesce-locals', '--reorder-locals', '--vacuum');
 

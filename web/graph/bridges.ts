@@ -15,10 +15,14 @@ export interface BridgeInfo {
   type: string;
 }
 
+function builtInBridges(op: string): (BridgeInfo & { isReplaceable: boolean })[] {
+  requireInit(op);
+  return JSON.parse(checked(op, bindings.listBridges()));
+}
+
 /** Every op that {@link Graph.convert} accepts. */
 export function bridges(): BridgeInfo[] {
-  requireInit('bridges');
-  const builtIn = checked('bridges', bindings.listBridges()).filter(
+  const builtIn = builtInBridges('bridges').filter(
     ({ framework, type }) => !addedBridge(framework, type),
   );
   return [...builtIn, ...addedBridges].map(({ framework, type }) => ({ framework, type }));
@@ -33,8 +37,7 @@ export function registerBridge(framework: string, type: string, bridge: Bridge):
   checkName(op, 'framework', framework);
   checkName(op, 'type', type);
   checkFunction(op, bridge);
-  requireInit(op);
-  const isFixed = checked(op, bindings.listBridges()).some(
+  const isFixed = builtInBridges(op).some(
     (known) => known.framework === framework && known.type === type && !known.isReplaceable,
   );
   if (isFixed || addedBridge(framework, type)) {

@@ -1,5 +1,4 @@
 // A C++ graph. It trusts its arguments; `Graph` and tracing are its two users.
-import type { NodeInfo } from '#glue';
 import { type DType, dtypeNames } from '../dtypes.js';
 import { writeAttrs } from '../runtime/attrs.js';
 import type { Attrs } from '../runtime/schema.js';
@@ -24,10 +23,6 @@ export interface GraphNode {
   label?: string;
   /** For a variable: the present names of the nodes that it is made from. */
   inputs?: string[];
-}
-
-function toNode({ op, label, inputs, ...common }: NodeInfo): GraphNode {
-  return (common.kind === 'variable' ? { ...common, op, label, inputs } : common) as GraphNode;
 }
 
 /** @internal */
@@ -75,11 +70,11 @@ export class Builder {
   }
 
   node(name: string): GraphNode | undefined {
-    return checked('nodes', bindings.describeNode(this.handle, name)).map(toNode)[0];
+    return JSON.parse(checked('nodes', bindings.describeNode(this.handle, name)))[0];
   }
 
   nodes(): GraphNode[] {
-    return checked('nodes', bindings.describeNodes(this.handle)).map(toNode);
+    return JSON.parse(checked('nodes', bindings.describeNodes(this.handle)));
   }
 
   /** The label that the next op with this output will have. */

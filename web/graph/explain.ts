@@ -20,9 +20,6 @@ export interface ProgramStep {
 
 /** @internal The steps of a program's last run. `why` serves for those that were not placed. */
 export function listSteps(program: number, why: string): ProgramStep[] {
-  return checked('explain', bindings.listSteps(program)).map(({ onGpu, reason, ...step }) => ({
-    ...(step as Pick<ProgramStep, 'op' | 'label' | 'inputs' | 'outputs'>),
-    device: onGpu ? 'webgpu' : 'wasm',
-    reason: reason || why,
-  }));
+  const steps: ProgramStep[] = JSON.parse(checked('explain', bindings.listSteps(program)));
+  return steps.map((step) => ({ ...step, reason: step.reason || why }));
 }

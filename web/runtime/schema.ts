@@ -2,9 +2,9 @@
 import * as boundary from '../generated/boundary.js';
 
 export type { Attrs, Role } from '../generated/boundary.js';
-export { ops, traits } from '../generated/boundary.js';
+export { traits } from '../generated/boundary.js';
 
-export type OpName = keyof typeof boundary.ops;
+export type OpName = keyof typeof boundary.opRows;
 
 export interface AttrSchema {
   readonly kind: boundary.AttrKind;
@@ -31,10 +31,21 @@ export interface OpSchema {
   readonly options: readonly string[];
 }
 
+export const ops = Object.fromEntries(
+  Object.entries(boundary.opRows).map(([name, [traits, ...lists]], number) => {
+    // As keys, the names are interned, which makes an eager call's comparisons of them quick.
+    const [inputs, roles, optionalInputs, outputs, required, options] = lists.map((list) =>
+      (list.match(/\w+/g) ?? []).flatMap((word) => Object.keys({ [word]: 0 })),
+    );
+    const op = { name, number, traits, inputs, roles, optionalInputs, outputs, required, options };
+    return [name, op as OpSchema];
+  }),
+) as Readonly<Record<OpName, OpSchema>>;
+
 export const attrSchemas: Readonly<Record<string, AttrSchema>> = boundary.attrSchemas;
 
 export function findOp(name: string): OpSchema | undefined {
-  return Object.hasOwn(boundary.ops, name) ? boundary.ops[name as OpName] : undefined;
+  return Object.hasOwn(ops, name) ? ops[name as OpName] : undefined;
 }
 
 /** Whether an op, or a step of a program, has any of these `traits`. */
