@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import * as esbuild from 'esbuild';
 import { distDir, root } from '../paths.js';
 import { entries } from './entries.js';
-import { copyInGzipOrder } from './function-order.js';
+import { compressibleWasm } from './gzip/index.js';
 import { minified } from './minify.js';
 import { licenceNotices } from './notices.js';
 import { wasmDir } from './wasm.js';
@@ -156,7 +156,9 @@ async function bundleNode(threads) {
  */
 export async function bundle(threads) {
   mkdirSync(distDir, { recursive: true });
-  await copyInGzipOrder(join(wasmDir, 'strew.wasm'), join(distDir, 'strew.wasm'));
+  // A quick build, which has no threads, is not for download.
+  const wasm = threads ? await compressibleWasm() : join(wasmDir, 'strew.wasm');
+  copyFileSync(wasm, join(distDir, 'strew.wasm'));
   if (threads) {
     copyFileSync(join(wasmDir, 'strew-threads.wasm'), join(distDir, 'strew-threads.wasm'));
   }
