@@ -1,8 +1,10 @@
 // The numbers of locals are a third of the compressed code, and any will do. These are chosen so
 // that each function repeats as much as it can of those near it. No instruction changes.
+import { liveRanges, overlapping } from './live-ranges.js';
 import { writeCode } from './wasm-code.js';
 
 /** @typedef {import('./wasm-code.js').Code} Code */
+/** @typedef {import('./live-ranges.js').Range} Range */
 
 /** Each type's locals start at its own number, whatever other locals a function has. */
 const FIRST_NUMBERS = new Map([
@@ -18,6 +20,13 @@ const GRAM_BYTES = [3, 4, 6];
 const LONGEST_GRAM = Math.max(...GRAM_BYTES);
 const WINDOW_BYTES = 31_000;
 const HASH_BITS = 20;
+/** Once the functions after it have their numbers, a function can look `ahead` to suit those too. */
+const PASSES = [
+  { ahead: 0, isWhole: true },
+  { ahead: 0, isWhole: false },
+  { ahead: 0, isWhole: false },
+  { ahead: WINDOW_BYTES / 2, isWhole: false },
+];
 
 /**
  * The same function, with its locals spread out by type, and a few unused ones to choose from.
@@ -40,7 +49,8 @@ function spreadOut(code) {
   const isComplete = code.types.every((type) => FIRST_NUMBERS.has(type));
   if (!isComplete || types.length > ONE_BYTE_NUMBERS) return code;
   const parts = code.parts.map((part) => (typeof part === 'number' ? numbers[part] : part));
-  return { parameters, types, parts };
+  const accesses = code.accesses.map((access) => ({ ...access, local: numbers[access.local] }));
+  return { parameters, types, parts, accesses };
 }
 
 /** Counts the different runs of bytes in a stretch of text. The fewer, the better it compresses. */
@@ -73,34 +83,47 @@ class Grams {
 }
 
 /**
- * Swaps the numbers of two locals of one type, wherever that leaves fewer different grams.
+ * Trades the numbers of two locals of one type, wherever that leaves fewer different grams.
  * @param {Grams} grams
- * @param {Code} code
- * @param {number[][]} uses For each local, the positions of its number in the text.
+ * @param {{ code: Code, ranges: Range[][], positions: number[] }} subject With the position of each
+ *   access's number in the text.
+ * @param {boolean} isWhole Whether all the ranges of two locals go together.
  */
-function swapLocals(grams, { parameters, types }, uses) {
-  /** @param {number[]} positions */
-  const reach = (positions) =>
-    positions.flatMap((at) => Array.from({ length: LONGEST_GRAM }, (_, back) => at - back));
-  const touched = uses.map((positions) => [...new Set(reach(positions))]);
+function tradeNumbers(grams, { code: { parameters, types }, ranges, positions }, isWhole) {
   /**
+   * @param {Range[]} set
    * @param {number} a
    * @param {number} b
-   * @param {number[]} starts
    */
-  function swap(a, b, starts) {
-    for (const start of starts) grams.count(start, -1);
-    [uses[a], uses[b], touched[a], touched[b]] = [uses[b], uses[a], touched[b], touched[a]];
-    for (const at of uses[a]) grams.text[at] = a;
-    for (const at of uses[b]) grams.text[at] = b;
-    for (const start of starts) grams.count(start, 1);
+  function tryTrade(set, a, b) {
+    // A parameter arrives under its own number.
+    if (a < parameters && set.some(({ first }) => first < 0)) return;
+    const places = set.flatMap(({ accesses }) => accesses.map((at) => positions[at]));
+    const starts = [];
+    for (const place of places.sort((x, y) => x - y)) {
+      const next = (starts.at(-1) ?? -1) + 1;
+      for (let at = Math.max(next, place - LONGEST_GRAM + 1); at <= place; at++) starts.push(at);
+    }
+    const trade = () => {
+      for (const start of starts) grams.count(start, -1);
+      for (const place of places) grams.text[place] ^= a ^ b;
+      for (const start of starts) grams.count(start, 1);
+    };
+    const before = grams.distinct;
+    trade();
+    if (grams.distinct >= before) return trade();
+    /** @type {(kept: Range[], other: Range[]) => Range[]} */
+    const after = (kept, other) => [
+      ...kept.filter((range) => !set.includes(range)),
+      ...other.filter((range) => set.includes(range)),
+    ];
+    [ranges[a], ranges[b]] = [after(ranges[a], ranges[b]), after(ranges[b], ranges[a])];
   }
-  for (let a = parameters; a < types.length; a++) {
-    for (let b = a + 1; b < types.length && types[b] === types[a]; b++) {
-      const starts = [...new Set(touched[a].concat(touched[b]))];
-      const before = grams.distinct;
-      swap(a, b, starts);
-      if (grams.distinct >= before) swap(a, b, starts);
+  for (let a = 0; a < types.length; a++) {
+    for (let b = a + 1; b < types.length; b++) {
+      if (types[a] !== types[b] || ranges[a].length + ranges[b].length === 0) continue;
+      const both = ranges[a].concat(ranges[b]);
+      for (const set of isWhole ? [both] : overlapping(both)) tryTrade(set, a, b);
     }
   }
 }
@@ -110,24 +133,25 @@ function swapLocals(grams, { parameters, types }, uses) {
  * @param {Code[]} original
  */
 export function withRepeatingLocals(original) {
-  let end = LONGEST_GRAM;
+  let total = LONGEST_GRAM;
   const functions = original.map(spreadOut).map((code) => {
-    const start = end;
-    const uses = code.types.map(() => /** @type {number[]} */ ([]));
-    const bytes = writeCode(code, (local, position) => uses[local].push(start + position));
-    end += bytes.length;
-    return { code, uses, bytes, start, end };
+    /** @type {number[]} */
+    const offsets = [];
+    const bytes = writeCode(code, offsets);
+    const start = total;
+    total += bytes.length;
+    const positions = offsets.map((offset) => start + offset);
+    return { code, ranges: liveRanges(code), positions, bytes, start, end: total };
   });
   const margin = Buffer.alloc(LONGEST_GRAM);
   const text = Buffer.concat([margin, ...functions.map(({ bytes }) => bytes), margin]);
-  // Once the functions after it have their numbers, a function can suit those too.
-  for (const ahead of [0, 0, WINDOW_BYTES / 2]) {
+  for (const { ahead, isWhole } of PASSES) {
     const grams = new Grams(text);
     let [oldest, next] = [0, 0];
-    for (const { code, uses, start, end: own } of functions) {
-      while (next < Math.min(own + ahead, end)) grams.count(next++, 1);
-      while (oldest < start - WINDOW_BYTES) grams.count(oldest++, -1);
-      if (code.types.length <= ONE_BYTE_NUMBERS) swapLocals(grams, code, uses);
+    for (const subject of functions) {
+      while (next < Math.min(subject.end + ahead, total)) grams.count(next++, 1);
+      while (oldest < subject.start - WINDOW_BYTES) grams.count(oldest++, -1);
+      if (subject.code.types.length <= ONE_BYTE_NUMBERS) tradeNumbers(grams, subject, isWhole);
     }
   }
   return functions.map(({ start, end }) => text.subarray(start, end));

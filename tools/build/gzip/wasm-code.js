@@ -4,10 +4,19 @@ import { ToolError } from '../../commands.js';
 const [TYPE_SECTION, FUNCTION_SECTION, CODE_SECTION] = [1, 3, 10];
 
 /**
+ * @typedef {object} Block A block, a loop, or one arm of an `if` or a `try`.
+ * @property {number} start How many of the function's accesses come before it.
+ * @property {number} end How many come before its end.
+ * @property {boolean} [isLoop]
+ * @property {Block} [parent]
+ */
+
+/**
  * @typedef {object} Code A function.
  * @property {number} parameters How many of `types` are theirs.
  * @property {number[]} types Of the parameters and then the locals, by number.
  * @property {(Uint8Array | number)[]} parts Its instructions, with the number of each local apart.
+ * @property {{ local: number, isRead: boolean, block: Block }[]} accesses One for each such number.
  */
 
 class Reader {
@@ -50,7 +59,12 @@ class Reader {
   }
 }
 
-const LOCAL_OPCODES = [0x20, 0x21, 0x22];
+const LOCAL_GET = 0x20;
+const LOCAL_OPCODES = [LOCAL_GET, 0x21, 0x22];
+const LOOP = 0x03;
+/** `else` and `catch` both end a block and start one. */
+const STARTS = [0x02, LOOP, 0x04, 0x05, 0x06, 0x07, 0x19];
+const ENDS = [0x05, 0x07, 0x0b, 0x18, 0x19];
 const BRANCH_TABLE = 0x0e;
 const PREFIXES = [0xfc, 0xfd];
 
@@ -90,14 +104,27 @@ function readCode(body, parameters) {
   const reader = new Reader(body);
   const locals = reader.list(() => new Array(reader.number()).fill(reader.byte())).flat();
   const parts = [];
+  const accesses = [];
+  /** @type {Block} */
+  let block = { start: 0, end: 0 };
   let start = reader.at;
   while (!reader.isDone) {
     const first = reader.byte();
     const opcode = PREFIXES.includes(first) ? (first << 12) + reader.number() : first;
     if (LOCAL_OPCODES.includes(opcode)) {
-      parts.push(body.subarray(start, reader.at), reader.number());
+      parts.push(body.subarray(start, reader.at));
+      const local = reader.number();
+      parts.push(local);
+      accesses.push({ local, isRead: opcode === LOCAL_GET, block });
       start = reader.at;
       continue;
+    }
+    if (ENDS.includes(opcode)) {
+      block.end = accesses.length;
+      block = block.parent ?? block;
+    }
+    if (STARTS.includes(opcode)) {
+      block = { start: accesses.length, end: 0, isLoop: opcode === LOOP, parent: block };
     }
     const row = IMMEDIATES.find(([low, high]) => opcode >= low && opcode <= high);
     if (!row) throw new ToolError(`the wasm has the unknown opcode 0x${opcode.toString(16)}`);
@@ -106,7 +133,7 @@ function readCode(body, parameters) {
     reader.at += row[3];
   }
   parts.push(body.subarray(start));
-  return { parameters: parameters.length, types: [...parameters, ...locals], parts };
+  return { parameters: parameters.length, types: [...parameters, ...locals], parts, accesses };
 }
 
 /**
@@ -122,9 +149,9 @@ export const withSize = (bytes, list = [...bytes]) => leb128(list.length).concat
 /**
  * A function's bytes.
  * @param {Code} code
- * @param {(local: number, position: number) => void} [onLocal] Told where each number goes.
+ * @param {number[]} [positions] Receives where the number of each access goes.
  */
-export function writeCode({ parameters, types, parts }, onLocal) {
+export function writeCode({ parameters, types, parts }, positions) {
   /** @type {[count: number, type: number][]} */
   const runs = [];
   for (const type of types.slice(parameters)) {
@@ -137,7 +164,7 @@ export function writeCode({ parameters, types, parts }, onLocal) {
     ...runs.flatMap(([count, type]) => [...leb128(count), type]),
   ];
   for (const part of parts) {
-    if (typeof part === 'number') onLocal?.(part, bytes.length);
+    if (typeof part === 'number') positions?.push(bytes.length);
     bytes.push(...(typeof part === 'number' ? leb128(part) : part));
   }
   return Buffer.from(bytes);
