@@ -88,7 +88,8 @@ function(add_wasm_library name)
     -sINCOMING_MODULE_JS_API=instantiateWasm -sEXPORTED_RUNTIME_METHODS=wasmMemory
     # No eval, for strict content security policies and edge runtimes.
     -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2
-    -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sABORTING_MALLOC=0 -sMALLOC=emmalloc)
+    # The allocator stays dlmalloc: the smaller emmalloc corrupts a heap that is nearly 4 GB.
+    -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sABORTING_MALLOC=0)
 endfunction()
 
 add_wasm_library(strew)
