@@ -8,6 +8,7 @@ import {
   matchesReference,
   repeatsExactly,
 } from '../support/properties.js';
+import { assertInBounds } from './bounds.js';
 import { webgpuDevice } from './devices.js';
 
 const placesOfIndices = (op) => (INDEXING_OPS.includes(op) ? ['wasm', 'webgpu'] : ['wasm']);
@@ -28,9 +29,9 @@ function withPossibleGradient(testCase) {
 }
 
 /** Runs the cases of one file, and gives how many ran and how many were rightly refused. */
-export async function checkCases(strew, text) {
+export async function checkCases(strew, text, stride) {
   const tally = { ran: 0, refused: 0 };
-  for (const testCase of parseCases(text)) {
+  for (const testCase of parseCases(text).filter((_, at) => at % stride === 0)) {
     const devices = placesOfIndices(testCase.op).map((place) => webgpuDevice(testCase.op, place));
     if (canRun(devices[0], testCase)) {
       for (const device of devices) await runCase(strew, device, withPossibleGradient(testCase));
@@ -40,6 +41,7 @@ export async function checkCases(strew, text) {
       tally.refused++;
     }
   }
+  await assertInBounds();
   return tally;
 }
 
@@ -58,4 +60,5 @@ export async function checkProperties(strew, op, effort = 1) {
       await matchesFiniteDifferences(strew, { ...device, dtypes }, op, { runs: runs(12) });
     }
   }
+  await assertInBounds();
 }

@@ -1,4 +1,4 @@
-// The part of the suite that runs beside the GPU: in Jest's own process, or bundled for a page.
+// The part of the suite that runs beside the GPU: in Jest's own process, in Deno, or in a page.
 
 import * as strew from 'strew';
 import { checkCases, checkProperties } from './conformance.js';
@@ -13,6 +13,6 @@ export function start(gpu) {
   return strew.init({ gpu });
 }
 
-export const cases = (text) => checkCases(strew, text);
+export const cases = (text, stride) => checkCases(strew, text, stride);
 export const properties = (op, effort) => checkProperties(strew, op, effort);
 export const scenario = (topic, title) => runScenario(hostGpu, SCENARIOS[topic][title]);

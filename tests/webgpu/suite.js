@@ -6,15 +6,17 @@ import { describeShared, readShared } from '../support/shared.js';
 import { SCENARIOS } from './scenarios/index.js';
 
 /** A software adapter compiles slowly, the more so beside other suites. */
-const TIMEOUT = 300_000;
+export const TIMEOUT = 300_000;
 
-/** `effort` scales the number of random calls. */
-export function defineSuite(call, effort) {
+/** `effort` scales the number of random calls. Of the cases, it runs one in `stride`. */
+export function defineSuite(call, effort, stride = 1) {
+  const boost = Number(process.env.STREW_EFFORT ?? 1);
   describeShared('cases', 'cases answered by other implementations', () => {
     test.each(CASE_FILES)(
       '%s',
       async (file) => {
-        const { ran, refused } = await call('cases', readShared('cases', file).toString());
+        const text = readShared('cases', file).toString();
+        const { ran, refused } = await call('cases', text, Math.ceil(stride / boost));
         expect(ran).toBeGreaterThan(refused / 2);
       },
       TIMEOUT,
@@ -23,7 +25,7 @@ export function defineSuite(call, effort) {
 
   test.each(GPU_OPS)(
     '%s has the properties that it has on wasm',
-    (op) => call('properties', op, effort * Number(process.env.STREW_EFFORT ?? 1)),
+    (op) => call('properties', op, effort * boost),
     TIMEOUT,
   );
 

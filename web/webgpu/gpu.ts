@@ -92,6 +92,16 @@ export class Gpu {
     }
   }
 
+  /** Resolves once `loss` tells of any loss so far, which some hosts announce late. */
+  async catchUp(): Promise<void> {
+    const { device } = this;
+    // Only a live device objects to a mistake, and it does so without waiting for its queue.
+    device.pushErrorScope('validation');
+    device.createSampler({ lodMinClamp: -1 });
+    const objection = await device.popErrorScope().catch(() => null);
+    if (!objection) await device.queue.onSubmittedWorkDone().catch(() => null);
+  }
+
   createBuffer(size: number, usage: number): GPUBuffer {
     return this.scoped(() => this.device.createBuffer({ size, usage }));
   }

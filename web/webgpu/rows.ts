@@ -84,6 +84,21 @@ function describeBadIndex(
   };
 }
 
+/** Row numbers that the job has worked out for itself. */
+export function ownRows(
+  job: Job,
+  numbers: Storage,
+  addressing: Addressing,
+  isSorted = false,
+): Rows {
+  let groups: Storage | undefined;
+  return {
+    numbers,
+    addressing,
+    groups: () => (groups ??= group(job, numbers, addressing, isSorted)),
+  };
+}
+
 /** The rows that input `slot` addresses. A bad index on the host throws here. */
 export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = 'index'): Rows {
   const { job, plan, op } = call;

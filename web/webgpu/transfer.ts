@@ -35,7 +35,7 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   const storage = present?.retain() ?? new Storage('to', gpu, bytes?.length as number, bytes);
   const checks = [...storage.checks, gpu.batch.accepted];
   try {
-    await gpu.submit();
+    await Promise.all([gpu.submit(), gpu.catchUp()]);
     requireSound('to', gpu, checks);
     return storage;
   } catch (error) {

@@ -1,6 +1,7 @@
 // What scenarios are written with. Like them, it runs in Node and in a page alike.
 
 import * as strew from 'strew';
+import { assertInBounds } from '../bounds.js';
 
 // Under Jest, each use of a global is slow.
 const { is } = Object;
@@ -90,6 +91,7 @@ export async function runScenario(gpu, scenario) {
   };
   try {
     await scenario(s);
+    await assertInBounds();
   } finally {
     for (const tensor of tensors) tensor.dispose();
     for (const device of devices) device.destroy();

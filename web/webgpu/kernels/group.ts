@@ -86,7 +86,7 @@ function sortByDigit(
       next[lane] = before;
       let mark = 1u << (lane % 32);
       for (var start = first; start < stop; start += ${workgroupSize}) {
-        let pair = pairs(start + lane);
+        let pair = pairs(min(start + lane, stop - 1));
         let digit = ${digitOfPair};
         if (start + lane < stop) { atomicOr(&marks[digit][lane / 32], mark); }
         workgroupBarrier();

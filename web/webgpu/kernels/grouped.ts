@@ -89,8 +89,8 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       at = groups(2 * p.entries + key);
       end = groups(2 * p.entries + key + 1);
     } else {
-      if (at > 0 && key == groups(2 * at - 2)) { return; }
-      if (key == groups(2 * end)) { end = lowerBound(key + 1, end); }
+      if (at > 0 && key == groups(2 * max(at, 1) - 2)) { return; }
+      if (key == groups(2 * min(end, p.entries - 1))) { end = lowerBound(key + 1, end); }
     }
     if (key == SKIPPED || (at == end && p.fills == 0)) { return; }
     ${onlyLast ? 'at = max(at + 1, end) - 1;' : ''}

@@ -41,7 +41,7 @@ export function map(job: Job, out: Stored, mapping: Mapping): void {
   };
   const loads = operands.map((operand, slot) => {
     const name = `load${slot}`;
-    const offset = (k: number): string => `walk(first + ${k}, 0, p.rank)[${slot}]`;
+    const offset = (k: number): string => `walk(min(first + ${k}, p.last), 0, p.rank)[${slot}]`;
     let lanes: 1 | 4 = 1;
     let load = `vec4(${[0, 1, 2, 3].map((k) => `${name}(${offset(k)})`)})`;
     if (operand.size === 1) {
@@ -59,6 +59,7 @@ export function map(job: Job, out: Stored, mapping: Mapping): void {
   job.launch({
     threads: Math.ceil(out.size / 4),
     ports,
+    params: { last: out.size - 1 },
     axes,
     declarations: out.dtype === 'float16' ? toHalves : '',
     body: `

@@ -25,7 +25,7 @@ const four = [0, 1, 2, 3];
 /** Declares the load of four neighbours in a row of the stored matrix, with zeros outside it. */
 function loader(name: string, lanes: number, rows: string, columns: string): string {
   const element = (k: number): string =>
-    `select(0, ${name}(at + ${k}), column + ${k} < ${columns})`;
+    `select(0, ${name}(at + min(${k}, ${columns} - 1 - column)), column + ${k} < ${columns})`;
   return `fn row_${name}(base: u32, row: u32, column: u32) -> V {
     let at = base + row * ${columns} + column;
     if (row >= ${rows}) { return V(); }

@@ -26,12 +26,13 @@ export function pull(job: Job, out: Stored, x: Value, unit: number, lookup: Look
   job.launch({
     ...lookup,
     threads: Math.ceil(out.size / unit / each),
+    params: { ...lookup.params, last: out.size / unit - 1 },
     ports: { ...lookup.ports, x: bits(x.data, bytes), out: bits(out.data, wordBytes, true) },
     declarations: `fn source(i: u32) -> u32 { ${lookup.source} }`,
     body: `
       var packed = ${type}();
       for (var k = 0u; k < ${each}; k++) {
-        let at = source(i * ${each} + k);
+        let at = source(min(i * ${each} + k, p.last));
         if (at != SKIPPED) { packed |= x(at) ${each > 1 ? `<< (k * ${8 * bytes})` : ''}; }
       }
       set_out(i, packed);`,

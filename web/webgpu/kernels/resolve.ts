@@ -32,7 +32,12 @@ export function recordInteger(job: Job, values: Value, { flag }: Flagged): void 
     threads: 1,
     ports: { values: integers(values) },
     atomics: flag,
-    body: 'let v = values(flagged()); raise(1, v.x); raise(2, v.y); raise(3, values(flagged() - 1).x);',
+    body: `
+      if (flagged() == SKIPPED) { return; }
+      let v = values(flagged());
+      raise(1, v.x);
+      raise(2, v.y);
+      raise(3, values(max(flagged(), 1) - 1).x);`,
   });
 }
 

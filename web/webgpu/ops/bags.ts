@@ -23,7 +23,7 @@ function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): vo
     declarations: saturation(offsets.dtype),
     body: `
       let start = saturated(offsets(i));
-      let falls = i > 0 && start < saturated(offsets(i - 1));
+      let falls = start < saturated(offsets(max(i, 1) - 1));
       let isShort = p.hasLast == 1 && i + 1 == p.threads && u32(start) != p.length;
       if (falls || isShort || u32(start) > select(p.length, 0, i == 0)) { raise(0, ~i); }`,
   });

@@ -1,13 +1,12 @@
 // Gathers fused with a reduction, and their gradients. None holds the gathered rows.
 import { sizeOf } from '../../shapes.js';
 import type { Stored } from '../job.js';
-import { group } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
 import { reduce } from '../kernels/reduce.js';
 import type { Axes, PlannedOutput } from '../plan.js';
-import { type Rows, rowsOf } from '../rows.js';
+import { ownRows, type Rows, rowsOf } from '../rows.js';
 import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
 import { bagIds, withoutPadding } from './bags.js';
 import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt, withHalf } from './call.js';
@@ -126,10 +125,7 @@ function embeddingBag(call: Call): Stored {
     withoutPadding(call, ids, unpadded);
     ids = { ...ids, numbers: unpadded };
   }
-  const { data: numbers } = bagIds(call, 1);
-  const addressing = call.plan.index;
-  const groups = () => group(call.job, numbers, addressing, true);
-  return reduceEdges(call, ids, { numbers, addressing, groups });
+  return reduceEdges(call, ids, ownRows(call.job, bagIds(call, 1).data, call.plan.index, true));
 }
 
 function gatherDot(call: Call): Stored {

@@ -1,11 +1,12 @@
 // Gathers, scatters and segment ops.
 import type { Span } from '../checks.js';
-import type { Stored } from '../job.js';
+import type { Job, Stored } from '../job.js';
 import { accumulate } from '../kernels/accumulate.js';
 import { lowerBound } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { copy, fill, pull, unitFor } from '../kernels/move.js';
-import { type Rows, rowsOf } from '../rows.js';
+import { ownRows, type Rows, rowsOf } from '../rows.js';
+import type { Storage } from '../storage.js';
 import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
 import { withoutPadding } from './bags.js';
 import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt } from './call.js';
@@ -117,9 +118,28 @@ function intoNewRows(valuesSlot: number): GpuOp {
   };
 }
 
+/** For each pick, where those of its row start among the sorted ones: a number for each row in use. */
+function compactRows(job: Job, rows: Rows, out: Storage): void {
+  const entries = rows.addressing.batches * rows.addressing.picks;
+  job.launch({
+    threads: entries,
+    ports: { groups: bits(rows.groups()), out: bits(out, 4, true) },
+    params: { entries },
+    declarations: lowerBound,
+    body: `let key = groups(2 * i);
+      set_out(groups(2 * i + 1), select(lowerBound(key, 0), SKIPPED, key == SKIPPED));`,
+  });
+}
+
 function segmentSoftmax(call: Call): Stored {
   const { job } = call;
-  const rows = rowsOf(call, 1);
+  let rows = rowsOf(call, 1);
+  const { picks } = rows.addressing;
+  if (rows.addressing.rows > picks) {
+    const compacted = job.scratch(4 * picks);
+    compactRows(job, rows, compacted);
+    rows = ownRows(job, compacted, { ...rows.addressing, rows: picks });
+  }
   const { addressing } = rows;
   const lanes = lanesFor(addressing.width);
   const values = picksPort(storedAt(call, 0), lanes, 'f32');
@@ -150,31 +170,21 @@ function segmentSoftmax(call: Call): Stored {
     params: { columns: addressing.width / lanes },
     body: `
       let row = rows(i / p.columns);
+      if (row == SKIPPED) { set_out(i, ${raw}()); return; }
       let cell = row * p.columns + i % p.columns;
       let share = exp(values(i) - peaks(cell)) / ${floored('totals(cell)', '1')};
-      set_out(i, select(bitcast<${raw}>(share), ${raw}(), row == SKIPPED));`,
+      set_out(i, bitcast<${raw}>(share));`,
   });
   return out;
 }
 
 function pickRows(call: Call): Stored {
-  const { job } = call;
   const rows = rowsOf(call, 0);
   const out = newOutput(call);
   const { addressing } = rows;
-  if (call.attrs.compact && addressing.rows > addressing.picks) {
-    // A row is known by where its picks start among the sorted ones.
-    job.launch({
-      threads: out.size,
-      ports: { groups: bits(rows.groups()), out: bits(out.data, 4, true) },
-      params: { entries: out.size },
-      declarations: lowerBound,
-      body: `let key = groups(2 * i);
-        set_out(groups(2 * i + 1), select(lowerBound(key, 0), SKIPPED, key == SKIPPED));`,
-    });
-    return out;
-  }
-  withoutPadding(call, rows, out.data);
+  if (call.attrs.compact && addressing.rows > addressing.picks)
+    compactRows(call.job, rows, out.data);
+  else withoutPadding(call, rows, out.data);
   return out;
 }
 
