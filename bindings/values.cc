@@ -2,7 +2,6 @@
 
 #include <emscripten/bind.h>
 
-#include <functional>
 #include <string>
 
 #include "exchange.h"
@@ -56,16 +55,6 @@ Dims DimsOf(const val& sizes) {
     dims.Append(size.isNull() ? kUnknown : static_cast<int64_t>(size.as<double>()));
   }
   return dims;
-}
-
-Sizes SizesOf(const Dims& dims) {
-  return ListOf<Sizes>(dims, [](int64_t size) {
-    return size == kUnknown ? val::null() : val(static_cast<double>(size));
-  });
-}
-
-NumberList NumbersOf(const Array<int32_t>& numbers) {
-  return ListOf<NumberList>(numbers, std::identity());
 }
 
 EMSCRIPTEN_BINDINGS(values) {

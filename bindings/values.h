@@ -51,6 +51,4 @@ List ListOf(const Items& items, const Convert& convert) {
   return list;
 }
 
-NumberList NumbersOf(const Array<int32_t>& numbers);
-
 }  // namespace strew::bindings

@@ -55,12 +55,12 @@ Execution::Execution(Program& program, Feeds feeds) : values(program.values), pr
   }
 }
 
-void Execution::NextStage(const Gpu* gpu) {
+void Execution::NextStage(const Placer* placer) {
   Array<Fact> facts;
   if (stage_) {
     for (const Fact& asked : stage_->questions)
       facts.push_back(Fact::Of(asked.slot, values[asked.slot].tensor, asked.has_elements));
-  } else if (gpu == nullptr) {
+  } else if (placer == nullptr) {
     const bool is_short = program_.operations.size() <= kMostStepsToKeep / 4;
     kept_ = &program_.stages.For(feeds_, is_short ? 32 : 8);
   }
@@ -73,7 +73,7 @@ void Execution::NextStage(const Gpu* gpu) {
       if (kept_ != nullptr) kept_->resize(number);
       for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*kept_)[at]);
     }
-    stage_ = Shared<Stage>::Make(lowering_->Next(std::move(facts), gpu));
+    stage_ = Shared<Stage>::Make(lowering_->Next(std::move(facts), placer));
     if (kept_ != nullptr && steps_so_far_ < kMostStepsToKeep) kept_->push_back(stage_);
   }
   steps_so_far_ += stage_->steps.size() + 1;

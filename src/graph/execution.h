@@ -16,7 +16,7 @@ class Execution {
   Execution(Program& program, Feeds feeds);
 
   // Goes on to the first stage, or to the next. One that is placed is not kept for later runs.
-  void NextStage(const Gpu* gpu = nullptr);
+  void NextStage(const Placer* placer = nullptr);
   const Stage* stage() const { return stage_.get(); }
   // The next step of the stage and its note. Null after the last.
   Step* step() const;

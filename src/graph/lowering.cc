@@ -150,14 +150,14 @@ void Lowering::Finish(Stage& stage) {
   if (stage.is_last) std::ranges::for_each(program_.outputs, give);
 }
 
-Stage Lowering::Next(Array<Fact> facts, const Gpu* gpu) {
+Stage Lowering::Next(Array<Fact> facts, const Placer* placer) {
   Stage stage;
   stage.facts = std::move(facts);
   Steps planned = PlanStage(stage);
   draft_.Start(std::move(planned), next_, deferred_);
   Simplify(draft_);
   FuseChains(draft_);
-  if (gpu != nullptr) Place(draft_, *gpu);
+  if (placer != nullptr) placer->choose(draft_);
   FormRegions(draft_);
   Finish(stage);
   return stage;

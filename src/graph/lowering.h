@@ -17,8 +17,8 @@ class Lowering {
  public:
   Lowering(const Program& program, std::span<const Value> feeds);
 
-  // `facts` answer the questions of the stage before. Without a `gpu`, every step is on wasm.
-  Stage Next(Array<Fact> facts, const Gpu* gpu);
+  // `facts` answer the questions of the stage before. Without a `placer`, all is on wasm.
+  Stage Next(Array<Fact> facts, const Placer* placer);
   // Gets past a stage that has been lowered before.
   void Skip(const Stage& stage);
 

@@ -1,4 +1,4 @@
-// Which steps go to a GPU: those that have kernels and pass each other tensors are placed as one.
+// The seam through which a host puts steps on a GPU, and what it needs to know of their cost.
 #pragma once
 
 #include "core/function_ref.h"
@@ -6,30 +6,15 @@
 
 namespace strew {
 
-// How much a device does in a microsecond, and how many of those it takes to start.
-struct Pace {
-  double bytes = 0;
-  double flops = 0;
-  double latency = 0;
+struct Placer {
+  // Says in each step's note where it runs, and why.
+  FunctionRef<void(Draft& draft)> choose;
 };
 
-struct Paces {
-  Pace wasm;
-  Pace gpu;
-  Pace upload;
-  Pace download;
-};
+// The memory that a step touches. Of a table, that is only the rows that are picked.
+double BytesMovedBy(const Step& step);
 
-struct Gpu {
-  Paces paces;
-  bool is_forced = false;
-  double runs = 1;  // A constant's upload is shared among as many runs to come as there have been.
-  FunctionRef<bool(const Step& step)> has_kernel;
-  FunctionRef<bool(ValueId slot)> holds;
-  FunctionRef<bool(ValueId slot)> is_constant;
-};
-
-// Says in each step's note where it runs, and why.
-void Place(Draft& draft, const Gpu& gpu);
+// Its arithmetic, where that outweighs the memory.
+double FlopsOf(const Step& step);
 
 }  // namespace strew

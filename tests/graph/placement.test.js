@@ -1,5 +1,5 @@
 // Runs on two devices. The adapter is software, so these show results and choices, never speed.
-import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import * as strew from 'strew';
 import { FORMS, feedsFor, formOf } from '../onnx/exports.js';
 import { describeIf } from '../support/browser.js';
@@ -75,7 +75,7 @@ describe('without a GPU', () => {
     let requests = 0;
     await init({ gpu: { requestAdapter: async () => void requests++ } });
     const f = strew.compile((x) => strew.neg(x));
-    expectTensor(await f.async([1]), [-1]);
+    for (let run = 0; run < 9; run++) expectTensor(await f.async([1]), [-1]);
     expect([requests, reasonsOf(f)]).toEqual([0, expect.stringContaining('estimated')]);
   });
 
@@ -91,12 +91,56 @@ describe('without a GPU', () => {
 describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
   const devices = [];
 
-  /** Turns to a new device that passes for hardware. */
+  /**
+   * Turns to a new device that passes for hardware, and to a clock that only the delays in `ms` move:
+   * for a wait, a megabyte written, a dispatch, and any interval in which the GPU does nothing.
+   */
   async function useHardware(overridesFor = () => ({})) {
     const device = await (await gpu.requestAdapter()).requestDevice();
     devices.push(device);
-    await init({ gpu: overriding(device, { adapterInfo: {}, ...overridesFor(device) }) });
-    return device;
+    const ms = { wait: 0.3, megabyte: 0.1, dispatch: 0.01, wasm: 1, clock: 0, device };
+    let isIdle = true;
+    jest.spyOn(performance, 'now').mockImplementation(() => {
+      ms.clock += isIdle ? ms.wasm : 0;
+      isIdle = true;
+      return ms.clock;
+    });
+    const spend = (time) => {
+      ms.clock += time;
+      isIdle = false;
+    };
+    function createBuffer(descriptor) {
+      const buffer = device.createBuffer(descriptor);
+      const map = buffer.mapAsync.bind(buffer);
+      buffer.mapAsync = async (mode) => {
+        const due = ms.clock + ms.wait;
+        await map(mode);
+        spend(Math.max(0, due - ms.clock));
+      };
+      return buffer;
+    }
+    function writeBuffer(buffer, offset, data) {
+      spend((data.byteLength / 1e6) * ms.megabyte);
+      device.queue.writeBuffer(buffer, offset, data);
+    }
+    function createBindGroup(descriptor) {
+      spend(ms.dispatch);
+      return device.createBindGroup(descriptor);
+    }
+    const queue = overriding(device.queue, { writeBuffer });
+    const timed = { adapterInfo: {}, queue, createBuffer, createBindGroup };
+    await init({ gpu: overriding(device, { ...timed, ...overridesFor(device) }) });
+    return ms;
+  }
+
+  /** Where the first step of each of `count` runs was. */
+  async function firstPlaces(count, program, feeds, own) {
+    const places = [];
+    while (places.length < count) {
+      own(await program.runAsync(feeds));
+      places.push(program.explain()[0].device);
+    }
+    return places;
   }
 
   beforeAll(() => {
@@ -105,6 +149,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
   });
 
   afterEach(() => {
+    jest.restoreAllMocks();
     for (const device of devices.splice(0)) device.destroy();
     return init({ gpu });
   });
@@ -130,8 +175,54 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
       expect(reasonsOf(program)).toMatch(/estimated at \d+ µs on WebGPU/);
     }));
 
+  test.each([
+    ['a readback takes 100 ms', { wait: 100 }],
+    ['uploads are slow', { megabyte: 50 }],
+    ['kernels are slow', { dispatch: 5 }],
+  ])("'auto' stays on wasm where %s, and measures only once", async (_, delays) => {
+    const ms = Object.assign(await useHardware(), delays, { wasm: 0 });
+    for (const isFirst of [true, false]) {
+      await using(heavy, async ({ program, feeds }, own) => {
+        const before = ms.clock;
+        expect(await firstPlaces(1, program, feeds, own)).toEqual(['wasm']);
+        expect([ms.clock > before, reasonsOf(program)]).toEqual([
+          isFirst,
+          expect.stringContaining('estimated at'),
+        ]);
+      });
+    }
+  });
+
+  test("'auto' forgives one slow run, and goes back to wasm after two", () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      const ms = Object.assign(await useHardware(), { wasm: 0 });
+      const places = [];
+      for (const dispatch of [0.01, 9, 0.01, 9, 9, 9, 9, 9]) {
+        ms.dispatch = dispatch;
+        places.push(...(await firstPlaces(1, program, feeds, own)));
+      }
+      expect(places).toEqual([...Array(5).fill('webgpu'), ...Array(3).fill('wasm')]);
+    }));
+
+  test("'auto' turns to the GPU where wasm proves slower than estimated", () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      Object.assign(await useHardware(), { wait: 8, wasm: 5 });
+      const places = await firstPlaces(4, program, feeds, own);
+      expect(places).toEqual(['wasm', 'wasm', 'wasm', 'webgpu']);
+    }));
+
+  test('outputs come back in one wait', async () => {
+    const ms = Object.assign(await useHardware(), { wait: 100, wasm: 0 });
+    const g = graphOf({ x: [[3]] });
+    const outputs = ['neg', 'sum', 'max'];
+    for (const op of outputs) g.op(op, 'x', op);
+    const results = await g.compile({ outputs }).runAsync({ x: [1, 2, 4] }, FORCED);
+    expect(outputs.map((name) => results[name].toArray())).toEqual([[-1, -2, -4], 7, 4]);
+    expect(Math.round(ms.clock)).toBe(100);
+  });
+
   test('a table is worth uploading as a constant that is used again, but not as a feed', async () => {
-    await useHardware();
+    Object.assign(await useHardware(), { megabyte: 1, wasm: 2 });
     const lookups = (isConstant) => () => {
       const [table, ids] = [zeros([40_000, 64]), zeros([8, 8000], { dtype: 'int32' })];
       const g = graphOf({ ids: [[null, null], 'int32'] });
@@ -145,11 +236,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     };
     for (const isConstant of [false, true]) {
       await using(lookups(isConstant), async ({ program, feeds }, own) => {
-        const places = [];
-        for (let run = 0; run < 8; run++) {
-          own(await program.runAsync(feeds));
-          places.push(program.explain()[0].device);
-        }
+        const places = await firstPlaces(8, program, feeds, own);
         expect([places[0], places.at(-1)]).toEqual(['wasm', isConstant ? 'webgpu' : 'wasm']);
       });
     }
@@ -300,7 +387,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
 
   test('wasm takes over from a lost device, and a new one gets the constants again', () =>
     using(heavy, async ({ program, feeds }, own) => {
-      const device = await useHardware();
+      const { device } = await useHardware();
       own(await program.runAsync(feeds));
       const running = program.runAsync(feeds, FORCED);
       device.destroy();

@@ -1,21 +1,114 @@
-// What placement believes about the two devices.
-//
-// Every figure here is ESTIMATED, none measured: the GPU's stand for an ordinary integrated GPU,
-// and wasm's for one core of a laptop. Replace them from `npm run bench -- --webgpu` on hardware.
+// What placement believes about the two devices, and how measurements change that.
+import { zeros } from '../create.js';
+import { info } from '../init.js';
+import { matmul } from '../ops/matmul.js';
+import { scope } from '../runtime/lifetime.js';
+import type { Tensor } from '../tensor.js';
+import type { GpuBackend } from '../webgpu/backend.js';
+import type { Step } from './steps.js';
 
-/** What is done in a microsecond, and how many of those it takes to start. */
-type Pace = [bytes: number, flops: number, latency: number];
+/** In microseconds. */
+export interface GpuCosts {
+  /** For any wait, however little it brings. */
+  readonly roundTrip: number;
+  /** For a byte, in either direction. */
+  readonly transfer: number;
+  readonly flop: number;
+}
 
+/** Those of a fast GPU. A program that could not win even there touches none. */
+export const bestCosts: GpuCosts = { roundTrip: 300, transfer: 1e-4, flop: 2e-7 };
+/** What a byte of memory costs beside a flop. */
+const flopsPerByte = { gpu: 8, wasm: 2.5 };
+/** Starting one op on the GPU, JavaScript included. */
+const launch = 30;
+/** One core of a good laptop, so that in doubt wasm gets its turn and is measured. */
+const wasmFlop = 5e-5;
 /** What each further thread adds, as a share of the first. */
 const threadGain = 0.4;
 
-/** @internal */
-export function pacesFor(threads: number): [wasm: Pace, gpu: Pace, upload: Pace, download: Pace] {
-  const cores = 1 + threadGain * (threads - 1);
-  return [
-    [8e3 * cores, 2e4 * cores, 0],
-    [6e4, 3e5, 40], // Starting one op, JavaScript included.
-    [3e3, 0, 0],
-    [2e3, 0, 1000], // Mapping one buffer.
-  ];
+export const microseconds = (): number => 1e3 * performance.now();
+
+export function timeOnGpu({ bytes, flops }: Step, { flop }: GpuCosts): number {
+  return launch + (flops + bytes * flopsPerByte.gpu) * flop;
+}
+
+export function timeOnWasm({ bytes, flops }: Step): number {
+  return ((flops + bytes * flopsPerByte.wasm) * wasmFlop) / (1 + threadGain * (info().threads - 1));
+}
+
+/** How many times longer than estimated the work has taken. One slow run may be chance, or compiling. */
+export class Correction {
+  #last = 1;
+  factor = 1;
+
+  learn(time: number, estimate: number): void {
+    if (estimate === 0) return;
+    this.factor = Math.min(this.#last, time / estimate);
+    this.#last = time / estimate;
+  }
+}
+
+async function measure(backend: GpuBackend): Promise<GpuCosts> {
+  const [rows, side] = [128, 512];
+  const put = (...shape: number[]): Tensor => backend.put('runAsync', zeros(shape));
+  const tensors = scope(() => [put(1), put(rows, side), put(side, side)] as const);
+  const [lone, left, right] = tensors;
+  // A queue keeps its order, so a read waits for all the work before it.
+  async function time(work: () => unknown): Promise<number> {
+    let best = Infinity;
+    for (let turn = 0; turn < 2; turn++) {
+      const start = microseconds();
+      scope(() => void work());
+      await lone.read();
+      best = Math.min(best, microseconds() - start);
+    }
+    return best;
+  }
+  try {
+    const roundTrip = await time(() => {});
+    const upload = (await time(() => put(side, side))) - roundTrip;
+    const product = (await time(() => matmul(left, right))) - roundTrip;
+    return {
+      roundTrip,
+      transfer: Math.max(bestCosts.transfer, upload / (4 * side * side)),
+      flop: Math.max(bestCosts.flop, product / (2 * rows * side * side)),
+    };
+  } finally {
+    for (const tensor of tensors) tensor.dispose();
+  }
+}
+
+const measured = new WeakMap<GpuBackend, Promise<GpuCosts>>();
+
+/** Measured once for each device. */
+export function costsOf(backend: GpuBackend): Promise<GpuCosts> {
+  const costs = measured.get(backend) ?? measure(backend);
+  measured.set(backend, costs);
+  costs.catch(() => measured.delete(backend));
+  return costs;
+}
+
+/** A small program's time is all overhead, which says nothing of how its steps would grow. */
+const mostWasmFactor = 8;
+
+/** What the asynchronous runs of one program have shown, with one device. */
+export class History {
+  runs = 0;
+  underWay = 0;
+  readonly gpu: Correction = new Correction();
+  readonly wasm: Correction = new Correction();
+  /** Why there is no need to place a run, by the shapes of its feeds. */
+  readonly staysOnWasm: Map<string, string> = new Map();
+  /** What went wrong when it last used the GPU. */
+  failure: string | undefined;
+  /** Absent until a run has wanted the GPU. */
+  backend: GpuBackend | undefined;
+  costs: GpuCosts = bestCosts;
+
+  constructor(readonly epoch: number) {}
+
+  get wasmFactor(): number {
+    return Math.min(this.wasm.factor, mostWasmFactor);
+  }
 }

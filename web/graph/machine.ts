@@ -1,6 +1,7 @@
 // A C++ program, with feeds and outputs by position. `Program` and `compile` put names on them.
 import { bindings, checked, words } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
+import type { History } from './cost-model.js';
 import { listSteps, type ProgramStep } from './explain.js';
 
 /** One for each input of the graph; one that no output needs may be absent. */
@@ -8,12 +9,9 @@ export type FeedList = readonly (Tensor | undefined)[];
 
 /** @internal */
 export class Machine {
-  /** Constants that are on the GPU, by slot, and the `gpuEpoch` that they belong to. */
+  /** Constants that are on the GPU of the `history`, by slot. */
   readonly residents: Map<number, Tensor> = new Map();
-  residentEpoch = 0;
-  asyncRuns = 0;
-  /** What went wrong when it last used the GPU. */
-  gpuFailure: string | undefined;
+  history: History | undefined;
 
   // Positions, in words, of the handles that a run reads and leaves.
   readonly #feedsAt: number;

@@ -12,7 +12,7 @@ import {
   unknownOption,
 } from './options.js';
 import { type AttrSchema, type Attrs, attrSchemas, type OpSchema } from './schema.js';
-import { doubles, exchange, maxRank, words } from './wasm.js';
+import { doubles, exchange, maxRank, wordAt, words } from './wasm.js';
 
 type AttrRecord = Record<string, unknown>;
 
@@ -175,4 +175,26 @@ export function writeAttrs(attrs: Attrs): void {
       doubles()[address >>> 3] =
         typeof value === 'string' ? schema.choices.indexOf(value) : Number(value);
   }
+}
+
+function readList(address: number, asDoubles: boolean): number[] {
+  return Array.from({ length: wordAt(address + dimsLayout.rank) }, (_, k) => {
+    const at = address + dimsLayout.values + 8 * k;
+    return asDoubles ? (doubles()[at / 8] as number) : wordAt(at) + (wordAt(at + 4) | 0) * 2 ** 32;
+  });
+}
+
+/** The C++ attributes at `address`, which are laid out like those in the exchange block. */
+export function readAttrs(address: number): Attrs {
+  const attrs: AttrRecord = {};
+  for (const [name, { kind, bit, offset, choices }] of Object.entries(attrSchemas)) {
+    if ((wordAt(address + 4 * (bit >>> 5)) & (1 << bit)) === 0) continue;
+    const at = address + offset - exchangeLayout.given;
+    const value = doubles()[at / 8] as number;
+    if (choices.length > 0) attrs[name] = choices[value];
+    else if (kind === 'boolean') attrs[name] = value !== 0;
+    else if (kind === 'integer' || kind === 'number') attrs[name] = value;
+    else attrs[name] = readList(at, kind === 'ranges');
+  }
+  return attrs;
 }

@@ -94,6 +94,16 @@ export class GpuBackend implements Backend {
     return new StrewError('device', `${op}: the tensor is on webgpu; ${advice}`);
   }
 
+  /** A copy of a wasm tensor, at once. A failure shows when it is read. */
+  put(op: string, tensor: Tensor): Tensor {
+    const storage = startUpload(op, this.gpu, tensor);
+    try {
+      return this.wrap(op, tensor.dtype, tensor.dims, storage);
+    } finally {
+      storage.release();
+    }
+  }
+
   /** A new tensor that holds `storage`. */
   wrap(op: string, dtype: Tensor['dtype'], shape: readonly number[], storage: Storage): Tensor {
     const holding = new Holding(this, storage);

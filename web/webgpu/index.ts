@@ -31,7 +31,7 @@ function liveConnection(): Connection | undefined {
   return connection;
 }
 
-function connect(): Promise<GpuBackend> {
+export function connect(): Promise<GpuBackend> {
   const live = liveConnection();
   if (live !== undefined) return live.ready;
   const source = givenGpu;
@@ -66,6 +66,7 @@ async function copyToGpu(tensor: Tensor, mayRetry: boolean): Promise<Tensor> {
 
 /** Takes the `gpu` option of `init`. Nothing touches it before a tensor moves there. */
 export function useGpu(gpu: object): void {
+  if (gpu !== givenGpu) epoch++;
   givenGpu = gpu;
 }
 
@@ -84,14 +85,6 @@ export async function toGpu(tensor: Tensor): Promise<Tensor> {
 export function adapterInUse(): AdapterInfo | null {
   const adapter = liveConnection()?.backend?.gpu.adapter;
   return adapter ? { ...adapter } : null;
-}
-
-/** The adapter that `to('webgpu')` would use, if there is one. It gets a device, and never throws. */
-export function probeGpu(): Promise<AdapterInfo | undefined> {
-  return connect().then(
-    ({ gpu }) => gpu.adapter,
-    () => undefined,
-  );
 }
 
 /** Changes when the tensors uploaded so far can no longer join new ones, as after a device loss. */

@@ -75,7 +75,7 @@ function readAddressing(at: number): Addressing {
   };
 }
 
-function readOutput(at: number): PlannedOutput {
+export function readOutput(at: number): PlannedOutput {
   return {
     dtype: dtypeNames[wordAt(at + tensorLayout.dtype)] as DType,
     shape: readDims(at + tensorLayout.shape),

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/mixed_run.h"
+#include "graph/execution.h"
 #include "support/checks.h"
 #include "support/heap.h"
 #include "support/sketch.h"
@@ -10,10 +10,16 @@ namespace {
 
 // As a host does whose GPU has no kernels.
 Array<Tensor> RunPlaced(Program& program, Feeds feeds) {
-  MixedRun run(program, feeds);
-  const auto never = [](const auto& /*anything*/) { return false; };
-  Require(run.Advance({{}, true, 1, never, never, never}).is_done, "no step needs the host");
-  return run.execution.Finish();
+  Execution execution(program, feeds);
+  const auto choose = [](Draft& draft) {
+    for (const auto& step : draft.steps) step->note.reason = "this test has no GPU at all";
+  };
+  const Placer placer{choose};
+  do {
+    execution.NextStage(&placer);
+    while (execution.step() != nullptr) execution.RunStep();
+  } while (!execution.stage()->is_last);
+  return execution.Finish();
 }
 
 // Fusion may add floats in another order, and leave a float16 product unrounded.
