@@ -122,3 +122,4 @@ export type { ReadOptions } from './runtime/copy-out.js';
 export { keep, type Resource, scope } from './runtime/lifetime.js';
 export { type Device, Tensor } from './tensor.js';
 export type { AdapterInfo } from './webgpu/adapter-info.js';
+export { fromGpuBuffer, type GpuBufferOptions, gpuDevice } from './webgpu/interop.js';

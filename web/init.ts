@@ -8,6 +8,7 @@ import { countTensors, provide } from './tensor.js';
 import type { AdapterInfo } from './webgpu/adapter-info.js';
 import { bytesInUse } from './webgpu/holding.js';
 import { adapterInUse, toGpu, useGpu } from './webgpu/index.js';
+import { copyTo } from './webgpu/interop.js';
 
 /** Options of {@link init}. */
 export interface InitOptions {
@@ -52,7 +53,7 @@ async function start(threads: number | 'auto', wasm: InitOptions['wasm']): Promi
   const loaded = await load(wasm === undefined ? { threads } : { threads, wasm });
   threadCount = loaded.bindings.startThreads(loaded.threads);
   attach(loaded.bindings, loaded.memory);
-  provide({ toGpu, assign });
+  provide({ toGpu, assign, copyTo });
 }
 
 function checkBytes(name: string, bytes: unknown): void {

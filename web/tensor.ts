@@ -11,6 +11,7 @@ import {
 import { StrewError } from './errors.js';
 import { formatTensor, nest } from './format.js';
 import { tensorLayout } from './generated/boundary.js';
+import type { BufferHandle } from './gpu-types.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
 import { checkInto, copyOut, type ReadOptions, readOptions } from './runtime/copy-out.js';
 import { checkNestable } from './runtime/flatten.js';
@@ -32,11 +33,12 @@ export type Inputs = readonly (Tensor | undefined)[];
 interface Services {
   toGpu(tensor: Tensor): Promise<Tensor>;
   assign(target: Tensor, data: unknown): void;
+  copyTo(tensor: Tensor, buffer: unknown, options?: object): Promise<void>;
 }
 
 let services: Services;
 
-/** @internal `init` says how `to('webgpu')` and `set` are done. */
+/** @internal `init` says how `to('webgpu')`, `set` and `copyTo` are done. */
 export function provide(given: Services): void {
   services = given;
 }
@@ -198,6 +200,15 @@ export class Tensor implements Resource {
     const moved = this.alias('to');
     moved.identity = ++lastIdentity;
     return moved;
+  }
+
+  /**
+   * Copies a GPU tensor's bytes into `buffer`, from its byte `offset` on, with no readback. The copy
+   * is submitted at once, so what you submit next sees it. The promise rejects for a buffer of
+   * another device than `gpuDevice()`, and for whatever {@link read} would.
+   */
+  copyTo(buffer: BufferHandle, options?: { offset?: number | undefined }): Promise<void> {
+    return services.copyTo(this, buffer, options);
   }
 
   /** A short print, with the middle of long axes left out. */

@@ -62,8 +62,8 @@ export function deviceError(op: string, cause: unknown, summary = 'WebGPU failed
   return new StrewError('device', `${op}: ${summary}: ${messageOf(cause)}`, { cause });
 }
 
-export function acquire(source: object | undefined): Promise<Acquired> {
+export function acquire(op: string, source: object | undefined): Promise<Acquired> {
   return request(source).catch((cause: unknown) => {
-    throw deviceError('to', cause, 'WebGPU is not available');
+    throw deviceError(op, cause, 'WebGPU is not available');
   });
 }

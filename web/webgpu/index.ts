@@ -31,11 +31,11 @@ function liveConnection(): Connection | undefined {
   return connection;
 }
 
-export function connect(): Promise<GpuBackend> {
+export function connect(op = 'to'): Promise<GpuBackend> {
   const live = liveConnection();
   if (live !== undefined) return live.ready;
   const source = givenGpu;
-  const ready = acquire(source).then((acquired) => {
+  const ready = acquire(op, source).then((acquired) => {
     fresh.backend = new GpuBackend(new Gpu(acquired));
     return fresh.backend;
   });

@@ -84,6 +84,10 @@ function describeBadIndex(
   };
 }
 
+function canFail(bounds: string, { rows }: Addressing): boolean {
+  return bounds === 'clamp' || bounds === 'edge' ? rows === 0 : bounds !== 'skip';
+}
+
 /** Row numbers that the job has worked out for itself. */
 export function ownRows(
   job: Job,
@@ -118,7 +122,7 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
   if (entry?.era !== era) {
     if (storage === undefined) sweep(cache);
     const check =
-      storage && bounds !== 'skip'
+      storage && canFail(bounds, addressing)
         ? job.watch('index', describeBadIndex(indices, addressing))
         : undefined;
     const numbers = storage

@@ -14,7 +14,7 @@ export function errorOf(op: string, { code, message, flagged }: Fault): StrewErr
 }
 
 /** Throws if the device is lost, or if any of `checks`, which are all settled, failed. */
-function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): void {
+export function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): void {
   gpu.requireAlive(op);
   const fault = faultAmong(checks);
   if (fault === undefined) return;

@@ -4,6 +4,7 @@ import { accuracy } from './accuracy.js';
 import { deferredErrors } from './deferred-errors.js';
 import { faults } from './faults.js';
 import { inAndOut } from './in-and-out.js';
+import { interop } from './interop.js';
 import { limits } from './limits.js';
 import { placement } from './placement.js';
 import { resources } from './resources.js';
@@ -17,6 +18,7 @@ export const SCENARIOS = {
   accuracy,
   'deferred errors': deferredErrors,
   'data in and out': inAndOut,
+  "other code's buffers": interop,
   limits,
   resources,
   faults,

@@ -1,0 +1,140 @@
+// Copies between tensors and the buffers of other code on the same device, such as a renderer.
+
+import { tensor } from '../create.js';
+import { bytesPerElement, type DType } from '../dtypes.js';
+import { StrewError } from '../errors.js';
+import type { BufferHandle, DeviceHandle } from '../gpu-types.js';
+import { gather } from '../ops/gather.js';
+import type { ShapeLike } from '../ops/types.js';
+import { toIntegers } from '../runtime/attrs.js';
+import { scope } from '../runtime/lifetime.js';
+import { badArgument, checkDType, checkOptions } from '../runtime/options.js';
+import { requireInit } from '../runtime/wasm.js';
+import { sizeOf } from '../shapes.js';
+import type { Tensor } from '../tensor.js';
+import type { Check } from './checks.js';
+import type { Gpu } from './gpu.js';
+import { storageOf } from './holding.js';
+import { connect } from './index.js';
+import { Storage } from './storage.js';
+import { requireSound } from './transfer.js';
+
+/** Options of {@link fromGpuBuffer}. */
+export interface GpuBufferOptions {
+  /** The shape of the tensor, whose elements lie at the start of the buffer, row-major. */
+  shape: ShapeLike;
+  /** The default is `'float32'`. */
+  dtype?: DType | undefined;
+}
+
+const copyUsages = { COPY_SRC: 4, COPY_DST: 8 };
+
+/** WebGPU copies whole words. */
+const inWords = (bytes: number): number => Math.ceil(bytes / 4) * 4;
+
+function checkBuffer(
+  op: string,
+  given: unknown,
+  use: keyof typeof copyUsages,
+  end: number,
+): GPUBuffer {
+  const buffer = given as GPUBuffer;
+  if (!buffer?.mapAsync) throw badArgument(op, 'buffer', given, 'a GPUBuffer');
+  if (!(buffer.usage & copyUsages[use]) || buffer.mapState !== 'unmapped') {
+    throw new StrewError('argument', `${op}: buffer must have the usage ${use}, and be unmapped`);
+  }
+  if (buffer.size < end) {
+    throw new StrewError('shape', `${op}: buffer has ${buffer.size} bytes, but needs ${end}`);
+  }
+  return buffer;
+}
+
+/** Submits `copy` at once. Only the device can tell whose a buffer is, by refusing this batch. */
+async function copyAlone(
+  op: string,
+  gpu: Gpu,
+  checks: readonly Check[],
+  copy: (encoder: GPUCommandEncoder) => void,
+): Promise<void> {
+  const { commands, accepted } = gpu.batch;
+  commands.push(copy);
+  await gpu.submit();
+  requireSound(op, gpu, checks);
+  if (accepted.fault?.code === 'device') {
+    const cause = 'buffer is destroyed, or of another device than gpuDevice()';
+    throw new StrewError('device', `${op}: ${cause}; ${accepted.fault.message}`);
+  }
+  requireSound(op, gpu, [accepted]);
+}
+
+/** The `GPUDevice` that tensors move to, got as by the first `to('webgpu')`. */
+export async function gpuDevice(): Promise<DeviceHandle> {
+  requireInit('gpuDevice');
+  return (await connect('gpuDevice')).gpu.device;
+}
+
+/**
+ * A GPU tensor with a copy of the start of `buffer`, which is of {@link gpuDevice} and has the usage
+ * `COPY_SRC`. Nothing is read back.
+ */
+export async function fromGpuBuffer(
+  buffer: BufferHandle,
+  options: GpuBufferOptions,
+): Promise<Tensor> {
+  const op = 'fromGpuBuffer';
+  requireInit(op);
+  checkOptions(op, options, ['shape', 'dtype']);
+  const dtype = checkDType(op, options?.dtype ?? 'float32');
+  const shape = toIntegers(op, 'shape', options?.shape);
+  const length = sizeOf(shape) * bytesPerElement(dtype);
+  const source = checkBuffer(op, buffer, 'COPY_SRC', inWords(length));
+  const backend = await connect(op);
+  const { gpu } = backend;
+  void gpu.submit();
+  const storage = new Storage(op, gpu, Math.max(length, 0));
+  try {
+    await copyAlone(op, gpu, [], (encoder) =>
+      encoder.copyBufferToBuffer(source, 0, storage.buffer, 0, inWords(storage.length)),
+    );
+    if (dtype !== 'bool') return backend.wrap(op, dtype, shape, storage);
+    // Any byte but 0 is true, and kernels count on its being 1.
+    return scope(() => {
+      const truths = tensor([false, true]);
+      return gather(backend.put(op, truths), backend.wrap(op, 'uint8', shape, storage), {
+        bounds: 'edge',
+      });
+    });
+  } finally {
+    storage.release();
+  }
+}
+
+/** @internal */
+export function copyTo(
+  tensor: Tensor,
+  buffer: unknown,
+  options?: { offset?: unknown },
+): Promise<void> {
+  const op = 'copyTo';
+  tensor.check(op);
+  checkOptions(op, options, ['offset']);
+  const offset = (options?.offset ?? 0) as number;
+  if (typeof offset !== 'number' || offset < 0 || offset % 4 !== 0) {
+    throw badArgument(op, 'offset', offset, 'a multiple of 4 bytes, from 0 up');
+  }
+  const storage = storageOf(tensor);
+  if (!storage) {
+    throw new StrewError(
+      'device',
+      `${op}: the tensor is on wasm; move it with \`await t.to('webgpu')\``,
+    );
+  }
+  const { gpu, checks } = storage;
+  const bytes = inWords(storage.length);
+  const target = checkBuffer(op, buffer, 'COPY_DST', offset + bytes);
+  gpu.requireAlive(op);
+  void gpu.submit();
+  return copyAlone(op, gpu, checks, (encoder) =>
+    encoder.copyBufferToBuffer(storage.buffer, 0, target, offset, bytes),
+  );
+}
