@@ -35,6 +35,7 @@ void Describe(const Steps& steps, const Program& program, Draft* draft, const Ho
                         draft != nullptr && slot != kNone && (*draft)[slot].is_kept);
       }
     }
+    host.call<void>("join", step->joined);
     for (const ValueId slot : step->last_uses) host.call<void>("lastUse", slot);
   }
 }
@@ -45,7 +46,7 @@ Handle StartRun(Handle program) {
 }
 
 // Gives whether the stage is the last.
-bool NextStage(Handle run, const Host& host) {
+bool NextStage(Handle run, const Host& host, bool is_lasting) {
   auto& [bound, execution] = FromHandle<BoundRun>(run);
   const Program& program = bound.program;
   const auto choose = [&](Draft& draft) {
@@ -57,7 +58,7 @@ bool NextStage(Handle run, const Host& host) {
       note.reason = StringOf(choices[at][1]);
     }
   };
-  const Placer placer{choose};
+  const Placer placer{choose, is_lasting};
   execution.NextStage(&placer);
   const Stage& stage = *execution.stage();
   Describe(stage.steps, program, nullptr, host);
@@ -96,7 +97,7 @@ EMSCRIPTEN_BINDINGS(mixed_run) {
   using emscripten::function;
   emscripten::register_type<Host>("object");
   function("startRun(program)", Guarded<StartRun>::Call);
-  function("nextStage(run, host)", Guarded<NextStage>::Call);
+  function("nextStage(run, host, isLasting)", Guarded<NextStage>::Call);
   function("takeStep(run)", Guarded<TakeStep>::Call);
   function("finishRun(run)", Guarded<FinishRun>::Call);
   function("releaseRun(run)", +[](Handle run) { delete &FromHandle<BoundRun>(run); });

@@ -60,7 +60,7 @@ void Execution::NextStage(const Placer* placer) {
   if (stage_) {
     for (const Fact& asked : stage_->questions)
       facts.push_back(Fact::Of(asked.slot, values[asked.slot].tensor, asked.has_elements));
-  } else if (placer == nullptr) {
+  } else if (placer == nullptr || placer->is_lasting) {
     const bool is_short = program_.operations.size() <= kMostStepsToKeep / 4;
     kept_ = &program_.stages.For(feeds_, is_short ? 32 : 8);
   }

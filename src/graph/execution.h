@@ -15,7 +15,7 @@ class Execution {
   // Fails for a feed that does not fit its input.
   Execution(Program& program, Feeds feeds);
 
-  // Goes on to the first stage, or to the next. One that is placed is not kept for later runs.
+  // Goes on to the first stage, or to the next.
   void NextStage(const Placer* placer = nullptr);
   const Stage* stage() const { return stage_.get(); }
   // The next step of the stage and its note. Null after the last.

@@ -49,8 +49,8 @@ Node NodeOf(const Step& step) {
   const auto is_empty = [](const Port& port) {
     return port.slot != kNone && port.tensor.size() == 0;
   };
-  if (step.def->formula == nullptr || step.note.on_gpu || IsView(step) ||
-      is_empty(step.outputs[0]) || std::ranges::any_of(step.inputs, is_empty)) {
+  if (step.def->formula == nullptr || (step.note.on_gpu && !step.Is(kElementwise)) ||
+      IsView(step) || is_empty(step.outputs[0]) || std::ranges::any_of(step.inputs, is_empty)) {
     return node;
   }
   const StepCall call(step);
@@ -62,6 +62,13 @@ Node NodeOf(const Step& step) {
     if (term.rows > 0 && !term.IsSink()) node.largest = std::max(node.largest, term.size);
   }
   return node;
+}
+
+// A region lies on one device. A GPU's has one size, since each thread takes the same elements of
+// all.
+bool MayMeet(const Step& a, const Step& b) {
+  return a.note.on_gpu == b.note.on_gpu &&
+         (!a.note.on_gpu || a.result().size() == b.result().size());
 }
 
 // What a gather or a broadcast gives is made again by each reader, rather than held for them.
@@ -172,7 +179,8 @@ class Grouping {
     Node& b = nodes_[other];
     const size_t rows = std::gcd(a.rows, b.rows);
     const size_t largest = std::max(a.largest, b.largest);
-    if (into == other || a.terms + b.terms > kMostTerms ||
+    if (into == other || !MayMeet(*draft_.steps[into], *draft_.steps[other]) ||
+        a.terms + b.terms > kMostTerms ||
         (rows < tuning::kLeastWideRegionRows && largest / rows > tuning::kWidestRegionRow) ||
         Waits(into, other) || Waits(other, into)) {
       return;
@@ -201,8 +209,25 @@ class Grouping {
         if (port.slot != kNone) --draft_[port.slot].readers;
       }
     }
+    if (draft_.steps[group.members[0]]->note.on_gpu) return ListForGpu(group, listed);
     listed.push_back(group.members.size() > 1 ? Assemble(group)
                                               : std::move(draft_.steps[group.members[0]]));
+  }
+
+  // The steps stay as they are, for the host to print. The last one's note speaks for all.
+  void ListForGpu(const Node& group, Steps& listed) {
+    Step& last = *draft_.steps[group.members.back()];
+    for (const int32_t member : group.members) {
+      Step& step = *draft_.steps[member];
+      listed.push_back(std::move(draft_.steps[member]));
+      if (&step == &last) break;
+      const ValueId slot = step.outputs[0].slot;
+      if (draft_[slot].readers > 0 || draft_[slot].is_kept) last.note.outputs.push_back(slot);
+      Draft::Absorb(last, step);
+      step.note.members.clear();
+      last.note.op = "fused";
+      ++last.joined;
+    }
   }
 
   Shared<Step> Assemble(const Node& group);

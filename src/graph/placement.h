@@ -9,6 +9,9 @@ namespace strew {
 struct Placer {
   // Says in each step's note where it runs, and why.
   FunctionRef<void(Draft& draft)> choose;
+  // Whether every run of the program is placed alike, and ends before the next, so stages may be
+  // kept.
+  bool is_lasting = false;
 };
 
 // The memory that a step touches. Of a table, that is only the rows that are picked.

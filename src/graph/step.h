@@ -39,6 +39,7 @@ struct Step {
   Array<Port> outputs;
   Array<ValueId> last_uses;  // The slots whose storage can go after it.
   StepNote note;
+  int32_t joined = 0;        // On a GPU, so many steps before it are printed into its kernel.
   bool is_absorbed = false;  // Others do its work, so it goes unless it is still read.
 
   bool Is(Trait trait) const { return def != nullptr && def->Is(trait); }

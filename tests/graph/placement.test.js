@@ -315,6 +315,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
       'gatherReduce webgpu',
       'embeddingBag webgpu',
       'gather webgpu',
+      'fused webgpu',
       'gatherReduce wasm',
     ];
     expect([...seen]).toEqual(expect.arrayContaining(wanted));
@@ -332,14 +333,14 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     expect(placesOf(f)).toContain('matmul webgpu');
   });
 
-  test('a compiled function that meets GPU tensors runs eagerly on them', async () => {
+  test('a compiled function that meets GPU tensors gives its results there', async () => {
     const table = await strew.tensor([1, 2, 3]).to('webgpu');
     const closing = strew.compile((ids) => strew.gather(table, ids));
     const taking = strew.compile((x) => strew.gather(x, [2, 0]));
     for (const result of [closing([2, 0]), closing([2, 0]), await taking.async(table)]) {
       expect([result.device, await result.read()]).toEqual(['webgpu', Float32Array.of(3, 1)]);
     }
-    expect(closing.explain()).toEqual([]);
+    expect(placesOf(closing)).toEqual(['gather webgpu']);
     const program = graphOf({ x: [[3]] }).compile({ outputs: ['x'] });
     expect(() => program.run({ x: table })).toThrow("to('wasm')");
   });

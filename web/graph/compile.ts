@@ -9,11 +9,13 @@ import { tapes } from '../runtime/tape.js';
 import { tracing } from '../runtime/tracing.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
+import type { GpuBackend } from '../webgpu/backend.js';
 import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
 import { isData, type Leaf, mapLeaves, ownCopyOf, readArguments } from './nesting.js';
 import { Owner } from './owner.js';
 import { runPlaced } from './placed-run.js';
+import { runResident } from './resident-run.js';
 import type { Script } from './script.js';
 import { changesOutsider, type FeedSource, Trace } from './trace.js';
 
@@ -52,7 +54,7 @@ type Fn = (...args: unknown[]) => unknown;
 const pickFixed = (value: unknown) => () => ownCopyOf(value);
 const pickOutput = (at: number) => (outputs: Tensor[]) => outputs[at];
 
-/** Undefined if `fn` uses a tensor on the GPU. */
+/** Undefined if `fn` uses a tensor on the GPU in a way that no program can. */
 function traceVariant(
   fn: Fn,
   args: unknown[],
@@ -86,18 +88,15 @@ function traceVariant(
         }
       }
     });
-    if (!trace.metGpuTensor) {
-      script.finish();
-      return { script, template, mayHaveState: trace.liveTensors > 0 || trace.hasChangedValues };
-    }
+    script.finish();
+    return { script, template, mayHaveState: trace.liveTensors > 0 || trace.hasChangedValues };
   } catch (error) {
     script.free();
-    if (!trace.metGpuTensor) throw error;
+    if (trace.metGpuTensor) return undefined;
+    throw error;
   } finally {
     trace.close();
   }
-  script.free();
-  return undefined;
 }
 
 const sourcesOf = ({ script }: Variant) => script.inputs as FeedSource[];
@@ -137,6 +136,9 @@ class Variants {
 
   get(key: string, make: () => Variant | undefined): Variant | undefined {
     const known = this.#byKey.get(key);
+    // The function may close over another tensor by now.
+    if (known && sourcesOf(known).some(({ captured }) => captured?.life.disposed))
+      known.mayHaveState = true;
     // A second trace fails if `fn` does use what it has kept, and otherwise settles the matter.
     const isKnown = this.#byKey.has(key) && !known?.mayHaveState;
     const variant = isKnown ? known : make();
@@ -187,8 +189,8 @@ function holding<T>(machine: Machine, use: (machine: Machine) => T): T {
 /**
  * Traces `fn`, gradients included, into a fused program for each set of argument shapes and dtypes.
  * Tensors and arrays of numbers, also within arrays and plain objects, vary from call to call. Any
- * other argument, `this`, and whatever `fn` closes over, is fixed when it is traced. Under `grad`,
- * within another trace and on GPU tensors, a call runs `fn` itself.
+ * other argument, `this`, and whatever `fn` closes over, is fixed when it is traced. Under `grad`
+ * and within another trace, a call runs `fn` itself. What follows from GPU tensors stays on the GPU.
  */
 export function compile<Args extends unknown[] = Tensor[], Result = unknown, This = unknown>(
   fn: (this: This, ...args: Args) => Result,
@@ -210,7 +212,7 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
     const isEager =
       tracing.open ||
       tapes.length > 0 ||
-      leaves.some((leaf) => leaf instanceof Tensor && leaf.backing);
+      leaves.some((leaf) => leaf instanceof Tensor && leaf.backing && leaf.device === 'wasm');
     const earlier = variants.last;
     variants.hasTraced = false;
     const variant = isEager
@@ -224,8 +226,8 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
     }
     const made: Tensor[] = [];
     try {
-      const feeds = sourcesOf(variant).map(({ leaf, dtype, code }) => {
-        const [value, name] = [leaves[leaf] as Leaf, `argument ${leaf}`];
+      const feeds = sourcesOf(variant).map(({ leaf, dtype, code, captured }) => {
+        const [value, name] = [captured ?? (leaves[leaf] as Leaf), `argument ${leaf}`];
         if (!(value instanceof Tensor))
           return made[made.push(store(op, name, value, dtype, code)) - 1];
         value.check(op, name);
@@ -234,9 +236,17 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
       const { script } = variant;
       for (const { constant, shape } of script.fed)
         feeds.push(made[made.push(constant.tensor(shape)) - 1]);
+      const gpu = feeds.find((feed) => feed.backing)?.backing?.backend as GpuBackend | undefined;
       return holding(script.machine ?? script.build(earlier), (machine) =>
-        run(variant, machine, feeds),
+        gpu
+          ? resultOf(variant, runResident(machine, feeds, gpu, script.outputs))
+          : run(variant, machine, feeds),
       );
+    } catch (error) {
+      if (!sourcesOf(variant).some(({ isOnGpu }) => isOnGpu)) throw error;
+      // Eager calls either have the kernels that a fused op lacks, or say what is wrong.
+      variants.last = undefined;
+      return scope(() => bound(...args));
     } finally {
       for (const tensor of made) tensor.dispose();
     }

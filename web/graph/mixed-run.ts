@@ -5,6 +5,8 @@ import { ops } from '../runtime/schema.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
+import { Job } from '../webgpu/job.js';
+import { fuse } from '../webgpu/kernels/map.js';
 import { isIndexInput } from '../webgpu/ops/index.js';
 import type { FeedList, Machine } from './machine.js';
 import { nextStage, type Placer, type Port, type Stage, type Step } from './steps.js';
@@ -17,29 +19,34 @@ export class MixedRun {
   /** By slot; constants are the machine's. */
   readonly #onGpu = new Map<number, Tensor>();
   /** Those of them that wasm has no copy of. */
-  readonly #onlyOnGpu = new Set<number | undefined>();
+  readonly onlyOnGpu: Set<number | undefined> = new Set();
 
   constructor(
     readonly machine: Machine,
-    feeds: FeedList,
+    readonly feeds: FeedList,
   ) {
     machine.feed(feeds);
     this.#handle = checked(undefined, bindings.startRun(machine.handle));
+    feeds.forEach((feed, slot) => {
+      if (feed?.backing) this.onlyOnGpu.add(slot);
+    });
   }
 
-  nextStage(place: Placer): Stage {
-    return nextStage(this.#handle, place);
+  nextStage(place: Placer, isLasting = false): Stage {
+    return nextStage(this.#handle, place, isLasting);
   }
 
   /** A slot's value, if the GPU has it. */
   onGpu(slot: number): Tensor | undefined {
+    const feed = this.feeds[slot];
+    if (feed?.backing) return feed;
     return this.#onGpu.get(slot) ?? this.machine.residents.get(slot);
   }
 
   /** Brings these slots to wasm, all in one wait. */
   async fetch(slots: readonly (number | undefined)[]): Promise<void> {
     const downloads = slots
-      .filter((slot): slot is number => this.#onlyOnGpu.delete(slot))
+      .filter((slot): slot is number => this.onlyOnGpu.delete(slot))
       .map(async (slot) => {
         const copy = await (this.onGpu(slot) as Tensor).to('wasm');
         bindings.writeSlot(this.#handle, slot, copy.handle);
@@ -52,12 +59,12 @@ export class MixedRun {
 
   /** The inputs of a step on wasm must have been fetched. */
   take(step: Step, backend: GpuBackend): void {
-    if (step.isOnGpu) scope(() => this.#launch(step, backend));
-    checked(undefined, bindings.takeStep(this.#handle));
-    for (const slot of step.lastUses) {
-      this.#onGpu.get(slot)?.dispose();
-      this.#onGpu.delete(slot);
-    }
+    const { joined } = step;
+    if (joined.length === 0) this.#takeOne(step, backend);
+    else
+      fuse(new Job(op, backend.gpu), () => {
+        for (const part of [...joined, step]) this.#takeOne(part, backend);
+      });
   }
 
   /** The outputs, which must have been fetched. */
@@ -69,6 +76,15 @@ export class MixedRun {
   free(): void {
     for (const tensor of this.#onGpu.values()) tensor.dispose();
     bindings.releaseRun(this.#handle);
+  }
+
+  #takeOne(step: Step, backend: GpuBackend): void {
+    if (step.isOnGpu) scope(() => this.#launch(step, backend));
+    checked(undefined, bindings.takeStep(this.#handle));
+    for (const slot of step.lastUses) {
+      this.#onGpu.get(slot)?.dispose();
+      this.#onGpu.delete(slot);
+    }
   }
 
   #input({ slot, shape, isConstant }: Port, isIndex: boolean, backend: GpuBackend): Tensor {
@@ -97,7 +113,7 @@ export class MixedRun {
     );
     outputs.forEach(({ slot }, at) => {
       this.#onGpu.set(slot, results[at] as Tensor);
-      this.#onlyOnGpu.add(slot);
+      this.onlyOnGpu.add(slot);
     });
   }
 }

@@ -73,7 +73,7 @@ export function readArguments(self: unknown, args: unknown[]): [leaves: Leaf[], 
   const outline = mapLeaves(args, isData, (value) => {
     if (value instanceof Tensor) {
       leaves.push(value);
-      return `${value.dtype} ${value.dims}`;
+      return `${value.device} ${value.dtype} ${value.dims}`;
     }
     if (!isData(value)) return tokens.push(tokenOf(value));
     const flat = flatten(op, `argument ${leaves.length}`, value);

@@ -11,6 +11,8 @@ import { Machine } from './machine.js';
 /** @internal A value. Its `handle` is its position in the graph plus 1, or 0 if it is not needed. */
 export interface Node {
   handle: number;
+  /** Whether eager calls would have it on the GPU. */
+  isOnGpu?: boolean;
 }
 
 /** @internal */
@@ -110,7 +112,7 @@ export class Script {
     const words: unknown[] = [];
     for (const node of this.inputs) {
       node.handle = ++count;
-      words.push(node.name, node.dtype);
+      words.push(node.name, node.dtype, node.isOnGpu);
     }
     this.constants.forEach((node, at) => {
       if (node?.handle) {

@@ -21,6 +21,8 @@ export interface Step {
   /** The slots that nothing reads after it. */
   readonly lastUses: number[];
   readonly isOnGpu: boolean;
+  /** The element-wise steps that come just before it, and share its dispatch. */
+  readonly joined: readonly Step[];
   readonly bytes: number;
   readonly flops: number;
 }
@@ -35,7 +37,8 @@ export interface Stage {
 export type Choice = readonly [isOnGpu: boolean, reason: string];
 export type Placer = (steps: readonly Step[]) => Choice[];
 
-export function nextStage(run: number, place: Placer): Stage {
+/** A stage that `isLasting` is placed only the first time. */
+export function nextStage(run: number, place: Placer, isLasting: boolean): Stage {
   const steps: Step[] = [];
   const results: number[] = [];
   let step: Step;
@@ -44,7 +47,17 @@ export function nextStage(run: number, place: Placer): Stage {
     step(op: string, at: number, count: number, isOnGpu: boolean, bytes: number, flops: number) {
       const attrs = at && isOnGpu ? readAttrs(at >>> 0) : {};
       const schema = findOp(op) as OpSchema;
-      step = { op: schema, attrs, inputs: [], outputs: [], lastUses: [], isOnGpu, bytes, flops };
+      step = {
+        op: schema,
+        attrs,
+        inputs: [],
+        outputs: [],
+        lastUses: [],
+        joined: [],
+        isOnGpu,
+        bytes,
+        flops,
+      };
       inputCount = count;
       steps.push(step);
     },
@@ -52,9 +65,10 @@ export function nextStage(run: number, place: Placer): Stage {
       const port = slot < 0 ? undefined : { ...readOutput(at >>> 0), slot, isConstant, isKept };
       (step.inputs.length < inputCount ? step.inputs : step.outputs).push(port as Port);
     },
+    join: (count: number) => Object.assign(step, { joined: steps.splice(-1 - count, count) }),
     lastUse: (slot: number) => step.lastUses.push(slot),
     result: (slot: number) => results.push(slot),
     choose: () => place(steps.splice(0)),
   };
-  return { steps, results, isLast: checked(undefined, bindings.nextStage(run, host)) };
+  return { steps, results, isLast: checked(undefined, bindings.nextStage(run, host, isLasting)) };
 }

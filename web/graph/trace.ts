@@ -18,12 +18,15 @@ export interface FeedSource extends InputNode {
   readonly leaf: number;
   /** `'index'` if some op reads a plain array as indices, whose dtype then follows their values. */
   code: ErrorCode;
+  /** Instead of a leaf: a tensor on the GPU that the function closes over. */
+  readonly captured?: Tensor;
 }
 
 /** An argument of the traced function. Each op reads a `plain` array in its own way. */
 interface Argument {
   readonly leaf: number;
   readonly plain: Flat | undefined;
+  readonly isOnGpu: boolean;
   readonly sources: Partial<Record<DType, FeedSource>>;
 }
 
@@ -71,7 +74,7 @@ export class Trace implements Backend, OpenTrace {
   readonly device = 'wasm';
   readonly priority = 2;
   readonly script: Script = new Script();
-  /** Whether the function uses a tensor on the GPU, which no graph can hold. */
+  /** Whether the function uses a tensor on the GPU. If its trace fails, it then runs eagerly. */
   metGpuTensor = false;
   /** How many traced tensors are not yet freed. */
   liveTensors = 0;
@@ -103,11 +106,13 @@ export class Trace implements Backend, OpenTrace {
   argument(leaf: number, value: Leaf): Tensor {
     const isArray = !(value instanceof Tensor);
     const plain = isArray && !value.isTyped ? value : undefined;
+    const isOnGpu = !isArray && value.device === 'webgpu';
+    this.metGpuTensor ||= isOnGpu;
     const tensor = allocate(
       'compile',
       value.dtype,
       value.shape,
-      new Traced(this, undefined, { leaf, plain, sources: {} }),
+      new Traced(this, undefined, { leaf, plain, isOnGpu, sources: {} }),
     );
     return isArray ? Object.setPrototypeOf(tensor, arrayStandIn()) : tensor;
   }
@@ -132,15 +137,16 @@ export class Trace implements Backend, OpenTrace {
       return node;
     }
     if (!(backing instanceof Traced) || backing.backend !== this) {
-      this.metGpuTensor ||= !(backing instanceof Traced);
-      throw backing.backend.unreadable(op);
+      if (backing instanceof Traced) throw backing.backend.unreadable(op);
+      this.metGpuTensor = true;
+      return this.#nodes.get(identity) ?? this.#capture(tensor);
     }
     if (backing.argument === undefined) return backing.node as Node;
-    const { leaf, sources } = backing.argument;
+    const { leaf, isOnGpu, sources } = backing.argument;
     let source = sources[dtype];
     if (source === undefined) {
       const name = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
-      source = sources[dtype] = { handle: 0, name, leaf, dtype, code: 'dtype' };
+      source = sources[dtype] = { handle: 0, name, leaf, dtype, isOnGpu, code: 'dtype' };
       this.script.inputs.push(source);
     }
     if (role === 'indices') source.code = 'index';
@@ -148,13 +154,15 @@ export class Trace implements Backend, OpenTrace {
   }
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+    this.metGpuTensor ||= inputs.some((input) => input?.device === 'webgpu');
     if (has(op, traits.shapeFromValues)) {
       const advice =
         'its shape depends on values, so call it outside the function given to compile';
       throw new StrewError('graph', `${op.name}: ${advice}`);
     }
     // These use only their input's shape, which a trace knows, so they have values.
-    if (this.#isOpen && has(op, traits.ignoresValues)) return runOnWasm(op.name, op, inputs, attrs);
+    if (this.#isOpen && has(op, traits.ignoresValues) && !this.#isOnGpu(op, inputs))
+      return runOnWasm(op.name, op, inputs, attrs);
     return this.#record(op, inputs, attrs);
   }
 
@@ -194,7 +202,7 @@ export class Trace implements Backend, OpenTrace {
     // One that an earlier trace made is gone, but to say only that would hide the cause.
     if (!(tensor.backing instanceof Traced) || this.hasMade(tensor)) tensor.check(op, 'x');
     // For a tensor on the GPU, this ends the trace, and the function runs eagerly.
-    if (tensor.device !== 'wasm') this.nodeOf(op, tensor);
+    this.metGpuTensor ||= tensor.device !== 'wasm';
     if (!this.hasMade(tensor) || tensor.life.owner === undefined) throw changesOutsider(op);
     const node = this.nodeOf(op, tensor);
     if (tensor.backing !== undefined) return;
@@ -224,13 +232,36 @@ export class Trace implements Backend, OpenTrace {
     return new StrewError('graph', `${op}: ${cause}`);
   }
 
+  #capture(captured: Tensor): Node {
+    const { inputs } = this.script;
+    const { dtype, identity } = captured;
+    const name = `captured${inputs.length}`;
+    const source: FeedSource = {
+      handle: 0,
+      name,
+      leaf: -1,
+      dtype,
+      isOnGpu: true,
+      code: 'dtype',
+      captured,
+    };
+    this.#nodes.set(identity, source);
+    inputs.push(source);
+    return source;
+  }
+
+  #isOnGpu(op: OpSchema, inputs: Inputs): boolean {
+    return this.metGpuTensor && this.#nodesOf(op, inputs).some((node) => node?.isOnGpu);
+  }
+
   #nodesOf(op: OpSchema, inputs: Inputs): (Node | undefined)[] {
     return inputs.map((input) => input && this.nodeOf(op.name, input));
   }
 
   #record(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
     const sources = this.#nodesOf(op, inputs);
-    const nodes = op.outputs.map(() => ({ handle: 0 }));
+    const isOnGpu = this.#isOnGpu(op, inputs);
+    const nodes = op.outputs.map(() => ({ handle: 0, isOnGpu }));
     const longList = writeCall(op.name, op, inputs, attrs);
     try {
       checked(op.name, bindings._strew_plan(op.number, inputs.length));

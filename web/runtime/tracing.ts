@@ -5,6 +5,8 @@ import type { Flat } from './flatten.js';
 import type { Attrs, OpSchema, Role } from './schema.js';
 
 export interface OpenTrace {
+  /** Records an op on tensors that are on the GPU, which are fed to each call. */
+  apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[];
   /** Refuses a tensor that outlives a call of the function. Any other becomes a traced one. */
   claim(op: string, tensor: Tensor): void;
   /** Tells of an op that has run on wasm. */

@@ -3,6 +3,7 @@ import { StrewError } from '../errors.js';
 import { allocate } from '../runtime/raw.js';
 import { type Attrs, inputName, type OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
+import { tracing } from '../runtime/tracing.js';
 import { sizeOf } from '../shapes.js';
 import type { Backend, Inputs, Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
@@ -38,6 +39,7 @@ export class GpuBackend implements Backend {
   constructor(readonly gpu: Gpu) {}
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
+    if (tracing.open) return tracing.open.apply(op, inputs, attrs);
     return this.#perform(op.name, op, inputs, attrs, false, (call) => {
       const results = [(gpuOps[op.name] as GpuOp).run(call)].flat();
       const checks = call.job.dependencies();

@@ -26,7 +26,7 @@ interface Batch {
 
 export const flagBytes = 16;
 /** The room for one dispatch's uniforms: a multiple of every device's offset alignment. */
-const uniformBytes = 512;
+export const uniformBytes = 512;
 /** In the order in which they are reported: running out of memory causes validation errors too. */
 const errorFilters = ['out-of-memory', 'internal', 'validation'] as const;
 

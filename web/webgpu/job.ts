@@ -4,11 +4,11 @@ import { type ErrorCode, StrewError } from '../errors.js';
 import { tensorBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { type Check, type Fault, faultAmong, matters, type Span } from './checks.js';
-import { flagBytes, type Gpu } from './gpu.js';
+import { flagBytes, type Gpu, uniformBytes } from './gpu.js';
 import { storageOf } from './holding.js';
 import { usages } from './pool.js';
 import { Storage } from './storage.js';
-import { assemble, bits, type Kernel, type Value } from './wgsl.js';
+import { assemble, bits, type Kernel, mostAxes, type Value } from './wgsl.js';
 
 /** A value in a buffer. */
 export interface Stored extends Value {
@@ -67,6 +67,13 @@ export class Job {
     if (size !== 1 || tensor.backing !== undefined) return this.stored(tensor);
     const data = tensorBytes(this.op, tensor).reduceRight((word, byte) => word * 256 + byte, 0);
     return { dtype, size, data };
+  }
+
+  /** Whether one dispatch can have all that `kernel` reads and writes. */
+  fits(kernel: Kernel): boolean {
+    const { buffers, uniforms } = assemble(kernel, this.gpu.largestBinding);
+    const hasRoom = 4 * uniforms.length <= uniformBytes && (kernel.axes?.length ?? 0) <= mostAxes;
+    return hasRoom && buffers.length <= this.gpu.mostBindings;
   }
 
   launch(kernel: Kernel): void {

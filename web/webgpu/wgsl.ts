@@ -90,7 +90,7 @@ export function combine(reduce: string, scalar: Scalar, lanes: Lanes): string {
   return `select(select(${plain}, b, ${isNan('b', lanes)}), a, ${isNan('a', lanes)})`;
 }
 
-const mostAxes = 16;
+export const mostAxes = 16;
 
 const prelude = `
 const SKIPPED = 0xffffffffu;

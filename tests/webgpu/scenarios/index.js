@@ -1,6 +1,7 @@
 // What is particular to WebGPU, by topic and title.
 
 import { accuracy } from './accuracy.js';
+import { compiled } from './compiled.js';
 import { deferredErrors } from './deferred-errors.js';
 import { faults } from './faults.js';
 import { inAndOut } from './in-and-out.js';
@@ -14,6 +15,7 @@ import { training } from './training.js';
 export const SCENARIOS = {
   placement,
   scatters,
+  compiled,
   training,
   accuracy,
   'deferred errors': deferredErrors,

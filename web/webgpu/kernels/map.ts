@@ -1,11 +1,22 @@
-// Element-wise kernels with broadcasting. A thread computes four neighbouring results.
-import { bytesPerElement } from '../../dtypes.js';
+// Element-wise kernels with broadcasting, for one op or a region of them. A thread computes four
+// neighbouring results of each.
 import type { Job, Stored } from '../job.js';
 import type { Axes } from '../plan.js';
-import { numbers, type Port, type Scalar, scalarOf, type Value, vectorOf } from '../wgsl.js';
+import { Storage } from '../storage.js';
+import {
+  bits,
+  type Kernel,
+  type Lanes,
+  numbers,
+  type Port,
+  type Scalar,
+  scalarOf,
+  type Value,
+  vectorOf,
+} from '../wgsl.js';
 
 export interface Mapping {
-  /** Up to three, known to `result` as `a`, `b` and `c`. */
+  /** Known to `result` as `a`, `b`, `c` and `d`, of which the last cannot have `axes`. */
   readonly operands: readonly Value[];
   /** What each is converted to; by default nothing is. */
   readonly scalars?: readonly (Scalar | undefined)[];
@@ -13,6 +24,7 @@ export interface Mapping {
   readonly axes?: Axes | undefined;
   /** An expression for the four results from position `first` on. */
   readonly result: string;
+  readonly declarations?: string | undefined;
 }
 
 /** To nearest even, with overflow to infinity; `pack2x16float` promises neither. */
@@ -32,42 +44,125 @@ function encoded({ dtype }: Value): string {
   return `bitcast<vec4u>(${vectorOf(scalarOf(dtype), 4)}(y))`;
 }
 
-export function map(job: Job, out: Stored, mapping: Mapping): void {
-  const { operands, scalars = [], axes = [], result } = mapping;
-  const [length = 0, ...lastStrides] = axes.at(-1) ?? [];
-  const sharesRow = axes.length === 1 || length % 4 === 0;
-  const ports: Record<string, Port> = {
-    out: { data: out.data, bytes: 4 * bytesPerElement(out.dtype), writes: true },
-  };
-  const loads = operands.map((operand, slot) => {
-    const name = `load${slot}`;
-    const offset = (k: number): string => `walk(min(first + ${k}, p.last), 0, p.rank)[${slot}]`;
-    let lanes: 1 | 4 = 1;
-    let load = `vec4(${[0, 1, 2, 3].map((k) => `${name}(${offset(k)})`)})`;
-    if (operand.size === 1) {
-      load = `vec4(${name}(0))`;
-    } else if (operand.size === out.size) {
-      lanes = 4;
-      load = `${name}(i)`;
-    } else if (sharesRow) {
-      lanes = lastStrides[slot] === 0 ? 1 : 4;
-      load = `vec4(${name}(${offset(0)} / ${lanes}))`;
-    }
-    ports[name] = numbers(operand, lanes, scalars[slot]);
-    return `let ${'abc'[slot]} = ${load};`;
-  });
-  job.launch({
-    threads: Math.ceil(out.size / 4),
-    ports,
-    params: { last: out.size - 1 },
-    axes,
-    declarations: out.dtype === 'float16' ? toHalves : '',
-    body: `
-      let first = 4 * i;
+interface Term extends Mapping {
+  out: Stored;
+  /** For each operand, the earlier term that gives it, if any does. */
+  readonly makers: readonly (Term | undefined)[];
+}
+
+/** Gives the kernel of `terms`, which have one size. Only those that are `stored` reach memory. */
+function print(terms: readonly Term[], stored: readonly Term[]): Kernel {
+  const { size } = (terms[0] as Term).out;
+  const ports: Record<string, Port> = {};
+  const params: Record<string, number> = { last: size - 1 };
+  const allAxes: Axes[number][] = [];
+  let body = 'let first = 4 * i;';
+
+  /** Each buffer is bound once for each width that it is read at. */
+  function read(value: Value, lanes: Lanes): string {
+    const port = numbers(value, lanes);
+    const isSame = ({ data, bytes }: Port) =>
+      data instanceof Storage && data === port.data && bytes === port.bytes;
+    const known = Object.values(ports).findIndex(isSame);
+    const names = Object.keys(ports);
+    const name = names[known] ?? `in${names.length}`;
+    ports[name] = port;
+    return name;
+  }
+
+  terms.forEach((term, at) => {
+    const { operands, makers, scalars = [], axes = [], out } = term;
+    const [length = 0, ...lastStrides] = axes.at(-1) ?? [];
+    const sharesRow = axes.length === 1 || length % 4 === 0;
+    const loads = operands.map((given, slot) => {
+      const maker = terms.indexOf(makers[slot] as Term);
+      const operand = makers[slot]?.out ?? given;
+      const offset = (k: number): string => {
+        params[`from${at}`] ??= allAxes.length;
+        params[`to${at}`] ??= allAxes.push(...axes);
+        return `walk(min(first + ${k}, p.last), p.from${at}, p.to${at})[${slot}]`;
+      };
+      const lanes = lastStrides[slot] === 0 ? 1 : 4;
+      let load: string;
+      if (maker >= 0) load = `term${maker}`;
+      else if (operand.size === 1) load = `${read(operand, 1)}(0)`;
+      else if (operand.size === size) load = `${read(operand, 4)}(i)`;
+      else if (sharesRow) load = `${read(operand, lanes)}(${offset(0)} / ${lanes})`;
+      else load = `${[0, 1, 2, 3].map((k) => `${read(operand, 1)}(${offset(k)})`)}`;
+      return `let ${'abcd'[slot]} = vec4<${scalars[slot] ?? scalarOf(operand.dtype)}>(vec4(${load}));`;
+    });
+    // Going through its bits rounds a term as storing it would.
+    const { bytes, decode } = numbers(out, 4);
+    const [type, decoded] = decode as [string, string];
+    if (stored.includes(term)) ports[`out${at}`] = bits(out.data, bytes, true);
+    body += `var term${at}: ${type}; {
       ${loads.join('')}
-      let y = ${result};
-      set_out(i, ${encoded(out)});`,
+      let y = ${term.result};
+      let r = ${encoded(out)};
+      term${at} = ${decoded};
+      ${stored.includes(term) ? `set_out${at}(i, r);` : ''}
+    }`;
   });
+  const declarations = new Set(
+    terms.map((term) => (term.out.dtype === 'float16' ? toHalves : term.declarations)),
+  );
+  return {
+    threads: Math.ceil(size / 4),
+    ports,
+    params,
+    axes: allAxes,
+    declarations: [...declarations].join(''),
+    body,
+  };
+}
+
+/** One dispatch; or, past what the device lets one have, one for each half. */
+function launch(job: Job, terms: readonly Term[], stored: readonly Term[]): void {
+  const kernel = print(terms, stored);
+  if (terms.length === 1 || job.fits(kernel)) {
+    job.launch(kernel);
+    return;
+  }
+  const early = terms.slice(0, terms.length / 2);
+  const late = terms.slice(early.length);
+  const handedOver = early.filter(
+    (term) => !stored.includes(term) && late.some(({ makers }) => makers.includes(term)),
+  );
+  for (const term of handedOver) term.out = job.allocate(term.out.dtype, term.out.size);
+  launch(job, early, [...stored, ...handedOver]);
+  launch(job, late, stored);
+}
+
+/** While {@link fuse} runs, its job and the terms so far. */
+let region: [Job, Term[]] | undefined;
+
+export function map(job: Job, out: Stored, mapping: Mapping): void {
+  const [owner, terms = []] = region ?? [];
+  const makers = mapping.operands.map(({ data }) => {
+    const maker = terms.find((term) => term.out.data === data);
+    if (!maker && data instanceof Storage) owner?.releaseAtEnd(data.retain());
+    return maker;
+  });
+  terms.push({ ...mapping, out, makers });
+  if (!owner) launch(job, terms, terms);
+}
+
+/**
+ * Launches as one kernel all the maps that `calls` makes, which must have one size and be its only
+ * work. A result that is freed by then is never written.
+ */
+export function fuse(job: Job, calls: () => void): void {
+  const terms: Term[] = [];
+  region = [job, terms];
+  try {
+    calls();
+    const stored = terms.filter(({ out }) => out.data.references > 0);
+    if (stored.length > 0) launch(job, terms, stored);
+    for (const { out } of stored) job.use(out.data).checks = job.dependencies();
+  } finally {
+    region = undefined;
+    job.end();
+  }
 }
 
 /** `value` as `dtype`, which must be able to hold it. */

@@ -1,0 +1,107 @@
+import { assertEqual, assertFails, assertHolds, filled, scrambled } from './harness.js';
+
+const placesOf = (f) => f.explain().map(({ op, device }) => `${op} ${device}`);
+
+/** Turns to a device that counts its dispatches, each of which has a bind group. */
+async function useCounting(s) {
+  const counts = { dispatches: 0 };
+  await s.useDevice((device) => ({
+    createBindGroup(descriptor) {
+      counts.dispatches += descriptor.entries.length > 1;
+      return device.createBindGroup(descriptor);
+    },
+  }));
+  return counts;
+}
+
+/** Calls `fn` compiled on `tensors` moved to the GPU, and expects the results that it has on wasm. */
+async function assertAsOnWasm(s, fn, tensors) {
+  const f = s.compile(fn);
+  const moved = await Promise.all(tensors.map((x) => s.move(x, 'webgpu')));
+  const [actual, expected] = s.own([f(...moved), fn(...tensors)]);
+  for (const [at, result] of actual.entries()) {
+    assertEqual([result.device, result.shape], ['webgpu', expected[at].shape]);
+    await assertHolds(result, expected[at].data());
+  }
+  const places = placesOf(f);
+  f.dispose();
+  return places;
+}
+
+const whole = (s, seed, ...shape) =>
+  s.tensor(
+    filled(
+      Float32Array,
+      shape.reduce((a, b) => a * b),
+      (i) => scrambled(i + 99 * seed, 9) + 1,
+    ),
+    { shape },
+  );
+
+export const compiled = {
+  async 'an element-wise region is one dispatch, with broadcasts, casts and several results'(s) {
+    const counts = await useCounting(s);
+    function fn(x, row, column) {
+      const y = s.add(s.mul(x, row), column);
+      const rounded = s.cast(s.cast(s.mul(y, 33), 'float16'), 'int32');
+      return [y, s.where(s.less(y, 20), rounded, -1)];
+    }
+    const places = await assertAsOnWasm(s, fn, [
+      whole(s, 0, 5, 7),
+      whole(s, 1, 7),
+      whole(s, 2, 5, 1),
+    ]);
+    assertEqual([places, counts.dispatches], [['fused webgpu'], 1]);
+  },
+
+  async 'a region with more tensors or numbers than one dispatch can have is split'(s) {
+    const counts = await useCounting(s);
+    const many = Array.from({ length: 12 }, (_, seed) => whole(s, seed, 9));
+    await assertAsOnWasm(s, (...xs) => [xs.reduce((a, b) => s.add(a, b))], many);
+    assertEqual(counts.dispatches, 2);
+    const steps = Array.from({ length: 80 }, (_, i) => i + 1);
+    await assertAsOnWasm(s, (x) => [steps.reduce((a, b) => s.add(a, b), x)], [many[0]]);
+    assertEqual(counts.dispatches, 4);
+  },
+
+  async 'chains are fused, and gradients stay on the device'(s) {
+    const ids = [2, 0, 2, 1];
+    const pass = (x) => s.segmentReduce(s.gather(x, ids), [0, 0, 1, 1], 2);
+    assertEqual(await assertAsOnWasm(s, (x) => [pass(x)], [whole(s, 0, 3, 4)]), [
+      'gatherReduce webgpu',
+    ]);
+    const loss = (x, y, _unused) => s.add(s.sum(s.mul(pass(x), pass(x))), s.sum(y));
+    await assertAsOnWasm(s, s.grad(loss), [whole(s, 0, 3, 4), whole(s, 1, 2), whole(s, 2, 3000)]);
+  },
+
+  async 'it is traced once, and sees the present values of what it closes over'(s) {
+    let [table, traces] = [await s.put([1, 2, 3]), 0];
+    const f = s.compile((ids) => {
+      traces++;
+      return [s.gather(s.mul(table, 2), ids), s.add(ids, 1)];
+    });
+    const ids = Int32Array.of(2, 0);
+    await assertHolds(s.own(f(ids))[0], [6, 2]);
+    s.scatterInPlace(table, [0], [5]);
+    const [picked, onWasm] = s.own(f(ids));
+    await assertHolds(picked, [6, 10]);
+    assertEqual([traces, onWasm.toArray()], [1, [3, 1]]);
+    table.dispose();
+    table = await s.put([7, 8, 9]);
+    await assertHolds(s.own(f(ids))[0], [18, 14]);
+    await assertFails(() => f(Int32Array.of(0, 3)), 'index', 'gather: indices[1] is 3');
+    await assertFails(() => s.own(f(s.cast(table, 'int32')))[0].read(), 'index', 'is 7');
+    f.dispose();
+  },
+
+  async 'one function serves both devices, and fails as eager calls do'(s) {
+    const f = s.compile((x) => s.neg(s.neg(x)));
+    for (const device of ['wasm', 'webgpu', 'wasm']) {
+      const y = s.own(f(await s.move(s.tensor([1, 2]), device)));
+      assertEqual([y.device, placesOf(f)], [device, [`fused ${device}`]]);
+    }
+    const wide = await s.put([1], { dtype: 'float64' });
+    await assertFails(() => f(wide), 'device', 'neg: x has dtype float64');
+    f.dispose();
+  },
+};
