@@ -1,10 +1,19 @@
 // A two-layer graph attention network (Veličković et al., 2018) that labels papers by topic. The
 // settings are the paper's for Cora, and as there, the validation papers choose the epoch.
-// It runs on wasm alone, since dropout, leakyRelu and the optimiser have no WebGPU kernels.
-//   npm run example -- gat [folder of .npy files] [number of seeds]
+//   npm run example -- gat [folder of .npy files] [number of seeds] [--webgpu]
 
 import * as strew from 'strew';
-import { add, gather, gatherReduce, mul, reshape, scope, sum, type Tensor } from 'strew';
+import {
+  add,
+  type Device,
+  gather,
+  gatherReduce,
+  mul,
+  reshape,
+  scope,
+  sum,
+  type Tensor,
+} from 'strew';
 import { Adam } from 'strew/optim';
 import { type Citations, syntheticCitations } from './support/citations.js';
 import { accuracyOn, countOf, crossEntropy, indexLists, report } from './support/classify.js';
@@ -33,65 +42,76 @@ function elu(x: Tensor): Tensor {
   return add(strew.relu(x), strew.sub(strew.exp(strew.minimum(x, 0)), 1));
 }
 
-export function trainGat(citations: Citations, { seed = 0, epochs = 400 } = {}) {
-  const nextSeed = seedsFrom(seed);
-  const papers = citations.labels.size;
-  return scope(() => {
-    const { from, to, paper, word, wordWeights, answers } = indexLists(citations);
-
-    function logits([first, second]: Layer[], rate: number): Tensor {
-      const drop = (x: Tensor) => strew.dropout(x, rate, { seed: nextSeed() });
-      function attend(projected: Tensor, { source, target, bias }: Layer): Tensor {
-        const x = reshape(projected, [papers, ...source.shape]);
-        const scoresAt = (ends: Tensor, scorer: Tensor) =>
-          gather(sum(mul(x, scorer), { axes: -1 }), ends);
-        const scores = strew.leakyRelu(add(scoresAt(from, source), scoresAt(to, target)), {
-          slope: 0.2,
-        });
-        const weights = drop(strew.segmentSoftmax(scores, to, papers));
-        return add(
-          reshape(gatherReduce(drop(x), from, to, papers, { weights }), [papers, -1]),
-          bias,
-        );
-      }
-      const embedded = gatherReduce(first.projection, word, paper, papers, {
-        weights: drop(wordWeights),
-      });
-      const hidden = drop(elu(attend(embedded, first)));
-      return attend(strew.matmul(hidden, second.projection), second);
-    }
-    const loss = (layers: Layer[]) => crossEntropy(logits(layers, DROPOUT), answers);
-
-    const model = [
-      newLayer(countOf(word), HEADS, WIDTH, nextSeed),
-      newLayer(HEADS * WIDTH, 1, countOf(citations.labels), nextSeed),
-    ];
-    const parameters = model.flatMap(Object.values);
-    const optimizers = parameters.map((parameter) => new Adam(parameter, { rate: RATE }));
-
-    const { labels, val, test } = citations;
-    let best = { onVal: -1, onTest: 0 };
-    const start = performance.now();
-    for (let epoch = 1; epoch <= epochs; epoch++) {
-      scope(() => {
-        const [slopes] = strew.grad(loss)(model);
-        for (const [at, slope] of slopes.flatMap(Object.values).entries()) {
-          optimizers[at].step(add(slope, mul(parameters[at], WEIGHT_DECAY)));
-        }
-        if (epoch % EPOCHS_PER_CHECK !== 0) return;
-        const scores = logits(model, 0);
-        const onVal = accuracyOn(val, scores, labels);
-        if (onVal >= best.onVal) best = { onVal, onTest: accuracyOn(test, scores, labels) };
-      });
-    }
-    const msPerEpoch = (performance.now() - start) / epochs;
-    return { accuracy: best.onTest, msPerEpoch };
-  });
+/** Moves the tensors of `parts` to `device`, and frees the originals. */
+async function move(parts: Record<string, Tensor>, device: Device): Promise<void> {
+  for (const name in parts) {
+    using original = parts[name];
+    parts[name] = await original.to(device);
+  }
 }
 
-await runIfMain(import.meta.url, (args, device) => {
-  if (device === 'wasm')
-    return report(args, async (citations, seed) => trainGat(citations, { seed }));
-  console.error('This example runs on wasm alone: some of its ops have no WebGPU kernels.');
-  process.exitCode = 1;
-});
+export async function trainGat(
+  citations: Citations,
+  { device = 'wasm' as Device, seed = 0, epochs = 400 } = {},
+) {
+  const nextSeed = seedsFrom(seed);
+  const papers = citations.labels.size;
+  const lists = scope(() => indexLists(citations));
+  const { from, to, paper, word, answers } = lists;
+  using wordWeights = await lists.wordWeights.to(device);
+
+  function logits([first, second]: Layer[], rate: number): Tensor {
+    const drop = (x: Tensor) => strew.dropout(x, rate, { seed: nextSeed() });
+    function attend(projected: Tensor, { source, target, bias }: Layer): Tensor {
+      const x = reshape(projected, [papers, ...source.shape]);
+      const scoresAt = (ends: Tensor, scorer: Tensor) =>
+        gather(sum(mul(x, scorer), { axes: -1 }), ends);
+      const scores = strew.leakyRelu(add(scoresAt(from, source), scoresAt(to, target)), {
+        slope: 0.2,
+      });
+      const weights = drop(strew.segmentSoftmax(scores, to, papers));
+      return add(reshape(gatherReduce(drop(x), from, to, papers, { weights }), [papers, -1]), bias);
+    }
+    const embedded = gatherReduce(first.projection, word, paper, papers, {
+      weights: drop(wordWeights),
+    });
+    const hidden = drop(elu(attend(embedded, first)));
+    return attend(strew.matmul(hidden, second.projection), second);
+  }
+  const loss = (layers: Layer[]) => crossEntropy(logits(layers, DROPOUT), answers);
+
+  const model = [
+    newLayer(countOf(word), HEADS, WIDTH, nextSeed),
+    newLayer(HEADS * WIDTH, 1, countOf(citations.labels), nextSeed),
+  ];
+  for (const layer of model) await move(layer, device);
+  const parameters = model.flatMap(Object.values);
+  const optimizers = parameters.map((parameter) => new Adam(parameter, { rate: RATE }));
+
+  const { labels, val, test } = citations;
+  let best = { onVal: -1, onTest: 0 };
+  let lastLoss = Number.NaN;
+  const start = performance.now();
+  for (let epoch = 1; epoch <= epochs; epoch++) {
+    scope(() => {
+      const [slopes] = strew.grad(loss)(model);
+      for (const [at, slope] of slopes.flatMap(Object.values).entries()) {
+        optimizers[at].step(add(slope, mul(parameters[at], WEIGHT_DECAY)));
+      }
+    });
+    if (epoch % EPOCHS_PER_CHECK !== 0) continue;
+    using placedScores = scope(() => logits(model, 0));
+    using scores = await placedScores.to('wasm');
+    lastLoss = scope(() => Number(crossEntropy(scores, answers).item()));
+    const onVal = accuracyOn(val, scores, labels);
+    if (onVal >= best.onVal) best = { onVal, onTest: accuracyOn(test, scores, labels) };
+  }
+  const msPerEpoch = (performance.now() - start) / epochs;
+
+  for (const part of [...Object.values(lists), ...optimizers, ...parameters]) part.dispose();
+  return { accuracy: best.onTest, lastLoss, msPerEpoch };
+}
+
+await runIfMain(import.meta.url, (args, device) =>
+  report(args, (citations, seed) => trainGat(citations, { device, seed })),
+);

@@ -3,7 +3,7 @@
 
 import * as strew from 'strew';
 import { type Device, gatherReduce, mul, scope, type Tensor } from 'strew';
-import { adamFor } from './support/adam.js';
+import { Adam } from 'strew/optim';
 import { type Citations, readCitations, syntheticCitations } from './support/citations.js';
 import {
   accuracyOn,
@@ -14,7 +14,6 @@ import {
   report,
 } from './support/classify.js';
 import { runIfMain } from './support/main.js';
-import { dropout } from './support/portable.js';
 import { seedsFrom } from './support/random.js';
 import { randomWeights } from './support/weights.js';
 
@@ -38,13 +37,13 @@ export async function trainGcn(
 
   using first = await randomWeights(device, [countOf(graph.word), HIDDEN], nextSeed());
   using second = await randomWeights(device, [HIDDEN, countOf(citations.labels)], nextSeed());
-  using forFirst = adamFor(first, RATE);
-  using forSecond = adamFor(second, RATE);
+  using forFirst = new Adam(first, { rate: RATE });
+  using forSecond = new Adam(second, { rate: RATE });
 
   const propagate = (x: Tensor) =>
     gatherReduce(x, graph.from, graph.to, papers, { weights: edgeWeights });
   function logits(w1: Tensor, w2: Tensor, rate: number) {
-    const drop = (x: Tensor) => dropout(x, rate, { seed: nextSeed() });
+    const drop = (x: Tensor) => strew.dropout(x, rate, { seed: nextSeed() });
     const embedded = gatherReduce(w1, graph.word, graph.paper, papers, {
       weights: drop(wordWeights),
     });

@@ -1,6 +1,6 @@
 // Bayesian personalised ranking (Rendle et al., 2009) on made-up likes: a user should score an item
 // that they liked above a random one. A step gathers its batch's rows, differentiates with respect
-// to those alone and moves only them, so on wasm its cost does not grow with the tables.
+// to those alone and moves only them, so its cost does not grow with the tables.
 //   npm run example -- recommender [--webgpu]
 
 import * as strew from 'strew';
@@ -9,6 +9,7 @@ import {
   concat,
   type Device,
   gather,
+  logSigmoid,
   mul,
   randomInt,
   reshape,
@@ -17,9 +18,8 @@ import {
   sum,
   type Tensor,
 } from 'strew';
-import { adamFor } from './support/adam.js';
+import { Adam } from 'strew/optim';
 import { runIfMain } from './support/main.js';
-import { logSigmoid } from './support/portable.js';
 import { seedsFrom } from './support/random.js';
 import { randomWeights } from './support/weights.js';
 
@@ -69,8 +69,8 @@ export async function trainRecommender({ device = 'wasm' as Device, seed = 0, ep
   const likes = scope(() => syntheticLikes(nextSeed));
   using users = await randomWeights(device, [USERS, FACTORS], nextSeed());
   using items = await randomWeights(device, [ITEMS, FACTORS], nextSeed());
-  using forUsers = adamFor(users, RATE);
-  using forItems = adamFor(items, RATE);
+  using forUsers = new Adam(users, { rate: RATE });
+  using forItems = new Adam(items, { rate: RATE });
   const rowsOf = ({ user, liked, other }: Record<string, Tensor>) =>
     [gather(users, user), gather(items, liked), gather(items, other)] as const;
 

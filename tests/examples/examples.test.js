@@ -86,12 +86,8 @@ describe('the attention network', () => {
     const { syntheticCitations, trainGat } = await load('gat');
     const citations = syntheticCitations();
     const before = strew.memory().tensors;
-    expect(trainGat(citations, { epochs: 60 }).accuracy).toBeGreaterThan(0.8);
+    expect((await trainGat(citations, { epochs: 60 })).accuracy).toBeGreaterThan(0.8);
     expect(strew.memory().tensors).toBe(before);
-  });
-
-  test('says that it does not run on WebGPU', async () => {
-    await expect(run('gat', '--webgpu')).rejects.toThrow(/runs on wasm alone/);
   });
 
   describeShared('data/cora', 'on Cora', () => {

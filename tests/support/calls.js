@@ -2,7 +2,7 @@ import { reference } from '../reference/index.js';
 import { outputsIn, Refusal } from '../reference/plain.js';
 import { ARITHMETIC_CALLS } from './arithmetic-calls.js';
 import { INDEXING_CALLS } from './indexing-calls.js';
-import { COUNTING_OPS, ORDER_CALLS } from './order-calls.js';
+import { COUNTING_OPS, ORDER_CALLS, SHAPE_FROM_VALUES_OPS } from './order-calls.js';
 import { TABLE_CALLS, TABLE_VARIANTS } from './table-calls.js';
 import { TRAINING_CALLS, TRAINING_OPS_WITHOUT_GRADIENT } from './training-calls.js';
 
@@ -17,8 +17,16 @@ const CALLS = {
 export const INDEXING_OPS = Object.keys(INDEXING_CALLS);
 export const OPS = Object.keys(CALLS);
 
+const WASM_ONLY = [
+  ...SHAPE_FROM_VALUES_OPS,
+  'searchSorted',
+  'segmentArgmax',
+  'randomNormal',
+  ...Object.keys(TABLE_CALLS),
+];
+
 /** Those that have WebGPU kernels. */
-export const GPU_OPS = Object.keys({ ...INDEXING_CALLS, ...ARITHMETIC_CALLS });
+export const GPU_OPS = OPS.filter((op) => !WASM_ONLY.includes(op));
 
 const WITHOUT_GRADIENT = [
   'less',

@@ -11,7 +11,10 @@ import {
 import { assertInBounds } from './bounds.js';
 import { webgpuDevice } from './devices.js';
 
-const placesOfIndices = (op) => (INDEXING_OPS.includes(op) ? ['wasm', 'webgpu'] : ['wasm']);
+function placesOfIndices(op) {
+  if (op === 'bincount') return ['webgpu'];
+  return INDEXING_OPS.includes(op) ? ['wasm', 'webgpu'] : ['wasm'];
+}
 
 /** A call that WebGPU has no kernel for must be refused, unless it is wrong in any case. */
 function expectRefusal(strew, device, testCase) {

@@ -12,7 +12,7 @@ export const TIMEOUT = 300_000;
 export function defineSuite(call, effort, stride = 1) {
   const boost = Number(process.env.STREW_EFFORT ?? 1);
   describeShared('cases', 'cases answered by other implementations', () => {
-    test.each(CASE_FILES)(
+    test.each([...CASE_FILES, 'job-ops.jsonl'])(
       '%s',
       async (file) => {
         const text = readShared('cases', file).toString();

@@ -11,7 +11,8 @@ import { badArgument, checkOptions } from '../runtime/options.js';
 import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import { checkUsable, startState } from './state.js';
+import { startState } from './state.js';
+import { addGpuKernel } from './webgpu.js';
 
 /** The options of every optimiser. */
 export interface OptimizerOptions {
@@ -69,13 +70,18 @@ export class Optimizer<
       const value = (options as Record<string, unknown> | undefined)?.[name];
       if (value !== undefined) settings[name] = checkSetting(label, name, value);
     }
-    checkUsable(label, 'parameter', parameter);
+    parameter.check(label, 'parameter');
     if (!isFloat(parameter.dtype)) {
       throw new StrewError(
         'dtype',
         `${label}: parameter has dtype ${parameter.dtype}, but must be a float`,
       );
     }
+    if (parameter.device === 'webgpu' && parameter.dtype !== 'float32') {
+      const cause = `parameter has dtype ${parameter.dtype}, but on WebGPU it must be float32`;
+      throw new StrewError('device', `${label}: ${cause}`);
+    }
+    addGpuKernel(op.name);
     const state = scope(() => startState(label, op.outputs.slice(1), parameter, options?.state));
     super(freeing(state.map(keep)));
     this.#label = label;

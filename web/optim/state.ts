@@ -3,18 +3,10 @@ import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { stopGradient } from '../ops/stop-gradient.js';
 import { toArgument } from '../runtime/convert.js';
-import { runOnWasm } from '../runtime/dispatch.js';
+import { dispatch } from '../runtime/dispatch.js';
 import { badArgument } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
 import { Tensor } from '../tensor.js';
-
-/** Fails unless `tensor` is alive and on wasm. */
-export function checkUsable(label: string, name: string, tensor: Tensor): void {
-  tensor.check(label, name);
-  if (tensor.device === 'wasm') return;
-  const advice = "optimisers have no WebGPU kernel; move it with `await t.to('wasm')`";
-  throw new StrewError('device', `${label}: ${name} is on webgpu, but ${advice}`);
-}
 
 function resumed(
   label: string,
@@ -25,7 +17,7 @@ function resumed(
 ): Tensor {
   if (value === undefined) throw new StrewError('argument', `${label}: ${name} is missing`);
   const given = value instanceof Tensor ? value : toArgument(label, name, value, 'updates', dtype);
-  checkUsable(label, name, given);
+  given.check(label, name);
   if (String(given.dims) !== String(shape)) {
     const shapes = `[${given.dims.join(', ')}], but needs [${shape.join(', ')}]`;
     throw new StrewError('shape', `${label}: ${name} has shape ${shapes}`);
@@ -33,8 +25,7 @@ function resumed(
   if (given.dtype !== dtype) {
     throw new StrewError('dtype', `${label}: ${name} has dtype ${given.dtype}, but needs ${dtype}`);
   }
-  // Another holder of the storage, which the first step copies if the caller still holds it too.
-  return stopGradient(given);
+  return given;
 }
 
 /** A tensor for each of `names`, from `saved` if that is given. Call it within a scope. */
@@ -51,8 +42,9 @@ export function startState(
   return names.map((name) => {
     const isCount = name === 'step';
     const [dtype, shape] = isCount ? (['int32', []] as const) : ([floats, parameter.dims] as const);
-    if (saved === undefined)
-      return runOnWasm(label, ops.fullLike, [parameter], { dtype, shape })[0] as Tensor;
+    // In a trace, too, this has values; beside a parameter on the GPU, it is there.
+    const zeros = () => dispatch(ops.fullLike, [parameter], { dtype, shape })[0] as Tensor;
+    if (saved === undefined) return zeros();
     const part = resumed(
       label,
       `state.${name}`,
@@ -60,8 +52,13 @@ export function startState(
       dtype,
       shape,
     );
-    if (isCount && (part.item() as number) < 0)
+    if (part.device === 'webgpu' && parameter.device === 'wasm') {
+      const advice = "the parameter is on wasm; move it with `await t.to('wasm')`";
+      throw new StrewError('device', `${label}: state.${name} is on webgpu, but ${advice}`);
+    }
+    if (isCount && part.device === 'wasm' && (part.item() as number) < 0)
       throw badArgument(label, 'state.step', part.item(), 'at least 0');
-    return part;
+    // Another holder of the storage, which the first step copies if the caller still holds it too.
+    return parameter.device === 'wasm' ? stopGradient(part) : zeros().set(part);
   });
 }

@@ -62,22 +62,30 @@ export class GpuBackend implements Backend {
     this.#perform(label, op, inputs, attrs, true, (call) => {
       const { update } = gpuOps[op.name] as Required<GpuOp>;
       const { job } = call;
-      const [x, ...others] = inputs as [Tensor, ...Tensor[]];
-      const old = storedAt(call, 0);
-      const isShared = old.data.references > 1 || others.includes(x);
-      const target = isShared ? newOutput(call) : old;
-      if (isShared) copy(job, target, old);
+      const tensors = inputs.slice(0, op.outputs.length) as Tensor[];
+      let isShared = false;
+      const targets = tensors.map((x, slot) => {
+        const old = storedAt(call, slot);
+        if (old.data.references === 1 && inputs.lastIndexOf(x) === slot) return old;
+        isShared = true;
+        const target = newOutput(call, slot);
+        copy(job, target, old);
+        target.data.checks = old.data.checks;
+        return target;
+      });
       const { accepted } = this.gpu.batch;
       // All or nothing: a refused batch never runs, and a flag on any input stops the kernel.
       const leavesIntact = (fault: Fault): boolean =>
         accepted.fault ? !isShared : fault.flagged === true;
       const asNotice = (fault: Fault): Fault =>
         !fault.once && leavesIntact(fault) ? { ...fault, once: true } : fault;
-      update(call, target, () => job.anyFlag(job.dependencies()));
+      update(call, targets, () => job.anyFlag(job.dependencies()));
       const notice = job.derive(job.dependencies(), undefined, asNotice);
-      target.data.checks = job.compact([...old.data.checks, notice]);
-      target.data.forgetCache();
-      (x.backing as Holding).moveTo(target.data);
+      targets.forEach(({ data }, slot) => {
+        data.checks = job.compact([...data.checks, notice]);
+        data.forgetCache();
+        ((tensors[slot] as Tensor).backing as Holding).moveTo(data);
+      });
     });
   }
 

@@ -89,6 +89,13 @@ export class Job {
     gpu.batch.commands.push(dispatch);
   }
 
+  /** Launches a thread for each 32-bit element of `out`, which is a port of that name. */
+  compute(out: Stored, kernel: Omit<Kernel, 'threads'>): Stored {
+    const ports = { ...kernel.ports, out: bits(out.data, 4, true) };
+    this.launch({ ...kernel, threads: out.size, ports });
+    return out;
+  }
+
   /** A check on a flag for kernels to raise. With `raise(0, ~position)` the first position wins. */
   watch(code: ErrorCode, describe: Describe): Flagged {
     const judge = ([flag, a = 0, b = 0, c = 0]: Uint32Array): Fault | undefined => {

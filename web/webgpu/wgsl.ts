@@ -80,14 +80,35 @@ export function isNan(value: string, lanes: Lanes): string {
   return `((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
 }
 
+export function floatBits(value: number): number {
+  return new Uint32Array(Float32Array.of(value).buffer)[0] as number;
+}
+
+/** One float32 from the host, as an operand. */
+export function loneFloat(value: number): Value {
+  return { dtype: 'float32', size: 1, data: floatBits(value) };
+}
+
+/** Sets `low` to the first place from `first` to `end` whose `key`, read at `middle`, is not `before`. */
+export function search(first: string, end: string, before: string, key: string): string {
+  return `
+    var low = ${first};
+    var high = ${end};
+    while (low < high) {
+      let middle = (low + high) / 2;
+      let key = ${key};
+      if (${before}) { low = middle + 1; } else { high = middle; }
+    }`;
+}
+
 /** How `reduce` joins `a` and `b`, of which `b` came later. */
-export function combine(reduce: string, scalar: Scalar, lanes: Lanes): string {
+export function combine(reduce: string, scalar: Scalar, lanes: Lanes, a = 'a', b = 'b'): string {
   if (reduce !== 'min' && reduce !== 'max') {
-    return reduce === 'replace' ? 'b' : reduce === 'prod' ? 'a * b' : 'a + b';
+    return reduce === 'replace' ? b : `${a} ${reduce === 'prod' ? '*' : '+'} ${b}`;
   }
-  const plain = `${reduce}(a, b)`;
+  const plain = `${reduce}(${a}, ${b})`;
   if (scalar !== 'f32') return plain;
-  return `select(select(${plain}, b, ${isNan('b', lanes)}), a, ${isNan('a', lanes)})`;
+  return `select(select(${plain}, ${b}, ${isNan(b, lanes)}), ${a}, ${isNan(a, lanes)})`;
 }
 
 export const mostAxes = 16;

@@ -6,6 +6,7 @@ import { deferredErrors } from './deferred-errors.js';
 import { faults } from './faults.js';
 import { inAndOut } from './in-and-out.js';
 import { interop } from './interop.js';
+import { jobs } from './jobs.js';
 import { limits } from './limits.js';
 import { placement } from './placement.js';
 import { resources } from './resources.js';
@@ -17,6 +18,7 @@ export const SCENARIOS = {
   scatters,
   compiled,
   training,
+  jobs,
   accuracy,
   'deferred errors': deferredErrors,
   'data in and out': inAndOut,

@@ -1,5 +1,13 @@
-import { Adam } from 'strew/optim';
-import { assertEqual, assertFails, assertHolds } from './harness.js';
+import { Adagrad, Adam } from 'strew/optim';
+import { assertEqual, assertFails, assertHolds, filled, scrambled } from './harness.js';
+
+async function assertNear(actual, expected) {
+  const values = expected.data();
+  const far = (await actual.read()).filter(
+    (v, i) => !(Math.abs(v - values[i]) <= 2e-5 * (1 + Math.abs(v))),
+  );
+  assertEqual([actual.device, far], ['webgpu', new Float32Array()]);
+}
 
 export const training = {
   async 'the gradient of a float16 table adds up in float32, as on wasm'(s) {
@@ -28,10 +36,57 @@ export const training = {
     }
   },
 
+  async 'the optimisers take the steps that they take on wasm, and resume'(s) {
+    for (const [Optimizer, width] of [
+      [Adam, 8],
+      [Adam, 3],
+      [Adagrad, 5],
+    ]) {
+      const normal = (seed, rows) => s.randomNormal([rows, width], { seed });
+      const parameters = [normal(0, 50), await s.move(normal(0, 50), 'webgpu')];
+      const before = s.stopGradient(parameters[1]);
+      let state;
+      for (const count of [7, 300]) {
+        const optimizers = parameters.map((x) => new Optimizer(x, { rate: 0.1, state }));
+        const ids = filled(Int32Array, count, (i) => scrambled(i, 5) * 9);
+        for (const [at, optimizer] of optimizers.entries()) {
+          const { device } = parameters[at];
+          for (const seed of [1, 2]) {
+            optimizer.step(await s.move(normal(seed, 50), device));
+            optimizer.stepRows(
+              await s.move(s.tensor(ids), device),
+              await s.move(normal(seed, count), device),
+            );
+          }
+        }
+        const [expected, actual] = optimizers.map((optimizer) => optimizer.state());
+        s.own([expected, actual].map(Object.values));
+        for (const optimizer of optimizers) optimizer.dispose();
+        await assertNear(parameters[1], parameters[0]);
+        for (const name in expected) await assertNear(actual[name], expected[name]);
+        state = expected;
+      }
+      await assertHolds(before, normal(0, 50).data());
+    }
+  },
+
+  async 'a step with a bad id changes neither the parameter nor the state'(s) {
+    const parameter = await s.put([1, 2]);
+    const optimizer = new Adam(parameter);
+    const ids = await s.put(Int32Array.of(0, 2));
+    optimizer.stepRows(ids, [1, 1]);
+    await assertFails(() => parameter.read(), 'index', 'Adam.stepRows: ids[1] is 2');
+    optimizer.step(s.gather(parameter, ids));
+    await assertFails(() => parameter.read(), 'index', 'gather');
+    await assertHolds(parameter, [1, 2]);
+    for (const part of s.own(Object.values(optimizer.state()))) await assertHolds(part, () => 0);
+    optimizer.dispose();
+  },
+
   async 'what has no kernel is refused'(s) {
     const x = await s.put([1, 2]);
-    await assertFails(() => s.dropout(x, 0.5, { seed: 1 }), 'device', 'no WebGPU kernel');
-    await assertFails(() => new Adam(x), 'device', 'Adam: parameter is on webgpu');
+    await assertFails(() => s.unique(x), 'device', 'no WebGPU kernel');
+    await assertFails(() => new Adam(s.cast(x, 'float16')), 'device', 'must be float32');
     const parameter = s.tensor([1, 2]);
     const optimizer = new Adam(parameter);
     await assertFails(() => optimizer.step(x), 'device', 'Adam.step');

@@ -2,14 +2,14 @@
 import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
 import type { Rows } from '../rows.js';
-import { bits } from '../wgsl.js';
+import { bits, type Value } from '../wgsl.js';
 
 /** Adds `values`, or one for all picks, to `out`, which must fit one binding, unless the flag `unless` is raised. */
 export function accumulate(
   job: Job,
   out: Stored,
   { numbers, addressing: { batches, planes, rows, picks, width } }: Rows,
-  values: Stored,
+  values: Value,
   unless: Span | undefined,
 ): void {
   job.launch({

@@ -2,7 +2,7 @@
 import type { Job } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
-import { bits, workgroupSize } from '../wgsl.js';
+import { bits, search, workgroupSize } from '../wgsl.js';
 
 /**
  * A grouping is a buffer of `entries` pairs (key, pick) in the order of their keys, which count the
@@ -16,15 +16,10 @@ export function groupingOf({ batches, rows, picks }: Addressing): {
   return { entries: batches * picks, keys: batches * rows, dense: rows <= picks };
 }
 
-/** Declares the first entry from `least` on whose key is not below `key`. */
+/** Declares the first entry from `least` on whose key is not below `wanted`. */
 export const lowerBound = `
-fn lowerBound(key: u32, least: u32) -> u32 {
-  var low = least;
-  var high = p.entries;
-  while (low < high) {
-    let middle = (low + high) / 2;
-    if (groups(2 * middle) < key) { low = middle + 1; } else { high = middle; }
-  }
+fn lowerBound(wanted: u32, least: u32) -> u32 {
+  ${search('least', 'p.entries', 'key < wanted', 'groups(2 * middle)')}
   return low;
 }`;
 

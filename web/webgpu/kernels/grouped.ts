@@ -31,6 +31,8 @@ export interface GroupedReduction {
   readonly fill?: number | undefined;
   /** Whether what `out` holds is each row's first term. */
   readonly includeSelf?: boolean;
+  /** Statements that take the result `y` for `cell`. By default it goes to `out`. */
+  readonly store?: string;
   /** Nothing is written if this flag is raised. */
   readonly unless?: Span | undefined;
 }
@@ -136,7 +138,8 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       set_partials(block + 1 + across, bitcast<${raw}>(a));
       ${exactly(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(lost));`)}
     } else if (count > 0) {
-      set_out(cell, bitcast<${raw}>(${result}));
+      let y = ${result};
+      ${reduction.store ?? `set_out(cell, bitcast<${raw}>(y));`}
     } else if (p.fills == 1) {
       set_out(cell, ${raw}(p.word));
     }`;

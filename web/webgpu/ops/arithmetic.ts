@@ -4,39 +4,45 @@ import { StrewError } from '../../errors.js';
 import { bindings } from '../../runtime/wasm.js';
 import type { Tensor } from '../../tensor.js';
 import type { Stored } from '../job.js';
-import { map } from '../kernels/map.js';
+import { type Mapping, map } from '../kernels/map.js';
 import { matmul } from '../kernels/matmul.js';
-import { bits, combine, isNan, type Scalar, scalarOf } from '../wgsl.js';
+import { bits, combine, isNan, loneFloat, type Scalar, scalarOf, type Value } from '../wgsl.js';
 import { type Call, type GpuOp, inputAt, newOutput, numeric, storedAt, withBool } from './call.js';
 
 /** `scalar` is the type that the operands `a`, `b` and `c` have been converted to. */
 type Formula = (scalar: Scalar) => string;
 
-function evaluate(call: Call, result: string, scalars: (Scalar | undefined)[]): Stored {
+function evaluate(call: Call, mapping: Omit<Mapping, 'operands'>, ...settings: Value[]): Stored {
   const { job, inputs, plan } = call;
   const out = newOutput(call);
-  const operands = inputs.map((input) => job.operand(input as Tensor));
-  map(job, out, { operands, scalars, axes: plan.walks[0], result });
+  const operands = [...inputs.map((input) => job.operand(input as Tensor)), ...settings];
+  map(job, out, { ...mapping, operands, axes: plan.walks[0] });
   return out;
 }
 
-function elementwise(formula: Formula): GpuOp {
+function elementwise(formula: Formula, declarations?: string): GpuOp {
   return {
     dtypes: withBool,
     run(call) {
       // The result's own dtype decides, except for comparisons.
       const dtypes = [call.plan.dtype, ...call.inputs.map((input) => input?.dtype)];
       const scalar = scalarOf(numeric.find((dtype) => dtypes.includes(dtype)) ?? 'bool');
-      return evaluate(call, formula(scalar), [scalar, scalar]);
+      return evaluate(call, {
+        result: formula(scalar),
+        scalars: [scalar, scalar, scalar],
+        declarations,
+      });
     },
   };
 }
 
 const always = (result: string): GpuOp => elementwise(() => result);
 
-function comparison(operator: string): GpuOp {
+function comparison(operator: string, negation = ''): GpuOp {
   const ordered = ` & !${isNan('a', 4)} & !${isNan('b', 4)}`;
-  return elementwise((scalar) => `(a ${operator} b)${scalar === 'f32' ? ordered : ''}`);
+  return elementwise(
+    (scalar) => `${negation}((a ${operator} b)${scalar === 'f32' ? ordered : ''})`,
+  );
 }
 
 /** WGSL leaves open what a function gives for `condition`, so it is set to the bits `word`. */
@@ -48,6 +54,27 @@ function patched(result: string, condition: string, word: string): string {
 const keepingNan = (result: string): string => `select(${result}, a, ${isNan('a', 4)})`;
 const nanBelowZero = (result: string): string =>
   patched(keepingNan(result), 'a < vec4f()', '0x7fc00000');
+
+/** WGSL's own is only for a base above 0, and not exact even for a square. */
+const power = `
+fn power(x: f32, y: f32) -> f32 {
+  let isWhole = y == floor(y);
+  var r = 1.0;
+  if (isWhole && abs(y) <= 8) {
+    for (var n = abs(y); n > 0; n -= 1) { r *= x; }
+    return select(r, 1 / r, y < 0);
+  }
+  if (abs(x) != 1) { r = select(pow(abs(x), y), select(0, 1 / abs(x), y < 0), x == 0); }
+  let isUndefined = ${isNan('x', 1)} || (${isNan('y', 1)} && x != 1) || (x < 0 && x * 2 != x && !isWhole);
+  let sign = select(0, bitcast<u32>(x) & 0x80000000, fract(y / 2) == 0.5);
+  return bitcast<f32>(select(bitcast<u32>(r) | sign, 0x7fc00000, isUndefined));
+}`;
+
+/** Near 0, adding 1 first would lose the digits. */
+const logOfOnePlus = `
+fn logOfOnePlus(e: vec4f) -> vec4f {
+  return select(log(1 + e), e * (1 - e * (0.5 - e * (0.33333333 - e / 4))), e < vec4f(0.05));
+}`;
 
 function requireNonZero(call: Call): void {
   const { job, op } = call;
@@ -96,7 +123,33 @@ export const arithmeticOps: Record<string, GpuOp> = {
   maximum: elementwise((scalar) => combine('max', scalar, 4)),
   less: comparison('<'),
   greater: comparison('>'),
+  lessEqual: comparison('<='),
+  greaterEqual: comparison('>='),
   equal: comparison('=='),
+  notEqual: comparison('==', '!'),
+  clip: elementwise((scalar) => combine('min', scalar, 4, combine('max', scalar, 4), 'c')),
+  pow: {
+    ...elementwise(
+      () => 'vec4(power(a.x, b.x), power(a.y, b.y), power(a.z, b.z), power(a.w, b.w))',
+      power,
+    ),
+    results: ['float32'],
+  },
+  abs: always('abs(a)'),
+  round: elementwise((scalar) => (scalar === 'f32' ? 'round(a)' : 'a')),
+  leakyRelu: {
+    dtypes: withBool,
+    run: (call) =>
+      evaluate(
+        call,
+        { result: 'select(a * b, a, a > vec4f())', scalars: ['f32'] },
+        loneFloat(call.attrs.slope ?? 0.01),
+      ),
+  },
+  logSigmoid: elementwise(
+    () => keepingNan('min(a, vec4f()) - logOfOnePlus(exp(-abs(a)))'),
+    logOfOnePlus,
+  ),
   neg: elementwise((scalar) => (scalar === 'u32' ? '0 - a' : '-a')),
   exp: always(keepingNan('exp(a)')),
   log: always(nanBelowZero(patched('log(a)', 'a == vec4f()', '0xff800000'))),
@@ -118,7 +171,10 @@ export const arithmeticOps: Record<string, GpuOp> = {
     run(call) {
       const scalar = scalarOf(call.plan.dtype);
       const isTrue = `vec4<bool>(${castFormula(inputAt(call, 0).dtype, 'bool')})`;
-      return evaluate(call, `select(c, b, ${isTrue})`, [undefined, scalar, scalar]);
+      return evaluate(call, {
+        result: `select(c, b, ${isTrue})`,
+        scalars: [undefined, scalar, scalar],
+      });
     },
   },
   cast: {
@@ -127,7 +183,7 @@ export const arithmeticOps: Record<string, GpuOp> = {
       const x = storedAt(call, 0);
       return x.dtype === call.plan.dtype
         ? x
-        : evaluate(call, castFormula(x.dtype, call.plan.dtype), []);
+        : evaluate(call, { result: castFormula(x.dtype, call.plan.dtype) });
     },
   },
   matmul: {

@@ -6,7 +6,7 @@ import type { Stored } from '../job.js';
 import { integers, recordInteger, saturation } from '../kernels/resolve.js';
 import type { Rows } from '../rows.js';
 import type { Storage } from '../storage.js';
-import { bits } from '../wgsl.js';
+import { bits, search } from '../wgsl.js';
 import { type Call, inputAt, onHost } from './call.js';
 
 /** The rules of BagsOf in src/indexing/bags.cc. */
@@ -47,23 +47,14 @@ export function bagIds(call: Call, slot: number): Stored {
       () => {},
     );
 
-  const out = job.allocate('int32', ids.size);
-  job.launch({
-    threads: out.size,
-    ports: { offsets: offsets && integers(offsets), out: bits(out.data, 4, true) },
+  return job.compute(job.allocate('int32', ids.size), {
+    ports: { offsets: offsets && integers(offsets) },
     params: { length: offsets?.size ?? (ids.dims[1] as number) },
     // With no bags at all, the search gives SKIPPED.
     body: offsets
-      ? `var low = 0u;
-        var high = p.length;
-        while (low < high) {
-          let middle = (low + high) / 2;
-          if (offsets(middle).x <= i) { low = middle + 1; } else { high = middle; }
-        }
-        set_out(i, low - 1);`
+      ? `${search('0u', 'p.length', 'key <= i', 'offsets(middle).x')} set_out(i, low - 1);`
       : 'set_out(i, i / p.length);',
   });
-  return out;
 }
 
 /** Writes the numbers of `rows` to `out`, with those of `paddingIndex` skipped. */

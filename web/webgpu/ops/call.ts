@@ -7,6 +7,7 @@ import type { Inputs, Tensor } from '../../tensor.js';
 import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
 import type { Plan, PlannedOutput } from '../plan.js';
+import { floatBits } from '../wgsl.js';
 
 export interface Call {
   readonly job: Job;
@@ -24,10 +25,10 @@ export interface GpuOp {
   /** Gives the outputs, each new or else the storage of an input. */
   readonly run: (call: Call) => Stored | Stored[];
   /**
-   * For an op that can run in place: turns `target`, which holds the first input, into the result.
+   * For an op that can run in place: turns `targets`, which hold the first inputs, into the results.
    * It asks for `stopFlag` once its own checks are launched, and writes nothing if that is raised.
    */
-  readonly update?: (call: Call, target: Stored, stopFlag: () => Span | undefined) => void;
+  readonly update?: (call: Call, targets: Stored[], stopFlag: () => Span | undefined) => void;
 }
 
 export const numeric: readonly DType[] = ['float32', 'int32', 'uint32'];
@@ -44,7 +45,7 @@ export function storedAt(call: Call, slot: number): Stored {
 
 /** The bits of the `fill` option, which the plan has found to fit, as a 32-bit `dtype`. */
 export function fillWord({ attrs: { fill = 0 } }: Call, dtype: DType): number {
-  return isFloat(dtype) ? (new Uint32Array(Float32Array.of(fill).buffer)[0] as number) : fill;
+  return isFloat(dtype) ? floatBits(fill) : fill;
 }
 
 /** Runs an op that reads no GPU values on wasm, and lends its result to `use`. */

@@ -3,12 +3,18 @@ import { type DType, isFloat } from '../../dtypes.js';
 import { inputName, type OpSchema, roleAt } from '../../runtime/schema.js';
 import { arithmeticOps } from './arithmetic.js';
 import type { GpuOp } from './call.js';
+import { countingOps } from './counting.js';
 import { edgeOps } from './edges.js';
 import { indexingOps } from './indexing.js';
 import { layoutOps } from './layout.js';
+import { orderOps } from './order.js';
+import { randomOps } from './random.js';
 import { reductionOps } from './reductions.js';
 
-export const gpuOps: Readonly<Record<string, GpuOp>> = {
+export const gpuOps: Record<string, GpuOp> = {
+  ...countingOps,
+  ...orderOps,
+  ...randomOps,
   ...arithmeticOps,
   ...edgeOps,
   ...indexingOps,

@@ -7,7 +7,16 @@ import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { copy, fill, pull, unitFor } from '../kernels/move.js';
 import { ownRows, type Rows, rowsOf } from '../rows.js';
 import type { Storage } from '../storage.js';
-import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
+import {
+  bits,
+  type Lanes,
+  lanesFor,
+  numbers,
+  type Port,
+  scalarOf,
+  type Value,
+  vectorOf,
+} from '../wgsl.js';
 import { withoutPadding } from './bags.js';
 import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt } from './call.js';
 
@@ -39,7 +48,7 @@ const gather: GpuOp = {
 };
 
 /** A lone value is read for every pick. */
-function picksPort(values: Stored, lanes: Lanes, scalar = scalarOf(values.dtype)): Port {
+function picksPort(values: Value, lanes: Lanes, scalar = scalarOf(values.dtype)): Port {
   if (values.size !== 1) return numbers(values, lanes, scalar);
   const [, value] = numbers(values, 1, scalar).decode as [string, string];
   const type = vectorOf(scalar, lanes);
@@ -50,11 +59,11 @@ function picksPort(values: Stored, lanes: Lanes, scalar = scalarOf(values.dtype)
 const widestAtomicRow = 4;
 
 /** Reduces `values`, which have one row for each pick or are one for all, into `out`. */
-function reducePicks(
+export function reducePicks(
   { job }: Call,
   out: Stored,
   rows: Rows,
-  values: Stored,
+  values: Value,
   options: Pick<GroupedReduction, 'reduce' | 'fill' | 'includeSelf' | 'unless'>,
 ): Stored {
   const { addressing } = rows;
@@ -102,7 +111,7 @@ const scatter: GpuOp = {
     copy(call.job, out, storedAt(call, 0));
     return scatterInto(call, out);
   },
-  update: scatterInto,
+  update: (call, [target], stopFlag) => scatterInto(call, target as Stored, stopFlag),
 };
 
 /** The plan's `reduce` is a sum unless the op has that option. */

@@ -4,7 +4,7 @@ import type { Stored } from '../job.js';
 import { map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
 import type { Axes, PlannedOutput } from '../plan.js';
-import { isNan, numbers, type Port } from '../wgsl.js';
+import { combine, isNan, type Kernel, loneFloat, numbers } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, numeric, storedAt, withBool } from './call.js';
 
 /**
@@ -17,7 +17,7 @@ function reduceAlong(
   axes: Axes,
   how: string,
   term = 'x(at)',
-  peaks?: Port,
+  ports?: Kernel['ports'],
 ): Stored {
   const x = storedAt(call, 0);
   const kept: [number, number][] = [];
@@ -32,7 +32,7 @@ function reduceAlong(
     reduce: how,
     length: x.size / out.size || 0,
     contiguous: reduced.at(-1)?.[1] === 1,
-    ports: { x: numbers(x, 1), peaks },
+    ports: { x: numbers(x, 1), ...ports },
     params: { kept: kept.length },
     axes: [...kept, ...reduced],
     prepare: 'let start = walk(o, 0, p.kept).x;',
@@ -74,24 +74,24 @@ function perRun(call: Call, dtype: Stored['dtype']): Stored {
   return call.job.allocate(dtype, outer * inner);
 }
 
-function softmax(result: string): GpuOp {
+/** `result` sees the greatest `peak` of a run as `a`, the sum of its `term`s as `b`, and `x` as `c`. */
+function fromPeaks(peak: string, term: string, result: string): GpuOp {
   return {
     dtypes: withBool,
     run(call) {
       const out = newOutput(call);
       if (out.size === 0) return out;
       const axes = axesOfSplit(call);
-      const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max');
-      const totals = reduceAlong(
-        call,
-        perRun(call, out.dtype),
-        axes,
-        'sum',
-        'exp(f32(x(at)) - peaks(o))',
-        numbers(peaks, 1),
-      );
+      // The least length of `normalize`, which is `d` to the result.
+      const least = loneFloat(Math.max(call.attrs.epsilon ?? 1e-12, 2 ** -126));
+      const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max', peak, {
+        least: numbers(least, 1),
+      });
+      const totals = reduceAlong(call, perRun(call, out.dtype), axes, 'sum', term, {
+        peaks: numbers(peaks, 1),
+      });
       map(call.job, out, {
-        operands: [peaks, totals, storedAt(call, 0)],
+        operands: [peaks, totals, storedAt(call, 0), least],
         scalars: [undefined, undefined, 'f32'],
         axes: axes.map(([length, stride = 0]) => [length, stride, stride]),
         result,
@@ -100,6 +100,8 @@ function softmax(result: string): GpuOp {
     },
   };
 }
+
+const shifted = 'exp(f32(x(at)) - peaks(o))';
 
 export const reductionOps: Record<string, GpuOp> = {
   sum: reduction,
@@ -110,8 +112,14 @@ export const reductionOps: Record<string, GpuOp> = {
     dtypes: numeric,
     run: (call) => [0, 1].map((output) => reducedOutput(call, output, 'sum')),
   },
-  softmax: softmax('exp(c - a) / b'),
-  logSoftmax: softmax('c - a - log(b)'),
+  softmax: fromPeaks('x(at)', shifted, 'exp(c - a) / b'),
+  logSoftmax: fromPeaks('x(at)', shifted, 'c - a - log(b)'),
+  // Squares of what was divided by its peak neither overflow nor vanish.
+  normalize: fromPeaks(
+    'max(abs(f32(x(at))), least(0))',
+    'f32(x(at)) / peaks(o) * (f32(x(at)) / peaks(o))',
+    `c / a / ${combine('max', 'f32', 4, 'sqrt(b)', 'd / a')}`,
+  ),
   argmax: {
     dtypes: numeric,
     run(call) {
@@ -122,14 +130,9 @@ export const reductionOps: Record<string, GpuOp> = {
         dtype === 'float32'
           ? `select(x(at) == peaks(o), ${isNan('x(at)', 1)}, ${isNan('peaks(o)', 1)})`
           : 'x(at) == peaks(o)';
-      return reduceAlong(
-        call,
-        newOutput(call),
-        axes,
-        'min',
-        `select(p.length, k, ${isPeak})`,
-        numbers(peaks, 1),
-      );
+      return reduceAlong(call, newOutput(call), axes, 'min', `select(p.length, k, ${isPeak})`, {
+        peaks: numbers(peaks, 1),
+      });
     },
   },
 };

@@ -1,0 +1,52 @@
+// The ops that keep a whole job on the device, at sizes and values that the properties seldom draw.
+import { assertEqual, assertHolds, filled, scrambled } from './harness.js';
+
+export const jobs = {
+  async 'random values are those of wasm, bit for bit'(s) {
+    const x = s.randomNormal([1001], { seed: 1 });
+    const moved = await s.move(x, 'webgpu');
+    for (const value of [5n, -3n, 2n ** 40n + 9n]) {
+      const seed = await s.put(BigInt64Array.of(value));
+      const draws = [
+        (seed) => s.random([1001], { seed }),
+        ...[3, 2 ** 31 - 1].map((high) => (seed) => s.randomInt([1001], high, { seed })),
+      ];
+      for (const draw of draws) {
+        assertEqual(draw(seed).device, 'webgpu');
+        await assertHolds(draw(seed), draw(Number(value)).data());
+      }
+      for (const given of [seed, Number(value)]) {
+        await assertHolds(
+          s.dropout(moved, 0.3, { seed: given }),
+          s.dropout(x, 0.3, { seed: value }).data(),
+        );
+      }
+    }
+  },
+
+  async 'points on and beside every edge fall as on wasm'(s) {
+    const options = { bins: 70, range: [-1.1, 2.4] };
+    const edges = filled(Float32Array, 213, (i) => Math.floor(i / 3) * 0.05 - 1.1);
+    const nudged = new Int32Array(edges.buffer).map((word, i) => word + (i % 3) - 1);
+    const points = s.tensor([...new Float32Array(nudged.buffer), Number.NaN, Infinity, -0, 1e-42]);
+    await assertHolds(
+      s.histogram(await s.move(points, 'webgpu'), options),
+      s.histogram(points, options).data(),
+    );
+    const ends = Int32Array.of(-(2 ** 31), -1, 0, 2 ** 31 - 1);
+    await assertHolds(s.histogram(await s.put(ends), { bins: 2, range: [-1e10, 1e10] }), [2, 2]);
+  },
+
+  async 'a long line is ordered, with ties by position'(s) {
+    const x = s.tensor(filled(Float32Array, 70_001, (i) => scrambled(i, 5000) - 2500));
+    const moved = await s.move(x, 'webgpu');
+    await assertHolds(s.argsort(moved), s.argsort(x).data());
+    const [actual, expected] = [moved, x].map((t) => s.own(Object.values(s.topk(t, 100))));
+    for (const output of [0, 1]) await assertHolds(actual[output], expected[output].data());
+  },
+
+  async 'running totals lose nothing over a long line'(s) {
+    const x = s.full([300_000], 47.6);
+    await assertHolds(s.cumsum(await s.move(x, 'webgpu')), s.cumsum(x).data());
+  },
+};

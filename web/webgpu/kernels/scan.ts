@@ -1,0 +1,61 @@
+// Running totals. A thread walks one block of a line, from the total of the blocks before it.
+import type { Job } from '../job.js';
+import type { Plan } from '../plan.js';
+import type { Storage } from '../storage.js';
+import { bits, type Port, type Scalar } from '../wgsl.js';
+import { exactSumParams, exactSums } from './exact-sum.js';
+
+const termsPerBlock = 64;
+
+/** The totals of blocks are scanned in turn, as pairs of a sum and what it has lost. */
+export function scan(
+  job: Job,
+  out: Storage,
+  x: Port,
+  [outer, length, inner]: Plan['split'],
+  scalar: Scalar,
+  isExclusive: boolean,
+  hasPairs = false,
+): void {
+  const blocks = Math.ceil(length / termsPerBlock);
+  const threads = outer * blocks * inner;
+  const isExact = scalar === 'f32';
+  const pair = `vec2<${scalar}>`;
+  const pairsIn = (data: Storage): Port => ({
+    data,
+    bytes: 8,
+    decode: [pair, `bitcast<${pair}>(r)`],
+  });
+  const asPair = 'bitcast<vec2u>(vec2(sum, lost))';
+  const write = `set_out(at, ${hasPairs ? asPair : `bitcast<u32>(${isExact ? 'total(sum, lost)' : 'sum'})`});`;
+  const step = `let term = ${hasPairs ? 'x(at)' : `${pair}(x(at), 0)`};
+    ${isExact ? 'addTo(&sum, &lost, term.x); lost += term.y;' : 'sum += term.x;'}`;
+  const walkBlocks = (ports: Record<string, Port | undefined>, each: string, after = '') =>
+    job.launch({
+      threads,
+      ports: { x, ...ports },
+      params: { ...exactSumParams, length, inner, blocks },
+      declarations: exactSums(1),
+      body: `
+        let start = ${ports.starts ? 'starts(i)' : `${pair}()`};
+        var sum = start.x;
+        var lost = start.y;
+        let first = i / p.inner % p.blocks * ${termsPerBlock};
+        for (var k = first; k < min(p.length, first + ${termsPerBlock}); k++) {
+          let at = (i / p.inner / p.blocks * p.length + k) * p.inner + i % p.inner;
+          ${each}
+        }
+        ${after}`,
+    });
+  let starts: Storage | undefined;
+  if (blocks > 1) {
+    const totals = job.scratch(8 * threads);
+    starts = job.scratch(8 * threads);
+    walkBlocks({ out: bits(totals, 8, true) }, step, `set_out(i, ${asPair});`);
+    scan(job, starts, pairsIn(totals), [outer, blocks, inner], scalar, true, true);
+  }
+  walkBlocks(
+    { out: bits(out, hasPairs ? 8 : 4, true), starts: starts && pairsIn(starts) },
+    isExclusive ? write + step : step + write,
+  );
+}

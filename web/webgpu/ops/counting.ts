@@ -1,0 +1,75 @@
+// Ops that count or bin, as scatters into their cells.
+import type { DType } from '../../dtypes.js';
+import type { Stored } from '../job.js';
+import { keys } from '../kernels/select.js';
+import { ownRows, rowsOf } from '../rows.js';
+import { bits, floatBits, search, type Value } from '../wgsl.js';
+import { type Call, fillWord, type GpuOp, inputAt, newOutput, numeric, storedAt } from './call.js';
+import { reducePicks } from './indexing.js';
+
+const one: Value = { dtype: 'int32', size: 1, data: 1 };
+
+/** The key of the least value of `dtype` that is above `edge`, or on it unless it `isLast`. */
+function keyFrom(edge: number, dtype: DType, isLast: boolean): number {
+  const isFloat = dtype === 'float32';
+  const near = isFloat ? Math.fround(edge) : Math.round(edge);
+  const rank = isFloat ? Math.sign(near) * floatBits(Math.abs(near)) : near;
+  const isShort = near < edge || (isLast && near === edge);
+  return Math.max(0, rank + (dtype === 'uint32' ? 0 : 2 ** 31) + Number(isShort));
+}
+
+/** The edges are those of src/kernels/cells.h. Rounded up to keys, they give float64's answers. */
+function cellsOf(call: Call): Stored {
+  const { job } = call;
+  const { bins = [], range = [] } = call.attrs;
+  const points = storedAt(call, 0);
+  const [count = 0, rank = 1] = inputAt(call, 0).dims;
+  const edges: number[] = [];
+  const axes = Array.from({ length: rank }, (_, axis) => {
+    const size = bins[axis % bins.length] as number;
+    const [low, high] = range.slice((2 * axis) % range.length) as [number, number];
+    const first = edges.length;
+    for (let at = 0; at <= size; at++) {
+      const edge = at < size ? at * ((high - low) / size) + low : high;
+      const key = keyFrom(edge, points.dtype, at === size);
+      if (key < 2 ** 32) edges.push(key);
+    }
+    return [size, first, edges.length];
+  });
+  const table = new Uint8Array(Uint32Array.from(edges).buffer);
+  return job.compute(job.allocate('int32', count), {
+    ports: { points: keys(points), edges: bits(job.scratch(table.length, table)) },
+    axes,
+    body: `
+      var cell = 0u;
+      for (var k = 0u; k < p.rank; k++) {
+        let axis = p.axes[k];
+        let point = points(i * p.rank + k);
+        ${search('axis.y', 'axis.z', 'key <= point', 'edges(middle)')}
+        let bin = low - axis.y - 1;
+        if (bin >= axis.x) { cell = SKIPPED; break; }
+        cell = cell * axis.x + bin;
+      }
+      set_out(i, cell);`,
+  });
+}
+
+export const countingOps: Record<string, GpuOp> = {
+  bincount: {
+    run: (call) =>
+      reducePicks(call, newOutput(call), rowsOf(call, 0), one, { reduce: 'sum', fill: 0 }),
+  },
+  histogramCells: { dtypes: numeric, run: cellsOf },
+  histogram: {
+    dtypes: numeric,
+    run(call) {
+      const { job, plan } = call;
+      const { data, size: picks } = cellsOf(call);
+      const out = newOutput(call);
+      const addressing = { ...plan.index, batches: 1, planes: 1, rows: out.size, picks, width: 1 };
+      const weights = call.inputs[1] ? storedAt(call, 1) : one;
+      const options = { reduce: plan.reduce, fill: fillWord(call, out.dtype) };
+      return reducePicks(call, out, ownRows(job, data, addressing), weights, options);
+    },
+  },
+};

@@ -1,0 +1,54 @@
+// Ops that order along an axis, or add up along one.
+import type { Stored } from '../job.js';
+import { scan } from '../kernels/scan.js';
+import { keys, least } from '../kernels/select.js';
+import { bits, numbers, scalarOf } from '../wgsl.js';
+import { type Call, type GpuOp, newOutput, numeric, storedAt, withBool } from './call.js';
+
+/** Each of `results` is an expression for an output, given a `value` and the place it was `at`. */
+function ordering(isDescending: (call: Call) => boolean | undefined, ...results: string[]): GpuOp {
+  return {
+    dtypes: numeric,
+    run(call) {
+      const { job, plan, attrs } = call;
+      const [outer, length, inner] = plan.split;
+      const { k = length } = attrs;
+      const x = storedAt(call, 0);
+      const element = 'x((row / p.inner * p.length + at) * p.inner + row % p.inner)';
+      const pairs = least(job, k && outer * inner, length, k, {
+        ports: { x: keys(x) },
+        params: { inner, flip: isDescending(call) ? -1 : 0 },
+        body: `pair = vec2(${element} ^ p.flip, at);`,
+      });
+      return results.map(
+        (result, output): Stored =>
+          job.compute(newOutput(call, output), {
+            ports: { x: bits(x.data), pairs: bits(pairs, 8) },
+            params: { length, inner, k },
+            body: `
+            let row = i / p.inner / p.k * p.inner + i % p.inner;
+            let at = pairs(row * p.k + i / p.inner % p.k).y;
+            let value = ${element};
+            set_out(i, ${result});`,
+          }),
+      );
+    },
+  };
+}
+
+export const orderOps: Record<string, GpuOp> = {
+  sort: ordering(({ attrs }) => attrs.descending, 'value'),
+  argsort: ordering(({ attrs }) => attrs.descending, 'at'),
+  topk: ordering(({ attrs }) => attrs.largest !== false, 'value', 'at'),
+  cumsum: {
+    dtypes: withBool,
+    results: numeric,
+    run(call) {
+      const out = newOutput(call);
+      const scalar = scalarOf(out.dtype);
+      const x = numbers(storedAt(call, 0), 1, scalar);
+      scan(call.job, out.data, x, call.plan.split, scalar, call.attrs.exclusive ?? false);
+      return out;
+    },
+  },
+};

@@ -1,0 +1,70 @@
+// Random values, bit for bit those of src/kernels/random.h, whose streams these numbers name.
+import { integers } from '../kernels/resolve.js';
+import { floatBits, numbers } from '../wgsl.js';
+import { type Call, type GpuOp, newOutput, storedAt, withBool } from './call.js';
+
+const streams = { uniform: 0, integer: 2, dropout: 3 };
+
+const declarations = `
+fn threefry(counter: u32) -> vec2u {
+  let given = seed(0);
+  let keys = vec3(given, given.x ^ given.y ^ 0x1BD11BDA);
+  var v = vec2(counter, p.stream) + given;
+  for (var turn = 1u; turn <= 5; turn++) {
+    let rotations = select(vec4u(17, 29, 16, 24), vec4u(13, 15, 26, 6), turn % 2 == 1);
+    for (var k = 0; k < 4; k++) {
+      v.x += v.y;
+      v.y = v.x ^ ((v.y << rotations[k]) | (v.y >> (32 - rotations[k])));
+    }
+    v += vec2(keys[turn % 3], keys[(turn + 1) % 3] + turn);
+  }
+  return v;
+}
+fn word(i: u32) -> u32 { return threefry(i / 2)[i % 2]; }
+fn timesLimit(a: u32) -> u32 {
+  let parts = vec2(a & 0xffff, a >> 16).xyxy * vec2(p.limit & 0xffff, p.limit >> 16).xxyy;
+  let middle = parts.y + (parts.x >> 16);
+  return parts.w + (middle >> 16) + ((parts.z + (middle & 0xffff)) >> 16);
+}`;
+
+/** `body` may use `word(i)`, and `timesLimit(a)`, the high word of that product. */
+function generator(stream: number, body: string, seedSlot = 0): GpuOp {
+  return {
+    dtypes: withBool,
+    run(call: Call) {
+      const { seed = 0, rate = 0, high: limit = rate * 2 ** 32 } = call.attrs;
+      return call.job.compute(newOutput(call), {
+        ports: {
+          seed: call.inputs[seedSlot]
+            ? integers(storedAt(call, seedSlot))
+            : { data: seed, bytes: 4, decode: ['vec2u', 'vec2(r, p.high)'] },
+          x: seedSlot > 0 ? numbers(storedAt(call, 0), 1, 'f32') : undefined,
+        },
+        params: {
+          stream,
+          limit,
+          high: Math.floor(seed / 2 ** 32),
+          factor: rate < 1 && floatBits(1 / (1 - rate)),
+        },
+        declarations,
+        body,
+      });
+    },
+  };
+}
+
+export const randomOps: Record<string, GpuOp> = {
+  random: generator(streams.uniform, 'set_out(i, bitcast<u32>(f32(word(i) >> 8) * 0x1p-24));'),
+  randomInt: generator(
+    streams.integer,
+    `let v = threefry(i);
+    let product = v.x * p.limit;
+    set_out(i, timesLimit(v.x) + u32(product + timesLimit(v.y) < product));`,
+  ),
+  dropout: generator(
+    streams.dropout,
+    `let kept = bitcast<u32>(x(i) * bitcast<f32>(p.factor));
+    set_out(i, select(kept, 0, word(i) < p.limit || p.factor == 0));`,
+    1,
+  ),
+};
