@@ -3,6 +3,7 @@ import { loadLibrary } from '../contenders/index.js';
 import { Unsupported } from '../contenders/unsupported.js';
 import { decoded } from '../workloads/half.js';
 import { mismatch } from './check.js';
+import { countTraffic, resetTraffic, traffic } from './traffic.js';
 import { Trial } from './trial.js';
 
 /** Long enough for the engine's optimising compiler to finish. */
@@ -42,8 +43,11 @@ export class Entrant {
   #library;
   #job;
   #best;
+  #isOnGpu;
 
   async load(name, settings) {
+    this.#isOnGpu = settings.device === 'webgpu';
+    if (this.#isOnGpu) countTraffic();
     this.#library = await loadLibrary(name, settings);
     return { note: this.#library.note };
   }
@@ -97,9 +101,11 @@ export class Entrant {
     let { wrong } = this.#best;
     if (!this.#job.steps && ms < SLOW_MS) wrong ??= this.#check(await trial.result());
     const heapBytes = this.#library.heapBytes?.();
+    if (this.#isOnGpu) await trial.time(1, resetTraffic);
+    const counts = this.#isOnGpu && { traffic: { ...traffic } };
     await trial.close();
     this.#best = this.#job = undefined;
-    return { heapBytes, ...(wrong && { status: 'wrong', reason: wrong }) };
+    return { heapBytes, ...counts, ...(wrong && { status: 'wrong', reason: wrong }) };
   }
 
   async #open(job, make) {

@@ -53,10 +53,12 @@ export class Trial {
     return this.#withIndices(1, ([indices]) => this.#callAndRead(this.#data, indices));
   }
 
-  /** Milliseconds a call, over `calls` calls, each with the release of its output. */
-  time(calls) {
+  /** Milliseconds a call, over `calls` calls, each with the release of its output. The last `onStart` comes just before them. */
+  time(calls, onStart = () => {}) {
+    onStart();
     if (this.#job.transfers) return this.#timeRoundTrips(calls);
     return this.#withIndices(calls, (batch) => {
+      onStart();
       if (this.#job.readsBack) return this.#timeReads(batch);
       return this.#library.finish ? this.#timeAsync(batch) : this.#timeSync(batch);
     });

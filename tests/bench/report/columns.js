@@ -46,7 +46,25 @@ function scaleColumns({ contenders }) {
   ];
 }
 
+/** What one call of strew's asks of the GPU. */
+function trafficColumns() {
+  const kilobytes = shown((bytes) => (bytes / 1e3).toFixed(1));
+  return [
+    ['dispatches', 'dispatches', shown(String)],
+    ['KB up', 'bytesUp', kilobytes],
+    ['KB down', 'bytesDown', kilobytes],
+    ['readbacks', 'readbacks', shown(String)],
+  ].map(([heading, name, format]) => [
+    heading,
+    (row) => format(row.results.strew?.traffic?.[name]),
+  ]);
+}
+
 export function columnsOf(report) {
   const figures = report.options.scale ? scaleColumns(report) : speedColumns(report);
-  return [['Workload', ({ name }) => name], ...figures];
+  return [
+    ['Workload', ({ name }) => name],
+    ...figures,
+    ...(report.options.webgpu ? trafficColumns() : []),
+  ];
 }

@@ -172,13 +172,22 @@ function widenedSet(size) {
 const listed = (set) =>
   Object.entries(set).flatMap(([group, rows]) => rows.map((row) => ({ ...row, group })));
 
-/** On a GPU, each large row of the short set runs resident, and again with its transfers. */
+/** On a GPU the large rows of the short set run resident, and single ops again with their transfers. */
 function gpuRows(size) {
-  const rows = listed(shortSet(size)).filter(
-    (row) => !row.tiny && !['onnx', 'job'].includes(row.op),
-  );
-  const moved = rows.filter((row) => !row.reuse).map(withTransfers);
-  return [...rows, ...moved.map((row) => ({ ...row, group: 'transfers' }))];
+  const { count: n, width: w } = size;
+  const rows = listed(shortSet(size)).filter((row) => !row.tiny && row.op !== 'onnx');
+  const moved = rows.filter((row) => !row.reuse && row.op !== 'job').map(withTransfers);
+  const more = listed({
+    'other ops': [
+      gatherDot(n(500000), [n(50000), w(64)]),
+      weightedHeads(n(500000), [n(50000), 8, w(8)]),
+      ordering.histogram(n(2 * M), [w(512), w(512)]),
+      ordering.topk(10, [n(M)]),
+      ordering.cumsum(n(2 * M)),
+    ],
+    training: [recommenderStep(n(4096), n(50000), n(20000), w(32))],
+  });
+  return [...rows, ...more, ...moved.map((row) => ({ ...row, group: 'transfers' }))];
 }
 
 /** Their only peer, and so their reference, needs a browser. */
