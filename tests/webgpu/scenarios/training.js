@@ -36,6 +36,30 @@ export const training = {
     }
   },
 
+  async "a fused product's gradient holds where the product leaves the floats"(s) {
+    const many = Array.from({ length: 3000 }, (_, i) => (i < 1500 ? 4 : 0.25));
+    for (const [factors, expected] of [
+      [
+        [2 ** -100, 2 ** -100],
+        [2 ** -100, 2 ** -100],
+      ],
+      [
+        [2 ** 100, -(2 ** 100), 0],
+        [0, 0, -(2 ** 200)],
+      ],
+      [
+        [2 ** 100, 3, 2 ** 100],
+        [3 * 2 ** 100, 2 ** 200, 3 * 2 ** 100],
+      ],
+      [many, many.map((factor) => 1 / factor)],
+    ]) {
+      const [from, to] = [factors.map((_, i) => i), factors.map(() => 0)];
+      const product = (x) => s.sum(s.gatherReduce(x, from, to, 1, { reduce: 'prod' }));
+      const [gradient] = s.own(s.grad(product)(await s.put(factors)));
+      await assertHolds(s.add(gradient, 0), Float32Array.from(expected));
+    }
+  },
+
   async 'the optimisers take the steps that they take on wasm, and resume'(s) {
     for (const [Optimizer, width] of [
       [Adam, 8],

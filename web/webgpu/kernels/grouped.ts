@@ -15,6 +15,7 @@ import { fill } from './move.js';
 export interface GroupedReduction {
   readonly addressing: Addressing;
   readonly groups: Storage;
+  /** Or `'fraction'` or `'exponent'`: that part of a product which may pass the range of floats. */
   readonly reduce: string;
   readonly ports: Kernel['ports'];
   readonly params?: Kernel['params'];
@@ -52,9 +53,12 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
   const perRow = planes * columns;
 
   const isExact = scalar === 'f32' && (reduce === 'sum' || reduce === 'mean');
+  // Its exponent goes where a sum has what it lost, and `term` adds to that.
+  const isScaled = reduce === 'fraction' || reduce === 'exponent';
+  const carries = isExact || isScaled;
 
   // A block holds the number of its terms, its results and, for float sums, what those have lost.
-  const perBlock = 1 + perRow * (isExact ? 2 : 1);
+  const perBlock = 1 + perRow * (carries ? 2 : 1);
   const blockBytes = 4 * lanes * perBlock;
   let fanBits = 5;
   const room = Math.min(mostPartialBytes, job.gpu.largestBinding / 4);
@@ -75,8 +79,14 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
     stopped: unless && bits(unless),
   };
   const declarations = `alias V = ${vectorOf(scalar, lanes)}; ${lowerBound} ${isExact ? exactSums(lanes) : ''}`;
-  const exactly = (code: string, otherwise = ''): string => (isExact ? code : otherwise);
-  const result = reduce === 'mean' ? 'average(a, lost, count)' : exactly('total(a, lost)', 'a');
+  const carrying = (code: string): string => (carries ? code : '');
+  let step = `a = select(${combine(reduce, scalar, lanes)}, b, count == 0);`;
+  if (isExact) step = 'addTo(&a, &lost, b);';
+  if (isScaled)
+    step =
+      'let parts = frexp(select(a * b, b, count == 0)); a = parts.fract; lost += V(parts.exp);';
+  const total = reduce === 'mean' ? 'average(a, lost, count)' : 'total(a, lost)';
+  const result = isExact ? total : reduce === 'exponent' ? 'lost' : 'a';
   const body = `
     ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
     let slot = i / p.perRow;
@@ -122,13 +132,13 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
         let block = (level + (here >> shift)) * p.perBlock;
         terms = vec4(partials(block)).x;
         b = bitcast<V>(partials(block + 1 + across));
-        ${exactly('lost += bitcast<V>(partials(block + 1 + p.perRow + across));')}
+        ${carrying('lost += bitcast<V>(partials(block + 1 + p.perRow + across));')}
       } else {
         let pick = groups(2 * here + 1);
         let picked = ((plane - batch) * p.picks + pick) * p.columns + column;
         ${reduction.term}
       }
-      if (terms > 0) { ${exactly('addTo(&a, &lost, b);', `a = select(${combine(reduce, scalar, lanes)}, b, count == 0);`)} }
+      if (terms > 0) { ${step} }
       count += terms;
     }
 
@@ -136,7 +146,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       let block = (p.level + slot) * p.perBlock;
       if (across == 0) { set_partials(block, ${raw}(count)); }
       set_partials(block + 1 + across, bitcast<${raw}>(a));
-      ${exactly(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(lost));`)}
+      ${carrying(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(lost));`)}
     } else if (count > 0) {
       let y = ${result};
       ${reduction.store ?? `set_out(cell, bitcast<${raw}>(y));`}

@@ -144,7 +144,10 @@ function gatherDot(call: Call): Stored {
   );
 }
 
-/** For a product, `results` leaves the zeros out and `ties` counts them. */
+/**
+ * Each edge gets a share of `each` at its end, by what is `known` there: the extreme that it must tie
+ * with, or the exponent of the product. A zero factor is 1 with an exponent that nothing makes up for.
+ */
 function gatherReduceGrad(call: Call): Stored[] {
   const { job, plan } = call;
   const isProduct = plan.reduce === 'prod';
@@ -153,41 +156,37 @@ function gatherReduceGrad(call: Call): Stored[] {
   const [from, to] = [rowsOf(call, 2, 'source'), rowsOf(call, 3)];
   const edges = { x: wide(call, 1, lanes), weights: wide(call, 4, 1) };
   const weighted = edges.weights ? ' * weights(head)' : '';
-  const message = (start: string): string => `let m = x(${start})${weighted};`;
-  const tied = (end: string): string => `V(m == ${isProduct ? 'V()' : `known(${end})`})`;
-  const factor = isProduct ? `(m + ${tied('')})` : 'm';
+  const message = (start: string): string =>
+    `let m = x(${start})${weighted};
+    let own = frexp(select(m, V(1), m == V()));
+    let exponent = select(V(own.exp), V(-65536), m == V());`;
+  const tied = (end: string): string => `V(m == known(${end}))`;
+  // In two halves, since one power of 2 does not span the floats.
+  const half = (end: string): string => `clamp(known(${end}) - exponent, V(-252), V(252)) / 2`;
+  const scaled = (value: string, power: string): string =>
+    `ldexp(${value}, ${vectorOf('i32', lanes)}(${power}))`;
   const share = (end: string): string =>
-    `each(${end}) ${isProduct ? `/ ${factor} * V(${tied(end)} == known(${end}))` : `* ${tied(end)}`}`;
+    isProduct
+      ? scaled(scaled(`each(${end}) / own.fract`, `floor(${half(end)})`), `ceil(${half(end)})`)
+      : `each(${end}) * ${tied(end)}`;
+  const atEnds = (how: string, term: string, ports?: Ports): Stored =>
+    reduceByEnd(call, parts, to, from, how, { ...edges, ...ports }, message('far') + term);
 
-  const results = reduceByEnd(
-    call,
-    parts,
-    to,
-    from,
-    plan.reduce,
-    edges,
-    `${message('far')} b = ${factor};`,
-  );
-  const withResults = { ...edges, known: numbers(results, lanes) };
-  const ties = reduceByEnd(
-    call,
-    parts,
-    to,
-    from,
-    'sum',
-    withResults,
-    `${message('far')} b = ${tied('cell')};`,
-  );
-  const each = job.allocate('float32', ties.size);
+  const term = isProduct ? 'b = own.fract; lost += exponent;' : 'b = m;';
+  const known = numbers(atEnds(isProduct ? 'exponent' : plan.reduce, term), lanes);
+  const factors = isProduct
+    ? atEnds('fraction', term)
+    : atEnds('sum', `b = ${tied('cell')};`, { known });
+  const each = job.allocate('float32', factors.size);
   map(job, each, {
-    operands: [storedAt(call, 0), isProduct ? results : ties],
+    operands: [storedAt(call, 0), factors],
     result: isProduct ? 'a * b' : 'a / b',
   });
 
   const ports = {
     ...edges,
     each: numbers(each, lanes),
-    known: numbers(isProduct ? ties : results, lanes),
+    known,
   };
   const dx = (): Stored =>
     reduceByEnd(
