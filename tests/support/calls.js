@@ -22,7 +22,7 @@ const WASM_ONLY = [
   'searchSorted',
   'segmentArgmax',
   'randomNormal',
-  ...Object.keys(TABLE_CALLS),
+  'quantize',
 ];
 
 /** Those that have WebGPU kernels. */

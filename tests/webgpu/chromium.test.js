@@ -33,7 +33,7 @@ describeWithChromium('WebGPU in Chromium', () => {
     await server?.close();
   });
 
-  defineSuite(call, 0.15);
+  defineSuite(call, 0.1, 2);
 
   test('no failure escaped to the page', () => expect(complaints).toEqual([]));
 });

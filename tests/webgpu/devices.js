@@ -1,13 +1,17 @@
 // WebGPU as the case runner and the properties see it. This runs in Node and in a page alike.
 
 import { DTYPES } from '../reference/dtypes.js';
-import { GPU_OPS } from '../support/calls.js';
+import { GPU_OPS, referenceOutcome } from '../support/calls.js';
 import { tensorsOf } from '../support/device.js';
 
 const NUMBERS = ['float32', 'int32', 'uint32'];
 const MOVES = 'gather gatherNd gatherElements reshape transpose slice broadcastTo'.split(' ');
 const SEEDED = ['random', 'randomInt'];
 const FUSED = ['gatherReduce', 'embeddingBag'];
+const READS_NARROW = [
+  ...FUSED,
+  ...'gatherDot dequantize nearest sum mean cumsum matmul'.split(' '),
+];
 const WITH_BOOL = `add sub mul div minimum maximum less greater equal where sum
   neg exp log sqrt floor relu sigmoid tanh notEqual lessEqual greaterEqual abs round clip
   leakyRelu logSigmoid dropout cumsum`.split(/\s+/);
@@ -18,25 +22,48 @@ export function dtypesOf(op) {
   if (MOVES.includes(op) || SEEDED.includes(op))
     return ['float32', ...DTYPES.filter((dtype) => dtype !== 'float32')];
   if (op === 'cast') return [...NUMBERS, 'bool', 'float16'];
-  if (op === 'gatherDot') return ['float32', 'float16'];
-  if (FUSED.includes(op)) return [...NUMBERS, 'float16'];
+  if (READS_NARROW.includes(op)) {
+    return [
+      ...NUMBERS,
+      'float16',
+      'int8',
+      'uint8',
+      ...(['sum', 'cumsum', 'nearest'].includes(op) ? ['bool'] : []),
+    ];
+  }
   return WITH_BOOL.includes(op) ? [...NUMBERS, 'bool'] : NUMBERS;
 }
 
 /** Together, int32 and uint32 promote to int64. */
 function staysNarrow(call) {
+  if (call.args.at(-1)?.dtype && !call.args.at(-1).data) return true;
   const data = tensorsOf(call).filter(({ role }) => role === 'data');
   const has = (dtype) => data.some(({ plain }) => plain.dtype === dtype);
   return !(has('int32') && has('uint32'));
 }
 
-/** The `Device` for calls of `op`, with their indices on the device `indices`. */
-export function webgpuDevice(op, indices = 'wasm') {
+/** Narrow data is read, but the result must be of a dtype that kernels compute in. */
+function givesWide(call) {
+  const { op, args } = call;
+  const isQuantised = args[0]?.codes !== undefined;
+  const dtypes = tensorsOf(call).flatMap(({ role, plain }) => (role === 'data' ? plain.dtype : []));
+  if (isQuantised && dtypes.some((dtype) => !dtypesOf('dequantize').includes(dtype))) return false;
+  if (!READS_NARROW.includes(op) && op !== 'segmentReduce') return true;
+  const floats = op === 'gatherDot' || FUSED.includes(op) ? ['float32', 'float16'] : ['float32'];
+  const results = op === 'gatherDot' ? floats : [...NUMBERS, ...floats];
+  const { outputs } = referenceOutcome(call);
+  const given = outputs ? [outputs[0].dtype] : [...dtypes, args.at(-1).dtype ?? 'float32'];
+  return given.every((dtype) => results.includes(dtype));
+}
+
+/** The `Device` for calls of `op`, or of a variant of one, with their indices on the device `indices`. */
+export function webgpuDevice(name, indices = 'wasm') {
+  const [op] = name.split(' ');
   return {
     dtypes: dtypesOf(op),
     // WGSL allows exp and log a larger error than wasm's have.
     slack: 8,
-    supports: (call) => GPU_OPS.includes(op) && staysNarrow(call),
+    supports: (call) => GPU_OPS.includes(op) && staysNarrow(call) && givesWide(call),
     place: (tensor, role) => tensor.to(role === 'data' ? 'webgpu' : indices),
     read: (tensor) => tensor.read(),
   };

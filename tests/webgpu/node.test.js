@@ -10,7 +10,7 @@ describeIf(gpu, NO_ADAPTER)('WebGPU in Node', () => {
     return hosted.start(watchingBounds(gpu));
   });
 
-  defineSuite((name, ...args) => hosted[name](...args), 0.4);
+  defineSuite((name, ...args) => hosted[name](...args), 0.3);
 
   test.each([
     ['read', '_ = words[at];'],

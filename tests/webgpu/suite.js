@@ -3,6 +3,7 @@
 import { GPU_OPS } from '../support/calls.js';
 import { CASE_FILES } from '../support/cases.js';
 import { describeShared, readShared } from '../support/shared.js';
+import { TABLE_VARIANTS } from '../support/table-calls.js';
 import { SCENARIOS } from './scenarios/index.js';
 
 /** A software adapter compiles slowly, the more so beside other suites. */
@@ -12,7 +13,7 @@ export const TIMEOUT = 300_000;
 export function defineSuite(call, effort, stride = 1) {
   const boost = Number(process.env.STREW_EFFORT ?? 1);
   describeShared('cases', 'cases answered by other implementations', () => {
-    test.each([...CASE_FILES, 'job-ops.jsonl'])(
+    test.each([...CASE_FILES, 'job-ops.jsonl', 'table-ops.jsonl'])(
       '%s',
       async (file) => {
         const text = readShared('cases', file).toString();
@@ -23,9 +24,9 @@ export function defineSuite(call, effort, stride = 1) {
     );
   });
 
-  test.each(GPU_OPS)(
+  test.each([...GPU_OPS, ...Object.keys(TABLE_VARIANTS)])(
     '%s has the properties that it has on wasm',
-    (op) => call('properties', op, effort * boost),
+    (op) => call('properties', op, (effort * boost) / (op in TABLE_VARIANTS ? 4 : 1)),
     TIMEOUT,
   );
 

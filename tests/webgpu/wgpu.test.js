@@ -58,5 +58,5 @@ describeIf(
   afterAll(() => deno?.kill());
 
   // Deno polls for each readback every 10 ms.
-  defineSuite(call, 0.05, 8);
+  defineSuite(call, 0.03, 8);
 });

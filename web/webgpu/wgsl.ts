@@ -45,7 +45,7 @@ export interface Kernel {
 }
 
 export function scalarOf(dtype: DType): Scalar {
-  return isFloat(dtype) ? 'f32' : dtype === 'int32' ? 'i32' : 'u32';
+  return isFloat(dtype) ? 'f32' : dtype[0] === 'i' ? 'i32' : 'u32';
 }
 
 export function vectorOf(scalar: Scalar, lanes: number): string {
@@ -62,16 +62,22 @@ export function bits(data: Span | number, bytes = 4, writes = false): Port {
   return { data, bytes, writes };
 }
 
-/** The numbers of a bool, float16 or 32-bit `value`, `lanes` at a time, converted to `scalar`. */
-export function numbers({ data, dtype }: Value, lanes: Lanes, scalar = scalarOf(dtype)): Port {
+/** The numbers of `value`, `lanes` at a time, converted to `scalar`. Each has `width` bits, 32 at most. */
+export function numbers(
+  { data, dtype }: Value,
+  lanes: Lanes,
+  scalar = scalarOf(dtype),
+  width = 8 * bytesPerElement(dtype),
+): Port {
   let own = `bitcast<${vectorOf(scalarOf(dtype), lanes)}>(r)`;
   if (dtype === 'float16') {
     own = lanes > 1 ? 'vec4f(unpack2x16float(r.x), unpack2x16float(r.y))' : 'unpack2x16float(r).x';
-  } else if (dtype === 'bool' && lanes > 1) {
-    own = '(vec4u(r) >> vec4u(0, 8, 16, 24)) & vec4u(1)';
+  } else if (width < 32) {
+    const word = dtype === 'int8' ? 'i32(r)' : 'r';
+    own = `extractBits(${lanes > 1 ? `vec4(${word}) >> (vec4u(0, 1, 2, 3) * ${width})` : word}, 0, ${width})`;
   }
   const type = vectorOf(scalar, lanes);
-  return { data, bytes: bytesPerElement(dtype) * lanes, decode: [type, `${type}(${own})`] };
+  return { data, bytes: (width * lanes) / 8, decode: [type, `${type}(${own})`] };
 }
 
 /** Tests the bits, since compilers may assume that no float is NaN. */

@@ -45,6 +45,20 @@ export const jobs = {
     for (const output of [0, 1]) await assertHolds(actual[output], expected[output].data());
   },
 
+  async 'a search in several rounds finds what it finds on wasm'(s) {
+    const whole = (count, shape) =>
+      s.tensor(
+        filled(Float32Array, count, (i) => scrambled(i + count, 7) - 3),
+        { shape },
+      );
+    const [table, queries] = [whole(6000, [1500, 4]), whole(3200, [800, 4])];
+    const mask = filled(Uint8Array, 1500, (i) => i % 3);
+    const search = (...tensors) => s.own(Object.values(s.nearest(...tensors, 3, { mask })));
+    const expected = search(table, queries);
+    const actual = search(await s.move(table, 'webgpu'), await s.move(queries, 'webgpu'));
+    for (const output of [0, 1]) await assertHolds(actual[output], expected[output].data());
+  },
+
   async 'running totals lose nothing over a long line'(s) {
     const x = s.full([300_000], 47.6);
     await assertHolds(s.cumsum(await s.move(x, 'webgpu')), s.cumsum(x).data());

@@ -7,7 +7,16 @@ import type { Stored } from '../job.js';
 import { type Mapping, map } from '../kernels/map.js';
 import { matmul } from '../kernels/matmul.js';
 import { bits, combine, isNan, loneFloat, type Scalar, scalarOf, type Value } from '../wgsl.js';
-import { type Call, type GpuOp, inputAt, newOutput, numeric, storedAt, withBool } from './call.js';
+import {
+  type Call,
+  type GpuOp,
+  inputAt,
+  newOutput,
+  numeric,
+  storedAt,
+  withBool,
+  withNarrow,
+} from './call.js';
 
 /** `scalar` is the type that the operands `a`, `b` and `c` have been converted to. */
 type Formula = (scalar: Scalar) => string;
@@ -187,7 +196,8 @@ export const arithmeticOps: Record<string, GpuOp> = {
     },
   },
   matmul: {
-    dtypes: numeric,
+    dtypes: withNarrow,
+    results: numeric,
     run(call) {
       const { transposeA = false, transposeB = false } = call.attrs;
       const [m, k, n] = call.plan.split;

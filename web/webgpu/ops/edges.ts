@@ -9,7 +9,17 @@ import type { Axes, PlannedOutput } from '../plan.js';
 import { ownRows, type Rows, rowsOf } from '../rows.js';
 import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
 import { bagIds, withoutPadding } from './bags.js';
-import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt, withHalf } from './call.js';
+import {
+  type Call,
+  fillWord,
+  type GpuOp,
+  newOutput,
+  numeric,
+  storedAt,
+  withHalf,
+  withNarrow,
+} from './call.js';
+import { table } from './tables.js';
 
 type Ports = GroupedReduction['ports'];
 
@@ -109,7 +119,10 @@ function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored 
   const { job, plan } = call;
   const first = target ? 1 : 0;
   const parts = headsOf(call, first + 3);
-  const ports = { x: wide(call, first, parts[1]), weights: wide(call, first + 3, 1) };
+  const ports = {
+    ...table(call, 'x', [first, first + 4, call.attrs.bits], parts[1], scalarOf(wideType(call))),
+    weights: wide(call, first + 3, 1),
+  };
   const term = `b = x(far)${ports.weights ? ' * weights(head)' : ''};`;
   return convert(
     job,
@@ -131,8 +144,13 @@ function embeddingBag(call: Call): Stored {
 function gatherDot(call: Call): Stored {
   const [, heads, length] = call.plan.split;
   const lanes = lanesFor(length);
-  const ports = { x: wide(call, 0, lanes), y: wide(call, 2, lanes) };
-  const ends = [rowsOf(call, 1, 'source'), rowsOf(call, 3)] as const;
+  const ports = {
+    ...table(call, 'x', [0, 4, call.attrs.aBits], lanes),
+    ...table(call, 'y', [2, 6, call.attrs.bBits], lanes),
+  };
+  const [from, to] = [rowsOf(call, 1, 'source'), rowsOf(call, 3)];
+  // The plan addresses codes, of which a byte may hold two.
+  const ends = [from, { ...to, addressing: { ...to.addressing, width: heads * length } }] as const;
   return dotEdges(
     call,
     0,
@@ -216,7 +234,8 @@ function gatherReduceGrad(call: Call): Stored[] {
 
 export const edgeOps: Record<string, GpuOp> = {
   gatherReduce: {
-    dtypes: withHalf,
+    dtypes: withNarrow,
+    results: withHalf,
     run: (call) => reduceEdges(call, rowsOf(call, 1, 'source'), rowsOf(call, 2)),
   },
   scatterGathered: {
@@ -227,8 +246,8 @@ export const edgeOps: Record<string, GpuOp> = {
       return reduceEdges(call, rowsOf(call, 2, 'source'), rowsOf(call, 3), target);
     },
   },
-  embeddingBag: { dtypes: withHalf, run: embeddingBag },
+  embeddingBag: { dtypes: withNarrow, results: withHalf, run: embeddingBag },
   bagIds: { run: (call) => bagIds(call, 0) },
-  gatherDot: { dtypes: withHalf, results: ['float32', 'float16'], run: gatherDot },
+  gatherDot: { dtypes: withNarrow, results: ['float32', 'float16'], run: gatherDot },
   gatherReduceGrad: { dtypes: withHalf, run: gatherReduceGrad },
 };

@@ -1,5 +1,5 @@
 // The ops that have GPU kernels.
-import { type DType, isFloat } from '../../dtypes.js';
+import type { DType } from '../../dtypes.js';
 import { inputName, type OpSchema, roleAt } from '../../runtime/schema.js';
 import { arithmeticOps } from './arithmetic.js';
 import type { GpuOp } from './call.js';
@@ -10,11 +10,13 @@ import { layoutOps } from './layout.js';
 import { orderOps } from './order.js';
 import { randomOps } from './random.js';
 import { reductionOps } from './reductions.js';
+import { tableOps } from './tables.js';
 
 export const gpuOps: Record<string, GpuOp> = {
   ...countingOps,
   ...orderOps,
   ...randomOps,
+  ...tableOps,
   ...arithmeticOps,
   ...edgeOps,
   ...indexingOps,
@@ -43,15 +45,6 @@ export function whyUnsupported(
   if (slot >= 0) {
     const subject = `${inputName(op.inputs, slot)} has dtype ${inputDTypes[slot]}`;
     return `${subject}, but on WebGPU it takes only ${dtypes.join(', ')}`;
-  }
-  // Its kernels do not convert integers for the option `dtype`.
-  const keepsKind = inputDTypes.some(
-    (dtype = 'int8', at) =>
-      !isIndexInput(op, at) &&
-      (isFloat(dtype) || (dtype === 'bool' ? 'int32' : dtype) === outputDType),
-  );
-  if (op.options.includes('dtype') && !keepsKind && inputDTypes[0] !== outputDType) {
-    return `it cannot accumulate ${inputDTypes[0]} in ${outputDType} on WebGPU`;
   }
   // Comparisons promote too, though their result does not show it.
   const needsInt64 =

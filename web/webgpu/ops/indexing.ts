@@ -78,7 +78,8 @@ export function reducePicks(
     return out;
   }
   // Replacing only moves bits.
-  const dtype = options.reduce === 'replace' ? 'uint32' : out.dtype;
+  const moves = options.reduce === 'replace' && values.dtype === out.dtype;
+  const dtype = moves ? 'uint32' : out.dtype;
   reduceGroups(
     job,
     { ...out, dtype },
@@ -86,7 +87,13 @@ export function reducePicks(
       ...options,
       addressing,
       groups: rows.groups(),
-      ports: { values: picksPort({ ...values, dtype }, lanesFor(addressing.width)) },
+      ports: {
+        values: picksPort(
+          moves ? { ...values, dtype } : values,
+          lanesFor(addressing.width),
+          scalarOf(dtype),
+        ),
+      },
       term: 'b = values(picked);',
     },
   );

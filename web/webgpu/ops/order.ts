@@ -3,7 +3,7 @@ import type { Stored } from '../job.js';
 import { scan } from '../kernels/scan.js';
 import { keys, least } from '../kernels/select.js';
 import { bits, numbers, scalarOf } from '../wgsl.js';
-import { type Call, type GpuOp, newOutput, numeric, storedAt, withBool } from './call.js';
+import { type Call, type GpuOp, newOutput, numeric, storedAt, withNarrow } from './call.js';
 
 /** Each of `results` is an expression for an output, given a `value` and the place it was `at`. */
 function ordering(isDescending: (call: Call) => boolean | undefined, ...results: string[]): GpuOp {
@@ -41,7 +41,7 @@ export const orderOps: Record<string, GpuOp> = {
   argsort: ordering(({ attrs }) => attrs.descending, 'at'),
   topk: ordering(({ attrs }) => attrs.largest !== false, 'value', 'at'),
   cumsum: {
-    dtypes: withBool,
+    dtypes: [...withNarrow, 'bool'],
     results: numeric,
     run(call) {
       const out = newOutput(call);

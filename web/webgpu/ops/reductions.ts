@@ -5,7 +5,15 @@ import { map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
 import type { Axes, PlannedOutput } from '../plan.js';
 import { combine, isNan, type Kernel, loneFloat, numbers } from '../wgsl.js';
-import { type Call, type GpuOp, newOutput, numeric, storedAt, withBool } from './call.js';
+import {
+  type Call,
+  type GpuOp,
+  newOutput,
+  numeric,
+  storedAt,
+  withBool,
+  withNarrow,
+} from './call.js';
 
 /**
  * Reduces the first input along those of `axes` whose stride, which is that of `out`, is 0. `term`
@@ -50,7 +58,7 @@ function reducedOutput(call: Call, output: number, how: string): Stored {
 }
 
 const reduction: GpuOp = {
-  dtypes: withBool,
+  dtypes: [...withNarrow, 'bool'],
   results: numeric,
   run: (call) => reducedOutput(call, 0, call.plan.reduce),
 };

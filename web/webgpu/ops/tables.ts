@@ -1,0 +1,126 @@
+// Tables that may be quantised, and the search for their nearest rows.
+import { Job, type Stored } from '../job.js';
+import { floatKey, least } from '../kernels/select.js';
+import { rowsOf } from '../rows.js';
+import type { Storage } from '../storage.js';
+import {
+  bits,
+  type Kernel,
+  type Lanes,
+  lanesFor,
+  numbers,
+  type Scalar,
+  vectorOf,
+} from '../wgsl.js';
+import { type Call, type GpuOp, inputAt, newOutput, storedAt, withNarrow } from './call.js';
+
+/** Ports that read input `slot` as `name`. With scales and biases, from `factors` on, they decode it. */
+export function table(
+  call: Call,
+  name: string,
+  [slot, factors, codeBits]: [number, number, number | undefined],
+  lanes: Lanes,
+  scalar: Scalar = 'f32',
+): Kernel['ports'] {
+  const codes = numbers(storedAt(call, slot), lanes, scalar, codeBits);
+  const ports = { [name]: codes };
+  for (const [at, operator] of ['*', '+'].entries()) {
+    const factor = call.inputs[factors + at];
+    if (!factor) continue;
+    const [type, value] = codes.decode as [string, string];
+    const row = factor.size === 1 ? 0 : `i / ${name}Columns(0)`;
+    Object.assign(codes, { decode: [type, `${value} ${operator} ${name + at}(${row})`] });
+    ports[name + at] = numbers(call.job.operand(factor), 1, 'f32');
+    ports[`${name}Columns`] = bits((inputAt(call, slot).dims[1] as number) / codes.bytes);
+  }
+  return ports;
+}
+
+function dequantize(call: Call): Stored {
+  const out = newOutput(call);
+  const width = call.plan.shape.at(-1) as number;
+  const lanes = lanesFor(width);
+  const rows = call.inputs[3] && bits(rowsOf(call, 3).numbers);
+  const words = vectorOf('u32', lanes);
+  call.job.launch({
+    threads: out.size / lanes,
+    ports: {
+      ...table(call, 'x', [0, 1, call.attrs.bits], lanes),
+      rows,
+      out: bits(out.data, 4 * lanes, true),
+    },
+    params: { columns: width / lanes },
+    body: `
+      let row = ${rows ? 'rows' : ''}(i / p.columns);
+      if (row == SKIPPED) { set_out(i, ${words}()); return; }
+      set_out(i, bitcast<${words}>(x(row * p.columns + i % p.columns)));`,
+  });
+  return out;
+}
+
+/** It holds about so many scores at a time. */
+const scoresAtOnce = 2 ** 20;
+
+const scores = {
+  dot: 'sums.x',
+  cosine: 'sums.x / max(sqrt(sums.y), 1e-12) / max(sqrt(sums.z), 1e-12)',
+  l2: 'sqrt(sums.w)',
+};
+
+function nearest(call: Call): Stored[] {
+  const { job, attrs } = call;
+  const { k = 0, metric = 'dot' } = attrs;
+  const [queries, rows, width] = call.plan.split;
+  const lanes = lanesFor(width);
+  const flip = metric === 'l2' ? 0 : -1;
+  const ports = {
+    ...table(call, 'x', [0, 3, attrs.bits], lanes),
+    query: numbers(storedAt(call, 1), lanes, 'f32'),
+    mask: call.inputs[2] && numbers(storedAt(call, 2), 1),
+  };
+  const count = Math.max(k, Math.ceil(scoresAtOnce / queries));
+  let best: Storage | undefined;
+  job.releaseAtEnd({ release: () => best?.release() });
+  // The best so far come first in each round, so that they win ties.
+  for (let first = 0; first < rows || !best; first += count) {
+    const round = new Job(job.op, job.gpu);
+    try {
+      const kept = least(round, k && queries, k + Math.min(count, rows - first), k, {
+        ports: { ...ports, best: best && bits(best, 8) },
+        params: { k, first, flip, columns: width / lanes },
+        body: `
+          let id = p.first + at - p.k;
+          if (at < p.k) { ${best ? 'pair = best(row * p.k + at);' : ''} }
+          else if (${ports.mask ? 'mask(id) != 0' : 'true'}) {
+            var sums = vec4f();
+            for (var column = 0u; column < p.columns; column++) {
+              let a = x(id * p.columns + column);
+              let b = query(row * p.columns + column);
+              sums += vec4(${['a * b', 'a * a', 'b * b', '(a - b) * (a - b)'].map((term) => (lanes > 1 ? `dot(${term}, vec4f(1))` : term))});
+            }
+            let r = bitcast<u32>(${scores[metric]});
+            pair = vec2(${floatKey} ^ p.flip, id);
+          }`,
+      });
+      best?.release();
+      best = kept.retain();
+    } finally {
+      round.end();
+    }
+  }
+  // A score is its key, undone. A place that is left has the worst there is.
+  const score =
+    'select(select(0 - key, key - 0x80000000, key >= 0x80000000), 0x7f800000 | (p.flip << 31), pair.y == SKIPPED)';
+  return [score, 'pair.y'].map((result, output) =>
+    job.compute(newOutput(call, output), {
+      ports: { best: bits(best, 8) },
+      params: { flip },
+      body: `let pair = best(i); let key = pair.x ^ p.flip; set_out(i, ${result});`,
+    }),
+  );
+}
+
+export const tableOps: Record<string, GpuOp> = {
+  dequantize: { dtypes: withNarrow, run: dequantize },
+  nearest: { dtypes: [...withNarrow, 'bool'], run: nearest },
+};
