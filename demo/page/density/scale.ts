@@ -1,5 +1,7 @@
 // Which values get which colours.
-import { type Range, rangesOf } from './bulk.js';
+import * as strew from 'strew';
+import { div, greater, maximum, mul, sub, type Tensor, where } from 'strew';
+import { type Range, rangesIn } from './bulk.js';
 
 /** A wider log scale would spend its colours on stray points, and wash out the rest. */
 const MOST_RATIO = 48;
@@ -16,14 +18,28 @@ export interface Scale {
   start: number;
 }
 
-/** `values` are those of the bins that hold a point, and `cover` is their share of all bins. */
-export function scaleFor(values: Float64Array, cover: number, prefersLog: boolean): Scale {
-  const { whole, bulk } = rangesOf(values, 0.002, 0.02);
-  const isLogarithmic = prefersLog && bulk[0] > 0;
-  const least = bulk[1] / MOST_RATIO;
+/** The members of a {@link Scale} as tensors. A bin with no value is NaN among `values`. */
+export function scaleFor(values: Tensor, prefersLog: boolean) {
+  const { count, whole, bulk } = rangesIn(values, 0.002, 0.02);
+  const isLogarithmic = greater(bulk[0], prefersLog ? 0 : Infinity);
+  const least = div(bulk[1], MOST_RATIO);
   // The legend of a count should not start at 8.6 points.
-  if (isLogarithmic) bulk[0] = Math.max(bulk[0], least > 1 ? Math.round(least) : least);
+  const floor = where(greater(least, 1), strew.round(least), least);
+  const ends = [where(isLogarithmic, maximum(bulk[0], floor), bulk[0]), bulk[1]];
   // The darkest colours show only in a mass. Scattered, they are lost against the background.
-  const start = MOST_LIFT * Math.max(0, 1 - cover / 0.25);
-  return { ends: bulk, whole, isLogarithmic, start };
+  const start = mul(strew.relu(sub(1, div(count, 0.25 * values.size))), MOST_LIFT);
+  return { count, ends, whole, isLogarithmic, start };
+}
+
+/** One short tensor, for one read. */
+export function packed({ count, ends, whole, isLogarithmic, start }: ReturnType<typeof scaleFor>) {
+  const parts = [count, ...ends, ...whole, strew.cast(isLogarithmic, count.dtype), start];
+  return strew.concat(parts.map((part) => strew.reshape(part, [1])));
+}
+
+/** Undefined if no bin has a value. */
+export async function readScale(numbers: Tensor): Promise<Scale | undefined> {
+  const [count, low, high, least, most, isLog, start] = (await numbers.read()) as Float32Array;
+  if (count === 0) return undefined;
+  return { ends: [low, high], whole: [least, most], isLogarithmic: isLog === 1, start };
 }

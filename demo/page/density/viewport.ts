@@ -100,10 +100,11 @@ export class Viewport {
     return [Math.ceil(width / side), Math.ceil(height / side)];
   }
 
-  setPicture(image: ImageData, range: Box): void {
+  setPicture(image: ImageBitmap, range: Box): void {
     this.#picture.width = image.width;
     this.#picture.height = image.height;
-    this.#picture.getContext('2d')?.putImageData(image, 0, 0);
+    this.#picture.getContext('2d')?.drawImage(image, 0, 0);
+    image.close();
     this.#pictured = range;
     this.paint();
   }

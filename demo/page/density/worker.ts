@@ -5,7 +5,9 @@ import { expose } from '../shared/worker-side.js';
 import { type Binning, bin, countInView } from './bin.js';
 import { airRoutes, attractor, type Box, type Cloud } from './clouds.js';
 import { fromFile, postalCodes } from './files.js';
-import { type Cells, shade } from './shade.js';
+import { finished, imageOf } from './picture.js';
+import { readScale } from './scale.js';
+import { shade } from './shade.js';
 
 export type Points =
   | { source: 'airRoutes'; network: Network; count: number }
@@ -84,11 +86,19 @@ const api = {
     try {
       const binning = await binningFor(cloud, request);
       const start = performance.now();
-      using grid = await bin(binning);
-      const cells = (await grid.read()) as Cells;
+      using grid = bin(binning);
+      await finished(grid);
       const binningMs = performance.now() - start;
-      const inView = await countInView(binning, grid);
-      return { ...shade(cells, request.bins[1], binning.reduce === 'sum'), inView, binningMs };
+      const shaded = shade(grid, binning.reduce === 'sum');
+      using pixels = shaded.pixels;
+      using numbers = shaded.scale;
+      // The picture waits for no read. Only the figures of the legend come back.
+      const [image, scale, inView] = await Promise.all([
+        imageOf(pixels),
+        readScale(numbers),
+        countInView(binning, grid),
+      ]);
+      return { image, scale, inView, binningMs };
     } catch (error) {
       // If the GPU was lost, so were they.
       dropResidents();

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { init, scope, tensor } from 'strew';
 import { writeNpy, writeSafetensors } from 'strew/io';
+import { launchChromium } from '../../support/browser.js';
 import { MARKUP } from '../support/part.js';
 
 async function npy(rows) {
@@ -19,6 +20,13 @@ const POINTS = [
   [FAR, 0, 12],
   [FAR + 2, 1, 5],
   [Number.NaN, 0, 1],
+];
+
+/** Without these, SwiftShader cannot draw to a canvas. */
+const DRAWING_FLAGS = [
+  '--enable-features=Vulkan',
+  '--use-vulkan=swiftshader',
+  '--use-angle=swiftshader',
 ];
 
 const legendEnds = async (part) => (await part.texts('.legend span')).map(Number);
@@ -203,6 +211,35 @@ export function densityTests(demo) {
     expect(await part.figure('Ran on')).toBe('software WebGPU');
     expect(await part.text('.problem')).toBe('');
     await part.choose('wasm');
+  });
+
+  test('on a GPU the map is the same, and only the figures of its legend are read back', async () => {
+    const host = await launchChromium({ args: DRAWING_FLAGS });
+    try {
+      const part = await demo.part('density', { host });
+      await part.upload('points.npy', await npy(POINTS));
+      const onWasm = await picture(part);
+      const worker = part.page.workers().find((each) => each.url().includes('density'));
+      await worker.evaluate(() => {
+        // The adapter passes for hardware.
+        Object.defineProperty(GPUAdapter.prototype, 'info', { value: {} });
+        const { mapAsync } = GPUBuffer.prototype;
+        globalThis.mapped = [];
+        GPUBuffer.prototype.mapAsync = function (...args) {
+          globalThis.mapped.push(this.size);
+          return mapAsync.apply(this, args);
+        };
+      });
+      await part.choose('WebGPU');
+      expect([await part.figure('Ran on'), await picture(part)]).toEqual([
+        'software WebGPU',
+        onWasm,
+      ]);
+      // The size of the smallest buffer.
+      expect(new Set(await worker.evaluate(() => globalThis.mapped))).toEqual(new Set([256]));
+    } finally {
+      await host.close();
+    }
   });
 
   test('mouse and keyboard pan and zoom, and the points are binned again', async () => {

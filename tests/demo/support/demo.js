@@ -26,9 +26,9 @@ export function useDemo() {
     url: undefined,
 
     /** Opens a page. Options that it does not know go to the browser context. */
-    async open({ url = demo.url, script, ...options } = {}) {
+    async open({ url = demo.url, script, host = browser, ...options } = {}) {
       // With reduced motion nothing runs unasked.
-      const context = await browser.newContext({ reducedMotion: 'reduce', ...options });
+      const context = await host.newContext({ reducedMotion: 'reduce', ...options });
       contexts.push(context);
       context.setDefaultTimeout(PATIENCE_MS);
       context.on('console', (message) => {
