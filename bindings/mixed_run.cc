@@ -20,20 +20,15 @@ struct BoundRun {
 
 Execution& ExecutionAt(Handle run) { return FromHandle<BoundRun>(run).execution; }
 
-// Shows `host` each of the steps, followed by its inputs and outputs. Only a draft knows which
-// values are kept.
-void Describe(const Steps& steps, const Program& program, Draft* draft, const Host& host) {
+// Shows `host` each of the steps, followed by its inputs and outputs.
+void Describe(const Steps& steps, const Program& program, const Host& host) {
   for (const auto& step : steps) {
     const char* op = step->def == nullptr ? "" : IsView(*step) ? "reshape" : step->def->name;
     host.call<void>("step", WordOf(op), HandleOf(step->attrs.get()), step->inputs.size(),
                     step->note.on_gpu, BytesMovedBy(*step), FlopsOf(*step));
     for (const auto* ports : {&step->inputs, &step->outputs}) {
-      for (const auto& [slot, tensor] : *ports) {
-        const bool is_constant = static_cast<size_t>(slot) < program.values.size() &&
-                                 program.values[slot].tensor.storage;
-        host.call<void>("port", slot, HandleOf(&tensor), is_constant,
-                        draft != nullptr && slot != kNone && (*draft)[slot].is_kept);
-      }
+      for (const auto& [slot, tensor] : *ports)
+        host.call<void>("port", slot, HandleOf(&tensor), program.IsConstant(slot));
     }
     host.call<void>("join", step->joined);
     for (const ValueId slot : step->last_uses) host.call<void>("lastUse", slot);
@@ -45,23 +40,26 @@ Handle StartRun(Handle program) {
   return HandleOf(new BoundRun{bound, {bound.program, bound.feeds()}});
 }
 
-// Gives whether the stage is the last.
-bool NextStage(Handle run, const Host& host, bool is_lasting) {
+// Gives whether the stage is the last. A resident run follows its feeds, and weighs no costs.
+bool NextStage(Handle run, const Host& host, bool is_resident) {
   auto& [bound, execution] = FromHandle<BoundRun>(run);
   const Program& program = bound.program;
   const auto choose = [&](Draft& draft) {
-    Describe(draft.steps, program, &draft, host);
-    const val choices = host.call<val>("choose");
-    for (size_t at = 0; at < draft.steps.size(); ++at) {
-      StepNote& note = draft.steps[at]->note;
-      note.on_gpu = choices[at][0].as<bool>();
-      note.reason = StringOf(choices[at][1]);
-    }
+    const auto holds = [&](ValueId slot) { return host.call<bool>("holds", slot); };
+    if (is_resident) return PlaceByInputs(draft, holds);
+    Describe(draft.steps, program, host);
+    const val numbers = host.call<val>("estimate");
+    const auto number = [&](size_t at) { return numbers[at].as<double>(); };
+    const auto of_step = [&](size_t at) { return Times{number(6 + 2 * at), number(7 + 2 * at)}; };
+    const Times total = PlaceByCost(
+        draft, {number(0) != 0, number(1), number(2), number(3), {number(4), number(5)}, of_step},
+        holds);
+    host.call<void>("placed", total.gpu, total.wasm);
   };
-  const Placer placer{choose, is_lasting};
+  const Placer placer{choose, is_resident};
   execution.NextStage(&placer);
   const Stage& stage = *execution.stage();
-  Describe(stage.steps, program, nullptr, host);
+  Describe(stage.steps, program, host);
   if (stage.is_last) {
     for (const ValueId slot : program.outputs) host.call<void>("result", slot);
   } else {
@@ -97,7 +95,7 @@ EMSCRIPTEN_BINDINGS(mixed_run) {
   using emscripten::function;
   emscripten::register_type<Host>("object");
   function("startRun(program)", Guarded<StartRun>::Call);
-  function("nextStage(run, host, isLasting)", Guarded<NextStage>::Call);
+  function("nextStage(run, host, isResident)", Guarded<NextStage>::Call);
   function("takeStep(run)", Guarded<TakeStep>::Call);
   function("finishRun(run)", Guarded<FinishRun>::Call);
   function("releaseRun(run)", +[](Handle run) { delete &FromHandle<BoundRun>(run); });

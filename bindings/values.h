@@ -42,13 +42,5 @@ Json ListOf(const Joined& items);
 Array<String> StringsOf(const TextList& list);
 Array<Entry> EntriesOf(const EntryList& list);
 Dims DimsOf(const val& sizes);
-Sizes SizesOf(const Dims& dims);
-
-template <class List, class Items, class Convert>
-List ListOf(const Items& items, const Convert& convert) {
-  List list(val::array());
-  for (const auto& item : items) list.template call<void>("push", convert(item));
-  return list;
-}
 
 }  // namespace strew::bindings

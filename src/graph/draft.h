@@ -27,6 +27,7 @@ class Draft {
   // The operations from `end` on, and the `deferred`, come after these steps.
   void Start(Steps planned, size_t end, const Array<int32_t>& deferred);
 
+  const Program& program() const { return program_; }
   Usage& operator[](ValueId slot) { return usages_[slot]; }
   size_t slot_count() const { return usages_.size(); }
   // The step that makes a value for its one reader alone, or null.

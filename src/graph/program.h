@@ -35,6 +35,11 @@ struct Program {
 
   StageCache stages;
   RunNotes last_run;  // The last that succeeded.
+
+  // Passes add slots of their own, which are not.
+  bool IsConstant(ValueId slot) const {
+    return static_cast<size_t>(slot) < values.size() && values[slot].tensor.storage;
+  }
 };
 
 // Removes dead nodes and folds constants. The rest waits until the feeds' shapes are known.

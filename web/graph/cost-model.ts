@@ -3,9 +3,11 @@ import { zeros } from '../create.js';
 import { info } from '../init.js';
 import { matmul } from '../ops/matmul.js';
 import { scope } from '../runtime/lifetime.js';
+import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
-import type { Step } from './steps.js';
+import { whyUnsupported } from '../webgpu/ops/index.js';
+import type { Port, Step } from './steps.js';
 
 /** In microseconds. */
 export interface GpuCosts {
@@ -29,11 +31,11 @@ const threadGain = 0.4;
 
 export const microseconds = (): number => 1e3 * performance.now();
 
-export function timeOnGpu({ bytes, flops }: Step, { flop }: GpuCosts): number {
+function timeOnGpu({ bytes, flops }: Step, { flop }: GpuCosts): number {
   return launch + (flops + bytes * flopsPerByte.gpu) * flop;
 }
 
-export function timeOnWasm({ bytes, flops }: Step): number {
+function timeOnWasm({ bytes, flops }: Step): number {
   return ((flops + bytes * flopsPerByte.wasm) * wasmFlop) / (1 + threadGain * (info().threads - 1));
 }
 
@@ -111,4 +113,24 @@ export class History {
   get wasmFactor(): number {
     return Math.min(this.wasm.factor, mostWasmFactor);
   }
+}
+
+/** The numbers that an `Estimator` gives. */
+export function estimatesOf(steps: readonly Step[], history: History, isForced: boolean): number[] {
+  const { costs, runs, gpu, wasmFactor } = history;
+  const times = steps.flatMap((step) => {
+    const { op, inputs, outputs } = step;
+    const dtypes = inputs.map((port) => port?.dtype);
+    if (whyUnsupported(op, dtypes, (outputs[0] as Port).dtype)) return [-1, timeOnWasm(step)];
+    return op === ops.reshape ? [0, 0] : [timeOnGpu(step, costs), timeOnWasm(step)];
+  });
+  return [
+    Number(isForced),
+    costs.roundTrip,
+    costs.transfer,
+    runs,
+    gpu.factor,
+    wasmFactor,
+    ...times,
+  ];
 }

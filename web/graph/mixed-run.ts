@@ -9,7 +9,7 @@ import { Job } from '../webgpu/job.js';
 import { fuse } from '../webgpu/kernels/map.js';
 import { isIndexInput } from '../webgpu/ops/index.js';
 import type { FeedList, Machine } from './machine.js';
-import { nextStage, type Placer, type Port, type Stage, type Step } from './steps.js';
+import { type Estimator, nextStage, type Port, type Stage, type Step } from './steps.js';
 
 const op = 'runAsync';
 
@@ -32,8 +32,10 @@ export class MixedRun {
     });
   }
 
-  nextStage(place: Placer, isLasting = false): Stage {
-    return nextStage(this.#handle, place, isLasting);
+  nextStage(estimator?: Estimator): Stage {
+    const holds = (slot: number): boolean =>
+      estimator ? this.onGpu(slot) !== undefined : this.onlyOnGpu.has(slot);
+    return nextStage(this.#handle, holds, estimator);
   }
 
   /** A slot's value, if the GPU has it. */

@@ -4,10 +4,9 @@ import { unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { connect, gpuEpoch } from '../webgpu/index.js';
-import { costsOf, History, microseconds } from './cost-model.js';
+import { costsOf, estimatesOf, History, microseconds } from './cost-model.js';
 import type { FeedList, Machine } from './machine.js';
 import { MixedRun } from './mixed-run.js';
-import { place } from './placement.js';
 import type { Stage } from './steps.js';
 
 /** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
@@ -46,9 +45,13 @@ async function attempt(
   try {
     let stage: Stage;
     do {
-      stage = run.nextStage((steps) =>
-        place(steps, history, isForced, (slot) => run.onGpu(slot), estimate),
-      );
+      stage = run.nextStage({
+        estimate: (steps) => estimatesOf(steps, history, isForced),
+        placed(gpu, wasm) {
+          estimate.gpu += gpu;
+          estimate.wasm += wasm;
+        },
+      });
       if (!backend && stage.steps.some((step) => step.isOnGpu)) return undefined;
       for (const step of stage.steps) {
         if (!step.isOnGpu) await run.fetch(step.inputs.map((port) => port?.slot));

@@ -8,8 +8,6 @@ import { type PlannedOutput, readOutput } from '../webgpu/plan.js';
 export interface Port extends PlannedOutput {
   readonly slot: number;
   readonly isConstant: boolean;
-  /** Whether it is read after the stage. Only the steps that are yet to be placed tell. */
-  readonly isKept: boolean;
 }
 
 export interface Step {
@@ -34,11 +32,22 @@ export interface Stage {
   readonly isLast: boolean;
 }
 
-export type Choice = readonly [isOnGpu: boolean, reason: string];
-export type Placer = (steps: readonly Step[]) => Choice[];
+/** What a run that weighs costs tells C++, and hears back. */
+export interface Estimator {
+  /** `Costs` of src/graph/placement.h in its order, and then the two times of each step. */
+  estimate(steps: readonly Step[]): number[];
+  placed(gpu: number, wasm: number): void;
+}
 
-/** A stage that `isLasting` is placed only the first time. */
-export function nextStage(run: number, place: Placer, isLasting: boolean): Stage {
+/**
+ * Without an `estimator`, steps follow the values that the GPU `holds`, and a stage is placed only
+ * the first time.
+ */
+export function nextStage(
+  run: number,
+  holds: (slot: number) => boolean,
+  estimator?: Estimator,
+): Stage {
   const steps: Step[] = [];
   const results: number[] = [];
   let step: Step;
@@ -61,14 +70,16 @@ export function nextStage(run: number, place: Placer, isLasting: boolean): Stage
       inputCount = count;
       steps.push(step);
     },
-    port(slot: number, at: number, isConstant: boolean, isKept: boolean) {
-      const port = slot < 0 ? undefined : { ...readOutput(at >>> 0), slot, isConstant, isKept };
+    port(slot: number, at: number, isConstant: boolean) {
+      const port = slot < 0 ? undefined : { ...readOutput(at >>> 0), slot, isConstant };
       (step.inputs.length < inputCount ? step.inputs : step.outputs).push(port as Port);
     },
     join: (count: number) => Object.assign(step, { joined: steps.splice(-1 - count, count) }),
     lastUse: (slot: number) => step.lastUses.push(slot),
     result: (slot: number) => results.push(slot),
-    choose: () => place(steps.splice(0)),
+    holds,
+    estimate: () => estimator?.estimate(steps.splice(0)),
+    placed: estimator?.placed,
   };
-  return { steps, results, isLast: checked(undefined, bindings.nextStage(run, host, isLasting)) };
+  return { steps, results, isLast: checked(undefined, bindings.nextStage(run, host, !estimator)) };
 }

@@ -12,7 +12,8 @@ namespace {
 Array<Tensor> RunPlaced(Program& program, Feeds feeds) {
   Execution execution(program, feeds);
   const auto choose = [](Draft& draft) {
-    for (const auto& step : draft.steps) step->note.reason = "this test has no GPU at all";
+    const auto no_kernel = [](size_t /*step*/) { return Times{-1, 1}; };
+    PlaceByCost(draft, {.of_step = no_kernel}, [](ValueId /*slot*/) { return false; });
   };
   const Placer placer{choose};
   do {
