@@ -99,6 +99,7 @@ function tradeNumbers(grams, { code: { parameters, types }, ranges, positions },
     // A parameter arrives under its own number.
     if (a < parameters && set.some(({ first }) => first < 0)) return;
     const places = set.flatMap(({ accesses }) => accesses.map((at) => positions[at]));
+    /** @type {number[]} */
     const starts = [];
     for (const place of places.sort((x, y) => x - y)) {
       const next = (starts.at(-1) ?? -1) + 1;
