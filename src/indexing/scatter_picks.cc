@@ -119,7 +119,7 @@ PickRunner::PickRunner(const ScatterJob& job, const Tensor& target, bool counts_
 void PickRunner::Run(size_t first) {
   const Rows& to = *job_.to;
   if (counts_) TallyRows(to.data, to.count, counts_.data<uint32_t>());
-  if (cuts_each_part_) sums_->Cut(to.data, to.count);
+  if (sums_ && cuts_each_part_) sums_->Cut(to.data, to.count);
   RowScatter whole = Describe(job_, target_);
   whole.source += first * whole.source_row_bytes;
   const size_t batches = job_.addressing.batches;
@@ -165,7 +165,7 @@ void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane
   for (size_t done = 0; done < part.count;) {
     RowScatter block = PrepareBlock(pass, part, plane, done);
     const size_t end = done + block.count;
-    for (; !cuts.empty() && cuts[0] < end; cuts = cuts.subspan(1)) {
+    for (; sums_ && !cuts.empty() && cuts[0] < end; cuts = cuts.subspan(1)) {
       RowScatter piece = block;
       piece.count = cuts[0] + 1 - done;
       kernel_(piece);
@@ -174,7 +174,7 @@ void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane
       Advance(block, piece.count, SizeOf(read_as_));
       done += piece.count;
     }
-    if (counts_as_it_adds_) {
+    if (sums_ && counts_as_it_adds_) {
       sums_->Add(block);
     } else {
       kernel_(block);

@@ -8,12 +8,12 @@ void RepeatItems(uint8_t* out, const uint8_t* source, size_t count, size_t times
                  size_t item_bytes) {
   const uint8_t* const end = source + count * item_bytes;
   if (item_bytes > 16) {
-    for (; source != end; source += item_bytes) {
-      for (size_t left = times; left > 0; --left, out += item_bytes) {
-        for (size_t at = 0; at < item_bytes; at += 32) CopyFixed<32>(out + at, source + at);
+    return WithCopier(item_bytes, [&](auto copy) {
+      for (; source != end; source += item_bytes) {
+        for (size_t left = times; left > 0; --left, out += item_bytes)
+          copy(out, source, item_bytes);
       }
-    }
-    return;
+    });
   }
   const size_t run = times * item_bytes;
   if (item_bytes == 4) {
