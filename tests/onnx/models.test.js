@@ -30,7 +30,7 @@ describeShared('data/models', 'exported ONNX models', () => {
 
   test('all are there', () => expect(cases.length).toBeGreaterThanOrEqual(37));
 
-  test.each(cases)('$folder', ({ folder, model, inputs, outputs }) => {
+  test.each(cases)('$folder', ({ folder, model, inputs, outputs, ops: types }) => {
     const read = (file) => readShared('data/models', folder, file);
     const files = readdirSync(sharedPath('data/models', folder));
     const externalData = Object.fromEntries(
@@ -39,6 +39,7 @@ describeShared('data/models', 'exported ONNX models', () => {
     expectNoLeak(() => {
       const graph = loadOnnx(read(model), { externalData });
       expect([graph.inputs, graph.outputs]).toEqual([inputs, outputs]);
+      expect(types).toEqual(expect.arrayContaining(graph.modelOps.map(({ type }) => type)));
       const program = graph.compile();
       for (const set of folder.includes('_fixed_') ? [''] : ['', '_b', '']) {
         const array = (kind, at) => readNpy(read(`${kind}_${at}${set}.npy`));

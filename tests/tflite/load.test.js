@@ -33,6 +33,18 @@ const single = (type, operands, options, y = {}) =>
 const resultOf = (...args) => run(single(...args)).y.toArray();
 
 describe('a model', () => {
+  test("lists the file's own ops", () => {
+    const { modelOps } = loadTflite(classifier());
+    expect(modelOps.map(({ type }) => type).join(' ')).toBe(
+      'GATHER DEQUANTIZE MEAN FULLY_CONNECTED TOPK_V2',
+    );
+    expect(modelOps[4]).toEqual({
+      type: 'TOPK_V2',
+      inputs: [modelOps[3].outputs[0], 'k'],
+      outputs: ['call:0', 'call:1'],
+    });
+  });
+
   test.each([{}, { codes: 'old' }, { codes: 'new' }, { trailing: true }])(
     'written with %j runs at any size from one program',
     (settings) => {

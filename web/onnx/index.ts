@@ -1,19 +1,22 @@
 // The `strew/onnx` entry: ONNX files as graphs.
 import { addedBridge, Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
+import { type ModelGraph, withModelOps } from '../models/model-graph.js';
 import { scope } from '../runtime/lifetime.js';
 import { checkOptions } from '../runtime/options.js';
 import { requireInit } from '../runtime/wasm.js';
 import { addAsBags } from './bags/index.js';
-import { checkNames, checkSupport } from './checks.js';
+import { checkNames, checkSupport, readsOf } from './checks.js';
 import { addIdentity, addIf, addLoop } from './control.js';
 import { type ExternalData, ExternalFiles } from './external.js';
-import { graphsIn, readModel } from './model.js';
+import { graphsIn, readModel, typeOf } from './model.js';
 import { addAlongAxis } from './scatters.js';
 import { type Handler, op, Scope } from './scope.js';
 import { addConcat, addEmpty, addInsert } from './sequences.js';
 import { addDequantisedGather, addNarrowGather } from './tables.js';
 import { dtypeOf } from './tensors.js';
+
+export type { ModelGraph, ModelOp } from '../models/model-graph.js';
 
 /** Options of {@link loadOnnx}. */
 export interface LoadOnnxOptions {
@@ -42,7 +45,7 @@ const allHandlers: Readonly<Record<string, Handler>> = {
 export function loadOnnx(
   bytes: ArrayBufferLike | ArrayBufferView,
   options?: LoadOnnxOptions,
-): Graph {
+): ModelGraph {
   requireInit(op);
   // A number is what `files.map(loadOnnx)` passes.
   if (typeof options !== 'number') checkOptions(op, options, ['externalData']);
@@ -69,6 +72,9 @@ export function loadOnnx(
     top.build();
     graph.outputs = outputs.map(({ name }) => name);
     for (const name of graph.outputs) top.tensor(name); // Refuses a sequence.
-    return graph;
+    return withModelOps(
+      graph,
+      nodes.map((node) => ({ type: typeOf(node), inputs: readsOf(node), outputs: node.outputs })),
+    );
   });
 }

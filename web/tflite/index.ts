@@ -2,6 +2,7 @@
 import { addedBridge, Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
 import { checkWiring } from '../models/damage.js';
+import { type ModelGraph, withModelOps } from '../models/model-graph.js';
 import { asBridge, checkBridged, convertNode } from '../models/nodes.js';
 import { addTableRows, canDecode } from '../models/table-rows.js';
 import { scope } from '../runtime/lifetime.js';
@@ -18,6 +19,8 @@ import {
   shapeOf,
   unsupported,
 } from './tensors.js';
+
+export type { ModelGraph, ModelOp } from '../models/model-graph.js';
 
 const op = 'loadTflite';
 
@@ -133,7 +136,7 @@ class Assembly {
  * the names of its signature serve as well. Quantised weights become float32, but of a table only the
  * rows that are looked up. One error lists all the ops that have no bridge.
  */
-export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): Graph {
+export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): ModelGraph {
   requireInit(op);
   const model = readModel(viewBytes(op, bytes));
   const { operators, inputs } = model;
@@ -147,14 +150,12 @@ export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): Graph {
   const constants = constantsOf(model);
   const sources = [...inputs, ...constants];
   const outputs = namesOf(model.outputs);
-  checkWiring(damaged, {
-    sources: namesOf(sources),
-    nodes: operators.map((node) => ({
-      inputs: namesOf(node.inputs),
-      outputs: namesOf(node.outputs),
-    })),
-    outputs,
-  });
+  const nodes = operators.map((node) => ({
+    type: node.type,
+    inputs: namesOf(node.inputs),
+    outputs: namesOf(node.outputs),
+  }));
+  checkWiring(damaged, { sources: namesOf(sources), nodes, outputs });
   checkQuantisation(model);
 
   return scope(() => {
@@ -169,6 +170,6 @@ export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): Graph {
     for (const operator of operators) assembly.add(operator);
     graph.outputs = outputs;
     graph.aliases = aliases;
-    return graph;
+    return withModelOps(graph, nodes);
   });
 }
