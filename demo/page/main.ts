@@ -2,11 +2,10 @@
 import { init } from 'strew';
 import { startHero } from './hero/index.js';
 import { find } from './shared/dom.js';
-import { isModel, listenForDrops } from './shared/files.js';
+import { isOfModel, listenForDrops } from './shared/files.js';
 import { messageOf } from './shared/format.js';
 import { showProblem, showWait } from './shared/report.js';
 import { isLibraryMissing, notDownloaded, Setback } from './shared/setback.js';
-import { startThemeButton } from './theme.js';
 
 interface Part {
   start(part: HTMLElement): unknown;
@@ -53,7 +52,6 @@ async function run(part: HTMLElement, load: () => Promise<Part>): Promise<void> 
   }
 }
 
-startThemeButton(find(document, '#theme'));
 void run(find(document, '#top'), async () => ({ start: startHero }));
 for (const [id, load] of Object.entries(PARTS)) {
   const part = find(document, `#${id}`);
@@ -61,5 +59,5 @@ for (const [id, load] of Object.entries(PARTS)) {
 }
 listenForDrops((files, target) => {
   const graph = find(document, '#graph');
-  return files.some(isModel) || graph.contains(target) ? graph : find(document, '#density');
+  return files.some(isOfModel) || graph.contains(target) ? graph : find(document, '#density');
 });

@@ -11,6 +11,17 @@ import { root } from '../../tools/paths.js';
 const EARTH_RADIUS_KM = 6371;
 const RADIANS = Math.PI / 180;
 
+/**
+ * The airports whose place airports.csv gives as NA.
+ * @type {Record<string, { city: string, state: string } | undefined>}
+ */
+const PLACES = {
+  CLD: { city: 'Carlsbad', state: 'CA' },
+  HHH: { city: 'Hilton Head Island', state: 'SC' },
+  MQT: { city: 'Marquette', state: 'MI' },
+  SCE: { city: 'State College', state: 'PA' },
+};
+
 /** @param {string} name */
 const readTable = (name) =>
   csvParse(readFileSync(join(root, 'node_modules/vega-datasets/data', name), 'utf8'));
@@ -36,7 +47,13 @@ function routeNetwork() {
   const served = new Set(flights.flatMap(({ origin, destination }) => [origin, destination]));
   const airports = readTable('airports.csv')
     .filter(({ iata }) => served.has(iata))
-    .map((row) => ({ code: row.iata, city: row.city, state: row.state, ...project(row) }));
+    .map((row) => ({
+      code: row.iata,
+      city: row.city,
+      state: row.state,
+      ...PLACES[row.iata],
+      ...project(row),
+    }));
   const numbers = new Map(airports.map(({ code }, number) => [code, number]));
   /** @param {string} code */
   const numberOf = (code) => {

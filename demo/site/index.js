@@ -1,10 +1,11 @@
-// Writes the demo as static files: index.html, and everything else side by side in assets/.
+// Writes the demo as static files: index.html, the manual, and all else side by side in assets/.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { licenceNotices } from '../../tools/build/notices.js';
 import { distDir, root } from '../../tools/paths.js';
 import { dataFiles } from './data.js';
+import { manualFiles } from './manual.js';
 import { modelFiles } from './models.js';
 import { snippetsPlugin } from './snippets.js';
 
@@ -22,6 +23,7 @@ function bundlePage(outdir) {
     absWorkingDir: root,
     entryPoints: [
       { in: join(pageDir, 'main.ts'), out: 'main' },
+      { in: join(pageDir, 'theme.ts'), out: 'theme' },
       { in: join(pageDir, 'styles/index.css'), out: 'style' },
       ...PARTS_WITH_WORKERS.map((part) => ({
         in: join(pageDir, part, 'worker.ts'),
@@ -41,6 +43,15 @@ function bundlePage(outdir) {
 }
 
 /**
+ * @param {string} folder
+ * @param {Record<string, string | Uint8Array>} files
+ */
+function writeFiles(folder, files) {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+}
+
+/**
  * Needs the package to be built.
  * @param {string} folder
  */
@@ -53,9 +64,8 @@ export async function buildSite(folder) {
   copyFileSync(join(pageDir, 'index.html'), join(folder, 'index.html'));
   copyFileSync(join(pageDir, 'icon.svg'), join(assets, 'icon.svg'));
   for (const name of LIBRARY_FILES) copyFileSync(join(distDir, name), join(assets, name));
-  for (const [name, content] of Object.entries({ ...(await dataFiles()), ...modelFiles() })) {
-    writeFileSync(join(assets, name), content);
-  }
+  writeFiles(assets, { ...(await dataFiles()), ...modelFiles() });
+  writeFiles(join(folder, 'manual'), manualFiles());
   const notices = [
     licenceNotices(Object.keys(metafile.inputs)),
     readFileSync(join(distDir, LICENCES), 'utf8'),

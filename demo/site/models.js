@@ -4,20 +4,24 @@ import { encodeModel } from './onnx-writer.js';
 /** @typedef {import('./onnx-writer.js').Type} Type */
 /** @typedef {import('./onnx-writer.js').Constant} Constant */
 
-/** @type {(...shape: number[]) => Type} */
+/** @type {(...shape: Type['shape']) => Type} */
 const floats = (...shape) => ({ dtype: 'float32', shape });
 
-/** @type {(...shape: number[]) => Type} */
+/** @type {(...shape: Type['shape']) => Type} */
 const indices = (...shape) => ({ dtype: 'int64', shape });
 
 /** @type {(...shape: number[]) => Constant} */
 function weights(...shape) {
   const length = shape.reduce((a, b) => a * b, 1);
-  return { ...floats(...shape), data: Float32Array.from({ length }, (_, i) => Math.sin(i) / 4) };
+  return {
+    dtype: 'float32',
+    shape,
+    data: Float32Array.from({ length }, (_, i) => Math.sin(i) / 4),
+  };
 }
 
 /** @type {(axis: number) => Constant} */
-const axes = (axis) => ({ ...indices(1), data: BigInt64Array.of(BigInt(axis)) });
+const axes = (axis) => ({ dtype: 'int64', shape: [1], data: BigInt64Array.of(BigInt(axis)) });
 
 /** @type {Record<string, import('./onnx-writer.js').Model>} */
 const MODELS = {
@@ -40,7 +44,7 @@ const MODELS = {
     outputs: { y: floats(4096, 32) },
   },
   'text-classifier': {
-    inputs: { tokens: indices(1024, 128) },
+    inputs: { tokens: indices(null, null) },
     constants: { table: weights(4096, 32), axis: axes(1), w: weights(32, 4), bias: weights(4) },
     nodes: [
       ['words', 'Gather', ['table', 'tokens']],
@@ -49,7 +53,7 @@ const MODELS = {
       ['logits', 'Add', ['scores', 'bias']],
       ['classes', 'Softmax', ['logits']],
     ],
-    outputs: { classes: floats(1024, 4) },
+    outputs: { classes: floats(null, 4) },
   },
   recommender: {
     inputs: { history: indices(2048, 64), rating: floats(2048, 64, 1), offer: indices(2048) },

@@ -2,8 +2,8 @@
 import { PbfWriter } from 'pbf';
 
 /** @typedef {[field: number, value: number | string | Uint8Array]} Field */
-/** @typedef {{ dtype: 'float32' | 'int32' | 'int64', shape: number[] }} Type */
-/** @typedef {Type & { data: Float32Array | BigInt64Array }} Constant */
+/** @typedef {{ dtype: 'float32' | 'int32' | 'int64', shape: (number | null)[] }} Type */
+/** @typedef {Type & { shape: number[], data: Float32Array | BigInt64Array }} Constant */
 /** @typedef {[output: string, op: string, inputs: string[], attrs?: Record<string, number | string>]} Node */
 /** @typedef {{ inputs: Record<string, Type>, constants: Record<string, Constant>, nodes: Node[], outputs: Record<string, Type> }} Model */
 
@@ -32,7 +32,7 @@ const repeated = (field, values) => values.map((value) => [field, value]);
 
 /** @param {[string, Type]} entry */
 function valueInfo([name, { dtype, shape }]) {
-  const dimensions = shape.map((size) => message([1, size]));
+  const dimensions = shape.map((size) => (size === null ? message() : message([1, size])));
   const type = message([1, ELEMENT_TYPES[dtype]], [2, message(...repeated(1, dimensions))]);
   return message([1, name], [2, message([1, type])]);
 }

@@ -6,6 +6,7 @@ import { hostingTests } from './parts/hosting.js';
 import { layoutTests } from './parts/layout.js';
 import { opsTests } from './parts/ops.js';
 import { raceTests } from './parts/race.js';
+import { setbackTests } from './parts/setbacks.js';
 import { trainingTests } from './parts/training.js';
 import { useDemo } from './support/demo.js';
 
@@ -17,5 +18,6 @@ describeWithChromium('the demo', () => {
   describe('graph', () => graphTests(demo));
   describe('race', () => raceTests(demo));
   describe('layout', () => layoutTests(demo));
+  describe('setbacks', () => setbackTests(demo));
   describe('hosting', () => hostingTests(demo));
 });

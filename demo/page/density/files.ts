@@ -1,7 +1,7 @@
 // The point clouds that the map reads from NumPy files.
 import { cast, concat, reshape, scope, type Tensor, transpose } from 'strew';
 import { arraysIn } from '../shared/arrays.js';
-import { faultOf, formatShape, plural } from '../shared/format.js';
+import { faultOf, formatList, formatShape, plural } from '../shared/format.js';
 import { STATES } from '../shared/network.js';
 import { rangesOf } from './bulk.js';
 import { around, type Cloud } from './clouds.js';
@@ -67,7 +67,7 @@ function readColumns(bytes: ArrayBuffer): { columns: Float64Array[]; remarks: st
       throw new Error(count > 0 ? 'every row holds a NaN or an infinity.' : 'it has no rows.');
     }
     const remarks = [
-      arrays.length > 1 && `Drawn from ${new Intl.ListFormat('en').format(names)}.`,
+      arrays.length > 1 && `Drawn from ${formatList(names)}.`,
       kept < count && `Left out: ${plural(count - kept, 'row')} with a NaN or an infinity.`,
     ];
     return { columns, remarks: remarks.filter((remark) => remark !== false) };

@@ -1,133 +1,105 @@
 // Part 4: the graph.
-import type { ProgramStep } from 'strew';
-import { download } from '../shared/assets.js';
-import { choice } from '../shared/choice.js';
-import { coalesced } from '../shared/coalesced.js';
+import { choice, deviceOptions, optionsOf } from '../shared/choice.js';
 import { showSnippet } from '../shared/code.js';
-import { el, find } from '../shared/dom.js';
-import { acceptFiles } from '../shared/files.js';
-import { formatCompact, formatCount, formatTime, messageOf } from '../shared/format.js';
+import { find } from '../shared/dom.js';
+import { acceptFiles, copyOf, isModel } from '../shared/files.js';
+import { type Attempt, keptInStep } from '../shared/in-step.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
 import { workerOf } from '../shared/page-side.js';
-import { showFigures, showProblem } from '../shared/report.js';
-import { drawDiagram } from './draw.js';
+import { blaming } from '../shared/setback.js';
+import type { Wishes } from './feeds.js';
+import { type Model, ownModel, SAMPLES } from './models.js';
+import { showInputs } from './tensors.js';
+import { showInspection, showTimes } from './view.js';
 import type { GraphApi, Inspection, Placement } from './worker.js';
 
-/** By the names that demo/site/models.js gives them. */
-const SAMPLES: Record<string, { label: string; about: string }> = {
-  'message-passing': {
-    label: 'Message passing',
-    about: 'A graph network’s layer. Fused, the message on each edge is never stored.',
-  },
-  'text-classifier': {
-    label: 'Classifier',
-    about: 'A bag of words. The lookup and the mean become one embeddingBag.',
-  },
-  recommender: {
-    label: 'Recommender',
-    about:
-      'The rated history becomes one embeddingBag. The offer’s lookup and its score become one pass.',
-  },
-};
-/** Every table of the samples has this many rows. */
-const SAMPLE_ROWS = 4096;
-const OWN_FILE = 'file';
-const MOST_ROWS = 200;
+/** What the visitor has asked of the inputs since they were last shown. */
+type Changes = { wishes?: Wishes; offered?: File[] };
+type Settings = { model: Model; device: Placement; changes: Changes };
 
-function showSteps(body: Element, steps: ProgramStep[]): void {
-  const rows = steps
-    .slice(0, MOST_ROWS)
-    .map(({ op, inputs, outputs, device, reason }) =>
-      el(
-        'tr',
-        {},
-        el(
-          'td',
-          {},
-          el('code', {}, `${outputs.join(', ')} = `, el('b', {}, op), `(${inputs.join(', ')})`),
-        ),
-        el('td', {}, el('span', { class: 'badge', 'data-device': device }, device)),
-        el('td', {}, reason),
-      ),
-    );
-  const rest = `and ${formatCount(steps.length - MOST_ROWS)} more`;
-  if (steps.length > MOST_ROWS) rows.push(el('tr', {}, el('td', { colspan: 3 }, rest)));
-  body.replaceChildren(...rows);
-}
-
-function show(part: HTMLElement, { before, run }: Inspection): void {
-  drawDiagram(find(part, '.before'), before);
-  drawDiagram(find(part, '.after'), run?.after ?? []);
-  showSteps(find(part, 'tbody'), run?.steps ?? []);
-  const ops = before.filter(({ inputs }) => inputs.length > 0).length;
-  const unfused = run?.unfused;
-  showFigures(part, {
-    'Ops to steps': `${formatCount(ops)} → ${run ? formatCount(run.steps.length) : '?'}`,
-    ...(unfused && { 'Values never stored': formatCompact(unfused.skippedValues) }),
-    ...(unfused?.ms !== undefined && { 'Run, storing every value': formatTime(unfused.ms) }),
-    ...(run && { [unfused ? 'Run with fusion' : 'Run']: formatTime(run.ms) }),
-  });
-}
+const isArrays = ({ name }: File): boolean => /\.np[yz]$/i.test(name);
 
 export async function start(part: HTMLElement): Promise<void> {
   const { webgpu } = await thisMachine();
   const worker = workerOf<GraphApi>('graph');
-  let file: File | undefined;
-  let dropped: File | undefined;
+  const samples = SAMPLES.map((value) => ({ value, label: value.label }));
+  const devices = [...optionsOf<Placement>('auto'), ...deviceOptions(webgpu.isOn)];
+  const model = choice('Model', samples, () => ask({}));
+  const device = choice('Run on', devices, () => change());
+  let changes: Changes = {};
+  let shown: Inspection | undefined;
+  /** The visitor's model that the controls offer. */
+  let own: Model | undefined;
+  /** The files of a model that has not loaded yet, whose weights may come in a later drop. */
+  let unfinished: File[] = [];
 
-  async function inspectSample(name: string): Promise<Inspection> {
-    const bytes = await download(`${name}.onnx`, 'the model', new AbortController().signal);
-    const inspection = await worker.call('inspect', bytes, SAMPLE_ROWS, device.value);
-    find(part, '.explanation').textContent = SAMPLES[name].about;
-    return inspection;
+  const { change } = keptInStep<Settings>(part, {
+    read: () => ({ model: model.value, device: device.value, changes }),
+    write(settings) {
+      model.value = settings.model;
+      device.value = settings.device;
+      changes = settings.changes;
+      drawInputs();
+    },
+    show,
+  });
+
+  function ask(wanted: Changes): void {
+    changes = wanted;
+    change();
   }
 
-  /** A file that cannot be loaded leaves the diagrams as they were. */
-  async function inspectFile(candidate: File): Promise<Inspection> {
-    dropped = undefined;
-    const inspection = await worker.call('inspect', candidate, 1, device.value).catch((error) => {
-      throw new Error(`${candidate.name}: ${messageOf(error)}`);
-    });
-    if (candidate !== file) {
-      file = candidate;
-      model.offer({ value: OWN_FILE, label: 'Your file' });
-      model.value = OWN_FILE;
-    }
-    find(part, '.explanation').textContent =
-      `${candidate.name}, run on made-up inputs. It stays in your browser.`;
-    return inspection;
+  function drawInputs(): void {
+    if (shown) showInputs(find(part, '.inputs'), shown, (wishes) => ask({ wishes }));
   }
 
-  const refresh = coalesced(async () => {
-    showProblem(part);
-    try {
-      const own = dropped ?? (model.value === OWN_FILE ? file : undefined);
-      const inspection = await (own ? inspectFile(own) : inspectSample(model.value));
-      show(part, inspection);
-      if (inspection.failure)
-        showProblem(part, `It loaded, but did not run. ${inspection.failure}`);
-    } catch (error) {
-      showProblem(part, error);
+  async function inspect({ model, device, changes }: Settings, signal: AbortSignal) {
+    const { rows, wishes } = model;
+    const offered = await Promise.all((changes.offered ?? []).map(copyOf));
+    const request = { ...(await model.files(signal)), rows, wishes, device, ...changes, offered };
+    return worker.until(signal, () => worker.call('inspect', request)).catch(blaming(model.label));
+  }
+
+  function offer(loaded: Model): void {
+    if (SAMPLES.includes(loaded) || loaded === own) return;
+    if (own) model.withdraw(own);
+    own = loaded;
+    unfinished = [];
+    model.offer({ value: own, label: 'Your file' });
+  }
+
+  async function show(settings: Settings, { signal, wait }: Attempt): Promise<void> {
+    const inspection = await wait(`Running ${settings.model.label}`, inspect(settings, signal));
+    shown = inspection;
+    settings.model.wishes = inspection.wishes;
+    changes = settings.changes = {};
+    offer(settings.model);
+    showInspection(part, inspection);
+    drawInputs();
+    find(part, '.explanation').textContent = settings.model.about;
+    if (inspection.failure) return;
+    const times = await worker.until(signal, () => worker.call('time')).catch(() => 'not timed');
+    showTimes(part, inspection, times);
+  }
+
+  function take(dropped: File[]): void {
+    const isMore = !dropped.some(isModel) && !dropped.every(isArrays);
+    const files = isMore ? [...unfinished, ...dropped] : dropped;
+    const others = files.filter((file) => !isArrays(file));
+    const file = others.find(isModel) ?? others[0];
+    if (file) {
+      unfinished = isModel(file) ? files : [];
+      model.value = ownModel(
+        file,
+        others.filter((other) => other !== file && !isModel(other)),
+      );
     }
-  }, part);
-  const samples = Object.entries(SAMPLES).map(([value, { label }]) => ({ value, label }));
-  const model = choice('Model', samples, refresh);
-  const device = choice<Placement>(
-    'Run on',
-    [
-      { value: 'auto', label: 'auto' },
-      { value: 'wasm', label: 'wasm' },
-      { value: 'webgpu', label: 'WebGPU', disabled: !webgpu.isOn },
-    ],
-    refresh,
-  );
+    ask({ offered: files.filter(isArrays) });
+  }
 
   find(part, '.toolbar').prepend(model.element, device.element);
   find(part, '.caution').textContent = notesOn(webgpu);
   showSnippet(find(part, '.listing'), 'graph');
-  acceptFiles(part, ([candidate]) => {
-    dropped = candidate;
-    refresh();
-  });
-  refresh();
+  change();
+  acceptFiles(part, take);
 }

@@ -1,76 +1,136 @@
 // Loads a model, runs it, and reports what the compiler and the placer made of it.
-import { type Graph, init, type RunOptions, scope, type Tensor } from 'strew';
-import { loadOnnx } from 'strew/onnx';
+import {
+  type Graph,
+  init,
+  type RunOptions,
+  reshape,
+  StrewError,
+  scope,
+  slice,
+  type Tensor,
+} from 'strew';
 import { messageOf } from '../shared/format.js';
-import { medianTime } from '../shared/timing.js';
+import { medianTime, medianTimes } from '../shared/timing.js';
 import { expose } from '../shared/worker-side.js';
 import { diagramsOf } from './diagrams.js';
-import { makeFeeds } from './feeds.js';
+import { assign, makeFeeds, readerOf, type Wishes } from './feeds.js';
+import { loadModel, type ModelFiles } from './load.js';
 
 /** A small file can ask for a huge tensor. */
 const MOST_BYTES = 2 ** 30;
+const VALUES_SHOWN = 6;
 
 export type Placement = NonNullable<RunOptions['device']>;
 
+export interface Request extends ModelFiles {
+  wishes: Wishes;
+  /** Files of arrays that have not been given an input yet. */
+  offered: File[];
+  /** How many rows the model's tables have, if that is known. */
+  rows: number | undefined;
+  device: Placement;
+}
+
 type Tensors = Record<string, Tensor>;
+
+/** What was last inspected, for `time`. */
+let last: { graph: Graph; feeds: Tensors; skipped: string[]; device: Placement } | undefined;
 
 function disposeAll(tensors: Tensors): void {
   for (const tensor of Object.values(tensors)) tensor.dispose();
 }
 
-/** Asking for the results that fusion skips, as outputs, has every one of them stored. */
-async function runUnfused(graph: Graph, skipped: string[], feeds: Tensors, isTimed: boolean) {
-  using program = graph.compile({ outputs: [...graph.outputs, ...skipped] });
-  const skippedValues = scope(() => {
-    const results = program.run(feeds);
-    return skipped.reduce((total, name) => total + results[name].size, 0);
-  });
-  const ms = isTimed ? await medianTime(() => disposeAll(program.run(feeds))) : undefined;
-  return { skippedValues, ms };
+const explained = (error: unknown): string =>
+  error instanceof StrewError && error.code === 'memory'
+    ? 'it needs more memory than the 1 GiB that this page allows.'
+    : messageOf(error);
+
+function summaryOf([name, output]: [string, Tensor]) {
+  const { dtype, shape, size } = output;
+  const first = scope(() =>
+    slice(reshape(output, [size]), [0], [Math.min(size, VALUES_SHOWN)]).data(),
+  );
+  return { name, dtype, shape, size, first: [...first] };
 }
 
 async function run(graph: Graph, feeds: Tensors, device: Placement) {
   // #region graph
-  // graph is loadOnnx(bytes), from 'strew/onnx'.
+  // graph is loadOnnx(bytes, { externalData }), or loadTflite(bytes).
   using program = graph.compile(); // Prunes, folds constants, and fuses.
   const outputs = await program.runAsync(feeds, { device });
-  const steps = program.explain(); // Each is { op, inputs, outputs, device, reason }.
+  const steps = program.explain(); // Each is { op, label, device, reason, … }.
   // #endregion
+  const summaries = Object.entries(outputs).map(summaryOf);
   disposeAll(outputs);
+  return { steps, outputs: summaries };
+}
 
-  const { before, after, skipped } = diagramsOf(graph.nodes(), steps);
-  const ms = await medianTime(async () => disposeAll(await program.runAsync(feeds, { device })));
-  // From a GPU the extra outputs would have to be downloaded, which would flatter fusion.
-  const isOnWasm = steps.every((step) => step.device === 'wasm');
-  const unfused =
-    skipped.length > 0
-      ? await runUnfused(graph, skipped, feeds, isOnWasm).catch(() => undefined)
-      : undefined;
-  return { before, run: { after, steps, ms, unfused } };
+/** Asking for the results that fusion skips, as outputs, has every one of them stored. */
+async function compare(graph: Graph, feeds: Tensors, skipped: string[]) {
+  using fused = graph.compile();
+  using storing = graph.compile({ outputs: [...graph.outputs, ...skipped] });
+  const values = scope(() => {
+    const results = storing.run(feeds);
+    return skipped.reduce((total, name) => total + results[name].size, 0);
+  });
+  const runs = [fused, storing].map((program) => () => disposeAll(program.run(feeds)));
+  const [ms, storingMs] = await medianTimes(...runs);
+  return { ms, unfused: { values, ms: storingMs } };
+}
+
+async function inspect(request: Request) {
+  const { offered, rows, device } = request;
+  const graph = await loadModel(request);
+  last = { graph, feeds: {}, skipped: [], device };
+  const earlier = [...request.wishes.values()].flatMap((wish) =>
+    'stored' in wish ? wish.stored.file : [],
+  );
+  const read = await readerOf([...earlier, ...offered]);
+  const { found, unused } = scope(() => assign(graph, offered, read));
+  const wishes: Wishes = new Map([...request.wishes, ...found]);
+  const { feeds, inputs } = scope(() => makeFeeds(graph, wishes, read, rows));
+  last.feeds = feeds;
+
+  const ran = await run(graph, feeds, device).catch(explained);
+  const [result, failure] = typeof ran === 'string' ? [undefined, ran] : [ran, undefined];
+  const { skipped, ...diagrams } = diagramsOf(graph, result?.steps);
+  last.skipped = skipped;
+  if (diagrams.steps.every((step) => step.device === 'wasm')) last.device = 'wasm';
+  return { ...diagrams, inputs, outputs: result?.outputs ?? [], wishes, unused, failure };
 }
 
 const api = {
-  /** Throws if the file cannot be loaded. If only the run fails, its nodes are still given. */
-  async inspect(model: Blob, indexLimit: number, device: Placement) {
+  /** Throws if a file cannot be read. If only the run fails, that is its `failure`. */
+  async inspect(request: Request) {
     await init({ maxMemoryBytes: MOST_BYTES });
-    using graph = loadOnnx(await model.arrayBuffer());
-    let feeds: Tensors = {};
-    try {
-      feeds = scope(() => makeFeeds(graph, indexLimit));
-      return { ...(await run(graph, feeds, device)), failure: undefined };
-    } catch (error) {
-      return {
-        before: diagramsOf(graph.nodes()).before,
-        run: undefined,
-        failure: messageOf(error),
-      };
-    } finally {
-      disposeAll(feeds);
+    last?.graph.dispose();
+    disposeAll(last?.feeds ?? {});
+    last = undefined;
+    return inspect(request).catch((error: unknown) => Promise.reject(new Error(explained(error))));
+  },
+
+  /** Times the model that was last inspected: with fusion and, by the same call, without. */
+  async time() {
+    if (last === undefined) throw new Error('No model is loaded');
+    const { graph, feeds, skipped, device } = last;
+    // From a GPU the extra outputs would have to be downloaded, which would flatter fusion.
+    if (device === 'wasm' && skipped.length > 0) {
+      // There may be no room for all that fusion skips.
+      const compared = await compare(graph, feeds, skipped).catch(() => undefined);
+      if (compared) return compared;
     }
+    using program = graph.compile();
+    const ms = await medianTime(() =>
+      device === 'wasm'
+        ? disposeAll(program.run(feeds))
+        : program.runAsync(feeds, { device }).then(disposeAll),
+    );
+    return { ms, unfused: undefined };
   },
 };
 
 export type GraphApi = typeof api;
 export type Inspection = Awaited<ReturnType<GraphApi['inspect']>>;
+export type Times = Awaited<ReturnType<GraphApi['time']>>;
 
 expose(api);

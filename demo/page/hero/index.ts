@@ -1,7 +1,7 @@
 // The top of the page: the install line, a first example, and what this machine offers.
 import { gather, scatterNd, scope } from 'strew';
 import { showCode } from '../shared/code.js';
-
+import { copyOnClick } from '../shared/copy.js';
 import { el, find } from '../shared/dom.js';
 import { formatValues } from '../shared/format.js';
 import { type Feature, thisMachine } from '../shared/machine.js';
@@ -33,6 +33,12 @@ function showFeature(hero: Element, name: string, { summary, note, isOn }: Featu
 }
 
 export async function startHero(hero: HTMLElement): Promise<void> {
+  const command = find(hero, '.install code');
+  copyOnClick(
+    find(hero, '.install button'),
+    () => command.textContent,
+    () => command,
+  );
   showCode(find(hero, '.listing'), 'A first example', example());
   startWordmark(find<HTMLCanvasElement>(hero, 'canvas'));
 

@@ -3,10 +3,10 @@ import { el, svg, wirePath } from '../shared/dom.js';
 import { formatValues } from '../shared/format.js';
 import { cellsOf, type Outcome, type Wire } from './evaluate.js';
 import type { Lesson, Operand } from './lessons.js';
-import { fieldsOf, nameOfCell, strip } from './strip.js';
+import { fieldsOf, makeRoom, nameOfCell, strip } from './strip.js';
 
 const HUES = 4;
-/** Cells share the width. No lesson has more results than this, or than it has sources. */
+/** Cells share the width as if there were at least so many. */
 const LEAST_CELLS = 6;
 
 /** A colour for each source cell: one for each row, or for each cell of a lone vector. */
@@ -44,7 +44,7 @@ export class Board {
     const strips = sources.map((source, at) => strip(source, fields[at], this.#indices('source')));
     this.element = el(
       'div',
-      { class: 'board', style: `--cells: ${Math.max(this.#sourceCells.length, LEAST_CELLS)}` },
+      { class: 'board' },
       el('div', { class: 'lane sources' }, ...strips),
       this.#canvas,
       this.#lower,
@@ -52,6 +52,7 @@ export class Board {
         !steering.follows &&
         el('div', { class: 'loose' }, steering.name, ...this.steeringFields),
     );
+    this.#shareWidth();
     for (const type of ['pointerover', 'pointerleave', 'focusin']) {
       this.element.addEventListener(type, ({ target }) => {
         this.#pointedAt = target;
@@ -71,6 +72,7 @@ export class Board {
       const terms = feeders.length > 1 ? feeders.map((from) => formatValues(sources[from])) : [];
       const value = outcome ? formatValues(results[at]) : '';
       cell.replaceChildren(el('b', {}, value), el('small', {}, terms.join('+')));
+      makeRoom(cell, value);
       cell.title = terms.length > 0 ? `${terms.join(' + ')} = ${value}` : value;
       const lone = feeders.length === 1 ? this.#sourceCells[feeders[0]] : undefined;
       cell.dataset.hue = lone?.dataset.hue ?? (feeders.length > 0 ? 'sum' : 'none');
@@ -104,6 +106,11 @@ export class Board {
     );
   }
 
+  #shareWidth(): void {
+    const most = Math.max(this.#sourceCells.length, this.#resultCells.length, LEAST_CELLS);
+    this.element.style.setProperty('--cells', String(most));
+  }
+
   #indices(side: 'source' | 'result'): HTMLElement[] | undefined {
     return this.#lesson.steering?.follows === side ? this.steeringFields : undefined;
   }
@@ -119,6 +126,7 @@ export class Board {
       ),
     );
     this.#resultCells = cells.flat();
+    this.#shareWidth();
     this.#lower.replaceChildren(
       ...results.map((result, at) => strip(result, cells[at], this.#indices('result'))),
     );

@@ -2,6 +2,7 @@
 import { type NestedArray, scope } from 'strew';
 import { formatValues } from '../shared/format.js';
 import { type Lesson, type Operand, sizeOf } from './lessons.js';
+import { nameOfCell } from './strip.js';
 
 /** Cells are numbered through all the sources, and through all the results. */
 export interface Wire {
@@ -53,6 +54,15 @@ export function evaluate(lesson: Lesson): Outcome {
     results: resultsOf(lesson, lesson.sources),
     wires: cellsOf(lesson.sources).flatMap((_, from) => wiresFrom(lesson, from)),
   };
+}
+
+/** The first of the lesson's cells whose value passes `test`, by name, with that value. */
+export function findCell({ sources, steering }: Lesson, test: (value: number) => boolean) {
+  for (const operand of steering ? [...sources, steering] : sources) {
+    const at = operand.values.findIndex(test);
+    if (at >= 0) return { name: nameOfCell(operand, at), value: operand.values[at] };
+  }
+  return undefined;
 }
 
 /** The lesson as a program. `remark` says how it ends. */

@@ -1,42 +1,53 @@
 // Part 1: see the ops.
-import { type Bounds, StrewError } from 'strew';
+import { StrewError } from 'strew';
 import { choice, optionsOf } from '../shared/choice.js';
 import { showCode } from '../shared/code.js';
-import { el, find, onWidthChange } from '../shared/dom.js';
+import { button, el, find, onWidthChange } from '../shared/dom.js';
 import { formatValues } from '../shared/format.js';
 import { showProblem } from '../shared/report.js';
 import { Board } from './board.js';
-import { evaluate, nested, programOf } from './evaluate.js';
-import { BROADCASTS, LESSONS, type Lesson } from './lessons.js';
+import { evaluate, findCell, nested, programOf } from './evaluate.js';
+import { BOUNDS, BROADCASTS, LESSONS, type Lesson } from './lessons.js';
 
 const keysOf = <T extends object>(object: T) => Object.keys(object) as (keyof T & string)[];
+
+const inFloat32 = (value: number): string => formatValues(Math.fround(value));
+
+const isRounded = (value: number): boolean =>
+  Math.fround(value) !== value && inFloat32(value) !== String(value);
 
 export function start(part: HTMLElement): void {
   const stage = find(part, '.stage');
   const op = choice('Op', optionsOf(...keysOf(LESSONS)), open);
   const broadcast = choice('Shapes', optionsOf(...keysOf(BROADCASTS)), open);
-  const bounds = choice('Bounds', optionsOf<Bounds>('error', 'fromEnd', 'clamp', 'skip'), () => {
-    const { code, run } = freshLesson();
-    Object.assign(lesson, { code, run });
-    update();
+  const bounds = choice('Bounds', optionsOf(...keysOf(BOUNDS)), open);
+  const spoil = el('button', { type: 'button', class: 'button' });
+  const reset = button('Reset', () => {
+    edited.delete(keyOf(lesson));
+    open();
   });
-  const spoil = el('button', { type: 'button', class: 'button end' });
+  /** The operands of each lesson that the visitor has changed. */
+  const edited = new Map<string, Pick<Lesson, 'sources' | 'steering'>>();
   let lesson: Lesson;
   let board: Board;
 
-  function freshLesson(): Lesson {
-    return LESSONS[op.value]({ bounds: bounds.value, broadcast: broadcast.value });
-  }
+  const keyOf = ({ setting }: Lesson): string =>
+    setting === 'broadcast' ? `${op.value} of ${broadcast.value}` : op.value;
 
   function open(): void {
-    lesson = freshLesson();
+    const fresh: Lesson = LESSONS[op.value]({ bounds: bounds.value, broadcast: broadcast.value });
+    lesson = { ...fresh, ...edited.get(keyOf(fresh)) };
     board = new Board(lesson);
     stage.replaceChildren(board.element);
+    const hasBounds = lesson.setting === 'bounds';
     find(part, '.explanation').textContent = lesson.explanation;
-    bounds.element.hidden = lesson.setting !== 'bounds';
+    find(part, '.bounds').textContent = hasBounds
+      ? `Bounds '${bounds.value}': ${BOUNDS[bounds.value]}`
+      : '';
+    bounds.element.hidden = !hasBounds;
     broadcast.element.hidden = lesson.setting !== 'broadcast';
     spoil.hidden = lesson.steering === undefined;
-    spoil.textContent = `Try a bad ${lesson.setting === 'bounds' ? 'index' : 'shape'}`;
+    spoil.textContent = `Try a bad ${hasBounds ? 'index' : 'shape'}`;
     update();
   }
 
@@ -47,6 +58,18 @@ export function start(part: HTMLElement): void {
         'The call, as you have edited it',
         programOf(lesson, remark),
       );
+    const blank = findCell(lesson, Number.isNaN);
+    const rounded = findCell(lesson, isRounded);
+    reset.disabled = !edited.has(keyOf(lesson));
+    find(part, '.caution').textContent = rounded
+      ? `Numbers are float32, with about 7 digits, so ${rounded.name} is read as ${inFloat32(rounded.value)}.`
+      : '';
+    if (blank) {
+      board.show();
+      showProgram(`${blank.name} needs a number`);
+      showProblem(part, `${blank.name} is not a number. Type one, such as 3 or -0.5.`);
+      return;
+    }
     try {
       const outcome = evaluate(lesson);
       const values = outcome.results.map(
@@ -71,8 +94,16 @@ export function start(part: HTMLElement): void {
     field.dispatchEvent(new Event('input', { bubbles: true }));
     field.focus();
   });
-  stage.addEventListener('input', update);
-  find(part, '.toolbar').append(op.element, bounds.element, broadcast.element, spoil);
+  stage.addEventListener('input', () => {
+    edited.set(keyOf(lesson), { sources: lesson.sources, steering: lesson.steering });
+    update();
+  });
+  find(part, '.toolbar').append(
+    op.element,
+    bounds.element,
+    broadcast.element,
+    el('div', { class: 'buttons end' }, spoil, reset),
+  );
   open();
   onWidthChange(stage, () => board.drawWires());
 }

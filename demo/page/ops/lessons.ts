@@ -38,6 +38,16 @@ export const BROADCASTS = {
   'matrix + scalar': [[2, 3], []],
 };
 
+/** What each choice does with an index that is outside its axis. */
+export const BOUNDS: Record<Bounds, string> = {
+  error: 'An index below 0 or past the end is an error that names it.',
+  fromEnd:
+    'A negative index counts from the end, so −1 is the last. One that is still outside is an error.',
+  clamp: 'A negative index counts from the end. One that is still outside moves to the nearer end.',
+  edge: 'An index below 0 is the first, and one past the end is the last.',
+  skip: 'An index below 0 or past the end reads zeros, and writes nothing.',
+};
+
 export interface Settings {
   bounds: Bounds;
   broadcast: keyof typeof BROADCASTS;

@@ -9,6 +9,11 @@ export function nameOfCell({ name, shape }: Operand, at: number): string {
   return shape.length === 0 ? name : name + formatShape(place);
 }
 
+/** The style sheet makes room for so many letters. */
+export function makeRoom(cell: HTMLElement, text: string): void {
+  cell.style.setProperty('--letters', String(Math.max(text.length, 1)));
+}
+
 /** A field for each element of `operand`, which it keeps up to date. An empty one holds NaN. */
 export function fieldsOf(operand: Operand, kind: 'cell' | 'index'): HTMLInputElement[] {
   return operand.values.map((value, at) => {
@@ -16,10 +21,12 @@ export function fieldsOf(operand: Operand, kind: 'cell' | 'index'): HTMLInputEle
       type: 'number',
       step: 'any',
       class: kind,
-      value,
+      value: Number.isNaN(value) ? '' : value,
       'aria-label': nameOfCell(operand, at),
     });
+    makeRoom(field, field.value);
     field.addEventListener('input', () => {
+      if (!field.validity.badInput) makeRoom(field, field.value);
       operand.values[at] = field.valueAsNumber;
     });
     field.addEventListener('focus', () => field.select());

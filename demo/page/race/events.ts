@@ -1,24 +1,22 @@
 // The events of the race: their sizes, and what the page says of them.
 import { formatCount as count } from '../shared/format.js';
-
-export const WIDTH = 64;
-export const BAG = 32;
+import { CENTRES, HEADS, WEB, WIDTH, WORDS } from './constants.js';
 
 export const SIZES = {
-  Large: { rows: 16_384, picks: 65_536, edges: 262_144, points: 2_000_000, side: 512 },
-  Small: { rows: 1024, picks: 4096, edges: 16_384, points: 125_000, side: 128 },
+  Large: { rows: 16_384, sentences: 4096, edges: 131_072, points: 2_000_000, side: 512 },
+  Small: { rows: 1024, sentences: 256, edges: 8192, points: 65_536, side: 128 },
 };
 
 export type Sizes = (typeof SIZES)['Large'];
 
-/** By the op that each one races. */
 export const EVENTS = {
-  gatherReduce: ({ edges }) => `${count(edges)} weighted edges, ${WIDTH} features`,
-  embeddingBag: ({ edges }) => `${count(edges / BAG)} bags of ${BAG} rows, ${WIDTH} wide`,
-  gatherGrad: ({ picks, rows }) => `${count(picks)} rows added into ${count(rows)}, ${WIDTH} wide`,
-  gather: ({ picks, rows }) => `${count(picks)} rows picked from ${count(rows)}, ${WIDTH} wide`,
-  scatterNd: ({ points, side }) => `${count(points)} points into ${side} × ${side} bins`,
-  add: ({ rows }) => `A bias on ${count(rows)} rows, ${WIDTH} wide`,
+  Sentences: ({ sentences }) =>
+    `${count(sentences)} of up to ${WORDS} words, pooled and normalised`,
+  Attention: ({ edges }) => `A graph layer: ${count(edges)} edges, ${HEADS} heads`,
+  Links: ({ edges }) => `Scores of ${count(edges)} pairs of rows, ${WIDTH} wide`,
+  PageRank: ({ edges }) => `One step over ${count(WEB * edges)} links`,
+  'k-means': ({ rows }) => `One step: ${count(2 * rows)} points, ${CENTRES} centres`,
+  Heatmap: ({ points, side }) => `${count(points)} points into ${side} × ${side} bins`,
 } satisfies Record<string, (sizes: Sizes) => string>;
 
 export type EventName = keyof typeof EVENTS;

@@ -1,18 +1,27 @@
 // Part 5: race on your machine.
 import { choice, optionsOf } from '../shared/choice.js';
-import { showSnippet } from '../shared/code.js';
+import { showCode, showSnippet } from '../shared/code.js';
+import { copyOnClick } from '../shared/copy.js';
 import { el, find, onWidthChange } from '../shared/dom.js';
 import { plural } from '../shared/format.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
 import { type Remote, workerOf } from '../shared/page-side.js';
 import { quietly } from '../shared/quiet.js';
 import { showFigures, showProblem } from '../shared/report.js';
+import { Setback } from '../shared/setback.js';
 import { drawBars } from './chart.js';
 import { contendersOn } from './contenders.js';
-import { copyOnClick } from './copy.js';
-import { EVENT_NAMES, EVENTS, type EventName, SIZES } from './events.js';
+import { EVENT_NAMES, EVENTS, type EventName, SIZES, type Sizes } from './events.js';
 import { type Results, toMarkdown } from './table.js';
 import type { RaceApi } from './worker.js';
+
+interface Race {
+  results: Results;
+  failures: string[];
+  status: string;
+}
+
+const newRace = (): Race => ({ results: new Map(), failures: [], status: 'Ready' });
 
 function startListings(part: HTMLElement): void {
   const show = (event: EventName): void => {
@@ -41,35 +50,40 @@ export async function start(part: HTMLElement): Promise<void> {
   const grid = find(part, '.events');
   const cards = new Map(EVENT_NAMES.map((event) => [event, addCard(grid, event)]));
   const sizes = Object.entries(SIZES).map(([label, value]) => ({ label, value }));
-  const size = choice('Size', sizes, reset);
+  const size = choice('Size', sizes, draw);
   const [button, copy] = ['.go', '.copy'].map((name) => find<HTMLButtonElement>(part, name));
   const progress = find<HTMLProgressElement>(part, 'progress');
   const status = find(part, '.status');
-  const results: Results = new Map();
+  const written = find(part, '.written');
+  /** The last race at each size. */
+  const races = new Map<Sizes, Race>();
+  const shown = (): Race => races.get(size.value) ?? newRace();
   /** By lane. It holds some only while a race is on. */
   const workers = new Map<number, Remote<RaceApi>>();
 
   function draw(): void {
+    const race = shown();
+    const { results, failures } = race;
+    const isOn = workers.size > 0;
     for (const [event, card] of cards) {
       find(card, 'p').textContent = EVENTS[event](size.value);
       drawBars(find(card, '.bars'), contenders, results.get(event) ?? []);
     }
     const checked = [...results.values()].flatMap((times) => times.slice(1)).filter(Boolean);
-    const equal = checked.filter((result) => typeof result === 'number').length;
+    const agreed = checked.filter((result) => typeof result === 'number').length;
     showFigures(part, {
-      'Results equal to the loop’s': checked.length > 0 ? `${equal} of ${checked.length}` : '–',
+      'Results that agree with the loop’s':
+        checked.length > 0 ? `${agreed} of ${checked.length}` : '–',
       Threads: machine.threads.summary,
       'WebGPU adapter': machine.webgpu.summary,
     });
-  }
-
-  function reset(): void {
-    results.clear();
-    progress.value = 0;
-    status.textContent = 'Ready';
-    copy.disabled = true;
-    showProblem(part);
-    draw();
+    showProblem(part, failures.join('\n'));
+    status.textContent = race.status;
+    progress.value = [...results.values()].flat().length;
+    button.textContent = isOn ? 'Stop' : races.has(size.value) ? 'Race again' : 'Start the race';
+    size.element.disabled = isOn;
+    copy.disabled = isOn || results.size === 0;
+    written.hidden = true;
   }
 
   function stopWorkers(): void {
@@ -77,49 +91,57 @@ export async function start(part: HTMLElement): Promise<void> {
     workers.clear();
   }
 
-  async function runHeats(): Promise<void> {
-    const failures: string[] = [];
+  /** Gives the word on how it ended. */
+  async function runHeats(race: Race): Promise<string> {
+    const { results, failures } = race;
     for (const { event, label, engine, lane } of heats) {
-      status.textContent = `${event}: ${label}`;
+      race.status = `${event}: ${label}`;
+      draw();
       const result = await workers
         .get(lane)
         ?.call('time', event, size.value, engine)
         .catch((error: Error) => error);
-      if (workers.size === 0) {
-        status.textContent = 'Stopped';
-        return;
+      if (workers.size === 0) return 'Stopped';
+      if (result instanceof Setback) {
+        failures.push(result.message);
+        return 'Stopped';
       }
       const times = results.get(event) ?? [];
       times[lane] = result;
       results.set(event, times);
-      if (result instanceof Error) {
-        failures.push(`${event}, ${label}: ${result.message}`);
-        showProblem(part, failures.join('\n'));
-      }
-      progress.value++;
-      draw();
+      if (result instanceof Error) failures.push(`${event}, ${label}: ${result.message}`);
     }
-    status.textContent =
-      failures.length > 0 ? `Done, with ${plural(failures.length, 'failure')}` : 'Done';
+    return failures.length > 0 ? `Done, with ${plural(failures.length, 'failure')}` : 'Done';
   }
 
-  async function race(): Promise<void> {
+  async function runRace(): Promise<void> {
+    const race = newRace();
+    races.set(size.value, race);
     for (const { lane } of runners) workers.set(lane, workerOf<RaceApi>('race'));
-    reset();
-    button.textContent = 'Stop';
-    size.element.disabled = true;
-    await quietly(runHeats);
+    race.status = await quietly(() => runHeats(race));
     stopWorkers();
-    button.textContent = 'Race again';
-    size.element.disabled = false;
-    copy.disabled = results.size === 0;
+    draw();
   }
 
+  const figures = (): string => toMarkdown(shown().results, size.value, contenders, machine);
   button.after(size.element);
   progress.max = heats.length;
   button.disabled = false;
-  button.addEventListener('click', () => (workers.size > 0 ? stopWorkers() : race()));
-  copyOnClick(copy, () => toMarkdown(results, size.value, contenders, machine));
+  button.addEventListener('click', ({ detail }) => {
+    // The second click of a double one would undo the first.
+    if (detail > 1) return;
+    if (workers.size > 0) stopWorkers();
+    else void runRace();
+  });
+  copyOnClick(copy, figures, () => {
+    written.hidden = false;
+    showCode(
+      written,
+      'The browser kept the clipboard closed. Copy the figures from here.',
+      figures(),
+    );
+    return find(written, 'code');
+  });
   find(part, '.caution').textContent = notesOn(machine.threads, machine.webgpu);
   startListings(part);
   onWidthChange(grid, draw);

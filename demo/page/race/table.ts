@@ -22,7 +22,7 @@ export function toMarkdown(
   machine: Machine,
 ): string {
   const { threads, webgpu } = machine;
-  const heads = ['Op', 'Size', ...contenders.map(({ label }) => label)];
+  const heads = ['Job', 'Size', ...contenders.map(({ label }) => label)];
   const rows = Array.from(results, ([event, times]) => [
     event,
     EVENTS[event](sizes),
@@ -31,7 +31,7 @@ export function toMarkdown(
   return [
     ...[heads, heads.map(() => '---'), ...rows].map(row),
     '',
-    'Median time for a call, and speed as a multiple of the loop. Timed results equal the loop’s.',
+    'Median time for a call, and speed as a multiple of the loop. Timed results agree with the loop’s.',
     `Threads: ${threads.summary}. WebGPU: ${webgpu.summary}. ${notesOn(threads, webgpu)}`.trim(),
     `Browser: ${navigator.userAgent}`,
   ].join('\n');

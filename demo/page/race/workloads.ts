@@ -1,125 +1,124 @@
-// The jobs of the race. Each makes its inputs from a seed, and can be done by a loop or by strew.
-import { add, embeddingBag, gather, gatherGrad, gatherReduce, scatterNd, type Tensor } from 'strew';
+// The inputs of each job, made from a seed, with the two ways to do it.
+import type { Tensor } from 'strew';
 import { filled, randomIndices, seeded } from '../shared/random.js';
-import { BAG, type EventName, type Sizes, WIDTH } from './events.js';
-import { addBias, addRows, binPoints, lookUp, pass, sumBags } from './loops.js';
+import { AXES, CENTRES, HEAD, HEADS, WEB, WIDTH, WORDS } from './constants.js';
+import type { EventName, Sizes } from './events.js';
+import * as jobs from './jobs.js';
+import * as loops from './loops.js';
 
 export interface Workload {
-  /** The shape of each input, and its values. */
-  inputs: [shape: number[], values: Float32Array | Int32Array][];
+  /** The values of each input, and its shape. */
+  inputs: [values: Float32Array | Int32Array, ...shape: number[]][];
   outputSize: number;
   loop(out: Float32Array): void;
-  /** Gets a tensor for each input. */
-  strew(...inputs: Tensor[]): Tensor;
+  /** Gives the function that takes a tensor for each input. */
+  compile(): ((...inputs: Tensor[]) => Tensor) & Disposable;
 }
 
-/** Eighths, whose sums are exact in any order. So results must be equal, and not merely close. */
-function floats(seed: number, count: number): Float32Array {
+/** From -1 up to 1, in so few `steps` that no rounding can pick another bin or centre. */
+function floats(seed: number, count: number, steps = 16): Float32Array {
   const random = seeded(seed);
-  return filled(new Float32Array(count), () => Math.floor(random() * 17 - 8) / 8);
+  return filled(new Float32Array(count), () => (2 * Math.floor(random() * steps)) / steps - 1);
 }
 
 const indices = (seed: number, count: number, limit: number): Int32Array =>
   randomIndices(seeded(seed), count, limit);
 
 export const WORKLOADS: Record<EventName, (sizes: Sizes) => Workload> = {
-  gather({ rows, picks }) {
-    const [table, ids] = [floats(1, rows * WIDTH), indices(2, picks, rows)];
+  Sentences({ rows, sentences }) {
+    const [table, ids] = [floats(1, rows * WIDTH), indices(2, sentences * WORDS, rows)];
+    const mask = new Float32Array(ids.length);
+    indices(3, sentences, WORDS / 2).forEach((missing, at) => {
+      mask.fill(1, at * WORDS, (at + 1) * WORDS - missing);
+    });
     return {
       inputs: [
-        [[rows, WIDTH], table],
-        [[picks], ids],
+        [table, rows, WIDTH],
+        [ids, sentences, WORDS],
+        [mask, sentences, WORDS, 1],
       ],
-      outputSize: picks * WIDTH,
-      loop: (out) => lookUp(out, table, ids, WIDTH),
-      strew(table, ids) {
-        // #region gather
-        return gather(table, ids);
-        // #endregion
-      },
+      outputSize: sentences * WIDTH,
+      loop: (out) => loops.sentences(out, table, ids, mask),
+      compile: jobs.sentences,
     };
   },
-  gatherGrad({ rows, picks }) {
-    const [dy, ids] = [floats(3, picks * WIDTH), indices(4, picks, rows)];
-    return {
-      inputs: [
-        [[picks, WIDTH], dy],
-        [[picks], ids],
-      ],
-      outputSize: rows * WIDTH,
-      loop: (out) => addRows(out, dy, ids, WIDTH),
-      strew(dy, ids) {
-        // #region gatherGrad
-        return gatherGrad(dy, ids, [rows, WIDTH]);
-        // #endregion
-      },
-    };
-  },
-  gatherReduce({ rows, edges }) {
-    const [x, weights] = [floats(5, rows * WIDTH), floats(6, edges)];
+  Attention({ rows, edges }) {
+    const [h, send, take] = [floats(4, rows * WIDTH), floats(5, WIDTH), floats(6, WIDTH)];
     const [from, to] = [indices(7, edges, rows), indices(8, edges, rows)];
+    const scratch = [0, 1, 2].map(() => new Float32Array(rows * HEADS));
+    const row = [HEADS, HEAD];
     return {
       inputs: [
-        [[rows, WIDTH], x],
-        [[edges], from],
-        [[edges], to],
-        [[edges], weights],
+        [h, rows, ...row],
+        [send, ...row],
+        [take, ...row],
+        [from, edges],
+        [to, edges],
       ],
-      outputSize: rows * WIDTH,
-      loop: (out) => pass(out, x, from, to, weights, WIDTH),
-      strew(x, from, to, weights) {
-        // #region gatherReduce
-        return gatherReduce(x, from, to, rows, { weights });
-        // #endregion
-      },
+      outputSize: h.length,
+      loop: (out) => loops.attention(out, [h, send, take], from, to, scratch),
+      compile: () => jobs.attention(rows),
     };
   },
-  embeddingBag({ rows, edges }) {
-    const [table, ids] = [floats(9, rows * WIDTH), indices(10, edges, rows)];
+  Links({ rows, edges }) {
+    const [x, from, to] = [
+      floats(9, rows * WIDTH),
+      indices(10, edges, rows),
+      indices(11, edges, rows),
+    ];
     return {
       inputs: [
-        [[rows, WIDTH], table],
-        [[edges / BAG, BAG], ids],
+        [x, rows, WIDTH],
+        [from, edges],
+        [to, edges],
       ],
-      outputSize: (edges / BAG) * WIDTH,
-      loop: (out) => sumBags(out, table, ids, BAG, WIDTH),
-      strew(table, ids) {
-        // #region embeddingBag
-        return embeddingBag(table, ids);
-        // #endregion
-      },
+      outputSize: edges,
+      loop: (out) => loops.links(out, x, from, to),
+      compile: jobs.links,
     };
   },
-  scatterNd({ points, side }) {
-    const [cells, values] = [indices(11, 2 * points, side), floats(12, points)];
+  PageRank({ rows, edges }) {
+    const [nodes, links] = [WEB * rows, WEB * edges];
+    const [from, to] = [indices(12, links, nodes), indices(13, links, nodes)];
+    const ranks = floats(14, nodes).map((value) => value + 1);
+    const [counts, shares] = [new Float32Array(nodes), new Float32Array(nodes)];
+    for (const node of from) counts[node]++;
+    const degrees = counts.map((count) => count || 1);
     return {
       inputs: [
-        [[points, 2], cells],
-        [[points], values],
+        [ranks, nodes],
+        [degrees, nodes],
+        [from, links],
+        [to, links],
+      ],
+      outputSize: nodes,
+      loop: (out) => loops.pageRank(out, [ranks, degrees, shares], from, to),
+      compile: () => jobs.pageRank(nodes),
+    };
+  },
+  'k-means'({ rows }) {
+    const [points, centres] = [floats(15, 2 * rows * AXES), floats(16, CENTRES * AXES)];
+    const counts = new Int32Array(CENTRES);
+    return {
+      inputs: [
+        [points, 2 * rows, AXES],
+        [centres, CENTRES, AXES],
+      ],
+      outputSize: centres.length,
+      loop: (out) => loops.kMeans(out, points, centres, counts),
+      compile: jobs.kMeans,
+    };
+  },
+  Heatmap({ points, side }) {
+    const [xy, values] = [floats(17, 2 * points, 2 ** 16), floats(18, points)];
+    return {
+      inputs: [
+        [xy, points, 2],
+        [values, points],
       ],
       outputSize: side * side,
-      loop: (out) => binPoints(out, values, cells, side),
-      strew(cells, values) {
-        // #region scatterNd
-        return scatterNd(cells, values, [side, side]);
-        // #endregion
-      },
-    };
-  },
-  add({ rows }) {
-    const [x, bias] = [floats(13, rows * WIDTH), floats(14, WIDTH)];
-    return {
-      inputs: [
-        [[rows, WIDTH], x],
-        [[WIDTH], bias],
-      ],
-      outputSize: rows * WIDTH,
-      loop: (out) => addBias(out, x, bias),
-      strew(x, bias) {
-        // #region add
-        return add(x, bias);
-        // #endregion
-      },
+      loop: (out) => loops.heatmap(out, xy, values, side),
+      compile: () => jobs.heatmap(side),
     };
   },
 };

@@ -60,4 +60,7 @@ export async function copyOf(file: File): Promise<File> {
   return copy;
 }
 
+/** The file in which PyTorch puts a model's weights is named after the model. */
+export const isOfModel = ({ name }: File): boolean => /\.(onnx|tflite)/i.test(name);
+
 export const isModel = ({ name }: File): boolean => /\.(onnx|tflite)$/i.test(name);

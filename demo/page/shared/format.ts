@@ -23,11 +23,15 @@ export function formatWithin(span: number, values: number[]): string[] {
   });
 }
 
-export const formatTime = (ms: number): string =>
-  ms < 1000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`;
+export function formatTime(ms: number): string {
+  if (ms < 0.1) return `${short.format(ms * 1000)} µs`;
+  return ms < 1000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`;
+}
 
 export const formatShape = (shape: readonly (number | null)[] | null): string =>
   shape === null ? '[…]' : `[${shape.map((size) => size ?? '?').join(', ')}]`;
+
+export const formatList = (items: string[]): string => new Intl.ListFormat('en-GB').format(items);
 
 export const plural = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
@@ -41,11 +45,17 @@ export const faultOf = (error: unknown): string =>
     .replace(/^(read|load)[A-Z]\w+: /, '')
     .replace(/; (if it is an \S+ file, )?use (read|load)[A-Z]\w+$/, '');
 
-/** A number, or nested arrays of them, as source code. Six digits hide float32's rounding. */
-export function formatValues(values: unknown): string {
-  if (Array.isArray(values)) return `[${values.map(formatValues).join(', ')}]`;
-  return String(Number.isInteger(values) ? values : Number(Number(values).toPrecision(6)));
+/** The fewest digits that read back as `value`, taking it for a float32 if it can be one. */
+function shortest(value: number): string {
+  if (Number.isSafeInteger(value) || Math.fround(value) !== value) return String(value);
+  let digits = 1;
+  while (Math.fround(Number(value.toPrecision(digits))) !== value) digits++;
+  return String(Number(value.toPrecision(digits)));
 }
+
+/** A number, or nested arrays of them, as source code. */
+export const formatValues = (values: unknown): string =>
+  Array.isArray(values) ? `[${values.map(formatValues).join(', ')}]` : shortest(Number(values));
 
 export const formatRatio = (ratio: number): string =>
   `${ratio < 10 ? ratio.toPrecision(2) : Math.round(ratio)}×`;

@@ -1,7 +1,7 @@
 // Keeps a part's controls and its picture in agreement, whatever fails or is cancelled.
 import { coalesced } from './coalesced.js';
 import { showProblem, showWait } from './report.js';
-import { Setback } from './setback.js';
+import { cancelled, Setback } from './setback.js';
 
 export interface Attempt {
   /** Aborts when the visitor cancels, or chooses something else. */
@@ -32,7 +32,7 @@ export function keptInStep<Settings extends Record<string, unknown>>(
     const wanted = read();
     const controller = new AbortController();
     const { signal } = controller;
-    const cancel = (): void => controller.abort(new Setback('Cancelled.'));
+    const cancel = (): void => controller.abort(cancelled());
     current = controller;
     try {
       await show(wanted, { signal, wait: (doing, job) => showWait(part, doing, job, cancel) });

@@ -9,10 +9,10 @@ export function onQuietEnd(listener: () => void): void {
   listeners.push(listener);
 }
 
-export async function quietly(job: () => Promise<void>): Promise<void> {
+export async function quietly<T>(job: () => Promise<T>): Promise<T> {
   isQuiet = true;
   try {
-    await job();
+    return await job();
   } finally {
     isQuiet = false;
     for (const listener of listeners) listener();

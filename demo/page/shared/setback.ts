@@ -1,6 +1,8 @@
 /** A failure that is no fault of what the visitor asked for, so that trying again may help. */
 export class Setback extends Error {}
 
+export const cancelled = (): Setback => new Setback('Cancelled.');
+
 export const notDownloaded = (what: string, cause = 'check your connection'): Setback =>
   new Setback(`Could not download ${what}: ${cause}.`);
 

@@ -23,7 +23,7 @@ export function dotsOf({ airports, routes }: Network): Dot[] {
   const states = Object.values(REGIONS);
   const dots = airports.map((airport) => {
     const region = states.findIndex((list) => list.includes(airport.state));
-    const name = airport.city === 'NA' ? airport.code : `${airport.city}, ${airport.state}`;
+    const name = `${airport.city}, ${airport.state}`;
     return {
       ...airport,
       name,

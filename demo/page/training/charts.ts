@@ -8,7 +8,8 @@ const MOST_LANDMARKS = 14;
 const LABEL_SPACING = 42;
 /** The loss axis covers these from the start, so that it stands still. */
 const USUAL_LOSSES = [0.5, 0.75];
-const ROOM = 0.96;
+/** In pixels. It holds the labels of the dots on the edge. */
+const MARGIN = { x: 16, y: 26 };
 const hueOf = ({ region }: Dot): string => `var(--hue-${region})`;
 
 /** The busiest airports, but for those that lie within `spacing` of another label. */
@@ -21,35 +22,50 @@ function landmarksAmong(dots: Dot[], chosen: Dot, spacing: number): Dot[] {
   return labelled.slice(1);
 }
 
-/** Draws `dots` in `frame`, and returns a function that finds the one near a point of the frame. */
+/**
+ * Draws `dots` in `frame`. Gives those that lie beyond it, and are `pinned` to its edge, and a
+ * function that finds the dot near a point of the frame.
+ */
 export function drawAirports(frame: HTMLElement, dots: Dot[], chosen: Dot, neighbours: Dot[]) {
-  const { clientWidth: width, clientHeight: height } = frame;
-  const kmPerPixel = 2 * ROOM * Math.max(STATES[0] / width, STATES[1] / height);
+  const [width, height] = [frame.clientWidth - 2 * MARGIN.x, frame.clientHeight - 2 * MARGIN.y];
+  const kmPerPixel = 2 * Math.max(STATES[0] / width, STATES[1] / height);
   const axis = (pixels: number) => ({
     domain: [-0.5, 0.5].map((end) => end * pixels * kmPerPixel),
     axis: null,
     clamp: true,
   });
+  const isPinned = ({ x, y }: Dot): boolean =>
+    2 * Math.abs(x) > width * kmPerPixel || 2 * Math.abs(y) > height * kmPerPixel;
+  const [pinned, within] = [dots.filter(isPinned), dots.filter((dot) => !isPinned(dot))];
   const place = { x: 'x', y: 'y' };
   const circle = { ...place, r: 'flights', fill: hueOf };
+  const diamond = { ...place, r: 4, symbol: 'diamond2', fill: 'var(--surface)' };
+  const ring = { stroke: 'currentColor', strokeWidth: 1.5 };
   const label = { ...place, text: 'code', dy: -13, stroke: 'var(--surface)', strokeWidth: 4 };
   const near = [chosen, ...neighbours];
   const landmarks = landmarksAmong(dots, chosen, LABEL_SPACING * kmPerPixel);
   // One broken line is far quicker to draw than a link for each airport.
   const spokes = dots.flatMap((dot) => (dot.flights > 0 ? [dot, dots[dot.partner], {}] : []));
   const plot = Plot.plot({
-    width,
-    height,
-    margin: 14,
+    width: frame.clientWidth,
+    height: frame.clientHeight,
+    margin: MARGIN.y,
+    marginLeft: MARGIN.x,
+    marginRight: MARGIN.x,
     ariaLabel: 'Airports, coloured by region',
     x: axis(width),
     y: axis(height),
     r: { range: width < 500 ? [2, 7] : [3, 11] },
     marks: [
       Plot.line(spokes, { ...place, stroke: 'var(--wire)', strokeOpacity: 0.55, strokeWidth: 0.6 }),
-      Plot.dot(dots, { ...circle, fillOpacity: 0.8, stroke: 'var(--surface)', strokeWidth: 0.8 }),
+      Plot.dot(within, { ...circle, fillOpacity: 0.8, stroke: 'var(--surface)', strokeWidth: 0.8 }),
+      Plot.dot(pinned, { ...diamond, stroke: hueOf }),
       Plot.link(neighbours, { x1: chosen.x, y1: chosen.y, x2: 'x', y2: 'y', strokeWidth: 1.2 }),
-      Plot.dot(near, { ...circle, stroke: 'currentColor', strokeWidth: 1.5 }),
+      Plot.dot(
+        near.filter((dot) => !isPinned(dot)),
+        { ...circle, ...ring },
+      ),
+      Plot.dot(near.filter(isPinned), { ...diamond, ...ring }),
       Plot.text(landmarks, { ...label, fill: 'var(--muted)', fontSize: 11, fontWeight: 600 }),
       Plot.text([chosen], {
         ...label,
@@ -62,12 +78,13 @@ export function drawAirports(frame: HTMLElement, dots: Dot[], chosen: Dot, neigh
   });
   frame.replaceChildren(plot);
 
-  return (left: number, top: number): number => {
+  const dotAt = (left: number, top: number): number => {
     const [x, y] = [plot.scale('x'), plot.scale('y')];
     const gaps = dots.map((dot) => Math.hypot(x?.apply(dot.x) - left, y?.apply(dot.y) - top));
     const least = Math.min(...gaps);
     return least < 40 ? gaps.indexOf(least) : -1;
   };
+  return { pinned, dotAt };
 }
 
 export function drawLoss(frame: HTMLElement, losses: [number, number][], steps: number): void {

@@ -5,7 +5,8 @@ import { find, prefersStillness } from '../shared/dom.js';
 import { loadNetwork } from '../shared/network.js';
 import { workerOf } from '../shared/page-side.js';
 import { mustBeQuiet, onQuietEnd } from '../shared/quiet.js';
-import { showProblem } from '../shared/report.js';
+import { showProblem, showWait } from '../shared/report.js';
+import { cancelled } from '../shared/setback.js';
 import { createView } from './view.js';
 import type { TrainingApi } from './worker.js';
 
@@ -13,14 +14,15 @@ import type { TrainingApi } from './worker.js';
 const STEPS_PER_SECOND = 110;
 const MOST_STEPS_PER_FRAME = 20;
 
-export async function start(part: HTMLElement): Promise<void> {
-  const network = await loadNetwork(new AbortController().signal);
+export function start(part: HTMLElement): void {
   const worker = workerOf<TrainingApi>('training');
-  const show = createView(part, network);
   const toggle = find<HTMLButtonElement>(part, '.toggle');
+  let show: ReturnType<typeof createView> | undefined;
   let losses: [number, number][] = [];
   let seed = 0;
   let mustRestart = true;
+  /** Until a button is pressed. */
+  let hasFailed = false;
   let isVisible = false;
   let state: 'training' | 'paused' | 'done';
 
@@ -33,16 +35,26 @@ export async function start(part: HTMLElement): Promise<void> {
   async function train(count: number): Promise<void> {
     const snapshot = await worker.call('train', count);
     losses.push([snapshot.step, snapshot.loss]);
-    show(snapshot, losses);
+    show?.(snapshot, losses);
     if (snapshot.step === snapshot.steps && !mustRestart) enter('done');
   }
 
+  async function restart(signal: AbortSignal): Promise<void> {
+    const network = await loadNetwork(signal);
+    show ??= createView(part, network);
+    losses = [];
+    await worker.until(signal, () => worker.call('restart', network, seed++));
+    await train(1);
+  }
+
   async function trainWhileWanted(): Promise<void> {
+    if (hasFailed) return;
     if (mustRestart) {
+      const controller = new AbortController();
       mustRestart = false;
-      losses = [];
-      await worker.call('restart', network, seed++);
-      await train(1);
+      await showWait(part, 'Loading', restart(controller.signal), () => controller.abort()).catch(
+        (error) => Promise.reject(controller.signal.aborted ? cancelled() : error),
+      );
     }
     let last = performance.now();
     while (state === 'training' && isVisible && !mustRestart && !mustBeQuiet()) {
@@ -54,15 +66,30 @@ export async function start(part: HTMLElement): Promise<void> {
     }
   }
 
-  const advance = coalesced(() => trainWhileWanted().catch((error) => showProblem(part, error)));
+  /** What a button does. Any of them also tries again after a failure. */
+  function press(next: typeof state): void {
+    hasFailed = false;
+    showProblem(part);
+    enter(next);
+  }
+
+  function fail(error: unknown): void {
+    const wanted = state;
+    hasFailed = true;
+    mustRestart = true;
+    enter('paused');
+    showProblem(part, error, () => press(wanted));
+  }
+
+  const advance = coalesced(() => trainWhileWanted().catch(fail));
 
   toggle.addEventListener('click', () => {
     mustRestart ||= state === 'done';
-    enter(state === 'training' ? 'paused' : 'training');
+    press(state === 'training' ? 'paused' : 'training');
   });
   find(part, '.restart').addEventListener('click', () => {
     mustRestart = true;
-    enter(state === 'done' ? 'paused' : state);
+    press(state === 'done' ? 'paused' : state);
   });
   new IntersectionObserver(
     (entries) => {
@@ -72,6 +99,7 @@ export async function start(part: HTMLElement): Promise<void> {
     { rootMargin: '-100px 0px' },
   ).observe(find(part, '.stage'));
   onQuietEnd(advance);
-  showSnippet(find(part, '.listing'), 'training');
+  showSnippet(find(part, '.step'), 'training');
+  showSnippet(find(part, '.search'), 'neighbours');
   enter(prefersStillness() ? 'paused' : 'training');
 }

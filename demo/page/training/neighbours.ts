@@ -1,4 +1,4 @@
-import { gather, mul, scope, sqrt, sub, sum, tensor } from 'strew';
+import { gather, nearest, scope, tensor } from 'strew';
 
 const COUNT = 5;
 
@@ -9,13 +9,17 @@ export interface Neighbour {
 
 /** The airports whose embeddings are nearest to that of `chosen`, in all their dimensions. */
 export function neighboursOf(chosen: number, embeddings: Float32Array, rows: number): Neighbour[] {
-  const distances = scope(() => {
+  return scope(() => {
     const table = tensor(embeddings, { shape: [rows, embeddings.length / rows] });
-    const gaps = sub(table, gather(table, [chosen]));
-    return sqrt(sum(mul(gaps, gaps), { axes: 1 })).data() as Float32Array;
+    const mask = Array.from({ length: rows }, (_, airport) => airport !== chosen);
+    // #region neighbours
+    // The mask leaves out the chosen airport itself.
+    const found = nearest(table, gather(table, chosen), COUNT, { metric: 'l2', mask });
+    // #endregion
+    const distances = found.values.data() as Float32Array;
+    return Array.from(found.indices.data() as Int32Array, (airport, at) => ({
+      airport,
+      distance: distances[at],
+    }));
   });
-  return Array.from(distances, (distance, airport) => ({ airport, distance }))
-    .filter(({ airport }) => airport !== chosen)
-    .sort((a, b) => a.distance - b.distance)
-    .slice(0, COUNT);
 }

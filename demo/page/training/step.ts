@@ -1,20 +1,20 @@
 // One step of training: pull together airports that share a route, and push apart random pairs.
 import {
   add,
+  concat,
   gather,
-  log,
+  logSigmoid,
   mean,
   mul,
   neg,
-  scatterInPlace,
   scope,
-  sigmoid,
   sqrt,
   sub,
   sum,
   type Tensor,
   valueAndGrad,
 } from 'strew';
+import type { Adam } from 'strew/optim';
 import type { Batch } from './batches.js';
 
 /** Pairs nearer than this count as likely routes. */
@@ -26,17 +26,17 @@ function distance(a: Tensor, b: Tensor): Tensor {
   return sqrt(add(sum(mul(gap, gap), { axes: 1 }), 0.01));
 }
 
-/** Changes `table`, and returns the batch's loss. */
-export function trainStep(table: Tensor, { from, to, sign }: Batch, rate: number): number {
+/** Has `adam` change `table`, and returns the batch's loss. */
+export function trainStep(table: Tensor, adam: Adam, { from, to, sign }: Batch): number {
   return scope(() => {
     // #region training
     // sign is 1 for a real route, and -1 for a random pair.
     const lossOf = (a: Tensor, b: Tensor) =>
-      neg(mean(log(sigmoid(mul(sign, sub(REACH, distance(a, b)))))));
+      neg(mean(logSigmoid(mul(sign, sub(REACH, distance(a, b))))));
 
-    const [loss, [dFrom, dTo]] = valueAndGrad(lossOf)(gather(table, from), gather(table, to));
-    scatterInPlace(table, from, mul(dFrom, -rate), { reduce: 'sum' });
-    scatterInPlace(table, to, mul(dTo, -rate), { reduce: 'sum' });
+    const [loss, slopes] = valueAndGrad(lossOf)(gather(table, from), gather(table, to));
+    // adam is new Adam(table), from 'strew/optim'. It moves only these rows.
+    adam.stepRows(concat([from, to]), concat(slopes));
     // #endregion
     return Number(loss.item());
   });

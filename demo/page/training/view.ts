@@ -1,15 +1,22 @@
 // Shows a snapshot of training, and the neighbours of the airport that the user points at.
 import { choice } from '../shared/choice.js';
 import { el, find, onWidthChange } from '../shared/dom.js';
-import { formatCount, formatTime } from '../shared/format.js';
+import { formatCount, formatList, formatTime, plural } from '../shared/format.js';
 import type { Network } from '../shared/network.js';
 import { showFigures } from '../shared/report.js';
-import { dotsOf, REGIONS } from './airports.js';
+import { type Dot, dotsOf, REGIONS } from './airports.js';
 import { drawAirports, drawLoss } from './charts.js';
 import { neighboursOf } from './neighbours.js';
 import type { Snapshot } from './worker.js';
 
 const FIRST_CHOSEN = 'AUS';
+
+function noteOn(pinned: Dot[]): string {
+  if (pinned.length === 0) return '';
+  const states = [...new Set(pinned.map(({ state }) => state))].sort();
+  const count = plural(pinned.length, 'airport');
+  return `◇ Off this map, and pinned to its edge: ${count} in ${formatList(states)}`;
+}
 
 /** Returns the function that shows a snapshot with the losses so far, each as `[step, loss]`. */
 export function createView(part: HTMLElement, network: Network) {
@@ -33,7 +40,9 @@ export function createView(part: HTMLElement, network: Network) {
     const chosen = picker.selectedIndex;
     const neighbours = neighboursOf(chosen, embeddings, dots.length);
     const near = neighbours.map(({ airport }) => placed[airport]);
-    dotAt = drawAirports(frame, placed, placed[chosen], near);
+    const plot = drawAirports(frame, placed, placed[chosen], near);
+    dotAt = plot.dotAt;
+    find(part, '.pinned').textContent = noteOn(plot.pinned);
     drawLoss(find(part, '.loss'), losses, steps);
     find(part, '.neighbours').replaceChildren(
       ...near.map(({ code, name, region }, at) =>

@@ -1,5 +1,6 @@
 // Owns the table of embeddings, and trains it a few steps at a time.
 import { init, type Tensor, tensor } from 'strew';
+import { Adam } from 'strew/optim';
 import type { Network } from '../shared/network.js';
 import { filled, seeded } from '../shared/random.js';
 import { expose } from '../shared/worker-side.js';
@@ -9,7 +10,7 @@ import { trainStep } from './step.js';
 
 const DIMENSIONS = 16;
 const STEPS = 1200;
-const PEAK_RATE = 24;
+const PEAK_RATE = 0.008;
 const RAMP_STEPS = 300;
 
 export interface Snapshot {
@@ -23,7 +24,9 @@ export interface Snapshot {
   match: number;
 }
 
-let run: { network: Network; table: Tensor; nextBatch: () => Batch; step: number } | undefined;
+let run:
+  | { network: Network; table: Tensor; adam: Adam; nextBatch: () => Batch; step: number }
+  | undefined;
 
 /** A slow start lets the eye follow, and a slow end lets the points come to rest. */
 const rateAt = (step: number): number =>
@@ -35,19 +38,21 @@ const api = {
     const random = seeded(seed);
     const shape = [network.airports.length, DIMENSIONS];
     const noise = filled(new Float32Array(shape[0] * DIMENSIONS), () => random() - 0.5);
+    run?.adam.dispose();
     run?.table.dispose();
     const table = tensor(noise, { shape });
-    run = { network, table, nextBatch: batchesOf(network, random), step: 0 };
+    run = { network, table, adam: new Adam(table), nextBatch: batchesOf(network, random), step: 0 };
   },
 
   train(wanted: number): Snapshot {
     if (run === undefined) throw new Error('Training has not started');
-    const { table, network, nextBatch } = run;
+    const { table, adam, network, nextBatch } = run;
     const count = Math.min(wanted, STEPS - run.step);
     const start = performance.now();
     let total = 0;
     for (let done = 0; done < count; done++) {
-      total += trainStep(table, nextBatch(), rateAt(run.step++));
+      adam.rate = rateAt(run.step++);
+      total += trainStep(table, adam, nextBatch());
     }
     return {
       step: run.step,

@@ -2,15 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
-import { init, scope, tensor } from 'strew';
-import { writeNpy, writeSafetensors } from 'strew/io';
+import { writeSafetensors } from 'strew/io';
 import { launchChromium } from '../../support/browser.js';
+import { npy } from '../support/npy.js';
 import { MARKUP } from '../support/part.js';
-
-async function npy(rows) {
-  await init();
-  return scope(() => writeNpy(tensor(rows, { dtype: 'float64' })));
-}
 
 /** Three points at the bottom left and one at the top right, too far out for float32. */
 const FAR = 1e12;
@@ -167,7 +162,7 @@ export function densityTests(demo) {
       { 'quakes.npz': zipSync(Object.fromEntries(await Promise.all(members))) },
       'footer',
     );
-    expect(await part.text('.explanation')).toMatch('Drawn from lon, lat, and depth.');
+    expect(await part.text('.explanation')).toMatch('Drawn from lon, lat and depth.');
     await part.choose('max');
     expect(await legendEnds(part)).toEqual([7, 10]);
 
@@ -281,10 +276,7 @@ export function densityTests(demo) {
     await part.upload('good.npy', await npy([[1, 2, 3]]));
     for (const [bytes, message] of [
       [new TextEncoder().encode('x,y\n1,2'), 'this is not an .npy file: it starts with "x,y'],
-      [
-        scope(() => writeSafetensors({ x: 1 })),
-        'this is not an .npy file: it is a safetensors file. ',
-      ],
+      [writeSafetensors({ x: 1 }), 'this is not an .npy file: it is a safetensors file. '],
       [await npy([1, 2, 3]), 'its array has shape [3]. The map needs [n, 2]'],
       [
         zipSync({ 'a.npy': await npy([1]), 'b.npy': await npy(2) }),

@@ -1,4 +1,8 @@
+import { zipSync } from 'fflate';
 import { encodeModel } from '../../../demo/site/onnx-writer.js';
+import { model, node, tensorProto, valueInfo } from '../../onnx/writer.js';
+import { classifier } from '../../tflite/writer.js';
+import { npy } from '../support/npy.js';
 import { MARKUP } from '../support/part.js';
 
 const vector = { dtype: 'float32', shape: [4] };
@@ -11,56 +15,137 @@ const modelOf = (nodes, constants = {}) =>
     outputs: { [nodes.at(-1)[0]]: vector },
   });
 
-const titles = (part, selector) => part.texts(`${selector} text:not(.detail)`);
+/** A layer whose weights are in another file, under a path. */
+const LAYER = model({
+  inputs: [valueInfo('x', 'float32', ['batch', 2])],
+  initializers: [
+    tensorProto(
+      'w',
+      'float32',
+      [2, 2],
+      [
+        13,
+        [
+          [1, 'location'],
+          [2, 'weights/layer.onnx.data'],
+        ],
+      ],
+      [14, 1],
+    ),
+  ],
+  nodes: [
+    node('Gemm', ['x', 'w', 'x'], 'h'),
+    node('Relu', ['h'], 'positive'),
+    node('Shape', ['x'], 'shape'),
+    node('Reshape', ['positive', 'shape'], 'y'),
+  ],
+});
+const WEIGHTS = new Uint8Array(Float32Array.of(1, 2, 3, -4).buffer);
+
+const titles = (part, selector) => part.texts(`${selector} > text:not(.detail)`);
+async function msIn(part, label) {
+  const [value, unit] = (await part.figure(label)).split(' ');
+  return value * { µs: 1e-3, ms: 1, s: 1e3 }[unit];
+}
 
 export function graphTests(demo) {
   test('the samples show what was fused, and where each step ran', async () => {
-    const part = await demo.part('graph');
+    const part = await demo.shared('graph');
     for (const [name, fused, steps] of [
-      ['Message passing', ['gather', 'mul', 'scatterNdUpdate'], 'gatherReduce matmul relu'],
-      [
-        'Recommender',
-        ['gather', 'mul', 'sum', 'gather', 'mul', 'sum', 'sigmoid'],
-        'embeddingBag fused',
-      ],
-      ['Classifier', ['gather', 'mean', 'add', 'softmax'], 'embeddingBag matmul fused'],
+      ['Message passing', 'Gather Mul ScatterND', 'gatherReduce matmul relu'],
+      ['Recommender', 'Gather Mul ReduceSum Gather Mul ReduceSum Sigmoid', 'embeddingBag fused'],
+      ['Classifier', 'Gather ReduceMean Add Softmax', 'embeddingBag matmul fused'],
     ]) {
-      await part.radio(name).check();
-      await part.idle();
-      expect(await titles(part, '.before [data-kind=fused]')).toEqual(fused);
+      await part.choose(name);
+      expect((await titles(part, '.before [data-kind=fused]')).join(' ')).toBe(fused);
       expect(await titles(part, '.after [data-kind=fused]')).toEqual(
         steps.match(/gatherReduce|embeddingBag|fused/g),
       );
       expect((await part.texts('tbody b')).join(' ')).toBe(steps);
       expect(new Set(await part.texts('.badge'))).toEqual(new Set(['wasm']));
     }
+    expect(await part.texts('.before .region')).toEqual(['1', '1', '2', '2']);
+    expect(await part.texts('.types')).toEqual(['Gather, ReduceMean', 'MatMul', 'Add, Softmax']);
     expect(await part.figure('Ops to steps')).toBe('5 → 3');
     expect(await part.figure('Values never stored')).toMatch(/^4\.[12]\d?M$/);
     expect(await part.text('.listing code')).toMatch('program.explain()');
 
-    await part.radio('WebGPU').check();
+    await part.root.getByLabel('Size 0 of tokens').fill('3');
+    await part.button('Run at these sizes').click();
     await part.idle();
+    expect(await part.text('.outputs code')).toBe('classes float32 [3, 4]');
+    await part.choose('WebGPU');
     expect(await part.text('.problem')).toBe('');
     expect(new Set(await part.texts('.badge'))).toEqual(new Set(['webgpu']));
+    await part.choose('auto');
+  });
+
+  test("a model's weights and inputs may follow it, and its ops keep their names", async () => {
+    const part = await demo.shared('graph');
+    await part.drop({ 'layer.onnx': LAYER }, 'h1');
+    expect(await part.problem()).toBe(
+      'layer.onnx: its weights are in layer.onnx.data. Drop or open that file too.',
+    );
+    await part.drop({ 'layer.onnx.data': WEIGHTS }, 'h1');
+    expect(await titles(part, '.before [data-kind]')).toEqual([
+      'x',
+      'w',
+      'Gemm',
+      'Relu',
+      'Shape',
+      'Reshape',
+    ]);
+    expect((await part.texts('.types')).slice(0, 2)).toEqual(['Gemm', 'Gemm, Relu']);
+    expect(await part.text('.inputs small')).toMatch(/^Made up/);
+    // On so little data, runAsync costs ten times as much as run. Both must be timed alike.
+    expect(await msIn(part, 'Run with fusion')).toBeLessThan(
+      5 * (await msIn(part, 'Run, storing every value')),
+    );
+
+    await part.drop({ 'output_0.npy': await npy([[0, 0]]), 'batch.npy': await npy([[1, 1]]) });
+    expect(await part.text('.inputs small')).toBe('From batch.npy, cast from float64');
+    expect(await part.text('.outputs small')).toBe('5, 0');
+    expect(await part.text('.unused')).toMatch('Not used: output_0.npy');
+    await part.upload('x.npy', await npy([1, 2, 3]));
+    expect(await part.problem()).toMatch(/^The model loaded, but did not run on its inputs/);
+    await part.button('Remove').click();
+    await part.idle();
+    expect([await part.problem(), await part.text('.outputs code')]).toEqual([
+      '',
+      'y float32 [8, 2]',
+    ]);
+  });
+
+  test('a TFLite model takes an .npz by the names of its signature', async () => {
+    const part = await demo.shared('graph');
+    const arrays = {
+      'other.npy': await npy([[1]], 'int32'),
+      'ids.npy': await npy([[0, 2]], 'int64'),
+    };
+    await part.drop({ 'model.tflite': classifier(), 'feeds.npz': zipSync(arrays) });
+    expect(await titles(part, '.before [data-kind]')).toEqual(
+      expect.arrayContaining(['FULLY_CONNECTED', 'TOPK_V2']),
+    );
+    expect(await part.texts('.outputs small')).toEqual(['3, 2', '1, 0']);
+    expect(await part.chosen()).toEqual(['Your file', 'auto']);
   });
 
   test("a dropped model's names are shown as text, and its unused op is marked", async () => {
-    const part = await demo.part('graph');
+    const part = await demo.shared('graph');
     const nodes = [
       ['unused', 'Exp', [MARKUP]],
       ['a+b', 'Gather', [MARKUP, 'ids']],
       ['y', 'ReduceSum', ['a+b']],
     ];
     await part.drop({ [`${MARKUP}.onnx`]: modelOf(nodes) });
-    expect(await part.texts('tbody code')).toEqual([`y = embeddingBag(${MARKUP}, ids)`]);
-    expect(await titles(part, '.after')).toEqual([MARKUP, 'ids', 'embeddingBag']);
-    expect(await titles(part, '.before [data-kind=fused]')).toEqual(['gather', 'sum']);
-    expect(await titles(part, '.before [data-kind=spared]')).toEqual(['exp']);
+    expect(await titles(part, '.after [data-kind]')).toEqual([MARKUP, 'ids', 'embeddingBag']);
+    expect(await titles(part, '.before [data-kind=fused]')).toEqual(['Gather', 'ReduceSum']);
+    expect(await titles(part, '.before [data-kind=spared]')).toEqual(['Exp']);
     expect(await part.find('mark').count()).toBe(0);
   });
 
   test('a long model is cut short, saying so', async () => {
-    const part = await demo.part('graph');
+    const part = await demo.shared('graph');
     const nodes = Array.from({ length: 1000 }, (_, at) => [
       `n${at}`,
       'Transpose',
@@ -68,21 +153,50 @@ export function graphTests(demo) {
     ]);
     await part.upload('long.onnx', modelOf(nodes));
     expect(await part.figure('Ops to steps')).toBe('1,000 → 1,000');
-    expect(await part.text('.before p')).toBe('Showing 101 of 1,002 nodes.');
+    expect(await part.text('.before p:first-child')).toBe('Showing 101 of 1,002 nodes.');
     expect(await part.text('tbody tr:last-child')).toBe('and 800 more');
   });
 
-  test("a model that cannot load or run shows the library's message", async () => {
-    const part = await demo.part('graph');
+  test("a model that cannot load or run is explained in a visitor's words", async () => {
+    const part = await demo.shared('graph');
     await part.upload('noise.onnx', [255, 255, 255]);
-    expect(await part.text('.problem')).toMatch(/^noise.onnx: loadOnnx: /);
+    expect(await part.problem()).toMatch(/^noise.onnx: (?!loadOnnx)/);
     await part.upload('conv.onnx', modelOf([['y', MARKUP, [MARKUP]]]));
-    expect(await part.text('.problem')).toMatch(`no bridge: ${MARKUP}`);
+    expect(await part.problem()).toMatch(
+      /^conv.onnx: it needs ops that strew does not have: <mark>x\. /,
+    );
+    expect(await part.problem()).not.toMatch('registerBridge');
 
-    const seven = { dtype: 'int64', shape: [4], data: BigInt64Array.of(0n, 1n, 2n, 7n) };
-    await part.upload('index.onnx', modelOf([['y', 'Gather', [MARKUP, 'seven']]], { seven }));
-    expect(await part.text('.problem')).toMatch(/did not run.*indices\[3\] is 7/);
-    expect(await titles(part, '.before')).toEqual([MARKUP, 'seven', 'ids', 'gather']);
+    await part.upload('reshape.onnx', modelOf([['y', 'Reshape', [MARKUP, 'ids']]]));
+    expect(await part.problem()).toMatch(
+      /this page had to make up <mark>x and ids.*\nThe run stopped: /,
+    );
+    expect(await titles(part, '.before [data-kind]')).toEqual([MARKUP, 'ids', 'Reshape']);
+    await part.drop({ 'input_1.npy': await npy([1, 2, 1, 2], 'int64') });
+    expect([await part.problem(), await part.text('.outputs code')]).toEqual([
+      '',
+      'y float32 [1, 2, 1, 2]',
+    ]);
     expect(await part.find('mark').count()).toBe(0);
+  });
+
+  test('a slow model says so, and can be cancelled', async () => {
+    const part = await demo.shared('graph');
+    const shown = () =>
+      Promise.all([part.chosen(), titles(part, '.before [data-kind]'), part.text('.explanation')]);
+    await part.choose('Recommender');
+    const before = await shown();
+    const slow = model({
+      inputs: [valueInfo('n0', 'float32', [2048, 2048])],
+      nodes: Array.from({ length: 200 }, (_, at) => node('MatMul', [`n${at}`, 'n0'], `n${at + 1}`)),
+      outputs: ['n200'],
+    });
+    const dropping = part.drop({ 'slow.onnx': slow });
+    expect(await part.text('.waiting')).toBe('Running slow.onnx…Cancel');
+    await part.button('Cancel').click();
+    await dropping;
+    expect([await part.problem(), await shown()]).toEqual(['Cancelled.', before]);
+    await part.choose('Classifier');
+    expect(await part.figure('Ops to steps')).toBe('5 → 3');
   });
 }

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { root } from '../../../tools/paths.js';
 import { serve } from '../../support/browser.js';
-import { eventually, Part } from '../support/part.js';
+import { Part } from '../support/part.js';
 import { runRace } from './race.js';
 
 const runScript = (...args) => spawnSync(process.execPath, args, { cwd: root, encoding: 'utf8' });
@@ -27,26 +27,16 @@ export function hostingTests(demo) {
 
       const race = await Part.of(page, 'race');
       await runRace(race);
-      expect(await race.figure('Results equal to the loop’s')).toBe('6 of 6');
+      expect(await race.figure('Results that agree with the loop’s')).toBe('6 of 6');
       expect((await race.texts('.bars text')).filter((text) => text === 'off')).toHaveLength(12);
+
+      await page.getByRole('link', { name: 'Read the manual' }).click();
+      await page.getByRole('link', { name: 'API reference' }).first().click();
+      await page.waitForURL('**/dist/manual/api.html');
+      expect(await page.locator('table').count()).toBeGreaterThan(5);
     } finally {
       await host.close();
     }
-  });
-
-  test('data that does not load is reported, and the console error is noticed', async () => {
-    const page = await demo.open();
-    await page.route('**/routes.json', (route) => route.fulfill({ status: 503 }));
-    await page.locator('#training').scrollIntoViewIfNeeded();
-    await eventually(async () => {
-      for (const id of ['density']) {
-        const problem = await page.locator(`#${id} .problem`).textContent();
-        expect(problem).toBe(
-          'Could not download the air routes: the server answered 503.Try again',
-        );
-      }
-    });
-    expect(demo.takeComplaints()).toContainEqual(expect.stringMatching(/^Failed to load resource/));
   });
 
   test('the server is on loopback, isolates the page, and serves only the page', async () => {

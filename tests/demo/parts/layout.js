@@ -1,48 +1,112 @@
-import { Part } from '../support/part.js';
+import { eventually, Part } from '../support/part.js';
 
 const backgroundOf = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 const isDark = async (page) => Number((await backgroundOf(page)).match(/\d+/)[0]) < 64;
 
 /** The controls, cells and charts that reach past the screen or their panel. */
 const overflowing = (page) =>
-  page.locator('a, button, label, select, canvas, .cell, .index, .bars, h1').evaluateAll((all) =>
-    all.flatMap((element) => {
-      const box = element.getBoundingClientRect();
-      const frame = (element.closest('.panel') ?? document.body).getBoundingClientRect();
-      const fits = box.width === 0 || (box.left >= frame.left && box.right <= frame.right);
-      return fits ? [] : element.outerHTML;
-    }),
-  );
+  page
+    .locator('a, button, label, select, input, canvas, .cell, .index, .bars, .key > *, h1')
+    .evaluateAll((all) =>
+      all.flatMap((element) => {
+        const box = element.getBoundingClientRect();
+        const frame = (element.closest('.panel') ?? document.body).getBoundingClientRect();
+        const fits = box.width === 0 || (box.left >= frame.left && box.right <= frame.right);
+        return fits ? [] : element.outerHTML;
+      }),
+    );
+
+/** The cells whose number is wider than they are. */
+const cutOff = (part) =>
+  part
+    .find('input, .cell b')
+    .evaluateAll((all) =>
+      all.flatMap((cell) => (cell.scrollWidth > cell.clientWidth + 1 ? cell.outerHTML : [])),
+    );
+
+async function swipe(page, { x, y }, [right, down]) {
+  const session = await page.context().newCDPSession(page);
+  const send = (type, ...touchPoints) =>
+    session.send('Input.dispatchTouchEvent', { type, touchPoints });
+  await send('touchStart', { x, y });
+  for (let step = 1; step <= 4; step++)
+    await send('touchMove', { x: x + (right * step) / 4, y: y + (down * step) / 4 });
+  await send('touchEnd');
+}
 
 export function layoutTests(demo) {
-  test('nothing overflows on a narrow phone', async () => {
+  test('on a narrow phone nothing is cut off or covered, and a swipe does one thing', async () => {
     const page = await demo.open({ viewport: { width: 320, height: 640 }, hasTouch: true });
-    for (const id of ['density', 'training', 'graph', 'race']) await Part.of(page, id);
+    const map = await Part.of(page, 'density');
+    await map.idle();
+    await map.button('Zoom in').click({ trial: true });
+    await map.find('canvas').evaluate((canvas) => canvas.scrollIntoView({ block: 'center' }));
+    const [legend, canvas] = await Promise.all(
+      ['.legend', 'canvas'].map((name) => map.find(name).boundingBox()),
+    );
+    expect(legend.y).toBeGreaterThanOrEqual(canvas.y + canvas.height);
+
+    const state = async () => {
+      await map.idle();
+      return [await map.text('.remarks'), await page.evaluate(() => scrollY)];
+    };
+    const middle = { x: 140, y: canvas.y + canvas.height / 2 };
+    const still = await state();
+    await swipe(page, middle, [100, 0]);
+    const panned = await state();
+    await swipe(page, middle, [0, -100]);
+    const scrolled = await state();
+    const changes = (a, b) => a.map((value, at) => value !== b[at]);
+    expect([changes(still, panned), changes(panned, scrolled)]).toEqual([
+      [true, false],
+      [false, true],
+    ]);
+
+    for (const id of ['training', 'graph', 'race']) await Part.of(page, id);
     const ops = await Part.of(page, 'ops');
-    for (const op of ['gather', 'gatherGrad', 'scatterNd', 'reshape', 'addGrad', 'add']) {
-      await ops.radio(op).tap();
+    for (const op of ['gather', 'gatherGrad', 'scatterNd', 'reshape', 'add', 'addGrad']) {
+      await ops.radio(op).check();
       expect(await overflowing(page)).toEqual([]);
     }
-    await ops.radio('matrix + row').tap();
-    expect(await overflowing(page)).toEqual([]);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
-    for (const width of [390, 430]) {
+    await ops.radio('matrix + row').check();
+    for (const width of [790, 600, 430, 320]) {
       await page.setViewportSize({ width, height: 640 });
-      expect(await overflowing(page)).toEqual([]);
+      await eventually(async () => expect(await overflowing(page)).toEqual([]));
     }
+    await ops.radio('gather').check();
+    await ops.root.getByLabel('x[0, 0]').fill('-12.5');
+    expect([await cutOff(ops), await overflowing(page)]).toEqual([[], []]);
+    await ops.root.getByLabel('x[0, 1]').fill('1001234.5');
+    expect(await cutOff(ops)).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
   });
 
-  test('the theme follows the system until the button is pressed', async () => {
+  test('the keyboard goes through the masthead without moving the page', async () => {
+    const { page } = await demo.shared('training');
+    const scrolled = () => page.evaluate(() => scrollY);
+    const before = await scrolled();
+    await page.locator('#theme').focus();
+    for (let link = 0; link < 6; link++) await page.keyboard.press('Shift+Tab');
+    expect([await page.locator(':focus').textContent(), await scrolled()]).toEqual([
+      'strew',
+      before,
+    ]);
+  });
+
+  test('the theme follows the system until the button is pressed, and is then remembered', async () => {
     const page = await demo.open({ colorScheme: 'dark' });
     expect(await isDark(page)).toBe(true);
     await page.emulateMedia({ colorScheme: 'light' });
     expect(await isDark(page)).toBe(false);
-    await page.getByRole('button', { name: 'Dark theme' }).press('Space');
+    await page.getByRole('button', { name: 'Dark theme' }).press('Enter');
+    expect(await isDark(page)).toBe(true);
+    await page.reload();
     expect(await isDark(page)).toBe(true);
   });
 
-  test('the first screen has a worked example', async () => {
-    const hero = await demo.part('top');
+  test('the first screen says how to get strew, and has a worked example', async () => {
+    const hero = await demo.shared('top');
+    expect(await hero.text('.install code')).toBe('npm install strew');
     expect(await hero.texts('.listing .comment')).toEqual([
       '// => [[5, 6], [1, 2]]',
       '// => [0, 30, 0, 5]',

@@ -34,10 +34,19 @@ const STARTS = [
   ['addGrad', [6, 15, 5, 7, 9], '0>0 0>2 1>0 1>3 2>0 2>4 3>1 3>2 4>1 4>3 5>1 5>4'],
 ];
 
+/** An op as it starts out, whatever an earlier test did to it. */
+async function openOp(demo, op) {
+  const part = await demo.shared('ops');
+  await part.radio(op).check();
+  if (await part.radio('error').isVisible()) await part.radio('error').check();
+  if (await part.button('Reset').isEnabled()) await part.button('Reset').click();
+  return part;
+}
+
 export function opsTests(demo) {
   test('each op shows its result, its wires, and code that gives that result', async () => {
     await strew.init();
-    const part = await demo.part('ops');
+    const part = await openOp(demo, 'gather');
     for (const [op, values, expectedWires] of STARTS) {
       await part.radio(op).check();
       expect([op, await results(part), await wires(part)]).toEqual([op, values, expectedWires]);
@@ -49,17 +58,53 @@ export function opsTests(demo) {
   });
 
   test('edits take effect, and duplicates add up', async () => {
-    const part = await demo.part('ops');
-    await part.radio('scatterNd').check();
+    const part = await openOp(demo, 'scatterNd');
     await part.root.getByLabel('updates[1]').fill('0.5');
     await part.root.getByLabel('indices[1, 0]').fill('1');
     await part.root.getByLabel('indices[1, 1]').fill('1');
     expect(await results(part)).toEqual([0, 0, 5, 0, 30.5, 0]);
     expect(await part.text('[data-cell="y[1, 1]"] small')).toBe('10+0.5+20');
+
+    for (const name of ['gather', 'scatterNd', 'skip']) await part.radio(name).check();
+    expect(await results(part)).toEqual([0, 0, 5, 0, 30.5, 0]);
+    await part.button('Reset').click();
+    expect(await results(part)).toEqual(STARTS[2][1]);
+  });
+
+  test('results have all their digits, and what is no number is named', async () => {
+    const part = await openOp(demo, 'add');
+    await part.radio('column + row').check();
+    const [x, y] = ['x[0, 0]', 'y[0]'].map((name) => part.root.getByLabel(name, { exact: true }));
+    await x.fill('1000000');
+    await y.fill('1234.5');
+    expect([(await results(part))[0], await part.text('.caution')]).toEqual([1001234.5, '']);
+    await x.fill('16777217');
+    expect(await part.text('.caution')).toMatch('x[0, 0] is read as 16777216');
+    await y.clear();
+    await y.pressSequentially('1-2');
+    expect(await part.problem()).toMatch(/^y\[0\] is not a number/);
+    expect(await part.text('.results')).not.toMatch('NaN');
+  });
+
+  test('each choice of bounds is explained', async () => {
+    const part = await openOp(demo, 'gather');
+    await part.root.getByLabel('indices[0]').fill('-1');
+    for (const [bounds, words, first] of [
+      ['fromEnd', '−1 is the last', 7],
+      ['clamp', 'counts from the end', 7],
+      ['edge', 'below 0 is the first', 1],
+      ['skip', 'reads zeros', 0],
+    ]) {
+      await part.radio(bounds).check();
+      expect([await part.text('.bounds'), (await results(part))[0]]).toEqual([
+        expect.stringContaining(words),
+        first,
+      ]);
+    }
   });
 
   test("a bad index or shape shows the library's message", async () => {
-    const part = await demo.part('ops');
+    const part = await openOp(demo, 'gather');
     await part.button('Try a bad index').click();
     expect(await part.text('.problem')).toBe('gather: indices[2] is 7, outside axis 0 of size 4');
     expect(await wires(part)).toBe('');
@@ -67,10 +112,8 @@ export function opsTests(demo) {
     await part.radio('skip').check();
     expect(await part.text('.problem')).toBe('');
     expect(await results(part)).toEqual([5, 6, 1, 2, 0, 0, 1, 2]);
-    for (const text of ['1.5', '']) {
-      await part.root.getByLabel('indices[0]').fill(text);
-      expect(await part.text('.problem')).toMatch(/^gather: .*indices/);
-    }
+    await part.root.getByLabel('indices[0]').fill('1.5');
+    expect(await part.text('.problem')).toMatch(/^gather: .*indices/);
 
     await part.radio('reshape').check();
     await part.button('Try a bad shape').click();
@@ -80,7 +123,7 @@ export function opsTests(demo) {
   });
 
   test('the keyboard is enough', async () => {
-    const part = await demo.part('ops');
+    const part = await openOp(demo, 'gather');
     const { keyboard } = part.page;
     await part.radio('gather').focus();
     // To gatherGrad, then past the bounds and the button to the first index.

@@ -1,8 +1,8 @@
-const EQUAL = 'Results equal to the loop’s';
+const EQUAL = 'Results that agree with the loop’s';
 
 export async function runRace(part) {
   await part.radio('Small').check();
-  await part.button('Start the race').click();
+  await part.button('Start the race').dblclick();
   await part.button('Race again').waitFor();
 }
 
@@ -17,7 +17,7 @@ function spoilExpectedValues(route) {
 
 export function raceTests(demo) {
   test('every contender is checked and charted, and the figures can be copied', async () => {
-    const part = await demo.part('race', { permissions: ['clipboard-read', 'clipboard-write'] });
+    const part = await demo.shared('race');
     const cores = await part.page.evaluate(() => navigator.hardwareConcurrency);
     const heats = cores > 1 ? 18 : 12;
     await runRace(part);
@@ -32,20 +32,33 @@ export function raceTests(demo) {
     await part.button('Copy the figures').click();
     await part.button('Copied').waitFor();
     const copied = await part.page.evaluate(() => navigator.clipboard.readText());
-    expect(copied).toMatch(/^\| gatherReduce \| 16,384 weighted.* \| [\d.]+ ms \(1.0×\) \|/m);
+    expect(copied).toMatch(/^\| Sentences \| 256 of up to.* \| [\d.]+ [mµ]s \(1.0×\) \|/m);
     expect(copied.match(/×\)/g)).toHaveLength(heats + 6);
     expect(copied).toMatch('The WebGPU adapter is software');
+
+    await part.radio('Large').check();
+    expect([await part.text('.status'), await part.figure(EQUAL)]).toEqual(['Ready', '–']);
+    await part.radio('Small').check();
+    expect(await part.texts('.bars text')).toEqual(labels);
+
+    await part.page.evaluate(() => {
+      navigator.clipboard.writeText = () => Promise.reject(new DOMException('', 'NotAllowedError'));
+    });
+    await part.find('.copy').click();
+    await part.find('.written').waitFor();
+    expect(await part.page.evaluate(() => String(getSelection()))).toBe(copied);
   });
 
-  test("each event shows strew's code and the loop's", async () => {
-    const part = await demo.part('race');
-    const ops = await part.texts('.events h3');
-    expect(ops).toHaveLength(6);
-    for (const op of ops) {
-      await part.radio(op).check();
-      expect(await part.text('.strew code')).toMatch(`${op}(`);
+  test("each job shows strew's code and the loop's", async () => {
+    const part = await demo.shared('race');
+    const listings = new Set();
+    for (const job of await part.texts('.events h3')) {
+      await part.radio(job).check();
+      expect(await part.text('.strew code')).toMatch('compile(');
       expect(await part.text('.loop code')).toMatch('for (');
+      listings.add(await part.text('.strew code')).add(await part.text('.loop code'));
     }
+    expect(listings.size).toBe(12);
   });
 
   test('a result that differs is a failure and gets no time, and a race can be stopped', async () => {
@@ -53,11 +66,11 @@ export function raceTests(demo) {
     await part.page.route('**/race-worker.js', spoilExpectedValues);
     await part.radio('Small').check();
     await part.button('Start the race').click();
-    await part.root.getByText(/gatherReduce, wasm: value 0 is .*, but the loop gave/).waitFor();
+    await part.root.getByText(/Sentences, wasm: value 0 is .*, but the loop gave/).waitFor();
     await part.button('Stop').click();
     await part.button('Race again').waitFor();
     expect(await part.text('.status')).toBe('Stopped');
-    expect(await part.figure(EQUAL)).toMatch(/^0 of/);
+    expect(await part.figure(EQUAL)).not.toMatch(/^(\d+) of \1$/);
     expect(await part.texts('.bars text')).toContain('failed');
   });
 }

@@ -6,11 +6,12 @@ const numberIn = async (part, label) => Number(await part.figure(label));
 
 export function trainingTests(demo) {
   test('it learns where airports are, and shows their neighbours', async () => {
-    const part = await demo.part('training');
+    const part = await demo.shared('training');
     const firstLoss = await numberIn(part, 'Loss');
     expect(await stepOf(part)).toBe(1);
     expect(await numberIn(part, MATCH)).toBeLessThan(0.2);
-    expect(await part.text('.listing code')).toMatch(/valueAndGrad.*gather.*scatterInPlace/s);
+    expect(await part.text('.step code')).toMatch(/valueAndGrad.*gather.*adam.stepRows/s);
+    expect(await part.text('.search code')).toMatch('nearest(');
 
     await part.button('Train').press('Enter');
     await part.button('Train again').waitFor();
@@ -30,6 +31,11 @@ export function trainingTests(demo) {
     await part.page.mouse.move(x + width / 2, y + height / 2);
     expect(await part.find('select').inputValue()).toBe('ATL');
     expect(await part.texts('.neighbours span')).not.toEqual(neighbours);
+
+    expect(await part.text('.pinned')).toMatch(/pinned to its edge: \d+ airports in AK, .*HI/);
+    const options = await part.texts('option');
+    expect(options).toContain('HHH · Hilton Head Island, SC');
+    expect(options.filter((option) => !/^\w{3} · .{3,}, (?!NA)[A-Z]{2}$/.test(option))).toEqual([]);
 
     await part.button('Reset').click();
     await eventually(async () => expect(await stepOf(part)).toBe(1));

@@ -25,8 +25,8 @@ export function useDemo() {
   const demo = {
     url: undefined,
 
-    /** Opens a page. Options that it does not know go to the browser context. */
-    async open({ url = demo.url, script, host = browser, ...options } = {}) {
+    /** Opens a page, which `before` gets while it is blank. Options that it does not know go to the browser context. */
+    async open({ url = demo.url, script, before, host = browser, ...options } = {}) {
       // With reduced motion nothing runs unasked.
       const context = await host.newContext({ reducedMotion: 'reduce', ...options });
       contexts.push(context);
@@ -43,6 +43,7 @@ export function useDemo() {
       });
       if (script) await context.addInitScript(script);
       const page = await context.newPage();
+      await before?.(page);
       await page.goto(url);
       return page;
     },

@@ -77,6 +77,11 @@ export class Part {
     await this.idle();
   }
 
+  /** The text of the part's alert, without its button. */
+  problem() {
+    return this.find('.problem').evaluate(({ firstChild }) => firstChild?.textContent ?? '');
+  }
+
   /** The labels of the chosen options. */
   chosen() {
     return this.texts('.toolbar label:has(:checked):visible');

@@ -1,7 +1,7 @@
 const NOTICE_MS = 1800;
 
-/** Makes `button` copy `text()`, and say for a moment how that went. */
-export function copyOnClick(button: HTMLElement, text: () => string): void {
+/** Makes `button` copy `text()`. If the browser refuses, `reveal` gives an element that shows it. */
+export function copyOnClick(button: HTMLElement, text: () => string, reveal: () => Element): void {
   const label = button.textContent;
   let timer: ReturnType<typeof setTimeout> | undefined;
   button.setAttribute('aria-live', 'polite');
@@ -10,7 +10,8 @@ export function copyOnClick(button: HTMLElement, text: () => string): void {
       await navigator.clipboard.writeText(text());
       button.textContent = 'Copied';
     } catch {
-      button.textContent = 'The browser refused';
+      getSelection()?.selectAllChildren(reveal());
+      button.textContent = 'Selected';
     }
     clearTimeout(timer);
     timer = setTimeout(() => button.replaceChildren(label), NOTICE_MS);

@@ -1,0 +1,49 @@
+// Reads a model from a visitor's files, and words its faults for a visitor.
+import { loadOnnx, type ModelGraph } from 'strew/onnx';
+import { loadTflite } from 'strew/tflite';
+import { faultOf, formatList } from '../shared/format.js';
+
+export interface ModelFiles {
+  model: Blob;
+  /** Files that may hold its weights. */
+  weights: File[];
+}
+
+/** A model names its other files by their paths, but a dropped file has only the last part. */
+async function withWeights(bytes: ArrayBuffer, paths: string[], files: File[]) {
+  const names = paths.map((path) => path.replace(/.*[\\/]/, ''));
+  const missing = names.filter((name) => !files.some((file) => file.name === name));
+  if (missing.length > 0) {
+    const them = missing.length > 1 ? 'those files' : 'that file';
+    throw new Error(`its weights are in ${formatList(missing)}. Drop or open ${them} too.`);
+  }
+  const externalData = new Map<string, ArrayBuffer>();
+  for (const [at, path] of paths.entries()) {
+    const file = files.findLast(({ name }) => name === names[at]) as File;
+    externalData.set(path, await file.arrayBuffer());
+  }
+  return loadOnnx(bytes, { externalData });
+}
+
+async function load({ model, weights }: ModelFiles): Promise<ModelGraph> {
+  const bytes = await model.arrayBuffer();
+  if (new TextDecoder().decode(bytes.slice(4, 8)) === 'TFL3') return loadTflite(bytes);
+  try {
+    return loadOnnx(bytes);
+  } catch (error) {
+    // The error lists the files that the model needs.
+    const paths = Array.from(faultOf(error).matchAll(/[{,] '(.+?)': bytes/g), ([, path]) => path);
+    if (paths.length === 0) throw error;
+    return withWeights(bytes, paths, weights);
+  }
+}
+
+export function loadModel(files: ModelFiles): Promise<ModelGraph> {
+  return load(files).catch((error: unknown) => {
+    const fault = faultOf(error);
+    const lacking = fault.match(/^these ops have no bridge: (.*); registerBridge/s)?.[1];
+    if (lacking === undefined) throw new Error(fault);
+    const scope = 'It runs embedding models, recommenders and graph networks.';
+    throw new Error(`it needs ops that strew does not have: ${lacking}. ${scope}`);
+  });
+}

@@ -1,0 +1,70 @@
+// The lists of a model's inputs, which the visitor can change, and of its outputs.
+import { button, el, find } from '../shared/dom.js';
+import { formatShape, formatValues } from '../shared/format.js';
+import type { Input, Wishes } from './feeds.js';
+import type { Inspection } from './worker.js';
+
+const row = (name: string, type: (Node | string)[], remark: string, action?: Node) =>
+  el(
+    'li',
+    {},
+    el(
+      'div',
+      {},
+      el('code', {}, el('b', {}, name), ' ', el('span', {}, ...type)),
+      el('small', {}, remark),
+    ),
+    action,
+  );
+
+/** A field for each size that is the visitor's to set, and the number of each other one. */
+function sizesOf({ name, declared, shape, isMadeUp }: Input): (HTMLInputElement | number)[] {
+  return shape.map((value, axis) => {
+    if (!isMadeUp || declared[axis] !== null) return value;
+    const label = `Size ${axis} of ${name}`;
+    return el('input', {
+      type: 'number',
+      min: 0,
+      max: 1e9,
+      required: '',
+      value,
+      'aria-label': label,
+    });
+  });
+}
+
+/** `ask` gets the wishes as the visitor has changed them. */
+export function showInputs(
+  form: HTMLFormElement,
+  inspection: Inspection,
+  ask: (wishes: Wishes) => void,
+) {
+  const { inputs, wishes } = inspection;
+  const sizes = inputs.map(sizesOf);
+  const rows = inputs.map(({ name, dtype, isMadeUp, origin }, at) => {
+    const forget = (): void => ask(new Map([...wishes].filter(([other]) => other !== name)));
+    const parts = sizes[at].flatMap((size) => [', ', typeof size === 'number' ? `${size}` : size]);
+    const type = [`${dtype} [`, ...parts.slice(1), ']'];
+    return row(name, type, origin, isMadeUp ? undefined : button('Remove', forget));
+  });
+  find(form, 'ul').replaceChildren(...rows);
+  find(form, '[type=submit]').hidden = form.querySelector('input') === null;
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const changed = new Map(wishes);
+    for (const [at, { name, isMadeUp }] of inputs.entries()) {
+      const shape = sizes[at].map((size) => (typeof size === 'number' ? size : size.valueAsNumber));
+      if (isMadeUp) changed.set(name, { shape });
+    }
+    ask(changed);
+  };
+}
+
+export function showOutputs(list: Element, outputs: Inspection['outputs']): void {
+  const rows = outputs.map(({ name, dtype, shape, size, first }) => {
+    const values = first.map((value) => (typeof value === 'bigint' ? value : formatValues(value)));
+    const more = size > first.length ? ['…'] : [];
+    return row(name, [`${dtype} ${formatShape(shape)}`], [...values, ...more].join(', '));
+  });
+  list.replaceChildren(...(rows.length > 0 ? rows : [el('li', {}, el('small', {}, 'None'))]));
+}

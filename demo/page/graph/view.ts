@@ -1,0 +1,65 @@
+// Shows what became of a model.
+import { el, find } from '../shared/dom.js';
+import { formatCompact, formatCount, formatList, formatTime } from '../shared/format.js';
+import { showFigures, showProblem } from '../shared/report.js';
+import type { Step } from './diagrams.js';
+import { drawDiagram } from './draw.js';
+import { showOutputs } from './tensors.js';
+import type { Inspection, Times } from './worker.js';
+
+const MOST_ROWS = 200;
+
+function showSteps(body: Element, steps: Step[]): void {
+  const rows = steps.slice(0, MOST_ROWS).map(({ op, region, types, device, reason }) => {
+    const number = region !== undefined && el('span', { class: 'region' }, `${region}`);
+    return el(
+      'tr',
+      {},
+      el('td', {}, el('code', {}, el('b', {}, op)), number),
+      el('td', { class: 'types' }, types.join(', ')),
+      el('td', {}, el('span', { class: 'badge', 'data-device': device }, device)),
+      el('td', {}, reason),
+    );
+  });
+  const rest = `and ${formatCount(steps.length - MOST_ROWS)} more`;
+  if (steps.length > MOST_ROWS) rows.push(el('tr', {}, el('td', { colspan: 4 }, rest)));
+  body.replaceChildren(...rows);
+}
+
+/** A model is not to blame for values that the page made up. */
+function problemWith({ inputs, failure }: Inspection): string {
+  const madeUp = inputs.flatMap(({ name, isMadeUp }) => (isMadeUp ? name : []));
+  const cause =
+    madeUp.length > 0
+      ? `The model loaded, but this page had to make up ${formatList(madeUp)}, which may not suit it. Drop .npy files with real inputs, or change their sizes.`
+      : 'The model loaded, but did not run on its inputs.';
+  return `${cause}\nThe run stopped: ${failure}`;
+}
+
+/** `times` may be a word that stands for them. */
+export function showTimes(part: Element, inspection: Inspection, times: Times | string): void {
+  const { opCount, steps, failure } = inspection;
+  const unfused = typeof times === 'string' ? undefined : times.unfused;
+  showFigures(part, {
+    'Ops to steps': `${formatCount(opCount)} → ${failure ? '?' : formatCount(steps.length)}`,
+    ...(unfused && {
+      'Values never stored': formatCompact(unfused.values),
+      'Run, storing every value': formatTime(unfused.ms),
+    }),
+    [unfused ? 'Run with fusion' : 'Run']: typeof times === 'string' ? times : formatTime(times.ms),
+  });
+}
+
+export function showInspection(part: Element, inspection: Inspection): void {
+  drawDiagram(find(part, '.before'), inspection.before);
+  drawDiagram(find(part, '.after'), inspection.after);
+  showSteps(find(part, 'tbody'), inspection.steps);
+  showOutputs(find(part, '.outputs ul'), inspection.outputs);
+  showTimes(part, inspection, inspection.failure ? '–' : 'timing…');
+  const { unused, failure } = inspection;
+  find(part, '.unused').textContent =
+    unused.length > 0
+      ? `Not used: ${formatList(unused)}. Name a file after the input that it is for.`
+      : '';
+  if (failure) showProblem(part, problemWith(inspection));
+}
