@@ -1,6 +1,5 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
 import { root } from '../../tools/paths.js';
 import { SCENARIOS } from '../io/range-scenarios.js';
 import { serveRanges } from '../io/range-server.js';
@@ -22,8 +21,8 @@ describeSlow('openSafetensors, in workerd', () => {
   });
   afterAll(() => Promise.all([workerd?.stop(), files?.close()]));
 
-  const ask = async (path, argument, options) =>
-    (await fetch(`${workerd.url}${path}?with=${encodeURIComponent(argument)}`, options)).text();
+  const ask = async (path, argument) =>
+    (await fetch(`${workerd.url}${path}?with=${encodeURIComponent(argument)}`)).text();
   const control = async (query) => (await fetch(`${files.url}/control?${query}`)).json();
 
   test.each(Object.keys(SCENARIOS))('%s', async (name) => {
@@ -38,14 +37,10 @@ describeSlow('openSafetensors, in workerd', () => {
     expect((await control('id=busy')).mostOpen).toBeLessThanOrEqual(6);
   });
 
-  test('requests whose clients have left do not block the file', async () => {
+  test('calls that workerd has dropped do not block the file', async () => {
     await ask('/open', 'left');
     await control('id=left&behaviour=hangs');
-    const client = new AbortController();
-    const dropped = [0, 1].map((i) => ask('/gather', i, { signal: client.signal }).catch(String));
-    while ((await control('id=left')).open < 6) await pause(10);
-    client.abort();
-    await Promise.all(dropped);
+    await ask('/abandon', '');
     await control('id=left&behaviour=sound');
     expect(await ask('/gather', 2)).toBe('passed');
   });

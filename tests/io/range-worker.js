@@ -13,6 +13,11 @@ const ROUTES = {
     await init();
     shared = await openSafetensors(`${FILES}/file?id=${id}`, { cacheBytes: 0, timeoutMs: 1500 });
   },
+  // workerd drops what is still running once a request has been answered.
+  async '/abandon'() {
+    for (const first of [0, 1]) checkRows(shared, scattered(8, first));
+    await scheduler.wait(50);
+  },
   '/gather': (first) => checkRows(shared, scattered(8, Number(first))),
 };
 

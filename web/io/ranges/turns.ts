@@ -1,6 +1,6 @@
 // A limit on the requests in flight, which all calls on one file share.
 //
-// An edge worker drops the code of a request whose client has gone, and runs no `finally`. So a
+// An edge worker drops the code of a request that is over or cancelled, and runs no `finally`. So a
 // turn lapses unless it is renewed, and each waiter has a timer of its own to notice that. The timer
 // also keeps workerd from taking a request that waits on another for one that hangs.
 
