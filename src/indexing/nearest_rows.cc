@@ -56,11 +56,12 @@ class Searcher {
   explicit Searcher(const Search& search)
       : search_(search),
         kept_(std::min(search.k, search.rows + 1)),
-        bounds_first_(search.coded != nullptr && search.width <= kWidestBoundedRow),
-        origin_(Repeated(0, sizeof(float), search.width)) {
+        bounds_first_(search.coded != nullptr && search.width <= kWidestBoundedRow) {
     const size_t row_bytes = search.width * (bounds_first_ ? 1 : sizeof(float));
-    block_rows_ =
-        std::min(tuning::kFetchedBytes / (row_bytes + 1) / 4 * 4 + 4, CodedBlock::kMostRows);
+    // Rows that are read only once need not stay in cache, and longer streams come faster.
+    const bool reads_once = search.query_count == 1 && search.table.dtype == DType::kFloat32;
+    const size_t cached_rows = tuning::kFetchedBytes / (row_bytes + 1) / 4 * 4 + 4;
+    block_rows_ = std::min(reads_once ? SIZE_MAX : cached_rows, CodedBlock::kMostRows);
     if (!bounds_first_) return;
     const size_t stride = (search.width + 15) / 16 * 16;
     steps_ = Repeated(0, sizeof(int16_t), uint64_t{search.query_count + 1} * stride);
@@ -114,11 +115,10 @@ class Searcher {
   bool Score(const void* rows, DType dtype, size_t count, size_t query, bool measures,
              float* squares, float* scores) const {
     const Metric metric = search_.metric;
-    const size_t width = search_.width;
-    if (!CompareRows(scores, rows, dtype, QueryAt(query), count, width, metric == Metric::kL2))
+    if (!CompareRows(scores, rows, dtype, QueryAt(query), count, search_.width,
+                     metric == Metric::kL2,
+                     measures && metric == Metric::kCosine ? squares : nullptr))
       return false;
-    if (measures && metric == Metric::kCosine)
-      CompareRows(squares, rows, dtype, origin_.data<float>(), count, width, true);
     FinishScores(metric, scores, squares, count);
     return true;
   }
@@ -186,7 +186,6 @@ class Searcher {
   size_t kept_;
   bool bounds_first_;
   size_t block_rows_;
-  Buffer origin_;
   Buffer steps_;  // A row of ones, and then the queries.
   Buffer narrowed_;
 };

@@ -99,14 +99,18 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
   return format.WasExact();
 }
 
-// Two runs of 16 codes. Plain ones are int8, with neither biases nor weights.
+// Two runs of 16 codes, or one where they coincide. Plain ones are int8, with neither biases nor
+// weights.
 template <bool kPlain>
 void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, size_t row_bytes) {
   const CodeRows format(kPlain ? Coding::kInt8 : scatter.coding);
   const uint8_t* source = scatter.source;
   const uint32_t* from = scatter.from;
   const float* scales = scatter.scales;
+  const float* biases = scatter.biases;
+  const float* weights = scatter.weights;
   const size_t columns[] = {tile.column, tile.last_column};
+  const bool is_one_run = tile.column == tile.last_column;
   for (size_t group = 0; group < run.count; ++group) {
     Floats totals[kMostVectors];
 #pragma clang loop unroll(full)
@@ -114,16 +118,20 @@ void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, siz
     for (size_t place = run.starts[group], stop = run.starts[group + 1]; place < stop; ++place) {
       const uint8_t* row = source + from[place] * row_bytes;
       const Floats scale = hn::Set(kFloats, scales[place]);
-      const Floats bias = hn::Set(kFloats, scatter.biases != nullptr ? scatter.biases[place] : 0);
-      const Floats weight =
-          hn::Set(kFloats, scatter.weights != nullptr ? scatter.weights[place] : 1);
-      Floats codes[4];
+      const Floats bias = hn::Set(kFloats, biases != nullptr ? biases[place] : 0);
+      const Floats weight = hn::Set(kFloats, weights != nullptr ? weights[place] : 1);
+      const auto add_run = [&](size_t which) __attribute__((always_inline)) {
+        Floats codes[4];
+        format.Load(row, columns[which], codes);
 #pragma clang loop unroll(full)
-      for (size_t i = 0; i < kMostVectors; ++i) {
-        if (i % 4 == 0) format.Load(row, columns[i / 4], codes);
-        const Floats value = hn::Mul(codes[i % 4], scale);
-        totals[i] = hn::Add(totals[i], kPlain ? value : hn::Mul(hn::Add(value, bias), weight));
-      }
+        for (size_t i = 0; i < 4; ++i) {
+          const Floats value = hn::Mul(codes[i], scale);
+          Floats& total = totals[4 * which + i];
+          total = hn::Add(total, kPlain ? value : hn::Mul(hn::Add(value, bias), weight));
+        }
+      };
+      if (!is_one_run) add_run(0);
+      add_run(1);
     }
     float* out = scatter.out + run.rows[group] * scatter.width;
 #pragma clang loop unroll(full)

@@ -17,36 +17,50 @@ namespace {
 
 constexpr Full<float> kFloats;
 
-// Lane k is the dot of `vector` with the row at `first + k * gap`, or their squared distance.
-template <bool kSubtracts, class Format>
+enum class Sums : uint8_t { kDots, kDistances, kDotsAndSquares };
+
+// Lane k is the dot of `vector` with the row at `first + k * gap`, or their squared distance. That
+// of `squares` is the row's squared length, if it is asked for.
+template <Sums kSums, class Format>
 HWY_INLINE Floats FourDots(Format& format, const typename Format::Stored* first, size_t gap,
-                           const float* vector, size_t depth) {
+                           const float* vector, size_t depth, Floats& squares) {
   const typename Format::Stored* const rows[] = {first, first + gap, first + 2 * gap,
                                                  first + 3 * gap};
-  Floats dots = hn::Zero(kFloats);
+  constexpr bool kSquares = kSums == Sums::kDotsAndSquares;
+  Floats dots = squares = hn::Zero(kFloats);
   for (size_t i = 0; i < depth;) {
     const size_t end = std::min(depth, i + 4 * kTermsPerBlock);
     Floats sums[4];
+    Floats square_sums[4];
 #pragma clang loop unroll(full)
-    for (Floats& sum : sums) sum = hn::Zero(kFloats);
-    const auto product = [&](size_t k, size_t at) __attribute__((always_inline)) {
-      Floats x = format.Load(rows[k] + at);
-      if constexpr (Format::kScale != 1) x = hn::Mul(x, hn::Set(kFloats, Format::kScale));
+    for (size_t k = 0; k < 4; ++k) sums[k] = square_sums[k] = hn::Zero(kFloats);
+    const auto load = [&](size_t k, size_t at) __attribute__((always_inline)) {
+      const Floats x = format.Load(rows[k] + at);
+      return Format::kScale != 1 ? hn::Mul(x, hn::Set(kFloats, Format::kScale)) : x;
+    };
+    const auto term = [&](Floats x, size_t at) __attribute__((always_inline)) {
       const Floats y = hn::LoadU(kFloats, vector + at);
-      return kSubtracts ? hn::Mul(hn::Sub(x, y), hn::Sub(x, y)) : hn::Mul(x, y);
+      return kSums == Sums::kDistances ? (x - y) * (x - y) : x * y;
     };
     for (; i + 8 <= end; i += 8) {
 #pragma clang loop unroll(full)
-      for (size_t k = 0; k < 4; ++k)
-        sums[k] = hn::Add(sums[k], hn::Add(product(k, i), product(k, i + 4)));
+      for (size_t k = 0; k < 4; ++k) {
+        const Floats x[] = {load(k, i), load(k, i + 4)};
+        sums[k] += term(x[0], i) + term(x[1], i + 4);
+        if constexpr (kSquares) square_sums[k] += x[0] * x[0] + x[1] * x[1];
+      }
     }
     for (; i < end; i += 4) {
       const auto is_own = FirstLanes(kFloats, end - i);
 #pragma clang loop unroll(full)
-      for (size_t k = 0; k < 4; ++k)
-        sums[k] = hn::Add(sums[k], hn::IfThenElseZero(is_own, product(k, i)));
+      for (size_t k = 0; k < 4; ++k) {
+        const Floats x = load(k, i);
+        sums[k] += hn::IfThenElseZero(is_own, term(x, i));
+        if constexpr (kSquares) square_sums[k] += hn::IfThenElseZero(is_own, x * x);
+      }
     }
-    dots = hn::Add(dots, ReduceEach<SumOf>(kFloats, sums));
+    dots += ReduceEach<SumOf>(kFloats, sums);
+    if constexpr (kSquares) squares += ReduceEach<SumOf>(kFloats, square_sums);
   }
   return dots;
 }
@@ -59,38 +73,47 @@ HWY_NOINLINE void AddRow(float* totals, const float* row, float weight, size_t w
   }
 }
 
-template <class Format, bool kSubtracts>
-HWY_NOINLINE bool DotEachRow(float* out, const void* matrix, size_t stride, const float* vector,
-                             size_t rows, size_t depth) {
+template <class Format, Sums kSums>
+HWY_NOINLINE bool DotEachRow(float* out, float* squares, const void* matrix, size_t stride,
+                             const float* vector, size_t rows, size_t depth) {
   Format format;
   const size_t quarter = rows / 4;
   // A row that is left over stands for all four.
   for (size_t step = 0; step < quarter + rows % 4; ++step) {
     const size_t gap = step < quarter ? quarter : 0;
     const size_t row = step < quarter ? step : step + 3 * quarter;
+    Floats lengths;
     const Floats dots =
-        FourDots<kSubtracts>(format, static_cast<const Format::Stored*>(matrix) + row * stride,
-                             gap * stride, vector, depth);
+        FourDots<kSums>(format, static_cast<const Format::Stored*>(matrix) + row * stride,
+                        gap * stride, vector, depth, lengths);
 #pragma clang loop unroll(full)
-    for (size_t k = 0; k < 4; ++k) out[row + k * gap] = hn::ExtractLane(dots, k);
+    for (size_t k = 0; k < 4; ++k) {
+      out[row + k * gap] = hn::ExtractLane(dots, k);
+      if (kSums == Sums::kDotsAndSquares) squares[row + k * gap] = hn::ExtractLane(lengths, k);
+    }
   }
   return format.WasExact();
 }
+
+template <class Format>
+constexpr decltype(&DotEachRow<Format, Sums::kDots>) kKernels[] = {
+    DotEachRow<Format, Sums::kDots>, DotEachRow<Format, Sums::kDistances>,
+    DotEachRow<Format, Sums::kDotsAndSquares>};
 
 }  // namespace
 
 void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
                        size_t rows, size_t depth) {
-  DotEachRow<Float32Rows, false>(out, matrix, stride, vector, rows, depth);
+  DotEachRow<Float32Rows, Sums::kDots>(out, nullptr, matrix, stride, vector, rows, depth);
 }
 
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
-                 size_t depth, bool subtracts) {
-  static constexpr decltype(&DotEachRow<Float32Rows, false>) kKernels[2][2] = {
-      {DotEachRow<Float32Rows, false>, DotEachRow<Float32Rows, true>},
-      {DotEachRow<Float16Rows, false>, DotEachRow<Float16Rows, true>}};
-  return kKernels[dtype == DType::kFloat16 ? 1 : 0][subtracts ? 1 : 0](out, matrix, depth, vector,
-                                                                       rows, depth);
+                 size_t depth, bool subtracts, float* squares) {
+  const auto* kernels = dtype == DType::kFloat16 ? kKernels<Float16Rows> : kKernels<Float32Rows>;
+  const Sums sums = subtracts            ? Sums::kDistances
+                    : squares != nullptr ? Sums::kDotsAndSquares
+                                         : Sums::kDots;
+  return kernels[static_cast<size_t>(sums)](out, squares, matrix, depth, vector, rows, depth);
 }
 
 void VectorTimesMatrix(float* out, const uint8_t* matrix, DType dtype, size_t stride,

@@ -13,10 +13,10 @@ void MatrixTimesVector(float* out, const float* matrix, size_t stride, const flo
                        size_t rows, size_t depth);
 
 // Likewise for rows of float32 or float16 that lie end to end; or, if it `subtracts`, their squared
-// distances from `vector`. Returns false, leaving rubbish, if it met a value that its row format
-// does not load exactly.
+// distances from `vector`. Beside dots, `squares` may ask for the rows' squared lengths. Returns
+// false, leaving rubbish, if it met a value that its row format does not load exactly.
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
-                 size_t depth, bool subtracts);
+                 size_t depth, bool subtracts, float* squares = nullptr);
 
 // out[c] = the sum of vector[k] * matrix[k * stride + c] over k. A matrix of another dtype is
 // converted a few rows at a time.
