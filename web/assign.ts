@@ -8,14 +8,15 @@ import { scope } from './runtime/lifetime.js';
 import { tapes } from './runtime/tape.js';
 import { tracing } from './runtime/tracing.js';
 import { bindings, checked } from './runtime/wasm.js';
+import { isSameShape, showShape } from './shapes.js';
 import { Tensor } from './tensor.js';
 
 const op = 'set';
 
 function checkFit({ dims, size }: Tensor, shape: readonly number[]): void {
-  if ((shape.length === 1 && shape[0] === size) || `${shape}` === `${dims}`) return;
-  const wanted = `must have the tensor's, [${dims.join(', ')}], or be a flat list of ${size}`;
-  throw new StrewError('shape', `${op}: data has shape [${shape.join(', ')}], but ${wanted}`);
+  if ((shape.length === 1 && shape[0] === size) || isSameShape(shape, dims)) return;
+  const wanted = `must have the tensor's, ${showShape(dims)}, or be a flat list of ${size}`;
+  throw new StrewError('shape', `${op}: data has shape ${showShape(shape)}, but ${wanted}`);
 }
 
 /** `data` with the dtype and shape of `target`. Call it within a scope. */

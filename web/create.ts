@@ -15,7 +15,7 @@ import { allocate, tensorFromBytes } from './runtime/raw.js';
 import { ops } from './runtime/schema.js';
 import { tracing } from './runtime/tracing.js';
 import { requireInit } from './runtime/wasm.js';
-import { sizeOf } from './shapes.js';
+import { showShape, sizeOf } from './shapes.js';
 import { Tensor } from './tensor.js';
 
 /** Options of `zeros`, `full` and `arange`. */
@@ -48,7 +48,7 @@ function dtypeOption(
 function shapeFor(op: string, count: number, given: ShapeLike): number[] {
   const shape = toIntegers(op, 'shape', given);
   if (shape.some((size) => size < 0) || sizeOf(shape) !== count) {
-    const message = `${op}: shape [${shape.join(', ')}] does not fit the ${count} elements given`;
+    const message = `${op}: shape ${showShape(shape)} does not fit the ${count} elements given`;
     throw new StrewError('shape', message);
   }
   return shape;

@@ -12,6 +12,7 @@ import { withArguments } from './runtime/convert.js';
 import { callSynchronously, scope } from './runtime/lifetime.js';
 import { badArgument, checkFunction } from './runtime/options.js';
 import { releaseStep, rules, Tape, tapes } from './runtime/tape.js';
+import { showShape } from './shapes.js';
 import { Tensor } from './tensor.js';
 
 /** `Nested`, a tensor or objects and lists of them, with `Leaf` in the place of each tensor. */
@@ -43,9 +44,9 @@ function checkValue(op: string, value: unknown): Tensor {
     );
   }
   if (value.size !== 1) {
-    const shape = value.dims.join(', ');
+    const shape = showShape(value.dims);
     const advice = 'but must have one element; reduce it with sum or mean';
-    throw new StrewError('shape', `${op}: fn's result has shape [${shape}], ${advice}`);
+    throw new StrewError('shape', `${op}: fn's result has shape ${shape}, ${advice}`);
   }
   return value;
 }

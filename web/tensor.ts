@@ -18,6 +18,7 @@ import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
 import { choose, ownTensor } from './runtime/options.js';
 import { bindings, checked, heap, readDims, words } from './runtime/wasm.js';
+import { showShape } from './shapes.js';
 
 /** Where a tensor's values are. */
 export type Device = 'wasm' | 'webgpu';
@@ -213,7 +214,7 @@ export class Tensor implements Resource {
 
   /** A short print, with the middle of long axes left out. */
   toString(): string {
-    const summary = `shape=[${this.dims.join(', ')}], dtype=${this.dtype}`;
+    const summary = `shape=${showShape(this.dims)}, dtype=${this.dtype}`;
     if (this.life.disposed) return `tensor(<disposed>, ${summary})`;
     if (this.backing === undefined)
       return formatTensor(this.view(), this.dims, this.dtype, summary);
@@ -287,11 +288,8 @@ export class Tensor implements Resource {
   only(op: string): Scalar {
     this.check(op);
     if (this.size !== 1) {
-      const shape = this.dims.join(', ');
-      throw new StrewError(
-        'shape',
-        `${op}: the tensor has shape [${shape}], but needs one element`,
-      );
+      const shape = showShape(this.dims);
+      throw new StrewError('shape', `${op}: the tensor has shape ${shape}, but needs one element`);
     }
     return nest(this.values(op), [], this.dtype) as Scalar;
   }

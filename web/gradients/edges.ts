@@ -10,7 +10,7 @@ import { where } from '../ops/where.js';
 import { apply, applyForAll } from '../runtime/call.js';
 import { type Attrs, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
-import { sizeOf } from '../shapes.js';
+import { isSameShape, sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { plainTable } from './tables.js';
 import { fullLike, perRow, positions } from './tools.js';
@@ -136,7 +136,7 @@ export const edgeRules: GradientRules = {
     });
     const picks = dy.dims.slice(0, dy.dims.length - a.dims.length + 2);
     const [from, to] = [aIds, bIds].map((ids) =>
-      `${ids.dims}` === `${picks}` ? ids : broadcastTo(ids, picks),
+      isSameShape(ids.dims, picks) ? ids : broadcastTo(ids, picks),
     ) as [Tensor, Tensor];
     const da = (): Tensor => sumBack(a, b, { from, to, bounds }, dy);
     const db = (): Tensor => sumBack(b, a, { from: to, to: from, bounds }, dy);

@@ -7,14 +7,15 @@ import { where } from '../ops/where.js';
 import { apply } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
+import { isSameShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
-import { asDType, fills, spread, sumTo, unrounded, widened } from './tools.js';
+import { asDType, spread, sumTo, unrounded, widened } from './tools.js';
 
 type Derivative = (dy: Tensor, a: Tensor, b: Tensor, result: Tensor) => Tensor;
 
 /** An operand's share, from a `partial` that broadcasts to the result `y`. */
 function shareOf(operand: Tensor, partial: Tensor, y: Tensor): Tensor {
-  if (fills(operand, y)) return partial;
+  if (isSameShape(operand.dims, y.dims)) return partial;
   return sumTo(spread(partial, y), operand.dims);
 }
 

@@ -7,6 +7,7 @@ import { withShape } from '../ops/reshape.js';
 import { apply } from '../runtime/call.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
+import { isSameShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 
 export function fullLike(x: Tensor, fill: number, shape = x.dims, dtype: DType = x.dtype): Tensor {
@@ -38,16 +39,9 @@ export function unrounded(y: Tensor, x: Tensor, op: (x: Tensor) => Tensor): Tens
   return y.dtype === 'float16' ? op(widened(x)) : y;
 }
 
-/** Whether `x`, which broadcasts to `whole`, has its shape already. */
-export function fills(x: Tensor, whole: Tensor): boolean {
-  return (
-    x.dims.length === whole.dims.length && x.dims.every((size, axis) => size === whole.dims[axis])
-  );
-}
-
 /** `x` broadcast to the shape of `whole`. It may return `x` itself. */
 export function spread(x: Tensor, whole: Tensor): Tensor {
-  return fills(x, whole) ? x : broadcastTo(x, whole.dims);
+  return isSameShape(x.dims, whole.dims) ? x : broadcastTo(x, whole.dims);
 }
 
 /** Undoes a broadcast from `shape`. It may return `x` itself. */

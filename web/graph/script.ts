@@ -4,6 +4,7 @@ import type { DType } from '../dtypes.js';
 import { writeCall } from '../runtime/dispatch.js';
 import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { bindings, checked } from '../runtime/wasm.js';
+import { isSameShape } from '../shapes.js';
 import { Builder } from './builder.js';
 import { Constant } from './constant.js';
 import { Machine } from './machine.js';
@@ -59,9 +60,7 @@ function reclaim(): boolean {
 }
 
 const isSame = (a: ConstantNode, b: ConstantNode): boolean =>
-  a.shape.length === b.shape.length &&
-  a.shape.every((size, axis) => size === b.shape[axis]) &&
-  a.constant.equals(b.constant);
+  isSameShape(a.shape, b.shape) && a.constant.equals(b.constant);
 
 /** Makes a hot call that reads nodes and attributes from the exchange block. */
 function withNodes<T>(nodes: Call[1], attrs: Attrs, call: (count: number) => T): T {

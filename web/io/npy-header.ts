@@ -1,4 +1,5 @@
 import { bytesPerElement, type DType } from '../dtypes.js';
+import { showShape } from '../shapes.js';
 import { fieldsOf, latin1 } from './bytes.js';
 import { formatError, quote, truncated, UnsupportedError, wrongFormat } from './format-errors.js';
 import { descrOf, parseDescr } from './npy-dtype.js';
@@ -91,7 +92,7 @@ export function readNpyHeader(where: string, head: Uint8Array, fileLength: numbe
   const header = parseDict(where, dict);
   const needed = countElements(where, header.shape) * bytesPerElement(header.dtype);
   const left = fileLength - dataOffset;
-  const array = `${header.dtype} [${header.shape.join(', ')}]`;
+  const array = `${header.dtype} ${showShape(header.shape)}`;
   if (needed > left) throw truncated(where, array, needed, left);
   return { ...header, dataOffset };
 }

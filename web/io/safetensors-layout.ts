@@ -1,5 +1,6 @@
 // How a safetensors entry's bytes stand for a tensor's elements.
 import { bytesPerElement, type DType, dtypeNames } from '../dtypes.js';
+import { showShape } from '../shapes.js';
 import { fieldsOf } from './bytes.js';
 import { formatError, quote, UnsupportedError } from './format-errors.js';
 import { countElements } from './stored-shape.js';
@@ -53,7 +54,7 @@ export function layoutOf(where: string, entry: HeaderEntry): Layout {
   if (needed !== span) {
     throw formatError(
       where,
-      `the header gives ${code} [${shape.join(', ')}], or ${needed} bytes, ` +
+      `the header gives ${code} ${showShape(shape)}, or ${needed} bytes, ` +
         `but its data_offsets span ${span}`,
     );
   }

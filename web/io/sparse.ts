@@ -6,6 +6,7 @@ import { max, min } from '../ops/reductions.js';
 import { repeat } from '../ops/repeat.js';
 import { slice } from '../ops/slice.js';
 import { scope } from '../runtime/lifetime.js';
+import { showShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { type FileBytes, viewBytes } from './bytes.js';
 import { formatError, quote } from './format-errors.js';
@@ -45,7 +46,7 @@ function readVector(members: Members, name: string, length?: number): Tensor {
   if (vector.shape.length === 1 && vector.size === (length ?? vector.size)) return vector;
   throw formatError(
     OP,
-    `${quote(name)} has shape [${vector.shape.join(', ')}], but must have [${length ?? 'n'}]`,
+    `${quote(name)} has shape ${showShape(vector.shape)}, but must have [${length ?? 'n'}]`,
   );
 }
 

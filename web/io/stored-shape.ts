@@ -1,5 +1,5 @@
 import { maxRank } from '../runtime/wasm.js';
-import { sizeOf } from '../shapes.js';
+import { showShape, sizeOf } from '../shapes.js';
 import { formatError, UnsupportedError } from './format-errors.js';
 
 const MAX_DIMENSION = 2 ** 31 - 1;
@@ -13,12 +13,12 @@ export function countElements(where: string, shape: readonly number[]): number {
   if (!shape.every((dim) => Number.isInteger(dim) && dim >= 0 && dim <= MAX_DIMENSION)) {
     throw formatError(
       where,
-      `the header gives shape [${shape.join(', ')}]; dimensions run from 0 to ${MAX_DIMENSION}`,
+      `the header gives shape ${showShape(shape)}; dimensions run from 0 to ${MAX_DIMENSION}`,
     );
   }
   // Other vast shapes fail against the file's length, but an empty one takes no bytes.
   if (shape.includes(0) && sizeOf(shape.filter((dim) => dim > 0)) > MAX_ELEMENTS) {
-    throw formatError(where, `the header gives shape [${shape.join(', ')}], which is too large`);
+    throw formatError(where, `the header gives shape ${showShape(shape)}, which is too large`);
   }
   return sizeOf(shape);
 }

@@ -3,7 +3,7 @@ import { bytesPerElement, type DType, storageClasses } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
-import { sizeOf } from '../shapes.js';
+import { showShape, sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import type { ExternalFiles } from './external.js';
 import { type TensorProto, visitElements } from './model.js';
@@ -70,7 +70,7 @@ export function toTensor(proto: TensorProto, files: ExternalFiles): Tensor {
   const isMixedUp =
     integerCount > 0 && (byteCount > 0 || dtype === 'float32' || dtype === 'float64');
   if (isMixedUp || shape.some((size) => size < 0) || given !== sizeOf(shape) * width) {
-    throw damaged(`the data of '${name}' does not fit ${dtype} of shape [${shape.join(', ')}]`);
+    throw damaged(`the data of '${name}' does not fit ${dtype} of shape ${showShape(shape)}`);
   }
   return tensorFromBytes(op, dtype, shape, (storage) =>
     stored ? storage.set(stored) : storeElements(proto, dtype, storage),

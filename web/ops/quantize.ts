@@ -2,6 +2,7 @@ import { StrewError } from '../errors.js';
 import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
+import { showShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { div, sub } from './arithmetic.js';
 import { cast } from './cast.js';
@@ -56,7 +57,7 @@ export function quantize(
     const [rows, width] = dims as [number, number];
     if (dims.length !== 2 || width === 0 || (width * bits) % 8 !== 0) {
       const wanted = 'needs two axes, and a width above 0 that is even for 4 bits';
-      throw new StrewError('shape', `${op}: x has shape [${dims.join(', ')}], but ${wanted}`);
+      throw new StrewError('shape', `${op}: x has shape ${showShape(dims)}, but ${wanted}`);
     }
     const step = Math.ceil(elementsAtOnce / width);
     const blocks = Array.from({ length: Math.ceil(rows / step) || 1 }, (_, at) =>

@@ -6,6 +6,7 @@ import { toArgument } from '../runtime/convert.js';
 import { dispatch } from '../runtime/dispatch.js';
 import { badArgument } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
+import { isSameShape, showShape } from '../shapes.js';
 import { Tensor } from '../tensor.js';
 
 function resumed(
@@ -18,8 +19,8 @@ function resumed(
   if (value === undefined) throw new StrewError('argument', `${label}: ${name} is missing`);
   const given = value instanceof Tensor ? value : toArgument(label, name, value, 'updates', dtype);
   given.check(label, name);
-  if (String(given.dims) !== String(shape)) {
-    const shapes = `[${given.dims.join(', ')}], but needs [${shape.join(', ')}]`;
+  if (!isSameShape(given.dims, shape)) {
+    const shapes = `${showShape(given.dims)}, but needs ${showShape(shape)}`;
     throw new StrewError('shape', `${label}: ${name} has shape ${shapes}`);
   }
   if (given.dtype !== dtype) {

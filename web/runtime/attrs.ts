@@ -2,6 +2,7 @@
 import { isInteger } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { dimsLayout, exchangeLayout } from '../generated/boundary.js';
+import { showShape } from '../shapes.js';
 import { Tensor } from '../tensor.js';
 import {
   badArgument,
@@ -31,8 +32,8 @@ function integersOf(op: string, name: string, tensor: Tensor, rank: number): num
   }
   if (rank === 0 ? tensor.size !== 1 : tensor.dims.length > 1 || tensor.size > maxRank) {
     const wanted = rank === 0 ? 'one element' : `a list of at most ${maxRank}`;
-    const shape = tensor.dims.join(', ');
-    throw new StrewError('shape', `${op}: ${name} has shape [${shape}], but must be ${wanted}`);
+    const shape = showShape(tensor.dims);
+    throw new StrewError('shape', `${op}: ${name} has shape ${shape}, but must be ${wanted}`);
   }
   return Array.from(tensor.values(op) as ArrayLike<number | bigint>, Number);
 }

@@ -1,7 +1,7 @@
 // JavaScript values read as a shape and a flat list of elements.
 import type { DType, ForeignTensor, Scalar } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import { sizeOf } from '../shapes.js';
+import { showShape, sizeOf } from '../shapes.js';
 import { badArgument, checkDType, describe, ownTensor } from './options.js';
 import { maxRank } from './wasm.js';
 
@@ -71,7 +71,7 @@ export function checkNestable(op: string, name: string, shape: readonly number[]
     entries *= length;
     if (entries <= mostNestedElements) continue;
     const advice = `more than ${mostNestedElements} elements need one typed array`;
-    throw new StrewError('memory', `${op}: ${name} has shape [${shape.join(', ')}]; ${advice}`);
+    throw new StrewError('memory', `${op}: ${name} has shape ${showShape(shape)}; ${advice}`);
   }
 }
 
@@ -106,10 +106,10 @@ function flattenForeign(op: string, name: string, { data, dims, type }: ForeignT
     shape.some((size) => size !== size >>> 0) ||
     sizeOf(shape) !== count
   ) {
-    const given = shape.map(describe).join(', ');
+    const given = showShape(shape.map(describe));
     throw new StrewError(
       'shape',
-      `${op}: ${name}.dims, [${given}], does not fit its ${count} elements`,
+      `${op}: ${name}.dims, ${given}, does not fit its ${count} elements`,
     );
   }
   return { ...flat, shape, ...(dtype && { dtype, isTyped: true }) };
@@ -138,7 +138,7 @@ export function flatten(op: string, name: string, data: unknown): Flat {
     depth > 0 ? `${name}[${path.slice(0, depth).join(', ')}]` : name;
   const ragged = (depth: number, found: unknown): StrewError => {
     const is = isList(found) ? `has length ${found.length}` : `is ${describe(found)}`;
-    const wanted = `the first entries give shape [${shape.join(', ')}]`;
+    const wanted = `the first entries give shape ${showShape(shape)}`;
     return new StrewError(
       'shape',
       `${op}: ${name} is ragged: ${place(depth)} ${is}, but ${wanted}`,

@@ -4,6 +4,7 @@ import { bytesPerElement, type DType } from '../dtypes.js';
 import { formatError } from '../io/format-errors.js';
 import { countElements } from '../io/stored-shape.js';
 import { tensorFromBytes } from '../runtime/raw.js';
+import { showShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import type { TensorInfo } from './model.js';
 import { damaged, type Source } from './table.js';
@@ -91,7 +92,7 @@ export class Constants {
     const dtype = dtypeOf(info);
     const count = countElements(`${op}: '${name}'`, shape);
     if (data.length !== (type === INT4 ? Math.ceil(count / 2) : count * bytesPerElement(dtype))) {
-      throw damaged(`the data of '${name}' does not fit ${dtype} of shape [${shape.join(', ')}]`);
+      throw damaged(`the data of '${name}' does not fit ${dtype} of shape ${showShape(shape)}`);
     }
     const key = [data.byteOffset, type, count].join();
     let elements = this.#made.get(key);
