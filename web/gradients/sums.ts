@@ -1,7 +1,7 @@
 // The gradients that a backward pass has gathered so far.
 import type { DType } from '../dtypes.js';
 import { add } from '../ops/arithmetic.js';
-import { unscoped } from '../runtime/lifetime.js';
+import { disposeAll, unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import { asDType, spread, widened } from './tools.js';
 
@@ -45,11 +45,11 @@ export class Sums {
   }
 
   drop({ identity }: Tensor): void {
-    for (const share of this.#shares.get(identity) ?? []) share.dispose();
+    disposeAll(this.#shares.get(identity) ?? []);
     this.#shares.delete(identity);
   }
 
   dispose(): void {
-    for (const share of [...this.#shares.values()].flat()) share.dispose();
+    disposeAll([...this.#shares.values()].flat());
   }
 }

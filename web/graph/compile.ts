@@ -3,7 +3,13 @@ import { StrewError } from '../errors.js';
 import type { TensorLike } from '../ops/types.js';
 import { indexType, store } from '../runtime/convert.js';
 import type { Flat } from '../runtime/flatten.js';
-import { callSynchronously, disposeSymbol, resourcesIn, scope } from '../runtime/lifetime.js';
+import {
+  callSynchronously,
+  disposeAll,
+  disposeSymbol,
+  resourcesIn,
+  scope,
+} from '../runtime/lifetime.js';
 import { checkFunction } from '../runtime/options.js';
 import { tapes } from '../runtime/tape.js';
 import { tracing } from '../runtime/tracing.js';
@@ -248,7 +254,7 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
       variants.last = undefined;
       return scope(() => bound(...args));
     } finally {
-      for (const tensor of made) tensor.dispose();
+      disposeAll(made);
     }
   }
 

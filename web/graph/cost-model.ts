@@ -2,7 +2,7 @@
 import { zeros } from '../create.js';
 import { info } from '../init.js';
 import { matmul } from '../ops/matmul.js';
-import { scope } from '../runtime/lifetime.js';
+import { disposeAll, scope } from '../runtime/lifetime.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
@@ -77,7 +77,7 @@ async function measure(backend: GpuBackend): Promise<GpuCosts> {
       flop: Math.max(bestCosts.flop, product / (2 * rows * side * side)),
     };
   } finally {
-    for (const tensor of tensors) tensor.dispose();
+    disposeAll(tensors);
   }
 }
 

@@ -1,4 +1,6 @@
 // A C++ program, with feeds and outputs by position. `Program` and `compile` put names on them.
+
+import { disposeAll } from '../runtime/lifetime.js';
 import { bindings, checked, words } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import type { History } from './cost-model.js';
@@ -49,7 +51,7 @@ export class Machine {
   };
 
   dropResidents(): void {
-    for (const tensor of this.residents.values()) tensor.dispose();
+    disposeAll(this.residents.values());
     this.residents.clear();
   }
 

@@ -1,6 +1,6 @@
 // A run on two devices: C++ takes the steps on wasm, and this launches the others and moves values.
 import { withShape } from '../ops/reshape.js';
-import { scope, unscoped } from '../runtime/lifetime.js';
+import { disposeAll, scope, unscoped } from '../runtime/lifetime.js';
 import { ops } from '../runtime/schema.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
@@ -76,7 +76,7 @@ export class MixedRun {
   }
 
   free(): void {
-    for (const tensor of this.#onGpu.values()) tensor.dispose();
+    disposeAll(this.#onGpu.values());
     bindings.releaseRun(this.#handle);
   }
 

@@ -1,6 +1,6 @@
 // An asynchronous run: each step goes where it is placed, and wasm takes over if the GPU fails.
 import { StrewError } from '../errors.js';
-import { unscoped } from '../runtime/lifetime.js';
+import { disposeAll, unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { connect, gpuEpoch } from '../webgpu/index.js';
@@ -123,7 +123,7 @@ export async function runPlaced(
     if (device === 'wasm') return machine.run(held, "device is 'wasm'");
     return await runHeld(machine, held, device === 'webgpu');
   } finally {
-    for (const feed of held) feed?.dispose();
+    disposeAll(held);
     machine.release();
   }
 }

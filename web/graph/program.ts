@@ -3,6 +3,7 @@ import { StrewError } from '../errors.js';
 import type { TensorLike } from '../ops/types.js';
 import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
+import { disposeAll } from '../runtime/lifetime.js';
 import { badArgument, checkOptions, choose, describe } from '../runtime/options.js';
 import { Tensor } from '../tensor.js';
 import { type Aliases, resolveFeeds, withAliases } from './aliases.js';
@@ -104,7 +105,7 @@ export class Program extends Owner {
       for (const [name, value] of given) if (value instanceof Tensor) checkOnWasm(op, name, value);
       return use(list);
     } finally {
-      for (const tensor of made) tensor.dispose();
+      disposeAll(made);
     }
   }
 }

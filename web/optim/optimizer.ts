@@ -6,7 +6,7 @@ import { stopGradient } from '../ops/stop-gradient.js';
 import type { BoundsOptions, TensorLike } from '../ops/types.js';
 import { toAttrs } from '../runtime/attrs.js';
 import { applyInPlace } from '../runtime/call.js';
-import { keep, scope } from '../runtime/lifetime.js';
+import { disposeAll, keep, scope } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
 import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
@@ -38,9 +38,7 @@ function checkSetting(label: string, name: string, value: unknown): number {
 }
 
 /** Made out here, so that it does not refer to the optimiser. */
-const freeing = (parts: Tensor[]) => (): void => {
-  for (const part of parts) part.dispose();
-};
+const freeing = (parts: Tensor[]) => (): void => disposeAll(parts);
 
 /** Trains one parameter in place. Disposing it frees its state, and leaves the parameter. */
 export class Optimizer<

@@ -92,6 +92,11 @@ export function endLife({ life }: Resource): boolean {
   return true;
 }
 
+/** @internal */
+export function disposeAll(resources: Iterable<Resource | undefined>): void {
+  for (const resource of resources) resource?.dispose();
+}
+
 function isResource(value: unknown): value is Resource {
   return (value as Partial<Resource> | null | undefined)?.life instanceof Life;
 }

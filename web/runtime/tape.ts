@@ -1,7 +1,7 @@
 // The record of the ops that a gradient must go back through.
 import { isFloat } from '../dtypes.js';
 import type { Inputs, Tensor } from '../tensor.js';
-import { unscoped } from './lifetime.js';
+import { disposeAll, unscoped } from './lifetime.js';
 import type { Attrs, OpName, OpSchema } from './schema.js';
 
 /** What a gradient rule has to work with. An optional input that was absent is undefined. */
@@ -55,7 +55,7 @@ export const tapes: Tape[] = [];
 export const rules = { running: 0 };
 
 export function releaseStep({ inputs, outputs }: Step): void {
-  for (const tensor of [...inputs, ...outputs]) tensor?.dispose();
+  disposeAll([...inputs, ...outputs]);
 }
 
 /** A step holds aliases, so the caller stays free to dispose or overwrite its own tensors. */
@@ -77,7 +77,7 @@ export function record(
       });
     } catch (error) {
       releaseStep(step);
-      for (const output of outputs) output.dispose();
+      disposeAll(outputs);
       throw error;
     }
     tape.steps.push(step);

@@ -1,5 +1,6 @@
 // The backend of the tensors on one device: it checks a call, plans it and launches its kernels.
 import { StrewError } from '../errors.js';
+import { disposeAll } from '../runtime/lifetime.js';
 import { allocate } from '../runtime/raw.js';
 import { type Attrs, inputName, type OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
@@ -51,7 +52,7 @@ export class GpuBackend implements Backend {
           outputs.push(this.wrap(op.name, dtype, shape, data));
         }
       } catch (error) {
-        for (const output of outputs) output.dispose();
+        disposeAll(outputs);
         throw error;
       }
       return outputs;
