@@ -5,7 +5,7 @@ import { withShape } from './ops/reshape.js';
 import { store } from './runtime/convert.js';
 import { dtypeOfTypedArray, flatten, lengthOf } from './runtime/flatten.js';
 import { scope } from './runtime/lifetime.js';
-import { tapes } from './runtime/tape.js';
+import { isTracked } from './runtime/tape.js';
 import { tracing } from './runtime/tracing.js';
 import { bindings, checked } from './runtime/wasm.js';
 import { isSameShape, showShape } from './shapes.js';
@@ -34,7 +34,7 @@ function valuesFor(target: Tensor, data: unknown): Tensor {
 
 export function assign(target: Tensor, data: unknown): void {
   target.check(op);
-  if (tapes.some((tape) => tape.tracks(target) || (data instanceof Tensor && tape.tracks(data)))) {
+  if (isTracked(target) || (data instanceof Tensor && isTracked(data))) {
     const advice = 'make a new tensor of what depends on an argument of grad';
     throw new StrewError('argument', `${op}: it has no gradient; ${advice}`);
   }

@@ -250,6 +250,12 @@ export class Tensor implements Resource {
     if (this.life.disposed) throw new StrewError('disposed', `${op}: ${name} was disposed`);
   }
 
+  /** @internal Likewise, and if its values are not on wasm. */
+  checkReadable(op: string, name?: string): void {
+    this.check(op, name);
+    if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
+  }
+
   /** @internal Another owner of the same values, which a gradient tape sees as this tensor. */
   alias(op: string): Tensor {
     this.check(op);
@@ -278,8 +284,7 @@ export class Tensor implements Resource {
 
   /** @internal That storage as bytes, if the tensor is live and on wasm. */
   storage(op: string): Uint8Array {
-    this.check(op);
-    if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
+    this.checkReadable(op);
     const { buffer, byteOffset, byteLength } = this.view();
     return new Uint8Array(buffer, byteOffset, byteLength);
   }
@@ -297,8 +302,7 @@ export class Tensor implements Resource {
   /** @internal {@link data}, with failures that name `op`. */
   values(op: string, into?: unknown, dtype: DType = this.dtype): TypedArray {
     checkInto(op, into, dtype, this.size);
-    this.check(op);
-    if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
+    this.checkReadable(op);
     const converts = dtype !== this.dtype;
     if (!converts && dtype !== 'float16') return copyOut(op, this.view(), into);
     const converted = this.converted(op, converts ? dtype : 'float32');

@@ -25,8 +25,7 @@ function saturate(value: number): number {
 }
 
 function integersOf(op: string, name: string, tensor: Tensor, rank: number): number[] {
-  tensor.check(op, name);
-  if (tensor.backing) throw tensor.backing.backend.unreadable(op);
+  tensor.checkReadable(op, name);
   if (!isInteger(tensor.dtype)) {
     throw new StrewError('dtype', `${op}: ${name} has dtype ${tensor.dtype}, but needs integers`);
   }

@@ -5,7 +5,7 @@ import { noAttrs, toAttrs } from './attrs.js';
 import { withArguments } from './convert.js';
 import { dispatch, dispatchInPlace } from './dispatch.js';
 import type { Attrs, OpSchema } from './schema.js';
-import { record, tapes } from './tape.js';
+import { isTracked, record, tapes } from './tape.js';
 import { tracing } from './tracing.js';
 import { requireInit } from './wasm.js';
 
@@ -75,7 +75,7 @@ export function applyInPlace(
   advice: string,
 ): void {
   withArguments(label, op.inputs, op.roles, values, values.length, (inputs) => {
-    if (tapes.some((tape) => inputs.some((input) => tape.tracks(input)))) {
+    if (inputs.some(isTracked)) {
       throw new StrewError('argument', `${label}: it has no gradient; ${advice}`);
     }
     for (let slot = 0; slot < op.outputs.length; slot++)

@@ -51,6 +51,11 @@ export class Tape {
 /** The tapes now recording, outermost first. */
 export const tapes: Tape[] = [];
 
+/** Whether `tensor` depends on an argument of some `grad` that is under way. */
+export function isTracked(tensor: Tensor | undefined): boolean {
+  return tapes.some((tape) => tape.tracks(tensor));
+}
+
 /** How many gradient rules are running. What one computes from plain values may join any device. */
 export const rules = { running: 0 };
 
