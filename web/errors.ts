@@ -26,3 +26,8 @@ export class StrewError extends Error {
     this.code = code;
   }
 }
+
+/** @internal The text of whatever was thrown. */
+export function messageOf(cause: unknown): string {
+  return (cause as Partial<Error> | undefined)?.message ?? String(cause);
+}

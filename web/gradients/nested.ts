@@ -2,15 +2,8 @@
 import { isQuantised } from '../ops/tables.js';
 import { isForeign } from '../runtime/flatten.js';
 import { badArgument } from '../runtime/options.js';
+import { deepestNesting, isPlainObject } from '../runtime/plain.js';
 import { Tensor } from '../tensor.js';
-
-const deepestNesting = 32;
-
-/** The prototype of a plain object, of whatever realm, has none itself. */
-function isPlainObject(value: unknown): value is object {
-  if (typeof value !== 'object' || value === null) return false;
-  return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
-}
 
 /** Whether an array holds tensors or objects, rather than one tensor's elements. */
 function isList(value: unknown, depth: number): value is unknown[] {

@@ -4,6 +4,7 @@ import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
 import { scope } from '../runtime/lifetime.js';
 import { badArgument, describe } from '../runtime/options.js';
+import { isScalar } from '../runtime/plain.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { checkName, type Entry, listOf } from './names.js';
@@ -47,8 +48,7 @@ function readAttr([name, value]: [string, unknown]): [
 ] {
   if (value instanceof Tensor) return [name, '', value];
   if (typeof value === 'string') return [name, value];
-  const isNumeric = (item: unknown): boolean => /^(number|bigint|boolean)$/.test(typeof item);
-  if (!ArrayBuffer.isView(value) && ![value].flat(8).every(isNumeric))
+  if (!ArrayBuffer.isView(value) && ![value].flat(8).every(isScalar))
     return [name, describe(value)];
   const flat = flatten(op, name, value);
   const isWhole = Array.from(flat.values).every(

@@ -1,10 +1,10 @@
 // The arguments and results of a compiled function: tensors and plain values, nested.
 import { type Flat, flatten, isForeign } from '../runtime/flatten.js';
 import { badArgument } from '../runtime/options.js';
+import { deepestNesting, isPlainObject, isScalar } from '../runtime/plain.js';
 import { Tensor } from '../tensor.js';
 
 const op = 'compile';
-const deepestNesting = 32;
 const mostSymbols = 1024;
 
 /** @internal What varies from call to call. */
@@ -18,7 +18,7 @@ export function isData(value: unknown): boolean {
   let first = value;
   for (let depth = 0; Array.isArray(first) && depth < deepestNesting; depth++) first = first[0];
   if (ArrayBuffer.isView(first)) return true;
-  return first !== value && /^(number|bigint|boolean)$/.test(typeof first);
+  return first !== value && isScalar(first);
 }
 
 /**
@@ -36,8 +36,7 @@ export function mapLeaves(
   const inner = (item: unknown): unknown => mapLeaves(item, staysWhole, replace, depth + 1);
   if (depth < deepestNesting) {
     if (Array.isArray(value)) return value.map(inner);
-    // The prototype of a plain object, of whatever realm, has none itself.
-    if (Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null) {
+    if (isPlainObject(value)) {
       const copy: Record<string | symbol, unknown> = { ...value };
       for (const key of Reflect.ownKeys(copy)) {
         if (typeof key === 'symbol') replace(key);

@@ -1,6 +1,6 @@
 import { StrewError } from '../errors.js';
 
-export { kindOf, viewBytes } from '../runtime/bytes.js';
+export { viewBytes } from '../runtime/bytes.js';
 
 /** A file's contents: an `ArrayBuffer`, or any view of one at any alignment. */
 export type FileBytes = ArrayBufferLike | ArrayBufferView;

@@ -1,10 +1,9 @@
-import { StrewError } from '../errors.js';
+import { messageOf, StrewError } from '../errors.js';
 
 /** An `init` error that quotes its cause and ends with what to do. */
 export function initError(problem: string, advice: string, cause?: unknown): StrewError {
   if (cause === undefined) return new StrewError('init', `init: ${problem}. ${advice}`);
-  const reason = (cause as Partial<Error> | null)?.message ?? String(cause);
-  return new StrewError('init', `init: ${problem} (${reason}). ${advice}`, { cause });
+  return new StrewError('init', `init: ${problem} (${messageOf(cause)}). ${advice}`, { cause });
 }
 
 export const SERVE_WASM =

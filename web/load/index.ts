@@ -1,5 +1,6 @@
 import glue, { type MainModule } from '#glue';
 import { host } from '#host';
+import { kindOf } from '../runtime/plain.js';
 import { compileBytes, requireSimd } from './compile.js';
 import { initError } from './failure.js';
 import { instantiate } from './instantiate.js';
@@ -29,7 +30,7 @@ function compileGiven(wasm: LoadOptions['wasm']): WebAssembly.Module | Promise<W
     return compileBytes(bytes.slice(), origin);
   }
   // Tags, unlike instanceof, also recognise objects from another realm.
-  const tag = Object.prototype.toString.call(wasm).slice('[object '.length, -1);
+  const tag = kindOf(wasm);
   if (tag === 'WebAssembly.Module') return wasm as WebAssembly.Module;
   if (tag === 'String' || tag === 'URL') return host.compileAt(wasm as string | URL);
   if (tag.endsWith('ArrayBuffer') && (wasm as ArrayBuffer).byteLength > 0) {

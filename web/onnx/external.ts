@@ -1,7 +1,8 @@
 // Tensors whose elements lie in other files. The caller passes those: no path is ever opened.
 import { StrewError } from '../errors.js';
-import { type FileBytes, kindOf, viewBytes } from '../io/bytes.js';
+import { type FileBytes, viewBytes } from '../io/bytes.js';
 import { badArgument, describe } from '../runtime/options.js';
+import { kindOf } from '../runtime/plain.js';
 import type { GraphProto, TensorProto } from './model.js';
 import { damaged } from './wire.js';
 

@@ -12,6 +12,7 @@ import {
   describe,
   unknownOption,
 } from './options.js';
+import { isScalar } from './plain.js';
 import { type AttrSchema, type Attrs, attrSchemas, type OpSchema } from './schema.js';
 import { doubles, exchange, maxRank, wordAt, words } from './wasm.js';
 
@@ -98,9 +99,7 @@ function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
   } else if (kind === 'dtype') {
     checkDType(op, value);
   } else if (kind === 'number') {
-    if (typeof value !== 'number' && typeof value !== 'bigint' && typeof value !== 'boolean') {
-      throw badArgument(op, name, value, 'a number');
-    }
+    if (!isScalar(value)) throw badArgument(op, name, value, 'a number');
     const nearest = Number(value);
     if (typeof value === 'bigint' && Number.isFinite(nearest)) {
       attrs.fillRemainder = Number(value - BigInt(nearest));

@@ -1,4 +1,5 @@
 import { StrewError } from '../errors.js';
+import { kindOf } from './plain.js';
 
 /** A byte view of `input`, which may come from another realm. */
 export function viewBytes(op: string, input: ArrayBufferLike | ArrayBufferView): Uint8Array {
@@ -17,9 +18,4 @@ export function viewBytes(op: string, input: ArrayBufferLike | ArrayBufferView):
   } catch {
     throw new StrewError('argument', `${op}: the buffer is detached; it was transferred elsewhere`);
   }
-}
-
-/** The built-in type's name, such as `Promise` or `Null`. */
-export function kindOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice('[object '.length, -1);
 }

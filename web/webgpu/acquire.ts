@@ -1,5 +1,5 @@
 // Getting a device, from the `gpu` option of `init` or from the host.
-import { StrewError } from '../errors.js';
+import { messageOf, StrewError } from '../errors.js';
 import type { AdapterInfo } from './adapter-info.js';
 
 /** A device gets only the defaults of these unless it asks. */
@@ -50,10 +50,6 @@ async function request(source: object | undefined): Promise<Acquired> {
   );
   const device = await adapter.requestDevice({ requiredLimits });
   return { device, adapter: describe(adapter.info, adapter) };
-}
-
-export function messageOf(cause: unknown): string {
-  return (cause as Partial<Error> | undefined)?.message ?? String(cause);
 }
 
 /** Whatever the host throws, as an error of `op`. */

@@ -1,6 +1,6 @@
 // One device: commands gathered into batches, compiled pipelines, and the verdict on each batch.
-import { StrewError } from '../errors.js';
-import { type Acquired, markLost, messageOf } from './acquire.js';
+import { messageOf, StrewError } from '../errors.js';
+import { type Acquired, markLost } from './acquire.js';
 import type { AdapterInfo } from './adapter-info.js';
 import type { Check, Fault } from './checks.js';
 import { type Block, Pool, usages } from './pool.js';
