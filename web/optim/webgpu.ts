@@ -18,8 +18,8 @@ function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unle
     ports: {
       steps: bits(steps.data, 4, true),
       factors: bits(factors, 8, true),
-      stopped: unless && bits(unless),
     },
+    unless,
     params: {
       rate: floatBits(rate),
       epsilon: floatBits(epsilon),
@@ -29,7 +29,6 @@ function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unle
     },
     // It works on 1 - beta^n itself, since the subtraction would cancel most of a float's digits.
     body: `
-      ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
       set_steps(0, min(steps(0) + 1, 0x7fffffff));
       var share = bitcast<vec2f>(vec2(p.share1, p.share2));
       var filled = vec2f();
@@ -91,10 +90,10 @@ function update(call: Call, targets: Stored[], stopFlag?: () => Span | undefined
   }
   job.launch({
     threads: Math.ceil(parameter.size / 4),
-    ports: { ...ports, out: bits(parameter.data, 16, true), stopped: unless && bits(unless) },
+    ports: { ...ports, out: bits(parameter.data, 16, true) },
+    unless,
     params,
     body: `
-      ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
       let cell = i;
       let y = gradient(i);
       ${store}`,

@@ -40,6 +40,8 @@ export interface Kernel {
   readonly declarations?: string;
   /** Runs for each thread `i`, which is `lane` of workgroup `group`. */
   readonly body: string;
+  /** No thread runs the body if this flag is raised. */
+  readonly unless?: Span | undefined;
   /** The body has barriers, so threads past the last run it too. */
   readonly cooperative?: boolean;
 }
@@ -134,7 +136,8 @@ fn walk(position: u32, first: u32, last: u32) -> vec3u {
 
 /** A buffer longer than `windowBytes` is bound as several windows, and its accessors pick one. */
 export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
-  const { threads, axes = [], atomics } = kernel;
+  const { threads, axes = [], atomics, unless } = kernel;
+  const ports = { ...kernel.ports, stopped: unless && bits(unless) };
   const params: Record<string, number | boolean> = { threads, rank: axes.length, ...kernel.params };
   const buffers: GPUBufferBinding[] = [];
   let code = '';
@@ -152,7 +155,7 @@ export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
     return name;
   };
 
-  for (const [name, port] of Object.entries(kernel.ports)) {
+  for (const [name, port] of Object.entries<Port | undefined>(ports)) {
     if (port === undefined) continue;
     const { data, bytes, writes } = port;
     const itemBytes = Math.max(bytes, 4);
@@ -206,7 +209,8 @@ fn main(
   let group = place.y * grid.x + place.x;
   let i = group * ${workgroupSize} + lane;
   ${kernel.cooperative ? '' : 'if (i >= p.threads) { return; }'}
-  ${kernel.body}
+  ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
+      ${kernel.body}
 }`;
   return { code, uniforms, buffers, workgroups: Math.ceil(threads / workgroupSize) };
 }

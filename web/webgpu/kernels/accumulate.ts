@@ -4,7 +4,7 @@ import type { Job, Stored } from '../job.js';
 import type { Rows } from '../rows.js';
 import { bits, type Value } from '../wgsl.js';
 
-/** Adds `values`, or one for all picks, to `out`, which must fit one binding, unless the flag `unless` is raised. */
+/** Adds `values`, or one for all picks, to `out`, which must fit one binding. */
 export function accumulate(
   job: Job,
   out: Stored,
@@ -14,11 +14,11 @@ export function accumulate(
 ): void {
   job.launch({
     threads: batches * planes * picks * width,
-    ports: { rows: bits(numbers), values: bits(values.data), stopped: unless && bits(unless) },
+    ports: { rows: bits(numbers), values: bits(values.data) },
+    unless,
     atomics: out.data,
     params: { planes, rows, picks, width },
     body: `
-      ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
       let pick = i / p.width;
       let plane = pick / p.picks;
       let row = rows(plane / p.planes * p.picks + pick % p.picks);

@@ -76,7 +76,6 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
     groups: bits(reduction.groups),
     partials: bits(partials, 4 * lanes, true),
     out: bits(out.data, 4 * lanes, true),
-    stopped: unless && bits(unless),
   };
   const declarations = `alias V = ${vectorOf(scalar, lanes)}; ${lowerBound} ${isExact ? exactSums(lanes) : ''}`;
   const carrying = (code: string): string => (carries ? code : '');
@@ -88,7 +87,6 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
   const total = reduce === 'mean' ? 'average(a, lost, count)' : 'total(a, lost)';
   const result = isExact ? total : reduce === 'exponent' ? 'lost' : 'a';
   const body = `
-    ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
     let slot = i / p.perRow;
     let across = i % p.perRow;
     var at = slot << p.shift;
@@ -170,7 +168,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       reach,
       level,
     };
-    job.launch({ threads: slots * perRow, ports, params, declarations, body });
+    job.launch({ threads: slots * perRow, ports, params, declarations, body, unless });
     level += slots;
   });
 }
