@@ -1,6 +1,6 @@
 // A C++ graph. It trusts its arguments; `Graph` and tracing are its two users.
 import { type DType, dtypeNames } from '../dtypes.js';
-import { writeAttrs } from '../runtime/attrs.js';
+import { writeAttrs } from '../runtime/attr-memory.js';
 import type { Attrs } from '../runtime/schema.js';
 import { bindings, checked, requireInit } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';

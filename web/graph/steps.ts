@@ -1,5 +1,6 @@
 // The steps of a run's next stage, as bindings/mixed_run.cc describes them.
-import { readAttrs } from '../runtime/attrs.js';
+
+import { readAttrs } from '../runtime/attr-memory.js';
 import { type Attrs, findOp, type OpSchema } from '../runtime/schema.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { type PlannedOutput, readOutput } from '../webgpu/plan.js';

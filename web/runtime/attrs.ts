@@ -1,7 +1,6 @@
-// An op's options, checked and then written where C++ reads them.
+// The checks that turn an op's options into attributes.
 import { isInteger } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import { dimsLayout, exchangeLayout } from '../generated/boundary.js';
 import { showShape } from '../shapes.js';
 import { Tensor } from '../tensor.js';
 import {
@@ -14,7 +13,7 @@ import {
 } from './options.js';
 import { isScalar } from './plain.js';
 import { type AttrSchema, type Attrs, attrSchemas, type OpSchema } from './schema.js';
-import { doubles, exchange, maxRank, wordAt, words } from './wasm.js';
+import { maxRank } from './wasm.js';
 
 type AttrRecord = Record<string, unknown>;
 
@@ -140,60 +139,6 @@ export function toAttrs(
     } else if (!op.optionalInputs.includes(name)) {
       throw unknownOption(label, name, [...op.optionalInputs, ...op.options]);
     }
-  }
-  return attrs;
-}
-
-function writeList(address: number, list: readonly number[], asDoubles: boolean): void {
-  const heap = words();
-  heap[(address + dimsLayout.rank) >>> 2] = list.length;
-  let at = (address + dimsLayout.values) >>> 2;
-  if (asDoubles) {
-    doubles().set(list, at >>> 1);
-    return;
-  }
-  for (const value of list) {
-    heap[at++] = value;
-    heap[at++] = Math.floor(value / 2 ** 32);
-  }
-}
-
-/** Puts `attrs` in the exchange block. It runs none of the caller's code, so no call can cut in. */
-export function writeAttrs(attrs: Attrs): void {
-  const heap = words();
-  const given = (exchange + exchangeLayout.given) >>> 2;
-  heap[given] = heap[given + 1] = 0;
-  for (const name in attrs) {
-    const value = (attrs as AttrRecord)[name];
-    const schema = attrSchemas[name];
-    if (value === undefined || schema === undefined) continue;
-    (heap[given + (schema.bit >>> 5)] as number) |= 1 << schema.bit;
-    const address = exchange + schema.offset;
-    if (typeof value === 'object') writeList(address, value as number[], schema.kind === 'ranges');
-    else
-      doubles()[address >>> 3] =
-        typeof value === 'string' ? schema.choices.indexOf(value) : Number(value);
-  }
-}
-
-function readList(address: number, asDoubles: boolean): number[] {
-  return Array.from({ length: wordAt(address + dimsLayout.rank) }, (_, k) => {
-    const at = address + dimsLayout.values + 8 * k;
-    return asDoubles ? (doubles()[at / 8] as number) : wordAt(at) + (wordAt(at + 4) | 0) * 2 ** 32;
-  });
-}
-
-/** The C++ attributes at `address`, which are laid out like those in the exchange block. */
-export function readAttrs(address: number): Attrs {
-  const attrs: AttrRecord = {};
-  for (const [name, { kind, bit, offset, choices }] of Object.entries(attrSchemas)) {
-    if ((wordAt(address + 4 * (bit >>> 5)) & (1 << bit)) === 0) continue;
-    const at = address + offset - exchangeLayout.given;
-    const value = doubles()[at / 8] as number;
-    if (choices.length > 0) attrs[name] = choices[value];
-    else if (kind === 'boolean') attrs[name] = value !== 0;
-    else if (kind === 'integer' || kind === 'number') attrs[name] = value;
-    else attrs[name] = readList(at, kind === 'ranges');
   }
   return attrs;
 }

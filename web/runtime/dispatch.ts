@@ -1,7 +1,7 @@
 // One op call: from tensors and checked attributes to wasm, or to the backend that holds the data.
 import { exchangeLayout, inlinePortCount } from '../generated/boundary.js';
 import { type Backend, type Inputs, Tensor } from '../tensor.js';
-import { writeAttrs } from './attrs.js';
+import { writeAttrs } from './attr-memory.js';
 import { allocate } from './raw.js';
 import { type Attrs, inputName, type OpSchema } from './schema.js';
 import { tracing } from './tracing.js';

@@ -1,7 +1,8 @@
 // Tensors to and from bare storage, for the parts of the library that move data in bulk.
 import { type DType, dtypeNames } from '../dtypes.js';
 import { type Backing, Tensor } from '../tensor.js';
-import { toIntegers, writeAttrs } from './attrs.js';
+import { writeAttrs } from './attr-memory.js';
+import { toIntegers } from './attrs.js';
 import { badArgument } from './options.js';
 import { bindings, checked, requireInit } from './wasm.js';
 
