@@ -25,6 +25,12 @@ function reachedFrom(start) {
   return [...reached];
 }
 
+function reachedFromFolder(folder) {
+  const files = [...web.keys()].filter((file) => file.startsWith(`web/${folder}/`));
+  expect(files.length).toBeGreaterThan(0);
+  return files.flatMap(reachedFrom);
+}
+
 test('C++ includes only its own layer and those below', () => {
   const layers = ['core', 'kernels', 'dense', 'indexing', 'regions', 'ops', 'graph', 'bridges'];
   const layerOf = (path) => layers.indexOf(path.split('/')[1]);
@@ -42,9 +48,11 @@ test('no TypeScript file leads back to itself', () => {
 });
 
 test.each(['runtime', 'ops', 'gradients'])('web/%s reaches neither graphs nor WebGPU', (folder) => {
-  const files = [...web.keys()].filter((file) => file.startsWith(`web/${folder}/`));
-  expect(files.length).toBeGreaterThan(0);
-  expect(files.flatMap(reachedFrom).filter((file) => /^web\/(graph|webgpu)\//.test(file))).toEqual(
+  expect(reachedFromFolder(folder).filter((file) => /^web\/(graph|webgpu)\//.test(file))).toEqual(
     [],
   );
+});
+
+test.each(['webgpu', 'io', 'optim'])('web/%s does not reach graphs', (folder) => {
+  expect(reachedFromFolder(folder).filter((file) => file.startsWith('web/graph/'))).toEqual([]);
 });

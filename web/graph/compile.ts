@@ -11,6 +11,7 @@ import {
   scope,
 } from '../runtime/lifetime.js';
 import { checkFunction } from '../runtime/options.js';
+import { Owner } from '../runtime/owner.js';
 import { tapes } from '../runtime/tape.js';
 import { tracing } from '../runtime/tracing.js';
 import { requireInit } from '../runtime/wasm.js';
@@ -19,7 +20,6 @@ import type { GpuBackend } from '../webgpu/backend.js';
 import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
 import { isData, type Leaf, mapLeaves, ownCopyOf, readArguments } from './nesting.js';
-import { Owner } from './owner.js';
 import { runPlaced } from './placed-run.js';
 import { runResident } from './resident-run.js';
 import type { Script } from './script.js';

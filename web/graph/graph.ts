@@ -5,6 +5,7 @@ import type { ShapeLike, TensorLike } from '../ops/types.js';
 import { toIntegers } from '../runtime/attrs.js';
 import { callSynchronously, scope } from '../runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions, describe } from '../runtime/options.js';
+import { Owner } from '../runtime/owner.js';
 import { bindings } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { type Aliases, noAliases } from './aliases.js';
@@ -13,7 +14,6 @@ import { convertBuiltIn, type OpDescription } from './description.js';
 import { checkName, listOf } from './names.js';
 import { checkOnWasm } from './on-wasm.js';
 import { readOpArguments } from './op-arguments.js';
-import { Owner } from './owner.js';
 import { Program } from './program.js';
 
 /** Options of {@link Graph.input}. */

@@ -5,12 +5,12 @@ import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
 import { disposeAll } from '../runtime/lifetime.js';
 import { badArgument, checkOptions, choose, describe } from '../runtime/options.js';
+import { Owner } from '../runtime/owner.js';
 import { Tensor } from '../tensor.js';
 import { type Aliases, resolveFeeds, withAliases } from './aliases.js';
 import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
 import { checkOnWasm } from './on-wasm.js';
-import { Owner } from './owner.js';
 import { type RunDevice, runPlaced } from './placed-run.js';
 
 /** A value for each input, by name. Plain numbers take the dtype of their input. */

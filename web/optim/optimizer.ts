@@ -1,13 +1,13 @@
 // What the optimisers share. Each is an op whose outputs replace the parameter and the state.
 import { isFloat } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import { Owner } from '../graph/owner.js';
 import { stopGradient } from '../ops/stop-gradient.js';
 import type { BoundsOptions, TensorLike } from '../ops/types.js';
 import { toAttrs } from '../runtime/attrs.js';
 import { applyInPlace } from '../runtime/call.js';
 import { disposeAll, keep, scope } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
+import { Owner } from '../runtime/owner.js';
 import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';

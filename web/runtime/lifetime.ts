@@ -2,7 +2,7 @@
 import { StrewError } from '../errors.js';
 import { badArgument, checkFunction } from './options.js';
 
-/** Something that holds wasm or GPU memory: a tensor, graph, program or compiled function. */
+/** Something that holds wasm or GPU memory: a tensor, graph, program, optimiser and so on. */
 export interface Resource {
   /** Frees it. A second call does nothing. */
   dispose(): void;
