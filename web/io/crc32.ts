@@ -1,3 +1,5 @@
+import { fieldsOf } from './bytes.js';
+
 const POLYNOMIAL = 0xedb88320;
 
 let tables: Int32Array | undefined;
@@ -18,7 +20,7 @@ export function crc32(bytes: Uint8Array, before: number): number {
   tables ??= makeTables();
   const table = tables;
   const lookUp = (following: number, byte: number) => table[following * 256 + (byte & 255)] ?? 0;
-  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const words = fieldsOf(bytes);
   let crc = ~before;
   let i = 0;
   for (; i + 4 <= bytes.length; i += 4) {

@@ -2,10 +2,9 @@
 import { StrewError } from '../errors.js';
 import { checkWiring } from '../models/damage.js';
 import { checkBridged } from '../models/nodes.js';
+import { damaged, op } from './failure.js';
 import { type GraphProto, type Model, type NodeProto, typeOf } from './model.js';
-import { damaged } from './wire.js';
 
-const op = 'loadOnnx';
 const oldestOpset = 11;
 
 /** `graphs` are all those of the model. The loader builds the ops for which `isOwn` holds. */

@@ -5,9 +5,9 @@ import type { Entry } from '../graph/names.js';
 import { inNode } from '../models/nodes.js';
 import { scope as tidily } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
+import { damaged, op } from './failure.js';
 import type { GraphProto, NodeProto } from './model.js';
-import { op, Scope, type Value } from './scope.js';
-import { damaged } from './wire.js';
+import { Scope, type Value } from './scope.js';
 
 /** The attribute `name`, which must have that many inputs, and outputs. */
 function bodyOf(node: NodeProto, name: string, inputs: number, outputs: number): GraphProto {

@@ -3,10 +3,8 @@ import { StrewError } from '../errors.js';
 import { type FileBytes, viewBytes } from '../io/bytes.js';
 import { badArgument, describe } from '../runtime/options.js';
 import { kindOf } from '../runtime/plain.js';
+import { damaged, op } from './failure.js';
 import type { GraphProto, TensorProto } from './model.js';
-import { damaged } from './wire.js';
-
-const op = 'loadOnnx';
 
 /** The bytes of files, by the names that a model gives them. */
 export type ExternalData = Readonly<Record<string, FileBytes>> | ReadonlyMap<string, FileBytes>;

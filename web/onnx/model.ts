@@ -1,7 +1,8 @@
 // The parts of onnx.proto that strew uses, by their field numbers.
 import { ONNX_MODEL } from '../io/format-errors.js';
 import { unreadable } from '../models/damage.js';
-import { damaged, Field, type Readers } from './wire.js';
+import { damaged } from './failure.js';
+import { Field, type Readers } from './wire.js';
 
 type Integer = number | bigint;
 

@@ -9,11 +9,9 @@ import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { readsOf } from './checks.js';
 import type { ExternalFiles } from './external.js';
+import { damaged, op } from './failure.js';
 import { type GraphProto, type NodeProto, type TensorProto, typeOf } from './model.js';
 import { toTensor } from './tensors.js';
-import { damaged } from './wire.js';
-
-export const op = 'loadOnnx';
 
 /** Adds the nodes for one op by other means than its bridge, or says false. */
 export type Handler = (scope: Scope, node: NodeProto) => boolean;
@@ -102,7 +100,6 @@ export class Scope {
     });
   }
 
-  /** Adds ops as a bridge would, so that their errors give no advice on options. */
   asBridge(add: () => void): void {
     asBridge(op, this.graph, add);
   }

@@ -1,8 +1,8 @@
 // The sequences that exporters build in loops, as src/graph/sequence.h holds them.
 import { inNode } from '../models/nodes.js';
+import { damaged, op } from './failure.js';
 import { type NodeProto, numberOf } from './model.js';
-import { op, type Scope, type Value } from './scope.js';
-import { damaged } from './wire.js';
+import type { Scope, Value } from './scope.js';
 
 function sequenceInput(scope: Scope, { type, name, inputs, outputs }: NodeProto): Value {
   const value = inputs[0] && outputs.length === 1 ? scope.value(inputs[0]) : undefined;

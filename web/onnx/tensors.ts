@@ -6,10 +6,8 @@ import { maxRank } from '../runtime/wasm.js';
 import { showShape, sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import type { ExternalFiles } from './external.js';
+import { damaged, op } from './failure.js';
 import { type TensorProto, visitElements } from './model.js';
-import { damaged } from './wire.js';
-
-const op = 'loadOnnx';
 
 /** By TensorProto.DataType. */
 const dtypes: Readonly<Record<number, DType>> = {

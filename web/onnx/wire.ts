@@ -2,9 +2,7 @@
 import { PbfReader } from 'pbf';
 import { lenientUtf8, utf8 } from '../io/bytes.js';
 import { checkNameLength } from '../io/stored-name.js';
-import { damagedAs } from '../models/damage.js';
-
-export const damaged = damagedAs('loadOnnx', 'ONNX');
+import { damaged, op } from './failure.js';
 
 const wireTypes = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
 
@@ -51,7 +49,7 @@ export class Field {
   string(): string {
     this.count('values');
     const bytes = this.bytes();
-    checkNameLength('loadOnnx', bytes.length);
+    checkNameLength(op, bytes.length);
     const name = utf8(bytes);
     if (name === undefined) throw damaged('a name is not UTF-8');
     return name;

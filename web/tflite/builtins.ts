@@ -1,5 +1,7 @@
 // TFLite's builtin operators: their names, and the options of those that have bridges.
-import { damaged, type ScalarType, type Table } from './table.js';
+
+import { damaged } from './failure.js';
+import type { ScalarType, Table } from './table.js';
 
 /** BuiltinOperator, in order. */
 const NAMES = `ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE

@@ -8,9 +8,9 @@ import { addTableRows, canDecode } from '../models/table-rows.js';
 import { scope } from '../runtime/lifetime.js';
 import { requireInit } from '../runtime/wasm.js';
 import { movingOps, typeAttributes } from './builtins.js';
+import { damaged, op } from './failure.js';
 import { type Model, type Operator, readModel, type TensorInfo } from './model.js';
 import { assignNames, Names } from './names.js';
-import { damaged } from './table.js';
 import {
   Constants,
   dequantisation,
@@ -21,8 +21,6 @@ import {
 } from './tensors.js';
 
 export type { ModelGraph, ModelOp } from '../models/model-graph.js';
-
-const op = 'loadTflite';
 
 const namesOf = (tensors: readonly (TensorInfo | undefined)[]): string[] =>
   tensors.map((tensor) => tensor?.name ?? '');

@@ -3,7 +3,8 @@ import { latin1 } from '../io/bytes.js';
 import { quote, TFLITE_MODEL } from '../io/format-errors.js';
 import { unreadable } from '../models/damage.js';
 import { type Attrs, readOptions, readType } from './builtins.js';
-import { damaged, Source, Table } from './table.js';
+import { damaged } from './failure.js';
+import { Source, Table } from './table.js';
 
 /** A value is `scale * (stored - zeroPoint)`. Lists of several run along `axis`. */
 export interface Quantisation {

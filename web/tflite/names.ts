@@ -1,7 +1,7 @@
 // A file knows its tensors by number, and a graph by name.
 import type { Aliases } from '../graph/aliases.js';
+import { damaged } from './failure.js';
 import type { Model, NamedTensors, TensorInfo } from './model.js';
-import { damaged } from './table.js';
 
 /** An op names a tensor in four bytes, so each use of a longer name must not come free. */
 const MOST_INNER_LENGTH = 256;

@@ -2,9 +2,7 @@
 import { ByteBuffer, SIZEOF_INT, SIZEOF_SHORT } from 'flatbuffers';
 import { utf8 } from '../io/bytes.js';
 import { checkNameLength } from '../io/stored-name.js';
-import { type Damaged, damagedAs } from '../models/damage.js';
-
-export const damaged: Damaged = damagedAs('loadTflite', 'TFLite');
+import { damaged, op } from './failure.js';
 
 /**
  * Any number of offsets may lead to one object, so a small file can stand for a vast one. Writers
@@ -102,7 +100,7 @@ export class Table {
 
   string(field: number): string {
     const bytes = this.bytes(field);
-    checkNameLength('loadTflite', bytes.length);
+    checkNameLength(op, bytes.length);
     this.#source.spend(bytes.length);
     const text = utf8(bytes);
     if (text === undefined) throw damaged('a name is not UTF-8');

@@ -6,10 +6,10 @@ import { countElements } from '../io/stored-shape.js';
 import { tensorFromBytes } from '../runtime/raw.js';
 import { showShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
+import { damaged, op } from './failure.js';
 import type { TensorInfo } from './model.js';
-import { damaged, type Source } from './table.js';
+import type { Source } from './table.js';
 
-const op = 'loadTflite';
 const INT4 = 17;
 
 /** By TensorType. */
