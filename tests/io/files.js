@@ -25,7 +25,7 @@ export const zip = (entries, level = 6) =>
   Buffer.from(zipSync(entries, { level, mtime: '2020-01-02' }));
 
 /** Where the first entry of a zip archive's directory starts. */
-export const directoryOf = (archive) => archive.indexOf('PK\x01\x02', 0, 'latin1');
+const directoryOf = (archive) => archive.indexOf('PK\x01\x02', 0, 'latin1');
 
 /** Where each field lies in a directory entry. */
 export const FIELDS = { flags: 8, method: 10, checksum: 16, packedSize: 20, size: 24 };

@@ -17,7 +17,7 @@ const WITH_BOOL = `add sub mul div minimum maximum less greater equal where sum
   leakyRelu logSigmoid dropout cumsum`.split(/\s+/);
 
 /** The dtypes of data that the manual promises for `op`. */
-export function dtypesOf(op) {
+function dtypesOf(op) {
   if (op === 'pow') return ['float32'];
   if (MOVES.includes(op) || SEEDED.includes(op))
     return ['float32', ...DTYPES.filter((dtype) => dtype !== 'float32')];

@@ -83,7 +83,7 @@ export const elementwiseRules: GradientRules = {
     () => shareOf(b, where(condition, 0, dy), y),
   ],
   dropout: ({ dy, inputs: [, seed], attrs }) => [() => apply(ops.dropout, [dy, seed], attrs)],
-  // The tape casts every gradient to its input's dtype.
+  // `Sums` casts every gradient to its input's dtype.
   cast: unary((dy) => dy),
   neg: unary((dy) => neg(dy)),
   exp: unary((dy, _, y) => mul(dy, y)),

@@ -1,4 +1,4 @@
-// A C++ graph. It trusts its arguments; `Graph` and tracing are its two users.
+// A C++ graph. It trusts its arguments; its users are `Graph`, tracing and the loaders.
 import { type DType, dtypeNames } from '../dtypes.js';
 import { writeAttrs } from '../runtime/attr-memory.js';
 import type { Attrs } from '../runtime/schema.js';

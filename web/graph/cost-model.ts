@@ -19,7 +19,7 @@ export interface GpuCosts {
 }
 
 /** Those of a fast GPU. A program that could not win even there touches none. */
-export const bestCosts: GpuCosts = { roundTrip: 300, transfer: 1e-4, flop: 2e-7 };
+const bestCosts: GpuCosts = { roundTrip: 300, transfer: 1e-4, flop: 2e-7 };
 /** What a byte of memory costs beside a flop. */
 const flopsPerByte = { gpu: 8, wasm: 2.5 };
 /** Starting one op on the GPU, JavaScript included. */

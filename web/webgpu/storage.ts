@@ -36,7 +36,7 @@ export class Storage implements Span {
     if (source !== undefined) gpu.scoped(() => this.#write(source));
   }
 
-  /** `source` lies in the wasm heap, where every block may be read a little past its end. */
+  /** `source` is whole words, or lies in the wasm heap, where a block may be read past its end. */
   #write({ buffer, byteOffset, byteLength }: Uint8Array): void {
     for (let at = 0; at < byteLength; at += bytesPerWrite) {
       const length = Math.min(bytesPerWrite, Math.ceil((byteLength - at) / 4) * 4);
