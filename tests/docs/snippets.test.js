@@ -5,7 +5,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as strew from 'strew';
 import { root } from '../../tools/paths.js';
-import { describeIf } from '../support/browser.js';
+import { describeIf } from '../support/describe-if.js';
 import { gpu, NO_ADAPTER } from '../support/webgpu.js';
 import { anchorsIn, relativeLinksIn, snippetsIn } from './markdown.js';
 import { needsGpu, runSnippet } from './run-snippet.js';

@@ -2,8 +2,9 @@
 import { afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import * as strew from 'strew';
 import { FORMS, feedsFor, formOf } from '../onnx/exports.js';
-import { describeIf } from '../support/browser.js';
 import { assertClose } from '../support/compare.js';
+import { describeIf } from '../support/describe-if.js';
+import { SEED } from '../support/draw.js';
 import { expectTensor, toPlain } from '../support/expect.js';
 import { gpu, NO_ADAPTER } from '../support/webgpu.js';
 import { overriding } from '../webgpu/scenarios/harness.js';
@@ -280,7 +281,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
 
   test('random graphs give the results and errors of eager calls', async () => {
     const seen = new Set();
-    const first = Number(process.env.STREW_SEED ?? 1) * 1e6;
+    const first = SEED * 1e6;
     for (let seed = first; seed < first + Number(process.env.STREW_RUNS ?? 600); seed++) {
       const make = () => {
         const recipe = drawRecipe(seed, { dtypes: ['float32', 'float32', 'int32', 'float64'] });

@@ -5,7 +5,7 @@ import { outputsIn } from '../reference/plain.js';
 import { drawCall, OPS } from '../support/calls.js';
 import { assertClose, assertIdentical, assertOutcome, explaining } from '../support/compare.js';
 import { mapTensors, toTensor } from '../support/device.js';
-import { Draw, seededChoices } from '../support/draw.js';
+import { Draw, SEED, seededChoices } from '../support/draw.js';
 import { expectNoLeak, toPlain } from '../support/expect.js';
 import { SHAPE_FROM_VALUES_OPS } from '../support/order-calls.js';
 import { buildGraph, drawRecipe } from './random-graphs.js';
@@ -13,7 +13,7 @@ import { opsOf } from './support.js';
 
 beforeAll(() => strew.init());
 
-const SEED = Number(process.env.STREW_SEED ?? 1) * 1e6;
+const FIRST_SEED = SEED * 1e6;
 
 /** Gives the ops that ran, or `['failed']`. */
 function checkRecipe(recipe) {
@@ -46,7 +46,7 @@ function checkRecipe(recipe) {
 
 test('random graphs give the results, shapes and errors of eager calls', () => {
   const seen = { gatherReduce: 0, embeddingBag: 0, gatherDot: 0, fused: 0, gather: 0, failed: 0 };
-  for (let seed = SEED; seed < SEED + 2000; seed++) {
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + 2000; seed++) {
     expectNoLeak(() => {
       const recipe = drawRecipe(seed, { dtypes: ['float32', ...DTYPES] }, seed % 20 === 0);
       try {
@@ -72,7 +72,7 @@ function outcomeOf(call) {
 const TRACED_OPS = OPS.filter((op) => !['scatterInPlace', ...SHAPE_FROM_VALUES_OPS].includes(op));
 
 test.each(TRACED_OPS)('%s and its gradient trace', async (op) => {
-  for (let seed = SEED; seed < SEED + 25; seed++) {
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + 25; seed++) {
     const call = drawCall(op, new Draw(seededChoices(seed), { dtypes: ['float32', ...DTYPES] }));
     await explaining(call, () =>
       expectNoLeak(() => {

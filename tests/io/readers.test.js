@@ -5,7 +5,7 @@ import { init, memory, StrewError, scope } from 'strew';
 import { readNpy, readNpz, readSafetensors } from 'strew/io';
 import { sizeOf } from '../reference/plain.js';
 import { parseCases } from '../support/cases.js';
-import { seededChoices } from '../support/draw.js';
+import { SEED, seededChoices } from '../support/draw.js';
 import { expectError, expectTensor, toPlain } from '../support/expect.js';
 import { describeShared, readShared } from '../support/shared.js';
 import { asZip64, bytesOf, entry, npy, safetensors, text, zip } from './files.js';
@@ -115,7 +115,7 @@ describe.each(READERS)('$name', ({ name, read, samples, isChecksummed }) => {
   });
 
   test('reads a mutated file or gives a format error, and keeps no memory', () => {
-    const int = seededChoices(Number(process.env.STREW_SEED ?? 1));
+    const int = seededChoices(SEED);
     const contents = (bytes) => scope(() => Object.values(read(bytes)).map(toPlain));
     const originals = samples.map(contents);
     const before = memory();

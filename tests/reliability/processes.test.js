@@ -1,6 +1,6 @@
 import { totalmem } from 'node:os';
-import { describeIf } from '../support/browser.js';
 import { runNode } from '../support/child.js';
+import { describeIf } from '../support/describe-if.js';
 
 /** Each script asserts for itself, and prints `ok` at its end. */
 async function expectToPass(script, args, flags) {

@@ -3,20 +3,12 @@ import { createServer } from 'node:http';
 import { extname, join } from 'node:path';
 import { which } from '../../tools/commands.js';
 import { root } from '../../tools/paths.js';
+import { describeIf } from './describe-if.js';
 
 /** Chromium's path, from STREW_CHROMIUM or PATH; undefined where there is none. */
 export const chromiumPath =
   process.env.STREW_CHROMIUM ??
   ['chromium', 'chromium-browser', 'google-chrome', 'chrome'].map(which).find(Boolean);
-
-/** Jest's `describe` if `available`. Otherwise the suite is skipped, saying why, except in CI. */
-export function describeIf(available, reason) {
-  return (title, body) => {
-    if (available || process.env.CI === 'true') return describe(title, body);
-    process.stderr.write(`Skipped "${title}": ${reason}\n`);
-    return describe.skip(title, body);
-  };
-}
 
 export const describeWithChromium = describeIf(
   chromiumPath,

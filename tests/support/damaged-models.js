@@ -1,7 +1,7 @@
 // Seeded damage to model files. Set STREW_SEED for other inputs, and STREW_FUZZ_RUNS for more.
 import { expect } from '@jest/globals';
 import { memory, StrewError, scope, zeros } from 'strew';
-import { seededChoices } from './draw.js';
+import { SEED, seededChoices } from './draw.js';
 
 const RUNS = Number(process.env.STREW_FUZZ_RUNS ?? 2000);
 
@@ -26,7 +26,7 @@ function outcomeOf(load, bytes) {
 
 /** Each `mutated(file, int)` runs or is a StrewError, and leaks nothing. */
 export function expectDamageHandled(load, file, mutated) {
-  const int = seededChoices(Number(process.env.STREW_SEED ?? 1));
+  const int = seededChoices(SEED);
   const { tensors, bytes } = memory();
   const outcomes = new Set();
   for (let run = 0; run < RUNS; run++) outcomes.add(outcomeOf(load, mutated(file, int)));

@@ -6,6 +6,9 @@ import { range, sizeOf } from '../reference/plain.js';
 
 const { floor, imul, min } = Math;
 
+/** Set STREW_SEED to explore other inputs. */
+export const SEED = Number(globalThis.process?.env.STREW_SEED ?? 1);
+
 /** Numbers in [0, 1), the same for the same seed. */
 export function seededRandom(seed) {
   let state = seed | 0;

@@ -7,10 +7,7 @@ import { cast, isFloat } from '../reference/dtypes.js';
 import { drawCall, referenceOutcome } from './calls.js';
 import { assertClose, assertIdentical, assertOutcome, explaining } from './compare.js';
 import { canRun, gradientsOf, mapTensors, outcomeOf, tensorsOf, withBench } from './device.js';
-import { Draw } from './draw.js';
-
-/** Set STREW_SEED to explore other inputs. */
-const SEED = Number(globalThis.process?.env.STREW_SEED ?? 1);
+import { Draw, SEED } from './draw.js';
 
 /** Ops that only move elements, and so must keep every bit. */
 const MOVES = [

@@ -1,4 +1,4 @@
-import { describeIf } from '../support/browser.js';
+import { describeIf } from '../support/describe-if.js';
 import { gpu, NO_ADAPTER } from '../support/webgpu.js';
 import { assertInBounds, watchingBounds } from './bounds.js';
 import * as hosted from './hosted.js';

@@ -3,7 +3,7 @@
 import { pathToFileURL } from 'node:url';
 import { init, memory } from 'strew';
 import { bundleScript } from '../../tools/bundle-script.js';
-import { describeIf } from '../support/browser.js';
+import { describeIf } from '../support/describe-if.js';
 import { gpu, NO_ADAPTER } from '../support/webgpu.js';
 import { overriding } from './scenarios/harness.js';
 

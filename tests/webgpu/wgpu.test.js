@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { root } from '../../tools/paths.js';
 import { condaCanProvide, condaPrefix } from '../../tools/toolchain/conda.js';
 import { DENO } from '../../tools/toolchain/versions.js';
-import { describeIf } from '../support/browser.js';
+import { describeIf } from '../support/describe-if.js';
 import { defineSuite, TIMEOUT } from './suite.js';
 
 const PACKAGES = [`deno=${DENO}`];

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { installPackages } from '../../../tools/dependencies.js';
 import { root } from '../../../tools/paths.js';
-import { describeIf } from '../../support/browser.js';
+import { describeIf } from '../../support/describe-if.js';
 
 const hostsDir = join(root, 'tests/hosts/tools');
 
