@@ -96,7 +96,7 @@ export class Graph extends Owner {
     const sizes =
       known === undefined || known === null ? undefined : toIntegers(op, 'shape', known);
     const declared = sizes?.map((size, axis) => (open[axis] ? null : size));
-    this.builder(op).input(name, checkDType(op, dtype), declared, layout);
+    this.#live(op).input(name, checkDType(op, dtype), declared, layout);
   }
 
   /** Declares a node with a fixed value. A tensor is shared, not copied, and may be disposed. */
@@ -106,7 +106,7 @@ export class Graph extends Owner {
     if (value instanceof Tensor) checkOnWasm(op, name, value);
     scope(() => {
       const fitted = tensor(value, { shape: options?.shape, dtype: options?.dtype });
-      this.builder(op).constant(name, fitted, layout);
+      this.#live(op).constant(name, fitted, layout);
     });
   }
 
@@ -132,10 +132,10 @@ export class Graph extends Owner {
       read = readOpArguments(type, inputs, attrs);
     } catch (error) {
       if (!(error instanceof StrewError)) throw error;
-      const label = this.builder('op').nextLabel(names[0] as string);
+      const label = this.#live('op').nextLabel(names[0] as string);
       throw new StrewError(error.code, `${label}: ${error.message}`);
     }
-    this.builder('op').op(type, read[0], names, read[1], read[2]);
+    this.#live('op').op(type, read[0], names, read[1], read[2]);
   }
 
   /** Adds another framework's op through its bridge. */
@@ -148,10 +148,10 @@ export class Graph extends Owner {
     if (bridge === undefined) {
       // A misspelt `attrs` would quietly give the op its defaults.
       checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
-      convertBuiltIn(framework, desc, () => this.builder(op).handle);
+      convertBuiltIn(framework, desc, () => this.#live(op).handle);
       return;
     }
-    const { handle, inputs } = this.builder(op);
+    const { handle, inputs } = this.#live(op);
     const [size, inputCount] = [bindings.graphSize(handle), inputs.size];
     try {
       callSynchronously(op, () =>
@@ -179,7 +179,7 @@ export class Graph extends Owner {
 
   /** Every node, in the order in which they were added. */
   nodes(): GraphNode[] {
-    return this.builder('nodes').nodes();
+    return this.#live('nodes').nodes();
   }
 
   /** Drops what the outputs do not need, folds constants, and fuses gathers with reductions. */
@@ -190,24 +190,28 @@ export class Graph extends Owner {
     const outputs = [...new Set(given.map((name) => checkName(op, 'an output', name)))];
     if (outputs.length === 0)
       throw new StrewError('graph', `${op}: outputs must name at least one node`);
-    const builder = this.builder(op);
+    const builder = this.#live(op);
     const machine = builder.compile(outputs.map((name) => this.aliases.outputs.get(name) ?? name));
     return new Program(machine, new Map(builder.inputs), outputs, this.aliases);
   }
 
   /** What `JSON.stringify` shows: a description, without the values of constants. */
   toJSON(): { inputs: readonly string[]; outputs: readonly string[]; nodes: GraphNode[] } {
-    return { inputs: this.inputs, outputs: this.outputs, nodes: this.builder('toJSON').nodes() };
+    return { inputs: this.inputs, outputs: this.outputs, nodes: this.#live('toJSON').nodes() };
   }
 
   #find(op: string, name: string): GraphNode | undefined {
-    const builder = this.builder(op);
+    const builder = this.#live(op);
     const meant = this.aliases.outputs.get(name) ?? this.aliases.inputs.get(name);
     return builder.node(name) ?? (meant === undefined ? undefined : builder.node(meant));
   }
 
-  /** @internal Fails once it is disposed. Through it a loader adds what no public method can. */
+  /** @internal For a loader, which adds what no public method can. */
   builder(op: string): Builder {
+    return this.#live(op);
+  }
+
+  #live(op: string): Builder {
     this.check(op, 'graph');
     return this.#builder;
   }
