@@ -12,7 +12,7 @@ const nameInSite = (path) =>
  * The anchor that GitHub gives a heading, which is what the pages link to.
  * @param {string} heading
  */
-const anchorOf = (heading) =>
+export const anchorOf = (heading) =>
   heading
     .toLowerCase()
     .replace(/[^\p{L}\p{N}_ -]/gu, '')

@@ -3,11 +3,10 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { bridges, Graph, init, registerBridge, tensor, zeros } from 'strew';
 import { seededChoices } from '../support/draw.js';
 import { expectError, expectTensor } from '../support/expect.js';
-import { convertAndRun, expectFailure, int32, int64, KNOWLEDGE } from './support.js';
+import { convertAndRun, expectFailure, int32, int64, ints, KNOWLEDGE } from './support.js';
 
 beforeAll(() => init());
 
-const ints = (...values) => BigInt64Array.from(values, BigInt);
 const X = [
   [1, 5],
   [3, 2],

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import * as strew from 'strew';
 import { counting } from '../graph/support.js';
 import { expectTensor } from '../support/expect.js';
-import { convertAndRun, expectFailure, int32, int64, KNOWLEDGE } from './support.js';
+import { convertAndRun, expectFailure, int32, int64, ints, KNOWLEDGE } from './support.js';
 
 beforeAll(() => strew.init());
 
@@ -10,7 +10,6 @@ const X = [
   [1, 5],
   [3, 2],
 ];
-const ints = (...values) => BigInt64Array.from(values, BigInt);
 const bools = (...values) => values;
 
 describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {

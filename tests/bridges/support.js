@@ -3,6 +3,7 @@ import { expectError } from '../support/expect.js';
 
 export const int32 = (data, shape) => tensor(data, { dtype: 'int32', shape });
 export const int64 = (data, shape) => tensor(data, { dtype: 'int64', shape });
+export const ints = (...values) => BigInt64Array.from(values, BigInt);
 
 /** How much a graph knows of an op's inputs before the run. A bridge must work with each. */
 export const KNOWLEDGE = ['values', 'shapes', 'ranks', 'dtypes'];

@@ -1,4 +1,5 @@
 // The parts of a Markdown page that can go stale: its code, and its links.
+import { anchorOf } from '../../demo/site/manual.js';
 
 const FENCE = /^(?:(<!-- not run: .+ -->)\n+)?( *)```(\w*).*\n([\s\S]*?)^\2```$/gm;
 const SCRIPTS = ['js', 'ts', 'javascript', 'typescript'];
@@ -22,10 +23,5 @@ export function relativeLinksIn(text) {
 
 /** The names that GitHub gives to the headings. */
 export function anchorsIn(text) {
-  return [...withoutFences(text).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
-    title
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}_ -]/gu, '')
-      .replaceAll(' ', '-'),
-  );
+  return [...withoutFences(text).matchAll(/^#+ (.+)$/gm)].map(([, title]) => anchorOf(title));
 }

@@ -1,5 +1,6 @@
 // The kernels for thin products, short axes and narrow sums, at every edge of their blocks.
 import * as strew from 'strew';
+import { sizeOf } from '../reference/plain.js';
 import { seededRandom } from '../support/draw.js';
 
 const { matmul, mul, sum } = strew;
@@ -9,7 +10,6 @@ beforeAll(() => strew.init());
 // Under Jest, each use of a global is slow.
 const { floor, max } = Math;
 const random = seededRandom(7);
-const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
 /** Small integers, whose sums are exact in any order. */
 const whole = (shape) => new Float32Array(sizeOf(shape)).map(() => floor(random() * 9) - 4);
 const valuesOf = (call) => strew.scope(() => [...call().data()]);
