@@ -2,7 +2,7 @@ import { StrewError } from '../errors.js';
 import { isTracked } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 
-/** Fails unless the tensor is alive, with its values on wasm, and no gradient is being taken through it. */
+/** Fails unless the tensor is alive, has its values on wasm, and is on no gradient tape. */
 export function checkOnWasm(op: string, name: string, tensor: Tensor): void {
   tensor.checkReadable(op, name);
   if (isTracked(tensor)) {

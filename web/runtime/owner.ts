@@ -1,7 +1,7 @@
 import { StrewError } from '../errors.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './lifetime.js';
 
-/** What graphs, programs, compiled functions and optimisers share: they are disposed as tensors are. */
+/** A graph, program, compiled function or optimiser. They are disposed as tensors are. */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the member is assigned just below.
 export class Owner implements Resource {
   /** @internal */

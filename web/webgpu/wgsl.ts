@@ -210,7 +210,7 @@ fn main(
   let i = group * ${workgroupSize} + lane;
   ${kernel.cooperative ? '' : 'if (i >= p.threads) { return; }'}
   ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
-      ${kernel.body}
+  ${kernel.body}
 }`;
   return { code, uniforms, buffers, workgroups: Math.ceil(threads / workgroupSize) };
 }
