@@ -1,6 +1,7 @@
 // The hot calls: tensors and eager ops.
 #include "dense/map.h"
 #include "exchange.h"
+#include "kernels/cast.h"
 #include "ops/registry.h"
 #include "ops/run.h"
 
@@ -22,6 +23,17 @@ STREW_HOT_CALL Handle strew_share(Handle tensor) {
 
 STREW_HOT_CALL Handle strew_convert(Handle tensor, DType dtype) {
   return Guard([&] { return Publish(Cast(FromHandle(tensor), dtype)); });
+}
+
+// Some elements as `dtype`, in the form that JavaScript reads: float16 goes on to float32.
+STREW_HOT_CALL Handle strew_convert_part(Handle handle, DType dtype, size_t first, size_t count) {
+  return Guard([&] {
+    const Tensor& whole = FromHandle(handle);
+    const Tensor part = Tensor::Allocate(dtype, {count});
+    CastElements(whole.data() + first * SizeOf(whole.dtype), whole.dtype, part.data(), dtype,
+                 count);
+    return Publish(Cast(part, dtype == DType::kFloat16 ? DType::kFloat32 : dtype));
+  });
 }
 
 // Leaves the tensor with storage that nobody else holds, and of which nothing is remembered.

@@ -96,5 +96,5 @@ Times are medians of ${TIMED_RUNS} calls, with allocation and index checks.
 Data, by way of vega-datasets: ZIP codes from GeoNames (CC BY 4.0), routes from
 the US Bureau of Transportation Statistics, airports from the FAA.
 
-Next: npm run example -- gcn | recommender | sentences | voxels, or npm run demo`),
+Next: npm run example -- gcn | gat | recommender | sentences | voxels, or npm run demo`),
 );

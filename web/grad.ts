@@ -19,8 +19,8 @@ import { Tensor } from './tensor.js';
 export type WithLeaves<Nested, Leaf> = Nested extends Tensor
   ? Leaf
   : Nested extends object
-    ? { [Key in keyof Nested]: WithLeaves<Nested[Key], Leaf> }
-    : never;
+    ? { [Key in keyof Nested]: Key extends 'bits' ? Nested[Key] : WithLeaves<Nested[Key], Leaf> }
+    : Extract<Nested, undefined>;
 
 /** A function's arguments, with anything that can stand for a tensor in the place of each. */
 export type ArgumentsFor<Args extends unknown[]> = {

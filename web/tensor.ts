@@ -13,7 +13,7 @@ import { formatTensor, nest } from './format.js';
 import { tensorLayout } from './generated/boundary.js';
 import type { BufferHandle } from './gpu-types.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
-import { checkInto, copyOut, type ReadOptions, readOptions } from './runtime/copy-out.js';
+import { checkInto, copyOut, newArray, type ReadOptions, readOptions } from './runtime/copy-out.js';
 import { checkNestable } from './runtime/flatten.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
 import { choose, ownTensor } from './runtime/options.js';
@@ -43,6 +43,9 @@ let services: Services;
 export function provide(given: Services): void {
   services = given;
 }
+
+/** So many elements stay in cache between their conversion and their copy. */
+const convertedAtOnce = 2 ** 14;
 
 let liveTensors = 0;
 let lastIdentity = 0;
@@ -266,13 +269,6 @@ export class Tensor implements Resource {
     return alias;
   }
 
-  /** @internal A wasm tensor as `dtype`. No gradient tape sees it. */
-  converted(op: string, dtype: DType): Tensor {
-    return Tensor.adopt(
-      checked(op, bindings._strew_convert(this.handle, dtypeNames.indexOf(dtype))),
-    );
-  }
-
   /** @internal The storage of a live wasm tensor itself, valid until the next allocation. */
   view(): TypedArray {
     return new storageClasses[this.dtype](
@@ -303,14 +299,18 @@ export class Tensor implements Resource {
   values(op: string, into?: unknown, dtype: DType = this.dtype): TypedArray {
     checkInto(op, into, dtype, this.size);
     this.checkReadable(op);
-    const converts = dtype !== this.dtype;
-    if (!converts && dtype !== 'float16') return copyOut(op, this.view(), into);
-    const converted = this.converted(op, converts ? dtype : 'float32');
-    try {
-      return converted.values(op, into);
-    } finally {
-      converted.dispose();
+    if (dtype === this.dtype && dtype !== 'float16') return copyOut(op, this.view(), into);
+    const { handle, size } = this;
+    const out = (into as TypedArray | undefined) ?? newArray(op, dtype, size);
+    for (let first = 0; first < size; first += convertedAtOnce) {
+      const count = Math.min(convertedAtOnce, size - first);
+      const part = Tensor.adopt(
+        checked(op, bindings._strew_convert_part(handle, dtypeNames.indexOf(dtype), first, count)),
+      );
+      copyOut(op, part.view(), out, first);
+      part.dispose();
     }
+    return out;
   }
 }
 

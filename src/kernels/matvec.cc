@@ -96,9 +96,9 @@ HWY_NOINLINE bool DotEachRow(float* out, float* squares, const void* matrix, siz
 }
 
 template <class Format>
-constexpr decltype(&DotEachRow<Format, Sums::kDots>) kKernels[] = {
-    DotEachRow<Format, Sums::kDots>, DotEachRow<Format, Sums::kDistances>,
-    DotEachRow<Format, Sums::kDotsAndSquares>};
+auto DotKernel(bool squares) {
+  return squares ? DotEachRow<Format, Sums::kDotsAndSquares> : DotEachRow<Format, Sums::kDots>;
+}
 
 }  // namespace
 
@@ -109,11 +109,12 @@ void MatrixTimesVector(float* out, const float* matrix, size_t stride, const flo
 
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
                  size_t depth, bool subtracts, float* squares) {
-  const auto* kernels = dtype == DType::kFloat16 ? kKernels<Float16Rows> : kKernels<Float32Rows>;
-  const Sums sums = subtracts            ? Sums::kDistances
-                    : squares != nullptr ? Sums::kDotsAndSquares
-                                         : Sums::kDots;
-  return kernels[static_cast<size_t>(sums)](out, squares, matrix, depth, vector, rows, depth);
+  const bool is_half = dtype == DType::kFloat16;
+  if (is_half && subtracts) return false;
+  const auto kernel = subtracts ? DotEachRow<Float32Rows, Sums::kDistances>
+                      : is_half ? DotKernel<Float16Rows>(squares != nullptr)
+                                : DotKernel<Float32Rows>(squares != nullptr);
+  return kernel(out, squares, matrix, depth, vector, rows, depth);
 }
 
 void VectorTimesMatrix(float* out, const uint8_t* matrix, DType dtype, size_t stride,

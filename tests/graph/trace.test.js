@@ -20,6 +20,12 @@ describe('arguments', () => {
     expect(fn).toHaveBeenCalledTimes(3);
   });
 
+  test.each([Number.NaN, -0, Infinity, 2n, true])('the lone value %p reaches fn as itself', (k) => {
+    const fn = jest.fn((x) => neg(x));
+    compile(fn)([1], k, { fill: k });
+    expect(fn.mock.calls[0].slice(1)).toEqual([k, { fill: k }]);
+  });
+
   test('each op reads a plain array as it would eagerly', () => {
     const table = tensor([5, 6, 7], { dtype: 'int8' });
     const fn = (ids) => [gather(table, ids), strew.scatter(table, [0, 1], ids), sum(ids)];

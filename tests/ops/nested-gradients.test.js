@@ -70,3 +70,13 @@ test('a bad member is named by its path', () => {
   cycle.next = [cycle, cycle];
   expectError(run(cycle), 'argument', 'at most 32 deep');
 });
+
+test('an empty list and an absent member keep their form', () => {
+  const loss = ({ x, layers, bias }) => sum(layers.reduce(mul, bias ? add(x, bias) : x));
+  const [slopes] = grad(loss)({ x: [1, 2], layers: [], bias: undefined });
+  expect({ ...slopes, x: plain(slopes.x) }).toStrictEqual({
+    x: [1, 1],
+    layers: [],
+    bias: undefined,
+  });
+});

@@ -286,3 +286,21 @@ test('no op needs 1 MB beyond a narrow table and its own result', async () => {
     await init({ maxMemoryBytes: 2 ** 32 });
   }
 });
+
+describe('plain numbers', () => {
+  test('keep their digits beside float64', () => {
+    const one = () => tensor([[1]], { dtype: 'float64' });
+    expectTensor(matmul(one(), [0.1]), [0.1], 'float64');
+    expectTensor(matmul([0.1], one()), [0.1], 'float64');
+    expectTensor(concat([[[0.1]], one()]), [[0.1], [1]], 'float64');
+    expectTensor(gatherDot(one(), [0], [[0.1]], [0]), [0.1], 'float64');
+  });
+
+  test('are read as the dtype that they add up in', () => {
+    expectTensor(sum([0.1, 0.2], { dtype: 'float64' }), 0.1 + 0.2, 'float64');
+    expectTensor(sum([2 ** 24 + 1, 2], { dtype: 'int32' }), 2 ** 24 + 3, 'int32');
+    expectTensor(strew.segmentReduce(1, [1, 1], 2, { dtype: 'int32' }), [0, 2], 'int32');
+    expectTensor(compile((x) => sum(x, { dtype: 'float64' }))([0.1]), 0.1, 'float64');
+    expectError(() => sum([1, 0.5], { dtype: 'int32' }), 'dtype', 'x[1] is 0.5');
+  });
+});

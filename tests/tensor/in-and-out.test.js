@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import * as strew from 'strew';
+import { withRoomFor } from '../graph/support.js';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
 
 const { add, compile, gather, gatherReduce, grad, init, memory, mul, reshape, scope, sum } = strew;
@@ -54,6 +55,20 @@ describe('into', () => {
     expectError(() => t.data({ into: resizable }), 'shape', 'into has 1 elements');
     const into = new Float32Array(0);
     expect(zeros([3, 0]).data({ into })).toBe(into);
+  });
+
+  test.each([
+    ['float16', undefined, Float32Array],
+    ['int8', 'float32', Float32Array],
+    ['int64', 'float16', Float32Array],
+    ['float32', 'int64', BigInt64Array],
+  ])('takes %s as %s with no room for a converted copy', async (own, dtype, Type) => {
+    const values = Array.from({ length: 200_003 }, (_, at) => at % 101);
+    const [t, into] = [tensor(values, { dtype: own }), new Type(values.length)];
+    await withRoomFor(200_000, () => expectNoLeak(() => t.data({ into, dtype })));
+    expect(Array.from(into, Number)).toEqual(values);
+    expect(t.data({ dtype })).toEqual(into);
+    t.dispose();
   });
 
   test('is left alone unless it fits', async () => {

@@ -101,3 +101,11 @@ describe('{ data, dims, type }', () => {
     expectError(() => tensor(halves(), { dtype: 'int32' }), 'dtype', '-2.5');
   });
 });
+
+test('a tensor of another library serves as a shape', () => {
+  const shape = { data: BigInt64Array.of(2n, 1n), dims: [2], type: 'int64' };
+  expect(strew.reshape([1, 2], shape).shape).toEqual([2, 1]);
+  expect(strew.zeros(shape).shape).toEqual([2, 1]);
+  expectError(() => strew.zeros({ ...shape, dims: [2, 1] }), 'argument', 'a list of integers');
+  expectError(() => strew.tensor({ ...shape, dims: [2n] }), 'shape', 'dims');
+});

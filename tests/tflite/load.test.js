@@ -305,7 +305,7 @@ describe('what cannot load', () => {
     expect(resultOf('Negate', { x })).toEqual([-1]);
   });
 
-  test('a registered bridge replaces a built-in one that version 0.1 lacked', () => {
+  test('a registered bridge replaces a built-in one that the first release lacked', () => {
     const negate = (graph, { inputs, outputs }) => graph.op('neg', inputs, outputs);
     registerBridge('tflite', 'SQRT', negate);
     expect(resultOf('SQRT', { x })).toEqual([-1]);

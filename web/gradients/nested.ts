@@ -24,7 +24,8 @@ export function outline(
   leaves: [name: string, value: unknown][],
   depth = 0,
 ): (tensors: readonly Tensor[]) => unknown {
-  const isArray = isList(value, depth);
+  // Within a model, an empty array is a list of no layers.
+  const isArray = isList(value, depth) || (depth > 0 && Array.isArray(value) && value.length === 0);
   if (!isArray && (!isPlainObject(value) || isForeign(value))) {
     if (value === undefined) throw badArgument(op, name, value, 'a tensor, array or number');
     const place = leaves.push([name, value]) - 1;
@@ -38,10 +39,9 @@ export function outline(
     const items = Array.from(value, (item, at) => inner(`[${at}]`, item));
     return (tensors) => items.map((fill) => fill(tensors));
   }
-  const members = Object.entries(value).map(
-    // The bits of a quantised table are a setting, and no variable.
-    ([key, item]) =>
-      [key, key === 'bits' && isQuantised(value) ? () => item : inner(`.${key}`, item)] as const,
-  );
+  const members = Object.entries(value).map(([key, item]) => {
+    const isSetting = item === undefined || (key === 'bits' && isQuantised(value));
+    return [key, isSetting ? () => item : inner(`.${key}`, item)] as const;
+  });
   return (tensors) => Object.fromEntries(members.map(([key, fill]) => [key, fill(tensors)]));
 }

@@ -30,7 +30,7 @@ export function bridges(): BridgeInfo[] {
 
 /**
  * Teaches {@link Graph.convert}, and so the loaders, an op that has no bridge yet. It may also take
- * the place of a built-in bridge that version 0.1 lacked.
+ * the place of a built-in bridge that the first release lacked.
  */
 export function registerBridge(framework: string, type: string, bridge: Bridge): void {
   const op = 'registerBridge';

@@ -25,9 +25,15 @@ import { runResident } from './resident-run.js';
 import type { Script } from './script.js';
 import { changesOutsider, type FeedSource, Trace } from './trace.js';
 
+type Loosened<Nested> = Nested extends Tensor
+  ? TensorLike
+  : Nested extends (...args: never[]) => unknown
+    ? Nested
+    : Nested | { [Key in keyof Nested]: Loosened<Nested[Key]> };
+
 /** A function's arguments, with anything that can stand for a tensor in the place of each. */
 export type CompiledArguments<Args extends unknown[]> = {
-  [Slot in keyof Args]: Args[Slot] extends Tensor ? TensorLike : Args[Slot];
+  [Slot in keyof Args]: Loosened<Args[Slot]>;
 };
 
 /** What {@link compile} returns. Call it like the function that it was made from. */

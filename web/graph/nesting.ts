@@ -18,7 +18,7 @@ export function isData(value: unknown): boolean {
   let first = value;
   for (let depth = 0; Array.isArray(first) && depth < deepestNesting; depth++) first = first[0];
   if (ArrayBuffer.isView(first)) return true;
-  return first !== value && isScalar(first);
+  return Array.isArray(value) && isScalar(first);
 }
 
 /**

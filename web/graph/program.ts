@@ -1,6 +1,6 @@
 import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import type { TensorLike } from '../ops/types.js';
+import type { NamedTensors, TensorLike } from '../ops/types.js';
 import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
 import { disposeAll } from '../runtime/lifetime.js';
@@ -44,6 +44,9 @@ export class Program extends Owner {
   }
 
   /** Runs on wasm, and gives a new tensor for each output. */
+  run<Given extends NamedTensors<Given> & object>(feeds: Given): Record<string, Tensor>;
+  /** Likewise. */
+  run(feeds?: Feeds): Record<string, Tensor>;
   run(feeds: Feeds = {}): Record<string, Tensor> {
     return this.#byName(this.#withFeeds('run', feeds, (list) => this.#machine.run(list)));
   }
@@ -52,6 +55,12 @@ export class Program extends Owner {
    * Runs each connected group of steps on WebGPU or on wasm, whichever is estimated to be faster
    * with transfers counted. If the GPU fails, wasm does the work. Feeds and outputs are on wasm.
    */
+  runAsync<Given extends NamedTensors<Given> & object>(
+    feeds: Given,
+    options?: RunOptions,
+  ): Promise<Record<string, Tensor>>;
+  /** Likewise. */
+  runAsync(feeds?: Feeds, options?: RunOptions): Promise<Record<string, Tensor>>;
   async runAsync(feeds: Feeds = {}, options?: RunOptions): Promise<Record<string, Tensor>> {
     const op = 'runAsync';
     checkOptions(op, options, ['device']);

@@ -1,6 +1,6 @@
 import { bytesPerElement } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import type { TensorLike } from '../ops/types.js';
+import type { NamedTensors, TensorLike } from '../ops/types.js';
 import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
@@ -61,6 +61,15 @@ function metadataOf(op: string, options: WriteSafetensorsOptions | undefined): [
 }
 
 /** Gives the bytes of a safetensors file that holds `tensors`, which must be on wasm, by name. */
+export function writeSafetensors<Given extends NamedTensors<Given> & object>(
+  tensors: Given,
+  options?: WriteSafetensorsOptions,
+): Uint8Array<ArrayBuffer>;
+/** Likewise. */
+export function writeSafetensors(
+  tensors: Readonly<Record<string, TensorLike>>,
+  options?: WriteSafetensorsOptions,
+): Uint8Array<ArrayBuffer>;
 export function writeSafetensors(
   tensors: Readonly<Record<string, TensorLike>>,
   options?: WriteSafetensorsOptions,

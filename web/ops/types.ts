@@ -1,5 +1,5 @@
 // The argument types that ops share.
-import type { DType, TensorData, TypedArray } from '../dtypes.js';
+import type { DType, ForeignTensor, TensorData, TypedArray } from '../dtypes.js';
 import type { Tensor } from '../tensor.js';
 
 export type { TensorData };
@@ -7,8 +7,11 @@ export type { TensorData };
 /** A tensor, or anything that `tensor()` can copy. */
 export type TensorLike = Tensor | TensorData;
 
+/** Tensors by name. Unlike a `Record`, it admits an interface. */
+export type NamedTensors<Names> = { readonly [Name in keyof Names]: TensorLike };
+
 /** Sizes: numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
-export type ShapeLike = readonly (number | bigint | Tensor)[] | TypedArray | Tensor;
+export type ShapeLike = readonly (number | bigint | Tensor)[] | TypedArray | Tensor | ForeignTensor;
 
 /**
  * What becomes of an index outside `0 <= i < n`:

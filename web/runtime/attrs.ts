@@ -3,6 +3,7 @@ import { isInteger } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { showShape } from '../shapes.js';
 import { Tensor } from '../tensor.js';
+import { isForeign } from './flatten.js';
 import {
   badArgument,
   checkDType,
@@ -40,8 +41,8 @@ function integersOf(op: string, name: string, tensor: Tensor, rank: number): num
 /** Reads numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
 export function toIntegers(op: string, name: string, value: unknown, isShape = true): number[] {
   if (value instanceof Tensor) return integersOf(op, name, value, 1).map(saturate);
-  if (!isList(value)) throw badArgument(op, name, value, 'a list of integers');
-  const list = value;
+  const list = isForeign(value) && value.dims.length < 2 ? value.data : value;
+  if (!isList(list)) throw badArgument(op, name, value, 'a list of integers');
   const { length } = list;
   if (length > maxRank) {
     const message = `${op}: ${name} has ${length} entries, but the rank is at most ${maxRank}`;

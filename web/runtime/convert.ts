@@ -102,19 +102,25 @@ function operandType(flat: Flat, other: DType): DType {
   return indexType(flat.values);
 }
 
-/** A temporary tensor for an argument; `peer` is the dtype that its Role in C++ refers to. */
+/**
+ * A temporary tensor for an argument. `peer` is the dtype that its Role in C++ refers to, and
+ * `total` the one that the op was asked to add up in.
+ */
 export function toArgument(
   op: string,
   name: string,
   value: unknown,
   role: Role,
   peer?: DType,
+  total?: DType,
 ): Tensor {
   const plain = tracing.open?.plainOf(value);
   const flat = plain ?? flatten(op, name, value);
   let { dtype } = flat;
   if (!flat.isTyped) {
     if (role === 'indices') dtype = indexType(flat.values);
+    else if (dtype === 'float32' && total && (total === 'float64' || isInteger(total)))
+      dtype = total;
     else if (role === 'updates') dtype = peer ?? dtype;
     else if (role === 'operand' && peer !== undefined) dtype = operandType(flat, peer);
     else if (role === 'position' && dtype === 'float32')
@@ -145,6 +151,7 @@ export function withArguments<T>(
   values: readonly unknown[],
   firstOptional: number,
   use: (inputs: (Tensor | undefined)[]) => T,
+  total?: DType,
 ): T {
   const inputs = values.map((value) =>
     value instanceof Tensor && !tracing.open?.plainOf(value) ? value : undefined,
@@ -157,7 +164,7 @@ export function withArguments<T>(
       role === 'operand'
         ? inputs.find((input, at) => input && roleAt(roles, at) === role)
         : inputs[0];
-    inputs[slot] = toArgument(op, inputName(names, slot), value, role, peer?.dtype);
+    inputs[slot] = toArgument(op, inputName(names, slot), value, role, peer?.dtype, total);
   };
   try {
     // Typed operands first and then arrays, so that what has no dtype can adopt that of one.

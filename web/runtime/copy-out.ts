@@ -23,14 +23,16 @@ export function readOptions(
   return [into, dtype === own ? own : checkDType(op, dtype)];
 }
 
+const readAs = (dtype: DType): DType =>
+  dtype === 'float16' ? 'float32' : dtype === 'bool' ? 'uint8' : dtype;
+
 /** Fails unless `into` is absent, or can take `size` values of `dtype`. */
 export function checkInto(op: string, into: unknown, dtype: DType, size: number): void {
   if (into === undefined) return;
   const given = dtypeOfTypedArray(into);
   if (given === undefined) throw badArgument(op, 'into', into, 'a typed array');
-  const readAs = dtype === 'float16' ? 'float32' : dtype === 'bool' ? 'uint8' : dtype;
-  if (given !== readAs) {
-    const wanted = `a tensor of ${dtype} needs a ${storageClasses[readAs].name}`;
+  if (given !== readAs(dtype)) {
+    const wanted = `a tensor of ${dtype} needs a ${storageClasses[readAs(dtype)].name}`;
     throw new StrewError('dtype', `${op}: into holds ${given}, but ${wanted}`);
   }
   checkAttached(op, 'into', into as Uint8Array);
@@ -40,18 +42,21 @@ export function checkInto(op: string, into: unknown, dtype: DType, size: number)
   }
 }
 
-/** Copies `view` to `into`, which has just been checked, or else to a new array. */
-export function copyOut(op: string, view: TypedArray, into: unknown): TypedArray {
-  if (into !== undefined) {
-    Uint8Array.prototype.set.call(into, view as Uint8Array);
-    return into as TypedArray;
-  }
+/** A new array of what `dtype` is read as: a copy of `source`, or of that length. */
+export function newArray(op: string, dtype: DType, source: TypedArray | number): TypedArray {
   try {
-    // Unlike `slice`, this does not clear the new array first.
-    return new (view.constructor as new (values: TypedArray) => TypedArray)(view);
+    return new (storageClasses[readAs(dtype)] as unknown as new (from: unknown) => TypedArray)(
+      source,
+    );
   } catch (cause) {
-    throw new StrewError('memory', `${op}: no room for a copy of ${view.byteLength} bytes`, {
-      cause,
-    });
+    throw new StrewError('memory', `${op}: no room for a copy of the tensor`, { cause });
   }
+}
+
+/** Copies `view` to `into`, which has just been checked, or else to a new array. */
+export function copyOut(op: string, view: TypedArray, into: unknown, offset?: number): TypedArray {
+  // Unlike `slice`, a constructor does not clear the new array first.
+  if (into === undefined) return newArray(op, dtypeOfTypedArray(view) as DType, view);
+  Uint8Array.prototype.set.call(into, view as Uint8Array, offset);
+  return into as TypedArray;
 }

@@ -47,7 +47,9 @@ export function tensorFromBytes(
 /** Converts a wasm tensor that nobody else has seen, and frees it. */
 export function convertAndFree(op: string, tensor: Tensor, dtype: DType): Tensor {
   try {
-    return tensor.converted(op, dtype);
+    return Tensor.adopt(
+      checked(op, bindings._strew_convert(tensor.handle, dtypeNames.indexOf(dtype))),
+    );
   } finally {
     tensor.dispose();
   }

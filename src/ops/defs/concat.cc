@@ -70,7 +70,7 @@ TermId ConcatFormula(const Call& call, const Plan& plan, Formula& formula) {
 
 constexpr OpDef kOps[] = {
     {.name = "concat",
-     .inputs = {{"list", Role::kData, Arity::kRepeated}},
+     .inputs = {{"list", Role::kOperand, Arity::kRepeated}},
      .outputs = kResult<ConcatType>,
      .optional = SetOf(kAxis),
      .plan = PlanConcat,

@@ -60,9 +60,9 @@ void RunGatherDot(const Call& call, const Plan& plan, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "gatherDot",
-     .inputs = {{"a"},
+     .inputs = {{"a", Role::kOperand},
                 {"aIds", Role::kIndices},
-                {"b"},
+                {"b", Role::kOperand},
                 {"bIds", Role::kIndices},
                 {"aScales", Role::kData, Arity::kOptional},
                 {"aBiases", Role::kData, Arity::kOptional},

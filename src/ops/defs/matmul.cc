@@ -141,7 +141,7 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "matmul",
-     .inputs = {{"a"}, {"b"}},
+     .inputs = {{"a", Role::kOperand}, {"b", Role::kOperand}},
      .outputs = kResult<MatmulType>,
      .optional = SetOf(kDType, kTransposeA, kTransposeB),
      .traits = Traits(kMatrixProduct),

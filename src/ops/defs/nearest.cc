@@ -1,7 +1,6 @@
 // Its plan fills `split` with [queries, rows, width].
 #include "core/error.h"
 #include "dense/map.h"
-#include "indexing/addressing.h"
 #include "indexing/nearest_rows.h"
 #include "kernels/normalize.h"
 #include "kernels/scores.h"
@@ -30,7 +29,11 @@ void PlanNearest(const Call& call, Plan& plan) {
     Fail(Code::kShape, "table has shape {} and queries {}, but they need [rows, d] and [..., d]",
          table, queries);
   }
-  if (const Tensor* mask = call.Optional(kMaskSlot)) RequirePickedShape(*mask, "mask", {table[0]});
+  if (const Tensor* mask = call.Optional(kMaskSlot);
+      mask != nullptr && !ShapesAgree(mask->shape, {table[0]})) {
+    Fail(Code::kShape, "mask has shape {}, but needs one value for each row of {}", mask->shape,
+         table);
+  }
   const int64_t k = call.attrs.Integer(kK);
   if (k < 0) Fail(Code::kArgument, "k is {}, but must be at least 0", k);
   plan.shape() = queries;

@@ -1,11 +1,13 @@
 import {
   compile,
   fromBytes,
+  Graph,
   gather,
   grad,
   init,
   mul,
   nearest,
+  type QuantisedTable,
   quantize,
   StrewError,
   sum,
@@ -72,6 +74,19 @@ export async function search(vectors: OtherTensor, query: OtherTensor): Promise<
   // @ts-expect-error: the array follows the dtype
   const wrong: Int32Array = values.data({ dtype: 'float32' });
   return [scores, ids, total, wrong, gather({ codes: table.codes, scales, bits: 4 }, indices)];
+}
+
+interface Weights {
+  w: Tensor;
+  b?: Tensor;
+}
+
+export function nested(weights: Weights): unknown[] {
+  const [{ scales }] = grad((q: QuantisedTable) => sum(gather(q, [0])))(quantize([[1, 2]]));
+  const total: Tensor = compile((model: Weights, k: number) => mul(model.w, k))({ w: [1, 2] }, 2);
+  // @ts-expect-error: a string is no tensor
+  writeSafetensors({ w: 'text' });
+  return [scales, total, writeSafetensors(weights), new Graph().compile().run(weights)];
 }
 
 export const isBadIndex = (error: unknown) => error instanceof StrewError && error.code === 'index';
