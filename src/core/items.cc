@@ -21,8 +21,8 @@ struct alignas(std::max_align_t) Items::Header {
 Items::Header& Items::HeaderOf(void* first) { return static_cast<Header*>(first)[-1]; }
 
 // The old items go last, since `other` may be part of one.
-Items& Items::operator=(
-    const Items& other) noexcept {  // NOLINT(bugprone-unhandled-self-assignment)
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+Items& Items::operator=(const Items& other) noexcept {
   Release(std::exchange(first_, Retain(other.first_)));
   return *this;
 }

@@ -113,7 +113,7 @@ void FailIn(const Operation& operation, const Error& error) {
   };
   size_t end = operation.is_bridged ? 0 : text.size();
   while (end < text.size() && !is_advice({text.data() + end, text.size() - end})) ++end;
-  const String cause = String::Of(text.data(), end);
+  const String cause = String::Of(error.message.c_str(), end);
   Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, cause);
 }
 

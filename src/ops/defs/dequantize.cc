@@ -30,7 +30,7 @@ void RunDequantize(const Call& call, const Plan& plan, Tensor* outputs) {
                         : Rows();
   const CodedRows table = CodesOf(call, kTable);
   const Tensor& out = outputs[0].Writable();
-  ParallelFor(out.shape.Count(0, out.rank() - 1), table.width * sizeof(float),
+  ParallelFor(out.shape.Count(0, out.rank() - 1), uint64_t{table.width} * sizeof(float),
               [&](size_t begin, size_t end) {
                 DecodeRows(table, indices != nullptr ? rows.data + begin : nullptr, begin,
                            end - begin, out.data<float>() + begin * table.width);

@@ -142,7 +142,10 @@ export function densityTests(demo) {
       ]);
     await part.upload('strip.npy', await corner(10_000, 900));
     const { right, down } = await picture(part);
-    expect([Math.round(right / -down), await remarks(part)]).toEqual([11, []]);
+    // So few points get bins of 8 pixels, whose middle may be 4 away.
+    expect(right).toBeGreaterThan(200);
+    expect(Math.abs(-down - (right * 900) / 10_000)).toBeLessThan(5);
+    expect(await remarks(part)).toEqual([]);
     await part.upload('times.npy', await corner(1e9, 1));
     expect(await remarks(part)).toEqual([
       expect.stringMatching(/^Not to scale: y is stretched \d+M times/),
