@@ -38,15 +38,18 @@ class ChainFuser {
   void Visit(Step& step) {
     if (step.Is(kReducesAxes) && !FuseDots(step) && !FuseDecodedBags(step)) FuseBags(step);
     if (step.Is(kScatter)) FuseEdges(step);
+    if (step.Is(kMatrixProduct)) FuseWeightedBags(step);
   }
 
  private:
+  static bool GathersRows(const Step* step) {
+    return step != nullptr && step->Is(kGather) && !step->Is(kByElement) &&
+           IsPlainTable(step->plan.index);
+  }
+
   Step* GatherOf(const Port& port) {
     const Draft::Usage& usage = draft_[port.slot];
-    Step* const gather = usage.maker;
-    const bool gathers_rows = gather != nullptr && gather->Is(kGather) && !gather->Is(kByElement) &&
-                              IsPlainTable(gather->plan.index);
-    return gathers_rows && !usage.is_kept && usage.mark == 0 ? gather : nullptr;
+    return GathersRows(usage.maker) && !usage.is_kept && usage.mark == 0 ? usage.maker : nullptr;
   }
 
   Step* ProductOf(const Port& port) {
@@ -192,13 +195,35 @@ class ChainFuser {
         step.inputs[0].tensor.dtype != step.result().dtype) {
       return;
     }
-    const Bounds bounds = SharedBounds(*chain->gather, *chain->gather);
     const Shape bags = ShapeOf({split.outer, split.length});
-    Absorb(step, *chain);
-    Draft::Become(step, "embeddingBag",
-                  {TableOf(*chain->gather, chain->heads), RowsOf(*chain->gather, bounds, bags),
-                   Port(), WeightsOf(*chain, bags)},
-                  Attrs().Set(kBounds, bounds).Set(kReduce, step.plan.reduce));
+    BecomeBags(step, *chain, bags, WeightsOf(*chain, bags), step.plan.reduce);
+  }
+
+  // A row of weights times each bag's rows, as `torch.bmm` pools them.
+  void FuseWeightedBags(Step& step) {
+    const auto [rows, length, width] = step.plan.split;
+    const Port weights = step.inputs[0];
+    Step* const gather = draft_.SoleMaker(step.inputs[1]);
+    if (rows != 1 || !GathersRows(gather) || (*StepCall(step)).attrs.Flag(kTransposeB)) return;
+    const Addressing& picked = gather->plan.index;
+    if (picked.width != width || picked.picks != weights.tensor.size() ||
+        step.result().size() / width != picked.picks / length ||
+        BoundsOf(*gather) == Bounds::kSkip ||
+        Promote(weights.tensor.dtype, gather->result().dtype) != step.result().dtype) {
+      return;
+    }
+    const Shape bags = ShapeOf({picked.picks / length, length});
+    BecomeBags(step, {gather}, bags, Reshaped(weights, bags), Reduce::kSum);
+  }
+
+  void BecomeBags(Step& step, const Chain& chain, const Shape& bags, const Port& weights,
+                  Reduce reduce) {
+    const Bounds bounds = SharedBounds(*chain.gather, *chain.gather);
+    Absorb(step, chain);
+    Draft::Become(
+        step, "embeddingBag",
+        {TableOf(*chain.gather, chain.heads), RowsOf(*chain.gather, bounds, bags), Port(), weights},
+        Attrs().Set(kBounds, bounds).Set(kReduce, reduce));
   }
 
   void FuseEdges(Step& step) {

@@ -93,6 +93,10 @@ void Draft::Become(Step& step, const char* op, std::initializer_list<Port> input
   step.note.op = step.def->name;
   step.attrs = Shared<const Attrs>::Make(attrs);
   step.inputs = inputs;
+  Replan(step);
+}
+
+void Draft::Replan(Step& step) {
   step.plan = {};
   MakePlan(*step.def, *StepCall(step), step.plan);
 }

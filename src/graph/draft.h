@@ -41,6 +41,8 @@ class Draft {
   // Makes `step` another op, with the same result.
   static void Become(Step& step, const char* op, std::initializer_list<Port> inputs,
                      const Attrs& attrs);
+  // For a step whose inputs have changed.
+  static void Replan(Step& step);
   // Records that `step` does the work of `part` too.
   static void Absorb(Step& step, Step& part);
 

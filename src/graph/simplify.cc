@@ -1,5 +1,7 @@
 #include "graph/simplify.h"
 
+#include <utility>
+
 #include "ops/rules.h"
 
 namespace strew {
@@ -16,15 +18,49 @@ void ReadThroughViews(Draft& draft, Step& step) {
   step.is_absorbed = IsView(step);
 }
 
+// The explicit broadcast that gives `port` in its own shape, or null.
+Step* BroadcastOf(Draft& draft, const Port& port) {
+  Step* const maker = draft[port.slot].maker;
+  const bool repeats = maker != nullptr && maker->Is(kBroadcast) && port.tensor.size() > 0;
+  return repeats && maker->plan.shape() == port.tensor.shape ? maker : nullptr;
+}
+
+bool RepeatsOnlyKeptColumns(const Step& reduction, const Shape& source) {
+  Shape columns = reduction.inputs[0].tensor.shape;
+  const Walk& walk = reduction.plan.walks[0];
+  return columns.rank() > 0 && std::exchange(columns[columns.rank() - 1], 1) > 1 &&
+         columns == source && walk.strides[0][walk.rank - 1] != 0;
+}
+
+// Exporters expand a mask, and then cast, multiply and count it. Each op can take it unexpanded,
+// and leave the broadcast to the next.
+void DelayBroadcasts(Draft& draft, Step& step) {
+  const bool reduces = step.Is(kReducesAxes);
+  if (!(reduces || step.Is(kElementwise)) || step.result().size() == 0) return;
+  const Shape shape = step.plan.shape();
+  for (Port& port : step.inputs) {
+    Step* const spread = BroadcastOf(draft, port);
+    if (spread == nullptr) continue;
+    const Port& source = spread->inputs[0];
+    // A reduction needs all that it reduces, so only a last axis that it keeps may be repeated.
+    if (reduces && !RepeatsOnlyKeptColumns(step, source.tensor.shape)) return;
+    Draft::Absorb(step, *spread);
+    port = source;
+    Draft::Replan(step);
+  }
+  if (step.plan.shape().Count() == shape.Count()) return;
+  Draft::Become(step, "broadcastTo", {draft.InsertCopy(step)}, Attrs().SetList(kShape, shape));
+}
+
 // PyTorch exports a scatter of rows as one of elements, whose indices repeat a column.
 void ScatterByColumn(Draft& draft, Step& step) {
   if (!step.Is(kScatter) || !step.Is(kByElement) || !step.Is(kUpdatesInput)) return;
-  Step* spread = draft[step.inputs[1].slot].maker;
+  Step* const spread = BroadcastOf(draft, step.inputs[1]);
   const Shape& cells = step.inputs[1].tensor.shape;
-  if (spread == nullptr || !spread->Is(kBroadcast) || spread->result().shape != cells) return;
+  if (spread == nullptr) return;
   const Port& column = spread->inputs[0];
   const Shape& table = step.result().shape;
-  if (step.plan.index.first_axis != 0 || cells.Count() == 0 || cells.Count(1) != table.Count(1) ||
+  if (step.plan.index.first_axis != 0 || cells.Count(1) != table.Count(1) ||
       column.tensor.rank() != cells.rank() || column.tensor.shape[0] != cells[0] ||
       column.tensor.shape.Count(1) != 1) {
     return;
@@ -78,6 +114,7 @@ bool IsView(const Step& step) {
 
 void Simplify(Draft& draft) {
   draft.Rewrite([&](Step& step) { ReadThroughViews(draft, step); });
+  draft.Rewrite([&](Step& step) { DelayBroadcasts(draft, step); });
   draft.Rewrite([&](Step& step) {
     ScatterByColumn(draft, step);
     ScatterIntoAddend(draft, step);

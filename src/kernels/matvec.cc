@@ -96,8 +96,10 @@ HWY_NOINLINE bool DotEachRow(float* out, float* squares, const void* matrix, siz
 }
 
 template <class Format>
-auto DotKernel(bool squares) {
-  return squares ? DotEachRow<Format, Sums::kDotsAndSquares> : DotEachRow<Format, Sums::kDots>;
+auto KernelFor(bool subtracts, bool squares) {
+  return subtracts ? DotEachRow<Format, Sums::kDistances>
+         : squares ? DotEachRow<Format, Sums::kDotsAndSquares>
+                   : DotEachRow<Format, Sums::kDots>;
 }
 
 }  // namespace
@@ -109,11 +111,9 @@ void MatrixTimesVector(float* out, const float* matrix, size_t stride, const flo
 
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
                  size_t depth, bool subtracts, float* squares) {
-  const bool is_half = dtype == DType::kFloat16;
-  if (is_half && subtracts) return false;
-  const auto kernel = subtracts ? DotEachRow<Float32Rows, Sums::kDistances>
-                      : is_half ? DotKernel<Float16Rows>(squares != nullptr)
-                                : DotKernel<Float32Rows>(squares != nullptr);
+  const auto kernel = dtype == DType::kFloat16
+                          ? KernelFor<Float16Rows>(subtracts, squares != nullptr)
+                          : KernelFor<Float32Rows>(subtracts, squares != nullptr);
   return kernel(out, squares, matrix, depth, vector, rows, depth);
 }
 

@@ -14,8 +14,7 @@ void MatrixTimesVector(float* out, const float* matrix, size_t stride, const flo
 
 // Likewise for rows of float32 or float16 that lie end to end; or, if it `subtracts`, their squared
 // distances from `vector`. Beside dots, `squares` may ask for the rows' squared lengths. Returns
-// false, leaving rubbish, if the rows must be widened first: float16 ones with an infinity or NaN,
-// or for distances, which are too rare to be worth a kernel's size.
+// false, leaving rubbish, if it met a value that its row format does not load exactly.
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
                  size_t depth, bool subtracts, float* squares = nullptr);
 

@@ -18,7 +18,7 @@ const slackOf = (folder) => (folder === 'quantised_legacy' ? 5000 : 25);
 
 /** The step that each family's gathers and scatters must have become. */
 const FUSED = [
-  [/^bag_|^sentence_static|^text_classifier/, 'embeddingBag'],
+  [/^bag_|^sentence_|^masked_mean|^text_classifier/, 'embeddingBag'],
   [/^sage_|^gcn_|^gin_|^scatter_max|^index_add_(dynamo|fixed)/, 'gatherReduce'],
   [/^index_put_fixed|^pointpillars/, 'scatter'],
 ];
