@@ -40,7 +40,8 @@ void Draft::Start(Steps planned, size_t end, const Array<int32_t>& deferred) {
 void Draft::Recount() {
   ForEachSlot(steps, [&](ValueId slot) {
     Usage& usage = usages_[slot];
-    usage = {.is_kept = usage.is_kept, .is_computed = usage.is_computed};
+    usage = {
+        .is_kept = usage.is_kept, .is_computed = usage.is_computed, .stands_for = usage.stands_for};
   });
   for (const auto& step : steps) {
     for (const Port& port : step->inputs) {

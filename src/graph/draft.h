@@ -17,9 +17,10 @@ class Draft {
   struct Usage {
     Step* maker = nullptr;  // Null for a value from outside the stage.
     int32_t readers = 0;
-    bool is_kept = false;      // It is read after the stage.
-    bool is_computed = false;  // It is neither a feed nor a constant.
-    int32_t mark = 0;          // For a pass's own use.
+    bool is_kept = false;        // It is read after the stage.
+    bool is_computed = false;    // It is neither a feed nor a constant.
+    ValueId stands_for = kNone;  // What `explain` calls a value that is not yet broadcast.
+    int32_t mark = 0;            // For a pass's own use.
   };
 
   explicit Draft(const Program& program) : program_(program), usages_(program.slots.size()) {}

@@ -150,7 +150,7 @@ class Grouping {
   bool AreTwins(int32_t a, int32_t b) const {
     const Step& first = *draft_.steps[a];
     const Step& second = *draft_.steps[b];
-    return first.def == second.def && nodes_[a].result != kNoTerm &&
+    return first.def == second.def && nodes_[a].result != kNoTerm && !first.note.members.empty() &&
            first.note.members == second.note.members;
   }
 

@@ -144,6 +144,9 @@ void Lowering::Finish(Stage& stage) {
       }
     }
     for (const Port& port : step.outputs) step.note.outputs.push_back(port.slot);
+    for (ValueId& slot : step.note.outputs) {
+      if (draft_[slot].stands_for != kNone) slot = draft_[slot].stands_for;
+    }
     notes[at] = std::move(step.note);
   }
   stage.notes = Shared<const Array<StepNote>>::Make(std::move(notes));

@@ -44,12 +44,15 @@ void DelayBroadcasts(Draft& draft, Step& step) {
     const Port& source = spread->inputs[0];
     // A reduction needs all that it reduces, so only a last axis that it keeps may be repeated.
     if (reduces && !RepeatsOnlyKeptColumns(step, source.tensor.shape)) return;
-    Draft::Absorb(step, *spread);
+    spread->is_absorbed = true;
     port = source;
     Draft::Replan(step);
   }
   if (step.plan.shape().Count() == shape.Count()) return;
-  Draft::Become(step, "broadcastTo", {draft.InsertCopy(step)}, Attrs().SetList(kShape, shape));
+  const Port narrow = draft.InsertCopy(step);
+  draft[narrow.slot].stands_for = step.outputs[0].slot;
+  step.note.members.clear();
+  Draft::Become(step, "broadcastTo", {narrow}, Attrs().SetList(kShape, shape));
 }
 
 // PyTorch exports a scatter of rows as one of elements, whose indices repeat a column.

@@ -1,7 +1,7 @@
 // The ways in which models pool masked rows, and the broadcasts that they spell out to do it.
 import * as strew from 'strew';
 import { expectError } from '../support/expect.js';
-import { opsOf, withRoomFor } from './support.js';
+import { graphOf, opsOf, withRoomFor } from './support.js';
 
 const { add, broadcastTo, cast, compile, div, gather, less, matmul, max, mean, mul } = strew;
 const { neg, randomInt, reshape, scope, sub, sum, where, zeros } = strew;
@@ -93,6 +93,23 @@ describe('a delayed broadcast', () => {
       const fn = (x, y) => use(broadcastTo(x, SHAPE), broadcastTo(y, SHAPE));
       compiledOps(fn, numbers(source, 1), numbers(SOURCES[at % SOURCES.length], 2));
     }
+  });
+
+  test('leaves each op in one step of explain, under its own names', () => {
+    const g = graphOf({ x: [[2, 1]], y: [[2, 1]] });
+    for (const name of ['x', 'y']) {
+      g.op('broadcastTo', name, `wide ${name}`, { shape: [2, 2] });
+      g.op('neg', `wide ${name}`, `less ${name}`);
+    }
+    g.op('concat', ['less x', 'less y'], 'both', { axis: 1 });
+    g.op('matmul', ['less x', 'less x'], 'square');
+    const program = g.compile({ outputs: ['both', 'square'] });
+    const { both } = program.run({ x: [[1], [2]], y: [[3], [4]] });
+    expect([...both.data()]).toEqual([-1, -1, -3, -3, -2, -2, -4, -4]);
+    const steps = program.explain();
+    const labels = steps.flatMap(({ label }) => label.split('+')).sort();
+    expect(labels).toEqual(['both_op_1', 'less x_op_1', 'less y_op_1', 'square_op_1']);
+    expect(steps.flatMap(({ outputs }) => outputs)).toContain('less x');
   });
 
   test('divides by no zero that an empty result would not', () => {

@@ -1,21 +1,21 @@
 // gzip finds repeats only within 32 KB, so a module whose similar functions lie together downloads
 // 5% smaller.
 
-const GRAM_BYTES = 5;
 const WINDOW_BYTES = 31_500;
 
 /**
  * Takes each time the body that has most in common with the latest ones. The first `kept` stay first.
  * @param {Buffer[]} bodies
  * @param {number} kept
+ * @param {number} gramBytes The length of the runs that bodies are compared by.
  */
-export function similarityOrder(bodies, kept) {
+export function similarityOrder(bodies, kept, gramBytes) {
   /** @type {Map<string, { holders: number[], inWindow: number }>} */
   const grams = new Map();
   const gramsOf = bodies.map((body, holder) => {
     const own = new Set();
-    for (let at = GRAM_BYTES; at <= body.length; at++) {
-      own.add(body.toString('latin1', at - GRAM_BYTES, at));
+    for (let at = gramBytes; at <= body.length; at++) {
+      own.add(body.toString('latin1', at - gramBytes, at));
     }
     return [...own].map((text) => {
       const gram = grams.get(text) ?? { holders: [], inWindow: 0 };

@@ -1,6 +1,7 @@
 // Rewrites the wasm so that it compresses better. Only the numbers of functions and locals change.
 import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { capture } from '../../commands.js';
 import { filesUnder } from '../../files.js';
 import { root } from '../../paths.js';
@@ -15,6 +16,8 @@ const FEATURES = `simd exception-handling bulk-memory sign-ext nontrapping-float
   mutable-globals multivalue reference-types`.split(/\s+/);
 /** Without these, Binaryen writes the same code with more locals. */
 const LEVELS = ['--optimize-level=2', '--shrink-level=2'];
+/** The order is greedy, so luck moves its size by up to 1 KB. The best of these is taken. */
+const GRAM_BYTES = [5, 6, 7];
 
 /** @param {string} text */
 const spelled = (text) => withSize(Buffer.from(text));
@@ -29,8 +32,9 @@ const blurred = ({ parameters, types }, local) => (local < parameters ? local : 
 /**
  * The module with names for its functions, which sort in the order that they should have.
  * @param {Buffer} wasm
+ * @param {number} gramBytes
  */
-function withSortedNames(wasm) {
+function withSortedNames(wasm, gramBytes) {
   const imports = WebAssembly.Module.imports(new WebAssembly.Module(wasm));
   const first = imports.filter(({ kind }) => kind === 'function').length;
   const bodies = readModule(wasm).functions.map((code) =>
@@ -39,7 +43,7 @@ function withSortedNames(wasm) {
       parts: code.parts.map((part) => (typeof part === 'number' ? blurred(code, part) : part)),
     }),
   );
-  const order = similarityOrder(bodies, SHORT_NUMBERS - first);
+  const order = similarityOrder(bodies, SHORT_NUMBERS - first, gramBytes);
   const names = order.flatMap((_, body) => [
     ...leb128(first + body),
     ...spelled(`f${String(order.indexOf(body)).padStart(6, '0')}`),
@@ -60,10 +64,15 @@ async function rewrite(source, target) {
   const optimise = (...args) =>
     capture(join(binaryen, 'bin/wasm-opt'), [...args, ...options], { env });
   optimise(source, '--simplify-locals-notee', '--coalesce-locals', '--reorder-locals', '--vacuum');
-  writeFileSync(target, withSortedNames(readFileSync(target)));
-  optimise(target, '--reorder-functions-by-name', '--strip-debug', '--strip-target-features');
-  const { functions, withBodies } = readModule(readFileSync(target));
-  writeFileSync(target, withBodies(withRepeatingLocals(functions)));
+  const unordered = readFileSync(target);
+  const candidates = GRAM_BYTES.map((gramBytes) => {
+    writeFileSync(target, withSortedNames(unordered, gramBytes));
+    optimise(target, '--reorder-functions-by-name', '--strip-debug', '--strip-target-features');
+    const { functions, withBodies } = readModule(readFileSync(target));
+    return withBodies(withRepeatingLocals(functions));
+  });
+  const sizes = candidates.map((wasm) => gzipSync(wasm, { level: 9 }).length);
+  writeFileSync(target, candidates[sizes.indexOf(Math.min(...sizes))]);
 }
 
 /** The path of the rewritten strew.wasm, which is made again only if it is out of date. */
