@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../tools/paths.js';
 import { expected, Project, useProject } from './support/project.js';
-import { describeSlow, hostTool, MINUTES } from './support/slow.js';
+import { allHosts, describeSlow, hostTool, MINUTES } from './support/slow.js';
 
 const fixture = useProject();
 const packed = (file) => readFileSync(fixture.project.path(`node_modules/strew/${file}`), 'latin1');
@@ -70,7 +70,8 @@ describeSlow('package checkers', () => {
   );
 });
 
-describeSlow('an install from a git URL', () => {
+// It compiles the whole library once more, which CI has no time for.
+(allHosts ? describe : describe.skip)('an install from a git URL', () => {
   test(
     'builds itself',
     async () => {

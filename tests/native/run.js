@@ -4,9 +4,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { capture, main, progress, run, ToolError, which } from '../../tools/commands.js';
+import { capture, main, progress, ToolError, which } from '../../tools/commands.js';
 import { buildDir, root } from '../../tools/paths.js';
 import { highwayIncludeDir } from '../../tools/toolchain/index.js';
 
@@ -48,36 +48,44 @@ async function build(sanitizer) {
   return join(folder, 'tests/native');
 }
 
+/** Runs a program beside others, and fails if it does. */
+async function runAlongside(program, args, { cwd, env } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...ENVIRONMENT, ...env }, stdio: 'inherit' });
+  const [status] = await once(child, 'exit');
+  if (status !== 0) throw new ToolError(`${basename(program)} failed`);
+}
+
+/** Waits for them all, so that a failure leaves no program running. */
+async function allOf(runs) {
+  await Promise.allSettled(runs);
+  await Promise.all(runs);
+}
+
 async function test(sanitizer, { gtest_filter: filter = '*' }) {
   const program = join(await build(sanitizer), 'native-tests');
   // The thread tests use every core themselves.
   const shards = sanitizer === 'thread' ? 1 : availableParallelism();
-  const statuses = await Promise.all(
-    Array.from({ length: shards }, async (_, shard) => {
-      const child = spawn(program, ['--gtest_brief=1', `--gtest_filter=${filter}`], {
-        env: { ...ENVIRONMENT, GTEST_TOTAL_SHARDS: `${shards}`, GTEST_SHARD_INDEX: `${shard}` },
-        stdio: 'inherit',
-      });
-      return (await once(child, 'exit'))[0];
-    }),
+  await allOf(
+    Array.from({ length: shards }, (_, shard) =>
+      runAlongside(program, ['--gtest_brief=1', `--gtest_filter=${filter}`], {
+        env: { GTEST_TOTAL_SHARDS: `${shards}`, GTEST_SHARD_INDEX: `${shard}` },
+      }),
+    ),
   );
-  if (statuses.some((status) => status !== 0)) throw new ToolError('native-tests failed');
 }
 
 async function fuzz({ seconds }) {
   const folder = await build('address');
-  for (const source of readdirSync(join(root, 'tests/native/fuzz'))) {
+  const runs = readdirSync(join(root, 'tests/native/fuzz')).map((source) => {
     const name = `fuzz-${source.replace(/\.cc$/, '')}`;
     const corpus = join(buildDir, 'native', seconds ? 'corpus' : 'seeded-corpus', name);
     if (!seconds) rmSync(corpus, { recursive: true, force: true });
     mkdirSync(corpus, { recursive: true });
     const length = seconds ? [`-max_total_time=${seconds}`] : ['-seed=1', `-runs=${SEEDED_RUNS}`];
     progress(name);
-    run(join(folder, name), [...length, ...FUZZ_FLAGS, corpus], {
-      cwd: folder,
-      env: ENVIRONMENT,
-    });
-  }
+    return runAlongside(join(folder, name), [...length, ...FUZZ_FLAGS, corpus], { cwd: folder });
+  });
+  await allOf(runs);
 }
 
 const PARTS = new Map([

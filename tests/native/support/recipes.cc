@@ -489,6 +489,7 @@ void OptimizerStep(Cook& cook) {
   for (const Attr setting : {kRate, kBeta1, kBeta2, kEpsilon}) cook.Offer(setting, 0.5);
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a test may end if it has no memory.
 const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"adagrad", OptimizerStep},
     {"adam", OptimizerStep},
