@@ -108,4 +108,5 @@ test('a tensor of another library serves as a shape', () => {
   expect(strew.zeros(shape).shape).toEqual([2, 1]);
   expectError(() => strew.zeros({ ...shape, dims: [2, 1] }), 'argument', 'a list of integers');
   expectError(() => strew.tensor({ ...shape, dims: [2n] }), 'shape', 'dims');
+  expectError(() => strew.tensor({ data: new Uint8Array(0), dims: [0, 2 ** 32] }), 'shape', 'dims');
 });

@@ -40,6 +40,7 @@ export function outline(
     return (tensors) => items.map((fill) => fill(tensors));
   }
   const members = Object.entries(value).map(([key, item]) => {
+    // An absent member, and the bits of a quantised table, are no variables.
     const isSetting = item === undefined || (key === 'bits' && isQuantised(value));
     return [key, isSetting ? () => item : inner(`.${key}`, item)] as const;
   });

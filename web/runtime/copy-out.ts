@@ -42,21 +42,30 @@ export function checkInto(op: string, into: unknown, dtype: DType, size: number)
   }
 }
 
-/** A new array of what `dtype` is read as: a copy of `source`, or of that length. */
-export function newArray(op: string, dtype: DType, source: TypedArray | number): TypedArray {
+interface ArrayClass {
+  new (source: TypedArray | number): TypedArray;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+/** A copy of `source`, or an array of that length. */
+function construct(op: string, Class: ArrayClass, source: TypedArray | number): TypedArray {
   try {
-    return new (storageClasses[readAs(dtype)] as unknown as new (from: unknown) => TypedArray)(
-      source,
-    );
+    return new Class(source);
   } catch (cause) {
-    throw new StrewError('memory', `${op}: no room for a copy of the tensor`, { cause });
+    const bytes = typeof source === 'number' ? source * Class.BYTES_PER_ELEMENT : source.byteLength;
+    throw new StrewError('memory', `${op}: no room for a copy of ${bytes} bytes`, { cause });
   }
+}
+
+/** A new array for `size` values of `dtype`. */
+export function newArray(op: string, dtype: DType, size: number): TypedArray {
+  return construct(op, storageClasses[readAs(dtype)] as unknown as ArrayClass, size);
 }
 
 /** Copies `view` to `into`, which has just been checked, or else to a new array. */
 export function copyOut(op: string, view: TypedArray, into: unknown, offset?: number): TypedArray {
   // Unlike `slice`, a constructor does not clear the new array first.
-  if (into === undefined) return newArray(op, dtypeOfTypedArray(view) as DType, view);
+  if (into === undefined) return construct(op, view.constructor as ArrayClass, view);
   Uint8Array.prototype.set.call(into, view as Uint8Array, offset);
   return into as TypedArray;
 }

@@ -103,7 +103,7 @@ function flattenForeign(op: string, name: string, { data, dims, type }: ForeignT
   const count = flat.values.length;
   if (
     shape.length > maxRank ||
-    shape.some((size) => !Number.isInteger(size) || size < 0) ||
+    shape.some((size) => typeof size !== 'number' || size !== size >>> 0) ||
     sizeOf(shape) !== count
   ) {
     const given = showShape(shape.map(describe));
