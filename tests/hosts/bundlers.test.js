@@ -1,7 +1,8 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../tools/paths.js';
-import { describeWithChromium, ISOLATION_HEADERS } from '../support/browser.js';
+import { describeWithChromium } from '../support/browser.js';
+import { ISOLATION_HEADERS } from '../support/server.js';
 import { query, useChromium } from './support/pages.js';
 import { startProcess } from './support/processes.js';
 import { expected, useProject } from './support/project.js';

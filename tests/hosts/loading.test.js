@@ -1,6 +1,6 @@
 // Each case needs a process of its own, since init succeeds only once.
 import { readFileSync, renameSync } from 'node:fs';
-import { serve } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { expected, useProject } from './support/project.js';
 import { describeSlow } from './support/slow.js';
 

@@ -8,7 +8,7 @@ import { readSafetensors } from 'strew/io';
 import { bundleScript } from '../../tools/bundle-script.js';
 import { root } from '../../tools/paths.js';
 import { rangeOf } from '../io/range-server.js';
-import { serve } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { useProject } from './support/project.js';
 import { describeSlow, MINUTES } from './support/slow.js';
 import { startWorkerd } from './support/workerd.js';

@@ -1,6 +1,7 @@
 // Chromium's TextDecoder refuses views of shared and resizable buffers, which Node's takes.
 import { model, node, tensorProto } from '../onnx/writer.js';
-import { describeWithChromium, launchChromium, serve } from '../support/browser.js';
+import { describeWithChromium, launchChromium } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { entry, npy, safetensors, zip } from './files.js';
 
 const PAIR = npy('|u1', [2], [7, 8]);

@@ -1,6 +1,6 @@
 // A file server on loopback that takes ranges, and misbehaves when it is told to.
 import { gzipSync } from 'node:zlib';
-import { serve } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { bytesOf, entry, safetensors } from './files.js';
 import { ROWS, WIDTH } from './range-scenarios.js';
 

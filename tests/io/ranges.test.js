@@ -1,4 +1,5 @@
-import { describeWithChromium, launchChromium, serve } from '../support/browser.js';
+import { describeWithChromium, launchChromium } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { runScenario, SCENARIOS } from './range-scenarios.js';
 import { serveRanges } from './range-server.js';
 

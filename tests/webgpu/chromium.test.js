@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { describeWithChromium, launchChromium, serve } from '../support/browser.js';
+import { describeWithChromium, launchChromium } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { defineSuite } from './suite.js';
 
 describeWithChromium('WebGPU in Chromium', () => {

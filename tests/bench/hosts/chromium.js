@@ -2,7 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { launchChromium, serve } from '../../support/browser.js';
+import { launchChromium } from '../../support/browser.js';
+import { serve } from '../../support/server.js';
 import { readShared, sharedPath } from '../../support/shared-path.js';
 import { MODELS } from '../workloads/exports.js';
 

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { root } from '../../../tools/paths.js';
-import { serve } from '../../support/browser.js';
+import { serve } from '../../support/server.js';
 import { Part } from '../support/part.js';
 import { runRace } from './race.js';
 

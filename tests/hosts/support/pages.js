@@ -1,4 +1,5 @@
-import { launchChromium, serve } from '../../support/browser.js';
+import { launchChromium } from '../../support/browser.js';
+import { serve } from '../../support/server.js';
 
 /** The query string that passes init's options, and anything else, to a page of app/. */
 export const query = (options = {}, rest = {}) =>
