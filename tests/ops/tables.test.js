@@ -287,6 +287,44 @@ test('no op needs 1 MB beyond a narrow table and its own result', async () => {
   }
 });
 
+test.each([8, 4])('no gradient of a sum holds the rows that it picks, in %i bits', async (bits) => {
+  const other = randomNormal([50, 256], { seed: 10 });
+  const { codes, ...factors } = quantize(other, { bits });
+  const { scales, biases = zeros([50]) } = factors;
+  const ids = randomInt([100, 100], 50, { seed: 11 });
+  const variables = [scales, biases, randomNormal(ids.shape, { seed: 12 }), other];
+  const losses = [
+    (table, weights) => embeddingBag(table, ids, { weights, reduce: 'mean' }),
+    (table, weights) => gatherReduce(table, ids, ids, 50, { weights }),
+    (table, _, b) => gatherDot(table, ids, b, ids),
+    (table, _, a) => gatherDot(a, ids, table, ids),
+  ];
+  await init({ maxMemoryBytes: memory().bytes + 1e6 });
+  try {
+    expectError(() => gather({ codes, ...factors }, ids), 'memory');
+    for (const loss of losses) {
+      const slopesOf = (read) =>
+        grad((scales, biases, ...rest) =>
+          sum(loss(read({ codes, scales, biases, bits }), ...rest)),
+        );
+      const slopes = slopesOf((table) => table);
+      scope(() => {
+        const wanted = slopesOf(dequantize)(...variables);
+        for (const run of [slopes, compile(slopes)]) {
+          run(...variables).forEach((slope, at) => {
+            const largest = (x) => strew.max(strew.abs(x)).item();
+            expect(largest(strew.sub(slope, wanted[at]))).toBeLessThanOrEqual(
+              1e-4 * largest(wanted[at]),
+            );
+          });
+        }
+      });
+    }
+  } finally {
+    await init({ maxMemoryBytes: 2 ** 32 });
+  }
+});
+
 describe('plain numbers', () => {
   test('keep their digits beside float64', () => {
     const one = () => tensor([[1]], { dtype: 'float64' });

@@ -1,5 +1,5 @@
-// Gradients of gathers that are fused with a reduction. None holds the gathered rows, and only the
-// gradient of a table is as large as a table.
+// Gradients of gathers that are fused with a reduction. Only the gradient of a table is as large as
+// a table, and only an extreme or a product of quantised rows holds what is gathered.
 import { StrewError } from '../errors.js';
 import { div, maximum, mul } from '../ops/arithmetic.js';
 import { broadcastTo } from '../ops/broadcast-to.js';
@@ -11,8 +11,8 @@ import { apply, applyForAll } from '../runtime/call.js';
 import { type Attrs, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import { isSameShape, sizeOf } from '../shapes.js';
-import type { Tensor } from '../tensor.js';
-import { plainTable } from './tables.js';
+import type { Inputs, Tensor } from '../tensor.js';
+import { type Factors, factorShares, plainTable, type Share } from './tables.js';
 import { fullLike, perRow, positions } from './tools.js';
 
 interface Edges {
@@ -21,12 +21,15 @@ interface Edges {
   readonly bounds: Attrs['bounds'];
 }
 
+/** Its rows or codes, and what a quantised one has besides. */
+type Table = readonly [rows: Tensor, factors?: Factors, bits?: number | undefined];
+
 const rowCount = (x: Tensor): number => x.dims[0] as number;
 
 /** The gradient of `table`, whose rows are at the edges' starts, from `values` at their ends. */
 function sumBack(
   table: Tensor,
-  values: Tensor,
+  [values, factors = [], bits]: Table,
   { from, to, bounds }: Edges,
   weights?: Tensor,
 ): Tensor {
@@ -35,16 +38,39 @@ function sumBack(
     table.dtype === 'float64' || (values.dtype === 'float16' && table.dtype === 'float32')
       ? table.dtype
       : undefined;
-  const attrs = { bounds, count: rowCount(table), dtype, storedType: table.dtype };
-  return apply(ops.gatherReduce, [values, to, from, weights], attrs);
+  const attrs = { bounds, count: rowCount(table), dtype, storedType: table.dtype, bits };
+  return apply(ops.gatherReduce, [values, to, from, weights, ...factors], attrs);
+}
+
+function dots(
+  [a, aFactors = [], aBits]: Table,
+  [b, bFactors = [], bBits]: Table,
+  { from, to, bounds }: Edges,
+): Tensor {
+  const inputs = [a, from, b, to, aFactors[0], aFactors[1], ...bFactors];
+  return apply(ops.gatherDot, inputs, { bounds, aBits, bBits });
 }
 
 /** The gradient of `weights`: for each, the dot product of the parts of two rows that it weighs. */
-function dotsFor(weights: Tensor, x: Tensor, dy: Tensor, { from, to, bounds }: Edges): Tensor {
-  const heads = weights.dims.slice(from.dims.length);
+function dotsFor(weights: Tensor, table: Table, dy: Tensor, edges: Edges): Tensor {
+  const [x, factors] = table;
+  if (factors?.[0]) return dots(table, [dy], edges);
+  const heads = weights.dims.slice(edges.from.dims.length);
   const row = [sizeOf(heads), sizeOf(x.dims.slice(1 + heads.length))];
-  const [a, b] = [x, dy].map((table) => withShape(table, [rowCount(table), ...row]));
-  return withShape(apply(ops.gatherDot, [a, from, b, to], { bounds }), weights.dims);
+  const inHeads = (rows: Tensor): Table => [withShape(rows, [rowCount(rows), ...row])];
+  return withShape(dots(inHeads(x), inHeads(dy), edges), weights.dims);
+}
+
+/** The gradients of `table` and of its scales and biases, where each edge is a weighted dot. */
+function tableShares(table: Table, other: Table, edges: Edges, weights: () => Tensor | undefined) {
+  const [x, [scales, biases] = [], bits] = table;
+  const inputs = [x, scales, biases, edges.from] as Inputs;
+  return [
+    () => sumBack(x, other, edges, weights()),
+    ...factorShares(inputs, edges.bounds, (unit) =>
+      mul(dots([x, unit, bits], other, edges), weights() ?? 1),
+    ),
+  ];
 }
 
 /** True for the edges whose start is not skipped, if any can be. */
@@ -69,42 +95,35 @@ function lastEdges(x: Tensor, dy: Tensor, edges: Edges): Tensor {
   return cast(equal(apply(ops.gather, [last, to], { bounds }), order), dy.dtype);
 }
 
-/** The gradients of a table that is not quantised, and of the weights. */
-function plainGradients(
-  { dy, attrs: { reduce = 'sum' } }: Backward,
-  x: Tensor,
-  edges: Edges,
-  weights: Tensor | undefined,
-): [() => Tensor, () => Tensor] {
+/** For an op whose inputs are a table, two of indices, weights, scales and biases. */
+function edgeGradients({ dy, inputs, attrs }: Backward, edges: Edges): ReturnType<GradientRule> {
+  const [x, , , weights, ...factors] = inputs;
+  const { reduce, bits } = attrs;
+  const { bounds } = edges;
   if (reduce === 'min' || reduce === 'max' || reduce === 'prod') {
-    const { from, to, bounds } = edges;
+    const [rows, from, shares] = plainTable(x, edges.from, factors, { bits, bounds });
     let both: Tensor[] | undefined;
-    const gradient = (output: number): Tensor => {
-      const attrs = { bounds, reduce, weightsOnly: output === 1 };
-      const found = both ?? applyForAll(ops.gatherReduceGrad, [dy, x, from, to, weights], attrs);
-      if (output === 0) both = found;
-      return found[output] as Tensor;
-    };
-    return [() => gradient(0), () => gradient(1)];
+    const gradient =
+      (output: number): Share =>
+      () => {
+        const options = { bounds, reduce, weightsOnly: output === 1 };
+        const found =
+          both ?? applyForAll(ops.gatherReduceGrad, [dy, rows, from, edges.to, weights], options);
+        if (output === 0) both = found;
+        return found[output] as Tensor;
+      };
+    return [gradient(0), undefined, undefined, gradient(1), ...shares(gradient(0))];
   }
+  const table: Table = [x, factors, bits];
   const wide = reduce === 'mean' && dy.dtype === 'float16' ? cast(dy, 'float32') : dy;
   const share = reduce === 'mean' ? div(wide, perRow(maximum(countsOf(x, dy, edges), 1), dy)) : dy;
   const mask = reduce === 'replace' ? lastEdges(x, dy, edges) : undefined;
-  const masked = (factors: Tensor): Tensor =>
-    mask ? mul(factors, perRow(mask, factors)) : factors;
-  return [
-    () => sumBack(x, share, edges, weights ? masked(weights) : mask),
-    () => masked(dotsFor(weights as Tensor, x, share, edges)),
-  ];
-}
-
-/** For an op whose inputs are a table, two of indices, weights, scales and biases. */
-function edgeGradients(backward: Backward, edges: Edges): ReturnType<GradientRule> {
-  const [table, , , weights, ...factors] = backward.inputs;
-  const attrs = { bits: backward.attrs.bits, bounds: edges.bounds };
-  const [x, from, shares] = plainTable(table, edges.from, factors, attrs);
-  const [dx, dWeights] = plainGradients(backward, x, { ...edges, from }, weights);
-  return [dx, undefined, undefined, dWeights, ...shares(dx)];
+  const masked = (terms: Tensor): Tensor => (mask ? mul(terms, perRow(mask, terms)) : terms);
+  const [dx, ...shares] = tableShares(table, [share], edges, () =>
+    weights ? masked(weights) : mask,
+  );
+  const dWeights: Share = () => masked(dotsFor(weights as Tensor, table, share, edges));
+  return [dx, undefined, undefined, dWeights, ...shares];
 }
 
 export const edgeRules: GradientRules = {
@@ -126,21 +145,15 @@ export const edgeRules: GradientRules = {
     return edgeGradients(backward, edges);
   },
   gatherDot: ({ dy, inputs, attrs: { bounds, aBits, bBits } }) => {
-    const [a, aIds, aShares] = plainTable(inputs[0], inputs[1], inputs.slice(4), {
-      bounds,
-      bits: aBits,
-    });
-    const [b, bIds, bShares] = plainTable(inputs[2], inputs[3] as Tensor, inputs.slice(6), {
-      bounds,
-      bits: bBits,
-    });
-    const picks = dy.dims.slice(0, dy.dims.length - a.dims.length + 2);
-    const [from, to] = [aIds, bIds].map((ids) =>
+    const a: Table = [inputs[0], inputs.slice(4, 6), aBits];
+    const b: Table = [inputs[2], inputs.slice(6), bBits];
+    const picks = dy.dims.slice(0, dy.dims.length - inputs[0].dims.length + 2);
+    const [from, to] = [inputs[1], inputs[3] as Tensor].map((ids) =>
       isSameShape(ids.dims, picks) ? ids : broadcastTo(ids, picks),
     ) as [Tensor, Tensor];
-    const da = (): Tensor => sumBack(a, b, { from, to, bounds }, dy);
-    const db = (): Tensor => sumBack(b, a, { from: to, to: from, bounds }, dy);
-    return [da, undefined, db, undefined, ...aShares(da), ...bShares(db)];
+    const [da, ...aShares] = tableShares(a, b, { from, to, bounds }, () => dy);
+    const [db, ...bShares] = tableShares(b, a, { from: to, to: from, bounds }, () => dy);
+    return [da, undefined, db, undefined, ...aShares, ...bShares];
   },
   gatherReduceGrad: ({ attrs }) => {
     const advice = 'use gather and segmentReduce instead';

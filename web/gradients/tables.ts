@@ -1,5 +1,4 @@
-// Gradients through quantised tables and searches. They hold the rows that were picked, but never a
-// widened table.
+// Gradients through quantised tables and searches. None holds a widened table.
 import { div, maximum, mul, sub } from '../ops/arithmetic.js';
 import { cast } from '../ops/cast.js';
 import { less } from '../ops/comparisons.js';
@@ -14,45 +13,58 @@ import type { GradientRules } from '../runtime/tape.js';
 import type { Inputs, Tensor } from '../tensor.js';
 import { perRow, positions } from './tools.js';
 
-type Share = () => Tensor;
+export type Share = () => Tensor;
 
-/** The gradients of the scales and of the biases, from that of the decoded rows. */
-function factorShares([codes, scales, biases, ids]: Inputs, attrs: Attrs, dRows: Share): Share[] {
-  const count = codes?.dims[0];
-  const sumInto = (factors: Tensor, terms: Tensor): Tensor => {
-    let totals = sum(terms, { axes: -1 });
-    if (ids) totals = apply(ops.segmentReduce, [totals, ids], { count, bounds: attrs.bounds });
+/** A table's scales and biases, if it is quantised. */
+export type Factors = readonly (Tensor | number | undefined)[];
+
+/**
+ * The gradients of the scales and of the biases. A row is linear in both, so `termsOf` gives each
+ * pick's part in one of them from the table in which that is 1, and the other 0.
+ */
+export function factorShares(
+  [codes, scales, biases, ids]: Inputs,
+  bounds: Attrs['bounds'],
+  termsOf: (unit: Factors) => Tensor,
+): Share[] {
+  const share = (factors: Tensor, unit: Factors) => (): Tensor => {
+    let totals = termsOf(unit);
+    if (ids) totals = apply(ops.segmentReduce, [totals, ids], { count: codes?.dims[0], bounds });
     return withShape(factors.size === 1 ? sum(totals) : totals, factors.dims);
   };
-  const unscaled = (): Tensor => apply(ops.dequantize, [codes, 1, undefined, ids], attrs);
-  return [
-    () => sumInto(scales as Tensor, mul(dRows(), unscaled())),
-    () => sumInto(biases as Tensor, dRows()),
-  ];
+  return [share(scales as Tensor, [1]), share(biases as Tensor, [0, 1])];
+}
+
+/** Likewise, from the gradient of the decoded rows. */
+function decodedShares(inputs: Inputs, attrs: Attrs, dRows: Share): Share[] {
+  return factorShares(inputs, attrs.bounds, ([scale, bias]) => {
+    const rows = apply(ops.dequantize, [inputs[0], scale, bias, inputs[3]], attrs);
+    return sum(mul(dRows(), rows), { axes: -1 });
+  });
 }
 
 /**
  * A table and ids that pick the same rows as those given, of which the table is not quantised; and
- * what makes the gradients of scales and biases of that table's.
+ * what makes the gradients of scales and biases of that table's. It holds the picked rows.
  */
 export function plainTable(
   table: Tensor,
   ids: Tensor,
   [scales, biases]: Inputs,
   attrs: Attrs,
-): [table: Tensor, ids: Tensor, shares: (dTable: Share) => (Share | undefined)[]] {
-  if (scales === undefined) return [table, ids, () => [undefined, undefined]];
+): [table: Tensor, ids: Tensor, shares: (dTable: Share) => Share[]] {
+  if (scales === undefined) return [table, ids, () => []];
   const rows = apply(ops.pickRows, [ids], { xShape: table.dims, bounds: attrs.bounds });
   const inputs = [table, scales, biases, withShape(rows, [rows.size])];
   return [
     apply(ops.dequantize, inputs, attrs),
     where(less(rows, 0), -1, positions(rows)),
-    (dTable) => factorShares(inputs, attrs, dTable),
+    (dTable) => decodedShares(inputs, attrs, dTable),
   ];
 }
 
 export const tableRules: GradientRules = {
-  dequantize: ({ dy, inputs, attrs }) => [undefined, ...factorShares(inputs, attrs, () => dy)],
+  dequantize: ({ dy, inputs, attrs }) => [undefined, ...decodedShares(inputs, attrs, () => dy)],
   nearest: ({
     dy,
     y,
