@@ -28,8 +28,8 @@ Array<Duty> Suspect(const Program& program, std::span<const StepNote> unfinished
     while (duties.size() <= static_cast<size_t>(at)) duties.push_back(Duty::kPlan);
     duties[at] = addresses ? Duty::kCheckIndices : Duty::kRun;
   };
-  for (const StepNote& note : unfinished.subspan(failed.size() == 1 ? 1 : 0)) {
-    for (const int32_t member : note.members) suspect(member, note.members.size() == 1);
+  for (const StepNote& note : unfinished.subspan(unfinished[0].RunsAlone() ? 1 : 0)) {
+    for (const int32_t member : note.members) suspect(member, note.RunsAlone());
   }
   for (const int32_t at : deferred) suspect(at, false);
   return duties;

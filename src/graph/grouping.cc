@@ -225,7 +225,7 @@ class Grouping {
       if (draft_[slot].readers > 0 || draft_[slot].is_kept) last.note.outputs.push_back(slot);
       Draft::Absorb(last, step);
       step.note.members.clear();
-      last.note.op = "fused";
+      last.note.op = kFusedOp;
       ++last.joined;
     }
   }
@@ -239,7 +239,7 @@ class Grouping {
 
 Shared<Step> Grouping::Assemble(const Node& group) {
   auto fused = Shared<Step>::Make();
-  fused->note.op = "fused";
+  fused->note.op = kFusedOp;
   const auto is_within = [&](const Port& port) {
     return MakerOf(port) != kNone && &GroupOf(MakerOf(port)) == &group;
   };

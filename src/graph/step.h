@@ -21,6 +21,8 @@ struct Port {
 // Adds `number` to an ascending list, unless it is there.
 void AddInOrder(Array<int32_t>& numbers, int32_t number);
 
+inline constexpr char kFusedOp[] = "fused";
+
 // What `explain` says of a step.
 struct StepNote {
   const char* op = nullptr;
@@ -28,6 +30,9 @@ struct StepNote {
   Array<ValueId> outputs;
   bool on_gpu = false;
   String reason;  // Why it runs where it does, if it was placed.
+
+  // A region may have one member, beside steps that a pass has added.
+  bool RunsAlone() const { return members.size() == 1 && op != kFusedOp; }
 };
 
 struct Step {

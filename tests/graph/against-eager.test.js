@@ -224,6 +224,24 @@ test('`this` is passed on, and chooses the program of a function that uses it', 
   expect([f([0]), { f }.f([0])].map((t) => t.item())).toEqual([1, 1]);
 });
 
+test('`this` chooses the program of a method that reaches it only through `super`', () => {
+  class Scale {
+    constructor(factor) {
+      this.factor = factor;
+    }
+    apply(x) {
+      return mul(x, this.factor);
+    }
+  }
+  class Shifted extends Scale {
+    apply(x) {
+      return add(super.apply(x), 1);
+    }
+  }
+  Shifted.prototype.apply = compile(Shifted.prototype.apply);
+  expect([2, 3].map((factor) => new Shifted(factor).apply([1]).item())).toEqual([3, 4]);
+});
+
 test('a trace that fails holds nothing', () => {
   expectNoLeak(() => {
     const f = compile((x) => add(add(x, tensor(new Float32Array(5000))), [1, 2]));

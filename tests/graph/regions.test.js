@@ -107,6 +107,13 @@ test('a bad index that a region computes is named as eager calls name it', () =>
   });
 });
 
+test('a bad index is named where the rest of its region is a delayed broadcast', () => {
+  scope(() => {
+    const job = (w, ids) => segmentReduce(mul(strew.broadcastTo(w, [3]), 2), ids, 4);
+    expectError(() => compile(job)([1], [0, 30, 1]), 'index', 'segmentReduce: ids[1] is 30');
+  });
+});
+
 test('the first op at fault is named, though a later one fails in an earlier block', async () => {
   const inputs = scope(() => regionInputs(40_000, 64));
   strew.scatterInPlace(inputs.from, [39_999], [NODES]);

@@ -210,7 +210,7 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
   checkFunction(op, fn);
   const variants = new Variants();
   // A function that cannot see `this` has the same programs, whatever it is called on.
-  const maySeeThis = /this|native code/.test(Function.prototype.toString.call(fn));
+  const maySeeThis = /this|super|native code/.test(Function.prototype.toString.call(fn));
 
   function call(
     self: unknown,
