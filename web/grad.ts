@@ -19,7 +19,11 @@ import { Tensor } from './tensor.js';
 export type WithLeaves<Nested, Leaf> = Nested extends Tensor
   ? Leaf
   : Nested extends object
-    ? { [Key in keyof Nested]: Key extends 'bits' ? Nested[Key] : WithLeaves<Nested[Key], Leaf> }
+    ? {
+        [Key in keyof Nested]: [Key, Nested] extends ['bits', { codes: unknown }]
+          ? Nested[Key]
+          : WithLeaves<Nested[Key], Leaf>;
+      }
     : Extract<Nested, undefined>;
 
 /** A function's arguments, with anything that can stand for a tensor in the place of each. */

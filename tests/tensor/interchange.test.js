@@ -106,7 +106,12 @@ test('a tensor of another library serves as a shape', () => {
   const shape = { data: BigInt64Array.of(2n, 1n), dims: [2], type: 'int64' };
   expect(strew.reshape([1, 2], shape).shape).toEqual([2, 1]);
   expect(strew.zeros(shape).shape).toEqual([2, 1]);
-  expectError(() => strew.zeros({ ...shape, dims: [2, 1] }), 'argument', 'a list of integers');
+  expect(strew.zeros([{ data: Int32Array.of(3), dims: [] }, 2]).shape).toEqual([3, 2]);
+  expect(strew.zeros({ data: [4, 2], dims: [2] }).shape).toEqual([4, 2]);
+  expectError(() => strew.zeros({ ...shape, dims: [2, 1] }), 'shape', 'a list of at most');
+  expectError(() => strew.zeros({ ...shape, dims: [3] }), 'shape', 'does not fit its 2 elements');
+  const halves = { data: Uint16Array.of(0x4000), dims: [1], type: 'float16' };
+  expectError(() => strew.zeros(halves), 'dtype', 'float16');
   expectError(() => strew.tensor({ ...shape, dims: [2n] }), 'shape', 'dims');
   expectError(() => strew.tensor({ data: new Uint8Array(0), dims: [0, 2 ** 32] }), 'shape', 'dims');
 });

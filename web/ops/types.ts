@@ -11,7 +11,8 @@ export type TensorLike = Tensor | TensorData;
 export type NamedTensors<Names> = { readonly [Name in keyof Names]: TensorLike };
 
 /** Sizes: numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
-export type ShapeLike = readonly (number | bigint | Tensor)[] | TypedArray | Tensor | ForeignTensor;
+export type ShapeLike =
+  readonly (number | bigint | Tensor | ForeignTensor)[] | TypedArray | Tensor | ForeignTensor;
 
 /**
  * What becomes of an index outside `0 <= i < n`:

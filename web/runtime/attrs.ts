@@ -1,9 +1,9 @@
 // The checks that turn an op's options into attributes.
-import { isInteger } from '../dtypes.js';
+import { type DType, isInteger } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import { showShape } from '../shapes.js';
+import { showShape, sizeOf } from '../shapes.js';
 import { Tensor } from '../tensor.js';
-import { isForeign } from './flatten.js';
+import { flatten, isForeign } from './flatten.js';
 import {
   badArgument,
   checkDType,
@@ -25,23 +25,42 @@ function saturate(value: number): number {
   return Math.max(-(2 ** 53), Math.min(2 ** 53, value));
 }
 
-function integersOf(op: string, name: string, tensor: Tensor, rank: number): number[] {
-  tensor.checkReadable(op, name);
-  if (!isInteger(tensor.dtype)) {
-    throw new StrewError('dtype', `${op}: ${name} has dtype ${tensor.dtype}, but needs integers`);
+function checkIntegers(
+  op: string,
+  name: string,
+  dtype: DType,
+  shape: readonly number[],
+  rank: number,
+): void {
+  if (!isInteger(dtype)) {
+    throw new StrewError('dtype', `${op}: ${name} has dtype ${dtype}, but needs integers`);
   }
-  if (rank === 0 ? tensor.size !== 1 : tensor.dims.length > 1 || tensor.size > maxRank) {
+  const size = sizeOf(shape);
+  if (rank === 0 ? size !== 1 : shape.length > 1 || size > maxRank) {
     const wanted = rank === 0 ? 'one element' : `a list of at most ${maxRank}`;
-    const shape = showShape(tensor.dims);
-    throw new StrewError('shape', `${op}: ${name} has shape ${shape}, but must be ${wanted}`);
+    throw new StrewError(
+      'shape',
+      `${op}: ${name} has shape ${showShape(shape)}, but must be ${wanted}`,
+    );
   }
-  return Array.from(tensor.values(op) as ArrayLike<number | bigint>, Number);
+}
+
+/** The elements of a tensor, this library's or another's. Any other value stays as it is. */
+function elementsOf(op: string, name: string, value: unknown, rank: number): unknown {
+  if (value instanceof Tensor) {
+    value.checkReadable(op, name);
+    checkIntegers(op, name, value.dtype, value.dims, rank);
+    return value.values(op);
+  }
+  if (!isForeign(value)) return value;
+  const { values, shape, dtype, isTyped } = flatten(op, name, value);
+  checkIntegers(op, name, isTyped ? dtype : 'int32', shape, rank);
+  return values;
 }
 
 /** Reads numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
 export function toIntegers(op: string, name: string, value: unknown, isShape = true): number[] {
-  if (value instanceof Tensor) return integersOf(op, name, value, 1).map(saturate);
-  const list = isForeign(value) && value.dims.length < 2 ? value.data : value;
+  const list = elementsOf(op, name, value, 1);
   if (!isList(list)) throw badArgument(op, name, value, 'a list of integers');
   const { length } = list;
   if (length > maxRank) {
@@ -51,8 +70,9 @@ export function toIntegers(op: string, name: string, value: unknown, isShape = t
   const integers: number[] = [];
   for (let i = 0; i < length; i++) {
     let entry = list[i];
-    if (entry instanceof Tensor) entry = integersOf(op, `${name}[${i}]`, entry, 0)[0];
-    else if (typeof entry === 'bigint') entry = Number(entry);
+    if (entry instanceof Tensor || isForeign(entry))
+      entry = (elementsOf(op, `${name}[${i}]`, entry, 0) as ArrayLike<unknown>)[0];
+    if (typeof entry === 'bigint') entry = Number(entry);
     const isOpenEnd = !isShape && (entry === Infinity || entry === -Infinity);
     if (!Number.isInteger(entry) && !isOpenEnd) {
       const message = `${op}: ${name}[${i}] is ${describe(entry)}, but must be an integer`;

@@ -83,10 +83,11 @@ interface Weights {
 
 export function nested(weights: Weights): unknown[] {
   const [{ scales }] = grad((q: QuantisedTable) => sum(gather(q, [0])))(quantize([[1, 2]]));
+  const [{ bits }] = grad((model: { bits: Tensor }) => sum(model.bits))({ bits: [1, 2] });
   const total: Tensor = compile((model: Weights, k: number) => mul(model.w, k))({ w: [1, 2] }, 2);
   // @ts-expect-error: a string is no tensor
   writeSafetensors({ w: 'text' });
-  return [scales, total, writeSafetensors(weights), new Graph().compile().run(weights)];
+  return [scales, bits, total, writeSafetensors(weights), new Graph().compile().run(weights)];
 }
 
 export const isBadIndex = (error: unknown) => error instanceof StrewError && error.code === 'index';
