@@ -96,7 +96,7 @@ struct Select {
 // The commonest ops of all keep a repeated operand in a register, and load before they store.
 template <class Op>
 void CommutingFloats(void* results, const MapSource* sources, size_t count) {
-  constexpr size_t kVectors = 8;
+  constexpr size_t kVectors = 4;  // One cache line. Two at a time stream a fifth slower on a Xeon.
   constexpr size_t kStep = kVectors * kLanes<float>;
   const Full<float> d;
   const bool swaps = sources[0].step == 0;
