@@ -7,8 +7,9 @@ import { openSafetensors, readSafetensors, writeSafetensors } from 'strew/io';
 import { DTYPES } from '../reference/dtypes.js';
 import { toTensor } from '../support/device.js';
 import { Draw, seededChoices } from '../support/draw.js';
-import { expectTensor, toPlain } from '../support/expect.js';
+import { expectError, expectTensor, toPlain } from '../support/expect.js';
 import { bytesOf, entry, npy, safetensors } from './files.js';
+import { rangeOf } from './range-server.js';
 
 beforeAll(() => init());
 
@@ -128,13 +129,23 @@ describe('the cache', () => {
     expect(asked).toHaveLength(2);
   });
 
-  test('is safe from a source that reuses its buffer', async () => {
+  test.each([
+    ['at once', (fill) => fill()],
+    ['in a promise', async (fill) => fill()],
+    ['after a wait', (fill) => new Promise((resolve) => setTimeout(resolve)).then(fill)],
+  ])('is safe from a source that reuses its buffer, and gives it %s', async (_, give) => {
     const [bytes, buffer] = [tableFile(20_000, 1), new Uint8Array(1000)];
-    const file = await openSafetensors(async (start, end) => {
-      buffer.set(bytes.subarray(start, end));
-      return buffer.subarray(0, end - start);
-    });
-    for (const id of [7, 19_000, 7]) expectTensor(await file.gather('table', [id]), [[id]]);
+    const file = await openSafetensors((start, end) =>
+      give(() => {
+        buffer.set(bytes.subarray(start, end));
+        return buffer.subarray(0, end - start);
+      }),
+    );
+    const ids = [7, 19_000, 9000, 7];
+    expectTensor(
+      await file.gather('table', ids),
+      ids.map((id) => [id]),
+    );
   });
 });
 
@@ -218,4 +229,47 @@ test('refuses bad arguments', async () => {
   await expect(file.read('table', { signal: AbortSignal.abort('no') })).rejects.toBe('no');
   expect(asked).toEqual([]);
   await expectRejection(() => file.read('lone'), 'format', /truncated/);
+});
+
+describe('a later reply', () => {
+  const [MONDAY, TUESDAY] = [6, 7].map((day) => new Date(Date.UTC(2020, 0, day)).toUTCString());
+  const marks = (ETag, date) => ({ ...(ETag && { ETag }), ...(date && { 'Last-Modified': date }) });
+
+  async function gatherAfter(first, later) {
+    const bytes = tableFile(4, 1);
+    let present = first;
+    const fetch = async (_, { headers: { Range } }) => {
+      const { headers, body } = rangeOf(bytes, { headers: { range: Range } });
+      return new Response(body, { status: 206, headers: { ...headers, ...present } });
+    };
+    const file = await openSafetensors('http://localhost/table', { fetch });
+    present = later;
+    return file.gather('table', [3]);
+  }
+
+  test.each([
+    [marks('"a"', MONDAY), marks('"a"', TUESDAY)],
+    [marks('"a"', MONDAY), marks(undefined, MONDAY)],
+    [marks('W/"a"', MONDAY), marks('"a"', MONDAY)],
+    [marks(), marks('"a"', MONDAY)],
+  ])('after %j is of the same file with %j', async (first, later) => {
+    expectTensor(await gatherAfter(first, later), [[3]]);
+  });
+
+  test.each([
+    [marks('W/"a"', MONDAY), marks('W/"a"', TUESDAY)],
+    [marks('"a"'), marks()],
+    [marks(undefined, MONDAY), marks('"a"')],
+  ])('after %j is of another with %j', (first, later) =>
+    expect(gatherAfter(first, later)).rejects.toThrow('has changed'),
+  );
+});
+
+test('a name is written only if it can be read back', async () => {
+  const longest = `${'é'.repeat(8191)}k`;
+  const { file } = await open(writeSafetensors({ [longest]: 1 }, { metadata: { [longest]: 'v' } }));
+  expect([Object.keys(file.tensors), file.metadata[longest]]).toEqual([[longest], 'v']);
+  const name = `${longest}k`;
+  expectError(() => writeSafetensors({ [name]: 1 }), 'argument', '16384 bytes');
+  expectError(() => writeSafetensors({}, { metadata: { [name]: 'v' } }), 'argument', '16384 bytes');
 });

@@ -26,6 +26,7 @@ function resolve(id: number, count: number, bounds: Bounds | undefined): number 
 export function pickRows(count: number, ids: TensorLike, bounds: Bounds | undefined): PickedRows {
   return scope(() => {
     const indices = ids instanceof Tensor ? ids : toArgument('gather', 'indices', ids, 'indices');
+    indices.checkReadable('gather', 'ids');
     // Rows of no width take no memory, and the ids meet every check of the real op.
     gather(zeros([count, 0]), indices, { bounds });
     const wide = cast(indices, 'float64').data() as Float64Array;

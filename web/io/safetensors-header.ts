@@ -3,6 +3,7 @@ import { fieldsOf, latin1 } from './bytes.js';
 import { formatError, quote, truncated, wrongFormat } from './format-errors.js';
 import { JsonCursor } from './json-cursor.js';
 import { type HeaderEntry, layoutOf } from './safetensors-layout.js';
+import { MAX_NAME_BYTES } from './stored-name.js';
 
 export const LENGTH_BYTES = 8;
 /** The limit of the format's own implementation. */
@@ -180,6 +181,12 @@ export function encodeSafetensorsHeader(
   }
   for (const pair of metadata) {
     if (pair.some(isMalformed)) throw refusal(`the lone surrogate in metadata[${quote(pair[0])}]`);
+  }
+  for (const [name] of [...entries, ...metadata]) {
+    const bytes = new TextEncoder().encode(JSON.stringify(name)).length - '""'.length;
+    if (bytes <= MAX_NAME_BYTES) continue;
+    const limit = `${MAX_NAME_BYTES} can be read back`;
+    throw new StrewError('argument', `${op}: a name has ${bytes} bytes, but at most ${limit}`);
   }
   const members = metadata.length > 0 ? [[METADATA_KEY, Object.fromEntries(metadata)]] : [];
   const text = JSON.stringify(Object.fromEntries([...members, ...entries]));

@@ -1,7 +1,7 @@
 import { formatError } from './format-errors.js';
 
 /** V8 hashes a longer string by its length alone, which makes a map of such names quadratic. */
-const MAX_NAME_BYTES = 16_383;
+export const MAX_NAME_BYTES = 16_383;
 
 export function checkNameLength(op: string, bytes: number): void {
   if (bytes <= MAX_NAME_BYTES) return;

@@ -13,6 +13,8 @@ const RANGE_NOT_SATISFIABLE = 416;
 interface Version {
   length: number | undefined;
   tag: string | undefined;
+  /** A weak tag does not promise the same bytes. */
+  isWeak: boolean;
   date: string | undefined;
 }
 
@@ -20,17 +22,21 @@ function differ<T>(a: T | undefined, b: T | undefined): boolean {
   return a !== undefined && b !== undefined && a !== b;
 }
 
-/** Mirrors of one file may differ in their dates, so those count only where there are no tags. */
+/** Mirrors of one file may differ in their dates, so those count only where no strong tag does. */
 function hasChanged(first: Version, now: Version): boolean {
-  const mark = first.tag && now.tag ? 'tag' : 'date';
-  return differ(first.length, now.length) || differ(first[mark], now[mark]);
+  if (differ(first.length, now.length) || differ(first.tag, now.tag)) return true;
+  if (first.tag && now.tag) return first.isWeak && differ(first.date, now.date);
+  // A reply that has lost every mark of the first cannot show that it is the same file.
+  return first.date && now.date ? first.date !== now.date : Boolean(first.tag ?? first.date);
 }
 
 function versionOf(headers: Headers): Version {
   const length = /\/(\d+)$/.exec(headers.get('Content-Range') ?? '')?.[1];
+  const tag = headers.get('ETag');
   return {
     length: length === undefined ? undefined : Number(length),
-    tag: headers.get('ETag')?.replace(/^W\//, ''),
+    tag: tag?.replace(/^W\//, ''),
+    isWeak: tag?.startsWith('W/') ?? false,
     date: headers.get('Last-Modified') ?? undefined,
   };
 }

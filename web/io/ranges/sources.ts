@@ -3,7 +3,7 @@ import { badArgument } from '../../runtime/options.js';
 import { type FileBytes, viewBytes } from '../bytes.js';
 import { unreadable } from '../format-errors.js';
 import { type Fetch, HttpSource } from './http.js';
-import type { Source } from './source.js';
+import type { Attempt, Source } from './source.js';
 
 type ReadRange = (
   start: number,
@@ -15,17 +15,24 @@ type ReadRange = (
 export type FileSource = string | URL | Blob | ReadRange;
 
 function functionSource(readRange: ReadRange): Source {
+  async function copyOf(start: number, end: number, { where, signal }: Attempt) {
+    const bytes = viewBytes(`${where}: the source's result`, await readRange(start, end, signal));
+    if (bytes.length <= end - start) return bytes.slice();
+    throw new StrewError(
+      'argument',
+      `${where}: the source gave ${bytes.length} bytes for ${start} to ${end}, ` +
+        `but must give ${end - start}; end is exclusive`,
+    );
+  }
+  let lastStart: Promise<unknown> = Promise.resolve();
   return {
     length: undefined,
-    async read(start, end, { where, signal }) {
-      const bytes = viewBytes(`${where}: the source's result`, await readRange(start, end, signal));
-      // A copy, as the function may fill the same buffer again.
-      if (bytes.length <= end - start) return bytes.slice();
-      throw new StrewError(
-        'argument',
-        `${where}: the source gave ${bytes.length} bytes for ${start} to ${end}, ` +
-          `but must give ${end - start}; end is exclusive`,
-      );
+    async read(start, end, attempt) {
+      // The function may fill the same buffer again. Calls start a microtask apart, so that a result
+      // which is ready at once is copied before the next.
+      const started = lastStart.then(() => ({ copy: copyOf(start, end, attempt) }));
+      lastStart = started;
+      return (await started).copy;
     },
   };
 }
