@@ -5,6 +5,7 @@ import { GPU_OPS, referenceOutcome } from '../support/calls.js';
 import { tensorsOf } from '../support/device.js';
 
 const NUMBERS = ['float32', 'int32', 'uint32'];
+const CAST_RESULTS = [...NUMBERS, 'bool', 'float16'];
 const MOVES = 'gather gatherNd gatherElements reshape transpose slice broadcastTo'.split(' ');
 const SEEDED = ['random', 'randomInt'];
 const FUSED = ['gatherReduce', 'embeddingBag'];
@@ -21,7 +22,7 @@ function dtypesOf(op) {
   if (op === 'pow') return ['float32'];
   if (MOVES.includes(op) || SEEDED.includes(op))
     return ['float32', ...DTYPES.filter((dtype) => dtype !== 'float32')];
-  if (op === 'cast') return [...NUMBERS, 'bool', 'float16'];
+  if (op === 'cast') return [...CAST_RESULTS, 'int8', 'uint8'];
   if (READS_NARROW.includes(op)) {
     return [
       ...NUMBERS,
@@ -45,6 +46,7 @@ function staysNarrow(call) {
 /** Narrow data is read, but the result must be of a dtype that kernels compute in. */
 function givesWide(call) {
   const { op, args } = call;
+  if (op === 'cast') return CAST_RESULTS.includes(args[1]);
   const isQuantised = args[0]?.codes !== undefined;
   const dtypes = tensorsOf(call).flatMap(({ role, plain }) => (role === 'data' ? plain.dtype : []));
   if (isQuantised && dtypes.some((dtype) => !dtypesOf('dequantize').includes(dtype))) return false;

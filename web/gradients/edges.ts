@@ -67,9 +67,10 @@ function tableShares(table: Table, other: Table, edges: Edges, weights: () => Te
   const inputs = [x, scales, biases, edges.from] as Inputs;
   return [
     () => sumBack(x, other, edges, weights()),
-    ...factorShares(inputs, edges.bounds, (unit) =>
-      mul(dots([x, unit, bits], other, edges), weights() ?? 1),
-    ),
+    ...factorShares(inputs, edges.bounds, (unit) => {
+      const terms = dots([x, unit, bits], other, edges);
+      return mul(terms, cast(weights() ?? 1, terms.dtype));
+    }),
   ];
 }
 

@@ -82,8 +82,10 @@ export async function toGpu(tensor: Tensor): Promise<Tensor> {
   }
 }
 
+export const backendInUse = (): GpuBackend | undefined => liveConnection()?.backend;
+
 export function adapterInUse(): AdapterInfo | null {
-  const adapter = liveConnection()?.backend?.gpu.adapter;
+  const adapter = backendInUse()?.gpu.adapter;
   return adapter ? { ...adapter } : null;
 }
 

@@ -15,7 +15,7 @@ import type { Tensor } from '../tensor.js';
 import type { Check } from './checks.js';
 import type { Gpu } from './gpu.js';
 import { storageOf } from './holding.js';
-import { connect } from './index.js';
+import { backendInUse, connect } from './index.js';
 import { Storage } from './storage.js';
 import { requireSound } from './transfer.js';
 
@@ -70,6 +70,7 @@ async function copyAlone(
 /** The `GPUDevice` that tensors move to, got as by the first `to('webgpu')`. */
 export async function gpuDevice(): Promise<DeviceHandle> {
   requireInit('gpuDevice');
+  await backendInUse()?.gpu.catchUp();
   return (await connect('gpuDevice')).gpu.device;
 }
 
@@ -88,7 +89,8 @@ export async function fromGpuBuffer(
   const shape = toIntegers(op, 'shape', options?.shape);
   const length = sizeOf(shape) * bytesPerElement(dtype);
   const source = checkBuffer(op, buffer, 'COPY_SRC', inWords(length));
-  const backend = await connect(op);
+  // With a device, the copy is submitted before the caller can write to the buffer again.
+  const backend = backendInUse() ?? (await connect(op));
   const { gpu } = backend;
   void gpu.submit();
   const storage = new Storage(op, gpu, Math.max(length, 0));

@@ -38,6 +38,22 @@ export const interop = {
     await assertHolds(x, [1, 2, 3, 4]);
   },
 
+  async 'a buffer is copied at the call, and may then change or go'(s) {
+    const device = await s.gpuDevice();
+    const buffer = bufferOf(device, Float32Array.of(1, 2));
+    const copying = s.fromGpuBuffer(buffer, { shape: [2] });
+    device.queue.writeBuffer(buffer, 0, Float32Array.of(8, 9));
+    buffer.destroy();
+    await assertHolds(s.own(await copying), [1, 2]);
+  },
+
+  async 'the device that is given just after a loss is a new one'(s) {
+    (await s.gpuDevice()).destroy();
+    const buffer = bufferOf(await s.gpuDevice(), Float32Array.of(0));
+    await (await s.put([5])).copyTo(buffer);
+    await assertHolds(s.own(await s.fromGpuBuffer(buffer, { shape: [1] })), [5]);
+  },
+
   async 'every width of element crosses, and so does nothing'(s) {
     const buffer = bufferOf(await s.gpuDevice(), new Uint8Array(24));
     for (const dtype of ['bool', 'int8', 'float16', 'uint32', 'float64']) {

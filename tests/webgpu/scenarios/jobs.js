@@ -59,6 +59,14 @@ export const jobs = {
     for (const output of [0, 1]) await assertHolds(actual[output], expected[output].data());
   },
 
+  async 'a search takes NaN in its mask as true, and loses little over a long row'(s) {
+    const found = s.nearest(await s.put([[1], [2], [3], [4]]), [1], 1, { mask: [1, 1, NaN, -0] });
+    await assertHolds(s.own(Object.values(found))[1], [2]);
+    const row = await s.put(new Float32Array(16_384).fill(0.1), { shape: [1, 16_384] });
+    const [dot] = await s.own(Object.values(s.nearest(row, row, 1)))[0].read();
+    assertEqual(Math.abs(dot / 163.84 - 1) < 3e-6, true);
+  },
+
   async 'running totals lose nothing over a long line'(s) {
     const x = s.full([300_000], 47.6);
     await assertHolds(s.cumsum(await s.move(x, 'webgpu')), s.cumsum(x).data());

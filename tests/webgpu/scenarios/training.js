@@ -36,6 +36,27 @@ export const training = {
     }
   },
 
+  async 'a table of bytes gives the gradients that it gives on wasm'(s) {
+    const losses = [
+      (w, codes) => s.nearest(codes, w, 2).values,
+      (w, codes) => s.gatherReduce(codes, [0, 2], [0, 0], 1, { weights: w, reduce: 'max' }),
+      (w, codes) => s.embeddingBag(codes, [0, 2], { offsets: [0], weights: w, reduce: 'prod' }),
+      (w, codes) => {
+        const table = { codes, scales: s.sum(w) };
+        return s.gatherReduce(table, [0, 2], [0, 0], 1, { weights: s.cast(w, 'float16') });
+      },
+    ];
+    for (const dtype of ['int8', 'uint8']) {
+      const host = [s.tensor([2, 3]), s.tensor([1, 9, 4, 5, 7, 2], { dtype, shape: [3, 2] })];
+      const moved = [await s.move(host[0], 'webgpu'), await s.move(host[1], 'webgpu')];
+      for (const loss of losses) {
+        const slope = ([w, codes]) => s.own(s.grad((x) => s.sum(loss(x, codes)))(w))[0];
+        await assertNear(slope(moved), slope(host));
+      }
+    }
+    await assertHolds(s.cast(await s.put(Int8Array.of(-128, 0, 127)), 'float32'), [-128, 0, 127]);
+  },
+
   async "a fused product's gradient holds where the product leaves the floats"(s) {
     const many = Array.from({ length: 3000 }, (_, i) => (i < 1500 ? 4 : 0.25));
     for (const [factors, expected] of [

@@ -187,7 +187,8 @@ export const arithmeticOps: Record<string, GpuOp> = {
     },
   },
   cast: {
-    dtypes: [...withBool, 'float16'],
+    dtypes: [...withNarrow, 'bool'],
+    results: [...withBool, 'float16'],
     run(call) {
       const x = storedAt(call, 0);
       return x.dtype === call.plan.dtype

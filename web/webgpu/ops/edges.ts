@@ -249,5 +249,5 @@ export const edgeOps: Record<string, GpuOp> = {
   embeddingBag: { dtypes: withNarrow, results: withHalf, run: embeddingBag },
   bagIds: { run: (call) => bagIds(call, 0) },
   gatherDot: { dtypes: withNarrow, results: ['float32', 'float16'], run: gatherDot },
-  gatherReduceGrad: { dtypes: withHalf, run: gatherReduceGrad },
+  gatherReduceGrad: { dtypes: withNarrow, results: withHalf, run: gatherReduceGrad },
 };

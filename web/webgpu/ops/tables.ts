@@ -76,7 +76,7 @@ function nearest(call: Call): Stored[] {
   const ports = {
     ...table(call, 'x', [0, 3, attrs.bits], lanes),
     query: numbers(storedAt(call, 1), lanes, 'f32'),
-    mask: call.inputs[2] && numbers(storedAt(call, 2), 1),
+    mask: call.inputs[2] && numbers(storedAt(call, 2), 1, 'f32'),
   };
   const count = Math.max(k, Math.ceil(scoresAtOnce / queries));
   let best: Storage | undefined;
@@ -91,13 +91,16 @@ function nearest(call: Call): Stored[] {
         body: `
           let id = p.first + at - p.k;
           if (at < p.k) { ${best ? 'pair = best(row * p.k + at);' : ''} }
-          else if (${ports.mask ? 'mask(id) != 0' : 'true'}) {
+          else if (${ports.mask ? 'bitcast<u32>(mask(id)) << 1 != 0' : 'true'}) {
             var sums = vec4f();
+            var block = sums;
             for (var column = 0u; column < p.columns; column++) {
               let a = x(id * p.columns + column);
               let b = query(row * p.columns + column);
-              sums += vec4(${['a * b', 'a * a', 'b * b', '(a - b) * (a - b)'].map((term) => (lanes > 1 ? `dot(${term}, vec4f(1))` : term))});
+              block += vec4(${['a * b', 'a * a', 'b * b', '(a - b) * (a - b)'].map((term) => (lanes > 1 ? `dot(${term}, vec4f(1))` : term))});
+              if (column % 64 == 63) { sums += block; block = vec4f(); }
             }
+            sums += block;
             let r = bitcast<u32>(${scores[metric]});
             pair = vec2(${floatKey} ^ p.flip, id);
           }`,
