@@ -1,12 +1,12 @@
 // A model's inputs: from the visitor's files where there are any, and otherwise made up.
 import { cast, full, type Graph, type GraphNode, random, randomInt, type Tensor } from 'strew';
 import { arraysIn } from '../shared/arrays.js';
-import { faultOf, formatCount } from '../shared/format.js';
+import { faultOf, formatCount, formatShape } from '../shared/format.js';
 
 /** Stands in for every size that the model leaves open, until the visitor sets it. */
 const OPEN_SIZE = 8;
 
-interface Stored {
+export interface Stored {
   file: File;
   /** Its name among the file's arrays. */
   member: string;
@@ -21,9 +21,14 @@ export interface Input extends Pick<GraphNode, 'name' | 'dtype'> {
   isMadeUp: boolean;
   /** Where its values are from, in words. */
   origin: string;
+  /** Why the model cannot take the visitor's file. */
+  fault?: string | undefined;
 }
 
-const isFloat = ({ dtype }: { dtype: string }): boolean => dtype.startsWith('float');
+export const labelOf = ({ file, member }: Stored): string =>
+  /\.npy$/i.test(file.name) ? file.name : `${member} in ${file.name}`;
+
+export const isFloat = ({ dtype }: { dtype: string }): boolean => dtype.startsWith('float');
 
 /** The arrays of `files`. They are made in the scope of whoever calls the function that this gives. */
 export async function readerOf(files: File[]): Promise<(file: File) => Record<string, Tensor>> {
@@ -38,46 +43,12 @@ export async function readerOf(files: File[]): Promise<(file: File) => Record<st
   };
 }
 
-type Reader = Awaited<ReturnType<typeof readerOf>>;
+export type Reader = Awaited<ReturnType<typeof readerOf>>;
 
-function fits(array: Tensor, input: GraphNode): boolean {
-  const shape = input.shape ?? array.shape;
-  return (
-    isFloat(array) === isFloat(input) &&
-    shape.length === array.shape.length &&
-    shape.every((size, axis) => size === null || size === array.shape[axis])
-  );
-}
-
-/**
- * Finds an input for each array of `files`: by its name, by a number as in `input_0`, or as the
- * first that it fits. Gives the arrays that found one, and the names of the files that found none.
- */
-export function assign(graph: Graph, files: File[], read: Reader) {
-  const inputs = graph.inputs.map((name) => graph.node(name));
-  const arrays = files.flatMap((file) =>
-    Object.entries(read(file)).map(([member, array]) => ({ stored: { file, member }, array })),
-  );
-  const rules: ((input: GraphNode, at: number, member: string, array: Tensor) => boolean)[] = [
-    (input, _, member) => graph.has(member) && graph.node(member).name === input.name,
-    (_, at, member) => new RegExp(`^(input|arr)_?${at}$`).test(member),
-    (_, at, member) => new RegExp(`^input_?${at}\\D`).test(member),
-    (input, _, member, array) => !/^(output|input_?\d)/.test(member) && fits(array, input),
-    () => inputs.length === 1 && arrays.length === 1,
-  ];
-  const found = new Map<string, { stored: Stored }>();
-  const left = new Set(arrays);
-  for (const rule of rules) {
-    for (const [at, input] of inputs.entries()) {
-      const match = [...left].find(({ stored, array }) => rule(input, at, stored.member, array));
-      if (match === undefined || found.has(input.name)) continue;
-      found.set(input.name, { stored: match.stored });
-      left.delete(match);
-    }
-  }
-  const used = new Set(Array.from(found.values(), ({ stored }) => stored.file));
-  return { found, unused: files.filter((file) => !used.has(file)).map(({ name }) => name) };
-}
+export const fitsShape = (array: Tensor, { shape }: GraphNode): boolean =>
+  shape === null ||
+  (shape.length === array.shape.length &&
+    shape.every((size, axis) => size === null || size === array.shape[axis]));
 
 /** With no `rows` to go by, integers are 0, which is valid in any table. */
 function makeUp({ dtype }: GraphNode, shape: number[], rows: number | undefined, seed: number) {
@@ -88,12 +59,35 @@ function makeUp({ dtype }: GraphNode, shape: number[], rows: number | undefined,
   return [ids, `random, below ${formatCount(rows)}`] as const;
 }
 
-/** NumPy's default dtypes are seldom a model's. Floats for integers are left for it to refuse. */
-function fromFile({ dtype }: GraphNode, { file, member }: Stored, read: Reader) {
-  const array = read(file)[member];
-  const origin = `From ${/\.npy$/i.test(file.name) ? '' : `${member} in `}${file.name}`;
-  if (array.dtype === dtype || (isFloat(array) && !isFloat({ dtype }))) return { array, origin };
-  return { array: cast(array, dtype), origin: `${origin}, cast from ${array.dtype}` };
+/** A value of `array` that has wrapped or overflowed in `converted`. Rounding is no loss. */
+function lostValue(array: Tensor, converted: Tensor) {
+  const [before, after] = [array, converted].map((each) => cast(each, 'float64').data());
+  const mayRound = isFloat(converted);
+  const at = before.findIndex((value, at) =>
+    mayRound ? Number.isFinite(value) !== Number.isFinite(after[at]) : value !== after[at],
+  );
+  return at < 0 ? undefined : array.data()[at];
+}
+
+/** NumPy's default dtypes are seldom a model's, so an array is cast if that keeps its values. */
+function fromFile(input: GraphNode, stored: Stored, read: Reader) {
+  const { name, dtype, shape } = input;
+  const array = read(stored.file)[stored.member];
+  const label = labelOf(stored);
+  const asGiven = { array, origin: `From ${label}`, fault: undefined };
+  const refuse = (given: string, taken: string) => ({
+    ...asGiven,
+    fault: `${label} ${given}, but the input ${name} takes ${taken}.`,
+  });
+  if (!fitsShape(array, input)) {
+    return refuse(`has shape ${formatShape(array.shape)}`, formatShape(shape));
+  }
+  if (array.dtype === dtype) return asGiven;
+  if (isFloat(array) && !isFloat(input)) return refuse(`holds ${array.dtype}`, dtype);
+  const converted = cast(array, dtype);
+  const lost = lostValue(array, converted);
+  if (lost !== undefined) return refuse(`holds ${lost}`, `${dtype}, which has no such value`);
+  return { ...asGiven, array: converted, origin: `From ${label}, cast from ${array.dtype}` };
 }
 
 export function makeFeeds(graph: Graph, wishes: Wishes, read: Reader, rows?: number) {
@@ -104,9 +98,9 @@ export function makeFeeds(graph: Graph, wishes: Wishes, read: Reader, rows?: num
     const declared = node.shape ?? [null];
     const common = { name, declared, dtype: node.dtype };
     if (wish && 'stored' in wish) {
-      const { array, origin } = fromFile(node, wish.stored, read);
+      const { array, ...source } = fromFile(node, wish.stored, read);
       feeds[name] = array;
-      return { ...common, dtype: array.dtype, shape: [...array.shape], isMadeUp: false, origin };
+      return { ...common, dtype: array.dtype, shape: [...array.shape], isMadeUp: false, ...source };
     }
     const shape = wish?.shape ?? declared.map((size) => size ?? OPEN_SIZE);
     const [array, values] = makeUp(node, shape, rows, at);

@@ -26,14 +26,20 @@ function showSteps(body: Element, steps: Step[]): void {
   body.replaceChildren(...rows);
 }
 
-/** A model is not to blame for values that the page made up. */
+/** A model is not to blame for a file that does not fit, nor for values that the page made up. */
 function problemWith({ inputs, failure }: Inspection): string {
-  const madeUp = inputs.flatMap(({ name, isMadeUp }) => (isMadeUp ? name : []));
-  const cause =
-    madeUp.length > 0
-      ? `The model loaded, but this page had to make up ${formatList(madeUp)}, which may not suit it. Drop .npy files with real inputs, or change their sizes.`
-      : 'The model loaded, but did not run on its inputs.';
-  return `${cause}\nThe run stopped: ${failure}`;
+  const faults = inputs.flatMap(({ fault }) => fault ?? []);
+  if (faults.length > 0) return faults.join('\n');
+  const names = (isMadeUp: boolean): string =>
+    formatList(inputs.filter((input) => input.isMadeUp === isMadeUp).map(({ name }) => name));
+  const [madeUp, given] = [names(true), names(false)];
+  const advice = 'Drop .npy files with real inputs, or change their sizes.';
+  const cause = !madeUp
+    ? 'did not run on its inputs.'
+    : given
+      ? `did not run on your ${given} together with ${madeUp}, which this page made up. ${advice}`
+      : `this page had to make up ${madeUp}, which may not suit it. ${advice}`;
+  return `The model loaded, but ${cause}\nThe run stopped: ${failure}`;
 }
 
 /** `times` may be a word that stands for them. */
@@ -56,10 +62,7 @@ export function showInspection(part: Element, inspection: Inspection): void {
   showSteps(find(part, 'tbody'), inspection.steps);
   showOutputs(find(part, '.outputs ul'), inspection.outputs);
   showTimes(part, inspection, inspection.failure ? '–' : 'timing…');
-  const { unused, failure } = inspection;
-  find(part, '.unused').textContent =
-    unused.length > 0
-      ? `Not used: ${formatList(unused)}. Name a file after the input that it is for.`
-      : '';
+  const { notes, failure } = inspection;
+  find(part, '.unused').textContent = notes.join(' ');
   if (failure) showProblem(part, problemWith(inspection));
 }

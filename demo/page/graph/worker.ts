@@ -12,8 +12,9 @@ import {
 import { messageOf } from '../shared/format.js';
 import { medianTime, medianTimes } from '../shared/timing.js';
 import { expose } from '../shared/worker-side.js';
+import { assign } from './assign.js';
 import { diagramsOf } from './diagrams.js';
-import { assign, makeFeeds, readerOf, type Wishes } from './feeds.js';
+import { makeFeeds, readerOf, type Wishes } from './feeds.js';
 import { loadModel, type ModelFiles } from './load.js';
 
 /** A small file can ask for a huge tensor. */
@@ -86,8 +87,7 @@ async function inspect(request: Request) {
     'stored' in wish ? wish.stored.file : [],
   );
   const read = await readerOf([...earlier, ...offered]);
-  const { found, unused } = scope(() => assign(graph, offered, read));
-  const wishes: Wishes = new Map([...request.wishes, ...found]);
+  const { wishes, notes } = scope(() => assign(graph, offered, read, request.wishes));
   const { feeds, inputs } = scope(() => makeFeeds(graph, wishes, read, rows));
   last.feeds = feeds;
 
@@ -96,7 +96,7 @@ async function inspect(request: Request) {
   const { skipped, ...diagrams } = diagramsOf(graph, result?.steps);
   last.skipped = skipped;
   if (diagrams.steps.every((step) => step.device === 'wasm')) last.device = 'wasm';
-  return { ...diagrams, inputs, outputs: result?.outputs ?? [], wishes, unused, failure };
+  return { ...diagrams, inputs, outputs: result?.outputs ?? [], wishes, notes, failure };
 }
 
 const api = {

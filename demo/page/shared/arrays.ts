@@ -6,3 +6,7 @@ export function arraysIn(name: string, bytes: ArrayBuffer): Record<string, Tenso
   const isZip = new TextDecoder().decode(bytes.slice(0, 2)) === 'PK';
   return isZip ? readNpz(bytes) : { [name.replace(/\.npy$/i, '')]: readNpy(bytes) };
 }
+
+/** The members of an .npz that hold no numbers. Reading one throws an error that says why. */
+export const unreadableIn = (arrays: Record<string, Tensor>): string[] =>
+  Object.getOwnPropertyNames(arrays).filter((name) => !Object.keys(arrays).includes(name));

@@ -33,6 +33,12 @@ export const formatShape = (shape: readonly (number | null)[] | null): string =>
 
 export const formatList = (items: string[]): string => new Intl.ListFormat('en-GB').format(items);
 
+/** A list that a file may make as long as it likes. */
+export const formatFew = (items: string[]): string =>
+  formatList(
+    items.length > 6 ? [...items.slice(0, 5), `${formatCount(items.length - 5)} more`] : items,
+  );
+
 export const plural = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -42,6 +42,12 @@ const LAYER = model({
 });
 const WEIGHTS = new Uint8Array(Float32Array.of(1, 2, 3, -4).buffer);
 
+/** Two inputs that no type or shape tells apart. */
+const PAIR = model({
+  inputs: ['left', 'right'].map((name) => valueInfo(name, 'int32', ['n'])),
+  nodes: [node('Sub', ['left', 'right'], 'y')],
+});
+
 const titles = (part, selector) => part.texts(`${selector} > text:not(.detail)`);
 async function msIn(part, label) {
   const [value, unit] = (await part.figure(label)).split(' ');
@@ -107,13 +113,49 @@ export function graphTests(demo) {
     expect(await part.text('.outputs small')).toBe('5, 0');
     expect(await part.text('.unused')).toMatch('Not used: output_0.npy');
     await part.upload('x.npy', await npy([1, 2, 3]));
-    expect(await part.problem()).toMatch(/^The model loaded, but did not run on its inputs/);
+    expect(await part.problem()).toBe('x.npy has shape [3], but the input x takes [?, 2].');
     await part.button('Remove').click();
     await part.idle();
     expect([await part.problem(), await part.text('.outputs code')]).toEqual([
       '',
       'y float32 [8, 2]',
     ]);
+  });
+
+  test('each file finds its own input, and none replaces another in silence', async () => {
+    const part = await demo.shared('graph');
+    const bytes = await npy([1], 'int32');
+    await part.upload('pair.onnx', PAIR);
+    for (const [dropped, held, note] of [
+      [['a'], ['a'], /^$/],
+      [['b'], ['a', 'b'], /^$/],
+      [['b'], ['a', 'b'], /^$/],
+      [['c'], ['c', 'b'], /^c.npy replaced a.npy as left.$/],
+      [['d_1', 'd_0'], ['d_0', 'd_1'], /replaced/],
+      [['e_2', 'e_1'], ['e_1', 'e_2'], /replaced/],
+      [['left_1'], ['left_1', 'e_2'], /replaced/],
+    ]) {
+      await part.drop(Object.fromEntries(dropped.map((name) => [`${name}.npy`, bytes])));
+      expect((await part.text('.inputs ul')).match(/(?<=From )\w+/g)).toEqual(held);
+      expect(await part.text('.unused')).toMatch(note);
+    }
+  });
+
+  test('a file that does not suit its input gets the blame', async () => {
+    const part = await demo.shared('graph');
+    await part.drop({ 'pair.onnx': PAIR, 'feats.npy': await npy([[1]], 'int32') });
+    expect(await part.text('.unused')).toBe(
+      'No input fits feats.npy (int32 [1, 1]). The model takes left (int32 [?]) and right (int32 [?]).',
+    );
+    for (const [values, dtype, problem] of [
+      [[[1]], 'int32', /^left.npy has shape \[1, 1\], but the input left takes \[\?\].$/],
+      [[1], 'float64', /^left.npy holds float64, but the input left takes int32.$/],
+      [[1, 2 ** 32 + 3], 'int64', /^left.npy holds 4294967299, but the input left takes int32/],
+      [[1, 2], 'int64', /did not run on your left together with right, which this page made up/],
+    ]) {
+      await part.upload('left.npy', await npy(values, dtype));
+      expect(await part.problem()).toMatch(problem);
+    }
   });
 
   test('a TFLite model takes an .npz by the names of its signature', async () => {
