@@ -2,13 +2,16 @@
 import { choice, deviceOptions, optionsOf } from '../shared/choice.js';
 import { showSnippet } from '../shared/code.js';
 import { find } from '../shared/dom.js';
-import { acceptFiles, copyOf, isModel } from '../shared/files.js';
+import { acceptFiles, copyOf } from '../shared/files.js';
 import { type Attempt, keptInStep } from '../shared/in-step.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
 import { workerOf } from '../shared/page-side.js';
+import { showNotice, showProblem } from '../shared/report.js';
 import { blaming } from '../shared/setback.js';
 import type { Wishes } from './feeds.js';
-import { type Model, ownModel, SAMPLES } from './models.js';
+import { createIntake } from './intake.js';
+import { isMissingWeights } from './missing-weights.js';
+import { type Model, SAMPLES } from './models.js';
 import { showInputs } from './tensors.js';
 import { showInspection, showTimes } from './view.js';
 import type { GraphApi, Inspection, Placement } from './worker.js';
@@ -17,21 +20,18 @@ import type { GraphApi, Inspection, Placement } from './worker.js';
 type Changes = { wishes?: Wishes; offered?: File[] };
 type Settings = { model: Model; device: Placement; changes: Changes };
 
-const isArrays = ({ name }: File): boolean => /\.np[yz]$/i.test(name);
-
 export async function start(part: HTMLElement): Promise<void> {
   const { webgpu } = await thisMachine();
   const worker = workerOf<GraphApi>('graph');
   const samples = SAMPLES.map((value) => ({ value, label: value.label }));
   const devices = [...optionsOf<Placement>('auto'), ...deviceOptions(webgpu.isOn)];
   const model = choice('Model', samples, () => ask({}));
-  const device = choice('Run on', devices, () => change());
+  const device = choice('Run on', devices, () => ask(changes));
   let changes: Changes = {};
   let shown: Inspection | undefined;
   /** The visitor's model that the controls offer. */
   let own: Model | undefined;
-  /** The files of a model that has not loaded yet, whose weights may come in a later drop. */
-  let unfinished: File[] = [];
+  const intake = createIntake((notice) => showNotice(part, notice));
 
   const { change } = keptInStep<Settings>(part, {
     read: () => ({ model: model.value, device: device.value, changes }),
@@ -44,7 +44,9 @@ export async function start(part: HTMLElement): Promise<void> {
     show,
   });
 
+  /** For the controls. A visitor who uses one has moved on from any files that wait. */
   function ask(wanted: Changes): void {
+    intake.forget();
     changes = wanted;
     change();
   }
@@ -64,12 +66,15 @@ export async function start(part: HTMLElement): Promise<void> {
     if (SAMPLES.includes(loaded) || loaded === own) return;
     if (own) model.withdraw(own);
     own = loaded;
-    unfinished = [];
     model.offer({ value: own, label: 'Your file' });
   }
 
   async function show(settings: Settings, { signal, wait }: Attempt): Promise<void> {
-    const inspection = await wait(`Running ${settings.model.label}`, inspect(settings, signal));
+    const inspecting = inspect(settings, signal);
+    inspecting
+      .then(() => false, isMissingWeights)
+      .then((lacksWeights) => intake.settle(settings.model, lacksWeights));
+    const inspection = await wait(`Running ${settings.model.label}`, inspecting);
     shown = inspection;
     settings.model.wishes = inspection.wishes;
     changes = settings.changes = {};
@@ -83,18 +88,14 @@ export async function start(part: HTMLElement): Promise<void> {
   }
 
   function take(dropped: File[]): void {
-    const isMore = !dropped.some(isModel) && !dropped.every(isArrays);
-    const files = isMore ? [...unfinished, ...dropped] : dropped;
-    const others = files.filter((file) => !isArrays(file));
-    const file = others.find(isModel) ?? others[0];
-    if (file) {
-      unfinished = isModel(file) ? files : [];
-      model.value = ownModel(
-        file,
-        others.filter((other) => other !== file && !isModel(other)),
-      );
+    const taken = intake.take(dropped);
+    if (taken === undefined) {
+      showProblem(part);
+      return;
     }
-    ask({ offered: files.filter(isArrays) });
+    model.value = taken.model ?? model.value;
+    changes = { offered: taken.offered };
+    change();
   }
 
   find(part, '.toolbar').prepend(model.element, device.element);

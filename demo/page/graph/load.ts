@@ -1,7 +1,8 @@
 // Reads a model from a visitor's files, and words its faults for a visitor.
 import { loadOnnx, type ModelGraph } from 'strew/onnx';
 import { loadTflite } from 'strew/tflite';
-import { faultOf, formatList } from '../shared/format.js';
+import { faultOf } from '../shared/format.js';
+import { missingWeights } from './missing-weights.js';
 
 export interface ModelFiles {
   model: Blob;
@@ -9,13 +10,17 @@ export interface ModelFiles {
   weights: File[];
 }
 
+/** A sample has no name, and is ONNX. */
+const hasEnding = (model: Blob, ending: string): boolean =>
+  (model instanceof File ? model.name.toLowerCase() : '.onnx').endsWith(ending);
+
 /** A model names its other files by their paths, but a dropped file has only the last part. */
 async function withWeights(bytes: ArrayBuffer, paths: string[], files: File[]) {
   const names = paths.map((path) => path.replace(/.*[\\/]/, ''));
   const missing = names.filter((name) => !files.some((file) => file.name === name));
   if (missing.length > 0) {
-    const them = missing.length > 1 ? 'those files' : 'that file';
-    throw new Error(`its weights are in ${formatList(missing)}. Drop or open ${them} too.`);
+    const latest = files.at(-1)?.name;
+    throw missingWeights(missing, latest && !names.includes(latest) ? latest : undefined);
   }
   const externalData = new Map<string, ArrayBuffer>();
   for (const [at, path] of paths.entries()) {
@@ -27,7 +32,8 @@ async function withWeights(bytes: ArrayBuffer, paths: string[], files: File[]) {
 
 async function load({ model, weights }: ModelFiles): Promise<ModelGraph> {
   const bytes = await model.arrayBuffer();
-  if (new TextDecoder().decode(bytes.slice(4, 8)) === 'TFL3') return loadTflite(bytes);
+  const isTflite = new TextDecoder().decode(bytes.slice(4, 8)) === 'TFL3';
+  if (isTflite || hasEnding(model, '.tflite')) return loadTflite(bytes);
   try {
     return loadOnnx(bytes);
   } catch (error) {
@@ -41,6 +47,10 @@ async function load({ model, weights }: ModelFiles): Promise<ModelGraph> {
 export function loadModel(files: ModelFiles): Promise<ModelGraph> {
   return load(files).catch((error: unknown) => {
     const fault = faultOf(error);
+    if (fault.startsWith('the file is damaged or not ONNX') && !hasEnding(files.model, '.onnx')) {
+      const wanted = 'This part opens .onnx and .tflite files, and takes inputs as .npy or .npz.';
+      throw new Error(`this is not a model that strew reads. ${wanted}`);
+    }
     const lacking = fault.match(/^these ops have no bridge: (.*); registerBridge/s)?.[1];
     if (lacking === undefined) throw new Error(fault);
     const scope = 'It runs embedding models, recommenders and graph networks.';

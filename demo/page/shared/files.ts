@@ -1,5 +1,6 @@
 // The visitor's own files, from a part's button or dropped anywhere on the page.
 import { find } from './dom.js';
+import { formatFew } from './format.js';
 
 type Taker = (files: File[]) => void;
 
@@ -64,3 +65,9 @@ export async function copyOf(file: File): Promise<File> {
 export const isOfModel = ({ name }: File): boolean => /\.(onnx|tflite)/i.test(name);
 
 export const isModel = ({ name }: File): boolean => /\.(onnx|tflite)$/i.test(name);
+
+export const isArrays = ({ name }: File): boolean => /\.np[yz]$/i.test(name);
+
+/** A word on the `files` of a drop that were passed over, if there are any. */
+export const notOpened = (files: File[], reason: string): string =>
+  files.length > 0 ? `Not opened: ${formatFew(files.map(({ name }) => name))}. ${reason}` : '';

@@ -45,10 +45,11 @@ export const plural = (count: number, noun: string): string =>
 export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 
-/** The library's message about a file, without its advice to programmers. */
+/** The library's message about a file, without its advice to programmers or its raw bytes. */
 export const faultOf = (error: unknown): string =>
   messageOf(error)
     .replace(/^(read|load)[A-Z]\w+: /, '')
+    .replace(/: it starts with ".*/s, '')
     .replace(/; (if it is an \S+ file, )?use (read|load)[A-Z]\w+$/, '');
 
 /** The fewest digits that read back as `value`, taking it for a float32 if it can be one. */

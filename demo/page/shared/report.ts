@@ -1,4 +1,4 @@
-// The figures, the error line and the notice of a wait that each part has.
+// The figures, the error line and the notices that each part has.
 import { button, el, find } from './dom.js';
 import { messageOf } from './format.js';
 
@@ -13,6 +13,12 @@ export function showProblem(part: Element, error?: unknown, retry?: () => void):
   if (alert.textContent === text && !retry) return;
   alert.textContent = text;
   if (retry) alert.append(button('Try again', retry));
+}
+
+/** Says what the part has made of the visitor's files, where that is no error. */
+export function showNotice(part: Element, text: string): void {
+  const notice = find(part, '.notice');
+  if (notice.textContent !== text) notice.textContent = text;
 }
 
 /** If `job` is slow, says what the part is `doing`, with a button if there is a way to `cancel`. */

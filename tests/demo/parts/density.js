@@ -278,7 +278,7 @@ export function densityTests(demo) {
     const part = await demo.shared('density');
     await part.upload('good.npy', await npy([[1, 2, 3]]));
     for (const [bytes, message] of [
-      [new TextEncoder().encode('x,y\n1,2'), 'this is not an .npy file: it starts with "x,y'],
+      [new TextEncoder().encode('x,y\n1,2'), 'this is not an .npy file. '],
       [writeSafetensors({ x: 1 }), 'this is not an .npy file: it is a safetensors file. '],
       [await npy([1, 2, 3]), 'its array has shape [3]. The map needs [n, 2]'],
       [

@@ -122,6 +122,39 @@ export function graphTests(demo) {
     ]);
   });
 
+  test('weights may come first, and inputs wait with a model that lacks them', async () => {
+    const part = await demo.shared('graph');
+    await part.drop({ 'layer.onnx.data': WEIGHTS });
+    expect(await part.problem()).toBe('');
+    expect(await part.text('.notice')).toMatch('Holding layer.onnx.data');
+    await part.drop({ 'layer.onnx': LAYER });
+    expect([await part.problem(), await part.text('.notice')]).toEqual(['', '']);
+
+    await part.choose('Classifier');
+    await part.drop({ 'layer.onnx': LAYER });
+    await part.drop({ 'input_0.npy': await npy([[1, 1]]) });
+    expect(await part.problem()).toMatch('its weights are in layer.onnx.data. ');
+    await part.drop({ 'other.data': WEIGHTS });
+    expect(await part.problem()).toMatch('its weights are in layer.onnx.data, not in other.data.');
+    await part.drop({ 'layer.onnx.data': WEIGHTS });
+    expect(await part.text('.outputs small')).toBe('5, 0');
+  });
+
+  test('a model that failed or was given up takes no later drop, and a second is named', async () => {
+    const part = await demo.shared('graph');
+    await part.drop({ 'cut.onnx': LAYER.slice(0, 40) });
+    await part.drop({ 'm.pt': zipSync({}) });
+    expect(await part.problem()).toMatch(/^m.pt: this is not a model that strew reads/);
+    await part.drop({ 'layer.onnx': LAYER });
+    await part.choose('Classifier');
+    await part.drop({ 'layer.onnx.data': WEIGHTS });
+    expect((await part.chosen())[0]).toBe('Classifier');
+    await part.drop({ 'a.onnx': PAIR, 'b.onnx': LAYER });
+    expect(await part.text('.notice')).toMatch(/^Not opened: b.onnx/);
+    await part.upload('empty.tflite', []);
+    expect(await part.problem()).toMatch('not TFLite: it is empty');
+  });
+
   test('each file finds its own input, and none replaces another in silence', async () => {
     const part = await demo.shared('graph');
     const bytes = await npy([1], 'int32');
