@@ -1,7 +1,7 @@
 // Starts the page. Each part loads when it first comes near the screen.
 import { init } from 'strew';
 import { startHero } from './hero/index.js';
-import { find } from './shared/dom.js';
+import { find, heightInView } from './shared/dom.js';
 import { isOfModel, listenForDrops } from './shared/files.js';
 import { messageOf } from './shared/format.js';
 import { showProblem, showWait } from './shared/report.js';
@@ -58,6 +58,9 @@ for (const [id, load] of Object.entries(PARTS)) {
   void whenNear(part).then(() => run(part, load));
 }
 listenForDrops((files, target) => {
-  const graph = find(document, '#graph');
-  return files.some(isOfModel) || graph.contains(target) ? graph : find(document, '#density');
+  const [map, graph] = ['#density', '#graph'].map((id) => find(document, id));
+  if (files.some(isOfModel)) return graph;
+  // Both take arrays, so a drop beside them is for the one that the visitor is looking at.
+  const inView = heightInView(graph) > heightInView(map) ? graph : map;
+  return [map, graph].find((part) => part.contains(target)) ?? inView;
 });

@@ -40,6 +40,12 @@ export function find<T extends Element = HTMLElement>(parent: ParentNode, select
   return found;
 }
 
+/** How many pixels of an element's height are on the screen. */
+export function heightInView(element: Element): number {
+  const { top, bottom } = element.getBoundingClientRect();
+  return Math.max(0, Math.min(bottom, innerHeight) - Math.max(top, 0));
+}
+
 export const prefersStillness = (): boolean =>
   matchMedia('(prefers-reduced-motion: reduce)').matches;
 

@@ -1,5 +1,5 @@
 // The visitor's own files, from a part's button or dropped anywhere on the page.
-import { find } from './dom.js';
+import { find, heightInView } from './dom.js';
 import { formatFew } from './format.js';
 
 type Taker = (files: File[]) => void;
@@ -38,7 +38,8 @@ export function listenForDrops(partFor: (files: File[], target: Node) => Element
     event.preventDefault();
     const target = event.target as Node;
     const part = partFor(files, target);
-    if (!find(part, '.panel').contains(target)) part.scrollIntoView();
+    const panel = find(part, '.panel');
+    if (!panel.contains(target) && heightInView(panel) < innerHeight / 3) part.scrollIntoView();
     const take = takers.get(part);
     if (take) take(files);
     else early.set(part, files);

@@ -155,6 +155,16 @@ export function graphTests(demo) {
     expect(await part.problem()).toMatch('not TFLite: it is empty');
   });
 
+  test('an array dropped in the margin goes to the model in view, and the page stays', async () => {
+    const part = await demo.shared('graph');
+    await part.upload('pair.onnx', PAIR);
+    await part.find('.stage').evaluate((stage) => stage.scrollIntoView());
+    const { y } = await part.root.boundingBox();
+    await part.drop({ 'right.npy': await npy([1], 'int32') }, 'body');
+    expect(await part.texts('.inputs small')).toContain('From right.npy');
+    expect((await part.root.boundingBox()).y).toBe(y);
+  });
+
   test('each file finds its own input, and none replaces another in silence', async () => {
     const part = await demo.shared('graph');
     const bytes = await npy([1], 'int32');
