@@ -89,7 +89,11 @@ export async function start(part: HTMLElement): Promise<void> {
     const gpu = webgpu.isSoftware ? 'software WebGPU' : 'WebGPU';
     controls.suit(points.source, points.hasValues);
     showLegend(find(part, '.legend'), title, frame.scale);
-    showRemarks(points.count - inView, scales[1] / points.units[1] / (scales[0] / points.units[0]));
+    showRemarks({
+      outside: points.count - inView,
+      stretch: scales[1] / points.units[1] / (scales[0] / points.units[0]),
+      isInexact: frame.isInexact,
+    });
     find(part, '.explanation').textContent = [about, ...points.remarks].join(' ');
     showFigures(part, {
       Points: formatCount(points.count),

@@ -27,17 +27,27 @@ export function showLegend(legend: Element, title: string, scale: Scale | undefi
   );
 }
 
-/** Gives the function that tells of points `outside` the view, and of y's `stretch` against x. */
+interface Remarks {
+  /** How many points are out of view. */
+  outside: number;
+  /** Of y against x. */
+  stretch: number;
+  isInexact: boolean;
+}
+
+const INEXACT = 'WebGPU’s float32 cannot hold these values exactly. Run on wasm for the true ones.';
+
+/** Gives the function that shows the remarks. */
 export function remarksIn(frame: Element, showAll: () => void) {
-  const [missing, stretched] = [el('span'), el('p')];
+  const [missing, stretched, inexact] = [el('span'), el('p'), el('p', {}, INEXACT)];
   const offer = el('p', {}, missing, button('Show all', showAll));
-  frame.append(offer, stretched);
-  offer.hidden = true;
-  stretched.hidden = true;
-  return (outside: number, stretch: number): void => {
+  frame.append(offer, stretched, inexact);
+  for (const remark of [offer, stretched, inexact]) remark.hidden = true;
+  return ({ outside, stretch, isInexact }: Remarks): void => {
     const [axis, ratio] = stretch > 1 ? ['y', stretch] : ['x', 1 / stretch];
     offer.hidden = outside === 0;
     missing.textContent = `${plural(outside, 'point')} out of view`;
+    inexact.hidden = !isInexact;
     stretched.hidden = ratio < 1.005;
     stretched.textContent = `Not to scale: ${axis} is stretched ${formatCompact(ratio)} times`;
   };

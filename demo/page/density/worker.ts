@@ -5,6 +5,7 @@ import { expose } from '../shared/worker-side.js';
 import { type Binning, bin, countInView } from './bin.js';
 import { airRoutes, attractor, type Box, type Cloud } from './clouds.js';
 import { fromFile, postalCodes } from './files.js';
+import { isBlurred, type Narrowed, narrow, withOffset } from './float32.js';
 import { finished, imageOf } from './picture.js';
 import { readScale } from './scale.js';
 import { shade } from './shade.js';
@@ -21,7 +22,7 @@ export interface FrameRequest extends Pick<Binning, 'bins' | 'range'> {
   device: Device;
 }
 
-let cloud: Cloud | undefined;
+let cloud: (Cloud & { narrowed?: Narrowed }) | undefined;
 /** The cloud's arrays as tensors, each on the device that last needed it. */
 const residents = new Map<object, Tensor>();
 
@@ -45,13 +46,24 @@ function dropResidents(): void {
   residents.clear();
 }
 
+/** The values to bin, what has been taken off each, and whether the device cannot hold them. */
+function valuesFor(points: NonNullable<typeof cloud>, { statistic, device }: FrameRequest) {
+  const values = statistic === 'count' ? undefined : points.values;
+  if (!values || device === 'wasm') return { values, offset: 0, isOutOfRange: false };
+  points.narrowed ??= narrow(values);
+  const { shifted, offset, isOutOfRange } = points.narrowed;
+  // An offset can be put back on a mean or a maximum, but a sum has lost one for each point.
+  return statistic === 'sum'
+    ? { values, offset: 0, isOutOfRange }
+    : { values: shifted, offset, isOutOfRange };
+}
+
 async function binningFor({ xy, values }: Cloud, request: FrameRequest): Promise<Binning> {
   const { bins, range, statistic, device } = request;
   const count = xy.length / 2;
   return {
     xy: await resident(xy, [count, 2], device),
-    weights:
-      statistic === 'count' ? undefined : values && (await resident(values, [count], device)),
+    weights: values && (await resident(values, [count], device)),
     reduce: statistic === 'count' ? 'sum' : statistic,
     bins,
     range,
@@ -84,7 +96,8 @@ const api = {
   async frame(request: FrameRequest) {
     if (cloud === undefined) throw new Error('No points are loaded');
     try {
-      const binning = await binningFor(cloud, request);
+      const { values, offset, isOutOfRange } = valuesFor(cloud, request);
+      const binning = await binningFor({ ...cloud, values }, request);
       const start = performance.now();
       using grid = bin(binning);
       await finished(grid);
@@ -98,7 +111,9 @@ const api = {
         readScale(numbers),
         countInView(binning, grid),
       ]);
-      return { image, scale, inView, binningMs };
+      const isNarrow = !!values && request.device === 'webgpu';
+      const isInexact = isOutOfRange || (isNarrow && !!scale && isBlurred(scale));
+      return { image, scale: scale && withOffset(scale, offset), isInexact, inView, binningMs };
     } catch (error) {
       // If the GPU was lost, so were they.
       dropResidents();

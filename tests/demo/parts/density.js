@@ -132,6 +132,19 @@ export function densityTests(demo) {
     }
   });
 
+  test('on WebGPU the legend of large values is true, or says that it is not', async () => {
+    const part = await demo.shared('density');
+    await part.upload('times.npy', await npy(rowsOf(2, (at) => [at, at, 1.7e9 + 60 * at])));
+    await part.choose('max');
+    await part.choose('WebGPU');
+    expect(await part.texts('.legend span')).toEqual(['1,700,000,000', '1,700,000,060']);
+    expect(await remarks(part)).toEqual([]);
+    await part.choose('sum');
+    expect(await remarks(part)).toEqual([expect.stringMatching('float32 cannot hold')]);
+    await part.choose('wasm');
+    expect(await remarks(part)).toEqual([]);
+  });
+
   test('shapes are to scale, or the map says that they are not', async () => {
     const part = await demo.shared('density');
     const corner = (x, y) =>
