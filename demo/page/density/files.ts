@@ -3,7 +3,7 @@ import { cast, concat, reshape, scope, type Tensor, transpose } from 'strew';
 import { arraysIn } from '../shared/arrays.js';
 import { faultOf, formatList, formatShape, plural } from '../shared/format.js';
 import { STATES } from '../shared/network.js';
-import { rangesOf } from './bulk.js';
+import { type Range, rangesOf } from './bulk.js';
 import { around, type Cloud } from './clouds.js';
 
 const WANTED = 'The map needs [n, 2] for x and y, or [n, 3] with a value.';
@@ -91,11 +91,19 @@ export function postalCodes(bytes: ArrayBuffer): Cloud {
   return { xy: interleave([x, y], [0, 0], [1, 1]), values, home: around(STATES), units: [1, 1] };
 }
 
+/** Leaves out a very few points that are some way off, and up to a twentieth that are far off. */
+function bulkOf(column: Float64Array): Range {
+  // Among a handful of points, none is a stray.
+  const tail = column.length < 10 ? 0 : Math.max(0.05, 1.5 / column.length);
+  const [near, far] = [rangesOf(column, 0.001, 1).bulk, rangesOf(column, tail, 5).bulk];
+  return [Math.max(near[0], far[0]), Math.min(near[1], far[1])];
+}
+
 /** Frames all of a file's points, but for a few strays that would shrink the rest to a speck. */
 export function fromFile(bytes: ArrayBuffer): Cloud {
   const { columns, remarks } = readColumns(bytes);
   const [x, y, values] = columns;
-  const ranges = [x, y].map((column) => rangesOf(column, 0.001, 1).bulk);
+  const ranges = [x, y].map(bulkOf);
   const centre = ranges.map(([low, high]) => low / 2 + high / 2);
   const [across, up] = ranges.map(([low, high]) => high / 2 - low / 2);
   const units: Cloud['units'] = [across || up || 1, up || across || 1];

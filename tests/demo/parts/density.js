@@ -111,6 +111,22 @@ export function densityTests(demo) {
     expect(await remarks(part)).toEqual([]);
   });
 
+  test('far strays, few or many, leave the rest a full view', async () => {
+    const part = await demo.shared('density');
+    const town = (at) => [-0.1 + (at % 23) / 100, 51.4 + (at % 19) / 100];
+    for (const [count, strays, stray, remark] of [
+      [12, 1, [-9999, -9999], '1 point'],
+      [500, 1, [-9999, -9999], '1 point'],
+      [5000, 201, [0, 0], '201 points'],
+    ]) {
+      await part.upload(
+        'town.npy',
+        await npy(rowsOf(count, (at) => (at < strays ? stray : town(at)))),
+      );
+      expect(await remarks(part)).toEqual([`${remark} out of viewShow all`]);
+    }
+  });
+
   test("a legend's ends differ, however near they are", async () => {
     const part = await demo.shared('density');
     for (const [low, high, ends] of [
