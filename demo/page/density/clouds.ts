@@ -13,6 +13,8 @@ export interface Cloud {
   home: Box;
   /** What a step of 1 along x, and along y, is in the units of the data. */
   units: [x: number, y: number];
+  /** What a file calls its values. */
+  valueName?: string | undefined;
   /** Which arrays of a file were read, and which rows were not. */
   remarks?: string[];
 }

@@ -1,38 +1,16 @@
 // The point clouds that the map reads from NumPy files.
-import { cast, concat, reshape, scope, type Tensor, transpose } from 'strew';
+import { scope, type Tensor } from 'strew';
 import { arraysIn } from '../shared/arrays.js';
-import { faultOf, formatList, formatShape, plural } from '../shared/format.js';
+import { faultOf, plural } from '../shared/format.js';
 import { STATES } from '../shared/network.js';
 import { type Range, rangesOf } from './bulk.js';
 import { around, type Cloud } from './clouds.js';
+import { findColumns } from './columns.js';
 
-const WANTED = 'The map needs [n, 2] for x and y, or [n, 3] with a value.';
-const HOW_TO_SAVE = 'The map reads what np.save or np.savez writes.';
-/** The names that arrays of x, and of y, go by. */
-const AXES = [/^(x|lon|lng|long|longitude)s?$/i, /^(y|lat|latitude)s?$/i];
+const HOW_TO_SAVE = `The map reads NumPy’s .npy and .npz files. To make one from a CSV of x and y:
+np.save("points.npy", np.loadtxt("points.csv", delimiter=",", skiprows=1))`;
 /** Further points are put here, where float32 still holds them. */
 const FURTHEST = 1e30;
-
-const isWidth = (size: number): boolean => size === 2 || size === 3;
-
-/** A row each of x, y and any values, and the names of the arrays that they are from. */
-function findPoints(arrays: [string, Tensor][]): [columns: Tensor, names: string[]] {
-  const [x, y] = AXES.map((axis) => arrays.find(([name]) => axis.test(name)));
-  if (x && y && x[1].size === y[1].size) {
-    const value = arrays.find((array) => array !== x && array !== y && array[1].size === x[1].size);
-    const found = value ? [x, y, value] : [x, y];
-    const rows = found.map(([, array]) => cast(reshape(array, [1, array.size]), 'float64'));
-    return [concat(rows), found.map(([name]) => name)];
-  }
-  for (const [name, array] of arrays.toSorted((a, b) => b[1].size - a[1].size)) {
-    if (array.shape.length !== 2 || !array.shape.some(isWidth)) continue;
-    return [cast(isWidth(array.shape[1]) ? transpose(array) : array, 'float64'), [name]];
-  }
-  const shapes = arrays.slice(0, 5).map(([, { shape }]) => formatShape(shape));
-  if (arrays.length === 1) throw new Error(`its array has shape ${shapes}. ${WANTED}`);
-  const held = shapes.length > 0 ? `its arrays have shapes ${shapes.join(', ')}` : 'it is empty';
-  throw new Error(`${held}. ${WANTED} Arrays named x and y will also do.`);
-}
 
 /** Leaves out the rows that hold a NaN or an infinity. */
 function finiteRows(columns: Float64Array[]): Float64Array[] {
@@ -48,15 +26,15 @@ function finiteRows(columns: Float64Array[]): Float64Array[] {
   return columns.map((column) => column.subarray(0, kept));
 }
 
-function readColumns(bytes: ArrayBuffer): { columns: Float64Array[]; remarks: string[] } {
+function readColumns(bytes: ArrayBuffer) {
   return scope(() => {
-    let arrays: [string, Tensor][];
+    let arrays: Record<string, Tensor>;
     try {
-      arrays = Object.entries(arraysIn('', bytes));
+      arrays = arraysIn('', bytes);
     } catch (error) {
       throw new Error(`${faultOf(error)}. ${HOW_TO_SAVE}`);
     }
-    const [table, names] = findPoints(arrays);
+    const { table, valueName, remarks } = findColumns(arrays);
     const [width, count] = table.shape;
     const data = table.data() as Float64Array;
     const columns = finiteRows(
@@ -66,11 +44,9 @@ function readColumns(bytes: ArrayBuffer): { columns: Float64Array[]; remarks: st
     if (kept === 0) {
       throw new Error(count > 0 ? 'every row holds a NaN or an infinity.' : 'it has no rows.');
     }
-    const remarks = [
-      arrays.length > 1 && `Drawn from ${formatList(names)}.`,
-      kept < count && `Left out: ${plural(count - kept, 'row')} with a NaN or an infinity.`,
-    ];
-    return { columns, remarks: remarks.filter((remark) => remark !== false) };
+    if (kept < count)
+      remarks.push(`Left out: ${plural(count - kept, 'row')} with a NaN or an infinity.`);
+    return { columns, valueName, remarks };
   });
 }
 
@@ -101,11 +77,11 @@ function bulkOf(column: Float64Array): Range {
 
 /** Frames all of a file's points, but for a few strays that would shrink the rest to a speck. */
 export function fromFile(bytes: ArrayBuffer): Cloud {
-  const { columns, remarks } = readColumns(bytes);
+  const { columns, ...words } = readColumns(bytes);
   const [x, y, values] = columns;
   const ranges = [x, y].map(bulkOf);
   const centre = ranges.map(([low, high]) => low / 2 + high / 2);
   const [across, up] = ranges.map(([low, high]) => high / 2 - low / 2);
   const units: Cloud['units'] = [across || up || 1, up || across || 1];
-  return { xy: interleave([x, y], centre, units), values, home: around([1, 1]), units, remarks };
+  return { xy: interleave([x, y], centre, units), values, home: around([1, 1]), units, ...words };
 }

@@ -1,12 +1,12 @@
 // Part 2: scatter at scale.
 import { showSnippet } from '../shared/code.js';
 import { find, onWidthChange } from '../shared/dom.js';
-import { acceptFiles } from '../shared/files.js';
+import { acceptFiles, isArrays, notOpened } from '../shared/files.js';
 import { formatCount, formatTime, plural } from '../shared/format.js';
 import { type Attempt, keptInStep } from '../shared/in-step.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
 import { workerOf } from '../shared/page-side.js';
-import { showFigures } from '../shared/report.js';
+import { showFigures, showNotice } from '../shared/report.js';
 import { blaming } from '../shared/setback.js';
 import { createControls, type Settings } from './controls.js';
 import { listenForGestures } from './gestures.js';
@@ -17,6 +17,8 @@ import type { DensityApi } from './worker.js';
 
 /** Axes whose spans differ by more than this are taken to be in different units. */
 const MOST_ASPECT = 50;
+
+const ONE_FILE = 'The map shows one file at a time; np.savez puts several arrays in one.';
 
 type Loaded = Awaited<ReturnType<DensityApi['load']>> & { source: Source; asked: number };
 
@@ -29,11 +31,16 @@ export async function start(part: HTMLElement): Promise<void> {
   /** What the viewport was last set up for. */
   let framed: { points: Loaded; isStretched: boolean } | undefined;
   let inView = 0;
+  /** A word on the files of the last drop that were not opened. */
+  let passedOver = '';
 
   const worker = workerOf<DensityApi>('density', () => {
     loaded = undefined;
   });
-  const controls = createControls(find(part, '.toolbar'), webgpu.isOn, () => change());
+  const controls = createControls(find(part, '.toolbar'), webgpu.isOn, () => {
+    passedOver = '';
+    change();
+  });
   const { change, redraw } = keptInStep(part, { ...controls, show });
   const showRemarks = remarksIn(find(part, '.remarks'), () => {
     if (framed) viewport.takeIn(framed.points.bounds);
@@ -85,7 +92,7 @@ export async function start(part: HTMLElement): Promise<void> {
     if (viewport.binsFor(inView)[0] !== bins[0]) redraw();
 
     const { value, about } = describe(points.source);
-    const title = statistic === 'count' ? 'points' : `${statistic} of ${value}`;
+    const title = statistic === 'count' ? 'points' : `${statistic} of ${points.valueName ?? value}`;
     const gpu = webgpu.isSoftware ? 'software WebGPU' : 'WebGPU';
     controls.suit(points.source, points.hasValues);
     showLegend(find(part, '.legend'), title, frame.scale);
@@ -94,13 +101,18 @@ export async function start(part: HTMLElement): Promise<void> {
       stretch: scales[1] / points.units[1] / (scales[0] / points.units[0]),
       isInexact: frame.isInexact,
     });
-    find(part, '.explanation').textContent = [about, ...points.remarks].join(' ');
+    find(part, '.explanation').textContent = about;
+    tellOfFiles();
     showFigures(part, {
       Points: formatCount(points.count),
       Binning: formatTime(frame.binningMs),
       'Whole frame': formatTime(performance.now() - begun),
       'Ran on': device === 'wasm' ? `wasm, ${plural(points.threads, 'thread')}` : gpu,
     });
+  }
+
+  function tellOfFiles(): void {
+    showNotice(part, [passedOver, ...(framed?.points.remarks ?? [])].join(' ').trim());
   }
 
   function moved(): void {
@@ -114,7 +126,13 @@ export async function start(part: HTMLElement): Promise<void> {
   listenForGestures(canvas, viewport, moved);
   onWidthChange(canvas, moved);
   redraw();
-  acceptFiles(part, ([file]) => {
+  acceptFiles(part, (files) => {
+    const file = files.find(isArrays) ?? files[0];
+    passedOver = notOpened(
+      files.filter((other) => other !== file),
+      ONE_FILE,
+    );
+    tellOfFiles();
     controls.write({ source: file });
     change();
   });

@@ -87,10 +87,11 @@ const api = {
     await init({ threads: 'auto' });
     cloud = await cloudOf(points);
     dropResidents();
-    const { xy, values, home, units, remarks = [] } = cloud;
+    const { xy, values, home, units, valueName, remarks = [] } = cloud;
     const count = xy.length / 2;
     const bounds = boundsOf(await resident(xy, [count, 2], 'wasm'));
-    return { count, hasValues: !!values, home, bounds, units, remarks, threads: info().threads };
+    const { threads } = info();
+    return { count, hasValues: !!values, valueName, home, bounds, units, remarks, threads };
   },
 
   async frame(request: FrameRequest) {

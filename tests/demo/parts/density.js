@@ -46,6 +46,13 @@ const picture = (part) =>
   });
 
 const rowsOf = (length, row) => Array.from({ length }, (_, at) => row(at));
+async function npz(arrays) {
+  const members = Object.entries(arrays).map(async ([name, data]) => [
+    `${name}.npy`,
+    data instanceof Uint8Array ? data : await npy(data),
+  ]);
+  return zipSync(Object.fromEntries(await Promise.all(members)));
+}
 const remarks = (part) => part.texts('.remarks p:visible');
 
 export function densityTests(demo) {
@@ -185,18 +192,20 @@ export function densityTests(demo) {
 
   test('an .npz is read, wherever it is dropped, and a file outlives being saved again', async () => {
     const part = await demo.shared('density');
-    const columns = { lat: [0, 1, 2, 3], depth: [7, 8, 9, 10], lon: [0, 3, 6, 9], step: 1 };
-    const members = Object.entries(columns).map(async ([name, data]) => [
-      `${name}.npy`,
-      await npy(data),
-    ]);
-    await part.drop(
-      { 'quakes.npz': zipSync(Object.fromEntries(await Promise.all(members))) },
-      'footer',
+    const columns = {
+      id: [4, 3, 2, 1],
+      lat: [0, 1, 2, 3],
+      depth: [7, 8, 9, 10],
+      lon: [0, 3, 6, 9],
+      step: 1,
+    };
+    await part.drop({ 'quakes.npz': await npz(columns) }, 'footer');
+    expect(await part.text('.notice')).toBe(
+      'Drawn from lon, lat and depth. Not used: id and step.',
     );
-    expect(await part.text('.explanation')).toMatch('Drawn from lon, lat and depth.');
     await part.choose('max');
     expect(await legendEnds(part)).toEqual([7, 10]);
+    expect(await part.text('.legend p')).toBe('max of depth');
 
     const folder = mkdtempSync(join(tmpdir(), 'strew-'));
     const path = join(folder, 'columns.npy');
@@ -215,13 +224,27 @@ export function densityTests(demo) {
     expect([await part.text('.problem'), await part.figure('Points')]).toEqual(['', '5']);
   });
 
+  test('a grid is drawn as one, and the map says how it read a drop', async () => {
+    const part = await demo.shared('density');
+    const temp = rowsOf(4, (row) => rowsOf(4, (column) => Number(row === 0 && column === 3)));
+    await part.upload('grid.npz', await npz({ lon: [0, 1, 2, 3], lat: [0, 1, 2, 3], temp }));
+    await part.choose('max');
+    const { right, down } = await picture(part);
+    expect([await part.figure('Points'), right > 100, down > 100]).toEqual(['16', true, true]);
+    expect(await part.text('.notice')).toMatch('temp is read as a grid, with a row for each lat.');
+
+    await part.drop({ 'a.npy': await npy(temp.slice(1)), 'b.npy': await npy(POINTS) });
+    expect(await part.text('.notice')).toMatch(
+      /^Not opened: b.npy.*each column is read as a point/,
+    );
+  });
+
   test('a dropped file is binned rightly on both devices', async () => {
     const part = await demo.shared('density');
     await part.drop({ [`${MARKUP}.npy`]: await npy(POINTS) });
     expect(await part.figure('Points')).toBe('4');
-    expect(await part.text('.explanation')).toMatch(
-      `${MARKUP}.npy stays in your browser. Left out: 1 row with`,
-    );
+    expect(await part.text('.explanation')).toBe(`${MARKUP}.npy stays in your browser.`);
+    expect(await part.text('.notice')).toMatch('Left out: 1 row with');
 
     for (const device of ['wasm', 'WebGPU']) {
       await part.choose(device);
@@ -305,15 +328,19 @@ export function densityTests(demo) {
 
   test('a bad file is explained, and the map stays', async () => {
     const part = await demo.shared('density');
+    const dates = Buffer.from(await npy([1], 'int64'));
+    dates.write('<M8', dates.indexOf('<i8'));
     await part.upload('good.npy', await npy([[1, 2, 3]]));
     for (const [bytes, message] of [
-      [new TextEncoder().encode('x,y\n1,2'), 'this is not an .npy file. '],
+      [new TextEncoder().encode('\ufeffx,y\n1,2'), 'this is not an .npy file. The map reads NumPy'],
+      [await npz({ x: dates, y: [1] }), 'its array "x": unsupported dtype "<M8" (dates)'],
+      [
+        await npz({ x: [1], y: [1], t: [[[1]], [[2]]] }),
+        't has shape [2, 1, 1]. The map needs one layer',
+      ],
       [writeSafetensors({ x: 1 }), 'this is not an .npy file: it is a safetensors file. '],
       [await npy([1, 2, 3]), 'its array has shape [3]. The map needs [n, 2]'],
-      [
-        zipSync({ 'a.npy': await npy([1]), 'b.npy': await npy(2) }),
-        'its arrays have shapes [1], []',
-      ],
+      [zipSync({ 'a.npy': await npy([1]), 'b.npy': await npy(2) }), 'it holds a [1] and b []'],
       [await npy([[Number.NaN, 1]]), 'every row holds a NaN'],
     ]) {
       await part.upload(MARKUP, bytes);
