@@ -42,7 +42,7 @@ export async function start(part: HTMLElement): Promise<void> {
     change();
   });
   const { change, redraw } = keptInStep(part, { ...controls, show });
-  const showRemarks = remarksIn(find(part, '.remarks'), () => {
+  const showRemarks = remarksIn(find(part, '.remarks'), find(part, '.zoom [value="0"]'), () => {
     if (framed) viewport.takeIn(framed.points.bounds);
     moved();
   });

@@ -1,5 +1,5 @@
 // What the map says over its picture: the meaning of the colours, and what is not as it seems.
-import { button, el } from '../shared/dom.js';
+import { button, el, passFocus } from '../shared/dom.js';
 import { formatCompact, formatWithin, plural } from '../shared/format.js';
 import { gradientFrom } from './palette.js';
 import type { Scale } from './scale.js';
@@ -37,14 +37,15 @@ interface Remarks {
 
 const INEXACT = 'WebGPU’s float32 cannot hold these values exactly. Run on wasm for the true ones.';
 
-/** Gives the function that shows the remarks. */
-export function remarksIn(frame: Element, showAll: () => void) {
+/** Gives the function that shows the remarks. `heir` gets the focus when “Show all” goes. */
+export function remarksIn(frame: Element, heir: HTMLElement, showAll: () => void) {
   const [missing, stretched, inexact] = [el('span'), el('p'), el('p', {}, INEXACT)];
   const offer = el('p', {}, missing, button('Show all', showAll));
   frame.append(offer, stretched, inexact);
   for (const remark of [offer, stretched, inexact]) remark.hidden = true;
   return ({ outside, stretch, isInexact }: Remarks): void => {
     const [axis, ratio] = stretch > 1 ? ['y', stretch] : ['x', 1 / stretch];
+    if (outside === 0) passFocus(offer, heir);
     offer.hidden = outside === 0;
     missing.textContent = `${plural(outside, 'point')} out of view`;
     inexact.hidden = !isInexact;

@@ -33,6 +33,23 @@ function sizesOf({ name, declared, shape, isMadeUp }: Input): (HTMLInputElement 
   });
 }
 
+/** Runs `redraw`, and gives the focus to the control that is then in the same place, or near it. */
+function keepingFocus(form: HTMLFormElement, redraw: () => void): void {
+  const controls = (): HTMLElement[][] =>
+    [...form.querySelectorAll('li')].map((item) => [
+      ...item.querySelectorAll<HTMLElement>('input, button'),
+    ]);
+  const focused = document.activeElement as HTMLElement;
+  const hadFocus = form.contains(focused);
+  const before = controls();
+  const at = before.findIndex((row) => row.includes(focused));
+  redraw();
+  if (!hadFocus || (focused.isConnected && !focused.hidden)) return;
+  const row = controls()[at] ?? [];
+  const heir = row[before[at]?.indexOf(focused)] ?? row[0] ?? find(form, 'h3');
+  heir.focus({ preventScroll: true });
+}
+
 /** `ask` gets the wishes as the visitor has changed them. */
 export function showInputs(
   form: HTMLFormElement,
@@ -47,8 +64,10 @@ export function showInputs(
     const type = [`${dtype} [`, ...parts.slice(1), ']'];
     return row(name, type, origin, isMadeUp ? undefined : button('Remove', forget));
   });
-  find(form, 'ul').replaceChildren(...rows);
-  find(form, '[type=submit]').hidden = form.querySelector('input') === null;
+  keepingFocus(form, () => {
+    find(form, 'ul').replaceChildren(...rows);
+    find(form, '[type=submit]').hidden = form.querySelector('input') === null;
+  });
   form.onsubmit = (event) => {
     event.preventDefault();
     const changed = new Map(wishes);

@@ -2,7 +2,7 @@
 import { StrewError } from 'strew';
 import { choice, optionsOf } from '../shared/choice.js';
 import { showCode } from '../shared/code.js';
-import { button, el, find, onWidthChange } from '../shared/dom.js';
+import { button, el, find, onWidthChange, passFocus } from '../shared/dom.js';
 import { formatValues } from '../shared/format.js';
 import { showProblem } from '../shared/report.js';
 import { Board } from './board.js';
@@ -23,6 +23,7 @@ export function start(part: HTMLElement): void {
   const bounds = choice('Bounds', optionsOf(...keysOf(BOUNDS)), open);
   const spoil = el('button', { type: 'button', class: 'button' });
   const reset = button('Reset', () => {
+    passFocus(reset, find(op.element, ':checked'));
     edited.delete(keyOf(lesson));
     open();
   });

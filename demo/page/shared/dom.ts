@@ -40,6 +40,11 @@ export function find<T extends Element = HTMLElement>(parent: ParentNode, select
   return found;
 }
 
+/** Call it before `leaving` is removed, hidden or disabled, or its focus would fall to the body. */
+export function passFocus(leaving: Element, heir: HTMLElement | null): void {
+  if (leaving.contains(document.activeElement)) heir?.focus({ preventScroll: true });
+}
+
 /** How many pixels of an element's height are on the screen. */
 export function heightInView(element: Element): number {
   const { top, bottom } = element.getBoundingClientRect();

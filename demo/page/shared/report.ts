@@ -1,9 +1,12 @@
 // The figures, the error line and the notices that each part has.
-import { button, el, find } from './dom.js';
+import { button, el, find, passFocus } from './dom.js';
 import { messageOf } from './format.js';
 
 /** A shorter wait is over before a notice of it could be read. */
 const NOTICEABLE_MS = 700;
+
+const firstControlOf = (part: Element) =>
+  part.querySelector<HTMLElement>('.toolbar :is(input:checked, button):enabled');
 
 /** Shows `error` in the part's alert, with a button if there is a `retry`. Without one, clears it. */
 export function showProblem(part: Element, error?: unknown, retry?: () => void): void {
@@ -11,6 +14,7 @@ export function showProblem(part: Element, error?: unknown, retry?: () => void):
   const text = error === undefined ? '' : messageOf(error);
   // A screen reader would announce the same text again.
   if (alert.textContent === text && !retry) return;
+  passFocus(alert, firstControlOf(part));
   alert.textContent = text;
   if (retry) alert.append(button('Try again', retry));
 }
@@ -28,6 +32,7 @@ export function showWait<T>(part: Element, doing: string, job: Promise<T>, cance
   const timer = setTimeout(() => part.querySelector('.toolbar')?.append(notice), NOTICEABLE_MS);
   return job.finally(() => {
     clearTimeout(timer);
+    passFocus(notice, firstControlOf(part));
     notice.remove();
   });
 }

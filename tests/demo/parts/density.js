@@ -115,6 +115,7 @@ export function densityTests(demo) {
     expect(await remarks(part)).toEqual(['2 points out of viewShow all']);
     await part.button('Show all').click();
     await part.idle();
+    expect(await part.focused()).toBe('Reset the view');
     expect(await remarks(part)).toEqual([]);
   });
 

@@ -116,6 +116,10 @@ export function graphTests(demo) {
     expect(await part.problem()).toBe('x.npy has shape [3], but the input x takes [?, 2].');
     await part.button('Remove').click();
     await part.idle();
+    expect(await part.focused()).toBe('Size 0 of x');
+    await part.page.keyboard.press('Enter');
+    await part.idle();
+    expect(await part.focused()).toBe('Size 0 of x');
     expect([await part.problem(), await part.text('.outputs code')]).toEqual([
       '',
       'y float32 [8, 2]',

@@ -69,6 +69,7 @@ export function opsTests(demo) {
     expect(await results(part)).toEqual([0, 0, 5, 0, 30.5, 0]);
     await part.button('Reset').click();
     expect(await results(part)).toEqual(STARTS[2][1]);
+    expect(await part.focused()).toBe('scatterNd');
   });
 
   test('results have all their digits, and what is no number is named', async () => {

@@ -26,6 +26,7 @@ export function setbackTests(demo) {
     for (const part of [map, graph]) {
       await part.button('Try again').click();
       await part.idle();
+      expect(await part.focused()).toBe((await part.chosen())[0]);
     }
     expect(await Promise.all([map, training, graph].map((part) => part.problem()))).toEqual([
       '',
@@ -50,6 +51,7 @@ export function setbackTests(demo) {
     expect(await map.text('.waiting')).toBe('Loading Postal codes…Cancel');
     await map.button('Cancel').click();
     await expectProblem(map, 'Cancelled.');
+    expect(await map.focused()).toBeDefined();
     expect([(await map.chosen())[0], await map.figure('Points')]).toEqual([
       'Air routes',
       '1,000,000',

@@ -82,6 +82,14 @@ export class Part {
     return this.find('.problem').evaluate(({ firstChild }) => firstChild?.textContent ?? '');
   }
 
+  /** The label, or else the text, of the element in the part that has the focus. */
+  focused() {
+    return this.root.evaluate((root) => {
+      const element = root.querySelector(':focus');
+      return element?.ariaLabel ?? (element?.closest('label') ?? element)?.textContent;
+    });
+  }
+
   /** The labels of the chosen options. */
   chosen() {
     return this.texts('.toolbar label:has(:checked):visible');
