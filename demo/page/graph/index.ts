@@ -79,7 +79,7 @@ export async function start(part: HTMLElement): Promise<void> {
     settings.model.wishes = inspection.wishes;
     changes = settings.changes = {};
     offer(settings.model);
-    showInspection(part, inspection);
+    showInspection(part, inspection, webgpu.isOn);
     drawInputs();
     find(part, '.explanation').textContent = settings.model.about;
     if (inspection.failure) return;

@@ -9,7 +9,8 @@ import type { Inspection, Times } from './worker.js';
 
 const MOST_ROWS = 200;
 
-function showSteps(body: Element, steps: Step[]): void {
+/** With no GPU, the placer's reasons are estimates for one that is not there. */
+function showSteps(body: Element, steps: Step[], hasGpu: boolean): void {
   const rows = steps.slice(0, MOST_ROWS).map(({ op, region, types, device, reason }) => {
     const number = region !== undefined && el('span', { class: 'region' }, `${region}`);
     return el(
@@ -18,7 +19,7 @@ function showSteps(body: Element, steps: Step[]): void {
       el('td', {}, el('code', {}, el('b', {}, op)), number),
       el('td', { class: 'types' }, types.join(', ')),
       el('td', {}, el('span', { class: 'badge', 'data-device': device }, device)),
-      el('td', {}, reason),
+      el('td', {}, hasGpu ? reason : 'WebGPU is not available here'),
     );
   });
   const rest = `and ${formatCount(steps.length - MOST_ROWS)} more`;
@@ -56,10 +57,10 @@ export function showTimes(part: Element, inspection: Inspection, times: Times | 
   });
 }
 
-export function showInspection(part: Element, inspection: Inspection): void {
+export function showInspection(part: Element, inspection: Inspection, hasGpu: boolean): void {
   drawDiagram(find(part, '.before'), inspection.before);
   drawDiagram(find(part, '.after'), inspection.after);
-  showSteps(find(part, 'tbody'), inspection.steps);
+  showSteps(find(part, 'tbody'), inspection.steps, hasGpu);
   showOutputs(find(part, '.outputs ul'), inspection.outputs);
   showTimes(part, inspection, inspection.failure ? '–' : 'timing…');
   const { notes, failure } = inspection;

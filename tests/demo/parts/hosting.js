@@ -23,7 +23,9 @@ export function hostingTests(demo) {
       expect(await density.radio('WebGPU').isDisabled()).toBe(true);
       expect(await density.text('.caution')).toMatch(/COOP and COEP.*no WebGPU/);
       expect(await (await Part.of(page, 'training')).figure('Step')).toBe('1 of 1,200');
-      expect(await (await Part.of(page, 'graph')).figure('Ops to steps')).toBe('6 → 3');
+      const graph = await Part.of(page, 'graph');
+      expect(await graph.figure('Ops to steps')).toBe('6 → 3');
+      expect((await graph.texts('td:last-child'))[0]).toBe('WebGPU is not available here');
 
       const race = await Part.of(page, 'race');
       await runRace(race);
