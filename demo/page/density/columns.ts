@@ -106,8 +106,12 @@ export function findColumns(arrays: Record<string, Tensor>) {
   const unused = Object.getOwnPropertyNames(arrays).filter((name) => !names.includes(name));
   const remarks = [
     names.length + unused.length > 1 && `Drawn from ${formatList(names)}.`,
-    reading ?? false,
+    reading,
     unused.length > 0 && `Not used: ${formatFew(unused)}.`,
   ];
-  return { table, valueName: names.at(2), remarks: remarks.filter((remark) => remark !== false) };
+  return {
+    table,
+    valueName: names.at(2),
+    remarks: remarks.filter((remark) => typeof remark === 'string'),
+  };
 }

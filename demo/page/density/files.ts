@@ -32,7 +32,8 @@ function readColumns(bytes: ArrayBuffer) {
     try {
       arrays = arraysIn('', bytes);
     } catch (error) {
-      throw new Error(`${faultOf(error)}. ${HOW_TO_SAVE}`);
+      const fault = faultOf(error);
+      throw new Error(fault.startsWith('this is not') ? `${fault}. ${HOW_TO_SAVE}` : `${fault}.`);
     }
     const { table, valueName, remarks } = findColumns(arrays);
     const [width, count] = table.shape;

@@ -35,7 +35,7 @@ interface Remarks {
   isInexact: boolean;
 }
 
-const INEXACT = 'WebGPU’s float32 cannot hold these values exactly. Run on wasm for the true ones.';
+const INEXACT = 'WebGPU has only float32, which may distort these values. Run on wasm to be sure.';
 
 /** Gives the function that shows the remarks. `heir` gets the focus when “Show all” goes. */
 export function remarksIn(frame: Element, heir: HTMLElement, showAll: () => void) {

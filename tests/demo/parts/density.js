@@ -164,7 +164,7 @@ export function densityTests(demo) {
     expect(await part.texts('.legend span')).toEqual(['1,700,000,000', '1,700,000,060']);
     expect(await remarks(part)).toEqual([]);
     await part.choose('sum');
-    expect(await remarks(part)).toEqual([expect.stringMatching('float32 cannot hold')]);
+    expect(await remarks(part)).toEqual([expect.stringMatching('may distort these values')]);
     await part.choose('wasm');
     expect(await remarks(part)).toEqual([]);
   });
