@@ -268,6 +268,8 @@ export function densityTests(demo) {
     const host = await launchChromium({ args: DRAWING_FLAGS });
     try {
       const part = await demo.part('density', { host });
+      // A file that interrupts the first load ends its worker, which stays listed for a while.
+      await part.idle();
       await part.upload('points.npy', await npy(POINTS));
       const onWasm = await picture(part);
       const worker = part.page.workers().find((each) => each.url().includes('density'));
