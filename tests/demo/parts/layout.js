@@ -106,8 +106,8 @@ export function layoutTests(demo) {
 
   test('the first screen says how to get strew, and has a worked example', async () => {
     const hero = await demo.shared('top');
-    expect(await hero.text('.install code')).toBe('npm pack');
-    expect(await hero.text('.install-note')).toMatch('not on npm yet');
+    expect(await hero.text('.install code')).toBe('npm install strew');
+    expect(await hero.text('.install-note')).toMatch('Until strew is on npm, npm pack');
     expect(await hero.texts('.listing .comment')).toEqual([
       '// => [[5, 6], [1, 2]]',
       '// => [0, 30, 0, 5]',
