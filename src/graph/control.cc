@@ -17,9 +17,9 @@ enum class Use : uint8_t { kCarried, kAppended, kStacked };
 
 struct Subprograms {
   Program programs[2];
-  // For each output: what the graph knows of it, and how a loop makes it.
-  Array<Value> outputs;
+  // For each output: how a loop makes it, and what it is if it stacks no trips.
   Array<Use> uses;
+  Array<Tensor> empty_stacks;
 };
 
 // An op has no state, so its first input is a constant that holds the address.
@@ -69,15 +69,6 @@ class Trips {
   int made_ = 0;
 };
 
-// The stack of no trips.
-Tensor EmptyStack(const Value& known) {
-  Shape shape = {0};
-  for (int axis = 1; axis < known.tensor.rank(); ++axis) {
-    shape.Append(KnownOf(known.tensor.shape[axis], 0));
-  }
-  return Tensor::Allocate(known.tensor.dtype, shape);
-}
-
 void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Subprograms& owned = SubprogramsOf(call);
   const int64_t most = *Lone(call[1], kInt64, "the trip count").data<int64_t>();
@@ -111,7 +102,7 @@ void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   for (size_t at = 0; at < kept.size(); ++at) {
     const Use use = owned.uses[at];
     if (kept[at].empty()) {
-      finals.push_back(EmptyStack(owned.outputs[at]));
+      finals.push_back(owned.empty_stacks[at]);
     } else {
       finals.push_back(use == Use::kCarried ? kept[at][0]
                                             : Join(kept[at], 0, use == Use::kStacked));
@@ -190,6 +181,7 @@ void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Bo
   }
 
   for (size_t at = 0; at < bodies.size(); ++at) owned->programs[at] = CompileBody(bodies[at]);
+  Array<Value> known_outputs;
   for (size_t at = 0; at < outputs.size(); ++at) {
     const size_t result = is_loop ? at + 1 : at;
     const String& key = bodies[0].results[result].key;
@@ -198,7 +190,8 @@ void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Bo
                                         : Use::kCarried;
     const Value& made = ResultOf(bodies[0], result);
     owned->uses.push_back(use);
-    owned->outputs.push_back(
+    owned->empty_stacks.push_back(bodies[0].results[result].numbers);
+    known_outputs.push_back(
         use == Use::kStacked ? StackOf(made)
                              : EitherOf(made, is_loop ? graph.value(control.operands[3 + at].value)
                                                       : ResultOf(bodies[1], at)));
@@ -208,7 +201,7 @@ void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Bo
   const String label = control.label;
   const ValueId sequence = graph.AddOperation(std::move(control), {&unnamed, 1});
   for (size_t at = 0; at < outputs.size(); ++at) {
-    const Value& known = owned->outputs[at];
+    const Value& known = known_outputs[at];
     Attrs attrs = Attrs().Set(Attr::kK, at).Set(Attr::kDType, known.tensor.dtype);
     if (known.has_rank) attrs.SetList(Attr::kShape, known.tensor.shape);
     Operation item;

@@ -27,7 +27,8 @@ struct Body {
 // and the condition. The body's first result is the next condition. Each of the others has a key:
 //   "carried"   it replaces the feed in its place, counted likewise; the output is the last one
 //   "appended"  likewise, but it is a sequence that each trip is fed empty; the output has them all
-//   "stacked"   the output has each trip's, along a new first axis; these come last
+//   "stacked"   the output has each trip's, along a new first axis, or after no trips is the
+//               result's `numbers`; these come last
 //
 // An output's name may be empty.
 void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Body> bodies,

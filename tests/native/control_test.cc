@@ -42,7 +42,7 @@ Program CompileLoop() {
   const Entry results[] = {{"", "go", {}},
                            {"carried", "twice", {}},
                            {"appended", "longer", {}},
-                           {"stacked", "trip", {}}};
+                           {"stacked", "trip", Tensor::Allocate(kInt64, {0})}};
   const Body loop[] = {{&body, results}};
 
   Graph graph;

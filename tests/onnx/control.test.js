@@ -61,6 +61,30 @@ describe('If', () => {
     expectTensor(graph.compile().run({ x: [1, -2] }).y, [-2, 0]);
   });
 
+  test.each([
+    ['Gather', [node('Shape', ['pairs'], 'shape'), node('Gather', ['shape', '1'], 'size')]],
+    ['Slice', [node('Shape', ['pairs'], 'shape'), node('Slice', ['shape', '[1]', '[2]'], 'size')]],
+    ['Shape', [node('Shape', ['pairs'], 'size', { start: -1 })]],
+  ])('a size that %s takes from beside an open one decides a condition', (_, sizeNodes) => {
+    const nodes = [
+      ...sizeNodes,
+      node('Equal', ['size', '1'], 'is one'),
+      node('Not', ['is one'], 'is not'),
+      node('Cast', ['is not'], 'stays', { to: 9 }),
+      branch('stays', 'y', [node('Neg', ['pairs'], 't')], [node('Squeeze', ['pairs', '[1]'], 't')]),
+    ];
+    const lists = [integers('[1]', [1]), integers('[2]', [2])];
+    const run = (width, pairs) => {
+      const inputs = [valueInfo('pairs', 'float32', ['n', width])];
+      const file = model({ inputs, initializers: [...initializers, ...lists], nodes });
+      return loadOnnx(file).compile().run({ pairs }).y;
+    };
+    for (const isOpen of [false, true]) {
+      expectTensor(run(isOpen ? 'm' : 2, [[1, 2]]), [[-1, -2]]);
+      expectTensor(run(isOpen ? 'm' : 1, [[1], [2]]), [1, 2]);
+    }
+  });
+
   test('an output may be an outer name, and come twice', () => {
     const branches = {
       then_branch: body([], [], ['x', 'x']),
@@ -147,6 +171,31 @@ describe('Loop', () => {
     );
     const { y, z } = graph.compile().run({ x: [7], count: 1 });
     expect([y.toArray(), z.toArray()]).toEqual([[7, 7, 7], [[[7]]]]);
+  });
+
+  test('a stack of no trips has the sizes that its body declares', () => {
+    const stackOf = (shape) => {
+      const results = ['go', 'in0', valueInfo('same', 'float32', shape)];
+      const nodes = [loop(['count', '', 'x'], ['', 'y'], [node('Neg', ['in0'], 'same')], results)];
+      return load(nodes)
+        .compile()
+        .run({ x: [1, 2], count: 0 }).y.shape;
+    };
+    expect([[2], ['n'], [5, 5]].map(stackOf)).toEqual([
+      [0, 2],
+      [0, 0],
+      [0, 0],
+    ]);
+  });
+
+  test('a body may declare the number of its trip as a vector', () => {
+    const trips = body(
+      [valueInfo('trip', 'int64', [1]), 'go'],
+      [node('Gather', ['x', 'trip'], 't')],
+      ['go', 't'],
+    );
+    const program = load([node('Loop', ['count', ''], 'y', { body: trips })]).compile();
+    expectTensor(program.run({ x: [4, 5, 6], count: 2 }).y, [[4], [5]]);
   });
 
   test('a stack of unlike shapes is an error', () => {

@@ -1,11 +1,11 @@
 // Message passing and bags in the forms that exporters write them.
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { init, scope, tensor } from 'strew';
+import { init, scope, tensor, zeros } from 'strew';
 import { loadOnnx } from 'strew/onnx';
 import { counting, opsOf, withRoomFor } from '../graph/support.js';
 import { expectError, expectTensor } from '../support/expect.js';
 import { EDGES, FORMS, feedsFor, formOf, NODES, WIDTH } from './exports.js';
-import { model, node, valueInfo } from './writer.js';
+import { integers, model, node, valueInfo } from './writer.js';
 
 beforeAll(() => init());
 
@@ -82,5 +82,84 @@ describe('indices that Expand repeats', () => {
     };
     const { y } = await withRoomFor(EDGES * WIDTH, () => load(0).compile().run(feeds));
     expect(y.data().slice(WIDTH - 1, WIDTH + 1)).toEqual(Float32Array.of(EDGES + WIDTH - 1, WIDTH));
+  });
+});
+
+describe('coordinates that only look like whole slices', () => {
+  const list = (values) => integers(`[${values}]`, values);
+  const column = (source, from, to, name) => [
+    node('Reshape', [source, `[${from}]`], `${name} source`),
+    node('Expand', [`${name} source`, to], `${name} grid`),
+    node('Reshape', [`${name} grid`, '[-1,1]'], name),
+  ];
+  function scatterAdd(lists, inputs, nodes, columns) {
+    const file = model({
+      inputs,
+      initializers: [[0, 1], [-1, 1], [-1], ...lists].map(list),
+      nodes: [
+        ...nodes,
+        node('Concat', columns, 'cells', { axis: 1 }),
+        node('Reshape', ['updates', '[-1]'], 'flat'),
+        node('ScatterND', ['x', 'cells', 'flat'], 'y', { reduction: 'add' }),
+      ],
+    });
+    return loadOnnx(file).compile();
+  }
+
+  test('an axis that is counted over another grid', () => {
+    const program = scatterAdd(
+      [
+        [2, 1, 1],
+        [1, 2, 1],
+        [1, 1, 2],
+        [2, 2, 2],
+        [1, 2, 4],
+      ],
+      [valueInfo('x', 'float32', [2, 2, 2]), valueInfo('ids', 'int64', [2]), valueInfo('updates')],
+      [
+        ...column('ids', [2, 1, 1], '[2,2,2]', 'a'),
+        ...column('[0,1]', [1, 2, 1], '[1,2,4]', 'b'),
+        ...column('[0,1]', [1, 1, 2], '[2,2,2]', 'c'),
+      ],
+      ['a', 'b', 'c'],
+    );
+    const { y } = program.run({
+      x: zeros([2, 2, 2]),
+      ids: [0, 1],
+      updates: [1, 2, 3, 4, 5, 6, 7, 8],
+    });
+    expect(y.data()).toEqual(Float32Array.of(4, 6, 0, 0, 0, 0, 12, 14));
+  });
+
+  test('one id that is repeated for every row', () => {
+    const program = scatterAdd(
+      [[1, 2]],
+      [
+        valueInfo('x', 'float32', [3, 2]),
+        valueInfo('ids', 'int64', ['k']),
+        valueInfo('updates', 'float32', ['n', 2]),
+      ],
+      [
+        node('Shape', ['updates'], 'shape'),
+        ...column('ids', [-1, 1], 'shape', 'a'),
+        ...column('[0,1]', [1, 2], 'shape', 'b'),
+      ],
+      ['a', 'b'],
+    );
+    const updates = [
+      [1, 2],
+      [3, 4],
+    ];
+    expectTensor(program.run({ x: zeros([3, 2]), ids: [1], updates }).y, [
+      [0, 0],
+      [4, 6],
+      [0, 0],
+    ]);
+    expectTensor(program.run({ x: zeros([3, 2]), ids: [2, 0], updates }).y, [
+      [3, 4],
+      [0, 0],
+      [1, 2],
+    ]);
+    expect(program.explain().map(({ op }) => op)).toEqual(['scatter']);
   });
 });

@@ -31,6 +31,7 @@ test('a tensor is read from its range of the file that it names', () => {
     expectTensor(resultOf(lone([2], { offset: '8' }), new Map([['a.data', file]])), [3, 4]);
     const unaligned = Uint8Array.of(0, ...file).subarray(1);
     expectTensor(resultOf(lone([1], { offset: '4', length: '4' }), { 'a.data': unaligned }), [2]);
+    expectTensor(resultOf(lone([1], { offset: '4', length: '0' }), { 'a.data': unaligned }), [2]);
     const constant = node('Constant', [], 'y', { value: { tensor: external('', [1]) } });
     expectTensor(resultOf(model({ nodes: [constant] }), { 'a.data': file }), [1]);
   });

@@ -100,13 +100,17 @@ const graphProto = ({ nodes = [], initializers = [], inputs = [], outputs = ['y'
   ...each(11, inputs),
   ...each(
     12,
-    outputs.map((name) => valueInfo(name)),
+    outputs.map((output) => (typeof output === 'string' ? valueInfo(output) : output)),
   ),
 ];
 
-/** A graph as an attribute. Its inputs are names alone, as exporters may leave them. */
+/** A graph as an attribute. Its inputs may be names alone, as exporters may leave them. */
 export const body = (inputs, nodes, outputs) => ({
-  graph: { inputs: inputs.map((name) => [[1, name]]), nodes, outputs },
+  graph: {
+    inputs: inputs.map((input) => (typeof input === 'string' ? [[1, input]] : input)),
+    nodes,
+    outputs,
+  },
 });
 
 /** An int64 scalar or vector. */

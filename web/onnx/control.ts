@@ -1,12 +1,15 @@
 // If and Loop. Each body becomes a graph of its own, which the op in the outer graph runs.
+import { zeros } from '../create.js';
 import type { DType } from '../dtypes.js';
 import { Graph } from '../graph/graph.js';
 import type { Entry } from '../graph/names.js';
 import { inNode } from '../models/nodes.js';
 import { scope as tidily } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
+import type { Tensor } from '../tensor.js';
 import { damaged, op } from './failure.js';
-import type { GraphProto, NodeProto } from './model.js';
+import { knownNumber } from './known-numbers.js';
+import type { GraphProto, NodeProto, ValueInfo } from './model.js';
 import { Scope, type Value } from './scope.js';
 
 /** The attribute `name`, which must have that many inputs, and outputs. */
@@ -78,9 +81,9 @@ export function addIf(scope: Scope, node: NodeProto): boolean {
   const branches = ['then_branch', 'else_branch'].map((name) =>
     bodyOf(node, name, 0, node.outputs.length),
   );
-  const known = scope.info(condition).dtype === 'bool' ? scope.numbers(condition, 1) : undefined;
-  if (known?.length === 1) {
-    inline(scope, node, branches[known[0] ? 0 : 1] as GraphProto);
+  const known = scope.info(condition).dtype === 'bool' ? knownNumber(scope, condition) : undefined;
+  if (known !== undefined) {
+    inline(scope, node, branches[known ? 0 : 1] as GraphProto);
     return true;
   }
   tidily(() => {
@@ -103,22 +106,38 @@ interface Built {
   results: Value[];
 }
 
+/** A trip's number or condition is a scalar; but as in onnxruntime, a body may declare a vector. */
+function declareLone(body: Scope, { name, shape }: ValueInfo, dtype: DType): void {
+  const isVector = shape?.length === 1;
+  const scalar = isVector ? body.invent(name) : body.define(name);
+  body.graph.input(scalar, { dtype, shape: [] });
+  if (isVector) body.graph.op('reshape', scalar, body.define(name), { shape: [1] });
+}
+
+/** What a scan output is after no trips. Sizes that the graph cannot tell are the declared ones. */
+function emptyStack(body: Scope, { name, shape: declared }: ValueInfo): Tensor {
+  const { dtype, shape: known } = body.info(name);
+  const fits = declared?.length === (known ?? declared)?.length;
+  const sizes = (known ?? declared ?? []).map(
+    (size, axis) => size ?? (fits ? declared?.[axis] : 0) ?? 0,
+  );
+  return zeros([0, ...sizes], { dtype });
+}
+
 /** The body is built once for all trips, so what it is fed may have any sizes. */
 function buildLoopBody(scope: Scope, proto: GraphProto, starts: readonly Value[]): Built {
   const { loading } = scope;
   const keepsRanks = !loading.ranksVary;
   const body = new Scope(loading, new Graph(), proto, scope);
-  const declare = (at: number, dtype: DType, rank?: number, sequence?: Value['sequence']): void =>
-    body.graph.input(body.define(proto.inputs[at]?.name as string, sequence), {
-      dtype,
-      shape: rank === undefined ? null : Array(rank).fill(null),
-    });
-  declare(0, 'int64', 0);
-  declare(1, 'bool', 0);
+  declareLone(body, proto.inputs[0] as ValueInfo, 'int64');
+  declareLone(body, proto.inputs[1] as ValueInfo, 'bool');
   const ranks = starts.map(({ node, sequence }, at) => {
     const { dtype, shape } = scope.graph.node(node);
     const rank = keepsRanks ? shape?.length : undefined;
-    declare(2 + at, dtype, rank, sequence);
+    body.graph.input(body.define(proto.inputs[2 + at]?.name as string, sequence), {
+      dtype,
+      shape: rank === undefined ? null : Array(rank).fill(null),
+    });
     return rank;
   });
   const results = resultsOf(body);
@@ -163,8 +182,10 @@ export function addLoop(scope: Scope, node: NodeProto): boolean {
     const sequences = starts.map((start, at) => eitherOf(node, start, results[1 + at] as Value));
     const entries = results.map((result, position): Entry => {
       const at = position - 1;
-      if (at < 0 || at >= starts.length) {
-        return ['stacked', body.tensor(proto.outputs[position]?.name as string), 0];
+      const output = proto.outputs[position] as ValueInfo;
+      if (at < 0) return ['', body.tensor(output.name), 0];
+      if (at >= starts.length) {
+        return ['stacked', body.tensor(output.name), emptyStack(body, output).handle];
       }
       return [sequences[at] && onlyAppends(body, at) ? 'appended' : 'carried', result.node, 0];
     });

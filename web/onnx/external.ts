@@ -56,14 +56,15 @@ export class ExternalFiles {
     const { name, external } = proto;
     const location = external.get('location') as string;
     const file = this.#files.get(location) as Uint8Array;
-    const count = (key: string, fallback: number): number => {
+    const count = (key: string): number => {
       const text = external.get(key);
-      if (text === undefined) return fallback;
+      if (text === undefined) return 0;
       if (/^\d{1,15}$/.test(text)) return Number(text);
       throw damaged(`the ${key} of '${name}' is ${describe(text)}, which is no count of bytes`);
     };
-    const start = count('offset', 0);
-    const end = start + count('length', needed);
+    const start = count('offset');
+    // A length of 0 is one that the writer left open.
+    const end = start + (count('length') || needed);
     if (end > file.length) {
       throw new StrewError(
         'format',

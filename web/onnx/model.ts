@@ -49,6 +49,9 @@ export interface NodeProto {
   bodies: Map<string, GraphProto>;
 }
 
+/** Ops that hand on their input's elements, in order. */
+export const keepsElements: RegExp = /^(Identity|Reshape|Squeeze|Unsqueeze)$/;
+
 export interface GraphProto {
   nodes: NodeProto[];
   initializers: TensorProto[];

@@ -24,6 +24,9 @@ function expansionOf(scope: Scope, column: string): { source: string; shape: Siz
   return shape ? { source: node?.inputs[0] as string, shape } : undefined;
 }
 
+const mayBeSame = (a: Sizes, b: Sizes): boolean =>
+  a.length === b.length && a.every((size, at) => size === null || (b[at] ?? size) === size);
+
 /** Whether `name`, broadcast to `rank` axes, can vary along `axis` alone. */
 function liesAlong(scope: Scope, name: string, axis: number, rank: number): boolean {
   const { shape } = scope.info(name);
@@ -36,7 +39,8 @@ function countsAlong(scope: Scope, column: string, axis: number, shape: Sizes): 
   const length = shape[axis] as number;
   const expansion = expansionOf(scope, column);
   const isExpanded =
-    expansion?.shape.length === shape.length &&
+    expansion !== undefined &&
+    mayBeSame(expansion.shape, shape) &&
     liesAlong(scope, expansion.source, axis, shape.length);
   if (!isExpanded && shape.includes(null)) return false;
   const sizes = shape as number[];
@@ -87,7 +91,12 @@ export function addAlongAxis(scope: Scope, node: NodeProto): boolean {
     graph.op('reshape', scope.tensor(updates), rows, {
       shape: target.map((size, at) => (at === axis ? -1 : size)),
     });
-    const inputs = [scope.tensor(x), flat, rows];
+    // The Expand may have repeated a lone id along its own axis too.
+    const [length, each] = [scope.invent(updates), scope.invent(indices)];
+    const attrs = { start: axis, end: axis + 1 };
+    graph.convert('onnx', { type: 'Shape', inputs: [rows], outputs: [length], attrs });
+    graph.convert('onnx', { type: 'Expand', inputs: [flat, length], outputs: [each] });
+    const inputs = [scope.tensor(x), each, rows];
     const options = { axis, reduce: reductions[reduction], bounds: 'fromEnd' };
     scope.asBridge(() =>
       graph.op('scatter', inputs, scope.define(node.outputs[0] as string), options),

@@ -1,14 +1,11 @@
 // What the graph around a loop says of the values that the loop reads.
-import { type NodeProto, numberOf } from '../model.js';
+import { keepsElements, type NodeProto, numberOf } from '../model.js';
 import type { Scope } from '../scope.js';
 import { constant, type Linear, plus, unknown } from './linear.js';
 import { must } from './terms.js';
 
 /** The most nodes that are looked at for one loop, which keeps loading linear in the file's size. */
 const mostSteps = 5000;
-
-/** Ops that hand on their input's elements, in order. */
-export const keepsElements: RegExp = /^(Identity|Reshape|Squeeze|Unsqueeze)$/;
 
 export class Outer {
   #steps = 0;

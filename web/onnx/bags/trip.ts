@@ -1,7 +1,7 @@
 // One trip of a loop, run on terms in place of tensors, for one kind of bag.
-import { type GraphProto, type NodeProto, numberOf, typeOf } from '../model.js';
+import { type GraphProto, keepsElements, type NodeProto, numberOf, typeOf } from '../model.js';
 import { constant, isSame, type Linear, minus, numberIn, plus, unknown } from './linear.js';
-import { keepsElements, type Outer } from './outer.js';
+import type { Outer } from './outer.js';
 import { as, integer, must, type Term } from './terms.js';
 
 /** The cases that exporters' branches tell apart. */
