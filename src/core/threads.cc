@@ -26,11 +26,11 @@ class Pool {
   }
 
   void Stop() {
-    stopping_ = true;
+    unclaimed_ = kStopping;
     WakeAll();
     for (const pthread_t worker : workers_) pthread_join(worker, nullptr);
     workers_.clear();
-    stopping_ = false;
+    unclaimed_ = 0;
   }
 
   void Run(size_t count, const Task& task) {
@@ -46,9 +46,12 @@ class Pool {
   }
 
  private:
+  // In the place of a count of tasks.
+  static constexpr size_t kStopping = SIZE_MAX;
+
   static void* Serve(void* self) {
     auto& pool = *static_cast<Pool*>(self);
-    while (!pool.stopping_) {
+    while (pool.unclaimed_ != kStopping) {
       pool.AwaitWork();
       pool.Drain();
     }
@@ -57,7 +60,7 @@ class Pool {
 
   void Drain() {
     size_t left = unclaimed_;
-    while (left > 0) {
+    while (left > 0 && left != kStopping) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
       // The job is read only after a claim: until that task ends, no other job can replace it.
       (*task_)(count_ - left);
@@ -70,34 +73,21 @@ class Pool {
     for (int poll = 0; poll < tuning::kPollsBeforeSleep; ++poll) {
       if (unclaimed_ > 0) return;
     }
-    Sleep();
+    ++sleepers_;
+    SleepWhileIdle();
+    --sleepers_;
   }
 
 #ifdef __wasm__
-  // The bare instructions: a mutex would make the main thread spin on a descheduled worker.
-  void Sleep() {
-    const int32_t seen = wakeups_;
-    ++sleepers_;
-    if (unclaimed_ == 0 && !stopping_) {
-      __builtin_wasm_memory_atomic_wait32(reinterpret_cast<int32_t*>(&wakeups_), seen, -1);
-    }
-    --sleepers_;
-  }
-  void WakeAll() {
-    ++wakeups_;
-    __builtin_wasm_memory_atomic_notify(reinterpret_cast<int32_t*>(&wakeups_), ~0U);
-  }
+  // The bare instructions: a mutex would make the main thread spin on a descheduled worker. The
+  // expected value is a constant, since with a variable one Node 20's baseline compiler never
+  // slept.
+  int32_t* futex() { return reinterpret_cast<int32_t*>(&unclaimed_); }
+  void SleepWhileIdle() { __builtin_wasm_memory_atomic_wait32(futex(), 0, -1); }
+  void WakeAll() { __builtin_wasm_memory_atomic_notify(futex(), ~0U); }
 #else
-  void Sleep() {
-    const int32_t seen = wakeups_;
-    ++sleepers_;
-    if (unclaimed_ == 0 && !stopping_) wakeups_.wait(seen);
-    --sleepers_;
-  }
-  void WakeAll() {
-    ++wakeups_;
-    wakeups_.notify_all();
-  }
+  void SleepWhileIdle() { unclaimed_.wait(0); }
+  void WakeAll() { unclaimed_.notify_all(); }
 #endif
 
   std::vector<pthread_t> workers_;
@@ -106,8 +96,6 @@ class Pool {
   std::atomic<size_t> unclaimed_ = 0;
   std::atomic<size_t> unfinished_ = 0;
   std::atomic<int32_t> sleepers_ = 0;
-  std::atomic<int32_t> wakeups_ = 0;
-  std::atomic<bool> stopping_ = false;
 };
 
 Pool pool;

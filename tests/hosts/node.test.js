@@ -60,6 +60,29 @@ test.each([1, 2])('adds no global or process listener on %i thread(s)', async (t
   expect(after).toEqual(before);
 });
 
+test('workers go back to sleep after each op that woke them', async () => {
+  const quietened = await fixture.project.evaluate(`
+    const { init, random } = await import('strew');
+    const { setTimeout: sleep } = await import('node:timers/promises');
+    await init({ threads: 2 });
+    // The engine may still be compiling at first.
+    async function goesQuiet() {
+      for (let tries = 0; tries < 50; tries++) {
+        const before = process.cpuUsage();
+        await sleep(200);
+        if (process.cpuUsage(before).user < 5000) return true;
+      }
+      return false;
+    }
+    const quietened = [await goesQuiet()];
+    for (const seed of [1, 2]) {
+      random([2 ** 22], { seed }).dispose();
+      quietened.push(await goesQuiet());
+    }
+    return quietened;`);
+  expect(quietened).toEqual([true, true, true]);
+});
+
 test('the heap starts at 4 MiB or less', async () => {
   const heapBytes = await fixture.project.evaluate(`
     const { init, memory } = await import('strew');
