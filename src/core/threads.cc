@@ -10,8 +10,9 @@
 namespace strew {
 namespace {
 
-// The caller takes tasks too and never waits for a worker to wake, so a slow one costs nothing.
-class Pool {
+// The caller takes tasks too and never waits for a worker to wake, so a slow one costs nothing. It
+// has a cache line to itself, since workers poll it.
+class alignas(64) Pool {
  public:
   int size() const { return static_cast<int>(workers_.size()) + 1; }
   bool is_busy() const { return unfinished_ > 0; }
