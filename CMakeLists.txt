@@ -74,8 +74,7 @@ function(add_wasm_library name)
   target_precompile_headers(${name} PRIVATE ${common_headers} <emscripten/bind.h>)
 
   foreach(target ${name}-core ${name})
-    target_compile_options(${target} PRIVATE
-      -Oz -flto -fno-c++-static-destructors -fmerge-all-constants -fno-jump-tables)
+    target_compile_options(${target} PRIVATE -Oz -flto -fno-c++-static-destructors)
   endforeach()
   foreach(target ${name}-kernels ${name}-core ${name})
     target_compile_options(${target} PRIVATE ${ARGN})
@@ -93,10 +92,7 @@ function(add_wasm_library name)
 endfunction()
 
 add_wasm_library(strew)
-target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts
-  # Small functions resemble each other, so they gzip better than one that has swallowed them.
-  -Wl,-mllvm,-inline-threshold=-14800
-  -sBINARYEN_EXTRA_PASSES=--gufa,--merge-similar-functions,-Oz,--one-caller-inline-max-function-size=60)
+target_link_options(strew PRIVATE -sENVIRONMENT=web --emit-tsd=strew.d.ts)
 
 set(spawn_hook ${PROJECT_SOURCE_DIR}/tools/build/spawn-worker.pre.js)
 add_wasm_library(strew-threads -pthread -DSTREW_THREADS)

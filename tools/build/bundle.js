@@ -4,7 +4,6 @@ import { gzipSync } from 'node:zlib';
 import * as esbuild from 'esbuild';
 import { distDir, root } from '../paths.js';
 import { entries } from './entries.js';
-import { compressibleWasm } from './gzip/index.js';
 import { minified } from './minify.js';
 import { licenceNotices } from './notices.js';
 import { wasmDir } from './wasm.js';
@@ -156,9 +155,7 @@ async function bundleNode(threads) {
  */
 export async function bundle(threads) {
   mkdirSync(distDir, { recursive: true });
-  // A quick build, which has no threads, is not for download.
-  const wasm = threads ? await compressibleWasm() : join(wasmDir, 'strew.wasm');
-  copyFileSync(wasm, join(distDir, 'strew.wasm'));
+  copyFileSync(join(wasmDir, 'strew.wasm'), join(distDir, 'strew.wasm'));
   if (threads) {
     copyFileSync(join(wasmDir, 'strew-threads.wasm'), join(distDir, 'strew-threads.wasm'));
   }
