@@ -16,12 +16,10 @@ import { tapes } from '../runtime/tape.js';
 import { tracing } from '../runtime/tracing.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import type { GpuBackend } from '../webgpu/backend.js';
 import type { ProgramStep } from './explain.js';
 import type { FeedList, Machine } from './machine.js';
 import { isData, type Leaf, mapLeaves, ownCopyOf, readArguments } from './nesting.js';
-import { runPlaced } from './placed-run.js';
-import { runResident } from './resident-run.js';
+import { runOnGpu, runPlaced } from './placed-run.js';
 import type { Script } from './script.js';
 import { changesOutsider, type FeedSource, Trace } from './trace.js';
 
@@ -248,10 +246,9 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
       const { script } = variant;
       for (const { constant, shape } of script.fed)
         feeds.push(made[made.push(constant.tensor(shape)) - 1]);
-      const gpu = feeds.find((feed) => feed.backing)?.backing?.backend as GpuBackend | undefined;
       return holding(script.machine ?? script.build(earlier), (machine) =>
-        gpu
-          ? resultOf(variant, runResident(machine, feeds, gpu, script.outputs))
+        feeds.some((feed) => feed.backing)
+          ? resultOf(variant, runOnGpu(machine, feeds, script.outputs))
           : run(variant, machine, feeds),
       );
     } catch (error) {

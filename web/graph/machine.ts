@@ -1,9 +1,7 @@
 // A C++ program, with feeds and outputs by position. `Program` and `compile` put names on them.
 
-import { disposeAll } from '../runtime/lifetime.js';
 import { bindings, checked, words } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
-import type { History } from './cost-model.js';
 import { listSteps, type ProgramStep } from './explain.js';
 
 /** One for each input of the graph; one that no output needs may be absent. */
@@ -11,9 +9,8 @@ export type FeedList = readonly (Tensor | undefined)[];
 
 /** @internal */
 export class Machine {
-  /** Constants that are on the GPU of the `history`, by slot. */
-  readonly residents: Map<number, Tensor> = new Map();
-  history: History | undefined;
+  /** What GPU runs keep for this program, such as its uploaded constants. It is freed with it. */
+  gpuState: { free(): void } | undefined;
 
   // Positions, in words, of the handles that a run reads and leaves.
   readonly #feedsAt: number;
@@ -46,14 +43,9 @@ export class Machine {
 
   readonly release = (): void => {
     if (--this.#holders > 0) return;
-    this.dropResidents();
+    this.gpuState?.free();
     bindings.releaseProgram(this.handle);
   };
-
-  dropResidents(): void {
-    disposeAll(this.residents.values());
-    this.residents.clear();
-  }
 
   /** Leaves the feeds for the next call to read. */
   feed(feeds: FeedList): void {

@@ -8,6 +8,7 @@ import type { GpuBackend } from '../webgpu/backend.js';
 import { Job } from '../webgpu/job.js';
 import { fuse } from '../webgpu/kernels/map.js';
 import { isIndexInput } from '../webgpu/ops/index.js';
+import { stateOf } from './gpu-state.js';
 import type { FeedList, Machine } from './machine.js';
 import { type Estimator, nextStage, type Port, type Stage, type Step } from './steps.js';
 
@@ -42,7 +43,7 @@ export class MixedRun {
   onGpu(slot: number): Tensor | undefined {
     const feed = this.feeds[slot];
     if (feed?.backing) return feed;
-    return this.#onGpu.get(slot) ?? this.machine.residents.get(slot);
+    return this.#onGpu.get(slot) ?? stateOf(this.machine).constants.get(slot);
   }
 
   /** Brings these slots to wasm, all in one wait. */
@@ -97,7 +98,7 @@ export class MixedRun {
       if (isIndex || host.size === 1)
         return Object.assign(withShape(host, shape), { isPlain: true });
       tensor = unscoped(() => backend.put(op, host));
-      (isConstant ? this.machine.residents : this.#onGpu).set(slot, tensor);
+      (isConstant ? stateOf(this.machine).constants : this.#onGpu).set(slot, tensor);
     }
     return withShape(tensor, shape);
   }

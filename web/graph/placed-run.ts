@@ -5,8 +5,10 @@ import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { connect, gpuEpoch } from '../webgpu/index.js';
 import { costsOf, estimatesOf, History, microseconds } from './cost-model.js';
+import { stateOf } from './gpu-state.js';
 import type { FeedList, Machine } from './machine.js';
 import { MixedRun } from './mixed-run.js';
+import { runResident } from './resident-run.js';
 import type { Stage } from './steps.js';
 
 /** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
@@ -74,11 +76,11 @@ async function attempt(
 }
 
 async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Promise<Tensor[]> {
-  if (machine.history?.epoch !== gpuEpoch()) {
-    machine.dropResidents();
-    machine.history = new History(gpuEpoch());
+  if (stateOf(machine).history?.epoch !== gpuEpoch()) {
+    stateOf(machine).free();
+    stateOf(machine).history = new History(gpuEpoch());
   }
-  const { history } = machine;
+  const history = stateOf(machine).history as History;
   const { staysOnWasm } = history;
   // What runs have shown, and constants that cost less with each, count whenever their number doubles.
   if ((++history.runs & (history.runs - 1)) === 0 || staysOnWasm.size > mostShapesRemembered) {
@@ -98,7 +100,7 @@ async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Pr
     const outputs = machine.run(feeds, failure);
     // Only now, because a mistake in the feeds fails on wasm too, and says nothing of the GPU.
     history.failure = failure;
-    machine.dropResidents();
+    stateOf(machine).free();
     return outputs;
   }
   history.failure = undefined;
@@ -126,4 +128,17 @@ export async function runPlaced(
     disposeAll(held);
     machine.release();
   }
+}
+
+/**
+ * @internal Runs a program of which some feed is on the GPU, and returns at once. `outputs` says
+ * which results eager calls would leave on the GPU.
+ */
+export function runOnGpu(
+  machine: Machine,
+  feeds: FeedList,
+  outputs: readonly { readonly isOnGpu?: boolean }[],
+): Tensor[] {
+  const backend = feeds.find((feed) => feed?.backing)?.backing?.backend as GpuBackend;
+  return runResident(machine, feeds, backend, outputs);
 }

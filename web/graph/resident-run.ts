@@ -4,6 +4,7 @@ import { withShape } from '../ops/reshape.js';
 import { scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
+import { stateOf } from './gpu-state.js';
 import type { FeedList, Machine } from './machine.js';
 import { MixedRun } from './mixed-run.js';
 import type { Stage } from './steps.js';
@@ -15,8 +16,8 @@ export function runResident(
   backend: GpuBackend,
   results: readonly { isOnGpu?: boolean }[],
 ): Tensor[] {
-  const [resident] = machine.residents.values();
-  if (resident?.backing?.backend !== backend) machine.dropResidents();
+  const [resident] = stateOf(machine).constants.values();
+  if (resident?.backing?.backend !== backend) stateOf(machine).free();
   const run = new MixedRun(machine, feeds);
   try {
     let stage: Stage;
@@ -32,7 +33,7 @@ export function runResident(
       }),
     );
   } catch (error) {
-    machine.dropResidents();
+    stateOf(machine).free();
     throw error;
   } finally {
     run.free();
