@@ -44,15 +44,15 @@ Handle StartRun(Handle program) {
 bool NextStage(Handle run, const Host& host, bool is_resident) {
   auto& [bound, execution] = FromHandle<BoundRun>(run);
   const Program& program = bound.program;
-  const auto choose = [&](Draft& draft) {
+  const auto choose = [&](StageBuilder& builder) {
     const auto holds = [&](ValueId slot) { return host.call<bool>("holds", slot); };
-    if (is_resident) return PlaceByInputs(draft, holds);
-    Describe(draft.steps, program, host);
+    if (is_resident) return PlaceByInputs(builder, holds);
+    Describe(builder.steps, program, host);
     const val numbers = host.call<val>("estimate");
     const auto number = [&](size_t at) { return numbers[at].as<double>(); };
     const auto of_step = [&](size_t at) { return Times{number(6 + 2 * at), number(7 + 2 * at)}; };
     const Times total = PlaceByCost(
-        draft, {number(0) != 0, number(1), number(2), number(3), {number(4), number(5)}, of_step},
+        builder, {number(0) != 0, number(1), number(2), number(3), {number(4), number(5)}, of_step},
         holds);
     host.call<void>("placed", total.gpu, total.wasm);
   };
@@ -63,7 +63,7 @@ bool NextStage(Handle run, const Host& host, bool is_resident) {
   if (stage.is_last) {
     for (const ValueId slot : program.outputs) host.call<void>("result", slot);
   } else {
-    for (const Fact& question : stage.questions) host.call<void>("result", question.slot);
+    for (const KnownValue& guard : stage.next_guards) host.call<void>("result", guard.slot);
   }
   return stage.is_last;
 }

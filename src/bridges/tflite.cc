@@ -270,12 +270,12 @@ void Concatenation(Conversion& c) {
 
 void StridedSliceOp(Conversion& c) {
   // In the order of SliceMask.
-  static constexpr const char* kMasks[] = {"begin_mask",    "end_mask",         "ellipsis_mask",
-                                           "new_axis_mask", "shrink_axis_mask", "offset"};
+  static constexpr const char* kMaskNames[] = {"begin_mask",    "end_mask",         "ellipsis_mask",
+                                               "new_axis_mask", "shrink_axis_mask", "offset"};
   Dims masks;
-  for (const char* name : kMasks) masks.Append(static_cast<uint8_t>(c.Integer(name, 0)));
+  for (const char* name : kMaskNames) masks.Append(static_cast<uint8_t>(c.Integer(name, 0)));
   c.Start(StridedSlice(), {c.Input("0")})
-      .SetList(kSliceMasks, masks)
+      .SetList(Attr::kMasks, masks)
       .Read(Attr::kBegin, Reading::kVector, c.Input("1"))
       .Read(Attr::kEnd, Reading::kVector, c.Input("2"))
       .Read(Attr::kSteps, Reading::kVector, c.Input("3"))

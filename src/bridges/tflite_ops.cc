@@ -19,7 +19,7 @@ void PlanStridedSlice(const Call& call, Plan& plan) {
   const Dims& begins = call.attrs.List(kBegin);
   const Dims& ends = call.attrs.List(kEnd);
   const Dims& steps = call.attrs.List(kSteps);
-  const Dims& masks = call.attrs.List(kSliceMasks);
+  const Dims& masks = call.attrs.List(kMasks);
   const int count = begins.rank();
   const uint32_t entries = (1U << count) - 1;
   const uint32_t ellipses = masks[kEllipsisMask] & entries;
@@ -93,6 +93,7 @@ void RunIdsBelowCount(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
 const OpDef& StridedSlice() {
   static OpDef op = *FindOp("slice");
   op.name = "stridedSlice";
+  op.required |= SetOf(kMasks);
   op.traits = 0;
   op.plan = PlanStridedSlice;
   return op;

@@ -7,7 +7,7 @@
 
 namespace strew {
 
-// What kStridedSlice finds at each position of its list kSliceMasks.
+// The items of StridedSlice's attribute `masks`, in order.
 enum SliceMask : uint8_t {
   kBeginMask,
   kEndMask,
@@ -16,7 +16,6 @@ enum SliceMask : uint8_t {
   kShrinkMask,
   kOffset
 };
-inline constexpr Attr kSliceMasks = Attr::kAxes;
 
 // NumPy's basic indexing, by `begin`, `end`, `steps` and the masks.
 const OpDef& StridedSlice();

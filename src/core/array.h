@@ -12,6 +12,15 @@
 
 namespace strew {
 
+// True for a class whose members all move as bytes, unless it has a destructor or a copy or move
+// constructor of its own. Then it must say so with [[clang::trivial_abi]]. The builtin's successor
+// is missing from the Clang versions that build the native tests.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-builtins"
+template <class T>
+inline constexpr bool kMovesAsBytes = __is_trivially_relocatable(T);
+#pragma clang diagnostic pop
+
 // The part of std::vector that the library needs, on Items. A call that fails changes nothing.
 template <class T>
 class [[clang::trivial_abi]] Array {
@@ -99,6 +108,7 @@ class [[clang::trivial_abi]] Array {
   // The place counts as an item at once, so what fills it must not fail.
   [[gnu::noinline, gnu::returns_nonnull]] void* Next() {
     static_assert(std::is_nothrow_move_constructible_v<T>);
+    static_assert(kMovesAsBytes<T>, "an Array moves its items as bytes when it grows");
     MakeRoom(1);
     return items_.Advance();
   }

@@ -11,7 +11,7 @@ namespace strew {
 
 // A dense, row-major array. Copies share the storage. One without storage only describes a value
 // that lives elsewhere, on a GPU or in a graph, which is all that a plan needs.
-struct Tensor {
+struct [[clang::trivial_abi]] Tensor {
   Shape shape;
   DType dtype = DType::kFloat32;
   Buffer storage;

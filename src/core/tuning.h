@@ -1,5 +1,6 @@
 // Thresholds that were found by measuring. They choose among paths that give the same bits, so a
-// change here can affect speed alone.
+// change here can affect speed alone. A limit that decides the order of a sum, such as the length
+// of a region's block, belongs beside the code that uses it.
 #pragma once
 
 #include <cstddef>
@@ -83,15 +84,8 @@ inline constexpr size_t kDotsPerBlock = 512;
 
 // Fused regions.
 
-// Elements in the widest term of a block. It also decides where a total's partial sums end.
-inline constexpr size_t kRegionBlock = 2048;
-// An input that only dots read may be so many times as long.
-inline constexpr size_t kDottedBlocks = 32;
 // Four shorter rows that are dotted together make one stream, and longer ones are kept apart.
 inline constexpr size_t kLeastLengthToDotApart = 32;
-// Ops are not fused into rows wider than this, unless that still leaves several rows.
-inline constexpr size_t kWidestRegionRow = size_t{16} << 10;
-inline constexpr size_t kLeastWideRegionRows = 8;
 // What a thread writes in one wave, after which the threads meet.
 inline constexpr size_t kWaveBytesPerThread = size_t{2} << 20;
 inline constexpr size_t kBlocksPerLoneWave = 2;

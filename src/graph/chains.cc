@@ -26,11 +26,11 @@ Bounds BoundsOf(const Step& step) { return (*StepCall(step)).attrs.bounds(); }
 
 class ChainFuser {
  public:
-  explicit ChainFuser(Draft& draft) : draft_(draft) {
+  explicit ChainFuser(StageBuilder& builder) : builder_(builder) {
     // Rows that some op needs in full are better read there than gathered again.
-    for (const auto& step : draft.steps) {
+    for (const auto& step : builder.steps) {
       for (const Port& port : step->inputs) {
-        if (port.slot != kNone && step->def->formula == nullptr) draft[port.slot].mark = 1;
+        if (port.slot != kNone && step->def->formula == nullptr) builder[port.slot].mark = 1;
       }
     }
   }
@@ -48,12 +48,13 @@ class ChainFuser {
   }
 
   Step* GatherOf(const Port& port) {
-    const Draft::Usage& usage = draft_[port.slot];
-    return GathersRows(usage.maker) && !usage.is_kept && usage.mark == 0 ? usage.maker : nullptr;
+    const StageBuilder::Usage& usage = builder_[port.slot];
+    return GathersRows(usage.producer) && !usage.is_kept && usage.mark == 0 ? usage.producer
+                                                                            : nullptr;
   }
 
   Step* ProductOf(const Port& port) {
-    Step* const product = draft_.SoleMaker(port);
+    Step* const product = builder_.SoleProducer(port);
     return product != nullptr && product->Is(kProduct) ? product : nullptr;
   }
 
@@ -104,7 +105,7 @@ class ChainFuser {
     Attrs attrs;
     attrs.SetList(kXShape, table).Set(kScheme, Scheme::kCoordinates).Set(kBounds, BoundsOf(step));
     const Port coordinates = Reshaped(indices, {static_cast<int64_t>(rows.picks), rows.depth});
-    return Reshaped(draft_.Insert("pickRows", {coordinates}, attrs), shape);
+    return Reshaped(builder_.Insert("pickRows", {coordinates}, attrs), shape);
   }
 
   static Port TableOf(const Step& gather, size_t heads) {
@@ -130,15 +131,15 @@ class ChainFuser {
         given.Append(1);
         wanted.Append(static_cast<int64_t>(picks.Count() / wanted.Count()));
       }
-      weights =
-          draft_.Insert("broadcastTo", {Reshaped(weights, given)}, Attrs().SetList(kShape, wanted));
+      weights = builder_.Insert("broadcastTo", {Reshaped(weights, given)},
+                                Attrs().SetList(kShape, wanted));
     }
     return Reshaped(weights, picks);
   }
 
   static void Absorb(Step& step, const Chain& chain) {
-    Draft::Absorb(step, *chain.gather);
-    if (chain.product != nullptr) Draft::Absorb(step, *chain.product);
+    StageBuilder::Absorb(step, *chain.gather);
+    if (chain.product != nullptr) StageBuilder::Absorb(step, *chain.product);
   }
 
   bool FuseDots(Step& step) {
@@ -162,17 +163,17 @@ class ChainFuser {
     const Bounds bounds = SharedBounds(*gathers[0], *gathers[1]);
     const Shape picks = ShapeOf({rows.picks});
     Absorb(step, {gathers[0], product});
-    Draft::Absorb(step, *gathers[1]);
-    Draft::Become(step, "gatherDot",
-                  {TableOf(*gathers[0], heads), RowsOf(*gathers[0], bounds, picks),
-                   TableOf(*gathers[1], heads), RowsOf(*gathers[1], bounds, picks)},
-                  Attrs().Set(kBounds, bounds));
+    StageBuilder::Absorb(step, *gathers[1]);
+    StageBuilder::Become(step, "gatherDot",
+                         {TableOf(*gathers[0], heads), RowsOf(*gathers[0], bounds, picks),
+                          TableOf(*gathers[1], heads), RowsOf(*gathers[1], bounds, picks)},
+                         Attrs().Set(kBounds, bounds));
     return true;
   }
 
   bool FuseDecodedBags(Step& step) {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
-    Step* const decode = draft_.SoleMaker(step.inputs[0]);
+    Step* const decode = builder_.SoleProducer(step.inputs[0]);
     if (decode == nullptr || !decode->Is(kDecodes) || !IsPlainTable(decode->plan.index) ||
         split.inner != decode->plan.index.width || BoundsOf(*decode) == Bounds::kSkip ||
         step.result().dtype != DType::kFloat32) {
@@ -180,11 +181,11 @@ class ChainFuser {
     }
     const auto& inputs = decode->inputs;
     Attrs attrs = (*StepCall(*decode)).attrs;
-    Draft::Absorb(step, *decode);
-    Draft::Become(step, "embeddingBag",
-                  {inputs[0], Reshaped(inputs[3], ShapeOf({split.outer, split.length})), Port(),
-                   Port(), inputs[1], inputs[2]},
-                  attrs.Set(kReduce, step.plan.reduce));
+    StageBuilder::Absorb(step, *decode);
+    StageBuilder::Become(step, "embeddingBag",
+                         {inputs[0], Reshaped(inputs[3], ShapeOf({split.outer, split.length})),
+                          Port(), Port(), inputs[1], inputs[2]},
+                         attrs.Set(kReduce, step.plan.reduce));
     return true;
   }
 
@@ -203,7 +204,7 @@ class ChainFuser {
   void FuseWeightedBags(Step& step) {
     const auto [rows, length, width] = step.plan.split;
     const Port weights = step.inputs[0];
-    Step* const gather = draft_.SoleMaker(step.inputs[1]);
+    Step* const gather = builder_.SoleProducer(step.inputs[1]);
     if (rows != 1 || !GathersRows(gather) || (*StepCall(step)).attrs.Flag(kTransposeB)) return;
     const Addressing& picked = gather->plan.index;
     if (picked.width != width || picked.picks != weights.tensor.size() ||
@@ -220,7 +221,7 @@ class ChainFuser {
                   Reduce reduce) {
     const Bounds bounds = SharedBounds(*chain.gather, *chain.gather);
     Absorb(step, chain);
-    Draft::Become(
+    StageBuilder::Become(
         step, "embeddingBag",
         {TableOf(*chain.gather, chain.heads), RowsOf(*chain.gather, bounds, bags), Port(), weights},
         Attrs().Set(kBounds, bounds).Set(kReduce, reduce));
@@ -250,24 +251,25 @@ class ChainFuser {
       const Port target =
           Reshaped(step.inputs[0], ShapeOf({to.rows, chain->heads, to.width / chain->heads}));
       attrs.Set(kIncludeSelf, StartOfUpdate(given) == Start::kSelf);
-      Draft::Become(step, "scatterGathered", {target, x, starts, ends, weights}, attrs);
+      StageBuilder::Become(step, "scatterGathered", {target, x, starts, ends, weights}, attrs);
       step.note.op = "gatherReduce";
       return;
     }
     for (const Attr attr : {kFill, kFillRemainder}) {
       if (given.Has(attr)) attrs.Set(attr, given.Number(attr));
     }
-    Draft::Become(step, "gatherReduce", {x, starts, ends, weights}, attrs.Set(kCount, to.rows));
+    StageBuilder::Become(step, "gatherReduce", {x, starts, ends, weights},
+                         attrs.Set(kCount, to.rows));
   }
 
-  Draft& draft_;
+  StageBuilder& builder_;
 };
 
 }  // namespace
 
-void FuseChains(Draft& draft) {
-  ChainFuser fuser(draft);
-  draft.Rewrite([&](Step& step) { fuser.Visit(step); });
+void FuseChains(StageBuilder& builder) {
+  ChainFuser fuser(builder);
+  builder.Rewrite([&](Step& step) { fuser.Visit(step); });
 }
 
 }  // namespace strew

@@ -56,16 +56,16 @@ Execution::Execution(Program& program, Feeds feeds) : values(program.values), pr
 }
 
 void Execution::NextStage(const Placer* placer) {
-  Array<Fact> facts;
+  Array<KnownValue> guards;
   if (stage_) {
-    for (const Fact& asked : stage_->questions)
-      facts.push_back(Fact::Of(asked.slot, values[asked.slot].tensor, asked.has_elements));
+    for (const KnownValue& guard : stage_->next_guards)
+      guards.push_back(KnownValue::Of(guard.slot, values[guard.slot].tensor, guard.has_elements));
   } else if (placer == nullptr || placer->is_lasting) {
     const bool is_short = program_.operations.size() <= kMostStepsToKeep / 4;
     kept_ = &program_.stages.For(feeds_, is_short ? 32 : 8);
   }
   const size_t number = notes_.size();
-  if (kept_ != nullptr && number < kept_->size() && (*kept_)[number]->facts == facts) {
+  if (kept_ != nullptr && number < kept_->size() && (*kept_)[number]->guards == guards) {
     stage_ = (*kept_)[number];
   } else {
     if (!lowering_) {
@@ -73,14 +73,14 @@ void Execution::NextStage(const Placer* placer) {
       if (kept_ != nullptr) kept_->resize(number);
       for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*kept_)[at]);
     }
-    stage_ = Shared<Stage>::Make(lowering_->Next(std::move(facts), placer));
+    stage_ = Shared<Stage>::Make(lowering_->Next(std::move(guards), placer));
     if (kept_ != nullptr && steps_so_far_ < kMostStepsToKeep) kept_->push_back(stage_);
   }
   steps_so_far_ += stage_->steps.size() + 1;
   position_ = 0;
   notes_.push_back(stage_->notes);
   values.resize(stage_->slot_count);
-  for (const Fact& given : stage_->givens) {
+  for (const KnownValue& given : stage_->inferred) {
     values[given.slot] = {given.ToTensor(program_.values[given.slot].tensor.dtype)};
   }
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/draft.h"
+#include "graph/stage_builder.h"
 #include "indexing/rows.h"
 #include "ops/run.h"
 

@@ -4,9 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/tuning.h"
 #include "graph/simplify.h"
-#include "regions/assembly.h"
+#include "regions/builder.h"
 #include "regions/layout.h"
 
 namespace strew {
@@ -15,8 +14,14 @@ namespace {
 using enum Trait;
 
 // These keep the pass linear in the length of a program.
-constexpr size_t kMostTerms = 512;
+constexpr size_t kMostInstructions = 512;
 constexpr int kMostLinksToFollow = 512;
+
+// A region with very wide rows would not stay in cache, and with few of them threads could not
+// share it. Ops are left apart if both hold. Fusion can change the order of a sum, so these affect
+// the last bits of results.
+constexpr size_t kWidestRegionRow = size_t{16} << 10;
+constexpr size_t kLeastWideRegionRows = 8;
 
 // A step that reads a group's values.
 struct Link {
@@ -27,19 +32,20 @@ struct Link {
 // A step; and, for the first of a group, the group.
 struct Node {
   Formula formula;
-  TermId result = kNoTerm;
+  InstructionId result = kNoInstruction;
   int32_t group = 0;
   Array<int32_t> members;
   Array<Link> links;
   size_t rows = 0;
   size_t largest = 0;
-  size_t terms = 0;
+  size_t instructions = 0;
   int32_t seen_in = -1;
   bool is_listed = false;
 
   bool ReadsByRows(size_t slot) const {
-    return result != kNoTerm && std::ranges::none_of(formula.terms, [&](const Term& term) {
-             return term.input == static_cast<int32_t>(slot) && term.rows == 0;
+    return result != kNoInstruction &&
+           std::ranges::none_of(formula.instructions, [&](const Instruction& instruction) {
+             return instruction.input == static_cast<int32_t>(slot) && instruction.IsInvariant();
            });
   }
 };
@@ -56,10 +62,11 @@ Node NodeOf(const Step& step) {
   const StepCall call(step);
   node.formula = Formula((*call).inputs);
   node.result = step.def->formula(*call, step.plan, node.formula);
-  node.terms = node.formula.terms.size();
-  for (const Term& term : node.formula.terms) {
-    node.rows = std::gcd(node.rows, term.rows);
-    if (term.rows > 0 && !term.IsSink()) node.largest = std::max(node.largest, term.size);
+  node.instructions = node.formula.instructions.size();
+  for (const Instruction& instruction : node.formula.instructions) {
+    node.rows = std::gcd(node.rows, instruction.rows);
+    if (!instruction.IsInvariant() && !instruction.IsSink())
+      node.largest = std::max(node.largest, instruction.size);
   }
   return node;
 }
@@ -72,34 +79,35 @@ bool MayMeet(const Step& a, const Step& b) {
 }
 
 // What a gather or a broadcast gives is made again by each reader, rather than held for them.
-void CopyExpansions(Draft& draft) {
+void CopyExpansions(StageBuilder& builder) {
   constexpr int32_t kIsHeld = -1;
   const auto expands = [&](const Port& port) {
-    const Step* maker = port.slot != kNone ? draft[port.slot].maker : nullptr;
-    return maker != nullptr && draft[port.slot].readers > 1 && !draft[port.slot].is_kept &&
-           !maker->note.on_gpu && maker->plan.index.planes == 1 &&
-           (maker->Is(kGather) || maker->Is(kBroadcast) || maker->Is(kIgnoresValues));
+    const Step* producer = port.slot != kNone ? builder[port.slot].producer : nullptr;
+    return producer != nullptr && builder[port.slot].readers > 1 && !builder[port.slot].is_kept &&
+           !producer->note.on_gpu && producer->plan.index.planes == 1 &&
+           (producer->Is(kGather) || producer->Is(kBroadcast) || producer->Is(kIgnoresValues));
   };
-  for (const auto& step : draft.steps) {
+  for (const auto& step : builder.steps) {
     if (std::ranges::none_of(step->inputs, expands)) continue;
     const Node node = NodeOf(*step);
     for (size_t slot = 0; slot < step->inputs.size(); ++slot) {
       if (expands(step->inputs[slot]) && !node.ReadsByRows(slot))
-        draft[step->inputs[slot].slot].mark = kIsHeld;
+        builder[step->inputs[slot].slot].mark = kIsHeld;
     }
   }
-  draft.Rewrite([&](Step& step) {
+  builder.Rewrite([&](Step& step) {
     for (Port& port : step.inputs) {
-      if (!expands(port) || draft[port.slot].mark == kIsHeld) continue;
-      if (draft[port.slot].mark++ > 0) port.slot = draft.InsertCopy(*draft[port.slot].maker).slot;
+      if (!expands(port) || builder[port.slot].mark == kIsHeld) continue;
+      if (builder[port.slot].mark++ > 0)
+        port.slot = builder.InsertCopy(*builder[port.slot].producer).slot;
     }
   });
 }
 
 class Grouping {
  public:
-  explicit Grouping(Draft& draft) : draft_(draft) {
-    for (const auto& step : draft.steps) Add(*step);
+  explicit Grouping(StageBuilder& builder) : builder_(builder) {
+    for (const auto& step : builder.steps) Add(*step);
   }
 
   // Each group comes where its last step was, or earlier if another needs it.
@@ -108,15 +116,15 @@ class Grouping {
     for (size_t at = 0; at < nodes_.size(); ++at) {
       if (GroupOf(at).members.back() == static_cast<int32_t>(at)) List(GroupOf(at), listed);
     }
-    draft_.steps = std::move(listed);
+    builder_.steps = std::move(listed);
   }
 
  private:
   Node& GroupOf(size_t at) { return nodes_[nodes_[at].group]; }
 
   // The position of the step that makes a value, or kNone.
-  int32_t MakerOf(const Port& port) {
-    return port.slot != kNone ? draft_[port.slot].mark - 1 : kNone;
+  int32_t ProducerOf(const Port& port) {
+    return port.slot != kNone ? builder_[port.slot].mark - 1 : kNone;
   }
 
   void Add(const Step& step) {
@@ -126,19 +134,19 @@ class Grouping {
     node.members = {at};
     Array<int32_t> partners;
     for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
-      const int32_t maker = MakerOf(step.inputs[slot]);
-      if (maker == kNone) continue;
-      const Node& made = nodes_[maker];
-      const bool is_by_rows =
-          made.result != kNoTerm && !made.formula[made.result].IsSink() && node.ReadsByRows(slot);
-      GroupOf(maker).links.push_back({at, is_by_rows});
-      if (is_by_rows) partners.push_back(maker);
+      const int32_t producer = ProducerOf(step.inputs[slot]);
+      if (producer == kNone) continue;
+      const Node& made = nodes_[producer];
+      const bool is_by_rows = made.result != kNoInstruction &&
+                              !made.formula[made.result].IsSink() && node.ReadsByRows(slot);
+      GroupOf(producer).links.push_back({at, is_by_rows});
+      if (is_by_rows) partners.push_back(producer);
     }
-    for (const Port& port : step.outputs) draft_[port.slot].mark = at + 1;
+    for (const Port& port : step.outputs) builder_[port.slot].mark = at + 1;
     for (const int32_t partner : partners) Merge(partner, at);
     // Copies of one gather are one again, if they can be.
     for (const int32_t partner : partners) {
-      if (!draft_.steps[partner]->Is(kGather)) continue;
+      if (!builder_.steps[partner]->Is(kGather)) continue;
       for (int32_t twin = partner; twin-- > std::max(0, partner - kMostLinksToFollow);) {
         if (!AreTwins(twin, partner)) continue;
         Merge(twin, partner);
@@ -148,10 +156,10 @@ class Grouping {
   }
 
   bool AreTwins(int32_t a, int32_t b) const {
-    const Step& first = *draft_.steps[a];
-    const Step& second = *draft_.steps[b];
-    return first.def == second.def && nodes_[a].result != kNoTerm && !first.note.members.empty() &&
-           first.note.members == second.note.members;
+    const Step& first = *builder_.steps[a];
+    const Step& second = *builder_.steps[b];
+    return first.def == second.def && nodes_[a].result != kNoInstruction &&
+           !first.note.members.empty() && first.note.members == second.note.members;
   }
 
   // Whether `to` needs something of `from` that it could not get within one pass.
@@ -179,15 +187,15 @@ class Grouping {
     Node& b = nodes_[other];
     const size_t rows = std::gcd(a.rows, b.rows);
     const size_t largest = std::max(a.largest, b.largest);
-    if (into == other || !MayMeet(*draft_.steps[into], *draft_.steps[other]) ||
-        a.terms + b.terms > kMostTerms ||
-        (rows < tuning::kLeastWideRegionRows && largest / rows > tuning::kWidestRegionRow) ||
-        Waits(into, other) || Waits(other, into)) {
+    if (into == other || !MayMeet(*builder_.steps[into], *builder_.steps[other]) ||
+        a.instructions + b.instructions > kMostInstructions ||
+        (rows < kLeastWideRegionRows && largest / rows > kWidestRegionRow) || Waits(into, other) ||
+        Waits(other, into)) {
       return;
     }
     a.rows = rows;
     a.largest = largest;
-    a.terms += b.terms;
+    a.instructions += b.instructions;
     for (const int32_t member : b.members) {
       nodes_[member].group = into;
       AddInOrder(a.members, member);
@@ -199,31 +207,31 @@ class Grouping {
   void List(Node& group, Steps& listed) {
     if (std::exchange(group.is_listed, true)) return;
     for (const int32_t member : group.members) {
-      for (const Port& port : draft_.steps[member]->inputs) {
-        if (MakerOf(port) != kNone) List(GroupOf(MakerOf(port)), listed);
+      for (const Port& port : builder_.steps[member]->inputs) {
+        if (ProducerOf(port) != kNone) List(GroupOf(ProducerOf(port)), listed);
       }
     }
     // What is left of a value's readers are those that come later.
     for (const int32_t member : group.members) {
-      for (const Port& port : draft_.steps[member]->inputs) {
-        if (port.slot != kNone) --draft_[port.slot].readers;
+      for (const Port& port : builder_.steps[member]->inputs) {
+        if (port.slot != kNone) --builder_[port.slot].readers;
       }
     }
-    if (draft_.steps[group.members[0]]->note.on_gpu) return ListForGpu(group, listed);
+    if (builder_.steps[group.members[0]]->note.on_gpu) return ListForGpu(group, listed);
     listed.push_back(group.members.size() > 1 ? Assemble(group)
-                                              : std::move(draft_.steps[group.members[0]]));
+                                              : std::move(builder_.steps[group.members[0]]));
   }
 
   // The steps stay as they are, for the host to print. The last one's note speaks for all.
   void ListForGpu(const Node& group, Steps& listed) {
-    Step& last = *draft_.steps[group.members.back()];
+    Step& last = *builder_.steps[group.members.back()];
     for (const int32_t member : group.members) {
-      Step& step = *draft_.steps[member];
-      listed.push_back(std::move(draft_.steps[member]));
+      Step& step = *builder_.steps[member];
+      listed.push_back(std::move(builder_.steps[member]));
       if (&step == &last) break;
       const ValueId slot = step.outputs[0].slot;
-      if (draft_[slot].readers > 0 || draft_[slot].is_kept) last.note.outputs.push_back(slot);
-      Draft::Absorb(last, step);
+      if (builder_[slot].readers > 0 || builder_[slot].is_kept) last.note.outputs.push_back(slot);
+      StageBuilder::Absorb(last, step);
       step.note.members.clear();
       last.note.op = kFusedOp;
       ++last.joined;
@@ -232,7 +240,7 @@ class Grouping {
 
   Shared<Step> Assemble(const Node& group);
 
-  Draft& draft_;
+  StageBuilder& builder_;
   Array<Node> nodes_;
   int32_t searches_ = 0;
 };
@@ -241,46 +249,46 @@ Shared<Step> Grouping::Assemble(const Node& group) {
   auto fused = Shared<Step>::Make();
   fused->note.op = kFusedOp;
   const auto is_within = [&](const Port& port) {
-    return MakerOf(port) != kNone && &GroupOf(MakerOf(port)) == &group;
+    return ProducerOf(port) != kNone && &GroupOf(ProducerOf(port)) == &group;
   };
-  Assembly assembly;
+  RegionBuilder region;
   Array<uint8_t> is_spare;
   for (const int32_t member : group.members) {
-    Step& step = *draft_.steps[member];
-    Array<Assembly::Source> sources;
+    Step& step = *builder_.steps[member];
+    Array<RegionBuilder::Source> sources;
     for (const Port& port : step.inputs) {
       if (is_within(port)) {
-        sources.push_back({.term = nodes_[MakerOf(port)].result});
+        sources.push_back({.instruction = nodes_[ProducerOf(port)].result});
         continue;
       }
       const auto known = std::ranges::find(fused->inputs, port.slot, &Port::slot);
       sources.push_back({.input = static_cast<int32_t>(known - fused->inputs.begin())});
       if (known != fused->inputs.end() || port.slot == kNone) continue;
       fused->inputs.push_back(port);
-      const Draft::Usage& usage = draft_[port.slot];
+      const StageBuilder::Usage& usage = builder_[port.slot];
       is_spare.push_back(usage.is_computed && !usage.is_kept && usage.readers == 0 ? 1 : 0);
     }
     Node& node = nodes_[member];
     const bool is_sink = node.formula[node.result].IsSink();
-    node.result = assembly.Add(node.formula, node.result, sources);
-    const Draft::Usage& result = draft_[step.outputs[0].slot];
+    node.result = region.Add(node.formula, node.result, sources);
+    const StageBuilder::Usage& result = builder_[step.outputs[0].slot];
     if (is_sink || result.readers > 0 || result.is_kept) {
-      assembly.Store(node.result, static_cast<int32_t>(fused->outputs.size()));
+      region.Store(node.result, static_cast<int32_t>(fused->outputs.size()));
       fused->outputs.push_back(step.outputs[0]);
     }
-    Draft::Absorb(*fused, step);
+    StageBuilder::Absorb(*fused, step);
     fused->note.reason = step.note.reason;
   }
-  fused->region = Shared<const Region>::Make(LayOut(assembly.terms(), group.rows, is_spare));
+  fused->region = Shared<const Region>::Make(LayOut(region.instructions(), group.rows, is_spare));
   return fused;
 }
 
 }  // namespace
 
-void FormRegions(Draft& draft) {
-  CopyExpansions(draft);
-  Grouping(draft).List();
-  draft.Recount();
+void FormRegions(StageBuilder& builder) {
+  CopyExpansions(builder);
+  Grouping(builder).List();
+  builder.Recount();
 }
 
 }  // namespace strew

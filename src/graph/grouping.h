@@ -1,10 +1,10 @@
 #pragma once
 
-#include "graph/draft.h"
+#include "graph/stage_builder.h"
 
 namespace strew {
 
 // Replaces steps on wasm that can share one pass over their rows with a region.
-void FormRegions(Draft& draft);
+void FormRegions(StageBuilder& builder);
 
 }  // namespace strew

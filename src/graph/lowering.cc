@@ -27,7 +27,7 @@ Lowering::Lowering(const Program& program, std::span<const Value> feeds)
     : program_(program),
       known_(program.values),
       is_inferred_(program.values.size()),
-      draft_(program) {
+      builder_(program) {
   for (size_t at = 0; at < feeds.size(); ++at) {
     known_[at] = feeds[at];
     known_[at].tensor.storage = {};
@@ -50,7 +50,7 @@ Shared<Step> Lowering::PlanStep(int32_t at) {
   for (size_t output = 0; output < operation.outputs.size(); ++output) {
     const ValueId slot = operation.outputs[output];
     known_[slot] = inferred.outputs[output];
-    // Even a size that the plan knows is asked for, so that the rest waits for the run.
+    // Even a size that the plan knows is guard for, so that the rest waits for the run.
     if (operation.def->Is(kShapeFromValues) && !is_inferred) known_[slot].has_rank = false;
     is_inferred_[slot] = is_inferred ? 1 : 0;
     step->outputs.push_back({slot, step->plan.outputs[output]});
@@ -70,8 +70,8 @@ Shared<Step> Lowering::PlanStep(int32_t at) {
 }
 
 Steps Lowering::PlanStage(Stage& stage) {
-  for (const Fact& fact : stage.facts) {
-    known_[fact.slot] = {fact.ToTensor(known_[fact.slot].tensor.dtype)};
+  for (const KnownValue& guard : stage.guards) {
+    known_[guard.slot] = {guard.ToTensor(known_[guard.slot].tensor.dtype)};
   }
   Steps steps;
   const Array<int32_t> waiting = std::exchange(deferred_, {});
@@ -94,13 +94,13 @@ Steps Lowering::PlanStage(Stage& stage) {
 
   for (const auto& step : steps) {
     if (!step->Is(kShapeFromValues)) continue;
-    for (const Port& port : step->outputs) stage.questions.push_back({port.slot});
+    for (const Port& port : step->outputs) stage.next_guards.push_back({port.slot});
   }
   if (is_blocked) {
     for (const Operand& operand : program_.operations[next_].operands) {
       if (operand.reading == Reading::kInput || !operand.ReadsElements()) continue;
       if (!known_[operand.value].tensor.storage)
-        stage.questions.push_back({.slot = operand.value, .has_elements = true});
+        stage.next_guards.push_back({.slot = operand.value, .has_elements = true});
     }
     Defer(steps, stage);
   }
@@ -111,7 +111,7 @@ Steps Lowering::PlanStage(Stage& stage) {
 
 void Lowering::Defer(Steps& steps, const Stage& stage) {
   Array<ValueId> needed;
-  for (const Fact& question : stage.questions) needed.push_back(question.slot);
+  for (const KnownValue& guard : stage.next_guards) needed.push_back(guard.slot);
   for (size_t at = steps.size(); at-- > 0 && deferred_.size() < kMostDeferred;) {
     const Step& step = *steps[at];
     if (MayWait(step) && !needed.Contains(step.outputs[0].slot)) {
@@ -128,24 +128,24 @@ void Lowering::Finish(Stage& stage) {
   const auto give = [&](ValueId slot) {
     const bool is_given =
         static_cast<size_t>(slot) < is_inferred_.size() && is_inferred_[slot] != 0;
-    if (is_given) stage.givens.push_back(Fact::Of(slot, known_[slot].tensor, true));
+    if (is_given) stage.inferred.push_back(KnownValue::Of(slot, known_[slot].tensor, true));
   };
-  stage.steps = std::move(draft_.steps);
-  stage.slot_count = draft_.slot_count();
+  stage.steps = std::move(builder_.steps);
+  stage.slot_count = builder_.slot_count();
   Array<StepNote> notes(stage.steps.size());
   for (size_t at = notes.size(); at-- > 0;) {
     Step& step = *stage.steps[at];
     for (auto* ports : {&step.inputs, &step.outputs}) {
       for (Port& port : *ports) {
         port.tensor.storage = {};
-        if (port.slot == kNone || draft_[port.slot].mark++ > 0) continue;
-        if (!draft_[port.slot].is_kept) step.last_uses.push_back(port.slot);
+        if (port.slot == kNone || builder_[port.slot].mark++ > 0) continue;
+        if (!builder_[port.slot].is_kept) step.last_uses.push_back(port.slot);
         give(port.slot);
       }
     }
     for (const Port& port : step.outputs) step.note.outputs.push_back(port.slot);
     for (ValueId& slot : step.note.outputs) {
-      if (draft_[slot].stands_for != kNone) slot = draft_[slot].stands_for;
+      if (builder_[slot].stands_for != kNone) slot = builder_[slot].stands_for;
     }
     notes[at] = std::move(step.note);
   }
@@ -153,22 +153,22 @@ void Lowering::Finish(Stage& stage) {
   if (stage.is_last) std::ranges::for_each(program_.outputs, give);
 }
 
-Stage Lowering::Next(Array<Fact> facts, const Placer* placer) {
+Stage Lowering::Next(Array<KnownValue> guards, const Placer* placer) {
   Stage stage;
-  stage.facts = std::move(facts);
+  stage.guards = std::move(guards);
   Steps planned = PlanStage(stage);
-  draft_.Start(std::move(planned), next_, deferred_);
-  Simplify(draft_);
-  FuseChains(draft_);
-  if (placer != nullptr) placer->choose(draft_);
-  FormRegions(draft_);
+  builder_.Start(std::move(planned), next_, deferred_);
+  Simplify(builder_);
+  FuseChains(builder_);
+  if (placer != nullptr) placer->choose(builder_);
+  FormRegions(builder_);
   Finish(stage);
   return stage;
 }
 
 void Lowering::Skip(const Stage& stage) {
   Stage again;
-  again.facts = stage.facts;
+  again.guards = stage.guards;
   PlanStage(again);
 }
 

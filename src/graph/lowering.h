@@ -7,9 +7,9 @@
 #include <span>
 
 #include "core/array.h"
-#include "graph/draft.h"
 #include "graph/placement.h"
 #include "graph/program.h"
+#include "graph/stage_builder.h"
 
 namespace strew {
 
@@ -17,8 +17,8 @@ class Lowering {
  public:
   Lowering(const Program& program, std::span<const Value> feeds);
 
-  // `facts` answer the questions of the stage before. Without a `placer`, all is on wasm.
-  Stage Next(Array<Fact> facts, const Placer* placer);
+  // `guards` answer the next_guards of the stage before. Without a `placer`, all is on wasm.
+  Stage Next(Array<KnownValue> guards, const Placer* placer);
   // Gets past a stage that has been lowered before.
   void Skip(const Stage& stage);
 
@@ -37,7 +37,7 @@ class Lowering {
   size_t next_ = 0;
   Array<int32_t> deferred_;
   Arguments arguments_;
-  Draft draft_;
+  StageBuilder builder_;
 };
 
 }  // namespace strew

@@ -25,15 +25,15 @@ struct Group {
 
 class CostPlacement {
  public:
-  CostPlacement(Draft& draft, const Costs& costs, SlotTest is_on_gpu)
-      : draft_(draft),
+  CostPlacement(StageBuilder& builder, const Costs& costs, SlotTest is_on_gpu)
+      : builder_(builder),
         costs_(costs),
         is_on_gpu_(is_on_gpu),
-        groups_(draft.steps.size()),
-        is_moved_(draft.slot_count()) {}
+        groups_(builder.steps.size()),
+        is_moved_(builder.slot_count()) {}
 
   void Add(size_t at) {
-    Step& step = *draft_.steps[at];
+    Step& step = *builder_.steps[at];
     Group& group = groups_[at] = {at, costs_.of_step(at)};
     if (group.times.gpu < 0) {
       step.note.reason = Format("{} has no WebGPU kernel for these dtypes", step.note.op);
@@ -53,13 +53,13 @@ class CostPlacement {
     }
     if (stays) return;
     for (const Port& port : step.outputs) {
-      draft_[port.slot].mark = static_cast<int32_t>(at + 1);
-      if (draft_[port.slot].is_kept) Move(port, &group);
+      builder_[port.slot].mark = static_cast<int32_t>(at + 1);
+      if (builder_[port.slot].is_kept) Move(port, &group);
     }
   }
 
   void Decide(size_t at, Times& total) {
-    StepNote& note = draft_.steps[at]->note;
+    StepNote& note = builder_.steps[at]->note;
     const Group& group = RootOf(at);
     const double with_wait = group.times.gpu + costs_.round_trip;
     const double gpu = with_wait * costs_.corrections.gpu;
@@ -84,7 +84,7 @@ class CostPlacement {
 
   // The group that makes a value on the GPU, if any does.
   Group* HomeOf(const Port& port) {
-    const int32_t mark = port.slot != kNone ? draft_[port.slot].mark : 0;
+    const int32_t mark = port.slot != kNone ? builder_[port.slot].mark : 0;
     return mark > 0 ? &RootOf(mark - 1) : nullptr;
   }
 
@@ -94,11 +94,11 @@ class CostPlacement {
         is_on_gpu_(port.slot)) {
       return;
     }
-    const bool is_constant = draft_.program().IsConstant(port.slot);
+    const bool is_constant = builder_.program().IsConstant(port.slot);
     payer->times.gpu += BytesOf(port) * costs_.transfer / (is_constant ? costs_.runs : 1);
   }
 
-  Draft& draft_;
+  StageBuilder& builder_;
   const Costs& costs_;
   SlotTest is_on_gpu_;
   Array<Group> groups_;
@@ -125,38 +125,38 @@ double FlopsOf(const Step& step) {
   return 2 * depth * static_cast<double>(step.result().size());
 }
 
-Times PlaceByCost(Draft& draft, const Costs& costs, SlotTest is_on_gpu) {
-  CostPlacement placement(draft, costs, is_on_gpu);
+Times PlaceByCost(StageBuilder& builder, const Costs& costs, SlotTest is_on_gpu) {
+  CostPlacement placement(builder, costs, is_on_gpu);
   Times total;
-  for (size_t at = 0; at < draft.steps.size(); ++at) placement.Add(at);
-  for (size_t at = 0; at < draft.steps.size(); ++at) placement.Decide(at, total);
-  draft.Recount();
+  for (size_t at = 0; at < builder.steps.size(); ++at) placement.Add(at);
+  for (size_t at = 0; at < builder.steps.size(); ++at) placement.Decide(at, total);
+  builder.Recount();
   return total;
 }
 
-void PlaceByInputs(Draft& draft, SlotTest is_only_on_gpu) {
-  for (const auto& step : draft.steps) {
+void PlaceByInputs(StageBuilder& builder, SlotTest is_only_on_gpu) {
+  for (const auto& step : builder.steps) {
     for (const Port& port : step->inputs) {
       if (port.slot == kNone) continue;
-      const Step* maker = draft[port.slot].maker;
-      if (maker != nullptr ? maker->note.on_gpu : is_only_on_gpu(port.slot))
+      const Step* producer = builder[port.slot].producer;
+      if (producer != nullptr ? producer->note.on_gpu : is_only_on_gpu(port.slot))
         step->note.on_gpu = true;
     }
   }
   // Zeros and the like are made where they are read, rather than sent there. A mark says that wasm
   // reads the value.
-  for (size_t at = draft.steps.size(); at-- > 0;) {
-    Step& step = *draft.steps[at];
-    const Draft::Usage& result = draft[step.outputs[0].slot];
+  for (size_t at = builder.steps.size(); at-- > 0;) {
+    Step& step = *builder.steps[at];
+    const StageBuilder::Usage& result = builder[step.outputs[0].slot];
     if ((step.Is(kIgnoresValues) || step.Is(kBroadcast)) && !result.is_kept && result.mark == 0)
       step.note.on_gpu = true;
     step.note.reason = Format("its inputs are on {}", step.note.on_gpu ? "webgpu" : "wasm");
     for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
       const bool is_on_wasm = !step.note.on_gpu || step.def->input(slot).role == Role::kIndices;
-      if (is_on_wasm && step.inputs[slot].slot != kNone) draft[step.inputs[slot].slot].mark = 1;
+      if (is_on_wasm && step.inputs[slot].slot != kNone) builder[step.inputs[slot].slot].mark = 1;
     }
   }
-  draft.Recount();
+  builder.Recount();
 }
 
 }  // namespace strew

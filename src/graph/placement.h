@@ -2,13 +2,13 @@
 #pragma once
 
 #include "core/function_ref.h"
-#include "graph/draft.h"
+#include "graph/stage_builder.h"
 
 namespace strew {
 
 struct Placer {
   // Says in each step's note where it runs, and why.
-  FunctionRef<void(Draft& draft)> choose;
+  FunctionRef<void(StageBuilder& builder)> choose;
   // Whether every run of the program is placed alike, and ends before the next, so stages may be
   // kept.
   bool is_lasting = false;
@@ -40,9 +40,9 @@ using SlotTest = FunctionRef<bool(ValueId slot)>;
 
 // Steps that have kernels and pass each other tensors are placed as one, where they are faster.
 // Gives what all should take there, before correction.
-Times PlaceByCost(Draft& draft, const Costs& costs, SlotTest is_on_gpu);
+Times PlaceByCost(StageBuilder& builder, const Costs& costs, SlotTest is_on_gpu);
 
 // As with eager calls, what follows from a value that only the GPU has is made there.
-void PlaceByInputs(Draft& draft, SlotTest is_only_on_gpu);
+void PlaceByInputs(StageBuilder& builder, SlotTest is_only_on_gpu);
 
 }  // namespace strew

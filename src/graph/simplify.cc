@@ -10,19 +10,19 @@ namespace {
 using enum Attr;
 using enum Trait;
 
-void ReadThroughViews(Draft& draft, Step& step) {
+void ReadThroughViews(StageBuilder& builder, Step& step) {
   for (Port& port : step.inputs) {
-    const Step* maker = port.slot != kNone ? draft[port.slot].maker : nullptr;
-    if (maker != nullptr && maker->is_absorbed) port.slot = maker->inputs[0].slot;
+    const Step* producer = port.slot != kNone ? builder[port.slot].producer : nullptr;
+    if (producer != nullptr && producer->is_absorbed) port.slot = producer->inputs[0].slot;
   }
   step.is_absorbed = IsView(step);
 }
 
 // The explicit broadcast that gives `port` in its own shape, or null.
-Step* BroadcastOf(Draft& draft, const Port& port) {
-  Step* const maker = draft[port.slot].maker;
-  const bool repeats = maker != nullptr && maker->Is(kBroadcast) && port.tensor.size() > 0;
-  return repeats && maker->plan.shape() == port.tensor.shape ? maker : nullptr;
+Step* BroadcastOf(StageBuilder& builder, const Port& port) {
+  Step* const producer = builder[port.slot].producer;
+  const bool repeats = producer != nullptr && producer->Is(kBroadcast) && port.tensor.size() > 0;
+  return repeats && producer->plan.shape() == port.tensor.shape ? producer : nullptr;
 }
 
 bool RepeatsOnlyKeptColumns(const Step& reduction, const Shape& source) {
@@ -34,31 +34,31 @@ bool RepeatsOnlyKeptColumns(const Step& reduction, const Shape& source) {
 
 // Exporters expand a mask, and then cast, multiply and count it. Each op can take it unexpanded,
 // and leave the broadcast to the next.
-void DelayBroadcasts(Draft& draft, Step& step) {
+void DelayBroadcasts(StageBuilder& builder, Step& step) {
   const bool reduces = step.Is(kReducesAxes);
   if (!(reduces || step.Is(kElementwise)) || step.result().size() == 0) return;
   const Shape shape = step.plan.shape();
   for (Port& port : step.inputs) {
-    Step* const spread = BroadcastOf(draft, port);
+    Step* const spread = BroadcastOf(builder, port);
     if (spread == nullptr) continue;
     const Port& source = spread->inputs[0];
     // A reduction needs all that it reduces, so only a last axis that it keeps may be repeated.
     if (reduces && !RepeatsOnlyKeptColumns(step, source.tensor.shape)) return;
     spread->is_absorbed = true;
     port = source;
-    Draft::Replan(step);
+    StageBuilder::Replan(step);
   }
   if (step.plan.shape().Count() == shape.Count()) return;
-  const Port narrow = draft.InsertCopy(step);
-  draft[narrow.slot].stands_for = step.outputs[0].slot;
+  const Port narrow = builder.InsertCopy(step);
+  builder[narrow.slot].stands_for = step.outputs[0].slot;
   step.note.members.clear();
-  Draft::Become(step, "broadcastTo", {narrow}, Attrs().SetList(kShape, shape));
+  StageBuilder::Become(step, "broadcastTo", {narrow}, Attrs().SetList(kShape, shape));
 }
 
 // PyTorch exports a scatter of rows as one of elements, whose indices repeat a column.
-void ScatterByColumn(Draft& draft, Step& step) {
+void ScatterByColumn(StageBuilder& builder, Step& step) {
   if (!step.Is(kScatter) || !step.Is(kByElement) || !step.Is(kUpdatesInput)) return;
-  Step* const spread = BroadcastOf(draft, step.inputs[1]);
+  Step* const spread = BroadcastOf(builder, step.inputs[1]);
   const Shape& cells = step.inputs[1].tensor.shape;
   if (spread == nullptr) return;
   const Port& column = spread->inputs[0];
@@ -68,21 +68,22 @@ void ScatterByColumn(Draft& draft, Step& step) {
       column.tensor.shape.Count(1) != 1) {
     return;
   }
-  Draft::Absorb(step, *spread);
+  StageBuilder::Absorb(step, *spread);
   Attrs attrs = (*StepCall(step)).attrs;
-  Draft::Become(step, "scatter", {step.inputs[0], Reshaped(column, {cells[0]}), step.inputs[2]},
-                attrs.Set(kAxis, 0));
+  StageBuilder::Become(step, "scatter",
+                       {step.inputs[0], Reshaped(column, {cells[0]}), step.inputs[2]},
+                       attrs.Set(kAxis, 0));
 }
 
 // A table's gradient is a sum of scatters into zeros. Each can go into the one before.
-void ScatterIntoAddend(Draft& draft, Step& step) {
+void ScatterIntoAddend(StageBuilder& builder, Step& step) {
   const Tensor& sum = step.result();
   if (!step.Is(kSum) || ComputeType(sum.dtype) != sum.dtype) return;
   for (const Port& addend : step.inputs) {
     if (addend.tensor.dtype != sum.dtype || addend.tensor.size() != sum.size()) return;
   }
   for (const int slot : {1, 0}) {
-    Step* scatter = draft.SoleMaker(step.inputs[slot]);
+    Step* scatter = builder.SoleProducer(step.inputs[slot]);
     if (scatter == nullptr || !scatter->Is(kScatter) || scatter->Is(kUpdatesInput)) continue;
     const Addressing& rows = scatter->plan.index;
     const Attrs& given = (*StepCall(*scatter)).attrs;
@@ -93,8 +94,8 @@ void ScatterIntoAddend(Draft& draft, Step& step) {
     const size_t indices = IndexInput(*scatter->def);
     const Port& updates = scatter->inputs[1 - indices];
     if (updates.tensor.dtype != sum.dtype) continue;
-    Draft::Absorb(step, *scatter);
-    return Draft::Become(
+    StageBuilder::Absorb(step, *scatter);
+    return StageBuilder::Become(
         step, "scatter",
         {Reshaped(step.inputs[1 - slot], ShapeOf({rows.rows, rows.width})),
          Reshaped(scatter->inputs[indices], ShapeOf({rows.picks})),
@@ -115,12 +116,12 @@ bool IsView(const Step& step) {
          step.plan.offset == 0;
 }
 
-void Simplify(Draft& draft) {
-  draft.Rewrite([&](Step& step) { ReadThroughViews(draft, step); });
-  draft.Rewrite([&](Step& step) { DelayBroadcasts(draft, step); });
-  draft.Rewrite([&](Step& step) {
-    ScatterByColumn(draft, step);
-    ScatterIntoAddend(draft, step);
+void Simplify(StageBuilder& builder) {
+  builder.Rewrite([&](Step& step) { ReadThroughViews(builder, step); });
+  builder.Rewrite([&](Step& step) { DelayBroadcasts(builder, step); });
+  builder.Rewrite([&](Step& step) {
+    ScatterByColumn(builder, step);
+    ScatterIntoAddend(builder, step);
   });
 }
 

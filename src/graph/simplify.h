@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/draft.h"
+#include "graph/stage_builder.h"
 
 namespace strew {
 
@@ -8,6 +8,6 @@ namespace strew {
 bool IsView(const Step& step);
 
 // Removes views, and turns scatters that exporters and gradients spell out into plain ones.
-void Simplify(Draft& draft);
+void Simplify(StageBuilder& builder);
 
 }  // namespace strew

@@ -9,7 +9,7 @@
 
 namespace strew {
 
-// The first stages of the last run. Each holds while the facts up to its own stay the same.
+// The first stages of the last run. Each holds while the guards up to its own stay the same.
 using Stages = Array<Shared<Stage>>;
 
 class StageCache {

@@ -23,15 +23,15 @@ StepCall::StepCall(const Step& step)
   });
 }
 
-Fact Fact::Of(ValueId slot, const Tensor& tensor, bool wants_elements) {
-  Fact fact{slot, tensor.shape, wants_elements && tensor.size() <= kMaxRank};
-  if (!fact.has_elements) return fact;
+KnownValue KnownValue::Of(ValueId slot, const Tensor& tensor, bool wants_elements) {
+  KnownValue guard{slot, tensor.shape, wants_elements && tensor.size() <= kMaxRank};
+  if (!guard.has_elements) return guard;
   const Tensor wide = Cast(tensor, DType::kInt64);
-  for (size_t at = 0; at < tensor.size(); ++at) fact.elements.Append(wide.data<int64_t>()[at]);
-  return fact;
+  for (size_t at = 0; at < tensor.size(); ++at) guard.elements.Append(wide.data<int64_t>()[at]);
+  return guard;
 }
 
-Tensor Fact::ToTensor(DType dtype) const {
+Tensor KnownValue::ToTensor(DType dtype) const {
   if (!has_elements) return {shape, dtype, {}};
   const Tensor wide = Tensor::Allocate(DType::kInt64, shape);
   std::ranges::copy(elements, wide.data<int64_t>());

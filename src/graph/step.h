@@ -66,27 +66,27 @@ class StepCall {
 };
 
 // What only a run can tell of a value: its shape, and if it gives an attribute, its elements.
-struct Fact {
+struct KnownValue {
   ValueId slot = kNone;
   Shape shape = {};
   bool has_elements = false;
   Dims elements = {};
 
-  bool operator==(const Fact& other) const = default;
+  bool operator==(const KnownValue& other) const = default;
 
   // Reads the elements too if it `wants_elements`, and they are few enough for an attribute.
-  static Fact Of(ValueId slot, const Tensor& tensor, bool wants_elements);
+  static KnownValue Of(ValueId slot, const Tensor& tensor, bool wants_elements);
   Tensor ToTensor(DType dtype) const;
 };
 
 // As much of a program as can be planned from what is known.
 struct Stage {
-  Array<Fact> facts;   // What it was planned on, beyond the feeds' shapes.
-  Array<Fact> givens;  // Short results, which were worked out along with the plans.
+  Array<KnownValue> guards;    // What it was planned on, beyond the feeds' shapes.
+  Array<KnownValue> inferred;  // Short results, which were worked out along with the plans.
   Steps steps;
-  Array<int32_t> deferred;  // Operations that wait for the next stage, to be fused there.
-  Array<Fact> questions;    // The facts that the next stage needs, as yet empty.
-  size_t slot_count = 0;    // With those that the passes have added.
+  Array<int32_t> deferred;        // Operations that wait for the next stage, to be fused there.
+  Array<KnownValue> next_guards;  // The guards that the next stage needs, as yet empty.
+  size_t slot_count = 0;          // With those that the passes have added.
   bool is_last = false;
   Shared<const Array<StepNote>> notes;  // One for each step.
 };

@@ -81,17 +81,18 @@ inline constexpr const char* kSideNames[] = {"left", "right"};
   /* What a 64-bit integer fill loses on the way to a double. */          \
   X(kFillRemainder, "fillRemainder", kNumber, kInternalAttr)
 
-#define STREW_LIST_ATTRS(X)    \
-  X(kShape, "shape", kShape)   \
-  X(kXShape, "xShape", kShape) \
-  X(kYShape, "yShape", kShape) \
-  X(kAxes, "axes", kAxes)      \
-  X(kPerm, "perm", kList)      \
-  X(kBegin, "begin", kList)    \
-  X(kEnd, "end", kList)        \
-  X(kBins, "bins", kBins)      \
-  X(kRange, "range", kRanges)  \
-  X(kSteps, "steps", kList, kInternalAttr)
+#define STREW_LIST_ATTRS(X)                \
+  X(kShape, "shape", kShape)               \
+  X(kXShape, "xShape", kShape)             \
+  X(kYShape, "yShape", kShape)             \
+  X(kAxes, "axes", kAxes)                  \
+  X(kPerm, "perm", kList)                  \
+  X(kBegin, "begin", kList)                \
+  X(kEnd, "end", kList)                    \
+  X(kBins, "bins", kBins)                  \
+  X(kRange, "range", kRanges)              \
+  X(kSteps, "steps", kList, kInternalAttr) \
+  X(kMasks, "masks", kList, kInternalAttr)
 
 #define STREW_ENUMERATOR(enumerator, ...) enumerator,
 enum class Attr : int32_t {

@@ -93,9 +93,10 @@ struct OpDef {
   // `outputs` come as the plan has them, and with storage where there is a destination. The run
   // either fills `outputs[i].Writable()`, or replaces an output with a tensor that it has.
   void (*run)(const Call& call, const Plan& plan, Tensor* outputs);
-  // For fusion: adds the op's terms, and gives that of its one result; or kNoTerm, where this call
-  // has none. Nothing is empty, and only constants have storage. No term but an index may fail.
-  TermId (*formula)(const Call& call, const Plan& plan, Formula& formula) = nullptr;
+  // Lets the op be fused: adds its instructions to `formula`, and returns the one that has its
+  // result, or kNoInstruction if this call cannot be fused. No input is empty, and only constants
+  // have storage. A formula can report no error but a bad index.
+  InstructionId (*formula)(const Call& call, const Plan& plan, Formula& formula) = nullptr;
 
   bool Is(Trait trait) const { return (traits & Traits(trait)) != 0; }
   // The last input stands for all that repeat it.

@@ -106,14 +106,15 @@ void PlanBroadcast(const Call& call, Plan& plan) {
   plan.walks[0] = BroadcastWalk(shape, call.inputs);
 }
 
-TermId ConversionFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+InstructionId ConversionFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
   return formula.Broadcast(0, plan.shape(), plan.dtype());
 }
 
-TermId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula, bool swaps) {
+InstructionId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula,
+                            bool swaps) {
   const DType dtype = OperandType(op, call[0].dtype, call[1].dtype, plan.dtype());
-  const TermId x = formula.Broadcast(0, plan.shape(), dtype);
-  const TermId y = formula.Broadcast(1, plan.shape(), dtype);
+  const InstructionId x = formula.Broadcast(0, plan.shape(), dtype);
+  const InstructionId y = formula.Broadcast(1, plan.shape(), dtype);
   return formula.Combine(op, swaps ? y : x, swaps ? x : y, plan.dtype());
 }
 

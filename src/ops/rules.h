@@ -55,12 +55,12 @@ void PlanAlongAxis(const Call& call, Plan& plan);
 void PlanBroadcast(const Call& call, Plan& plan);
 
 // The first input, with the result's shape and dtype.
-TermId ConversionFormula(const Call& call, const Plan& plan, Formula& formula);
+InstructionId ConversionFormula(const Call& call, const Plan& plan, Formula& formula);
 // The formula of `op` on the first two inputs.
-TermId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula,
-                     bool swaps = false);
+InstructionId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula,
+                            bool swaps = false);
 template <Binary kOp, bool kSwaps = false>
-TermId BinaryFormulaOf(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId BinaryFormulaOf(const Call& call, const Plan& plan, Formula& formula) {
   return BinaryFormula(kOp, call, plan, formula, kSwaps);
 }
 

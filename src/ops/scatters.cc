@@ -10,8 +10,8 @@ Start StartOfUpdate(const Attrs& attrs) {
   return attrs.Flag(Attr::kIncludeSelf, true) ? Start::kSelf : Start::kOverwrite;
 }
 
-TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t indices,
-                   size_t updates) {
+InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
+                         size_t updates) {
   const Addressing& addressing = plan.index;
   const bool has_table = call.inputs.size() == 3;
   const ScatterJob job{.source = call[updates],
@@ -23,22 +23,22 @@ TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t 
   if (!addressing.IsOneTable() || job.source.dtype != plan.dtype() ||
       uint64_t{addressing.picks} * addressing.width > kMaxElements ||
       (IsSparse(addressing) && ScatterStream::KeepsTotals(job, plan.outputs[0]))) {
-    return kNoTerm;
+    return kNoInstruction;
   }
-  Term scatter{Action::kScatter, plan.dtype(), plan.shape().Count(), addressing.picks};
+  Instruction scatter{Opcode::kScatter, plan.dtype(), plan.shape().Count(), addressing.picks};
   scatter.bounds = call.attrs.bounds();
-  scatter.sources[0] = formula.Resolve(indices, addressing, scatter.bounds);
-  scatter.sources[1] = job.source.rank() > 0
-                           ? formula.ByRows(updates)
-                           : formula.Broadcast(updates,
-                                               {static_cast<int64_t>(addressing.picks),
-                                                static_cast<int64_t>(addressing.width)},
-                                               plan.dtype());
-  if (has_table) scatter.sources[2] = formula.Whole(0);
-  scatter.addressing = formula[scatter.sources[0]].addressing;
+  scatter.operands[0] = formula.Resolve(indices, addressing, scatter.bounds);
+  scatter.operands[1] = job.source.rank() > 0
+                            ? formula.ByRows(updates)
+                            : formula.Broadcast(updates,
+                                                {static_cast<int64_t>(addressing.picks),
+                                                 static_cast<int64_t>(addressing.width)},
+                                                plan.dtype());
+  if (has_table) scatter.operands[2] = formula.Whole(0);
+  scatter.addressing = formula[scatter.operands[0]].addressing;
   scatter.reduce = job.reduce;
   scatter.start = job.start;
-  scatter.value = job.fill;
+  scatter.fill = job.fill;
   return formula.Add(scatter);
 }
 

@@ -12,12 +12,12 @@ namespace strew {
 Start StartOfUpdate(const Attrs& attrs);
 
 // An op with three inputs updates its first.
-TermId ScatterTerm(const Call& call, const Plan& plan, Formula& formula, size_t indices,
-                   size_t updates);
+InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
+                         size_t updates);
 
 template <size_t kIndices, size_t kUpdates>
-TermId ScatterFormula(const Call& call, const Plan& plan, Formula& formula) {
-  return ScatterTerm(call, plan, formula, kIndices, kUpdates);
+InstructionId ScatterFormula(const Call& call, const Plan& plan, Formula& formula) {
+  return AddScatter(call, plan, formula, kIndices, kUpdates);
 }
 
 }  // namespace strew

@@ -44,6 +44,8 @@ namespace strew {
   X(kMatrixProduct, "matrixProduct")                                                            \
   /* It decodes codes, scales and biases; with a fourth input, only the rows that it picks. */  \
   X(kDecodes, "decodes")                                                                        \
+  /* It converts each element to another dtype. */                                              \
+  X(kConverts, "converts")                                                                      \
   /* It repeats its input along some axes. */                                                   \
   X(kBroadcast, "broadcast")                                                                    \
   /* It changes nothing where its plan has the input's dtype and size, and an `offset` of 0. */ \

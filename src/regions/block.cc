@@ -1,8 +1,8 @@
-// What each action does to one block. None of it allocates, so any thread may run it.
+// The interpreter: what each opcode does to one block. Nothing here allocates or throws, so any
+// thread may run it.
 #include "regions/block.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "dense/reduce.h"
 #include "kernels/cast.h"
@@ -19,185 +19,191 @@
 namespace strew {
 namespace {
 
-using enum Action;
+using enum Opcode;
 
-void WritePattern(const AxisSplit& split, size_t count, uint32_t* rows) {
-  for (size_t at = 0; at < count; ++at) {
-    const size_t run = at / split.inner;
-    rows[at] = static_cast<uint32_t>(run / split.length * split.inner + at % split.inner);
-  }
+void WritePattern(const RowPattern& pattern, size_t count, uint32_t* rows) {
+  const auto [period, repeats] = pattern;
+  for (size_t at = 0; at < count; ++at)
+    rows[at] = static_cast<uint32_t>(at / period / repeats * period + at % period);
 }
 
-// Copies `count` items, which are evenly spaced on both sides.
+// Copies `count` items of `bytes` each. Both strides are in bytes.
 void CopyItems(uint8_t* out, size_t out_stride, const uint8_t* source, size_t source_stride,
                size_t count, size_t bytes) {
   CopyPlane(out, source, {1, 0, 0}, {count, source_stride, out_stride}, bytes);
 }
 
-void Dot(const Region& region, const Term& term, uint8_t* const* at, uint8_t* out, size_t count) {
-  const size_t size = SizeOf(term.dtype);
-  const size_t row_bytes = term.split.length * size;
-  const DotKernel kernel = DotKernelFor(term.dtype);
-  const auto is_far = [&](int side, bool is_whole) {
-    const Term& table = region.terms[term.sources[2 * side]].term;
-    return (is_whole ? table.rows == 0 : table.action == kInput && table.rows > 0) &&
+void Dot(const Region& region, const Instruction& dot, uint8_t* const* at, uint8_t* out,
+         size_t count) {
+  const size_t size = SizeOf(dot.dtype);
+  const size_t length = dot.split.length;
+  const size_t row_bytes = length * size;
+  const DotKernel kernel = DotKernelFor(dot.dtype);
+  // A factor that is too large for the cache is prefetched if it is a gathered table, and streamed
+  // if it is an input that is read in order.
+  const auto is_far = [&](int side, bool is_gathered) {
+    const Instruction& table = region[dot.operands[2 * side]];
+    return table.IsInvariant() == is_gathered && (is_gathered || table.opcode == kInput) &&
            IsFar(table.size * size);
   };
-  const bool fetches = is_far(0, true) || is_far(1, true);
+  const bool prefetches = is_far(0, true) || is_far(1, true);
   const bool streams =
-      (is_far(0, false) || is_far(1, false)) && term.split.length >= tuning::kLeastLengthToDotApart;
-  const size_t most = fetches ? (RowsToFetch(2 * row_bytes) + 3) & ~size_t{3} : count;
-  const auto is_in_order = [&](int slot) {
-    const Term& rows = region.terms[term.sources[slot]].term;
-    return rows.action == kPattern && rows.split.length == 1;
+      (is_far(0, false) || is_far(1, false)) && length >= tuning::kLeastLengthToDotApart;
+  const size_t most = prefetches ? (RowsToFetch(2 * row_bytes) + 3) & ~size_t{3} : count;
+  const auto is_in_order = [&](int side) {
+    const Instruction& rows = region[dot.operands[2 * side + 1]];
+    return rows.opcode == kPattern && rows.pattern.repeats == 1;
   };
   size_t done = 0;
-  // Rows that follow each other on both sides are as the heads of one.
-  if (is_in_order(1) && is_in_order(3) && count >= 4 && !streams &&
-      TakesHeads(term.dtype, 4, term.split.length)) {
+  // If both sides are consecutive rows, the kernel can take them as the heads of one long row,
+  // without looking up any row numbers.
+  if (is_in_order(0) && is_in_order(1) && count >= 4 && !streams &&
+      TakesHeads(dot.dtype, 4, length)) {
     const uint32_t first = 0;
     done = count & ~size_t{3};
-    kernel({out, at[term.sources[0]], &first, at[term.sources[2]], &first, 1, term.split.length,
-            done});
+    kernel({out, at[dot.operands[0]], &first, at[dot.operands[2]], &first, 1, length, done});
   }
   while (done < count) {
     const size_t left = count - done;
     const size_t taken = left < 4 ? left : std::min(most, left & ~size_t{3});
     const uint32_t* rows[2];
-    uint32_t padded[2][4];
+    uint32_t padded[2][4];  // The kernel reads four row numbers at a time, so the last is repeated.
     for (int side = 0; side < 2; ++side) {
-      rows[side] = reinterpret_cast<const uint32_t*>(at[term.sources[2 * side + 1]]) + done;
-      if (is_far(side, true)) FetchRows(at[term.sources[2 * side]], rows[side], taken, row_bytes);
+      rows[side] = reinterpret_cast<const uint32_t*>(at[dot.operands[2 * side + 1]]) + done;
+      if (is_far(side, true)) FetchRows(at[dot.operands[2 * side]], rows[side], taken, row_bytes);
       if (taken >= 4) continue;
       for (size_t i = 0; i < 4; ++i) padded[side][i] = rows[side][std::min(i, taken - 1)];
       rows[side] = padded[side];
     }
-    kernel({out + done * size, at[term.sources[0]], rows[0], at[term.sources[2]], rows[1], taken,
-            term.split.length, 1, streams});
+    kernel({out + done * size, at[dot.operands[0]], rows[0], at[dot.operands[2]], rows[1], taken,
+            length, 1, streams});
     done += taken;
   }
 }
 
-void Pick(const Term& term, const Term& table, const Term& rows, uint8_t* out,
-          const uint8_t* source, const uint32_t* from, size_t parts) {
-  const Addressing& addressing = *rows.addressing;
-  const size_t row_bytes = addressing.width * SizeOf(term.dtype);
-  const size_t plane_bytes = table.size / addressing.planes * SizeOf(term.dtype);
-  const bool in_rows = term.action == kPickInRows;
+void Pick(const Region& region, const Instruction& pick, uint8_t* const* at, uint8_t* out,
+          size_t rows) {
+  const Instruction& resolve = region[pick.operands[1]];
+  const Addressing& addressing = *resolve.addressing;
+  const uint8_t* const table = at[pick.operands[0]];
+  const auto* const from = reinterpret_cast<const uint32_t*>(at[pick.operands[1]]);
+  const size_t row_bytes = addressing.width * SizeOf(pick.dtype);
+  const size_t plane_bytes = region[pick.operands[0]].size / addressing.planes * SizeOf(pick.dtype);
+  const bool in_rows = pick.opcode == kPickInRows;
   if (in_rows && addressing.picks == 1 && *from != kSkipped)
-    return CopyItems(out, row_bytes, source + *from * row_bytes, plane_bytes, parts, row_bytes);
+    return CopyItems(out, row_bytes, table + *from * row_bytes, plane_bytes, rows, row_bytes);
   PickRows({.out = out,
-            .source = source,
+            .source = table,
             .from = from,
-            .count = in_rows ? addressing.picks : parts,
+            .count = in_rows ? addressing.picks : rows,
             .row_bytes = row_bytes,
-            .has_skips = rows.bounds == Bounds::kSkip,
-            .planes = in_rows ? parts : 1,
+            .has_skips = resolve.bounds == Bounds::kSkip,
+            .planes = in_rows ? rows : 1,
             .plane_bytes = plane_bytes});
 }
 
-void Decode(const Region& region, const Term& term, uint8_t* const* at, uint8_t* out,
-            size_t count) {
-  const auto source = [&](int slot) -> const Term& {
-    return region.terms[term.sources[slot]].term;
+void Decode(const Region& region, const Instruction& decode, uint8_t* const* at, uint8_t* out,
+            size_t rows) {
+  const auto [codes, row_numbers, scales, biases] = decode.operands;
+  const auto values_of = [&](InstructionId id) {
+    return RowValues{at[id], region[id].dtype, region[id].size == 1};
   };
-  CodedRows table{static_cast<Coding>(term.value), at[term.sources[0]], source(0).size,
-                  term.size / term.rows};
-  for (int slot = 2; slot < 4 && term.sources[slot] != kNoTerm; ++slot) {
-    (slot == 2 ? table.scales : table.biases) = {at[term.sources[slot]], source(slot).dtype,
-                                                 source(slot).size == 1};
-  }
-  DecodeRows(table, reinterpret_cast<const uint32_t*>(at[term.sources[1]]), 0, count,
+  CodedRows table{decode.coding, at[codes], region[codes].size, decode.size / decode.rows,
+                  values_of(scales)};
+  if (biases != kNoInstruction) table.biases = values_of(biases);
+  DecodeRows(table, reinterpret_cast<const uint32_t*>(at[row_numbers]), 0, rows,
              reinterpret_cast<float*>(out));
 }
 
 }  // namespace
 
-bool ComputeTerm(const Region& region, TermId id, uint8_t* const* at, const uint8_t* source,
-                 size_t first, size_t rows) {
-  const Placed& placed = region.terms[id];
-  const Term& term = placed.term;
-  const auto of = [&](int slot) -> const Placed& { return region.terms[term.sources[slot]]; };
-  const size_t count = placed.row_size * (term.rows > 0 ? rows : 1);
+bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
+                    const uint8_t* input, size_t first, size_t rows) {
+  const PlacedInstruction& instruction = region[id];
+  const InstructionId* const operands = instruction.operands;
+  const auto operand = [&](int slot) -> const PlacedInstruction& { return region[operands[slot]]; };
+  const size_t count = instruction.row_size * (instruction.IsInvariant() ? 1 : rows);
   uint8_t* const out = at[id];
-  if (term.action == kMap) {
+  if (instruction.opcode == kMap) {
     MapSource sources[3];
-    for (int slot = 0; slot < 3 && term.sources[slot] != kNoTerm; ++slot)
-      sources[slot] = {at[term.sources[slot]], of(slot).row_size > 0 ? 1U : 0U};
-    term.kernel(out, sources, count);
+    for (int slot = 0; slot < 3 && operands[slot] != kNoInstruction; ++slot)
+      sources[slot] = {at[operands[slot]], operand(slot).row_size > 0 ? 1U : 0U};
+    instruction.kernel(out, sources, count);
     return true;
   }
 
-  const size_t size = SizeOf(term.dtype);
-  const AxisSplit& split = term.split;
-  const size_t parts = term.rows > 0 ? placed.row_parts * rows : split.outer;
-  const uint8_t* const x = term.sources[0] != kNoTerm ? at[term.sources[0]] : source;
-  switch (term.action) {
+  const DType dtype = instruction.dtype;
+  const size_t size = SizeOf(dtype);
+  const AxisSplit& split = instruction.split;
+  const size_t subrows = instruction.IsInvariant() ? split.outer : instruction.subrows * rows;
+  const uint8_t* const x = operands[0] != kNoInstruction ? at[operands[0]] : input;
+  switch (instruction.opcode) {
     case kConstant:
-      FillElements(out, term.value, size, 1);
+      FillElements(out, instruction.constant, size, 1);
       break;
     case kTile:
-      RepeatItems(out, x, 1, count > 0 ? parts : kRepeatBytes / size, of(0).term.size * size);
+      RepeatItems(out, x, 1, count > 0 ? subrows : kRepeatBytes / size, operand(0).size * size);
       break;
     case kPattern:
-      WritePattern(split, count, reinterpret_cast<uint32_t*>(out));
+      WritePattern(instruction.pattern, count, reinterpret_cast<uint32_t*>(out));
       break;
     case kCast:
-      CastElements(x, of(0).term.dtype, out, term.dtype, count);
+      CastElements(x, operand(0).dtype, out, dtype, count);
       break;
     case kRepeat:
-      RepeatItems(out, x, parts, split.length, split.inner * size);
+      RepeatItems(out, x, subrows, split.length, split.inner * size);
       break;
-    case kColumns:
-      CopyItems(out, split.inner * size, x + term.value * size, split.length * size, parts,
-                split.inner * size);
+    case kColumns: {
+      const ColumnRange& columns = instruction.columns;
+      CopyItems(out, columns.count * size, x + columns.first * size, columns.stride * size, subrows,
+                columns.count * size);
       break;
+    }
     case kJoin:
       for (size_t slot = 0, column = 0; slot < 2; ++slot) {
-        const size_t bytes = of(static_cast<int>(slot)).term.size / term.rows * size;
-        CopyItems(out + column, term.size / term.rows * size, at[term.sources[slot]], bytes, parts,
-                  bytes);
+        const size_t bytes = operand(static_cast<int>(slot)).size / instruction.rows * size;
+        CopyItems(out + column, instruction.size / instruction.rows * size, at[operands[slot]],
+                  bytes, subrows, bytes);
         column += bytes;
       }
       break;
     case kResolve: {
-      const size_t begin = placed.row_parts * first;
+      const size_t begin = instruction.subrows * first;
       const IndexSummary summary =
-          ResolveRun(x, of(0).term.dtype, *term.addressing, term.bounds, begin, begin + count,
-                     reinterpret_cast<uint32_t*>(out));
-      return !summary.has_skips || term.bounds == Bounds::kSkip;
+          ResolveRun(x, operand(0).dtype, *instruction.addressing, instruction.bounds, begin,
+                     begin + count, reinterpret_cast<uint32_t*>(out));
+      return !summary.has_skips || instruction.bounds == Bounds::kSkip;
     }
     case kPick:
     case kPickInRows:
-      Pick(term, of(0).term, of(1).term, out, x,
-           reinterpret_cast<const uint32_t*>(at[term.sources[1]]), parts);
+      Pick(region, instruction, at, out, subrows);
       break;
     case kDecode:
-      Decode(region, term, at, out, parts);
+      Decode(region, instruction, at, out, subrows);
       break;
     case kReduce:
-      ReduceBlock(out, x, {parts, split.length, split.inner}, term.reduce, term.dtype);
+      ReduceBlock(out, x, {subrows, split.length, split.inner}, instruction.reduce, dtype);
       break;
-    case kTotal:
-      ReduceBlock(out, x, {1, parts, split.inner}, IsSum(term.reduce) ? Reduce::kSum : term.reduce,
-                  of(0).term.dtype);
+    case kTotal:  // Only this block's partial result. region.cc accumulates those.
+      ReduceBlock(out, x, {1, subrows, split.inner},
+                  IsSum(instruction.reduce) ? Reduce::kSum : instruction.reduce, operand(0).dtype);
       break;
     case kArgmax:
-      if (of(0).term.dtype == DType::kBool) {
-        FindFirstSet(reinterpret_cast<int32_t*>(out), x, parts, split.length, split.inner);
+      if (operand(0).dtype == DType::kBool) {
+        FindFirstSet(reinterpret_cast<int32_t*>(out), x, subrows, split.length, split.inner);
       } else {
-        ArgmaxOfRuns(reinterpret_cast<int32_t*>(out), reinterpret_cast<const float*>(x), parts,
+        ArgmaxOfRuns(reinterpret_cast<int32_t*>(out), reinterpret_cast<const float*>(x), subrows,
                      split.length);
       }
       break;
     case kNormalize:
-      NormalizeRows(reinterpret_cast<float*>(out), reinterpret_cast<const float*>(x), parts,
-                    split.length, std::bit_cast<double>(term.value));
+      NormalizeRows(reinterpret_cast<float*>(out), reinterpret_cast<const float*>(x), subrows,
+                    split.length, instruction.least_norm);
       break;
     case kDot:
-      Dot(region, term, at, out, count);
+      Dot(region, instruction, at, out, count);
       break;
-    default:
+    default:  // kInput and kStore.
       CopyBytes(out, x, count * size);
   }
   return true;

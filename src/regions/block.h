@@ -7,9 +7,10 @@
 
 namespace strew {
 
-// Computes a term for `rows` rows of the region from `first`. `at` has the address of each term's
-// block, and `source` that of an input which is copied out. False for a bad index.
-bool ComputeTerm(const Region& region, TermId id, uint8_t* const* at, const uint8_t* source,
-                 size_t first, size_t rows);
+// Runs one instruction on a block: `rows` rows of the region, starting at row `first`. `at` has the
+// address of each instruction's result for this block. For a kInput, which only runs if it must be
+// copied, `input` is the block within its tensor. Returns false if an index is out of bounds.
+bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
+                    const uint8_t* input, size_t first, size_t rows);
 
 }  // namespace strew

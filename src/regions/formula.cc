@@ -6,99 +6,117 @@
 
 namespace strew {
 
-using enum Action;
+using enum Opcode;
+using enum MapFunction::Kind;
 
-TermId Formula::Add(const Term& term) {
-  terms.push_back(term);
-  return static_cast<TermId>(terms.size() - 1);
+InstructionId Formula::Add(const Instruction& instruction) {
+  instructions.push_back(instruction);
+  return static_cast<InstructionId>(instructions.size() - 1);
 }
 
-TermId Formula::Whole(size_t slot) {
+InstructionId Formula::Whole(size_t slot) {
   const Tensor& x = *inputs_[slot];
-  Term input{kInput, x.dtype, x.size(), 0};
+  Instruction input{kInput, x.dtype, x.size(), 0};
   input.input = static_cast<int32_t>(slot);
   return Add(input);
 }
 
-TermId Formula::ByRows(size_t slot) {
-  const TermId x = Whole(slot);
-  terms[x].rows = terms[x].size;
+InstructionId Formula::ByRows(size_t slot) {
+  const InstructionId x = Whole(slot);
+  instructions[x].rows = instructions[x].size;
   return x;
 }
 
-TermId Formula::Broadcast(size_t slot, const Shape& shape, DType dtype) {
+InstructionId Formula::Broadcast(size_t slot, const Shape& shape, DType dtype) {
   if (inputs_[slot]->size() == shape.Count()) return Cast(ByRows(slot), dtype);
   const Walk walk = BroadcastWalk(shape, inputs_.subspan(slot, 1));
-  const bool follows_rows = walk.strides[0][0] != 0;
-  TermId x = Cast(follows_rows ? ByRows(slot) : Whole(slot), dtype);
+  // An input that is broadcast along the first axis is the same for every row.
+  const bool varies_by_row = walk.strides[0][0] != 0;
+  InstructionId x = Cast(varies_by_row ? ByRows(slot) : Whole(slot), dtype);
   size_t inner = 1;
   for (int axis = walk.rank - 1; axis > 0; inner *= walk.dims[axis--]) {
-    if (walk.strides[0][axis] == 0) x = Repeat(x, {terms[x].size / inner, walk.dims[axis], inner});
+    if (walk.strides[0][axis] == 0)
+      x = Repeat(x, {instructions[x].size / inner, walk.dims[axis], inner});
   }
-  return follows_rows ? x : Tile(x, walk.dims[0]);
+  return varies_by_row ? x : Tile(x, walk.dims[0]);
 }
 
-TermId Formula::Tile(TermId whole, size_t times) {
-  Term tile{kTile, terms[whole].dtype, terms[whole].size * times, times};
-  tile.sources[0] = whole;
+InstructionId Formula::Tile(InstructionId x, size_t times) {
+  Instruction tile{kTile, instructions[x].dtype, instructions[x].size * times, times};
+  tile.operands[0] = x;
   return Add(tile);
 }
 
-TermId Formula::Constant(Element value, DType dtype, size_t size) {
-  Term constant{kConstant, dtype, 1, 0};
-  constant.value = value;
+InstructionId Formula::Constant(Element value, DType dtype, size_t size) {
+  Instruction constant{kConstant, dtype, 1, 0};
+  constant.constant = value;
   return Tile(Add(constant), size);
 }
 
-TermId Formula::Cast(TermId x, DType dtype) {
-  if (terms[x].dtype == dtype) return x;
-  const TermId cast = Map(nullptr, dtype, {x});
-  terms[cast].action = kCast;
-  if (terms[x].rows == 0) terms[cast].rows = 0;
-  return cast;
+InstructionId Formula::Cast(InstructionId x, DType dtype) {
+  const Instruction& from = instructions[x];
+  if (from.dtype == dtype) return x;
+  Instruction cast{kCast, dtype, from.size, from.IsInvariant() ? 0 : from.size};
+  cast.operands[0] = x;
+  return Add(cast);
 }
 
-TermId Formula::Map(MapKernel kernel, DType result, std::initializer_list<TermId> sources) {
-  const size_t size = terms[*sources.begin()].size;
-  Term map{kMap, result, size, size};
+InstructionId Formula::Map(MapFunction function, MapKernel kernel, DType dtype,
+                           std::initializer_list<InstructionId> operands) {
+  const size_t size = instructions[*operands.begin()].size;
+  Instruction map{kMap, dtype, size, size};
+  map.function = function;
   map.kernel = kernel;
-  std::ranges::copy(sources, map.sources);
+  std::ranges::copy(operands, map.operands);
   return Add(map);
 }
 
-TermId Formula::Combine(Binary op, TermId a, TermId b, DType dtype) {
-  const DType operands = OperandType(op, terms[a].dtype, terms[b].dtype, dtype);
-  const DType result = Compares(op) ? DType::kBool : operands;
-  return Cast(Map(BinaryKernel(op, operands), result, {Cast(a, operands), Cast(b, operands)}),
+InstructionId Formula::Combine(Binary op, InstructionId a, InstructionId b, DType dtype) {
+  const DType read_as = OperandType(op, instructions[a].dtype, instructions[b].dtype, dtype);
+  return Cast(Map({.kind = kBinary, .binary = op}, BinaryKernel(op, read_as),
+                  Compares(op) ? DType::kBool : read_as, {Cast(a, read_as), Cast(b, read_as)}),
               dtype);
 }
 
-TermId Formula::Transform(Unary op, TermId x, DType dtype) {
-  const DType operand = ComputeType(dtype);
-  return Cast(Map(UnaryKernel(op, operand), operand, {Cast(x, operand)}), dtype);
+InstructionId Formula::Transform(Unary op, InstructionId x, DType dtype) {
+  const DType read_as = ComputeType(dtype);
+  return Cast(Map({kUnary, op}, UnaryKernel(op, read_as), read_as, {Cast(x, read_as)}), dtype);
 }
 
-TermId Formula::Repeat(TermId x, const AxisSplit& split) {
-  Term repeat{kRepeat, terms[x].dtype, terms[x].size * split.length,
-              terms[x].rows > 0 ? split.outer : 0};
-  repeat.sources[0] = x;
+InstructionId Formula::Select(InstructionId condition, InstructionId a, InstructionId b) {
+  const DType dtype = instructions[a].dtype;
+  return Map({kSelect}, SelectKernel(SizeOf(dtype)), dtype, {condition, a, b});
+}
+
+InstructionId Formula::Clip(InstructionId x, InstructionId least, InstructionId most) {
+  const DType dtype = instructions[x].dtype;
+  return Map({kClip}, ClipKernel(dtype), dtype, {x, least, most});
+}
+
+InstructionId Formula::Repeat(InstructionId x, const AxisSplit& split) {
+  const Instruction& from = instructions[x];
+  Instruction repeat{kRepeat, from.dtype, from.size * split.length,
+                     from.IsInvariant() ? 0 : split.outer};
+  repeat.operands[0] = x;
   repeat.split = split;
   return Add(repeat);
 }
 
-TermId Formula::ReduceRows(TermId x, const AxisSplit& split, Reduce reduce) {
-  Term reduction{kReduce, WideComputeType(terms[x].dtype), split.outer * split.inner, split.outer};
-  reduction.sources[0] = Cast(x, reduction.dtype);
+InstructionId Formula::ReduceRows(InstructionId x, const AxisSplit& split, Reduce reduce) {
+  Instruction reduction{kReduce, WideComputeType(instructions[x].dtype), split.outer * split.inner,
+                        split.outer};
+  reduction.operands[0] = Cast(x, reduction.dtype);
   reduction.split = split;
   reduction.reduce = reduce;
   return Add(reduction);
 }
 
-TermId Formula::Resolve(size_t slot, const Addressing& addressing, Bounds bounds) {
-  // Several planes share their picks, which are then no rows of the region.
-  const bool is_whole = addressing.planes > 1;
-  Term resolve{kResolve, DType::kUint32, addressing.picks, is_whole ? 0 : addressing.picks};
-  resolve.sources[0] = is_whole ? Whole(slot) : ByRows(slot);
+InstructionId Formula::Resolve(size_t slot, const Addressing& addressing, Bounds bounds) {
+  // With several planes, the region's rows are the planes, and all of them use the same picks.
+  const bool is_invariant = addressing.planes > 1;
+  Instruction resolve{kResolve, DType::kUint32, addressing.picks,
+                      is_invariant ? 0 : addressing.picks};
+  resolve.operands[0] = is_invariant ? Whole(slot) : ByRows(slot);
   resolve.bounds = bounds;
   resolve.addressing = {Shared<const Addressing>::Make(addressing)};
   return Add(resolve);

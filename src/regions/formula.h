@@ -1,4 +1,5 @@
-// One op, written in terms. Ops whose formulas share a division into rows can run as one region.
+// A formula is one op written as instructions. An op that has one can be fused: formulas whose
+// results can be divided into the same rows are joined into a region.
 #pragma once
 
 #include <cstddef>
@@ -7,41 +8,49 @@
 
 #include "core/array.h"
 #include "core/tensor.h"
-#include "regions/term.h"
+#include "regions/instruction.h"
 
 namespace strew {
 
+// Each method appends the instructions that it needs, and returns the one that has the result.
 class Formula {
  public:
-  // No input is empty. They must last while terms are added.
+  // `inputs` are the op's. None may be empty, and they must stay alive while the formula is built.
   explicit Formula(std::span<const Tensor* const> inputs = {}) : inputs_(inputs) {}
 
-  TermId Add(const Term& term);
-  const Term& operator[](TermId id) const { return terms[id]; }
+  InstructionId Add(const Instruction& instruction);
+  const Instruction& operator[](InstructionId id) const { return instructions[id]; }
 
-  // An input that is read a block at a time, and so may come from the same region.
-  TermId ByRows(size_t slot);
-  // An input of which every block may read any part.
-  TermId Whole(size_t slot);
-  // An input as `dtype`, broadcast to `shape`.
-  TermId Broadcast(size_t slot, const Shape& shape, DType dtype);
-  TermId Constant(Element value, DType dtype, size_t size);
+  // An input that is read a block at a time, so another op of the same region may produce it.
+  InstructionId ByRows(size_t slot);
+  // An input that any block may read anywhere, such as a gather's table. It is invariant.
+  InstructionId Whole(size_t slot);
+  // An input converted to `dtype` and broadcast to `shape`.
+  InstructionId Broadcast(size_t slot, const Shape& shape, DType dtype);
+  // `size` copies of one value.
+  InstructionId Constant(Element value, DType dtype, size_t size);
 
-  TermId Cast(TermId x, DType dtype);
-  TermId Map(MapKernel kernel, DType result, std::initializer_list<TermId> sources);
-  // Of terms of one size, as the op on tensors would give it in `dtype`.
-  TermId Combine(Binary op, TermId a, TermId b, DType dtype);
-  TermId Transform(Unary op, TermId x, DType dtype);
-  TermId Repeat(TermId x, const AxisSplit& split);
-  // A sum, minimum or maximum within rows, in a dtype at least 32 bits wide.
-  TermId ReduceRows(TermId x, const AxisSplit& split, Reduce reduce);
-  // The row numbers that the indices in `slot` give.
-  TermId Resolve(size_t slot, const Addressing& addressing, Bounds bounds);
+  InstructionId Cast(InstructionId x, DType dtype);
+  // These two match the eager ops: they convert their operands, and give a result of `dtype`. Like
+  // all element-wise instructions, they take operands of equal size.
+  InstructionId Combine(Binary op, InstructionId a, InstructionId b, DType dtype);
+  InstructionId Transform(Unary op, InstructionId x, DType dtype);
+  // These two convert nothing, so the values must already share a dtype.
+  InstructionId Select(InstructionId condition, InstructionId a, InstructionId b);
+  InstructionId Clip(InstructionId x, InstructionId least, InstructionId most);
 
-  Array<Term> terms;
+  InstructionId Repeat(InstructionId x, const AxisSplit& split);
+  // Reduces along the middle axis of `split`. The result's dtype is at least 32 bits wide.
+  InstructionId ReduceRows(InstructionId x, const AxisSplit& split, Reduce reduce);
+  // The row numbers that the indices in input `slot` pick.
+  InstructionId Resolve(size_t slot, const Addressing& addressing, Bounds bounds);
+
+  Array<Instruction> instructions;
 
  private:
-  TermId Tile(TermId whole, size_t times);
+  InstructionId Map(MapFunction function, MapKernel kernel, DType dtype,
+                    std::initializer_list<InstructionId> operands);
+  InstructionId Tile(InstructionId x, size_t times);
 
   std::span<const Tensor* const> inputs_;
 };

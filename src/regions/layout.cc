@@ -3,73 +3,116 @@
 #include <algorithm>
 
 #include "core/array.h"
-#include "core/tuning.h"
 
 namespace strew {
 namespace {
 
-using enum Action;
+using enum Opcode;
 
-constexpr size_t kLineBytes = 64;
+constexpr size_t kCacheLineBytes = 64;
 
-constexpr uint32_t BitOf(Action action) { return uint32_t{1} << static_cast<int>(action); }
+constexpr uint32_t BitOf(Opcode opcode) { return uint32_t{1} << static_cast<int>(opcode); }
 
+// How the live instructions use one result.
 struct Uses {
   int32_t readers = 0;
-  TermId last = kNoTerm;
-  uint32_t actions = 0;  // A bit for that of each reader.
+  InstructionId last_reader = kNoInstruction;
+  uint32_t reader_opcodes = 0;  // A set of BitOf.
 };
 
-bool HasEffect(const Term& term) { return term.action >= kStore || term.action == kResolve; }
+// Indices are checked even if nothing reads their row numbers, since an eager call would fail.
+bool IsLive(const Instruction& instruction, const Uses& uses) {
+  return uses.readers > 0 || instruction.IsStoreOrSink() || instruction.opcode == kResolve;
+}
 
-Array<Uses> FindUses(std::span<const Term> terms) {
-  Array<Uses> uses(terms.size());
-  for (auto id = static_cast<TermId>(terms.size()); id-- > 0;) {
-    if (uses[id].readers == 0 && !HasEffect(terms[id])) continue;
-    for (const TermId source : terms[id].sources) {
-      if (source == kNoTerm) continue;
-      if (uses[source].readers++ == 0) uses[source].last = id;
-      uses[source].actions |= BitOf(terms[id].action);
+Array<Uses> FindUses(std::span<const Instruction> instructions) {
+  Array<Uses> uses(instructions.size());
+  for (auto id = static_cast<InstructionId>(instructions.size()); id-- > 0;) {
+    if (!IsLive(instructions[id], uses[id])) continue;
+    for (const InstructionId operand : instructions[id].operands) {
+      if (operand == kNoInstruction) continue;
+      if (uses[operand].readers++ == 0) uses[operand].last_reader = id;
+      uses[operand].reader_opcodes |= BitOf(instructions[id].opcode);
     }
   }
   return uses;
 }
 
-// Lets each result take a spare input of its size, unless some block may read any part of that.
-void ChooseDonors(Region& region, const Array<Uses>& uses, std::span<const uint8_t> is_spare) {
-  Array<int32_t> readings(is_spare.size());
-  for (const Placed& placed : region.terms) {
-    if (placed.term.action == kInput) ++readings[placed.term.input];
+Location LocationOf(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  if (opcode == kInput || opcode == kScatter) return Location::kTensor;
+  if (opcode == kStore) return instruction.output >= 0 ? Location::kTensor : Location::kWave;
+  if (opcode == kTotal) return Location::kWave;
+  return instruction.IsHoisted() ? Location::kShared : Location::kPrivate;
+}
+
+// Lets outputs reuse the storage of spare inputs of the same size. A store can reuse an input that
+// is read by rows, and a scatter can reuse its table if nothing else reads that.
+void ReuseInputs(Region& region, const Array<Uses>& uses, std::span<const uint8_t> is_spare) {
+  Array<int32_t> loads(is_spare.size());  // The kInput instructions that name each input.
+  for (const Instruction& instruction : region.instructions) {
+    if (instruction.opcode == kInput) ++loads[instruction.input];
   }
-  const auto give = [&](TermId id, Placed& result) {
-    Placed& given = region.terms[id];
-    const Term& input = given.term;
-    if (result.donor >= 0 || input.action != kInput || is_spare[input.input] == 0 ||
-        readings[input.input] != 1 || input.size != result.term.size ||
-        SizeOf(input.dtype) != SizeOf(result.term.dtype)) {
+  const auto try_reuse = [&](PlacedInstruction& x, PlacedInstruction& result) {
+    if (result.reused_input >= 0 || x.opcode != kInput || is_spare[x.input] == 0 ||
+        loads[x.input] != 1 || x.size != result.size || SizeOf(x.dtype) != SizeOf(result.dtype)) {
       return;
     }
-    result.donor = input.input;
-    readings[input.input] = 0;
-    // Its block is copied out before anything can be written over it.
-    if (input.rows > 0 && given.home != Home::kNowhere) given.home = Home::kPrivate;
+    result.reused_input = x.input;
+    loads[x.input] = 0;
+    // Each block of the input is copied to scratch space before the output overwrites it.
+    if (!x.IsInvariant() && x.location != Location::kNowhere) x.location = Location::kPrivate;
   };
-  for (Placed& result : region.terms) {
-    const TermId table = result.term.sources[2];
-    if (result.term.action == kScatter && table != kNoTerm && uses[table].readers == 1)
-      give(table, result);
-    if (result.term.action != kStore || result.term.output < 0) continue;
-    for (size_t id = 0; id < region.terms.size(); ++id) {
-      if (region.terms[id].term.rows > 0) give(static_cast<TermId>(id), result);
+  for (PlacedInstruction& result : region.instructions) {
+    const InstructionId table = result.operands[2];
+    if (result.opcode == kScatter && table != kNoInstruction && uses[table].readers == 1)
+      try_reuse(region.instructions[table], result);
+    if (result.opcode != kStore || result.output < 0) continue;
+    for (PlacedInstruction& x : region.instructions) {
+      if (!x.IsInvariant()) try_reuse(x, result);
     }
   }
 }
 
-// Scratch space in which a block takes the place of one of its size that is no longer read.
-class Scratch {
+// Where it is safe, has an instruction write straight to the destination of its kStore.
+void ElideStores(Region& region, const Array<Uses>& uses) {
+  for (InstructionId id = 0; static_cast<size_t>(id) < uses.size(); ++id) {
+    const PlacedInstruction& store = region[id];
+    if (store.opcode != kStore) continue;
+    // Other readers would now read the destination. They must not read past the end of the block,
+    // where another thread writes. Maps do not, if the block is a whole number of vectors.
+    const Uses& use = uses[store.operands[0]];
+    const bool is_read_exactly = use.reader_opcodes == (BitOf(kMap) | BitOf(kStore)) &&
+                                 region.block_rows * store.row_size % 16 == 0;
+    if (use.readers > 1 && !is_read_exactly) continue;
+    // A kRepeat writes past the end of its block, and a private kInput is a copy that must stay.
+    PlacedInstruction& x = region.instructions[store.operands[0]];
+    if (x.location == Location::kPrivate && x.opcode != kRepeat && x.opcode != kInput) {
+      x.location = store.location;
+      x.stored_by = id;
+    }
+  }
+}
+
+// Lists the instructions that have work to do. Inputs that are copied come first, ahead of anything
+// that may overwrite them. Scatters are in neither list, since they run once for each wave.
+void Schedule(Region& region) {
+  for (const bool inputs : {true, false}) {
+    for (InstructionId id = 0; static_cast<size_t>(id) < region.instructions.size(); ++id) {
+      const PlacedInstruction& x = region[id];
+      const bool is_elided = x.opcode == kStore && region[x.operands[0]].stored_by == id;
+      if (x.location == Location::kNowhere || (x.opcode == kInput) != inputs || is_elided) continue;
+      if (x.opcode == kScatter || (inputs && x.location == Location::kTensor)) continue;
+      (x.location == Location::kShared ? region.prologue : region.body).push_back(id);
+    }
+  }
+}
+
+// Hands out offsets in scratch space, and reuses a freed range for a request of the same size.
+class ScratchAllocator {
  public:
-  size_t Take(size_t bytes) {
-    const auto found = std::ranges::find(free_, bytes, &Span::bytes);
+  size_t Allocate(size_t bytes) {
+    const auto found = std::ranges::find(free_, bytes, &Range::bytes);
     if (found == free_.end()) return std::exchange(end_, end_ + bytes);
     const size_t offset = found->offset;
     *found = free_.back();
@@ -80,108 +123,78 @@ class Scratch {
   size_t end() const { return end_; }
 
  private:
-  struct Span {
+  struct Range {
     size_t offset;
     size_t bytes;
   };
 
-  Array<Span> free_;
+  Array<Range> free_;
   size_t end_ = 0;
 };
 
-void Allot(Region& region, const Array<Uses>& uses) {
-  // With room for what a repeat spills, and never less than a map reads of a repeated value.
-  const auto room_for = [&](TermId id) {
-    const Placed& placed = region.terms[id];
-    const size_t count = placed.row_size * (placed.term.rows > 0 ? region.block_rows : 1);
-    return (count * SizeOf(placed.term.dtype) + 32 + kLineBytes - 1) / kLineBytes * kLineBytes;
+void AllocateScratch(Region& region, const Array<Uses>& uses) {
+  // The 32 extra bytes take what a kRepeat writes past its end. Rounding up to a cache line also
+  // gives a tiled scalar the kRepeatBytes that a map reads of it.
+  const auto bytes_for = [&](InstructionId id) {
+    const PlacedInstruction& x = region[id];
+    const size_t bytes = x.row_size * (x.IsInvariant() ? 1 : region.block_rows) * SizeOf(x.dtype);
+    return (bytes + 32 + kCacheLineBytes - 1) / kCacheLineBytes * kCacheLineBytes;
   };
-  for (const TermId id : region.once) {
-    region.terms[id].offset =
-        std::exchange(region.shared_bytes, region.shared_bytes + room_for(id));
+  for (const InstructionId id : region.prologue) {
+    region.instructions[id].offset =
+        std::exchange(region.shared_bytes, region.shared_bytes + bytes_for(id));
   }
-  Scratch scratch;
-  for (const TermId id : region.each) {
-    Placed& placed = region.terms[id];
-    region.block_bytes += room_for(id);
-    const auto free_sources = [&](bool of_its_dtype) {
-      const TermId* const sources = placed.term.sources;
-      for (const TermId* at = sources; at != std::end(placed.term.sources); ++at) {
-        if (*at == kNoTerm || uses[*at].last != id || std::find(sources, at, *at) != at) continue;
-        const Placed& source = region.terms[*at];
-        const bool is_alike = placed.term.action == kMap && source.term.dtype == placed.term.dtype;
-        if (source.home == Home::kPrivate && is_alike == of_its_dtype)
-          scratch.Free(source.offset, room_for(*at));
+  ScratchAllocator scratch;
+  for (const InstructionId id : region.body) {
+    PlacedInstruction& result = region.instructions[id];
+    region.block_bytes += bytes_for(id);
+    // A map may overwrite an operand of its own dtype, so those are freed before it gets its space.
+    const auto free_last_uses = [&](bool overwritable) {
+      const InstructionId* const operands = result.operands;
+      for (const InstructionId* at = operands; at != std::end(result.operands); ++at) {
+        if (*at == kNoInstruction || uses[*at].last_reader != id) continue;
+        if (std::find(operands, at, *at) != at) continue;
+        const PlacedInstruction& x = region[*at];
+        const bool may_overwrite = result.opcode == kMap && x.dtype == result.dtype;
+        if (x.location == Location::kPrivate && may_overwrite == overwritable)
+          scratch.Free(x.offset, bytes_for(*at));
       }
     };
-    free_sources(true);  // A map may write over them.
-    if (placed.home == Home::kPrivate) placed.offset = scratch.Take(room_for(id));
-    free_sources(false);
+    free_last_uses(true);
+    if (result.location == Location::kPrivate) result.offset = scratch.Allocate(bytes_for(id));
+    free_last_uses(false);
   }
-  region.private_bytes = scratch.end() + kLineBytes;
-}
-
-Home HomeOf(const Term& term) {
-  if (term.action == kInput || term.action == kScatter) return Home::kTensor;
-  if (term.action == kStore) return term.output >= 0 ? Home::kTensor : Home::kWave;
-  if (term.action == kTotal) return Home::kWave;
-  return term.IsFixed() ? Home::kShared : Home::kPrivate;
+  region.private_bytes = scratch.end() + kCacheLineBytes;
 }
 
 }  // namespace
 
-Region LayOut(std::span<const Term> terms, size_t rows, std::span<const uint8_t> is_spare) {
-  const Array<Uses> uses = FindUses(terms);
+Region LayOut(std::span<const Instruction> instructions, size_t rows,
+              std::span<const uint8_t> is_spare) {
+  const Array<Uses> uses = FindUses(instructions);
   Region region;
   region.rows = rows;
   size_t widest = 1;
-  for (size_t id = 0; id < terms.size(); ++id) {
-    const Term& term = terms[id];
-    Placed& placed = region.terms.push_back(Placed{term});
-    if (uses[id].readers == 0 && !HasEffect(term)) continue;
-    placed.home = HomeOf(term);
-    placed.row_parts = term.rows / rows;
-    if (term.IsSink()) continue;
-    placed.row_size = term.rows > 0 ? term.size / rows : term.size;
-    // A map needs only the start of a tile of one value.
-    if (term.action == kTile && term.size == term.rows && uses[id].actions == BitOf(kMap))
-      placed.row_size = 0;
-    if (term.rows == 0) continue;
-    // Dots read an input where it lies, and do so faster in long streams.
-    const bool is_only_dotted = term.action == kInput && uses[id].actions == BitOf(kDot);
-    widest = std::max(widest, placed.row_size / (is_only_dotted ? tuning::kDottedBlocks : 1));
+  for (size_t id = 0; id < instructions.size(); ++id) {
+    PlacedInstruction& x = region.instructions.push_back(PlacedInstruction{instructions[id]});
+    if (!IsLive(x, uses[id])) continue;
+    x.location = LocationOf(x);
+    x.subrows = x.rows / rows;
+    if (x.IsSink()) continue;
+    x.row_size = x.IsInvariant() ? x.size : x.size / rows;
+    const uint32_t readers = uses[id].reader_opcodes;
+    if (x.opcode == kTile && x.size == x.rows && readers == BitOf(kMap)) x.row_size = 0;
+    if (x.IsInvariant()) continue;
+    const bool is_dot_input = x.opcode == kInput && readers == BitOf(kDot);
+    widest = std::max(widest, x.row_size / (is_dot_input ? kDotInputBlockFactor : 1));
   }
-  const size_t fitting = std::max<size_t>(tuning::kRegionBlock / widest, 1);
+  // Kernels take rows four at a time, so a block is a multiple of four where it can be.
+  const size_t fitting = std::max<size_t>(kRegionBlock / widest, 1);
   region.block_rows = std::min(rows, fitting >= 4 ? fitting & ~size_t{3} : fitting);
-  ChooseDonors(region, uses, is_spare);
-
-  for (size_t id = 0; id < terms.size(); ++id) {
-    const TermId source = terms[id].sources[0];
-    if (terms[id].action != kStore) continue;
-    // No reader may look past the block, where another thread writes.
-    const bool is_read_exactly = uses[source].actions == (BitOf(kMap) | BitOf(kStore)) &&
-                                 region.block_rows * region.terms[id].row_size % 16 == 0;
-    if (uses[source].readers > 1 && !is_read_exactly) continue;
-    // A repeat writes whole vectors, and an input that is copied out must stay so.
-    Placed& stored = region.terms[source];
-    if (stored.home == Home::kPrivate && stored.term.action != kRepeat &&
-        stored.term.action != kInput) {
-      stored.home = region.terms[id].home;
-      stored.stored_by = static_cast<TermId>(id);
-    }
-  }
-  for (const bool inputs : {true, false}) {
-    for (size_t id = 0; id < terms.size(); ++id) {
-      const Placed& placed = region.terms[id];
-      const Action action = placed.term.action;
-      const bool is_done = action == kStore &&
-                           region.terms[terms[id].sources[0]].stored_by == static_cast<TermId>(id);
-      if (placed.home == Home::kNowhere || (action == kInput) != inputs || is_done) continue;
-      if (action == kScatter || (inputs && placed.home == Home::kTensor)) continue;
-      (placed.home == Home::kShared ? region.once : region.each).push_back(static_cast<TermId>(id));
-    }
-  }
-  Allot(region, uses);
+  ReuseInputs(region, uses, is_spare);
+  ElideStores(region, uses);
+  Schedule(region);
+  AllocateScratch(region, uses);
   return region;
 }
 

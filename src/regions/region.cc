@@ -1,10 +1,13 @@
-// A run goes in waves: threads compute some blocks, while each sink takes those of the wave before,
-// in order. So a sink adds the same terms in the same order, however many threads there are.
+// Runs a region on any number of threads, with the same result.
+//
+// Blocks are independent, so threads may compute them in any order. Sinks are not: rounding depends
+// on the order in which they accumulate. So a run goes in waves, each a fixed range of blocks.
+// While the threads compute one wave into buffers, each sink consumes the previous wave, on one
+// thread and in the order of its rows.
 #include "regions/region.h"
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
 
 #include "core/error.h"
 #include "core/threads.h"
@@ -17,236 +20,239 @@
 namespace strew {
 namespace {
 
-using enum Action;
+using enum Opcode;
 
-// What a term has for the length of a run.
-struct Held {
-  uint8_t* start = nullptr;  // Of its first block, unless its home is private.
-  size_t stride = 0;         // From one block to the next.
-  Tensor wave;
-  Tensor last_wave;  // What a sink reads meanwhile. A lone thread needs only one buffer.
-  Tensor totals;
-  std::unique_ptr<ScatterStream> stream;
+// The memory that one instruction uses during one run.
+struct InstructionState {
+  uint8_t* start = nullptr;  // The first block of its result, unless that is in private scratch.
+  size_t stride = 0;         // Bytes from one block to the next.
+  Tensor wave;               // The buffer that the current wave is written to.
+  Tensor last_wave;          // The buffer that sinks read. With one thread, it is `wave` too.
+  // For a kTotal: the running totals, then room for one block's partial result in the same dtype.
+  Tensor accumulator;
+  Shared<ScatterStream> stream;  // For a kScatter.
 };
 
-class Run {
+class RegionRun {
  public:
-  Run(const Region& region, std::span<const Tensor* const> inputs, std::span<Tensor> outputs);
+  RegionRun(const Region& region, std::span<const Tensor* const> inputs, std::span<Tensor> outputs);
 
-  void ComputeAll();
+  void RunAll();
 
  private:
-  void Hold(TermId id);
-  void StartScatter(const Term& term, Held& held) const;
-  uint8_t** AddressesOf(size_t lane) const {
-    return addresses_.data<uint8_t*>() + lane * (held_.size() + kReadSlack);
+  void Prepare(InstructionId id);
+  void StartScatter(const Instruction& scatter, InstructionState& state) const;
+  // A thread's table of addresses, with one for each instruction's current block.
+  uint8_t** AddressesOf(size_t thread) const {
+    return addresses_.data<uint8_t*>() + thread * (states_.size() + kReadSlack);
   }
-  bool ComputeBlock(uint8_t** at, size_t block, size_t first_of_wave) const;
-  void RunWave(size_t first);
-  void Sink(TermId id, size_t first) const;
-  void Finish(TermId id);
+  bool RunBlock(uint8_t** at, size_t block, size_t wave_start) const;
+  void RunWave(size_t wave_start);
+  void ConsumeWave(InstructionId id, size_t wave_start) const;
+  void FinishSink(InstructionId id);
 
   const Region& region_;
   std::span<const Tensor* const> inputs_;
   std::span<Tensor> outputs_;
   size_t blocks_;
-  size_t lanes_ = 1;
+  size_t threads_ = 1;
   size_t wave_blocks_;
   Buffer scratch_;
   Buffer addresses_;
-  Array<Held> held_;
-  Array<TermId> moving_;
-  Array<TermId> sinks_;
+  Array<InstructionState> states_;
+  Array<InstructionId> moving_;  // The instructions whose address changes from block to block.
+  Array<InstructionId> sinks_;
 };
 
 [[noreturn]] void FailAtIndex() { Fail(Code::kIndex, "an index is out of bounds"); }
 
-Run::Run(const Region& region, std::span<const Tensor* const> inputs, std::span<Tensor> outputs)
+RegionRun::RegionRun(const Region& region, std::span<const Tensor* const> inputs,
+                     std::span<Tensor> outputs)
     : region_(region),
       inputs_(inputs),
       outputs_(outputs),
       blocks_((region.rows - 1) / region.block_rows + 1),
       wave_blocks_(blocks_),
-      held_(region.terms.size()) {
+      states_(region.instructions.size()) {
   if (IsWorthSplitting(uint64_t{blocks_} * region.block_bytes))
-    lanes_ = std::min<size_t>(ThreadCount(), blocks_);
-  const auto count = static_cast<TermId>(held_.size());
-  for (TermId id = 0; id < count; ++id) {
-    if (region.terms[id].term.IsSink()) sinks_.push_back(id);
+    threads_ = std::min<size_t>(ThreadCount(), blocks_);
+  const auto count = static_cast<InstructionId>(states_.size());
+  for (InstructionId id = 0; id < count; ++id) {
+    if (region[id].IsSink()) sinks_.push_back(id);
   }
   if (!sinks_.empty()) {
-    const size_t shared = lanes_ * (tuning::kWaveBytesPerThread / region.block_bytes + 1);
-    wave_blocks_ = std::min(blocks_, lanes_ > 1 ? shared : tuning::kBlocksPerLoneWave);
+    const size_t shared = threads_ * (tuning::kWaveBytesPerThread / region.block_bytes + 1);
+    wave_blocks_ = std::min(blocks_, threads_ > 1 ? shared : tuning::kBlocksPerLoneWave);
   }
-  scratch_ = Buffer::Allocate(region.shared_bytes + uint64_t{lanes_} * region.private_bytes);
-  addresses_ = Buffer::Of<uint8_t*>(uint64_t{lanes_} * (held_.size() + kReadSlack));
-  for (TermId id = 0; id < count; ++id) Hold(id);
+  scratch_ = Buffer::Allocate(region.shared_bytes + uint64_t{threads_} * region.private_bytes);
+  addresses_ = Buffer::Of<uint8_t*>(uint64_t{threads_} * (states_.size() + kReadSlack));
+  for (InstructionId id = 0; id < count; ++id) Prepare(id);
 
-  for (TermId id = 0; id < count; ++id) {
-    const Placed& placed = region.terms[id];
-    const bool is_private = placed.home == Home::kPrivate;
-    if (placed.stored_by != kNoTerm || (!is_private && held_[id].stride > 0)) moving_.push_back(id);
-    for (size_t lane = 0; lane < lanes_; ++lane) {
-      AddressesOf(lane)[id] = is_private ? scratch_.data() + region.shared_bytes +
-                                               lane * region.private_bytes + placed.offset
-                                         : held_[id].start;
+  for (InstructionId id = 0; id < count; ++id) {
+    const PlacedInstruction& x = region[id];
+    const bool is_private = x.location == Location::kPrivate;
+    if (x.stored_by != kNoInstruction || (!is_private && states_[id].stride > 0))
+      moving_.push_back(id);
+    for (size_t thread = 0; thread < threads_; ++thread) {
+      AddressesOf(thread)[id] = is_private ? scratch_.data() + region.shared_bytes +
+                                                 thread * region.private_bytes + x.offset
+                                           : states_[id].start;
     }
   }
 }
 
-void Run::Hold(TermId id) {
-  const Placed& placed = region_.terms[id];
-  const Term& term = placed.term;
-  Held& held = held_[id];
-  if (placed.home == Home::kShared) held.start = scratch_.data() + placed.offset;
-  if (term.action != kInput && term.action < kStore) return;
-  if (term.rows > 0) held.stride = region_.block_rows * placed.row_size * SizeOf(term.dtype);
-  if (term.action == kInput) {
-    held.start = inputs_[term.input]->data();
+// Finds or allocates the memory of an instruction that is not in private scratch space.
+void RegionRun::Prepare(InstructionId id) {
+  const PlacedInstruction& x = region_[id];
+  InstructionState& state = states_[id];
+  if (x.location == Location::kShared) state.start = scratch_.data() + x.offset;
+  if (x.opcode != kInput && !x.IsStoreOrSink()) return;
+  if (!x.IsInvariant()) state.stride = region_.block_rows * x.row_size * SizeOf(x.dtype);
+  if (x.opcode == kInput) {
+    state.start = inputs_[x.input]->data();
     return;
   }
-  if (term.output >= 0) {
-    Tensor& output = outputs_[term.output];
-    if (placed.donor >= 0 && !inputs_[placed.donor]->storage.IsShared()) {
-      output.storage = inputs_[placed.donor]->storage;
+  if (x.output >= 0) {
+    Tensor& output = outputs_[x.output];
+    if (x.reused_input >= 0 && !inputs_[x.reused_input]->storage.IsShared()) {
+      output.storage = inputs_[x.reused_input]->storage;
       output.storage.cache().reset();
     }
-    held.start = output.Writable().data();
+    state.start = output.Writable().data();
   }
-  if (term.action == kScatter) return StartScatter(term, held);
-  if (placed.home != Home::kWave) return;
+  if (x.opcode == kScatter) return StartScatter(x, state);
+  if (x.location != Location::kWave) return;
 
-  const DType dtype = region_.terms[term.sources[0]].term.dtype;
-  const auto width = static_cast<int64_t>(
-      term.action == kTotal ? term.split.inner : region_.block_rows * placed.row_size);
-  held.wave = Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_), width});
-  held.last_wave = lanes_ > 1 ? Tensor::Allocate(dtype, held.wave.shape) : held.wave;
-  held.stride = held.wave.bytes() / wave_blocks_;
-  if (term.action != kTotal) return;
-  // The first row has the totals, and the second a block's share in their dtype.
-  const DType wide = IsSum(term.reduce) && IsFloat(dtype) ? DType::kFloat64 : dtype;
-  held.totals = Filled(wide, {2, width}, IdentityOf(term.reduce, wide));
+  const DType dtype = region_[x.operands[0]].dtype;
+  const auto width =
+      static_cast<int64_t>(x.opcode == kTotal ? x.split.inner : region_.block_rows * x.row_size);
+  state.wave = Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_), width});
+  state.last_wave = threads_ > 1 ? Tensor::Allocate(dtype, state.wave.shape) : state.wave;
+  state.stride = state.wave.bytes() / wave_blocks_;
+  if (x.opcode != kTotal) return;
+  const DType wide = IsSum(x.reduce) && IsFloat(dtype) ? DType::kFloat64 : dtype;
+  state.accumulator = Filled(wide, {2, width}, IdentityOf(x.reduce, wide));
 }
 
-void Run::StartScatter(const Term& term, Held& held) const {
-  const Tensor& target = outputs_[term.output];
-  if (term.start != Start::kFill) {
-    const Tensor& table = *inputs_[region_.terms[term.sources[2]].term.input];
+void RegionRun::StartScatter(const Instruction& scatter, InstructionState& state) const {
+  const Tensor& target = outputs_[scatter.output];
+  if (scatter.start != Start::kFill) {
+    const Tensor& table = *inputs_[region_[scatter.operands[2]].input];
     if (table.data() != target.data()) CastInto(table, target);
   }
-  // A lone number goes as itself, from which the scatter can tell a count.
-  const auto source_of = [&](const Term& of) -> const Term& {
-    return region_.terms[of.sources[0]].term;
-  };
-  const Term& updates = source_of(region_.terms[term.sources[1]].term);
-  const int32_t lone = updates.action == kTile ? source_of(updates).input : -1;
-  const bool is_lone = lone >= 0 && inputs_[lone]->rank() == 0;
-  const Tensor& source = is_lone ? *inputs_[lone] : held_[term.sources[1]].last_wave;
-  held.stream = std::make_unique<ScatterStream>(ScatterJob{.source = source,
-                                                           .addressing = *term.addressing,
-                                                           .reduce = term.reduce,
-                                                           .start = term.start,
-                                                           .fill = term.value},
-                                                target);
+  // If the updates are one scalar input, the stream gets that scalar instead of a buffer of copies.
+  // It can then see that a scatter of ones is a count.
+  const Instruction& updates = region_[region_[scatter.operands[1]].operands[0]];
+  const int32_t tiled = updates.opcode == kTile ? region_[updates.operands[0]].input : -1;
+  const bool is_scalar = tiled >= 0 && inputs_[tiled]->rank() == 0;
+  const Tensor& source = is_scalar ? *inputs_[tiled] : states_[scatter.operands[1]].last_wave;
+  state.stream = Shared<ScatterStream>::Make(ScatterJob{.source = source,
+                                                        .addressing = *scatter.addressing,
+                                                        .reduce = scatter.reduce,
+                                                        .start = scatter.start,
+                                                        .fill = scatter.fill},
+                                             target);
 }
 
-bool Run::ComputeBlock(uint8_t** at, size_t block, size_t first_of_wave) const {
-  for (const TermId id : moving_) {
-    const Placed& placed = region_.terms[id];
-    const Held& held = held_[placed.stored_by != kNoTerm ? placed.stored_by : id];
+bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
+  for (const InstructionId id : moving_) {
+    const PlacedInstruction& x = region_[id];
+    const InstructionState& state = states_[x.stored_by != kNoInstruction ? x.stored_by : id];
     at[id] =
-        held.start + (placed.home == Home::kWave ? block - first_of_wave : block) * held.stride;
+        state.start + (x.location == Location::kWave ? block - wave_start : block) * state.stride;
   }
   const size_t first = block * region_.block_rows;
   const size_t rows = std::min(region_.block_rows, region_.rows - first);
-  for (const TermId id : region_.each) {
-    const Held& held = held_[id];
-    const bool is_input = region_.terms[id].term.action == kInput;
-    const uint8_t* source = is_input ? held.start + block * held.stride : nullptr;
-    if (!ComputeTerm(region_, id, at, source, first, rows)) return false;
+  for (const InstructionId id : region_.body) {
+    const InstructionState& state = states_[id];
+    const uint8_t* input =
+        region_[id].opcode == kInput ? state.start + block * state.stride : nullptr;
+    if (!RunInstruction(region_, id, at, input, first, rows)) return false;
   }
   return true;
 }
 
-// The sinks go first, as they cannot be shared out; a lone thread then has their buffers free.
-void Run::RunWave(size_t first) {
-  for (const TermId id : moving_) {
-    Held& held = held_[id];
-    if (!held.wave.storage) continue;
-    std::swap(held.wave.storage, held.last_wave.storage);
-    held.start = held.wave.data();
+// Threads draw tasks from one counter: first a task for each sink, then runs of blocks. Sinks start
+// first because they cannot be split. On one thread, that also empties the buffers for this wave.
+void RegionRun::RunWave(size_t wave_start) {
+  for (const InstructionId id : moving_) {
+    InstructionState& state = states_[id];
+    if (!state.wave.storage) continue;
+    std::swap(state.wave.storage, state.last_wave.storage);
+    state.start = state.wave.data();
   }
-  const size_t last = std::min(blocks_, first + wave_blocks_);
-  const size_t at_once = (wave_blocks_ - 1) / (lanes_ * tuning::kTasksPerThread) + 1;
-  const size_t sinks = first > 0 ? sinks_.size() : 0;
-  std::atomic<size_t> next = 0;
-  std::atomic<bool> is_sound = true;
-  const auto work = [&](size_t lane, size_t /*end*/) {
-    size_t task = next++;
-    for (; task < sinks; task = next++) Sink(sinks_[task], first - wave_blocks_);
-    for (size_t block = 0; (block = first + (task - sinks) * at_once) < last; task = next++) {
-      for (const size_t end = std::min(last, block + at_once); block < end; ++block) {
-        if (!ComputeBlock(AddressesOf(lane), block, first)) is_sound = false;
+  const size_t wave_end = std::min(blocks_, wave_start + wave_blocks_);
+  const size_t task_blocks = (wave_blocks_ - 1) / (threads_ * tuning::kTasksPerThread) + 1;
+  const size_t sinks = wave_start > 0 ? sinks_.size() : 0;
+  std::atomic<size_t> next_task = 0;
+  std::atomic<bool> has_bad_index = false;
+  const auto work = [&](size_t thread, size_t /*end*/) {
+    size_t task = next_task++;
+    for (; task < sinks; task = next_task++) ConsumeWave(sinks_[task], wave_start - wave_blocks_);
+    for (size_t block = 0; (block = wave_start + (task - sinks) * task_blocks) < wave_end;
+         task = next_task++) {
+      for (const size_t end = std::min(wave_end, block + task_blocks); block < end; ++block) {
+        if (!RunBlock(AddressesOf(thread), block, wave_start)) has_bad_index = true;
       }
     }
   };
-  ParallelFor(lanes_, tuning::kLeastBytesToSplit, work, 1);
-  if (!is_sound) FailAtIndex();
+  ParallelFor(threads_, tuning::kLeastBytesToSplit, work, 1);
+  if (has_bad_index) FailAtIndex();
 }
 
-void Run::Sink(TermId id, size_t first) const {
-  const Placed& placed = region_.terms[id];
-  const Term& term = placed.term;
-  const Held& held = held_[id];
-  const size_t last = std::min(blocks_, first + wave_blocks_);
-  if (term.action == kScatter) {
-    const size_t end = std::min(region_.rows, last * region_.block_rows);
+void RegionRun::ConsumeWave(InstructionId id, size_t wave_start) const {
+  const PlacedInstruction& sink = region_[id];
+  const InstructionState& state = states_[id];
+  const size_t wave_end = std::min(blocks_, wave_start + wave_blocks_);
+  if (sink.opcode == kScatter) {
+    const size_t end = std::min(region_.rows, wave_end * region_.block_rows);
     Rows rows;
-    rows.data = held_[term.sources[0]].last_wave.data<uint32_t>();
-    rows.count = (end - first * region_.block_rows) * placed.row_parts;
-    rows.has_skips = term.bounds == Bounds::kSkip;
-    return held.stream->Add(rows);
+    rows.data = states_[sink.operands[0]].last_wave.data<uint32_t>();
+    rows.count = (end - wave_start * region_.block_rows) * sink.subrows;
+    rows.has_skips = sink.bounds == Bounds::kSkip;
+    return state.stream->Add(rows);
   }
-  const Tensor& totals = held.totals;
-  const Binary op = IsSum(term.reduce)            ? Binary::kAdd
-                    : term.reduce == Reduce::kMin ? Binary::kMin
+  const Tensor& totals = state.accumulator;
+  const Binary op = IsSum(sink.reduce)            ? Binary::kAdd
+                    : sink.reduce == Reduce::kMin ? Binary::kMin
                                                   : Binary::kMax;
   const MapKernel kernel = BinaryKernel(op, totals.dtype);
-  uint8_t* const share = totals.data() + totals.bytes() / 2;
-  const MapSource sources[] = {{totals.data(), 1}, {share, 1}};
-  for (size_t block = 0; block < last - first; ++block) {
-    CastElements(held.last_wave.data() + block * held.stride, held.wave.dtype, share, totals.dtype,
-                 term.size);
-    kernel(totals.data(), sources, term.size);
+  uint8_t* const partial = totals.data() + totals.bytes() / 2;
+  const MapSource sources[] = {{totals.data(), 1}, {partial, 1}};
+  for (size_t block = 0; block < wave_end - wave_start; ++block) {
+    CastElements(state.last_wave.data() + block * state.stride, state.wave.dtype, partial,
+                 totals.dtype, sink.size);
+    kernel(totals.data(), sources, sink.size);
   }
 }
 
-void Run::Finish(TermId id) {
-  const Term& term = region_.terms[id].term;
-  if (term.action == kScatter) return held_[id].stream->Finish();
-  const Tensor& output = outputs_[term.output];
-  const Tensor totals = held_[id].totals.As(output.shape);
-  if (term.reduce == Reduce::kMean) {
-    const Element count = ElementOf(static_cast<double>(term.rows), totals.dtype);
+void RegionRun::FinishSink(InstructionId id) {
+  const Instruction& sink = region_[id];
+  if (sink.opcode == kScatter) return states_[id].stream->Finish();
+  const Tensor& output = outputs_[sink.output];
+  const Tensor totals = states_[id].accumulator.As(output.shape);
+  if (sink.reduce == Reduce::kMean) {
+    const Element count = ElementOf(static_cast<double>(sink.rows), totals.dtype);
     Combine(Binary::kDiv, totals, Filled(totals.dtype, {}, count), totals);
   }
   CastInto(totals, output);
 }
 
-void Run::ComputeAll() {
-  for (const TermId id : region_.once) {
-    if (!ComputeTerm(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailAtIndex();
+void RegionRun::RunAll() {
+  for (const InstructionId id : region_.prologue) {
+    if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailAtIndex();
   }
+  // Sinks are a wave behind, so they need one more, which has no blocks of its own.
   const size_t end = blocks_ + (sinks_.empty() ? 0 : wave_blocks_);
-  for (size_t first = 0; first < end; first += wave_blocks_) RunWave(first);
-  for (const TermId id : sinks_) Finish(id);
+  for (size_t wave_start = 0; wave_start < end; wave_start += wave_blocks_) RunWave(wave_start);
+  for (const InstructionId id : sinks_) FinishSink(id);
 }
 
 }  // namespace
 
 void RunRegion(const Region& region, std::span<const Tensor* const> inputs,
                std::span<Tensor> outputs) {
-  Run(region, inputs, outputs).ComputeAll();
+  RegionRun(region, inputs, outputs).RunAll();
 }
 
 }  // namespace strew

@@ -1,5 +1,9 @@
-// Several ops as one pass over their rows. Each term is a precompiled vector loop over a block that
-// stays in cache, so no code is generated, and nothing between the ops exists in full.
+// A region runs several ops as one pass over their rows, a block of rows at a time. A block is
+// small enough to stay in cache, so the values between the ops never reach main memory.
+//
+// Ops describe themselves as formulas (formula.h), RegionBuilder joins those into one list of
+// instructions, LayOut decides where each result is kept, and RunRegion interprets the list. Each
+// instruction is a precompiled vector loop over the block.
 #pragma once
 
 #include <cstddef>
@@ -8,42 +12,50 @@
 
 #include "core/array.h"
 #include "core/tensor.h"
-#include "regions/term.h"
+#include "regions/instruction.h"
 
 namespace strew {
 
-// Where the present block of a term lies.
-enum class Home : uint8_t {
-  kNowhere,  // Nothing needs it.
-  kShared,   // In scratch space that all threads read.
-  kPrivate,  // In each thread's own.
-  kTensor,   // In an input or an output.
-  kWave,     // In a buffer that holds some blocks, until a sink takes them.
+// Where an instruction's result for the current block is kept.
+enum class Location : uint8_t {
+  kNowhere,  // The instruction is dead.
+  kShared,   // In scratch space that is filled once and read by all threads.
+  kPrivate,  // In the scratch space of the thread that runs the block.
+  kTensor,   // In one of the region's inputs or outputs.
+  kWave,     // In a buffer that collects a wave of blocks for a sink; see region.cc.
 };
 
-struct Placed {
-  Term term;
-  Home home = Home::kNowhere;
-  size_t offset = 0;           // In scratch space.
-  size_t row_size = 0;         // Elements in one row of the region, or in all of a whole term.
-  size_t row_parts = 0;        // Likewise, its own `rows`.
-  TermId stored_by = kNoTerm;  // A store in whose place it is computed.
-  // For a sink or a store: an input whose storage it may take, if nobody else holds that.
-  int32_t donor = -1;
+// An instruction, with what LayOut has decided for it.
+struct PlacedInstruction : Instruction {
+  Location location = Location::kNowhere;
+  // In bytes, from the start of the shared or the private scratch space.
+  size_t offset = 0;
+  // The elements that it has for each row of the region, or in all if it is invariant. Zero marks a
+  // tiled scalar that only maps read: they take it with a stride of 0.
+  size_t row_size = 0;
+  // How many of its own `rows` make one row of the region.
+  size_t subrows = 0;
+  // A kStore whose destination this instruction writes directly, which saves the copy.
+  InstructionId stored_by = kNoInstruction;
+  // An input whose storage becomes this instruction's output, if nobody else holds it at run time.
+  int32_t reused_input = -1;
 };
 
 struct Region {
   size_t rows = 0;
   size_t block_rows = 0;
-  Array<Placed> terms;  // Each follows its sources.
-  Array<TermId> once;   // What runs before the first block, in order,
-  Array<TermId> each;   // and on every block.
+  Array<PlacedInstruction> instructions;  // Each comes after its operands.
+  Array<InstructionId> prologue;          // What runs once, before the first block.
+  Array<InstructionId> body;              // What runs on every block.
   size_t shared_bytes = 0;
-  size_t private_bytes = 0;
-  size_t block_bytes = 0;  // What the terms of one block write.
+  size_t private_bytes = 0;  // For each thread.
+  size_t block_bytes = 0;    // What the body writes for one block, as a measure of its work.
+
+  const PlacedInstruction& operator[](InstructionId id) const { return instructions[id]; }
 };
 
-// `outputs` come with their shapes and dtypes. A bad index is an error that does not say which.
+// `outputs` come with their shapes and dtypes, but no storage. The error for a bad index does not
+// say which index it was; the caller finds that out by running the ops one by one.
 void RunRegion(const Region& region, std::span<const Tensor* const> inputs,
                std::span<Tensor> outputs);
 

@@ -1,7 +1,7 @@
 // Each op's formula, as a region of its own, against the op's run.
 #include <numeric>
 
-#include "regions/assembly.h"
+#include "regions/builder.h"
 #include "regions/layout.h"
 #include "support/checks.h"
 #include "support/every_op.h"
@@ -15,16 +15,17 @@ std::optional<Region> RegionOf(const OpDef& op, const Call& call, const Plan& pl
   const auto is_empty = [](const Tensor* input) { return input != nullptr && input->size() == 0; };
   if (std::ranges::any_of(call.inputs, is_empty) || plan.shape().Count() == 0) return std::nullopt;
   Formula formula(call.inputs);
-  const TermId result = op.formula(call, plan, formula);
-  if (result == kNoTerm) return std::nullopt;
+  const InstructionId result = op.formula(call, plan, formula);
+  if (result == kNoInstruction) return std::nullopt;
   size_t rows = 0;
-  for (const Term& term : formula.terms) rows = std::gcd(rows, term.rows);
-  std::vector<Assembly::Source> sources(call.inputs.size());
+  for (const Instruction& instruction : formula.instructions)
+    rows = std::gcd(rows, instruction.rows);
+  std::vector<RegionBuilder::Source> sources(call.inputs.size());
   for (size_t slot = 0; slot < sources.size(); ++slot)
     sources[slot].input = static_cast<int32_t>(slot);
-  Assembly assembly;
-  assembly.Store(assembly.Add(formula, result, sources), 0);
-  return LayOut(assembly.terms(), rows, std::vector<uint8_t>(sources.size()));
+  RegionBuilder builder;
+  builder.Store(builder.Add(formula, result, sources), 0);
+  return LayOut(builder.instructions(), rows, std::vector<uint8_t>(sources.size()));
 }
 
 class Formulas : public OpTest {};

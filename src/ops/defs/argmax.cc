@@ -44,19 +44,17 @@ void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   FindFirstSet(outputs[0].data<int32_t>(), hits.data(), plan.split.outer, length, plan.split.inner);
 }
 
-TermId ArgmaxFormula(const Call& call, const Plan& plan, Formula& formula) {
-  TermId x = formula.ByRows(0);
+InstructionId ArgmaxFormula(const Call& call, const Plan& plan, Formula& formula) {
+  InstructionId x = formula.ByRows(0);
   if (!HasShortRuns(call, plan)) {
-    const TermId peaks =
+    const InstructionId peaks =
         formula.Repeat(formula.ReduceRows(x, plan.split, Reduce::kMax), plan.split);
     x = formula.Combine(Binary::kSame, x, peaks, DType::kBool);
   }
-  return formula.Add({Action::kArgmax,
-                      plan.dtype(),
-                      plan.shape().Count(),
-                      plan.split.outer,
-                      {x, kNoTerm, kNoTerm, kNoTerm},
-                      plan.split});
+  Instruction argmax{Opcode::kArgmax, plan.dtype(), plan.shape().Count(), plan.split.outer};
+  argmax.operands[0] = x;
+  argmax.split = plan.split;
+  return formula.Add(argmax);
 }
 
 constexpr OpDef kOps[] = {

@@ -43,17 +43,17 @@ void RunPow(const Call& call, const Plan& plan, Tensor* outputs) {
 }
 
 // An integer divisor or exponent has to be checked first.
-TermId DivFormula(const Call& call, const Plan& plan, Formula& formula) {
-  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kDiv, call, plan, formula) : kNoTerm;
+InstructionId DivFormula(const Call& call, const Plan& plan, Formula& formula) {
+  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kDiv, call, plan, formula) : kNoInstruction;
 }
 
-TermId PowFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId PowFormula(const Call& call, const Plan& plan, Formula& formula) {
   if (const double lone = LoneExponent(call[1]); lone == 1 || lone == 2) {
-    const TermId x = formula.Broadcast(0, plan.shape(), ComputeType(plan.dtype()));
+    const InstructionId x = formula.Broadcast(0, plan.shape(), ComputeType(plan.dtype()));
     return lone == 2 ? formula.Combine(Binary::kMul, x, x, plan.dtype())
                      : formula.Cast(x, plan.dtype());
   }
-  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kPow, call, plan, formula) : kNoTerm;
+  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kPow, call, plan, formula) : kNoInstruction;
 }
 
 template <DTypeRule kRule, Binary kOp>

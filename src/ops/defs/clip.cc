@@ -16,11 +16,10 @@ void RunClip(const Call& call, const Plan& plan, Tensor* outputs) {
   Map(plan.walks[0], inputs, ClipKernel(dtype), dtype, outputs[0].Writable());
 }
 
-TermId ClipFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+InstructionId ClipFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
   const DType dtype = WideComputeType(plan.dtype());
   const auto operand = [&](size_t slot) { return formula.Broadcast(slot, plan.shape(), dtype); };
-  return formula.Cast(formula.Map(ClipKernel(dtype), dtype, {operand(0), operand(1), operand(2)}),
-                      plan.dtype());
+  return formula.Cast(formula.Clip(operand(0), operand(1), operand(2)), plan.dtype());
 }
 
 constexpr OpDef kOps[] = {

@@ -52,18 +52,18 @@ void RunConcat(const Call& call, const Plan& plan, Tensor* outputs) {
   }
 }
 
-TermId ConcatFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId ConcatFormula(const Call& call, const Plan& plan, Formula& formula) {
   // Each part is copied once for every later one.
   constexpr size_t kMostParts = 4;
-  if (plan.split.outer == 1 || call.inputs.size() > kMostParts) return kNoTerm;
-  TermId whole = formula.Cast(formula.ByRows(0), plan.dtype());
+  if (plan.split.outer == 1 || call.inputs.size() > kMostParts) return kNoInstruction;
+  InstructionId whole = formula.Cast(formula.ByRows(0), plan.dtype());
   for (size_t slot = 1; slot < call.inputs.size(); ++slot) {
-    const TermId part = formula.Cast(formula.ByRows(slot), plan.dtype());
-    whole = formula.Add({Action::kJoin,
+    const InstructionId part = formula.Cast(formula.ByRows(slot), plan.dtype());
+    whole = formula.Add({Opcode::kJoin,
                          plan.dtype(),
                          formula[whole].size + call[slot].size(),
                          plan.split.outer,
-                         {whole, part, kNoTerm, kNoTerm}});
+                         {whole, part, kNoInstruction, kNoInstruction}});
   }
   return whole;
 }

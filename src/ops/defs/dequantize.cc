@@ -37,15 +37,16 @@ void RunDequantize(const Call& call, const Plan& plan, Tensor* outputs) {
               });
 }
 
-TermId DequantizeFormula(const Call& call, const Plan& plan, Formula& formula) {
-  if (call.Optional(kIndicesSlot) == nullptr) return kNoTerm;
-  Term decode{Action::kDecode,
-              DType::kFloat32,
-              plan.shape().Count(),
-              plan.index.picks,
-              {formula.Whole(0), formula.Resolve(kIndicesSlot, plan.index, call.attrs.bounds()),
-               formula.Whole(1), call.Optional(2) != nullptr ? formula.Whole(2) : kNoTerm}};
-  decode.value = static_cast<Element>(CodingOf(call, kTable));
+InstructionId DequantizeFormula(const Call& call, const Plan& plan, Formula& formula) {
+  if (call.Optional(kIndicesSlot) == nullptr) return kNoInstruction;
+  Instruction decode{
+      Opcode::kDecode,
+      DType::kFloat32,
+      plan.shape().Count(),
+      plan.index.picks,
+      {formula.Whole(0), formula.Resolve(kIndicesSlot, plan.index, call.attrs.bounds()),
+       formula.Whole(1), call.Optional(2) != nullptr ? formula.Whole(2) : kNoInstruction}};
+  decode.coding = CodingOf(call, kTable);
   return formula.Add(decode);
 }
 

@@ -19,7 +19,7 @@ void RunFullLike(const Call& call, const Plan& plan, Tensor* outputs) {
   Fill(outputs[0].Writable(), FillOf(call.attrs, plan.dtype()));
 }
 
-TermId FullLikeFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId FullLikeFormula(const Call& call, const Plan& plan, Formula& formula) {
   return formula.Constant(FillOf(call.attrs, plan.dtype()), plan.dtype(), plan.shape().Count());
 }
 

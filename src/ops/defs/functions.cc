@@ -33,11 +33,11 @@ void RunUnary(Unary op, const Tensor& x, Tensor& out) {
   }
 }
 
-TermId UnaryFormula(Unary op, TermId x, DType dtype, Formula& formula) {
+InstructionId UnaryFormula(Unary op, InstructionId x, DType dtype, Formula& formula) {
   if (IsFloat(dtype)) return formula.Transform(op, x, dtype);
   if (KeepsIntegers(op, dtype)) return x;
-  const TermId other = op == Unary::kAbs ? UnaryFormula(Unary::kNeg, x, dtype, formula)
-                                         : formula.Constant(0, dtype, formula[x].size);
+  const InstructionId other = op == Unary::kAbs ? UnaryFormula(Unary::kNeg, x, dtype, formula)
+                                                : formula.Constant(0, dtype, formula[x].size);
   return formula.Combine(op == Unary::kNeg ? Binary::kSub : Binary::kMax, other, x, dtype);
 }
 
@@ -57,9 +57,9 @@ void RunLeakyRelu(const Call& call, const Plan& plan, Tensor* outputs) {
   Combine(Binary::kLeakyRelu, call[0], slope, outputs[0].Writable());
 }
 
-TermId LeakyReluFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId LeakyReluFormula(const Call& call, const Plan& plan, Formula& formula) {
   const DType dtype = ComputeType(plan.dtype());
-  const TermId slope = formula.Constant(SlopeOf(call, dtype), dtype, call[0].size());
+  const InstructionId slope = formula.Constant(SlopeOf(call, dtype), dtype, call[0].size());
   return formula.Combine(Binary::kLeakyRelu, formula.ByRows(0), slope, plan.dtype());
 }
 

@@ -31,17 +31,17 @@ void RunGather(const Call& call, const Plan& plan, Tensor* outputs) {
   GatherByIndices(call[0], call[1], plan.index, call.attrs.bounds(), outputs[0].Writable());
 }
 
-TermId GatherFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId GatherFormula(const Call& call, const Plan& plan, Formula& formula) {
   const Addressing& addressing = plan.index;
-  if (addressing.batches > 1) return kNoTerm;
+  if (addressing.batches > 1) return kNoInstruction;
   const bool in_rows = addressing.planes > 1;
-  const TermId table = in_rows ? formula.ByRows(0) : formula.Whole(0);
-  const TermId rows = formula.Resolve(1, addressing, call.attrs.bounds());
-  return formula.Add({in_rows ? Action::kPickInRows : Action::kPick,
+  const InstructionId table = in_rows ? formula.ByRows(0) : formula.Whole(0);
+  const InstructionId rows = formula.Resolve(1, addressing, call.attrs.bounds());
+  return formula.Add({in_rows ? Opcode::kPickInRows : Opcode::kPick,
                       plan.dtype(),
                       plan.shape().Count(),
                       in_rows ? addressing.planes : addressing.picks,
-                      {table, rows, kNoTerm, kNoTerm}});
+                      {table, rows, kNoInstruction, kNoInstruction}});
 }
 
 constexpr OpDef kOps[] = {

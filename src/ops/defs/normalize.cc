@@ -2,7 +2,6 @@
 #include "kernels/normalize.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "core/error.h"
@@ -65,18 +64,14 @@ void RunNormalize(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = Cast(result, plan.dtype());
 }
 
-TermId NormalizeFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId NormalizeFormula(const Call& call, const Plan& plan, Formula& formula) {
   const DType dtype = ComputeType(plan.dtype());
-  if (dtype != DType::kFloat32 || plan.split.inner > 1) return kNoTerm;
-  const TermId x = formula.Cast(formula.ByRows(0), dtype);
-  const TermId result = formula.Add({Action::kNormalize,
-                                     dtype,
-                                     call[0].size(),
-                                     plan.split.outer,
-                                     {x, kNoTerm, kNoTerm, kNoTerm},
-                                     plan.split,
-                                     std::bit_cast<Element>(LeastLength(call, dtype))});
-  return formula.Cast(result, plan.dtype());
+  if (dtype != DType::kFloat32 || plan.split.inner > 1) return kNoInstruction;
+  Instruction normalize{Opcode::kNormalize, dtype, call[0].size(), plan.split.outer};
+  normalize.operands[0] = formula.Cast(formula.ByRows(0), dtype);
+  normalize.split = plan.split;
+  normalize.least_norm = LeastLength(call, dtype);
+  return formula.Cast(formula.Add(normalize), plan.dtype());
 }
 
 constexpr OpDef kOps[] = {

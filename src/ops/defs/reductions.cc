@@ -46,24 +46,24 @@ DType MeanType(const Call& call) {
   return dtype;
 }
 
-TermId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
   const AxisSplit split = OnlyReducedAxis(plan.walks[0]);
-  if (split.length == 0) return kNoTerm;
+  if (split.length == 0) return kNoInstruction;
   if (call[0].dtype == DType::kFloat32 && plan.dtype() == DType::kFloat32 && split.outer > 1 &&
       IsShortAxis(split))
     return formula.ReduceRows(formula.ByRows(0), split, plan.reduce);
   const DType dtype = FirstStepType(plan.dtype(), plan.reduce, split.inner);
-  const TermId x = formula.Cast(formula.ByRows(0), dtype);
+  const InstructionId x = formula.Cast(formula.ByRows(0), dtype);
   if (split.outer == 1) {
-    Term total{
-        Action::kTotal, plan.dtype(), split.inner, split.length, {x, kNoTerm, kNoTerm, kNoTerm},
-        split};
+    Instruction total{Opcode::kTotal, plan.dtype(), split.inner, split.length};
+    total.operands[0] = x;
+    total.split = split;
     total.reduce = plan.reduce;
     return formula.Add(total);
   }
   if (plan.reduce != Reduce::kMean)
     return formula.Cast(formula.ReduceRows(x, split, plan.reduce), plan.dtype());
-  const TermId sums = formula.ReduceRows(x, split, Reduce::kSum);
+  const InstructionId sums = formula.ReduceRows(x, split, Reduce::kSum);
   const Element count = ElementOf(static_cast<double>(split.length), dtype);
   return formula.Cast(formula.Combine(Binary::kDiv, sums,
                                       formula.Constant(count, dtype, formula[sums].size), dtype),

@@ -82,22 +82,19 @@ void RunSliceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
 }
 
 // Only for the same run of columns from every row.
-TermId SliceFormula(const Call& call, const Plan& plan, Formula& formula) {
+InstructionId SliceFormula(const Call& call, const Plan& plan, Formula& formula) {
   const Walk& walk = plan.walks[0];
   const size_t length = walk.strides[0][0];
   const size_t width = walk.Count(1, walk.rank);
   const bool has_runs = walk.rank == 1 || (walk.rank == 2 && walk.strides[0][1] == 1);
   if (!has_runs || uint64_t{walk.dims[0]} * length != call[0].size() ||
       plan.offset + width > length) {
-    return kNoTerm;
+    return kNoInstruction;
   }
-  return formula.Add({Action::kColumns,
-                      plan.dtype(),
-                      plan.shape().Count(),
-                      walk.dims[0],
-                      {formula.ByRows(0), kNoTerm, kNoTerm, kNoTerm},
-                      {walk.dims[0], length, width},
-                      plan.offset});
+  Instruction slice{Opcode::kColumns, plan.dtype(), plan.shape().Count(), walk.dims[0]};
+  slice.operands[0] = formula.ByRows(0);
+  slice.columns = {.first = plan.offset, .count = width, .stride = length};
+  return formula.Add(slice);
 }
 
 constexpr OpDef kOps[] = {

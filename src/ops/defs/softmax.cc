@@ -36,15 +36,15 @@ void RunLogSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
 }
 
 template <bool kTakesLog>
-TermId SoftmaxFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+InstructionId SoftmaxFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
   const DType dtype = ComputeType(plan.dtype());
-  const auto spread = [&](TermId each) { return formula.Repeat(each, plan.split); };
-  const TermId x = formula.Cast(formula.ByRows(0), dtype);
-  const TermId peaks = spread(formula.ReduceRows(x, plan.split, Reduce::kMax));
-  const TermId shifted = formula.Combine(Binary::kSub, x, peaks, dtype);
-  const TermId powers = formula.Transform(Unary::kExp, shifted, dtype);
-  const TermId totals = formula.ReduceRows(powers, plan.split, Reduce::kSum);
-  const TermId divisors =
+  const auto spread = [&](InstructionId each) { return formula.Repeat(each, plan.split); };
+  const InstructionId x = formula.Cast(formula.ByRows(0), dtype);
+  const InstructionId peaks = spread(formula.ReduceRows(x, plan.split, Reduce::kMax));
+  const InstructionId shifted = formula.Combine(Binary::kSub, x, peaks, dtype);
+  const InstructionId powers = formula.Transform(Unary::kExp, shifted, dtype);
+  const InstructionId totals = formula.ReduceRows(powers, plan.split, Reduce::kSum);
+  const InstructionId divisors =
       spread(kTakesLog ? formula.Transform(Unary::kLog, totals, dtype) : totals);
   return formula.Combine(kTakesLog ? Binary::kSub : Binary::kDiv, kTakesLog ? shifted : powers,
                          divisors, plan.dtype());

@@ -17,11 +17,10 @@ void RunWhere(const Call& call, const Plan& plan, Tensor* outputs) {
   Map(plan.walks[0], inputs, SelectKernel(SizeOf(plan.dtype())), plan.dtype(), outputs[0]);
 }
 
-TermId WhereFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
-  return formula.Map(SelectKernel(SizeOf(plan.dtype())), plan.dtype(),
-                     {formula.Broadcast(0, plan.shape(), DType::kBool),
-                      formula.Broadcast(1, plan.shape(), plan.dtype()),
-                      formula.Broadcast(2, plan.shape(), plan.dtype())});
+InstructionId WhereFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+  return formula.Select(formula.Broadcast(0, plan.shape(), DType::kBool),
+                        formula.Broadcast(1, plan.shape(), plan.dtype()),
+                        formula.Broadcast(2, plan.shape(), plan.dtype()));
 }
 
 constexpr OpDef kOps[] = {

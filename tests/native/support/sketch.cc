@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "bridges/bridge.h"
-#include "core/tuning.h"
 #include "dense/map.h"
 #include "graph/add_op.h"
+#include "regions/layout.h"
 #include "support/checks.h"
 
 namespace strew::test {
@@ -166,7 +166,7 @@ bool Sketch::AddChain() {
 
 bool Sketch::AddRegion() {
   const int64_t width = choose_.Among({1, 2, 3, 5, 16, 33, 130, 700});
-  const int64_t block = static_cast<int64_t>(tuning::kRegionBlock) / width;
+  const int64_t block = static_cast<int64_t>(kRegionBlock) / width;
   const int64_t rows = choose_.Between(2, 4) * block + choose_.Below(8);
   // Only integers are compared with eager calls after a sum.
   const DType dtype = choose_.Among({DType::kInt32, DType::kFloat32, DType::kInt64, DType::kUint8,

@@ -11,9 +11,9 @@ namespace {
 // As a host does whose GPU has no kernels.
 Array<Tensor> RunPlaced(Program& program, Feeds feeds) {
   Execution execution(program, feeds);
-  const auto choose = [](Draft& draft) {
+  const auto choose = [](StageBuilder& builder) {
     const auto no_kernel = [](size_t /*step*/) { return Times{-1, 1}; };
-    PlaceByCost(draft, {.of_step = no_kernel}, [](ValueId /*slot*/) { return false; });
+    PlaceByCost(builder, {.of_step = no_kernel}, [](ValueId /*slot*/) { return false; });
   };
   const Placer placer{choose};
   do {

@@ -12,10 +12,10 @@
 
 namespace strew {
 
-class Draft {
+class StageBuilder {
  public:
   struct Usage {
-    Step* maker = nullptr;  // Null for a value from outside the stage.
+    Step* producer = nullptr;  // Null for a value from outside the stage.
     int32_t readers = 0;
     bool is_kept = false;        // It is read after the stage.
     bool is_computed = false;    // It is neither a feed nor a constant.
@@ -23,7 +23,8 @@ class Draft {
     int32_t mark = 0;            // For a pass's own use.
   };
 
-  explicit Draft(const Program& program) : program_(program), usages_(program.slots.size()) {}
+  explicit StageBuilder(const Program& program)
+      : program_(program), usages_(program.slots.size()) {}
 
   // The operations from `end` on, and the `deferred`, come after these steps.
   void Start(Steps planned, size_t end, const Array<int32_t>& deferred);
@@ -32,7 +33,7 @@ class Draft {
   Usage& operator[](ValueId slot) { return usages_[slot]; }
   size_t slot_count() const { return usages_.size(); }
   // The step that makes a value for its one reader alone, or null.
-  Step* SoleMaker(const Port& port);
+  Step* SoleProducer(const Port& port);
 
   // Shows `visit` each step in turn, and then drops the absorbed ones that nothing reads.
   void Rewrite(FunctionRef<void(Step& step)> visit);

@@ -1,4 +1,4 @@
-#include "graph/draft.h"
+#include "graph/stage_builder.h"
 
 #include <algorithm>
 #include <utility>
@@ -21,7 +21,7 @@ void ForEachSlot(const Steps& steps, const Visit& visit) {
 
 }  // namespace
 
-void Draft::Start(Steps planned, size_t end, const Array<int32_t>& deferred) {
+void StageBuilder::Start(Steps planned, size_t end, const Array<int32_t>& deferred) {
   steps = std::move(planned);
   usages_.resize(program_.slots.size());
   ForEachSlot(steps, [&](ValueId slot) {
@@ -37,7 +37,7 @@ void Draft::Start(Steps planned, size_t end, const Array<int32_t>& deferred) {
   Recount();
 }
 
-void Draft::Recount() {
+void StageBuilder::Recount() {
   ForEachSlot(steps, [&](ValueId slot) {
     Usage& usage = usages_[slot];
     usage = {
@@ -47,16 +47,16 @@ void Draft::Recount() {
     for (const Port& port : step->inputs) {
       if (port.slot != kNone) ++usages_[port.slot].readers;
     }
-    for (const Port& port : step->outputs) usages_[port.slot].maker = step.get();
+    for (const Port& port : step->outputs) usages_[port.slot].producer = step.get();
   }
 }
 
-Step* Draft::SoleMaker(const Port& port) {
+Step* StageBuilder::SoleProducer(const Port& port) {
   const Usage& usage = usages_[port.slot];
-  return usage.readers == 1 && !usage.is_kept ? usage.maker : nullptr;
+  return usage.readers == 1 && !usage.is_kept ? usage.producer : nullptr;
 }
 
-void Draft::Rewrite(FunctionRef<void(Step& step)> visit) {
+void StageBuilder::Rewrite(FunctionRef<void(Step& step)> visit) {
   for (auto& step : std::exchange(steps, {})) {
     visit(*step);
     steps.push_back(std::move(step));
@@ -74,22 +74,22 @@ void Draft::Rewrite(FunctionRef<void(Step& step)> visit) {
   Recount();
 }
 
-Port Draft::Append(Shared<Step> step) {
+Port StageBuilder::Append(Shared<Step> step) {
   step->outputs = {{static_cast<ValueId>(usages_.size()), step->plan.outputs[0]}};
-  usages_.push_back({.maker = step.get(), .readers = 1, .is_computed = true});
+  usages_.push_back({.producer = step.get(), .readers = 1, .is_computed = true});
   return steps.push_back(std::move(step))->outputs[0];
 }
 
-Port Draft::Insert(const char* op, std::initializer_list<Port> inputs, const Attrs& attrs) {
+Port StageBuilder::Insert(const char* op, std::initializer_list<Port> inputs, const Attrs& attrs) {
   auto step = Shared<Step>::Make();
   Become(*step, op, inputs, attrs);
   return Append(std::move(step));
 }
 
-Port Draft::InsertCopy(const Step& step) { return Append(Shared<Step>::Make(step)); }
+Port StageBuilder::InsertCopy(const Step& step) { return Append(Shared<Step>::Make(step)); }
 
-void Draft::Become(Step& step, const char* op, std::initializer_list<Port> inputs,
-                   const Attrs& attrs) {
+void StageBuilder::Become(Step& step, const char* op, std::initializer_list<Port> inputs,
+                          const Attrs& attrs) {
   step.def = FindOp(op);
   step.note.op = step.def->name;
   step.attrs = Shared<const Attrs>::Make(attrs);
@@ -97,12 +97,12 @@ void Draft::Become(Step& step, const char* op, std::initializer_list<Port> input
   Replan(step);
 }
 
-void Draft::Replan(Step& step) {
+void StageBuilder::Replan(Step& step) {
   step.plan = {};
   MakePlan(*step.def, *StepCall(step), step.plan);
 }
 
-void Draft::Absorb(Step& step, Step& part) {
+void StageBuilder::Absorb(Step& step, Step& part) {
   part.is_absorbed = true;
   for (const int32_t member : part.note.members) AddInOrder(step.note.members, member);
 }
