@@ -175,6 +175,41 @@ test('a File that changes on disk is an error', async () => {
   }
 });
 
+test('a function that waits while it refills one buffer is called in turn', async () => {
+  const bytes = tableFile(10, 5000);
+  const buffer = new Uint8Array(bytes.length);
+  const mine = new Error('mine');
+  const file = await openSafetensors(async (start, end) => {
+    if (end === bytes.length) throw mine;
+    buffer.set(bytes.subarray(start, end));
+    await new Promise((resolve) => setTimeout(resolve));
+    return buffer.subarray(0, end - start);
+  });
+  const firstsOf = async (ids) =>
+    (await file.gather('table', ids)).toArray().map(([first]) => first);
+  await expect(firstsOf([9])).rejects.toBe(mine);
+  expect(await Promise.all([firstsOf([0, 2, 4]), firstsOf([7])])).toEqual([
+    [0, 10_000, 20_000],
+    [35_000],
+  ]);
+});
+
+test.each([
+  ['views of the file', (part) => part],
+  ['new arrays', (part) => part.slice()],
+])('calls to a function that gives %s overlap', async (_, give) => {
+  const bytes = tableFile(10, 5000);
+  let [open, mostOpen] = [0, 0];
+  const file = await openSafetensors(async (start, end) => {
+    mostOpen = Math.max(mostOpen, ++open);
+    await new Promise((resolve) => setTimeout(resolve));
+    open--;
+    return give(bytes.subarray(start, end));
+  });
+  await file.gather('table', [0, 2, 4]);
+  expect(mostOpen).toBe(3);
+});
+
 test('a function that hangs is given up, and one that throws is heard', async () => {
   let told;
   const hanging = (_start, _end, signal) =>
@@ -216,6 +251,7 @@ test('refuses bad arguments', async () => {
     [blob, { timeoutMs: NaN }, /timeoutMs is NaN/],
     [blob, { signal: {} }, /AbortSignal/],
     [blob, { fetch: 1 }, /fetch is 1/],
+    [blob, { immutable: 1 }, /immutable is 1/],
     [blob, { cache: 1 }, /unknown option/],
   ]) {
     await expectRejection(() => openSafetensors(source, options), 'argument', message);
@@ -235,14 +271,14 @@ describe('a later reply', () => {
   const [MONDAY, TUESDAY] = [6, 7].map((day) => new Date(Date.UTC(2020, 0, day)).toUTCString());
   const marks = (ETag, date) => ({ ...(ETag && { ETag }), ...(date && { 'Last-Modified': date }) });
 
-  async function gatherAfter(first, later) {
+  async function gatherAfter(first, later, immutable) {
     const bytes = tableFile(4, 1);
     let present = first;
     const fetch = async (_, { headers: { Range } }) => {
       const { headers, body } = rangeOf(bytes, { headers: { range: Range } });
       return new Response(body, { status: 206, headers: { ...headers, ...present } });
     };
-    const file = await openSafetensors('http://localhost/table', { fetch });
+    const file = await openSafetensors('http://localhost/table', { fetch, immutable });
     present = later;
     return file.gather('table', [3]);
   }
@@ -251,7 +287,6 @@ describe('a later reply', () => {
     [marks('"a"', MONDAY), marks('"a"', TUESDAY)],
     [marks('"a"', MONDAY), marks(undefined, MONDAY)],
     [marks('W/"a"', MONDAY), marks('"a"', MONDAY)],
-    [marks(), marks('"a"', MONDAY)],
   ])('after %j is of the same file with %j', async (first, later) => {
     expectTensor(await gatherAfter(first, later), [[3]]);
   });
@@ -263,6 +298,23 @@ describe('a later reply', () => {
   ])('after %j is of another with %j', (first, later) =>
     expect(gatherAfter(first, later)).rejects.toThrow('has changed'),
   );
+
+  test('needs no marks if the file is immutable, but is still held to those that it has', async () => {
+    expectTensor(await gatherAfter(marks(), marks('"a"', MONDAY), true), [[3]]);
+    await expect(gatherAfter(marks('"a"'), marks('"b"'), true)).rejects.toThrow('has changed');
+    await expectRejection(() => gatherAfter({ ETag: '' }, marks()), 'format', /immutable: true/);
+  });
+});
+
+test('a blob: URL needs no ETag', async () => {
+  const bytes = tableFile(4, 1);
+  // Node 20's own fetch cuts a range of such a URL short by a byte.
+  const fetch = async (_, { headers: { Range } }) => {
+    const { headers, body } = rangeOf(bytes, { headers: { range: Range } });
+    return new Response(body, { status: 206, headers });
+  };
+  const file = await openSafetensors('blob:http://localhost/table', { fetch });
+  expectTensor(await file.gather('table', [3]), [[3]]);
 });
 
 test('a name is written only if it can be read back', async () => {

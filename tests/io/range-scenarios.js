@@ -76,13 +76,14 @@ const changing = ([mark, edition]) => [
   `a file that changes, told by its ${mark === 'none' ? 'length' : mark}`,
   async (url, control) => {
     await control({ mark });
-    const file = await openSafetensors(url);
+    const options = { immutable: mark === 'none' };
+    const file = await openSafetensors(url, options);
     await checkRows(file, [5]);
     await control({ edition });
     await checkRefused(file.gather('table', [5, 900]), /has changed since it was opened/);
     await checkRefused(file.read('table'), /has changed/);
     await checkRows(file, [5]);
-    await checkRows(await openSafetensors(url), [5, 900], edition);
+    await checkRows(await openSafetensors(url, options), [5, 900], edition);
   },
 ];
 
@@ -144,6 +145,19 @@ export const SCENARIOS = {
     await checkAllClosed(control);
     await control({ behaviour: 'sound' });
     await checkRows(file, scattered(20));
+  },
+
+  async 'a server that cannot show a change is refused, unless the file is immutable'(
+    url,
+    control,
+  ) {
+    await control({ mark: 'none' });
+    await checkRefused(
+      openSafetensors(url),
+      /neither ETag nor Last-Modified.*\{ immutable: true \}/,
+    );
+    await checkAllClosed(control);
+    await checkRows(await openSafetensors(url, { immutable: true }), [5, 900]);
   },
 
   ...Object.fromEntries(Object.entries(FAULTS).map(faulty)),

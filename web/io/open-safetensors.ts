@@ -6,6 +6,7 @@ import { badArgument, checkOptions } from '../runtime/options.js';
 import { allocate, tensorBytes, tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
+import { allocateFile } from './bytes.js';
 import { LOOKALIKE_BYTES, quote } from './format-errors.js';
 import { pickRows } from './picked-rows.js';
 import { MAX_RANGE_BYTES, RangeReader } from './ranges/reader.js';
@@ -43,6 +44,11 @@ export interface OpenOptions extends FileReadOptions {
   timeoutMs?: number | undefined;
   /** Fetches a URL in place of the global `fetch`: to add credentials, say. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  /**
+   * Promises that the file at a URL never changes. Without this, a server that sends neither `ETag`
+   * nor `Last-Modified` is a `format` error, since rows of two versions could be mixed.
+   */
+  immutable?: boolean | undefined;
 }
 
 /** A tensor in a file, as it would be read. */
@@ -94,7 +100,11 @@ async function readHead(reader: RangeReader, signal: AbortSignal | undefined): P
   const length = await reader.read(OP, { start: 0, end: LENGTH_BYTES }, signal);
   if (length.length < LENGTH_BYTES) return length;
   const end = Math.max(claimedDataOffset(length) ?? LOOKALIKE_BYTES, LENGTH_BYTES + '{}'.length);
-  return reader.read(OP, { start: 0, end }, signal);
+  const rest = await reader.read(OP, { start: LENGTH_BYTES, end }, signal);
+  const head = allocateFile(OP, LENGTH_BYTES + rest.length, 'a header');
+  head.set(length);
+  head.set(rest, LENGTH_BYTES);
+  return head;
 }
 
 /** The parts go straight into the heap, so the tensor is never held twice. */
@@ -194,14 +204,21 @@ export async function openSafetensors(
   source: FileSource,
   options?: OpenOptions,
 ): Promise<SafetensorsFile> {
-  const signal = signalOf(OP, options, ['cacheBytes', 'timeoutMs', 'fetch']);
-  const { cacheBytes = DEFAULT_CACHE_BYTES, timeoutMs = DEFAULT_TIMEOUT_MS, fetch } = options ?? {};
+  const signal = signalOf(OP, options, ['cacheBytes', 'timeoutMs', 'fetch', 'immutable']);
+  const {
+    cacheBytes = DEFAULT_CACHE_BYTES,
+    timeoutMs = DEFAULT_TIMEOUT_MS,
+    fetch,
+    immutable = false,
+  } = options ?? {};
   checkAtLeast('cacheBytes', cacheBytes, 0);
   checkAtLeast('timeoutMs', timeoutMs, 1);
   if (fetch !== undefined && typeof fetch !== 'function') {
     throw badArgument(OP, 'fetch', fetch, 'a function');
   }
-  const reader = new RangeReader(toSource(OP, source, fetch), timeoutMs);
+  if (typeof immutable !== 'boolean')
+    throw badArgument(OP, 'immutable', immutable, 'true or false');
+  const reader = new RangeReader(toSource(OP, source, { fetch, immutable }), timeoutMs);
   const head = await readHead(reader, signal);
   return fileOf(readSafetensorsHeader(OP, head, reader.fileLength, isReadable), reader, cacheBytes);
 }

@@ -55,6 +55,13 @@ function faultOf({ status, headers }: Response): string | undefined {
   return 'sent no Content-Range; across origins it needs Access-Control-Expose-Headers: Content-Range, ETag';
 }
 
+/** How to read a URL. */
+export interface HttpOptions {
+  fetch: Fetch | undefined;
+  /** The caller promises that the file never changes, so the server need not identify its version. */
+  immutable: boolean;
+}
+
 export class HttpSource implements Source {
   private first: Version | undefined;
   /** Without the query, which may hold a token. */
@@ -62,7 +69,7 @@ export class HttpSource implements Source {
 
   constructor(
     private readonly url: string,
-    private readonly fetch: Fetch | undefined,
+    private readonly options: HttpOptions,
   ) {
     this.name = url.replace(/[?#].*/s, '');
   }
@@ -74,7 +81,7 @@ export class HttpSource implements Source {
   async read(start: number, end: number, attempt: Attempt): Promise<Uint8Array> {
     const { where, signal } = attempt;
     try {
-      const response = await (this.fetch ?? fetch)(this.url, {
+      const response = await (this.options.fetch ?? fetch)(this.url, {
         headers: { Range: `bytes=${start}-${end - 1}` },
         signal,
         // A browser's cache would run the requests for one URL in turn. Older Workers refuse this.
@@ -108,6 +115,14 @@ export class HttpSource implements Source {
       throw formatError(where, `${this.name} has changed since it was opened; open it again`);
     }
     if (isPastEnd) return 0;
+    if (!version.tag && !version.date && !this.options.immutable) {
+      throw this.fault(
+        where,
+        'sends neither ETag nor Last-Modified, so a change to the file could go unnoticed; ' +
+          'if it never changes, pass { immutable: true }. Across origins, ETag must be listed in ' +
+          'Access-Control-Expose-Headers',
+      );
+    }
 
     const last = Math.min(end, version.length ?? end) - 1;
     const range = response.headers.get('Content-Range') ?? '';

@@ -2,7 +2,7 @@ import { StrewError } from '../../errors.js';
 import { badArgument } from '../../runtime/options.js';
 import { type FileBytes, viewBytes } from '../bytes.js';
 import { unreadable } from '../format-errors.js';
-import { type Fetch, HttpSource } from './http.js';
+import { type HttpOptions, HttpSource } from './http.js';
 import type { Attempt, Source } from './source.js';
 
 type ReadRange = (
@@ -14,24 +14,39 @@ type ReadRange = (
 /** A URL whose server takes ranges, a `Blob`, or a function that gives the bytes before `end`. */
 export type FileSource = string | URL | Blob | ReadRange;
 
+/**
+ * A user's function as a source. Calls normally overlap. But a function may fill one buffer again
+ * and again, and overlapping calls would then overwrite each other's bytes. The two calls that open
+ * a file reveal such a function, and from then on each call waits for the one before it.
+ */
 function functionSource(readRange: ReadRange): Source {
-  async function copyOf(start: number, end: number, { where, signal }: Attempt) {
+  /** Where in memory, and where in the file, the last result in each buffer began. */
+  const lastResults = new WeakMap<ArrayBufferLike, { byteOffset: number; start: number }>();
+  let reusesMemory = false;
+
+  async function copyOf(start: number, end: number, { where, signal, progressed }: Attempt) {
+    progressed();
     const bytes = viewBytes(`${where}: the source's result`, await readRange(start, end, signal));
-    if (bytes.length <= end - start) return bytes.slice();
+    const { buffer, byteOffset, length } = bytes;
+    const last = lastResults.get(buffer);
+    reusesMemory ||= length > 0 && last?.byteOffset === byteOffset && last.start !== start;
+    lastResults.set(buffer, { byteOffset, start });
+    if (length <= end - start) return bytes.slice();
     throw new StrewError(
       'argument',
-      `${where}: the source gave ${bytes.length} bytes for ${start} to ${end}, ` +
+      `${where}: the source gave ${length} bytes for ${start} to ${end}, ` +
         `but must give ${end - start}; end is exclusive`,
     );
   }
-  let lastStart: Promise<unknown> = Promise.resolve();
+
+  let mayStartNext: Promise<unknown> = Promise.resolve();
   return {
     length: undefined,
     async read(start, end, attempt) {
-      // The function may fill the same buffer again. Calls start a microtask apart, so that a result
-      // which is ready at once is copied before the next.
-      const started = lastStart.then(() => ({ copy: copyOf(start, end, attempt) }));
-      lastStart = started;
+      // Even overlapping calls start a microtask apart. A result that is ready at once is thus
+      // copied before the next call could overwrite it.
+      const started = mayStartNext.then(() => ({ copy: copyOf(start, end, attempt) }));
+      mayStartNext = reusesMemory ? started.then(({ copy }) => copy).catch(() => {}) : started;
       return (await started).copy;
     },
   };
@@ -65,10 +80,12 @@ function absoluteUrl(op: string, url: string | URL): string {
   );
 }
 
-export function toSource(op: string, source: FileSource, fetch: Fetch | undefined): Source {
+export function toSource(op: string, source: FileSource, http: HttpOptions): Source {
   if (typeof source === 'function') return functionSource(source);
   if (typeof source === 'string' || source instanceof URL) {
-    return new HttpSource(absoluteUrl(op, source), fetch);
+    const url = absoluteUrl(op, source);
+    // A blob: URL has no ETag or date, but always stands for the same bytes.
+    return new HttpSource(url, { ...http, immutable: http.immutable || url.startsWith('blob:') });
   }
   if (typeof source?.arrayBuffer === 'function' && typeof source.slice === 'function')
     return blobSource(source);
