@@ -1,4 +1,4 @@
-// The README and docs/ as pages of the site, so that the manual is wherever the demo is.
+// The README, the changelog and docs/ as pages of the site, so that the manual is wherever the demo is.
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { Marked } from 'marked';
@@ -71,7 +71,11 @@ function render(path, paths) {
 
 /** The contents of each file, by name. */
 export function manualFiles() {
-  const paths = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)];
+  const paths = [
+    'README.md',
+    'CHANGELOG.md',
+    ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`),
+  ];
   return Object.fromEntries(
     paths.map((path) => [
       nameInSite(path),
