@@ -23,59 +23,57 @@ const gzipped = (files) =>
 const kilobytes = (bytes) => `${(bytes / 1000).toFixed(1)} KB`;
 
 /**
+ * A file of a build, and all that it imports statically.
+ * @param {import('esbuild').Metafile} metafile
+ * @param {string} entry
+ */
+function withImports({ outputs }, entry) {
+  const files = new Set([entry]);
+  for (const file of files) {
+    for (const { path, kind } of outputs[file].imports) {
+      if (kind === 'import-statement') files.add(path);
+    }
+  }
+  return [...files];
+}
+
+/**
  * The gzipped JavaScript that a bundler keeps at start-up for a page that imports these `names`.
  * @param {string} names
  */
 async function bundledSize(names) {
-  const { outputFiles } = await bundle({
-    stdin: { contents: `export { ${names} } from './dist/index.js';`, resolveDir: root },
+  const { outputFiles, metafile } = await bundle({
+    stdin: { contents: `export { ${names} } from './dist/core.js';`, resolveDir: root },
+    absWorkingDir: root,
     bundle: true,
     minify: true,
+    splitting: true,
     format: 'esm',
+    outdir: 'out',
+    metafile: true,
     write: false,
-    plugins: [
-      {
-        name: 'later',
-        setup: (build) =>
-          build.onResolve({ filter: /./ }, ({ kind }) =>
-            kind === 'dynamic-import' ? { external: true } : undefined,
-          ),
-      },
-    ],
   });
-  return gzipSync(outputFiles[0].contents, { level: 9 }).length;
+  const atStart = withImports(metafile, 'out/stdin.js').map((file) => join(root, file));
+  const scripts = outputFiles.filter(({ path }) => atStart.includes(path));
+  return gzipSync(scripts.map(({ text }) => text).join(''), { level: 9 }).length;
 }
 
 await main(async () => {
   await build();
   /** @type {import('esbuild').Metafile} */
-  const { outputs } = JSON.parse(readFileSync(join(wasmDir, 'bundle.json'), 'utf8'));
-
-  /**
-   * A file and all that it imports statically.
-   * @param {string} entry
-   */
-  function withImports(entry) {
-    const files = new Set([entry]);
-    for (const file of files) {
-      for (const { path, kind } of outputs[file].imports) {
-        if (kind === 'import-statement') files.add(path);
-      }
-    }
-    return [...files];
-  }
-
-  const core = withImports('dist/index.js');
+  const metafile = JSON.parse(readFileSync(join(wasmDir, 'bundle.json'), 'utf8'));
+  const { outputs } = metafile;
+  const core = withImports(metafile, 'dist/core.js');
   /** @param {string} prefix */
   const beyondCore = (prefix) =>
     Object.keys(outputs)
       .filter((file) => basename(file).startsWith(prefix) && file.endsWith('.js'))
-      .flatMap(withImports)
+      .flatMap((file) => withImports(metafile, file))
       .filter((file) => !core.includes(file));
 
   const wasm = gzipped(['dist/strew.wasm']);
   const total = gzipped(core) + wasm;
-  const opsOnly = outputs['dist/index.js'].exports.filter((name) => !GRAPH_NAMES.includes(name));
+  const opsOnly = outputs['dist/core.js'].exports.filter((name) => !GRAPH_NAMES.includes(name));
   const threads = ['dist/strew-threads.wasm', 'dist/strew-worker.js', ...beyondCore('threaded')];
   const rows = {
     'core JavaScript': gzipped(core),
@@ -83,7 +81,12 @@ await main(async () => {
     [`core in all (budget ${kilobytes(BUDGET_BYTES)})`]: total,
     'a bundle of every op, with the wasm': (await bundledSize(opsOnly.join())) + wasm,
     ...Object.fromEntries(
-      entries.slice(1).map(({ name }) => [`strew/${name} adds`, gzipped(beyondCore(name))]),
+      entries
+        .slice(1)
+        .map(({ name }) => [
+          name === 'webgpu' ? 'the first use of WebGPU adds' : `strew/${name} adds`,
+          gzipped(beyondCore(name)),
+        ]),
     ),
     'threads, in place of strew.wasm': gzipped(threads),
   };

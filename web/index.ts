@@ -11,6 +11,7 @@ export {
 } from './create.js';
 export type { ArrayOf, DType, ForeignTensor, NestedArray, Scalar, TypedArray } from './dtypes.js';
 export { type ErrorCode, StrewError } from './errors.js';
+export { fromGpuBuffer, type GpuBufferOptions, gpuDevice } from './gpu.js';
 export { grad, valueAndGrad } from './grad.js';
 export {
   type Bridge,
@@ -122,4 +123,3 @@ export type { ReadOptions } from './runtime/copy-out.js';
 export { keep, type Resource, scope } from './runtime/lifetime.js';
 export { type Device, Tensor } from './tensor.js';
 export type { AdapterInfo } from './webgpu/adapter-info.js';
-export { fromGpuBuffer, type GpuBufferOptions, gpuDevice } from './webgpu/interop.js';

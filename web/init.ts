@@ -1,14 +1,14 @@
 // Start-up, and what the running library reports about itself.
 import { assign } from './assign.js';
 import { StrewError } from './errors.js';
+import { copyTo, toGpu } from './gpu.js';
 import { load, mostThreads } from './load/index.js';
+import { loadedWebGpu } from './load/webgpu.js';
 import { badArgument, checkOptions } from './runtime/options.js';
 import { attach, bindings, heap, requireInit } from './runtime/wasm.js';
 import { countTensors, provide } from './tensor.js';
 import type { AdapterInfo } from './webgpu/adapter-info.js';
-import { bytesInUse } from './webgpu/holding.js';
-import { adapterInUse, toGpu, useGpu } from './webgpu/index.js';
-import { copyTo } from './webgpu/interop.js';
+import { useGpu } from './webgpu/source.js';
 
 /** Options of {@link init}. */
 export interface InitOptions {
@@ -105,7 +105,8 @@ export async function init(options?: InitOptions): Promise<void> {
 /** The SIMD target, threads and WebGPU adapter in use. */
 export function info(): Info {
   requireInit('info');
-  return { simd: bindings.simdTarget(), threads: threadCount, webgpu: adapterInUse() };
+  const webgpu = loadedWebGpu()?.adapterInUse() ?? null;
+  return { simd: bindings.simdTarget(), threads: threadCount, webgpu };
 }
 
 /** How much memory the library holds. */
@@ -115,6 +116,6 @@ export function memory(): MemoryUsage {
     tensors: countTensors(),
     bytes: bindings.bytesInUse(),
     heapBytes: heap().byteLength,
-    gpuBytes: bytesInUse(),
+    gpuBytes: loadedWebGpu()?.bytesInUse() ?? 0,
   };
 }

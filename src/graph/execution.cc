@@ -60,7 +60,7 @@ void Execution::NextStage(const Placer* placer) {
   if (stage_) {
     for (const KnownValue& guard : stage_->next_guards)
       guards.push_back(KnownValue::Of(guard.slot, values[guard.slot].tensor, guard.has_elements));
-  } else if (placer == nullptr || placer->is_lasting) {
+  } else if (placer == nullptr || placer->is_cacheable) {
     const bool is_short = program_.operations.size() <= kMostStepsToKeep / 4;
     kept_ = &program_.stages.For(feeds_, is_short ? 32 : 8);
   }

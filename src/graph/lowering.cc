@@ -158,10 +158,13 @@ Stage Lowering::Next(Array<KnownValue> guards, const Placer* placer) {
   stage.guards = std::move(guards);
   Steps planned = PlanStage(stage);
   builder_.Start(std::move(planned), next_, deferred_);
-  Simplify(builder_);
-  FuseChains(builder_);
+  const bool fuses = placer == nullptr || placer->fuses;
+  if (fuses) {
+    Simplify(builder_);
+    FuseChains(builder_);
+  }
   if (placer != nullptr) placer->choose(builder_);
-  FormRegions(builder_);
+  if (fuses) FormRegions(builder_);
   Finish(stage);
   return stage;
 }

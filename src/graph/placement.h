@@ -1,4 +1,6 @@
-// Which steps go to a GPU. The host knows its kernels and their speed; this knows the graph.
+// Chooses the device of each step in a stage. JavaScript knows which ops have GPU kernels and how
+// fast the devices are; this file knows the graph. Each function records its choice in the steps'
+// notes, along with the reason that `explain` shows.
 #pragma once
 
 #include "core/function_ref.h"
@@ -6,43 +8,41 @@
 
 namespace strew {
 
+// How a run that may use a GPU has its stages lowered.
 struct Placer {
-  // Says in each step's note where it runs, and why.
+  // Calls one of the functions below.
   FunctionRef<void(StageBuilder& builder)> choose;
-  // Whether every run of the program is placed alike, and ends before the next, so stages may be
-  // kept.
-  bool is_lasting = false;
+  // Whether the stages may go into the program's cache. That needs every run with the same feed
+  // shapes to be placed alike, and to end before the next one starts.
+  bool is_cacheable = false;
+  // If false, no pass rewrites the steps, so they are the ops that eager calls would run.
+  bool fuses = true;
 };
 
-// The memory that a step touches. Of a table, that is only the rows that are picked.
-double BytesMovedBy(const Step& step);
-
-// Its arithmetic, where that outweighs the memory.
-double FlopsOf(const Step& step);
-
-// In microseconds.
-struct Times {
-  double gpu = 0;
-  double wasm = 0;
+// What JavaScript tells of the GPU.
+struct GpuQueries {
+  FunctionRef<bool(const Step& step)> has_kernel;
+  // Whether a feed, or a value from an earlier stage, is on the GPU and has no copy on wasm.
+  FunctionRef<bool(ValueId slot)> is_only_on_gpu;
 };
 
+// In microseconds. web/graph/gpu/costs.ts measures them.
 struct Costs {
-  bool is_forced = false;
-  double round_trip = 0;  // For a group's wait.
-  double transfer = 0;    // For a byte.
-  double runs = 1;  // A constant's upload is shared among as many runs to come as there have been.
-  Times corrections = {1, 1};  // How many times longer than estimated each device has taken.
-  // `gpu` is negative for a step that has no kernel.
-  FunctionRef<Times(size_t step)> of_step;
+  double round_trip = 0;     // One wait for the GPU.
+  double launch = 0;         // Starting one op there.
+  double transfer_byte = 0;  // Moving one byte between the devices.
+  double gpu_flop = 0;
+  double wasm_flop = 0;
 };
 
-using SlotTest = FunctionRef<bool(ValueId slot)>;
+// A step runs on the GPU if one of its inputs is only there, as an eager call does.
+void PlaceByInputs(StageBuilder& builder, const GpuQueries& gpu);
 
-// Steps that have kernels and pass each other tensors are placed as one, where they are faster.
-// Gives what all should take there, before correction.
-Times PlaceByCost(StageBuilder& builder, const Costs& costs, SlotTest is_on_gpu);
+// Every step that has a GPU kernel runs there.
+void PlaceByKernel(StageBuilder& builder, const GpuQueries& gpu);
 
-// As with eager calls, what follows from a value that only the GPU has is made there.
-void PlaceByInputs(StageBuilder& builder, SlotTest is_only_on_gpu);
+// Steps that have kernels and pass tensors to each other form a group, and each group runs where it
+// is estimated to be faster. Returns the estimated microseconds for all the steps on wasm.
+double PlaceByCost(StageBuilder& builder, const GpuQueries& gpu, const Costs& costs);
 
 }  // namespace strew

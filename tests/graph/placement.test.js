@@ -203,13 +203,36 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
         places.push(...(await firstPlaces(1, program, feeds, own)));
       }
       expect(places).toEqual([...Array(5).fill('webgpu'), ...Array(3).fill('wasm')]);
+      expect(reasonsOf(program)).toContain('the GPU proved slower');
     }));
 
-  test("'auto' turns to the GPU where wasm proves slower than estimated", () =>
+  test.each([
+    [0, 'wasm'],
+    [40, 'webgpu'],
+  ])("where wasm is timed at %i ms, 'auto' chooses %s once and keeps to it", (wasm, place) =>
     using(heavy, async ({ program, feeds }, own) => {
-      Object.assign(await useHardware(), { wait: 8, wasm: 5 });
-      const places = await firstPlaces(4, program, feeds, own);
-      expect(places).toEqual(['wasm', 'wasm', 'wasm', 'webgpu']);
+      const ms = Object.assign(await useHardware(), { wait: 8, wasm });
+      expect(await firstPlaces(1, program, feeds, own)).toEqual([place]);
+      ms.wasm = 0;
+      expect(await firstPlaces(8, program, feeds, own)).toEqual(Array(8).fill(place));
+    }),
+  );
+
+  test("'auto' times wasm once after two slow runs, and returns to a GPU that is still faster", () =>
+    using(heavy, async ({ program, feeds }, own) => {
+      const ms = Object.assign(await useHardware(), { wasm: 0 });
+      await firstPlaces(1, program, feeds, own);
+      ms.dispatch = 9;
+      const slow = await firstPlaces(2, program, feeds, own);
+      ms.wasm = 500;
+      const timed = await firstPlaces(1, program, feeds, own);
+      ms.wasm = 0;
+      const later = await firstPlaces(4, program, feeds, own);
+      expect([slow, timed, later]).toEqual([
+        Array(2).fill('webgpu'),
+        ['wasm'],
+        Array(4).fill('webgpu'),
+      ]);
     }));
 
   test('outputs come back in one wait', async () => {
@@ -238,7 +261,7 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     for (const isConstant of [false, true]) {
       await using(lookups(isConstant), async ({ program, feeds }, own) => {
         const places = await firstPlaces(8, program, feeds, own);
-        expect([places[0], places.at(-1)]).toEqual(['wasm', isConstant ? 'webgpu' : 'wasm']);
+        expect(places).toEqual(Array(8).fill(isConstant ? 'webgpu' : 'wasm'));
       });
     }
   });

@@ -21,7 +21,7 @@ const MIME_TYPES = {
 /** An empty page on which 'strew' and its subpaths import the checkout's build. */
 const BLANK_PAGE = `<!doctype html><link rel="icon" href="data:,">
 <script type="importmap">{ "imports": {
-  "strew": "/dist/index.js", "strew/io": "/dist/io.js", "strew/onnx": "/dist/onnx.js",
+  "strew": "/dist/core.js", "strew/io": "/dist/io.js", "strew/onnx": "/dist/onnx.js",
   "strew/optim": "/dist/optim.js", "strew/tflite": "/dist/tflite.js"
 } }</script>`;
 

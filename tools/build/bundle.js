@@ -11,6 +11,12 @@ import { wasmDir } from './wasm.js';
 /** @typedef {'web' | 'node' | 'workerd'} HostName */
 
 /**
+ * For the web, `import 'strew'` gives core.js, which imports webgpu.js on first use. A service worker
+ * may not import anything after it has started, so index.js has both from the start.
+ */
+const WITH_WEBGPU = "import './webgpu.js';\nexport * from './core.js';\n";
+
+/**
  * Supplies the modules of web/load/generated.d.ts, and the entry points.
  * @param {HostName} host
  * @param {boolean} threads Whether the threaded build exists.
@@ -22,6 +28,7 @@ function generatedModules(host, threads) {
     '#host': { path: join(root, `web/load/hosts/${host}.ts`) },
     '#glue': { path: join(wasmDir, 'strew.cjs') },
     '#threaded-glue': { path: join(wasmDir, threads ? 'strew-threads.cjs' : 'strew.cjs') },
+    '#webgpu': { path: 'entry:webgpu-bundle', namespace: 'entry' },
     '#embedded-wasm': { path: `${host === 'web' ? '.' : '..'}/strew-embedded.js`, external: true },
     '#compiled-wasm': { path: '../strew.wasm', external: true },
   };
@@ -29,15 +36,6 @@ function generatedModules(host, threads) {
     name: 'generated-modules',
     setup(build) {
       build.onResolve({ filter: /^#/ }, ({ path }) => files[path]);
-      // A minifier leaves the indentation of WGSL, which is in strings.
-      build.onLoad({ filter: /web.webgpu.*\.ts$/ }, ({ path }) => ({
-        contents: readFileSync(path, 'utf8').replace(/^ +/gm, ''),
-        loader: 'ts',
-      }));
-      // web/load always brings the module, so a minifier may drop the glue's own ways to fetch it.
-      build.onLoad({ filter: /strew\.cjs$/ }, ({ path }) => ({
-        contents: readFileSync(path, 'utf8').replace('if(Module["instantiateWasm"])', 'if(true)'),
-      }));
       // Importing the core from every entry puts all of it in one shared chunk.
       build.onResolve({ filter: /^entry:/ }, ({ path }) => ({ path, namespace: 'entry' }));
       build.onLoad({ filter: /^entry:/, namespace: 'entry' }, ({ path }) => ({
@@ -62,7 +60,6 @@ const commonOptions = (host, threads) => ({
   define: { define: 'undefined' },
   inject: host === 'node' ? ['web/load/hosts/node-text.ts'] : [],
   plugins: [generatedModules(host, threads)],
-  minify: host === 'web',
   logLevel: 'warning',
 });
 
@@ -75,10 +72,16 @@ const commonOptions = (host, threads) => ({
 function bundleEntries(host, threads, outdir) {
   return esbuild.build({
     ...commonOptions(host, threads),
-    entryPoints: entries.map(({ name, path }) => ({ in: `entry:${path}`, out: name })),
+    entryPoints: entries.map(({ name, path }) => ({
+      in: `entry:${path}`,
+      out: host === 'web' && name === 'index' ? 'core' : name,
+    })),
     outdir,
     format: 'esm',
     splitting: true,
+    // Terser removes the white space. esbuild would also remove the comments that bundlers read.
+    minifyIdentifiers: host === 'web',
+    minifySyntax: host === 'web',
     sourcemap: host === 'web',
     write: false,
     metafile: true,
@@ -103,7 +106,9 @@ async function bundleWeb(threads) {
     entryPoints: ['web/load/workers/web.ts'],
     outfile: join(distDir, 'strew-worker.js'),
     format: 'esm',
+    minify: true,
   });
+  write(join(distDir, 'index.js'), WITH_WEBGPU);
   const embedded = gzipSync(readFileSync(join(distDir, 'strew.wasm')), { level: 9 });
   write(join(distDir, 'strew-embedded.js'), `export default "${embedded.toString('base64')}";\n`);
   write(join(distDir, 'THIRD-PARTY-LICENSES.txt'), licenceNotices(Object.keys(metafile.inputs)));

@@ -2,4 +2,5 @@
 export const entries = [
   { name: 'index', path: 'index' },
   ...['io', 'onnx', 'optim', 'tflite'].map((name) => ({ name, path: `${name}/index` })),
+  { name: 'webgpu', path: 'webgpu-bundle' },
 ];

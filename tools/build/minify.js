@@ -15,6 +15,7 @@ export async function minified(files) {
       module: true,
       ecma: 2020,
       compress: { passes: 3 },
+      format: { comments: /webpackIgnore|@vite-ignore/ },
       sourceMap: {
         content: files.find((file) => file.path === mapPath)?.text,
         url: basename(mapPath),

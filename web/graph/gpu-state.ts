@@ -1,21 +1,54 @@
+// What a program remembers between its GPU runs: the constants that it has uploaded, and the device
+// that `'auto'` has chosen for each set of feed shapes.
 import { disposeAll } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
-import type { History } from './cost-model.js';
+import type { GpuBackend } from '../webgpu/backend.js';
+import { gpuSource } from '../webgpu/source.js';
+import type { Costs } from './gpu/costs.js';
 import type { Machine } from './machine.js';
 
-/** What GPU runs keep for one program. */
+/** `'auto'` has chosen the GPU for one set of feed shapes. Times are in microseconds. */
+export interface GpuChoice {
+  /** Every run is placed by these same costs, and so in the same way. */
+  readonly costs: Costs;
+  /** The time of a run on wasm, if one has been timed. Until then its estimate serves. */
+  wasmTime?: number;
+  /** The times of the latest runs, as long as each took longer than wasm would. */
+  slowTimes: number[];
+}
+
+const mostChoices = 32;
+
 export class GpuState {
   /** The constants that have been uploaded, by slot. */
   readonly constants: Map<number, Tensor> = new Map();
-  history: History | undefined;
+  /** By the shapes of the feeds. A string is the reason for choosing wasm. */
+  readonly choices: Map<string, GpuChoice | string> = new Map();
+  /** The device that the choices are for, once `'auto'` has asked for one. */
+  backend: GpuBackend | undefined;
+  #source: object | undefined;
+
+  static of(machine: Machine): GpuState {
+    machine.gpuState ??= new GpuState();
+    return machine.gpuState as GpuState;
+  }
+
+  choose(shapes: string, choice: GpuChoice | string): void {
+    const [oldest] = this.choices.keys();
+    if (this.choices.set(shapes, choice).size > mostChoices) this.choices.delete(oldest as string);
+  }
+
+  /** Forgets the choices if the device has been lost, or if `init` has named another GPU since. */
+  dropStaleChoices(): void {
+    if (this.#source === gpuSource() && this.backend?.gpu.loss === undefined) return;
+    this.free();
+    this.choices.clear();
+    this.#source = gpuSource();
+    this.backend = undefined;
+  }
 
   free(): void {
     disposeAll(this.constants.values());
     this.constants.clear();
   }
-}
-
-export function stateOf(machine: Machine): GpuState {
-  machine.gpuState ??= new GpuState();
-  return machine.gpuState as GpuState;
 }

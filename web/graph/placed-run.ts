@@ -1,113 +1,136 @@
-// An asynchronous run: each step goes where it is placed, and wasm takes over if the GPU fails.
-import { StrewError } from '../errors.js';
-import { disposeAll, unscoped } from '../runtime/lifetime.js';
+// The runs of a program that may use the GPU. This file decides which device to use, and what to do
+// when the GPU fails. The code that does the running is in ./gpu, and loads with the rest of WebGPU.
+import { type ErrorCode, StrewError } from '../errors.js';
+import { loadedWebGpu, loadWebGpu, type WebGpu } from '../load/webgpu.js';
+import { disposeAll, scope, unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
-import { connect, gpuEpoch } from '../webgpu/index.js';
-import { costsOf, estimatesOf, History, microseconds } from './cost-model.js';
-import { stateOf } from './gpu-state.js';
+import { gpuSource } from '../webgpu/source.js';
+import type { Costs } from './gpu/costs.js';
+import type { RunResult } from './gpu/driver.js';
+import { type GpuChoice, GpuState } from './gpu-state.js';
 import type { FeedList, Machine } from './machine.js';
-import { MixedRun } from './mixed-run.js';
-import { runResident } from './resident-run.js';
-import type { Stage } from './steps.js';
 
 /** Where a run may go: `'auto'` weighs the costs, and the others force a device. */
 export type RunDevice = 'auto' | 'wasm' | 'webgpu';
 
 const op = 'runAsync';
-const mostShapesRemembered = 32;
+const noAdapter = 'there is no WebGPU adapter';
+const noGain = 'no step is estimated to be faster on WebGPU';
+/** One slow run may be chance, or may have compiled the kernels. Two in a row call for a comparison. */
+const slowRunsToCompare = 2;
 
-/** Gets the history its device and costs, or says why the GPU cannot be used. */
-async function findObstacle(history: History, isForced: boolean): Promise<string | undefined> {
-  const backend = await connect().catch(() => undefined);
-  const absence = 'there is no WebGPU adapter';
-  if (!backend && isForced)
-    throw new StrewError('device', `${op}: device is 'webgpu', but ${absence}`);
-  if (!backend) return absence;
-  if (backend.gpu.adapter.isFallbackAdapter && !isForced) return 'the WebGPU adapter is software';
-  if (!isForced) history.costs = await costsOf(backend);
-  history.backend = backend;
-  return undefined;
+/**
+ * Repeats a failed run in a plainer way. If the caller is at fault, as with a bad index, `rerun` fails
+ * too, and its error names the caller's own op. If `rerun` succeeds, its outputs are used only after
+ * an error with one of the `recoverable` codes. Any other error is a fault of ours, and is not hidden.
+ */
+function recover(
+  machine: Machine,
+  error: unknown,
+  recoverable: readonly ErrorCode[],
+  rerun: (reason: string) => Tensor[],
+): Tensor[] {
+  // A failed upload leaves a constant that every later use would fail on.
+  GpuState.of(machine).free();
+  if (!(error instanceof StrewError)) throw error;
+  const outputs = rerun(`the GPU failed: ${error.message}`);
+  if (recoverable.includes(error.code)) return outputs;
+  disposeAll(outputs);
+  throw error;
 }
 
-/** Gives the outputs and whether all ran on wasm; or nothing, if it needs a `backend` and has none. */
-async function attempt(
+/**
+ * @internal Runs a program of which some feed is on the GPU. Like eager calls, it returns at once,
+ * and what follows from a GPU tensor stays there. `outputs` says which results eager calls would
+ * leave on the GPU.
+ */
+export function runOnGpu(
   machine: Machine,
   feeds: FeedList,
-  history: History,
-  isForced: boolean,
-  backend?: GpuBackend,
-): Promise<[Tensor[], boolean] | undefined> {
-  const run = new MixedRun(machine, feeds);
-  const { runs } = history;
-  const isAlone = history.underWay++ === 0;
-  const estimate = { gpu: 0, wasm: 0 };
-  const start = microseconds();
-  let onWasm = 0;
-  try {
-    let stage: Stage;
-    do {
-      stage = run.nextStage({
-        estimate: (steps) => estimatesOf(steps, history, isForced),
-        placed(gpu, wasm) {
-          estimate.gpu += gpu;
-          estimate.wasm += wasm;
-        },
-      });
-      if (!backend && stage.steps.some((step) => step.isOnGpu)) return undefined;
-      for (const step of stage.steps) {
-        if (!step.isOnGpu) await run.fetch(step.inputs.map((port) => port?.slot));
-        const before = microseconds();
-        run.take(step, backend as GpuBackend);
-        if (!step.isOnGpu) onWasm += microseconds() - before;
-      }
-      await run.fetch(stage.results);
-    } while (!stage.isLast);
-    // Runs that overlap wait for each other.
-    if (isAlone && runs === history.runs && !isForced) {
-      history.wasm.learn(onWasm, estimate.wasm);
-      history.gpu.learn(microseconds() - start - onWasm, estimate.gpu);
+  outputs: readonly { readonly isOnGpu?: boolean }[],
+): Tensor[] {
+  const { runWithoutWaiting } = loadedWebGpu() as WebGpu;
+  const backend = feeds.find((feed) => feed?.backing)?.backing?.backend as GpuBackend;
+  const run = (isUnfused: boolean) =>
+    runWithoutWaiting(machine, feeds, backend, { rule: 'byInputs', isUnfused });
+  const runUnfused = () => run(true) as Tensor[];
+  return scope(() => {
+    let results: Tensor[] | undefined;
+    try {
+      results = run(false);
+    } catch (error) {
+      // A fused op binds more buffers than any one of its parts, and may pass the device's limit.
+      results = recover(machine, error, ['memory'], runUnfused);
     }
-    return [run.finish(), estimate.gpu === 0];
-  } finally {
-    history.underWay--;
-    run.free();
-  }
+    // There are no results if a step has no kernel. The ops that it stands for may each have one.
+    return (results ?? runUnfused()).map((result, at) =>
+      outputs[at]?.isOnGpu && !result.backing ? backend.put('compile', result) : result,
+    );
+  });
 }
 
-async function runHeld(machine: Machine, feeds: FeedList, isForced: boolean): Promise<Tensor[]> {
-  if (stateOf(machine).history?.epoch !== gpuEpoch()) {
-    stateOf(machine).free();
-    stateOf(machine).history = new History(gpuEpoch());
-  }
-  const history = stateOf(machine).history as History;
-  const { staysOnWasm } = history;
-  // What runs have shown, and constants that cost less with each, count whenever their number doubles.
-  if ((++history.runs & (history.runs - 1)) === 0 || staysOnWasm.size > mostShapesRemembered) {
-    staysOnWasm.clear();
-  }
-  const shapes = feeds.map((feed) => feed?.dims).join(' ');
-  let obstacle = isForced ? undefined : (history.failure ?? staysOnWasm.get(shapes));
-  if (obstacle) return machine.run(feeds, obstacle);
+async function runForced(machine: Machine, feeds: FeedList): Promise<Tensor[]> {
+  const { connect, runAndDownload } = loadedWebGpu() ?? (await loadWebGpu(op));
+  const backend = await connect(op).catch((cause: unknown) => {
+    throw new StrewError('device', `${op}: device is 'webgpu', but ${noAdapter}`, { cause });
+  });
+  return runAndDownload(machine, feeds, backend, { rule: 'byKernel' }).then(
+    (run) => (run as RunResult).outputs,
+    (error) => recover(machine, error, ['device', 'memory'], (why) => machine.run(feeds, why)),
+  );
+}
 
-  let result = history.backend ? undefined : await attempt(machine, feeds, history, isForced);
-  try {
-    if (!result) obstacle = await findObstacle(history, isForced);
-    if (!obstacle) result ??= await attempt(machine, feeds, history, isForced, history.backend);
-  } catch (error) {
-    if (isForced && !history.backend) throw error;
-    const failure = `the GPU failed: ${(error as Error).message}`;
-    const outputs = machine.run(feeds, failure);
-    // Only now, because a mistake in the feeds fails on wasm too, and says nothing of the GPU.
-    history.failure = failure;
-    stateOf(machine).free();
+/** Chooses a device on the first run with these shapes. Wasm, once chosen, is kept. */
+async function runAuto(machine: Machine, feeds: FeedList): Promise<Tensor[]> {
+  if (gpuSource() === undefined) return machine.run(feeds, noAdapter);
+  const state = GpuState.of(machine);
+  state.dropStaleChoices();
+  const shapes = feeds.map((feed) => feed?.dims).join(' ');
+  const known = state.choices.get(shapes);
+  if (typeof known === 'string') return machine.run(feeds, known);
+  if (known && known.slowTimes.length >= slowRunsToCompare) {
+    const start = performance.now();
+    const outputs = machine.run(feeds, 'the GPU was slow, so this run was timed on wasm');
+    known.wasmTime = 1e3 * (performance.now() - start);
+    if (known.wasmTime < Math.min(...known.slowTimes.splice(0))) {
+      state.choose(shapes, 'the GPU proved slower than wasm');
+    }
     return outputs;
   }
-  history.failure = undefined;
-  if (!isForced && result?.[1] !== false) {
-    staysOnWasm.set(shapes, obstacle ?? 'no step is estimated to be faster on WebGPU');
+
+  function stayOnWasm(reason: string, outputs = machine.run(feeds, reason)): Tensor[] {
+    state.choose(shapes, reason);
+    return outputs;
   }
-  return result?.[0] ?? machine.run(feeds, obstacle);
+  try {
+    const { assumedCosts, connect, measuredCosts, runAndDownload } = await loadWebGpu(op);
+    const runBy = (costs: Costs, backend?: GpuBackend) =>
+      runAndDownload(machine, feeds, backend, { rule: 'byCost', costs });
+    if (!state.backend) {
+      // Given no device, this run gives up as soon as a step would gain from one.
+      const run = await runBy(assumedCosts());
+      if (run) return stayOnWasm(noGain, run.outputs);
+    }
+    const backend = await connect(op).catch(() => undefined);
+    if (!backend) return stayOnWasm(noAdapter);
+    if (backend.gpu.adapter.isFallbackAdapter) return stayOnWasm('the WebGPU adapter is software');
+    state.backend = backend;
+    const choice: GpuChoice = known ?? { costs: await measuredCosts(backend), slowTimes: [] };
+    const { outputs, usedGpu, time, wasmEstimate } = (await runBy(
+      choice.costs,
+      backend,
+    )) as RunResult;
+    if (!usedGpu && !known) return stayOnWasm(noGain, outputs);
+    if (!known) state.choose(shapes, choice);
+    if (time !== undefined) {
+      const isSlow = time > (choice.wasmTime ?? wasmEstimate);
+      choice.slowTimes = isSlow ? [...choice.slowTimes, time] : [];
+    }
+    return outputs;
+  } catch (error) {
+    return recover(machine, error, ['device', 'memory'], stayOnWasm);
+  }
 }
 
 /** @internal The feeds, and the machine, may be disposed as soon as this returns its promise. */
@@ -120,25 +143,12 @@ export async function runPlaced(
   machine.hold();
   try {
     for (const feed of feeds) held.push(unscoped(() => feed?.alias(op)));
-    // What follows is then outside any scope of the caller's.
+    // After this the caller's scopes have ended, so they do not free the tensors that the run makes.
     await undefined;
     if (device === 'wasm') return machine.run(held, "device is 'wasm'");
-    return await runHeld(machine, held, device === 'webgpu');
+    return await (device === 'auto' ? runAuto : runForced)(machine, held);
   } finally {
     disposeAll(held);
     machine.release();
   }
-}
-
-/**
- * @internal Runs a program of which some feed is on the GPU, and returns at once. `outputs` says
- * which results eager calls would leave on the GPU.
- */
-export function runOnGpu(
-  machine: Machine,
-  feeds: FeedList,
-  outputs: readonly { readonly isOnGpu?: boolean }[],
-): Tensor[] {
-  const backend = feeds.find((feed) => feed?.backing)?.backing?.backend as GpuBackend;
-  return runResident(machine, feeds, backend, outputs);
 }

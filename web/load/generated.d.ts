@@ -4,6 +4,9 @@ declare module '#threaded-glue' {
   export { default } from '#glue';
 }
 
+/** The entry point for web/webgpu-bundle.ts, which exports nothing. */
+declare module '#webgpu' {}
+
 declare module '#embedded-wasm' {
   /** strew.wasm, gzipped, in base64. */
   const base64: string;

@@ -13,6 +13,8 @@ export interface Host {
   compileOwn(): Promise<WebAssembly.Module>;
   /** Compiles the module at an address that the caller gave. */
   compileAt(address: string | URL): Promise<WebAssembly.Module>;
+  /** Runs the file that holds WebGPU's code. After a failure, the next call must try again. */
+  importWebGpu(): Promise<unknown>;
   /** Absent where a host has no threads at all. */
   threads?: ThreadHost;
 }

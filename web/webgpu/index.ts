@@ -1,40 +1,35 @@
-// The WebGPU path's way in. It gets a device on first use, and a new one after a loss.
-import { unscoped } from '../runtime/lifetime.js';
+// The connection to a device. It is made on first use, and made again after the device is lost or
+// `init` names another GPU.
 import type { Tensor } from '../tensor.js';
 import { acquire, deviceError } from './acquire.js';
 import type { AdapterInfo } from './adapter-info.js';
 import { GpuBackend } from './backend.js';
 import { Gpu } from './gpu.js';
 import { storageOf } from './holding.js';
+import { gpuSource } from './source.js';
 import { upload } from './transfer.js';
 
 interface Connection {
-  /** The `gpu` option of `init` that it came from. */
+  /** The `GPU` or `GPUDevice` that it came from. */
   readonly source: object | undefined;
   readonly ready: Promise<GpuBackend>;
+  /** Present once `ready` has resolved. */
   backend?: GpuBackend;
 }
 
-let givenGpu: object | undefined;
 let connection: Connection | undefined;
-let epoch = 0;
 
-/** Forgets a device that was lost, or that a later `init` has replaced. */
+/** The present connection, unless its device was lost or a later `init` has replaced it. */
 function liveConnection(): Connection | undefined {
-  if (
-    connection &&
-    (connection.source !== givenGpu || connection.backend?.gpu.loss !== undefined)
-  ) {
-    connection = undefined;
-    epoch++;
-  }
+  const isStale = connection?.source !== gpuSource() || connection?.backend?.gpu.loss !== undefined;
+  if (isStale) connection = undefined;
   return connection;
 }
 
-export function connect(op = 'to'): Promise<GpuBackend> {
+export function connect(op: string): Promise<GpuBackend> {
   const live = liveConnection();
   if (live !== undefined) return live.ready;
-  const source = givenGpu;
+  const source = gpuSource();
   const ready = acquire(op, source).then((acquired) => {
     fresh.backend = new GpuBackend(new Gpu(acquired));
     return fresh.backend;
@@ -47,9 +42,10 @@ export function connect(op = 'to'): Promise<GpuBackend> {
   return ready;
 }
 
-async function copyToGpu(tensor: Tensor, mayRetry: boolean): Promise<Tensor> {
+/** A copy of a wasm or GPU tensor on the device in use. `tensor` must live until this settles. */
+export async function copyToGpu(tensor: Tensor, mayRetry = true): Promise<Tensor> {
   storageOf(tensor)?.gpu.requireAlive('to');
-  const backend = await connect();
+  const backend = await connect('to');
   try {
     const storage = await upload(backend.gpu, tensor);
     try {
@@ -57,28 +53,10 @@ async function copyToGpu(tensor: Tensor, mayRetry: boolean): Promise<Tensor> {
     } finally {
       storage.release();
     }
-  } catch (error) {
-    // News of an earlier loss may arrive only now.
-    if (mayRetry && backend.gpu.loss !== undefined) return copyToGpu(tensor, false);
-    throw error;
-  }
-}
-
-/** Takes the `gpu` option of `init`. Nothing touches it before a tensor moves there. */
-export function useGpu(gpu: object): void {
-  if (gpu !== givenGpu) epoch++;
-  givenGpu = gpu;
-}
-
-/** A GPU copy of a wasm or GPU tensor, which may be disposed as soon as this returns its promise. */
-export async function toGpu(tensor: Tensor): Promise<Tensor> {
-  const held = unscoped(() => tensor.alias('to'));
-  try {
-    return await copyToGpu(held, true);
   } catch (cause) {
+    // The device may have been lost earlier, with the news arriving only now. A new one will serve.
+    if (mayRetry && backend.gpu.loss !== undefined) return copyToGpu(tensor, false);
     throw deviceError('to', cause);
-  } finally {
-    held.dispose();
   }
 }
 
@@ -87,10 +65,4 @@ export const backendInUse = (): GpuBackend | undefined => liveConnection()?.back
 export function adapterInUse(): AdapterInfo | null {
   const adapter = backendInUse()?.gpu.adapter;
   return adapter ? { ...adapter } : null;
-}
-
-/** Changes when the tensors uploaded so far can no longer join new ones, as after a device loss. */
-export function gpuEpoch(): number {
-  liveConnection();
-  return epoch;
 }

@@ -3,13 +3,9 @@
 import { tensor } from '../create.js';
 import { bytesPerElement, type DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import type { BufferHandle, DeviceHandle } from '../gpu-types.js';
 import { gather } from '../ops/gather.js';
-import type { ShapeLike } from '../ops/types.js';
-import { toIntegers } from '../runtime/attrs.js';
 import { scope } from '../runtime/lifetime.js';
-import { badArgument, checkDType, checkOptions } from '../runtime/options.js';
-import { requireInit } from '../runtime/wasm.js';
+import { badArgument } from '../runtime/options.js';
 import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import type { Check } from './checks.js';
@@ -18,14 +14,6 @@ import { storageOf } from './holding.js';
 import { backendInUse, connect } from './index.js';
 import { Storage } from './storage.js';
 import { requireSound } from './transfer.js';
-
-/** Options of {@link fromGpuBuffer}. */
-export interface GpuBufferOptions {
-  /** The shape of the tensor, whose elements lie at the start of the buffer, row-major. */
-  shape: ShapeLike;
-  /** The default is `'float32'`. */
-  dtype?: DType | undefined;
-}
 
 const copyUsages = { COPY_SRC: 4, COPY_DST: 8 };
 
@@ -67,26 +55,18 @@ async function copyAlone(
   requireSound(op, gpu, [accepted]);
 }
 
-/** The `GPUDevice` that tensors move to, got as by the first `to('webgpu')`. */
-export async function gpuDevice(): Promise<DeviceHandle> {
-  requireInit('gpuDevice');
+export async function deviceInUse(op: string): Promise<GPUDevice> {
+  // If the device has been lost without our hearing of it yet, `connect` must get a new one.
   await backendInUse()?.gpu.catchUp();
-  return (await connect('gpuDevice')).gpu.device;
+  return (await connect(op)).gpu.device;
 }
 
-/**
- * A GPU tensor with a copy of the start of `buffer`, which is of {@link gpuDevice} and has the usage
- * `COPY_SRC`. Nothing is read back.
- */
-export async function fromGpuBuffer(
-  buffer: BufferHandle,
-  options: GpuBufferOptions,
+export async function copyFromBuffer(
+  op: string,
+  buffer: unknown,
+  dtype: DType,
+  shape: readonly number[],
 ): Promise<Tensor> {
-  const op = 'fromGpuBuffer';
-  requireInit(op);
-  checkOptions(op, options, ['shape', 'dtype']);
-  const dtype = checkDType(op, options?.dtype ?? 'float32');
-  const shape = toIntegers(op, 'shape', options?.shape);
   const length = sizeOf(shape) * bytesPerElement(dtype);
   const source = checkBuffer(op, buffer, 'COPY_SRC', inWords(length));
   // With a device, the copy is submitted before the caller can write to the buffer again.
@@ -111,26 +91,14 @@ export async function fromGpuBuffer(
   }
 }
 
-/** @internal */
-export function copyTo(
+/** `tensor` is on the GPU, and `offset` is a multiple of 4. */
+export function copyToBuffer(
+  op: string,
   tensor: Tensor,
   buffer: unknown,
-  options?: { offset?: unknown },
+  offset: number,
 ): Promise<void> {
-  const op = 'copyTo';
-  tensor.check(op);
-  checkOptions(op, options, ['offset']);
-  const offset = (options?.offset ?? 0) as number;
-  if (typeof offset !== 'number' || offset < 0 || offset % 4 !== 0) {
-    throw badArgument(op, 'offset', offset, 'a multiple of 4 bytes, from 0 up');
-  }
-  const storage = storageOf(tensor);
-  if (!storage) {
-    throw new StrewError(
-      'device',
-      `${op}: the tensor is on wasm; move it with \`await t.to('webgpu')\``,
-    );
-  }
+  const storage = storageOf(tensor) as Storage;
   const { gpu, checks } = storage;
   const bytes = inWords(storage.length);
   const target = checkBuffer(op, buffer, 'COPY_DST', offset + bytes);

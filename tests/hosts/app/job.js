@@ -15,7 +15,12 @@ export async function job(strew, io, options) {
   const large = () =>
     gatherGrad(gather(full([rows, 64], 2), arange(rows)), arange(rows), [rows, 64]);
 
+  // Only WebGPU's code asks for an adapter, so this message shows that the host could load it.
+  await strew.init({ gpu: { requestAdapter: async () => null } });
+  const noGpu = await strew.gpuDevice().catch((error) => error.message);
+
   return scope(() => ({
+    noGpu,
     ...strew.info(),
     gathered: gather([10, 20, 30], [2, 0]).toArray(),
     scattered: scatterNd([[1], [1], [3]], [10, 20, 5], [4]).toArray(),

@@ -6,10 +6,10 @@ export const query = (options = {}, rest = {}) =>
   `?${new URLSearchParams({ options: JSON.stringify(options), ...rest })}`;
 
 /** Gives the enclosing suite a Chromium in which to load the pages of app/. */
-export function useChromium() {
+export function useChromium({ webgpu = false } = {}) {
   let browser;
   beforeAll(async () => {
-    browser = await launchChromium({ webgpu: false });
+    browser = await launchChromium({ webgpu });
   });
   afterAll(() => browser?.close());
 

@@ -11,6 +11,7 @@ export const expected = (threads = 1) => ({
   simd: 'WASM',
   threads,
   webgpu: null,
+  noGpu: 'gpuDevice: WebGPU is not available: the host gave no adapter',
   gathered: [30, 10],
   scattered: [0, 30, 0, 5],
   total: 20_000 * 64 * 2,

@@ -12,8 +12,9 @@ namespace {
 Array<Tensor> RunPlaced(Program& program, Feeds feeds) {
   Execution execution(program, feeds);
   const auto choose = [](StageBuilder& builder) {
-    const auto no_kernel = [](size_t /*step*/) { return Times{-1, 1}; };
-    PlaceByCost(builder, {.of_step = no_kernel}, [](ValueId /*slot*/) { return false; });
+    const auto no_kernel = [](const Step& /*step*/) { return false; };
+    const auto nothing_there = [](ValueId /*slot*/) { return false; };
+    PlaceByCost(builder, {no_kernel, nothing_there}, Costs());
   };
   const Placer placer{choose};
   do {

@@ -1,4 +1,12 @@
-import { assertEqual, assertFails, assertHolds, filled, scrambled } from './harness.js';
+import {
+  assertEqual,
+  assertFails,
+  assertHolds,
+  errorOf,
+  filled,
+  overriding,
+  scrambled,
+} from './harness.js';
 
 const placesOf = (f) => f.explain().map(({ op, device }) => `${op} ${device}`);
 
@@ -91,6 +99,46 @@ export const compiled = {
     await assertHolds(s.own(f(ids))[0], [18, 14]);
     await assertFails(() => f(Int32Array.of(0, 3)), 'index', 'gather: indices[1] is 3');
     await assertFails(() => s.own(f(s.cast(table, 'int32')))[0].read(), 'index', 'is 7');
+    f.dispose();
+  },
+
+  async 'ops whose fused form has no kernel run one by one'(s) {
+    const dots = (x) => [s.sum(s.mul(s.gather(x, [0, 2]), s.gather(x, [1, 1])), { axes: 1 })];
+    const table = whole(s, 0, 3, 4);
+    assertEqual(await assertAsOnWasm(s, dots, [table]), ['gatherDot webgpu']);
+    assertEqual(
+      await assertAsOnWasm(s, dots, [s.cast(table, 'int32')]),
+      ['gather', 'gather', 'mul', 'sum'].map((op) => `${op} webgpu`),
+    );
+  },
+
+  async 'a fused op that needs too many bindings runs as its parts'(s) {
+    // Each table is bound in five windows: the fused op reads both, and each gather only one.
+    await s.useDevice(({ limits }) => ({
+      limits: overriding(limits, { maxStorageBufferBindingSize: 1024 }),
+    }));
+    const dots = (x, y) => [
+      s.sum(s.mul(s.gather(x, [0, 319]), s.gather(y, [300, 1])), { axes: 1 }),
+    ];
+    const places = await assertAsOnWasm(s, dots, [whole(s, 0, 320, 4), whole(s, 1, 320, 4)]);
+    assertEqual(places[0], 'gather webgpu');
+  },
+
+  async 'a failure within a fused op has the message of the eager call'(s) {
+    const pass = (x, from, to) => s.segmentReduce(s.gather(x, from), to, 2);
+    const f = s.compile(pass);
+    const [good, bad] = [Int32Array.of(0, 1), Int32Array.of(0, 7)];
+    for (const [dtype, from, to] of [
+      ['float32', bad, good],
+      ['float32', good, bad],
+      ['float32', bad, bad],
+      ['float64', good, good],
+      ['float64', bad, good],
+    ]) {
+      const x = await s.put([[1], [2]], { dtype });
+      const { code, message } = await errorOf(() => pass(x, from, to));
+      await assertFails(() => f(x, from, to), code, message);
+    }
     f.dispose();
   },
 

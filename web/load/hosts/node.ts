@@ -70,6 +70,7 @@ export const host: Host = {
     if (/^(https?|data|blob):/.test(text)) return compileFetched(text);
     return compileFile(text.startsWith('file:') && URL.canParse(text) ? new URL(text) : text);
   },
+  importWebGpu: () => import('#webgpu'),
   threads: {
     cores: () => (hasFolder() ? builtin('node:os').availableParallelism() : 1),
     compileOwn: () => compileOwnFile('strew-threads.wasm', refuseThreads),

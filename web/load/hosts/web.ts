@@ -1,5 +1,6 @@
 // Browsers, and most bundlers. Vite and webpack find files by the exact form
 // `new URL('./name', import.meta.url)`, so these are spelled out.
+import { messageOf } from '../../errors.js';
 import { compileFetched } from '../compile.js';
 import { compileEmbedded } from '../embedded.js';
 import type { Host } from '../host.js';
@@ -24,6 +25,33 @@ function newWorker(): Worker {
       });
 }
 
+/** The address of WebGPU's file, once an import of it has failed. */
+let failedAddress: string | undefined;
+let retries = 0;
+
+/**
+ * A browser may remember that an import failed, and refuse that address for as long as the page
+ * lives. A retry therefore adds a query to it. A bundler may have renamed the file, so the address
+ * is taken from the browser's error. A host whose error has no address just imports the file again.
+ */
+async function importWebGpu(): Promise<unknown> {
+  if (failedAddress !== undefined) {
+    const address = new URL(failedAddress);
+    address.searchParams.set('retry', String(++retries));
+    return import(/* webpackIgnore: true */ /* @vite-ignore */ address.href);
+  }
+  try {
+    return await import('#webgpu');
+  } catch (error) {
+    failedAddress = /dynamically imported module: (\w+:\/\/\S+)$/.exec(messageOf(error))?.[1];
+    throw error;
+  }
+}
+
+// In a service worker, webpack loads a chunk with importScripts, which can fetch a new file only
+// while the worker is being installed. So there, WebGPU's code is asked for at once.
+if ('ServiceWorkerGlobalScope' in globalThis) importWebGpu().catch(() => {});
+
 export const host: Host = {
   async compileOwn() {
     try {
@@ -33,6 +61,7 @@ export const host: Host = {
     }
   },
   compileAt: compileFetched,
+  importWebGpu,
   threads: {
     cores: () => globalThis.navigator?.hardwareConcurrency || 1,
     compileOwn: async () => compileFetched(located(threadedWasm())),

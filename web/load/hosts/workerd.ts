@@ -8,4 +8,5 @@ export const host: Host = {
   async compileAt(address) {
     throw initError(`workerd cannot compile ${address} at run time`, 'Leave out the wasm option');
   },
+  importWebGpu: () => import('#webgpu'),
 };

@@ -1,0 +1,126 @@
+// A run of a program that JavaScript drives step by step, because some of the steps may be on a
+// GPU. web/graph/gpu/driver.ts makes these calls, and steps.ts there supplies the callbacks.
+#include <emscripten/bind.h>
+
+#include "exchange.h"
+#include "graph/execution.h"
+#include "graph/simplify.h"
+#include "program.h"
+#include "values.h"
+
+namespace strew::bindings {
+namespace {
+
+using Object = Typed<struct ObjectTag>;
+
+struct BoundRun {
+  BoundProgram& bound;  // It must outlive the run.
+  Execution execution;
+};
+
+Execution& ExecutionAt(Handle run) { return FromHandle<BoundRun>(run).execution; }
+
+// The op that the GPU would run for a step. A region on wasm has none.
+Text OpNameOf(const Step& step) {
+  return WordOf(step.def == nullptr ? "" : IsView(step) ? "reshape" : step.def->name);
+}
+
+bool HasKernel(const Step& step, const Object& callbacks) {
+  val dtypes = val::array();
+  for (const Port& port : step.inputs)
+    dtypes.call<void>("push", port.slot != kNone ? static_cast<int>(port.tensor.dtype) : -1);
+  const auto result_dtype = static_cast<int>(step.result().dtype);
+  return callbacks.call<bool>("hasKernel", OpNameOf(step), dtypes, result_dtype);
+}
+
+Costs CostsOf(const val& costs) {
+  return {.round_trip = costs["roundTrip"].as<double>(),
+          .launch = costs["launch"].as<double>(),
+          .transfer_byte = costs["transferByte"].as<double>(),
+          .gpu_flop = costs["gpuFlop"].as<double>(),
+          .wasm_flop = costs["wasmFlop"].as<double>()};
+}
+
+void Describe(const Stage& stage, const Program& program, const Object& callbacks) {
+  const auto add_port = [&](const char* method, const Port& port) {
+    callbacks.call<void>(method, port.slot, HandleOf(&port.tensor), program.IsConstant(port.slot));
+  };
+  for (size_t at = 0; at < stage.steps.size(); ++at) {
+    const Step& step = *stage.steps[at];
+    callbacks.call<void>("addStep", OpNameOf(step), HandleOf(step.attrs.get()),
+                         (*stage.notes)[at].on_gpu, step.joined);
+    for (const Port& port : step.inputs) add_port("addInput", port);
+    for (const Port& port : step.outputs) add_port("addOutput", port);
+    for (const ValueId slot : step.last_uses) callbacks.call<void>("addLastUse", slot);
+  }
+  if (stage.is_last) {
+    for (const ValueId slot : program.outputs) callbacks.call<void>("addResult", slot);
+  } else {
+    for (const KnownValue& guard : stage.next_guards) callbacks.call<void>("addResult", guard.slot);
+  }
+}
+
+Handle StartRun(Handle program) {
+  auto& bound = FromHandle<BoundProgram>(program);
+  return HandleOf(new BoundRun{bound, {bound.program, bound.feeds()}});
+}
+
+// Lowers the next stage under `placement`, a `Placement` of steps.ts, and describes it through the
+// callbacks. Returns whether it is the last.
+bool NextStage(Handle run, const Object& placement, const Object& callbacks) {
+  auto& [bound, execution] = FromHandle<BoundRun>(run);
+  const auto has_kernel = [&](const Step& step) { return HasKernel(step, callbacks); };
+  const auto is_only_on_gpu = [&](ValueId slot) {
+    return callbacks.call<bool>("isOnlyOnGpu", slot);
+  };
+  const GpuQueries gpu{has_kernel, is_only_on_gpu};
+  const auto has_rule = [&](const char* rule) { return placement["rule"] == WordOf(rule); };
+  const auto choose = [&](StageBuilder& builder) {
+    if (has_rule("byInputs")) return PlaceByInputs(builder, gpu);
+    if (has_rule("byKernel")) return PlaceByKernel(builder, gpu);
+    callbacks.call<void>("setWasmEstimate", PlaceByCost(builder, gpu, CostsOf(placement["costs"])));
+  };
+  const bool fuses = !placement["isUnfused"].isTrue();
+  const Placer placer{choose, fuses && has_rule("byInputs"), fuses};
+  execution.NextStage(&placer);
+  Describe(*execution.stage(), bound.program, callbacks);
+  return execution.stage()->is_last;
+}
+
+// Computes the next step if it is on wasm. One on the GPU has been launched by JavaScript already,
+// so only the shapes of its outputs are recorded.
+void TakeStep(Handle run) {
+  Execution& execution = ExecutionAt(run);
+  if (!execution.note().on_gpu) return execution.RunStep();
+  for (const Port& port : execution.step()->outputs) execution.values[port.slot] = {port.tensor};
+  execution.PassStep();
+}
+
+// Leaves the outputs' handles where `strew_run_program` does.
+void FinishRun(Handle run) {
+  auto& [bound, execution] = FromHandle<BoundRun>(run);
+  Array<Tensor> outputs = execution.Finish();
+  PublishAll(outputs, bound.ports.data() + bound.program.feed_count);
+}
+
+Handle ReadSlot(Handle run, size_t slot) { return Publish(ExecutionAt(run).values[slot].tensor); }
+
+void WriteSlot(Handle run, size_t slot, Handle tensor) {
+  ExecutionAt(run).values[slot].tensor.storage = FromHandle(tensor).storage;
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(gpu_run) {
+  using emscripten::function;
+  emscripten::register_type<Object>("object");
+  function("startRun(program)", Guarded<StartRun>::Call);
+  function("nextStage(run, placement, callbacks)", Guarded<NextStage>::Call);
+  function("takeStep(run)", Guarded<TakeStep>::Call);
+  function("finishRun(run)", Guarded<FinishRun>::Call);
+  function("releaseRun(run)", +[](Handle run) { delete &FromHandle<BoundRun>(run); });
+  function("readSlot(run, slot)", Guarded<ReadSlot>::Call);
+  function("writeSlot(run, slot, tensor)", WriteSlot);
+}
+
+}  // namespace strew::bindings

@@ -1,0 +1,87 @@
+// Asks C++ to lower and place the next stage of a run, and reads its steps. The other side of this
+// exchange is bindings/gpu_run.cc.
+import { type DType, dtypeNames } from '../../dtypes.js';
+import { readAttrs } from '../../runtime/attr-memory.js';
+import { type Attrs, findOp, type OpSchema } from '../../runtime/schema.js';
+import { bindings, checked } from '../../runtime/wasm.js';
+import { whyUnsupported } from '../../webgpu/ops/index.js';
+import { type PlannedOutput, readOutput } from '../../webgpu/plan.js';
+import type { Costs } from './costs.js';
+
+/** An input or output of a step: a slot of the program, under the shape that this step gives it. */
+export interface Port extends PlannedOutput {
+  readonly slot: number;
+  readonly isConstant: boolean;
+}
+
+export interface Step {
+  /** Every view is a `reshape` here. A region on wasm has no op. */
+  readonly op: OpSchema;
+  readonly attrs: Attrs;
+  readonly inputs: (Port | undefined)[];
+  readonly outputs: Port[];
+  /** The slots that no later step reads. */
+  readonly lastUses: number[];
+  readonly isOnGpu: boolean;
+  /** The element-wise steps just before this one that run in the same dispatch. */
+  readonly joined: readonly Step[];
+}
+
+export interface Stage {
+  readonly steps: Step[];
+  /** The slots of the program's outputs; or, before the last stage, those that the next is planned from. */
+  readonly results: number[];
+  isLast: boolean;
+  /** The estimated microseconds for all the steps on wasm, if they were placed by cost. */
+  wasmEstimate: number;
+}
+
+/** How C++ chooses the device of each step. See src/graph/placement.h. */
+export type Placement =
+  /**
+   * A step runs on the GPU if one of its inputs is there, as an eager call does. With `isUnfused`,
+   * each of the program's ops stays a step of its own.
+   */
+  | { readonly rule: 'byInputs'; readonly isUnfused: boolean }
+  /** Every step that has a GPU kernel runs there. */
+  | { readonly rule: 'byKernel' }
+  /** Each group of steps runs where it is estimated to be faster. */
+  | { readonly rule: 'byCost'; readonly costs: Costs };
+
+/** The dtypes are C++'s numbers for them, with -1 for an input that is left out. */
+function hasKernel(op: string, inputs: number[], output: number): boolean {
+  const inputDTypes = inputs.map((dtype) => dtypeNames[dtype]);
+  return !whyUnsupported(findOp(op), inputDTypes, dtypeNames[output] as DType);
+}
+
+/** `isOnlyOnGpu` says whether the value in a slot, fed or made by an earlier stage, has no wasm copy. */
+export function nextStage(
+  run: number,
+  placement: Placement,
+  isOnlyOnGpu: (slot: number) => boolean,
+): Stage {
+  const stage: Stage = { steps: [], results: [], isLast: false, wasmEstimate: 0 };
+  let step: Step;
+  const portAt = (slot: number, address: number, isConstant: boolean): Port | undefined =>
+    slot < 0 ? undefined : { ...readOutput(address >>> 0), slot, isConstant };
+  const callbacks = {
+    hasKernel,
+    isOnlyOnGpu,
+    setWasmEstimate(microseconds: number) {
+      stage.wasmEstimate = microseconds;
+    },
+    addStep(name: string, attrsAddress: number, isOnGpu: boolean, joinedCount: number) {
+      const op = findOp(name) as OpSchema;
+      const attrs = attrsAddress && isOnGpu ? readAttrs(attrsAddress >>> 0) : {};
+      const joined = stage.steps.splice(stage.steps.length - joinedCount);
+      step = { op, attrs, inputs: [], outputs: [], lastUses: [], isOnGpu, joined };
+      stage.steps.push(step);
+    },
+    addInput: (...port: Parameters<typeof portAt>) => step.inputs.push(portAt(...port)),
+    addOutput: (...port: Parameters<typeof portAt>) => step.outputs.push(portAt(...port) as Port),
+    addLastUse: (slot: number) => step.lastUses.push(slot),
+    addResult: (slot: number) => stage.results.push(slot),
+  };
+  stage.isLast = checked(undefined, bindings.nextStage(run, placement, callbacks));
+  return stage;
+}
