@@ -9,8 +9,11 @@
 namespace strew {
 namespace {
 
-// Later stages are lowered on every run, which bounds the memory of a long program.
-constexpr size_t kMostStepsToKeep = 2048;
+// The stages for one set of feed shapes take memory in proportion to the program's length. So a
+// long program caches fewer sets, but always the whole of the most recent one.
+size_t ShapeSetsToCache(const Program& program) {
+  return std::clamp<size_t>(16384 / std::max<size_t>(program.operations.size(), 1), 1, 32);
+}
 
 void CheckFeed(const Slot& slot, const Value& declared, const Tensor& feed) {
   if (feed.dtype != declared.tensor.dtype) {
@@ -61,8 +64,7 @@ void Execution::NextStage(const Placer* placer) {
     for (const KnownValue& guard : stage_->next_guards)
       guards.push_back(KnownValue::Of(guard.slot, values[guard.slot].tensor, guard.has_elements));
   } else if (placer == nullptr || placer->is_cacheable) {
-    const bool is_short = program_.operations.size() <= kMostStepsToKeep / 4;
-    kept_ = &program_.stages.For(feeds_, is_short ? 32 : 8);
+    kept_ = &program_.stages.For(feeds_, ShapeSetsToCache(program_));
   }
   const size_t number = notes_.size();
   if (kept_ != nullptr && number < kept_->size() && (*kept_)[number]->guards == guards) {
@@ -74,9 +76,8 @@ void Execution::NextStage(const Placer* placer) {
       for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*kept_)[at]);
     }
     stage_ = Shared<Stage>::Make(lowering_->Next(std::move(guards), placer));
-    if (kept_ != nullptr && steps_so_far_ < kMostStepsToKeep) kept_->push_back(stage_);
+    if (kept_ != nullptr) kept_->push_back(stage_);
   }
-  steps_so_far_ += stage_->steps.size() + 1;
   position_ = 0;
   notes_.push_back(stage_->notes);
   values.resize(stage_->slot_count);

@@ -42,7 +42,6 @@ class Execution {
   std::unique_ptr<Lowering> lowering_;  // Made once a stage is missing.
   Shared<Stage> stage_;
   size_t position_ = 0;
-  size_t steps_so_far_ = 0;
   RunNotes notes_;
 };
 
