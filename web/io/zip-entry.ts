@@ -1,3 +1,5 @@
+// Unpacks one entry of a zip archive in small parts. The sizes in the archive's directory may be
+// false, so no memory is allocated on their word.
 import { Inflate } from 'fflate';
 import { crc32 } from './crc32.js';
 import { formatError, UnsupportedError } from './format-errors.js';
@@ -5,42 +7,46 @@ import type { ZipEntry } from './zip-directory.js';
 
 const STORED = 0;
 const DEFLATED = 8;
-/** Deflate expands by at most 1,032 times, so one step gives at most 17 MB. */
+/** Input is inflated this much at a time. Deflate expands at most 1,032 times, so to 17 MB. */
 const STEP_BYTES = 16_384;
-/** A larger entry is unpacked twice, to check and to read it, rather than held in between. */
+/** After this much input with no output, the stream is taken to have ended. See `inflate`. */
+const MOST_SILENT_BYTES = 2 ** 21;
+/** A larger entry is unpacked twice, once to check it and once to read it, to save memory. */
 const MOST_BYTES_HELD = 2 ** 25;
 
 export function isCompressed(entry: ZipEntry): boolean {
   return entry.method !== STORED;
 }
 
-type InflaterState = { s: { f?: number; l?: unknown } };
-
 /**
- * Whether the last block has ended. fflate has no public way to say so, and from then on it keeps
- * all that it is given, copying the whole of it on each push.
+ * Inflates an entry and, as zlib does, ignores any bytes after the last block.
+ *
+ * fflate does not report that the last block has ended. It keeps all later input, and copies the
+ * whole of it on each push, which would take quadratic time. The only sign is that its output
+ * stops. So a step with no output ends the stream once the claimed size is reached. Before that,
+ * the stream may only be waiting for the rest of a block: the steps then grow, which keeps the
+ * copying linear, until the silence is far longer than any compressor would cause.
  */
-function hasEnded(inflater: Inflate): boolean {
-  const { f: isLastBlock, l: openBlock } = (inflater as unknown as InflaterState).s;
-  return Boolean(isLastBlock) && !openBlock;
-}
-
-/** As zlib does, this ignores what follows the last block. */
-function* inflate(where: string, packed: Uint8Array): Generator<Uint8Array> {
+function* inflate(where: string, { packed, size }: ZipEntry): Generator<Uint8Array> {
   const ready: Uint8Array[] = [];
   const inflater = new Inflate((part) => ready.push(part));
-  for (let start = 0; start < packed.length && !hasEnded(inflater); start += STEP_BYTES) {
-    const end = start + STEP_BYTES;
+  let [start, outputBytes, silentBytes] = [0, 0, 0];
+  while (start < packed.length && silentBytes <= (outputBytes < size ? MOST_SILENT_BYTES : 0)) {
+    const end = start + Math.max(STEP_BYTES, silentBytes >> 2);
     try {
       inflater.push(packed.subarray(start, end), end >= packed.length);
     } catch (error) {
       throw formatError(where, `the compressed data is damaged (${(error as Error).message})`);
     }
+    const added = ready.reduce((sum, part) => sum + part.length, 0);
+    outputBytes += added;
+    silentBytes = added > 0 ? 0 : silentBytes + end - start;
+    start = end;
     yield* ready.splice(0);
   }
 }
 
-/** The entry's bytes, a part at a time, so that memory follows the real data and not its claims. */
+/** Gives the entry's bytes a part at a time, and fails if their total is not the claimed size. */
 function* unpack(where: string, entry: ZipEntry): Generator<Uint8Array> {
   const { packed, method, size } = entry;
   if (entry.isEncrypted) throw new UnsupportedError(where, 'the entry is encrypted');
@@ -53,7 +59,7 @@ function* unpack(where: string, entry: ZipEntry): Generator<Uint8Array> {
   const wrongSize = (found: number | string) =>
     formatError(where, `the archive claims ${size} bytes, but the entry has ${found}`);
   let length = 0;
-  for (const part of method === STORED ? [packed] : inflate(where, packed)) {
+  for (const part of method === STORED ? [packed] : inflate(where, entry)) {
     length += part.length;
     if (length > size) throw wrongSize('more');
     yield part;
@@ -73,7 +79,7 @@ export function peekEntry(where: string, entry: ZipEntry, length: number): Uint8
   return head.subarray(0, filled);
 }
 
-/** The whole entry in parts, checked against its size and checksum in the directory. */
+/** The whole entry in parts. Its size and checksum are checked before any part is given. */
 export function unpackEntry(where: string, entry: ZipEntry): Iterable<Uint8Array> {
   const held: Uint8Array[] | undefined = entry.size <= MOST_BYTES_HELD ? [] : undefined;
   let checksum = 0;
