@@ -1,3 +1,4 @@
+// Helpers for reading and allocating the raw bytes of files.
 import { StrewError } from '../errors.js';
 
 export { viewBytes } from '../runtime/bytes.js';
@@ -10,12 +11,12 @@ export function fieldsOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-/** One character per byte, for signatures and short headers. */
+/** Decodes each byte as one character. It is slow, so use it only for signatures and headers. */
 export function latin1(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
 }
 
-/** By whether they are fatal. Making one costs more than decoding a name. */
+/** Decoders by their `fatal` option. They are reused, since making one costs more than a decode. */
 const decoders = new Map<boolean, TextDecoder>();
 
 function decode(bytes: Uint8Array, fatal: boolean): string {
@@ -39,7 +40,7 @@ export function utf8(bytes: Uint8Array): string | undefined {
   }
 }
 
-/** Zeroed bytes for a file, or for `what` of one. */
+/** Allocates zeroed bytes, or throws a `memory` error in which `what` names their purpose. */
 export function allocateFile(op: string, length: number, what = 'a file'): Uint8Array<ArrayBuffer> {
   try {
     return new Uint8Array(length);

@@ -1,10 +1,11 @@
+// The CRC-32 checksum of zip archives, which fflate does not export. It takes four bytes at a time.
 import { fieldsOf } from './bytes.js';
 
 const POLYNOMIAL = 0xedb88320;
 
 let tables: Int32Array | undefined;
 
-/** Four tables of 256: what a byte contributes when 0, 1, 2 or 3 more bytes follow it. */
+/** Table k gives what each byte value adds to the checksum when k more bytes follow that byte. */
 function makeTables(): Int32Array {
   return Int32Array.from({ length: 4 * 256 }, (_, entry) => {
     let crc = entry % 256;
@@ -15,7 +16,7 @@ function makeTables(): Int32Array {
   });
 }
 
-/** Zip's checksum of `bytes`, continuing from that of what came before. fflate exports none. */
+/** Extends the checksum `before`, which is 0 at the start of the data, over `bytes`. */
 export function crc32(bytes: Uint8Array, before: number): number {
   tables ??= makeTables();
   const table = tables;

@@ -1,4 +1,5 @@
-// The wording of `format` errors. `where` is the op's name, followed by the entry's if it has one.
+// The wording of `format` errors. Throughout the readers, `where` is the prefix of a message: the
+// name of the public function, then the name of the tensor in the file if one is concerned.
 
 import { StrewError } from '../errors.js';
 import { latin1 } from './bytes.js';
@@ -7,7 +8,10 @@ export function formatError(where: string, problem: string): StrewError {
   return new StrewError('format', `${where}: ${problem}`);
 }
 
-/** The bytes show no damage, but hold something that no tensor can. */
+/**
+ * The data is not damaged, but is of a kind that strew cannot read, such as an array of strings.
+ * `readNpz` skips a member with this error, and goes on with the others.
+ */
 export class UnsupportedError extends StrewError {
   constructor(where: string, problem: string) {
     super('format', `${where}: ${problem}`);
@@ -22,15 +26,15 @@ export function truncated(where: string, part: string, needed: number, left: num
   );
 }
 
-/** The host could not deliver `what`, and said why in `cause`. */
+/** The error for a failed download or Blob read. `cause` is the error that the host threw. */
 export function unreadable(where: string, what: string, cause: unknown): StrewError {
-  // Node's `fetch` says only "fetch failed", and keeps the reason a level down.
+  // Node's `fetch` says only "fetch failed", and puts the real reason in its own `cause`.
   const { message = cause, cause: inner } = Object(cause);
   const reason = [message, inner?.message].filter(Boolean).join(': ');
   return new StrewError('format', `${where}: could not read ${what} (${reason})`, { cause });
 }
 
-/** A string from a file, escaped and cut short enough for a message. */
+/** Quotes a string from a file for use in a message. It is escaped, and cut if it is long. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
 }
@@ -38,7 +42,7 @@ export function quote(text: string): string {
 export const ONNX_MODEL = 'an ONNX model; use loadOnnx';
 export const TFLITE_MODEL = 'a TFLite model; use loadTflite';
 
-/** What users get by mistake, by how it starts. */
+/** Files that users often pass by mistake: a pattern for the file's start, and a description. */
 const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^$/, 'empty'],
   [/^(\xef\xbb\xbf)?\s*<[!?a-z][a-z-]{2}/i, 'an HTML or XML page, probably a server’s error page'],
@@ -53,16 +57,16 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^\x08[\x01-\x1f][\x12\x1a"(2:B]/, ONNX_MODEL],
 ];
 
-/** This much of a file's start is enough to tell. */
+/** The patterns above look no further into a file than this. */
 export const LOOKALIKE_BYTES = 256;
 
-/** What `bytes` are, if it is something that users get by mistake. */
+/** Describes `bytes` if they are one of the {@link LOOKALIKES}. */
 export function lookalikeOf(bytes: Uint8Array): string | undefined {
   const start = latin1(bytes.subarray(0, LOOKALIKE_BYTES));
   return LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
 }
 
-/** The error for bytes that do not start as `format` does, saying what they are instead. */
+/** The error for a file that lacks the signature of `format`. It says what the file seems to be. */
 export function wrongFormat(where: string, format: string, bytes: Uint8Array): StrewError {
   const lookalike = lookalikeOf(bytes);
   const start = quote(latin1(bytes.subarray(0, 24)));

@@ -1,13 +1,15 @@
-// `JSON.parse` builds all that it reads, at tens of bytes for each bracket and key, before anything
-// can be checked. This walks the bytes instead, and builds only what it is asked for.
+// A JSON reader for safetensors headers, which may be 100 MB long and come from anyone.
+//
+// `JSON.parse` would build the whole document before anything could be checked, and spends tens of
+// bytes on each bracket and key. This reader walks the bytes, and builds only what is asked for.
 
 import { lenientUtf8, utf8 } from './bytes.js';
 import { formatError } from './format-errors.js';
 import { checkNameLength } from './stored-name.js';
 
-/** The limit of safetensors' own parser. */
+/** The reference implementation of safetensors has the same limit. */
 const MAX_DEPTH = 128;
-/** Up to this length, joining characters is quicker than a decoder. */
+/** Up to this length, joining characters one by one is quicker than a TextDecoder. */
 const SHORT_TEXT_BYTES = 12;
 
 const codes = (chars: string) => [...chars].map((char) => char.charCodeAt(0));
@@ -19,8 +21,8 @@ const HEX_DIGITS = codes('0123456789abcdefABCDEF');
 const WORDS = ['true', 'false', 'null'];
 
 /**
- * A position in a JSON header. A method that reads one kind of value passes over any other kind,
- * and gives `undefined` or `false`. What is not JSON is a `format` error.
+ * A position in a JSON header. Each reading method expects one kind of value. If it meets another
+ * kind, it skips that value and returns `undefined` or `false`. Invalid JSON is a `format` error.
  */
 export class JsonCursor {
   private depth = 0;
@@ -31,7 +33,7 @@ export class JsonCursor {
     public at = 0,
   ) {}
 
-  /** Another cursor on the same header. */
+  /** A new cursor on the same header, at byte `at`. */
   from(at: number): JsonCursor {
     return new JsonCursor(this.op, this.bytes, at);
   }
@@ -41,7 +43,10 @@ export class JsonCursor {
     if (!this.members(visit) || this.peek() !== undefined) this.fail();
   }
 
-  /** For each member of an object, calls `visit`, which must read or skip the value. */
+  /**
+   * Reads an object. For each member, `visit` gets the position of the key, and must read or skip
+   * the value, which is where this cursor then stands.
+   */
   members(visit: (keyAt: number) => void): boolean {
     if (!this.open(OPEN_OBJECT)) return false;
     for (let first = true; this.hasMore(first, CLOSE_OBJECT); first = false) {
@@ -56,7 +61,7 @@ export class JsonCursor {
     return true;
   }
 
-  /** A list of at most `most` whole numbers from 0 up. */
+  /** Reads a list of whole numbers from 0 up. Gives undefined if it has more than `most` items. */
   counts(most: number): number[] | undefined {
     if (!this.open(OPEN_LIST)) return undefined;
     let list: number[] | undefined = [];
@@ -75,7 +80,7 @@ export class JsonCursor {
     return isPlain ? this.ascii(start + 1, this.at - 1) : JSON.parse(this.textFrom(start));
   }
 
-  /** A string, or the JSON text of another value. */
+  /** Reads any value as text: a string's contents, or else the value's JSON source. */
   text(): string {
     this.peek();
     const start = this.at;
@@ -96,7 +101,7 @@ export class JsonCursor {
     throw formatError(op, `the header, of ${bytes.length} bytes, is not a JSON object in UTF-8`);
   }
 
-  /** The next byte that is not whitespace. */
+  /** Skips whitespace, and returns the next byte without consuming it. */
   private peek(): number | undefined {
     for (; ; this.at++) {
       const byte = this.bytes[this.at];
@@ -131,7 +136,7 @@ export class JsonCursor {
     return true;
   }
 
-  /** Moves to the next item of a list or object, or past its closing bracket. */
+  /** Moves to the next item of a list or object. At the end, consumes `bracket` and gives false. */
   private hasMore(isFirst: boolean, bracket: number): boolean {
     const next = this.peek();
     if (next === bracket) this.depth--;
@@ -146,7 +151,7 @@ export class JsonCursor {
     for (let first = true; this.hasMore(first, CLOSE_LIST); first = false) this.skip();
   }
 
-  /** Gives whether the string is ASCII with no escapes. */
+  /** Skips a string, and returns whether it is plain ASCII with no escapes. */
   private skipString(): boolean {
     const { bytes } = this;
     let isPlain = true;
@@ -183,7 +188,7 @@ export class JsonCursor {
     return value;
   }
 
-  /** Gives the value too, if it is written in digits alone. */
+  /** Skips a number. Returns its value if it has no sign, fraction or exponent, as is usual. */
   private skipNumber(): number | undefined {
     const isNegative = this.take(MINUS);
     const whole = this.take(ZERO) ? 0 : this.digits();

@@ -1,9 +1,9 @@
-// NumPy's names for dtypes.
+// Converts between dtypes and `descr`, the field of an .npy header that names the element type.
 import { bytesPerElement, type DType, dtypeNames } from '../dtypes.js';
 import { quote, UnsupportedError } from './format-errors.js';
 import type { Literal } from './python-literal.js';
 
-/** What NumPy writes, then the others that it reads as the same type on every platform. */
+/** NumPy writes the first code of each list. The rest are aliases that hold on every platform. */
 const SPELLINGS: Readonly<Record<DType, readonly string[]>> = {
   bool: ['b1', '?', 'bool_'],
   int8: ['i1', 'b', 'byte'],

@@ -1,3 +1,5 @@
+// The header of an .npy file: a magic string, a version, a length, and then a Python dict that
+// gives the array's dtype, order and shape.
 import { bytesPerElement, type DType } from '../dtypes.js';
 import { showShape } from '../shapes.js';
 import { fieldsOf, latin1 } from './bytes.js';
@@ -8,7 +10,7 @@ import { countElements } from './stored-shape.js';
 
 const MAGIC = '\x93NUMPY';
 const MAX_HEADER_BYTES = 65_535;
-/** The magic string, the version and the header's length: in version 1, and in later ones. */
+/** The bytes before the dict. The length field has two bytes in version 1, and four afterwards. */
 const SHORT_PREFIX_BYTES = 10;
 const LONG_PREFIX_BYTES = 12;
 const DATA_ALIGNMENT = 64;
@@ -73,11 +75,15 @@ function splitNpy(where: string, head: Uint8Array): { dict: string; dataOffset: 
   const dataOffset = start + length;
   if (dataOffset > head.length) throw truncated(where, 'the header', length, head.length - start);
 
-  // Version 3 is UTF-8, but only the field names of structured dtypes go beyond ASCII.
+  // Version 3 is UTF-8, but Latin-1 is enough: only structured dtypes, which are refused anyway,
+  // have characters beyond ASCII.
   return { dict: latin1(head.subarray(start, dataOffset)), dataOffset };
 }
 
-/** The word in a file that holds one short ASCII string, saved as bytes or as Unicode. */
+/**
+ * Reads a file whose array is one short ASCII string, such as SciPy's "csr". Dropping the zero
+ * bytes decodes both of NumPy's string types, bytes and UTF-32.
+ */
 export function readNpyWord(where: string, head: Uint8Array): string {
   const { dataOffset } = splitNpy(where, head);
   return latin1(head.subarray(dataOffset)).replaceAll('\0', '');
@@ -85,7 +91,7 @@ export function readNpyWord(where: string, head: Uint8Array): string {
 
 /**
  * Reads the header from `head`, the start of a file, and checks that the file is long enough. As in
- * NumPy, more may follow the array: another `np.save` into the same file, say.
+ * NumPy, other data may follow the array, such as a second `np.save` into the same file.
  */
 export function readNpyHeader(where: string, head: Uint8Array, fileLength: number): NpyHeader {
   const { dict, dataOffset } = splitNpy(where, head);
@@ -97,7 +103,7 @@ export function readNpyHeader(where: string, head: Uint8Array, fileLength: numbe
   return { ...header, dataOffset };
 }
 
-/** All that precedes the data in a version 1.0, little-endian, row-major file. */
+/** Makes the header of a version 1.0, little-endian, row-major file. */
 export function encodeNpyHeader(dtype: DType, shape: readonly number[]): Uint8Array {
   const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
   const dict = `{'descr': '${descrOf(dtype)}', 'fortran_order': False, 'shape': (${tuple}), }`;

@@ -18,10 +18,11 @@ function reverseEachElement(bytes: Uint8Array, width: number): void {
   }
 }
 
-/** The array in a file whose header has been checked, and whose bytes are `parts` end to end. */
+/** Makes the tensor of a file whose header was checked. `parts` is the whole file, in order. */
 export function decodeNpy(where: string, header: NpyHeader, parts: Iterable<Uint8Array>): Tensor {
   const { dtype, shape, bigEndian, fortranOrder, dataOffset } = header;
   const fill = (storage: Uint8Array) => {
+    // Where the next part starts in `storage`. It is negative while the parts are in the header.
     let position = -dataOffset;
     for (const part of parts) {
       const wanted = part.subarray(Math.max(-position, 0), storage.length - position);
@@ -32,6 +33,7 @@ export function decodeNpy(where: string, header: NpyHeader, parts: Iterable<Uint
     if (bigEndian) reverseEachElement(storage, bytesPerElement(dtype));
   };
   if (!fortranOrder) return tensorFromBytes(where, dtype, shape, fill);
+  // Column-major data is the row-major data of the transposed array.
   return scope(() => transpose(tensorFromBytes(where, dtype, [...shape].reverse(), fill)));
 }
 

@@ -1,3 +1,4 @@
+// Reads .npz files, which are zip archives with one .npy file, or member, for each array.
 import { StrewError } from '../errors.js';
 import { type Resource, scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
@@ -12,10 +13,13 @@ import { isCompressed, peekEntry, unpackEntry } from './zip-entry.js';
 const ENDING = /\.npy$/;
 const MAX_UNPACKED_BYTES = 2 ** 31;
 
-/** `await`, `JSON.stringify` and `scope` read these of any object, which is not asking for them. */
+/** `await`, `JSON.stringify` and `scope` read these keys of any object, so they must not throw. */
 const PROBED_KEYS: readonly string[] = ['then', 'toJSON', 'life' satisfies keyof Resource];
 
-/** As in NumPy, the last entry of a name counts, and `x.npy` keeps its ending beside an `x`. */
+/**
+ * The archive's members, by name without the `.npy` ending. As in NumPy, the last of two entries
+ * with one name wins, and `x.npy` keeps its ending if the archive also has an entry `x`.
+ */
 export function listMembers(op: string, file: Uint8Array): Map<string, ZipEntry> {
   if (latin1(file.subarray(0, 2)) !== 'PK') throw wrongFormat(op, 'an .npz file', file);
   const entries = listZip(op, file).filter(({ name }) => !name.endsWith('/'));
@@ -37,13 +41,13 @@ function checkUnpackedSize(op: string, entries: readonly ZipEntry[]): void {
   );
 }
 
-/** A member's header or, as text, why it is no numeric array. A damaged array is thrown. */
+/** Gives a member's header or, if it is not a numeric array, a message. Throws if it is damaged. */
 function inspect(where: string, entry: ZipEntry): NpyHeader | string {
   try {
     return readNpyHeader(where, peekEntry(where, entry, NPY_HEAD_BYTES), entry.size);
   } catch (error) {
     if (!(error instanceof UnsupportedError)) throw error;
-    // Only the checksum tells a sound array of another kind from a numeric one that is damaged.
+    // Damage can make a numeric array look like another kind, and only the checksum shows that.
     if (ENDING.test(entry.name)) unpackEntry(where, entry);
     return error.message;
   }
@@ -59,7 +63,10 @@ function throwWhenAskedFor(arrays: object, name: string, message: string): void 
   });
 }
 
-/** Reads the `chosen` members. One that is no numeric array is an error if they are `required`. */
+/**
+ * Reads the `chosen` members. A member that is not a numeric array is an error at once if
+ * `required` is set. Otherwise it becomes a property that throws when it is read.
+ */
 export function readMembers(
   op: string,
   chosen: readonly [string, ZipEntry][],
@@ -91,7 +98,7 @@ export function readMembers(
 
 /**
  * Reads a NumPy `.npz` archive, stored or compressed, and gives its arrays by name. A member that
- * is no numeric array is not enumerable, and is a `format` error only when it is asked for.
+ * is not a numeric array is not enumerable, and is a `format` error only when it is asked for.
  *
  * @throws A `format` error if the file is damaged or would unpack to more than 2 GiB. No tensor is
  * left behind.

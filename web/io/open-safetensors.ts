@@ -1,3 +1,5 @@
+// `openSafetensors`: reads a file's header, then fetches tensors or rows when they are asked for.
+// The folder `ranges` has the transport: sources, timeouts, the request limit and the row cache.
 import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import type { BoundsOptions, TensorLike } from '../ops/types.js';
@@ -29,20 +31,20 @@ import { entryNamed } from './selection.js';
 
 /** Options of `file.read`. */
 export interface FileReadOptions {
-  /** Ends the call and its requests; it rejects with the signal's reason. */
+  /** Aborts the call and its requests. The call then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
 }
 
 /** Options of `file.gather`. */
 export interface FileGatherOptions extends FileReadOptions, BoundsOptions {}
 
-/** Options of `openSafetensors`. Its `signal` ends the opening alone. */
+/** Options of `openSafetensors`. Its `signal` aborts only the opening, not later calls. */
 export interface OpenOptions extends FileReadOptions {
-  /** The most bytes of rows that `gather` keeps; 8 MiB by default. */
+  /** The size of the cache of rows that `gather` has fetched; 8 MiB by default. */
   cacheBytes?: number | undefined;
-  /** How long a request may go with nothing arriving; 20,000 by default. */
+  /** How long a request may go without receiving data, in ms; 20,000 by default. */
   timeoutMs?: number | undefined;
-  /** Fetches a URL in place of the global `fetch`: to add credentials, say. */
+  /** Replaces the global `fetch`, for example to add credentials. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
   /**
    * Promises that the file at a URL never changes. Without this, a server that sends neither `ETag`
@@ -51,20 +53,20 @@ export interface OpenOptions extends FileReadOptions {
   immutable?: boolean | undefined;
 }
 
-/** A tensor in a file, as it would be read. */
+/** The dtype and shape that a tensor in a file will have once it is read. */
 export interface StoredTensor {
   readonly dtype: DType;
   readonly shape: readonly number[];
 }
 
-/** A safetensors file that stays where it is. It holds nothing that needs freeing. */
+/** An open safetensors file, which is read in parts. It holds nothing that needs freeing. */
 export interface SafetensorsFile {
   readonly metadata: Readonly<Record<string, string>>;
   /** The tensors that can be read, by name. */
   readonly tensors: Readonly<Record<string, StoredTensor>>;
   /** Fetches a whole tensor. */
   read(name: string, options?: FileReadOptions): Promise<Tensor>;
-  /** As `gather` along axis 0, but fetches only the rows that it needs and has not kept. */
+  /** As `gather` along axis 0, but fetches only the rows that it needs and has not cached. */
   gather(name: string, ids: TensorLike, options?: FileGatherOptions): Promise<Tensor>;
 }
 
@@ -72,14 +74,14 @@ const OP = 'openSafetensors';
 const DEFAULT_CACHE_BYTES = 8 * 2 ** 20;
 const DEFAULT_TIMEOUT_MS = 20_000;
 
-/** A tensor's place in the file. */
-interface Located extends Layout {
+/** A tensor's layout, and the range of the file's bytes that it occupies. */
+interface LocatedTensor extends Layout {
   where: string;
   start: number;
   end: number;
 }
 
-/** Checks the names of the options, and gives the one that every call has. */
+/** Checks that `options` has only `signal` and the `others`, and gives the signal. */
 function signalOf(op: string, options: FileReadOptions | undefined, others: string[] = []) {
   checkOptions(op, options, [...others, 'signal']);
   const signal = options?.signal;
@@ -95,7 +97,10 @@ function checkAtLeast(name: string, value: unknown, least: number): void {
   throw badArgument(OP, name, value, `a number from ${least} up`);
 }
 
-/** The file up to the end of its header or, if it has none, enough to say what it is instead. */
+/**
+ * Reads the file up to the end of its header. If the first bytes are not a plausible header length,
+ * it reads enough for the error message to say what kind of file this is.
+ */
 async function readHead(reader: RangeReader, signal: AbortSignal | undefined): Promise<Uint8Array> {
   const length = await reader.read(OP, { start: 0, end: LENGTH_BYTES }, signal);
   if (length.length < LENGTH_BYTES) return length;
@@ -107,10 +112,10 @@ async function readHead(reader: RangeReader, signal: AbortSignal | undefined): P
   return head;
 }
 
-/** The parts go straight into the heap, so the tensor is never held twice. */
+/** Reads a whole tensor. Each part is copied into the heap as it arrives, to save memory. */
 async function readWhole(
   reader: RangeReader,
-  stored: Located,
+  stored: LocatedTensor,
   signal: AbortSignal | undefined,
 ): Promise<Tensor> {
   const { where, start, end } = stored;
@@ -132,7 +137,7 @@ async function readWhole(
 
 async function gatherRows(
   reader: RowReader,
-  stored: Located,
+  stored: LocatedTensor,
   ids: TensorLike,
   { bounds, signal }: FileGatherOptions,
 ): Promise<Tensor> {
@@ -141,8 +146,9 @@ async function gatherRows(
   if (count === undefined) throw new StrewError('shape', `${where}: it has rank 0, and so no rows`);
   const { shape: idShape, rows, positions } = pickRows(count, ids, bounds);
   const shape = [...idShape, ...rowShape];
-  // A result that cannot be held fails before any request. It is made only after the last, so that
-  // an edge worker which drops the call leaks nothing.
+  // This trial allocation makes a result that is too large fail before any request. The real one
+  // comes after the last request, since an edge worker may abandon the call while it waits, and a
+  // tensor held across that wait would leak.
   allocate(where, dtype, shape).dispose();
 
   const width = count && (end - start) / count;
@@ -166,7 +172,7 @@ function fileOf(
   cacheBytes: number,
 ): SafetensorsFile {
   const rowReader = new RowReader(reader, cacheBytes);
-  const locate = (op: string, name: string): Located => {
+  const locate = (op: string, name: string): LocatedTensor => {
     if (typeof name !== 'string') throw badArgument(op, 'name', name, 'a string');
     const entry = entryNamed(op, entries, name);
     const where = `${op}: ${quote(name)}`;

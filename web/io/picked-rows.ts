@@ -1,3 +1,4 @@
+// Works out which rows a `file.gather` must fetch.
 import { zeros } from '../create.js';
 import { cast } from '../ops/cast.js';
 import { gather } from '../ops/gather.js';
@@ -8,7 +9,7 @@ import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 
 export interface PickedRows {
-  /** That of the ids. */
+  /** The shape of the ids. */
   shape: readonly number[];
   /** The distinct rows, ascending. */
   rows: Int32Array;
@@ -16,6 +17,7 @@ export interface PickedRows {
   positions: Int32Array;
 }
 
+/** The row that a checked id stands for under `bounds`, or -1 if it is skipped. */
 function resolve(id: number, count: number, bounds: Bounds | undefined): number {
   if (bounds === 'skip') return id >= 0 && id < count ? id : -1;
   const row = id < 0 && bounds !== 'edge' ? id + count : id;
@@ -27,13 +29,14 @@ export function pickRows(count: number, ids: TensorLike, bounds: Bounds | undefi
   return scope(() => {
     const indices = ids instanceof Tensor ? ids : toArgument('gather', 'indices', ids, 'indices');
     indices.checkReadable('gather', 'ids');
-    // Rows of no width take no memory, and the ids meet every check of the real op.
+    // Gathering from a table of empty rows costs no memory, yet throws all of `gather`'s errors.
     gather(zeros([count, 0]), indices, { bounds });
     const wide = cast(indices, 'float64').data() as Float64Array;
     const resolved = new Int32Array(wide.length).map((_, i) => resolve(wide[i], count, bounds));
 
     const { values, inverse } = unique(resolved);
     const rows = values.data() as Int32Array;
+    // If any id is skipped, its -1 sorts first, and is not a row.
     const skipped = rows[0] < 0 ? 1 : 0;
     const positions = (inverse.data() as Int32Array).map((position) => position - skipped);
     return { shape: indices.shape, rows: rows.subarray(skipped), positions };

@@ -1,9 +1,9 @@
-// The part of Python's literals that an .npy header is written in. Nothing is evaluated.
+// Parses the subset of Python's literal syntax that .npy headers use. No code is ever evaluated.
 
 /** A tuple and a list are both an array, and a dict is a map. */
 export type Literal = string | number | boolean | null | Literal[] | Map<Literal, Literal>;
 
-/** Python's own parser stops here too. */
+/** Python's own parser has the same limit on nesting. */
 const MAX_DEPTH = 200;
 const CLOSERS = new Map([
   ['(', ')'],
@@ -16,6 +16,7 @@ const CONSTANTS = new Map([
   ['None', null],
 ]);
 
+/** A comment, a line continuation, a string, a word or number, or any other single character. */
 const TOKEN = /#[^\n]*|\\\r?\n|[ur]?(?:'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|[+-]?\w+|\S/gi;
 const BLANK = /^(#|\\\s)/;
 const STRING = /^[ur]?(['"])(.*)\1$/i;
@@ -30,7 +31,7 @@ function scalarOf(token: string): Literal | undefined {
   return sign === '-' ? 0 - magnitude : magnitude;
 }
 
-/** The value that `text` spells, or `undefined` if it is no literal. Escapes stay as written. */
+/** Parses `text`, or gives `undefined` if it is not a literal. String escapes are not decoded. */
 export function parsePythonLiteral(text: string): Literal | undefined {
   const tokens = (text.match(TOKEN) ?? []).filter((token) => !BLANK.test(token));
   let next = 0;
@@ -43,17 +44,18 @@ export function parsePythonLiteral(text: string): Literal | undefined {
     if (depth === MAX_DEPTH) return undefined;
     const items: Literal[] = [];
     const dict = token === '{' ? new Map<Literal, Literal>() : undefined;
-    let mayGoOn = true;
+    let mayHaveItem = true;
     while (!skip(closer)) {
-      const item = mayGoOn ? readValue(depth + 1) : undefined;
+      const item = mayHaveItem ? readValue(depth + 1) : undefined;
       const value = dict && skip(':') ? readValue(depth + 1) : undefined;
       if (item === undefined || (dict && value === undefined)) return undefined;
       if (value === undefined) items.push(item);
       else dict?.set(item, value);
-      mayGoOn = skip(',');
+      mayHaveItem = skip(',');
     }
-    const onlyGroups = token === '(' && items.length === 1 && !mayGoOn;
-    return onlyGroups ? items[0] : (dict ?? items);
+    // In Python, (x) is just x. A tuple of one item is written (x,).
+    const isParenthesised = token === '(' && items.length === 1 && !mayHaveItem;
+    return isParenthesised ? items[0] : (dict ?? items);
   }
 
   const value = readValue(0);

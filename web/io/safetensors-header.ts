@@ -1,3 +1,5 @@
+// The header of a safetensors file: an 8-byte length, then a JSON object that gives each tensor's
+// dtype, shape and byte range. The tensors' data follows it.
 import { StrewError } from '../errors.js';
 import { fieldsOf, latin1 } from './bytes.js';
 import { formatError, quote, truncated, wrongFormat } from './format-errors.js';
@@ -6,9 +8,9 @@ import { type HeaderEntry, layoutOf } from './safetensors-layout.js';
 import { MAX_NAME_BYTES } from './stored-name.js';
 
 export const LENGTH_BYTES = 8;
-/** The limit of the format's own implementation. */
+/** The format's reference implementation has the same limit. */
 const MAX_HEADER_BYTES = 100_000_000;
-/** NumPy's and PyTorch's limit. A tensor has fewer, but an entry that is not read may have these. */
+/** NumPy's and PyTorch's limit. strew's is lower, but applies only to the entries that are read. */
 const MAX_AXES = 64;
 const MAX_METADATA_ENTRIES = 100_000;
 const METADATA_KEY = '__metadata__';
@@ -20,16 +22,16 @@ export interface SafetensorsHeader {
   readMetadata(): Record<string, string>;
 }
 
-/** Where the header ends, going by a file's first bytes; `undefined` if they are no such length. */
+/** Where the header ends, according to the length field; `undefined` if that is cut or too big. */
 export function claimedDataOffset(start: Uint8Array): number | undefined {
   if (start.length < LENGTH_BYTES) return undefined;
   const claimed = fieldsOf(start).getBigUint64(0, true);
   return claimed > MAX_HEADER_BYTES ? undefined : LENGTH_BYTES + Number(claimed);
 }
 
-/** The bytes of the header's JSON. */
+/** Checks that `head` starts as a safetensors file does, and gives the bytes of its JSON. */
 function findJson(op: string, head: Uint8Array): Uint8Array {
-  // A real length has its upper bytes zero, which text never has.
+  // The top bytes of a real length are zero, whereas text has no zero bytes.
   const startsWithLength = head.length > 0 && head.subarray(6, LENGTH_BYTES).every((byte) => !byte);
   const first = latin1(head.subarray(LENGTH_BYTES, LENGTH_BYTES + 1));
   const startsWithObject = first === '{' || (startsWithLength && /[ \t\n\r]/.test(first));
@@ -69,7 +71,7 @@ function readEntry(op: string, json: JsonCursor, name: string): HeaderEntry {
 }
 
 /** Calls `visit` for each tensor, and gives the position of the metadata, if there is any. */
-function walk(
+function forEachEntry(
   op: string,
   json: JsonCursor,
   visit: (name: string, entry: HeaderEntry, nameAt: number) => void,
@@ -85,26 +87,27 @@ function walk(
 }
 
 /**
- * Checks the header while keeping only three numbers for each tensor, so that refusing it is cheap.
- * The tensors must tile the data, or a small file could claim the same bytes many times.
+ * Validates the header. It keeps only three numbers for each tensor, so that even a huge bad header
+ * is refused with little memory. The tensors must cover the data with no gap or overlap; otherwise
+ * a small file could list the same bytes many times, and fill the heap.
  */
-function check(
+function checkHeader(
   op: string,
   json: JsonCursor,
   dataLength: number | undefined,
   isWanted: (entry: HeaderEntry) => boolean,
 ): void {
   const [begins, ends, namesAt]: number[][] = [[], [], []];
-  let fault: unknown;
-  walk(op, json, (name, entry, nameAt) => {
+  let layoutError: unknown;
+  forEachEntry(op, json, (name, entry, nameAt) => {
     begins.push(entry.data_offsets[0]);
     ends.push(entry.data_offsets[1]);
     namesAt.push(nameAt);
     try {
-      if (!fault && isWanted(entry)) layoutOf(`${op}: ${quote(name)}`, entry);
+      if (!layoutError && isWanted(entry)) layoutOf(`${op}: ${quote(name)}`, entry);
     } catch (error) {
-      // A file that is cut short should say that first.
-      fault = error;
+      // Thrown at the end, since truncation is the more useful error if the file has both.
+      layoutError = error;
     }
   });
 
@@ -128,7 +131,7 @@ function check(
   if (dataLength !== undefined && covered < dataLength) {
     throw formatError(op, `the header describes ${covered} bytes, but ${dataLength} follow it`);
   }
-  if (fault) throw fault;
+  if (layoutError) throw layoutError;
 }
 
 function readMetadata(op: string, json: JsonCursor): Record<string, string> {
@@ -141,8 +144,8 @@ function readMetadata(op: string, json: JsonCursor): Record<string, string> {
 }
 
 /**
- * Reads the header from `head`, the start of a file. It is checked against `fileLength` where that
- * is known, and so is the layout of each entry that `isWanted`.
+ * Reads the header from `head`, the start of a file. The offsets are checked against
+ * `fileLength`, if that is known. The dtype and shape are checked for each entry that `isWanted`.
  */
 export function readSafetensorsHeader(
   op: string,
@@ -153,10 +156,10 @@ export function readSafetensorsHeader(
   const bytes = findJson(op, head);
   const dataOffset = LENGTH_BYTES + bytes.length;
   const json = new JsonCursor(op, bytes);
-  check(op, json.from(0), fileLength && fileLength - dataOffset, isWanted);
+  checkHeader(op, json.from(0), fileLength && fileLength - dataOffset, isWanted);
 
   const entries = new Map<string, HeaderEntry>();
-  const metadataAt = walk(op, json, (name, entry) => {
+  const metadataAt = forEachEntry(op, json, (name, entry) => {
     if (entries.has(name)) throw formatError(op, `the header names ${quote(name)} twice`);
     entries.set(name, entry);
   });
@@ -167,7 +170,7 @@ export function readSafetensorsHeader(
   };
 }
 
-/** All that precedes the data, padded so that the data starts at a multiple of 8. */
+/** Makes the length field and the JSON, padded so that the data starts at a multiple of 8. */
 export function encodeSafetensorsHeader(
   op: string,
   entries: readonly (readonly [string, HeaderEntry])[],

@@ -1,4 +1,4 @@
-// How a safetensors entry's bytes stand for a tensor's elements.
+// The dtypes of safetensors, and how an entry's stored bytes become a tensor's elements.
 import { bytesPerElement, type DType, dtypeNames } from '../dtypes.js';
 import { showShape } from '../shapes.js';
 import { fieldsOf } from './bytes.js';
@@ -29,18 +29,18 @@ export interface HeaderEntry {
 }
 
 export interface Layout {
-  /** What it is read as. */
+  /** The dtype of the tensor that is made, which is float32 for a stored bfloat16. */
   dtype: DType;
   shape: readonly number[];
   isBfloat16: boolean;
 }
 
-/** The dtype that an entry is read as, if there is one. */
+/** The dtype that an entry is read as, or `undefined` if strew has no such dtype. */
 export function dtypeOf({ dtype: code }: HeaderEntry): DType | undefined {
   return code === BFLOAT16 ? 'float32' : dtypeNames.find((name) => TYPE_CODES[name] === code);
 }
 
-/** Checks that an entry can be read, and that its shape fills its bytes. */
+/** Checks that an entry can be read, and that its shape and dtype match its byte range. */
 export function layoutOf(where: string, entry: HeaderEntry): Layout {
   const { dtype: code, shape, data_offsets: offsets } = entry;
   const dtype = dtypeOf(entry);
@@ -61,7 +61,10 @@ export function layoutOf(where: string, entry: HeaderEntry): Layout {
   return { dtype, shape, isBfloat16 };
 }
 
-/** Writes elements into a tensor's `storage`. `offset` counts the stored bytes that precede them. */
+/**
+ * Converts `stored` bytes into a tensor's `storage`. `offset` is where they start in the tensor,
+ * counted in stored bytes; for bfloat16 that is half the offset in `storage`.
+ */
 export function decodeElements(
   { dtype, isBfloat16 }: Layout,
   stored: Uint8Array,

@@ -65,7 +65,7 @@ export function writeSafetensors<Given extends NamedTensors<Given> & object>(
   tensors: Given,
   options?: WriteSafetensorsOptions,
 ): Uint8Array<ArrayBuffer>;
-/** Likewise. */
+/** The same, for a record whose names are not known to the compiler. */
 export function writeSafetensors(
   tensors: Readonly<Record<string, TensorLike>>,
   options?: WriteSafetensorsOptions,
@@ -84,7 +84,7 @@ export function writeSafetensors(
   }
   const metadata = metadataOf(op, options);
   return scope(() => {
-    // Widest first, which aligns every tensor for readers that map the file.
+    // With the widest dtypes first, every tensor is aligned, as readers that mmap the file need.
     const sources = Object.entries(tensors)
       .map(([name, value]) => [name, toTensor(op, quote(name), value)] as const)
       .sort(([, a], [, b]) => bytesPerElement(b.dtype) - bytesPerElement(a.dtype));

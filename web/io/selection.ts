@@ -1,3 +1,4 @@
+// The option `names`, which picks some of the tensors in a file.
 import { StrewError } from '../errors.js';
 import { checkOptions } from '../runtime/options.js';
 import { quote } from './format-errors.js';
@@ -10,6 +11,7 @@ export interface ReadOptions {
 
 const MOST_NAMES_LISTED = 8;
 
+/** Looks an entry up, or throws an error that lists the names that the file does have. */
 export function entryNamed<Entry>(
   op: string,
   entries: ReadonlyMap<string, Entry>,

@@ -1,3 +1,5 @@
+// Reads SciPy's sparse matrices. Such a file is an .npz archive whose members give the format, the
+// shape, the values and their positions. Every format is converted to a list of coordinates.
 import { arange } from '../create.js';
 import { isInteger } from '../dtypes.js';
 import { sub } from '../ops/arithmetic.js';
@@ -18,7 +20,7 @@ import { peekEntry } from './zip-entry.js';
 
 const OP = 'readSparse';
 
-/** The stored entries of a matrix, in the file's order. Entries at one place add up. */
+/** The stored entries of a matrix, in the file's order. Duplicates stand for their sum. */
 export interface SparseMatrix {
   shape: [rows: number, columns: number];
   /** The row of each entry, as int32. */
@@ -55,8 +57,8 @@ function checkIsInteger(name: string, { dtype }: Tensor): void {
     throw formatError(OP, `${quote(name)} is ${dtype}, but must hold integers`);
 }
 
-/** `positions` as int32, once they are known to lie from 0 to `last`. */
-function narrowed(name: string, positions: Tensor, last: number): Tensor {
+/** Checks that all `positions` lie from 0 to `last`, and converts them to int32. */
+function toPositions(name: string, positions: Tensor, last: number): Tensor {
   checkIsInteger(name, positions);
   for (const extreme of positions.size > 0 ? [min, max] : []) {
     const value = extreme(positions).item();
@@ -76,20 +78,23 @@ function readShape(members: Members): [number, number] {
   return [rows, columns];
 }
 
-/** The entries of `lines` rows or columns, each of `length`: their lines, places and values. */
+/**
+ * Reads CSR or CSC data. A line is a row in CSR and a column in CSC; there are `lines` of them,
+ * each of `length` cells. Gives each entry's line, its position in the line, and its value.
+ */
 function readCompressed(members: Members, lines: number, length: number): Tensor[] {
   const values = readVector(members, 'data');
-  const starts = narrowed('indptr', readVector(members, 'indptr', lines + 1), values.size);
+  const starts = toPositions('indptr', readVector(members, 'indptr', lines + 1), values.size);
   const counts = sub(slice(starts, [1]), slice(starts, [0], [-1]));
   if (slice(starts, [0], [1]).item() !== 0 || (lines > 0 && Number(min(counts).item()) < 0)) {
     throw formatError(OP, '"indptr" must start at 0, and never fall');
   }
   // SciPy allows spare room after the last entry.
   const end = Number(slice(starts, [-1]).item());
-  const places = slice(readVector(members, 'indices', values.size), [0], [end]);
+  const indices = slice(readVector(members, 'indices', values.size), [0], [end]);
   return [
     repeat(arange(lines), counts),
-    narrowed('indices', places, length - 1),
+    toPositions('indices', indices, length - 1),
     slice(values, [0], [end]),
   ];
 }
@@ -123,7 +128,7 @@ export function readSparse(bytes: FileBytes): SparseMatrix {
     }
     const values = readVector(members, 'data');
     const [rows, columns] = ['row', 'col'].map((name, axis) =>
-      narrowed(name, readVector(members, name, values.size), shape[axis] - 1),
+      toPositions(name, readVector(members, name, values.size), shape[axis] - 1),
     );
     return { shape, rows, columns, values };
   });

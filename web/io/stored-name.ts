@@ -1,6 +1,9 @@
 import { formatError } from './format-errors.js';
 
-/** V8 hashes a longer string by its length alone, which makes a map of such names quadratic. */
+/**
+ * The longest name that a file may hold. V8 hashes any longer string by its length alone, so a file
+ * with many such names would make building a Map of them take quadratic time.
+ */
 export const MAX_NAME_BYTES = 16_383;
 
 export function checkNameLength(op: string, bytes: number): void {

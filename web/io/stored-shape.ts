@@ -16,7 +16,8 @@ export function countElements(where: string, shape: readonly number[]): number {
       `the header gives shape ${showShape(shape)}; dimensions run from 0 to ${MAX_DIMENSION}`,
     );
   }
-  // Other vast shapes fail against the file's length, but an empty one takes no bytes.
+  // A huge shape normally fails the check of the file's length. A shape with a 0 in it needs no
+  // bytes and would pass that check, so its other sizes are limited here.
   if (shape.includes(0) && sizeOf(shape.filter((dim) => dim > 0)) > MAX_ELEMENTS) {
     throw formatError(where, `the header gives shape ${showShape(shape)}, which is too large`);
   }

@@ -1,5 +1,8 @@
-// Lists a zip archive. fflate's own reader trusts the sizes in the directory, ignores checksums
-// and copies stored entries, so only its inflater is used.
+// Lists the entries of a zip archive, from the central directory at its end. The numeric offsets
+// below are the positions of fields in the records of the zip format.
+//
+// fflate has a zip reader too, but it trusts the sizes in the directory, ignores checksums and
+// copies uncompressed entries. So only fflate's inflater is used.
 
 import { fieldsOf, latin1, utf8 } from './bytes.js';
 import { formatError, quote } from './format-errors.js';
@@ -7,11 +10,11 @@ import { checkNameLength } from './stored-name.js';
 
 export interface ZipEntry {
   name: string;
-  /** The entry as it lies in the archive. */
+  /** The entry's data, still compressed, as a view of the archive. */
   packed: Uint8Array;
   method: number;
   isEncrypted: boolean;
-  /** What the directory claims about the unpacked entry. */
+  /** The size and checksum of the unpacked data, as the directory claims them. */
   size: number;
   checksum: number;
 }
@@ -29,7 +32,7 @@ const MAX_COMMENT_BYTES = 0xffff;
 const SEE_ZIP64 = 0xffffffff;
 const ZIP64_FIELD_ID = 1;
 
-/** Little-endian fields that are checked against the end of the archive. */
+/** Reads little-endian fields. A read past the end of the archive is a `format` error. */
 class Archive {
   private readonly fields: DataView;
 
@@ -69,10 +72,11 @@ interface Directory {
   start: number;
   end: number;
   count: number;
-  /** How many bytes precede the archive, which its own offsets leave out. */
+  /** How many bytes of other data precede the archive. Stored offsets do not count them. */
   shift: number;
 }
 
+/** Searches backwards for the end record, which a comment may follow, and reads it. */
 function findDirectory(zip: Archive): Directory {
   const last = zip.bytes.length - END.length;
   let end = last;
@@ -92,7 +96,11 @@ function findDirectory(zip: Archive): Directory {
   return { start, end, count, shift: start - offset };
 }
 
-/** Gives a function that widens an entry's 32-bit fields, which must be passed in Zip64's order. */
+/**
+ * Finds the Zip64 field among an entry's extra fields, which lie from `start` to `end`. Gives a
+ * function from a 32-bit field to its true value. The Zip64 field holds only the values that did
+ * not fit, so the function must be called in their order: size, packed size, offset.
+ */
 function zip64Widener(zip: Archive, start: number, end: number): (narrow: number) => number {
   let field = start;
   while (field + 4 <= end && zip.uint(field, 2) !== ZIP64_FIELD_ID) {
@@ -107,7 +115,7 @@ function zip64Widener(zip: Archive, start: number, end: number): (narrow: number
   };
 }
 
-/** The first byte of an entry's own header, and the byte after its data. */
+/** The bytes that an entry occupies, from the start of its local header to the end of its data. */
 type Span = [start: number, end: number];
 
 function readEntry(
@@ -143,8 +151,8 @@ function readEntry(
   return { entry, span: [local, dataStart + packedSize], next: extraEnd + zip.uint(start + 32, 2) };
 }
 
-/** Entries must lie apart, so that a small file cannot claim the same bytes many times. */
-function checkApart(zip: Archive, spans: Span[]): void {
+/** Entries must not overlap, or a small file could list the same bytes many times. */
+function checkNoOverlap(zip: Archive, spans: Span[]): void {
   let covered = 0;
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
     if (start < covered) throw zip.damaged('its entries overlap');
@@ -159,7 +167,7 @@ export function listZip(op: string, bytes: Uint8Array): ZipEntry[] {
   const entries: ZipEntry[] = [];
   const spans: Span[] = [[start, end]];
   let position = start;
-  // Not by the count, which wraps at 65,536 in writers that lack Zip64.
+  // The loop does not rely on `count`, since writers without Zip64 let that wrap at 65,536.
   while (position < end) {
     const { entry, span, next } = readEntry(zip, position, shift);
     entries.push(entry);
@@ -169,6 +177,6 @@ export function listZip(op: string, bytes: Uint8Array): ZipEntry[] {
   if (position !== end || entries.length < count) {
     throw zip.damaged(`its directory does not end after ${count} entries`);
   }
-  checkApart(zip, spans);
+  checkNoOverlap(zip, spans);
   return entries;
 }

@@ -1,19 +1,20 @@
-// A file behind a URL. Each reply must prove that it holds the bytes asked for, of the same file.
+// Reads a file from a URL with HTTP range requests. Every reply is checked: it must hold exactly
+// the bytes that were asked for, and come from the same version of the file as the first reply.
 import { StrewError } from '../../errors.js';
 import { allocateFile } from '../bytes.js';
 import { formatError, quote, unreadable } from '../format-errors.js';
-import type { Attempt, Source } from './source.js';
+import type { ReadContext, Source } from './source.js';
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 const PARTIAL_CONTENT = 206;
 const RANGE_NOT_SATISFIABLE = 416;
 
-/** What tells one version of a file from another; a server may send any of them, or none. */
+/** The headers that identify a version of a file: its total length, ETag and Last-Modified. */
 interface Version {
   length: number | undefined;
   tag: string | undefined;
-  /** A weak tag does not promise the same bytes. */
+  /** Two versions may share a weak ETag, although their bytes differ. */
   isWeak: boolean;
   date: string | undefined;
 }
@@ -22,11 +23,12 @@ function differ<T>(a: T | undefined, b: T | undefined): boolean {
   return a !== undefined && b !== undefined && a !== b;
 }
 
-/** Mirrors of one file may differ in their dates, so those count only where no strong tag does. */
+/** Mirrors may give one file different dates, so dates are compared only without a strong ETag. */
 function hasChanged(first: Version, now: Version): boolean {
   if (differ(first.length, now.length) || differ(first.tag, now.tag)) return true;
   if (first.tag && now.tag) return first.isWeak && differ(first.date, now.date);
-  // A reply that has lost every mark of the first cannot show that it is the same file.
+  // If the first reply had an ETag or a date, and this one has nothing to compare with that, then
+  // it cannot be shown to be the same file, and counts as changed.
   return first.date && now.date ? first.date !== now.date : Boolean(first.tag ?? first.date);
 }
 
@@ -41,8 +43,8 @@ function versionOf(headers: Headers): Version {
   };
 }
 
-/** Why a reply is no plain range of a file, if it is not. */
-function faultOf({ status, headers }: Response): string | undefined {
+/** Says what is wrong with a reply's status or headers, or gives `undefined` for a proper range. */
+function problemWith({ status, headers }: Response): string | undefined {
   if (status === 200 && headers.get('Content-Type')?.startsWith('text/html')) {
     return 'answered with an HTML page, probably its error page';
   }
@@ -64,7 +66,7 @@ export interface HttpOptions {
 
 export class HttpSource implements Source {
   private first: Version | undefined;
-  /** Without the query, which may hold a token. */
+  /** The URL as messages show it: without its query, which may hold an access token. */
   private readonly name: string;
 
   constructor(
@@ -78,20 +80,21 @@ export class HttpSource implements Source {
     return this.first?.length;
   }
 
-  async read(start: number, end: number, attempt: Attempt): Promise<Uint8Array> {
-    const { where, signal } = attempt;
+  async read(start: number, end: number, context: ReadContext): Promise<Uint8Array> {
+    const { where, signal } = context;
     try {
       const response = await (this.options.fetch ?? fetch)(this.url, {
         headers: { Range: `bytes=${start}-${end - 1}` },
         signal,
-        // A browser's cache would run the requests for one URL in turn. Older Workers refuse this.
+        // With its cache on, a browser sends the requests for one URL one at a time. The option is
+        // tested for, since older Cloudflare Workers throw if they are given it.
         ...('cache' in Request.prototype ? { cache: 'no-store' } : {}),
       });
-      attempt.progressed();
+      context.reportProgress();
       const body = response.body?.getReader();
       try {
         const length = this.checkReply(where, response, start, end);
-        return length > 0 ? await this.receive(body, length, attempt) : new Uint8Array();
+        return length > 0 ? await this.receive(body, length, context) : new Uint8Array();
       } finally {
         body?.cancel().catch(() => {});
       }
@@ -100,23 +103,23 @@ export class HttpSource implements Source {
     }
   }
 
-  private fault(where: string, problem: string): StrewError {
+  private serverError(where: string, problem: string): StrewError {
     return formatError(where, `the server of ${this.name} ${problem}`);
   }
 
-  /** Gives the number of bytes that the reply must hold. */
+  /** Checks a reply's status and headers, and gives the number of bytes that its body must hold. */
   private checkReply(where: string, response: Response, start: number, end: number): number {
     const version = versionOf(response.headers);
     const isPastEnd = response.status === RANGE_NOT_SATISFIABLE;
-    const fault = isPastEnd ? undefined : faultOf(response);
-    if (fault) throw this.fault(where, fault);
+    const problem = isPastEnd ? undefined : problemWith(response);
+    if (problem) throw this.serverError(where, problem);
     this.first ??= version;
     if (hasChanged(this.first, version)) {
       throw formatError(where, `${this.name} has changed since it was opened; open it again`);
     }
     if (isPastEnd) return 0;
     if (!version.tag && !version.date && !this.options.immutable) {
-      throw this.fault(
+      throw this.serverError(
         where,
         'sends neither ETag nor Last-Modified, so a change to the file could go unnoticed; ' +
           'if it never changes, pass { immutable: true }. Across origins, ETag must be listed in ' +
@@ -127,26 +130,26 @@ export class HttpSource implements Source {
     const last = Math.min(end, version.length ?? end) - 1;
     const range = response.headers.get('Content-Range') ?? '';
     if (range.toLowerCase().startsWith(`bytes ${start}-${last}/`)) return last + 1 - start;
-    throw this.fault(where, `was asked for bytes ${start}-${last}, but sent ${quote(range)}`);
+    throw this.serverError(where, `was asked for bytes ${start}-${last}, but sent ${quote(range)}`);
   }
 
-  /** Stops at the first byte too many, so that an endless reply costs nothing. */
+  /** Reads a body of exactly `length` bytes. It fails on any excess, without reading on. */
   private async receive(
     body: ReadableStreamDefaultReader<Uint8Array> | undefined,
     length: number,
-    { where, progressed }: Attempt,
+    { where, reportProgress }: ReadContext,
   ): Promise<Uint8Array> {
     const bytes = allocateFile(where, length, 'a reply');
     let filled = 0;
     for (let part = await body?.read(); part?.value; part = await body?.read()) {
       if (filled + part.value.length > length) {
-        throw this.fault(where, `sent more than the ${length} bytes that it was asked for`);
+        throw this.serverError(where, `sent more than the ${length} bytes that it was asked for`);
       }
       bytes.set(part.value, filled);
       filled += part.value.length;
-      progressed();
+      reportProgress();
     }
     if (filled === length) return bytes;
-    throw this.fault(where, `cut its reply short, at ${filled} of ${length} bytes`);
+    throw this.serverError(where, `cut its reply short, at ${filled} of ${length} bytes`);
   }
 }

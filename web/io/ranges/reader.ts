@@ -1,12 +1,16 @@
-// Requests to a source: a few at a time, and given up when they stall or are no longer wanted.
+// Reads ranges from a Source. It limits how many requests run at once, and aborts a request that
+// stalls or that its caller no longer wants.
 import { formatError, truncated } from '../format-errors.js';
+import { MAX_IN_FLIGHT, RequestLimiter } from './request-limiter.js';
 import type { Source } from './source.js';
-import { MAX_IN_FLIGHT, Turns } from './turns.js';
 
-/** With the limit on requests, this bounds the bytes in transit. A multiple of every element's size. */
+/**
+ * The largest range that one request asks for. Together with MAX_IN_FLIGHT, this bounds the memory
+ * for replies. It is a multiple of every element size, so no element is split between requests.
+ */
 export const MAX_RANGE_BYTES = 4 * 2 ** 20;
 
-/** Timers take no longer delay. */
+/** `setTimeout` fires at once if it is given a longer delay than this. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 export interface Range {
@@ -14,7 +18,10 @@ export interface Range {
   end: number;
 }
 
-/** Runs `task` with a controller that follows `outer`. Rejects as soon as that aborts. */
+/**
+ * Runs `task` with a new controller, which aborts when `outer` does or when the task fails. The
+ * promise rejects as soon as the controller aborts, even if the task ignores the signal.
+ */
 async function abortable<T>(
   outer: AbortSignal | undefined,
   task: (controller: AbortController) => Promise<T>,
@@ -38,7 +45,7 @@ async function abortable<T>(
 }
 
 export class RangeReader {
-  private readonly turns = new Turns();
+  private readonly limiter = new RequestLimiter();
 
   constructor(
     private readonly source: Source,
@@ -49,10 +56,10 @@ export class RangeReader {
     return this.source.length;
   }
 
-  /** The bytes of one range; fewer where the file ends. */
+  /** Reads one range. The result is shorter than the range if the file ends within it. */
   async read(where: string, { start, end }: Range, signal?: AbortSignal): Promise<Uint8Array> {
-    const { source, timeoutMs, turns } = this;
-    const turn = { until: 0 };
+    const { source, timeoutMs, limiter } = this;
+    const lease = { expiresAt: 0 };
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
       return await abortable(signal, async (controller) => {
@@ -60,23 +67,23 @@ export class RangeReader {
           const problem = `nothing came for ${timeoutMs} ms, while reading bytes ${start} to ${end}`;
           controller.abort(formatError(where, problem));
         };
-        const progressed = () => {
+        const reportProgress = () => {
           controller.signal.throwIfAborted();
-          turns.renew(turn, timeoutMs);
+          limiter.renew(lease, timeoutMs);
           clearTimeout(timer);
           timer = setTimeout(giveUp, Math.min(timeoutMs, MAX_DELAY_MS));
         };
-        await turns.wait(turn);
-        progressed();
-        return source.read(start, end, { where, signal: controller.signal, progressed });
+        await limiter.acquire(lease);
+        reportProgress();
+        return source.read(start, end, { where, signal: controller.signal, reportProgress });
       });
     } finally {
       clearTimeout(timer);
-      turns.end(turn);
+      limiter.release(lease);
     }
   }
 
-  /** Gives `use` the bytes of each range, in any order. It is not called again after a failure. */
+  /** Calls `use` with each range's bytes as they arrive. After a failure, it makes no more calls. */
   readEach<R extends Range>(
     where: string,
     ranges: readonly R[],

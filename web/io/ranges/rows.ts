@@ -1,19 +1,24 @@
-// Rows of a file, each known by where it starts: recent ones from memory, the rest in few requests.
+// Reads rows of a table in a file. Recent rows come from an LRU cache, keyed by their offset in the
+// file. The other rows are fetched, and rows that lie close together share a request.
 import { allocateFile } from '../bytes.js';
 import { MAX_RANGE_BYTES, type Range, type RangeReader } from './reader.js';
 
-/** Rows this near share a request: the bytes between them cost less than another round trip. */
+/** Rows at most this far apart share a request, since the gap costs less than a round trip. */
 const MAX_GAP_BYTES = 8192;
 
-/** About what the engine spends on a cached row, which is why narrow rows are limited by count. */
-const RECORD_BYTES = 256;
+/**
+ * Roughly what a JavaScript engine spends on each cache entry, besides the row's bytes. For narrow
+ * rows that is most of the memory, so the number of entries is limited too.
+ */
+const ENTRY_OVERHEAD_BYTES = 256;
+/** The limit on the number of entries is never lower than this. */
 const ROWS_ALWAYS_ALLOWED = 4096;
 
-/** A range, and the positions in the caller's list of the rows that it holds. */
+/** A range to fetch. `rows` lists the rows within it, as positions in the caller's `starts`. */
 type Run = Range & { rows: number[] };
 
 export class RowReader {
-  /** The least recently used first. */
+  /** In order of use, with the least recently used row first. */
   private readonly cache = new Map<number, Uint8Array>();
   private cachedBytes = 0;
 
@@ -22,7 +27,7 @@ export class RowReader {
     private readonly cacheBytes: number,
   ) {}
 
-  /** The rows of `width` bytes at `starts`, which ascend, end to end. */
+  /** Reads `width` bytes at each of the ascending offsets `starts`, and joins them in one array. */
   async read(
     where: string,
     starts: Float64Array,
@@ -32,7 +37,7 @@ export class RowReader {
     const rows = allocateFile(where, starts.length * width, 'rows');
     const runs: Run[] = [];
     for (const [i, start] of starts.entries()) {
-      const cached = this.recall(start);
+      const cached = this.lookUp(start);
       const end = start + width;
       const run = runs.at(-1);
       if (cached) {
@@ -49,28 +54,28 @@ export class RowReader {
         const offset = starts[i] - run.start;
         const row = bytes.subarray(offset, offset + width);
         rows.set(row, i * width);
-        this.remember(starts[i], row);
+        this.insert(starts[i], row);
       }
-      this.trim();
+      this.evict();
     });
     return rows;
   }
 
-  private recall(start: number): Uint8Array | undefined {
+  private lookUp(start: number): Uint8Array | undefined {
     const row = this.cache.get(start);
     if (row && this.cache.delete(start)) this.cache.set(start, row);
     return row;
   }
 
-  private remember(start: number, row: Uint8Array): void {
+  private insert(start: number, row: Uint8Array): void {
     if (row.length > this.cacheBytes || this.cache.has(start)) return;
-    // A view would keep the whole reply alive.
+    // The row is copied, since a view of it would keep the whole reply in memory.
     this.cache.set(start, row.slice());
     this.cachedBytes += row.length;
   }
 
-  private trim(): void {
-    const mostRows = Math.max(this.cacheBytes / RECORD_BYTES, ROWS_ALWAYS_ALLOWED);
+  private evict(): void {
+    const mostRows = Math.max(this.cacheBytes / ENTRY_OVERHEAD_BYTES, ROWS_ALWAYS_ALLOWED);
     for (const [start, row] of this.cache) {
       if (this.cachedBytes <= this.cacheBytes && this.cache.size <= mostRows) return;
       this.cache.delete(start);

@@ -1,17 +1,17 @@
-/** What a source is told about the request that it serves. */
-export interface Attempt {
-  /** The op, and the tensor if there is one, for messages. */
+/** What a source needs to know about one read, apart from the range. */
+export interface ReadContext {
+  /** The prefix for error messages: the function's name, and the tensor's if there is one. */
   where: string;
   /** Aborts when the bytes are no longer wanted. */
   signal: AbortSignal;
-  /** Says that the request is still making progress. */
-  progressed(): void;
+  /** Restarts the read's timeout. Throws if the read has been aborted. */
+  reportProgress(): void;
 }
 
 /** A file that is read in parts. */
 export interface Source {
-  /** The file's length, if it can be told. It is known after the first read. */
+  /** The file's length. It may be undefined before the first read, and always is for a function. */
   length: number | undefined;
   /** The bytes from `start` up to `end`; fewer only where the file ends. */
-  read(start: number, end: number, attempt: Attempt): Promise<Uint8Array>;
+  read(start: number, end: number, context: ReadContext): Promise<Uint8Array>;
 }

@@ -1,9 +1,10 @@
+// Turns the `source` argument of `openSafetensors`, a URL, a Blob or a function, into a Source.
 import { StrewError } from '../../errors.js';
 import { badArgument } from '../../runtime/options.js';
 import { type FileBytes, viewBytes } from '../bytes.js';
 import { unreadable } from '../format-errors.js';
 import { type HttpOptions, HttpSource } from './http.js';
-import type { Attempt, Source } from './source.js';
+import type { ReadContext, Source } from './source.js';
 
 type ReadRange = (
   start: number,
@@ -11,7 +12,7 @@ type ReadRange = (
   signal: AbortSignal,
 ) => FileBytes | PromiseLike<FileBytes>;
 
-/** A URL whose server takes ranges, a `Blob`, or a function that gives the bytes before `end`. */
+/** A URL whose server takes ranges, a `Blob`, or a function that reads `start` to `end - 1`. */
 export type FileSource = string | URL | Blob | ReadRange;
 
 /**
@@ -24,8 +25,12 @@ function functionSource(readRange: ReadRange): Source {
   const lastResults = new WeakMap<ArrayBufferLike, { byteOffset: number; start: number }>();
   let reusesMemory = false;
 
-  async function copyOf(start: number, end: number, { where, signal, progressed }: Attempt) {
-    progressed();
+  async function copyOf(
+    start: number,
+    end: number,
+    { where, signal, reportProgress }: ReadContext,
+  ) {
+    reportProgress();
     const bytes = viewBytes(`${where}: the source's result`, await readRange(start, end, signal));
     const { buffer, byteOffset, length } = bytes;
     const last = lastResults.get(buffer);
@@ -42,10 +47,10 @@ function functionSource(readRange: ReadRange): Source {
   let mayStartNext: Promise<unknown> = Promise.resolve();
   return {
     length: undefined,
-    async read(start, end, attempt) {
+    async read(start, end, context) {
       // Even overlapping calls start a microtask apart. A result that is ready at once is thus
       // copied before the next call could overwrite it.
-      const started = mayStartNext.then(() => ({ copy: copyOf(start, end, attempt) }));
+      const started = mayStartNext.then(() => ({ copy: copyOf(start, end, context) }));
       mayStartNext = reusesMemory ? started.then(({ copy }) => copy).catch(() => {}) : started;
       return (await started).copy;
     },
@@ -65,7 +70,7 @@ function blobSource(blob: Blob): Source {
   };
 }
 
-/** Resolved now, since a page's address can change. */
+/** A relative URL is resolved once, at opening, since the page's own address may change later. */
 function absoluteUrl(op: string, url: string | URL): string {
   try {
     const absolute = new Request(url).url;
