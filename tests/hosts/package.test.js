@@ -24,8 +24,11 @@ async function expectTypesToCheck(tsc, module, moduleResolution) {
 test('the tarball holds only the build, and has no dependency', () => {
   const others = fixture.project.packedFiles.filter((file) => !file.startsWith('dist/'));
   expect(
-    others.filter((file) => !/^(LICENSE|NOTICE|README\.md|package\.json)$/.test(file)),
+    others.filter(
+      (file) => !/^(LICENSE|NOTICE|README\.md|CHANGELOG\.md|package\.json)$/.test(file),
+    ),
   ).toEqual([]);
+  expect(others).toContain('CHANGELOG.md');
   expect(JSON.parse(packed('package.json')).dependencies).toBeUndefined();
 });
 
