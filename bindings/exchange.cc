@@ -14,11 +14,11 @@ String failure_text;
 Exchange exchange;
 
 void PublishAll(std::span<Tensor> tensors, Tensor** ports) {
-  size_t made = 0;
+  size_t count = 0;
   try {
-    for (; made < tensors.size(); ++made) ports[made] = new Tensor(std::move(tensors[made]));
+    for (; count < tensors.size(); ++count) ports[count] = new Tensor(std::move(tensors[count]));
   } catch (...) {
-    while (made > 0) delete ports[--made];
+    while (count > 0) delete ports[--count];
     throw;
   }
 }

@@ -1,5 +1,6 @@
-// How JavaScript and C++ trade arguments and failures. A hot call is a plain export that takes
-// integers; the rest of it is in one block at a fixed address. Cold calls go through Embind.
+// How JavaScript and C++ pass arguments and failures to each other. A call that must be fast (a
+// "hot call") is a plain wasm export that takes integers. Its tensors and attributes are written
+// beforehand into the exchange block, a struct at a fixed address. Other calls go through Embind.
 #pragma once
 
 #include <emscripten/em_macros.h>
@@ -28,18 +29,20 @@ T& FromHandle(Handle handle) {
 struct Exchange {
   static constexpr int kInlinePorts = 12;
 
-  // The Code of the last guarded call, or 0. Telling of a failure allocates nothing, since that
-  // may be what failed.
+  // The error Code of the last call made within Guard, or 0 if it succeeded. Reporting a failure
+  // allocates nothing, since the failure may be a full heap.
   int32_t failure_code = 0;
   const char* failure_message = "";
 
-  // A call's inputs, followed by room for its outputs: `inline_ports`, or a tensor's storage.
+  // A call's inputs, followed by room for its outputs. JavaScript points this at `inline_ports`, or
+  // for a longer list at the storage of a temporary tensor.
   Tensor** ports = nullptr;
   Tensor* inline_ports[kInlinePorts] = {};
   Attrs attrs;
 };
 extern Exchange exchange;
 
+// The call that JavaScript has written into the exchange block.
 inline Call ExchangedCall(size_t input_count) {
   return {{exchange.ports, input_count}, exchange.attrs};
 }
@@ -47,13 +50,15 @@ inline Call ExchangedCall(size_t input_count) {
 // Hands a tensor to JavaScript, which frees it with `strew_release`.
 inline Handle Publish(Tensor tensor) { return HandleOf(new Tensor(std::move(tensor))); }
 
-// Likewise for all of `tensors`, or none.
+// Publishes every one of `tensors` and writes their handles to `ports`. If that fails, none is left
+// published.
 void PublishAll(std::span<Tensor> tensors, Tensor** ports);
 
-// Leaves the exception in flight in the exchange block.
+// Records the exception that is being handled in the exchange block. Call it from a catch block.
 void KeepFailure() noexcept;
 
-// No exception may cross into JavaScript, which looks at `failure_code` before it uses the result.
+// Runs `body`, and turns an exception into `failure_code`, since none may cross into JavaScript.
+// JavaScript checks that code before it uses the result.
 template <class Body>
 auto Guard(const Body& body) noexcept -> decltype(body()) {
   try {

@@ -36,7 +36,7 @@ void ConvertOp(Handle graph, const Text& framework, const Text& type, const Entr
                            EntriesOf(outputs), EntriesOf(attrs)});
 }
 
-// A loop has no `other` body, which is then 0.
+// Adds a branch or a loop. `other` is the graph of a branch's else side, and is 0 for a loop.
 void AddControlOp(Handle graph, const TextList& inputs, const TextList& outputs, Handle body,
                   const EntryList& results, Handle other, const EntryList& other_results) {
   const Array<Entry> lists[] = {EntriesOf(results), EntriesOf(other_results)};
@@ -45,8 +45,8 @@ void AddControlOp(Handle graph, const TextList& inputs, const TextList& outputs,
   AddControl(GraphAt(graph), StringsOf(inputs), {bodies, other != 0 ? 2U : 1U}, StringsOf(outputs));
 }
 
-// A new handle to a node's value, or 0 if only a run can tell it.
-Handle KnownValue(Handle graph, const Text& name) {
+// A new handle to a node's value, or 0 if that is not known until the graph runs.
+Handle ValueIfKnown(Handle graph, const Text& name) {
   const Tensor& value = GraphAt(graph).value(GraphAt(graph).Require(StringOf(name))).tensor;
   return value.storage ? Publish(value) : 0;
 }
@@ -77,7 +77,7 @@ Json DescribeNodes(Handle handle) {
   return ListOf(nodes);
 }
 
-// A list, which is empty if no node has the name.
+// A list of one description, or an empty list if no node has the name.
 Json DescribeNode(Handle graph, const Text& name) {
   const ValueId id = GraphAt(graph).Find(StringOf(name));
   Joined nodes(",");
@@ -85,7 +85,7 @@ Json DescribeNode(Handle graph, const Text& name) {
   return ListOf(nodes);
 }
 
-// In the spelling that messages use.
+// The label that the next op with this output would get, escaped as it is in error messages.
 Text NextLabel(Handle graph, const Text& name) {
   return TextOf(GraphAt(graph).NextLabel(StringOf(name)));
 }
@@ -120,7 +120,7 @@ EMSCRIPTEN_BINDINGS(graph) {
   function("convertOp(graph, framework, type, inputs, outputs, attrs)", Guarded<ConvertOp>::Call);
   function("addControl(graph, inputs, outputs, body, results, other, otherResults)",
            Guarded<AddControlOp>::Call);
-  function("knownValue(graph, name)", Guarded<KnownValue>::Call);
+  function("knownValue(graph, name)", Guarded<ValueIfKnown>::Call);
   function("describeNodes(graph)", Guarded<DescribeNodes>::Call);
   function("describeNode(graph, name)", Guarded<DescribeNode>::Call);
   function("nextLabel(graph, name)", Guarded<NextLabel>::Call);

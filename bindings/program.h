@@ -1,3 +1,4 @@
+// A compiled program as JavaScript holds it.
 #pragma once
 
 #include "core/array.h"
@@ -8,7 +9,8 @@ namespace strew::bindings {
 
 struct BoundProgram {
   Program program;
-  // A run's feeds, then its outputs, so that it crosses once however many there are.
+  // The handles of a run's feeds, followed by those of its outputs. JavaScript writes and reads
+  // them in place, so a run is one call into wasm however many there are.
   Array<Tensor*> ports;
 
   Feeds feeds() const { return {ports.data(), program.feed_count}; }

@@ -15,17 +15,17 @@ size_t LengthOf(const val& list) { return list["length"].as<size_t>(); }
 
 String StringOf(const val& text) {
   const val quoted = val::global("JSON").call<val>("stringify", text);
-  // Embind does not check the allocation that it copies a string through, so this shows that
-  // there is room: up to three bytes for each code unit, and a header.
+  // Embind copies a string through an allocation that it does not check. Allocating as much here
+  // first throws if the heap is full: up to three bytes for each UTF-16 unit, and a header.
   void* volatile room = ::operator new(3 * LengthOf(quoted) + 16);
   ::operator delete(room);
-  const auto spelled = quoted.as<std::string>();
-  return String::Of(spelled.data() + 1, spelled.size() - 2);
+  const auto escaped = quoted.as<std::string>();
+  return String::Of(escaped.data() + 1, escaped.size() - 2);
 }
 
 Text TextOf(const String& text) { return WordOf(text.c_str()); }
 
-String Quoted(const String& spelled) { return Format("\"{}\"", spelled); }
+String Quoted(const String& escaped) { return Format("\"{}\"", escaped); }
 
 Json ListOf(const Joined& items) { return TextOf(Format("[{}]", items.text())); }
 

@@ -1,5 +1,6 @@
-// The JavaScript values that cold calls take and give, each with a TypeScript type of its own.
-// Embind's conversions of strings and vectors do not survive a full heap, so these are `val`s.
+// The JavaScript values that Embind calls take and return, each with a TypeScript type of its own.
+// Embind's own conversions of strings and vectors do not check their allocations, and would crash
+// on a full heap. So these are plain `val`s, which the functions below convert.
 #pragma once
 
 #include <emscripten/val.h>
@@ -22,21 +23,22 @@ struct Typed : val {
 };
 
 using Text = Typed<struct TextTag>;
-// Descriptions, as the text of a JSON list.
+// A JSON list as text, which is how descriptions of nodes, steps and bridges are returned.
 using Json = Text;
 using TextList = Typed<struct TextListTag>;
 using NumberList = Typed<struct NumberListTag>;
-// Sizes, of which unknown ones are null; null itself where the rank is open.
+// A shape. An unknown size is null, and the whole shape is null if even the rank is unknown.
 using Sizes = Typed<struct SizesTag>;
-// Each is [key, text, the handle of its numbers or 0].
+// Named inputs or attributes. Each is [key, text, the handle of a tensor of its numbers or 0].
 using EntryList = Typed<struct EntryListTag>;
 
-// C++ keeps a caller's text in its JSON spelling, so that any string survives, and shows as one
-// line in a message.
+// C++ keeps a caller's text escaped as in JSON, without the quotes. That way any string survives
+// the trip, even one that is not valid Unicode, and takes one line in an error message.
 String StringOf(const val& text);
 Text TextOf(const String& text);
 Text WordOf(const char* word);
-String Quoted(const String& spelled);
+// Puts the quotes back on text from StringOf, which makes it a JSON string.
+String Quoted(const String& escaped);
 Json ListOf(const Joined& items);
 
 Array<String> StringsOf(const TextList& list);

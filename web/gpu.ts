@@ -27,8 +27,8 @@ export async function gpuDevice(): Promise<DeviceHandle> {
 }
 
 /**
- * A GPU tensor with a copy of the start of `buffer`, which is of {@link gpuDevice} and has the usage
- * `COPY_SRC`. Nothing is read back.
+ * A GPU tensor with a copy of the start of `buffer`, which is of {@link gpuDevice} and has the
+ * usage `COPY_SRC`. Nothing is read back.
  */
 export async function fromGpuBuffer(
   buffer: BufferHandle,

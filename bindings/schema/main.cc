@@ -1,5 +1,5 @@
 // Prints web/generated/boundary.ts: all that TypeScript knows of C++'s layouts, enums, attributes
-// and ops. It is built for wasm too, so that the offsets are the library's.
+// and ops. This program is itself built for wasm, so that its offsets are those of the library.
 #include <cstddef>
 #include <cstdio>
 #include <utility>
@@ -9,6 +9,7 @@
 
 namespace strew {
 
+// A friend of Dims, whose fields are private.
 struct DimsLayout {
   static constexpr size_t kRank = offsetof(Dims, rank_);
   static constexpr size_t kValues = offsetof(Dims, values_);

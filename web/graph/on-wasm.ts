@@ -2,7 +2,10 @@ import { StrewError } from '../errors.js';
 import { isTracked } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 
-/** Fails unless the tensor is alive, has its values on wasm, and is on no gradient tape. */
+/**
+ * A tensor given to a graph or a program must be alive, be on wasm, and not depend on an argument
+ * of `grad`.
+ */
 export function checkOnWasm(op: string, name: string, tensor: Tensor): void {
   tensor.checkReadable(op, name);
   if (isTracked(tensor)) {

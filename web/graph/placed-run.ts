@@ -1,5 +1,6 @@
 // The runs of a program that may use the GPU. This file decides which device to use, and what to do
-// when the GPU fails. The code that does the running is in ./gpu, and loads with the rest of WebGPU.
+// when the GPU fails. The code that does the running is in ./gpu, and loads with the rest of
+// WebGPU.
 import { type ErrorCode, StrewError } from '../errors.js';
 import { loadedWebGpu, loadWebGpu, type WebGpu } from '../load/webgpu.js';
 import { disposeAll, scope, unscoped } from '../runtime/lifetime.js';
@@ -17,13 +18,16 @@ export type RunDevice = 'auto' | 'wasm' | 'webgpu';
 const op = 'runAsync';
 const noAdapter = 'there is no WebGPU adapter';
 const noGain = 'no step is estimated to be faster on WebGPU';
-/** One slow run may be chance, or may have compiled the kernels. Two in a row call for a comparison. */
+/**
+ * One slow run may be chance, or may have compiled the kernels. Two in a row call for a comparison.
+ */
 const slowRunsToCompare = 2;
 
 /**
- * Repeats a failed run in a plainer way. If the caller is at fault, as with a bad index, `rerun` fails
- * too, and its error names the caller's own op. If `rerun` succeeds, its outputs are used only after
- * an error with one of the `recoverable` codes. Any other error is a fault of ours, and is not hidden.
+ * Repeats a failed run in a plainer way. If the caller is at fault, as with a bad index, `rerun`
+ * fails too, and its error names the caller's own op. If `rerun` succeeds, its outputs are used
+ * only after an error with one of the `recoverable` codes. Any other error is a fault of ours, and
+ * is not hidden.
  */
 function recover(
   machine: Machine,
@@ -143,7 +147,8 @@ export async function runPlaced(
   machine.hold();
   try {
     for (const feed of feeds) held.push(unscoped(() => feed?.alias(op)));
-    // After this the caller's scopes have ended, so they do not free the tensors that the run makes.
+    // After this the caller's scopes have ended, so they do not free the tensors that the run
+    // makes.
     await undefined;
     if (device === 'wasm') return machine.run(held, "device is 'wasm'");
     return await (device === 'auto' ? runAuto : runForced)(machine, held);

@@ -1,3 +1,4 @@
+// Turns bytes, or a download, into a compiled module. Each failure says what to do about it.
 import { initError, SERVE_WASM } from './failure.js';
 
 const WASM_MAGIC = [0, 97, 115, 109];
@@ -14,7 +15,7 @@ export function requireSimd(): void {
   );
 }
 
-/** Compiles `bytes`, which errors call `origin`. */
+/** Compiles `bytes`. `origin` says where they came from, for error messages. */
 export async function compileBytes(
   bytes: Uint8Array<ArrayBuffer>,
   origin: string,
@@ -42,16 +43,16 @@ const STALL_MS = 20_000;
 
 async function download(address: string | URL): Promise<Uint8Array<ArrayBuffer>> {
   const controller = new AbortController();
-  const watch = () =>
+  const startTimer = () =>
     setTimeout(() => controller.abort(new Error(`no data for ${STALL_MS / 1000} s`)), STALL_MS);
-  let timer = watch();
+  let timer = startTimer();
   try {
     const response = await fetch(address, { signal: controller.signal });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const watchdog = new TransformStream({
       transform(chunk, stream) {
         clearTimeout(timer);
-        timer = watch();
+        timer = startTimer();
         stream.enqueue(chunk);
       },
     });
@@ -63,7 +64,10 @@ async function download(address: string | URL): Promise<Uint8Array<ArrayBuffer>>
   }
 }
 
-/** Compiles a download. The module is too small to gain from streaming, so any MIME type does. */
+/**
+ * Downloads and compiles. Streaming would gain little at this size, and would demand the right MIME
+ * type.
+ */
 export async function compileFetched(address: string | URL): Promise<WebAssembly.Module> {
   return compileBytes(await download(address), String(address));
 }

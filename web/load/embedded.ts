@@ -1,6 +1,9 @@
 import { compileBytes } from './compile.js';
 
-/** The module from inside the JavaScript, which survives bundlers that leave the .wasm behind. */
+/**
+ * Compiles the copy of the module that is embedded in a script, for bundlers that do not copy the
+ * .wasm.
+ */
 export async function compileEmbedded(): Promise<WebAssembly.Module> {
   const { default: base64 } = await import('#embedded-wasm');
   const gzipped = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));

@@ -3,7 +3,7 @@ export interface PoolWorker {
   onmessage: ((event: MessageEvent) => void) | null;
   postMessage(message: unknown): void;
   terminate(): void;
-  /** Lets the process exit while the worker lives, on hosts where that is a question. */
+  /** Lets the process exit while the worker lives, on hosts such as Node. */
   unref?(): void;
 }
 
@@ -23,10 +23,12 @@ export interface ThreadHost {
   cores(): number;
   /** Compiles the package's threaded module. */
   compileOwn(): Promise<WebAssembly.Module>;
-  /** The threaded build's glue, which single-threaded users never download. */
+  /** Imports the threaded build's glue, so that single-threaded programs never download it. */
   glue(): Promise<Glue>;
   startWorker(onError: (cause: unknown) => void): PoolWorker;
 }
 
-/** The function that Emscripten generates to wrap a module. */
+/**
+ * The "glue" is the JavaScript that Emscripten generates: a function that instantiates the module.
+ */
 export type Glue = typeof import('#glue').default;

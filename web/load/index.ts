@@ -1,3 +1,5 @@
+// Chooses between the single-threaded and the threaded module, and starts it. What differs between
+// hosts is behind `#host`.
 import glue, { type MainModule } from '#glue';
 import { host } from '#host';
 import { kindOf } from '../runtime/plain.js';
@@ -23,18 +25,21 @@ export interface Loaded {
 /** Each thread is a worker with its own stack, so a slip such as 1e6 must not be attempted. */
 export const mostThreads = 256;
 
-function compileGiven(wasm: LoadOptions['wasm']): WebAssembly.Module | Promise<WebAssembly.Module> {
+function compileOption(
+  wasm: LoadOptions['wasm'],
+): WebAssembly.Module | Promise<WebAssembly.Module> {
   const origin = 'the wasm option';
   if (ArrayBuffer.isView(wasm) && wasm.buffer.byteLength > 0) {
     const bytes = new Uint8Array(wasm.buffer, wasm.byteOffset, wasm.byteLength);
     return compileBytes(bytes.slice(), origin);
   }
-  // Tags, unlike instanceof, also recognise objects from another realm.
+  // A type tag, unlike instanceof, also recognises objects from another realm, such as Jest's
+  // sandbox.
   const tag = kindOf(wasm);
   if (tag === 'WebAssembly.Module') return wasm as WebAssembly.Module;
   if (tag === 'String' || tag === 'URL') return host.compileAt(wasm as string | URL);
   if (tag.endsWith('ArrayBuffer') && (wasm as ArrayBuffer).byteLength > 0) {
-    return compileGiven(new Uint8Array(wasm as ArrayBuffer));
+    return compileOption(new Uint8Array(wasm as ArrayBuffer));
   }
   throw initError(
     `${origin} (${tag}) holds no module`,
@@ -52,13 +57,13 @@ const loaded = (bindings: Bindings, threads: number): Loaded => ({
   threads,
 });
 
-async function loadSingle(given?: WebAssembly.Module): Promise<Loaded> {
-  return loaded(await instantiate(glue, given ?? (await host.compileOwn())), 1);
+async function loadSingle(module?: WebAssembly.Module): Promise<Loaded> {
+  return loaded(await instantiate(glue, module ?? (await host.compileOwn())), 1);
 }
 
-async function loadThreaded(threads: number, given?: WebAssembly.Module): Promise<Loaded> {
+async function loadThreaded(threads: number, module?: WebAssembly.Module): Promise<Loaded> {
   const threadHost = requireSharedMemory(host.threads);
-  return loaded(await instantiateThreaded(threadHost, threads, given), threads);
+  return loaded(await instantiateThreaded(threadHost, threads, module), threads);
 }
 
 /** Instantiates the build that suits `options`, with `threads - 1` workers ready for pthreads. */
@@ -72,7 +77,7 @@ export async function load({ wasm, threads }: LoadOptions): Promise<Loaded> {
     return auto ? loadThreaded(count).catch(() => loadSingle()) : loadThreaded(count);
   }
 
-  const module = await compileGiven(wasm);
+  const module = await compileOption(wasm);
   if (isThreaded(module)) {
     const attempt = loadThreaded(count, module);
     return auto ? attempt.catch(() => loadThreaded(1, module)) : attempt;

@@ -17,7 +17,8 @@ export function instantiate(
           cause,
         ),
       );
-    // This hook has no failure callback, so the glue's promise alone would never settle.
+    // Emscripten gives this hook no way to report a failure, and its own promise would never
+    // settle. So the hook rejects ours.
     const instantiateWasm = (
       imports: WebAssembly.Imports,
       done: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,

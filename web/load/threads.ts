@@ -6,7 +6,10 @@ import { instantiate } from './instantiate.js';
 
 const WORKER_START_MS = 20_000;
 
-/** `host`, if its threads can share memory; else the error that says how to allow it. */
+/**
+ * Returns `host` if its threads can share memory. Otherwise throws an error that says how to allow
+ * that.
+ */
 export function requireSharedMemory(host: ThreadHost | undefined): ThreadHost {
   // Browsers hide the constructor unless the page is isolated.
   if (host && typeof SharedArrayBuffer === 'function') return host;
@@ -21,12 +24,12 @@ export function requireSharedMemory(host: ThreadHost | undefined): ThreadHost {
 export async function instantiateThreaded(
   host: ThreadHost,
   threads: number,
-  given?: WebAssembly.Module,
+  compiled?: WebAssembly.Module,
 ): Promise<MainModule> {
   const workers: PoolWorker[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
-    const [glue, module] = await Promise.all([host.glue(), given ?? host.compileOwn()]);
+    const [glue, module] = await Promise.all([host.glue(), compiled ?? host.compileOwn()]);
     const bindings = await new Promise<MainModule>((resolve, reject) => {
       timer = setTimeout(reject, WORKER_START_MS, new Error('timed out'));
       const startWorker = () => {

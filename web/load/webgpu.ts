@@ -2,7 +2,9 @@
 import { host } from '#host';
 import { messageOf, StrewError } from '../errors.js';
 
-/** What that file provides. The two refer to each other: this imports it, and it then calls back. */
+/**
+ * What that file provides. The two refer to each other: this imports it, and it then calls back.
+ */
 export type WebGpu = import('../webgpu-bundle.js').Provided;
 
 let webGpu: WebGpu | undefined;

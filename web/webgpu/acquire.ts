@@ -2,7 +2,10 @@
 import { messageOf, StrewError } from '../errors.js';
 import type { AdapterInfo } from './adapter-info.js';
 
-/** A device gets only the defaults of these unless it asks. */
+/**
+ * A device gets WebGPU's small default for each of these limits, unless we ask for the adapter's
+ * own.
+ */
 const wantedLimits = [
   'maxBufferSize',
   'maxStorageBufferBindingSize',
@@ -21,20 +24,24 @@ export function markLost(device: GPUDevice): void {
   lostDevices.add(device);
 }
 
-/** `holder` is the adapter, where older hosts say whether it is a software one. */
-function describe(info: GPUAdapterInfo | undefined, holder: object): AdapterInfo {
+/** Older hosts put `isFallbackAdapter` on the adapter itself, and newer ones on its `info`. */
+function describe(info: GPUAdapterInfo | undefined, adapter?: object): AdapterInfo {
   const { vendor = '', architecture = '', device = '', description = '' } = info ?? {};
   const isFallbackAdapter =
-    [info, holder].some((each) => (each as GPUAdapterInfo | undefined)?.isFallbackAdapter) ||
+    [info, adapter].some((each) => (each as GPUAdapterInfo | undefined)?.isFallbackAdapter) ||
     /swiftshader|llvmpipe|basic render/i.test(architecture + description);
   return { vendor, architecture, device, description, isFallbackAdapter };
 }
 
+/**
+ * `source` is a `GPU` or a `GPUDevice`. A device that has been lost is replaced from
+ * `navigator.gpu`.
+ */
 async function request(source: object | undefined): Promise<Acquired> {
   const wasLost = source !== undefined && lostDevices.has(source);
   if (source !== undefined && 'queue' in source && !wasLost) {
     const device = source as GPUDevice;
-    return { device, adapter: describe(device.adapterInfo, device) };
+    return { device, adapter: describe(device.adapterInfo) };
   }
   const gpu = (wasLost ? undefined : (source as GPU | undefined)) ?? globalThis.navigator?.gpu;
   if (gpu?.requestAdapter === undefined) {
@@ -52,7 +59,9 @@ async function request(source: object | undefined): Promise<Acquired> {
   return { device, adapter: describe(adapter.info, adapter) };
 }
 
-/** Whatever the host throws, as an error of `op`. */
+/**
+ * Wraps whatever the host has thrown in a `device` error of `op`. Our own errors pass unchanged.
+ */
 export function deviceError(op: string, cause: unknown, summary = 'WebGPU failed'): StrewError {
   if (cause instanceof StrewError) return cause;
   return new StrewError('device', `${op}: ${summary}: ${messageOf(cause)}`, { cause });

@@ -1,18 +1,27 @@
-// Failures that come to light after the call has returned. Every buffer lists the checks that its
-// values depend on, and a read throws the first that failed.
+// A GPU op returns before it has run, so its failures come to light later. Each thing that may go
+// wrong is a `Check`: either that the device accepts a batch of commands, or that a kernel finds no
+// bad input. Every buffer lists the checks that its values depend on, and reading it throws the
+// fault of the first check that failed.
 import type { ErrorCode } from '../errors.js';
 
 export interface Fault {
   readonly code: ErrorCode;
   readonly message: string;
-  /** A kernel raised a flag. Otherwise the device refused a batch, and the message names no op. */
+  /**
+   * True if a kernel found bad input, in which case the message names the op. Otherwise the device
+   * refused a batch, and the op that reports the fault adds its own name.
+   */
   readonly flagged?: boolean;
-  /** The values are sound, since the failed op left them alone; one report is enough. */
+  /**
+   * True if an update in place failed and wrote nothing. The values are right, so only one read
+   * throws.
+   */
   readonly once?: boolean;
+  /** True after that one read. */
   reported?: boolean;
 }
 
-/** Bytes at the start of a buffer that a kernel can bind. */
+/** The part of a buffer that a kernel binds: its first `bytes`. */
 export interface Span {
   readonly buffer: GPUBuffer;
   /** A positive multiple of 16. */
@@ -20,10 +29,17 @@ export interface Span {
 }
 
 export interface Check {
-  /** Its first word turns non-zero on failure, which later kernels can see before the host does. */
+  /**
+   * Four words on the GPU. A kernel "raises" the flag by making the first word non-zero, and may
+   * put details in the others. Later kernels can test it long before JavaScript hears of the
+   * failure.
+   */
   readonly flag?: Span | undefined;
-  /** Gives the verdict, given the flag's words if `readsFlag`. Gone once the check is settled. */
+  /**
+   * Called once the batch has run, to work out `fault`. It is then cleared: the check is settled.
+   */
   judge: ((words: Uint32Array) => Fault | undefined) | undefined;
+  /** Whether the flag is read back from the GPU, and its words passed to `judge`. */
   readonly readsFlag?: boolean;
   fault?: Fault | undefined;
 }
@@ -33,13 +49,15 @@ export function matters({ judge, fault }: Check): boolean {
   return judge !== undefined || (fault !== undefined && !fault.reported);
 }
 
-/** The first fault that spoils the values, or else the first that is yet to be reported. */
+/**
+ * The first fault that spoils the values. If none does, the first harmless one not yet reported.
+ */
 export function faultAmong(checks: Iterable<Check>): Fault | undefined {
-  let notice: Fault | undefined;
+  let harmless: Fault | undefined;
   for (const { fault } of checks) {
     if (fault === undefined || fault.reported) continue;
     if (!fault.once) return fault;
-    notice ??= fault;
+    harmless ??= fault;
   }
-  return notice;
+  return harmless;
 }

@@ -1,10 +1,13 @@
-// One device: commands gathered into batches, compiled pipelines, and the verdict on each batch.
+// One GPU device. Ops do not call it directly: they add commands to the open batch, which is
+// encoded and submitted as one command buffer. Once the device has answered, the batch's checks are
+// settled (see checks.ts).
 import { messageOf, StrewError } from '../errors.js';
 import { type Acquired, markLost } from './acquire.js';
 import type { AdapterInfo } from './adapter-info.js';
 import type { Check, Fault } from './checks.js';
 import { type Block, Pool, usages } from './pool.js';
 
+/** One launch of a shader. */
 export interface Dispatch {
   readonly code: string;
   readonly uniforms: readonly number[];
@@ -18,28 +21,35 @@ interface Batch {
   readonly commands: Command[];
   /** Fails if the device refuses any of the batch, in which case none of it runs. */
   readonly accepted: Check;
-  /** To be judged in this order, so each may rest on those before it. */
+  /** They are settled in this order, so a check may depend on those before it. */
   readonly checks: Check[];
+  /** What the device has said, or will say, to each group of calls made for this batch. */
   readonly refusals: (Fault | undefined | Promise<Fault | undefined>)[];
+  /** The first of those that is a fault, once all are known. */
   refusal?: Fault | undefined;
 }
 
+/** `GPUMapMode.READ`. Node has no such global. */
+const mapForReading = 1;
+/** The size of a check's flag. */
 export const flagBytes = 16;
 /** The room for one dispatch's uniforms: a multiple of every device's offset alignment. */
 export const uniformBytes = 512;
-/** In the order in which they are reported: running out of memory causes validation errors too. */
+/**
+ * The first kind that occurs is reported. Memory comes first, since a lack of it causes the others.
+ */
 const errorFilters = ['out-of-memory', 'internal', 'validation'] as const;
 
 export class Gpu {
   readonly device: GPUDevice;
   readonly adapter: AdapterInfo;
   readonly pool: Pool;
-  // Copies, as each read of `device.limits` is a call into the host.
+  // These limits are copied, because each read of `device.limits` is a call into the host.
   readonly largestBuffer: number;
   readonly largestBinding: number;
   readonly mostBindings: number;
   readonly #mostWorkgroups: number;
-  /** Why the device was lost. */
+  /** Why the device was lost. Undefined while it lives. */
   loss: string | undefined;
   readonly #pipelines = new Map<string, [GPUComputePipeline, GPUBindGroupLayout]>();
   #open: Batch | undefined;
@@ -49,7 +59,7 @@ export class Gpu {
     const { limits } = device;
     this.device = device;
     this.adapter = adapter;
-    // Kernels count in 32 bits.
+    // Kernels number a buffer's 4-byte words with a u32, so they can use 16 GiB at most.
     this.largestBuffer = Math.floor(Math.min(limits.maxBufferSize, 2 ** 34 - 16) / 16) * 16;
     this.largestBinding = Math.floor(limits.maxStorageBufferBindingSize / 256) * 256;
     this.mostBindings = limits.maxStorageBuffersPerShaderStage;
@@ -61,14 +71,19 @@ export class Gpu {
     });
   }
 
-  /** After a loss most calls still seem to succeed, so every way in asks here. */
+  /**
+   * After a loss most WebGPU calls still seem to succeed, so each op and transfer calls this first.
+   */
   requireAlive(op: string): void {
     if (this.loss === undefined) return;
     const advice = "its tensors are gone; call to('webgpu') on wasm copies to get a new device";
     throw new StrewError('device', `${op}: the GPU device was lost (${this.loss}); ${advice}`);
   }
 
-  /** The batch being gathered. It is submitted when the current task's synchronous code ends. */
+  /**
+   * The open batch; this opens one if need be. It is submitted once the caller's synchronous code
+   * ends.
+   */
   get batch(): Batch {
     if (this.#open === undefined) {
       const accepted: Check = { judge: () => batch.refusal };
@@ -79,27 +94,30 @@ export class Gpu {
     return this.#open;
   }
 
-  /** Calls the device within error scopes, and charges what they catch to the open batch. */
+  /** Calls the device within error scopes. An error that they catch fails the open batch. */
   scoped<T>(calls: () => T): T {
     const { device, batch } = this;
     for (const filter of errorFilters) device.pushErrorScope(filter);
     try {
       return calls();
     } finally {
-      // Some hosts reject once the device is lost, which `loss` reports.
+      // Some hosts reject these once the device is lost. That is reported through `loss` instead.
       const pops = errorFilters.map(() => device.popErrorScope().catch(() => null));
       batch.refusals.push(Promise.all(pops.reverse()).then(refusalOf));
     }
   }
 
-  /** Resolves once `loss` tells of any loss so far, which some hosts announce late. */
+  /**
+   * Some hosts announce a loss late. Once this resolves, `loss` is set if the device has been lost.
+   */
   async catchUp(): Promise<void> {
     const { device } = this;
-    // Only a live device objects to a mistake, and it does so without waiting for its queue.
+    // A deliberate mistake is a quick test: a live device reports it without waiting for its queue,
+    // and a lost one reports nothing. Only in that case do we wait, for the news to arrive.
     device.pushErrorScope('validation');
     device.createSampler({ lodMinClamp: -1 });
-    const objection = await device.popErrorScope().catch(() => null);
-    if (!objection) await device.queue.onSubmittedWorkDone().catch(() => null);
+    const error = await device.popErrorScope().catch(() => null);
+    if (!error) await device.queue.onSubmittedWorkDone().catch(() => null);
   }
 
   createBuffer(size: number, usage: number): GPUBuffer {
@@ -108,7 +126,7 @@ export class Gpu {
 
   recycle(block: Block): void {
     this.pool.give(block);
-    // Submitting trims the pool, even if there is nothing to run.
+    // Opening a batch schedules a submit, which trims the pool even if there is nothing to run.
     void this.batch;
   }
 
@@ -128,11 +146,11 @@ export class Gpu {
     return this.#settled;
   }
 
-  /** Maps a staging block, lends its contents to `use`, and gives the block back. */
+  /** Maps a staging block, calls `use` with its contents, and returns the block to the pool. */
   async map<T>(staging: Block, use: (contents: ArrayBuffer) => T | Promise<T>): Promise<T> {
     const { buffer } = staging;
     try {
-      await buffer.mapAsync(1);
+      await buffer.mapAsync(mapForReading);
       return await use(buffer.getMappedRange());
     } finally {
       if (buffer.mapState === 'mapped') buffer.unmap();
@@ -151,11 +169,16 @@ export class Gpu {
     return found;
   }
 
-  /** Encodes and submits; gives the block that the batch's flags are copied to, if it has any. */
+  /**
+   * Encodes and submits a batch. If it has flags to read back, returns the block they are copied
+   * to.
+   */
   #encode({ commands, checks }: Batch): Block | undefined {
     const { device, pool } = this;
     const words = new Uint32Array((commands.length * uniformBytes) / 4);
     const uniforms = pool.take(2 ** Math.ceil(Math.log2(words.byteLength)), usages.uniform);
+    // The block can go back at once: its next user is a later batch, which the queue runs after
+    // this one.
     pool.give(uniforms);
     const encoder = device.createCommandEncoder();
     let pass: GPUComputePassEncoder | undefined;
@@ -173,6 +196,7 @@ export class Gpu {
         { buffer: uniforms.buffer, offset, size: uniformBytes },
         ...command.buffers,
       ].map((resource, binding) => ({ binding, resource }));
+      // One dimension may not have room for all the workgroups, so they are laid out in rows.
       const rows = Math.ceil(command.workgroups / this.#mostWorkgroups);
       pass ??= encoder.beginComputePass();
       pass.setPipeline(pipeline);
@@ -191,6 +215,7 @@ export class Gpu {
     return staging;
   }
 
+  /** Waits for the device's answers and for the `earlier` batches, and then settles each check. */
   async #settle(batch: Batch, flags: Block | undefined, earlier: Promise<void>): Promise<void> {
     let words = new Uint32Array(0);
     try {
@@ -200,7 +225,8 @@ export class Gpu {
     }
     batch.refusal = (await Promise.all(batch.refusals)).find(Boolean);
     if (batch.refusal !== undefined) {
-      // An invalid object stays invalid, so nothing from before is trusted. It frees memory too.
+      // We cannot tell which pipeline or buffer failed to be made, and an invalid one would fail
+      // every batch that used it. So all cached ones are dropped, which also frees memory.
       this.#pipelines.clear();
       this.pool.era++;
       void this.batch;
@@ -215,7 +241,7 @@ export class Gpu {
   }
 }
 
-/** `errors` has an entry for each of `errorFilters`. */
+/** `errors` has what each of `errorFilters` caught, in their order, or null. */
 function refusalOf(errors: readonly unknown[]): Fault | undefined {
   const error = errors.find(Boolean);
   if (error === undefined) return undefined;

@@ -1,4 +1,4 @@
-// A tensor's hold on GPU storage.
+// The link from a tensor to its GPU storage, and the count of bytes that `memory()` reports.
 import type { Backend, Backing, Tensor } from '../tensor.js';
 import type { Storage } from './storage.js';
 
@@ -6,7 +6,7 @@ import type { Storage } from './storage.js';
 const holders = new WeakMap<Storage, number>();
 let bytesHeld = 0;
 
-/** Shared storage counts once. */
+/** The GPU memory that tensors hold. Storage that several tensors share counts once. */
 export function bytesInUse(): number {
   return bytesHeld;
 }
@@ -34,7 +34,7 @@ export class Holding implements Backing {
     this.storage.release();
   }
 
-  /** Moves this tensor, and no other, to `storage`. */
+  /** Points this tensor at `storage`. Other tensors that shared its old storage keep that. */
   moveTo(storage: Storage): void {
     count(storage.retain(), 1);
     this.release();
@@ -42,6 +42,7 @@ export class Holding implements Backing {
   }
 }
 
+/** Undefined for a tensor that is not on the GPU. */
 export function storageOf({ backing }: Tensor): Storage | undefined {
   return backing instanceof Holding ? backing.storage : undefined;
 }

@@ -15,19 +15,20 @@ import { backendInUse, connect } from './index.js';
 import { Storage } from './storage.js';
 import { requireSound } from './transfer.js';
 
+/** Bits of `GPUBufferUsage`. Node has no such global. */
 const copyUsages = { COPY_SRC: 4, COPY_DST: 8 };
 
-/** WebGPU copies whole words. */
-const inWords = (bytes: number): number => Math.ceil(bytes / 4) * 4;
+/** WebGPU copies whole 4-byte words. */
+const roundUpToWords = (bytes: number): number => Math.ceil(bytes / 4) * 4;
 
 function checkBuffer(
   op: string,
-  given: unknown,
+  value: unknown,
   use: keyof typeof copyUsages,
   end: number,
 ): GPUBuffer {
-  const buffer = given as GPUBuffer;
-  if (!buffer?.mapAsync) throw badArgument(op, 'buffer', given, 'a GPUBuffer');
+  const buffer = value as GPUBuffer;
+  if (!buffer?.mapAsync) throw badArgument(op, 'buffer', value, 'a GPUBuffer');
   if (!(buffer.usage & copyUsages[use]) || buffer.mapState !== 'unmapped') {
     throw new StrewError('argument', `${op}: buffer must have the usage ${use}, and be unmapped`);
   }
@@ -37,7 +38,10 @@ function checkBuffer(
   return buffer;
 }
 
-/** Submits `copy` at once. Only the device can tell whose a buffer is, by refusing this batch. */
+/**
+ * Submits `copy` at once, in a batch of its own. JavaScript cannot see that a buffer is destroyed
+ * or belongs to another device; the only sign is that the device refuses this batch.
+ */
 async function copyAlone(
   op: string,
   gpu: Gpu,
@@ -68,18 +72,20 @@ export async function copyFromBuffer(
   shape: readonly number[],
 ): Promise<Tensor> {
   const length = sizeOf(shape) * bytesPerElement(dtype);
-  const source = checkBuffer(op, buffer, 'COPY_SRC', inWords(length));
-  // With a device, the copy is submitted before the caller can write to the buffer again.
+  const source = checkBuffer(op, buffer, 'COPY_SRC', roundUpToWords(length));
+  // If there is a device already, nothing is awaited before the copy is submitted, so the caller's
+  // next write to the buffer does not reach the tensor.
   const backend = backendInUse() ?? (await connect(op));
   const { gpu } = backend;
   void gpu.submit();
   const storage = new Storage(op, gpu, Math.max(length, 0));
   try {
     await copyAlone(op, gpu, [], (encoder) =>
-      encoder.copyBufferToBuffer(source, 0, storage.buffer, 0, inWords(storage.length)),
+      encoder.copyBufferToBuffer(source, 0, storage.buffer, 0, roundUpToWords(storage.length)),
     );
     if (dtype !== 'bool') return backend.wrap(op, dtype, shape, storage);
-    // Any byte but 0 is true, and kernels count on its being 1.
+    // In the caller's buffer any byte but 0 is true, but our kernels need true to be 1. Looking
+    // each byte up in [false, true], with larger ones held to the last entry, makes it so.
     return scope(() => {
       const truths = tensor([false, true]);
       return gather(backend.put(op, truths), backend.wrap(op, 'uint8', shape, storage), {
@@ -100,7 +106,7 @@ export function copyToBuffer(
 ): Promise<void> {
   const storage = storageOf(tensor) as Storage;
   const { gpu, checks } = storage;
-  const bytes = inWords(storage.length);
+  const bytes = roundUpToWords(storage.length);
   const target = checkBuffer(op, buffer, 'COPY_DST', offset + bytes);
   gpu.requireAlive(op);
   void gpu.submit();

@@ -1,4 +1,6 @@
-// One op's work on the GPU: its scratch space, its launches, and the checks that its result needs.
+// A job is one op's work on the GPU. The op allocates scratch space and launches kernels through
+// it. The job frees that space when it ends, and collects the checks that the op's results depend
+// on.
 import { bytesPerElement, type DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
 import { tensorBytes } from '../runtime/raw.js';
@@ -10,15 +12,21 @@ import { usages } from './pool.js';
 import { Storage } from './storage.js';
 import { assemble, bits, type Kernel, mostAxes, type Value } from './wgsl.js';
 
-/** A value in a buffer. */
+/** A value whose elements are in a GPU buffer, as opposed to a single number in the uniforms. */
 export interface Stored extends Value {
   readonly data: Storage;
 }
 
-/** Asks C++ for the words for a fault at `position`, given the flag's other three words. */
+/**
+ * Words the message for bad input that a kernel found at `position`. `recorded` is the rest of the
+ * check's flag, where the kernel may have put details such as the bad index.
+ */
 export type Describe = (position: number, ...recorded: [number, number, number]) => string;
 
-/** A loop that never awaits settles no check, so longer lists are merged into one. */
+/**
+ * Checks are settled only when the program awaits. In a loop that never does, each result would
+ * inherit a longer list than the last, so a list that passes this length is merged into one check.
+ */
 const mostChecks = 16;
 
 export class Job {
@@ -30,7 +38,7 @@ export class Job {
     readonly gpu: Gpu,
   ) {}
 
-  /** Lasts until the job ends, unless it is retained. */
+  /** `length` bytes of storage, which are freed when the job ends unless someone retains them. */
   scratch(length: number, source?: Uint8Array): Storage {
     const storage = new Storage(this.op, this.gpu, length, source);
     storage.checks = [this.gpu.batch.accepted];
@@ -46,13 +54,13 @@ export class Job {
     return { dtype, size, data: this.scratch(size * bytesPerElement(dtype)) };
   }
 
-  /** Makes the result depend on whatever `storage` does. */
+  /** Makes the job's results depend on the checks of `storage`, which it reads. */
   use(storage: Storage): Storage {
     for (const check of storage.checks) this.#checks.add(check);
     return storage;
   }
 
-  /** An input, uploaded for this job if it is on the host. */
+  /** An input tensor's values on the GPU. Those of a wasm tensor are uploaded for this job. */
   stored(tensor: Tensor): Stored {
     const { dtype, size } = tensor;
     const data =
@@ -61,7 +69,7 @@ export class Job {
     return { dtype, size, data };
   }
 
-  /** As {@link stored}, but a lone number from the host travels with the uniforms. */
+  /** As {@link stored}, but a single number from wasm goes in the uniforms, and needs no buffer. */
   operand(tensor: Tensor): Value {
     const { dtype, size } = tensor;
     if (size !== 1 || tensor.backing !== undefined) return this.stored(tensor);
@@ -69,7 +77,7 @@ export class Job {
     return { dtype, size, data };
   }
 
-  /** Whether one dispatch can have all that `kernel` reads and writes. */
+  /** Whether the buffers and uniforms of `kernel` are within the limits of one dispatch. */
   fits(kernel: Kernel): boolean {
     const { buffers, uniforms } = assemble(kernel, this.gpu.largestBinding);
     const hasRoom = 4 * uniforms.length <= uniformBytes && (kernel.axes?.length ?? 0) <= mostAxes;
@@ -89,18 +97,21 @@ export class Job {
     gpu.batch.commands.push(dispatch);
   }
 
-  /** Launches a thread for each 32-bit element of `out`, which is a port of that name. */
+  /** Launches a thread for each 32-bit element of `out`, which the kernel writes with `set_out`. */
   compute(out: Stored, kernel: Omit<Kernel, 'threads'>): Stored {
     const ports = { ...kernel.ports, out: bits(out.data, 4, true) };
     this.launch({ ...kernel, threads: out.size, ports });
     return out;
   }
 
-  /** A check on a flag for kernels to raise. With `raise(0, ~position)` the first position wins. */
+  /**
+   * A new check, with a flag for kernels to raise. A thread that finds bad input calls
+   * `raise(0, ~position)`. That is an atomic maximum, so the lowest position is the one reported.
+   */
   watch(code: ErrorCode, describe: Describe): Flagged {
     const judge = ([flag, a = 0, b = 0, c = 0]: Uint32Array): Fault | undefined => {
       if (!flag) return undefined;
-      // Nothing may throw here. Where the heap has no room for the words, the code still tells.
+      // Nothing may throw here. If the heap has no room for the message, a shorter one serves.
       const message = describe(~flag >>> 0, a, b, c) ?? ` fails at position ${~flag >>> 0}`;
       return { code, message, flagged: true };
     };
@@ -109,7 +120,7 @@ export class Job {
     return check;
   }
 
-  /** Makes the result depend on `check`, whose message then starts with the op and `subject`. */
+  /** Makes the job's results depend on `check`. Its message gets the op and `subject` in front. */
   require(check: Check, subject = ''): void {
     if (!matters(check)) return;
     const named = (fault: Fault): Fault =>
@@ -117,7 +128,7 @@ export class Job {
     this.#checks.add(this.derive([check], check.flag, named));
   }
 
-  /** A check that fails if any of `parts` does. */
+  /** A check that fails if any of `parts` does, with that fault passed through `change`. */
   derive(parts: readonly Check[], flag: Span | undefined, change = (fault: Fault) => fault): Check {
     const judge = (): Fault | undefined => {
       const fault = faultAmong(parts);
@@ -128,7 +139,7 @@ export class Job {
     return check;
   }
 
-  /** A flag that is raised if that of any of `checks` is. */
+  /** One flag that is raised if the flag of any of `checks` is. Undefined if none has a flag. */
   anyFlag(checks: readonly Check[]): Span | undefined {
     const flags = new Set(checks.flatMap(({ flag }) => flag ?? []));
     if (flags.size <= 1) return [...flags][0];
@@ -144,13 +155,13 @@ export class Job {
     return flag;
   }
 
-  /** Those of `checks` that still matter, in a short list. */
+  /** Drops the checks that can no longer fail a read, and merges the rest if they are many. */
   compact(checks: Iterable<Check>): Check[] {
     const open = [...checks].filter(matters);
     return open.length > mostChecks ? [this.derive(open, this.anyFlag(open))] : open;
   }
 
-  /** What the work so far depends on. */
+  /** The checks that the job's work so far depends on. */
   dependencies(): Check[] {
     return this.compact(this.#checks.add(this.gpu.batch.accepted));
   }
@@ -159,7 +170,9 @@ export class Job {
     for (const temporary of this.#temporaries) temporary.release();
   }
 
-  /** Never pooled: checks share a flag for as long as they like, and new buffers start at zero. */
+  /**
+   * Flags bypass the pool: they must start at zero, and nothing tracks when their last check goes.
+   */
   #newFlag(): Span {
     return { buffer: this.gpu.createBuffer(flagBytes, usages.storage), bytes: flagBytes };
   }

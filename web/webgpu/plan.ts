@@ -1,4 +1,5 @@
-// The C++ plan of a call, from which its kernels are launched. See src/ops/op.h.
+// C++ plans every call, whichever device runs it, so that each shape rule exists once. This file
+// reads the plan out of the wasm heap for the GPU's kernels. src/ops/op.h explains its fields.
 import { type DType, dtypeNames } from '../dtypes.js';
 import {
   addressingLayout,
@@ -13,7 +14,10 @@ import { type Attrs, attrSchemas, type OpSchema } from '../runtime/schema.js';
 import { bindings, checked, maxRank, readDims, wordAt } from '../runtime/wasm.js';
 import type { Inputs } from '../tensor.js';
 
-/** A walk: for each axis, its length and the strides of up to three operands. */
+/**
+ * A strided loop: for each axis, its length, followed by the stride of each of up to three
+ * operands.
+ */
 export type Axes = readonly (readonly [number, ...number[]])[];
 
 /** The indices `[batches, picks, depth]` address a table `[batches, planes, rows, width]`. */
@@ -25,7 +29,10 @@ export interface Addressing {
   readonly width: number;
   readonly depth: number;
   readonly firstAxis: number;
-  /** The length and stride of the axis under each coordinate. */
+  /**
+   * For each of the `depth` coordinates of an index, the length and stride of the axis it
+   * addresses.
+   */
   readonly coordinates: Axes;
   readonly base: Axes;
 }
@@ -35,7 +42,7 @@ export interface PlannedOutput {
   readonly shape: number[];
 }
 
-/** Its own dtype and shape are those of the first output. */
+/** The `dtype` and `shape` of a plan are those of its first output. */
 export interface Plan extends PlannedOutput {
   readonly outputs: readonly PlannedOutput[];
   readonly index: Addressing;
@@ -46,7 +53,7 @@ export interface Plan extends PlannedOutput {
   readonly split: readonly [outer: number, length: number, inner: number];
 }
 
-/** The first `length` entries of arrays of words, as one row for each entry. */
+/** Zips `arrays` of 32-bit words, given by their addresses: row k has the k-th word of each. */
 function readColumns(length: number, ...arrays: number[]): Axes {
   return Array.from({ length }, (_, k) => arrays.map((array) => wordAt(array + 4 * k)) as [number]);
 }
@@ -82,7 +89,7 @@ export function readOutput(at: number): PlannedOutput {
   };
 }
 
-/** Fails as the op would on wasm, for any cause that shapes, dtypes and attributes show. */
+/** Throws the error that the op would on wasm, if its shapes, dtypes or attributes are wrong. */
 export function planOf(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): Plan {
   const longList = writeCall(label, op, inputs, attrs);
   try {

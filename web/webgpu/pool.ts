@@ -3,12 +3,17 @@
 /** Sets of `GPUBufferUsage` bits; Node has no such global. */
 export const usages = { storage: 0x8c, staging: 0x09, uniform: 0x48 } as const;
 
+/** A buffer from the pool. It may be larger than was asked for. */
 export interface Block {
   readonly buffer: GPUBuffer;
   readonly size: number;
   readonly usage: number;
+  /** The pool's `era` when the buffer was made. */
   readonly era: number;
-  /** Commands that are not yet submitted may use it. */
+  /**
+   * True if it came back since the last submit, so that commands in the open batch may still use
+   * it.
+   */
   busy?: boolean;
 }
 
@@ -16,10 +21,13 @@ const mostIdleBlocks = 256;
 const idleBytesAlwaysAllowed = 2 ** 28;
 
 export class Pool {
-  /** Counts the device's failures. Whatever was made in an earlier era may be invalid. */
+  /**
+   * Goes up whenever the device refuses a batch. Buffers from before may be invalid, and are not
+   * reused.
+   */
   era = 0;
   #idle: Block[] = [];
-  #bytesLent = 0;
+  #bytesInUse = 0;
   readonly #create: (size: number, usage: number) => GPUBuffer;
   readonly #largest: number;
 
@@ -28,32 +36,39 @@ export class Pool {
     this.#largest = largest;
   }
 
-  /** A write from the host overtakes the commands not yet submitted, so it needs a `quiet` block. */
-  take(bytes: number, usage: number, quiet = false): Block {
-    // Eight sizes to each doubling: near misses share a buffer, and at most an eighth is wasted.
+  /**
+   * Pass `isForUpload` if JavaScript will write to the buffer. Such a write is queued at once,
+   * ahead of the open batch, so it must not go to a buffer that the batch still uses.
+   */
+  take(bytes: number, usage: number, isForUpload = false): Block {
+    // Sizes are rounded up to one of eight between each power of two and the next. Requests of
+    // similar size can then share buffers, and at most an eighth is wasted.
     const step = Math.max(256, 2 ** Math.floor(Math.log2(bytes) - 3));
     const size = Math.min(Math.ceil(bytes / step) * step, this.#largest);
     const { era } = this;
     const idle = this.#idle;
     const at = idle.findLastIndex(
       (block) =>
-        block.size === size && block.usage === usage && block.era === era && !(quiet && block.busy),
+        block.size === size &&
+        block.usage === usage &&
+        block.era === era &&
+        !(isForUpload && block.busy),
     );
     const block =
       at < 0 ? { buffer: this.#create(size, usage), size, usage, era } : idle.splice(at, 1)[0];
-    this.#bytesLent += size;
+    this.#bytesInUse += size;
     return block as Block;
   }
 
   give(block: Block): void {
     block.busy = true;
-    this.#bytesLent -= block.size;
+    this.#bytesInUse -= block.size;
     this.#idle.push(block);
   }
 
-  /** Destroys the surplus, oldest first. Every command must have been submitted. */
+  /** Destroys the oldest idle buffers, down to the limits. Call it only when no batch is open. */
   trim(): void {
-    let room = Math.max(idleBytesAlwaysAllowed, this.#bytesLent);
+    let room = Math.max(idleBytesAlwaysAllowed, this.#bytesInUse);
     const kept: Block[] = [];
     for (const block of this.#idle.reverse()) {
       block.busy = false;

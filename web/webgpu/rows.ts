@@ -1,4 +1,6 @@
-// An index tensor's row numbers and their grouping, kept on the device while the tensor lasts.
+// Gathers and scatters do not read indices directly. The indices are first checked and turned into
+// one row number for each pick, and for a scatter the picks are then sorted into groups by row.
+// Both results are cached on the device, so an index tensor that is used again pays for neither.
 import { dtypeNames } from '../dtypes.js';
 import { tensorBytes } from '../runtime/raw.js';
 import { bindings, checked } from '../runtime/wasm.js';
@@ -14,10 +16,12 @@ import type { Addressing } from './plan.js';
 import type { Storage } from './storage.js';
 
 export interface Rows {
-  /** One for each pick: valid, or SKIPPED. */
+  /** A u32 for each pick: a valid row, or SKIPPED. */
   readonly numbers: Storage;
   readonly addressing: Addressing;
-  /** Sorts on first use. */
+  /**
+   * The picks sorted by row, as kernels/group.ts lays them out. The first call does the sorting.
+   */
   groups(): Storage;
 }
 
@@ -31,12 +35,15 @@ interface CacheEntry {
 
 type Cache = Map<string, { release(): void }>;
 
-/** What is kept for all wasm tensors, under keys that start with the serial of the tensor's contents. */
+/**
+ * A GPU index tensor has a cache in its own storage. Wasm index tensors share one for each device.
+ * Its keys start with the serial number that C++ gives to a tensor's present contents.
+ */
 const hostCaches = new WeakMap<Gpu, Cache>();
 const mostHostEntries = 64;
 const mostEntriesPerStorage = 4;
 
-function forget(cache: Cache, key: string): void {
+function evict(cache: Cache, key: string): void {
   cache.get(key)?.release();
   cache.delete(key);
 }
@@ -47,10 +54,10 @@ function hostCacheOf(gpu: Gpu): Cache {
   return cache;
 }
 
-/** Frees what was kept for wasm tensors that have since been freed or changed. */
-function sweep(cache: Cache): void {
+/** Evicts the entries of wasm tensors that have since been freed or changed. */
+function evictStale(cache: Cache): void {
   for (const key of cache.keys()) {
-    if (!bindings.isSerialAlive(Number.parseInt(key, 10))) forget(cache, key);
+    if (!bindings.isSerialAlive(Number.parseInt(key, 10))) evict(cache, key);
   }
 }
 
@@ -88,7 +95,7 @@ function canFail(bounds: string, { rows }: Addressing): boolean {
   return bounds === 'clamp' || bounds === 'edge' ? rows === 0 : bounds !== 'skip';
 }
 
-/** Row numbers that the job has worked out for itself. */
+/** Wraps row numbers that an op has computed itself. They are not cached. */
 export function ownRows(
   job: Job,
   numbers: Storage,
@@ -103,7 +110,10 @@ export function ownRows(
   };
 }
 
-/** The rows that input `slot` addresses. A bad index on the host throws here. */
+/**
+ * The rows that the indices in input `slot` address, under the plan's addressing named by
+ * `through`. A bad index on wasm throws here. One on the GPU fails a check of the job's.
+ */
 export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = 'index'): Rows {
   const { job, plan, op } = call;
   const { bounds = 'error' } = call.attrs;
@@ -113,14 +123,17 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
   const addressing = plan[through];
   const storage = storageOf(indices);
   const cache = storage?.cache ?? hostCacheOf(job.gpu);
-  // Neither the width nor the planes of the table matter, so one entry serves every layer.
+  // Row numbers depend on neither the table's width nor its planes, so those stay out of the cache
+  // key. One entry then serves every layer of a network.
   const { planes: _, width: __, ...layout } = addressing;
+  // 0 means that C++ does not track these indices, so they cannot be cached. Checking them may
+  // start that.
   const serial = (): number => (storage ? 1 : bindings.serialOf(indices.handle));
-  const use = JSON.stringify([layout, indices.dims, bounds]);
+  const usage = JSON.stringify([layout, indices.dims, bounds]);
 
-  let entry = cache.get(serial() + use) as CacheEntry | undefined;
+  let entry = cache.get(serial() + usage) as CacheEntry | undefined;
   if (entry?.era !== era) {
-    if (storage === undefined) sweep(cache);
+    if (storage === undefined) evictStale(cache);
     const check =
       storage && canFail(bounds, addressing)
         ? job.watch('index', describeBadIndex(indices, addressing))
@@ -139,18 +152,18 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
     };
     if (serial() !== 0) {
       numbers.retain();
-      forget(cache, serial() + use);
+      evict(cache, serial() + usage);
       if (cache.size >= (storage ? mostEntriesPerStorage : mostHostEntries)) {
         const [oldest] = cache;
-        // This job may still need it.
+        // This job may be using the oldest entry for another input, so it is freed only at the end.
         job.releaseAtEnd(oldest?.[1] as CacheEntry);
         cache.delete(oldest?.[0] as string);
       }
     }
   }
   const found = entry;
-  const key = serial() + use;
-  // Puts it last, so that the least recently used goes first.
+  const key = serial() + usage;
+  // Inserting it again moves it to the end of the map, so the least recently used is evicted first.
   cache.delete(key);
   if (serial() !== 0) cache.set(key, found);
   if (found.check) job.require(found.check, name);

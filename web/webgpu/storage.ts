@@ -1,24 +1,30 @@
-// A counted GPU buffer: the values of tensors, scratch space, and cached facts about indices.
+// A reference-counted GPU buffer. It holds a tensor's values, an op's scratch space or cached row
+// numbers, and goes back to the pool when its last reference is released.
 import { StrewError } from '../errors.js';
 import type { Check, Span } from './checks.js';
 import type { Gpu } from './gpu.js';
 import { type Block, usages } from './pool.js';
 
-/** Hosts stage each write whole, so a large one goes in pieces. */
+/**
+ * A host copies each write into a staging buffer of the same size, so a large upload goes in
+ * pieces.
+ */
 const bytesPerWrite = 2 ** 24;
 
 export class Storage implements Span {
   readonly buffer: GPUBuffer;
-  /** Padded so that the last elements can be read and written four at a time. */
+  /**
+   * `length`, padded to a multiple of 16 so that kernels can read and write four words at a time.
+   */
   readonly bytes: number;
-  /** What must turn out well for the contents to be right. */
+  /** The contents are right only if all of these pass. */
   checks: readonly Check[] = [];
   references = 1;
-  /** Worked out from the contents, and released when those change or go. */
+  /** What rows.ts has computed from the contents. It is dropped when they change or are freed. */
   readonly cache = new Map<string, { release(): void }>();
   readonly #block: Block;
 
-  /** The contents start out as `source`, or else as anything. */
+  /** `length` is in bytes. Without a `source` to upload, the contents are undefined. */
   constructor(
     op: string,
     readonly gpu: Gpu,
@@ -36,7 +42,10 @@ export class Storage implements Span {
     if (source !== undefined) gpu.scoped(() => this.#write(source));
   }
 
-  /** `source` is whole words, or lies in the wasm heap, where a block may be read past its end. */
+  /**
+   * WebGPU writes whole words, so this may read up to three bytes past the end of `source`. That is
+   * safe in the wasm heap; a source from elsewhere must be a multiple of 4 bytes long.
+   */
   #write({ buffer, byteOffset, byteLength }: Uint8Array): void {
     for (let at = 0; at < byteLength; at += bytesPerWrite) {
       const length = Math.min(bytesPerWrite, Math.ceil((byteLength - at) / 4) * 4);

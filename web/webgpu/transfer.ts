@@ -9,11 +9,12 @@ import { storageOf } from './holding.js';
 import { usages } from './pool.js';
 import { Storage } from './storage.js';
 
+/** The error to throw when `op` comes upon a fault. */
 export function errorOf(op: string, { code, message, flagged }: Fault): StrewError {
   return new StrewError(code, flagged ? message : `${op}: ${message}`);
 }
 
-/** Throws if the device is lost, or if any of `checks`, which are all settled, failed. */
+/** Throws if the device is lost, or if one of `checks` has failed. They must all be settled. */
 export function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): void {
   gpu.requireAlive(op);
   const fault = faultAmong(checks);
@@ -22,14 +23,16 @@ export function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): vo
   throw errorOf(op, fault);
 }
 
-/** Resolves once the values are known to be sound on `gpu`. The caller releases them. */
+/**
+ * Copies a tensor to `gpu`, and waits to see that this succeeded. The caller releases the storage.
+ */
 export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   const present = storageOf(tensor);
   if (present !== undefined && present.gpu !== gpu) {
     const copy = await download('to', tensor);
     return upload(gpu, copy).finally(() => copy.dispose());
   }
-  // In a batch of its own, a failure harms no other work.
+  // The upload gets a batch of its own, so that if it fails it spoils no other result.
   void gpu.submit();
   const bytes = present ? undefined : tensorBytes('to', tensor);
   const storage = present?.retain() ?? new Storage('to', gpu, bytes?.length as number, bytes);
@@ -44,7 +47,10 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   }
 }
 
-/** The values of a wasm tensor, at once. A failure shows when they are read. The caller releases them. */
+/**
+ * Copies a wasm tensor to `gpu` without waiting. If that fails, reading the values throws. The
+ * caller releases the storage.
+ */
 export function startUpload(op: string, gpu: Gpu, tensor: Tensor): Storage {
   const bytes = tensorBytes(op, tensor);
   void gpu.submit();
@@ -67,7 +73,10 @@ export function download(op: string, tensor: Tensor): Promise<Tensor> {
   );
 }
 
-/** Gives `use` the values of a GPU tensor, once they are known to be sound. */
+/**
+ * Reads a GPU tensor back and, if its checks pass, calls `use` with a buffer that starts with its
+ * values.
+ */
 export async function lend<T>(
   op: string,
   tensor: Tensor,
@@ -75,10 +84,10 @@ export async function lend<T>(
 ): Promise<T> {
   const { gpu, buffer, bytes, checks } = storageOf(tensor) as Storage;
   gpu.requireAlive(op);
-  // The copy is a batch of its own, so that no room for it spoils no result.
+  // The copy gets a batch of its own, so that a lack of memory for it spoils no other result.
   void gpu.submit();
   const { commands, accepted } = gpu.batch;
-  const verdict = () => requireSound(op, gpu, [...checks, accepted]);
+  const throwIfFaulty = () => requireSound(op, gpu, [...checks, accepted]);
   let settled: Promise<void> | undefined;
   try {
     const staging = gpu.pool.take(bytes, usages.staging);
@@ -86,13 +95,13 @@ export async function lend<T>(
     settled = gpu.submit();
     return await gpu.map(staging, async (contents) => {
       await settled;
-      verdict();
+      throwIfFaulty();
       return use(contents);
     });
   } catch (cause) {
-    // A mapping that fails does not say why.
+    // A failed mapping does not say why it failed. The checks may know the real cause.
     await settled;
-    if (!(cause instanceof StrewError)) verdict();
+    if (!(cause instanceof StrewError)) throwIfFaulty();
     throw deviceError(op, cause);
   }
 }

@@ -1,48 +1,70 @@
-// Shader text: typed access to buffers, and the frame around a kernel's body.
+// Builds WGSL shaders. A kernel gives only a body and the buffers that it uses, and `assemble` adds
+// the bindings, the uniforms and the entry point. The body reaches each buffer through generated
+// functions, which hide its dtype, and whether it is too large for one binding.
 import { bytesPerElement, type DType, isFloat } from '../dtypes.js';
 import type { Span } from './checks.js';
 import type { Dispatch } from './gpu.js';
 
-/** The most that every device allows, those in compatibility mode included. */
+/** The largest size that every device allows, those in compatibility mode included. */
 export const workgroupSize = 128;
 
 export type Scalar = 'f32' | 'i32' | 'u32';
+/** How many elements a thread loads at a time: a scalar, or a vec4. */
 export type Lanes = 1 | 4;
 
-/** Elements in a buffer or, for a lone one from the host, its bits. */
+/** An operand. `data` is its buffer; or, for a single element from wasm, that element's bits. */
 export interface Value {
   readonly dtype: DType;
   readonly size: number;
   readonly data: Span | number;
 }
 
-/** A buffer as a kernel sees it: `x(i)` reads it, and `set_x(i, value)` writes it. */
+/**
+ * An array as a kernel sees it. If it is named `x`, then `x(i)` reads an item and `set_x(i, bits)`
+ * writes one.
+ */
 export interface Port {
   readonly data: Span | number;
-  /** The size of one item; those below 4 are read into the low bits of a word. */
+  /** The size of one item. An item of less than 4 bytes is read into the low bits of a u32. */
   readonly bytes: number;
   readonly writes?: boolean;
-  /** Whether its first item stands for all. */
+  /** If true, `x(i)` reads the first item whatever `i` is. */
   readonly isLone?: boolean;
-  /** The type that `x(i)` gives, and the expression that makes it of the bits `r`. */
+  /**
+   * The type that `x(i)` returns, and an expression for it in terms of the item's raw bits, `r`.
+   */
   readonly decode?: readonly [string, string];
 }
 
 export interface Kernel {
   readonly threads: number;
   readonly ports: Readonly<Record<string, Port | undefined>>;
-  /** Becomes an array of that name. For a check's flag, there are `raise` and `flagged` too. */
+  /**
+   * Bound as the array `atomics`. If it is a check's flag, the body can call `raise(word, value)`,
+   * and `flagged()` for the position that has been raised.
+   */
   readonly atomics?: Span | undefined;
-  /** Become the members of `p`. Sizes go here, so that one pipeline serves them all. */
+  /**
+   * The u32 members of the uniform `p`. Sizes go here and not in the text, so one pipeline serves
+   * all sizes.
+   */
   readonly params?: Readonly<Record<string, number | boolean>>;
-  /** Become `p.axes`: up to 16 of a length and three strides, which `walk` steps through. */
+  /**
+   * `p.axes`: up to 16 axes, each a length and three strides. `walk` turns a position into three
+   * offsets.
+   */
   readonly axes?: readonly (readonly number[])[] | undefined;
   readonly declarations?: string;
-  /** Runs for each thread `i`, which is `lane` of workgroup `group`. */
+  /**
+   * Runs for each thread. `i` is the thread's number, and it is thread `lane` of workgroup `group`.
+   */
   readonly body: string;
   /** No thread runs the body if this flag is raised. */
   readonly unless?: Span | undefined;
-  /** The body has barriers, so threads past the last run it too. */
+  /**
+   * Set if the body has barriers. Every thread of a workgroup must reach those, even if `i >=
+   * p.threads`.
+   */
   readonly cooperative?: boolean;
 }
 
@@ -54,17 +76,23 @@ export function vectorOf(scalar: Scalar, lanes: number): string {
   return lanes > 1 ? `vec${lanes}<${scalar}>` : scalar;
 }
 
-/** Four wherever rows allow, which makes loads 16 bytes wide. */
+/** Four if rows of this width divide into vec4s, which makes each load 16 bytes wide. */
 export function lanesFor(width: number): Lanes {
   return width % 4 === 0 ? 4 : 1;
 }
 
-/** Bits, untouched: NaN payloads, subnormals and -0 are not safe in WGSL's floats. */
+/**
+ * An array of raw bits. Moves use this, because WGSL's floats may lose NaN payloads, subnormals and
+ * -0.
+ */
 export function bits(data: Span | number, bytes = 4, writes = false): Port {
   return { data, bytes, writes };
 }
 
-/** The numbers of `value`, `lanes` at a time, converted to `scalar`. Each has `width` bits, 32 at most. */
+/**
+ * An array that reads `lanes` elements at a time, converted to `scalar`. An element has `width`
+ * bits, up to 32.
+ */
 export function numbers(
   { data, dtype }: Value,
   lanes: Lanes,
@@ -82,7 +110,10 @@ export function numbers(
   return { data, bytes: (width * lanes) / 8, decode: [type, `${type}(${own})`] };
 }
 
-/** Tests the bits, since compilers may assume that no float is NaN. */
+/**
+ * A WGSL test for NaN. It looks at the bits, since a shader compiler may assume that no float is
+ * NaN.
+ */
 export function isNan(value: string, lanes: Lanes): string {
   const words = vectorOf('u32', lanes);
   return `((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
@@ -92,12 +123,16 @@ export function floatBits(value: number): number {
   return new Uint32Array(Float32Array.of(value).buffer)[0] as number;
 }
 
-/** One float32 from the host, as an operand. */
+/** A JavaScript number as a float32 operand. */
 export function loneFloat(value: number): Value {
   return { dtype: 'float32', size: 1, data: floatBits(value) };
 }
 
-/** Sets `low` to the first place from `first` to `end` whose `key`, read at `middle`, is not `before`. */
+/**
+ * WGSL for a binary search from `first` up to `end`. `key` is an expression for the item at
+ * `middle`, and `before` is a condition on `key`. Afterwards `low` is the first position where that
+ * is false.
+ */
 export function search(first: string, end: string, before: string, key: string): string {
   return `
     var low = ${first};
@@ -109,7 +144,7 @@ export function search(first: string, end: string, before: string, key: string):
     }`;
 }
 
-/** How `reduce` joins `a` and `b`, of which `b` came later. */
+/** A WGSL expression that reduces `a` with the later value `b`. For min and max, a NaN wins. */
 export function combine(reduce: string, scalar: Scalar, lanes: Lanes, a = 'a', b = 'b'): string {
   if (reduce !== 'min' && reduce !== 'max') {
     return reduce === 'replace' ? b : `${a} ${reduce === 'prod' ? '*' : '+'} ${b}`;
@@ -134,14 +169,18 @@ fn walk(position: u32, first: u32, last: u32) -> vec3u {
   return offsets + rest * p.axes[first].yzw;
 }`;
 
-/** A buffer longer than `windowBytes` is bound as several windows, and its accessors pick one. */
+/**
+ * The whole shader for `kernel`, with its uniforms and bindings. A buffer longer than `windowBytes`
+ * is bound as several windows, and the functions that read and write it choose among them.
+ */
 export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
   const { threads, axes = [], atomics, unless } = kernel;
   const ports = { ...kernel.ports, stopped: unless && bits(unless) };
   const params: Record<string, number | boolean> = { threads, rank: axes.length, ...kernel.params };
   const buffers: GPUBufferBinding[] = [];
   let code = '';
-  // An automatic layout leaves out the bindings that the entry point does not mention.
+  // An automatic layout leaves out any binding that the entry point does not use, and the bind
+  // group would then not match. So `main` mentions each one.
   let mentions = '';
   const bind = (
     binding: GPUBufferBinding,

@@ -59,7 +59,8 @@ async function measure(backend: GpuBackend): Promise<Costs> {
     const gpuProduct = (await timeOf(() => matmul(gpuLeft, gpuRight), waitForGpu)) - roundTrip;
     const wasmProduct = await timeOf(() => matmul(left, right));
     const flops = 2 * rows * side * side;
-    // Browsers coarsen their clocks, so a time can come out as zero. The assumed costs are the floor.
+    // Browsers coarsen their clocks, so a time can come out as zero. The assumed costs are the
+    // floor.
     const floor = assumedCosts();
     return {
       roundTrip,

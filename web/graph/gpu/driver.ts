@@ -84,7 +84,8 @@ class Run {
         bindings.writeSlot(this.#handle, slot, copy.handle);
         copy.dispose();
       });
-    // A download writes into the C++ run, so even after one fails, the others must end before `free`.
+    // A download writes into the C++ run, so even after one fails, the others must end before
+    // `free`.
     await Promise.allSettled(downloads);
     await Promise.all(downloads);
   }
@@ -188,7 +189,9 @@ export function runWithoutWaiting(
 export interface RunResult {
   readonly outputs: Tensor[];
   readonly usedGpu: boolean;
-  /** How long the run took. Undefined if it overlapped another, since they then wait for each other. */
+  /**
+   * How long the run took. Undefined if it overlapped another, since they then wait for each other.
+   */
   readonly time: number | undefined;
   /** How long it should take on wasm alone, if it was placed by cost. */
   readonly wasmEstimate: number;
@@ -197,7 +200,9 @@ export interface RunResult {
 let runsStarted = 0;
 let runsUnderWay = 0;
 
-/** Runs, and brings every output to wasm. Undefined if it gave up, which takes having no `backend`. */
+/**
+ * Runs, and brings every output to wasm. Undefined if it gave up, which takes having no `backend`.
+ */
 export async function runAndDownload(
   machine: Machine,
   feeds: FeedList,

@@ -29,7 +29,10 @@ export interface Step {
 
 export interface Stage {
   readonly steps: Step[];
-  /** The slots of the program's outputs; or, before the last stage, those that the next is planned from. */
+  /**
+   * The slots of the program's outputs; or, before the last stage, those that the next is planned
+   * from.
+   */
   readonly results: number[];
   isLast: boolean;
   /** The estimated microseconds for all the steps on wasm, if they were placed by cost. */
@@ -54,7 +57,10 @@ function hasKernel(op: string, inputs: number[], output: number): boolean {
   return !whyUnsupported(findOp(op), inputDTypes, dtypeNames[output] as DType);
 }
 
-/** `isOnlyOnGpu` says whether the value in a slot, fed or made by an earlier stage, has no wasm copy. */
+/**
+ * `isOnlyOnGpu` says whether the value in a slot, fed or made by an earlier stage, has no wasm
+ * copy.
+ */
 export function nextStage(
   run: number,
   placement: Placement,

@@ -1,4 +1,7 @@
-/** The build's last step names this `require`. Sooner, esbuild would hide it from other bundlers. */
+/**
+ * The build's last step renames this to `require`. Under that name from the start, esbuild would
+ * wrap it in a helper, and a user's bundler could no longer see which modules are required.
+ */
 declare const plainRequire: (name: string) => unknown;
 
 const required = {
@@ -12,7 +15,11 @@ const required = {
 
 type Builtins = { [Name in keyof typeof required]: ReturnType<(typeof required)[Name]> };
 
-/** One of Node's modules. An import would become `require`, which a bundle in ES format lacks. */
+/**
+ * One of Node's own modules. An `import` of it would be built into a `require`, which does not
+ * exist once a user has bundled strew as an ES module. `getBuiltinModule` works there, from Node
+ * 20.16.
+ */
 export function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] {
   return (process.getBuiltinModule?.(name) ?? required[name]()) as Builtins[Name];
 }

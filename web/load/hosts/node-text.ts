@@ -1,4 +1,5 @@
-// The Node build takes these in place of the globals, which Jest's jsdom environment hides.
+// Jest's jsdom environment hides these two globals, so the Node build refers to these exports
+// instead.
 import { builtin } from './node-builtin.js';
 
 export const { TextDecoder, TextEncoder } =

@@ -1,6 +1,7 @@
 // Node, Deno and Bun. This is built as CommonJS in dist/node, so that `import` and `require`
-// share one instance, and so that it loads under Jest's default configuration. Bundlers that do
-// not set the `module` condition take it too, and leave its files and perhaps `__dirname` behind.
+// share one instance, and so that it loads under Jest's default configuration. A bundler that does
+// not set the `module` condition takes this build too. In its bundle the package's other files are
+// missing, and `__dirname` may be undefined.
 import { compileBytes, compileFetched } from '../compile.js';
 import { compileEmbedded } from '../embedded.js';
 import { initError } from '../failure.js';
@@ -25,18 +26,19 @@ async function compileFile(file: string | URL): Promise<WebAssembly.Module> {
       cause,
     );
   }
-  // Functions compile on first call, so there is less to do here than a trip to the pool costs.
+  // V8 compiles each function on its first call, so little is done here. Doing that synchronously
+  // is faster than handing it to another thread.
   return compileBytes(bytes, String(file), (all) => new WebAssembly.Module(all));
 }
 
 async function compileOwnFile(
   file: string,
-  whenLeftBehind: () => Promise<WebAssembly.Module>,
+  whenBundled: () => Promise<WebAssembly.Module>,
 ): Promise<WebAssembly.Module> {
   try {
     return await compileFile(ownPath(`../${file}`));
   } catch (error) {
-    if (isBundled()) return whenLeftBehind();
+    if (isBundled()) return whenBundled();
     throw error;
   }
 }
@@ -50,7 +52,7 @@ async function refuseThreads(): Promise<never> {
 
 function startWorker(onError: (cause: unknown) => void): PoolWorker {
   const { Worker } = builtin('node:worker_threads');
-  // The parent's flags may be meant for its entry point alone, as --input-type is.
+  // The worker must not inherit the process's flags: some, such as --input-type, would break it.
   const thread = new Worker(ownPath(WORKER_SCRIPT), { execArgv: [] });
   const worker: PoolWorker = {
     onmessage: null,

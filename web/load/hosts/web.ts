@@ -5,7 +5,10 @@ import { compileFetched } from '../compile.js';
 import { compileEmbedded } from '../embedded.js';
 import type { Host } from '../host.js';
 
-/** Before release 8, Vite's dev server copies the JavaScript here and leaves all else behind. */
+/**
+ * Before release 8, Vite's dev server copies a package's JavaScript into this folder, but not its
+ * other files. `located` points an address in the copy back at the package itself.
+ */
 const VITE_COPY = /\/\.vite\/deps\/(?=[^/]*$)/;
 
 const located = ({ href }: URL) => href.replace(VITE_COPY, '/strew/dist/');

@@ -1,4 +1,5 @@
-// The glue expects a web worker, so this thread, which runs nothing else, is dressed as one.
+// The script of each worker thread in Node. Emscripten's glue expects a web worker, so this defines
+// the globals of one. That is safe because the thread runs nothing else.
 import { parentPort } from 'node:worker_threads';
 
 const globals = {
@@ -9,7 +10,8 @@ const globals = {
   onmessage: null,
   postMessage: parentPort?.postMessage.bind(parentPort),
 };
-// Deno and Bun have some of these already; as plain values, they lose their own behaviour.
+// Deno and Bun have some of these already, with behaviour of their own. Redefining them as plain
+// values switches that off.
 for (const [name, value] of Object.entries(globals)) {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
