@@ -6,6 +6,7 @@
 
 #include "core/buffer.h"
 #include "kernels/copy.h"
+#include "kernels/half.h"
 #include "kernels/map_loop.h"
 
 namespace strew {
@@ -42,46 +43,6 @@ struct NonZero {
   HWY_INLINE hn::Vec<D> operator()(D bools, V x) const {
     const hn::DFromV<V> d;
     return BoolsFromMask(bools, d, hn::Not(hn::Eq(x, hn::Zero(d))));
-  }
-};
-
-// Exact for every value. Subnormals go through an integer conversion, since multiplying by one is
-// very slow on some processors.
-struct FromHalf {
-  template <class D, class V>
-  HWY_INLINE hn::Vec<D> operator()(D df, V halves) const {
-    const hn::RebindToSigned<D> di;
-    const auto bits = hn::PromoteTo(di, halves);
-    const auto magnitude = hn::And(bits, hn::Set(di, 0x7FFF));
-    const auto sign = hn::ShiftLeft<16>(hn::Xor(bits, magnitude));
-    // Re-biasing by 224 turns the top exponent into float32's, and the scale takes off the surplus.
-    const auto rebiased = hn::Add(hn::ShiftLeft<13>(magnitude), hn::Set(di, 224 << 23));
-    const auto normal = hn::Mul(hn::BitCast(df, rebiased), hn::Set(df, 0x1p-112F));
-    const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, 0x1p-24F));
-    const auto is_subnormal = hn::RebindMask(df, hn::Lt(magnitude, hn::Set(di, 0x400)));
-    return hn::Or(hn::IfThenElse(is_subnormal, subnormal, normal), hn::BitCast(df, sign));
-  }
-};
-
-// Rounds to nearest, ties to even.
-struct ToHalf {
-  template <class D, class V>
-  HWY_INLINE hn::Vec<D> operator()(D halves, V x) const {
-    const hn::DFromV<V> df;
-    const hn::RebindToSigned<decltype(df)> di;
-    const V magnitude = hn::Abs(x);
-    const auto bits = hn::BitCast(di, magnitude);
-    const auto is_odd = hn::And(hn::ShiftRight<13>(bits), hn::Set(di, 1));
-    const auto rounded = hn::Add(hn::Add(bits, hn::Set(di, 0xFFF - (112 << 23))), is_odd);
-    const auto normal = hn::Min(hn::ShiftRight<13>(rounded), hn::Set(di, 0x7C00));
-    // Beside 0.5 a float32 has steps of 2^-24, so the addition itself rounds a subnormal.
-    const V half = hn::Set(df, 0.5F);
-    const auto subnormal =
-        hn::Sub(hn::BitCast(di, hn::Add(magnitude, half)), hn::BitCast(di, half));
-    auto result = hn::IfThenElse(hn::Lt(bits, hn::Set(di, 113 << 23)), subnormal, normal);
-    result = hn::IfThenElse(hn::Gt(bits, hn::Set(di, 0x7F800000)), hn::Set(di, 0x7E00), result);
-    const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, x)), hn::Set(di, 0x8000));
-    return hn::DemoteTo(halves, hn::Or(result, sign));
   }
 };
 

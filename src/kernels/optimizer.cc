@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "core/buffer.h"
-#include "kernels/cast.h"
-#include "kernels/copy.h"
 #include "kernels/fetch.h"
+#include "kernels/half.h"
 #include "kernels/map.h"
 #include "kernels/simd.h"
 
@@ -20,11 +19,11 @@ struct alignas(16) Tile {
   uint8_t bytes[kTile * sizeof(double) + kReadSlack];
 };
 
-// Updates the state from element `at` on. `values` are the parameter's, in the type of the state.
-template <class T>
-HWY_NOINLINE void Apply(const Update& update, size_t at, uint8_t* values, const uint8_t* slopes,
-                        size_t count) {
-  T* const parameter = reinterpret_cast<T*>(values);
+// Updates `count` elements from element `at` on. `slopes` is their gradient.
+template <class T, bool kHasHalves = false>
+HWY_NOINLINE void Apply(const Update& update, size_t at, const uint8_t* slopes, size_t count) {
+  T* const parameter = reinterpret_cast<T*>(update.parameter) + at;
+  [[maybe_unused]] uint16_t* const halves = kHasHalves ? update.halves + at : nullptr;
   const T* const gradient = reinterpret_cast<const T*>(slopes);
   T* const mean = update.mean != nullptr ? reinterpret_cast<T*>(update.mean) + at : nullptr;
   T* const squares = reinterpret_cast<T*>(update.squares) + at;
@@ -56,25 +55,30 @@ HWY_NOINLINE void Apply(const Update& update, size_t at, uint8_t* values, const 
     }
     store(total, squares);
     const auto change = hn::Div(hn::Mul(direction, size), hn::Add(hn::Sqrt(total), epsilon));
-    store(hn::Sub(load(parameter), change), parameter);
+    auto value = load(parameter);
+    if constexpr (kHasHalves) {
+      const hn::Rebind<uint16_t, Full<T>> dh;
+      const hn::Rebind<uint16_t, decltype(part)> half_part;
+      const auto stored = hn::ResizeBitCast(dh, hn::LoadU(half_part, halves + i));
+      const auto is_current = hn::Eq(ToHalf()(dh, value), stored);
+      if (HWY_UNLIKELY(!hn::AllTrue(dh, is_current))) {
+        const auto keeps = hn::PromoteMaskTo(Full<uint32_t>(), dh, is_current);
+        value = hn::IfThenElse(hn::RebindMask(d, keeps), value, FromHalf()(d, stored));
+      }
+      const auto rounded = ToHalf()(dh, hn::Sub(value, change));
+      hn::StoreU(hn::ResizeBitCast(half_part, rounded), half_part, halves + i);
+    }
+    store(hn::Sub(value, change), parameter);
   };
   size_t i = 0;
   for (; i + kLanes<T> <= count; i += kLanes<T>) step(d, i);
   for (; i < count; ++i) step(hn::FixedTag<T, 1>(), i);
 }
 
-HWY_NOINLINE void UpdateTile(const Update& update, size_t at, const uint8_t* gradient,
-                             size_t count) {
-  uint8_t* const stored = update.parameter + at * SizeOf(update.dtype);
-  if (update.dtype == DType::kFloat32) return Apply<float>(update, at, stored, gradient, count);
-  if (update.dtype == DType::kFloat64) return Apply<double>(update, at, stored, gradient, count);
-  Tile halves;
-  Tile widened;
-  // A cast would read past the tile.
-  CopyBytes(halves.bytes, stored, count * sizeof(uint16_t));
-  CastElements(halves.bytes, DType::kFloat16, widened.bytes, DType::kFloat32, count);
-  Apply<float>(update, at, widened.bytes, gradient, count);
-  CastElements(widened.bytes, DType::kFloat32, stored, DType::kFloat16, count);
+void UpdateRange(const Update& update, size_t at, const uint8_t* gradient, size_t count) {
+  if (update.halves != nullptr) return Apply<float, true>(update, at, gradient, count);
+  if (update.dtype == DType::kFloat32) return Apply<float>(update, at, gradient, count);
+  Apply<double>(update, at, gradient, count);
 }
 
 // Up to kTile columns of the gradient's rows, in the order of the groups.
@@ -111,10 +115,7 @@ struct Columns {
 }  // namespace
 
 void UpdateElements(const Update& update, size_t begin, size_t end) {
-  const size_t size = SizeOf(ComputeType(update.dtype));
-  for (; begin < end; begin += kTile) {
-    UpdateTile(update, begin, update.gradient + begin * size, std::min(kTile, end - begin));
-  }
+  UpdateRange(update, begin, update.gradient + begin * SizeOf(update.dtype), end - begin);
 }
 
 void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t end,
@@ -122,7 +123,7 @@ void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t
   const auto* rows = groups.rows.data<uint32_t>();
   const auto* starts = groups.starts.data<uint32_t>();
   const uint32_t* order = groups.order ? groups.order.data<uint32_t>() : nullptr;
-  const DType dtype = ComputeType(update.dtype);
+  const DType dtype = update.dtype;
   const size_t row_bytes = width * SizeOf(dtype);
   Columns columns{BinaryKernel(Binary::kAdd, dtype), order, row_bytes};
   Tile room;
@@ -132,7 +133,11 @@ void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t
     if (group == fetched && batch > 0) {
       const size_t count = std::min(batch, end - group);
       fetched += count;
-      FetchRows(update.parameter, rows + group, count, width * SizeOf(update.dtype));
+      FetchRows(update.parameter, rows + group, count, row_bytes);
+      if (update.halves != nullptr) {
+        FetchRows(reinterpret_cast<const uint8_t*>(update.halves), rows + group, count,
+                  width * sizeof(uint16_t));
+      }
       FetchRows(update.squares, rows + group, count, row_bytes);
       if (update.mean != nullptr) FetchRows(update.mean, rows + group, count, row_bytes);
       if (order != nullptr) {
@@ -143,8 +148,8 @@ void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t
     for (size_t column = 0; column < width; column += kTile) {
       columns.first = update.gradient + column * SizeOf(dtype);
       columns.count = std::min(kTile, width - column);
-      UpdateTile(update, rows[group] * width + column,
-                 columns.Sum(starts[group], starts[group + 1], room), columns.count);
+      UpdateRange(update, rows[group] * width + column,
+                  columns.Sum(starts[group], starts[group + 1], room), columns.count);
     }
   }
 }

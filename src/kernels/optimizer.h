@@ -16,10 +16,15 @@ namespace strew {
 //   parameter  -= size * mean / (sqrt(squares) + epsilon)
 //
 // Adagrad has no mean, and moves by g itself.
+//
+// A float16 parameter has too few digits to register a small step. So `parameter` is then its
+// float32 master copy, and each updated value is also rounded into `halves`. Where the master does
+// not round to the stored float16, the user has changed the parameter, and the user's value wins.
 struct Update {
-  DType dtype;  // The parameter's. The other arrays have its compute type.
+  DType dtype;  // Float32 or float64. Every array but `halves` has this type.
   uint8_t* parameter;
-  uint8_t* mean;  // Null for Adagrad.
+  uint16_t* halves;  // Null unless the parameter is float16.
+  uint8_t* mean;     // Null for Adagrad.
   uint8_t* squares;
   const uint8_t* gradient;
   double size;

@@ -95,13 +95,13 @@ function recordArithmetic(rows, columns) {
     tanh: () => strew.tanh(x),
     normalize: () => [0, 1].map((axis) => strew.normalize(x, { axis })),
     random: () => [strew.randomNormal(x.shape, { seed: 1 }), strew.dropout(x, 0.3, { seed: 1 })],
-    adam: () => {
-      const parameter = strew.mul(x, 1);
-      const optimizer = new Adam(parameter);
-      optimizer.step(x);
-      optimizer.stepRows(strew.randomInt([rows], rows, { seed: 2 }), x);
-      return parameter;
-    },
+    adam: () =>
+      [strew.mul(x, 1), strew.cast(x, 'float16')].map((parameter) => {
+        const optimizer = new Adam(parameter);
+        optimizer.step(x);
+        optimizer.stepRows(strew.randomInt([rows], rows, { seed: 2 }), x);
+        return parameter;
+      }),
     softmax: () => [0, 1].map((axis) => strew.softmax(x, { axis })),
     matmul: () => strew.matmul(strew.transpose(x), strew.slice(x, [0, 0], [rows, 19])),
     'thin products': () => [

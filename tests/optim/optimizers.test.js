@@ -44,7 +44,7 @@ describe.each(['Adam', 'Adagrad'])('%s', (name) => {
 
   test.each(FLOATS)('follows the rule in %s, at any width', (dtype) => {
     const next = seededRandom(1);
-    const store = storeAs(dtype);
+    const store = storeAs(dtype === 'float16' ? 'float32' : dtype);
     // Quarters, whose sums are exact.
     const values = (count) => range(count).map(() => Math.floor(next() * 25) / 4 - 3);
     const tuned = {
@@ -75,7 +75,7 @@ describe.each(['Adam', 'Adagrad'])('%s', (name) => {
           if (ids) optimizer.stepRows(ids, given);
           else optimizer.step(given);
         }
-        const data = train(name, options, start, width, steps, store);
+        const data = train(name, options, start, width, steps, store).map(storeAs(dtype));
         assertClose(`[${rows}, ${width}]`, toPlain(parameter), {
           dtype,
           shape: [rows, width],

@@ -10,6 +10,8 @@ export type AdamState = {
   meanSquare: Tensor;
   /** The number of steps taken, as an int32 of rank 0. */
   step: Tensor;
+  /** A `float16` parameter's values in `float32`. Other parameters have none. */
+  master?: Tensor;
 };
 
 /** Options of {@link Adam}. */
@@ -25,6 +27,6 @@ export class Adam extends Optimizer<AdamState> {
   /** By default `rate` is 0.001 and `epsilon` 1e-8. */
   constructor(parameter: Tensor, options?: AdamOptions) {
     const defaults = { rate: 1e-3, beta1: 0.9, beta2: 0.999, epsilon: 1e-8 };
-    super('Adam', ops.adam, defaults, parameter, options);
+    super('Adam', [ops.adam, ops.adamFloat16], defaults, parameter, options);
   }
 }

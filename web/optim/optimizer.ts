@@ -54,7 +54,7 @@ export class Optimizer<
   /** @internal */
   constructor(
     label: string,
-    op: OpSchema,
+    [plainOp, float16Op]: readonly [OpSchema, OpSchema],
     defaults: Settings,
     parameter: Tensor,
     options: OptimizerOptions | undefined,
@@ -75,10 +75,11 @@ export class Optimizer<
         `${label}: parameter has dtype ${parameter.dtype}, but must be a float`,
       );
     }
-    if (parameter.device === 'webgpu' && parameter.dtype !== 'float32') {
-      const cause = `parameter has dtype ${parameter.dtype}, but on WebGPU it must be float32`;
+    if (parameter.device === 'webgpu' && parameter.dtype === 'float64') {
+      const cause = 'parameter has dtype float64, but on WebGPU it must be float32 or float16';
       throw new StrewError('device', `${label}: ${cause}`);
     }
+    const op = parameter.dtype === 'float16' ? float16Op : plainOp;
     addGpuKernel(op.name);
     const state = scope(() => startState(label, op.outputs.slice(1), parameter, options?.state));
     super(freeing(state.map(keep)));

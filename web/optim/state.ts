@@ -45,14 +45,12 @@ export function startState(
     const [dtype, shape] = isCount ? (['int32', []] as const) : ([floats, parameter.dims] as const);
     // In a trace, too, this has values; beside a parameter on the GPU, it is there.
     const zeros = () => dispatch(ops.fullLike, [parameter], { dtype, shape })[0] as Tensor;
+    const value = (saved as Record<string, unknown> | undefined)?.[name];
+    // A state may lack `master`, as one that was saved for a float32 parameter does.
+    if (name === 'master' && value === undefined)
+      return dispatch(ops.cast, [parameter], { dtype })[0] as Tensor;
     if (saved === undefined) return zeros();
-    const part = resumed(
-      label,
-      `state.${name}`,
-      (saved as Record<string, unknown>)[name],
-      dtype,
-      shape,
-    );
+    const part = resumed(label, `state.${name}`, value, dtype, shape);
     if (part.device === 'webgpu' && parameter.device === 'wasm') {
       const advice = "the parameter is on wasm; move it with `await t.to('wasm')`";
       throw new StrewError('device', `${label}: state.${name} is on webgpu, but ${advice}`);

@@ -6,8 +6,19 @@ import { reduceGroups } from '../webgpu/kernels/grouped.js';
 import { copy } from '../webgpu/kernels/move.js';
 import { type Call, type GpuOp, newOutput, storedAt } from '../webgpu/ops/call.js';
 import { gpuOps } from '../webgpu/ops/index.js';
-import { rowsOf } from '../webgpu/rows.js';
+import { type Rows, rowsOf } from '../webgpu/rows.js';
 import { bits, floatBits, lanesFor, numbers, type Port, vectorOf } from '../webgpu/wgsl.js';
+
+/** Rounds as a cast does. */
+const toHalves = `
+fn toHalves(value: vec4f) -> vec2u {
+  let raw = bitcast<vec4u>(value);
+  let size = raw & vec4u(0x7fffffff);
+  let rounded = (size - 0x37fff001 + ((size >> vec4u(13)) & vec4u(1))) >> vec4u(13);
+  var h = select(min(rounded, vec4u(0x7c00)), vec4u(round(abs(value) * 16777216)), size < vec4u(0x38800000));
+  h = select(h, vec4u(0x7e00), size > vec4u(0x7f800000)) | ((raw ^ size) >> vec4u(16));
+  return h.xz | (h.yw << vec2u(16));
+}`;
 
 /** Counts Adam's step on the device, and gives the step's size and epsilon with their corrections. */
 function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unless?: Span): Port {
@@ -43,16 +54,15 @@ function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unle
   return { data: factors, bytes: 8, decode: ['vec2f', 'bitcast<vec2f>(r)'] };
 }
 
-function update(call: Call, targets: Stored[], stopFlag?: () => Span | undefined): void {
+/** Steps a float32 parameter, which is the first of `targets`. The others are its state. */
+function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Span): void {
   const { job, attrs } = call;
   const { rate = 0, epsilon = 0, beta1 = 0, beta2 } = attrs;
   const [parameter, squares, mean, steps] = targets as [Stored, Stored, Stored?, Stored?];
-  const rows = call.inputs[targets.length + 1] && rowsOf(call, targets.length + 1);
-  const unless = stopFlag?.();
   const lanes = rows ? lanesFor(rows.addressing.width) : 4;
   const [floats, words] = [vectorOf('f32', lanes), vectorOf('u32', lanes)];
   const ports = {
-    gradient: numbers(storedAt(call, targets.length), lanes),
+    gradient: numbers(storedAt(call, call.op.outputs.length), lanes),
     squares: { ...numbers(squares, lanes), writes: true },
     mean: mean && { ...numbers(mean, lanes), writes: true },
     factors: steps && corrections(call, steps, !rows, unless),
@@ -100,9 +110,55 @@ function update(call: Call, targets: Stored[], stopFlag?: () => Span | undefined
   });
 }
 
+/**
+ * Steps a float16 parameter in three passes: refresh the master where the user has changed the
+ * parameter, step the master, and round the master back into the parameter.
+ *
+ * A shader cannot write a single float16, so the first and last passes work on aligned groups of
+ * four elements. A group may reach into a neighbouring row, or be visited for several ids. Both
+ * are harmless, since every visit writes the same values.
+ */
+function stepFloat16(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Span): void {
+  const [parameter, ...state] = targets as [Stored, ...Stored[]];
+  const master = state.pop() as Stored;
+  // A dense step treats the whole parameter as one row.
+  const { picks = 1, width = parameter.size } = rows?.addressing ?? {};
+  const groupsPerRow = Math.ceil(width / 4) + (rows && width % 4 > 0 ? 1 : 0);
+  const forEachGroup = (statements: string): void =>
+    call.job.launch({
+      threads: picks * groupsPerRow,
+      ports: {
+        rows: bits(rows?.numbers ?? 0),
+        halves: bits(parameter.data, 8, true),
+        master: bits(master.data, 16, true),
+      },
+      params: { width, groupsPerRow },
+      declarations: toHalves,
+      unless,
+      body: `
+        let row = rows(i / p.groupsPerRow);
+        let at = row * p.width / 4 + i % p.groupsPerRow;
+        if (row == SKIPPED || 4 * at >= (row + 1) * p.width) { return; }
+        let rounded = toHalves(bitcast<vec4f>(master(at)));
+        ${statements}`,
+    });
+  forEachGroup(`
+    let stored = halves(at);
+    let isStale = ((rounded ^ stored).xxyy & vec2u(0xffff, 0xffff0000).xyxy) != vec4u();
+    let widened = vec4f(unpack2x16float(stored.x), unpack2x16float(stored.y));
+    set_master(at, select(master(at), bitcast<vec4u>(widened), isStale));`);
+  step(call, [master, ...state], rows, unless);
+  forEachGroup('set_halves(at, rounded);');
+}
+
+function update(call: Call, targets: Stored[], stopFlag?: () => Span | undefined): void {
+  const rows = call.inputs[targets.length + 1] && rowsOf(call, targets.length + 1);
+  (targets[0]?.dtype === 'float16' ? stepFloat16 : step)(call, targets, rows, stopFlag?.());
+}
+
 const optimizer: GpuOp = {
   dtypes: ['float32', 'int32', 'float16'],
-  results: ['float32'],
+  results: ['float32', 'float16'],
   update,
   run(call) {
     const targets = call.op.outputs.map((_, slot) => {

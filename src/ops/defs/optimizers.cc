@@ -1,6 +1,9 @@
 // One step of Adam or Adagrad. The inputs are the parameter and its state, which the outputs
-// replace, then the gradient, and the ids of its rows if it has only some. With those, plans fill
-// `index`.
+// replace, then the gradient, and for `stepRows` the ids of the gradient's rows. If there are ids,
+// the plan fills `index`.
+//
+// Each optimiser has a second op for float16 parameters. Its state ends with one more tensor,
+// `master`, which is the parameter in float32.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -24,10 +27,17 @@ enum Slot : size_t { kParameter, kSquares, kMean, kStep };
 
 DType StateType(const Call& call) { return ComputeType(call[kParameter].dtype); }
 
+bool IsAdam(const Call& call) { return call.attrs.Has(kBeta1); }
+bool HasMaster(const Call& call) { return call[kParameter].dtype == DType::kFloat16; }
+
 void PlanStep(const Call& call, Plan& plan) {
   const Tensor& parameter = call[kParameter];
   const size_t count = plan.outputs.size();
   RequireFloat(parameter.dtype, "parameter");
+  const size_t master_slot = IsAdam(call) ? kStep + 1 : kSquares + 1;
+  if ((count > master_slot) != HasMaster(call)) {
+    Fail(Code::kDType, "the state has a master if, and only if, the parameter is float16");
+  }
   for (size_t slot = 0; slot < count; ++slot) {
     if (slot != kStep) plan.shape(slot) = parameter.shape;
     if (call[slot].dtype != plan.dtype(slot) || !ShapesAgree(call[slot].shape, plan.shape(slot))) {
@@ -70,14 +80,15 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
   }
 
   // From here on nothing can fail.
-  Update update{.dtype = plan.dtype(),
-                .parameter = outputs[kParameter].data(),
+  Update update{.dtype = gradient.dtype,
+                .parameter = outputs[HasMaster(call) ? count - 1 : kParameter].data(),
+                .halves = HasMaster(call) ? outputs[kParameter].data<uint16_t>() : nullptr,
                 .mean = nullptr,
                 .squares = outputs[kSquares].data(),
                 .gradient = gradient.data(),
                 .size = call.attrs.Number(kRate),
                 .epsilon = call.attrs.Number(kEpsilon)};
-  if (count > kMean) {
+  if (IsAdam(call)) {
     int32_t& steps = *outputs[kStep].data<int32_t>();
     if (steps < std::numeric_limits<int32_t>::max()) ++steps;
     const double beta1 = call.attrs.Number(kBeta1);
@@ -104,13 +115,26 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
 }
 
 constexpr Input kGradient = {"gradient", Role::kUpdates};
+// As kUpdates, plain numbers would take the parameter's dtype, and small ones would become 0.
+constexpr Input kWideGradient = {"gradient", Role::kData};
 constexpr Input kIds = {"ids", Role::kIndices, Arity::kOptional};
+
+constexpr AttrSet kAdagradSettings = SetOf(kRate, kEpsilon);
+constexpr AttrSet kAdamSettings = SetOf(kRate, kBeta1, kBeta2, kEpsilon);
 
 constexpr OpDef kOps[] = {
     {.name = "adagrad",
      .inputs = {{"parameter"}, {"sumOfSquares"}, kGradient, kIds},
      .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}},
-     .required = SetOf(kRate, kEpsilon),
+     .required = kAdagradSettings,
+     .optional = SetOf(kBounds),
+     .traits = Traits(kInPlace, kInternal),
+     .plan = PlanStep,
+     .run = RunStep},
+    {.name = "adagradFloat16",
+     .inputs = {{"parameter"}, {"sumOfSquares"}, {"master"}, kWideGradient, kIds},
+     .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}, {"master", StateType}},
+     .required = kAdagradSettings,
      .optional = SetOf(kBounds),
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
@@ -121,7 +145,19 @@ constexpr OpDef kOps[] = {
                  {"meanSquare", StateType},
                  {"mean", StateType},
                  {"step", Int32Type}},
-     .required = SetOf(kRate, kBeta1, kBeta2, kEpsilon),
+     .required = kAdamSettings,
+     .optional = SetOf(kBounds),
+     .traits = Traits(kInPlace, kInternal),
+     .plan = PlanStep,
+     .run = RunStep},
+    {.name = "adamFloat16",
+     .inputs = {{"parameter"}, {"meanSquare"}, {"mean"}, {"step"}, {"master"}, kWideGradient, kIds},
+     .outputs = {{"parameter", FirstInputType},
+                 {"meanSquare", StateType},
+                 {"mean", StateType},
+                 {"step", Int32Type},
+                 {"master", StateType}},
+     .required = kAdamSettings,
      .optional = SetOf(kBounds),
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,

@@ -475,7 +475,8 @@ void Seeded(Cook& cook) {
 void OptimizerStep(Cook& cook) {
   const Edges edges(cook);
   const Shape table = Join({edges.to, edges.row});
-  cook.UseFloats();
+  const bool has_master = std::string_view(cook.drawn.op->name).ends_with("Float16");
+  cook.dtype = has_master ? DType::kFloat16 : cook.choose.Among({DType::kFloat32, DType::kFloat64});
   cook.Data(table);
   cook.dtype = ComputeType(cook.dtype);
   cook.Data(table);
@@ -483,6 +484,7 @@ void OptimizerStep(Cook& cook) {
     cook.Data(table);
     cook.drawn.operands.push_back(Argument{{{}, DType::kInt32, {}}, {1000}});
   }
+  if (has_master) cook.Data(table);
   const bool has_ids = !cook.choose.OneIn(3);
   cook.MixedData(has_ids ? Join({edges.list, edges.row}) : table);
   if (has_ids) cook.Indices(edges.list, edges.to);
@@ -492,7 +494,9 @@ void OptimizerStep(Cook& cook) {
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): a test may end if it has no memory.
 const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"adagrad", OptimizerStep},
+    {"adagradFloat16", OptimizerStep},
     {"adam", OptimizerStep},
+    {"adamFloat16", OptimizerStep},
     {"addGrad", AddGrad},
     {"argsort", AlongLines},
     {"bagIds", [](Cook& cook) { Bags(cook, Edges(cook)); }},

@@ -115,6 +115,53 @@ export const training = {
     }
   },
 
+  async 'a float16 parameter trains through its master, and keeps what the user changes'(s) {
+    for (const [Optimizer, width] of [
+      [Adam, 8],
+      [Adam, 3],
+      [Adagrad, 1],
+      [Adagrad, 6],
+    ]) {
+      const normal = (seed, rows) => s.randomNormal([rows, width], { seed });
+      const halves = (seed) => s.cast(normal(seed, 15), 'float16');
+      const ids = Int32Array.of(14, 3, 4, -1, 3, 0, 9);
+      const parameters = [halves(0), await s.move(halves(0), 'webgpu')];
+      const states = [];
+      for (const parameter of parameters) {
+        const gradient = (seed, rows) => s.move(normal(seed, rows), parameter.device);
+        const optimizer = new Optimizer(parameter, { rate: 0.002 });
+        optimizer.step(await gradient(1, 15));
+        parameter.set(halves(2));
+        for (const seed of [3, 4, 5])
+          optimizer.stepRows(ids, await gradient(seed, 7), { bounds: 'skip' });
+        await assertHolds(
+          s.gather(parameter, [1, 2, 5, 13]),
+          s.gather(halves(2), [1, 2, 5, 13]).data(),
+        );
+
+        const state = optimizer.state();
+        const resumed = new Optimizer(parameter, { rate: 0.002, state });
+        resumed.step(await gradient(6, 15));
+        states.push(resumed.state());
+        s.own([state, states.at(-1)].map(Object.values));
+        for (const each of [optimizer, resumed]) each.dispose();
+      }
+      const [expected, actual] = states;
+      for (const name in expected) await assertNear(actual[name], expected[name]);
+      await assertHolds(parameters[1], await s.cast(actual.master, 'float16').read());
+    }
+  },
+
+  async 'a step with a bad id changes neither a float16 parameter nor its master'(s) {
+    const parameter = await s.put([1, 2], { dtype: 'float16' });
+    const optimizer = new Adagrad(parameter, { rate: 1 });
+    optimizer.stepRows(await s.put(Int32Array.of(0, 2)), [1, 1]);
+    await assertFails(() => parameter.read(), 'index', 'Adagrad.stepRows: ids[1] is 2');
+    await assertHolds(parameter, [1, 2]);
+    await assertHolds(s.own(Object.values(optimizer.state())).at(-1), [1, 2]);
+    optimizer.dispose();
+  },
+
   async 'a step with a bad id changes neither the parameter nor the state'(s) {
     const parameter = await s.put([1, 2]);
     const optimizer = new Adam(parameter);
@@ -131,7 +178,8 @@ export const training = {
   async 'what has no kernel is refused'(s) {
     const x = await s.put([1, 2]);
     await assertFails(() => s.unique(x), 'device', 'no WebGPU kernel');
-    await assertFails(() => new Adam(s.cast(x, 'float16')), 'device', 'must be float32');
+    const doubles = await s.put(Float64Array.of(1));
+    await assertFails(() => new Adam(doubles), 'device', 'must be float32');
     const parameter = s.tensor([1, 2]);
     const optimizer = new Adam(parameter);
     await assertFails(() => optimizer.step(x), 'device', 'Adam.step');
