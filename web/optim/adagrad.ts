@@ -2,7 +2,7 @@ import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import { Optimizer, type OptimizerOptions } from './optimizer.js';
 
-/** What {@link Adagrad} remembers. These names, shapes and dtypes are a stored format. */
+/** The state that {@link Adagrad} keeps. These names, shapes and dtypes are a stored format. */
 export type AdagradState = {
   /** The sum of the gradient's squares, in the parameter's shape. */
   sumOfSquares: Tensor;

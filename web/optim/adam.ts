@@ -2,11 +2,11 @@ import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import { Optimizer, type OptimizerOptions } from './optimizer.js';
 
-/** What {@link Adam} remembers. These names, shapes and dtypes are a stored format. */
+/** The state that {@link Adam} keeps. These names, shapes and dtypes are a stored format. */
 export type AdamState = {
   /** The moving average of the gradient, in the parameter's shape. */
   mean: Tensor;
-  /** That of its square. */
+  /** The moving average of the gradient's square, in the parameter's shape. */
   meanSquare: Tensor;
   /** The number of steps taken, as an int32 of rank 0. */
   step: Tensor;
@@ -16,9 +16,9 @@ export type AdamState = {
 
 /** Options of {@link Adam}. */
 export interface AdamOptions extends OptimizerOptions {
-  /** The decay of the gradient's average. The default is 0.9. */
+  /** How much of the gradient's moving average each step keeps. The default is 0.9. */
   beta1?: number | undefined;
-  /** That of its square's. The default is 0.999. */
+  /** The same for the moving average of the gradient's square. The default is 0.999. */
   beta2?: number | undefined;
 }
 

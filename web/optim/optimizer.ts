@@ -1,4 +1,5 @@
-// What the optimisers share. Each is an op whose outputs replace the parameter and the state.
+// The base class of Adam and Adagrad. A step is one call of an internal op, defined in
+// src/ops/defs/optimizers.cc, whose outputs replace the parameter and the state in place.
 import { isFloat } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { stopGradient } from '../ops/stop-gradient.js';
@@ -18,9 +19,9 @@ import { addGpuKernel } from './webgpu.js';
 export interface OptimizerOptions {
   /** The learning rate. */
   rate?: number | undefined;
-  /** What is added to the divisor of each step. */
+  /** A small number that is added to the divisor of each step, to keep it away from zero. */
   epsilon?: number | undefined;
-  /** What `state()` gave, to resume from. Tensors of other names may lie beside it. */
+  /** A result of `state()` to resume from. Tensors under other names are ignored. */
   state?: Readonly<Record<string, TensorLike>> | undefined;
 }
 
@@ -37,7 +38,10 @@ function checkSetting(label: string, name: string, value: unknown): number {
   );
 }
 
-/** Made out here, so that it does not refer to the optimiser. */
+/**
+ * Makes the function that frees the state. A closure made in the constructor would hold on to the
+ * optimiser, which could then never be garbage collected.
+ */
 const freeing = (parts: Tensor[]) => (): void => disposeAll(parts);
 
 /** Trains one parameter in place. Disposing it frees its state, and leaves the parameter. */
@@ -48,7 +52,7 @@ export class Optimizer<
   readonly #op: OpSchema;
   readonly #settings: Settings;
   readonly #parameter: Tensor;
-  /** In the order of the op's outputs after the first. */
+  /** In the order of the op's outputs, without the first, which is the parameter. */
   readonly #state: Tensor[];
 
   /** @internal */
@@ -105,8 +109,8 @@ export class Optimizer<
   }
 
   /**
-   * Moves only the rows at `ids`, at a cost that follows their number. `rowGradients` has the shape
-   * of `gather(parameter, ids)`, and those of a repeated id are summed first.
+   * Moves only the rows at `ids`, in time proportional to their number. `rowGradients` has the
+   * shape of `gather(parameter, ids)`. The gradients of a repeated id are summed first.
    */
   stepRows(ids: TensorLike, rowGradients: TensorLike, options?: BoundsOptions): void {
     const label = `${this.#label}.stepRows`;
@@ -114,7 +118,7 @@ export class Optimizer<
     this.#apply(label, [rowGradients, ids], toAttrs(label, this.#op, options));
   }
 
-  /** The state as it is now, in new tensors by name, for `writeSafetensors` and the option `state`. */
+  /** A snapshot of the state, as new tensors by name, to save or to pass as the option `state`. */
   state(): State {
     this.check(`${this.#label}.state`, 'optimiser');
     const names = this.#op.outputs.slice(1);
@@ -123,9 +127,9 @@ export class Optimizer<
     ) as State;
   }
 
-  #apply(label: string, given: unknown[], attrs: Attrs): void {
+  #apply(label: string, gradientAndIds: unknown[], attrs: Attrs): void {
     this.check(label, 'optimiser');
-    const values = [this.#parameter, ...this.#state, ...given];
+    const values = [this.#parameter, ...this.#state, ...gradientAndIds];
     const advice = 'step outside the function given to grad';
     applyInPlace(label, this.#op, values, { ...this.#settings, ...attrs }, advice);
   }

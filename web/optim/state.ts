@@ -1,4 +1,4 @@
-// An optimiser's state: zeros to start from, or checked tensors to resume from.
+// Makes an optimiser's first state: either a fresh one, or one from the option `state`.
 import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { stopGradient } from '../ops/stop-gradient.js';
@@ -9,7 +9,8 @@ import { ops } from '../runtime/schema.js';
 import { isSameShape, showShape } from '../shapes.js';
 import { Tensor } from '../tensor.js';
 
-function resumed(
+/** Converts one tensor of a saved state, and checks its shape and dtype. */
+function checkSaved(
   label: string,
   name: string,
   value: unknown,
@@ -17,19 +18,19 @@ function resumed(
   shape: readonly number[],
 ): Tensor {
   if (value === undefined) throw new StrewError('argument', `${label}: ${name} is missing`);
-  const given = value instanceof Tensor ? value : toArgument(label, name, value, 'updates', dtype);
-  given.check(label, name);
-  if (!isSameShape(given.dims, shape)) {
-    const shapes = `${showShape(given.dims)}, but needs ${showShape(shape)}`;
+  const part = value instanceof Tensor ? value : toArgument(label, name, value, 'updates', dtype);
+  part.check(label, name);
+  if (!isSameShape(part.dims, shape)) {
+    const shapes = `${showShape(part.dims)}, but needs ${showShape(shape)}`;
     throw new StrewError('shape', `${label}: ${name} has shape ${shapes}`);
   }
-  if (given.dtype !== dtype) {
-    throw new StrewError('dtype', `${label}: ${name} has dtype ${given.dtype}, but needs ${dtype}`);
+  if (part.dtype !== dtype) {
+    throw new StrewError('dtype', `${label}: ${name} has dtype ${part.dtype}, but needs ${dtype}`);
   }
-  return given;
+  return part;
 }
 
-/** A tensor for each of `names`, from `saved` if that is given. Call it within a scope. */
+/** A tensor for each of `names`, from `saved` if that is part. Call it within a scope. */
 export function startState(
   label: string,
   names: readonly string[],
@@ -43,21 +44,22 @@ export function startState(
   return names.map((name) => {
     const isCount = name === 'step';
     const [dtype, shape] = isCount ? (['int32', []] as const) : ([floats, parameter.dims] as const);
-    // In a trace, too, this has values; beside a parameter on the GPU, it is there.
+    // Unlike `zeros`, `fullLike` makes its result on the parameter's device.
     const zeros = () => dispatch(ops.fullLike, [parameter], { dtype, shape })[0] as Tensor;
     const value = (saved as Record<string, unknown> | undefined)?.[name];
     // A state may lack `master`, as one that was saved for a float32 parameter does.
     if (name === 'master' && value === undefined)
       return dispatch(ops.cast, [parameter], { dtype })[0] as Tensor;
     if (saved === undefined) return zeros();
-    const part = resumed(label, `state.${name}`, value, dtype, shape);
+    const part = checkSaved(label, `state.${name}`, value, dtype, shape);
     if (part.device === 'webgpu' && parameter.device === 'wasm') {
       const advice = "the parameter is on wasm; move it with `await t.to('wasm')`";
       throw new StrewError('device', `${label}: state.${name} is on webgpu, but ${advice}`);
     }
     if (isCount && part.device === 'wasm' && (part.item() as number) < 0)
       throw badArgument(label, 'state.step', part.item(), 'at least 0');
-    // Another holder of the storage, which the first step copies if the caller still holds it too.
+    // On wasm this shares the saved tensor's storage. The first step copies that storage only if the
+    // caller still holds it, so resuming a large table need not double its memory.
     return parameter.device === 'wasm' ? stopGradient(part) : zeros().set(part);
   });
 }

@@ -1,5 +1,4 @@
-// The optimisers' WebGPU kernels, after src/ops/defs/optimizers.cc. They are here so that only a
-// page that trains loads them.
+// The optimisers' WebGPU kernels. They follow the formulas in src/kernels/optimizer.h.
 import type { Span } from '../webgpu/checks.js';
 import type { Stored } from '../webgpu/job.js';
 import { reduceGroups } from '../webgpu/kernels/grouped.js';
@@ -20,7 +19,10 @@ fn toHalves(value: vec4f) -> vec2u {
   return h.xz | (h.yw << vec2u(16));
 }`;
 
-/** Counts Adam's step on the device, and gives the step's size and epsilon with their corrections. */
+/**
+ * Increments Adam's step count, and gives a buffer with the rate and epsilon after bias correction.
+ * This runs on the device, since the count lives there and reading it back would stall training.
+ */
 function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unless?: Span): Port {
   const { rate = 0, epsilon = 0, beta1 = 0, beta2 = 0 } = attrs;
   const factors = job.scratch(8);
@@ -38,7 +40,8 @@ function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unle
       share2: floatBits(1 - beta2),
       isDense,
     },
-    // It works on 1 - beta^n itself, since the subtraction would cancel most of a float's digits.
+    // This computes `filled`, which is 1 - beta^n, by repeated squaring. It carries 1 - beta^k all
+    // the way, since subtracting beta^n from 1 at the end would cancel most of a float32's digits.
     body: `
       set_steps(0, min(steps(0) + 1, 0x7fffffff));
       var share = bitcast<vec2f>(vec2(p.share1, p.share2));
@@ -74,13 +77,14 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
     squaresKept: floatBits(beta2 ?? 1),
     squaresShare: floatBits(1 - (beta2 ?? 0)),
   };
+  // Updates the state and the parameter at `cell`, whose gradient is `y`.
   const store = `
     let square = squares(cell) * bitcast<f32>(p.squaresKept) + y * bitcast<f32>(p.squaresShare) * y;
     set_squares(cell, bitcast<${words}>(square));
     let direction = ${mean ? 'mean(cell) + (y - mean(cell)) * bitcast<f32>(p.meanShare)' : 'y'};
     ${mean ? `set_mean(cell, bitcast<${words}>(direction));` : ''}
-    let given = ${steps ? 'factors(0)' : 'bitcast<vec2f>(vec2(p.rate, p.epsilon))'};
-    let change = direction * given.x / (sqrt(square) + given.y);
+    let settings = ${steps ? 'factors(0)' : 'bitcast<vec2f>(vec2(p.rate, p.epsilon))'};
+    let change = direction * settings.x / (sqrt(square) + settings.y);
     set_out(cell, bitcast<${words}>(bitcast<${floats}>(out(cell)) - change));`;
   if (rows) {
     const { addressing } = rows;
