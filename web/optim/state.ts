@@ -30,7 +30,7 @@ function checkSaved(
   return part;
 }
 
-/** A tensor for each of `names`, from `saved` if that is part. Call it within a scope. */
+/** Gives a new tensor for each of `names`. Call it within a scope, which frees its temporaries. */
 export function startState(
   label: string,
   names: readonly string[],
@@ -58,8 +58,8 @@ export function startState(
     }
     if (isCount && part.device === 'wasm' && (part.item() as number) < 0)
       throw badArgument(label, 'state.step', part.item(), 'at least 0');
-    // On wasm this shares the saved tensor's storage. The first step copies that storage only if the
-    // caller still holds it, so resuming a large table need not double its memory.
+    // On wasm this shares the saved tensor's storage. The first step copies that storage only if
+    // the caller still holds it, so resuming a large table need not double its memory.
     return parameter.device === 'wasm' ? stopGradient(part) : zeros().set(part);
   });
 }
