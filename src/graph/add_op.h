@@ -8,15 +8,16 @@
 
 namespace strew {
 
-// One named thing that a caller passes: a node in some slot, or an attribute.
+// One named argument of an op: a node in an input or output slot, or an attribute.
 struct Entry {
   String key;
   String text;     // A node's name, or an attribute's text.
-  Tensor numbers;  // An attribute's numbers; without storage if it is text.
+  Tensor numbers;  // An attribute's numbers. It has no storage if the attribute is text.
 };
 
-// An input's key is empty, or names the attribute that each run reads from it. An empty name leaves
-// an optional input out. Returns the first output, which the others follow.
+// An entry of `inputs` with an empty key is an input of the op, and an empty name omits an optional
+// one. An entry with a key is an attribute, which each run reads from the named node. Returns the
+// id of the first output; the others follow.
 ValueId AddOp(Graph& graph, const String& type, std::span<const Entry> inputs,
               std::span<const String> outputs, const Attrs& attrs);
 

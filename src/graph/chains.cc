@@ -22,15 +22,17 @@ struct Chain {
   const Addressing& rows() const { return gather->plan.index; }
 };
 
-Bounds BoundsOf(const Step& step) { return (*StepCall(step)).attrs.bounds(); }
+Bounds BoundsOf(const Step& step) { return step.GetAttrs().bounds(); }
 
 class ChainFuser {
  public:
   explicit ChainFuser(StageBuilder& builder) : builder_(builder) {
-    // Rows that some op needs in full are better read there than gathered again.
+    // An op that cannot be fused needs its input in memory. If gathered rows must be stored for
+    // such an op, other readers do better to use that copy than to gather again.
     for (const auto& step : builder.steps) {
       for (const Port& port : step->inputs) {
-        if (port.slot != kNone && step->def->formula == nullptr) builder[port.slot].mark = 1;
+        if (port.slot != kNone && step->def->formula == nullptr)
+          builder[port.slot].is_needed_in_full = true;
       }
     }
   }
@@ -49,8 +51,9 @@ class ChainFuser {
 
   Step* GatherOf(const Port& port) {
     const StageBuilder::Usage& usage = builder_[port.slot];
-    return GathersRows(usage.producer) && !usage.is_kept && usage.mark == 0 ? usage.producer
-                                                                            : nullptr;
+    return GathersRows(usage.producer) && !usage.is_kept && !usage.is_needed_in_full
+               ? usage.producer
+               : nullptr;
   }
 
   Step* ProductOf(const Port& port) {
@@ -58,6 +61,7 @@ class ChainFuser {
     return product != nullptr && product->Is(kProduct) ? product : nullptr;
   }
 
+  // The gather, perhaps weighted, whose result is `port`.
   std::optional<Chain> ChainTo(const Port& port) {
     if (Step* const gather = GatherOf(port)) return Chain{gather};
     Step* const product = ProductOf(port);
@@ -78,16 +82,18 @@ class ChainFuser {
     return std::nullopt;
   }
 
-  // A skipped index gathers zeros, whereas the kernels leave its row out. Only a plain sum is the
-  // same either way: a weight may be infinite, and a row that gets nothing gets the fill.
-  static bool MindsSkips(const Chain& chain, const Step& end) {
-    const Attrs& attrs = (*StepCall(end)).attrs;
+  // Whether fusing would change the result for a skipped index. The gather gives it a row of zeros,
+  // whereas the fused kernels leave the row out. That is the same only in an unweighted sum: a
+  // weight may be infinite, and a row of the result that receives nothing gets the fill.
+  static bool SkipsWouldDiffer(const Chain& chain, const Step& end) {
+    const Attrs& attrs = end.GetAttrs();
     const bool is_plain_sum = chain.product == nullptr && end.plan.reduce == Reduce::kSum &&
                               attrs.Flag(kIncludeSelf, true) && attrs.Number(kFill) == 0;
     return BoundsOf(*chain.gather) == Bounds::kSkip && !is_plain_sum;
   }
 
-  // The bounds under which one op can take the indices of both, or else their checked rows.
+  // The `bounds` for one op that takes the indices of both steps. If the steps differ, RowsOf first
+  // resolves their indices to row numbers, which these bounds then pass unchanged.
   static Bounds SharedBounds(const Step& a, const Step& b) {
     const bool are_plain = a.plan.index.IsIndexTheRow() && b.plan.index.IsIndexTheRow();
     if (are_plain && BoundsOf(a) == BoundsOf(b)) return BoundsOf(a);
@@ -95,7 +101,8 @@ class ChainFuser {
     return skips ? Bounds::kSkip : Bounds::kError;
   }
 
-  // The rows that `step` addresses, as indices of `shape` for an op that has these bounds.
+  // The rows that `step` addresses, as indices of `shape` for an op with `bounds`. If the step's
+  // own indices cannot serve, this adds a step that resolves them.
   Port RowsOf(const Step& step, Bounds bounds, const Shape& shape) {
     const Addressing& rows = step.plan.index;
     const Port& indices = step.inputs[IndexInput(*step.def)];
@@ -113,7 +120,7 @@ class ChainFuser {
     return Reshaped(gather.inputs[0], ShapeOf({rows.rows, heads, rows.width / heads}));
   }
 
-  // One weight for each head of each of `picks`; or none.
+  // The chain's weights, broadcast to one for each head of each pick. Empty if it has none.
   Port WeightsOf(const Chain& chain, Shape picks) {
     if (chain.product == nullptr) return {};
     Port weights = chain.product->inputs[chain.weights_slot];
@@ -121,17 +128,17 @@ class ChainFuser {
     if (weights.tensor.size() != picks.Count()) {
       const Shape& shape = chain.product->result().shape;
       const int missing = shape.rank() - weights.tensor.rank();
-      Shape given;
+      Shape actual;
       Shape wanted;
       for (int axis = 0; axis < chain.weighted_axes; ++axis) {
-        given.Append(axis < missing ? 1 : weights.tensor.shape[axis - missing]);
+        actual.Append(axis < missing ? 1 : weights.tensor.shape[axis - missing]);
         wanted.Append(shape[axis]);
       }
       if (wanted.Count() < picks.Count()) {
-        given.Append(1);
+        actual.Append(1);
         wanted.Append(static_cast<int64_t>(picks.Count() / wanted.Count()));
       }
-      weights = builder_.Insert("broadcastTo", {Reshaped(weights, given)},
+      weights = builder_.Insert("broadcastTo", {Reshaped(weights, actual)},
                                 Attrs().SetList(kShape, wanted));
     }
     return Reshaped(weights, picks);
@@ -142,6 +149,7 @@ class ChainFuser {
     if (chain.product != nullptr) StageBuilder::Absorb(step, *chain.product);
   }
 
+  // sum(gather(a) * gather(b)) along the last axis becomes gatherDot.
   bool FuseDots(Step& step) {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     Step* const product = ProductOf(step.inputs[0]);
@@ -171,6 +179,7 @@ class ChainFuser {
     return true;
   }
 
+  // A reduction over the picks of a quantised table becomes an embeddingBag on its codes.
   bool FuseDecodedBags(Step& step) {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     Step* const decode = builder_.SoleProducer(step.inputs[0]);
@@ -180,7 +189,7 @@ class ChainFuser {
       return false;
     }
     const auto& inputs = decode->inputs;
-    Attrs attrs = (*StepCall(*decode)).attrs;
+    Attrs attrs = decode->GetAttrs();
     StageBuilder::Absorb(step, *decode);
     StageBuilder::Become(step, "embeddingBag",
                          {inputs[0], Reshaped(inputs[3], ShapeOf({split.outer, split.length})),
@@ -192,7 +201,7 @@ class ChainFuser {
   void FuseBags(Step& step) {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     const std::optional<Chain> chain = ChainTo(step.inputs[0]);
-    if (!chain || split.inner != chain->rows().width || MindsSkips(*chain, step) ||
+    if (!chain || split.inner != chain->rows().width || SkipsWouldDiffer(*chain, step) ||
         step.inputs[0].tensor.dtype != step.result().dtype) {
       return;
     }
@@ -200,12 +209,12 @@ class ChainFuser {
     BecomeBags(step, *chain, bags, WeightsOf(*chain, bags), step.plan.reduce);
   }
 
-  // A row of weights times each bag's rows, as `torch.bmm` pools them.
+  // A matrix product of a row of weights with each bag's rows, which is how `torch.bmm` pools them.
   void FuseWeightedBags(Step& step) {
     const auto [rows, length, width] = step.plan.split;
     const Port weights = step.inputs[0];
     Step* const gather = builder_.SoleProducer(step.inputs[1]);
-    if (rows != 1 || !GathersRows(gather) || (*StepCall(step)).attrs.Flag(kTransposeB)) return;
+    if (rows != 1 || !GathersRows(gather) || step.GetAttrs().Flag(kTransposeB)) return;
     const Addressing& picked = gather->plan.index;
     if (picked.width != width || picked.picks != weights.tensor.size() ||
         step.result().size() / width != picked.picks / length ||
@@ -227,6 +236,7 @@ class ChainFuser {
         Attrs().Set(kBounds, bounds).Set(kReduce, reduce));
   }
 
+  // A scatter of gathered rows becomes gatherReduce, or scatterGathered if it updates a table.
   void FuseEdges(Step& step) {
     const Addressing& to = step.plan.index;
     if (!IsPlainTable(to) || (step.Is(kByElement) && !to.IsIndexTheRow())) return;
@@ -234,7 +244,7 @@ class ChainFuser {
     const Port& rows = step.inputs[updates ? 2 : 1 - IndexInput(*step.def)];
     const std::optional<Chain> chain = ChainTo(rows);
     if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
-        MindsSkips(*chain, step) || rows.tensor.dtype != step.result().dtype) {
+        SkipsWouldDiffer(*chain, step) || rows.tensor.dtype != step.result().dtype) {
       return;
     }
     const Bounds bounds = SharedBounds(*chain->gather, step);
@@ -243,21 +253,18 @@ class ChainFuser {
     const Port starts = RowsOf(*chain->gather, bounds, edges);
     const Port ends = RowsOf(step, bounds, edges);
     const Port weights = WeightsOf(*chain, edges);
-    const Attrs& given = (*StepCall(step)).attrs;
     Attrs attrs;
     attrs.Set(kBounds, bounds).Set(kReduce, step.plan.reduce);
     Absorb(step, *chain);
     if (updates) {
       const Port target =
           Reshaped(step.inputs[0], ShapeOf({to.rows, chain->heads, to.width / chain->heads}));
-      attrs.Set(kIncludeSelf, StartOfUpdate(given) == Start::kSelf);
+      attrs.Set(kIncludeSelf, StartOfUpdate(step.GetAttrs()) == Start::kSelf);
       StageBuilder::Become(step, "scatterGathered", {target, x, starts, ends, weights}, attrs);
       step.note.op = "gatherReduce";
       return;
     }
-    for (const Attr attr : {kFill, kFillRemainder}) {
-      if (given.Has(attr)) attrs.Set(attr, given.Number(attr));
-    }
+    CopyAttrs(step, {kFill, kFillRemainder}, attrs);
     StageBuilder::Become(step, "gatherReduce", {x, starts, ends, weights},
                          attrs.Set(kCount, to.rows));
   }

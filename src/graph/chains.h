@@ -4,8 +4,9 @@
 
 namespace strew {
 
-// Turns gathers, their weights and their reduction into the one op that has a kernel for all that:
-// gatherReduce, embeddingBag or gatherDot.
+// A chain is a gather of rows, perhaps a product with weights, and then a reduction. This replaces
+// each chain with the op that has one kernel for all of it: gatherReduce if it ends in a scatter,
+// embeddingBag if it ends in a reduction over the picks, and gatherDot for the dot of two gathers.
 void FuseChains(StageBuilder& builder);
 
 }  // namespace strew

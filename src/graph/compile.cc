@@ -1,4 +1,4 @@
-// The passes from a graph to a program. Each is one sweep, so all of them take linear time.
+// Turns a graph into a program. Each pass is one sweep, so compiling takes linear time.
 #include <algorithm>
 #include <limits>
 
@@ -10,11 +10,12 @@ namespace {
 
 constexpr int32_t kToTheEnd = std::numeric_limits<int32_t>::max();
 
-// Copies what the outputs depend on into the program, and numbers it afresh.
+// Copies the nodes that the outputs depend on into the program, as slots numbered from 0. Every
+// input gets a slot, even a dead one, so that feeds keep their positions.
 void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program& program) {
   Array<uint8_t> is_live(graph.size());
   for (const ValueId output : outputs) is_live[output] = 1;
-  // A node whose elements the graph knows needs no step.
+  // A node whose elements were inferred is a constant, so its operation need not run.
   const auto must_run = [&](const Operation& operation) {
     return std::ranges::any_of(operation.outputs, [&](ValueId output) {
       return is_live[output] != 0 && !graph.value(output).tensor.storage;
@@ -34,7 +35,7 @@ void KeepLiveNodes(const Graph& graph, std::span<const ValueId> outputs, Program
     if (slot_of[id] == kNone) {
       slot_of[id] = static_cast<ValueId>(program.slots.size());
       const Node& node = graph.node(id);
-      program.slots.push_back({node.name, node.first_name, kNone, is_live[id] != 0});
+      program.slots.push_back({node.name, node.declared_name, kNone, is_live[id] != 0});
       program.values.push_back(graph.value(id));
     }
     id = slot_of[id];
@@ -61,10 +62,10 @@ void MarkLastUses(Program& program) {
   for (Slot& slot : program.slots) slot.last_use = kNone;
   for (size_t at = 0; at < program.operations.size(); ++at) {
     const Operation& operation = program.operations[at];
-    const auto step = static_cast<int32_t>(at);
-    for (const ValueId output : operation.outputs) program.slots[output].last_use = step;
+    const auto position = static_cast<int32_t>(at);
+    for (const ValueId output : operation.outputs) program.slots[output].last_use = position;
     for (const Operand& operand : operation.operands) {
-      if (operand.ReadsElements()) program.slots[operand.value].last_use = step;
+      if (operand.ReadsElements()) program.slots[operand.value].last_use = position;
     }
   }
   for (const ValueId output : program.outputs) program.slots[output].last_use = kToTheEnd;

@@ -17,16 +17,16 @@ enum class Use : uint8_t { kCarried, kAppended, kStacked };
 
 struct Subprograms {
   Program programs[2];
-  // For each output: how a loop makes it, and what it is if it stacks no trips.
+  // For each output of a loop: how it is collected, and its value if no trip is stacked.
   Array<Use> uses;
   Array<Tensor> empty_stacks;
 };
 
-// An op has no state, so its first input is a constant that holds the address.
+// An OpDef has no state, so the address of the bodies is passed as a constant first input.
 Subprograms& SubprogramsOf(const Call& call) { return **call[0].data<Subprograms*>(); }
 
 // The storage of a tensor that must have one element.
-const Buffer& Lone(const Tensor& tensor, DType dtype, const char* name) {
+const Buffer& ScalarStorage(const Tensor& tensor, DType dtype, const char* name) {
   if (tensor.dtype != dtype || tensor.size() != 1) {
     Fail(tensor.dtype != dtype ? Code::kDType : Code::kShape,
          "{} is {} of shape {}, but must be one {}", name, tensor.dtype, tensor.shape, dtype);
@@ -34,27 +34,27 @@ const Buffer& Lone(const Tensor& tensor, DType dtype, const char* name) {
   return tensor.storage;
 }
 
-bool Holds(const Tensor& condition) {
-  return *Lone(condition, kBool, "the condition").data<uint8_t>() != 0;
+bool IsTrue(const Tensor& condition) {
+  return *ScalarStorage(condition, kBool, "the condition").data<uint8_t>() != 0;
 }
 
 void RunBranch(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Subprograms& owned = SubprogramsOf(call);
   const Feeds feeds = call.inputs.subspan(2);
   const size_t first = owned.programs[0].feed_count;
-  outputs[0] = PackSequence(Holds(call[1]) ? Run(owned.programs[0], feeds.first(first))
-                                           : Run(owned.programs[1], feeds.subspan(first)));
+  outputs[0] = PackSequence(IsTrue(call[1]) ? Run(owned.programs[0], feeds.first(first))
+                                            : Run(owned.programs[1], feeds.subspan(first)));
 }
 
-// Counts the trips of a loop, and those of the outermost one with all that it holds.
-class Trips {
+// Counts a loop's trips, and the total of all loops within the outermost, and enforces the limits.
+class TripCounter {
  public:
-  Trips() {
+  TripCounter() {
     if (depth_++ == 0) nested_ = 0;
   }
-  Trips(const Trips&) = delete;
-  Trips& operator=(const Trips&) = delete;
-  ~Trips() { --depth_; }
+  TripCounter(const TripCounter&) = delete;
+  TripCounter& operator=(const TripCounter&) = delete;
+  ~TripCounter() { --depth_; }
 
   int made() const { return made_; }
   void Count() {
@@ -71,41 +71,41 @@ class Trips {
 
 void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Subprograms& owned = SubprogramsOf(call);
-  const int64_t most = *Lone(call[1], kInt64, "the trip count").data<int64_t>();
-  bool goes_on = Holds(call[2]);
+  const int64_t most = *ScalarStorage(call[1], kInt64, "the trip count").data<int64_t>();
+  bool goes_on = IsTrue(call[2]);
   Tensor trip;
   const Tensor truth = Filled(kBool, {}, 1);
   const Tensor no_items = PackSequence({});
 
-  // For each output, its latest value or all its pieces.
-  Array<Array<Tensor>> kept(owned.uses.size());
+  // For each output: its latest value if it is carried, and otherwise its pieces so far.
+  Array<Array<Tensor>> collected(owned.uses.size());
   Array<const Tensor*> feeds;
   feeds.Append(call.inputs.subspan(1));
   feeds[0] = &trip;
   feeds[1] = &truth;
-  for (size_t at = 0; at < kept.size() && owned.uses[at] != Use::kStacked; ++at) {
-    kept[at].push_back(*feeds[2 + at]);
-    feeds[2 + at] = owned.uses[at] == Use::kCarried ? kept[at].data() : &no_items;
+  for (size_t at = 0; at < collected.size() && owned.uses[at] != Use::kStacked; ++at) {
+    collected[at].push_back(*feeds[2 + at]);
+    feeds[2 + at] = owned.uses[at] == Use::kCarried ? collected[at].data() : &no_items;
   }
-  for (Trips trips; goes_on && trips.made() < most;) {
+  for (TripCounter trips; goes_on && trips.made() < most;) {
     trip = Filled(kInt64, {}, trips.made());
     trips.Count();
     const Array<Tensor> results = Run(owned.programs[0], feeds);
-    goes_on = Holds(results[0]);
-    for (size_t at = 0; at < kept.size(); ++at) {
-      if (owned.uses[at] != Use::kCarried) kept[at].emplace_back();
-      kept[at].back() = results[1 + at];
+    goes_on = IsTrue(results[0]);
+    for (size_t at = 0; at < collected.size(); ++at) {
+      if (owned.uses[at] != Use::kCarried) collected[at].emplace_back();
+      collected[at].back() = results[1 + at];
     }
   }
 
   Array<Tensor> finals;
-  for (size_t at = 0; at < kept.size(); ++at) {
+  for (size_t at = 0; at < collected.size(); ++at) {
     const Use use = owned.uses[at];
-    if (kept[at].empty()) {
+    if (collected[at].empty()) {
       finals.push_back(owned.empty_stacks[at]);
     } else {
-      finals.push_back(use == Use::kCarried ? kept[at][0]
-                                            : Join(kept[at], 0, use == Use::kStacked));
+      finals.push_back(use == Use::kCarried ? collected[at][0]
+                                            : Join(collected[at], 0, use == Use::kStacked));
     }
   }
   outputs[0] = PackSequence(finals);
@@ -113,7 +113,8 @@ void RunLoop(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
 
 constexpr std::initializer_list<Input> kInputs = {{"inputs", Role::kData, Arity::kRepeated}};
 
-// The outputs come as one sequence, since an op has a fixed number of them.
+// An OpDef has a fixed number of outputs, so all results are packed into one sequence. AddControl
+// adds a sequenceAt to unpack each.
 constexpr OpDef ControlOp(const char* name, decltype(OpDef::run) run) {
   return {.name = name,
           .inputs = kInputs,
@@ -126,7 +127,7 @@ constexpr OpDef ControlOp(const char* name, decltype(OpDef::run) run) {
 constexpr OpDef kBranch = ControlOp("if", RunBranch);
 constexpr OpDef kLoop = ControlOp("loop", RunLoop);
 
-// What is known of a value that is one of the two.
+// What is known of a value that may be either `a` or `b`.
 Value EitherOf(const Value& a, const Value& b) {
   if (a.tensor.dtype != b.tensor.dtype) {
     Fail(Code::kDType, "an output may be {} or {}, but needs one dtype", a.tensor.dtype,

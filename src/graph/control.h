@@ -1,4 +1,5 @@
-// Branches and loops: ops that own compiled subprograms, and run them as any caller would.
+// Branches and loops. Each is an op that owns its bodies as compiled programs, and calls Run on
+// them. A trip is one iteration of a loop.
 #pragma once
 
 #include <span>
@@ -9,26 +10,29 @@
 
 namespace strew {
 
-// The most trips that a loop may make in a run: by itself, and with all the loops within it.
+// A run fails rather than hang if one loop makes more trips than the first limit, or if a loop and
+// all those nested in it make more than the second.
 inline constexpr int kMostTrips = 100'000;
 inline constexpr int kMostNestedTrips = 1'000'000;
 
-// A graph to run within another. The `text` of each result is the name of one of its nodes.
+// The body of a branch or a loop. The `text` of each result names a node of `graph`.
 struct Body {
   const Graph* graph;
   std::span<const Entry> results;
 };
 
-// With two bodies it adds a branch. Its inputs are the condition, the feeds of the body for true,
-// and the feeds of the body for false.
+// With two bodies, this adds a branch. `inputs` are the condition, then the feeds of the body for
+// true, then the feeds of the body for false.
 //
-// With one it adds a loop. Its inputs are the most trips and the first condition, either of which
-// may have an empty name, and the body's feeds but for the first two, which are the trip's number
-// and the condition. The body's first result is the next condition. Each of the others has a key:
-//   "carried"   it replaces the feed in its place, counted likewise; the output is the last one
-//   "appended"  likewise, but it is a sequence that each trip is fed empty; the output has them all
-//   "stacked"   the output has each trip's, along a new first axis, or after no trips is the
-//               result's `numbers`; these come last
+// With one body, it adds a loop. The body's first two feeds are the trip's number and the
+// condition, and its first result is the next condition. `inputs` are the maximum number of trips
+// and the first condition, either of which may be omitted with an empty name, and then the body's
+// other feeds. The key of each other result says how it becomes an output:
+//   "carried"   It is the next trip's feed at the same position. The output is its last value.
+//   "appended"  A sequence, which each trip is fed empty. The output joins the initial sequence and
+//               the results of all trips.
+//   "stacked"   The output stacks the results of all trips along a new first axis. After no trips,
+//               it is the entry's `numbers`. These results must come last.
 //
 // An output's name may be empty.
 void AddControl(Graph& graph, std::span<const String> inputs, std::span<const Body> bodies,

@@ -26,13 +26,13 @@ void CheckFeed(const Slot& slot, const Value& declared, const Tensor& feed) {
   }
 }
 
-// A step holds the storage of its inputs only while it runs.
-class Loan {
+// Steps are cached, so their ports must drop the inputs' storage after the step, even if it throws.
+class InputReleaser {
  public:
-  explicit Loan(Step& step) : step_(step) {}
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() {
+  explicit InputReleaser(Step& step) : step_(step) {}
+  InputReleaser(const InputReleaser&) = delete;
+  InputReleaser& operator=(const InputReleaser&) = delete;
+  ~InputReleaser() {
     for (Port& port : step_.inputs) port.tensor.storage = {};
   }
 
@@ -64,25 +64,25 @@ void Execution::NextStage(const Placer* placer) {
     for (const KnownValue& guard : stage_->next_guards)
       guards.push_back(KnownValue::Of(guard.slot, values[guard.slot].tensor, guard.has_elements));
   } else if (placer == nullptr || placer->is_cacheable) {
-    kept_ = &program_.stages.For(feeds_, ShapeSetsToCache(program_));
+    cached_ = &program_.stages.For(feeds_, ShapeSetsToCache(program_));
   }
   const size_t number = notes_.size();
-  if (kept_ != nullptr && number < kept_->size() && (*kept_)[number]->guards == guards) {
-    stage_ = (*kept_)[number];
+  if (cached_ != nullptr && number < cached_->size() && (*cached_)[number]->guards == guards) {
+    stage_ = (*cached_)[number];
   } else {
     if (!lowering_) {
       lowering_ = std::make_unique<Lowering>(program_, feeds_);
-      if (kept_ != nullptr) kept_->resize(number);
-      for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*kept_)[at]);
+      if (cached_ != nullptr) cached_->resize(number);
+      for (size_t at = 0; at < number; ++at) lowering_->Skip(*(*cached_)[at]);
     }
     stage_ = Shared<Stage>::Make(lowering_->Next(std::move(guards), placer));
-    if (kept_ != nullptr) kept_->push_back(stage_);
+    if (cached_ != nullptr) cached_->push_back(stage_);
   }
   position_ = 0;
   notes_.push_back(stage_->notes);
   values.resize(stage_->slot_count);
-  for (const KnownValue& given : stage_->inferred) {
-    values[given.slot] = {given.ToTensor(program_.values[given.slot].tensor.dtype)};
+  for (const KnownValue& known : stage_->inferred) {
+    values[known.slot] = {known.ToTensor(program_.values[known.slot].tensor.dtype)};
   }
 }
 
@@ -92,7 +92,7 @@ Step* Execution::step() const {
 
 Outputs Execution::Compute(const Step& step) {
   if (!step.region) {
-    // Only an input that nobody else holds any longer is really written over.
+    // Every input is offered for reuse. RunOp overwrites only one that nobody else holds.
     InputSet spare = 0;
     for (size_t slot = 0; slot < std::min<size_t>(step.inputs.size(), 32); ++slot) {
       if (step.inputs[slot].tensor.storage) spare |= InputSet{1} << slot;
@@ -105,18 +105,18 @@ Outputs Execution::Compute(const Step& step) {
   return outputs;
 }
 
-void Execution::LetGo(const Step& step) {
+void Execution::ReleaseLastUses(const Step& step) {
   for (const ValueId slot : step.last_uses) values[slot].tensor.storage = {};
 }
 
 void Execution::RunStep() {
   Step& step = *this->step();
   try {
-    const Loan loan(step);
+    const InputReleaser releaser(step);
     for (Port& port : step.inputs) {
       if (port.slot != kNone) port.tensor.storage = values[port.slot].tensor.storage;
     }
-    LetGo(step);  // So that the step may write over what it alone now holds.
+    ReleaseLastUses(step);  // The step is then the sole owner of those, and may overwrite them.
     Outputs outputs = Compute(step);
     for (size_t at = 0; at < outputs.size(); ++at) {
       if (!step.Is(Trait::kShapeFromValues)) outputs[at].shape = step.outputs[at].tensor.shape;
@@ -129,14 +129,14 @@ void Execution::RunStep() {
 }
 
 void Execution::PassStep() {
-  LetGo(*step());
+  ReleaseLastUses(*step());
   ++position_;
 }
 
 void Execution::FailInStep(const Error& error) const {
   std::span<const StepNote> rest = std::span(*stage_->notes).subspan(position_);
   if (error.code != Code::kMemory) FailAtFirstFault(program_, feeds_, rest, stage_->deferred);
-  // A step that a pass has added works for a later one.
+  // A step that a pass has added has no operation, so the error names the next step that has one.
   while (rest.size() > 1 && rest[0].members.empty()) rest = rest.subspan(1);
   FailIn(program_.operations[rest[0].members.empty() ? 0 : rest[0].members.back()], error);
 }

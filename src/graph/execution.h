@@ -1,4 +1,5 @@
-// One run of a program, a step at a time.
+// One run of a program. It advances a step at a time, so that JavaScript can drive it and launch
+// some of the steps on a GPU. Run, in program.h, is the plain loop over it.
 #pragma once
 
 #include <cstddef>
@@ -15,31 +16,31 @@ class Execution {
   // Fails for a feed that does not fit its input.
   Execution(Program& program, Feeds feeds);
 
-  // Goes on to the first stage, or to the next.
+  // Moves to the first stage, or to the next. It comes from the cache, or else is lowered now.
   void NextStage(const Placer* placer = nullptr);
   const Stage* stage() const { return stage_.get(); }
   // The next step of the stage and its note. Null after the last.
   Step* step() const;
   const StepNote& note() const { return (*stage_->notes)[position_]; }
 
-  // Each finishes the next step, and lets go of the storage that no later one reads.
+  // Both complete the next step, and release the storage that no later step reads.
   void RunStep();
-  void PassStep();  // For one that ran elsewhere.
+  void PassStep();  // For a step that the caller has run on the GPU.
 
-  // After the last stage.
+  // Gives the outputs, once the last stage has run.
   Array<Tensor> Finish();
 
   Array<Value> values;
 
  private:
-  void LetGo(const Step& step);
+  void ReleaseLastUses(const Step& step);
   Outputs Compute(const Step& step);
   [[noreturn]] void FailInStep(const Error& error) const;
 
   Program& program_;
   Array<Value> feeds_;
-  Stages* kept_ = nullptr;
-  std::unique_ptr<Lowering> lowering_;  // Made once a stage is missing.
+  Stages* cached_ = nullptr;
+  std::unique_ptr<Lowering> lowering_;  // Created on the first miss of the cache.
   Shared<Stage> stage_;
   size_t position_ = 0;
   RunNotes notes_;

@@ -7,9 +7,10 @@
 
 namespace strew {
 
-// Fusion changes the order of work, and the words of an error. After the first of the `unfinished`
-// steps has failed, this throws what the operations would have, had each run alone and in turn. It
-// returns if that is the step's own error, or if there is no room to find out.
+// Fusion reorders work, and a fused step does not know which operation or index was at fault. So
+// after the first of the `unfinished` steps has failed, this replays the operations one at a time,
+// and throws the error that eager calls would have thrown first. It returns if the step's own error
+// is already that one, or if there is not enough memory to find out.
 void FailAtFirstFault(const Program& program, std::span<const Value> feeds,
                       std::span<const StepNote> unfinished, std::span<const int32_t> deferred);
 

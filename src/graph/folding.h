@@ -1,12 +1,13 @@
-// Constant folding: what depends on no feed is computed once, unless it is better not kept.
+// Constant folding: operations that depend on no feed run once, when the graph is compiled.
 #pragma once
 
 #include "graph/program.h"
 
 namespace strew {
 
-// Runs the steps that depend on no feed, and keeps what the others read of their results. A step
-// that expands small constants into a large result stays, so that only a run holds that result.
+// Runs the operations that depend on no feed, and replaces them with their results. An operation
+// that expands small constants into a large result, such as a fill, is left for each run to do, so
+// that the program does not hold that result between runs.
 void FoldConstants(Program& program);
 
 // Lets `program` share each constant that `other` has in the same slot, with the same bytes.

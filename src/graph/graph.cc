@@ -7,12 +7,12 @@
 namespace strew {
 namespace {
 
-// The input whose layout the result inherits: the first, unless that only says where data goes.
+// The input whose layout the result inherits: the first, unless that is indices or a condition.
 ValueId LayoutSource(const Operation& operation) {
   const auto inputs = operation.def->inputs;
-  const bool only_directs = inputs.size() > 1 && (inputs.begin()->role == Role::kIndices ||
-                                                  inputs.begin()->role == Role::kCondition);
-  const size_t slot = only_directs ? 1 : 0;
+  const bool is_selector = inputs.size() > 1 && (inputs.begin()->role == Role::kIndices ||
+                                                 inputs.begin()->role == Role::kCondition);
+  const size_t slot = is_selector ? 1 : 0;
   return slot < operation.operands.size() ? operation.operands[slot].value : kNone;
 }
 
@@ -65,7 +65,7 @@ Array<Value> Graph::InferOutputs(Operation& operation) const {
   Array<Value> outputs = Infer(op, arguments, plan).outputs;
   const Call call = arguments.call();
 
-  // A scatter has the shape of its target, however little is known of its indices.
+  // A scatter's shape is known from its target or its `shape`, even if its indices' rank is not.
   if (Value& result = outputs[0]; !result.has_rank) {
     if (op.Is(Trait::kUpdatesInput)) {
       result = values_[operation.operands[0].value];
@@ -76,7 +76,8 @@ Array<Value> Graph::InferOutputs(Operation& operation) const {
     }
   }
 
-  // Attributes that are known already need not be read again, nor their sources computed.
+  // If every attribute that comes from a node is known now, store the values. Runs then need not
+  // read those nodes, nor compute them.
   if (arguments.HasReadAttrs() && arguments.AreAttrsKnown()) {
     operation.SetAttrs(call.attrs);
     operation.operands.EraseIf(
@@ -88,7 +89,7 @@ Array<Value> Graph::InferOutputs(Operation& operation) const {
 ValueId Graph::Append(const String& name, NodeKind kind, const Value& value, const String& layout) {
   Node node{name, name, layout, kind, name.empty()};
   node.earlier = Find(name);
-  String retired_name;
+  String earlier_name;
   if (node.earlier != kNone) {
     const Node& earlier = nodes_[node.earlier];
     if (kind != NodeKind::kVariable) Fail(Code::kGraph, "the name '{}' is in use already", name);
@@ -96,10 +97,10 @@ ValueId Graph::Append(const String& name, NodeKind kind, const Value& value, con
       Fail(Code::kGraph, "'{}' is a constant, whose name cannot be rebound", name);
     }
     node.labels = earlier.labels;
-    node.retired = earlier.retired;
+    node.renamings = earlier.renamings;
     do {
-      retired_name = Format("{}_var_{}", name, ++node.retired);
-    } while (Find(retired_name) != kNone);
+      earlier_name = Format("{}_var_{}", name, ++node.renamings);
+    } while (Find(earlier_name) != kNone);
   }
 
   const ValueId id = size();
@@ -107,7 +108,7 @@ ValueId Graph::Append(const String& name, NodeKind kind, const Value& value, con
   values_.resize(id + 1);
   nodes_.push_back(std::move(node));
   values_[id] = value;
-  if (const ValueId earlier = nodes_[id].earlier; earlier != kNone) Rename(earlier, retired_name);
+  if (const ValueId earlier = nodes_[id].earlier; earlier != kNone) Rename(earlier, earlier_name);
   Index(id);
   return id;
 }

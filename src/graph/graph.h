@@ -1,4 +1,8 @@
-// A graph of named nodes. Nodes are only ever appended, so their order is an order to run them in.
+// A Graph is the list of named nodes that a caller builds: inputs, constants, and the results of
+// operations. Nodes are only ever appended, so the list is always in an order in which it can run.
+// Adding an operation infers the dtypes and shapes of its results, as far as they can be known.
+//
+// Compile (program.h) turns a graph into a Program, which is what runs.
 #pragma once
 
 #include <cstddef>
@@ -18,24 +22,25 @@ inline constexpr const char* kDefaultLayout = "NCHW";
 
 struct Node {
   String name;
-  String first_name;  // From before any rebinding; an input is fed under it.
+  String declared_name;  // The name that it was declared under, by which an input is fed.
   String layout;
   NodeKind kind = NodeKind::kVariable;
-  bool is_temporary = false;  // A bridge's own step on the way; no name leads to it.
+  bool is_temporary = false;  // An intermediate result of a bridge, which has no name of its own.
   int32_t operation = kNone;
 
-  // The node that held the name before, and how far the name's labels and retired nodes have
-  // counted.
+  // An operation's output may take a name that is in use. The node that had it is then renamed to
+  // `name_var_N`, and is recorded here so that Truncate can give the name back.
   ValueId earlier = kNone;
+  // The last N used in this name's labels, `name_op_N`, and in its `name_var_N`.
   int32_t labels = 0;
-  int32_t retired = 0;
+  int32_t renamings = 0;
   ValueId next_in_bucket = kNone;
 };
 
 // A call that fails leaves the graph as it was.
 class Graph {
  public:
-  // Undoes what was added during its life, unless it is committed.
+  // Removes the nodes that are added during its life, unless Commit is called.
   class Transaction {
    public:
     explicit Transaction(Graph& graph) : graph_(graph), size_(graph.size()) {}
@@ -49,35 +54,38 @@ class Graph {
     ValueId size_;
   };
 
-  // An input's shape may hold kUnknown, and it has no storage.
+  // `value` has no storage, and its shape may hold kUnknown.
   ValueId AddInput(const String& name, const Value& value, const String& layout);
   // Shares the tensor's storage. An empty name makes a temporary.
   ValueId AddConstant(const String& name, const Tensor& tensor, const String& layout);
-  // `names` has one for each output; an empty one makes a temporary. An operation without a label
-  // gets the next one of its first name. Returns the first output, which the others follow.
+  // `names` has a name for each output, and an empty one makes a temporary. An operation that has
+  // no label gets NextLabel of its first name. Returns the id of the first output; the others
+  // follow.
   ValueId AddOperation(Operation operation, std::span<const String> names);
 
-  // Records that a bridge has added every node from the `first` on.
+  // Marks the operations of all nodes from `first` on as added by a bridge.
   void MarkBridged(ValueId first) noexcept;
-  // Takes back every node from the `size`th on.
+  // Removes nodes from the end, until `size` are left.
   void Truncate(ValueId size) noexcept;
 
   ValueId Find(const String& name) const;  // Or kNone.
   ValueId Require(const String& name) const;
+  // The label, `name_op_N`, for the next operation whose first output is `name`.
   String NextLabel(const String& name) const;
 
   ValueId size() const { return static_cast<ValueId>(nodes_.size()); }
   const Node& node(ValueId id) const { return nodes_[id]; }
   const Value& value(ValueId id) const { return values_[id]; }
   const Array<Operation>& operations() const { return operations_; }
-  // The named nodes that a variable is made from, past any temporaries.
+  // The named nodes that a variable is computed from, looking through temporaries.
   Array<ValueId> SourcesOf(ValueId id) const;
 
  private:
   ValueId Append(const String& name, NodeKind kind, const Value& value, const String& layout);
   Array<Value> InferOutputs(Operation& operation) const;
 
-  // Names are hashed into chains that run through the nodes, so taking one back cannot fail.
+  // Names are looked up in a hash table whose buckets are lists linked through the nodes. Removing
+  // or renaming a node therefore allocates nothing, and cannot fail.
   size_t BucketOf(const String& name) const;
   void Index(ValueId id) noexcept;
   void Unindex(ValueId id) noexcept;

@@ -23,23 +23,25 @@ constexpr int kMostLinksToFollow = 512;
 constexpr size_t kWidestRegionRow = size_t{16} << 10;
 constexpr size_t kLeastWideRegionRows = 8;
 
-// A step that reads a group's values.
+// An edge from a group to a step that reads one of its values.
 struct Link {
   int32_t reader;
-  bool is_by_rows;  // Whether it could do so within the group.
+  bool is_by_rows;  // Whether the step reads it by rows, and so could join the group.
 };
 
-// A step; and, for the first of a group, the group.
-struct Node {
+// One for each step. Each starts as a group of its own. When groups merge, the candidate of the
+// earliest step holds the fields of the whole group.
+struct Candidate {
   Formula formula;
   InstructionId result = kNoInstruction;
-  int32_t group = 0;
+  int32_t group = 0;  // The position of the group's earliest step.
+
   Array<int32_t> members;
   Array<Link> links;
-  size_t rows = 0;
-  size_t largest = 0;
+  size_t rows = 0;     // The most rows that all its instructions can be divided into.
+  size_t largest = 0;  // The size of its largest result that is computed by rows.
   size_t instructions = 0;
-  int32_t seen_in = -1;
+  int32_t seen_in = -1;  // The last search of MustFinishBefore that reached it.
   bool is_listed = false;
 
   bool ReadsByRows(size_t slot) const {
@@ -50,37 +52,38 @@ struct Node {
   }
 };
 
-Node NodeOf(const Step& step) {
-  Node node;
+Candidate CandidateOf(const Step& step) {
+  Candidate candidate;
   const auto is_empty = [](const Port& port) {
     return port.slot != kNone && port.tensor.size() == 0;
   };
   if (step.def->formula == nullptr || (step.note.on_gpu && !step.Is(kElementwise)) ||
       IsView(step) || is_empty(step.outputs[0]) || std::ranges::any_of(step.inputs, is_empty)) {
-    return node;
+    return candidate;
   }
   const StepCall call(step);
-  node.formula = Formula((*call).inputs);
-  node.result = step.def->formula(*call, step.plan, node.formula);
-  node.instructions = node.formula.instructions.size();
-  for (const Instruction& instruction : node.formula.instructions) {
-    node.rows = std::gcd(node.rows, instruction.rows);
+  candidate.formula = Formula((*call).inputs);
+  candidate.result = step.def->formula(*call, step.plan, candidate.formula);
+  candidate.instructions = candidate.formula.instructions.size();
+  for (const Instruction& instruction : candidate.formula.instructions) {
+    candidate.rows = std::gcd(candidate.rows, instruction.rows);
     if (!instruction.IsInvariant() && !instruction.IsSink())
-      node.largest = std::max(node.largest, instruction.size);
+      candidate.largest = std::max(candidate.largest, instruction.size);
   }
-  return node;
+  return candidate;
 }
 
-// A region lies on one device. A GPU's has one size, since each thread takes the same elements of
-// all.
-bool MayMeet(const Step& a, const Step& b) {
+// A region is on one device. On a GPU all its steps must have the same size, since each thread
+// computes the same elements of every step.
+bool MayShareRegion(const Step& a, const Step& b) {
   return a.note.on_gpu == b.note.on_gpu &&
          (!a.note.on_gpu || a.result().size() == b.result().size());
 }
 
-// What a gather or a broadcast gives is made again by each reader, rather than held for them.
+// The result of a gather, a broadcast or a fill is large, and cheap to compute again. So each
+// reader gets its own copy of the step to fuse with, unless some reader needs the result stored
+// anyway.
 void CopyExpansions(StageBuilder& builder) {
-  constexpr int32_t kIsHeld = -1;
   const auto expands = [&](const Port& port) {
     const Step* producer = port.slot != kNone ? builder[port.slot].producer : nullptr;
     return producer != nullptr && builder[port.slot].readers > 1 && !builder[port.slot].is_kept &&
@@ -89,16 +92,16 @@ void CopyExpansions(StageBuilder& builder) {
   };
   for (const auto& step : builder.steps) {
     if (std::ranges::none_of(step->inputs, expands)) continue;
-    const Node node = NodeOf(*step);
+    const Candidate candidate = CandidateOf(*step);
     for (size_t slot = 0; slot < step->inputs.size(); ++slot) {
-      if (expands(step->inputs[slot]) && !node.ReadsByRows(slot))
-        builder[step->inputs[slot].slot].mark = kIsHeld;
+      if (expands(step->inputs[slot]) && !candidate.ReadsByRows(slot))
+        builder[step->inputs[slot].slot].must_be_stored = true;
     }
   }
   builder.Rewrite([&](Step& step) {
     for (Port& port : step.inputs) {
-      if (!expands(port) || builder[port.slot].mark == kIsHeld) continue;
-      if (builder[port.slot].mark++ > 0)
+      if (!expands(port) || builder[port.slot].must_be_stored) continue;
+      if (std::exchange(builder[port.slot].has_own_reader, true))
         port.slot = builder.InsertCopy(*builder[port.slot].producer).slot;
     }
   });
@@ -110,70 +113,74 @@ class Grouping {
     for (const auto& step : builder.steps) Add(*step);
   }
 
-  // Each group comes where its last step was, or earlier if another needs it.
+  // Replaces the builder's steps with the groups. Each goes where its last step was, or earlier if
+  // another group needs its results.
   void List() {
     Steps listed;
-    for (size_t at = 0; at < nodes_.size(); ++at) {
+    for (size_t at = 0; at < candidates_.size(); ++at) {
       if (GroupOf(at).members.back() == static_cast<int32_t>(at)) List(GroupOf(at), listed);
     }
     builder_.steps = std::move(listed);
   }
 
  private:
-  Node& GroupOf(size_t at) { return nodes_[nodes_[at].group]; }
+  Candidate& GroupOf(size_t at) { return candidates_[candidates_[at].group]; }
 
-  // The position of the step that makes a value, or kNone.
+  // The position of the step that produces a value, or kNone.
   int32_t ProducerOf(const Port& port) {
-    return port.slot != kNone ? builder_[port.slot].mark - 1 : kNone;
+    return port.slot != kNone ? builder_[port.slot].position : kNone;
   }
 
+  // Makes a group of the next step, and merges it with the producers that it reads by rows.
   void Add(const Step& step) {
-    const auto at = static_cast<int32_t>(nodes_.size());
-    Node& node = nodes_.push_back(NodeOf(step));
-    node.group = at;
-    node.members = {at};
+    const auto at = static_cast<int32_t>(candidates_.size());
+    Candidate& candidate = candidates_.push_back(CandidateOf(step));
+    candidate.group = at;
+    candidate.members = {at};
     Array<int32_t> partners;
     for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
       const int32_t producer = ProducerOf(step.inputs[slot]);
       if (producer == kNone) continue;
-      const Node& made = nodes_[producer];
+      const Candidate& made = candidates_[producer];
       const bool is_by_rows = made.result != kNoInstruction &&
-                              !made.formula[made.result].IsSink() && node.ReadsByRows(slot);
+                              !made.formula[made.result].IsSink() && candidate.ReadsByRows(slot);
       GroupOf(producer).links.push_back({at, is_by_rows});
       if (is_by_rows) partners.push_back(producer);
     }
-    for (const Port& port : step.outputs) builder_[port.slot].mark = at + 1;
+    for (const Port& port : step.outputs) builder_[port.slot].position = at;
     for (const int32_t partner : partners) Merge(partner, at);
-    // Copies of one gather are one again, if they can be.
+    // Copies of one gather are merged again where they can be, so that it is computed once.
     for (const int32_t partner : partners) {
       if (!builder_.steps[partner]->Is(kGather)) continue;
-      for (int32_t twin = partner; twin-- > std::max(0, partner - kMostLinksToFollow);) {
-        if (!AreTwins(twin, partner)) continue;
-        Merge(twin, partner);
+      for (int32_t copy = partner; copy-- > std::max(0, partner - kMostLinksToFollow);) {
+        if (!AreCopies(copy, partner)) continue;
+        Merge(copy, partner);
         break;
       }
     }
   }
 
-  bool AreTwins(int32_t a, int32_t b) const {
+  bool AreCopies(int32_t a, int32_t b) const {
     const Step& first = *builder_.steps[a];
     const Step& second = *builder_.steps[b];
-    return first.def == second.def && nodes_[a].result != kNoInstruction &&
+    return first.def == second.def && candidates_[a].result != kNoInstruction &&
            !first.note.members.empty() && first.note.members == second.note.members;
   }
 
-  // Whether `to` needs something of `from` that it could not get within one pass.
-  bool Waits(int32_t from, int32_t to) {
+  // Whether group `to` needs `from` to have finished: it reads one of its values other than by
+  // rows, or through a third group. Merging the two would then make a cycle. A long search counts
+  // as yes.
+  bool MustFinishBefore(int32_t from, int32_t to) {
     ++searches_;
     Array<int32_t> reached = {from};
     for (int followed = 0; !reached.empty();) {
       const int32_t group = reached.back();
       reached.pop_back();
-      for (const Link& link : nodes_[group].links) {
-        const int32_t next = nodes_[link.reader].group;
+      for (const Link& link : candidates_[group].links) {
+        const int32_t next = candidates_[link.reader].group;
         if (++followed > kMostLinksToFollow) return true;
         if (next == to && (group != from || !link.is_by_rows)) return true;
-        if (next != to && std::exchange(nodes_[next].seen_in, searches_) != searches_)
+        if (next != to && std::exchange(candidates_[next].seen_in, searches_) != searches_)
           reached.push_back(next);
       }
     }
@@ -181,49 +188,50 @@ class Grouping {
   }
 
   void Merge(int32_t earlier, int32_t later) {
-    const int32_t into = std::min(nodes_[earlier].group, nodes_[later].group);
-    const int32_t other = std::max(nodes_[earlier].group, nodes_[later].group);
-    Node& a = nodes_[into];
-    Node& b = nodes_[other];
+    const int32_t into = std::min(candidates_[earlier].group, candidates_[later].group);
+    const int32_t other = std::max(candidates_[earlier].group, candidates_[later].group);
+    Candidate& a = candidates_[into];
+    Candidate& b = candidates_[other];
     const size_t rows = std::gcd(a.rows, b.rows);
     const size_t largest = std::max(a.largest, b.largest);
-    if (into == other || !MayMeet(*builder_.steps[into], *builder_.steps[other]) ||
+    if (into == other || !MayShareRegion(*builder_.steps[into], *builder_.steps[other]) ||
         a.instructions + b.instructions > kMostInstructions ||
-        (rows < kLeastWideRegionRows && largest / rows > kWidestRegionRow) || Waits(into, other) ||
-        Waits(other, into)) {
+        (rows < kLeastWideRegionRows && largest / rows > kWidestRegionRow) ||
+        MustFinishBefore(into, other) || MustFinishBefore(other, into)) {
       return;
     }
     a.rows = rows;
     a.largest = largest;
     a.instructions += b.instructions;
     for (const int32_t member : b.members) {
-      nodes_[member].group = into;
+      candidates_[member].group = into;
       AddInOrder(a.members, member);
     }
     a.links.Append(b.links);
-    a.links.EraseIf([&](const Link& link) { return nodes_[link.reader].group == into; });
+    a.links.EraseIf([&](const Link& link) { return candidates_[link.reader].group == into; });
   }
 
-  void List(Node& group, Steps& listed) {
+  void List(Candidate& group, Steps& listed) {
     if (std::exchange(group.is_listed, true)) return;
     for (const int32_t member : group.members) {
       for (const Port& port : builder_.steps[member]->inputs) {
         if (ProducerOf(port) != kNone) List(GroupOf(ProducerOf(port)), listed);
       }
     }
-    // What is left of a value's readers are those that come later.
+    // After this, `readers` counts only the steps that come after the group.
     for (const int32_t member : group.members) {
       for (const Port& port : builder_.steps[member]->inputs) {
         if (port.slot != kNone) --builder_[port.slot].readers;
       }
     }
     if (builder_.steps[group.members[0]]->note.on_gpu) return ListForGpu(group, listed);
-    listed.push_back(group.members.size() > 1 ? Assemble(group)
+    listed.push_back(group.members.size() > 1 ? BuildRegion(group)
                                               : std::move(builder_.steps[group.members[0]]));
   }
 
-  // The steps stay as they are, for the host to print. The last one's note speaks for all.
-  void ListForGpu(const Node& group, Steps& listed) {
+  // The steps stay separate, and JavaScript generates one kernel from them. The last step's note
+  // describes the whole group.
+  void ListForGpu(const Candidate& group, Steps& listed) {
     Step& last = *builder_.steps[group.members.back()];
     for (const int32_t member : group.members) {
       Step& step = *builder_.steps[member];
@@ -238,14 +246,14 @@ class Grouping {
     }
   }
 
-  Shared<Step> Assemble(const Node& group);
+  Shared<Step> BuildRegion(const Candidate& group);
 
   StageBuilder& builder_;
-  Array<Node> nodes_;
+  Array<Candidate> candidates_;
   int32_t searches_ = 0;
 };
 
-Shared<Step> Grouping::Assemble(const Node& group) {
+Shared<Step> Grouping::BuildRegion(const Candidate& group) {
   auto fused = Shared<Step>::Make();
   fused->note.op = kFusedOp;
   const auto is_within = [&](const Port& port) {
@@ -258,7 +266,7 @@ Shared<Step> Grouping::Assemble(const Node& group) {
     Array<RegionBuilder::Source> sources;
     for (const Port& port : step.inputs) {
       if (is_within(port)) {
-        sources.push_back({.instruction = nodes_[ProducerOf(port)].result});
+        sources.push_back({.instruction = candidates_[ProducerOf(port)].result});
         continue;
       }
       const auto known = std::ranges::find(fused->inputs, port.slot, &Port::slot);
@@ -268,12 +276,12 @@ Shared<Step> Grouping::Assemble(const Node& group) {
       const StageBuilder::Usage& usage = builder_[port.slot];
       is_spare.push_back(usage.is_computed && !usage.is_kept && usage.readers == 0 ? 1 : 0);
     }
-    Node& node = nodes_[member];
-    const bool is_sink = node.formula[node.result].IsSink();
-    node.result = region.Add(node.formula, node.result, sources);
+    Candidate& candidate = candidates_[member];
+    const bool is_sink = candidate.formula[candidate.result].IsSink();
+    candidate.result = region.Add(candidate.formula, candidate.result, sources);
     const StageBuilder::Usage& result = builder_[step.outputs[0].slot];
     if (is_sink || result.readers > 0 || result.is_kept) {
-      region.Store(node.result, static_cast<int32_t>(fused->outputs.size()));
+      region.Store(candidate.result, static_cast<int32_t>(fused->outputs.size()));
       fused->outputs.push_back(step.outputs[0]);
     }
     StageBuilder::Absorb(*fused, step);

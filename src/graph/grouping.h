@@ -4,7 +4,8 @@
 
 namespace strew {
 
-// Replaces steps on wasm that can share one pass over their rows with a region.
+// The last pass on a stage. It groups steps that can share one pass over their rows. A group on
+// wasm becomes one step with a region; one on the GPU is marked to run as one kernel.
 void FormRegions(StageBuilder& builder);
 
 }  // namespace strew

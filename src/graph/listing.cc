@@ -5,16 +5,16 @@
 namespace strew {
 
 Array<ListedStep> ListLastRun(const Program& program) {
-  Array<int32_t> makers(program.slots.size(), kNone);
+  Array<int32_t> producers(program.slots.size(), kNone);
   for (size_t at = 0; at < program.operations.size(); ++at) {
     for (const ValueId slot : program.operations[at].outputs)
-      makers[slot] = static_cast<int32_t>(at);
+      producers[slot] = static_cast<int32_t>(at);
   }
-  // Whether a value is made within the step, but for views of it.
+  // Whether the step itself computes a value, or the value that it is a view of.
   const auto is_within = [&](ValueId slot, const StepNote& note) {
-    for (; makers[slot] != kNone; slot = program.operations[makers[slot]].operands[0].value) {
-      if (std::ranges::binary_search(note.members, makers[slot])) return true;
-      const OpDef& op = *program.operations[makers[slot]].def;
+    for (; producers[slot] != kNone; slot = program.operations[producers[slot]].operands[0].value) {
+      if (std::ranges::binary_search(note.members, producers[slot])) return true;
+      const OpDef& op = *program.operations[producers[slot]].def;
       if (!op.Is(Trait::kView) && !op.Is(Trait::kMayPassThrough) && !op.Is(Trait::kBroadcast))
         break;
     }
@@ -37,7 +37,7 @@ Array<ListedStep> ListLastRun(const Program& program) {
       }
       step.label = label.text();
       for (const ValueId slot : note.outputs) {
-        if (static_cast<size_t>(slot) < makers.size()) step.outputs.push_back(slot);
+        if (static_cast<size_t>(slot) < producers.size()) step.outputs.push_back(slot);
       }
     }
   }

@@ -1,4 +1,4 @@
-// The steps of a program's last run, in the names that its caller knows.
+// Lists the steps of a program's last run for `explain`, with the graph's labels and nodes.
 #pragma once
 
 #include "core/array.h"

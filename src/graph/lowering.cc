@@ -12,12 +12,12 @@ namespace {
 
 using enum Trait;
 
-// These bound the memory that lowering a long program takes, and the work that it does twice.
+// These bound the work of the passes on one stage, and the number of operations planned twice.
 constexpr size_t kMostStepsInStage = 1024;
 constexpr size_t kMostDeferred = 64;
 
-// Whether a step may be the start of a chain whose end cannot be planned yet.
-bool MayWait(const Step& step) {
+// Whether a step may start a chain that an op of the next stage ends, and so is worth deferring.
+bool MayStartChain(const Step& step) {
   return step.Is(kGather) || step.Is(kProduct) || step.Is(kBroadcast) || IsView(step);
 }
 
@@ -50,7 +50,7 @@ Shared<Step> Lowering::PlanStep(int32_t at) {
   for (size_t output = 0; output < operation.outputs.size(); ++output) {
     const ValueId slot = operation.outputs[output];
     known_[slot] = inferred.outputs[output];
-    // Even a size that the plan knows is guard for, so that the rest waits for the run.
+    // Forgetting the shape ends the stage at the first reader, even if the plan knew the shape.
     if (operation.def->Is(kShapeFromValues) && !is_inferred) known_[slot].has_rank = false;
     is_inferred_[slot] = is_inferred ? 1 : 0;
     step->outputs.push_back({slot, step->plan.outputs[output]});
@@ -73,10 +73,14 @@ Steps Lowering::PlanStage(Stage& stage) {
   for (const KnownValue& guard : stage.guards) {
     known_[guard.slot] = {guard.ToTensor(known_[guard.slot].tensor.dtype)};
   }
+  const auto makes_table = [&](const Shared<Step>& step) {
+    return program_.slots[step->outputs[0].slot].is_gathered_table;
+  };
   Steps steps;
   const Array<int32_t> waiting = std::exchange(deferred_, {});
   bool is_blocked = false;
-  for (size_t turn = 0; next_ < program_.operations.size() && steps.size() < kMostStepsInStage;
+  for (size_t turn = 0;
+       next_ < program_.operations.size() && steps.size() < waiting.size() + kMostStepsInStage;
        ++turn) {
     const auto at = turn < waiting.size() ? waiting[turn] : static_cast<int32_t>(next_);
     const Operation& operation = program_.operations[at];
@@ -85,8 +89,10 @@ Steps Lowering::PlanStage(Stage& stage) {
       if (is_blocked) break;
       if (auto step = PlanStep(at)) steps.push_back(std::move(step));
     } catch (const Error& error) {
-      // The steps before it may fail first. If none does, the next stage starts with this error.
-      if (steps.empty() || error.code == Code::kMemory) FailIn(operation, error);
+      // An earlier step may fail when it runs, and eager calls would report that first. So the
+      // stage ends here, and the next one starts with this operation and throws.
+      if (std::ranges::all_of(steps, makes_table) || error.code == Code::kMemory)
+        FailIn(operation, error);
       break;
     }
     if (turn >= waiting.size()) ++next_;
@@ -104,17 +110,25 @@ Steps Lowering::PlanStage(Stage& stage) {
     }
     Defer(steps, stage);
   }
+  // A gather can only go before the conversion of its table if both are in one stage. So a
+  // conversion is planned in every stage, up to that of its last gather.
+  const int32_t first_left = deferred_.empty() ? static_cast<int32_t>(next_) : deferred_[0];
+  for (const auto& step : steps) {
+    if (makes_table(step) && program_.slots[step->outputs[0].slot].last_use >= first_left)
+      AddInOrder(deferred_, step->note.members[0]);
+  }
   stage.is_last = next_ == program_.operations.size();
   stage.deferred = deferred_;
   return steps;
 }
 
+// Moves to the next stage the steps that may fuse there, unless this stage needs their results.
 void Lowering::Defer(Steps& steps, const Stage& stage) {
   Array<ValueId> needed;
   for (const KnownValue& guard : stage.next_guards) needed.push_back(guard.slot);
   for (size_t at = steps.size(); at-- > 0 && deferred_.size() < kMostDeferred;) {
     const Step& step = *steps[at];
-    if (MayWait(step) && !needed.Contains(step.outputs[0].slot)) {
+    if (MayStartChain(step) && !needed.Contains(step.outputs[0].slot)) {
       AddInOrder(deferred_, step.note.members[0]);
       steps[at] = nullptr;
     } else {
@@ -124,11 +138,12 @@ void Lowering::Defer(Steps& steps, const Stage& stage) {
   DropEmpty(steps);
 }
 
+// Moves the builder's steps into `stage`, and finds each slot's last use in a backward sweep.
 void Lowering::Finish(Stage& stage) {
-  const auto give = [&](ValueId slot) {
-    const bool is_given =
+  const auto record_if_inferred = [&](ValueId slot) {
+    const bool is_inferred =
         static_cast<size_t>(slot) < is_inferred_.size() && is_inferred_[slot] != 0;
-    if (is_given) stage.inferred.push_back(KnownValue::Of(slot, known_[slot].tensor, true));
+    if (is_inferred) stage.inferred.push_back(KnownValue::Of(slot, known_[slot].tensor, true));
   };
   stage.steps = std::move(builder_.steps);
   stage.slot_count = builder_.slot_count();
@@ -138,9 +153,9 @@ void Lowering::Finish(Stage& stage) {
     for (auto* ports : {&step.inputs, &step.outputs}) {
       for (Port& port : *ports) {
         port.tensor.storage = {};
-        if (port.slot == kNone || builder_[port.slot].mark++ > 0) continue;
+        if (port.slot == kNone || std::exchange(builder_[port.slot].is_used_later, true)) continue;
         if (!builder_[port.slot].is_kept) step.last_uses.push_back(port.slot);
-        give(port.slot);
+        record_if_inferred(port.slot);
       }
     }
     for (const Port& port : step.outputs) step.note.outputs.push_back(port.slot);
@@ -150,7 +165,7 @@ void Lowering::Finish(Stage& stage) {
     notes[at] = std::move(step.note);
   }
   stage.notes = Shared<const Array<StepNote>>::Make(std::move(notes));
-  if (stage.is_last) std::ranges::for_each(program_.outputs, give);
+  if (stage.is_last) std::ranges::for_each(program_.outputs, record_if_inferred);
 }
 
 Stage Lowering::Next(Array<KnownValue> guards, const Placer* placer) {

@@ -1,5 +1,8 @@
-// From a program to plain steps, for one set of feed shapes. Where a shape depends on values, the
-// rest is lowered once the run has got there.
+// Lowers a program to stages of steps, for one set of feed shapes.
+//
+// For each stage it plans operations in order, until one needs a shape or an attribute that only
+// the run can supply. Then it runs the passes: Simplify, FuseChains, placement and FormRegions. The
+// next stage is lowered once the run has computed those values.
 #pragma once
 
 #include <cstddef>
@@ -17,23 +20,26 @@ class Lowering {
  public:
   Lowering(const Program& program, std::span<const Value> feeds);
 
-  // `guards` answer the next_guards of the stage before. Without a `placer`, all is on wasm.
+  // Lowers the next stage. `guards` are the run's values for the `next_guards` of the stage before.
+  // Without a `placer`, every step is on wasm.
   Stage Next(Array<KnownValue> guards, const Placer* placer);
-  // Gets past a stage that has been lowered before.
+  // Advances past a stage that came from the cache. It is planned again, to learn its shapes.
   void Skip(const Stage& stage);
 
  private:
-  // Plans as many operations as it can, and leaves in `stage` all but the steps.
+  // Plans as many operations as it can. It returns the steps, and fills in the rest of `stage`.
   Steps PlanStage(Stage& stage);
-  // Null where the results are short enough to have been worked out.
+  // Returns null if inference has computed the results, so that no step is needed.
   Shared<Step> PlanStep(int32_t at);
   bool IsReady(const Operation& operation);
   void Defer(Steps& steps, const Stage& stage);
   void Finish(Stage& stage);
 
   const Program& program_;
-  Array<Value> known_;  // With storage only where that does not depend on the run.
+  // What is known of each slot. Only those that no run can change have storage.
+  Array<Value> known_;
   Array<uint8_t> is_inferred_;
+  // The first operation that has not been planned.
   size_t next_ = 0;
   Array<int32_t> deferred_;
   Arguments arguments_;

@@ -8,7 +8,8 @@
 namespace strew {
 namespace {
 
-// As for an attribute from JavaScript. It also keeps a tensor from spelling kUnknown.
+// Attributes are clamped to the integers that JavaScript can pass. That also keeps an element of a
+// tensor from being taken for kUnknown.
 constexpr int64_t kLargestAttr = int64_t{1} << 53;
 
 // Inference computes a result only from inputs that are no larger than this.
@@ -37,13 +38,20 @@ bool IsShortAndIntegral(const Tensor& output) {
 
 }  // namespace
 
-void Operation::SetAttrs(const Attrs& given) {
-  attrs = given.given == 0 ? nullptr : Shared<const Attrs>::Make(given);
+void Operation::SetAttrs(const Attrs& values) {
+  attrs = values.given == 0 ? nullptr : Shared<const Attrs>::Make(values);
+}
+
+bool Operation::HasIndices() const {
+  for (size_t at = 0; at < operands.size() && operands[at].reading == Reading::kInput; ++at) {
+    if (operands[at].value != kNone && def->input(at).role == Role::kIndices) return true;
+  }
+  return false;
 }
 
 void Arguments::Read(const Operation& operation, const Value* values) {
   inputs_.clear();
-  attrs_ = operation.attrs ? operation.attrs.get() : &kNoAttrs;
+  attrs_ = &operation.GetAttrs();
   attrs_known_ = can_plan_ = true;
   for (const Operand& operand : operation.operands) {
     const Value* value = operand.value == kNone ? nullptr : &values[operand.value];
@@ -78,7 +86,7 @@ void Arguments::ReadAttr(const Operand& operand, const Value& value) {
     }
     if (operand.reading == Reading::kUnlessEmpty && count == 0 && can_plan_) return;
   }
-  // Of all attributes, only shapes may have gaps in a plan.
+  // Plans accept unknown sizes in a shape, but no other unknown attribute.
   if (!list.IsKnown() && InfoOf(attr).kind != AttrKind::kShape) can_plan_ = false;
   if (!list.IsKnown() || !can_plan_) attrs_known_ = false;
   if (is_list) {
@@ -107,7 +115,7 @@ Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan) {
 
 void FailIn(const Operation& operation, const Error& error) {
   const std::string_view text = error.message;
-  // Advice follows a semicolon, or is an aside on `bounds`.
+  // By convention, advice in a message follows a semicolon, or is a parenthesis about `bounds`.
   const auto is_advice = [](std::string_view rest) {
     return rest.starts_with("; ") || rest.starts_with(" (bounds");
   };

@@ -1,4 +1,5 @@
-// One use of an op in a graph, and how its arguments are read from the values around it.
+// An Operation is one use of an op in a graph or a program. Besides its inputs, it may take
+// attributes from other values, as a reshape does whose shape is computed at run time.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +12,12 @@
 
 namespace strew {
 
-// A position in a graph's or a program's list of values.
+// A position in the list of values of a graph or a program. In a program it is called a slot.
 using ValueId = int32_t;
 inline constexpr int32_t kNone = -1;
 
-// As much as is known of a tensor: always its dtype, then its rank, its sizes, its elements.
+// A tensor, as far as it is known before a run. The dtype is always known. The rank may not be, any
+// size may be kUnknown, and there is storage only if the elements are known.
 struct Value {
   Tensor tensor;
   bool has_rank = true;
@@ -23,14 +25,14 @@ struct Value {
   bool HasShape() const { return has_rank && tensor.shape.IsKnown(); }
 };
 
-// How an op takes an operand: as an input, or as (part of) an attribute that each run reads anew.
+// How an operation uses an operand: as an input, or as the source of the attribute `Operand::attr`.
 enum class Reading : uint8_t {
   kInput,
-  kShape,        // The operand's shape. Its elements are not needed.
+  kShape,        // The attribute is the operand's shape, so its elements are not needed.
   kIntegers,     // A list, or a scalar as a list of one.
   kVector,       // A list of rank 1.
   kUnlessEmpty,  // As kVector, but an empty list leaves the attribute out.
-  kElement,      // One element, which goes on the end of a list attribute.
+  kElement,      // One element: a scalar attribute, or the next item of a list.
 };
 
 struct Operand {
@@ -49,20 +51,23 @@ struct Operation {
   Array<Operand> operands;    // The inputs come first.
   Array<ValueId> outputs;
   String label;
-  Shared<void> subprograms;  // Those of a branch or loop, which last as long as it does.
-  bool is_bridged = false;   // Whether a bridge chose the op and its options, and not the caller.
+  Shared<void> subprograms;  // Keeps the bodies of a branch or a loop alive.
+  // Whether a bridge added it, so that the caller did not choose its options.
+  bool is_bridged = false;
 
-  void SetAttrs(const Attrs& given);
+  void SetAttrs(const Attrs& values);
+  const Attrs& GetAttrs() const { return attrs ? *attrs : kNoAttrs; }
+  // Whether it is a gather, a scatter, or another op that has been passed indices.
+  bool HasIndices() const;
 };
 
-// An operation's inputs and attributes, given the values. One object serves for many operations.
+// Collects an operation's inputs and attributes from a list of values, as a Call. One object is
+// reused for many operations, to save allocations.
 class Arguments {
  public:
   void Read(const Operation& operation, const Value* values);
 
   Call call() const { return {inputs_, *attrs_}; }
-  // Also for a `call()` that was made earlier.
-  void Replace(int slot, const Tensor& input) { inputs_[slot] = &input; }
   // Whether some attribute came from an operand.
   bool HasReadAttrs() const { return attrs_ == &read_; }
   // Whether every attribute is known in full.
@@ -80,16 +85,17 @@ class Arguments {
   bool can_plan_ = true;
 };
 
-// Works out all that can be known of the outputs before a run, in a new `plan`. Short integer and
-// bool results, which is what shapes and branches are computed from, get their elements too.
+// Infer plans an operation into a new `plan`, and gives all that can be known of its outputs before
+// a run. If they are a few integers or bools, and the inputs are known, it computes their elements
+// too, since shapes and conditions are made from such values.
 struct Inferred {
   Array<Value> outputs;
-  bool is_complete = false;  // Whether a run would have just this plan.
+  bool is_complete = false;  // Whether all shapes and attributes were known.
 };
 Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan);
 
-// Throws `error` again, in the name of `operation`. A bridged one gives no advice on how else to
-// call the op, since its caller has no say in that.
+// Rethrows `error` with the operation's label and op name in front. For a bridged operation it
+// drops any advice on options, which the caller could not follow.
 [[noreturn]] void FailIn(const Operation& operation, const Error& error);
 
 }  // namespace strew

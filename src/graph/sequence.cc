@@ -12,13 +12,13 @@ namespace {
 
 using enum Attr;
 
-// It comes before each item's elements.
+// Precedes each item's elements.
 struct Header {
   Shape shape;
   DType dtype;
 };
 
-// The items, or only the one at `only`.
+// Copies out all the items, or just the one at position `only`.
 Array<Tensor> Unpack(const Tensor& sequence, int64_t only = -1) {
   Array<Tensor> items;
   const uint8_t* next = sequence.data();
@@ -59,10 +59,7 @@ void RunInsert(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
     }
     if (at < 0) at += count;
   }
-  items.push_back(call[1]);
-  for (size_t last = items.size() - 1; last > static_cast<size_t>(at); --last) {
-    std::swap(items[last], items[last - 1]);
-  }
+  items.Insert(static_cast<size_t>(at), call[1]);
   outputs[0] = PackSequence(items);
 }
 

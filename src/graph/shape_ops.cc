@@ -9,7 +9,7 @@
 namespace strew {
 namespace {
 
-// A bit for each of `axes`, which count within `rank` axes.
+// A mask with a bit for each of `axes`. Fails unless they are distinct axes of a shape of `rank`.
 uint32_t AxisMask(const Dims& axes, int rank) {
   uint32_t mask = 0;
   for (const int64_t axis : axes) {
@@ -48,11 +48,11 @@ void PlanUnsqueeze(const Call& call, Plan& plan) {
   }
 }
 
-// A matrix of the axes before `axis` by the rest.
+// Reshapes to a matrix: the axes before `axis` become its rows, and the rest its columns.
 void PlanFlatten(const Call& call, Plan& plan) {
   const Shape& shape = call[0].shape;
-  const int64_t given = call.attrs.Integer(Attr::kAxis);
-  const int split = given == shape.rank() ? shape.rank() : NormalizeAxis(given, shape);
+  const int64_t requested = call.attrs.Integer(Attr::kAxis);
+  const int split = requested == shape.rank() ? shape.rank() : NormalizeAxis(requested, shape);
   plan.shape() = {1, 1};
   for (int axis = 0; axis < shape.rank(); ++axis) {
     int64_t& size = plan.shape()[axis < split ? 0 : 1];

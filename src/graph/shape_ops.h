@@ -1,4 +1,4 @@
-// Ops that only graphs need. Eager code knows its shapes, and so can do all this with `reshape`.
+// Ops that only graphs need. Eager code always knows its shapes, so it uses `reshape` instead.
 #pragma once
 
 #include "ops/op.h"

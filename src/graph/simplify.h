@@ -7,7 +7,8 @@ namespace strew {
 // Whether a step's result is its first input's storage, under some shape.
 bool IsView(const Step& step);
 
-// Removes views, and turns scatters that exporters and gradients spell out into plain ones.
+// The first pass on a stage. It removes views, moves gathers before the conversion of their tables,
+// delays explicit broadcasts, and rewrites some scatters of exporters and gradients as plain ones.
 void Simplify(StageBuilder& builder);
 
 }  // namespace strew

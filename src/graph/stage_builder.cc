@@ -1,6 +1,7 @@
 #include "graph/stage_builder.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "ops/registry.h"
@@ -29,8 +30,11 @@ void StageBuilder::Start(Steps planned, size_t end, const Array<int32_t>& deferr
     usages_[slot].is_computed =
         static_cast<size_t>(slot) >= program_.feed_count && !program_.values[slot].tensor.storage;
   });
-  for (const int32_t at : deferred) {
-    for (const Operand& operand : program_.operations[at].operands) {
+  // The next stage computes these itself, so it needs their operands but not their results.
+  for (const int32_t at : std::views::reverse(deferred)) {
+    const Operation& operation = program_.operations[at];
+    usages_[operation.outputs[0]].is_kept = false;
+    for (const Operand& operand : operation.operands) {
       if (operand.ReadsElements()) usages_[operand.value].is_kept = true;
     }
   }
@@ -105,6 +109,12 @@ void StageBuilder::Replan(Step& step) {
 void StageBuilder::Absorb(Step& step, Step& part) {
   part.is_absorbed = true;
   for (const int32_t member : part.note.members) AddInOrder(step.note.members, member);
+}
+
+void CopyAttrs(const Step& step, std::initializer_list<Attr> wanted, Attrs& attrs) {
+  for (const Attr attr : wanted) {
+    if (step.GetAttrs().Has(attr)) attrs.Set(attr, step.GetAttrs().Number(attr));
+  }
 }
 
 Shape ShapeOf(std::initializer_list<size_t> sizes) {

@@ -1,4 +1,4 @@
-// A program's stages, for the last few sets of feed shapes.
+// Caches a program's stages, keyed by the shapes of its feeds.
 #pragma once
 
 #include <span>
@@ -9,12 +9,14 @@
 
 namespace strew {
 
-// The first stages of the last run. Each holds while the guards up to its own stay the same.
+// The stages of the last run with some feed shapes. A stage can be reused if its guards match, and
+// so did those of all the stages before it.
 using Stages = Array<Shared<Stage>>;
 
 class StageCache {
  public:
-  // The list for these feeds' shapes. Past `most`, a new one replaces the least recently used.
+  // The stages for these feeds' shapes, which are none if the shapes are new. If the cache has
+  // `most` sets of shapes already, a new one evicts the least recently used.
   Stages& For(std::span<const Value> feeds, size_t most);
 
  private:

@@ -16,19 +16,18 @@ void DropEmpty(Steps& steps) {
   steps.EraseIf([](const Shared<Step>& step) { return !step; });
 }
 
-StepCall::StepCall(const Step& step)
-    : inputs_(step.inputs.size()), attrs_(step.attrs ? *step.attrs : kNoAttrs) {
+StepCall::StepCall(const Step& step) : inputs_(step.inputs.size()), attrs_(step.GetAttrs()) {
   std::ranges::transform(step.inputs, inputs_.begin(), [](const Port& port) {
     return port.slot != kNone ? &port.tensor : nullptr;
   });
 }
 
 KnownValue KnownValue::Of(ValueId slot, const Tensor& tensor, bool wants_elements) {
-  KnownValue guard{slot, tensor.shape, wants_elements && tensor.size() <= kMaxRank};
-  if (!guard.has_elements) return guard;
+  KnownValue known{slot, tensor.shape, wants_elements && tensor.size() <= kMaxRank};
+  if (!known.has_elements) return known;
   const Tensor wide = Cast(tensor, DType::kInt64);
-  for (size_t at = 0; at < tensor.size(); ++at) guard.elements.Append(wide.data<int64_t>()[at]);
-  return guard;
+  for (size_t at = 0; at < tensor.size(); ++at) known.elements.Append(wide.data<int64_t>()[at]);
+  return known;
 }
 
 Tensor KnownValue::ToTensor(DType dtype) const {

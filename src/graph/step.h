@@ -1,4 +1,8 @@
-// What a program is lowered to, once the shapes are known: plain, planned steps.
+// Steps and stages: what a program is lowered to, once the shapes of its feeds are known.
+//
+// A step is one op with its plan, or one region. A stage is a list of steps that could all be
+// planned together. Most programs are one stage. A new one starts wherever a shape or an attribute
+// depends on values that earlier steps compute, and after a fixed number of steps.
 #pragma once
 
 #include <cstddef>
@@ -12,26 +16,28 @@
 
 namespace strew {
 
-// A slot of the program, seen under a shape of its size. That is all that is left of a view.
+// An input or an output of a step: a slot of the program, and the shape under which the step sees
+// it. A reshape therefore needs no step, since its readers just have ports of another shape.
 struct Port {
   ValueId slot = kNone;  // kNone for an optional input that is left out.
   Tensor tensor;
 };
 
-// Adds `number` to an ascending list, unless it is there.
+// Inserts `number` into a sorted list, unless it is there already.
 void AddInOrder(Array<int32_t>& numbers, int32_t number);
 
 inline constexpr char kFusedOp[] = "fused";
 
-// What `explain` says of a step.
+// What `explain` reports about a step. Errors use it too, to find the operations behind a step.
 struct StepNote {
   const char* op = nullptr;
-  Array<int32_t> members;  // The program's operations that it stands for, ascending.
+  Array<int32_t> members;  // The operations of the program whose work it does, in order.
   Array<ValueId> outputs;
   bool on_gpu = false;
-  String reason;  // Why it runs where it does, if it was placed.
+  String reason;  // Why it runs on its device. Empty if no device was chosen.
 
-  // A region may have one member, beside steps that a pass has added.
+  // Whether the step is exactly one operation. Counting members is not enough: a region can have
+  // one member, beside steps that a pass has added.
   bool RunsAlone() const { return members.size() == 1 && op != kFusedOp; }
 };
 
@@ -42,12 +48,14 @@ struct Step {
   Shared<const Region> region;
   Array<Port> inputs;
   Array<Port> outputs;
-  Array<ValueId> last_uses;  // The slots whose storage can go after it.
+  Array<ValueId> last_uses;  // The slots that no later step reads.
   StepNote note;
-  int32_t joined = 0;        // On a GPU, so many steps before it are printed into its kernel.
-  bool is_absorbed = false;  // Others do its work, so it goes unless it is still read.
+  int32_t joined = 0;  // On a GPU: how many of the steps just before it share its kernel.
+  // Other steps have taken over its work, so it is dropped if nothing reads it.
+  bool is_absorbed = false;
 
   bool Is(Trait trait) const { return def != nullptr && def->Is(trait); }
+  const Attrs& GetAttrs() const { return attrs ? *attrs : kNoAttrs; }
   const Tensor& result() const { return outputs[0].tensor; }
 };
 
@@ -65,7 +73,8 @@ class StepCall {
   const Attrs& attrs_;
 };
 
-// What only a run can tell of a value: its shape, and if it gives an attribute, its elements.
+// A slot's shape, and perhaps its elements if they are a few integers. It holds no storage, so a
+// cached stage can keep it and compare it cheaply.
 struct KnownValue {
   ValueId slot = kNone;
   Shape shape = {};
@@ -74,19 +83,20 @@ struct KnownValue {
 
   bool operator==(const KnownValue& other) const = default;
 
-  // Reads the elements too if it `wants_elements`, and they are few enough for an attribute.
+  // Records the elements only if `wants_elements`, and if they are few enough for an attribute.
   static KnownValue Of(ValueId slot, const Tensor& tensor, bool wants_elements);
   Tensor ToTensor(DType dtype) const;
 };
 
-// As much of a program as can be planned from what is known.
 struct Stage {
-  Array<KnownValue> guards;    // What it was planned on, beyond the feeds' shapes.
-  Array<KnownValue> inferred;  // Short results, which were worked out along with the plans.
+  // The run-time values that it was planned for, besides the feeds' shapes. A cached stage is
+  // reused only if the run has the same ones.
+  Array<KnownValue> guards;
+  Array<KnownValue> inferred;  // Small results that planning has computed, and that need no step.
   Steps steps;
-  Array<int32_t> deferred;        // Operations that wait for the next stage, to be fused there.
-  Array<KnownValue> next_guards;  // The guards that the next stage needs, as yet empty.
-  size_t slot_count = 0;          // With those that the passes have added.
+  Array<int32_t> deferred;  // Operations that the next stage plans again, so that it can fuse them.
+  Array<KnownValue> next_guards;  // Which values the next stage's `guards` must record.
+  size_t slot_count = 0;          // Including the slots that passes have added.
   bool is_last = false;
   Shared<const Array<StepNote>> notes;  // One for each step.
 };
