@@ -17,6 +17,10 @@ STREW_HOT_CALL Handle strew_create(DType dtype, bool with_storage) {
   });
 }
 
+STREW_HOT_CALL DType strew_promote(DType a, DType b) {
+  return Guard([&] { return Promote(a, b); });
+}
+
 STREW_HOT_CALL Handle strew_share(Handle tensor) {
   return Guard([&] { return Publish(FromHandle(tensor)); });
 }

@@ -104,8 +104,9 @@ export function isBigInteger(dtype: DType): boolean {
   return dtype === 'int64' || dtype === 'uint64';
 }
 
-/** An integer dtype holds `least <= value < limit`. Both are powers of two, and so exact. */
+/** An integer or bool dtype holds `least <= value < limit`. Both ends are exact as numbers. */
 export function integerRange(dtype: DType): [least: number, limit: number] {
+  if (dtype === 'bool') return [0, 2];
   const values = 2 ** (8 * bytesPerElement(dtype));
   return dtype[0] === 'u' ? [0, values] : [-values / 2, values / 2];
 }

@@ -41,7 +41,17 @@ export {
 } from './init.js';
 export { addGrad } from './ops/add-grad.js';
 export { argmax } from './ops/argmax.js';
-export { add, div, maximum, minimum, mul, pow, sub } from './ops/arithmetic.js';
+export {
+  add,
+  type DivOptions,
+  div,
+  floorDiv,
+  maximum,
+  minimum,
+  mul,
+  pow,
+  sub,
+} from './ops/arithmetic.js';
 export { bincount } from './ops/bincount.js';
 export { broadcastTo } from './ops/broadcast-to.js';
 export { cast } from './ops/cast.js';

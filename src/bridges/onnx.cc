@@ -24,6 +24,11 @@ Conversion& StartByCoordinates(Conversion& c) {
       .Set(Attr::kBounds, Bounds::kFromEnd);
 }
 
+void Div(Conversion& c) {
+  const ValueId x = c.Input("0");
+  c.StartDivision(x, c.SameType(c.Input("1"), x)).Bind("0");
+}
+
 void Gather(Conversion& c) { StartAlongAxis(c).Bind("0"); }
 
 void GatherNd(Conversion& c) {
@@ -212,7 +217,7 @@ constexpr Bridge kBridges[] = {
     {"Concat", Concat},
     {"Constant", Constant},
     {"ConstantOfShape", ConstantOfShape},
-    {"Div", Binary, "div"},
+    {"Div", Div},
     {"Equal", Binary, "equal"},
     {"Exp", Unary, "exp"},
     {"Expand", Expand},

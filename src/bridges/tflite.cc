@@ -147,6 +147,11 @@ Conversion& StartBinary(Conversion& c) {
 
 void Arithmetic(Conversion& c) { BindActivated(StartBinary(c)); }
 
+void Divide(Conversion& c) {
+  const ValueId x = c.Input("0");
+  BindActivated(c.StartDivision(x, c.SameType(c.Input("1"), x)));
+}
+
 // Binds `slot` to x as the TensorType in the attribute `name`, or as int32 without one.
 void BindAsType(Conversion& c, ValueId x, const char* name, const char* slot) {
   static constexpr struct {
@@ -372,7 +377,7 @@ constexpr Bridge kModelBridges[] = {
     {"CAST", CastOp},
     {"CONCATENATION", Concatenation},
     {"DEQUANTIZE", Dequantize, "cast"},
-    {"DIV", Arithmetic, "div"},
+    {"DIV", Divide},
     {"EMBEDDING_LOOKUP", EmbeddingLookup},
     {"EQUAL", Binary, "equal"},
     {"EXP", Unary, "exp"},

@@ -1,4 +1,5 @@
-// Element types and their promotion.
+// Element types, and every rule for which dtype an op works in when its operands have different
+// ones. JavaScript decides only the dtypes of plain values, in web/runtime/plain-numbers.ts.
 #pragma once
 
 #include <cstddef>
@@ -53,7 +54,24 @@ constexpr DType FloatType(DType dtype) { return IsFloat(dtype) ? dtype : DType::
 
 const char* NameOf(DType dtype);
 
-// The type that holds both; fails for uint64 with a signed integer.
+struct DTypePair {
+  DType a;
+  DType b;
+};
+
+// The dtype that holds both. It fails for uint64 with a signed integer, since none does.
 DType Promote(DType a, DType b);
+
+// The dtype of a true quotient. Two integers give float32, or float64 if either has 64 bits.
+DType QuotientType(DType a, DType b);
+
+// What two operands are converted to for a comparison, so that neither value changes. That is one
+// dtype, or else an integer and a float of the same width, or int64 and uint64.
+DTypePair ComparedTypes(DType a, DType b);
+
+// A 64-bit integer dtype that holds every value of the integer or bool `dtype`.
+constexpr DType WidestInteger(DType dtype) {
+  return dtype == DType::kUint64 ? dtype : DType::kInt64;
+}
 
 }  // namespace strew

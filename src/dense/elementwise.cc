@@ -1,5 +1,6 @@
 #include "dense/elementwise.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/error.h"
@@ -15,16 +16,36 @@ Walk BroadcastWalk(const Shape& shape, std::span<const Tensor* const> operands) 
   return walk;
 }
 
-DType OperandType(Binary op, DType a, DType b, DType out) {
-  const DType promoted = Compares(op) ? Promote(a, b) : out;
-  if (op == Binary::kPow) return IsFloat(promoted) ? DType::kFloat64 : DType::kInt64;
-  return op == Binary::kDiv ? WideComputeType(promoted) : ComputeType(promoted);
+TypedKernel ChooseKernel(Binary op, DType a, DType b, DType out) {
+  using enum DType;
+  if (Compares(op)) {
+    const DTypePair types = ComparedTypes(a, b);
+    return {ComparisonKernel(op, types.a, types.b), types, kBool};
+  }
+  if (op == Binary::kDiv && IsFloat(out) && !IsFloat(a) && !IsFloat(b)) {
+    // The operands are not converted to `out` first if that could round them.
+    const size_t size = std::max(SizeOf(a), SizeOf(b));
+    if (size >= SizeOf(ComputeType(out))) {
+      const DTypePair types =
+          size == 8 ? DTypePair{WidestInteger(a), WidestInteger(b)} : DTypePair{kFloat64, kFloat64};
+      return {TrueQuotientKernel(types.a, types.b), types, QuotientType(a, b)};
+    }
+  }
+  DType dtype = ComputeType(out);
+  if (op == Binary::kPow) {
+    dtype = IsFloat(out) ? kFloat64 : kInt64;
+  } else if (op == Binary::kFloorDiv && IsFloat(out)) {
+    dtype = kFloat64;
+  } else if (op == Binary::kDiv || op == Binary::kTruncDiv || op == Binary::kFloorDiv) {
+    dtype = WideComputeType(out);
+  }
+  return {BinaryKernel(op, dtype), {dtype, dtype}, dtype};
 }
 
 void MapBinary(Binary op, const Walk& walk, const Tensor& a, const Tensor& b, const Tensor& out) {
-  const DType dtype = OperandType(op, a.dtype, b.dtype, out.dtype);
-  const MapInput inputs[] = {{&a, dtype}, {&b, dtype}};
-  Map(walk, inputs, BinaryKernel(op, dtype), Compares(op) ? DType::kBool : dtype, out);
+  const TypedKernel chosen = ChooseKernel(op, a.dtype, b.dtype, out.dtype);
+  const MapInput inputs[] = {{&a, chosen.operands.a}, {&b, chosen.operands.b}};
+  Map(walk, inputs, chosen.kernel, chosen.result, out);
 }
 
 void Combine(Binary op, const Tensor& a, const Tensor& b, const Tensor& out) {

@@ -14,8 +14,15 @@ namespace strew {
 Walk BroadcastWalk(const Shape& shape, std::span<const Tensor* const> operands);
 
 constexpr bool Compares(Binary op) { return op >= Binary::kLess; }
-// What the kernel of `op` reads operands of dtypes `a` and `b` as, for a result of `out`.
-DType OperandType(Binary op, DType a, DType b, DType out);
+
+// The kernel for a binary op, the dtypes that it reads its two operands in, and the one it writes.
+struct TypedKernel {
+  MapKernel kernel;
+  DTypePair operands;
+  DType result;
+};
+// For operands of dtypes `a` and `b`, and a result that will be stored as `out`.
+TypedKernel ChooseKernel(Binary op, DType a, DType b, DType out);
 
 // Combine, along a BroadcastWalk that the caller has.
 void MapBinary(Binary op, const Walk& walk, const Tensor& a, const Tensor& b, const Tensor& out);

@@ -27,6 +27,7 @@ class IndexCache final : public BufferCache {
   const IndexSummary& summary() const { return summary_; }
 
   bool has_short_rows = false;  // Known to fill no block of terms.
+  bool is_ascending = false;    // searchSorted has checked the order of the values.
   Buffer rows;
   Groups groups;
   // Another index tensor's rows in the order of `groups`, and that cache's serial and generation.

@@ -22,37 +22,6 @@ struct Arithmetic {
   }
 };
 
-struct Quotient {
-  template <class D, class V>
-  HWY_INLINE V operator()(D d, V a, V b) const {
-    using T = hn::TFromD<D>;
-    if constexpr (std::is_floating_point_v<T>) {
-      return hn::Div(a, b);
-    } else if constexpr (sizeof(T) == 4) {
-      // No instruction divides integer lanes, but a double's quotient truncates to the right one.
-      const hn::Repartition<double, D> wide;
-      const hn::Half<D> half;
-      const auto low = hn::Div(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b));
-      const auto high = hn::Div(hn::PromoteUpperTo(wide, a), hn::PromoteUpperTo(wide, b));
-      const V quotient = hn::Combine(d, hn::DemoteTo(half, high), hn::DemoteTo(half, low));
-      if constexpr (std::is_unsigned_v<T>) return quotient;
-      return hn::IfThenElse(hn::Eq(b, hn::Set(d, static_cast<T>(-1))), hn::Sub(hn::Zero(d), a),
-                            quotient);
-    } else {
-      return hn::Dup128VecFromValues(d, Divide(hn::GetLane(a), hn::GetLane(b)),
-                                     Divide(hn::ExtractLane(a, 1), hn::ExtractLane(b, 1)));
-    }
-  }
-
-  // Must not trap, not even on the lanes past the end of a tensor.
-  template <class T>
-  static T Divide(T a, T b) {
-    if (std::is_signed_v<T> && b == static_cast<T>(-1))
-      return static_cast<T>(0 - static_cast<uint64_t>(a));
-    return b == 0 ? 0 : a / b;
-  }
-};
-
 struct LeakyRelu {
   template <class D, class V>
   HWY_INLINE V operator()(D d, V x, V slope) const {
@@ -64,21 +33,6 @@ struct Clip {
   template <class D, class V>
   HWY_INLINE V operator()(D /*d*/, V x, V low, V high) const {
     return MinOf{}(MaxOf{}(x, low), high);
-  }
-};
-
-template <Binary kOp>
-struct Comparison {
-  template <class D, class V>
-  HWY_INLINE auto operator()(D bools, V a, V b) const {
-    const hn::DFromV<V> d;
-    if constexpr (kOp == Binary::kLess) return BoolsFromMask(bools, d, hn::Lt(a, b));
-    if constexpr (kOp == Binary::kEqual) return BoolsFromMask(bools, d, hn::Eq(a, b));
-    if constexpr (kOp == Binary::kLessEqual) return BoolsFromMask(bools, d, hn::Le(a, b));
-    if constexpr (kOp == Binary::kNotEqual) return BoolsFromMask(bools, d, hn::Ne(a, b));
-    if constexpr (kOp == Binary::kSame) {
-      return BoolsFromMask(bools, d, hn::Or(hn::Eq(a, b), hn::And(hn::IsNaN(a), hn::IsNaN(b))));
-    }
   }
 };
 
@@ -137,14 +91,6 @@ MapKernel ArithmeticKernel(DType dtype) {
   });
 }
 
-template <Binary kOp>
-MapKernel ComparisonKernel(DType dtype) {
-  return WithLane<(kOp < Binary::kEqual)>(dtype, []<class T>(T /*lane*/) -> MapKernel {
-    constexpr bool kIsEqual = kOp == Binary::kSame && std::is_integral_v<T>;
-    return MapLoop<1, Comparison<kIsEqual ? Binary::kEqual : kOp>, uint8_t, T, T>;
-  });
-}
-
 }  // namespace
 
 MapKernel BinaryKernel(Binary op, DType dtype) {
@@ -160,26 +106,18 @@ MapKernel BinaryKernel(Binary op, DType dtype) {
       return ArithmeticKernel<MinOf>(dtype);
     case Binary::kMax:
       return ArithmeticKernel<MaxOf>(dtype);
-    case Binary::kLess:
-      return ComparisonKernel<Binary::kLess>(dtype);
-    case Binary::kEqual:
-      return ComparisonKernel<Binary::kEqual>(dtype);
-    case Binary::kLessEqual:
-      return ComparisonKernel<Binary::kLessEqual>(dtype);
-    case Binary::kNotEqual:
-      return ComparisonKernel<Binary::kNotEqual>(dtype);
     case Binary::kPow:
       return PowerKernel(dtype);
     case Binary::kLeakyRelu:
       return dtype == DType::kFloat32 ? MapLoop<1, LeakyRelu, float, float, float>
                                       : MapLoop<1, LeakyRelu, double, double, double>;
-    case Binary::kSame:
-      return ComparisonKernel<Binary::kSame>(dtype);
     case Binary::kDiv:
-      break;
+    case Binary::kTruncDiv:
+    case Binary::kFloorDiv:
+      return DivisionKernel(op, dtype);
+    default:
+      return ComparisonKernel(op, dtype, dtype);
   }
-  return WithWideLane<true>(
-      dtype, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Quotient, T, T, T>; });
 }
 
 MapKernel ClipKernel(DType dtype) {

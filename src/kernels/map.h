@@ -21,12 +21,15 @@ struct MapSource {
 using MapKernel = void (*)(void* out, const MapSource* sources, size_t count);
 
 // From kLess on they compare, and give bool. kSame is kEqual, but true for two NaNs as well.
-// kLeakyRelu takes floats, of which the second is the slope.
+// kLeakyRelu takes floats, of which the second is the slope. kTruncDiv rounds the quotient
+// towards zero, as kDiv does in an integer dtype, and kFloorDiv rounds it down.
 enum class Binary : uint8_t {
   kAdd,
   kSub,
   kMul,
   kDiv,
+  kTruncDiv,
+  kFloorDiv,
   kPow,
   kMin,
   kMax,
@@ -51,9 +54,15 @@ enum class Unary : uint8_t {
   kTanh
 };
 
-// `dtype` is not float16. For kDiv it is at least 32 bits wide, and no integer divisor is 0. For
-// kPow it is 64 bits wide, and no integer exponent is negative.
+// `dtype` is not float16. For kPow it is 64 bits wide, and no integer exponent is negative.
 MapKernel BinaryKernel(Binary op, DType dtype);
+// `a` and `b` are what ComparedTypes gives.
+MapKernel ComparisonKernel(Binary op, DType a, DType b);
+// `dtype` is at least 32 bits wide, and for kFloorDiv it is not float32. No integer divisor is 0.
+MapKernel DivisionKernel(Binary op, DType dtype);
+// The quotient of two integers, rounded once. From int64 or uint64 it gives float64. Narrower
+// integers must come as float64, and give float32.
+MapKernel TrueQuotientKernel(DType a, DType b);
 MapKernel PowerKernel(DType dtype);
 // Takes a value, its least and its most, in a dtype at least 32 bits wide.
 MapKernel ClipKernel(DType dtype);

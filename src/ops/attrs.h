@@ -38,6 +38,9 @@ inline constexpr bool kInternalAttr = true;
 enum class Side : int32_t { kLeft, kRight };
 inline constexpr const char* kSideNames[] = {"left", "right"};
 
+enum class Rounding : int32_t { kTrunc };
+inline constexpr const char* kRoundingNames[] = {"trunc"};
+
 // One line declares an attribute, to C++ and to TypeScript: its enumerator, then its AttrInfo.
 #define STREW_SCALAR_ATTRS(X)                                             \
   X(kAxis, "axis", kInteger)                                              \
@@ -64,6 +67,7 @@ inline constexpr const char* kSideNames[] = {"left", "right"};
   X(kDescending, "descending", kBoolean)                                  \
   X(kExclusive, "exclusive", kBoolean)                                    \
   X(kSide, "side", kChoice, false, kSideNames)                            \
+  X(kRounding, "rounding", kChoice, false, kRoundingNames)                \
   X(kLoneBins, "loneBins", kBoolean, kInternalAttr)                       \
   X(kLoneRange, "loneRange", kBoolean, kInternalAttr)                     \
   X(kIncludeLastOffset, "includeLastOffset", kBoolean)                    \

@@ -47,17 +47,23 @@ struct Plan {
   Shape& shape(size_t output = 0) { return outputs[output].shape; }
 };
 
-// What an input is for, which also says how JavaScript reads a plain value in its place.
+// What an input is for. The role also decides the dtype of a plain JavaScript value in its place,
+// by the rules in web/runtime/plain-numbers.ts.
 enum class Role : uint8_t {
-  kData,       // As `tensor()` does.
-  kIndices,    // Plain numbers are integers. It may stay on wasm beside data on a GPU.
-  kUpdates,    // Plain numbers take the dtype of the first input.
-  kOperand,    // A lone number takes the dtype of the op's other operand.
-  kCondition,  // As data, but it only says where other data goes.
-  kPosition,   // Plain numbers keep all their digits, unless they follow an input of floats.
+  kData,        // Plain values are read as `tensor()` reads them.
+  kIndices,     // Plain numbers are integers. It may stay on wasm beside data on a GPU.
+  kUpdates,     // Plain numbers take the dtype of the first input.
+  kOperand,     // Plain numbers adapt to the dtype of the op's other operands.
+  kLowerBound,  // An operand for which -Infinity means that there is no bound.
+  kUpperBound,  // An operand for which Infinity means that there is no bound.
+  kQuotient,    // An operand of a division, where a lone number need not fit the other's dtype.
+  kCondition,   // Only whether each element is 0 matters.
+  kExact,       // Plain numbers keep all their digits, unless they are compared with floats.
+  kPosition = kExact,
 };
-inline constexpr const char* kRoleNames[] = {"data",    "indices",   "updates",
-                                             "operand", "condition", "position"};
+inline constexpr const char* kRoleNames[] = {"data",     "indices",    "updates",
+                                             "operand",  "lowerBound", "upperBound",
+                                             "quotient", "condition",  "exact"};
 
 // Optional inputs come last, and a caller names them among the options.
 enum class Arity : uint8_t { kOne, kOptional, kRepeated };

@@ -112,10 +112,12 @@ InstructionId ConversionFormula(const Call& /*call*/, const Plan& plan, Formula&
 
 InstructionId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula,
                             bool swaps) {
-  const DType dtype = OperandType(op, call[0].dtype, call[1].dtype, plan.dtype());
-  const InstructionId x = formula.Broadcast(0, plan.shape(), dtype);
-  const InstructionId y = formula.Broadcast(1, plan.shape(), dtype);
-  return formula.Combine(op, swaps ? y : x, swaps ? x : y, plan.dtype());
+  const size_t left = swaps ? 1 : 0;
+  const size_t right = 1 - left;
+  const TypedKernel chosen = ChooseKernel(op, call[left].dtype, call[right].dtype, plan.dtype());
+  const InstructionId a = formula.Broadcast(left, plan.shape(), chosen.operands.a);
+  const InstructionId b = formula.Broadcast(right, plan.shape(), chosen.operands.b);
+  return formula.Cast(formula.Apply(op, chosen, a, b), plan.dtype());
 }
 
 uint32_t PaddingOf(const Attrs& attrs, int64_t rows) {

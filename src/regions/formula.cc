@@ -72,10 +72,13 @@ InstructionId Formula::Map(MapFunction function, MapKernel kernel, DType dtype,
 }
 
 InstructionId Formula::Combine(Binary op, InstructionId a, InstructionId b, DType dtype) {
-  const DType read_as = OperandType(op, instructions[a].dtype, instructions[b].dtype, dtype);
-  return Cast(Map({.kind = kBinary, .binary = op}, BinaryKernel(op, read_as),
-                  Compares(op) ? DType::kBool : read_as, {Cast(a, read_as), Cast(b, read_as)}),
-              dtype);
+  const TypedKernel chosen = ChooseKernel(op, instructions[a].dtype, instructions[b].dtype, dtype);
+  return Cast(Apply(op, chosen, Cast(a, chosen.operands.a), Cast(b, chosen.operands.b)), dtype);
+}
+
+InstructionId Formula::Apply(Binary op, const TypedKernel& chosen, InstructionId a,
+                             InstructionId b) {
+  return Map({.kind = kBinary, .binary = op}, chosen.kernel, chosen.result, {a, b});
 }
 
 InstructionId Formula::Transform(Unary op, InstructionId x, DType dtype) {

@@ -12,6 +12,8 @@
 
 namespace strew {
 
+struct TypedKernel;
+
 // Each method appends the instructions that it needs, and returns the one that has the result.
 class Formula {
  public:
@@ -34,6 +36,8 @@ class Formula {
   // These two match the eager ops: they convert their operands, and give a result of `dtype`. Like
   // all element-wise instructions, they take operands of equal size.
   InstructionId Combine(Binary op, InstructionId a, InstructionId b, DType dtype);
+  // The step of Combine that runs the kernel. `a` and `b` have the dtypes that it reads.
+  InstructionId Apply(Binary op, const TypedKernel& chosen, InstructionId a, InstructionId b);
   InstructionId Transform(Unary op, InstructionId x, DType dtype);
   // These two convert nothing, so the values must already share a dtype.
   InstructionId Select(InstructionId condition, InstructionId a, InstructionId b);

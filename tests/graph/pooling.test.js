@@ -113,9 +113,9 @@ describe('a delayed broadcast', () => {
   });
 
   test('divides by no zero that an empty result would not', () => {
-    const fn = (x, y) => div(broadcastTo(x, [0, 2]), broadcastTo(y, [0, 2]));
+    const fn = (x, y) => div(broadcastTo(x, [0, 2]), broadcastTo(y, [0, 2]), { rounding: 'trunc' });
     compiledOps(fn, Int32Array.of(1, 2), Int32Array.of(0, 0));
-    const whole = compile((x, y) => div(x, broadcastTo(y, [3, 2])));
+    const whole = compile((x, y) => div(x, broadcastTo(y, [3, 2]), { rounding: 'trunc' }));
     expectError(() => scope(() => whole(Int32Array.of(1), Int32Array.of(1, 0))), 'argument', 'div');
   });
 });

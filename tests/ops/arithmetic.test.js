@@ -60,14 +60,18 @@ describe('element-wise ops', () => {
     expectTensor(add([true, true, false], [true, false, false]), [true, true, false]);
   });
 
-  test('integer division truncates, and never traps', () => {
-    expectTensor(div(of('int32', [7, -7, -(2 ** 31)]), of('int32', [2, 2, -1])), [
-      3,
-      -3,
-      -(2 ** 31),
-    ]);
-    expectTensor(div([-(2n ** 63n)], [-1n]), [-(2n ** 63n)]);
-    expectError(() => div(Int32Array.of(1, 2), Int32Array.of(1, 0)), 'argument', /^div/, /zero|0/);
+  test('integer division that truncates never traps', () => {
+    expectTensor(
+      div(of('int32', [7, -7, -(2 ** 31)]), of('int32', [2, 2, -1]), { rounding: 'trunc' }),
+      [3, -3, -(2 ** 31)],
+    );
+    expectTensor(div([-(2n ** 63n)], [-1n], { rounding: 'trunc' }), [-(2n ** 63n)]);
+    expectError(
+      () => div(Int32Array.of(1, 2), Int32Array.of(1, 0), { rounding: 'trunc' }),
+      'argument',
+      /^div/,
+      /zero|0/,
+    );
     expectTensor(div([1, -1, 0], 0), [Infinity, -Infinity, NaN]);
   });
 

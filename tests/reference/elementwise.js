@@ -1,24 +1,79 @@
-import { cast, isFloat, loadAs, promote, refuseBool, storeAs } from './dtypes.js';
+import { bitsOf, cast, isFloat, loadAs, promote, refuseBool, storeAs } from './dtypes.js';
 import { at, broadcastCoords, broadcastShapes, build, Refusal } from './plain.js';
 import { REDUCERS } from './reducers.js';
 
 const stretched = (x, coords) => at(x, broadcastCoords(x.shape, coords));
 
-function binary(compute, { resultDtype, check } = {}) {
+function binary(compute, { check } = {}) {
   return (x, y) => {
     const dtype = promote(x.dtype, y.dtype);
     check?.(dtype);
     const [a, b] = [cast(x, dtype), cast(y, dtype)];
-    const [load, store] = [loadAs(dtype), storeAs(resultDtype ?? dtype)];
-    return build(resultDtype ?? dtype, broadcastShapes(x.shape, y.shape), (coords) =>
+    const [load, store] = [loadAs(dtype), storeAs(dtype)];
+    return build(dtype, broadcastShapes(x.shape, y.shape), (coords) =>
       store(compute(load(stretched(a, coords)), load(stretched(b, coords)))),
     );
   };
 }
 
-function divide(a, b) {
+/** An op that reads its operands as they are, with no promotion. */
+const unconverted = (dtype, compute) => (x, y) =>
+  build(dtype, broadcastShapes(x.shape, y.shape), (coords) =>
+    storeAs(dtype)(compute(stretched(x, coords), stretched(y, coords))),
+  );
+
+/** JavaScript compares numbers and bigints with each other exactly. */
+const comparison = (holds) => unconverted('bool', holds);
+
+function truncatedQuotient(a, b) {
   if (b === 0n) throw new Refusal('argument', 'integer division by zero');
   return a / b;
+}
+
+/** A finite number as a bigint over a power of two. */
+function fractionOf(value) {
+  let [whole, scale] = [value, 1n];
+  while (whole % 1 !== 0) [whole, scale] = [whole * 2, scale * 2n];
+  return [BigInt(whole), scale];
+}
+
+function flooredQuotient(a, b) {
+  if (typeof a === 'bigint') {
+    const quotient = truncatedQuotient(a, b);
+    return quotient * b !== a && a < 0 !== b < 0 ? quotient - 1n : quotient;
+  }
+  if (Math.abs(a) === Infinity && b !== 0) return NaN;
+  if (a === 0 || !(Math.abs(a / b) <= 2 ** 53)) return a / b;
+  if (Math.abs(b) === Infinity) return a < 0 !== b < 0 ? -1 : 0;
+  const [[x, xScale], [y, yScale]] = [fractionOf(a), fractionOf(b)];
+  return Number(flooredQuotient(x * yScale, y * xScale));
+}
+
+/** The quotient of two integers, rounded to `digits` bits with ties to even. */
+function nearestQuotient(x, y, digits) {
+  const estimate = Number(x) / Number(y);
+  if (estimate === 0 || !Number.isFinite(estimate)) return estimate;
+  const [a, b] = [x, y].map((value) => BigInt(value < 0 ? -value : value));
+  const dropped = BigInt(((a << 128n) / b).toString(2).length - digits);
+  const [dividend, divisor] = [a << 128n, b << dropped];
+  const [kept, twiceRest] = [dividend / divisor, 2n * (dividend % divisor)];
+  const goesUp = twiceRest > divisor || (twiceRest === divisor && kept % 2n === 1n);
+  return (Math.sign(estimate) * Number((goesUp ? kept + 1n : kept) << dropped)) / 2 ** 128;
+}
+
+export function div(x, y, { rounding } = {}) {
+  if (isFloat(x.dtype) || isFloat(y.dtype)) {
+    const quotient = binary((a, b) => a / b);
+    if (rounding === undefined) return quotient(x, y);
+    // The quotient is rounded to the dtype that it is computed in, and then truncated.
+    const round = promote(x.dtype, y.dtype) === 'float64' ? Number : Math.fround;
+    return binary((a, b) => Math.trunc(round(a / b)))(x, y);
+  }
+  if (y.dtype === 'bool') refuseBool(x.dtype);
+  if (rounding !== undefined) return binary(truncatedQuotient)(x, y);
+  const isWide = Math.max(bitsOf(x.dtype), bitsOf(y.dtype)) === 64;
+  const divide = (a, b) => nearestQuotient(a, b, isWide ? 53 : 24);
+  return unconverted(isWide ? 'float64' : 'float32', divide)(x, y);
 }
 
 /** As in C, where 1 to any power, and -1 to an infinite one, is 1. */
@@ -36,15 +91,15 @@ export const pow = (x, y) => binary(power, { check: refuseBool })(x, beside(x, y
 export const add = binary((a, b) => a + b);
 export const sub = binary((a, b) => a - b, { check: refuseBool });
 export const mul = binary((a, b) => a * b);
-export const div = binary(divide, { check: refuseBool });
+export const floorDiv = binary(flooredQuotient, { check: refuseBool });
 export const minimum = binary((a, b) => REDUCERS.min([a, b]));
 export const maximum = binary((a, b) => REDUCERS.max([a, b]));
-export const less = binary((a, b) => a < b, { resultDtype: 'bool' });
-export const greater = binary((a, b) => a > b, { resultDtype: 'bool' });
-export const equal = binary((a, b) => a === b, { resultDtype: 'bool' });
-export const notEqual = binary((a, b) => a !== b, { resultDtype: 'bool' });
-export const lessEqual = binary((a, b) => a <= b, { resultDtype: 'bool' });
-export const greaterEqual = binary((a, b) => a >= b, { resultDtype: 'bool' });
+export const less = comparison((a, b) => a < b);
+export const greater = comparison((a, b) => a > b);
+export const equal = comparison((a, b) => a <= b && a >= b);
+export const notEqual = comparison((a, b) => !(a <= b && a >= b));
+export const lessEqual = comparison((a, b) => a <= b);
+export const greaterEqual = comparison((a, b) => a >= b);
 
 export function clip(x, ...bounds) {
   const [low, high] = bounds.map((bound) => beside(x, bound));

@@ -1,5 +1,5 @@
 import { resolveAll, SKIPPED } from './addresses.js';
-import { cast, isFloat, loadAs, promote, storeAs } from './dtypes.js';
+import { cast, loadAs, storeAs } from './dtypes.js';
 import { gather, gatherElements, segmentReduce } from './indexing.js';
 import { at, build, mapCoords, normalAxis, Refusal, range, sizeOf } from './plain.js';
 
@@ -64,16 +64,16 @@ export function unique(input, { axis } = {}) {
 }
 
 export function searchSorted(sorted, x, { side = 'left' } = {}) {
-  const dtype =
-    isFloat(sorted.dtype) === isFloat(x.dtype) ? promote(sorted.dtype, x.dtype) : 'float64';
-  const members = cast(sorted, dtype).data;
+  const members = sorted.data;
+  if (members.some((member, i) => i > 0 && compare(members[i - 1], member) > 0))
+    throw new Refusal('argument', 'sorted does not ascend');
   const placeOf = (value) => {
     const place = members.findIndex(
       (member) => compare(member, value) >= (side === 'left' ? 0 : 1),
     );
     return place < 0 ? members.length : place;
   };
-  return int32(x.shape, cast(x, dtype).data.map(placeOf));
+  return int32(x.shape, x.data.map(placeOf));
 }
 
 export function nonzero(x) {

@@ -268,11 +268,11 @@ function arithmetic() {
     [15, 26],
   ]);
   holds(add(ints([1]), 1), [2], 'int32');
-  holds(add(ints([1]), [1]), [2]);
+  holds(add(ints([1]), [1]), [2], 'int32');
   holds(add(ints([1]), Uint32Array.of(1)), [2n], 'int64');
   holds(sub(1, [3]), [-2]);
   holds(mul(ints([3]), 0.5), [1.5]);
-  holds(div(ints([7, -7]), 2), [3, -3], 'int32');
+  holds(div(ints([7, -7]), 2, { rounding: 'trunc' }), [3, -3], 'int32');
   holds(minimum([1, 5, NaN], 2), [1, 2, NaN]);
   holds(maximum([1, 5], 2), [2, 5]);
   holds(less([1, 2], 2), [true, false], 'bool');
@@ -494,7 +494,7 @@ async function errors() {
   fails('dtype', () => mean(ints([1])));
   fails('index', () => gather([1], [0.5]));
   fails('argument', () => gather([1], [0], { axes: 0 }));
-  fails('argument', () => div(ints([1]), 0));
+  fails('argument', () => div(ints([1]), 0, { rounding: 'trunc' }));
   fails('memory', () => zeros([65536, 65536]));
   await init({ gpu: { requestAdapter: async () => null } });
   await assert.rejects(tensor([1]).to('webgpu'), withCode('device'));

@@ -34,6 +34,12 @@ export function mapped(x, change) {
   return { ...x, data: x.data.map((value) => store(change(value))) };
 }
 
+function division(draw) {
+  const [x, y] = pair(draw, boolRefused(draw));
+  const allowsZero = isFloat(y.dtype) && !draw.finiteOnly;
+  return [x, allowsZero ? y : mapped(y, (value) => value || 1)];
+}
+
 export const unary = (draw, allows = isNumeric) => [
   draw.tensor(draw.dtype(allows), draw.shape(), draw.pick(['rough', 'wide', 'extreme'])),
 ];
@@ -76,11 +82,8 @@ export const ARITHMETIC_CALLS = {
   equal: binary,
   sub: (draw) => pair(draw, boolRefused(draw)),
 
-  div(draw) {
-    const [x, y] = pair(draw, boolRefused(draw));
-    const allowsZero = isFloat(y.dtype) && !draw.finiteOnly;
-    return [x, allowsZero ? y : mapped(y, (value) => value || 1)];
-  },
+  div: (draw) => [...division(draw), draw.onceIn(3) ? { rounding: 'trunc' } : {}],
+  floorDiv: division,
 
   addGrad(draw) {
     const shape = draw.shape();

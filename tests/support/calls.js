@@ -32,6 +32,7 @@ const WITHOUT_GRADIENT = [
   'less',
   'greater',
   'equal',
+  'floorDiv',
   'argmax',
   'scatterInPlace',
   'quantize',

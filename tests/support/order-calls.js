@@ -40,10 +40,7 @@ function unique(draw) {
 
 function searchSorted(draw) {
   const sorted = sort(ordered(draw, [draw.length(50)]));
-  const promotes = (dtype) => !draw.valid || !(isSigned(dtype) || isSigned(sorted.dtype));
-  const dtype = draw.onceIn(3)
-    ? draw.dtype((other) => other === sorted.dtype || promotes(other))
-    : sorted.dtype;
+  const dtype = draw.onceIn(3) ? draw.dtype() : sorted.dtype;
   const x = ordered(draw, draw.elements ? [draw.length(10)] : draw.shape(), dtype);
   return [sorted, x, { side: draw.pick(['left', 'right']) }];
 }

@@ -35,6 +35,11 @@ function winnersShare(dy: Tensor, own: Tensor, other: Tensor, beaten: Tensor): T
   return where(beaten, 0, where(equal(own, other), mul(dy, 0.5), dy));
 }
 
+const quotientRule = binary(
+  (dy, _, b) => div(dy, b),
+  (dy, _, b, y) => neg(div(mul(dy, y), b)),
+);
+
 export const elementwiseRules: GradientRules = {
   add: binary(
     (dy) => dy,
@@ -48,10 +53,8 @@ export const elementwiseRules: GradientRules = {
     (dy, _, b) => mul(dy, b),
     (dy, a) => mul(dy, a),
   ),
-  div: binary(
-    (dy, _, b) => div(dy, b),
-    (dy, _, b, y) => neg(div(mul(dy, y), b)),
-  ),
+  // A truncated quotient is constant between its jumps.
+  div: (backward) => (backward.attrs.rounding ? [] : quotientRule(backward)),
   minimum: binary(
     (dy, a, b) => winnersShare(dy, a, b, greater(a, b)),
     (dy, a, b) => winnersShare(dy, b, a, greater(b, a)),

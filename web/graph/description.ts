@@ -5,6 +5,7 @@ import { flatten } from '../runtime/flatten.js';
 import { scope } from '../runtime/lifetime.js';
 import { badArgument, describe } from '../runtime/options.js';
 import { isScalar } from '../runtime/plain.js';
+import { attributeType } from '../runtime/plain-numbers.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { checkName, type Entry, listOf } from './names.js';
@@ -51,10 +52,7 @@ function readAttr([name, value]: [string, unknown]): [
   if (!ArrayBuffer.isView(value) && ![value].flat(8).every(isScalar))
     return [name, describe(value)];
   const flat = flatten(op, name, value);
-  const isWhole = Array.from(flat.values).every(
-    (x) => typeof x !== 'number' || Number.isSafeInteger(x),
-  );
-  return [name, '', store(op, name, flat, isWhole ? 'int64' : 'float64')];
+  return [name, '', store(op, name, flat, attributeType(flat))];
 }
 
 /** @internal Converts through a built-in bridge. `handleOf` is called once the caller's code has run. */

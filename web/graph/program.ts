@@ -6,6 +6,7 @@ import { flatten } from '../runtime/flatten.js';
 import { disposeAll } from '../runtime/lifetime.js';
 import { badArgument, checkOptions, choose, describe } from '../runtime/options.js';
 import { Owner } from '../runtime/owner.js';
+import { feedType } from '../runtime/plain-numbers.js';
 import { Tensor } from '../tensor.js';
 import { type Aliases, resolveFeeds, withAliases } from './aliases.js';
 import type { ProgramStep } from './explain.js';
@@ -106,7 +107,7 @@ export class Program extends Owner {
         const value = given.get(name);
         if (value === undefined || value instanceof Tensor) return value;
         const flat = flatten(op, name, value);
-        made.push(store(op, name, flat, flat.isTyped ? flat.dtype : dtype));
+        made.push(store(op, name, flat, feedType(flat, dtype)));
         return made.at(-1);
       });
       // Only now, because reading the feeds may have run the caller's code.

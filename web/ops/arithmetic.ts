@@ -20,9 +20,20 @@ export function mul(x: TensorLike, y: TensorLike): Tensor {
   return call(ops.mul, [x, y]);
 }
 
-/** `x / y`. Integer division truncates, and by zero it is an error. */
-export function div(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.div, [x, y]);
+/** Options of {@link div}. */
+export interface DivOptions {
+  /** `'trunc'` rounds towards zero. Integers then keep their dtype, and a zero divisor is an error. */
+  rounding?: 'trunc' | undefined;
+}
+
+/** `x / y`. Integers give their true quotient as `float32`, or as `float64` if either has 64 bits. */
+export function div(x: TensorLike, y: TensorLike, options?: DivOptions): Tensor {
+  return call(ops.div, [x, y], options);
+}
+
+/** `x / y` rounded down, like `//` in NumPy. An integer divisor of zero is an error. */
+export function floorDiv(x: TensorLike, y: TensorLike): Tensor {
+  return call(ops.floorDiv, [x, y]);
 }
 
 /** `x` to the power of `y`. Integers wrap, and their negative powers are an error. */

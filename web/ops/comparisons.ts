@@ -1,4 +1,4 @@
-// Element-wise comparisons, with NumPy broadcasting.
+// Element-wise comparisons, with NumPy broadcasting. Integers are compared exactly with any dtype.
 
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';

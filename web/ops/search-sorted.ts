@@ -9,7 +9,10 @@ export interface SearchSortedOptions {
   side?: 'left' | 'right' | undefined;
 }
 
-/** For each element of `x`, the int32 position in the ascending vector `sorted` where it would go. */
+/**
+ * For each element of `x`, the int32 position in the vector `sorted` where it would go. It is an
+ * error if `sorted` does not ascend.
+ */
 export function searchSorted(
   sorted: TensorLike,
   x: TensorLike,

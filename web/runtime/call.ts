@@ -27,9 +27,8 @@ export function applyForAll(
   for (let slot = 0; slot < values.length; slot++) {
     // In a trace, a tensor may stand for a plain array.
     if (values[slot] instanceof Tensor && tracing.open === undefined) continue;
-    const total = op.options.includes('dtype') ? attrs.dtype : undefined;
     const use = (inputs: Inputs) => run(op, inputs, attrs);
-    return withArguments(op.name, op.inputs, op.roles, values, firstOptional, use, total);
+    return withArguments(op.name, op.inputs, op.roles, values, firstOptional, use, attrs);
   }
   return run(op, values as Inputs, attrs);
 }

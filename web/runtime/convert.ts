@@ -1,40 +1,27 @@
-// JavaScript values copied into tensors, and the dtype that each kind of argument takes.
-import {
-  type DType,
-  integerRange,
-  isBigInteger,
-  isFloat,
-  isInteger,
-  type Scalar,
-} from '../dtypes.js';
+// Copies JavaScript values into tensors. The dtype that they take is decided in plain-numbers.ts.
+import { type DType, integerRange, isBigInteger, isInteger, type Scalar } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
 import { Tensor } from '../tensor.js';
-import {
-  dtypeOfTypedArray,
-  type Flat,
-  flatten,
-  isForeign,
-  lengthOf,
-  positionIn,
-} from './flatten.js';
+import { dtypeOfTypedArray, type Flat, flatten, lengthOf, positionIn } from './flatten.js';
 import { scope } from './lifetime.js';
 import { describe } from './options.js';
+import { choosePlainTypes, findMisfit } from './plain-numbers.js';
 import { allocate, convertAndFree } from './raw.js';
-import { inputName, type Role, roleAt } from './schema.js';
+import { type Attrs, inputName, type Role, roleAt } from './schema.js';
 import { tracing } from './tracing.js';
 
+export { indexType } from './plain-numbers.js';
+
 function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code: ErrorCode): void {
+  const at = findMisfit(flat.values, dtype);
+  if (at < 0) return;
+  const value = flat.values[at];
+  const isWhole = typeof value !== 'number' || Number.isInteger(value);
   const [least, limit] = integerRange(dtype);
-  const { values } = flat;
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i] as Scalar;
-    const isWhole = typeof value !== 'number' || Number.isInteger(value);
-    if (isWhole && (value as number) >= least && (value as number) < limit) continue;
-    const range = `${dtype} holds integers from ${BigInt(least)} to ${BigInt(limit) - 1n}`;
-    const wanted = code === 'index' && !isWhole ? 'an index must be an integer' : range;
-    const place = `${name}${positionIn(flat.shape, i)}`;
-    throw new StrewError(code, `${op}: ${place} is ${describe(value)}, but ${wanted}`);
-  }
+  const range = `${dtype} holds integers from ${BigInt(least)} to ${BigInt(limit) - 1n}`;
+  const wanted = code === 'index' && !isWhole ? 'an index must be an integer' : range;
+  const place = `${name}${positionIn(flat.shape, at)}`;
+  throw new StrewError(code, `${op}: ${place} is ${describe(value)}, but ${wanted}`);
 }
 
 /** Copies `flat` into a new tensor. A value that `dtype` cannot hold is an error of `code`. */
@@ -80,57 +67,34 @@ export function store(
   return tensor;
 }
 
-/** The dtype that plain indices take. */
-export function indexType(values: ArrayLike<Scalar>): DType {
-  let dtype: DType = 'int32';
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    if (typeof value === 'boolean') return 'bool';
-    if (typeof value === 'bigint' || value !== ((value as number) | 0)) dtype = 'int64';
-  }
-  return dtype;
+/** An argument as a checked list of elements, or the tensor itself if it is one. */
+function readArgument(op: string, name: string, value: unknown): Tensor | Flat {
+  const standsFor = tracing.open?.plainOf(value);
+  // The copy is there because choosing a dtype changes it.
+  if (standsFor !== undefined) return { ...standsFor };
+  return value instanceof Tensor ? value : flatten(op, name, value);
 }
 
-function operandType(flat: Flat, other: DType): DType {
-  // The result is float64 anyway, so rounding the values to float32 first would only lose digits.
-  if (other === 'float64') return other;
-  if (flat.shape.length > 0) return flat.dtype;
-  const value = flat.values[0];
-  if (isFloat(other) || typeof value === 'boolean') return other;
-  if (typeof value === 'number' && !Number.isInteger(value)) return 'float32';
-  if (other !== 'bool' || value === 0 || value === 1) return other;
-  return indexType(flat.values);
+/** A temporary tensor for `flat`, which was read from `value` and has been given its dtype. */
+function storeArgument(op: string, name: string, value: unknown, flat: Flat, role: Role): Tensor {
+  const tensor = store(op, name, flat, flat.dtype, role === 'indices' ? 'index' : 'dtype');
+  tensor.isPlain = true;
+  if (!(value instanceof Tensor)) return tensor;
+  tensor.dispose();
+  return tracing.open?.readAs(value, flat.dtype, role) as Tensor;
 }
 
-/**
- * A temporary tensor for an argument. `peer` is the dtype that its Role in C++ refers to, and
- * `total` the one that the op was asked to add up in.
- */
+/** A temporary tensor for one plain argument. For updates, `target` is the dtype that they go into. */
 export function toArgument(
   op: string,
   name: string,
   value: unknown,
   role: Role,
-  peer?: DType,
-  total?: DType,
+  target?: DType,
 ): Tensor {
-  const plain = tracing.open?.plainOf(value);
-  const flat = plain ?? flatten(op, name, value);
-  let { dtype } = flat;
-  if (!flat.isTyped) {
-    if (role === 'indices') dtype = indexType(flat.values);
-    else if (dtype === 'float32' && total && (total === 'float64' || isInteger(total)))
-      dtype = total;
-    else if (role === 'updates') dtype = peer ?? dtype;
-    else if (role === 'operand' && peer !== undefined) dtype = operandType(flat, peer);
-    else if (role === 'position' && dtype === 'float32')
-      dtype = peer !== undefined && isFloat(peer) ? operandType(flat, peer) : 'float64';
-  }
-  const tensor = store(op, name, flat, dtype, role === 'indices' ? 'index' : 'dtype');
-  tensor.isPlain = true;
-  if (plain === undefined) return tensor;
-  tensor.dispose();
-  return tracing.open?.readAs(value, dtype, role) as Tensor;
+  const flat = readArgument(op, name, value) as Flat;
+  choosePlainTypes(op, ['data', role], [target && { dtype: target }, flat]);
+  return storeArgument(op, name, value, flat, role);
 }
 
 /** `value` as a tensor. Call it in a scope, which frees the tensor if one had to be made. */
@@ -151,36 +115,27 @@ export function withArguments<T>(
   values: readonly unknown[],
   firstOptional: number,
   use: (inputs: (Tensor | undefined)[]) => T,
-  total?: DType,
+  attrs?: Attrs,
 ): T {
-  const inputs = values.map((value) =>
-    value instanceof Tensor && !tracing.open?.plainOf(value) ? value : undefined,
+  const args = values.map((value, slot) =>
+    value === undefined && slot >= firstOptional
+      ? undefined
+      : readArgument(op, inputName(names, slot), value),
   );
-  const convert = (slot: number): void => {
-    const value = values[slot];
-    if (inputs[slot] !== undefined || (value === undefined && slot >= firstOptional)) return;
-    const role = roleAt(roles, slot);
-    const peer =
-      role === 'operand'
-        ? inputs.find((input, at) => input && roleAt(roles, at) === role)
-        : inputs[0];
-    inputs[slot] = toArgument(op, inputName(names, slot), value, role, peer?.dtype, total);
-  };
+  choosePlainTypes(op, roles, args, attrs);
+  const inputs: (Tensor | undefined)[] = [];
   try {
-    // Typed operands first and then arrays, so that what has no dtype can adopt that of one.
-    for (let slot = 0; slot < values.length; slot++) {
-      const value = values[slot];
-      if (roleAt(roles, slot) === 'operand' && (ArrayBuffer.isView(value) || isForeign(value)))
-        convert(slot);
+    for (let slot = 0; slot < args.length; slot++) {
+      const arg = args[slot];
+      inputs.push(
+        arg === undefined || arg instanceof Tensor
+          ? arg
+          : storeArgument(op, inputName(names, slot), values[slot], arg, roleAt(roles, slot)),
+      );
     }
-    for (let slot = 0; slot < values.length; slot++) {
-      if (typeof values[slot] === 'object' || roleAt(roles, slot) !== 'operand') convert(slot);
-    }
-    for (let slot = 0; slot < values.length; slot++) convert(slot);
     return use(inputs);
   } finally {
-    inputs.forEach((input, slot) => {
-      if (input !== values[slot]) input?.dispose();
-    });
+    for (let slot = 0; slot < inputs.length; slot++)
+      if (inputs[slot] !== values[slot]) inputs[slot]?.dispose();
   }
 }

@@ -3,16 +3,10 @@ import type { DType, ForeignTensor, Scalar } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { showShape, sizeOf } from '../shapes.js';
 import { badArgument, checkDType, describe, ownTensor } from './options.js';
+import { defaultType, type Flat } from './plain-numbers.js';
 import { maxRank } from './wasm.js';
 
-export interface Flat {
-  shape: number[];
-  values: ArrayLike<Scalar>;
-  /** The dtype that the values suggest. Where it is float16, a `Uint16Array` holds their bits. */
-  dtype: DType;
-  /** Whether they came in typed arrays, and so have that dtype of their own. */
-  isTyped: boolean;
-}
+export type { Flat };
 
 /** Past this a JavaScript array is slow or cannot be made; typed arrays have no such limit. */
 const mostNestedElements = 2 ** 26;
@@ -118,7 +112,8 @@ function flattenForeign(op: string, name: string, { data, dims, type }: ForeignT
 /** Reads every element once, so that a getter cannot change what was checked. */
 export function flatten(op: string, name: string, data: unknown): Flat {
   if (typeof data === 'number') {
-    return { shape: [], values: [data], dtype: 'float32', isTyped: false };
+    const values = [data];
+    return { shape: [], values, dtype: defaultType(values, true, false), isTyped: false };
   }
   const own = dtypeOfTypedArray(data);
   if (own !== undefined) {
@@ -158,14 +153,21 @@ export function flatten(op: string, name: string, data: unknown): Flat {
     }
     const length = shape[depth] as number;
     if (!isList(item) || item.length !== length) throw ragged(depth, item);
-    if (depth === shape.length - 1) {
+    const isRow = depth === shape.length - 1;
+    if (isRow) {
       const type = dtypeOfTypedArray(item) ?? 'plain';
       if (type !== 'plain') checkAttached(op, place(depth), item as Uint8Array);
       rowType = rowType === undefined || rowType === type ? type : 'plain';
     }
     for (let i = 0; i < length; i++) {
-      path[depth] = i;
-      visit(item[i], depth + 1);
+      const entry = item[i];
+      if (isRow && typeof entry === 'number') {
+        sawNumber = true;
+        values.push(entry);
+      } else {
+        path[depth] = i;
+        visit(entry, depth + 1);
+      }
     }
   };
   visit(data, 0);
@@ -173,6 +175,5 @@ export function flatten(op: string, name: string, data: unknown): Flat {
   if (rowType !== undefined && rowType !== 'plain') {
     return { shape, values, dtype: rowType, isTyped: true };
   }
-  const dtype = sawBigint ? 'int64' : sawNumber || values.length === 0 ? 'float32' : 'bool';
-  return { shape, values, dtype, isTyped: false };
+  return { shape, values, dtype: defaultType(values, sawNumber, sawBigint), isTyped: false };
 }

@@ -59,7 +59,7 @@ InstructionId ArgmaxFormula(const Call& call, const Plan& plan, Formula& formula
 
 constexpr OpDef kOps[] = {
     {.name = "argmax",
-     .inputs = {{"x"}},
+     .inputs = {{"x", Role::kExact}},
      .outputs = kResult<Int32Type>,
      .optional = SetOf(kAxis),
      .traits = Traits(kRowWise),

@@ -1,4 +1,6 @@
-// add, sub, mul, div, pow, minimum and maximum. Plans fill `walks[0]`.
+// add, sub, mul, div, floorDiv, pow, minimum and maximum. Plans fill `walks[0]`.
+#include <algorithm>
+
 #include "core/error.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"
@@ -18,9 +20,19 @@ void RunBinary(const Call& call, const Plan& plan, Tensor* outputs) {
   MapBinary(kOp, plan.walks[0], call[0], call[1], outputs[0].Writable());
 }
 
-void RunDiv(const Call& call, const Plan& plan, Tensor* outputs) {
+bool Truncates(const Call& call) { return call.attrs.Has(Attr::kRounding); }
+
+DType DivType(const Call& call) {
+  if (Truncates(call)) return NumericType(call);
+  RefuseBool(std::max(call[0].dtype, call[1].dtype));
+  return QuotientType(call[0].dtype, call[1].dtype);
+}
+
+template <Binary kOp>
+void RunDivision(const Call& call, const Plan& plan, Tensor* outputs) {
   if (!IsFloat(plan.dtype()) && plan.shape().Count() > 0) RequireNonZeroDivisors(call[1]);
-  RunBinary<Binary::kDiv>(call, plan, outputs);
+  MapBinary(Truncates(call) ? Binary::kTruncDiv : kOp, plan.walks[0], call[0], call[1],
+            outputs[0].Writable());
 }
 
 // The exponent, if it is one number that is known; else 0.
@@ -42,9 +54,11 @@ void RunPow(const Call& call, const Plan& plan, Tensor* outputs) {
   Combine(Binary::kMul, call[0], lone == 2 ? call[0] : y, outputs[0].Writable());
 }
 
-// An integer divisor or exponent has to be checked first.
-InstructionId DivFormula(const Call& call, const Plan& plan, Formula& formula) {
-  return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kDiv, call, plan, formula) : kNoInstruction;
+// An integer result cannot fuse, since its divisors or exponents have to be checked first.
+template <Binary kOp>
+InstructionId DivisionFormula(const Call& call, const Plan& plan, Formula& formula) {
+  if (!IsFloat(plan.dtype())) return kNoInstruction;
+  return BinaryFormula(Truncates(call) ? Binary::kTruncDiv : kOp, call, plan, formula);
 }
 
 InstructionId PowFormula(const Call& call, const Plan& plan, Formula& formula) {
@@ -56,13 +70,18 @@ InstructionId PowFormula(const Call& call, const Plan& plan, Formula& formula) {
   return IsFloat(plan.dtype()) ? BinaryFormula(Binary::kPow, call, plan, formula) : kNoInstruction;
 }
 
-template <DTypeRule kRule, Binary kOp>
+template <Role kRole>
+constexpr std::initializer_list<Input> kBoth = {{"x", kRole}, {"y", kRole}};
+
+template <DTypeRule kRule, Binary kOp, Role kRole = Role::kOperand>
 constexpr OpDef Arithmetic(const char* name, TraitSet traits = 0,
                            decltype(OpDef::run) run = RunBinary<kOp>,
-                           decltype(OpDef::formula) formula = BinaryFormulaOf<kOp>) {
+                           decltype(OpDef::formula) formula = BinaryFormulaOf<kOp>,
+                           AttrSet optional = 0) {
   return {.name = name,
-          .inputs = kTwoOperands,
+          .inputs = kBoth<kRole>,
           .outputs = kResult<kRule>,
+          .optional = optional,
           .traits = Traits(kElementwise, kInPlace) | traits,
           .plan = PlanBroadcast,
           .run = run,
@@ -73,10 +92,13 @@ constexpr OpDef kOps[] = {
     Arithmetic<PromotedType, Binary::kAdd>("add", Traits(kSum)),
     Arithmetic<NumericType, Binary::kSub>("sub"),
     Arithmetic<PromotedType, Binary::kMul>("mul", Traits(kProduct)),
-    Arithmetic<NumericType, Binary::kDiv>("div", 0, RunDiv, DivFormula),
+    Arithmetic<DivType, Binary::kDiv, Role::kQuotient>(
+        "div", 0, RunDivision<Binary::kDiv>, DivisionFormula<Binary::kDiv>, SetOf(Attr::kRounding)),
+    Arithmetic<NumericType, Binary::kFloorDiv>("floorDiv", 0, RunDivision<Binary::kFloorDiv>,
+                                               DivisionFormula<Binary::kFloorDiv>),
     Arithmetic<NumericType, Binary::kPow>("pow", 0, RunPow, PowFormula),
-    Arithmetic<PromotedType, Binary::kMin>("minimum"),
-    Arithmetic<PromotedType, Binary::kMax>("maximum"),
+    Arithmetic<PromotedType, Binary::kMin, Role::kUpperBound>("minimum"),
+    Arithmetic<PromotedType, Binary::kMax, Role::kLowerBound>("maximum"),
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ void RunCast(const Call& call, const Plan& plan, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "cast",
-     .inputs = {{"x"}},
+     .inputs = {{"x", Role::kExact}},
      .outputs = kResult<CastType>,
      .required = SetOf(kDType),
      .traits = Traits(kElementwise, kConverts, kMayPassThrough),

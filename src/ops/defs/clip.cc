@@ -24,7 +24,7 @@ InstructionId ClipFormula(const Call& /*call*/, const Plan& plan, Formula& formu
 
 constexpr OpDef kOps[] = {
     {.name = "clip",
-     .inputs = {{"x", Role::kOperand}, {"low", Role::kOperand}, {"high", Role::kOperand}},
+     .inputs = {{"x", Role::kOperand}, {"low", Role::kLowerBound}, {"high", Role::kUpperBound}},
      .outputs = kResult<ClippedType>,
      .traits = Traits(kElementwise, kInPlace),
      .plan = PlanBroadcast,

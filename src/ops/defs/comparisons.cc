@@ -8,10 +8,7 @@ namespace {
 
 using enum Trait;
 
-DType ComparedType(const Call& call) {
-  PromotedType(call);
-  return DType::kBool;
-}
+DType BoolType(const Call& /*call*/) { return DType::kBool; }
 
 template <Binary kOp>
 void RunComparison(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -23,11 +20,14 @@ void RunSwapped(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Combine(kOp, call[1], call[0], outputs[0].Writable());
 }
 
+constexpr std::initializer_list<Input> kComparedOperands = {{"x", Role::kExact},
+                                                            {"y", Role::kExact}};
+
 template <Binary kOp, bool kSwaps = false>
 constexpr OpDef Comparison(const char* name) {
   return {.name = name,
-          .inputs = kTwoOperands,
-          .outputs = kResult<ComparedType>,
+          .inputs = kComparedOperands,
+          .outputs = kResult<BoolType>,
           .traits = Traits(kElementwise),
           .plan = PlanBroadcast,
           .run = kSwaps ? RunSwapped<kOp> : RunComparison<kOp>,

@@ -14,7 +14,7 @@ void RunNonzero(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "nonzero",
-     .inputs = kOnlyX,
+     .inputs = {{"x", Role::kCondition}},
      .outputs = kResult<Int32Type>,
      .traits = Traits(Trait::kShapeFromValues),
      .plan = PlanNonzero,

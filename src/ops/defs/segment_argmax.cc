@@ -58,7 +58,7 @@ void RunSegmentArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "segmentArgmax",
-     .inputs = {{"values"}, {"ids", Role::kIndices}},
+     .inputs = {{"values", Role::kExact}, {"ids", Role::kIndices}},
      .outputs = kResult<SegmentArgmaxType>,
      .required = SetOf(kCount),
      .optional = SetOf(kBounds),

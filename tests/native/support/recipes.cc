@@ -27,6 +27,7 @@ class Cook {
     Offer(kBounds, choose.Below(std::size(kBoundsNames)));
     Offer(kReduce, choose.Below(IsFloat(dtype) ? 6 : 5));
     Offer(kFill, choose.Below(3));
+    if (Takes(kRounding) && choose.OneIn(2)) Offer(kRounding, Rounding::kTrunc);
     const DType other = AnyDType();
     // Most of the dtypes that an op could be asked to accumulate in are refused.
     if ((op.required & SetOf(kDType)) != 0 || op.Is(Trait::kIgnoresValues) || choose.OneIn(5))
@@ -423,9 +424,9 @@ void Unique(Cook& cook) {
   cook.Indices(whole, {cook.choose.Among({2, 1000, 1 << 30})});
 }
 
-// The order of `sorted` decides the answers, but not what is read.
+// Only indices can be drawn in ascending order.
 void SearchSorted(Cook& cook) {
-  cook.Data(cook.Long(1));
+  cook.Indices(cook.Long(1), {1000}, true);
   cook.MixedData(cook.Whole());
   cook.Offer(kSide, cook.choose.Below(2));
 }

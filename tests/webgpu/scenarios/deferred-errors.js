@@ -26,7 +26,7 @@ export const deferredErrors = {
       [Int32Array.of(0, 1, 2), (x, ids) => s.gatherReduce(x, ids, ids, 2)],
       [Int32Array.of(0, 2, 1), (x, offsets) => s.embeddingBag(x, [0, 1], { offsets })],
       [Int32Array.of(1), (x, offsets) => s.embeddingBag(x, [0, 1], { offsets })],
-      [Int32Array.of(1, 0), (x, y) => s.div(s.cast(x, 'int32'), y)],
+      [Int32Array.of(1, 0), (x, y) => s.div(s.cast(x, 'int32'), y, { rounding: 'trunc' })],
     ];
     const host = s.zeros([3, 2]);
     const x = await s.move(host, 'webgpu');

@@ -115,7 +115,7 @@ export const placement = {
       (x) => s.embeddingBag(x, [0, 1], { offsets: [0, 3] }),
       (x) => s.scatterInPlace(x, [3], [[1, 1]]),
       (x) => s.add(x, [1, 2, 3]),
-      (x) => s.div(s.cast(x, 'int32'), Int32Array.of(1, 0)),
+      (x) => s.div(s.cast(x, 'int32'), Int32Array.of(1, 0), { rounding: 'trunc' }),
       (x) => s.reshape(x, [4]),
     ];
     const x = await s.put(table);

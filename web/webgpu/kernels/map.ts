@@ -1,5 +1,6 @@
 // Element-wise kernels with broadcasting, for one op or a region of them. A thread computes four
 // neighbouring results of each.
+import { bytesPerElement } from '../../dtypes.js';
 import type { Job, Stored } from '../job.js';
 import type { Axes } from '../plan.js';
 import { Storage } from '../storage.js';
@@ -16,7 +17,10 @@ import {
 } from '../wgsl.js';
 
 export interface Mapping {
-  /** Known to `result` as `a`, `b`, `c` and `d`, of which the last cannot have `axes`. */
+  /**
+   * Known to `result` as `a`, `b`, `c` and `d`, of which the last cannot have `axes`. Each is a
+   * vector of four; but a 64-bit operand, for which WGSL has no type, is an array of four `vec2u`.
+   */
   readonly operands: readonly Value[];
   /** What each is converted to; by default nothing is. */
   readonly scalars?: readonly (Scalar | undefined)[];
@@ -28,7 +32,7 @@ export interface Mapping {
 }
 
 /** To nearest even, with overflow to infinity; `pack2x16float` promises neither. */
-const toHalves = `
+export const toHalves = `
 fn toHalves(value: vec4f) -> vec2u {
   let raw = bitcast<vec4u>(value);
   let size = raw & vec4u(0x7fffffff);
@@ -60,7 +64,7 @@ function print(terms: readonly Term[], stored: readonly Term[]): Kernel {
 
   /** Each buffer is bound once for each width that it is read at. */
   function read(value: Value, lanes: Lanes): string {
-    const port = numbers(value, lanes);
+    const port = bytesPerElement(value.dtype) === 8 ? bits(value.data, 8) : numbers(value, lanes);
     const isSame = ({ data, bytes }: Port) =>
       data instanceof Storage && data === port.data && bytes === port.bytes;
     const known = Object.values(ports).findIndex(isSame);
@@ -82,6 +86,11 @@ function print(terms: readonly Term[], stored: readonly Term[]): Kernel {
         params[`to${at}`] ??= allAxes.push(...axes);
         return `walk(min(first + ${k}, p.last), p.from${at}, p.to${at})[${slot}]`;
       };
+      if (bytesPerElement(operand.dtype) === 8) {
+        const loadLane = (k: number) =>
+          `${read(operand, 1)}(${operand.size === 1 ? 0 : offset(k)})`;
+        return `let ${'abcd'[slot]} = array(${[0, 1, 2, 3].map(loadLane)});`;
+      }
       const lanes = lastStrides[slot] === 0 ? 1 : 4;
       let load: string;
       if (maker >= 0) load = `term${maker}`;

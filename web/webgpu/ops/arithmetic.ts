@@ -1,58 +1,11 @@
 // Element-wise ops and the matrix product.
 import { type DType, isFloat } from '../../dtypes.js';
-import { StrewError } from '../../errors.js';
-import { bindings } from '../../runtime/wasm.js';
-import type { Tensor } from '../../tensor.js';
-import type { Stored } from '../job.js';
-import { type Mapping, map } from '../kernels/map.js';
 import { matmul } from '../kernels/matmul.js';
-import { bits, combine, isNan, loneFloat, type Scalar, scalarOf, type Value } from '../wgsl.js';
-import {
-  type Call,
-  type GpuOp,
-  inputAt,
-  newOutput,
-  numeric,
-  storedAt,
-  withBool,
-  withNarrow,
-} from './call.js';
-
-/** `scalar` is the type that the operands `a`, `b` and `c` have been converted to. */
-type Formula = (scalar: Scalar) => string;
-
-function evaluate(call: Call, mapping: Omit<Mapping, 'operands'>, ...settings: Value[]): Stored {
-  const { job, inputs, plan } = call;
-  const out = newOutput(call);
-  const operands = [...inputs.map((input) => job.operand(input as Tensor)), ...settings];
-  map(job, out, { ...mapping, operands, axes: plan.walks[0] });
-  return out;
-}
-
-function elementwise(formula: Formula, declarations?: string): GpuOp {
-  return {
-    dtypes: withBool,
-    run(call) {
-      // The result's own dtype decides, except for comparisons.
-      const dtypes = [call.plan.dtype, ...call.inputs.map((input) => input?.dtype)];
-      const scalar = scalarOf(numeric.find((dtype) => dtypes.includes(dtype)) ?? 'bool');
-      return evaluate(call, {
-        result: formula(scalar),
-        scalars: [scalar, scalar, scalar],
-        declarations,
-      });
-    },
-  };
-}
+import { combine, isNan, loneFloat, scalarOf } from '../wgsl.js';
+import { type GpuOp, inputAt, newOutput, numeric, storedAt, withBool, withNarrow } from './call.js';
+import { eachLane, elementwise, evaluate } from './elementwise.js';
 
 const always = (result: string): GpuOp => elementwise(() => result);
-
-function comparison(operator: string, negation = ''): GpuOp {
-  const ordered = ` & !${isNan('a', 4)} & !${isNan('b', 4)}`;
-  return elementwise(
-    (scalar) => `${negation}((a ${operator} b)${scalar === 'f32' ? ordered : ''})`,
-  );
-}
 
 /** WGSL leaves open what a function gives for `condition`, so it is set to the bits `word`. */
 function patched(result: string, condition: string, word: string): string {
@@ -85,27 +38,6 @@ fn logOfOnePlus(e: vec4f) -> vec4f {
   return select(log(1 + e), e * (1 - e * (0.5 - e * (0.33333333 - e / 4))), e < vec4f(0.05));
 }`;
 
-function requireNonZero(call: Call): void {
-  const { job, op } = call;
-  const y = inputAt(call, 1);
-  const describe = (position: number): string => bindings.describeZeroDivisor(position);
-  if (y.backing === undefined) {
-    const position = (y.view() as Int32Array).indexOf(0);
-    if (position >= 0) throw new StrewError('argument', `${op.name}: ${describe(position)}`);
-    return;
-  }
-  const check = job.watch('argument', describe);
-  job.launch({
-    threads: y.size,
-    ports: { y: bits(storedAt(call, 1).data, y.dtype === 'bool' ? 1 : 4) },
-    atomics: check.flag,
-    body: 'if (y(i) == 0) { raise(0, ~i); }',
-  });
-  job.require(check);
-}
-
-const quotient = always('a / b');
-
 function castFormula(from: DType, to: DType): string {
   if (!isFloat(from) || isFloat(to)) return 'a';
   if (to === 'bool') return `(bitcast<vec4u>(a) << vec4u(1)) != vec4u()`;
@@ -120,28 +52,11 @@ export const arithmeticOps: Record<string, GpuOp> = {
   add: always('a + b'),
   sub: always('a - b'),
   mul: always('a * b'),
-  div: {
-    dtypes: withBool,
-    run(call) {
-      const out = quotient.run(call) as Stored;
-      if (!isFloat(out.dtype) && out.size > 0) requireNonZero(call);
-      return out;
-    },
-  },
   minimum: elementwise((scalar) => combine('min', scalar, 4)),
   maximum: elementwise((scalar) => combine('max', scalar, 4)),
-  less: comparison('<'),
-  greater: comparison('>'),
-  lessEqual: comparison('<='),
-  greaterEqual: comparison('>='),
-  equal: comparison('=='),
-  notEqual: comparison('==', '!'),
   clip: elementwise((scalar) => combine('min', scalar, 4, combine('max', scalar, 4), 'c')),
   pow: {
-    ...elementwise(
-      () => 'vec4(power(a.x, b.x), power(a.y, b.y), power(a.z, b.z), power(a.w, b.w))',
-      power,
-    ),
+    ...elementwise(() => eachLane((k) => `power(a[${k}], b[${k}])`), power),
     results: ['float32'],
   },
   abs: always('abs(a)'),

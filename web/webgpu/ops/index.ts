@@ -3,7 +3,9 @@ import type { DType } from '../../dtypes.js';
 import { inputName, type OpSchema, roleAt } from '../../runtime/schema.js';
 import { arithmeticOps } from './arithmetic.js';
 import type { GpuOp } from './call.js';
+import { comparisonOps } from './comparisons.js';
 import { countingOps } from './counting.js';
+import { divisionOps } from './division.js';
 import { edgeOps } from './edges.js';
 import { indexingOps } from './indexing.js';
 import { layoutOps } from './layout.js';
@@ -18,6 +20,8 @@ export const gpuOps: Record<string, GpuOp> = {
   ...randomOps,
   ...tableOps,
   ...arithmeticOps,
+  ...comparisonOps,
+  ...divisionOps,
   ...edgeOps,
   ...indexingOps,
   ...layoutOps,
@@ -46,9 +50,6 @@ export function whyUnsupported(
     const subject = `${inputName(op.inputs, slot)} has dtype ${inputDTypes[slot]}`;
     return `${subject}, but on WebGPU it takes only ${dtypes.join(', ')}`;
   }
-  // Comparisons promote too, though their result does not show it.
-  const needsInt64 =
-    outputDType === 'bool' && inputDTypes.includes('int32') && inputDTypes.includes('uint32');
-  if (!needsInt64 && results?.includes(outputDType)) return undefined;
-  return `it would compute in ${needsInt64 ? 'int64' : outputDType}, which it cannot on WebGPU`;
+  if (results?.includes(outputDType)) return undefined;
+  return `it would compute in ${outputDType}, which it cannot on WebGPU`;
 }

@@ -1,0 +1,112 @@
+// `div` and `floorDiv`. WGSL's float division may be a few places off, so that 6 / 3 could round
+// down to 1. Quotients that are promised exactly are therefore found by long division.
+import { isFloat } from '../../dtypes.js';
+import { StrewError } from '../../errors.js';
+import { bindings } from '../../runtime/wasm.js';
+import type { Stored } from '../job.js';
+import { bits, isNan, scalarOf } from '../wgsl.js';
+import { type Call, type GpuOp, inputAt, storedAt, withBool } from './call.js';
+import { eachLane, evaluate } from './elementwise.js';
+
+const longDivision = `
+struct Quotient { bits: u32, excess: i32 }
+
+// The float nearest to x / y * 2^scale, and the sign of what rounding added. It is never subnormal.
+fn divideMagnitudes(x: u32, y: u32, scale: i32) -> Quotient {
+  if (y == 0) { return Quotient(select(0x7f800000u, 0x7fc00000u, x == 0), 0); }
+  if (x == 0) { return Quotient(0, 0); }
+  let divisor = y << countLeadingZeros(y);
+  var rest = x << countLeadingZeros(x);
+  var field = 127 + scale + i32(countLeadingZeros(y)) - i32(countLeadingZeros(x));
+  var carry = rest < divisor;
+  if (carry) { rest <<= 1; field--; }
+  var digits = 0u;
+  for (var n = 0; n < 25; n++) {
+    let goes = carry || rest >= divisor;
+    rest -= select(0, divisor, goes);
+    digits = 2 * digits + u32(goes);
+    carry = rest >= 0x80000000;
+    rest <<= 1;
+  }
+  if (field >= 255) { return Quotient(0x7f800000, 0); }
+  let hasRest = carry || rest != 0;
+  let hasHalf = (digits & 1) != 0;
+  let goesUp = hasHalf && (hasRest || (digits & 2) != 0);
+  let rounded = (u32(max(field, 1) - 1) << 23) + (digits >> 1) + u32(goesUp);
+  return Quotient(rounded, select(-i32(hasHalf || hasRest), 1, goesUp));
+}
+
+// Each operand is a magnitude and a sign bit.
+fn parts_u32(x: u32) -> vec2u { return vec2u(x, 0); }
+fn parts_i32(x: i32) -> vec2u { return vec2u(bitcast<u32>(abs(x)), bitcast<u32>(x) & 0x80000000); }
+fn divideIntegers(x: vec2u, y: vec2u) -> f32 {
+  return bitcast<f32>(divideMagnitudes(x.x, y.x, 0).bits | (x.y ^ y.y));
+}
+
+fn divideToWhole(x: f32, y: f32, isFloor: bool) -> f32 {
+  let raw = bitcast<vec2u>(vec2f(x, y));
+  let sign = (raw.x ^ raw.y) & 0x80000000;
+  let size = raw & vec2u(0x7fffffff);
+  let isInfinite = size == vec2u(0x7f800000);
+  let field = max(size >> vec2u(23), vec2u(1));
+  let mantissa = size - ((field - 1) << vec2u(23));
+  var q = divideMagnitudes(mantissa.x, mantissa.y, i32(field.x) - i32(field.y));
+  if (isInfinite.y) { q = Quotient(0, -i32(size.x != 0)); }
+  if (isInfinite.x) { q = Quotient(select(0x7f800000u, 0x7fc00000u, isInfinite.y || (isFloor && size.y != 0)), 0); }
+  if (${isNan('x', 1)} || ${isNan('y', 1)}) { q.bits = 0x7fc00000; }
+  if (q.bits > 0x4b800000) { return bitcast<f32>(q.bits | sign); }
+  let rounded = bitcast<f32>(q.bits);
+  var whole = floor(rounded);
+  if (isFloor && sign != 0) { whole += f32(whole != rounded || q.excess < 0); }
+  if (isFloor && sign == 0) { whole -= f32(whole == rounded && q.excess > 0); }
+  return bitcast<f32>(bitcast<u32>(whole) | sign);
+}`;
+
+function requireNonZero(call: Call): void {
+  const { job, op } = call;
+  const y = inputAt(call, 1);
+  const describe = (position: number): string => bindings.describeZeroDivisor(position);
+  if (y.backing === undefined) {
+    const position = (y.view() as Int32Array).indexOf(0);
+    if (position >= 0) throw new StrewError('argument', `${op.name}: ${describe(position)}`);
+    return;
+  }
+  const check = job.watch('argument', describe);
+  job.launch({
+    threads: y.size,
+    ports: { y: bits(storedAt(call, 1).data, y.dtype === 'bool' ? 1 : 4) },
+    atomics: check.flag,
+    body: 'if (y(i) == 0) { raise(0, ~i); }',
+  });
+  job.require(check);
+}
+
+function trueQuotient(call: Call): Stored {
+  const [a, b] = [scalarOf(inputAt(call, 0).dtype), scalarOf(inputAt(call, 1).dtype)];
+  if (a === 'f32' || b === 'f32')
+    return evaluate(call, { result: 'a / b', scalars: ['f32', 'f32'] });
+  const result = eachLane((k) => `divideIntegers(parts_${a}(a[${k}]), parts_${b}(b[${k}]))`);
+  return evaluate(call, { result, declarations: longDivision });
+}
+
+function wholeQuotient(call: Call, isFloor: boolean): Stored {
+  const scalar = scalarOf(call.plan.dtype);
+  const scalars = [scalar, scalar];
+  if (isFloat(call.plan.dtype)) {
+    const result = eachLane((k) => `divideToWhole(a[${k}], b[${k}], ${isFloor})`);
+    return evaluate(call, { result, scalars, declarations: longDivision });
+  }
+  const lowered = ' - vec4i((a / b * b != a) & ((a ^ b) < vec4i()))';
+  const result = `a / b${isFloor && scalar === 'i32' ? lowered : ''}`;
+  const out = evaluate(call, { result, scalars });
+  if (out.size > 0) requireNonZero(call);
+  return out;
+}
+
+export const divisionOps: Record<string, GpuOp> = {
+  div: {
+    dtypes: withBool,
+    run: (call) => (call.attrs.rounding ? wholeQuotient(call, false) : trueQuotient(call)),
+  },
+  floorDiv: { dtypes: withBool, run: (call) => wholeQuotient(call, true) },
+};
