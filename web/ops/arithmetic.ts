@@ -1,23 +1,41 @@
 // Element-wise ops of two operands, with NumPy broadcasting.
 
 import { call } from '../runtime/call.js';
-import { ops } from '../runtime/schema.js';
+import { scope } from '../runtime/lifetime.js';
+import { isBeyondFloat16 } from '../runtime/plain-numbers.js';
+import { type OpSchema, ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
+import { cast } from './cast.js';
 import type { TensorLike } from './types.js';
+
+const isFloat16 = (x: TensorLike): boolean => (x as Partial<Tensor> | null)?.dtype === 'float16';
+
+/**
+ * Calls an arithmetic op. A lone number normally takes the other operand's dtype, but as float16 the
+ * divisor in `div(half, 100_000)` would be infinite. Such a call works in float32, and rounds once.
+ */
+function calculate(op: OpSchema, x: TensorLike, y: TensorLike, options?: DivOptions): Tensor {
+  const widensY = isBeyondFloat16(y) && isFloat16(x);
+  if (!widensY && !(isBeyondFloat16(x) && isFloat16(y))) return call(op, [x, y], options);
+  return scope(() => {
+    const operands = widensY ? [x, cast(y, 'float32')] : [cast(x, 'float32'), y];
+    return cast(call(op, operands, options), 'float16');
+  });
+}
 
 /** `x + y`. Integers wrap, and adding bools is OR. */
 export function add(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.add, [x, y]);
+  return calculate(ops.add, x, y);
 }
 
 /** `x - y`. Integers wrap. */
 export function sub(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.sub, [x, y]);
+  return calculate(ops.sub, x, y);
 }
 
 /** `x * y`. Integers wrap, and multiplying bools is AND. */
 export function mul(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.mul, [x, y]);
+  return calculate(ops.mul, x, y);
 }
 
 /** Options of {@link div}. */
@@ -28,17 +46,17 @@ export interface DivOptions {
 
 /** `x / y`. Integers give their true quotient as `float32`, or as `float64` if either has 64 bits. */
 export function div(x: TensorLike, y: TensorLike, options?: DivOptions): Tensor {
-  return call(ops.div, [x, y], options);
+  return calculate(ops.div, x, y, options);
 }
 
 /** `x / y` rounded down, like `//` in NumPy. An integer divisor of zero is an error. */
 export function floorDiv(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.floorDiv, [x, y]);
+  return calculate(ops.floorDiv, x, y);
 }
 
 /** `x` to the power of `y`. Integers wrap, and their negative powers are an error. */
 export function pow(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.pow, [x, y]);
+  return calculate(ops.pow, x, y);
 }
 
 /** The smaller of each pair; NaN if either is. */

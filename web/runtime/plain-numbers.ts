@@ -93,6 +93,16 @@ function besideFloat(flat: Flat, peer: DType): DType {
   return flat.dtype === 'float64' ? 'float32' : flat.dtype;
 }
 
+/**
+ * Whether a lone number lies outside float16's normal range, so that rounding it would give an
+ * infinity, a zero or only a few digits. Arithmetic on a float16 tensor reads it as float32 instead.
+ */
+export function isBeyondFloat16(value: unknown): boolean {
+  if (typeof value !== 'number' && typeof value !== 'bigint') return false;
+  const size = Math.abs(Number(value));
+  return size > 65504 ? size < Infinity : size > 0 && size < 2 ** -14;
+}
+
 /** The dtype of a list of whole numbers beside the integer dtype `peer`, if they are whole. */
 function wholeType(values: Values, peer: DType, hasBigint: boolean): DType | undefined {
   // No signed dtype promotes with uint64.
