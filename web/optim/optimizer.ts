@@ -13,7 +13,6 @@ import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { startState } from './state.js';
-import { addGpuKernel } from './webgpu.js';
 
 /** The options of every optimiser. */
 export interface OptimizerOptions {
@@ -84,7 +83,6 @@ export class Optimizer<
       throw new StrewError('device', `${label}: ${cause}`);
     }
     const op = parameter.dtype === 'float16' ? float16Op : plainOp;
-    addGpuKernel(op.name);
     const state = scope(() => startState(label, op.outputs.slice(1), parameter, options?.state));
     super(freeing(state.map(keep)));
     this.#label = label;

@@ -9,6 +9,7 @@ import { divisionOps } from './division.js';
 import { edgeOps } from './edges.js';
 import { indexingOps } from './indexing.js';
 import { layoutOps } from './layout.js';
+import { optimizerOps } from './optimizers.js';
 import { orderOps } from './order.js';
 import { randomOps } from './random.js';
 import { reductionOps } from './reductions.js';
@@ -16,6 +17,7 @@ import { tableOps } from './tables.js';
 
 export const gpuOps: Record<string, GpuOp> = {
   ...countingOps,
+  ...optimizerOps,
   ...orderOps,
   ...randomOps,
   ...tableOps,

@@ -1,23 +1,12 @@
 // The optimisers' WebGPU kernels. They follow the formulas in src/kernels/optimizer.h.
-import type { Span } from '../webgpu/checks.js';
-import type { Stored } from '../webgpu/job.js';
-import { reduceGroups } from '../webgpu/kernels/grouped.js';
-import { copy } from '../webgpu/kernels/move.js';
-import { type Call, type GpuOp, newOutput, storedAt } from '../webgpu/ops/call.js';
-import { gpuOps } from '../webgpu/ops/index.js';
-import { type Rows, rowsOf } from '../webgpu/rows.js';
-import { bits, floatBits, lanesFor, numbers, type Port, vectorOf } from '../webgpu/wgsl.js';
-
-/** Rounds as a cast does. */
-const toHalves = `
-fn toHalves(value: vec4f) -> vec2u {
-  let raw = bitcast<vec4u>(value);
-  let size = raw & vec4u(0x7fffffff);
-  let rounded = (size - 0x37fff001 + ((size >> vec4u(13)) & vec4u(1))) >> vec4u(13);
-  var h = select(min(rounded, vec4u(0x7c00)), vec4u(round(abs(value) * 16777216)), size < vec4u(0x38800000));
-  h = select(h, vec4u(0x7e00), size > vec4u(0x7f800000)) | ((raw ^ size) >> vec4u(16));
-  return h.xz | (h.yw << vec2u(16));
-}`;
+import type { Span } from '../checks.js';
+import type { Stored } from '../job.js';
+import { reduceGroups } from '../kernels/grouped.js';
+import { toHalves } from '../kernels/map.js';
+import { copy } from '../kernels/move.js';
+import { type Rows, rowsOf } from '../rows.js';
+import { bits, floatBits, lanesFor, numbers, type Port, vectorOf } from '../wgsl.js';
+import { type Call, type GpuOp, newOutput, storedAt } from './call.js';
 
 /**
  * Increments Adam's step count, and gives a buffer with the rate and epsilon after bias correction.
@@ -175,6 +164,9 @@ const optimizer: GpuOp = {
   },
 };
 
-export function addGpuKernel(op: string): void {
-  gpuOps[op] = optimizer;
-}
+export const optimizerOps: Record<string, GpuOp> = {
+  adagrad: optimizer,
+  adagradFloat16: optimizer,
+  adam: optimizer,
+  adamFloat16: optimizer,
+};
