@@ -1,25 +1,33 @@
-// Float sums of any length. WGSL has no float64, so a sum goes with what its roundings have lost.
+// Float sums that stay accurate at any length. WGSL has no float64, so this is compensated
+// summation: beside each running `sum`, a second float, `lost`, adds up the error of every
+// rounding.
 import { type Lanes, vectorOf } from '../wgsl.js';
 
-/** The uniform that {@link exactSums} needs: a zero that no compiler can see through. */
+/** The uniform that {@link exactSums} needs: a zero whose value the shader compiler cannot know. */
 export const exactSumParams = { zero: 0 };
 
 /**
- * Declares, for `lanes` floats: `addTo(&sum, &lost, term)`, and the results `total(sum, lost)` and
- * `average(sum, lost, count)`. WGSL lets a compiler regroup floats, which would find that nothing
- * is ever lost; `settled` stops that. A division may be off by 2.5 ulp, so `average` multiplies
- * back, by halves of the digits, whose products are exact.
+ * Declares these WGSL functions, for vectors of `lanes` floats:
+ * - `addTo(&sum, &lost, term)` adds one term, by Knuth's TwoSum.
+ * - `total(sum, lost)` and `average(sum, lost, count)` give the result.
+ *
+ * WGSL lets a compiler regroup float arithmetic, and by algebra every rounding error is zero.
+ * `opaque` prevents that, by passing a value through an XOR with the unknown zero.
+ *
+ * A WGSL division may be off by 2.5 ulp, so `average` corrects its quotient by the remainder. To
+ * get that exactly, it splits the quotient and the count into halves of 12 bits, whose products are
+ * exact.
  */
 export function exactSums(lanes: Lanes): string {
   return `
 alias F = ${vectorOf('f32', lanes)};
 alias Bits = ${vectorOf('u32', lanes)};
-fn settled(v: F) -> F { return bitcast<F>(bitcast<Bits>(v) ^ Bits(p.zero)); }
+fn opaque(v: F) -> F { return bitcast<F>(bitcast<Bits>(v) ^ Bits(p.zero)); }
 fn addTo(sum: ptr<function, F>, lost: ptr<function, F>, term: F) {
-  let b = settled(term);
-  let both = settled(*sum + b);
-  let taken = settled(both - *sum);
-  *lost += settled(*sum - settled(both - taken)) + settled(b - taken);
+  let b = opaque(term);
+  let both = opaque(*sum + b);
+  let taken = opaque(both - *sum);
+  *lost += opaque(*sum - opaque(both - taken)) + opaque(b - taken);
   *sum = both;
 }
 fn finiteOr(other: F, v: F) -> F { return select(other, v, (bitcast<Bits>(v) << Bits(1)) < Bits(0xff000000)); }
@@ -27,12 +35,12 @@ fn total(sum: F, lost: F) -> F { return sum + finiteOr(F(), lost); }
 fn upperDigits(v: F) -> F { return bitcast<F>(bitcast<Bits>(v) & Bits(0xfffff000)); }
 fn average(sum: F, lost: F, count: u32) -> F {
   let n = F(f32(count));
-  let q = settled(total(sum, lost) / n);
+  let q = opaque(total(sum, lost) / n);
   let q1 = upperDigits(q);
   let n1 = F(f32(count & (SKIPPED << (max(firstLeadingBit(count), 11) - 11))));
   let n2 = F(f32(count - u32(vec4f(n1).x)));
-  let q2 = settled(q - q1);
-  let rest = settled(settled(settled(sum - q1 * n1) - q1 * n2) - q2 * n1) - q2 * n2;
-  return q + finiteOr(F(), (settled(rest) + lost) / n);
+  let q2 = opaque(q - q1);
+  let rest = opaque(opaque(opaque(sum - q1 * n1) - q1 * n2) - q2 * n1) - q2 * n2;
+  return q + finiteOr(F(), (opaque(rest) + lost) / n);
 }`;
 }

@@ -1,12 +1,17 @@
-// Picks grouped by row, with a stable radix sort. Its cost follows the picks, never the table.
+// Groups a scatter's picks by the row that they write, with a stable radix sort. One thread can
+// then reduce each row, with no atomics. The cost depends on the number of picks, not on the
+// table's size.
 import type { Job } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
 import { bits, search, workgroupSize } from '../wgsl.js';
 
 /**
- * A grouping is a buffer of `entries` pairs (key, pick) in the order of their keys, which count the
- * rows of all batches; skipped picks come last. If it is `dense`, each key's start follows.
+ * The layout of a grouping. It is a buffer of `entries` pairs (key, pick), sorted by key. A key is
+ * a row's number counted across all batches, so there are `keys` of them; skipped picks come last.
+ *
+ * If there are no more rows than picks, the grouping is `dense`: the pairs are followed by the
+ * position at which each key starts. Otherwise a kernel finds that position by binary search.
  */
 export function groupingOf({ batches, rows, picks }: Addressing): {
   entries: number;
@@ -16,16 +21,20 @@ export function groupingOf({ batches, rows, picks }: Addressing): {
   return { entries: batches * picks, keys: batches * rows, dense: rows <= picks };
 }
 
-/** Declares the first entry from `least` on whose key is not below `wanted`. */
+/** A WGSL function that finds the first entry, from `least` on, whose key is at least `wanted`. */
 export const lowerBound = `
 fn lowerBound(wanted: u32, least: u32) -> u32 {
   ${search('least', 'p.entries', 'key < wanted', 'groups(2 * middle)')}
   return low;
 }`;
 
-// A digit has as many values as a workgroup has lanes, so each lane keeps the books of one.
+// A digit has as many values as a workgroup has threads, so each thread keeps the count of one
+// value.
 const digitBits = Math.log2(workgroupSize);
-/** Every workgroup reads the counts of all tiles, which saves a scan while they are few. */
+/**
+ * Each workgroup sorts one tile of the entries. It adds up the counts of all tiles for itself,
+ * which saves a separate prefix sum, but is cheap only while the tiles are few.
+ */
 const mostTiles = 256;
 const leastRoundsPerTile = 8;
 
@@ -34,6 +43,7 @@ const tileBounds = `
   let stop = min(first + p.tile, p.entries);`;
 const digitOfPair = `extractBits(pair.x, p.shift, ${digitBits})`;
 
+/** One pass of the sort, in two kernels: count the digits in each tile, and then move each pair. */
 function sortByDigit(
   job: Job,
   source: Storage,
@@ -59,7 +69,9 @@ function sortByDigit(
       workgroupBarrier();
       set_counts(i, atomicLoad(&seen[lane]));`,
   });
-  // In each round the lanes mark themselves under their digit; the marks below a lane are its rank.
+  // `next` is where this tile's next pair with each digit goes. In each round every thread takes
+  // one pair, and sets its own bit in `marks` for that digit. The number of lower bits that are set
+  // is the pair's rank among those with the same digit, which keeps the sort stable.
   const words = workgroupSize / 32;
   job.launch({
     ...common,
@@ -95,6 +107,7 @@ function sortByDigit(
   });
 }
 
+/** The grouping of `rows`, which has a row number for each pick. `isSorted` skips the sort. */
 export function group(job: Job, rows: Storage, addressing: Addressing, isSorted = false): Storage {
   const { entries, keys, dense } = groupingOf(addressing);
   const length = 8 * entries + (dense ? 4 * (keys + 1) : 0);
@@ -108,7 +121,7 @@ export function group(job: Job, rows: Storage, addressing: Addressing, isSorted 
       set_pairs(i, vec2(select(row + i / p.picks * p.rows, row, row == SKIPPED), i));`,
   });
   let spare: Storage | undefined;
-  // Sorts by enough bits to tell SKIPPED from every key.
+  // The sort covers enough bits to put SKIPPED, whose bits are all 1, after every key.
   for (let shift = 0; !isSorted && entries > 1 && 2 ** shift <= keys; shift += digitBits) {
     spare ??= job.scratch(length);
     sortByDigit(job, groups, spare, entries, shift);

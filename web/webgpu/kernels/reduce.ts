@@ -1,4 +1,6 @@
-// Reductions of equally long runs of terms, as a tree: long sums stay accurate, and repeat exactly.
+// Reductions in which every output has the same number of terms. Each thread reduces up to 64
+// terms, and further passes reduce those partial results. The order is fixed, so results repeat
+// exactly.
 import type { Job, Stored } from '../job.js';
 import { bits, combine, type Kernel, numbers, scalarOf } from '../wgsl.js';
 import { exactSumParams, exactSums } from './exact-sum.js';
@@ -6,19 +8,26 @@ import { exactSumParams, exactSums } from './exact-sum.js';
 export interface Reduction extends Pick<Kernel, 'ports' | 'params' | 'axes' | 'declarations'> {
   /** `sum`, `mean`, `min` or `max`. */
   readonly reduce: string;
+  /** The number of terms of each output. */
   readonly length: number;
-  /** Whether an output's terms are neighbours in memory, rather than those of adjacent outputs. */
+  /**
+   * True if one output's terms are adjacent in memory; false if adjacent terms go to adjacent
+   * outputs.
+   */
   readonly contiguous: boolean;
-  /** Statements that run once for output `o`. */
+  /** WGSL statements that a thread runs before its loop. `o` is the number of its output. */
   readonly prepare?: string;
-  /** An expression for its term `k`. */
+  /** A WGSL expression for term `k` of output `o`. */
   readonly term: string;
-  /** For a float sum whose terms are sums: an expression for what term `k` has lost. */
+  /**
+   * If the terms are themselves compensated sums, an expression for the rounding error of term `k`.
+   */
   readonly lost?: string;
 }
 
 const termsPerThread = 64;
 
+/** `whole` is the number of terms in the first pass, which a mean divides by in the last. */
 export function reduce(
   job: Job,
   out: Stored,
@@ -29,10 +38,11 @@ export function reduce(
   const scalar = scalarOf(out.dtype);
   const isMean = reduction.reduce === 'mean';
   const isExact = scalar === 'f32' && (isMean || reduction.reduce === 'sum');
-  // Parts take turns along the run, so that adjacent threads read adjacent memory.
+  // An output's terms are dealt out in turn to `parts` threads, so adjacent threads read adjacent
+  // memory.
   const parts = Math.ceil(length / termsPerThread) || 1;
   const threads = out.size * parts;
-  // What the parts have lost follows their sums.
+  // For a compensated sum, the buffer holds the partial sums and then their rounding errors.
   const target = parts > 1 ? job.allocate(out.dtype, threads * (isExact ? 2 : 1)) : out;
   const step = isExact
     ? `addTo(&a, &lost, b); lost += ${reduction.lost ?? '0.0'};`

@@ -1,11 +1,11 @@
-// Indices that live on the GPU, turned into checked row numbers there.
+// Checks indices that are on the GPU, and turns them into row numbers without reading them back.
 import { bytesPerElement, type DType } from '../../dtypes.js';
 import type { Flagged, Job, Stored } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
 import { bits, type Port, type Value } from '../wgsl.js';
 
-/** Integers of any dtype as their low and high words. */
+/** Reads integers of any dtype as 64 bits: a vec2u of the low and the high word. */
 export function integers({ data, dtype }: Value): Port {
   const bytes = bytesPerElement(dtype);
   const signed = `vec2u(vec2(extractBits(i32(r), 0, ${8 * bytes})) >> vec2u(0, 31))`;
@@ -16,7 +16,10 @@ export function integers({ data, dtype }: Value): Port {
   };
 }
 
-/** Declares `saturated`, for the integers of `dtype`. No axis is as long as what it cuts off. */
+/**
+ * Declares `saturated`, which clamps such a pair of words to an i32. No axis has 2³¹ elements, so
+ * an index that is clamped is out of range both before and after.
+ */
 export function saturation(dtype: DType): string {
   const isNegative = dtype[0] === 'u' ? 'false' : 'i32(v.y) < 0';
   return `fn saturated(v: vec2u) -> i32 {
@@ -26,7 +29,10 @@ export function saturation(dtype: DType): string {
   }`;
 }
 
-/** Adds to the flag the entry of `values` at the flagged position, and the low word of the one before. */
+/**
+ * If the flag has been raised, writes the details for the error message into its other three words:
+ * the entry of `values` at the bad position, and the low word of the entry before it.
+ */
 export function recordInteger(job: Job, values: Value, { flag }: Flagged): void {
   job.launch({
     threads: 1,
@@ -41,6 +47,9 @@ export function recordInteger(job: Job, values: Value, { flag }: Flagged): void 
   });
 }
 
+/**
+ * A row number for each pick. An index out of range gives SKIPPED, and raises the flag of `check`.
+ */
 export function resolve(
   job: Job,
   indices: Stored,

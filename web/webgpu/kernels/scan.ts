@@ -1,4 +1,6 @@
-// Running totals. A thread walks one block of a line, from the total of the blocks before it.
+// Running totals (prefix sums) along an axis, which is cut into blocks of 64. A first pass totals
+// each block, and those totals are scanned in the same way. A last pass then walks each block,
+// starting from the total of the blocks before it.
 import type { Job } from '../job.js';
 import type { Plan } from '../plan.js';
 import type { Storage } from '../storage.js';
@@ -7,7 +9,7 @@ import { exactSumParams, exactSums } from './exact-sum.js';
 
 const termsPerBlock = 64;
 
-/** The totals of blocks are scanned in turn, as pairs of a sum and what it has lost. */
+/** `hasPairs` is for the inner scans, whose items are pairs of a sum and its rounding error. */
 export function scan(
   job: Job,
   out: Storage,

@@ -1,13 +1,17 @@
-// The least few of each row, in order, by merging ever longer runs and dropping what cannot win.
+// Finds the k smallest keys of each row, in order; with k as the row's length, it sorts. This is a
+// merge sort that merges eight runs at a time, and keeps only the first k of each merged run.
 import type { Job } from '../job.js';
 import type { Storage } from '../storage.js';
 import { bits, type Kernel, type Port, search, type Value } from '../wgsl.js';
 
-/** The bits `r` of a float32, as an integer that orders alike: -0 is 0, and NaN is the greatest. */
+/**
+ * Maps the bits `r` of a float32 to a u32 with the same order. -0 equals 0, and NaN is the
+ * greatest.
+ */
 export const floatKey = `select(
   select(0x80000000 + r, 0 - r, r >= 0x80000000), 0xff800001, (r << 1) > 0xff000000)`;
 
-/** The elements of a 32-bit `value` as unsigned integers that order alike. */
+/** Reads the elements of a 32-bit `value` as u32 keys that have the same order. */
 export function keys({ data, dtype }: Value): Port {
   const key = dtype === 'float32' ? floatKey : dtype === 'int32' ? 'r ^ 0x80000000' : 'r';
   return { data, bytes: 4, decode: ['u32', key] };
@@ -16,8 +20,9 @@ export function keys({ data, dtype }: Value): Port {
 const runsPerMerge = 8;
 
 /**
- * Gives the first `k` pairs of each of `rows` by their keys, and keeps equal ones in order. The body
- * of `source` sets `pair`, a key and anything, for place `at` of `row`. `k` is at most `length`.
+ * Returns, for each of the `rows`, the `k` pairs with the smallest keys. Equal keys keep their
+ * order, and `k` is at most `length`. The body of `source` supplies the input: it sets `pair` to
+ * the key and a payload for position `at` of `row`.
  */
 export function least(
   job: Job,
@@ -40,7 +45,8 @@ export function least(
       set_pairs(i, pair);`,
   });
   let spare: Storage | undefined;
-  // A run holds the best `kept` of `span` places. Each pair finds its own rank among those it meets.
+  // A run holds, sorted, the smallest `kept` pairs from `span` positions of the row. To merge, a
+  // thread takes one pair, and finds its rank by a binary search in each of the other runs.
   for (let span = 1; span < length; span *= runsPerMerge) {
     const [runs, kept] = [Math.ceil(length / span), Math.min(k, span)];
     const [nextRuns, nextKept] = [Math.ceil(runs / runsPerMerge), Math.min(k, span * runsPerMerge)];

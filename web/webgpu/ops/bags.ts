@@ -1,4 +1,5 @@
-// The bag of each id, from offsets on either side or from the shape of the ids.
+// Works out which bag each id is in. That follows from the offsets, which may be on either device,
+// or else from the shape of the ids.
 import { dtypeNames } from '../../dtypes.js';
 import { ops } from '../../runtime/schema.js';
 import { bindings } from '../../runtime/wasm.js';
@@ -9,7 +10,7 @@ import type { Storage } from '../storage.js';
 import { bits, search } from '../wgsl.js';
 import { type Call, inputAt, onHost } from './call.js';
 
-/** The rules of BagsOf in src/indexing/bags.cc. */
+/** Checks offsets that are on the GPU, by the rules of `BagsOf` in src/indexing/bags.cc. */
 function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): void {
   const dtype = dtypeNames.indexOf(offsets.dtype);
   const check = job.watch('index', (position, low, high, before) =>
@@ -31,18 +32,21 @@ function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): vo
   job.require(check);
 }
 
-/** The ids are input `slot`, and the offsets, if any, the next one. */
+/**
+ * The bag number of each id. The ids are input `slot`, and the offsets, if any, are the next input.
+ */
 export function bagIds(call: Call, slot: number): Stored {
   const { job } = call;
   const ids = inputAt(call, slot);
-  const given = call.inputs[slot + 1];
-  const offsets = given && job.stored(given);
-  if (given?.backing) checkOffsets(call, offsets as Stored, ids.size);
-  else if (given)
+  const offsetsInput = call.inputs[slot + 1];
+  const offsets = offsetsInput && job.stored(offsetsInput);
+  // Offsets on wasm are checked by running the op there, so that a bad one throws at the call.
+  if (offsetsInput?.backing) checkOffsets(call, offsets as Stored, ids.size);
+  else if (offsetsInput)
     onHost(
       call,
       ops.bagIds,
-      [ids, given],
+      [ids, offsetsInput],
       { includeLastOffset: call.attrs.includeLastOffset },
       () => {},
     );
@@ -50,14 +54,15 @@ export function bagIds(call: Call, slot: number): Stored {
   return job.compute(job.allocate('int32', ids.size), {
     ports: { offsets: offsets && integers(offsets) },
     params: { length: offsets?.size ?? (ids.dims[1] as number) },
-    // With no bags at all, the search gives SKIPPED.
+    // An id is in the last bag that starts at or before it. With no bags, `low - 1` wraps to
+    // SKIPPED.
     body: offsets
       ? `${search('0u', 'p.length', 'key <= i', 'offsets(middle).x')} set_out(i, low - 1);`
       : 'set_out(i, i / p.length);',
   });
 }
 
-/** Writes the numbers of `rows` to `out`, with those of `paddingIndex` skipped. */
+/** Copies the row numbers to `out`, with SKIPPED in place of the row `paddingIndex`. */
 export function withoutPadding(
   { job, attrs: { paddingIndex } }: Call,
   { numbers, addressing }: Rows,

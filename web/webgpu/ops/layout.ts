@@ -1,4 +1,4 @@
-// Ops that rearrange or make up elements.
+// Ops that rearrange elements, and those that make new ones from nothing, such as fills.
 import { bytesPerElement } from '../../dtypes.js';
 import { tensorBytes } from '../../runtime/raw.js';
 import type { Stored } from '../job.js';
@@ -6,9 +6,10 @@ import { convert, map } from '../kernels/map.js';
 import { fill, pull, push, unitFor } from '../kernels/move.js';
 import { type Call, type GpuOp, newOutput, numeric, onHost, storedAt } from './call.js';
 
+/** The result shares its input's storage. */
 const alias: GpuOp = { run: (call) => storedAt(call, 0) };
 
-/** The elements at the first strides of the plan's walk. */
+/** A strided copy, by the first operand's strides in the plan's walk. */
 const strided: GpuOp = {
   run(call) {
     const { job, plan } = call;
@@ -16,11 +17,13 @@ const strided: GpuOp = {
     const [axes] = plan.walks;
     const [length = 0, stride] = axes.at(-1) ?? [];
     if (axes.length === 1 && stride === 1 && length === x.size) return x;
-    // Every run of neighbours must start and end on a unit.
-    const steps = axes
+    // Several adjacent elements can be copied as one `unit`, if every contiguous run starts and
+    // ends on a multiple of it. A power of two divides all of these numbers if it divides their
+    // bitwise OR.
+    const alignment = axes
       .slice(0, -1)
       .reduce((all, axis) => all | (axis[1] as number), length | plan.offset);
-    const unit = stride === 1 ? unitFor(x, steps) : 1;
+    const unit = stride === 1 ? unitFor(x, alignment) : 1;
     const out = newOutput(call);
     pull(job, out, x, unit, {
       params: { offset: plan.offset, unit },
@@ -33,7 +36,7 @@ const strided: GpuOp = {
 
 function fullLike(call: Call): Stored {
   const out = newOutput(call);
-  // Wasm says what the value's bits are, in eight bytes' worth of elements.
+  // Running the op on wasm, for eight bytes' worth of elements, gives the bit pattern to fill with.
   const attrs = { ...call.attrs, shape: [8 / bytesPerElement(out.dtype)] };
   const [low = 0, high] = onHost(
     call,

@@ -1,15 +1,16 @@
-// Random values, bit for bit those of src/kernels/random.h, whose streams these numbers name.
+// Random values from the Threefry generator. They match those of src/kernels/random.h bit for bit.
 import { integers } from '../kernels/resolve.js';
 import { floatBits, numbers } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, storedAt, withBool } from './call.js';
 
+/** Each kind of op draws from a stream of its own, under the number that it has in C++. */
 const streams = { uniform: 0, integer: 2, dropout: 3 };
 
 const declarations = `
 fn threefry(counter: u32) -> vec2u {
-  let given = seed(0);
-  let keys = vec3(given, given.x ^ given.y ^ 0x1BD11BDA);
-  var v = vec2(counter, p.stream) + given;
+  let key = seed(0);
+  let keys = vec3(key, key.x ^ key.y ^ 0x1BD11BDA);
+  var v = vec2(counter, p.stream) + key;
   for (var turn = 1u; turn <= 5; turn++) {
     let rotations = select(vec4u(17, 29, 16, 24), vec4u(13, 15, 26, 6), turn % 2 == 1);
     for (var k = 0; k < 4; k++) {
@@ -27,7 +28,10 @@ fn timesLimit(a: u32) -> u32 {
   return parts.w + (middle >> 16) + ((parts.z + (middle & 0xffff)) >> 16);
 }`;
 
-/** `body` may use `word(i)`, and `timesLimit(a)`, the high word of that product. */
+/**
+ * `body` may call `word(i)` for the stream's i-th random u32, and `timesLimit(a)` for the high 32
+ * bits of `a * p.limit`.
+ */
 function generator(stream: number, body: string, seedSlot = 0): GpuOp {
   return {
     dtypes: withBool,
