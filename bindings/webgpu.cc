@@ -3,6 +3,7 @@
 #include <emscripten/bind.h>
 
 #include "dense/elementwise.h"
+#include "dense/exact_totals.h"
 #include "exchange.h"
 #include "indexing/messages.h"
 #include "indexing/rows.h"
@@ -46,6 +47,8 @@ Text BadOffset(size_t at, uint32_t low, uint32_t high, int dtype, uint32_t befor
 
 Text ZeroDivisor(size_t at) { return TextOf(DescribeZeroDivisor(at)); }
 
+Text Overflow(int dtype) { return TextOf(DescribeOverflow(static_cast<DType>(dtype))); }
+
 }  // namespace
 
 // Gives the plan, which lasts until the next call, and leaves its outputs in the ports.
@@ -67,6 +70,7 @@ EMSCRIPTEN_BINDINGS(webgpu) {
   function("isSerialAlive(serial)", BufferCache::IsAlive);
   function("describeBadIndex(shape, at, low, high, dtype, axis, size)", Guarded<BadIndex>::Call);
   function("describeBadOffset(at, low, high, dtype, before, ids)", Guarded<BadOffset>::Call);
+  function("describeOverflow(dtype)", Guarded<Overflow>::Call);
   function("describeZeroDivisor(at)", Guarded<ZeroDivisor>::Call);
 }
 

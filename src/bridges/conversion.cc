@@ -5,6 +5,7 @@
 
 #include "dense/map.h"
 #include "graph/shape_ops.h"
+#include "ops/integer_totals.h"
 
 namespace strew {
 namespace {
@@ -162,6 +163,11 @@ Conversion& Conversion::Copy(Attr attr, const char* name, Reading reading) {
 }
 
 ValueId Conversion::Add(const String& name) {
+  // In every framework an integer total keeps the dtype of its terms, and wraps.
+  if (IsTotal(*operation_.def) && !attrs_.Has(Attr::kDType)) {
+    const DType terms = dtype(operation_.operands[0].value);
+    if (IsInteger(terms)) attrs_.Set(Attr::kDType, terms);
+  }
   operation_.SetAttrs(attrs_);
   Array<String> names(operation_.def->outputs.size());
   names[0] = name;

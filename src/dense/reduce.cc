@@ -9,6 +9,7 @@
 
 #include "core/threads.h"
 #include "dense/elementwise.h"
+#include "dense/exact_totals.h"
 #include "dense/fill.h"
 #include "dense/map.h"
 #include "kernels/cast.h"
@@ -31,17 +32,44 @@ struct alignas(16) Tile {
 
 size_t DivideUp(size_t count, size_t step) { return (count - 1) / step + 1; }
 
+// The kernels of one reduction: those of kernels/overflow.h if it has a watch, else the plain ones.
+class Reducer {
+ public:
+  Reducer(Reduce reduce, DType dtype, OverflowWatch* watch)
+      : identity(IdentityOf(reduce, dtype)),
+        plain_(ReduceKernelsFor(reduce, dtype)),
+        watch_(watch) {
+    if (watch != nullptr) watched_ = WatchedSumKernelsFor(dtype);
+  }
+
+  void Across(void* out, const void* source, size_t runs, size_t length) const {
+    if (watch_ == nullptr) return plain_.across(out, source, runs, length, identity);
+    watch_->Report(watched_.across(out, source, runs, length));
+  }
+
+  void Down(void* totals, const void* source, size_t stride, size_t rows, size_t width) const {
+    if (watch_ == nullptr) return plain_.down(totals, source, stride, rows, width);
+    watch_->Report(watched_.down(totals, source, stride, rows, width));
+  }
+
+  Element identity;
+
+ private:
+  ReduceKernels plain_;
+  WatchedSumKernels watched_ = {};
+  OverflowWatch* watch_;
+};
+
 // One level of the tree: [outer, length, inner] to [outer, pieces, inner].
 class Level {
  public:
-  Level(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype)
+  Level(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype, OverflowWatch* watch)
       : x_(x),
         split_(split),
         dtype_(dtype),
         size_(SizeOf(dtype_)),
         x_size_(SizeOf(x.dtype)),
-        kernels_(ReduceKernelsFor(reduce, dtype_)),
-        identity_(IdentityOf(reduce, dtype_)),
+        reducer_(reduce, dtype, watch),
         abreast_(split.inner < kLeastWidth ? 4 * DivideUp(kLeastWidth, split.inner) : 1),
         piece_(split.inner == 1 ? kTile : kRowsPerPiece * abreast_),
         pieces_(DivideUp(split.length, piece_)) {}
@@ -87,24 +115,23 @@ class Level {
       size_t length = 0;
       const uint8_t* source = StartOf(begin, length);
       const size_t runs = pieces_ > 1 ? 1 : std::min(kTile / length, end - begin);
-      kernels_.across(out + begin * size_, Widened(source, runs * length, stage), runs, length,
-                      identity_);
+      reducer_.Across(out + begin * size_, Widened(source, runs * length, stage), runs, length);
       begin += runs;
     }
   }
 
   void ReduceDown(Tile& totals, const uint8_t* source, size_t stride, size_t rows,
                   size_t width) const {
-    if (x_.dtype == dtype_) return kernels_.down(totals.bytes, source, stride, rows, width);
+    if (x_.dtype == dtype_) return reducer_.Down(totals.bytes, source, stride, rows, width);
     Tile stage;
     for (size_t row = 0; row < rows; ++row) {
-      kernels_.down(totals.bytes, Widened(source + row * stride * x_size_, width, stage), 0, 1,
+      reducer_.Down(totals.bytes, Widened(source + row * stride * x_size_, width, stage), 0, 1,
                     width);
     }
   }
 
   void Clear(Tile& totals, size_t width) const {
-    FillElements(totals.bytes, identity_, size_, (width + 3) & ~size_t{3});
+    FillElements(totals.bytes, reducer_.identity, size_, (width + 3) & ~size_t{3});
   }
 
   void ReduceTile(size_t piece, size_t tile, uint8_t* out) const {
@@ -119,7 +146,7 @@ class Level {
       Tile wide_totals;
       Clear(wide_totals, wide);
       ReduceDown(wide_totals, source, wide, rows / abreast_, wide);
-      kernels_.down(totals.bytes, wide_totals.bytes, inner, abreast_, inner);
+      reducer_.Down(totals.bytes, wide_totals.bytes, inner, abreast_, inner);
       source += rows / abreast_ * wide * x_size_;
       rows %= abreast_;
     }
@@ -132,15 +159,16 @@ class Level {
   DType dtype_;
   size_t size_;
   size_t x_size_;
-  ReduceKernels kernels_;
-  Element identity_;
+  Reducer reducer_;
   size_t abreast_;
   size_t piece_;
   size_t pieces_;
 };
 
-// What the results of a first step in `dtype` are reduced in.
-DType LaterType(DType dtype, Reduce reduce) {
+// What the results of a first step in `dtype` are reduced in. A watched sum of 32 bits goes on in
+// 64, so that a total near the end of its range raises no false alarm.
+DType LaterType(DType dtype, Reduce reduce, const OverflowWatch* watch = nullptr) {
+  if (watch != nullptr && SizeOf(dtype) == 4) return DType::kInt64;
   return dtype == DType::kFloat32 && reduce == Reduce::kSum ? DType::kFloat64 : dtype;
 }
 
@@ -161,13 +189,14 @@ Tensor ReduceShort(const Tensor& x, const AxisSplit& split, Reduce reduce) {
 }
 
 // The result has `dtype`, or its LaterType.
-Tensor ReduceInLevels(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype) {
+Tensor ReduceInLevels(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype,
+                      OverflowWatch* watch = nullptr) {
   if (dtype == x.dtype && IsShort(x, split)) return ReduceShort(x, split, reduce);
-  const Level level(x, split, reduce, dtype);
+  const Level level(x, split, reduce, dtype, watch);
   Tensor partials = level.Run();
   if (level.pieces() == 1) return partials;
   return ReduceInLevels(partials, {split.outer, level.pieces(), split.inner}, reduce,
-                        LaterType(dtype, reduce));
+                        LaterType(dtype, reduce, watch), watch);
 }
 
 }  // namespace
@@ -180,33 +209,32 @@ Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce) {
 }
 
 void ReduceBlock(uint8_t* out, const uint8_t* source, const AxisSplit& split, Reduce reduce,
-                 DType dtype) {
+                 DType dtype, OverflowWatch* watch) {
   if (dtype == DType::kFloat32 && IsShortAxis({4, split.length, split.inner})) {
     return ReduceShortAxis(reduce, reinterpret_cast<float*>(out),
                            reinterpret_cast<const float*>(source), split);
   }
-  const ReduceKernels kernels = ReduceKernelsFor(reduce, dtype);
-  const Element identity = IdentityOf(reduce, dtype);
+  const Reducer reducer(reduce, dtype, watch);
   const auto [outer, length, inner] = split;
   const size_t size = SizeOf(dtype);
   const bool has_totals = LaterType(dtype, reduce) != dtype;
   const size_t piece = !has_totals ? length : inner == 1 ? kTile : kRowsPerPiece;
-  if (inner == 1 && length <= piece) return kernels.across(out, source, outer, length, identity);
+  if (inner == 1 && length <= piece) return reducer.Across(out, source, outer, length);
   Tile block;
   double totals[kTile];
   auto* const sums = reinterpret_cast<float*>(block.bytes);
   for (size_t plane = 0; plane < outer; ++plane, source += length * inner * size) {
     for (size_t column = 0; column < inner; column += kTile) {
       const size_t width = std::min(kTile, inner - column);
-      FillElements(block.bytes, identity, size, (width + 3) & ~size_t{3});
+      FillElements(block.bytes, reducer.identity, size, (width + 3) & ~size_t{3});
       if (length > piece) FillElements(totals, 0, sizeof(double), width);
       for (size_t row = 0; row < length; row += piece) {
         const uint8_t* const first = source + (row * inner + column) * size;
         const size_t rows = std::min(piece, length - row);
         if (inner == 1) {
-          kernels.across(block.bytes, first, 1, rows, identity);
+          reducer.Across(block.bytes, first, 1, rows);
         } else {
-          kernels.down(block.bytes, first, inner, rows, width);
+          reducer.Down(block.bytes, first, inner, rows, width);
         }
         if (length > piece) MoveToTotals(sums, totals, width);
       }
@@ -236,14 +264,15 @@ DType FirstStepType(DType dtype, Reduce reduce, size_t width) {
 }
 
 // Takes the longest reduced axis first, which keeps what lies between the steps smallest.
-Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape) {
+Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape,
+                  OverflowWatch* watch) {
   const bool is_mean = reduce == Reduce::kMean;
   if (x.size() == 0) return Filled(dtype, shape, is_mean ? ElementOf(__builtin_nan(""), dtype) : 0);
   const Reduce each_step = is_mean ? Reduce::kSum : reduce;
   const size_t width = walk.strides[0][walk.rank - 1] == 0 ? 1 : walk.dims[walk.rank - 1];
   Tensor result = x;
   for (DType step_type = FirstStepType(dtype, reduce, width);;
-       step_type = LaterType(step_type, each_step)) {
+       step_type = LaterType(step_type, each_step, watch)) {
     int longest = -1;
     for (int axis = 0; axis < walk.rank; ++axis) {
       const size_t least = longest < 0 ? 1 : walk.dims[longest];
@@ -256,7 +285,7 @@ Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const 
     if (is_mean && is_only_axis && dtype == x.dtype && IsShort(x, split)) {
       return Cast(ReduceShort(x, split, reduce).As(shape), dtype);
     }
-    result = ReduceInLevels(result, split, each_step, step_type);
+    result = ReduceInLevels(result, split, each_step, step_type, watch);
     walk.dims[longest] = 1;
   }
   result.shape = shape;
@@ -264,7 +293,8 @@ Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const 
     const Element divisor = ElementOf(static_cast<double>(count), result.dtype);
     Combine(Binary::kDiv, result, Filled(result.dtype, {}, divisor), result);
   }
-  return Cast(result, dtype);
+  const bool is_exact = watch != nullptr && !watch->may_have_overflowed;
+  return is_exact ? NarrowExactly(result, dtype) : Cast(result, dtype);
 }
 
 Tensor ReduceKeepingAxis(const Tensor& x, int axis, Reduce reduce) {

@@ -4,6 +4,7 @@
 #include "core/indexing.h"
 #include "core/tensor.h"
 #include "core/walk.h"
+#include "kernels/overflow.h"
 
 namespace strew {
 
@@ -14,7 +15,7 @@ Tensor ReduceSplit(const Tensor& x, const AxisSplit& split, Reduce reduce);
 // ReduceSplit of plain elements, in their own dtype, on this thread and with no allocation.
 // Along a short axis of float32 it takes means too.
 void ReduceBlock(uint8_t* out, const uint8_t* source, const AxisSplit& split, Reduce reduce,
-                 DType dtype);
+                 DType dtype, OverflowWatch* watch = nullptr);
 
 // ReduceSplit along `axis`, shaped to broadcast against `x`.
 Tensor ReduceKeepingAxis(const Tensor& x, int axis, Reduce reduce);
@@ -29,7 +30,8 @@ AxisSplit OnlyReducedAxis(const Walk& walk);
 DType FirstStepType(DType dtype, Reduce reduce, size_t width);
 
 // The sum, mean, min or max of `x` along a ReductionWalk, in `dtype`. It may share the storage of
-// `x`.
-Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape);
+// `x`. An integer sum that has a `watch` reports a possible overflow there, or fails on a sure one.
+Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape,
+                  OverflowWatch* watch = nullptr);
 
 }  // namespace strew

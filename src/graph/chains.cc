@@ -2,7 +2,9 @@
 
 #include <optional>
 
+#include "dense/exact_totals.h"
 #include "dense/reduce.h"
+#include "ops/integer_totals.h"
 #include "ops/scatters.h"
 
 namespace strew {
@@ -23,6 +25,28 @@ struct Chain {
 };
 
 Bounds BoundsOf(const Step& step) { return step.GetAttrs().bounds(); }
+
+bool IsExactTotal(const Step& step) {
+  return IsTotal(*step.def) && MustBeExact(*StepCall(step), step.plan);
+}
+
+// Whether one fused op gives what `end` gives for these `terms`. It multiplies integers exactly if
+// its total is exact, whereas the `product` of a chain wraps if its dtype is too narrow.
+bool CanFuseTotal(const Step& end, DType terms, const Step* product) {
+  if (!IsExactTotal(end)) return terms == end.result().dtype;
+  if (product == nullptr) return true;
+  const auto bits_of = [&](int slot) { return MagnitudeBits(product->inputs[slot].tensor.dtype); };
+  return bits_of(0) + bits_of(1) <= MagnitudeBits(terms);
+}
+
+// The options of the fused op that takes the place of `end`. Its integers wrap if those of `end`
+// do.
+Attrs FusedAttrs(const Step& end, Bounds bounds) {
+  Attrs attrs;
+  const DType dtype = end.result().dtype;
+  if (!IsFloat(dtype) && !IsExactTotal(end) && !end.Is(kUpdatesInput)) attrs.Set(kDType, dtype);
+  return attrs.Set(kBounds, bounds);
+}
 
 class ChainFuser {
  public:
@@ -154,12 +178,14 @@ class ChainFuser {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     Step* const product = ProductOf(step.inputs[0]);
     if (product == nullptr || step.plan.reduce != Reduce::kSum || split.inner != 1 ||
-        product->result().dtype != step.result().dtype) {
+        !CanFuseTotal(step, product->result().dtype, product)) {
       return false;
     }
     Step* const gathers[] = {GatherOf(product->inputs[0]), GatherOf(product->inputs[1])};
+    // A skipped row of zeros makes a dot of 0, unless the other row has an infinity or a NaN.
+    const bool minds_skips = IsFloat(step.result().dtype);
     for (const Step* gather : gathers) {
-      if (gather == nullptr || BoundsOf(*gather) == Bounds::kSkip ||
+      if (gather == nullptr || (minds_skips && BoundsOf(*gather) == Bounds::kSkip) ||
           gather->result().size() != product->result().size() ||
           gather->plan.index.width != gathers[0]->plan.index.width ||
           gather->plan.index.width % split.length != 0) {
@@ -175,7 +201,7 @@ class ChainFuser {
     StageBuilder::Become(step, "gatherDot",
                          {TableOf(*gathers[0], heads), RowsOf(*gathers[0], bounds, picks),
                           TableOf(*gathers[1], heads), RowsOf(*gathers[1], bounds, picks)},
-                         Attrs().Set(kBounds, bounds));
+                         FusedAttrs(step, bounds));
     return true;
   }
 
@@ -202,7 +228,7 @@ class ChainFuser {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     const std::optional<Chain> chain = ChainTo(step.inputs[0]);
     if (!chain || split.inner != chain->rows().width || SkipsWouldDiffer(*chain, step) ||
-        step.inputs[0].tensor.dtype != step.result().dtype) {
+        !CanFuseTotal(step, step.inputs[0].tensor.dtype, chain->product)) {
       return;
     }
     const Shape bags = ShapeOf({split.outer, split.length});
@@ -219,7 +245,7 @@ class ChainFuser {
     if (picked.width != width || picked.picks != weights.tensor.size() ||
         step.result().size() / width != picked.picks / length ||
         BoundsOf(*gather) == Bounds::kSkip ||
-        Promote(weights.tensor.dtype, gather->result().dtype) != step.result().dtype) {
+        !CanFuseTotal(step, Promote(weights.tensor.dtype, gather->result().dtype), nullptr)) {
       return;
     }
     const Shape bags = ShapeOf({picked.picks / length, length});
@@ -233,7 +259,7 @@ class ChainFuser {
     StageBuilder::Become(
         step, "embeddingBag",
         {TableOf(*chain.gather, chain.heads), RowsOf(*chain.gather, bounds, bags), Port(), weights},
-        Attrs().Set(kBounds, bounds).Set(kReduce, reduce));
+        FusedAttrs(step, bounds).Set(kReduce, reduce));
   }
 
   // A scatter of gathered rows becomes gatherReduce, or scatterGathered if it updates a table.
@@ -244,7 +270,7 @@ class ChainFuser {
     const Port& rows = step.inputs[updates ? 2 : 1 - IndexInput(*step.def)];
     const std::optional<Chain> chain = ChainTo(rows);
     if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
-        SkipsWouldDiffer(*chain, step) || rows.tensor.dtype != step.result().dtype) {
+        SkipsWouldDiffer(*chain, step) || !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
       return;
     }
     const Bounds bounds = SharedBounds(*chain->gather, step);
@@ -253,8 +279,7 @@ class ChainFuser {
     const Port starts = RowsOf(*chain->gather, bounds, edges);
     const Port ends = RowsOf(step, bounds, edges);
     const Port weights = WeightsOf(*chain, edges);
-    Attrs attrs;
-    attrs.Set(kBounds, bounds).Set(kReduce, step.plan.reduce);
+    Attrs attrs = FusedAttrs(step, bounds).Set(kReduce, step.plan.reduce);
     Absorb(step, *chain);
     if (updates) {
       const Port target =

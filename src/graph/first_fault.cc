@@ -4,6 +4,7 @@
 
 #include "graph/stage_builder.h"
 #include "indexing/rows.h"
+#include "ops/integer_totals.h"
 #include "ops/run.h"
 
 namespace strew {
@@ -19,14 +20,17 @@ Array<Duty> Suspect(const Program& program, std::span<const StepNote> unfinished
   const Array<int32_t>& failed = unfinished[0].members;
   Array<Duty> duties;
   const auto suspect = [&](int32_t at, bool is_alone) {
-    const OpDef& op = *program.operations[at].def;
+    const Operation& operation = program.operations[at];
+    const OpDef& op = *operation.def;
     const bool addresses = Addresses(op);
-    // Of the ops that fuse, only indices can be at fault.
+    const bool may_overflow =
+        IsTotal(op) && IsInteger(program.values[operation.outputs[0]].tensor.dtype);
+    // An op that fuses can fail only for a bad index, or for a total that does not fit.
     if ((!failed.empty() && at > failed.back()) ||
-        (!addresses && !is_alone && !op.Is(Trait::kDecodes)))
+        (!addresses && !is_alone && !may_overflow && !op.Is(Trait::kDecodes)))
       return;
     while (duties.size() <= static_cast<size_t>(at)) duties.push_back(Duty::kPlan);
-    duties[at] = addresses ? Duty::kCheckIndices : Duty::kRun;
+    duties[at] = addresses && !may_overflow ? Duty::kCheckIndices : Duty::kRun;
   };
   for (const StepNote& note : unfinished.subspan(unfinished[0].RunsAlone() ? 1 : 0)) {
     for (const int32_t member : note.members) suspect(member, note.RunsAlone());

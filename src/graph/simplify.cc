@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ops/integer_totals.h"
 #include "ops/rules.h"
 
 namespace strew {
@@ -93,7 +94,9 @@ void ScatterIntoAddend(StageBuilder& builder, Step& step) {
     }
     const size_t indices = IndexInput(*scatter->def);
     const Port& updates = scatter->inputs[1 - indices];
-    if (updates.tensor.dtype != sum.dtype) continue;
+    // A scatter wraps, so it cannot stand in for a total that has to be exact.
+    const bool is_exact = IsTotal(*scatter->def) && MustBeExact(*StepCall(*scatter), scatter->plan);
+    if (updates.tensor.dtype != sum.dtype || is_exact) continue;
     StageBuilder::Absorb(step, *scatter);
     return StageBuilder::Become(
         step, "scatter",

@@ -40,11 +40,11 @@ Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
 }
 
 Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
-                    const Tensor& weights, Reduce reduce, bool with_counts) {
+                    const Tensor& weights, Reduce reduce, DType result, bool with_counts,
+                    OverflowWatch* watch) {
   // Floats add up in float64, and float64 itself with its errors, so no count costs accuracy.
-  const bool adds_floats =
-      IsFloat(weights.dtype) && (reduce == Reduce::kSum || reduce == Reduce::kMean);
-  const DType dtype = adds_floats ? DType::kFloat64 : ComputeType(weights.dtype);
+  const bool adds_floats = IsFloat(result) && IsSum(reduce);
+  const DType dtype = adds_floats ? DType::kFloat64 : ComputeType(result);
   Weighed weighed{Filled(dtype, shape, IdentityOf(reduce, dtype)), {}};
   if (with_counts) weighed.counts = Filled(DType::kInt32, shape, 0);
   Tensor errors;
@@ -75,7 +75,8 @@ Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
                  .addressing = addressing,
                  .to = &cells,
                  .reduce = reduce,
-                 .start = Start::kSelf},
+                 .start = Start::kSelf,
+                 .watch = watch},
                 weighed.values);
   }
   if (errors.storage) Combine(Binary::kAdd, weighed.values, errors, weighed.values);

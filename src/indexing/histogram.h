@@ -7,6 +7,7 @@
 #include "core/indexing.h"
 #include "core/tensor.h"
 #include "kernels/cells.h"
+#include "kernels/overflow.h"
 
 namespace strew {
 
@@ -18,10 +19,11 @@ void FindCellsOf(const Grid& grid, const Tensor& points, size_t first, size_t co
 Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points);
 
 struct Weighed {
-  Tensor values;  // In a dtype at least as wide as the weights'. A mean is only summed.
+  Tensor values;  // In a dtype at least as wide as `result`. A mean is only summed.
   Tensor counts;  // Only `with_counts`.
 };
 Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
-                    const Tensor& weights, Reduce reduce, bool with_counts);
+                    const Tensor& weights, Reduce reduce, DType result, bool with_counts,
+                    OverflowWatch* watch);
 
 }  // namespace strew

@@ -8,6 +8,7 @@
 #include "dense/fill.h"
 #include "indexing/rows.h"
 #include "kernels/coded_rows.h"
+#include "kernels/overflow.h"
 
 namespace strew {
 
@@ -36,6 +37,8 @@ struct ScatterJob {
   std::optional<DType> terms = std::nullopt;
   // What the source's bytes stand for, if they are codes. Only with `from`.
   const CodedRows* coded = nullptr;
+  // For an integer sum of 32 or 64 bits: where to report that a total may have overflowed.
+  OverflowWatch* watch = nullptr;
 
   size_t RowBytes(DType dtype) const { return addressing.width * SizeOf(dtype); }
 };

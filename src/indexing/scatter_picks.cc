@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/threads.h"
+#include "dense/exact_totals.h"
 #include "kernels/copy.h"
 #include "kernels/fetch.h"
 #include "kernels/groups.h"
@@ -99,6 +100,7 @@ PickRunner::PickRunner(const ScatterJob& job, const Tensor& target, bool counts_
       loads_(job.source.dtype != read_as_ || job.source.rank() == 0) {
   const Addressing& addressing = job.addressing;
   if (loads_) loader_ = {job.source, job.coded, addressing.width, read_as_, addressing.picks};
+  if (job.watch != nullptr && job.weights != nullptr) weight_bits_ = MagnitudeBits(*job.weights);
   if (counts_picks || job.reduce == Reduce::kMean) {
     counts_ = Buffer::Of<uint32_t>(addressing.rows);
     FillElements(counts_.data(), 0, sizeof(uint32_t), addressing.rows);
@@ -136,7 +138,7 @@ void PickRunner::Run(size_t first) {
   if (loads_) pass.picks_at_once = std::min(pass.picks_at_once, loader_.capacity());
 
   const auto run = [&](RowScatter part, size_t plane) {
-    if (pass.picks_at_once == SIZE_MAX && !sums_) return kernel_(part);
+    if (pass.picks_at_once == SIZE_MAX && !sums_) return RunKernel(part);
     const size_t end = plane + std::exchange(part.planes, 1);
     for (; plane < end; ++plane) {
       RunPlane(pass, part, plane);
@@ -159,6 +161,11 @@ void PickRunner::Finish() const {
   }
 }
 
+void PickRunner::RunKernel(const RowScatter& picks) const {
+  if (job_.watch == nullptr) return kernel_(picks);
+  job_.watch->Report(WatchedScatterKernelFor(read_as_)(picks, weight_bits_));
+}
+
 void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane) {
   std::span<const uint32_t> cuts;
   if (sums_) cuts = sums_->cuts();
@@ -177,7 +184,7 @@ void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane
     if (sums_ && counts_as_it_adds_) {
       sums_->Add(block);
     } else {
-      kernel_(block);
+      RunKernel(block);
     }
     done = end;
   }

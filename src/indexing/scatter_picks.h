@@ -40,6 +40,7 @@ class PickRunner {
 
  private:
   struct Pass;
+  void RunKernel(const RowScatter& picks) const;
   void RunPlane(const Pass& pass, const RowScatter& part, size_t plane);
   // The picks from `first` of `part` as a job of their own, with their rows in cache.
   RowScatter PrepareBlock(const Pass& pass, const RowScatter& part, size_t plane,
@@ -49,6 +50,7 @@ class PickRunner {
   const Tensor& target_;
   DType read_as_;
   ScatterKernel kernel_;
+  int weight_bits_ = 0;  // Only for a job with a watch.
   bool loads_;
   bool counts_as_it_adds_ = false;
   bool cuts_each_part_ = false;

@@ -17,8 +17,8 @@ namespace {
 // The same job on a table that is cut into other rows.
 ScatterJob Readdressed(const ScatterJob& job, const Addressing& addressing, const Rows& to,
                        const Rows* from) {
-  return {job.source, addressing, &to,      from,      job.weights,
-          job.reduce, job.start,  job.fill, job.terms, job.coded};
+  return {job.source, addressing, &to,       from,      job.weights, job.reduce,
+          job.start,  job.fill,   job.terms, job.coded, job.watch};
 }
 
 // Runs the job on a table of only the rows that it addresses, and puts those back.

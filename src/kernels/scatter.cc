@@ -1,9 +1,12 @@
 // Scatters that take the picks in their given order.
 #include "kernels/scatter.h"
 
+#include <algorithm>
+
 #include "kernels/reducers.h"
 #include "kernels/row_copier.h"
 #include "kernels/totals.h"
+#include "kernels/watched_sum.h"
 
 namespace strew {
 namespace {
@@ -143,6 +146,68 @@ HWY_NOINLINE size_t SumAndCount(const RowScatter& scatter, size_t pick, uint8_t*
   return pick;
 }
 
+// Adds one vector of a weighted or plain row. Besides the totals, it watches that no value is so
+// large that its product with a weight could wrap.
+template <class D, bool kSigned, bool kWeighted>
+class WatchedRowSum {
+ public:
+  using T = hn::TFromD<D>;
+
+  explicit WatchedRowSum(T value_limit) : value_limit_(value_limit) {}
+
+  HWY_INLINE void Add(T* out, const T* source, T weight) {
+    const D d;
+    auto term = hn::LoadU(d, source);
+    if constexpr (kWeighted) {
+      values_ = hn::Or(values_, kSigned ? hn::Add(term, hn::Set(d, value_limit_)) : term);
+      term = hn::Mul(term, hn::Set(d, weight));
+    }
+    hn::StoreU(add_(hn::LoadU(d, out), term), d, out);
+  }
+
+  HWY_INLINE bool is_exact() const {
+    const D d;
+    const auto excess = hn::AndNot(hn::Set(d, 2 * value_limit_ - 1), values_);
+    return add_.is_exact() && hn::AllTrue(d, hn::Eq(excess, hn::Zero(d)));
+  }
+
+ private:
+  T value_limit_;
+  hn::Vec<D> values_ = hn::Zero(D());
+  WatchedSum<D, kSigned> add_;
+};
+
+// `kWidth` is 1, or 0 for any width. A `kPlain` job has neither `from` nor weights.
+template <class T, bool kSigned, size_t kWidth, bool kPlain>
+HWY_NOINLINE bool SumWatchedPicks(const RowScatter& scatter, int weight_bits) {
+  const size_t width = kWidth > 0 ? kWidth : scatter.width;
+  const auto* weights = reinterpret_cast<const T*>(scatter.weights);
+  const int value_bits = 8 * static_cast<int>(sizeof(T)) - 2 - weight_bits;
+  const T value_limit = T{1} << std::max(value_bits, 0);
+  WatchedRowSum<Full<T>, kSigned, !kPlain> vectors(value_limit);
+  WatchedRowSum<hn::FixedTag<T, 1>, kSigned, !kPlain> singles(value_limit);
+  const auto update = [&](uint8_t* out_row, const uint8_t* source_row, size_t pick)
+                          __attribute__((always_inline)) {
+                            auto* out = reinterpret_cast<T*>(out_row);
+                            const auto* source = reinterpret_cast<const T*>(source_row);
+                            const T weight = kPlain || weights == nullptr ? T{1} : weights[pick];
+                            size_t i = 0;
+                            for (; i + kLanes<T> <= width; i += kLanes<T>)
+                              vectors.Add(out + i, source + i, weight);
+                            for (; i < width; ++i) singles.Add(out + i, source + i, weight);
+                          };
+  ForEachPick<!kPlain, kWidth == 1 ? 2 : 1>(scatter, width * sizeof(T), width * sizeof(T), update);
+  return value_bits >= 0 && vectors.is_exact() && singles.is_exact();
+}
+
+template <class T, bool kSigned>
+bool SumAnyWatchedPicks(const RowScatter& scatter, int weight_bits) {
+  if (scatter.from != nullptr || scatter.weights != nullptr)
+    return SumWatchedPicks<T, kSigned, 0, false>(scatter, weight_bits);
+  return scatter.width == 1 ? SumWatchedPicks<T, kSigned, 1, true>(scatter, 0)
+                            : SumWatchedPicks<T, kSigned, 0, true>(scatter, 0);
+}
+
 template <class T>
 void DivideEach(T* rows, const uint32_t* counts, uint32_t extra, size_t count, size_t width) {
   const Full<T> d;
@@ -196,6 +261,12 @@ ScatterKernel ScatterKernelFor(Reduce reduce, DType source, DType target) {
   if (reduce == Reduce::kProd) return kernel_for(ProductOf{});
   return WithReducer(source == DType::kBool && reduce == Reduce::kSum ? Reduce::kMax : reduce,
                      kernel_for);
+}
+
+WatchedScatterKernel WatchedScatterKernelFor(DType dtype) {
+  return WithWatchedLane(dtype, []<class T, bool kSigned>() -> WatchedScatterKernel {
+    return SumAnyWatchedPicks<T, kSigned>;
+  });
 }
 
 size_t SumUntilBlockIsFull(const RowScatter& scatter, size_t first, uint8_t* counters) {

@@ -37,6 +37,11 @@ void PutRows(const RowScatter& scatter);
 // summed into float64.
 ScatterKernel ScatterKernelFor(Reduce reduce, DType source, DType target);
 
+// An integer sum of 32 or 64 bits that watches for overflow, as the kernels of overflow.h do. It
+// returns whether the totals are certainly exact. `weight_bits` are the weights' MagnitudeBits.
+using WatchedScatterKernel = bool (*)(const RowScatter& scatter, int weight_bits);
+WatchedScatterKernel WatchedScatterKernelFor(DType dtype);
+
 // A float32 sum into one whole table, of rows up to kWidestCountedSum wide, that also counts each
 // pick on its row's counter. It starts at pick `first`, and returns the position of the next one
 // that fills a block (totals.h), which it has added, or else `count`. Only rows of one value may

@@ -23,22 +23,10 @@ DType IndexedType(const Call& call) {
 
 DType SegmentedType(const Call& call) {
   RequireIndices(call[1], "ids");
-  return AccumulatedType(call, call[0].dtype);
+  return call[0].dtype;
 }
 
 DType Int32Type(const Call& /*call*/) { return DType::kInt32; }
-
-DType AccumulatedType(const Call& call, DType terms) {
-  const DType dtype = call.attrs.Choice(kDType, terms);
-  if (dtype != terms && (dtype == DType::kBool || (IsFloat(terms) && !IsFloat(dtype)))) {
-    Fail(Code::kDType, "{} cannot be accumulated in {}; cast it first", terms, dtype);
-  }
-  return dtype;
-}
-
-DType SumType(const Call& call) {
-  return AccumulatedType(call, call[0].dtype == DType::kBool ? DType::kInt32 : call[0].dtype);
-}
 
 void RequireFloat(DType dtype, const char* name) {
   if (!IsFloat(dtype)) Fail(Code::kDType, "{} needs a float dtype, but got {}", name, dtype);

@@ -23,11 +23,6 @@ DType IndexedType(const Call& call);
 DType SegmentedType(const Call& call);
 DType Int32Type(const Call& call);
 
-// The attribute `dtype`, or else that of the `terms`. Fails if it is of a lesser kind.
-DType AccumulatedType(const Call& call, DType terms);
-// Likewise for the first input, of which bools count as int32.
-DType SumType(const Call& call);
-
 void RequireFloat(DType dtype, const char* name);
 DType RefuseBool(DType dtype);
 

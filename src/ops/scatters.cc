@@ -2,6 +2,7 @@
 
 #include "indexing/derived_rows.h"
 #include "indexing/scatter_stream.h"
+#include "ops/integer_totals.h"
 #include "ops/rules.h"
 
 namespace strew {
@@ -11,7 +12,7 @@ Start StartOfUpdate(const Attrs& attrs) {
 }
 
 InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
-                         size_t updates) {
+                         size_t updates, bool is_total) {
   const Addressing& addressing = plan.index;
   const bool has_table = call.inputs.size() == 3;
   const ScatterJob job{.source = call[updates],
@@ -19,9 +20,14 @@ InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, s
                        .reduce = plan.reduce,
                        .start = has_table ? StartOfUpdate(call.attrs) : Start::kFill,
                        .fill = FillOf(call.attrs, plan.dtype())};
+  // A region has no way to check a total, but it can widen the terms of one that always fits.
+  const bool is_exact = is_total && MustBeExact(call, plan);
+  if (is_exact ? MayOverflow(call, plan, job.source.dtype, addressing.picks)
+               : job.source.dtype != plan.dtype()) {
+    return kNoInstruction;
+  }
   // Totals for every row would outweigh the updates that they save holding.
-  if (!addressing.IsOneTable() || job.source.dtype != plan.dtype() ||
-      uint64_t{addressing.picks} * addressing.width > kMaxElements ||
+  if (!addressing.IsOneTable() || uint64_t{addressing.picks} * addressing.width > kMaxElements ||
       (IsSparse(addressing) && ScatterStream::KeepsTotals(job, plan.outputs[0]))) {
     return kNoInstruction;
   }
@@ -29,7 +35,7 @@ InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, s
   scatter.bounds = call.attrs.bounds();
   scatter.operands[0] = formula.Resolve(indices, addressing, scatter.bounds);
   scatter.operands[1] = job.source.rank() > 0
-                            ? formula.ByRows(updates)
+                            ? formula.Cast(formula.ByRows(updates), plan.dtype())
                             : formula.Broadcast(updates,
                                                 {static_cast<int64_t>(addressing.picks),
                                                  static_cast<int64_t>(addressing.width)},

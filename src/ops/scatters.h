@@ -11,13 +11,14 @@ namespace strew {
 // For a scatter into its first input.
 Start StartOfUpdate(const Attrs& attrs);
 
-// An op with three inputs updates its first.
+// An op with three inputs updates its first. With `is_total` it has the rules of
+// integer_totals.h; otherwise its integers wrap.
 InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
-                         size_t updates);
+                         size_t updates, bool is_total);
 
-template <size_t kIndices, size_t kUpdates>
+template <size_t kIndices, size_t kUpdates, bool kIsTotal = false>
 InstructionId ScatterFormula(const Call& call, const Plan& plan, Formula& formula) {
-  return AddScatter(call, plan, formula, kIndices, kUpdates);
+  return AddScatter(call, plan, formula, kIndices, kUpdates, kIsTotal);
 }
 
 }  // namespace strew

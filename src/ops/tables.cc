@@ -73,7 +73,7 @@ DType WeightedType(const Call& call, TableSlots slots, size_t weights_slot) {
   const DType table = TableType(call, slots);
   const Tensor* weights = call.Optional(weights_slot);
   const bool promotes = weights != nullptr && !IsQuantised(call, slots);
-  return AccumulatedType(call, promotes ? Promote(table, weights->dtype) : table);
+  return promotes ? Promote(table, weights->dtype) : table;
 }
 
 Shape AddressWeightedRows(const Call& call, TableSlots slots, size_t weights_slot, const char* name,

@@ -32,7 +32,7 @@ Coding CodingOf(const Call& call, TableSlots slots);
 CodedRows CodesOf(const Call& call, TableSlots slots, DType dtype = DType::kFloat32);
 
 // For an op that reduces picked rows, each times the weights in `weights_slot` if there are any:
-// the dtype of its result; and the shape of its table, once the weights have proved to fit.
+// the dtype of its terms; and the shape of its table, once the weights have proved to fit.
 DType WeightedType(const Call& call, TableSlots slots, size_t weights_slot);
 Shape AddressWeightedRows(const Call& call, TableSlots slots, size_t weights_slot, const char* name,
                           Addressing& addressing);

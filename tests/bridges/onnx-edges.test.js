@@ -16,6 +16,14 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
       ends.map((end) => tensor(end, { dtype })),
     );
 
+  test('integer totals keep their dtype, and wrap', () => {
+    const bytes = tensor([200, 100], { dtype: 'uint8' });
+    expectTensor(run('ReduceSum', [bytes], { keepdims: 0 }), 44, 'uint8');
+    expectTensor(run('CumSum', [int32([2e9, 2e9]), int64(0)]), [2e9, -294967296], 'int32');
+    expectTensor(run('MatMul', [int32([2e9, 2e9]), int32([1, 1])]), -294967296, 'int32');
+    expectTensor(run('ReduceMean', [int32([1, 2])], { keepdims: 0 }), 1, 'int32');
+  });
+
   test.each([
     ['int32', [-2e9, 2e9, 1e9], [-2e9, -1e9, 0, 1e9]],
     ['int32', [2e9, -2e9, 1e9], []],

@@ -131,7 +131,7 @@ test('bad input is named', () => {
   expectError(using({}, 1), 'shape', 'points has shape []');
   expectError(using({ weights: [1, 2] }), 'shape', 'weights has shape [2]');
   expectError(using({ reduce: 'mean' }), 'argument', 'without weights');
-  expectError(using({ reduce: 'mean', weights: Int32Array.of(1) }), 'dtype', 'float');
+  expectError(using({ reduce: 'mean', weights: [1], dtype: 'int32' }), 'dtype', 'float');
   expectError(using({ fill: NaN }), 'dtype', 'fill');
   expectError(() => histogram([1]), 'argument', 'bins is undefined');
   expectError(() => bincount([0, 3], 3), 'index', 'bincount: ids[1] is 3');

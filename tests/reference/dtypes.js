@@ -30,9 +30,13 @@ function roundToHalf(value) {
   return sign(value) * (roundsUp ? below + 1 : below) * step;
 }
 
-/** Gives the function that makes a value an element of `dtype`: floats round, integers wrap. */
+/**
+ * Gives the function that makes a value an element of `dtype`: floats round, integers wrap.
+ * The dtype `'bigint'`, which the library lacks, holds any integer.
+ */
 export function storeAs(dtype) {
   if (dtype === 'bool') return (value) => (toNumber(value) === 0 ? 0 : 1);
+  if (dtype === 'bigint') return toBigInt;
   if (dtype === 'float64') return toNumber;
   if (dtype === 'float32') return (value) => fround(toNumber(value));
   if (dtype === 'float16') return (value) => roundToHalf(toNumber(value));

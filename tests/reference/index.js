@@ -9,8 +9,9 @@ import * as random from './random.js';
 import * as reductions from './reductions.js';
 import * as shapes from './shapes.js';
 import * as tables from './tables.js';
+import * as totals from './totals.js';
 
-const { asFloat, logShareOf, threefry, ...ops } = {
+const { asFloat, logShareOf, threefry, valuesOf, ...ops } = {
   ...elementwise,
   ...indexing,
   ...order,
@@ -18,6 +19,7 @@ const { asFloat, logShareOf, threefry, ...ops } = {
   ...reductions,
   ...shapes,
   ...tables,
+  ...totals,
 };
 
 export const reference = { ...ops, cast };

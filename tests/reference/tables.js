@@ -1,10 +1,8 @@
-// Quantised tables, the option `dtype`, and the search for nearest rows.
+// Quantised tables, and the search for nearest rows.
 
-import { cast, isFloat, promote } from './dtypes.js';
+import { cast } from './dtypes.js';
 import * as indexing from './indexing.js';
-import * as order from './order.js';
 import { build, Refusal, range, sizeOf } from './plain.js';
-import * as reductions from './reductions.js';
 
 const { abs, fround, max, min, round, sqrt } = Math;
 const { isNaN: isNotANumber } = Number;
@@ -53,7 +51,7 @@ export function quantize(x, { bits = 8 } = {}) {
   return { codes, ...rest, biases: floats([count], biases) };
 }
 
-const valuesOf = (table) => (table.codes ? dequantize(table) : table);
+export const valuesOf = (table) => (table.codes ? dequantize(table) : table);
 
 const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 const lengthOf = (row) => sqrt(dot(row, row));
@@ -87,40 +85,4 @@ export function nearest(given, queries, k, { metric = 'dot', mask } = {}) {
   };
 }
 
-/** `x` as what it is accumulated in; float16 is worked out in float32. */
-function widened(x, dtype, terms = x.dtype) {
-  if (dtype !== terms && (dtype === 'bool' || (isFloat(terms) && !isFloat(dtype)))) {
-    throw new Refusal('dtype', 'the dtype is of a lesser kind');
-  }
-  return cast(x, dtype === 'float16' ? 'float32' : dtype);
-}
-
-/** `op`, whose options are argument `at`, with the option `dtype` and perhaps a quantised table. */
-const accumulating =
-  (op, at) =>
-  (table, ...rest) => {
-    const x = valuesOf(table);
-    const { dtype = table.codes && x.dtype, weights, ...options } = rest[at - 1] ?? {};
-    if (dtype === undefined) return op(x, ...rest);
-    const terms = weights && !table.codes ? promote(x.dtype, weights.dtype) : x.dtype;
-    if (weights) options.weights = widened(weights, dtype, terms);
-    return cast(op(widened(x, dtype, terms), ...rest.slice(0, at - 1), options), dtype);
-  };
-
-export const sum = accumulating(reductions.sum, 1);
-export const mean = accumulating(reductions.mean, 1);
-export const cumsum = accumulating(order.cumsum, 1);
-export const segmentReduce = accumulating(indexing.segmentReduce, 3);
-export const gatherReduce = accumulating(indexing.gatherReduce, 4);
-export const embeddingBag = accumulating(indexing.embeddingBag, 2);
-
-export function matmul(a, b, { dtype } = {}) {
-  if (dtype === undefined) return reductions.matmul(a, b);
-  const terms = promote(a.dtype, b.dtype);
-  return cast(reductions.matmul(widened(a, dtype, terms), widened(b, dtype, terms)), dtype);
-}
-
 export const gather = (table, ...rest) => indexing.gather(valuesOf(table), ...rest);
-
-export const gatherDot = (a, aIds, b, ...rest) =>
-  indexing.gatherDot(valuesOf(a), aIds, valuesOf(b), ...rest);

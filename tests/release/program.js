@@ -491,7 +491,7 @@ async function errors() {
   fails('shape', () => add([1, 2], [1, 2, 3]));
   fails('shape', () => tensor([[1], [2, 3]]));
   fails('dtype', () => tensor([300], { dtype: 'uint8' }));
-  fails('dtype', () => mean(ints([1])));
+  fails('dtype', () => mean(ints([1]), { dtype: 'int32' }));
   fails('index', () => gather([1], [0.5]));
   fails('argument', () => gather([1], [0], { axes: 0 }));
   fails('argument', () => div(ints([1]), 0, { rounding: 'trunc' }));

@@ -13,7 +13,7 @@ const folder = join(root, 'tests/release');
 
 test.each([
   ['checks.js', '87398779fa5c736c9e21636f7ae413ee8e7d413b290da8b5e56d82360cbadbc1'],
-  ['program.js', '93f067ee6514822db095754801b838b7b982637b4c20c4bbc6a7f81e5db3003d'],
+  ['program.js', '3a25d20764bb04eedd1f5df16a8f482d06f06291d6ce5be8d270aeb3281a3e1d'],
   ['program-gpu.js', 'a48e8e9944a232adc4899a319370fce04e6cdbd3429c7ca5d1d4c485b78a0460'],
   ['program-rest.js', '672bf0783c74692ab12985761df770b313b3b0c9591cf6a35afb1bb84307655b'],
   ['uses.ts', '420abf7a069c399e2e9bb7d6ec97047564334c5ea5ae15fc0407a6339c1f7aa8'],

@@ -88,19 +88,21 @@ function gatherCodes(draw) {
 }
 
 /** A call of `op`, which has `count` arguments before its options, with the option `dtype`. */
-const inDType = (calls, op, count) => (draw) => {
-  const args = calls[op](draw);
-  // Wide integers lose digits as floats, and products overflow at other places.
-  for (const [slot, x] of args.entries()) {
-    if (slot < (op === 'matmul' ? 2 : 1)) args[slot] = draw.tensor(x.dtype, x.shape, 'exact');
-  }
-  const options = { ...args[count], dtype: draw.dtype() };
-  if (options.reduce === 'prod') options.reduce = 'sum';
-  if (options.weights)
-    options.weights = draw.tensor(options.weights.dtype, options.weights.shape, 'exact');
-  if ('fill' in options) options.fill = 1;
-  return [...args.slice(0, count), options];
-};
+const inDType =
+  (calls, op, count, operands = [0]) =>
+  (draw) => {
+    const args = calls[op](draw);
+    // Wide integers lose digits as floats, and products overflow at other places.
+    for (const [slot, x] of args.entries()) {
+      if (operands.includes(slot)) args[slot] = draw.tensor(x.dtype, x.shape, 'exact');
+    }
+    const options = { ...args[count], dtype: draw.dtype() };
+    if (options.reduce === 'prod') options.reduce = 'sum';
+    if (options.weights)
+      options.weights = draw.tensor(options.weights.dtype, options.weights.shape, 'exact');
+    if ('fill' in options) options.fill = 1;
+    return [...args.slice(0, count), options];
+  };
 
 /** The first word of each name is the op's. */
 export const TABLE_VARIANTS = {
@@ -110,9 +112,11 @@ export const TABLE_VARIANTS = {
   'gatherDot of codes': onCodes('gatherDot', [0, 2]),
   'sum in a dtype': inDType(ARITHMETIC_CALLS, 'sum', 1),
   'mean in a dtype': inDType(ARITHMETIC_CALLS, 'mean', 1),
-  'matmul in a dtype': inDType(ARITHMETIC_CALLS, 'matmul', 2),
+  'matmul in a dtype': inDType(ARITHMETIC_CALLS, 'matmul', 2, [0, 1]),
   'cumsum in a dtype': inDType(ORDER_CALLS, 'cumsum', 1),
   'segmentReduce in a dtype': inDType(INDEXING_CALLS, 'segmentReduce', 3),
   'gatherReduce in a dtype': inDType(INDEXING_CALLS, 'gatherReduce', 4),
   'embeddingBag in a dtype': inDType(INDEXING_CALLS, 'embeddingBag', 2),
+  'gatherDot in a dtype': inDType(INDEXING_CALLS, 'gatherDot', 4, [0, 2]),
+  'histogram in a dtype': inDType(ORDER_CALLS, 'histogram', 1, []),
 };

@@ -13,6 +13,7 @@ const READS_NARROW = [
   ...FUSED,
   ...'gatherDot dequantize nearest sum mean cumsum matmul'.split(' '),
 ];
+const READS_BYTES = ['segmentReduce', 'histogram'];
 const WITH_BOOL = `add sub mul div minimum maximum less greater equal where sum
   neg exp log sqrt floor relu sigmoid tanh notEqual lessEqual greaterEqual abs round clip
   leakyRelu logSigmoid dropout cumsum`.split(/\s+/);
@@ -24,14 +25,9 @@ function dtypesOf(op) {
     return ['float32', ...DTYPES.filter((dtype) => dtype !== 'float32')];
   if (op === 'cast') return [...CAST_RESULTS, 'int8', 'uint8'];
   if (READS_NARROW.includes(op)) {
-    return [
-      ...NUMBERS,
-      'float16',
-      'int8',
-      'uint8',
-      ...(['sum', 'cumsum', 'nearest'].includes(op) ? ['bool'] : []),
-    ];
+    return [...NUMBERS, 'float16', 'int8', 'uint8', ...(op === 'dequantize' ? [] : ['bool'])];
   }
+  if (READS_BYTES.includes(op)) return [...NUMBERS, 'bool', 'int8', 'uint8'];
   return WITH_BOOL.includes(op) ? [...NUMBERS, 'bool'] : NUMBERS;
 }
 
@@ -50,9 +46,9 @@ function givesWide(call) {
   const isQuantised = args[0]?.codes !== undefined;
   const dtypes = tensorsOf(call).flatMap(({ role, plain }) => (role === 'data' ? plain.dtype : []));
   if (isQuantised && dtypes.some((dtype) => !dtypesOf('dequantize').includes(dtype))) return false;
-  if (!READS_NARROW.includes(op) && op !== 'segmentReduce') return true;
+  if (!READS_NARROW.includes(op) && !READS_BYTES.includes(op)) return true;
   const floats = op === 'gatherDot' || FUSED.includes(op) ? ['float32', 'float16'] : ['float32'];
-  const results = op === 'gatherDot' ? floats : [...NUMBERS, ...floats];
+  const results = [...NUMBERS, ...floats];
   const { outputs } = referenceOutcome(call);
   const given = outputs ? [outputs[0].dtype] : [...dtypes, args.at(-1).dtype ?? 'float32'];
   return given.every((dtype) => results.includes(dtype));

@@ -9,7 +9,7 @@ export interface CumsumOptions extends AxisOptions, AccumulateOptions {
   exclusive?: boolean | undefined;
 }
 
-/** Running totals along `axis`, by default the last: of the dtype of `x`, or int32 for bool. */
+/** Running totals along `axis`, by default the last, in the dtype that `sum` gives. */
 export function cumsum(x: TensorLike, options?: CumsumOptions): Tensor {
   return call(ops.cumsum, [x], options);
 }

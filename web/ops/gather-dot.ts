@@ -2,7 +2,7 @@ import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import { type TableLike, unpack } from './tables.js';
-import type { BoundsOptions, TensorLike } from './types.js';
+import type { AccumulateOptions, BoundsOptions, TensorLike } from './types.js';
 
 /**
  * `sum(mul(gather(a, aIds), gather(b, bIds)), { axes: -1 })` without the gathered rows: a score for
@@ -13,7 +13,7 @@ export function gatherDot(
   aIds: TensorLike,
   b: TableLike,
   bIds: TensorLike,
-  options?: BoundsOptions,
+  options?: BoundsOptions & AccumulateOptions,
 ): Tensor {
   const [aRows, withA] = unpack('gatherDot', a, options, ['aScales', 'aBiases', 'aBits']);
   const [bRows, all] = unpack('gatherDot', b, withA, ['bScales', 'bBiases', 'bBits']);

@@ -3,15 +3,15 @@ import { call } from '../runtime/call.js';
 import { checkOptions } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
-import type { Reduce, TensorLike } from './types.js';
+import type { AccumulateOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link histogram}. */
-export interface HistogramOptions {
+export interface HistogramOptions extends AccumulateOptions {
   /** The number of bins along each axis, or one number for all. */
   bins: number | readonly number[];
   /** A `[low, high]` for each axis, or one for all. */
   range: readonly number[] | readonly (readonly number[])[];
-  /** One for each point. The result has their dtype; without them it has int32 counts. */
+  /** One for each point. They give the dtype that `segmentReduce` would; without them it is int32. */
   weights?: TensorLike | undefined;
   /** How the weights in a bin combine. The default is `'sum'`. */
   reduce?: Reduce | undefined;

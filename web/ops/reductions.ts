@@ -13,12 +13,15 @@ export interface ReduceOptions {
   keepDims?: boolean | undefined;
 }
 
-/** The sum. Floats are added in a tree, so long sums stay accurate; bools are counted in int32. */
+/**
+ * The sum. Floats are added in a tree, so long sums stay accurate. Bools and narrow integers give
+ * int32, and an integer sum that does not fit is an error, unless `dtype` is given.
+ */
 export function sum(x: TensorLike, options?: ReduceOptions & AccumulateOptions): Tensor {
   return call(ops.sum, [x], options);
 }
 
-/** The mean of a float tensor, or of any under a float `dtype`. */
+/** The mean. That of integers is float32, or float64 if they have 64 bits. */
 export function mean(x: TensorLike, options?: ReduceOptions & AccumulateOptions): Tensor {
   return call(ops.mean, [x], options);
 }

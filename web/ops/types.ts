@@ -41,7 +41,10 @@ export interface CombineOptions extends BoundsOptions {
 
 /** The option of ops that add up. */
 export interface AccumulateOptions {
-  /** What to accumulate in, and to give. With a float, a mean takes integers. */
+  /**
+   * What to accumulate in, and to give. Integer totals wrap in it; without it, one that does not fit
+   * is an error.
+   */
   dtype?: DType | undefined;
 }
 

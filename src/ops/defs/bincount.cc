@@ -1,4 +1,6 @@
 // Its plan fills `index`.
+#include "core/error.h"
+#include "dense/exact_totals.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
 #include "kernels/cells.h"
@@ -27,9 +29,15 @@ void RunBincount(const Call& call, const Plan& plan, Tensor* outputs) {
     CountCells(rows.data, rows.count, rows.has_skips, counts.data<uint32_t>());
   };
   if (PrefersStreaming(call[0], plan.index, bounds)) {
-    return StreamRows(call[0], "ids", plan.index, bounds, 0, count);
+    StreamRows(call[0], "ids", plan.index, bounds, 0, count);
+  } else {
+    count(ResolveRows(call[0], "ids", plan.index, bounds), 0);
   }
-  count(ResolveRows(call[0], "ids", plan.index, bounds), 0);
+  // The counters are unsigned, and there can be more ids than int32 holds.
+  if (!HoldsSum(counts.dtype, plan.index.picks, 0) &&
+      MagnitudeBits({counts.shape, DType::kUint32, counts.storage}) > MagnitudeBits(counts.dtype)) {
+    Fail(Code::kDType, "a count does not fit int32; use segmentReduce with the option dtype");
+  }
 }
 
 constexpr OpDef kOps[] = {

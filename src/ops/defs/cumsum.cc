@@ -3,6 +3,7 @@
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/scan.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -14,9 +15,11 @@ using enum Attr;
 // Not a tuned figure: where a block ends decides how float64 totals round.
 constexpr size_t kBlock = 1024;
 
-void RunCumsum(const Call& call, const Plan& plan, Tensor* outputs) {
+DType CumsumType(const Call& call) { return CountingSumType(call, call[0].dtype); }
+
+void AddUpAlongAxis(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   const Tensor& x = call[0];
-  const Tensor& out = outputs[0].Writable();
+  const Tensor& out = output.Writable();
   if (out.size() == 0) return;
   // Floats add up in float64, and each total is rounded once.
   const DType total_type = IsFloat(out.dtype) ? DType::kFloat64 : WideComputeType(out.dtype);
@@ -43,18 +46,29 @@ void RunCumsum(const Call& call, const Plan& plan, Tensor* outputs) {
         scan.rows = std::min(rows, split.length - row);
         const size_t at = (plane * split.length + row) * split.inner + column;
         const size_t count = scan.planes * scan.rows * scan.width;
-        CastElements(x.data() + at * SizeOf(x.dtype), x.dtype, stages[0], total_type, count);
+        const uint8_t* const terms = x.data() + at * SizeOf(x.dtype);
+        if (x.dtype == total_type) {
+          scan.source = terms;
+        } else {
+          CastElements(terms, x.dtype, stages[0], total_type, count);
+        }
         ScanRows(scan, total_type);
+        if (watch != nullptr)
+          watch->Report(WatchedSumKernelsFor(total_type).running(scan.out, scan.source, count));
         CastElements(stages[1], total_type, out.data() + at * SizeOf(out.dtype), out.dtype, count);
       }
     }
   });
 }
 
+void RunCumsum(const Call& call, const Plan& plan, Tensor* outputs) {
+  RunTotals(AddUpAlongAxis, {call[0].dtype, plan.split.length}, call, plan, outputs[0]);
+}
+
 constexpr OpDef kOps[] = {
     {.name = "cumsum",
      .inputs = kOnlyX,
-     .outputs = kResult<SumType>,
+     .outputs = kResult<CumsumType>,
      .optional = SetOf(kAxis, kExclusive, kDType),
      .traits = Traits(Trait::kRowWise),
      .plan = PlanAlongAxis,

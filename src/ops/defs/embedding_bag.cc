@@ -4,6 +4,7 @@
 #include "indexing/derived_rows.h"
 #include "indexing/rows.h"
 #include "indexing/scatter_rows.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/tables.h"
@@ -19,7 +20,7 @@ constexpr size_t kWeightsSlot = 3;
 
 DType EmbeddingBagType(const Call& call) {
   RequireBagTypes(call[1], call.Optional(2));
-  return WeightedType(call, kTable, kWeightsSlot);
+  return TotalType(call, WeightedType(call, kTable, kWeightsSlot));
 }
 
 void PlanEmbeddingBag(const Call& call, Plan& plan) {
@@ -31,7 +32,7 @@ void PlanEmbeddingBag(const Call& call, Plan& plan) {
   plan.shape() = AddressSegments(bags, table, 1, ids, plan.index);
 }
 
-void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
+void ReduceBags(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   Rows ids = ResolveRows(call[1], "ids", plan.source, call.attrs.bounds());
   if (call.attrs.Has(kPaddingIndex)) ids = WithoutRow(ids, PaddingOf(call.attrs, call[0].shape[0]));
   const Rows bags = BagsOf(call[1], call.Optional(2), call.attrs.Flag(kIncludeLastOffset));
@@ -41,8 +42,14 @@ void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
                .from = &ids,
                .weights = call.Optional(kWeightsSlot),
                .reduce = plan.reduce,
-               .coded = CodesOf(call, kTable, plan.dtype()).get()},
-              outputs[0].Writable());
+               .coded = CodesOf(call, kTable, plan.dtype()).get(),
+               .watch = watch},
+              output.Writable());
+}
+
+void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
+  const DType terms = WeightedType(call, kTable, kWeightsSlot);
+  RunTotals(ReduceBags, {terms, plan.index.picks, 0, kWeightsSlot}, call, plan, outputs[0]);
 }
 
 constexpr OpDef kOps[] = {

@@ -1,11 +1,16 @@
 // Its plan fills `source` through `aIds` and `index` through `bIds`; `walks[0]` with the picks,
 // along which both broadcast; and `split` with [picks, dots in a row, length of a dot].
+#include <algorithm>
+
 #include "core/error.h"
 #include "dense/elementwise.h"
+#include "dense/exact_totals.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"
 #include "indexing/derived_rows.h"
 #include "indexing/dot_rows.h"
+#include "indexing/load_rows.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/tables.h"
@@ -18,11 +23,12 @@ using enum Attr;
 constexpr TableSlots kA{0, 4, kABits};
 constexpr TableSlots kB{2, 6, kBBits};
 
+DType TermType(const Call& call) { return Promote(TableType(call, kA), TableType(call, kB)); }
+
 DType GatherDotType(const Call& call) {
   RequireIndices(call[1], "aIds");
   RequireIndices(call[3], "bIds");
-  const DType product = Promote(TableType(call, kA), TableType(call, kB));
-  return product == DType::kBool ? DType::kInt32 : product;
+  return CountingSumType(call, TermType(call));
 }
 
 void PlanGatherDot(const Call& call, Plan& plan) {
@@ -44,18 +50,41 @@ void PlanGatherDot(const Call& call, Plan& plan) {
   plan.split = {picks.Count(), a.Count(1, a.rank() - 1), a.Count(a.rank() - 1)};
 }
 
-void RunGatherDot(const Call& call, const Plan& plan, Tensor* outputs) {
+// The MagnitudeBits of the picked rows, or of the whole table if that is less to read.
+int MagnitudeBitsOfPicks(const Tensor& table, const Rows& rows, const Addressing& addressing) {
+  if (addressing.rows <= rows.count || table.size() == 0) return MagnitudeBits(table);
+  const RowLoader loader(table, nullptr, addressing.width, table.dtype, rows.count);
+  int bits = 0;
+  for (size_t first = 0; first < rows.count; first += loader.capacity()) {
+    const size_t count = std::min(loader.capacity(), rows.count - first);
+    bits = std::max(bits, MagnitudeBits(loader.Load(rows.data + first, count), table.dtype,
+                                        count * addressing.width));
+  }
+  return bits;
+}
+
+void DotPairs(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   const Rows a_rows = ResolveRows(call[1], "aIds", plan.source, call.attrs.bounds());
   const Rows b_rows = ResolveRows(call[3], "bIds", plan.index, call.attrs.bounds());
+  if (watch != nullptr && !HoldsSum(plan.dtype(), plan.split.inner,
+                                    MagnitudeBitsOfPicks(call[0], a_rows, plan.source) +
+                                        MagnitudeBitsOfPicks(call[2], b_rows, plan.index))) {
+    return watch->Report(false);
+  }
   const DType dtype = WideComputeType(plan.dtype());
   const Tensor dots =
-      dtype == plan.dtype() ? outputs[0].Writable() : Tensor::Allocate(dtype, plan.shape());
+      dtype == plan.dtype() ? output.Writable() : Tensor::Allocate(dtype, plan.shape());
   if (dots.size() > 0) {
     DotRows(call[0], BroadcastRows(a_rows, plan.walks[0], 0), call[2],
             BroadcastRows(b_rows, plan.walks[0], 1), plan.split.length, plan.split.inner, dots,
             CodesOf(call, kA, dtype).get(), CodesOf(call, kB, dtype).get());
   }
-  outputs[0] = Cast(dots, plan.dtype());
+  output = Cast(dots, plan.dtype());
+}
+
+void RunGatherDot(const Call& call, const Plan& plan, Tensor* outputs) {
+  RunTotals(DotPairs, {TermType(call), plan.split.inner, kA.table, kB.table}, call, plan,
+            outputs[0]);
 }
 
 constexpr OpDef kOps[] = {
@@ -69,7 +98,7 @@ constexpr OpDef kOps[] = {
                 {"bScales", Role::kData, Arity::kOptional},
                 {"bBiases", Role::kData, Arity::kOptional}},
      .outputs = kResult<GatherDotType>,
-     .optional = SetOf(kBounds, kABits, kBBits),
+     .optional = SetOf(kBounds, kDType, kABits, kBBits),
      .traits = Traits(Trait::kReducesPicks),
      .plan = PlanGatherDot,
      .run = RunGatherDot},

@@ -3,6 +3,7 @@
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
 #include "indexing/scatter_rows.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/tables.h"
@@ -16,10 +17,15 @@ using enum Trait;
 constexpr TableSlots kTable{0, 4};
 constexpr size_t kWeightsSlot = 3;
 
+// The dtype of the result, before a gradient is rounded to its `storedType`.
+DType UnroundedType(const Call& call) {
+  return TotalType(call, WeightedType(call, kTable, kWeightsSlot));
+}
+
 DType GatherReduceType(const Call& call) {
   RequireIndices(call[1], "from");
   RequireIndices(call[2], "to");
-  const DType dtype = WeightedType(call, kTable, kWeightsSlot);
+  const DType dtype = UnroundedType(call);
   const DType stored = call.attrs.Choice(kStoredType, dtype);
   if (stored != dtype && !(IsFloat(stored) && stored < dtype)) {
     Fail(Code::kDType, "a result in {} cannot be stored as {}", dtype, stored);
@@ -36,7 +42,7 @@ void PlanGatherReduce(const Call& call, Plan& plan) {
   plan.shape() = AddressSegments(CountOf(call.attrs), table, 1, edges, plan.index);
 }
 
-void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
+void ReduceEdges(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   const Rows from = ResolveRows(call[1], "from", plan.source, call.attrs.bounds());
   const Rows to = ResolveRows(call[2], "to", plan.index, call.attrs.bounds());
   ScatterRows({.source = call[0],
@@ -46,9 +52,15 @@ void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
                .weights = call.Optional(kWeightsSlot),
                .reduce = plan.reduce,
                .fill = FillOf(call.attrs, plan.dtype()),
-               .terms = ComputeType(WeightedType(call, kTable, kWeightsSlot)),
-               .coded = CodesOf(call, kTable, plan.dtype()).get()},
-              outputs[0].Writable());
+               .terms = ComputeType(UnroundedType(call)),
+               .coded = CodesOf(call, kTable, plan.dtype()).get(),
+               .watch = watch},
+              output.Writable());
+}
+
+void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
+  const DType terms = WeightedType(call, kTable, kWeightsSlot);
+  RunTotals(ReduceEdges, {terms, plan.index.picks, 0, kWeightsSlot}, call, plan, outputs[0]);
 }
 
 constexpr OpDef kOps[] = {

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/run.h"
@@ -73,7 +74,9 @@ Grid GridOf(const Call& call) {
 }
 
 DType HistogramType(const Call& call) {
-  return call.Optional(1) != nullptr ? call[1].dtype : DType::kInt32;
+  const Tensor* weights = call.Optional(1);
+  return weights != nullptr ? TotalType(call, weights->dtype)
+                            : TotalType(call, DType::kInt32, Reduce::kSum);
 }
 
 void PlanHistogram(const Call& call, Plan& plan) {
@@ -90,20 +93,27 @@ void PlanHistogram(const Call& call, Plan& plan) {
   FillOf(call.attrs, plan.dtype());
 }
 
-void RunHistogram(const Call& call, const Plan& plan, Tensor* outputs) {
+void FillGrid(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   const Grid grid = GridOf(call);
   const Element fill = FillOf(call.attrs, plan.dtype());
   const bool fills = fill != 0 || plan.reduce != Reduce::kSum;
   Weighed cells;
   if (call.Optional(1) != nullptr) {
-    cells = WeighPoints(grid, plan.shape(), call[0], call[1], plan.reduce, fills);
+    cells =
+        WeighPoints(grid, plan.shape(), call[0], call[1], plan.reduce, plan.dtype(), fills, watch);
   } else {
     cells.values = cells.counts = CountPoints(grid, plan.shape(), call[0]);
   }
   if (plan.reduce == Reduce::kMean) Combine(Binary::kDiv, cells.values, cells.counts, cells.values);
   cells.values = Cast(cells.values, plan.dtype());
   const Tensor filler = fills ? Filled(plan.dtype(), {}, fill) : Tensor();
-  outputs[0] = fills ? Invoke("where", {&cells.counts, &cells.values, &filler}) : cells.values;
+  output = fills ? Invoke("where", {&cells.counts, &cells.values, &filler}) : cells.values;
+}
+
+void RunHistogram(const Call& call, const Plan& plan, Tensor* outputs) {
+  // An axis has too few points for a count to overflow int32.
+  if (call.Optional(1) == nullptr) return FillGrid(call, plan, outputs[0], nullptr);
+  RunTotals(FillGrid, {call[1].dtype, call[1].size(), 1}, call, plan, outputs[0]);
 }
 
 void PlanHistogramCells(const Call& call, Plan& plan) {
@@ -117,14 +127,14 @@ void RunHistogramCells(const Call& call, const Plan& /*plan*/, Tensor* outputs) 
 
 constexpr OpDef kOps[] = {
     {.name = "histogram",
-     .inputs = {{"points", Role::kPosition}, {"weights", Role::kData, Arity::kOptional}},
+     .inputs = {{"points", Role::kExact}, {"weights", Role::kData, Arity::kOptional}},
      .outputs = kResult<HistogramType>,
      .required = SetOf(kBins, kRange),
-     .optional = SetOf(kLoneBins, kLoneRange, kReduce, kFill, kFillRemainder),
+     .optional = SetOf(kLoneBins, kLoneRange, kReduce, kFill, kFillRemainder, kDType),
      .plan = PlanHistogram,
      .run = RunHistogram},
     {.name = "histogramCells",
-     .inputs = {{"points", Role::kPosition}},
+     .inputs = {{"points", Role::kExact}},
      .outputs = kResult<Int32Type>,
      .required = SetOf(kBins, kRange),
      .optional = SetOf(kLoneBins, kLoneRange),

@@ -8,8 +8,10 @@
 #include "core/error.h"
 #include "core/threads.h"
 #include "dense/elementwise.h"
+#include "dense/exact_totals.h"
 #include "dense/map.h"
 #include "kernels/totals.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -35,7 +37,7 @@ Matrices MatricesOf(const Shape& shape, bool depth_is_last) {
   return matrices;
 }
 
-DType MatmulType(const Call& call) { return AccumulatedType(call, PromotedType(call)); }
+DType MatmulType(const Call& call) { return TotalType(call, PromotedType(call)); }
 
 void PlanMatmul(const Call& call, Plan& plan) {
   const Shape& left = call[0].shape;
@@ -62,16 +64,20 @@ void PlanMatmul(const Call& call, Plan& plan) {
                 static_cast<uint32_t>(b.free)};
 }
 
-void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
+void Multiply(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   size_t rows = plan.split.outer;
   const size_t depth = plan.split.length;
   size_t columns = plan.split.inner;
   const size_t count = plan.shape().Count();
-  if (depth == 0 || count == 0) return Fill(outputs[0].Writable(), 0);
+  if (depth == 0 || count == 0) return Fill(output.Writable(), 0);
+  if (watch != nullptr &&
+      !HoldsSum(plan.dtype(), depth, MagnitudeBits(call[0]) + MagnitudeBits(call[1]))) {
+    return watch->Report(false);
+  }
   const DType dtype = WideComputeType(plan.dtype());
   const size_t size = SizeOf(dtype);
   const Tensor product =
-      dtype == plan.dtype() ? outputs[0].Writable() : Tensor::Allocate(dtype, plan.shape());
+      dtype == plan.dtype() ? output.Writable() : Tensor::Allocate(dtype, plan.shape());
   bool flip_a = call.attrs.Flag(kTransposeA);
   const bool flip_b = call.attrs.Flag(kTransposeB);
 
@@ -136,7 +142,11 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
     }
   }
   if (parts > 1) CastInto(totals, product);
-  outputs[0] = Cast(product, plan.dtype());
+  output = Cast(product, plan.dtype());
+}
+
+void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
+  RunTotals(Multiply, {PromotedType(call), plan.split.length, 0, 1}, call, plan, outputs[0]);
 }
 
 constexpr OpDef kOps[] = {

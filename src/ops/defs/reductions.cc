@@ -1,7 +1,10 @@
 // sum, mean, max and min. Plans fill `reduce`, and `walks[0]` with a ReductionWalk.
+#include <algorithm>
+
 #include "core/error.h"
 #include "dense/reduce.h"
 #include "kernels/short_axis.h"
+#include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -36,23 +39,33 @@ void PlanReduction(Reduce reduce, const Call& call, Plan& plan) {
   plan.walks[0] = ReductionWalk(input, kept);
 }
 
-void RunReduction(const Call& call, const Plan& plan, Tensor* outputs) {
-  outputs[0] = ReduceWalk(call[0], plan.walks[0], plan.reduce, plan.dtype(), plan.shape());
+void ReduceAxes(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
+  output = ReduceWalk(call[0], plan.walks[0], plan.reduce, plan.dtype(), plan.shape(), watch);
 }
 
+void RunReduction(const Call& call, const Plan& plan, Tensor* outputs) {
+  const size_t count = call[0].size() / std::max<size_t>(outputs[0].size(), 1);
+  RunTotals(ReduceAxes, {call[0].dtype, count}, call, plan, outputs[0]);
+}
+
+DType SumType(const Call& call) { return CountingSumType(call, call[0].dtype); }
+
 DType MeanType(const Call& call) {
-  const DType dtype = AccumulatedType(call, call[0].dtype);
+  const DType dtype = TotalType(call, call[0].dtype, Reduce::kMean);
   RequireFloat(dtype, "x");
   return dtype;
 }
 
 InstructionId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
   const AxisSplit split = OnlyReducedAxis(plan.walks[0]);
-  if (split.length == 0) return kNoInstruction;
+  // A region has no way to check a total, so a sum that could overflow runs by itself.
+  if (split.length == 0 || MayOverflow(call, plan, call[0].dtype, split.length))
+    return kNoInstruction;
   if (call[0].dtype == DType::kFloat32 && plan.dtype() == DType::kFloat32 && split.outer > 1 &&
       IsShortAxis(split))
     return formula.ReduceRows(formula.ByRows(0), split, plan.reduce);
-  const DType dtype = FirstStepType(plan.dtype(), plan.reduce, split.inner);
+  const DType dtype =
+      FirstStepType(AccumulatorType(call, plan, call[0].dtype), plan.reduce, split.inner);
   const InstructionId x = formula.Cast(formula.ByRows(0), dtype);
   if (split.outer == 1) {
     Instruction total{Opcode::kTotal, plan.dtype(), split.inner, split.length};

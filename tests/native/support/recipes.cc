@@ -4,6 +4,7 @@
 #include <map>
 #include <string_view>
 
+#include "ops/integer_totals.h"
 #include "support/case.h"
 
 namespace strew::test {
@@ -32,6 +33,9 @@ class Cook {
     // Most of the dtypes that an op could be asked to accumulate in are refused.
     if ((op.required & SetOf(kDType)) != 0 || op.Is(Trait::kIgnoresValues) || choose.OneIn(5))
       Offer(kDType, other);
+    // Drawn integers often overflow, which is an error unless the call names a dtype to wrap in.
+    if (IsTotal(op) && IsInteger(dtype) && !drawn.attrs.Has(kDType) && choose.OneIn(2))
+      Offer(kDType, DType::kInt64);
   }
 
   bool Takes(Attr attr) const {

@@ -5,6 +5,7 @@ import { compiled } from './compiled.js';
 import { deferredErrors } from './deferred-errors.js';
 import { faults } from './faults.js';
 import { inAndOut } from './in-and-out.js';
+import { integerTotals } from './integer-totals.js';
 import { interop } from './interop.js';
 import { jobs } from './jobs.js';
 import { limits } from './limits.js';
@@ -21,6 +22,7 @@ export const SCENARIOS = {
   jobs,
   accuracy,
   'deferred errors': deferredErrors,
+  'integer totals': integerTotals,
   'data in and out': inAndOut,
   "other code's buffers": interop,
   limits,

@@ -1,29 +1,64 @@
 // Integer sums by atomics, in one dispatch. For narrow rows a sort would move more than the sum does.
 import type { Span } from '../checks.js';
-import type { Job, Stored } from '../job.js';
+import type { Flagged, Job, Stored } from '../job.js';
 import type { Rows } from '../rows.js';
-import { bits, type Value } from '../wgsl.js';
+import { bits, numbers, scalarOf, type Value } from '../wgsl.js';
+import { fill } from './move.js';
+import { storeChecked, wideIntegers } from './wide-integers.js';
 
-/** Adds `values`, or one for all picks, to `out`, which must fit one binding. */
+/**
+ * Adds `values`, or one for all picks, to `out`, which must fit one binding. If `hasCarries`, the
+ * second half of `out` holds the upper 32 bits of the totals in its first half.
+ */
 export function accumulate(
   job: Job,
   out: Stored,
-  { numbers, addressing: { batches, planes, rows, picks, width } }: Rows,
+  { numbers: picked, addressing: { batches, planes, rows, picks, width } }: Rows,
   values: Value,
   unless: Span | undefined,
+  hasCarries = false,
 ): void {
+  const scalar = scalarOf(out.dtype);
+  const addCarry = `
+    let carry = u32(before + term < before) + signWord(term);
+    if (carry != 0) { atomicAdd(&atomics[p.half + cell], carry); }`;
   job.launch({
     threads: batches * planes * picks * width,
-    ports: { rows: bits(numbers), values: bits(values.data) },
+    ports: { rows: bits(picked), values: numbers(values, 1, scalar) },
     unless,
     atomics: out.data,
-    params: { planes, rows, picks, width },
+    params: { planes, rows, picks, width, half: out.size / 2 },
+    declarations: hasCarries ? wideIntegers(scalar) : '',
     body: `
       let pick = i / p.width;
       let plane = pick / p.picks;
       let row = rows(plane / p.planes * p.picks + pick % p.picks);
       if (row == SKIPPED) { return; }
-      let cell = &atomics[(plane * p.rows + row) * p.width + i % p.width];
-      atomicAdd(cell, values(${values.size === 1 ? 0 : 'i'}));`,
+      let cell = (plane * p.rows + row) * p.width + i % p.width;
+      let term = bitcast<u32>(values(${values.size === 1 ? 0 : 'i'}));
+      let before = atomicAdd(&atomics[cell], term);
+      ${hasCarries ? addCarry : ''}`,
+  });
+}
+
+/** Sets `out` to the sums of `values`, by way of totals of 64 bits, which must fit one binding. */
+export function accumulateChecked(
+  job: Job,
+  out: Stored,
+  rows: Rows,
+  values: Value,
+  overflow: Flagged,
+): void {
+  const totals = job.allocate(out.dtype, 2 * out.size);
+  fill(job, totals, 0);
+  accumulate(job, totals, rows, values, undefined, true);
+  job.compute(out, {
+    ports: { totals: bits(totals.data) },
+    atomics: overflow.flag,
+    declarations: wideIntegers(scalarOf(out.dtype)),
+    body: `
+      let high = totals(p.threads + i);
+      let total = vec4u(totals(i), high, signWord(high), 0);
+      ${storeChecked('i', 'total')}`,
   });
 }

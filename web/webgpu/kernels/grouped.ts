@@ -4,13 +4,14 @@
 // So that a hot row does not serialise, earlier passes reduce each aligned block of 32, 32², ...
 // sorted picks that lies within one row. A row then takes the largest blocks that fit.
 import type { Span } from '../checks.js';
-import type { Job, Stored } from '../job.js';
+import type { Flagged, Job, Stored } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
 import { bits, combine, type Kernel, type Lanes, lanesFor, scalarOf, vectorOf } from '../wgsl.js';
 import { exactSumParams, exactSums } from './exact-sum.js';
 import { groupingOf, lowerBound } from './group.js';
 import { fill } from './move.js';
+import { storeChecked, wideIntegers } from './wide-integers.js';
 
 export interface GroupedReduction {
   readonly addressing: Addressing;
@@ -34,6 +35,11 @@ export interface GroupedReduction {
   readonly includeSelf?: boolean;
   /** Statements that take the result `y` for `cell`. By default it goes to `out`. */
   readonly store?: string;
+  /**
+   * Raised for an integer result that does not fit. With it, `term` reads one lane and sets `b` to a
+   * wide integer.
+   */
+  readonly overflow?: Flagged | undefined;
   /** Nothing is written if this flag is raised. */
   readonly unless?: Span | undefined;
 }
@@ -42,13 +48,15 @@ export interface GroupedReduction {
 const mostPartialBytes = 2 ** 25;
 
 export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction): void {
-  const { addressing, reduce, unless, includeSelf = false } = reduction;
+  const { addressing, reduce, unless, overflow, includeSelf = false } = reduction;
   if (out.size === 0) return;
   const { planes, rows, picks, width } = addressing;
   const { entries, keys, dense } = groupingOf(addressing);
-  const { lanes = lanesFor(width) } = reduction;
+  const lanes = overflow ? 1 : (reduction.lanes ?? lanesFor(width));
+  // A running total has a word for each lane, or four words if it is a wide integer.
+  const words = overflow ? 4 : lanes;
   const scalar = scalarOf(out.dtype);
-  const raw = vectorOf('u32', lanes);
+  const raw = vectorOf('u32', words);
   const columns = width / lanes;
   const perRow = planes * columns;
 
@@ -59,7 +67,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
 
   // A block holds the number of its terms, its results and, for float sums, what those have lost.
   const perBlock = 1 + perRow * (carries ? 2 : 1);
-  const blockBytes = 4 * lanes * perBlock;
+  const blockBytes = 4 * words * perBlock;
   let fanBits = 5;
   const room = Math.min(mostPartialBytes, job.gpu.largestBinding / 4);
   while ((entries >>> fanBits) * blockBytes > room) fanBits++;
@@ -74,18 +82,21 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
   const ports = {
     ...reduction.ports,
     groups: bits(reduction.groups),
-    partials: bits(partials, 4 * lanes, true),
+    partials: bits(partials, 4 * words, true),
     out: bits(out.data, 4 * lanes, true),
   };
-  const declarations = `alias V = ${vectorOf(scalar, lanes)}; ${lowerBound} ${isExact ? exactSums(lanes) : ''}`;
+  const declarations = `alias V = ${overflow ? raw : vectorOf(scalar, lanes)}; ${lowerBound}
+    ${isExact ? exactSums(lanes) : ''} ${overflow ? wideIntegers(scalar) : ''}`;
   const carrying = (code: string): string => (carries ? code : '');
-  let step = `a = select(${combine(reduce, scalar, lanes)}, b, count == 0);`;
+  const combined = overflow ? `wide_${reduce}(a, b)` : combine(reduce, scalar, lanes);
+  let step = `a = select(${combined}, b, count == 0);`;
   if (isExact) step = 'addTo(&a, &lost, b);';
   if (isScaled)
     step =
       'let parts = frexp(select(a * b, b, count == 0)); a = parts.fract; lost += V(parts.exp);';
   const total = reduce === 'mean' ? 'average(a, lost, count)' : 'total(a, lost)';
   const result = isExact ? total : reduce === 'exponent' ? 'lost' : 'a';
+  const store = overflow ? storeChecked('cell', 'y') : `set_out(cell, bitcast<${raw}>(y));`;
   const body = `
     let slot = i / p.perRow;
     let across = i % p.perRow;
@@ -112,7 +123,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
     var a = V();
     var lost = V();
     var count = 0u;
-    if (p.includeSelf == 1 && p.shift == 0) { a = bitcast<V>(out(cell)); count = 1; }
+    if (p.includeSelf == 1 && p.shift == 0) { a = bitcast<V>(${raw}(out(cell))); count = 1; }
     while (at < end) {
       var shift = 0u;
       var level = 0u;
@@ -147,9 +158,9 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       ${carrying(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(lost));`)}
     } else if (count > 0) {
       let y = ${result};
-      ${reduction.store ?? `set_out(cell, bitcast<${raw}>(y));`}
+      ${reduction.store ?? store}
     } else if (p.fills == 1) {
-      set_out(cell, ${raw}(p.word));
+      set_out(cell, ${vectorOf('u32', lanes)}(p.word));
     }`;
 
   const sizes = { entries, dense, planes, rows, picks, columns, perRow, perBlock, fanBits };
@@ -168,7 +179,8 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       reach,
       level,
     };
-    job.launch({ threads: slots * perRow, ports, params, declarations, body, unless });
+    const atomics = overflow?.flag;
+    job.launch({ threads: slots * perRow, ports, atomics, params, declarations, body, unless });
     level += slots;
   });
 }

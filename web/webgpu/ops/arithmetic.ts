@@ -1,9 +1,11 @@
 // Element-wise ops and the matrix product.
 import { type DType, isFloat } from '../../dtypes.js';
+import { checkProduct } from '../kernels/check-product.js';
 import { matmul } from '../kernels/matmul.js';
 import { combine, isNan, loneFloat, scalarOf } from '../wgsl.js';
 import { type GpuOp, inputAt, newOutput, numeric, storedAt, withBool, withNarrow } from './call.js';
 import { eachLane, elementwise, evaluate } from './elementwise.js';
+import { overflowCheck } from './overflow.js';
 
 const always = (result: string): GpuOp => elementwise(() => result);
 
@@ -112,14 +114,17 @@ export const arithmeticOps: Record<string, GpuOp> = {
     },
   },
   matmul: {
-    dtypes: withNarrow,
+    dtypes: [...withNarrow, 'bool'],
     results: numeric,
     run(call) {
       const { transposeA = false, transposeB = false } = call.attrs;
       const [m, k, n] = call.plan.split;
       const out = newOutput(call);
       const product = { m, k, n, axes: call.plan.walks[0], transposeA, transposeB };
-      matmul(call.job, out, storedAt(call, 0), storedAt(call, 1), product);
+      const [a, b] = [storedAt(call, 0), storedAt(call, 1)];
+      matmul(call.job, out, a, b, product);
+      const overflow = overflowCheck(call, k, 0, 1);
+      if (overflow) checkProduct(call.job, out, a, b, product, overflow);
       return out;
     },
   },

@@ -33,6 +33,7 @@ export interface GpuOp {
 
 export const numeric: readonly DType[] = ['float32', 'int32', 'uint32'];
 export const withBool: readonly DType[] = [...numeric, 'bool'];
+export const withBytes: readonly DType[] = [...withBool, 'int8', 'uint8'];
 export const withHalf: readonly DType[] = [...numeric, 'float16'];
 export const withNarrow: readonly DType[] = [...withHalf, 'int8', 'uint8'];
 

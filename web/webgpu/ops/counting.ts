@@ -1,11 +1,22 @@
 // Ops that count or bin, as scatters into their cells.
 import type { DType } from '../../dtypes.js';
 import type { Stored } from '../job.js';
+import { convert } from '../kernels/map.js';
 import { keys } from '../kernels/select.js';
 import { ownRows, rowsOf } from '../rows.js';
 import { bits, floatBits, search, type Value } from '../wgsl.js';
-import { type Call, fillWord, type GpuOp, inputAt, newOutput, numeric, storedAt } from './call.js';
+import {
+  type Call,
+  fillWord,
+  type GpuOp,
+  inputAt,
+  newOutput,
+  numeric,
+  storedAt,
+  withBytes,
+} from './call.js';
 import { reducePicks } from './indexing.js';
+import { overflowCheck } from './overflow.js';
 
 const one: Value = { dtype: 'int32', size: 1, data: 1 };
 
@@ -22,7 +33,8 @@ function keyFrom(edge: number, dtype: DType, isLast: boolean): number {
 function cellsOf(call: Call): Stored {
   const { job } = call;
   const { bins = [], range = [] } = call.attrs;
-  const points = storedAt(call, 0);
+  const given = storedAt(call, 0);
+  const points = numeric.includes(given.dtype) ? given : convert(job, given, 'int32');
   const [count = 0, rank = 1] = inputAt(call, 0).dims;
   const edges: number[] = [];
   const axes = Array.from({ length: rank }, (_, axis) => {
@@ -59,16 +71,18 @@ export const countingOps: Record<string, GpuOp> = {
     run: (call) =>
       reducePicks(call, newOutput(call), rowsOf(call, 0), one, { reduce: 'sum', fill: 0 }),
   },
-  histogramCells: { dtypes: numeric, run: cellsOf },
+  histogramCells: { dtypes: withBytes, run: cellsOf },
   histogram: {
-    dtypes: numeric,
+    dtypes: withBytes,
+    results: numeric,
     run(call) {
       const { job, plan } = call;
       const { data, size: picks } = cellsOf(call);
       const out = newOutput(call);
       const addressing = { ...plan.index, batches: 1, planes: 1, rows: out.size, picks, width: 1 };
       const weights = call.inputs[1] ? storedAt(call, 1) : one;
-      const options = { reduce: plan.reduce, fill: fillWord(call, out.dtype) };
+      const overflow = overflowCheck(call, picks, 1);
+      const options = { reduce: plan.reduce, fill: fillWord(call, out.dtype), overflow };
       return reducePicks(call, out, ownRows(job, data, addressing), weights, options);
     },
   },

@@ -1,10 +1,12 @@
 // Gathers fused with a reduction, and their gradients. None holds the gathered rows.
+import { isInteger } from '../../dtypes.js';
 import { sizeOf } from '../../shapes.js';
-import type { Stored } from '../job.js';
+import type { Flagged, Stored } from '../job.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
 import { reduce } from '../kernels/reduce.js';
+import { sumWide } from '../kernels/wide-integers.js';
 import type { Axes, PlannedOutput } from '../plan.js';
 import { ownRows, type Rows, rowsOf } from '../rows.js';
 import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
@@ -19,6 +21,7 @@ import {
   withHalf,
   withNarrow,
 } from './call.js';
+import { overflowCheck } from './overflow.js';
 import { table } from './tables.js';
 
 type Ports = GroupedReduction['ports'];
@@ -52,6 +55,7 @@ function reduceByEnd(
   ports: Ports,
   term: string,
   target?: Stored,
+  overflow?: Flagged,
 ): Stored {
   const { addressing } = near;
   const out = target ?? call.job.allocate(wideType(call), addressing.rows * addressing.width);
@@ -64,6 +68,7 @@ function reduceByEnd(
       : { fill: fillWord(call, out.dtype) }),
     skips: true,
     lanes,
+    overflow,
     ports: { ...ports, ends: bits(far.numbers) },
     params: { heads },
     term: `
@@ -78,7 +83,8 @@ function reduceByEnd(
 
 /**
  * Fills `output` with a sum for each `head` of each edge: that of `product` over its columns, which
- * sees the cells `start` and `end`. `axes` lead from an edge to its two row numbers.
+ * sees the cells `start` and `end`. `axes` lead from an edge to its two row numbers. It sets `b`,
+ * which for an integer output is a wide integer.
  */
 function dotEdges(
   call: Call,
@@ -90,8 +96,10 @@ function dotEdges(
   product: string,
 ): Stored {
   const { dtype, shape } = call.plan.outputs[output] as PlannedOutput;
-  const out = call.job.allocate('float32', sizeOf(shape));
-  reduce(call.job, out, {
+  const isWide = isInteger(dtype);
+  const out = call.job.allocate(isWide ? dtype : 'float32', sizeOf(shape));
+  const type = isWide ? 'vec4u' : 'f32';
+  const dots = {
     reduce: 'sum',
     length: to.addressing.width / heads / lanes || 0,
     contiguous: true,
@@ -99,8 +107,8 @@ function dotEdges(
     params: { heads },
     axes,
     declarations: `alias V = ${vectorOf('f32', lanes)};
-      fn term(head: u32, rows: vec2u, k: u32) -> f32 {
-        if (any(rows == vec2(SKIPPED))) { return 0; }
+      fn term(head: u32, rows: vec2u, k: u32) -> ${type} {
+        if (any(rows == vec2(SKIPPED))) { return ${type}(); }
         let cells = (rows * p.heads + head % p.heads) * p.length + k;
         let start = cells.x;
         let end = cells.y;
@@ -110,7 +118,9 @@ function dotEdges(
     prepare:
       'let edge = walk(o / p.heads, 0, p.rank); let rows = vec2(starts(edge.x), ends(edge.y));',
     term: 'term(o, rows, k)',
-  });
+  };
+  if (isWide) sumWide(call.job, out, dots, overflowCheck(call, dots.length, 0, 2));
+  else reduce(call.job, out, dots);
   return convert(call.job, out, dtype);
 }
 
@@ -118,15 +128,19 @@ function dotEdges(
 function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored {
   const { job, plan } = call;
   const first = target ? 1 : 0;
+  const overflow = target ? undefined : overflowCheck(call, plan.index.picks, 0, 3);
   const parts = headsOf(call, first + 3);
+  if (overflow) parts[1] = 1;
   const ports = {
     ...table(call, 'x', [first, first + 4, call.attrs.bits], parts[1], scalarOf(wideType(call))),
     weights: wide(call, first + 3, 1),
   };
-  const term = `b = x(far)${ports.weights ? ' * weights(head)' : ''};`;
+  const weighted = overflow ? 'wideProduct(x(far), weights(head))' : 'x(far) * weights(head)';
+  const plain = overflow ? 'wideOf(x(far))' : 'x(far)';
+  const term = `b = ${ports.weights ? weighted : plain};`;
   return convert(
     job,
-    reduceByEnd(call, parts, to, from, plan.reduce, ports, term, target),
+    reduceByEnd(call, parts, to, from, plan.reduce, ports, term, target, overflow),
     plan.dtype,
   );
 }
@@ -143,10 +157,11 @@ function embeddingBag(call: Call): Stored {
 
 function gatherDot(call: Call): Stored {
   const [, heads, length] = call.plan.split;
-  const lanes = lanesFor(length);
+  const scalar = scalarOf(call.plan.dtype);
+  const lanes = scalar === 'f32' ? lanesFor(length) : 1;
   const ports = {
-    ...table(call, 'x', [0, 4, call.attrs.aBits], lanes),
-    ...table(call, 'y', [2, 6, call.attrs.bBits], lanes),
+    ...table(call, 'x', [0, 4, call.attrs.aBits], lanes, scalar),
+    ...table(call, 'y', [2, 6, call.attrs.bBits], lanes, scalar),
   };
   const [from, to] = [rowsOf(call, 1, 'source'), rowsOf(call, 3)];
   // The plan addresses codes, of which a byte may hold two.
@@ -158,7 +173,7 @@ function gatherDot(call: Call): Stored {
     ends,
     call.plan.walks[0],
     ports,
-    'let b = x(start) * y(end);',
+    scalar === 'f32' ? 'let b = x(start) * y(end);' : 'let b = wideProduct(x(start), y(end));',
   );
 }
 
@@ -232,9 +247,11 @@ function gatherReduceGrad(call: Call): Stored[] {
   ];
 }
 
+const tableTypes = [...withNarrow, 'bool' as const];
+
 export const edgeOps: Record<string, GpuOp> = {
   gatherReduce: {
-    dtypes: withNarrow,
+    dtypes: tableTypes,
     results: withHalf,
     run: (call) => reduceEdges(call, rowsOf(call, 1, 'source'), rowsOf(call, 2)),
   },
@@ -246,8 +263,8 @@ export const edgeOps: Record<string, GpuOp> = {
       return reduceEdges(call, rowsOf(call, 2, 'source'), rowsOf(call, 3), target);
     },
   },
-  embeddingBag: { dtypes: withNarrow, results: withHalf, run: embeddingBag },
+  embeddingBag: { dtypes: tableTypes, results: withHalf, run: embeddingBag },
   bagIds: { run: (call) => bagIds(call, 0) },
-  gatherDot: { dtypes: withNarrow, results: ['float32', 'float16'], run: gatherDot },
+  gatherDot: { dtypes: tableTypes, results: withHalf, run: gatherDot },
   gatherReduceGrad: { dtypes: withNarrow, results: withHalf, run: gatherReduceGrad },
 };

@@ -1,7 +1,7 @@
 // Gathers, scatters and segment ops.
 import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
-import { accumulate } from '../kernels/accumulate.js';
+import { accumulate, accumulateChecked } from '../kernels/accumulate.js';
 import { lowerBound } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { copy, fill, pull, unitFor } from '../kernels/move.js';
@@ -18,7 +18,16 @@ import {
   vectorOf,
 } from '../wgsl.js';
 import { withoutPadding } from './bags.js';
-import { type Call, fillWord, type GpuOp, newOutput, numeric, storedAt } from './call.js';
+import {
+  type Call,
+  fillWord,
+  type GpuOp,
+  newOutput,
+  numeric,
+  storedAt,
+  withBytes,
+} from './call.js';
+import { overflowCheck } from './overflow.js';
 
 const gather: GpuOp = {
   run(call) {
@@ -64,15 +73,21 @@ export function reducePicks(
   out: Stored,
   rows: Rows,
   values: Value,
-  options: Pick<GroupedReduction, 'reduce' | 'fill' | 'includeSelf' | 'unless'>,
+  options: Pick<GroupedReduction, 'reduce' | 'fill' | 'includeSelf' | 'unless' | 'overflow'>,
 ): Stored {
+  const { overflow } = options;
   const { addressing } = rows;
   const isPlainSum = options.reduce === 'sum' && (options.includeSelf ?? options.fill === 0);
   // One float that takes every term in turn would stop counting at 2^24.
   const anyOrderWillDo = out.dtype !== 'float32';
   const suitsAtomics =
-    addressing.width <= widestAtomicRow && out.data.bytes <= job.gpu.largestBinding;
+    addressing.width <= widestAtomicRow &&
+    out.data.bytes * (overflow ? 2 : 1) <= job.gpu.largestBinding;
   if (isPlainSum && anyOrderWillDo && suitsAtomics) {
+    if (overflow) {
+      accumulateChecked(job, out, rows, values, overflow);
+      return out;
+    }
     if (!options.includeSelf) fill(job, out, 0);
     accumulate(job, out, rows, values, options.unless);
     return out;
@@ -90,11 +105,11 @@ export function reducePicks(
       ports: {
         values: picksPort(
           moves ? { ...values, dtype } : values,
-          lanesFor(addressing.width),
+          overflow ? 1 : lanesFor(addressing.width),
           scalarOf(dtype),
         ),
       },
-      term: 'b = values(picked);',
+      term: overflow ? 'b = wideOf(values(picked));' : 'b = values(picked);',
     },
   );
   return out;
@@ -121,17 +136,25 @@ const scatter: GpuOp = {
   update: (call, [target], stopFlag) => scatterInto(call, target as Stored, stopFlag),
 };
 
-/** The plan's `reduce` is a sum unless the op has that option. */
+/** A sum into zeros, whose integers wrap. */
 function intoNewRows(valuesSlot: number): GpuOp {
   return {
     dtypes: numeric,
     run(call) {
-      const { reduce, dtype } = call.plan;
       const rows = rowsOf(call, 1 - valuesSlot);
-      const options = { reduce, fill: fillWord(call, dtype) };
+      const options = { reduce: 'sum', fill: 0 };
       return reducePicks(call, newOutput(call), rows, storedAt(call, valuesSlot), options);
     },
   };
+}
+
+function segmentReduce(call: Call): Stored {
+  const { reduce, dtype, index } = call.plan;
+  return reducePicks(call, newOutput(call), rowsOf(call, 1), storedAt(call, 0), {
+    reduce,
+    fill: fillWord(call, dtype),
+    overflow: overflowCheck(call, index.picks, 0),
+  });
 }
 
 /** For each pick, where those of its row start among the sorted ones: a number for each row in use. */
@@ -213,7 +236,7 @@ export const indexingOps: Record<string, GpuOp> = {
   gatherElementsGrad: intoNewRows(0),
   pickRows: { run: pickRows },
   scatterNd: intoNewRows(1),
-  segmentReduce: intoNewRows(0),
+  segmentReduce: { dtypes: withBytes, results: numeric, run: segmentReduce },
   segmentSoftmax: { dtypes: numeric, run: segmentSoftmax },
   scatter,
   scatterNdUpdate: scatter,

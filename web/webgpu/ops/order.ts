@@ -2,8 +2,10 @@
 import type { Stored } from '../job.js';
 import { scan } from '../kernels/scan.js';
 import { keys, least } from '../kernels/select.js';
+import { wideIntegers } from '../kernels/wide-integers.js';
 import { bits, numbers, scalarOf } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, numeric, storedAt, withNarrow } from './call.js';
+import { overflowCheck } from './overflow.js';
 
 /** Each of `results` is an expression for an output, given a `value` and the place it was `at`. */
 function ordering(isDescending: (call: Call) => boolean | undefined, ...results: string[]): GpuOp {
@@ -36,6 +38,24 @@ function ordering(isDescending: (call: Call) => boolean | undefined, ...results:
   };
 }
 
+/** Every running total has to fit, so it is enough that no one addition overflows. */
+function checkRunningTotals(call: Call, totals: Stored): void {
+  const [, length, inner] = call.plan.split;
+  const overflow = overflowCheck(call, length, 0);
+  if (!overflow) return;
+  const scalar = scalarOf(totals.dtype);
+  call.job.launch({
+    threads: totals.size,
+    ports: { x: numbers(storedAt(call, 0), 1, scalar), totals: numbers(totals, 1) },
+    atomics: overflow.flag,
+    params: { length, inner, lag: call.attrs.exclusive ? inner : 0 },
+    declarations: wideIntegers(scalar),
+    body: `
+      if (i / p.inner % p.length == 0) { return; }
+      if (!fits(wide_sum(wideOf(totals(i - p.inner)), wideOf(x(i - p.lag))))) { raise(0, 1); }`,
+  });
+}
+
 export const orderOps: Record<string, GpuOp> = {
   sort: ordering(({ attrs }) => attrs.descending, 'value'),
   argsort: ordering(({ attrs }) => attrs.descending, 'at'),
@@ -48,6 +68,7 @@ export const orderOps: Record<string, GpuOp> = {
       const scalar = scalarOf(out.dtype);
       const x = numbers(storedAt(call, 0), 1, scalar);
       scan(call.job, out.data, x, call.plan.split, scalar, call.attrs.exclusive ?? false);
+      checkRunningTotals(call, out);
       return out;
     },
   },

@@ -1,10 +1,11 @@
 // Reductions over axes, and the ops that start from the maximum along one.
 import { sizeOf } from '../../shapes.js';
-import type { Stored } from '../job.js';
+import type { Flagged, Stored } from '../job.js';
 import { map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
+import { sumWide } from '../kernels/wide-integers.js';
 import type { Axes, PlannedOutput } from '../plan.js';
-import { combine, isNan, type Kernel, loneFloat, numbers } from '../wgsl.js';
+import { combine, isNan, type Kernel, loneFloat, numbers, scalarOf } from '../wgsl.js';
 import {
   type Call,
   type GpuOp,
@@ -14,10 +15,12 @@ import {
   withBool,
   withNarrow,
 } from './call.js';
+import { overflowCheck } from './overflow.js';
 
 /**
  * Reduces the first input along those of `axes` whose stride, which is that of `out`, is 0. `term`
- * makes a term of `x(at)`, the element at position `k` of the run for output `o`.
+ * makes a term of `x(at)`, the element at position `k` of the run for output `o`. With an
+ * `overflow` check it is an integer sum.
  */
 function reduceAlong(
   call: Call,
@@ -26,6 +29,7 @@ function reduceAlong(
   how: string,
   term = 'x(at)',
   ports?: Kernel['ports'],
+  overflow?: Flagged,
 ): Stored {
   const x = storedAt(call, 0);
   const kept: [number, number][] = [];
@@ -36,7 +40,7 @@ function reduceAlong(
     stride *= length;
   }
   for (const side of [kept, reduced]) if (side.length === 0) side.push([1, 0]);
-  reduce(call.job, out, {
+  const reduction = {
     reduce: how,
     length: x.size / out.size || 0,
     contiguous: reduced.at(-1)?.[1] === 1,
@@ -45,7 +49,11 @@ function reduceAlong(
     axes: [...kept, ...reduced],
     prepare: 'let start = walk(o, 0, p.kept).x;',
     term: term.replaceAll('(at)', '(start + walk(k, p.kept, p.rank).x)'),
-  });
+  };
+  if (overflow) {
+    const wide = `wideOf(${scalarOf(out.dtype)}(${reduction.term}))`;
+    sumWide(call.job, out, { ...reduction, term: wide }, overflow);
+  } else reduce(call.job, out, reduction);
   return out;
 }
 
@@ -54,7 +62,9 @@ function reducedOutput(call: Call, output: number, how: string): Stored {
   const x = storedAt(call, 0);
   if (sizeOf((plan.outputs[output] as PlannedOutput).shape) === x.size && plan.dtype === x.dtype)
     return x;
-  return reduceAlong(call, newOutput(call, output), plan.walks[output] as Axes, how);
+  const out = newOutput(call, output);
+  const overflow = overflowCheck(call, x.size / out.size, 0);
+  return reduceAlong(call, out, plan.walks[output] as Axes, how, undefined, undefined, overflow);
 }
 
 const reduction: GpuOp = {
