@@ -43,7 +43,7 @@ function syntheticLikes(nextSeed: () => number) {
 function drawTriples(likes: Tensor, count: number, nextSeed: () => number) {
   const picks = randomInt([count], likes.size, { seed: nextSeed() });
   return {
-    user: strew.div(picks, likes.shape[1]),
+    user: strew.floorDiv(picks, likes.shape[1]),
     liked: gather(reshape(likes, [-1]), picks),
     other: randomInt([count], ITEMS, { seed: nextSeed() }),
   };

@@ -1,12 +1,12 @@
 // Part 1: see the ops.
-import { StrewError } from 'strew';
+import { StrewError, scope, tensor } from 'strew';
 import { choice, optionsOf } from '../shared/choice.js';
 import { showCode } from '../shared/code.js';
 import { button, el, find, onWidthChange, passFocus } from '../shared/dom.js';
 import { formatValues } from '../shared/format.js';
 import { showProblem } from '../shared/report.js';
 import { Board } from './board.js';
-import { evaluate, findCell, nested, programOf } from './evaluate.js';
+import { cellsOf, evaluate, findCell, nested, programOf } from './evaluate.js';
 import { BOUNDS, BROADCASTS, LESSONS, type Lesson } from './lessons.js';
 
 const keysOf = <T extends object>(object: T) => Object.keys(object) as (keyof T & string)[];
@@ -15,6 +15,12 @@ const inFloat32 = (value: number): string => formatValues(Math.fround(value));
 
 const isRounded = (value: number): boolean =>
   Math.fround(value) !== value && inFloat32(value) !== String(value);
+
+/** Indices are never rounded, and one large id among the values makes them all float64. */
+function findRounded(lesson: Lesson) {
+  const dtype = scope(() => tensor(cellsOf(lesson.sources)).dtype);
+  return dtype === 'float32' ? findCell({ ...lesson, steering: undefined }, isRounded) : undefined;
+}
 
 export function start(part: HTMLElement): void {
   const stage = find(part, '.stage');
@@ -60,7 +66,7 @@ export function start(part: HTMLElement): void {
         programOf(lesson, remark),
       );
     const blank = findCell(lesson, Number.isNaN);
-    const rounded = findCell(lesson, isRounded);
+    const rounded = findRounded(lesson);
     reset.disabled = !edited.has(keyOf(lesson));
     find(part, '.caution').textContent = rounded
       ? `Numbers are float32, with about 7 digits, so ${rounded.name} is read as ${inFloat32(rounded.value)}.`

@@ -80,7 +80,9 @@ export function opsTests(demo) {
     await y.fill('1234.5');
     expect([(await results(part))[0], await part.text('.caution')]).toEqual([1001234.5, '']);
     await x.fill('16777217');
-    expect(await part.text('.caution')).toMatch('x[0, 0] is read as 16777216');
+    expect([(await results(part))[0], await part.text('.caution')]).toEqual([16778451.5, '']);
+    await x.fill('1048576.03');
+    expect(await part.text('.caution')).toMatch('x[0, 0] is read as 1048576');
     await y.clear();
     await y.pressSequentially('1-2');
     expect(await part.problem()).toMatch(/^y\[0\] is not a number/);

@@ -101,8 +101,8 @@ export const placement = {
       'float64',
     );
     const [signed, unsigned] = [await s.put(Int32Array.of(-1)), await s.put(Uint32Array.of(1))];
-    for (const op of ['add', 'less'])
-      await assertFails(() => s[op](signed, unsigned), 'device', 'int64');
+    await assertFails(() => s.add(signed, unsigned), 'device', 'int64');
+    await assertHolds(s.less(signed, unsigned), [1]);
     await assertFails(() => s.cast(signed, 'int8'), 'device', 'int8');
   },
 
