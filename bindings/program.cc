@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "exchange.h"
-#include "graph/folding.h"
 #include "graph/listing.h"
 #include "values.h"
 
@@ -63,10 +62,6 @@ EMSCRIPTEN_BINDINGS(program) {
   function(
       "portsAddress(program)", +[](Handle program) {
         return HandleOf(static_cast<const void*>(ProgramAt(program).ports.data()));
-      });
-  function(
-      "shareConstants(program, other)", +[](Handle program, Handle other) {
-        ShareConstants(ProgramAt(program).program, ProgramAt(other).program);
       });
   function("listSteps(program)", Guarded<ListSteps>::Call);
 }

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <new>
 
-#include "core/reclaim.h"
 #include "core/tuning.h"
 
 namespace {
@@ -44,13 +43,9 @@ void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
     bytes = steps * kStep;
   }
   if (bytes >= strew::tuning::kLeastBytesToDropRecords) DropKept();
-  for (;;) {
-    if (void* const block = std::malloc(bytes)) return block;
-    DropKept();
-    if (void* const block = std::malloc(bytes)) return block;
-    // Small records are not buffers, but can find the heap full too.
-    if (!strew::reclaim_memory()) return nullptr;
-  }
+  if (void* const block = std::malloc(bytes)) return block;
+  DropKept();
+  return std::malloc(bytes);
 }
 
 void* operator new(size_t bytes) {

@@ -1,19 +1,13 @@
 // Start-up, and what the library reports about itself.
 #include <emscripten/bind.h>
-#include <emscripten/em_js.h>
 #include <emscripten/heap.h>
 
 #include <cmath>
 
-#include "core/reclaim.h"
 #include "core/threads.h"
 #include "exchange.h"
 #include "kernels/target.h"
 #include "values.h"
-
-// clang-format off
-EM_JS(bool, strew_reclaim, (), { return Module["reclaim"]?.(); })
-// clang-format on
 
 namespace strew::bindings {
 namespace {
@@ -27,11 +21,7 @@ bool GrowHeap(double bytes) {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(runtime) {
-  reclaim_memory = strew_reclaim;
-
   using emscripten::function;
-  function(
-      "isShared(tensor)", +[](Handle tensor) { return FromHandle(tensor).storage.IsShared(); });
   function("exchangeAddress", +[] { return HandleOf(&exchange); });
   function("simdTarget", +[] { return WordOf(SimdTargetName()); });
   function("startThreads(count)", StartThreads);

@@ -2,11 +2,11 @@
 import { StrewError } from './errors.js';
 import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
-import { store } from './runtime/convert.js';
-import { dtypeOfTypedArray, flatten, lengthOf } from './runtime/flatten.js';
+import { readArgument, store } from './runtime/convert.js';
+import { dtypeOfTypedArray, lengthOf } from './runtime/flatten.js';
 import { scope } from './runtime/lifetime.js';
 import { isTracked } from './runtime/tape.js';
-import { tracing } from './runtime/tracing.js';
+import { refuseArrayArgument } from './runtime/tracing.js';
 import { bindings, checked } from './runtime/wasm.js';
 import { isSameShape, showShape } from './shapes.js';
 import { Tensor } from './tensor.js';
@@ -22,24 +22,25 @@ function checkFit({ dims, size }: Tensor, shape: readonly number[]): void {
 /** `data` with the dtype and shape of `target`. Call it within a scope. */
 function valuesFor(target: Tensor, data: unknown): Tensor {
   const { dtype, dims } = target;
-  if (data instanceof Tensor) {
-    data.check(op, 'data');
-    checkFit(target, data.dims);
-    return withShape(tracing.open?.readAs(data, dtype) ?? cast(data, dtype), dims);
+  const flat = readArgument(op, 'data', data);
+  if (flat instanceof Tensor) {
+    flat.check(op, 'data');
+    checkFit(target, flat.dims);
+    return withShape(cast(flat, dtype), dims);
   }
-  const flat = flatten(op, 'data', data);
   checkFit(target, flat.shape);
   return withShape(store(op, 'data', flat, dtype), dims);
 }
 
 export function assign(target: Tensor, data: unknown): void {
   target.check(op);
+  if (target.standsFor) refuseArrayArgument(op);
   if (isTracked(target) || (data instanceof Tensor && isTracked(data))) {
     const advice = 'make a new tensor of what depends on an argument of grad';
     throw new StrewError('argument', `${op}: it has no gradient; ${advice}`);
   }
   const isOneCopy =
-    !(target.backing || tracing.open) &&
+    !target.backing &&
     dtypeOfTypedArray(data) === target.dtype &&
     target.dtype !== 'float16' &&
     target.size > 0 &&
@@ -53,7 +54,6 @@ export function assign(target: Tensor, data: unknown): void {
     const values = valuesFor(target, data);
     // Reading `data` may have run the caller's code.
     target.check(op);
-    tracing.open?.claim(op, target);
     if (target.backing) target.backing.backend.assign(op, target, values);
     else if (values.backing) throw values.backing.backend.unreadable(op);
     else bindings._strew_assign(target.handle, values.handle);

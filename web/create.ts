@@ -6,14 +6,13 @@ import { withShape } from './ops/reshape.js';
 import type { ShapeLike, TensorLike } from './ops/types.js';
 import { toIntegers } from './runtime/attrs.js';
 import { viewBytes } from './runtime/bytes.js';
-import { store } from './runtime/convert.js';
-import { runOnWasm } from './runtime/dispatch.js';
+import { readArgument, store, storeArgument } from './runtime/convert.js';
+import { dispatch } from './runtime/dispatch.js';
 import { flatten } from './runtime/flatten.js';
 import { scope } from './runtime/lifetime.js';
 import { badArgument, checkDType, checkOptions } from './runtime/options.js';
 import { allocate, tensorFromBytes } from './runtime/raw.js';
 import { ops } from './runtime/schema.js';
-import { tracing } from './runtime/tracing.js';
 import { requireInit } from './runtime/wasm.js';
 import { showShape, sizeOf } from './shapes.js';
 import { Tensor } from './tensor.js';
@@ -61,13 +60,12 @@ function shapeFor(op: string, count: number, given: ShapeLike): number[] {
 export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
   const dtype = dtypeOption('tensor', options, ['shape', 'dtype']);
   const given = options?.shape;
-  if (data instanceof Tensor) {
-    data.check('tensor', 'data');
-    const shape = given === undefined ? data.dims : shapeFor('tensor', data.size, given);
-    const wanted = dtype ?? data.dtype;
-    return scope(() => withShape(tracing.open?.readAs(data, wanted) ?? cast(data, wanted), shape));
+  const flat = readArgument('tensor', 'data', data);
+  if (flat instanceof Tensor) {
+    flat.check('tensor', 'data');
+    const shape = given === undefined ? flat.dims : shapeFor('tensor', flat.size, given);
+    return scope(() => withShape(cast(flat, dtype ?? flat.dtype), shape));
   }
-  const flat = flatten('tensor', 'data', data);
   if (given !== undefined) flat.shape = shapeFor('tensor', flat.values.length, given);
   return store('tensor', 'data', flat, dtype ?? flat.dtype);
 }
@@ -92,9 +90,9 @@ function filled(op: string, size: ShapeLike, value: Scalar, options?: DTypeOptio
   if (typeof value === 'object')
     throw badArgument(op, 'value', value, 'a number, bigint or boolean');
   const flat = flatten(op, 'value', value);
-  const element = store(op, 'value', flat, dtype ?? flat.dtype);
+  const element = storeArgument(op, 'value', { ...flat, dtype: dtype ?? flat.dtype }, 'data');
   try {
-    return runOnWasm(op, ops.broadcastTo, [element], { shape })[0] as Tensor;
+    return dispatch(ops.broadcastTo, [element], { shape }, op)[0] as Tensor;
   } finally {
     element.dispose();
   }
@@ -117,7 +115,7 @@ export function arange(n: number, options?: DTypeOptions): Tensor {
   if (n > 0) store('arange', 'the last value', flatten('arange', 'n', n - 1), dtype).dispose();
   const shape = toIntegers('arange', 'n', [n]);
   return scope(() => {
-    const range = runOnWasm('arange', ops.positions, [allocate('arange', 'bool', [])], { shape });
-    return runOnWasm('arange', ops.cast, range, { dtype })[0] as Tensor;
+    const range = dispatch(ops.positions, [allocate('arange', 'bool', [])], { shape }, 'arange');
+    return dispatch(ops.cast, range, { dtype }, 'arange')[0] as Tensor;
   });
 }

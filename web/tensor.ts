@@ -14,9 +14,17 @@ import { tensorLayout } from './generated/boundary.js';
 import type { BufferHandle } from './gpu-types.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
 import { checkInto, copyOut, newArray, type ReadOptions, readOptions } from './runtime/copy-out.js';
-import { checkNestable } from './runtime/flatten.js';
-import { beginLife, disposeSymbol, endLife, Life, type Resource } from './runtime/lifetime.js';
+import { checkNestable, type Flat } from './runtime/flatten.js';
+import {
+  beginLife,
+  disposeSymbol,
+  endLife,
+  Life,
+  type Resource,
+  renewFinalizer,
+} from './runtime/lifetime.js';
 import { choose, ownTensor } from './runtime/options.js';
+import { type Deferred, refuseArrayArgument } from './runtime/tracing.js';
 import { bindings, checked, heap, readDims, words } from './runtime/wasm.js';
 import { showShape } from './shapes.js';
 
@@ -55,9 +63,24 @@ export function countTensors(): number {
   return liveTensors;
 }
 
+/** @internal Every tensor that is made from now on has a higher identity, unless it is an alias. */
+export function latestIdentity(): number {
+  return lastIdentity;
+}
+
+/** @internal The dtype of the C++ tensor at `handle`. */
+export function dtypeAt(handle: number): DType {
+  return dtypeNames[words(handle)[(handle + tensorLayout.dtype) >>> 2] as number] as DType;
+}
+
+/** @internal The shape of the C++ tensor at `handle`. */
+export function dimsAt(handle: number): number[] {
+  return readDims(handle + tensorLayout.shape);
+}
+
 function free(handle: number, backing: Backing | undefined): void {
   liveTensors--;
-  bindings._strew_release(handle);
+  if (handle !== 0) bindings._strew_release(handle);
   backing?.release();
 }
 
@@ -71,10 +94,14 @@ export class Tensor implements Resource {
   declare readonly [Symbol.dispose]: () => void;
   /** @internal The shape, not yet frozen. */
   readonly dims: readonly number[];
-  /** @internal The address of the C++ tensor. */
-  readonly handle: number;
-  /** @internal Present where the values are not in wasm memory. */
-  readonly backing: Backing | undefined;
+  /** @internal Set while the op that makes the values has been recorded by `compile`, but not run. */
+  deferred: Deferred | undefined = undefined;
+  /** @internal The array that was passed to a compiled function, if this is what `fn` got for it. */
+  standsFor: Flat | undefined = undefined;
+  /** @internal {@link handle}, or 0 while the tensor is deferred. */
+  private ownHandle: number;
+  /** @internal */
+  private ownBacking: Backing | undefined;
   /** @internal Which variable this is to a gradient tape; aliases share it. */
   identity: number = ++lastIdentity;
   /** @internal Made from a plain JavaScript value, so it may join an op on any device. */
@@ -83,19 +110,18 @@ export class Tensor implements Resource {
   life: Life = new Life();
 
   // Takes over the C++ tensor at `handle`, and `backing`.
-  private constructor(handle: number, backing?: Backing) {
+  private constructor(handle: number, dtype: DType, dims: readonly number[], backing?: Backing) {
     if (typeof handle !== 'number' || handle !== Tensor.expected) {
       throw new StrewError('argument', 'Tensor: it has no public constructor; call tensor(data)');
     }
     Tensor.expected = -1;
-    const dims = readDims(handle + tensorLayout.shape);
     let size = 1;
     for (const length of dims) size *= length;
-    this.dtype = dtypeNames[words(handle)[(handle + tensorLayout.dtype) >>> 2] as number] as DType;
+    this.dtype = dtype;
     this.size = size;
     this.dims = dims;
-    this.handle = handle;
-    this.backing = backing;
+    this.ownHandle = handle;
+    this.ownBacking = backing;
     liveTensors++;
     beginLife(this);
   }
@@ -105,8 +131,32 @@ export class Tensor implements Resource {
 
   /** @internal Wraps a handle that C++ has just handed over. */
   static adopt(handle: number, backing?: Backing): Tensor {
-    Tensor.expected = handle >>> 0;
-    return new Tensor(Tensor.expected, backing);
+    const address = handle >>> 0;
+    Tensor.expected = address;
+    return new Tensor(address, dtypeAt(address), dimsAt(address), backing);
+  }
+
+  /** @internal A tensor that gets its values later, through {@link takeValuesOf}. */
+  static defer(dtype: DType, dims: readonly number[], deferred: Deferred): Tensor {
+    Tensor.expected = 0;
+    const tensor = new Tensor(0, dtype, dims);
+    tensor.deferred = deferred;
+    return tensor;
+  }
+
+  /**
+   * @internal The address of the C++ tensor. Every use of the values goes through this or through
+   * {@link backing}, so these two are where a deferred tensor is computed.
+   */
+  get handle(): number {
+    this.deferred?.compute(this);
+    return this.ownHandle;
+  }
+
+  /** @internal Present where the values are not in wasm memory. */
+  get backing(): Backing | undefined {
+    this.deferred?.compute(this);
+    return this.ownBacking;
   }
 
   /** The size of each axis. */
@@ -116,7 +166,7 @@ export class Tensor implements Resource {
 
   /** Where the values are. */
   get device(): Device {
-    return this.backing?.backend.device ?? 'wasm';
+    return this.deferred?.device ?? (this.ownBacking === undefined ? 'wasm' : 'webgpu');
   }
 
   /** Fills and returns `into`, which has the type and length of what `data()` would give. */
@@ -173,11 +223,11 @@ export class Tensor implements Resource {
   read(options?: ReadOptions<TypedArray>): Promise<TypedArray>;
   async read(options?: ReadOptions): Promise<TypedArray> {
     const [into, dtype] = readOptions('read', options, this.dtype);
+    this.check('read');
     if (this.backing === undefined) return this.values('read', into, dtype);
     checkInto('read', into, dtype, this.size);
-    this.check('read');
     const { backend } = this.backing;
-    if (backend.lend !== undefined && dtype === this.dtype && dtype !== 'float16') {
+    if (dtype === this.dtype && dtype !== 'float16') {
       return backend.lend('read', this, (contents) => {
         // It may have been detached or resized in the meantime.
         checkInto('read', into, dtype, this.size);
@@ -197,9 +247,7 @@ export class Tensor implements Resource {
     choose('to', 'device', device, ['wasm', 'webgpu']);
     this.check('to');
     const backend = this.backing?.backend;
-    if (device === 'webgpu' && backend?.device !== 'wasm') {
-      return services.toGpu(this);
-    }
+    if (device === 'webgpu') return services.toGpu(this);
     if (backend !== undefined) return backend.download('to', this);
     const moved = this.alias('to');
     moved.identity = ++lastIdentity;
@@ -219,9 +267,9 @@ export class Tensor implements Resource {
   toString(): string {
     const summary = `shape=${showShape(this.dims)}, dtype=${this.dtype}`;
     if (this.life.disposed) return `tensor(<disposed>, ${summary})`;
-    if (this.backing === undefined)
-      return formatTensor(this.view(), this.dims, this.dtype, summary);
-    return `tensor(<${this.device === 'wasm' ? 'traced' : `on ${this.device}`}>, ${summary})`;
+    if (this.deferred !== undefined) return `tensor(<traced>, ${summary})`;
+    if (this.backing !== undefined) return `tensor(<on ${this.device}>, ${summary})`;
+    return formatTensor(this.view(), this.dims, this.dtype, summary);
   }
 
   /**
@@ -240,30 +288,49 @@ export class Tensor implements Resource {
 
   /** Frees the tensor. A second call does nothing. */
   dispose(): void {
-    if (endLife(this)) free(this.handle, this.backing);
+    if (endLife(this)) free(this.ownHandle, this.ownBacking);
   }
 
   /** @internal */
   finalizer(): () => void {
-    return free.bind(undefined, this.handle, this.backing);
+    return free.bind(undefined, this.ownHandle, this.ownBacking);
+  }
+
+  /** @internal Gives a deferred tensor the values of `computed`, which must not be used again. */
+  takeValuesOf(computed: Tensor): void {
+    if (!this.life.disposed) {
+      this.deferred = undefined;
+      this.ownHandle = computed.ownHandle;
+      this.ownBacking = computed.ownBacking;
+      computed.ownHandle = 0;
+      computed.ownBacking = undefined;
+      renewFinalizer(this);
+    }
+    computed.dispose();
   }
 
   /** @internal Fails if the tensor, which `op` knows as `name`, was disposed. */
   check(op: string, name = 'the tensor'): void {
-    if (this.life.disposed) throw new StrewError('disposed', `${op}: ${name} was disposed`);
+    if (!this.life.disposed) return;
+    const advice =
+      this.deferred &&
+      '; a compiled function frees what it makes, unless it returns or keeps it and the call succeeds';
+    throw new StrewError('disposed', `${op}: ${name} was disposed${advice ?? ''}`);
   }
 
   /** @internal Likewise, and if its values are not on wasm. */
   checkReadable(op: string, name?: string): void {
     this.check(op, name);
+    if (this.standsFor !== undefined) refuseArrayArgument(op);
     if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
   }
 
   /** @internal Another owner of the same values, which a gradient tape sees as this tensor. */
   alias(op: string): Tensor {
     this.check(op);
-    const handle = checked(op, bindings._strew_share(this.handle));
-    const alias = Tensor.adopt(handle, this.backing?.share());
+    const alias =
+      this.deferred?.share() ??
+      Tensor.adopt(checked(op, bindings._strew_share(this.ownHandle)), this.ownBacking?.share());
     alias.identity = this.identity;
     alias.isPlain = this.isPlain;
     return alias;
@@ -271,11 +338,8 @@ export class Tensor implements Resource {
 
   /** @internal The storage of a live wasm tensor itself, valid until the next allocation. */
   view(): TypedArray {
-    return new storageClasses[this.dtype](
-      heap(),
-      bindings._strew_data(this.handle) >>> 0,
-      this.size,
-    );
+    const address = bindings._strew_data(this.handle) >>> 0;
+    return new storageClasses[this.dtype](heap(), address, this.size);
   }
 
   /** @internal That storage as bytes, if the tensor is live and on wasm. */

@@ -6,7 +6,6 @@
 #include <new>
 
 #include "core/error.h"
-#include "core/reclaim.h"
 #include "core/tuning.h"
 
 namespace strew {
@@ -66,8 +65,6 @@ Buffer Buffer::Allocate(uint64_t bytes) {
     BufferCache::ShedAll();
     memory = TryAllocate(bytes, overhead);
   }
-  const bool could_fit = bytes <= kLargestBlock && bytes <= memory_limit;
-  while (memory == nullptr && could_fit && reclaim_memory()) memory = TryAllocate(bytes, overhead);
   if (memory == nullptr) {
     if (!IsWithinLimit(bytes)) {
       Fail(Code::kMemory, "{} more bytes, with {} in use, would pass maxMemoryBytes of {}", bytes,

@@ -1,5 +1,5 @@
 // compile(fn) gives what fn gives, or a clear error.
-import { beforeAll, describe, expect, jest, test } from '@jest/globals';
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import * as strew from 'strew';
 import { outputsIn } from '../reference/plain.js';
 import { validCall } from '../reliability/valid-calls.js';
@@ -8,7 +8,6 @@ import { assertClose } from '../support/compare.js';
 import { mapTensors } from '../support/device.js';
 import { seededChoices } from '../support/draw.js';
 import { expectError, expectNoLeak, expectTensor, toPlain } from '../support/expect.js';
-import { shedAll } from './support.js';
 
 const { add, compile, gather, grad, keep, mul, scatterInPlace, scope, sum, tensor, zeros } = strew;
 
@@ -22,7 +21,7 @@ function outcomeOf(call) {
     return scope(() => outputsIn(call()).map(toPlain).map(withPlainZeros));
   } catch (error) {
     if (!(error instanceof strew.StrewError)) throw error;
-    return /depends on values/.test(error.message) ? undefined : error.code;
+    return error.code;
   }
 }
 
@@ -51,7 +50,7 @@ describe.each([
         grad((x) => sum(strew.tanh(outputsIn(call(x, ...rest))[0])))(first),
   ],
 ])('%s, from any mix of tensors and arrays, passed or closed over', (_, ops, wrap) => {
-  test.each(ops)('%s', async (op) => {
+  test.each(ops)('%s', (op) => {
     for (let seed = 1; seed <= 10; seed++) {
       const choose = seededChoices(seed);
       const { call, tensors } = validCall(strew, op, seed, seed > 8 ? { elements: 3000 } : {});
@@ -66,9 +65,12 @@ describe.each([
       const fn = (...given) => run(...values.map((value, at) => given[at] ?? value));
       const f = compile(fn);
       const expected = outcomeOf(() => fn(...passed));
-      for (const sheds of [false, true]) {
-        if (sheds) await shedAll();
-        expectAlike(`seed ${seed}`, outcomeOf(() => f(...passed)) ?? expected, expected);
+      for (let call = 0; call < 2; call++) {
+        expectAlike(
+          `seed ${seed}`,
+          outcomeOf(() => f(...passed)),
+          expected,
+        );
       }
       for (const resource of [f, ...tensors.values()]) resource.dispose();
     }
@@ -106,10 +108,9 @@ describe('plain arrays', () => {
   });
 
   test('values that are no indices share a program, whole or not', () => {
-    const fn = jest.fn(strew.neg);
-    const f = compile(fn);
+    const f = compile(strew.neg);
     for (const x of [1, 0.5, 2 ** 40]) expectTensor(f([x]), [-x]);
-    expect(fn).toHaveBeenCalledTimes(1);
+    expect(f.explain()[0].reason).not.toMatch('retraced');
   });
 
   test('one may be both ids and weights under grad', () => {
@@ -138,46 +139,29 @@ describe('plain arrays', () => {
 });
 
 describe('state', () => {
-  test('a kept tensor cannot be updated', () => {
-    let total;
-    const f = compile((x) => {
-      total ??= keep(zeros([1]));
-      return sum(scatterInPlace(total, [0], x, { reduce: 'sum' }));
-    });
-    for (let call = 0; call < 2; call++) expect(() => f([1])).toThrow(/from outside/);
-    expectTensor(total, [0]);
+  test('a kept tensor can be updated in place', () => {
+    const updates = [
+      (total, x) => scatterInPlace(total ?? keep(zeros([1])), [0], x, { reduce: 'sum' }),
+      (total, x) => keep(scatterInPlace(total ?? zeros([1]), [0], x, { reduce: 'sum' })),
+      (total, x) => keep(total ?? zeros([1])).set(add(total ?? 0, x)),
+    ];
+    for (const update of updates) {
+      let total;
+      const f = compile((x) => {
+        total = update(total, x);
+        return sum(total);
+      });
+      expect([f([1]), f([1]), f([5])].map((t) => t.item())).toEqual([1, 2, 7]);
+      expectTensor(total, [7]);
+    }
   });
 
-  test('one that is kept after its update fails on the next call', () => {
-    let total;
-    const f = compile((x) => {
-      total = keep(scatterInPlace(total ?? zeros([1]), [0], x, { reduce: 'sum' }));
-      return sum(total);
-    });
-    expectTensor(f([1]), 1);
-    expectError(() => f([1]), 'graph', 'from outside');
-  });
-
-  test('so does a kept result that the next call uses, but not one that it ignores', () => {
-    let last = zeros([1]);
-    const running = compile((x) => (last = keep(add(last, x))));
-    expectTensor(running([1]), [1]);
-    expectError(() => running([1]), 'graph', 'escaped');
-
-    const fn = jest.fn((x) => keep(add(x, 1)));
-    const f = compile(fn);
-    for (const x of [1, 2, 3, 4]) expectTensor(f([x]), [x + 1]);
-    expect(fn).toHaveBeenCalledTimes(2);
-  });
-
-  test('a result stored in an argument must be returned too', () => {
+  test('a result that is stored in an argument outlives the call, returned or not', () => {
     const step = (state) => Object.assign(state, { w: add(state.w, 1) });
     expectTensor(compile(step)({ w: [1] }).w, [2]);
-    expectError(
-      () => compile((state) => void step(state))({ w: [1] }),
-      'graph',
-      'object from outside',
-    );
+    const state = { w: [1] };
+    compile((own) => void step(own))(state);
+    expectTensor(state.w, [2]);
   });
 
   test('an update of a large tensor leaves its earlier views alone', () => {
@@ -191,7 +175,7 @@ describe('state', () => {
   });
 });
 
-test('symbols choose the program, as values and as keys', () => {
+test('symbols serve as values and as keys', () => {
   const [a, b] = [Symbol('mode'), Symbol('mode')];
   const f = compile((x, mode) => mul(x, mode === a ? 2 : 3));
   expect([a, b, a].map((mode) => f([1], mode).item())).toEqual([2, 3, 2]);
@@ -210,7 +194,7 @@ test('each call gives typed arrays of its own', () => {
   }
 });
 
-test('`this` is passed on, and chooses the program of a function that uses it', async () => {
+test('`this` is passed on', async () => {
   const scale = compile(function (x) {
     return mul(x, this.factor);
   });
@@ -218,13 +202,9 @@ test('`this` is passed on, and chooses the program of a function that uses it', 
   expect([double, triple, double].map((one) => one.scale([1]).item())).toEqual([2, 3, 2]);
   expectTensor(await scale.async.call(triple, [2]), [6]);
   expectTensor(grad((x) => sum(triple.scale(x)))([1])[0], [3]);
-
-  let traces = 0;
-  const f = compile((x) => add(x, ++traces));
-  expect([f([0]), { f }.f([0])].map((t) => t.item())).toEqual([1, 1]);
 });
 
-test('`this` chooses the program of a method that reaches it only through `super`', () => {
+test('a method may reach `this` through `super`', () => {
   class Scale {
     constructor(factor) {
       this.factor = factor;
@@ -249,7 +229,7 @@ test('a trace that fails holds nothing', () => {
   });
 });
 
-test('random programs over large constants, expansions and updates in place', async () => {
+test('random programs over large constants, expansions and updates in place', () => {
   const rows = 1100;
   const counting = (step) => Float32Array.from({ length: rows }, (_, at) => (at * step) % 5);
   const ids = Int32Array.from({ length: rows }, (_, at) => (at * at) % rows);
@@ -281,7 +261,6 @@ test('random programs over large constants, expansions and updates in place', as
       const x = tensor(counting(step));
       const bytesOf = (call) => scope(() => call(x).map((t) => t.data().join()));
       expect({ seed, got: bytesOf(f) }).toEqual({ seed, got: bytesOf(fn) });
-      await shedAll();
     }
     f.dispose();
   }

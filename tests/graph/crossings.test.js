@@ -40,8 +40,11 @@ test('a run crosses into wasm once, however many steps, feeds and outputs it has
   const program = g.compile({ outputs: ['a', 'b', 'a_var_3'] });
   expect(crossingsOf(() => program.run({ a: x, b: x }))).toBe(1);
 
-  const fn = (a) => add(add(a, a), a);
-  const compiled = compile(fn);
-  compiled(x);
-  expect([crossingsOf(() => compiled(x)), crossingsOf(() => fn(x))]).toEqual([1, 2]);
+  // Recording ops that an earlier call has recorded crosses nowhere.
+  const crossingsOfChain = (length) => {
+    const compiled = compile((a) => Array.from({ length }).reduce((sum) => add(sum, sum), a));
+    compiled(x);
+    return crossingsOf(() => compiled(x));
+  };
+  expect(crossingsOfChain(3000)).toBe(crossingsOfChain(1));
 });

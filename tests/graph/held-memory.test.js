@@ -1,8 +1,8 @@
-// What programs hold between runs, and that compiled functions give it up when memory is short.
-import { beforeAll, describe, expect, jest, test } from '@jest/globals';
+// What programs hold during and between runs.
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import * as strew from 'strew';
-import { expectNoLeak, expectTensor, toPlain } from '../support/expect.js';
-import { graphOf, opsOf, shedAll, withRoomFor } from './support.js';
+import { expectNoLeak, expectTensor } from '../support/expect.js';
+import { graphOf, opsOf, withRoomFor } from './support.js';
 
 const { add, arange, compile, full, gather, grad, memory, mul, scope, sum, tensor, zeros } = strew;
 
@@ -50,26 +50,11 @@ describe('a compiled function', () => {
     ['arange', (x) => add(gather(x, arange(N)), arange(N, { dtype: 'float32' }))],
     ['a broadcast', (x) => mul(x, strew.reshape(add(full([200, 1], 1), arange(100)), [-1]))],
     ['an update of zeros', (x) => add(x, strew.scatterInPlace(zeros([N]), [1], [2]))],
-  ])('keeps no table for %s', (_, fn) => {
-    expect(tablesKept(fn)).toBeLessThan(0.25);
-  });
-
-  test.each([
     ['an array that it closes over', (x) => add(x, values)],
     ['what it computes from a table that it closes over', (_, i) => gather(strew.sqrt(outside), i)],
-  ])('keeps one copy of %s, for all its programs', (_, fn) => {
-    expect(tablesKept(fn)).toBeCloseTo(1, 1);
-  });
-
-  test('shares the terms of a gradient at a table that it closes over', () => {
-    expect(tablesKept((_, i) => grad(loss(i))(outside)[0])).toBeLessThan(2.25);
-  });
-
-  test('computes that once, and can read what it makes', () => {
-    const f = compile((i) => add(gather(strew.sqrt(outside), i), full([N], 2).data()[7]));
-    expectTensor(f([4]), [4]);
-    expect(opsOf(f)).toEqual(['fused']);
-    f.dispose();
+    ['a gradient at a table that it closes over', (_, i) => grad(loss(i))(outside)[0]],
+  ])('keeps no table for %s', (_, fn) => {
+    expect(tablesKept(fn)).toBeLessThan(0.25);
   });
 
   test('holds nothing that its result does not need', () => {
@@ -79,69 +64,46 @@ describe('a compiled function', () => {
     expect(memory().bytes - before).toBeLessThan(100);
     f.dispose();
   });
-});
 
-describe('when memory is short', () => {
-  test('an eager call gets all that programs held, and they give the same afterwards', async () => {
-    const start = memory().bytes;
-    let [table, offset] = [tensor(values), 1];
-    const changing = tensor(values);
+  test('copies no table that it closes over, while that is updated between calls', async () => {
+    const table = tensor(values);
+    const f = compile((i) => sum(gather(table, i)));
+    await withRoomFor(TABLE_BYTES / 10, () => {
+      for (let length = 1; length <= 32; length++) {
+        strew.scatterInPlace(table, [0], [length]);
+        expect(scope(() => f(new Int32Array(length)).item())).toBe(length * length);
+      }
+    });
+    f.dispose();
+    table.dispose();
+  });
+
+  test('copies no table that it reads and then updates itself', async () => {
+    const table = tensor(values);
+    const f = compile((i) => {
+      const rows = gather(table, i);
+      strew.scatterInPlace(table, i, add(rows, 1));
+      return sum(rows);
+    });
+    await withRoomFor(TABLE_BYTES / 10, () => {
+      expect([0, 1, 2].map(() => scope(() => f([1, 2]).item()))).toEqual([3, 5, 7]);
+    });
+    f.dispose();
+    table.dispose();
+  });
+
+  test('holds one copy of an array that many ops read, and sees it change between them', async () => {
     const array = values.slice();
-    const fn = jest.fn((i, k) => gather(add(add(mul(table, k), changing), add(array, offset)), i));
-    const f = compile(fn);
-    const results = () => scope(() => [1, 2, 3].map((k) => toPlain(f([5, 6], k))));
-    const first = results();
-    table.dispose();
-    strew.scatterInPlace(changing, [5], [100]);
-    changing.dispose();
-    array.fill(0);
-    [table, offset] = [undefined, 2];
-
-    for (let round = 0; round < 2; round++) {
-      const held = memory().bytes - start;
-      expect(held).toBeGreaterThan(3 * TABLE_BYTES);
-      await withRoomFor(0, () => zeros([Math.floor(held / 4) - 1]).dispose());
-      expect([memory().bytes <= start, f.explain()]).toEqual([true, []]);
-      expect(results()).toEqual(first);
-    }
-    expect(fn).toHaveBeenCalledTimes(3);
-    f.dispose();
-    expect(memory().bytes).toBeLessThanOrEqual(start);
-  });
-
-  test("a function's programs make room for each other", async () => {
-    const table = tensor(values);
-    const f = compile((i, k) => gather(mul(table, k), i));
-    await withRoomFor(1.5 * TABLE_BYTES, () => {
-      for (const k of [1, 2, 3, 4, 1, 2]) scope(() => expectTensor(f([3], k), [3 * k]));
+    const f = compile((i) => {
+      let total = tensor([0]);
+      for (let turn = 0; turn < 20; turn++) {
+        array[N - 1] = turn < 10 ? 1 : 100;
+        total = add(total, gather(array, i));
+      }
+      return total;
     });
+    await withRoomFor(3.5 * TABLE_BYTES, () => scope(() => expectTensor(f([N - 1]), [1010])));
     f.dispose();
-    table.dispose();
-  });
-
-  test('a table that the caller holds stays shared', async () => {
-    const table = tensor(values);
-    const f = compile((i) => gather(table, i));
-    scope(() => void f([3]));
-    await shedAll();
-    await withRoomFor(100, () => scope(() => expectTensor(f([4]), [4])));
-    f.dispose();
-    table.dispose();
-  });
-
-  test('a program that is running is left alone', async () => {
-    await shedAll();
-    const f = compile((x) => sum(add(mul(x, values), zeros([N]))));
-    const expected = scope(() => f([2]).item());
-    await withRoomFor(100, () => expect(() => f([2])).toThrow(/maxMemoryBytes/));
-    scope(() => void f([2]));
-    const pending = await withRoomFor(4 * TABLE_BYTES, () => {
-      const run = f.async([2]);
-      expect(() => zeros([4 * N + 1000])).toThrow(/maxMemoryBytes/);
-      return run;
-    });
-    expect(opsOf(f)).toEqual(['fused']);
-    expect([pending.item(), f([2]).item()]).toEqual([expected, expected]);
   });
 });
 

@@ -7,7 +7,6 @@ import { assertClose, assertIdentical, assertOutcome, explaining } from '../supp
 import { mapTensors, toTensor } from '../support/device.js';
 import { Draw, SEED, seededChoices } from '../support/draw.js';
 import { expectNoLeak, toPlain } from '../support/expect.js';
-import { SHAPE_FROM_VALUES_OPS } from '../support/order-calls.js';
 import { buildGraph, drawRecipe } from './random-graphs.js';
 import { opsOf } from './support.js';
 
@@ -69,7 +68,7 @@ function outcomeOf(call) {
   }
 }
 
-const TRACED_OPS = OPS.filter((op) => !['scatterInPlace', ...SHAPE_FROM_VALUES_OPS].includes(op));
+const TRACED_OPS = OPS.filter((op) => op !== 'scatterInPlace');
 
 test.each(TRACED_OPS)('%s and its gradient trace', async (op) => {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + 25; seed++) {
@@ -79,15 +78,8 @@ test.each(TRACED_OPS)('%s and its gradient trace', async (op) => {
         const tensors = new Map();
         mapTensors(call.args, (plain) => tensors.set(plain, toTensor(strew, plain)));
         const plains = [...tensors.keys()];
-        // A shape must have values while it is traced.
-        const isShape = (slot) =>
-          ['reshape', 'scatterNd'].includes(op) && slot === (op === 'reshape' ? 1 : 2);
         const value = (...given) =>
-          strew[op](
-            ...mapTensors(call.args, (plain, slot) =>
-              isShape(slot) ? tensors.get(plain) : given[plains.indexOf(plain)],
-            ),
-          );
+          strew[op](...mapTensors(call.args, (plain) => given[plains.indexOf(plain)]));
         const loss = (...given) => strew.sum(strew.tanh(outputsIn(value(...given))[0]));
         for (const fn of [value, strew.valueAndGrad(loss)]) {
           assertOutcome(

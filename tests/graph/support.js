@@ -36,18 +36,3 @@ export async function withRoomFor(bytes, body) {
     await strew.init({ maxMemoryBytes: Infinity });
   }
 }
-
-/** Makes an allocation fail, before which everything that can be given up is. */
-export async function shedAll() {
-  const limit = 2 ** 28;
-  const last = strew.zeros([1]);
-  await strew.init({ maxMemoryBytes: limit });
-  try {
-    strew.zeros([limit], { dtype: 'uint8' }).dispose();
-  } catch (error) {
-    if (error.code !== 'memory') throw error;
-  } finally {
-    last.dispose();
-    await strew.init({ maxMemoryBytes: Infinity });
-  }
-}

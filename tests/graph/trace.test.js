@@ -8,16 +8,20 @@ const { add, compile, gather, grad, mul, neg, scope, segmentReduce, sum, tensor 
 beforeAll(() => strew.init());
 
 describe('arguments', () => {
-  test('it traces once for each set of shapes and dtypes', () => {
+  test('fn runs on every call, and a program serves the same ops on the same shapes and dtypes', () => {
     const fn = jest.fn((x, y) => add(x, y));
     const f = compile(fn);
+    const isNew = () => /retraced/.test(f.explain()[0].reason);
     expectTensor(f(tensor([1, 2]), [10, 20]), [11, 22]);
     expectTensor(f(tensor([3, 4]), [30, 40]), [33, 44]);
-    expect(fn).toHaveBeenCalledTimes(1);
+    expect(isNew()).toBe(false);
     expectTensor(f(tensor([1]), [10, 20]), [11, 21]);
+    expect(isNew()).toBe(true);
     expectTensor(f(Int32Array.of(1), Int32Array.of(2)), [3], 'int32');
+    expect(isNew()).toBe(true);
     expectTensor(f(tensor([5, 6]), [1, 1]), [6, 7]);
-    expect(fn).toHaveBeenCalledTimes(3);
+    expect(isNew()).toBe(false);
+    expect(fn).toHaveBeenCalledTimes(5);
   });
 
   test.each([Number.NaN, -0, Infinity, 2n, true])('the lone value %p reaches fn as itself', (k) => {
@@ -50,7 +54,7 @@ describe('arguments', () => {
     expectTensor(f([1, 5, 3], [1, 2])[0], [0, 1, 0]);
   });
 
-  test('numbers, strings and functions choose the program', () => {
+  test('numbers, strings and functions reach fn as they are', () => {
     const f = compile((x, count, { reduce }, then) =>
       then(segmentReduce(x, [0, 0], count, { reduce })),
     );
@@ -77,12 +81,18 @@ describe('arguments', () => {
     }
   });
 
-  test('what it cannot look into is refused', () => {
+  test('maps and instances of classes reach fn as they are', () => {
+    const scales = new Map([['x', tensor(2)]]);
+    const f = compile((x, byName) => mul(x, byName.get('x')));
+    expectTensor(f([3], scales), [6]);
+    scales.set('x', tensor(5));
+    expectTensor(f([3], scales), [15]);
+  });
+
+  test('what it cannot call or look through is refused', () => {
     const cyclic = {};
     cyclic.self = cyclic;
-    const f = compile((x) => x);
-    for (const value of [new Map(), cyclic])
-      expectError(() => f(value), 'argument', 'plain objects');
+    expectError(() => compile((x) => x)(cyclic), 'argument', 'plain objects');
     expectError(() => compile(3), 'argument', 'function');
     expectError(() => compile(async (x) => x)([1]), 'argument', 'synchronous');
   });
@@ -130,38 +140,66 @@ test('a compiled function works under grad and within another', () => {
   expectTensor(fourth([3]), [81]);
 });
 
-describe('traced tensors have no values', () => {
+describe('an array argument', () => {
   test.each([
     ['data', (x) => x.data()],
-    ['toArray', (x) => neg(x).toArray()],
-    ['item', (x) => sum(x).item()],
-    ['reshape', (x) => strew.reshape([1], strew.cast(x, 'int32'))],
     ['reshape', (x) => strew.reshape([1], x)],
     ['constant', (x) => new strew.Graph().constant('c', x)],
-    [
-      'run',
-      (x) =>
-        graphOf({ x: [[1]] })
-          .compile({ outputs: ['x'] })
-          .run({ x }),
-    ],
-  ])('%s is a clear error', (op, fn) => {
-    expectError(() => compile(fn)([1]), 'graph', op, 'tracing');
+    ['compile', (x) => x[0]],
+    ['compile', (x) => x.map(Math.abs)],
+    ['compile', (x) => Object.assign(x, [2])],
+    ['set', (x) => x.set([2])],
+    ['scatterInPlace', (x) => strew.scatterInPlace(x, [0], [2])],
+  ])('cannot be read or changed by %s', (op, fn) => {
+    for (const array of [[1], Int32Array.of(1)])
+      expectError(() => compile(fn)(array), 'graph', op, 'array argument');
   });
 
-  test('one that escapes is a clear error, in eager code and in another trace', async () => {
-    let escaped;
-    compile((x) => {
-      escaped = strew.keep(neg(x));
-    })([1]);
-    expect(String(escaped)).toContain('traced');
-    expectError(() => add(escaped, 1), 'graph', 'escaped');
-    expectError(() => compile((x) => add(x, escaped))([1]), 'graph', 'escaped');
-    await expect(escaped.read()).rejects.toThrow('escaped');
+  test('is an ordinary tensor once fn has returned or kept it', () => {
+    let kept;
+    const returned = compile((x) => {
+      kept = strew.keep(x);
+      return x;
+    })([1, 2]);
+    for (const t of [returned, kept]) expectTensor(t, [1, 2], 'float32');
   });
 });
 
-test('scatterInPlace may change what the function has made, and nothing else', () => {
+describe('fn may need values before it returns', () => {
+  test.each([
+    ['a number', (x) => mul(x, sum(x).item())],
+    ['a branch on one', (x) => (sum(x).item() > 5 ? neg(x) : add(x, 1))],
+    ['an argument as a number', (x) => mul(x, 1 - x.data()[0])],
+    ['a shape', (x) => strew.broadcastTo(sum(x), strew.cast(x, 'int32'))],
+    ['a shape that depends on values', (x) => neg(strew.unique(mul(x, 2)).values)],
+    ['set', (x) => neg(neg(x).set(mul(x, 3)))],
+    [
+      "a graph's run",
+      (x) => {
+        const program = graphOf({ x: [[2]] }).compile({ outputs: ['x'] });
+        return neg(program.run({ x: add(x, 1) }).x);
+      },
+    ],
+  ])('for %s', (_, fn) => {
+    expectNoLeak(() => {
+      const f = compile(fn);
+      for (const values of [
+        [1, 2],
+        [4, 4],
+        [1, 2],
+      ])
+        expectTensor(f(tensor(values)), fn(tensor(values)).toArray());
+    });
+  });
+
+  test('and explain lists the programs on both sides of the read', () => {
+    const f = compile((x) => neg(neg(mul(x, sum(x).item()))));
+    f(tensor([1, 2]));
+    expect(opsOf(f)).toEqual(['sum', 'fused']);
+  });
+});
+
+test('scatterInPlace on a result leaves its earlier views alone', () => {
   const f = compile((x) => {
     const y = neg(x);
     const before = strew.reshape(y, [-1]);
@@ -172,15 +210,6 @@ test('scatterInPlace may change what the function has made, and nothing else', (
     [9, -2],
     [-1, -2],
   ]);
-  const outside = tensor([1]);
-  for (const fn of [
-    (x) => strew.scatterInPlace(x, [0], [9]),
-    (x) => strew.scatterInPlace(outside, [0], x),
-    () => strew.scatterInPlace(outside, [0], [9]),
-  ]) {
-    expectError(() => compile(fn)([1]), 'graph', 'from outside');
-  }
-  expect(outside.toArray()).toEqual([1]);
 });
 
 test('scatterInPlace accumulates into a constant that the function has made', () => {
@@ -195,21 +224,7 @@ test('scatterInPlace accumulates into a constant that the function has made', ()
   expect(count([0, 2], [4, 5]).toArray()).toEqual([104, 0, 5, 1, 1, 1]);
 });
 
-test('state that it makes and changes in place is refused on the next call, though not kept', () => {
-  const changes = [(s, x) => strew.scatterInPlace(s, [0], x), (s, x) => s.set(add(s, x))];
-  for (const change of changes) {
-    let state;
-    const f = compile((x) => {
-      state ??= strew.zeros([1]);
-      change(state, x);
-      return neg(state);
-    });
-    expectTensor(f([2]), [-2]);
-    expect(() => f([3])).toThrow(change === changes[0] ? 'return the new value' : 'disposed');
-  }
-});
-
-describe('traces that differ only in numbers and shapes share a program', () => {
+describe('calls that differ only in numbers and shapes', () => {
   const table = () => strew.arange(2000, { dtype: 'float32' });
   const functions = {
     'a rate': () => (x, n) => add(mul(x, n), 1),
@@ -259,7 +274,7 @@ test('tensor() reads a plain argument in the dtype asked for, not through float3
 
 test('an array may start with a number and go on with tensors', () => {
   const f = compile(([scale, x]) => [scale, [strew.mul(x, scale)], x.shape]);
-  f([2, tensor([1])])[2].push('mine');
+  f([2, tensor([1])]);
   const [scale, [y], shape] = f([2, tensor([5])]);
   expect([scale, y.toArray(), shape]).toEqual([2, [10], [1]]);
 });
@@ -276,7 +291,7 @@ test('it is disposed as a tensor is', () => {
   expectTensor(strew.scope(() => compile(neg))([1]), [-1]);
 });
 
-test('explain says when a call has traced the function again', () => {
+test('explain says when a call has needed a new program', () => {
   scope(() => {
     const step = compile((x, rate) => mul(x, rate * 2));
     const retraces = (x, rate) => {

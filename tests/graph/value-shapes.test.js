@@ -1,6 +1,6 @@
 // Ops whose shapes depend on values, and their kin, in graphs.
 import { beforeAll, expect, test } from '@jest/globals';
-import { compile, init, nonzero, repeat, tensor, unique } from 'strew';
+import { compile, init, mul, neg, nonzero, repeat, tensor, unique } from 'strew';
 import { expectError, expectTensor } from '../support/expect.js';
 import { graphOf, runFor } from './support.js';
 
@@ -94,7 +94,12 @@ test.each([
   ['unique', (x) => unique(x).values],
   ['nonzero', (x) => nonzero(x)],
   ['repeat', (x) => repeat(x, [1, 2])],
-])('compile says to call %s outside', (op, fn) => {
-  const x = tensor([1, 2]);
-  expectError(() => compile(fn)(x), 'graph', `${op}: its shape depends on values`, 'outside');
+])('%s works within compile, whatever size each call gives it', (_, op) => {
+  const fn = (x) => neg(op(mul(x, 2)));
+  const f = compile(fn);
+  for (const values of [
+    [1, 2],
+    [0, 0],
+  ])
+    expectTensor(f(tensor(values)), fn(tensor(values)).toArray());
 });

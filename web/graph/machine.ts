@@ -32,10 +32,6 @@ export class Machine {
 
   readonly explain = (): ProgramStep[] => listSteps(this.handle, this.#reason);
 
-  get isBusy(): boolean {
-    return this.#holders > 1;
-  }
-
   /** Keeps it alive until one more `release`, for a run that is under way. */
   hold(): void {
     this.#holders++;

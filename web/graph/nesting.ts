@@ -1,16 +1,13 @@
-// The arguments and results of a compiled function: tensors and plain values, nested.
-import { type Flat, flatten, isForeign } from '../runtime/flatten.js';
+// Walking the arrays and plain objects in which a compiled function's arguments and results lie.
+import { isForeign } from '../runtime/flatten.js';
 import { badArgument } from '../runtime/options.js';
 import { deepestNesting, isPlainObject, isScalar } from '../runtime/plain.js';
 import { Tensor } from '../tensor.js';
 
-const op = 'compile';
-const mostSymbols = 1024;
+/** @internal An array or a plain object. */
+export type Container = Record<string | symbol, unknown>;
 
-/** @internal What varies from call to call. */
-export type Leaf = Tensor | Flat;
-
-/** @internal Whether an array holds a tensor's elements, rather than tensors or settings. */
+/** @internal Whether a value holds a tensor's elements, rather than tensors or settings. */
 export function isData(value: unknown): boolean {
   if (isForeign(value)) return true;
   if (Array.isArray(value) && value.some((item) => item instanceof Tensor || isForeign(item)))
@@ -22,70 +19,31 @@ export function isData(value: unknown): boolean {
 }
 
 /**
- * @internal A copy of arrays and plain objects, with `replace` applied to everything else in them.
- * It is also shown the keys that are symbols.
+ * @internal `container` with `replace` applied to each tensor and each array of data in it, at any
+ * depth. Only the containers in which something is replaced are copied, and `onCopy` hears of each.
  */
-export function mapLeaves(
-  value: unknown,
-  staysWhole: (value: unknown) => boolean,
+export function replaceLeaves<T extends object>(
+  container: T,
   replace: (leaf: unknown) => unknown,
+  onCopy?: (original: Container, copy: Container) => void,
   depth = 0,
-): unknown {
-  const isLeaf = value instanceof Tensor || (depth > 0 && staysWhole(value));
-  if (typeof value !== 'object' || value === null || isLeaf) return replace(value);
-  const inner = (item: unknown): unknown => mapLeaves(item, staysWhole, replace, depth + 1);
-  if (depth < deepestNesting) {
-    if (Array.isArray(value)) return value.map(inner);
-    if (isPlainObject(value)) {
-      const copy: Record<string | symbol, unknown> = { ...value };
-      for (const key of Reflect.ownKeys(copy)) {
-        if (typeof key === 'symbol') replace(key);
-        copy[key] = inner(copy[key]);
-      }
-      return copy;
-    }
+): T {
+  if (depth >= deepestNesting) {
+    const wanted = `tensors and plain values, in arrays and plain objects at most ${deepestNesting} deep`;
+    throw badArgument('compile', 'an argument or result', container, wanted);
   }
-  const wanted = `tensors and plain values, in arrays and plain objects at most ${deepestNesting} deep`;
-  throw badArgument(op, 'an argument or result', value, wanted);
-}
-
-let lastNumber = 0;
-const objectNumbers = new WeakMap<object, number>();
-// Not every host can hold a symbol weakly. To forget one costs only another trace.
-const symbolNumbers = new Map<unknown, number>();
-
-/** Equal for two values only if they are the same. */
-function tokenOf(value: unknown): string | number {
-  if (typeof value !== 'symbol' && Object(value) !== value) {
-    return `${typeof value} ${Object.is(value, -0) ? '-0' : value}`;
+  let copy: Container | undefined;
+  for (const key of Reflect.ownKeys(container)) {
+    const item = (container as Container)[key];
+    if (typeof item !== 'object' || item === null) continue;
+    let replacement: unknown = item;
+    if (item instanceof Tensor || isData(item)) replacement = replace(item);
+    else if (Array.isArray(item) || isPlainObject(item))
+      replacement = replaceLeaves(item, replace, onCopy, depth + 1);
+    if (replacement === item) continue;
+    copy ??= (Array.isArray(container) ? [...container] : { ...container }) as Container;
+    copy[key] = replacement;
   }
-  if (symbolNumbers.size > mostSymbols) symbolNumbers.clear();
-  const numbers = typeof value === 'symbol' ? symbolNumbers : objectNumbers;
-  if (!numbers.has(value as object)) numbers.set(value as object, ++lastNumber);
-  return numbers.get(value as object) as number;
-}
-
-/** @internal The leaves of `args`, and a text that is the same where one program serves. */
-export function readArguments(self: unknown, args: unknown[]): [leaves: Leaf[], key: string] {
-  const leaves: Leaf[] = [];
-  const tokens = [tokenOf(self)];
-  const outline = mapLeaves(args, isData, (value) => {
-    if (value instanceof Tensor) {
-      leaves.push(value);
-      return `${value.device} ${value.dtype} ${value.dims}`;
-    }
-    if (!isData(value)) return tokens.push(tokenOf(value));
-    const flat = flatten(op, `argument ${leaves.length}`, value);
-    leaves.push(flat);
-    return `${flat.isTyped ? '' : 'plain '}${flat.dtype} ${flat.shape}`;
-  });
-  return [leaves, JSON.stringify([outline, tokens])];
-}
-
-/** @internal A typed array or `DataView` with a buffer of its own; anything else as it is. */
-export function ownCopyOf(value: unknown): unknown {
-  if (!ArrayBuffer.isView(value)) return value;
-  // Not its own `slice`, which for a Node buffer copies nothing.
-  if ('length' in value) return Uint8Array.prototype.slice.call(value);
-  return new DataView(value.buffer.slice(value.byteOffset, value.byteOffset + value.byteLength));
+  if (copy !== undefined) onCopy?.(container as Container, copy);
+  return (copy ?? container) as T;
 }

@@ -1,278 +1,210 @@
-// A backend that computes nothing: it writes the ops on its tensors into a script.
+// One call of a compiled function. Its ops are recorded, and give deferred tensors, which have a
+// dtype and a shape but no values. When the call ends, or `fn` needs values sooner, the recorded ops
+// run as one program, and every deferred tensor that is still alive gets its values.
 import type { DType } from '../dtypes.js';
-import { type ErrorCode, StrewError } from '../errors.js';
-import { outputOf, runOnWasm, writeCall } from '../runtime/dispatch.js';
+import { StrewError } from '../errors.js';
+import { noAttrs } from '../runtime/attrs.js';
 import type { Flat } from '../runtime/flatten.js';
-import { allocate, tensorFromBytes } from '../runtime/raw.js';
-import { type Attrs, has, type OpSchema, type Role, traits } from '../runtime/schema.js';
-import { type OpenTrace, tracing } from '../runtime/tracing.js';
-import { bindings, checked } from '../runtime/wasm.js';
-import { type Backend, type Backing, type Inputs, Tensor } from '../tensor.js';
-import { Constant, mostElementsToCopy } from './constant.js';
-import type { Leaf } from './nesting.js';
-import { type ConstantNode, type InputNode, type Node, Script } from './script.js';
+import { disposeAll } from '../runtime/lifetime.js';
+import { type Attrs, has, type OpSchema, traits } from '../runtime/schema.js';
+import { type Deferred, type OpenTrace, tracing, withTrace } from '../runtime/tracing.js';
+import { type Device, type Inputs, Tensor } from '../tensor.js';
+import { planResults } from './assemble.js';
+import { Feeds, storeNumber } from './feeds.js';
+import type { Machine } from './machine.js';
+import { runOnGpu, runPlaced } from './placed-run.js';
+import type { ProgramCache } from './program-cache.js';
+import { Recorder, type ValueType } from './recording.js';
 
-/** How a call fills one of the program's inputs. */
-export interface FeedSource extends InputNode {
-  /** The position among the tensors and arrays in the call's arguments. */
-  readonly leaf: number;
-  /** `'index'` if some op reads a plain array as indices, whose dtype then follows their values. */
-  code: ErrorCode;
-  /** Instead of a leaf: a tensor on the GPU that the function closes over. */
-  readonly captured?: Tensor;
-}
+const noInputs: readonly number[] = [];
 
-/** An argument of the traced function. Each op reads a `plain` array in its own way. */
-interface Argument {
-  readonly leaf: number;
-  readonly plain: Flat | undefined;
-  readonly isOnGpu: boolean;
-  readonly sources: Partial<Record<DType, FeedSource>>;
-}
-
-class Traced implements Backing {
+/** The result of a recorded op. */
+class Result implements Deferred {
   constructor(
-    readonly backend: Trace,
-    /** An argument has none: it becomes an input for each dtype that it is read as. */
-    public node: Node | undefined,
-    readonly argument?: Argument,
-  ) {
-    backend.liveTensors++;
+    readonly trace: Trace,
+    /** Its number in the recording. */
+    readonly value: number,
+    readonly type: ValueType,
+  ) {}
+
+  get device(): Device {
+    return this.type.device;
   }
 
-  share(): Backing {
-    return new Traced(this.backend, this.node, this.argument);
+  compute(): void {
+    if (tracing.open !== this.trace) {
+      const message =
+        'compile: this tensor has no values until the `async` call that makes it is done';
+      throw new StrewError('graph', `${message}; await that call first`);
+    }
+    this.trace.run();
   }
 
-  release(): void {
-    this.backend.liveTensors--;
+  share(): Tensor {
+    return this.trace.defer(this);
   }
 }
 
-/** The prototype of a stand-in for an array, whose elements must not quietly be `undefined`. */
-function arrayStandIn(): object {
-  return new Proxy(Object.create(Tensor.prototype), {
-    get(prototype, key, tensor: Tensor) {
-      if (key === 'length') return tensor.dims[0];
-      if (!(key in prototype) && (key in Array.prototype || /^\d+$/.test(String(key)))) {
-        throw (tensor.backing as Traced).backend.unreadable('compile');
-      }
-      return Reflect.get(prototype, key, tensor);
-    },
-  });
-}
-
-export function changesOutsider(
-  op: string,
-  what = 'a tensor from outside, or a kept one',
-): StrewError {
-  const advice = 'return the new value, or make the change outside';
-  return new StrewError('graph', `${op}: a compiled function cannot change ${what}; ${advice}`);
-}
-
-export class Trace implements Backend, OpenTrace {
+/** A lone plain number. It is copied to wasm only if an op that is not recorded reads it. */
+class PlainNumber implements Deferred {
   readonly device = 'wasm';
-  readonly priority = 2;
-  readonly script: Script = new Script();
-  /** Whether the function uses a tensor on the GPU. If its trace fails, it then runs eagerly. */
-  metGpuTensor = false;
-  /** How many traced tensors are not yet freed. */
-  liveTensors = 0;
-  /** Whether it has changed a tensor with values in place, as it would to accumulate state. */
-  hasChangedValues = false;
-  /** The nodes of tensors that have values, by identity. */
-  readonly #nodes = new Map<number, Node>();
-  /** The function has made every tensor whose identity is higher. */
-  #lastOutsider = 0;
 
-  /** `earlier` is another script of the function, which is likely to have the same constants. */
-  constructor(readonly earlier: Script | undefined) {}
+  constructor(readonly number: Flat) {}
 
-  get #isOpen(): boolean {
-    return tracing.open === this;
+  compute(tensor: Tensor): void {
+    tensor.takeValuesOf(storeNumber(this.number));
   }
 
-  /** Call it within a scope, once the arguments have their stand-ins. */
-  open(): void {
-    this.#lastOutsider = allocate('compile', 'bool', []).identity;
-    tracing.open = this;
+  share(): Tensor {
+    return Tensor.defer(this.number.dtype, this.number.shape, this);
+  }
+}
+
+/** @internal */
+export class Trace implements OpenTrace {
+  // These describe the ops since the last run.
+  #recorder: Recorder;
+  #feeds = new Feeds();
+  #valueCount = 0;
+  #deferred: Tensor[] = [];
+
+  constructor(readonly cache: ProgramCache) {
+    this.#recorder = new Recorder(cache.entries);
   }
 
-  close(): void {
-    tracing.open = undefined;
-  }
-
-  /** A stand-in for an argument. */
-  argument(leaf: number, value: Leaf): Tensor {
-    const isArray = !(value instanceof Tensor);
-    const plain = isArray && !value.isTyped ? value : undefined;
-    const isOnGpu = !isArray && value.device === 'webgpu';
-    this.metGpuTensor ||= isOnGpu;
-    const tensor = allocate(
-      'compile',
-      value.dtype,
-      value.shape,
-      new Traced(this, undefined, { leaf, plain, isOnGpu, sources: {} }),
-    );
-    return isArray ? Object.setPrototypeOf(tensor, arrayStandIn()) : tensor;
-  }
-
-  hasMade(tensor: Tensor): boolean {
-    return tensor.identity > this.#lastOutsider;
-  }
-
-  /** The node for `tensor`, which becomes a constant if it is not traced. */
-  nodeOf(op: string, tensor: Tensor, dtype = tensor.dtype, role?: Role): Node {
-    const { backing, dims, identity } = tensor;
-    if (!this.#isOpen) throw this.unreadable(op);
-    if (backing === undefined) {
-      let node = this.#nodes.get(identity);
-      if (node === undefined) {
-        const { constants } = this.script;
-        const guess = this.earlier?.constants[constants.length]?.constant;
-        node = { handle: 0, constant: Constant.of(tensor, guess), shape: dims } as ConstantNode;
-        constants.push(node as ConstantNode);
-        this.#nodes.set(identity, node);
-      }
-      return node;
+  record(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] | undefined {
+    if (has(op, traits.shapeFromValues)) return undefined;
+    const values: number[] = [];
+    const first = inputs[0] as Tensor;
+    if (has(op, traits.ignoresValues) && first.device === 'wasm') {
+      // Only the input's dtype and shape matter. A scalar in its place leaves it free to be fused away.
+      values.push(this.#takeNumber({ shape: [], values: [0], dtype: first.dtype, isTyped: false }));
+      attrs = { shape: first.dims, ...attrs };
+    } else {
+      for (const input of inputs) values.push(input === undefined ? -1 : this.#valueOf(input));
     }
-    if (!(backing instanceof Traced) || backing.backend !== this) {
-      if (backing instanceof Traced) throw backing.backend.unreadable(op);
-      this.metGpuTensor = true;
-      return this.#nodes.get(identity) ?? this.#capture(tensor);
-    }
-    if (backing.argument === undefined) return backing.node as Node;
-    const { leaf, isOnGpu, sources } = backing.argument;
-    let source = sources[dtype];
-    if (source === undefined) {
-      const name = dtype === tensor.dtype ? `argument${leaf}` : `argument${leaf}_${dtype}`;
-      source = sources[dtype] = { handle: 0, name, leaf, dtype, isOnGpu, code: 'dtype' };
-      this.script.inputs.push(source);
-    }
-    if (role === 'indices') source.code = 'index';
-    return source;
-  }
-
-  apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
-    this.metGpuTensor ||= inputs.some((input) => input?.device === 'webgpu');
-    if (has(op, traits.shapeFromValues)) {
-      const advice =
-        'its shape depends on values, so call it outside the function given to compile';
-      throw new StrewError('graph', `${op.name}: ${advice}`);
-    }
-    // These use only their input's shape, which a trace knows, so they have values.
-    if (this.#isOpen && has(op, traits.ignoresValues) && !this.#isOnGpu(op, inputs))
-      return runOnWasm(op.name, op, inputs, attrs);
-    return this.#record(op, inputs, attrs);
-  }
-
-  // A large result goes into the script as its op. Folding then decides whether to keep it.
-  follow(op: OpSchema, inputs: Inputs, attrs: Attrs, outputs: readonly Tensor[]): void {
-    if (has(op, traits.shapeFromValues)) return;
-    if (outputs.every(({ size }) => size <= mostElementsToCopy)) return;
-    if (has(op, traits.ignoresValues)) {
-      if (!op.options.includes('shape')) return;
-      // A scalar serves as well, and keeps nothing alive.
-      const { dtype } = inputs[0] as Tensor;
-      inputs = [tensorFromBytes(op.name, dtype, [], (bytes) => bytes.fill(0))];
-      attrs = { ...attrs, shape: (outputs[0] as Tensor).dims };
-    }
-    const sources = this.#nodesOf(op, inputs);
-    for (const node of sources) if (node) (node as ConstantNode).isFolded = true;
-    const nodes = outputs.map(({ identity }) => {
-      const node = { handle: 0 };
-      this.#nodes.set(identity, node);
-      return node;
-    });
-    this.script.calls.push([op, sources, nodes, attrs]);
-  }
-
-  plainOf(value: unknown): Flat | undefined {
-    const backing = value instanceof Tensor && !value.life.disposed ? value.backing : undefined;
-    return backing?.backend === this ? (backing as Traced).argument?.plain : undefined;
-  }
-
-  readAs(value: unknown, dtype: DType, role?: Role): Tensor | undefined {
-    if (this.plainOf(value) === undefined) return undefined;
-    const node = this.nodeOf('tensor', value as Tensor, dtype, role);
-    return allocate('tensor', dtype, (value as Tensor).dims, new Traced(this, node));
-  }
-
-  claim(op: string, tensor: Tensor): void {
-    // One that an earlier trace made is gone, but to say only that would hide the cause.
-    if (!(tensor.backing instanceof Traced) || this.hasMade(tensor)) tensor.check(op, 'x');
-    // For a tensor on the GPU, this ends the trace, and the function runs eagerly.
-    this.metGpuTensor ||= tensor.device !== 'wasm';
-    if (!this.hasMade(tensor) || tensor.life.owner === undefined) throw changesOutsider(op);
-    const node = this.nodeOf(op, tensor);
-    if (tensor.backing !== undefined) return;
-    Object.assign(tensor, { backing: new Traced(this, node) });
-    this.hasChangedValues = true;
-  }
-
-  applyInPlace(_label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-    this.#record(op, inputs, attrs).forEach((result, slot) => {
-      this.assign(op.name, inputs[slot] as Tensor, result);
-      result.dispose();
-    });
-  }
-
-  assign(op: string, target: Tensor, values: Tensor): void {
-    (target.backing as Traced).node = this.nodeOf(op, values);
-  }
-
-  async download(op: string): Promise<Tensor> {
-    throw this.unreadable(op);
-  }
-
-  unreadable(op: string): Error {
-    const cause = this.#isOpen
-      ? 'compile is tracing this tensor, so it has no values to read; return it from fn, or have fn close over it'
-      : 'this traced tensor has escaped from the function given to compile, and has no values';
-    return new StrewError('graph', `${op}: ${cause}`);
-  }
-
-  #capture(captured: Tensor): Node {
-    const { inputs } = this.script;
-    const { dtype, identity } = captured;
-    const name = `captured${inputs.length}`;
-    const source: FeedSource = {
-      handle: 0,
-      name,
-      leaf: -1,
-      dtype,
-      isOnGpu: true,
-      code: 'dtype',
-      captured,
-    };
-    this.#nodes.set(identity, source);
-    inputs.push(source);
-    return source;
-  }
-
-  #isOnGpu(op: OpSchema, inputs: Inputs): boolean {
-    return this.metGpuTensor && this.#nodesOf(op, inputs).some((node) => node?.isOnGpu);
-  }
-
-  #nodesOf(op: OpSchema, inputs: Inputs): (Node | undefined)[] {
-    return inputs.map((input) => input && this.nodeOf(op.name, input));
-  }
-
-  #record(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
-    const sources = this.#nodesOf(op, inputs);
-    const isOnGpu = this.#isOnGpu(op, inputs);
-    const nodes = op.outputs.map(() => ({ handle: 0, isOnGpu }));
-    const longList = writeCall(op.name, op, inputs, attrs);
-    try {
-      checked(op.name, bindings._strew_plan(op.number, inputs.length));
-      this.script.calls.push([op, sources, nodes, attrs]);
-      // A planned output has a shape and a dtype, and no storage.
-      return nodes.map((node, at) => {
-        const handle = checked(op.name, bindings._strew_share(outputOf(inputs, at)));
-        return Tensor.adopt(handle, new Traced(this, node));
+    const { outputs } =
+      this.#recorder.follow(op, attrs, values) ??
+      this.#recorder.add({
+        opcode: op,
+        attrs,
+        inputs: values,
+        outputs: planResults(label, op, inputs, attrs),
       });
-    } finally {
-      longList?.dispose();
+    return outputs.map((type) => this.defer(new Result(this, this.#valueCount++, type)));
+  }
+
+  recordInPlace(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): boolean {
+    const target = inputs[0] as Tensor;
+    const isOnOneDevice = inputs.every(
+      (input) => input?.device !== 'webgpu' || target.device === 'webgpu',
+    );
+    if (!(target.deferred instanceof Result) || op.outputs.length > 1 || !isOnOneDevice) {
+      // The recorded ops may hold the target's storage, and writing to shared storage would copy it.
+      this.run();
+      return false;
+    }
+    const [result] = this.record(label, op, inputs, attrs) as [Tensor];
+    target.deferred = result.deferred;
+    result.dispose();
+    return true;
+  }
+
+  deferNumber(number: Flat): Tensor {
+    return new PlainNumber(number).share();
+  }
+
+  /** A new tensor that will get the values of `result`. */
+  defer(result: Result): Tensor {
+    const tensor = Tensor.defer(result.type.dtype, result.type.dims, result);
+    this.#deferred.push(tensor);
+    return tensor;
+  }
+
+  /** Runs the ops that are recorded so far. If that fails, their results are disposed. */
+  run(): void {
+    const waiting = this.#waiting();
+    try {
+      fill(
+        waiting,
+        this.#start(waiting, (machine, feeds) => machine.run(feeds)),
+      );
+    } catch (error) {
+      disposeAll(waiting);
+      throw error;
     }
   }
+
+  /** Likewise, with each step placed on WebGPU or wasm. */
+  async runAsync(): Promise<void> {
+    const waiting = this.#waiting();
+    try {
+      fill(
+        waiting,
+        await this.#start(waiting, (machine, feeds) => runPlaced(machine, feeds, 'auto')),
+      );
+    } catch (error) {
+      disposeAll(waiting);
+      throw error;
+    }
+  }
+
+  #waiting(): Tensor[] {
+    return this.#deferred.filter(({ life }) => !life.disposed);
+  }
+
+  /** Ends the recording, starts its program, and begins a new recording for any later ops. */
+  #start<Outputs>(
+    waiting: readonly Tensor[],
+    runOnWasm: (machine: Machine, feeds: Tensor[]) => Outputs,
+  ): Outputs | Tensor[] {
+    const recorder = this.#recorder;
+    try {
+      if (waiting.length === 0) return [];
+      const inputs = waiting.map(({ deferred }) => (deferred as Result).value);
+      if (!recorder.follow('return', noAttrs, inputs))
+        recorder.add({ opcode: 'return', attrs: noAttrs, inputs, outputs: [] });
+      const [machine, feeds] = this.cache.prepare(recorder.instructions, this.#feeds);
+      if (!feeds.some(({ backing }) => backing)) return runOnWasm(machine, feeds);
+      const places = waiting.map(({ device }) => ({ isOnGpu: device === 'webgpu' }));
+      return withTrace(undefined, () => runOnGpu(machine, feeds, places));
+    } finally {
+      this.#feeds.free();
+      this.#feeds = new Feeds();
+      this.#recorder = new Recorder(this.cache.entries);
+      this.#valueCount = 0;
+      this.#deferred = [];
+    }
+  }
+
+  /** The number of a tensor's values in the recording, which takes them in if they are from outside. */
+  #valueOf(tensor: Tensor): number {
+    const { deferred, dtype, dims } = tensor;
+    if (deferred instanceof Result && deferred.trace === this) return deferred.value;
+    if (deferred instanceof PlainNumber) return this.#takeNumber(deferred.number);
+    const known = this.#feeds.find(tensor);
+    if (known !== undefined) return known;
+    this.#feeds.addTensor(tensor, this.#valueCount);
+    return this.#take(tensor.device, dtype, dims);
+  }
+
+  #takeNumber(number: Flat): number {
+    this.#feeds.list.push(number);
+    return this.#take('number', number.dtype, number.shape);
+  }
+
+  #take(opcode: Device | 'number', dtype: DType, dims: readonly number[]): number {
+    const attrs = { dtype, shape: dims };
+    if (!this.#recorder.follow(opcode, attrs, noInputs)) {
+      const device = opcode === 'number' ? 'wasm' : opcode;
+      this.#recorder.add({ opcode, attrs, inputs: noInputs, outputs: [{ dtype, dims, device }] });
+    }
+    return this.#valueCount++;
+  }
+}
+
+function fill(waiting: readonly Tensor[], outputs: readonly Tensor[]): void {
+  waiting.forEach((tensor, at) => {
+    tensor.takeValuesOf(outputs[at] as Tensor);
+  });
 }

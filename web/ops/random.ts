@@ -9,10 +9,7 @@ import type { ShapeLike, TensorLike } from './types.js';
 
 /** Options of {@link random}, {@link randomNormal}, {@link randomInt} and {@link dropout}. */
 export interface RandomOptions {
-  /**
-   * An integer, or a one-element integer tensor. A compiled function is traced again for each new
-   * number, but not for each new tensor.
-   */
+  /** An integer, or a one-element integer tensor. */
   seed: TensorLike;
 }
 

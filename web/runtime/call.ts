@@ -6,7 +6,7 @@ import { withArguments } from './convert.js';
 import { dispatch, dispatchInPlace } from './dispatch.js';
 import type { Attrs, OpSchema } from './schema.js';
 import { isTracked, record, tapes } from './tape.js';
-import { tracing } from './tracing.js';
+import { plainOf, refuseArrayArgument } from './tracing.js';
 import { requireInit } from './wasm.js';
 
 type Named = Record<string, unknown>;
@@ -25,8 +25,8 @@ export function applyForAll(
   firstOptional = 0,
 ): Tensor[] {
   for (let slot = 0; slot < values.length; slot++) {
-    // In a trace, a tensor may stand for a plain array.
-    if (values[slot] instanceof Tensor && tracing.open === undefined) continue;
+    const value = values[slot];
+    if (value instanceof Tensor && plainOf(value) === undefined) continue;
     const use = (inputs: Inputs) => run(op, inputs, attrs);
     return withArguments(op.name, op.inputs, op.roles, values, firstOptional, use, attrs);
   }
@@ -78,7 +78,7 @@ export function applyInPlace(
       throw new StrewError('argument', `${label}: it has no gradient; ${advice}`);
     }
     for (let slot = 0; slot < op.outputs.length; slot++)
-      tracing.open?.claim(label, values[slot] as Tensor);
+      if ((values[slot] as Tensor).standsFor) refuseArrayArgument(label);
     dispatchInPlace(label, op, inputs, attrs);
   });
 }

@@ -8,9 +8,7 @@ import { describe } from './options.js';
 import { choosePlainTypes, findMisfit } from './plain-numbers.js';
 import { allocate, convertAndFree } from './raw.js';
 import { type Attrs, inputName, type Role, roleAt } from './schema.js';
-import { tracing } from './tracing.js';
-
-export { indexType } from './plain-numbers.js';
+import { plainOf, tracing } from './tracing.js';
 
 function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code: ErrorCode): void {
   const at = findMisfit(flat.values, dtype);
@@ -68,20 +66,22 @@ export function store(
 }
 
 /** An argument as a checked list of elements, or the tensor itself if it is one. */
-function readArgument(op: string, name: string, value: unknown): Tensor | Flat {
-  const standsFor = tracing.open?.plainOf(value);
+export function readArgument(op: string, name: string, value: unknown): Tensor | Flat {
+  if (!(value instanceof Tensor)) return flatten(op, name, value);
+  const plain = plainOf(value);
   // The copy is there because choosing a dtype changes it.
-  if (standsFor !== undefined) return { ...standsFor };
-  return value instanceof Tensor ? value : flatten(op, name, value);
+  return plain === undefined ? value : { ...plain };
 }
 
-/** A temporary tensor for `flat`, which was read from `value` and has been given its dtype. */
-function storeArgument(op: string, name: string, value: unknown, flat: Flat, role: Role): Tensor {
-  const tensor = store(op, name, flat, flat.dtype, role === 'indices' ? 'index' : 'dtype');
+/** A temporary tensor for an op's argument `flat`, which has been given its dtype. */
+export function storeArgument(op: string, name: string, flat: Flat, role: Role): Tensor {
+  const code = role === 'indices' ? 'index' : 'dtype';
+  // A compiled program has its numbers built in, so copying them to wasm would be wasted.
+  const trace = flat.shape.length === 0 && !flat.isTyped ? tracing.open : undefined;
+  if (trace && isInteger(flat.dtype)) checkIntegers(op, name, flat, flat.dtype, code);
+  const tensor = trace ? trace.deferNumber(flat) : store(op, name, flat, flat.dtype, code);
   tensor.isPlain = true;
-  if (!(value instanceof Tensor)) return tensor;
-  tensor.dispose();
-  return tracing.open?.readAs(value, flat.dtype, role) as Tensor;
+  return tensor;
 }
 
 /** A temporary tensor for one plain argument. For updates, `target` is the dtype that they go into. */
@@ -94,7 +94,7 @@ export function toArgument(
 ): Tensor {
   const flat = readArgument(op, name, value) as Flat;
   choosePlainTypes(op, ['data', role], [target && { dtype: target }, flat]);
-  return storeArgument(op, name, value, flat, role);
+  return storeArgument(op, name, flat, role);
 }
 
 /** `value` as a tensor. Call it in a scope, which frees the tensor if one had to be made. */
@@ -130,7 +130,7 @@ export function withArguments<T>(
       inputs.push(
         arg === undefined || arg instanceof Tensor
           ? arg
-          : storeArgument(op, inputName(names, slot), values[slot], arg, roleAt(roles, slot)),
+          : storeArgument(op, inputName(names, slot), arg, roleAt(roles, slot)),
       );
     }
     return use(inputs);

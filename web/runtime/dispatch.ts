@@ -4,22 +4,22 @@ import { type Backend, type Inputs, Tensor } from '../tensor.js';
 import { writeAttrs } from './attr-memory.js';
 import { allocate } from './raw.js';
 import { type Attrs, inputName, type OpSchema } from './schema.js';
-import { tracing } from './tracing.js';
+import { tracing, withTrace } from './tracing.js';
 import { bindings, checked, exchange, wordAt, words } from './wasm.js';
 
-/** Fails for a disposed input; gives undefined where all are on wasm. */
-function backendFor(label: string, op: OpSchema, inputs: Inputs): Backend | undefined {
-  let chosen: Backend | undefined;
+function checkAlive(label: string, op: OpSchema, inputs: Inputs): void {
   for (let slot = 0; slot < inputs.length; slot++) {
     const input = inputs[slot];
-    if (input === undefined) continue;
-    if (input.life.disposed) input.check(label, inputName(op.inputs, slot));
-    const backend = input.backing?.backend;
-    if (backend !== undefined && (chosen === undefined || backend.priority > chosen.priority)) {
-      chosen = backend;
-    }
+    if (input?.life.disposed) input.check(label, inputName(op.inputs, slot));
   }
-  return chosen;
+}
+
+/** Undefined where all inputs are on wasm. */
+function backendOf(inputs: Inputs): Backend | undefined {
+  let backend: Backend | undefined;
+  // Each input is asked, since asking computes a deferred one, which must not happen within a call.
+  for (const input of inputs) backend = input?.backing?.backend ?? backend;
+  return backend;
 }
 
 /**
@@ -58,24 +58,29 @@ export function runOnWasm(label: string, op: OpSchema, inputs: Inputs, attrs: At
     const outputs = [Tensor.adopt(outputOf(inputs, 0))];
     while (outputs.length < op.outputs.length)
       outputs.push(Tensor.adopt(outputOf(inputs, outputs.length)));
-    tracing.open?.follow(op, inputs, attrs, outputs);
     return outputs;
   } finally {
     longList?.dispose();
   }
 }
 
-/** Runs `op` where its data is. No gradient tape sees it. */
-export function dispatch(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
-  const backend = backendFor(op.name, op, inputs);
-  return backend ? backend.apply(op, inputs, attrs) : runOnWasm(op.name, op, inputs, attrs);
+/** Runs `op` where its data is, or has `compile` record it. No gradient tape sees it. */
+export function dispatch(op: OpSchema, inputs: Inputs, attrs: Attrs, label = op.name): Tensor[] {
+  checkAlive(label, op, inputs);
+  const recorded = tracing.open?.record(label, op, inputs, attrs);
+  if (recorded !== undefined) return recorded;
+  const backend = backendOf(inputs);
+  if (backend === undefined) return runOnWasm(label, op, inputs, attrs);
+  return withTrace(undefined, () => backend.apply(op, inputs, attrs));
 }
 
 /** Likewise, but the outputs replace the first inputs: all of them, or none. */
 export function dispatchInPlace(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
-  const backend = backendFor(label, op, inputs);
+  checkAlive(label, op, inputs);
+  if (tracing.open?.recordInPlace(label, op, inputs, attrs)) return;
+  const backend = backendOf(inputs);
   if (backend !== undefined) {
-    backend.applyInPlace(label, op, inputs, attrs);
+    withTrace(undefined, () => backend.applyInPlace(label, op, inputs, attrs));
     return;
   }
   const longList = writeCall(label, op, inputs, attrs);

@@ -83,6 +83,13 @@ export function beginLife(resource: Resource): void {
   else currentScope.adopt(resource);
 }
 
+/** @internal Tells the collector that the resource now holds other memory than when it was made. */
+export function renewFinalizer(resource: Resource): void {
+  if (!resource.life.watched) return;
+  registry?.unregister(resource.life);
+  registry?.register(resource, resource.finalizer(), resource.life);
+}
+
 /** @internal Returns whether the resource was alive, and so must be freed now. */
 export function endLife({ life }: Resource): boolean {
   if (life.disposed) return false;
@@ -104,7 +111,9 @@ function isResource(value: unknown): value is Resource {
 function childrenOf(value: object): Iterable<unknown> {
   if (Array.isArray(value)) return value;
   if (value instanceof Map || value instanceof Set) return value.values();
-  return ArrayBuffer.isView(value) ? [] : Object.values(value);
+  if (ArrayBuffer.isView(value)) return [];
+  const underSymbols = Object.getOwnPropertySymbols(value).map((key) => Reflect.get(value, key));
+  return [...Object.values(value), ...underSymbols];
 }
 
 /** @internal Every resource in `value`, however deeply it lies in arrays and objects. */
@@ -168,6 +177,12 @@ export function keep<T extends Resource>(resource: T): T {
     resource.life.owner = undefined;
     watch(resource);
   }
+  return resource;
+}
+
+/** @internal Takes a resource out of its scope, for a holder that is sure to dispose it soon. */
+export function disown<T extends Resource>(resource: T): T {
+  resource.life.owner = undefined;
   return resource;
 }
 

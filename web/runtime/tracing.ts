@@ -1,21 +1,55 @@
-// What `compile` must hear of although no traced tensor would lead the call to it.
-import type { DType } from '../dtypes.js';
-import type { Inputs, Tensor } from '../tensor.js';
+// What the rest of the library must know of `compile`. While a compiled function runs, ops are
+// recorded instead of run, and their results get values later. web/graph does the recording; it is
+// only described here, so that a page which never compiles does not download it.
+import { StrewError } from '../errors.js';
+import type { Device, Inputs, Tensor } from '../tensor.js';
 import type { Flat } from './flatten.js';
-import type { Attrs, OpSchema, Role } from './schema.js';
+import type { Attrs, OpSchema } from './schema.js';
 
-export interface OpenTrace {
-  /** Records an op on tensors that are on the GPU, which are fed to each call. */
-  apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[];
-  /** Refuses a tensor that outlives a call of the function. Any other becomes a traced one. */
-  claim(op: string, tensor: Tensor): void;
-  /** Tells of an op that has run on wasm. */
-  follow(op: OpSchema, inputs: Inputs, attrs: Attrs, outputs: readonly Tensor[]): void;
-  /** The plain array that `value` stands for, if it does. */
-  plainOf(value: unknown): Flat | undefined;
-  /** If `value` stands for a plain array, that array read as `dtype`. */
-  readAs(value: unknown, dtype: DType, role?: Role): Tensor | undefined;
+/** Takes the place of a tensor's values while the op that makes them is recorded but has not run. */
+export interface Deferred {
+  /** Where the values will be. */
+  readonly device: Device;
+  /** Gives `tensor` its values, by running the recorded ops if need be. */
+  compute(tensor: Tensor): void;
+  /** Another tensor that will get the same values. */
+  share(): Tensor;
 }
 
-/** There is at most one, since a compiled function runs eagerly within another's trace. */
-export const tracing: { open?: OpenTrace | undefined } = {};
+export interface OpenTrace {
+  /** The op's deferred results, or undefined if the op cannot be recorded and must run now. */
+  record(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] | undefined;
+  /** Records an op that changes its first inputs, or returns false if it must run now. */
+  recordInPlace(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): boolean;
+  /** A deferred tensor for a lone plain number, which its dtype can hold. */
+  deferNumber(number: Flat): Tensor;
+}
+
+/** At most one trace is open: a compiled function that another one calls joins its caller's trace. */
+export const tracing: { open: OpenTrace | undefined } = { open: undefined };
+
+/** Runs `body` with `trace` open, or with none. */
+export function withTrace<T>(trace: OpenTrace | undefined, body: () => T): T {
+  const outer = tracing.open;
+  tracing.open = trace;
+  try {
+    return body();
+  } finally {
+    tracing.open = outer;
+  }
+}
+
+/**
+ * The plain array that `value` stands for, if it is such an argument of a compiled function. A plain
+ * array has no dtype of its own, so each op must convert it as it would have converted the array.
+ */
+export function plainOf(value: Tensor): Flat | undefined {
+  const flat = value.standsFor;
+  return flat === undefined || flat.isTyped || value.life.disposed ? undefined : flat;
+}
+
+/** Fails for a use of an array argument that would not mean what it means for the array itself. */
+export function refuseArrayArgument(op: string): never {
+  const cause = 'compile is tracing this array argument, so it has no values to read or change';
+  throw new StrewError('graph', `${op}: ${cause}; have fn close over the array, or pass a tensor`);
+}

@@ -4,7 +4,6 @@ import { disposeAll } from '../runtime/lifetime.js';
 import { allocate } from '../runtime/raw.js';
 import { type Attrs, inputName, type OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
-import { tracing } from '../runtime/tracing.js';
 import { sizeOf } from '../shapes.js';
 import type { Backend, Inputs, Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
@@ -32,15 +31,12 @@ function onAnotherDevice(subject: string): StrewError {
 }
 
 export class GpuBackend implements Backend {
-  readonly device = 'webgpu';
-  readonly priority = 1;
   readonly download = download;
   readonly lend = lend;
 
   constructor(readonly gpu: Gpu) {}
 
   apply(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
-    if (tracing.open) return tracing.open.apply(op, inputs, attrs);
     return this.#perform(op.name, op, inputs, attrs, false, (call) => {
       const results = [(gpuOps[op.name] as GpuOp).run(call)].flat();
       const checks = call.job.dependencies();

@@ -82,18 +82,15 @@ export const compiled = {
     await assertAsOnWasm(s, s.grad(loss), [whole(s, 0, 3, 4), whole(s, 1, 2), whole(s, 2, 3000)]);
   },
 
-  async 'it is traced once, and sees the present values of what it closes over'(s) {
-    let [table, traces] = [await s.put([1, 2, 3]), 0];
-    const f = s.compile((ids) => {
-      traces++;
-      return [s.gather(s.mul(table, 2), ids), s.add(ids, 1)];
-    });
+  async 'it sees the present values of what it closes over'(s) {
+    let table = await s.put([1, 2, 3]);
+    const f = s.compile((ids) => [s.gather(s.mul(table, 2), ids), s.add(ids, 1)]);
     const ids = Int32Array.of(2, 0);
     await assertHolds(s.own(f(ids))[0], [6, 2]);
     s.scatterInPlace(table, [0], [5]);
     const [picked, onWasm] = s.own(f(ids));
     await assertHolds(picked, [6, 10]);
-    assertEqual([traces, onWasm.toArray()], [1, [3, 1]]);
+    assertEqual(onWasm.toArray(), [3, 1]);
     table.dispose();
     table = await s.put([7, 8, 9]);
     await assertHolds(s.own(f(ids))[0], [18, 14]);
@@ -139,6 +136,21 @@ export const compiled = {
       const { code, message } = await errorOf(() => pass(x, from, to));
       await assertFails(() => f(x, from, to), code, message);
     }
+    f.dispose();
+  },
+
+  async 'it may update a tensor from outside, and keep state'(s) {
+    const table = await s.put([1, 2, 3]);
+    let total = await s.put([0]);
+    const f = s.compile((ids) => {
+      const rows = s.gather(table, ids);
+      s.scatterInPlace(table, ids, s.mul(s.add(rows, 1), 2));
+      total = s.add(total, s.sum(rows));
+      assertEqual(total.device, 'webgpu');
+      return total;
+    });
+    for (const expected of [4, 16]) await assertHolds(s.own(f([0, 2])), [expected]);
+    await assertHolds(table, [10, 2, 18]);
     f.dispose();
   },
 

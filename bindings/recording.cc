@@ -1,4 +1,5 @@
-// Hot calls that build the graph of a traced function, which may be done on every call of it.
+// Hot calls that build a graph from what `compile` has recorded. They bypass Embind because a
+// function whose shapes keep changing needs a new graph on every call.
 #include <utility>
 
 #include "exchange.h"
@@ -14,16 +15,18 @@ ValueId NodeAt(size_t port) { return static_cast<ValueId>(HandleOf(exchange.port
 
 }  // namespace
 
-// One that `is_fed` differs from call to call, so the graph takes only its dtype.
-STREW_HOT_CALL void strew_add_constant(Handle handle, Handle tensor, bool is_fed) {
+// The input's shape is left open, as every run lowers the program for the shapes of its feeds.
+STREW_HOT_CALL void strew_add_input(Handle handle, DType dtype) {
   Guard([&] {
     auto& graph = FromHandle<Graph>(handle);
-    const String name = Format("constant{}", graph.size());
-    if (is_fed) {
-      graph.AddInput(name, {{{}, FromHandle(tensor).dtype, {}}, false}, kDefaultLayout);
-    } else {
-      graph.AddConstant(name, FromHandle(tensor), kDefaultLayout);
-    }
+    graph.AddInput(Format("input{}", graph.size()), {{{}, dtype, {}}, false}, kDefaultLayout);
+  });
+}
+
+STREW_HOT_CALL void strew_add_constant(Handle handle, Handle tensor) {
+  Guard([&] {
+    auto& graph = FromHandle<Graph>(handle);
+    graph.AddConstant(Format("constant{}", graph.size()), FromHandle(tensor), kDefaultLayout);
   });
 }
 
