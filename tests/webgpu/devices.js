@@ -3,6 +3,7 @@
 import { DTYPES } from '../reference/dtypes.js';
 import { GPU_OPS, referenceOutcome } from '../support/calls.js';
 import { tensorsOf } from '../support/device.js';
+import { COMPARISONS } from '../support/exact-numbers.js';
 
 const NUMBERS = ['float32', 'int32', 'uint32'];
 const CAST_RESULTS = [...NUMBERS, 'bool', 'float16'];
@@ -14,8 +15,8 @@ const READS_NARROW = [
   ...'gatherDot dequantize nearest sum mean cumsum matmul'.split(' '),
 ];
 const READS_BYTES = ['segmentReduce', 'histogram'];
-const WITH_BOOL = `add sub mul div minimum maximum less greater equal where sum
-  neg exp log sqrt floor relu sigmoid tanh notEqual lessEqual greaterEqual abs round clip
+const WITH_BOOL = `add sub mul div floorDiv minimum maximum where sum
+  neg exp log sqrt floor relu sigmoid tanh abs round clip
   leakyRelu logSigmoid dropout cumsum`.split(/\s+/);
 
 /** The dtypes of data that the manual promises for `op`. */
@@ -28,11 +29,13 @@ function dtypesOf(op) {
     return [...NUMBERS, 'float16', 'int8', 'uint8', ...(op === 'dequantize' ? [] : ['bool'])];
   }
   if (READS_BYTES.includes(op)) return [...NUMBERS, 'bool', 'int8', 'uint8'];
+  if (COMPARISONS.includes(op)) return [...NUMBERS, 'bool', 'int64', 'uint64', 'float64'];
   return WITH_BOOL.includes(op) ? [...NUMBERS, 'bool'] : NUMBERS;
 }
 
-/** Together, int32 and uint32 promote to int64. */
+/** Together, int32 and uint32 promote to int64, except in a comparison or a true quotient. */
 function staysNarrow(call) {
+  if (COMPARISONS.includes(call.op) || (call.op === 'div' && !call.args[2]?.rounding)) return true;
   if (call.args.at(-1)?.dtype && !call.args.at(-1).data) return true;
   const data = tensorsOf(call).filter(({ role }) => role === 'data');
   const has = (dtype) => data.some(({ plain }) => plain.dtype === dtype);
