@@ -15,10 +15,10 @@ const isFloat16 = (x: TensorLike): boolean => (x as Partial<Tensor> | null)?.dty
  * divisor in `div(half, 100_000)` would be infinite. Such a call works in float32, and rounds once.
  */
 function calculate(op: OpSchema, x: TensorLike, y: TensorLike, options?: DivOptions): Tensor {
-  const widensY = isBeyondFloat16(y) && isFloat16(x);
-  if (!widensY && !(isBeyondFloat16(x) && isFloat16(y))) return call(op, [x, y], options);
+  const widens = (isBeyondFloat16(y) && isFloat16(x)) || (isBeyondFloat16(x) && isFloat16(y));
+  if (!widens) return call(op, [x, y], options);
   return scope(() => {
-    const operands = widensY ? [x, cast(y, 'float32')] : [cast(x, 'float32'), y];
+    const operands = [x, y].map((each) => (isFloat16(each) ? cast(each, 'float32') : each));
     return cast(call(op, operands, options), 'float16');
   });
 }
