@@ -207,9 +207,9 @@ export class Tensor implements Resource {
     return this.only('item');
   }
 
-  /** {@link item} as a number, whatever the dtype. */
+  /** {@link item} as a number. An integer past 2^53, which a number would round, is an error. */
   number(): number {
-    return Number(this.only('number'));
+    return toNumber(this, 'number');
   }
 
   /** {@link data} into an array of yours, for a tensor on either device. */
@@ -378,7 +378,25 @@ export class Tensor implements Resource {
   }
 }
 
+function toNumber(tensor: Tensor, op: string): number {
+  const value = tensor.only(op);
+  if (typeof value === 'bigint' && (value > 2 ** 53 || value < -(2 ** 53))) {
+    const problem = `the value is ${value}, but a number holds integers exactly only up to 2^53`;
+    throw new StrewError('dtype', `${op}: ${problem}; call item() for a bigint`);
+  }
+  return Number(value);
+}
+
+/**
+ * JavaScript asks for a number in `1 - t` and `t < 9`. For `+` and `==` it does not say what it
+ * wants, and those get the print, so that `'loss: ' + t` works.
+ */
+function toPrimitive(this: Tensor, hint: string): number | string {
+  return hint === 'number' ? toNumber(this, 'using a tensor as a number') : this.toString();
+}
+
 Object.defineProperties(Tensor.prototype, {
+  [Symbol.toPrimitive]: { value: toPrimitive },
   [ownTensor]: {},
   [disposeSymbol]: { value: Tensor.prototype.dispose, configurable: true, writable: true },
   [Symbol.for('nodejs.util.inspect.custom')]: { value: Tensor.prototype.toString },

@@ -81,6 +81,22 @@ test('beside a float tensor they are rounded to match it', () => {
   expectTensor(concat([x, Float64Array.of(1), [0.1]]), [...x, 1, 0.1]);
 });
 
+test('a compiled function reads the arrays of each call by the same rules', () => {
+  const ids = Int32Array.of(20000001, 7);
+  const job = (x) => [argsort(x), less(ids, x), clip(ids, 0, x), cast(x, 'int64'), strew.sort(x)];
+  const compiled = strew.compile(job);
+  const shown = (results) => results.map((t) => [t.dtype, t.toArray()]);
+  for (const x of [
+    [2, 1],
+    [DATE + 1, DATE],
+    [20000001.5, 0.1],
+    [Infinity, 5],
+    [2 ** 40 + 1, 3],
+    [2, 1],
+  ])
+    expect(shown(compiled(x))).toEqual(shown(job(x)));
+});
+
 describe('beside an integer tensor', () => {
   test('an array of whole numbers is int32, or int64 if it must be', () => {
     expectTensor(concat([Int32Array.of(20000001), [5]]), [20000001, 5], 'int32');
@@ -236,5 +252,45 @@ describe('whole numbers up to 2^53', () => {
       const wanted = [lower, higher, higher, [xs[0], ys[1], xs[2]], [...xs, ...ys]];
       expect(`${label} ${got.map(numbersIn).join(' ')}`).toBe(`${label} ${wanted.join(' ')}`);
     });
+  });
+});
+
+describe('a tensor where JavaScript wants a number', () => {
+  test('gives its one element', () => {
+    expect(1 - tensor(0.25)).toBe(0.75);
+    expect([sum([1, 2]) < 100, sum([1, 2]) > 100]).toEqual([true, false]);
+    expect([+tensor([[true]]), Math.abs(tensor(-3n)), Number(tensor(2 ** 100))]).toEqual([
+      1,
+      3,
+      2 ** 100,
+    ]);
+  });
+
+  test('throws if it has no one value that a number holds', () => {
+    const [pair, large, gone] = [tensor([1, 2]), tensor(2n ** 53n + 1n), tensor(1)];
+    gone.dispose();
+    expectError(() => 1 - pair, 'shape', 'needs one element');
+    expectError(() => gone < 9, 'disposed');
+    expectError(() => large < 9, 'dtype', '9007199254740993', 'item()');
+    expectError(() => large.number(), 'dtype', /^number/, 'item()');
+    expect(tensor(-(2n ** 53n)).number()).toBe(-(2 ** 53));
+  });
+
+  test('gives its present value under compile, or a clear error', () => {
+    const step = strew.compile((x, rate) => mul(x, 1 - rate));
+    for (const rate of [0.25, 0.5]) expectTensor(step([1], tensor(rate)), [1 - rate]);
+    const relative = strew.compile((x) => mul(x, 1 / sum(x)));
+    expectTensor(relative([1, 3]), [0.25, 0.75]);
+    expectError(() => scope(() => step([1], [0.25])), 'graph', 'compile');
+  });
+
+  test('is still printed where a string may be meant', () => {
+    const t = tensor([1, 2]);
+    // biome-ignore lint/style/useTemplate: `+` is what is tested.
+    expect([`${t}`, String(t), 't: ' + t]).toEqual([
+      t.toString(),
+      t.toString(),
+      `t: ${t.toString()}`,
+    ]);
   });
 });

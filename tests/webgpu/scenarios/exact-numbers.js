@@ -5,7 +5,7 @@ import {
   nearTies,
   randomPair,
 } from '../../support/exact-numbers.js';
-import { assertFails, assertHolds } from './harness.js';
+import { assertEqual, assertFails, assertHolds } from './harness.js';
 
 const check = (s, op, args) => assertExact(s, (x) => x.to('webgpu'), op, args);
 const INTEGERS = ['int32', 'uint32'];
@@ -54,5 +54,11 @@ export const exactNumbers = {
     }
     const x = await s.put(Int32Array.of(-7, 0));
     await assertFails(() => s.floorDiv(1, x).read(), 'argument', 'floorDiv', 'element 1');
+  },
+
+  async 'a tensor on the GPU is no number'(s) {
+    const x = await s.put([1]);
+    await assertFails(() => x < 9, 'device', 'read()');
+    assertEqual(`${x}`, x.toString());
   },
 };
