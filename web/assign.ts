@@ -1,4 +1,4 @@
-// `set`: new values for a tensor that exists.
+// Implements `Tensor.set`, which replaces the values of an existing tensor.
 import { StrewError } from './errors.js';
 import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
@@ -19,7 +19,7 @@ function checkFit({ dims, size }: Tensor, shape: readonly number[]): void {
   throw new StrewError('shape', `${op}: data has shape ${showShape(shape)}, but ${wanted}`);
 }
 
-/** `data` with the dtype and shape of `target`. Call it within a scope. */
+/** `data` as a tensor with the dtype and shape of `target`. Call this inside a scope. */
 function valuesFor(target: Tensor, data: unknown): Tensor {
   const { dtype, dims } = target;
   const flat = readArgument(op, 'data', data);
@@ -39,20 +39,21 @@ export function assign(target: Tensor, data: unknown): void {
     const advice = 'make a new tensor of what depends on an argument of grad';
     throw new StrewError('argument', `${op}: it has no gradient; ${advice}`);
   }
-  const isOneCopy =
+  // A typed array that matches the storage is copied straight in, with no temporary tensor.
+  const copiesDirectly =
     !target.backing &&
     dtypeOfTypedArray(data) === target.dtype &&
     target.dtype !== 'float16' &&
     target.size > 0 &&
     lengthOf(data as Uint8Array) === target.size;
-  if (isOneCopy) {
+  if (copiesDirectly) {
     checked(op, bindings._strew_prepare_to_overwrite(target.handle));
     (target.view() as Uint8Array).set(data as Uint8Array);
     return;
   }
   scope(() => {
     const values = valuesFor(target, data);
-    // Reading `data` may have run the caller's code.
+    // A getter in `data` could have disposed the target, so it is checked again.
     target.check(op);
     if (target.backing) target.backing.backend.assign(op, target, values);
     else if (values.backing) throw values.backing.backend.unreadable(op);

@@ -1,4 +1,4 @@
-// Making tensors.
+// The public functions that create tensors.
 import { bytesPerElement, type DType, type Scalar } from './dtypes.js';
 import { StrewError } from './errors.js';
 import { cast } from './ops/cast.js';
@@ -44,8 +44,9 @@ function dtypeOption(
   return dtype === undefined ? undefined : checkDType(op, dtype);
 }
 
-function shapeFor(op: string, count: number, given: ShapeLike): number[] {
-  const shape = toIntegers(op, 'shape', given);
+/** Reads the option `shape`, and checks that it has `count` elements. */
+function shapeFor(op: string, count: number, requested: ShapeLike): number[] {
+  const shape = toIntegers(op, 'shape', requested);
   if (shape.some((size) => size < 0) || sizeOf(shape) !== count) {
     const message = `${op}: shape ${showShape(shape)} does not fit the ${count} elements given`;
     throw new StrewError('shape', message);
@@ -54,19 +55,20 @@ function shapeFor(op: string, count: number, given: ShapeLike): number[] {
 }
 
 /**
- * Copies a number, bigint, boolean, nested array or typed array into a new tensor. Typed arrays
- * keep their type; plain numbers give `float32`, bigints `int64`.
+ * Copies a number, bigint, boolean, nested array or typed array into a new tensor. A typed array
+ * keeps its type, and bigints give `int64`. Plain numbers give `float32`, or `float64` if that is
+ * needed for the last digits of a large one, such as an id or a time.
  */
 export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
   const dtype = dtypeOption('tensor', options, ['shape', 'dtype']);
-  const given = options?.shape;
+  const requested = options?.shape;
   const flat = readArgument('tensor', 'data', data);
   if (flat instanceof Tensor) {
     flat.check('tensor', 'data');
-    const shape = given === undefined ? flat.dims : shapeFor('tensor', flat.size, given);
+    const shape = requested === undefined ? flat.dims : shapeFor('tensor', flat.size, requested);
     return scope(() => withShape(cast(flat, dtype ?? flat.dtype), shape));
   }
-  if (given !== undefined) flat.shape = shapeFor('tensor', flat.values.length, given);
+  if (requested !== undefined) flat.shape = shapeFor('tensor', flat.values.length, requested);
   return store('tensor', 'data', flat, dtype ?? flat.dtype);
 }
 
@@ -74,14 +76,17 @@ export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
 export function fromBytes(bytes: ArrayBufferLike | ArrayBufferView, options: BytesOptions): Tensor {
   const op = 'fromBytes';
   const dtype = checkDType(op, dtypeOption(op, options, ['shape', 'dtype']));
-  const given = options.shape === undefined ? undefined : toIntegers(op, 'shape', options.shape);
-  // Only now, since reading the options may have run the caller's code.
+  const requested =
+    options.shape === undefined ? undefined : toIntegers(op, 'shape', options.shape);
+  // The view is made last, because a getter among the options could have detached the buffer.
   const view = viewBytes(op, bytes);
   const count = view.length / bytesPerElement(dtype);
   if (count % 1 !== 0) {
     throw new StrewError('shape', `${op}: ${view.length} bytes are no whole number of ${dtype}`);
   }
-  return tensorFromBytes(op, dtype, shapeFor(op, count, given ?? [count]), (to) => to.set(view));
+  return tensorFromBytes(op, dtype, shapeFor(op, count, requested ?? [count]), (to) =>
+    to.set(view),
+  );
 }
 
 function filled(op: string, size: ShapeLike, value: Scalar, options?: DTypeOptions): Tensor {
@@ -112,6 +117,7 @@ export function full(shape: ShapeLike, value: Scalar, options?: DTypeOptions): T
 export function arange(n: number, options?: DTypeOptions): Tensor {
   const dtype = dtypeOption('arange', options, ['dtype']) ?? 'int32';
   if (!Number.isInteger(n) || n < 0) throw badArgument('arange', 'n', n, 'an integer from 0 up');
+  // Storing the largest value checks that the dtype can hold it.
   if (n > 0) store('arange', 'the last value', flatten('arange', 'n', n - 1), dtype).dispose();
   const shape = toIntegers('arange', 'n', [n]);
   return scope(() => {

@@ -1,3 +1,4 @@
+// The element types of tensors, and the JavaScript types that hold their values.
 import * as boundary from './generated/boundary.js';
 
 /** An element type. `float16` is stored in two bytes, computed in float32 and read as numbers. */
@@ -15,7 +16,7 @@ export type DType =
   | 'float32'
   | 'float64';
 
-/** What a tensor's values are read as. */
+/** The typed arrays that a tensor's values can be returned in. */
 export type TypedArray =
   | Int8Array
   | Uint8Array
@@ -45,7 +46,10 @@ export interface ForeignTensor {
 export type TensorData =
   Scalar | TypedArray | Uint8ClampedArray | ForeignTensor | readonly TensorData[];
 
-/** The array that values of a dtype are read as. It has an `ArrayBuffer` of its own. */
+/**
+ * The typed array that values of a dtype are returned in. It is spelt as the result of `slice` so
+ * that its buffer has the type `ArrayBuffer`, and not `SharedArrayBuffer`.
+ */
 export type ArrayOf<Type extends DType> = ReturnType<
   {
     bool: Uint8Array;
@@ -69,7 +73,7 @@ interface ArrayClass {
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** The typed array that lies over each dtype's storage. */
+/** The typed array class that views each dtype's storage. For float16 it holds the bits. */
 export const storageClasses: Readonly<Record<DType, ArrayClass>> = {
   bool: Uint8Array,
   int8: Int8Array,
@@ -85,7 +89,9 @@ export const storageClasses: Readonly<Record<DType, ArrayClass>> = {
   float64: Float64Array,
 };
 
-/** C++ knows each by its position here. */
+/**
+ * Every dtype, in the order of the C++ enum, so an index in this list is the value that C++ uses.
+ */
 export const dtypeNames: readonly DType[] = boundary.dtypeNames;
 
 export function bytesPerElement(dtype: DType): number {

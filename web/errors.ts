@@ -12,8 +12,8 @@ export type ErrorCode =
   | 'init';
 
 /**
- * Every failure in strew. The message names the op, the offending value and what would be right.
- * After one, all tensors are as they were and the library works on.
+ * The error that every failure in strew throws. Its message names the op, the offending value, and
+ * what would be right. A failed call changes no tensor, and the library remains usable.
  */
 export class StrewError extends Error {
   override readonly name = 'StrewError';

@@ -1,7 +1,7 @@
-// A tensor's flat values as nested arrays and as text.
+// Turns a tensor's flat values into nested arrays, for `toArray`, and into text, for `toString`.
 import { type DType, isFloat, type NestedArray, type TypedArray } from './dtypes.js';
 
-/** Longer axes show only their ends, once a tensor has more elements than this. */
+/** A tensor with more elements than this is printed with only the two ends of each long axis. */
 const mostElementsShown = 100;
 
 export function nest(values: TypedArray, shape: readonly number[], dtype: DType): NestedArray {
@@ -37,7 +37,7 @@ function formatElement(stored: number | bigint, dtype: DType): string {
   );
 }
 
-/** Reads only the elements that it shows, straight from `storage`. */
+/** Prints a tensor. It reads only the elements that it shows, so a large tensor is not copied. */
 export function formatTensor(
   storage: TypedArray,
   shape: readonly number[],
@@ -45,7 +45,7 @@ export function formatTensor(
   summary: string,
 ): string {
   const opening = 'tensor(';
-  const ends = storage.length <= mostElementsShown ? Infinity : shape.length > 3 ? 1 : 3;
+  const shownAtEachEnd = storage.length <= mostElementsShown ? Infinity : shape.length > 3 ? 1 : 3;
   let widest = 0;
   const render = (axis: number, position: number): string => {
     const length = shape[axis];
@@ -56,15 +56,15 @@ export function formatTensor(
     }
     const parts: string[] = [];
     for (let i = 0; i < length; i++) {
-      if (i === ends && length > 2 * ends) {
+      if (i === shownAtEachEnd && length > 2 * shownAtEachEnd) {
         parts.push('...');
-        i = length - ends;
+        i = length - shownAtEachEnd;
       }
       parts.push(render(axis + 1, position * length + i));
     }
-    const below = shape.length - axis - 1;
+    const innerAxes = shape.length - axis - 1;
     const indent = ' '.repeat(opening.length + axis + 1);
-    return `[${parts.join(below === 0 ? ', ' : `,${'\n'.repeat(Math.min(below, 2))}${indent}`)}]`;
+    return `[${parts.join(innerAxes === 0 ? ', ' : `,${'\n'.repeat(Math.min(innerAxes, 2))}${indent}`)}]`;
   };
   if (storage.length === 0) return `${opening}[], ${summary})`;
   render(0, 0); // The first pass finds the width of the columns.

@@ -1,4 +1,5 @@
-// WebGPU's types for the public API, which must also compile in a project that has none.
+// WebGPU's types as the public API uses them. A user's project may not declare those types, so each
+// falls back to `object` there.
 
 type Declared<Name extends string> =
   typeof globalThis extends Record<Name, { prototype: infer Type }> ? Type : object;

@@ -1,9 +1,11 @@
-// Reverse-mode differentiation.
+// Reverse-mode differentiation. The function runs once while a tape (runtime/tape.ts) records its
+// ops. The tape is then read backwards, and each op's rule in web/gradients passes the gradient of
+// its outputs on to its inputs.
 import { isFloat } from './dtypes.js';
 import { StrewError } from './errors.js';
-import { gradientRules } from './gradients/index.js';
-import { outline } from './gradients/nested.js';
 import { stepBack } from './gradients/step-back.js';
+import { gradientRules } from './gradients/index.js';
+import { collectLeaves } from './gradients/nested.js';
 import { Sums } from './gradients/sums.js';
 import { fullLike } from './gradients/tools.js';
 import { withShape } from './ops/reshape.js';
@@ -11,11 +13,14 @@ import type { TensorLike } from './ops/types.js';
 import { withArguments } from './runtime/convert.js';
 import { callSynchronously, scope } from './runtime/lifetime.js';
 import { badArgument, checkFunction } from './runtime/options.js';
-import { releaseStep, rules, Tape, tapes } from './runtime/tape.js';
+import { releaseEntry, rules, Tape, tapes } from './runtime/tape.js';
 import { showShape } from './shapes.js';
 import { Tensor } from './tensor.js';
 
-/** `Nested`, a tensor or objects and lists of them, with `Leaf` in the place of each tensor. */
+/**
+ * The type `Nested`, which is a tensor or nested objects and lists of tensors, with each tensor
+ * replaced by `Leaf`.
+ */
 export type WithLeaves<Nested, Leaf> = Nested extends Tensor
   ? Leaf
   : Nested extends object
@@ -31,7 +36,7 @@ export type ArgumentsFor<Args extends unknown[]> = {
   [Slot in keyof Args]: WithLeaves<Args[Slot], TensorLike>;
 };
 
-/** A gradient for each of a function's arguments, in its form. */
+/** The gradients of a function's arguments, each nested in the same way as its argument. */
 export type GradientsFor<Args extends unknown[]> = {
   [Slot in keyof Args]: WithLeaves<Args[Slot], Tensor>;
 };
@@ -55,6 +60,7 @@ function checkValue(op: string, value: unknown): Tensor {
   return value;
 }
 
+/** Runs `fn` on a flat list of tensors, and returns its value and the gradient of each tensor. */
 function differentiate(
   op: string,
   fn: (args: Tensor[]) => unknown,
@@ -64,7 +70,8 @@ function differentiate(
   const tape = new Tape(gradientRules);
   const sums = new Sums(op);
   try {
-    // New identities, so that a tensor passed twice, or also closed over, counts once per use.
+    // Each argument gets a new identity. A tensor that is passed twice, or that `fn` also closes
+    // over, then gets a separate gradient for each argument.
     const variables = args.map((arg, slot) => {
       arg.check(op, names[slot]);
       return Object.assign(withShape(arg, arg.dims), { isPlain: arg.isPlain });
@@ -73,11 +80,12 @@ function differentiate(
     tapes.push(tape);
     let value: Tensor;
     try {
-      const lent = variables.map((variable) => variable.alias(op));
+      // `fn` gets aliases, so that it may dispose its arguments.
+      const aliases = variables.map((variable) => variable.alias(op));
       value = scope(() =>
         checkValue(
           op,
-          callSynchronously(op, () => fn(lent)),
+          callSynchronously(op, () => fn(aliases)),
         ).alias(op),
       );
     } finally {
@@ -90,15 +98,15 @@ function differentiate(
         fullLike(value, 1, value.dims, value.dtype === 'float16' ? 'float32' : value.dtype),
       );
     }
-    for (let step = tape.steps.at(-1); step !== undefined; step = tape.steps.at(-1)) {
+    for (let entry = tape.entries.at(-1); entry !== undefined; entry = tape.entries.at(-1)) {
       rules.running++;
       try {
-        scope(() => stepBack(tape, step, sums));
+        scope(() => stepBack(tape, entry, sums));
       } finally {
         rules.running--;
       }
-      releaseStep(step);
-      tape.steps.pop();
+      releaseEntry(entry);
+      tape.entries.pop();
     }
     const gradientOf = (x: Tensor): Tensor => {
       const gradient = sums.total(x, x.dtype, true)?.alias(op) ?? fullLike(x, 0);
@@ -107,19 +115,20 @@ function differentiate(
     };
     return [value, variables.map((x) => scope(() => gradientOf(x)))];
   } finally {
-    tape.steps.forEach(releaseStep);
+    tape.entries.forEach(releaseEntry);
     sums.dispose();
   }
 }
 
 function valueAndGradients(op: string, fn: Loss, args: readonly unknown[]): [Tensor, unknown[]] {
   const leaves: [name: string, value: unknown][] = [];
-  const forms = args.map((arg, slot) => outline(op, `argument ${slot}`, arg, leaves));
-  const nest = (tensors: readonly Tensor[]): unknown[] => forms.map((fill) => fill(tensors));
+  const rebuilders = args.map((arg, slot) => collectLeaves(op, `argument ${slot}`, arg, leaves));
+  const nest = (tensors: readonly Tensor[]): unknown[] =>
+    rebuilders.map((rebuild) => rebuild(tensors));
   const names = leaves.map(([name]) => name);
   const values = leaves.map(([, value]) => value);
   const [value, gradients] = withArguments(op, names, ['data'], values, values.length, (inputs) =>
-    scope(() => differentiate(op, (lent) => fn(...nest(lent)), inputs as Tensor[], names)),
+    scope(() => differentiate(op, (aliases) => fn(...nest(aliases)), inputs as Tensor[], names)),
   );
   return [value, nest(gradients)];
 }
@@ -128,7 +137,7 @@ function valueAndGradients(op: string, fn: Loss, args: readonly unknown[]): [Ten
 export function valueAndGrad<Args extends Tensor[]>(
   fn: (...args: Args) => Tensor,
 ): (...args: { [Slot in keyof Args]: TensorLike }) => [Tensor, { [Slot in keyof Args]: Tensor }];
-/** Likewise, for a function that takes objects or lists of tensors. */
+/** The same, for a function whose arguments are objects or lists of tensors. */
 export function valueAndGrad<Args extends unknown[]>(
   fn: (...args: Args) => Tensor,
 ): (...args: ArgumentsFor<Args>) => [Tensor, GradientsFor<Args>];
@@ -145,7 +154,10 @@ export function valueAndGrad(fn: unknown): unknown {
 export function grad<Args extends Tensor[]>(
   fn: (...args: Args) => Tensor,
 ): (...args: { [Slot in keyof Args]: TensorLike }) => { [Slot in keyof Args]: Tensor };
-/** An argument may also be an object or list of tensors, nested. Its gradient has that form. */
+/**
+ * An argument may also be a nested object or list of tensors. Its gradient is nested in the same
+ * way.
+ */
 export function grad<Args extends unknown[]>(
   fn: (...args: Args) => Tensor,
 ): (...args: ArgumentsFor<Args>) => GradientsFor<Args>;

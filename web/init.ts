@@ -1,4 +1,4 @@
-// Start-up, and what the running library reports about itself.
+// `init`, which loads the wasm, and `info` and `memory`, which report on the running library.
 import { assign } from './assign.js';
 import { StrewError } from './errors.js';
 import { copyTo, toGpu } from './gpu.js';
@@ -46,6 +46,7 @@ export interface MemoryUsage {
   gpuBytes: number;
 }
 
+/** The load that is under way or done. A failed one is forgotten, so that `init` can be retried. */
 let starting: Promise<void> | undefined;
 let threadCount = 1;
 

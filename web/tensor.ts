@@ -1,3 +1,5 @@
+// The `Tensor` class: a JavaScript handle to a C++ tensor, which has the shape, the dtype and
+// usually the storage. A tensor on WebGPU keeps its values in a `backing` instead.
 import {
   type ArrayOf,
   type DType,
@@ -38,7 +40,10 @@ export type Backing = BackingOf<Tensor>;
 /** @internal An op's tensor arguments, in order; an absent optional one is undefined. */
 export type Inputs = readonly (Tensor | undefined)[];
 
-/** @internal What methods need from the layers above this file. */
+/**
+ * @internal Methods that are implemented in files which import this one. Importing those here would
+ * make a cycle, so `init` passes the functions in.
+ */
 interface Services {
   toGpu(tensor: Tensor): Promise<Tensor>;
   assign(target: Tensor, data: unknown): void;
@@ -52,7 +57,10 @@ export function provide(given: Services): void {
   services = given;
 }
 
-/** So many elements stay in cache between their conversion and their copy. */
+/**
+ * `data({ dtype })` converts this many elements at a time, so that they are still in the CPU's
+ * cache when they are copied out.
+ */
 const convertedAtOnce = 2 ** 14;
 
 let liveTensors = 0;
@@ -92,24 +100,33 @@ export class Tensor implements Resource {
   readonly size: number;
   /** {@link dispose}, for `using`. */
   declare readonly [Symbol.dispose]: () => void;
-  /** @internal The shape, not yet frozen. */
+  /**
+   * @internal The shape. The public `shape` freezes this array, which is too slow to do for every
+   * tensor.
+   */
   readonly dims: readonly number[];
   /** @internal Set while the op that makes the values has been recorded by `compile`, but not run. */
   deferred: Deferred | undefined = undefined;
-  /** @internal The array that was passed to a compiled function, if this is what `fn` got for it. */
+  /**
+   * @internal A compiled function receives each array argument as a tensor. On such a tensor, this
+   * is the array.
+   */
   standsFor: Flat | undefined = undefined;
   /** @internal {@link handle}, or 0 while the tensor is deferred. */
   private ownHandle: number;
   /** @internal */
   private ownBacking: Backing | undefined;
-  /** @internal Which variable this is to a gradient tape; aliases share it. */
+  /** @internal Identifies this tensor on a gradient tape. Its aliases have the same identity. */
   identity: number = ++lastIdentity;
-  /** @internal Made from a plain JavaScript value, so it may join an op on any device. */
+  /**
+   * @internal Whether it was made from a plain JavaScript value. Such a tensor may be an input
+   * beside tensors on any device.
+   */
   isPlain = false;
   /** @internal */
   life: Life = new Life();
 
-  // Takes over the C++ tensor at `handle`, and `backing`.
+  // The new tensor owns the C++ tensor at `handle`, and the `backing`.
   private constructor(handle: number, dtype: DType, dims: readonly number[], backing?: Backing) {
     if (typeof handle !== 'number' || handle !== Tensor.expected) {
       throw new StrewError('argument', 'Tensor: it has no public constructor; call tensor(data)');
@@ -126,7 +143,10 @@ export class Tensor implements Resource {
     beginLife(this);
   }
 
-  /** @internal The one handle that the constructor accepts, so that no caller can forge one. */
+  /**
+   * @internal The only handle that the constructor accepts. `adopt` sets it just before, so a user
+   * who calls the constructor cannot make a tensor from an arbitrary address.
+   */
   private static expected = -1;
 
   /** @internal Wraps a handle that C++ has just handed over. */
@@ -229,7 +249,7 @@ export class Tensor implements Resource {
     const { backend } = this.backing;
     if (dtype === this.dtype && dtype !== 'float16') {
       return backend.lend('read', this, (contents) => {
-        // It may have been detached or resized in the meantime.
+        // `into` may have been detached or resized while the GPU was being read.
         checkInto('read', into, dtype, this.size);
         return copyOut('read', new storageClasses[this.dtype](contents, 0, this.size), into);
       });
@@ -309,7 +329,7 @@ export class Tensor implements Resource {
     computed.dispose();
   }
 
-  /** @internal Fails if the tensor, which `op` knows as `name`, was disposed. */
+  /** @internal Throws if the tensor was disposed. The message calls it `name`. */
   check(op: string, name = 'the tensor'): void {
     if (!this.life.disposed) return;
     const advice =
@@ -318,14 +338,17 @@ export class Tensor implements Resource {
     throw new StrewError('disposed', `${op}: ${name} was disposed${advice ?? ''}`);
   }
 
-  /** @internal Likewise, and if its values are not on wasm. */
+  /** @internal Throws if the tensor was disposed, or if its values are not in wasm memory. */
   checkReadable(op: string, name?: string): void {
     this.check(op, name);
     if (this.standsFor !== undefined) refuseArrayArgument(op);
     if (this.backing !== undefined) throw this.backing.backend.unreadable(op);
   }
 
-  /** @internal Another owner of the same values, which a gradient tape sees as this tensor. */
+  /**
+   * @internal A second handle to the same values, which is disposed separately. Gradient tapes
+   * treat the two as one tensor.
+   */
   alias(op: string): Tensor {
     this.check(op);
     const alias =
@@ -336,20 +359,22 @@ export class Tensor implements Resource {
     return alias;
   }
 
-  /** @internal The storage of a live wasm tensor itself, valid until the next allocation. */
+  /**
+   * @internal A view of the storage, with no checks. It is valid only until the next allocation.
+   */
   view(): TypedArray {
     const address = bindings._strew_data(this.handle) >>> 0;
     return new storageClasses[this.dtype](heap(), address, this.size);
   }
 
-  /** @internal That storage as bytes, if the tensor is live and on wasm. */
+  /** @internal A view of the storage as bytes. It throws unless the tensor is alive and on wasm. */
   storage(op: string): Uint8Array {
     this.checkReadable(op);
     const { buffer, byteOffset, byteLength } = this.view();
     return new Uint8Array(buffer, byteOffset, byteLength);
   }
 
-  /** @internal {@link item}, with failures that name `op`. */
+  /** @internal Implements {@link item}. Error messages start with `op`. */
   only(op: string): Scalar {
     this.check(op);
     if (this.size !== 1) {
@@ -359,7 +384,7 @@ export class Tensor implements Resource {
     return nest(this.values(op), [], this.dtype) as Scalar;
   }
 
-  /** @internal {@link data}, with failures that name `op`. */
+  /** @internal Implements {@link data}. Error messages start with `op`. */
   values(op: string, into?: unknown, dtype: DType = this.dtype): TypedArray {
     checkInto(op, into, dtype, this.size);
     this.checkReadable(op);

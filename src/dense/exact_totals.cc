@@ -46,9 +46,9 @@ class Digits {
   int count_;
 };
 
-// Long multiplication, with one run of the op for each pair of digits. The totals are built up from
-// the highest place down, in 128 bits. The lower places add less than 2^67 of the present one, so a
-// total past 2^70 can never come back into range, and is held there.
+// Long multiplication, with one run of the op for each pair of digits. The totals are built up in
+// 128 bits, from the highest place down. All the lower places together add less than 2^67 units of
+// the current place. So a total beyond 2^70 can never come back into range, and is clamped there.
 Tensor SumByDigits(WrappingOp op, const Digits& values, const Digits& factors, int digit_bits,
                    DType dtype) {
   constexpr Int128 kHopeless = Int128{1} << 70;

@@ -14,11 +14,13 @@ namespace strew {
 
 __extension__ using Int128 = __int128;
 
-// A number k for which every value is from -2^k to 2^k: any of a dtype, or those of a tensor.
+// A number k such that every value lies from -2^k to 2^k. The first form covers any value of a
+// dtype, and the second reads the values of a tensor.
 int MagnitudeBits(DType dtype);
 int MagnitudeBits(const Tensor& x);
 
-// Whether `dtype` holds any sum of `count` terms of that magnitude. If it is unsigned, so are they.
+// Whether `dtype` holds every sum of `count` terms whose MagnitudeBits is `term_bits`. For an
+// unsigned dtype, the terms must not be negative.
 bool HoldsSum(DType dtype, size_t count, int term_bits);
 
 // Runs an op on these values and factors in `dtype`, with no check. The factors may be null.
@@ -33,10 +35,10 @@ Tensor ExactSums(WrappingOp op, const Tensor& values, const Tensor* factors, siz
 // is close enough to show whether the integers wrapped.
 Tensor ExactProducts(WrappingOp op, const Tensor& values, const Tensor* factors, DType dtype);
 
-// Whole numbers, as an integer `dtype`.
+// Converts totals, which are whole numbers, to an integer `dtype`. Fails if one does not fit.
 Tensor NarrowExactly(const Tensor& totals, DType dtype);
 
-// Likewise, into `out`.
+// The same for 128-bit totals, into the dtype and storage of `out`.
 void NarrowExactly(const Int128* totals, const Tensor& out);
 
 // The message of these failures, which WebGPU gives too.

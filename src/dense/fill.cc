@@ -10,6 +10,7 @@
 namespace strew {
 
 Element ConvertElement(Element value, DType from, DType to) {
+  // The array is this long because a kernel may read kReadSlack bytes.
   const Element source[kReadSlack / sizeof(Element)] = {value};
   Element element = 0;
   CastElements(source, from, &element, to, 1);

@@ -1,4 +1,4 @@
-// Single values, and tensors full of one.
+// Single values of any dtype, and tensors that are filled with one.
 #pragma once
 
 #include <cstdint>
@@ -8,10 +8,11 @@
 
 namespace strew {
 
-// One value of some dtype, in the low bytes. Zero is the same in all of them.
+// The bits of one value of any dtype, in the low bytes. 0 is zero in every dtype.
 using Element = uint64_t;
 
-// The value that `reduce` leaves any other unchanged with.
+// The identity element of `reduce`: 0 for a sum, 1 for a product, the dtype's greatest value for a
+// minimum, and its least for a maximum.
 Element IdentityOf(Reduce reduce, DType dtype);
 
 void Fill(const Tensor& tensor, Element value);

@@ -11,23 +11,31 @@
 namespace strew {
 namespace {
 
+// The most elements in a block that passes through scratch space.
 constexpr size_t kBlock = tuning::kStagedBlock;
-// Where nothing is staged, blocks exist only so that threads can share a long run.
-constexpr size_t kUnstagedBlock = 16 * kBlock;
+// If the kernel works directly on the tensors, blocks serve only to divide a long run among
+// threads, and can be longer.
+constexpr size_t kDirectBlock = 16 * kBlock;
 
-struct alignas(16) Stage {
+struct alignas(16) Scratch {
   uint8_t bytes[kBlock * sizeof(double) + kReadSlack];
 };
 
-// A block is up to `steps` steps along `axis`, with all `tail` elements of the axes after it. Short
-// rows are thus joined into blocks long enough for whole vectors.
+// How a walk is cut into blocks. A block covers up to `steps` positions along `axis`, and for each
+// of them all `tail` elements of the later axes. This joins short rows into blocks that are long
+// enough to fill whole vectors.
 struct Blocking {
   int axis;
   size_t tail;
   size_t steps;
 };
 
-enum class Pattern : uint8_t { kDense, kRepeat, kScattered };
+// Where an input's elements for one block are.
+enum class Pattern : uint8_t {
+  kDense,      // They follow each other in memory.
+  kRepeat,     // One element stands for the whole block.
+  kScattered,  // Anything else, such as a row or a column that is broadcast.
+};
 
 Pattern PatternOf(const Walk& walk, int operand, int first_axis) {
   bool dense = true;
@@ -42,20 +50,23 @@ Pattern PatternOf(const Walk& walk, int operand, int first_axis) {
   return repeat ? Pattern::kRepeat : Pattern::kScattered;
 }
 
-Blocking ChooseBlocking(const Walk& walk, std::span<const MapInput> inputs, bool stages_result) {
+Blocking ChooseBlocking(const Walk& walk, std::span<const MapInput> inputs, bool converts_result) {
   int axis = walk.rank - 1;
-  // A few rows are done before they could be joined.
+  // With only a few rows, preparing to join them would take longer than running each on its own.
   const size_t shortest_run = walk.Count(0, axis) <= 8 ? 0 : tuning::kShortestRun;
   size_t tail = 1;
   while (axis > 0 && tail * walk.dims[axis] < shortest_run) tail *= walk.dims[axis--];
 
-  bool stages = stages_result || tail > 1;
-  for (const MapInput& input : inputs) stages = stages || input.read_as != input.tensor->dtype;
-  const size_t steps = (stages ? kBlock : kUnstagedBlock) / tail;
+  bool uses_scratch = converts_result || tail > 1;
+  for (const MapInput& input : inputs)
+    uses_scratch = uses_scratch || input.read_as != input.tensor->dtype;
+  const size_t steps = (uses_scratch ? kBlock : kDirectBlock) / tail;
   return {axis, tail, std::min(steps >= 16 ? steps & ~size_t{15} : steps, walk.dims[axis])};
 }
 
-// Presents one input a block at a time, dense and in the type that the kernel reads.
+// Gives the kernel one input, a block at a time, as a flat array in the dtype that the kernel
+// reads. An input that already has that form is read in place. Any other is prepared in scratch
+// space, and the last block is kept, since a broadcast input often needs the same one again.
 class Reader {
  public:
   void Start(const MapInput& input, const Walk& walk, int operand, const Blocking& blocking) {
@@ -63,15 +74,17 @@ class Reader {
     dtype_ = input.tensor->dtype;
     read_as_ = input.read_as;
     pattern_ = PatternOf(walk, operand, blocking.axis);
-    staged_count_ = 0;
-    spread_ = 1;
+    ready_count_ = 0;
+    repeats_ = 1;
     if (pattern_ != Pattern::kScattered) return;
-    // A column has one value for each row, which is picked once and then spread.
+    // A broadcast column has one value for each row. If the rows are wide, it is faster to fetch
+    // each value once and then repeat it.
     int last = walk.rank - 1;
     if (walk.strides[operand][last] == 0 && walk.dims[last] >= tuning::kLeastWidthToSpread) {
-      spread_ = walk.dims[last--];
+      repeats_ = walk.dims[last--];
     }
-    // Each axis repeats the offsets of those after it, a stride further on every time.
+    // Lists the offset of each element of a block, from the last axis outwards. Each position along
+    // an axis has the offsets of the position before it, plus that axis's stride.
     offsets_[0] = 0;
     size_t known = 1;
     for (int axis = last; axis >= blocking.axis; --axis) {
@@ -82,19 +95,20 @@ class Reader {
     }
   }
 
-  // With `exactly`, nothing past the block is touched.
-  MapSource Read(size_t offset, size_t count, bool exactly) {
+  // The block of `count` elements that starts at `offset`. With `must_not_overread`, a dense block
+  // is copied first, so that the kernel reads nothing of the tensor beyond it.
+  MapSource Read(size_t offset, size_t count, bool must_not_overread) {
     const size_t size = SizeOf(dtype_);
     const uint8_t* source = data_ + offset * size;
-    if (exactly && pattern_ == Pattern::kDense) {
+    if (must_not_overread && pattern_ == Pattern::kDense) {
       source = static_cast<const uint8_t*>(std::memcpy(picked_.bytes, source, count * size));
     }
     if (pattern_ == Pattern::kDense && dtype_ == read_as_) return {source, 1};
-    const MapSource staged{stage_.bytes, pattern_ == Pattern::kRepeat ? 0U : 1U};
+    const MapSource ready{ready_.bytes, pattern_ == Pattern::kRepeat ? 0U : 1U};
     if (pattern_ == Pattern::kRepeat) count = 1;
-    if (staged_count_ >= count && staged_offset_ == offset) return staged;
-    staged_offset_ = offset;
-    staged_count_ = count;
+    if (ready_count_ >= count && ready_offset_ == offset) return ready;
+    ready_offset_ = offset;
+    ready_count_ = count;
 
     if (pattern_ == Pattern::kRepeat) {
       uint64_t element = 0;
@@ -103,13 +117,14 @@ class Reader {
       } else {
         CastElements(source, dtype_, &element, read_as_, 1);
       }
-      FillElements(stage_.bytes, element, SizeOf(read_as_), kRepeatBytes / SizeOf(read_as_));
-      return staged;
+      FillElements(ready_.bytes, element, SizeOf(read_as_), kRepeatBytes / SizeOf(read_as_));
+      return ready;
     }
-    // The steps take turns with the two stages, so that the last one writes `stage_`.
-    count /= spread_;
-    uint8_t* const converted = spread_ > 1 ? picked_.bytes : stage_.bytes;
-    uint8_t* const other = spread_ > 1 ? stage_.bytes : picked_.bytes;
+    // Up to three passes follow: fetch, convert and repeat. Each reads one scratch buffer and
+    // writes the other, and they are assigned so that the last pass writes `ready_`.
+    count /= repeats_;
+    uint8_t* const converted = repeats_ > 1 ? picked_.bytes : ready_.bytes;
+    uint8_t* const other = repeats_ > 1 ? ready_.bytes : picked_.bytes;
     if (pattern_ == Pattern::kScattered) {
       uint8_t* picked = dtype_ == read_as_ ? converted : other;
       PickRows(
@@ -117,8 +132,8 @@ class Reader {
       source = picked;
     }
     if (dtype_ != read_as_) CastElements(source, dtype_, converted, read_as_, count);
-    if (spread_ > 1) RepeatItems(stage_.bytes, converted, count, spread_, SizeOf(read_as_));
-    return staged;
+    if (repeats_ > 1) RepeatItems(ready_.bytes, converted, count, repeats_, SizeOf(read_as_));
+    return ready;
   }
 
  private:
@@ -126,12 +141,12 @@ class Reader {
   DType dtype_;
   DType read_as_;
   Pattern pattern_;
-  size_t spread_;
-  size_t staged_offset_;
-  size_t staged_count_;
+  size_t repeats_;
+  size_t ready_offset_;
+  size_t ready_count_;
   uint32_t offsets_[kBlock];
-  Stage picked_;
-  Stage stage_;
+  Scratch picked_;
+  Scratch ready_;
 };
 
 }  // namespace
@@ -139,11 +154,13 @@ class Reader {
 void Map(const Walk& walk, std::span<const MapInput> inputs, MapKernel kernel, DType result,
          const Tensor& out) {
   if (walk.Count() == 0) return;
-  const bool stages_result = result != out.dtype;
-  // Kernels read past their block. In place, another thread may be writing past a range's last one.
+  const bool converts_result = result != out.dtype;
+  // Kernels read a little past the end of a block. If the op runs in place on several threads,
+  // another thread may be writing there, so the last block of each thread's range must not be
+  // overread.
   const auto is_out = [&](const MapInput& input) { return input.tensor->data() == out.data(); };
-  const bool is_contested = ThreadCount() > 1 && std::ranges::any_of(inputs, is_out);
-  const Blocking blocking = ChooseBlocking(walk, inputs, stages_result || is_contested);
+  const bool is_shared_in_place = ThreadCount() > 1 && std::ranges::any_of(inputs, is_out);
+  const Blocking blocking = ChooseBlocking(walk, inputs, converts_result || is_shared_in_place);
   const int axis = blocking.axis;
   const size_t length = walk.dims[axis];
   const size_t blocks_per_run = (length - 1) / blocking.steps + 1;
@@ -153,7 +170,7 @@ void Map(const Walk& walk, std::span<const MapInput> inputs, MapKernel kernel, D
   const auto map_blocks = [&](size_t begin, size_t end) {
     Reader readers[Walk::kMaxOperands];
     for (int i = 0; i < operands; ++i) readers[i].Start(inputs[i], walk, i, blocking);
-    Stage result_stage;
+    Scratch result_scratch;
     const size_t run = begin / blocks_per_run;
     WalkCursor cursor(walk, axis, run);
     size_t step = begin % blocks_per_run * blocking.steps;
@@ -164,13 +181,13 @@ void Map(const Walk& walk, std::span<const MapInput> inputs, MapKernel kernel, D
       MapSource sources[Walk::kMaxOperands] = {};
       for (int i = 0; i < operands; ++i) {
         sources[i] = readers[i].Read(cursor.offset(i) + step * walk.strides[i][axis], count,
-                                     is_contested && block + 1 == end);
+                                     is_shared_in_place && block + 1 == end);
       }
       if (kernel == nullptr) {
         CopySource(to, sources[0], out_size, count);
       } else {
-        kernel(stages_result ? result_stage.bytes : to, sources, count);
-        if (stages_result) CastElements(result_stage.bytes, result, to, out.dtype, count);
+        kernel(converts_result ? result_scratch.bytes : to, sources, count);
+        if (converts_result) CastElements(result_scratch.bytes, result, to, out.dtype, count);
       }
       to += count * out_size;
       step += steps;

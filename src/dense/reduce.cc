@@ -1,6 +1,9 @@
-// Reduction along one axis. A long axis is cut into pieces of a fixed length, whose results are
-// reduced in turn, whatever the thread count. No float32 total takes much more than a block of
-// terms (kernels/totals.h): all later steps are in float64.
+// Reductions, one axis at a time. A long axis is reduced as a tree: it is cut into pieces, each
+// piece is reduced, and then their results are reduced in the same way. The pieces have a fixed
+// length, so the result does not depend on the number of threads.
+//
+// For accuracy, only the first level of a float32 sum adds in float32, about one block of terms at
+// a time (see kernels/totals.h). The later levels add in float64.
 #include "dense/reduce.h"
 
 #include <algorithm>
@@ -21,9 +24,10 @@
 namespace strew {
 namespace {
 
+// The most elements that a kernel takes at once, so that they stay in the cache.
 constexpr size_t kTile = 2048;
 constexpr size_t kRowsPerPiece = 256;
-// Narrower rows are reduced several abreast, to fill whole vectors.
+// Rows narrower than this would not fill whole vectors, so several are treated as one wide row.
 constexpr size_t kLeastWidth = 64;
 
 struct alignas(16) Tile {
@@ -32,7 +36,9 @@ struct alignas(16) Tile {
 
 size_t DivideUp(size_t count, size_t step) { return (count - 1) / step + 1; }
 
-// The kernels of one reduction: those of kernels/overflow.h if it has a watch, else the plain ones.
+// The kernels for one reduction. With a `watch`, they are the summing kernels of
+// kernels/overflow.h, which report a possible overflow to it. Across reduces each contiguous run to
+// one value, and Down reduces rows into a row of totals.
 class Reducer {
  public:
   Reducer(Reduce reduce, DType dtype, OverflowWatch* watch)
@@ -60,7 +66,7 @@ class Reducer {
   OverflowWatch* watch_;
 };
 
-// One level of the tree: [outer, length, inner] to [outer, pieces, inner].
+// One level of the tree. It reduces [outer, length, inner] to [outer, pieces, inner].
 class Level {
  public:
   Level(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype, OverflowWatch* watch)
@@ -70,9 +76,9 @@ class Level {
         size_(SizeOf(dtype_)),
         x_size_(SizeOf(x.dtype)),
         reducer_(reduce, dtype, watch),
-        abreast_(split.inner < kLeastWidth ? 4 * DivideUp(kLeastWidth, split.inner) : 1),
-        piece_(split.inner == 1 ? kTile : kRowsPerPiece * abreast_),
-        pieces_(DivideUp(split.length, piece_)) {}
+        joined_rows_(split.inner < kLeastWidth ? 4 * DivideUp(kLeastWidth, split.inner) : 1),
+        piece_length_(split.inner == 1 ? kTile : kRowsPerPiece * joined_rows_),
+        pieces_(DivideUp(split.length, piece_length_)) {}
 
   size_t pieces() const { return pieces_; }
 
@@ -81,7 +87,7 @@ class Level {
     Tensor out{{static_cast<int64_t>(count * split_.inner)},
                dtype_,
                Buffer::Allocate(uint64_t{count} * split_.inner * size_)};
-    const size_t length = std::min(piece_, split_.length);
+    const size_t length = std::min(piece_length_, split_.length);
     if (split_.inner == 1) {
       ParallelFor(count, uint64_t{length} * x_size_,
                   [&](size_t begin, size_t end) { ReduceRuns(begin, end, out.data()); });
@@ -97,25 +103,28 @@ class Level {
   }
 
  private:
+  // The address of a piece's first element. It also sets `length`, which is shorter for a last
+  // piece.
   const uint8_t* StartOf(size_t piece, size_t& length) const {
-    const size_t first = piece % pieces_ * piece_;
-    length = std::min(piece_, split_.length - first);
+    const size_t first = piece % pieces_ * piece_length_;
+    length = std::min(piece_length_, split_.length - first);
     return x_.data() + (piece / pieces_ * split_.length + first) * split_.inner * x_size_;
   }
 
-  const uint8_t* Widened(const uint8_t* source, size_t count, Tile& stage) const {
+  const uint8_t* Widened(const uint8_t* source, size_t count, Tile& scratch) const {
     if (x_.dtype == dtype_) return source;
-    CastElements(source, x_.dtype, stage.bytes, dtype_, count);
-    return stage.bytes;
+    CastElements(source, x_.dtype, scratch.bytes, dtype_, count);
+    return scratch.bytes;
   }
 
+  // Reduces the pieces from `begin` to `end`, where `inner` is 1 and so each piece is contiguous.
   void ReduceRuns(size_t begin, size_t end, uint8_t* out) const {
-    Tile stage;
+    Tile scratch;
     while (begin < end) {
       size_t length = 0;
       const uint8_t* source = StartOf(begin, length);
       const size_t runs = pieces_ > 1 ? 1 : std::min(kTile / length, end - begin);
-      reducer_.Across(out + begin * size_, Widened(source, runs * length, stage), runs, length);
+      reducer_.Across(out + begin * size_, Widened(source, runs * length, scratch), runs, length);
       begin += runs;
     }
   }
@@ -123,9 +132,9 @@ class Level {
   void ReduceDown(Tile& totals, const uint8_t* source, size_t stride, size_t rows,
                   size_t width) const {
     if (x_.dtype == dtype_) return reducer_.Down(totals.bytes, source, stride, rows, width);
-    Tile stage;
+    Tile scratch;
     for (size_t row = 0; row < rows; ++row) {
-      reducer_.Down(totals.bytes, Widened(source + row * stride * x_size_, width, stage), 0, 1,
+      reducer_.Down(totals.bytes, Widened(source + row * stride * x_size_, width, scratch), 0, 1,
                     width);
     }
   }
@@ -134,6 +143,7 @@ class Level {
     FillElements(totals.bytes, reducer_.identity, size_, (width + 3) & ~size_t{3});
   }
 
+  // Reduces the rows of one piece, in the columns of one tile.
   void ReduceTile(size_t piece, size_t tile, uint8_t* out) const {
     const size_t inner = split_.inner;
     const size_t width = std::min(kTile, inner - tile * kTile);
@@ -141,14 +151,14 @@ class Level {
     const uint8_t* source = StartOf(piece, rows) + tile * kTile * x_size_;
     Tile totals;
     Clear(totals, width);
-    if (abreast_ > 1 && rows >= 4 * abreast_) {
-      const size_t wide = abreast_ * inner;
+    if (joined_rows_ > 1 && rows >= 4 * joined_rows_) {
+      const size_t wide = joined_rows_ * inner;
       Tile wide_totals;
       Clear(wide_totals, wide);
-      ReduceDown(wide_totals, source, wide, rows / abreast_, wide);
-      reducer_.Down(totals.bytes, wide_totals.bytes, inner, abreast_, inner);
-      source += rows / abreast_ * wide * x_size_;
-      rows %= abreast_;
+      ReduceDown(wide_totals, source, wide, rows / joined_rows_, wide);
+      reducer_.Down(totals.bytes, wide_totals.bytes, inner, joined_rows_, inner);
+      source += rows / joined_rows_ * wide * x_size_;
+      rows %= joined_rows_;
     }
     ReduceDown(totals, source, inner, rows, width);
     CopyBytes(out + (piece * inner + tile * kTile) * size_, totals.bytes, width * size_);
@@ -160,13 +170,13 @@ class Level {
   size_t size_;
   size_t x_size_;
   Reducer reducer_;
-  size_t abreast_;
-  size_t piece_;
+  size_t joined_rows_;
+  size_t piece_length_;
   size_t pieces_;
 };
 
-// What the results of a first step in `dtype` are reduced in. A watched sum of 32 bits goes on in
-// 64, so that a total near the end of its range raises no false alarm.
+// The dtype for the levels after the first, which worked in `dtype`. A 32-bit sum that is watched
+// for overflow continues in 64 bits, so a total near the end of its range is not reported falsely.
 DType LaterType(DType dtype, Reduce reduce, const OverflowWatch* watch = nullptr) {
   if (watch != nullptr && SizeOf(dtype) == 4) return DType::kInt64;
   return dtype == DType::kFloat32 && reduce == Reduce::kSum ? DType::kFloat64 : dtype;
@@ -176,7 +186,7 @@ bool IsShort(const Tensor& x, const AxisSplit& split) {
   return x.dtype == DType::kFloat32 && IsShortAxis(split);
 }
 
-// For what IsShort. It takes means too.
+// Reduces an input for which IsShort is true. This can also take a mean.
 Tensor ReduceShort(const Tensor& x, const AxisSplit& split, Reduce reduce) {
   Tensor out = Tensor::Allocate(
       x.dtype, {static_cast<int64_t>(split.outer), static_cast<int64_t>(split.inner)});
@@ -188,7 +198,7 @@ Tensor ReduceShort(const Tensor& x, const AxisSplit& split, Reduce reduce) {
   return out;
 }
 
-// The result has `dtype`, or its LaterType.
+// The result has `dtype` if one level was enough, and otherwise its LaterType.
 Tensor ReduceInLevels(const Tensor& x, const AxisSplit& split, Reduce reduce, DType dtype,
                       OverflowWatch* watch = nullptr) {
   if (dtype == x.dtype && IsShort(x, split)) return ReduceShort(x, split, reduce);
@@ -263,7 +273,7 @@ DType FirstStepType(DType dtype, Reduce reduce, size_t width) {
   return is_exact ? DType::kFloat64 : WideComputeType(dtype);
 }
 
-// Takes the longest reduced axis first, which keeps what lies between the steps smallest.
+// The longest reduced axis goes first, which keeps the intermediate results smallest.
 Tensor ReduceWalk(const Tensor& x, Walk walk, Reduce reduce, DType dtype, const Shape& shape,
                   OverflowWatch* watch) {
   const bool is_mean = reduce == Reduce::kMean;

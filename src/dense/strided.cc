@@ -16,10 +16,13 @@ void CopyStrided(Walk walk, int from, const uint8_t* source, uint8_t* out, size_
   if (walk.Count() == 0) return;
   const int to = 1 - from;
   size_t item_bytes = size;
+  // If the last axis is contiguous on both sides, each run along it is copied as one item.
   if (walk.strides[0][walk.rank - 1] == 1 && walk.strides[1][walk.rank - 1] == 1) {
     item_bytes *= walk.dims[--walk.rank];
   }
-  // The kernel takes two axes: the last, and the one along which the source lies closest together.
+  // The kernel copies a plane of two axes at a time: the last axis, and the other axis with the
+  // smallest stride in the source. `take` removes an axis from the walk, which then visits the
+  // planes.
   const auto take = [&](int axis) {
     if (axis < 0) return CopyAxis{1, 0, 0};
     return CopyAxis{std::exchange(walk.dims[axis], 1), walk.strides[from][axis] * size,

@@ -59,7 +59,6 @@ enum class Role : uint8_t {
   kQuotient,    // An operand of a division, where a lone number need not fit the other's dtype.
   kCondition,   // Only whether each element is 0 matters.
   kExact,       // Plain numbers keep all their digits, unless they are compared with floats.
-  kPosition = kExact,
 };
 inline constexpr const char* kRoleNames[] = {"data",     "indices",    "updates",
                                              "operand",  "lowerBound", "upperBound",

@@ -16,8 +16,11 @@ function isList(value: unknown, depth: number): value is unknown[] {
   return isList(value[0], depth + 1);
 }
 
-/** `value` with each tensor in it, or what stands for one, turned into its place in `leaves`. */
-export function outline(
+/**
+ * Appends each tensor in `value`, or plain value that stands for one, to `leaves`. Returns a
+ * function that rebuilds the nesting of `value` around a list of tensors in the same order.
+ */
+export function collectLeaves(
   op: string,
   name: string,
   value: unknown,
@@ -34,7 +37,8 @@ export function outline(
   if (depth === deepestNesting) {
     throw badArgument(op, name, value, `nested at most ${deepestNesting} deep`);
   }
-  const inner = (path: string, item: unknown) => outline(op, name + path, item, leaves, depth + 1);
+  const inner = (path: string, item: unknown) =>
+    collectLeaves(op, name + path, item, leaves, depth + 1);
   if (isArray) {
     const items = Array.from(value, (item, at) => inner(`[${at}]`, item));
     return (tensors) => items.map((fill) => fill(tensors));

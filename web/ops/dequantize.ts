@@ -5,9 +5,12 @@ import type { Tensor } from '../tensor.js';
 import { isQuantised, type QuantisedTable, unpack } from './tables.js';
 import type { TensorLike } from './types.js';
 
-/** @internal With `indices` among the options, only those rows. */
-export function decode(op: string, table: unknown, given?: object): Tensor {
-  const [codes, members] = unpack(op, table, given);
+/**
+ * @internal Decodes a quantised table for the public function `op`, whose name any error then
+ * carries. If `extraOptions` has `indices`, only those rows are decoded.
+ */
+export function decode(op: string, table: unknown, extraOptions?: object): Tensor {
+  const [codes, members] = unpack(op, table, extraOptions);
   const { scales, ...options } = members as QuantisedTable;
   try {
     return call(ops.dequantize, [codes, scales], options);

@@ -6,13 +6,19 @@ import type { AccumulateOptions, CombineOptions, Reduce, TensorLike } from './ty
 
 /** Options of {@link embeddingBag}. */
 export interface EmbeddingBagOptions extends CombineOptions, AccumulateOptions {
-  /** Where each bag starts in flat `ids`: from 0, and never falling. */
+  /**
+   * The position in flat `ids` at which each bag starts. The first is 0, and none is less than the
+   * one before.
+   */
   offsets?: TensorLike | undefined;
   /** Whether `offsets` ends with the number of ids, and so has one entry more than there are bags. */
   includeLastOffset?: boolean | undefined;
   /** A row that is left out of sums, means and gradients. A negative one counts from the end. */
   paddingIndex?: number | undefined;
-  /** One factor for each id, in the shape of `ids`, which may go on over leading axes of a row. */
+  /**
+   * A factor for each id, in the shape of `ids`. Further axes, if any, match the leading axes of a
+   * table row, as for a factor for each attention head.
+   */
   weights?: TensorLike | undefined;
   /** The default is `'sum'`. */
   reduce?: Reduce | undefined;

@@ -45,12 +45,15 @@ export function tanh(x: TensorLike): Tensor {
   return call(ops.tanh, [x]);
 }
 
-/** The magnitude, in the dtype of `x`. The least signed integer wraps to itself. */
+/**
+ * The absolute value, in the dtype of `x`. The most negative integer has no positive, and stays as
+ * it is.
+ */
 export function abs(x: TensorLike): Tensor {
   return call(ops.abs, [x]);
 }
 
-/** The nearest integer, in the dtype of `x`. A half goes to the even side. */
+/** The nearest integer, in the dtype of `x`. A value halfway between two goes to the even one. */
 export function round(x: TensorLike): Tensor {
   return call(ops.round, [x]);
 }

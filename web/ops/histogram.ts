@@ -11,7 +11,10 @@ export interface HistogramOptions extends AccumulateOptions {
   bins: number | readonly number[];
   /** A `[low, high]` for each axis, or one for all. */
   range: readonly number[] | readonly (readonly number[])[];
-  /** One for each point. They give the dtype that `segmentReduce` would; without them it is int32. */
+  /**
+   * A weight for each point. The result then has the dtype that `segmentReduce` would give for
+   * them. Without weights, it has int32 counts.
+   */
   weights?: TensorLike | undefined;
   /** How the weights in a bin combine. The default is `'sum'`. */
   reduce?: Reduce | undefined;

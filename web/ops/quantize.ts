@@ -24,25 +24,32 @@ export interface QuantizeOptions {
 
 const op = 'quantize';
 const eachRow = { axes: 1, keepDims: true };
-/** The float32 steps take rows of about this many elements at a time. */
+/**
+ * Rows are quantised in blocks of about this many elements, so the float32 temporaries stay small.
+ */
 const elementsAtOnce = 2 ** 17;
 
+/** The int8 codes and the scales of a block of rows. */
 function toBytes(x: Tensor): Tensor[] {
   const scales = div(max(abs(x), eachRow), 127);
   return [cast(round(div(x, scales)), 'int8'), scales];
 }
 
+/** The 4-bit codes, the scales and the biases of a block of rows. */
 function toNibbles(x: Tensor): Tensor[] {
   const [rows, width] = x.dims as [number, number];
   const biases = min(x, eachRow);
   const scales = div(sub(max(x, eachRow), biases), 15);
   const codes = clip(round(div(sub(x, biases), scales)), 0, 15);
+  // The product with [1, 16] packs each pair of codes into one byte, with the first in the low
+  // bits.
   return [cast(matmul(withShape(codes, [rows, width / 2, 2]), [1, 16]), 'uint8'), scales, biases];
 }
 
 /**
- * The rows of a matrix as codes, each with a float32 scale. With 8 bits they are int8, symmetric
- * about 0, with no `biases`. With 4 they go from each row's minimum to its maximum.
+ * Quantises the rows of a matrix, each with its own float32 scale. With 8 bits, the codes are int8,
+ * symmetric about 0, and there are no `biases`. With 4 bits, the codes span each row from its
+ * minimum, which is its bias, to its maximum.
  */
 export function quantize(
   x: TensorLike,

@@ -1,4 +1,5 @@
-// Random values, each a function of the seed and its position alone.
+// Random values. Each depends only on the seed and on its own position, so there is no hidden
+// state, and any number of threads gives the same values.
 import { toAttrs } from '../runtime/attrs.js';
 import { apply } from '../runtime/call.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
@@ -9,7 +10,7 @@ import type { ShapeLike, TensorLike } from './types.js';
 
 /** Options of {@link random}, {@link randomNormal}, {@link randomInt} and {@link dropout}. */
 export interface RandomOptions {
-  /** An integer, or a one-element integer tensor. */
+  /** An integer, or a one-element integer tensor. The same seed always gives the same values. */
   seed: TensorLike;
 }
 

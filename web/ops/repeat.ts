@@ -3,7 +3,7 @@ import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import type { TensorLike } from './types.js';
 
-/** Row `i` of `x`, `counts[i]` times. A lone count serves every row. */
+/** Repeats row `i` of `x` `counts[i]` times. A single number is the count for every row. */
 export function repeat(x: TensorLike, counts: TensorLike): Tensor {
   return call(ops.repeat, [x, counts]);
 }

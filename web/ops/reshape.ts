@@ -17,7 +17,7 @@ export function reshape(x: TensorLike, shape: ShapeLike, options?: ReshapeOption
   return call(ops.reshape, [x], options, { shape });
 }
 
-/** @internal `reshape` to exactly `shape`. */
+/** @internal `reshape` for the library's own use, where a 0 in `shape` means an empty axis. */
 export function withShape(x: Tensor, shape: readonly number[]): Tensor {
   return apply(ops.reshape, [x], { shape, allowZero: true });
 }

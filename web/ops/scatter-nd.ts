@@ -15,7 +15,8 @@ export function scatterNd(
   shape: ShapeLike,
   options?: CombineOptions,
 ): Tensor {
-  // An empty list of points cannot show how many coordinates each has.
+  // An empty plain array has shape [0], which does not say how many coordinates a point has. It is
+  // replaced by an empty tensor with one coordinate for each axis.
   if (Array.isArray(indices) && isEmptyList(indices) && isEmptyList(updates)) {
     const { length } = toIntegers('scatterNd', 'shape', shape);
     const points = () => allocate('scatterNd', 'int32', [0, length]);

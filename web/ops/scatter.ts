@@ -50,8 +50,9 @@ export function scatterElements(
 }
 
 /**
- * {@link scatter} into `x` itself, at a cost that follows the updates. It changes all or nothing,
- * and no other tensor sees the change: storage that is shared is copied first. Returns `x`.
+ * {@link scatter} into `x` itself, in time proportional to the number of updates. If it fails, `x`
+ * is unchanged. No other tensor sees the change, because shared storage is copied first. Returns
+ * `x`.
  */
 export function scatterInPlace(
   x: Tensor,

@@ -1,4 +1,5 @@
-// Quantised tables as the arguments of ops, which take their members one by one.
+// A user passes a quantised table as one object, but C++ ops take its codes, scales and biases as
+// separate inputs. This file has the table's type, and takes it apart.
 import { badArgument, checkIsOptions, checkOptions } from '../runtime/options.js';
 import type { Tensor } from '../tensor.js';
 import type { TensorLike } from './types.js';
@@ -7,9 +8,9 @@ import type { TensorLike } from './types.js';
 export interface QuantisedTable<Member = Tensor> {
   /** `[rows, width]`, int8 or uint8; with 4 bits, `[rows, width / 2]`, uint8, low nibble first. */
   codes: Member;
-  /** One for each row, or one for all. */
+  /** A scale for each row, or a single one for all rows. */
   scales: Member;
-  /** Likewise. Without them, 0. */
+  /** A bias for each row, or a single one for all rows. The default is 0. */
   biases?: Member | undefined;
   /** 8, the default, or 4. */
   bits?: number | undefined;
@@ -24,8 +25,9 @@ export function isQuantised(table: unknown): table is QuantisedTable<TensorLike>
 }
 
 /**
- * @internal The op's input for `table`, and `options` with the rest of a quantised one, under the
- * `names` that the op has for its scales, biases and bits.
+ * @internal Splits a table into the op's first input and its options. A quantised table's codes
+ * become the input, and its scales, biases and bits are added to `options` under the op's `names`
+ * for them. Any other table is returned as it is.
  */
 export function unpack(
   op: string,
@@ -35,7 +37,8 @@ export function unpack(
 ): [input: unknown, options: object | undefined] {
   if (!isQuantised(table)) return [table, options as object];
   if (options !== undefined) checkIsOptions(op, options);
-  // A misspelt member would otherwise give wrong rows.
+  // Unknown members are refused, since a misspelt `biases` or `bits` would silently give wrong
+  // rows.
   checkOptions(`${op}: table`, table, ['codes', 'scales', 'biases', 'bits']);
   const { codes, scales, biases, bits } = table;
   if (scales === undefined) throw badArgument(op, 'scales', scales, 'a tensor, array or number');

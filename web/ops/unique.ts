@@ -4,8 +4,9 @@ import type { Tensor } from '../tensor.js';
 import type { AxisOptions, TensorLike } from './types.js';
 
 /**
- * The distinct `values` of `x`, ascending; the position among them of each element, in the shape
- * of `x`; and how often each occurs. With an `axis` it compares whole slices, such as rows for 0.
+ * Returns `values`, the distinct elements of `x` in ascending order; `inverse`, the position in
+ * `values` of each element of `x`; and `counts`, how often each value occurs. With an `axis`, whole
+ * slices are compared, such as rows for axis 0.
  */
 export function unique(
   x: TensorLike,

@@ -1,4 +1,6 @@
-// Attributes as they lie in wasm memory, where C++ reads and leaves them.
+// Writes an op's attributes into wasm memory for C++ to read, and reads back those that C++ has
+// written. The layout is that of `Attrs` in src/ops/attrs.h: a bit set of the attributes that are
+// present, a double for each scalar, and a length with 64-bit entries for each list.
 import { dimsLayout, exchangeLayout } from '../generated/boundary.js';
 import { type Attrs, attrSchemas } from './schema.js';
 import { doubles, exchange, wordAt, words } from './wasm.js';
@@ -11,22 +13,26 @@ function writeList(address: number, list: readonly number[], asDoubles: boolean)
     doubles().set(list, at >>> 1);
     return;
   }
+  // Each entry is an int64, written as its low word and then its high word.
   for (const value of list) {
     heap[at++] = value;
     heap[at++] = Math.floor(value / 2 ** 32);
   }
 }
 
-/** Puts `attrs` in the exchange block. It runs none of the caller's code, so no call can cut in. */
+/**
+ * Writes `attrs` into the exchange block. This runs no user code, such as a getter, so no other
+ * library call can overwrite the block before C++ reads it.
+ */
 export function writeAttrs(attrs: Attrs): void {
   const heap = words();
-  const given = (exchange + exchangeLayout.given) >>> 2;
-  heap[given] = heap[given + 1] = 0;
+  const presentBits = (exchange + exchangeLayout.given) >>> 2;
+  heap[presentBits] = heap[presentBits + 1] = 0;
   for (const name in attrs) {
     const value = attrs[name as keyof Attrs];
     const schema = attrSchemas[name];
     if (value === undefined || schema === undefined) continue;
-    (heap[given + (schema.bit >>> 5)] as number) |= 1 << schema.bit;
+    (heap[presentBits + (schema.bit >>> 5)] as number) |= 1 << schema.bit;
     const address = exchange + schema.offset;
     if (typeof value === 'object') writeList(address, value as number[], schema.kind === 'ranges');
     else
@@ -42,7 +48,10 @@ function readList(address: number, asDoubles: boolean): number[] {
   });
 }
 
-/** The C++ attributes at `address`, which are laid out like those in the exchange block. */
+/**
+ * Reads the C++ `Attrs` at `address`. The schema's offsets are those of the copy in the exchange
+ * block.
+ */
 export function readAttrs(address: number): Attrs {
   const attrs: Record<string, unknown> = {};
   for (const [name, { kind, bit, offset, choices }] of Object.entries(attrSchemas)) {

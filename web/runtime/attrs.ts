@@ -1,9 +1,10 @@
-// The checks that turn an op's options into attributes.
+// Checks the options and non-tensor arguments of a call, and turns them into attributes, the form
+// in which C++ takes them. Each attribute's kind, and so its check, comes from src/ops/attrs.h.
 import { type DType, isInteger } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { showShape, sizeOf } from '../shapes.js';
 import { Tensor } from '../tensor.js';
-import { flatten, isForeign } from './flatten.js';
+import { flatten, isForeign, isList } from './flatten.js';
 import {
   badArgument,
   checkDType,
@@ -20,12 +21,18 @@ type AttrRecord = Record<string, unknown>;
 
 export const noAttrs: Attrs = {};
 
-/** Integers saturate here, far past any size, so that they stay exact on both sides. */
+/**
+ * Limits an integer to ±2^53. That is far beyond any real size, and both a JavaScript number and an
+ * int64 hold it exactly.
+ */
 function saturate(value: number): number {
   return Math.max(-(2 ** 53), Math.min(2 ** 53, value));
 }
 
-function checkIntegers(
+/**
+ * Checks a tensor that stands for one integer (`rank` 0) or for a short list of them (`rank` 1).
+ */
+function checkIntegerTensor(
   op: string,
   name: string,
   dtype: DType,
@@ -45,20 +52,27 @@ function checkIntegers(
   }
 }
 
-/** The elements of a tensor, this library's or another's. Any other value stays as it is. */
+/**
+ * If `value` is a tensor, of this library or another, returns its elements. Otherwise returns
+ * `value`.
+ */
 function elementsOf(op: string, name: string, value: unknown, rank: number): unknown {
   if (value instanceof Tensor) {
     value.checkReadable(op, name);
-    checkIntegers(op, name, value.dtype, value.dims, rank);
+    checkIntegerTensor(op, name, value.dtype, value.dims, rank);
     return value.values(op);
   }
   if (!isForeign(value)) return value;
   const { values, shape, dtype, isTyped } = flatten(op, name, value);
-  checkIntegers(op, name, isTyped ? dtype : 'int32', shape, rank);
+  checkIntegerTensor(op, name, isTyped ? dtype : 'int32', shape, rank);
   return values;
 }
 
-/** Reads numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
+/**
+ * Reads a list of integers from an array, an integer tensor, or an array that mixes numbers with
+ * one-element tensors. A list that is not a shape, such as the ends of a slice, may hold
+ * infinities.
+ */
 export function toIntegers(op: string, name: string, value: unknown, isShape = true): number[] {
   const list = elementsOf(op, name, value, 1);
   if (!isList(list)) throw badArgument(op, name, value, 'a list of integers');
@@ -83,13 +97,10 @@ export function toIntegers(op: string, name: string, value: unknown, isShape = t
   return integers;
 }
 
-const isList = (value: unknown): value is ArrayLike<unknown> =>
-  Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
-
 function toRange(op: string, name: string, value: unknown): number[] {
   const ends = isList(value) && value.length === 2 ? [value[0], value[1]] : [undefined];
   if (ends.every((end) => typeof end === 'number' || typeof end === 'bigint')) {
-    // The bits of -0 would spell an unknown size.
+    // Adding 0 turns -0 into 0. The bits of -0 are those of kUnknown, which marks an unknown size.
     return ends.map((end) => Number(end) + 0);
   }
   throw badArgument(op, name, value, 'a pair of numbers, [low, high]');
@@ -121,6 +132,7 @@ function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
   } else if (kind === 'number') {
     if (!isScalar(value)) throw badArgument(op, name, value, 'a number');
     const nearest = Number(value);
+    // A double cannot hold every 64-bit integer, so the part that it loses is passed separately.
     if (typeof value === 'bigint' && Number.isFinite(nearest)) {
       attrs.fillRemainder = Number(value - BigInt(nearest));
     }
@@ -139,8 +151,9 @@ function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
 }
 
 /**
- * Checks the `options` of a public call of `op`, and its positional non-tensor arguments, which are
- * `named` as attributes. The caller takes the options that are optional inputs.
+ * Builds the attributes for a public call of `op`. They come from its `options` object and from
+ * `named`, which holds the positional arguments that are not tensors. An option that is really an
+ * optional input, such as `weights`, is left for the caller to pick up. Errors name `label`.
  */
 export function toAttrs(
   label: string,

@@ -1,29 +1,36 @@
-// The seam between tensors and the places other than wasm where their values can be. `T` is always
-// Tensor, whose file imports this one and gives these types their plain names.
+// The interface to a place other than wasm memory where a tensor's values can be, which is a GPU.
+// `T` is always `Tensor`. It is a type parameter only because tensor.ts imports this file, and
+// imports may not form a cycle.
 import type { Attrs, OpSchema } from './schema.js';
 
-/** One tensor's hold on values outside wasm. Its C++ tensor has a shape and dtype, but no storage. */
+/**
+ * One tensor's reference to values outside wasm memory. The matching C++ tensor has a shape and a
+ * dtype, but no storage.
+ */
 export interface BackingOf<T> {
   readonly backend: BackendOf<T>;
   /** The same object for all tensors that share these values. */
   readonly storage: object;
-  /** Another hold on the same values. */
+  /** A new reference to the same values. */
   share(): BackingOf<T>;
   release(): void;
 }
 
-/** An op goes to a backend if any of its inputs is there. */
+/** Runs the ops that have at least one input with this backend's backing. */
 export interface BackendOf<T> {
-  /** Some of the inputs may be wasm tensors; the backend takes or refuses them. */
+  /** Runs an op. Some inputs may be wasm tensors, which the backend either accepts or refuses. */
   apply(op: OpSchema, inputs: readonly (T | undefined)[], attrs: Attrs): T[];
-  /** The op's outputs replace its first inputs. Failures go under the name `label`. */
+  /** Runs an op whose outputs replace its first inputs. Error messages start with `label`. */
   applyInPlace(label: string, op: OpSchema, inputs: readonly (T | undefined)[], attrs: Attrs): void;
-  /** Gives `target` the `values`, which have its dtype and shape, and may be on wasm. */
+  /** Replaces the values of `target`. `values` has the same dtype and shape, and may be on wasm. */
   assign(op: string, target: T, values: T): void;
-  /** A wasm copy. The tensor may be disposed as soon as this returns its promise. */
+  /** Copies a tensor to wasm. The caller may dispose the tensor without waiting for the promise. */
   download(op: string, tensor: T): Promise<T>;
-  /** Gives `use` a buffer that starts with the values, so that they need no room in the heap. */
+  /**
+   * Calls `use` with a temporary buffer that starts with the tensor's bytes. Unlike `download`,
+   * this needs no room in the wasm heap.
+   */
   lend<Result>(op: string, tensor: T, use: (contents: ArrayBuffer) => Result): Promise<Result>;
-  /** Why `op` cannot have the values at once. */
+  /** The error for `op`, which tried to read the values synchronously. */
   unreadable(op: string): Error;
 }

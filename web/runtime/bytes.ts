@@ -1,7 +1,10 @@
 import { StrewError } from '../errors.js';
 import { kindOf } from './plain.js';
 
-/** A byte view of `input`, which may come from another realm. */
+/**
+ * A `Uint8Array` over the bytes of `input`. This avoids `instanceof`, which fails for a buffer from
+ * another realm, such as an iframe.
+ */
 export function viewBytes(op: string, input: ArrayBufferLike | ArrayBufferView): Uint8Array {
   const kind = kindOf(input);
   if (!ArrayBuffer.isView(input) && kind !== 'ArrayBuffer' && kind !== 'SharedArrayBuffer') {

@@ -1,4 +1,8 @@
-// Calling an op: its arguments read as its schema says, then dispatched, and taped for gradients.
+// The way from a public function to its op. The options are checked, plain values become temporary
+// tensors, the op is dispatched, and the call is recorded if `grad` is running.
+//
+// `call` is for a user's arguments. `apply` is for the library's own, and skips the check of
+// options. The `ForAll` forms return every output, and the others only the first.
 import { StrewError } from '../errors.js';
 import { type Inputs, Tensor } from '../tensor.js';
 import { noAttrs, toAttrs } from './attrs.js';
@@ -17,7 +21,9 @@ function run(op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
   return outputs;
 }
 
-/** A call from within the library, whose attributes need no check. */
+/**
+ * Runs an op whose attributes are already checked. Inputs from `firstOptional` on may be absent.
+ */
 export function applyForAll(
   op: OpSchema,
   values: readonly unknown[],
@@ -37,7 +43,9 @@ export function apply(op: OpSchema, values: readonly unknown[], attrs: Attrs = n
   return applyForAll(op, values, attrs)[0] as Tensor;
 }
 
-/** A call with a user's arguments; `named` holds the positional ones that are not tensors. */
+/**
+ * Runs an op with a user's arguments. `named` holds the positional arguments that are not tensors.
+ */
 export function callForAll(
   op: OpSchema,
   values: readonly unknown[],
@@ -63,8 +71,9 @@ export function call(
 }
 
 /**
- * The op's outputs replace the first of `values`, which are tensors. That has no gradient, so under
- * `grad` it is an error that ends with `advice`.
+ * Runs an op in place: its outputs replace the first of `values`, which must be tensors. That has
+ * no gradient, so on a tensor that `grad` is tracking it is an error, whose message ends with
+ * `advice`.
  */
 export function applyInPlace(
   label: string,

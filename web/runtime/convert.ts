@@ -22,7 +22,10 @@ function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code:
   throw new StrewError(code, `${op}: ${place} is ${describe(value)}, but ${wanted}`);
 }
 
-/** Copies `flat` into a new tensor. A value that `dtype` cannot hold is an error of `code`. */
+/**
+ * Copies `flat` into a new tensor. A value that an integer `dtype` cannot hold is an error with the
+ * given `code`.
+ */
 export function store(
   op: string,
   name: string,
@@ -42,7 +45,8 @@ export function store(
       throw new StrewError('argument', `${op}: ${name} changed while it was read`);
     }
     if (tensor.size === 0) return tensor;
-    // Asking a small array for its buffer is slow, but Float16Array is not its storage's class.
+    // Only a float16 array is viewed as its bits, because reading `buffer` is slow for a small
+    // array.
     const bits =
       dtype === 'float16' ? new Uint16Array(array.buffer, array.byteOffset, tensor.size) : array;
     (tensor.view() as Uint8Array).set(bits);
@@ -69,7 +73,7 @@ export function store(
 export function readArgument(op: string, name: string, value: unknown): Tensor | Flat {
   if (!(value instanceof Tensor)) return flatten(op, name, value);
   const plain = plainOf(value);
-  // The copy is there because choosing a dtype changes it.
+  // Choosing a dtype changes the `Flat`, and the next op must see the original, so it is copied.
   return plain === undefined ? value : { ...plain };
 }
 
@@ -97,7 +101,10 @@ export function toArgument(
   return storeArgument(op, name, flat, role);
 }
 
-/** `value` as a tensor. Call it in a scope, which frees the tensor if one had to be made. */
+/**
+ * `value` itself if it is a tensor, and otherwise a temporary copy. Call this inside a scope, which
+ * frees the copy.
+ */
 export function toTensor(op: string, name: string, value: unknown): Tensor {
   if (!(value instanceof Tensor)) return toArgument(op, name, value, 'data');
   value.check(op, name);
@@ -105,8 +112,9 @@ export function toTensor(op: string, name: string, value: unknown): Tensor {
 }
 
 /**
- * Calls `use` with a tensor for each of `values`, and frees those that it had to make. The last
- * name and role serve for any further values. Only the values from `firstOptional` on may be absent.
+ * Converts `values` to tensors, calls `use` with them, and frees the temporary ones. If there are
+ * more values than `names` and `roles`, the last name and role cover the rest. Only the values from
+ * `firstOptional` on may be undefined.
  */
 export function withArguments<T>(
   op: string,

@@ -1,4 +1,5 @@
-// One op call: from tensors and checked attributes to wasm, or to the backend that holds the data.
+// Sends one op call to where it will run. While `compile` is recording, that is the recording.
+// Otherwise it is C++ if all the inputs are on wasm, and their backend if any is not.
 import { exchangeLayout, inlinePortCount } from '../generated/boundary.js';
 import { type Backend, type Inputs, Tensor } from '../tensor.js';
 import { writeAttrs } from './attr-memory.js';
@@ -14,17 +15,19 @@ function checkAlive(label: string, op: OpSchema, inputs: Inputs): void {
   }
 }
 
-/** Undefined where all inputs are on wasm. */
+/** The backend that should run an op on these inputs, or undefined if all of them are on wasm. */
 function backendOf(inputs: Inputs): Backend | undefined {
   let backend: Backend | undefined;
-  // Each input is asked, since asking computes a deferred one, which must not happen within a call.
+  // The loop does not stop early. Reading `backing` computes a deferred tensor, and that must
+  // happen now, before this call starts to fill the exchange block.
   for (const input of inputs) backend = input?.backing?.backend ?? backend;
   return backend;
 }
 
 /**
- * Leaves a call in the exchange block. A long list of inputs needs a tensor to hold it, which this
- * gives, and which the caller frees once it has read the outputs.
+ * Writes a call's input handles and attributes into the exchange block. If the handles do not fit
+ * there, they go into a temporary tensor, which is returned. The caller frees that tensor after
+ * reading the outputs.
  */
 export function writeCall(
   label: string,
@@ -45,12 +48,14 @@ export function writeCall(
   return longList;
 }
 
-/** The address of the C++ tensor that the last call left for its `output`. */
+/**
+ * The handle of the last call's output number `output`. C++ writes those after the input handles.
+ */
 export function outputOf(inputs: Inputs, output: number): number {
   return wordAt(wordAt(exchange + exchangeLayout.ports) + 4 * (inputs.length + output));
 }
 
-/** Runs `op` in C++, wherever its inputs' values are. Failures go under the name `label`. */
+/** Runs `op` in C++ without looking for a backend. Error messages start with `label`. */
 export function runOnWasm(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): Tensor[] {
   const longList = writeCall(label, op, inputs, attrs);
   try {
@@ -64,7 +69,7 @@ export function runOnWasm(label: string, op: OpSchema, inputs: Inputs, attrs: At
   }
 }
 
-/** Runs `op` where its data is, or has `compile` record it. No gradient tape sees it. */
+/** Runs `op` where its data is, without recording it for gradients. */
 export function dispatch(op: OpSchema, inputs: Inputs, attrs: Attrs, label = op.name): Tensor[] {
   checkAlive(label, op, inputs);
   const recorded = tracing.open?.record(label, op, inputs, attrs);
@@ -74,7 +79,7 @@ export function dispatch(op: OpSchema, inputs: Inputs, attrs: Attrs, label = op.
   return withTrace(undefined, () => backend.apply(op, inputs, attrs));
 }
 
-/** Likewise, but the outputs replace the first inputs: all of them, or none. */
+/** Like `dispatch`, but the outputs replace the first inputs. If it fails, no input has changed. */
 export function dispatchInPlace(label: string, op: OpSchema, inputs: Inputs, attrs: Attrs): void {
   checkAlive(label, op, inputs);
   if (tracing.open?.recordInPlace(label, op, inputs, attrs)) return;

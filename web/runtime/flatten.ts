@@ -1,4 +1,5 @@
-// JavaScript values read as a shape and a flat list of elements.
+// Reads a number, nested array, typed array or another library's tensor as a shape and a flat list
+// of elements, and refuses anything that is ragged or not numeric.
 import type { DType, ForeignTensor, Scalar } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { showShape, sizeOf } from '../shapes.js';
@@ -8,10 +9,16 @@ import { maxRank } from './wasm.js';
 
 export type { Flat };
 
-/** Past this a JavaScript array is slow or cannot be made; typed arrays have no such limit. */
+/**
+ * Plain arrays longer than this are slow, or cannot be created at all. Typed arrays have no such
+ * limit.
+ */
 const mostNestedElements = 2 ** 26;
 
-/** A built-in getter, which is right for other realms and for subclasses such as Buffer. */
+/**
+ * The getter for `key` that all typed arrays inherit. Calling it directly gives the true answer for
+ * arrays from another realm, and for subclasses such as Node's Buffer.
+ */
 function builtIn<T>(key: PropertyKey): (this: unknown) => T {
   const prototype: object = Object.getPrototypeOf(Int8Array.prototype);
   return Object.getOwnPropertyDescriptor(prototype, key)?.get as () => T;
@@ -21,6 +28,9 @@ const builtInTag = builtIn<string | undefined>(Symbol.toStringTag);
 const builtInLength = builtIn<number>('length');
 const dtypesByTag: Record<string, DType> = {};
 
+/**
+ * The dtype that matches a typed array's elements, or undefined if `value` is not a typed array.
+ */
 export function dtypeOfTypedArray(value: unknown): DType | undefined {
   const tag = builtInTag.call(value);
   if (tag === undefined) return undefined;
@@ -28,12 +38,15 @@ export function dtypeOfTypedArray(value: unknown): DType | undefined {
   return dtypesByTag[tag];
 }
 
-/** The true length of a typed array, whatever a subclass says. */
+/** A typed array's real length, even if a subclass overrides `length`. */
 export function lengthOf(array: Uint8Array): number {
   return builtInLength.call(array);
 }
 
-/** A detached array looks empty, but cannot be read. */
+/**
+ * Refuses an array whose buffer was transferred. Its length is 0, so it would pass for an empty
+ * one.
+ */
 export function checkAttached(op: string, name: string, array: Uint8Array): void {
   if (array.length > 0) return;
   try {
@@ -43,11 +56,14 @@ export function checkAttached(op: string, name: string, array: Uint8Array): void
   }
 }
 
-function isList(value: unknown): value is ArrayLike<unknown> {
+export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || dtypeOfTypedArray(value) !== undefined;
 }
 
-/** `[1, 2]` for the element at flat `position`, or nothing for a scalar. */
+/**
+ * The coordinates of the element at the flat `position`, as text such as `[1, 2]`. Empty for a
+ * scalar.
+ */
 export function positionIn(shape: readonly number[], position: number): string {
   let rest = position;
   const coordinates = [...shape].reverse().map((length) => {
@@ -58,7 +74,10 @@ export function positionIn(shape: readonly number[], position: number): string {
   return shape.length > 0 ? `[${coordinates.reverse().join(', ')}]` : '';
 }
 
-/** Refuses a shape too large for plain arrays, on the way in or out. */
+/**
+ * Refuses a shape with too many elements for nested plain arrays, whether they are read or
+ * returned.
+ */
 export function checkNestable(op: string, name: string, shape: readonly number[]): void {
   let entries = 1;
   for (const length of shape) {
@@ -69,6 +88,10 @@ export function checkNestable(op: string, name: string, shape: readonly number[]
   }
 }
 
+/**
+ * The shape that the first entry at each depth suggests. `flatten` then checks all the others
+ * against it.
+ */
 function leadingShape(op: string, name: string, data: unknown): number[] {
   const shape: number[] = [];
   for (let first = data; isList(first); first = first[0]) {
@@ -81,6 +104,7 @@ function leadingShape(op: string, name: string, data: unknown): number[] {
   return shape;
 }
 
+/** Whether `value` looks like a tensor of onnxruntime or transformers.js: `{ data, dims }`. */
 export function isForeign(value: unknown): value is ForeignTensor {
   return (
     Array.isArray((value as Partial<ForeignTensor> | undefined)?.dims) &&
@@ -100,16 +124,19 @@ function flattenForeign(op: string, name: string, { data, dims, type }: ForeignT
     shape.some((size) => typeof size !== 'number' || size !== size >>> 0) ||
     sizeOf(shape) !== count
   ) {
-    const given = showShape(shape.map(describe));
+    const shown = showShape(shape.map(describe));
     throw new StrewError(
       'shape',
-      `${op}: ${name}.dims, ${given}, does not fit its ${count} elements`,
+      `${op}: ${name}.dims, ${shown}, does not fit its ${count} elements`,
     );
   }
   return { ...flat, shape, ...(dtype && { dtype, isTyped: true }) };
 }
 
-/** Reads every element once, so that a getter cannot change what was checked. */
+/**
+ * Reads each element of a plain array only once, so a getter cannot change a value after it has
+ * been checked. A typed array is not copied.
+ */
 export function flatten(op: string, name: string, data: unknown): Flat {
   if (typeof data === 'number') {
     const values = [data];
@@ -128,6 +155,7 @@ export function flatten(op: string, name: string, data: unknown): Flat {
   const path: number[] = [];
   let sawNumber = false;
   let sawBigint = false;
+  // The type of the innermost arrays so far: a dtype while they are typed arrays of one kind.
   let rowType: DType | 'plain' | undefined;
   const place = (depth: number): string =>
     depth > 0 ? `${name}[${path.slice(0, depth).join(', ')}]` : name;

@@ -1,4 +1,6 @@
-// Who frees what: scopes, `keep`, and the collection of forgotten resources.
+// Decides when tensors and other resources are freed. A resource made inside `scope` belongs to
+// that scope, unless it is returned or passed to `keep`. Any other is freed by `dispose`, or as a
+// last resort after the garbage collector has found it unreachable.
 import { StrewError } from '../errors.js';
 import { badArgument, checkFunction } from './options.js';
 
@@ -12,38 +14,47 @@ export interface Resource {
   finalizer(): () => void;
 }
 
-// No symbol can be cloned, and hosts quote it when they refuse.
+// Symbols cannot be cloned, and hosts quote a symbol's description in the error that they throw. So
+// this description is the advice that a user sees after posting a tensor.
 const uncloneable = Symbol("strew: post a tensor's data() and shape; the object itself");
 
 /** @internal */
 export class Life {
-  /** Makes `postMessage` and `structuredClone` throw, where they would copy a bare address. */
+  /**
+   * Makes `postMessage` and `structuredClone` throw. Otherwise they would copy a wasm address,
+   * which means nothing to the receiver.
+   */
   readonly barrier: symbol = uncloneable;
   disposed = false;
   /** The scope that will free the resource. */
   owner: Scope | undefined = undefined;
+  /** Whether the resource is registered with the `FinalizationRegistry`. */
   watched = false;
 
-  /** Keeps it out of JSON. */
+  /** Returns undefined, so that `JSON.stringify` leaves this object out. */
   toJSON(): void {}
 }
 
 class Scope {
   resources: Resource[] = [];
-  private tidyAt = 1024;
+  private pruneAt = 1024;
 
   adopt(resource: Resource): void {
     resource.life.owner = this;
-    // A long loop that disposes as it goes must not pile up dead entries.
-    if (this.resources.push(resource) < this.tidyAt) return;
+    // Disposed resources are pruned now and then, or a long loop in one scope would keep them all
+    // listed.
+    if (this.resources.push(resource) < this.pruneAt) return;
     this.resources = this.resources.filter(({ life }) => life.owner === this);
-    this.tidyAt = 1024 + 2 * this.resources.length;
+    this.pruneAt = 1024 + 2 * this.resources.length;
   }
 }
 
 let currentScope: Scope | undefined;
 
-/** The key of `using`, under the name that compilers fall back to on hosts that lack it. */
+/**
+ * `Symbol.dispose`, which `using` calls. Where a host lacks it, compilers use this registered
+ * symbol.
+ */
 export const disposeSymbol: symbol =
   (Symbol as { dispose?: symbol }).dispose ?? Symbol.for('Symbol.dispose');
 
@@ -52,45 +63,55 @@ const registry =
     ? new FinalizationRegistry<() => void>((free) => free())
     : undefined;
 
-// Registering costs more than a small op, and most tensors are gone before the collector could
-// act. So they wait here, and only those that outlive the current task are registered.
-let newcomers: Resource[] = [];
+// Registering a tensor for finalization costs more than a small op, and most tensors are disposed
+// long before the garbage collector runs. So new resources wait in this list. Those that are still
+// alive at the next microtask, or when the list is full, are registered then.
+let unregistered: Resource[] = [];
 let sweepIsQueued = false;
 
-function watchSurvivors(): void {
-  for (const resource of newcomers) {
+function registerSurvivors(): void {
+  for (const resource of unregistered) {
     const { life } = resource;
     if (life.disposed || life.watched) continue;
     life.watched = true;
     registry?.register(resource, resource.finalizer(), life);
   }
-  newcomers = [];
+  unregistered = [];
 }
 
 function watch(resource: Resource): void {
-  if (newcomers.push(resource) >= 256) watchSurvivors();
+  if (unregistered.push(resource) >= 256) registerSurvivors();
   if (sweepIsQueued) return;
   sweepIsQueued = true;
   void Promise.resolve().then(() => {
     sweepIsQueued = false;
-    watchSurvivors();
+    registerSurvivors();
   });
 }
 
-/** @internal Gives a new resource to the current scope or, failing that, to the collector. */
+/**
+ * @internal Gives a new resource to the current scope. Outside any scope, the garbage collector
+ * watches it.
+ */
 export function beginLife(resource: Resource): void {
   if (currentScope === undefined) watch(resource);
   else currentScope.adopt(resource);
 }
 
-/** @internal Tells the collector that the resource now holds other memory than when it was made. */
+/**
+ * @internal Registers a resource for finalization again, after the memory that it holds has been
+ * replaced.
+ */
 export function renewFinalizer(resource: Resource): void {
   if (!resource.life.watched) return;
   registry?.unregister(resource.life);
   registry?.register(resource, resource.finalizer(), resource.life);
 }
 
-/** @internal Returns whether the resource was alive, and so must be freed now. */
+/**
+ * @internal Marks a resource as disposed. Returns true if it was alive, in which case the caller
+ * frees it.
+ */
 export function endLife({ life }: Resource): boolean {
   if (life.disposed) return false;
   life.disposed = true;
@@ -137,7 +158,8 @@ export function callSynchronously<T>(op: string, fn: () => T): T {
   const result = isAsync ? undefined : fn();
   const promise = result as Partial<PromiseLike<unknown>> | null | undefined;
   if (!isAsync && typeof promise?.then !== 'function') return result as T;
-  // The rest of the function will trip over freed tensors; the error below is the one that helps.
+  // The rest of the async function will fail on freed tensors. That rejection is silenced, since
+  // the error below explains the real cause.
   promise?.then?.(undefined, () => {});
   throw new StrewError('argument', `${op}: fn must be synchronous, but it returns a promise`);
 }
@@ -169,7 +191,7 @@ export function scope<T>(fn: () => T): T {
   }
 }
 
-/** Takes a tensor, graph or program out of the care of every enclosing {@link scope}. */
+/** Stops every enclosing {@link scope} from freeing a tensor, graph or program, and returns it. */
 export function keep<T extends Resource>(resource: T): T {
   if (!isResource(resource)) throw badArgument('keep', 'its argument', resource, 'a tensor');
   if (resource.life.disposed) throw new StrewError('disposed', 'keep: the tensor was disposed');
@@ -180,7 +202,10 @@ export function keep<T extends Resource>(resource: T): T {
   return resource;
 }
 
-/** @internal Takes a resource out of its scope, for a holder that is sure to dispose it soon. */
+/**
+ * @internal Takes a resource out of its scope. Unlike `keep`, this does not register it for
+ * finalization, so the caller must be sure to dispose it.
+ */
 export function disown<T extends Resource>(resource: T): T {
   resource.life.owner = undefined;
   return resource;

@@ -1,11 +1,13 @@
-// Checks on the plain JavaScript values that callers pass.
+// Checks of the arguments and options that callers pass, and the errors that those checks throw.
 import { type DType, dtypeNames } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 
-/** The key that tells this library's tensors from all others. */
+/**
+ * A property that only this library's tensors have. It identifies them without importing `Tensor`.
+ */
 export const ownTensor: symbol = Symbol();
 
-/** A short rendering of any value for a message. It never runs the caller's code. */
+/** Describes any value briefly, for an error message. It never calls the value's own `toString`. */
 export function describe(value: unknown): string {
   if (typeof value === 'string') return `'${value.length > 40 ? `${value.slice(0, 40)}…` : value}'`;
   if (typeof value === 'bigint') return `${value}n`;
@@ -17,7 +19,7 @@ export function describe(value: unknown): string {
   return ownTensor in value ? 'a tensor' : 'an object';
 }
 
-/** For what looks like another library's tensor, how to make one of ours from it. */
+/** If `value` looks like another library's tensor, advice on converting it. Otherwise empty. */
 function adviceOnForeign(value: unknown): string {
   if (describe(value) !== 'an object') return '';
   const first = (...keys: string[]) => keys.find((key) => key in (value as object));
@@ -39,7 +41,8 @@ export function unknownOption(op: string, name: string, allowed: readonly string
 }
 
 export function checkIsOptions(op: string, options: unknown): asserts options is object {
-  // Not `!(typeof … && … !== null)`, which the minifier of webpack 5.114 inverts.
+  // Do not write this as `!(typeof … && … !== null)`: the minifier of webpack 5.114 inverts that
+  // test.
   if (
     typeof options !== 'object' ||
     !options ||
@@ -59,7 +62,7 @@ export function checkOptions(op: string, options: unknown, allowed: readonly str
   }
 }
 
-/** The position of `value` among `choices`. */
+/** The position of `value` among `choices`. It is an error if it is none of them. */
 export function choose(
   op: string,
   name: string,

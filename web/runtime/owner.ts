@@ -1,14 +1,17 @@
 import { StrewError } from '../errors.js';
 import { beginLife, disposeSymbol, endLife, Life, type Resource } from './lifetime.js';
 
-/** A graph, program, compiled function or optimiser. They are disposed as tensors are. */
+/** The base class of graphs, programs, compiled functions and optimisers, which are freed like tensors. */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the member is assigned just below.
 export class Owner implements Resource {
   /** @internal */
   life: Life = new Life();
   readonly #free: () => void;
 
-  /** @internal `free` must not refer to the new object, or it could never be collected. */
+  /**
+   * @internal `free` releases the memory. It must not refer to the new object, or the garbage
+   * collector could never reclaim that object.
+   */
   constructor(free: () => void) {
     this.#free = free;
     beginLife(this);

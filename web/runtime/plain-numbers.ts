@@ -65,7 +65,7 @@ function every(values: Values, test: (value: Scalar) => boolean): boolean {
 }
 
 /** Plain indices are int32 if they can be. Booleans stay bool, which the op then refuses. */
-export function indexType(values: Values): DType {
+function indexType(values: Values): DType {
   let dtype: DType = 'int32';
   for (let i = 0; i < values.length; i++) {
     const value = values[i];

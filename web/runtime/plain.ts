@@ -1,6 +1,7 @@
-// What kind of plain JavaScript value something is, whatever realm it comes from.
+// Tests for kinds of plain JavaScript value. They avoid `instanceof`, which fails for values from
+// another realm, such as an iframe or Jest's sandbox.
 
-/** How deep `grad` and `compile` look into arrays and objects. */
+/** How many levels of nested arrays and objects `grad` and `compile` search for tensors. */
 export const deepestNesting = 32;
 
 /** The built-in type's name, such as `Promise` or `Null`. */
@@ -12,7 +13,10 @@ export function isScalar(value: unknown): value is number | bigint | boolean {
   return typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
 }
 
-/** The prototype of a plain object, of whatever realm, has none itself. */
+/**
+ * Whether `value` is an object literal or has no prototype. In any realm, `Object.prototype` is
+ * recognised by having no prototype itself.
+ */
 export function isPlainObject(value: unknown): value is object {
   if (typeof value !== 'object' || value === null) return false;
   return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;

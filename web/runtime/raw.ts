@@ -1,4 +1,4 @@
-// Tensors to and from bare storage, for the parts of the library that move data in bulk.
+// Direct access to tensors' storage, for code that moves data in bulk, such as the file readers.
 import { type DType, dtypeNames } from '../dtypes.js';
 import { type Backing, Tensor } from '../tensor.js';
 import { writeAttrs } from './attr-memory.js';
@@ -6,7 +6,10 @@ import { toIntegers } from './attrs.js';
 import { badArgument } from './options.js';
 import { bindings, checked, requireInit } from './wasm.js';
 
-/** An uninitialised wasm tensor or, with a `backing`, one whose values are elsewhere. */
+/**
+ * A new tensor with uninitialised storage in wasm memory. With a `backing`, which holds the values
+ * somewhere else, it gets no storage.
+ */
 export function allocate(
   op: string,
   dtype: DType,
@@ -25,7 +28,10 @@ export function tensorBytes(op: string, tensor: Tensor): Uint8Array {
   return tensor.storage(op);
 }
 
-/** A tensor whose storage `fill` writes. `fill` must not call the library. */
+/**
+ * A new tensor whose bytes `fill` writes. `fill` must not call the library, since an allocation
+ * could grow the heap and invalidate the view that it is writing to.
+ */
 export function tensorFromBytes(
   op: string,
   dtype: DType,
@@ -36,6 +42,7 @@ export function tensorFromBytes(
   try {
     const bytes = tensorBytes(op, tensor);
     fill(bytes);
+    // Kernels rely on a stored bool being 0 or 1.
     if (dtype === 'bool') for (let i = 0; i < bytes.length; i++) bytes[i] = bytes[i] ? 1 : 0;
     return tensor;
   } catch (error) {
@@ -44,7 +51,7 @@ export function tensorFromBytes(
   }
 }
 
-/** Converts a wasm tensor that nobody else has seen, and frees it. */
+/** Returns `tensor` converted to `dtype`, and frees the original, which must be a temporary. */
 export function convertAndFree(op: string, tensor: Tensor, dtype: DType): Tensor {
   try {
     return Tensor.adopt(

@@ -1,4 +1,5 @@
-// What C++ says about its ops and attributes. The build generates it.
+// Describes each op and attribute to JavaScript. The data is generated from the C++ definitions by
+// bindings/schema/main.cc, and this file unpacks it.
 import * as boundary from '../generated/boundary.js';
 
 export type { Attrs, Role } from '../generated/boundary.js';
@@ -8,32 +9,40 @@ export type OpName = keyof typeof boundary.opRows;
 
 export interface AttrSchema {
   readonly kind: boundary.AttrKind;
-  /** Its place in the set of those that are given. */
+  /** Its bit in the set of attributes that are present in a call. */
   readonly bit: number;
-  /** Where its value goes in the exchange block. */
+  /** The byte offset of its value in the exchange block. */
   readonly offset: number;
   readonly choices: readonly string[];
 }
 
 export interface OpSchema {
   readonly name: string;
-  /** What the bindings know the op by. */
+  /** The op's index in the C++ registry, by which the bindings call it. */
   readonly number: number;
   readonly traits: number;
-  /** The last stands for any further ones, as does the last of `roles`. */
+  /**
+   * The inputs' names. If an op takes any number of inputs, the last name and role cover the rest.
+   */
   readonly inputs: readonly string[];
   readonly roles: readonly boundary.Role[];
-  /** The last of `inputs`, which a caller names among the options. */
+  /**
+   * The trailing `inputs` that may be left out. A caller passes them by name, among the options.
+   */
   readonly optionalInputs: readonly string[];
   readonly outputs: readonly string[];
-  /** Attributes. Those that only gradients and bridges set are not among the `options`. */
+  /**
+   * The names of the required attributes. `options` has the optional ones, apart from those that
+   * only gradients and bridges may set.
+   */
   readonly required: readonly string[];
   readonly options: readonly string[];
 }
 
 export const ops = Object.fromEntries(
   Object.entries(boundary.opRows).map(([name, [traits, ...lists]], number) => {
-    // As keys, the names are interned, which makes an eager call's comparisons of them quick.
+    // Using each name as a property key makes the engine intern it. Eager calls compare these
+    // strings often, and interned strings compare by address.
     const [inputs, roles, optionalInputs, outputs, required, options] = lists.map((list) =>
       (list.match(/\w+/g) ?? []).flatMap((word) => Object.keys({ [word]: 0 })),
     );
@@ -53,6 +62,7 @@ export function has(op: { readonly traits: number }, traits: number): boolean {
   return (op.traits & traits) !== 0;
 }
 
+/** The name of the input in `slot`, for messages. A repeated input is named like `list[2]`. */
 export function inputName(names: readonly string[], slot: number): string {
   return names[slot] ?? `${names[names.length - 1]}[${slot}]`;
 }

@@ -1,16 +1,18 @@
-// The record of the ops that a gradient must go back through.
+// The tape of reverse-mode differentiation. While `grad` runs a function, each op whose inputs
+// depend on that function's arguments is recorded here. `grad` then walks the tape backwards.
 import { isFloat } from '../dtypes.js';
 import type { Inputs, Tensor } from '../tensor.js';
 import { disposeAll, unscoped } from './lifetime.js';
 import type { Attrs, OpName, OpSchema } from './schema.js';
 
-/** What a gradient rule has to work with. An optional input that was absent is undefined. */
+/** The argument of a gradient rule. An optional input that was left out is undefined. */
 export interface Backward {
   /**
-   * The gradient of the first output; `dys` has those of all, where they were used. For an
-   * element-wise op it may have any shape that broadcasts to the output's.
+   * The gradient of the first output. For an element-wise op it may have any shape that broadcasts
+   * to the output's.
    */
   readonly dy: Tensor;
+  /** The gradient of each output, or undefined for an output that did not affect the result. */
   readonly dys: Inputs;
   readonly inputs: readonly [Tensor, Tensor, Tensor, ...(Tensor | undefined)[]];
   /** The first of the `outputs`. */
@@ -20,15 +22,20 @@ export interface Backward {
 }
 
 /**
- * Gives a function for each input that has a gradient. Only those that are needed get called. What
- * they give may have any float dtype, and any shape that broadcasts to the input's.
+ * Returns, for each input that has a gradient, a function that computes it. Only the functions for
+ * inputs that need a gradient are called. A result may have any float dtype, and any shape that
+ * broadcasts to its input's.
  */
 export type GradientRule = (backward: Backward) => readonly ((() => Tensor) | undefined)[];
 
-/** An op has none if its results are not floats, or are constant between jumps. */
+/**
+ * The rule for each op. An op has no rule if its results are not floats, or if they are piecewise
+ * constant, as those of `floor` are.
+ */
 export type GradientRules = Readonly<Partial<Record<OpName, GradientRule>>>;
 
-export interface Step {
+/** One recorded op, with aliases of its inputs and outputs. */
+export interface TapeEntry {
   readonly op: OpSchema;
   readonly rule: GradientRule;
   readonly inputs: (Tensor | undefined)[];
@@ -37,8 +44,10 @@ export interface Step {
 }
 
 export class Tape {
-  readonly steps: Step[] = [];
-  /** The identities of the tensors that depend on an argument. */
+  readonly entries: TapeEntry[] = [];
+  /**
+   * The `identity` of each tensor that depends on an argument of the function being differentiated.
+   */
   readonly tracked: Set<number> = new Set();
 
   constructor(readonly rules: GradientRules) {}
@@ -48,7 +57,7 @@ export class Tape {
   }
 }
 
-/** The tapes now recording, outermost first. */
+/** The tapes that are recording, outermost first. There are several if `grad` calls are nested. */
 export const tapes: Tape[] = [];
 
 /** Whether `tensor` depends on an argument of some `grad` that is under way. */
@@ -56,14 +65,20 @@ export function isTracked(tensor: Tensor | undefined): boolean {
   return tapes.some((tape) => tape.tracks(tensor));
 }
 
-/** How many gradient rules are running. What one computes from plain values may join any device. */
+/**
+ * Counts the gradient rules that are running. While one is, WebGPU accepts wasm tensors as inputs,
+ * because a rule may have computed them from the plain values of the original call.
+ */
 export const rules = { running: 0 };
 
-export function releaseStep({ inputs, outputs }: Step): void {
+export function releaseEntry({ inputs, outputs }: TapeEntry): void {
   disposeAll([...inputs, ...outputs]);
 }
 
-/** A step holds aliases, so the caller stays free to dispose or overwrite its own tensors. */
+/**
+ * Records an op on each tape that tracks one of its inputs. The tape keeps aliases of the tensors,
+ * so the caller may still dispose or overwrite its own.
+ */
 export function record(
   op: OpSchema,
   inputs: Inputs,
@@ -74,18 +89,18 @@ export function record(
   for (const tape of tapes) {
     const rule = tape.rules[op.name as OpName];
     if (rule === undefined || !inputs.some((input) => tape.tracks(input))) continue;
-    const step: Step = { op, rule, inputs: [], outputs: [], attrs };
+    const entry: TapeEntry = { op, rule, inputs: [], outputs: [], attrs };
     try {
       unscoped(() => {
-        for (const input of inputs) step.inputs.push(input?.alias(op.name));
-        for (const output of outputs) step.outputs.push(output.alias(op.name));
+        for (const input of inputs) entry.inputs.push(input?.alias(op.name));
+        for (const output of outputs) entry.outputs.push(output.alias(op.name));
       });
     } catch (error) {
-      releaseStep(step);
+      releaseEntry(entry);
       disposeAll(outputs);
       throw error;
     }
-    tape.steps.push(step);
+    tape.entries.push(entry);
     for (const { dtype, identity } of outputs) if (isFloat(dtype)) tape.tracked.add(identity);
   }
 }
