@@ -109,6 +109,30 @@ test('the opset reaches the bridges, and one before 11 is refused', () => {
   expectError(() => load(9), 'format', 'opset 9');
 });
 
+test.each([
+  [
+    0,
+    [
+      [5, 0],
+      [0, 6],
+    ],
+    [[0, 1]],
+  ],
+  [
+    1,
+    [
+      [6, 5],
+      [0, 0],
+    ],
+    [[1, 0]],
+  ],
+])('Scatter of opset 10 loads, along axis %i', (axis, expected, ids) => {
+  const inputs = [valueInfo('x'), valueInfo('ids', 'int64'), valueInfo('updates')];
+  const nodes = [node('Scatter', ['x', 'ids', 'updates'], 'y', { axis })];
+  const program = loadOnnx(model({ opset: 10, inputs, nodes })).compile();
+  expectTensor(program.run({ x: full([2, 2], 0), ids, updates: [[5, 6]] }).y, expected);
+});
+
 test('one error lists every unsupported op, until bridges are registered', () => {
   const bytes = model({
     inputs: [x],
