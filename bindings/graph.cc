@@ -94,8 +94,7 @@ Json ListBridges() {
   Joined bridges(",");
   for (const Framework* framework : AllFrameworks()) {
     for (const Bridge& bridge : framework->bridges) {
-      bridges.Add(Format(R"({"framework":"{}","type":"{}","isReplaceable":{}})", framework->name,
-                         bridge.type, framework->is_replaceable ? "true" : "false"));
+      bridges.Add(Format(R"({"framework":"{}","type":"{}"})", framework->name, bridge.type));
     }
   }
   return ListOf(bridges);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "../exchange.h"
+#include "bridges/file_codes.h"
 #include "ops/registry.h"
 
 namespace strew {
@@ -76,6 +77,22 @@ void PrintEnums() {
   Print("} as const;");
 }
 
+void PrintDTypeCodes(const char* name, std::span<const DTypeCode> codes) {
+  Joined list(", ");
+  for (const auto& [number, dtype] : codes) list.Add(Format("{}: '{}'", number, dtype));
+  Print("export const {}: Record<number, (typeof dtypeNames)[number]> = { {} };", name,
+        list.text());
+}
+
+void PrintFileCodes() {
+  PrintDTypeCodes("onnxDTypes", kOnnxDTypes);
+  PrintDTypeCodes("tfliteDTypes", kTfliteDTypes);
+  Joined list(", ");
+  const char* const* reduce = kReduceNames;
+  for (const char* name : kOnnxReductions) list.Add(Format("{}: '{}'", name, *reduce++));
+  Print("export const onnxReductions: Record<string, string> = { {} };", list.text());
+}
+
 String TypeOf(Attr attr) {
   const AttrInfo& info = InfoOf(attr);
   if (IsList(attr)) return "readonly number[]";
@@ -142,6 +159,7 @@ int main() try {
   Print("// Generated from the C++ by bindings/schema/main.cc. Do not edit.");
   PrintLayouts();
   PrintEnums();
+  PrintFileCodes();
   PrintAttrs();
   Print("/** In the order of their numbers. Each text is a list of words. */");
   Print("export const opRows = {");

@@ -4,19 +4,18 @@
 
 namespace strew {
 
-// A new framework's file defines one of these.
+// Each is defined in its framework's file.
 extern const Framework kLibnd4j;
 extern const Framework kOnnx;
 extern const Framework kOnnxMath;
 extern const Framework kOnnxSelection;
 extern const Framework kPaddle;
 extern const Framework kTflite;
-extern const Framework kTfliteModels;
 
 namespace {
 
-constexpr const Framework* kFrameworks[] = {&kLibnd4j, &kOnnx,   &kOnnxMath,    &kOnnxSelection,
-                                            &kPaddle,  &kTflite, &kTfliteModels};
+constexpr const Framework* kFrameworks[] = {&kLibnd4j,       &kOnnx,   &kOnnxMath,
+                                            &kOnnxSelection, &kPaddle, &kTflite};
 
 void RunBridge(Graph& graph, const OpDesc& desc, const String& label) {
   for (const Framework* framework : kFrameworks) {
@@ -40,6 +39,7 @@ void Convert(Graph& graph, const OpDesc& desc) {
   try {
     RunBridge(graph, desc, label);
   } catch (const Error& error) {
+    // An error from one of the added ops has the label already.
     if (std::string_view(error.message).starts_with(label)) throw;
     Fail(error.code, "{}: {} {}: {}", label, desc.framework, desc.type, error.message);
   }

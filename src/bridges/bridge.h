@@ -1,4 +1,6 @@
-// The registry of bridges, which turn a framework's op into nodes of a graph.
+// A bridge converts one op of another framework into nodes of a graph. This is the registry of the
+// built-in ones. Each framework's file has a table of them, and conversion.h is what they work
+// with.
 #pragma once
 
 #include <span>
@@ -9,8 +11,8 @@
 
 namespace strew {
 
-// One op as its framework describes it. Frameworks without named slots number them: "0", "1".
-// A slot that holds several names has an entry for each. Numbers are int64 or float64.
+// One op as its framework describes it. Frameworks whose slots have no names number them "0", "1"
+// and so on. A slot that holds several names has an entry for each. Numbers are int64 or float64.
 struct OpDesc {
   String framework;
   String type;
@@ -24,23 +26,22 @@ class Conversion;
 struct Bridge {
   const char* type;
   void (*convert)(Conversion& conversion);
-  // For a function that serves several types: the op that this one becomes.
+  // For a `convert` that serves several types: the name of the op that this type becomes.
   const char* op = nullptr;
 };
 
+// A table of bridges. A framework may have several.
 struct Framework {
   const char* name;
   std::span<const Bridge> bridges;
-  // Attributes that say nothing about the result.
+  // Attributes that cannot affect the result, and so are accepted without being read.
   std::span<const char* const> bookkeeping;
-  // Whether `registerBridge` may take the place of these. Version 0.1 lacked them, so programs have
-  // bridges of their own. A framework may have several tables.
-  bool is_replaceable = false;
 };
 
 std::span<const Framework* const> AllFrameworks();
 
-// Fails, and adds nothing, for an unknown op and for any slot or attribute that is not honoured.
+// Runs the bridge for `desc`. It fails, and adds nothing, if the op has no bridge, or has a slot or
+// an attribute that its bridge does not read.
 void Convert(Graph& graph, const OpDesc& desc);
 
 }  // namespace strew

@@ -28,6 +28,11 @@ Conversion::Conversion(Graph& graph, const OpDesc& desc, const char* op, const S
   for (const Entry& input : desc.inputs) inputs_.push_back(graph.Require(input.text));
 }
 
+const Operation* Conversion::ProducerOf(ValueId id) const {
+  const int32_t at = graph_.node(id).operation;
+  return at != kNone ? &graph_.operations()[at] : nullptr;
+}
+
 ValueId Conversion::Input(const char* slot) {
   const ValueId id = NextInput(slot);
   if (id == kNone) Fail(Code::kGraph, "input {} is missing", slot);
@@ -133,6 +138,15 @@ Conversion& Conversion::Start(const char* op, std::initializer_list<ValueId> inp
   return Start(*FindGraphOp(op), inputs);
 }
 
+Conversion& Conversion::StartBinary() {
+  const ValueId x = Input("0");
+  return Start(op_, {x, SameType(Input("1"), x)});
+}
+
+Conversion& Conversion::StartShapeOf(ValueId x) {
+  return Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, x);
+}
+
 Conversion& Conversion::StartReshapeLike(ValueId x, ValueId like) {
   return Start("reshape", {x})
       .Set(Attr::kAllowZero, true)
@@ -148,6 +162,7 @@ Conversion& Conversion::Read(Attr attr, Reading reading, ValueId source) {
   if (source == kNone) return *this;
   Array<Operand>& operands = operation_.operands;
   operands.push_back({source, reading, attr});
+  // Inputs must come before the operands that are attributes.
   for (size_t at = operands.size() - 1;
        reading == Reading::kInput && at > 0 && operands[at - 1].reading != reading; --at) {
     std::swap(operands[at - 1], operands[at]);

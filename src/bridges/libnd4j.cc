@@ -1,4 +1,5 @@
-// libnd4j, the native library of Deeplearning4j. It does not promote: a result has x's dtype.
+// Bridges for libnd4j, the native library of Deeplearning4j. It does not promote dtypes: a result
+// has the dtype of x.
 #include <algorithm>
 
 #include "bridges/conversion.h"
@@ -17,7 +18,8 @@ bool MayBeScalar(const Shape& shape) {
          std::ranges::all_of(shape, [](int64_t size) { return SizesAgree(size, 1); });
 }
 
-// Broadcasting differs from that in one case: [1, 1] beside a vector of two or more.
+// NumPy's broadcasting differs from that rule only for [1, 1] with a vector of two or more
+// elements, where it would add an axis. This view drops that axis from the scalar.
 void PlanShedScalarAxis(const Call& call, Plan& plan) {
   const Shape& shape = plan.shape() = call[0].shape;
   const Shape& other = call.attrs.List(Attr::kYShape);
@@ -27,7 +29,7 @@ void PlanShedScalarAxis(const Call& call, Plan& plan) {
   plan.shape() = {1};
 }
 
-// Gives a result's gradient the axes that broadcasting with a scalar would have added.
+// Adds to a gradient the leading axes that NumPy's broadcasting with the scalar would have added.
 void PlanPadForScalar(const Call& call, Plan& plan) {
   const Shape& operand = call.attrs.List(Attr::kYShape);
   for (int rank = call[0].rank(); MayBeScalar(operand) && rank < operand.rank(); ++rank) {
@@ -40,7 +42,7 @@ constexpr OpDef kShedScalarAxis =
     ViewOp("shedScalarAxis", PlanShedScalarAxis, SetOf(Attr::kYShape));
 constexpr OpDef kPadForScalar = ViewOp("padForScalar", PlanPadForScalar, SetOf(Attr::kYShape));
 
-// `x` through a view that matters only if `scalar` turns out to be one.
+// Applies `view` to `x`, unless `scalar` is already known not to be one.
 ValueId Viewed(Conversion& c, const OpDef& view, ValueId x, ValueId other, ValueId scalar) {
   if (c.value(scalar).has_rank && !MayBeScalar(c.value(scalar).tensor.shape)) return x;
   return c.Start(view, {x}).Read(Attr::kYShape, Reading::kShape, other).Temporary();

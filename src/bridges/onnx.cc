@@ -1,9 +1,11 @@
-// ONNX, from opset 11 on. Negative indices count from the end, and operands share one dtype.
+// Bridges for ONNX's core ops, from opset 11 on. Negative indices count from the end, and the
+// operands of an op share one dtype.
 #include "bridges/onnx.h"
 
 #include <cmath>
 #include <utility>
 
+#include "bridges/file_codes.h"
 #include "bridges/onnx_ops.h"
 #include "dense/fill.h"
 #include "dense/map.h"
@@ -37,18 +39,13 @@ void GatherNd(Conversion& c) {
 
 void Scatter(Conversion& c) { StartAlongAxis(c).With(c.Input("2")).Bind("0"); }
 
-// The choices are in the order of Reduce.
 void BindReducingScatter(Conversion& c) {
-  c.With(c.Input("2"))
-      .Set(Attr::kReduce, c.Choice("reduction", {"none", "add", "mul", "min", "max"}))
-      .Bind("0");
+  c.With(c.Input("2")).Set(Attr::kReduce, c.Choice("reduction", kOnnxReductions)).Bind("0");
 }
 
 void ScatterElements(Conversion& c) { BindReducingScatter(StartAlongAxis(c)); }
 
 void ScatterNd(Conversion& c) { BindReducingScatter(StartByCoordinates(c)); }
-
-Conversion& StartUnary(Conversion& c) { return c.Start(c.op(), {c.Input("0")}); }
 
 void Variadic(Conversion& c) {
   const ValueId first = c.Input("0");
@@ -65,11 +62,11 @@ void Where(Conversion& c) {
       .Bind("0");
 }
 
-void Squeeze(Conversion& c) { WithAxes(StartUnary(c), Reading::kUnlessEmpty).Bind("0"); }
+void Squeeze(Conversion& c) { WithAxes(c.StartUnary(), Reading::kUnlessEmpty).Bind("0"); }
 
-void Unsqueeze(Conversion& c) { WithAxes(StartUnary(c), Reading::kIntegers).Bind("0"); }
+void Unsqueeze(Conversion& c) { WithAxes(c.StartUnary(), Reading::kIntegers).Bind("0"); }
 
-void ReduceSum(Conversion& c) { WithReducedAxes(StartUnary(c)).Bind("0"); }
+void ReduceSum(Conversion& c) { WithReducedAxes(c.StartUnary()).Bind("0"); }
 
 void ReduceExtreme(Conversion& c) {
   WithReducedAxes(c.Start(ExtremeOrIdentity(c.op()), {c.Input("0")})).Bind("0");
@@ -88,22 +85,22 @@ Conversion& StartFlatten(Conversion& c, ValueId x) {
 
 void Flatten(Conversion& c) { StartFlatten(c, c.Input("0")).Bind("0"); }
 
-// Before opset 13 it works on all the axes from `axis` on, taken together.
+// Before opset 13, softmax is over all the axes from `axis` on, flattened into one.
 void Softmax(Conversion& c) {
-  if (c.Integer("opset", 13) >= 13) return StartUnary(c).Copy(Attr::kAxis, "axis").Bind("0");
+  if (c.Integer("opset", 13) >= 13) return c.StartUnary().Copy(Attr::kAxis, "axis").Bind("0");
   const ValueId x = c.Input("0");
   c.Start(c.op(), {StartFlatten(c, x).Temporary()});
   c.StartReshapeLike(c.Temporary(), x).Bind("0");
 }
 
 void Reshape(Conversion& c) {
-  StartUnary(c)
+  c.StartUnary()
       .Set(Attr::kAllowZero, c.Flag("allowzero", false))
       .Read(Attr::kShape, Reading::kVector, c.Input("1"))
       .Bind("0");
 }
 
-void Transpose(Conversion& c) { StartUnary(c).Copy(Attr::kPerm, "perm").Bind("0"); }
+void Transpose(Conversion& c) { c.StartUnary().Copy(Attr::kPerm, "perm").Bind("0"); }
 
 void Concat(Conversion& c) {
   if (c.Attribute("axis") == nullptr) Fail(Code::kGraph, "attribute axis is missing");
@@ -114,7 +111,7 @@ void Concat(Conversion& c) {
 }
 
 void Slice(Conversion& c) {
-  StartUnary(c)
+  c.StartUnary()
       .Read(Attr::kBegin, Reading::kVector, c.Input("1"))
       .Read(Attr::kEnd, Reading::kVector, c.Input("2"))
       .Read(Attr::kAxes, Reading::kVector, c.NextInput("3"))
@@ -123,7 +120,7 @@ void Slice(Conversion& c) {
 }
 
 void ShapeOf(Conversion& c) {
-  c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, c.Input("0"));
+  c.StartShapeOf(c.Input("0"));
   if (c.Attribute("start") != nullptr || c.Attribute("end") != nullptr) {
     c.Start("slice", {c.Temporary()})
         .SetList(Attr::kBegin, {0})
@@ -134,9 +131,9 @@ void ShapeOf(Conversion& c) {
   c.Bind("0");
 }
 
-void CastOp(Conversion& c) { StartUnary(c).Set(Attr::kDType, DTypeAttribute(c, "to")).Bind("0"); }
+void CastOp(Conversion& c) { c.StartUnary().Set(Attr::kDType, DTypeAttribute(c, "to")).Bind("0"); }
 
-void CastLike(Conversion& c) { StartUnary(c).Set(Attr::kDType, c.dtype(c.Input("1"))).Bind("0"); }
+void CastLike(Conversion& c) { c.StartUnary().Set(Attr::kDType, c.dtype(c.Input("1"))).Bind("0"); }
 
 void Constant(Conversion& c) {
   if (const Tensor* value = c.Numbers("value")) return c.BindConstant("0", *value);
@@ -151,15 +148,15 @@ void Constant(Conversion& c) {
 }
 
 void ConstantOfShape(Conversion& c) {
-  const Tensor* given = c.Numbers("value");
-  if (given != nullptr && given->size() != 1) Fail(Code::kShape, "value must have one element");
-  c.Start("broadcastTo", {given != nullptr ? c.Constant(given->As({})) : c.Constant(0, kFloat32)})
+  const Tensor* value = c.Numbers("value");
+  if (value != nullptr && value->size() != 1) Fail(Code::kShape, "value must have one element");
+  c.Start("broadcastTo", {value != nullptr ? c.Constant(value->As({})) : c.Constant(0, kFloat32)})
       .Read(Attr::kShape, Reading::kVector, c.Input("0"))
       .Bind("0");
 }
 
-// start + delta * position. The product may not fit where the sum does, so integers rely on
-// wrapping, and floats on float64.
+// Computes start + delta * position. The product can overflow where the sum does not. Integers then
+// wrap back to the right value, and floats are computed in float64.
 void Range(Conversion& c) {
   const ValueId start = c.Input("0");
   const ValueId limit = c.SameType(c.Input("1"), start);
@@ -187,7 +184,7 @@ void Gemm(Conversion& c) {
   // As in BLAS, a beta of 0 leaves C unread, so that no NaN comes from it.
   if (beta == 0) bias = kNone;
 
-  // The factors are floats, which `dtype` may be too coarse for.
+  // alpha and beta are floats, which `dtype` may not hold exactly, so they may need a wider one.
   const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) < 0x1p63; };
   DType wide = dtype;
   if (alpha != 1 || (beta != 1 && bias != kNone)) wide = ComputeType(dtype);

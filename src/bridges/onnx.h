@@ -1,14 +1,14 @@
-// The vocabulary that the files of ONNX's bridges share.
+// Helpers that the files of ONNX bridges share. TFLite's bridges use some too.
 #pragma once
 
 #include "bridges/conversion.h"
 
 namespace strew::onnx {
 
-// The last two concern only 8-bit floats.
+// Attributes that need not be read. The last two matter only to 8-bit floats.
 inline constexpr const char* kBookkeeping[] = {"opset", "saturate", "round_mode"};
 
-// `c.Start`, for up to three inputs, and the same with its result as a temporary.
+// Start begins an op of up to three inputs. Apply adds one, and returns its result.
 Conversion& Start(Conversion& c, const char* op, ValueId x, ValueId y = kNone, ValueId z = kNone);
 ValueId Apply(Conversion& c, const char* op, ValueId x, ValueId y = kNone, ValueId z = kNone);
 
@@ -20,26 +20,27 @@ double NumberAttribute(Conversion& c, const char* name, double fallback);
 DType DTypeAttribute(Conversion& c, const char* name);
 
 ValueId ShapeVector(Conversion& c, ValueId x);
-// 0, 1, 2 and so on, as int32, in the shape that is read from `source`.
+// An int32 tensor that counts 0, 1, 2 and so on, whose shape is read from `source`.
 ValueId Positions(Conversion& c, Reading reading, ValueId source);
-// `x` backwards along the axis that the node `axis` holds.
+// Starts the op that reverses `x` along the axis in the node `axis`.
 Conversion& StartFlip(Conversion& c, ValueId x, ValueId axis);
-// A vector as a view that broadcasts along `axis` of `like`. Any other rank stays as it is.
+// Reshapes a vector so that it broadcasts along `axis` of `like`. Other ranks are left unchanged.
 ValueId Along(Conversion& c, ValueId vector, ValueId like, int64_t axis);
 
-// Early opsets give axes as an attribute, and later ones as an input.
+// Sets the axes of the op under way, which early opsets give as an attribute and later ones as an
+// input.
 Conversion& WithAxes(Conversion& c, Reading reading);
 Conversion& WithReducedAxes(Conversion& c);
 
-// Ends the op that was started with a result of `dtype`, where its own would be `wide`.
+// Finishes the op under way, whose result is `wide`, and binds output "0" to it, cast to `dtype`.
 void BindAs(Conversion& c, DType wide, DType dtype);
-// Makes `value`, as `dtype`, the output in `slot`, if the node has one there. It must in "0".
+// Binds the output `slot` to `value`, cast to `dtype`. Outputs after the first are optional.
 void BindIfAsked(Conversion& c, const char* slot, ValueId value, DType dtype);
 
-// Bridges for the `op` of their row in a table.
+// Bridges that only apply the `op` that their row of the table names.
 void Unary(Conversion& c);
 void Binary(Conversion& c);
-// ArgMax, or ArgMin where the row has no `op`.
+// The bridge of ArgMax, and of ArgMin if the row names no `op`.
 void ArgExtreme(Conversion& c);
 
 }  // namespace strew::onnx

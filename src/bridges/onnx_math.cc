@@ -1,7 +1,9 @@
-// ONNX's functions, normalisations and quantised arithmetic, composed of element-wise ops.
+// Bridges for ONNX's functions, normalisations and quantised arithmetic. Most are composed of
+// element-wise ops, which are later fused.
 #include <numbers>
 #include <span>
 
+#include "bridges/dequantize.h"
 #include "bridges/onnx.h"
 #include "bridges/onnx_ops.h"
 
@@ -18,14 +20,14 @@ ValueId BoolInput(Conversion& c, const char* slot) {
   return c.Typed(c.Input(slot), "the input", {kBool});
 }
 
-// Steps on float16 would each round.
+// Widens float16 to float32, so that a formula of several ops rounds to float16 only once.
 ValueId Widened(Conversion& c, ValueId x) { return c.CastTo(x, ComputeType(c.dtype(x))); }
 
 ValueId ApplyNumber(Conversion& c, const char* op, ValueId x, double number) {
   return Apply(c, op, x, Number(c, number, x));
 }
 
-// The bridge of a function of one float. `start` starts its last op.
+// The bridge of a function of one float. `start` adds its ops, and leaves the last one under way.
 void BindFunction(Conversion& c, void (*start)(Conversion& c, ValueId x)) {
   const ValueId x = FloatInput(c, "0");
   start(c, Widened(c, x));
@@ -75,10 +77,10 @@ void Mod(Conversion& c) {
   }
   if (!c.Flag("fmod", false)) {
     const ValueId rest = c.Temporary();
-    const ValueId is_off =
+    const ValueId has_wrong_sign =
         Apply(c, "where", ApplyNumber(c, "less", y, 0), ApplyNumber(c, "greater", rest, 0),
               ApplyNumber(c, "less", rest, 0));
-    Start(c, "where", is_off, Apply(c, "add", rest, y), rest);
+    Start(c, "where", has_wrong_sign, Apply(c, "add", rest, y), rest);
   }
   c.Bind("0");
 }
@@ -109,16 +111,17 @@ void StartElu(Conversion& c, ValueId x) {
   Start(c, "where", ApplyNumber(c, "less", x, 0), below, x);
 }
 
-// atanh(erf(x)) / x as a polynomial in min(x², 16), highest term first. It is a minimax fit, which
-// gives erf to a relative error of 1e-7.
-constexpr double kErfTerms[] = {1.41915288e-07,  -5.66936654e-06, 8.76416613e-05, -6.19793478e-04,
-                                -1.91823537e-04, 0.102769054,     1.12837927};
+// atanh(erf(x)) / x as a polynomial in min(x², 16), highest coefficient first. It is a minimax fit,
+// which gives erf to a relative error of 1e-7.
+constexpr double kErfCoefficients[] = {1.41915288e-07,  -5.66936654e-06, 8.76416613e-05,
+                                       -6.19793478e-04, -1.91823537e-04, 0.102769054,
+                                       1.12837927};
 
 ValueId AtanhOfErf(Conversion& c, ValueId x) {
   const ValueId square = ApplyNumber(c, "minimum", Apply(c, "mul", x, x), 16);
-  ValueId total = Number(c, kErfTerms[0], x);
-  for (const double term : std::span(kErfTerms).subspan(1)) {
-    total = ApplyNumber(c, "add", Apply(c, "mul", total, square), term);
+  ValueId total = Number(c, kErfCoefficients[0], x);
+  for (const double coefficient : std::span(kErfCoefficients).subspan(1)) {
+    total = ApplyNumber(c, "add", Apply(c, "mul", total, square), coefficient);
   }
   return Apply(c, "mul", total, x);
 }
@@ -132,8 +135,8 @@ void StartGelu(Conversion& c, ValueId x) {
   if (c.Choice("approximate", {"none", "tanh"}) == 0) {
     z = AtanhOfErf(c, ApplyNumber(c, "mul", x, std::numbers::sqrt2 / 2));
   } else {
-    const ValueId bend = ApplyNumber(c, "mul", Apply(c, "mul", x, x), 0.044715 * kSlope);
-    z = Apply(c, "mul", ApplyNumber(c, "add", bend, kSlope), x);
+    const ValueId cubic_factor = ApplyNumber(c, "mul", Apply(c, "mul", x, x), 0.044715 * kSlope);
+    z = Apply(c, "mul", ApplyNumber(c, "add", cubic_factor, kSlope), x);
   }
   Start(c, "mul", x, Apply(c, "sigmoid", Apply(c, "add", z, z)));
 }
@@ -152,7 +155,7 @@ ValueId Deviation(Conversion& c, ValueId variance) {
   return Apply(c, "sqrt", ApplyNumber(c, "add", variance, NumberAttribute(c, "epsilon", 1e-5)));
 }
 
-// One product and one sum for each element, with factors that fold where the statistics are fixed.
+// Written as x * factor + shift. If the statistics are constants, both are folded.
 void BatchNormalization(Conversion& c) {
   c.Expect("training_mode", 0);
   c.Attribute("momentum");
@@ -192,7 +195,7 @@ void LayerNormalization(Conversion& c) {
   BindIfAsked(c, "2", inverse, kFloat32);
 }
 
-// In inference it drops nothing.
+// Only inference is supported, where it drops nothing and its mask is all true.
 void Dropout(Conversion& c) {
   c.Attribute("seed");
   c.Attribute("ratio");
@@ -209,12 +212,10 @@ void Dropout(Conversion& c) {
   Start(c, "broadcastTo", c.Constant(1, kBool)).Read(Attr::kShape, Reading::kShape, x).Bind("1");
 }
 
-// `codes` as `dtype`, less the zero point in `slot`, which is one number or one for each of `axis`.
-ValueId Centred(Conversion& c, ValueId codes, const char* slot, int64_t axis, DType dtype) {
+// The zero point in `slot`, as `dtype`, shaped to broadcast along `axis` of `codes`. Or kNone.
+ValueId ZeroPoint(Conversion& c, ValueId codes, const char* slot, int64_t axis, DType dtype) {
   const ValueId zero = c.NextInput(slot);
-  const ValueId wide = c.CastTo(codes, dtype);
-  if (zero == kNone) return wide;
-  return Apply(c, "sub", wide, Along(c, c.CastTo(c.SameType(zero, codes), dtype), codes, axis));
+  return zero == kNone ? kNone : Along(c, c.CastTo(c.SameType(zero, codes), dtype), codes, axis);
 }
 
 void DequantizeLinear(Conversion& c) {
@@ -224,8 +225,8 @@ void DequantizeLinear(Conversion& c) {
   const int64_t axis = c.Integer("axis", 1);
   const DType dtype =
       c.Integer("output_dtype", 0) == 0 ? c.dtype(scale) : DTypeAttribute(c, "output_dtype");
-  BindAs(Start(c, "mul", Centred(c, x, "2", axis, kFloat32), Along(c, scale, x, axis)), kFloat32,
-         dtype);
+  const ValueId zero = ZeroPoint(c, x, "2", axis, kFloat32);
+  BindAs(StartDequantize(c, x, Along(c, scale, x, axis), zero), kFloat32, dtype);
 }
 
 void DynamicQuantizeLinear(Conversion& c) {
@@ -249,7 +250,12 @@ void DynamicQuantizeLinear(Conversion& c) {
 void MatMulInteger(Conversion& c) {
   const ValueId a = c.Typed(c.Input("0"), "A", {kInt8, kUint8});
   const ValueId b = c.Typed(c.Input("1"), "B", {kInt8, kUint8});
-  Start(c, "matmul", Centred(c, a, "2", -2, kInt32), Centred(c, b, "3", -1, kInt32)).Bind("0");
+  const auto centred = [&](ValueId codes, const char* slot, int64_t axis) {
+    const ValueId zero = ZeroPoint(c, codes, slot, axis, kInt32);
+    const ValueId wide = c.CastTo(codes, kInt32);
+    return zero == kNone ? wide : Apply(c, "sub", wide, zero);
+  };
+  Start(c, "matmul", centred(a, "2", -2), centred(b, "3", -1)).Bind("0");
 }
 
 constexpr Bridge kBridges[] = {
@@ -286,5 +292,5 @@ constexpr Bridge kBridges[] = {
 }  // namespace strew::onnx
 
 namespace strew {
-extern const Framework kOnnxMath = {"onnx", onnx::kBridges, onnx::kBookkeeping, true};
+extern const Framework kOnnxMath = {"onnx", onnx::kBridges, onnx::kBookkeeping};
 }  // namespace strew

@@ -61,7 +61,7 @@ void RunRangeLength(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Fill(outputs[0].Writable(), ElementOf(std::max(length, 0.0), kInt64));
 }
 
-// A sum has the same shape, and no quarrel with empty axes.
+// Uses the plan of `sum`, which has the same shape and accepts empty axes.
 template <Reduce kReduction>
 void PlanReduction(const Call& call, Plan& plan) {
   FindOp("sum")->plan(call, plan);
@@ -77,7 +77,7 @@ void RunExtreme(const Call& call, const Plan& plan, Tensor* outputs) {
 
 int64_t AsSize(size_t count) { return static_cast<int64_t>(count); }
 
-// Along each axis in turn, a scatter of everything into one position.
+// Reduces one axis at a time, by scattering all its slices onto one with `prod`.
 void RunProduct(const Call& call, const Plan& plan, Tensor* outputs) {
   Tensor x = Cast(call[0], WideComputeType(plan.dtype()));
   const auto reduce = [&](int axis) {
@@ -112,10 +112,10 @@ void PlanAlong(const Call& call, Plan& plan) {
   Shape& shape = plan.shape() = call[0].shape;
   if (shape.rank() != 1) return;
   const Shape& like = call.attrs.List(kXShape);
-  const int64_t given = call.attrs.Integer(kAxis);
-  // One number serves a whole tensor, which need not have the axis.
-  if (SizesAgree(shape[0], 1) && (given >= like.rank() || given < -like.rank())) return;
-  const int axis = NormalizeAxis(given, like);
+  const int64_t requested = call.attrs.Integer(kAxis);
+  // A single number applies to the whole tensor, which then need not have that axis.
+  if (SizesAgree(shape[0], 1) && (requested >= like.rank() || requested < -like.rank())) return;
+  const int axis = NormalizeAxis(requested, like);
   while (shape.rank() < like.rank() - axis) shape.Append(1);
 }
 
@@ -184,7 +184,7 @@ void RunTile(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = x.As(plan.shape());
 }
 
-// `walks[0]` and `offset` say where the part of `x` that stays lies in the result.
+// `walks[0]` and `offset` locate the part of the result that is copied from `x`.
 void PlanPad(const Call& call, Plan& plan) {
   const Dims& before = call.attrs.List(kBegin);
   const Dims& after = call.attrs.List(kEnd);

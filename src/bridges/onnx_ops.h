@@ -1,4 +1,4 @@
-// Ops for the places where ONNX's rules are not those of any op of the library.
+// Ops that ONNX's bridges need, because no op of the library follows the same rules.
 #pragma once
 
 #include "ops/op.h"
@@ -8,17 +8,17 @@ namespace strew {
 // How many values Range(start, limit, delta) has, as an int64 scalar.
 extern const OpDef kRangeLength;
 
-// The product over the attribute `axes`, as `sum` has them.
+// The product along `axes`. Its attributes are those of `sum`.
 extern const OpDef kProduct;
 
 // C's fmod, which is exact however large the quotient.
 extern const OpDef kFloatRemainder;
 
-// A vector as a view that broadcasts along `axis` of `xShape`. Any other rank stays as it is.
+// A view of a vector that broadcasts along `axis` of `xShape`. Other ranks are left unchanged.
 extern const OpDef kAlongAxis;
 
-// One of the parts of a split along `axis`. `shape` has its start, its end, and the last part's
-// end.
+// One part of a split along `axis`. The attribute `shape` is three numbers: the part's start, its
+// end, and the sum of all the parts' sizes. They are passed as a shape so that they may be unknown.
 extern const OpDef kPart;
 // Part `k` of `count` equal ones, of which the last may be shorter.
 extern const OpDef kEqualPart;
@@ -26,7 +26,8 @@ extern const OpDef kEqualPart;
 // `x`, repeated along each axis as often as `shape` says.
 extern const OpDef kTile;
 
-// `x` with `begin` and `end` more elements, all `fill`, on each of `axes`. Negative ones cut.
+// Pads each of `axes` with `begin` elements before and `end` after, all equal to the second input.
+// A negative count removes elements.
 extern const OpDef kPad;
 
 // broadcastTo, but the target shape is itself broadcast against the input's.

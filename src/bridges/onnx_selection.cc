@@ -1,4 +1,4 @@
-// ONNX's ops that cut, repeat, order and select.
+// Bridges for the ONNX ops that split, repeat, sort and select.
 #include <algorithm>
 
 #include "bridges/onnx.h"
@@ -10,7 +10,7 @@ namespace {
 
 using enum DType;
 
-ValueId Pick(Conversion& c, ValueId x, int64_t index) {
+ValueId ElementAt(Conversion& c, ValueId x, int64_t index) {
   return Apply(c, "gather", x, Int64(c, index));
 }
 
@@ -45,7 +45,7 @@ void Split(Conversion& c) {
   }
   Array<ValueId> bounds = {Int64(c, 0)};
   for (int part = 0; part < count; ++part) {
-    bounds.push_back(Apply(c, "add", bounds.back(), Pick(c, sizes, part)));
+    bounds.push_back(Apply(c, "add", bounds.back(), ElementAt(c, sizes, part)));
   }
   for (int part = 0; part < count; ++part) {
     AlongAxis(c.Start(kPart, {x}))
@@ -63,9 +63,9 @@ void Tile(Conversion& c) {
 void Pad(Conversion& c) {
   c.Choice("mode", {"constant"});
   const ValueId x = c.Input("0");
-  const ValueId given = c.NextInput("2");
-  const ValueId fill = given == kNone ? Number(c, 0, x) : c.SameType(given, x);
-  // An attribute holds a number for each axis, so the pads come in two halves.
+  const ValueId value = c.NextInput("2");
+  const ValueId fill = value == kNone ? Number(c, 0, x) : c.SameType(value, x);
+  // A list attribute holds only one number for each axis, so `pads` is split into its two halves.
   const ValueId pads = c.Input("1");
   const ValueId before = StartEqualPart(c, pads, 0, 2).Temporary();
   const ValueId after = StartEqualPart(c, pads, 1, 2).Temporary();
@@ -76,7 +76,7 @@ void Pad(Conversion& c) {
       .Bind("0");
 }
 
-// The results are always sorted, which `sorted` of 0 allows.
+// The results are always sorted, which is also valid when `sorted` is 0.
 void TopK(Conversion& c) {
   c.Attribute("sorted");
   AlongAxis(Start(c, "topk", c.Input("0")))
@@ -91,7 +91,7 @@ void NonZero(Conversion& c) {
   BindIfAsked(c, "0", Apply(c, "transpose", Apply(c, "nonzero", c.Input("0"))), kInt64);
 }
 
-// Without an axis, both work on the flattened input.
+// Without an axis, Compress and Unique work on the flattened input.
 ValueId InputForAxis(Conversion& c) {
   return c.Attribute("axis") != nullptr ? c.Input("0") : Flat(c, c.Input("0"));
 }
@@ -106,7 +106,8 @@ void Unique(Conversion& c) {
   ValueId values = AlongAxis(Start(c, "unique", InputForAxis(c))).Temporary();
   ValueId inverse = values + 1;
   ValueId counts = values + 2;
-  // The counts give only the shape: every one of them is replaced.
+  // Finds the first position of each distinct value. The target only supplies the shape, since
+  // every element of it is replaced.
   ValueId firsts = Start(c, "scatter", counts, inverse, Positions(c, Reading::kShape, inverse))
                        .Set(Attr::kReduce, Reduce::kMin)
                        .Set(Attr::kIncludeSelf, false)
@@ -138,14 +139,15 @@ void CumSum(Conversion& c) {
 void OneHot(Conversion& c) {
   const int64_t axis = c.Integer("axis", -1);
   Start(c, "unsqueeze", c.CastTo(c.Input("0"), kInt64)).SetList(Attr::kAxes, {axis});
-  const ValueId given = c.Temporary();
+  const ValueId raw = c.Temporary();
   Start(c, "reshape", c.CastTo(c.Input("1"), kInt64)).SetList(Attr::kShape, {});
   const ValueId depth = c.Temporary();
   const ValueId index =
-      Apply(c, "where", Apply(c, "less", given, Int64(c, 0)), Apply(c, "add", given, depth), given);
+      Apply(c, "where", Apply(c, "less", raw, Int64(c, 0)), Apply(c, "add", raw, depth), raw);
   const ValueId classes = Along(c, Positions(c, Reading::kElement, depth), index, axis);
   const ValueId values = Start(c, "reshape", c.Input("2")).SetList(Attr::kShape, {2}).Temporary();
-  Start(c, "where", Apply(c, "equal", index, classes), Pick(c, values, 1), Pick(c, values, 0))
+  Start(c, "where", Apply(c, "equal", index, classes), ElementAt(c, values, 1),
+        ElementAt(c, values, 0))
       .Bind("0");
 }
 
@@ -159,5 +161,5 @@ constexpr Bridge kBridges[] = {
 }  // namespace strew::onnx
 
 namespace strew {
-extern const Framework kOnnxSelection = {"onnx", onnx::kBridges, onnx::kBookkeeping, true};
+extern const Framework kOnnxSelection = {"onnx", onnx::kBridges, onnx::kBookkeeping};
 }  // namespace strew

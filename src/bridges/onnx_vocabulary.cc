@@ -1,3 +1,4 @@
+#include "bridges/file_codes.h"
 #include "bridges/onnx.h"
 #include "bridges/onnx_ops.h"
 #include "dense/fill.h"
@@ -29,19 +30,14 @@ double NumberAttribute(Conversion& c, const char* name, double fallback) {
 }
 
 DType DTypeAttribute(Conversion& c, const char* name) {
-  // From 1. Type 8 is a string.
-  static constexpr DType kTypes[] = {kFloat32, kUint8, kInt8,    kUint16,  kInt16,  kInt32, kInt64,
-                                     kBool,    kBool,  kFloat16, kFloat64, kUint32, kUint64};
   const int64_t type = c.Integer(name, 0);
-  if (type < 1 || type == 8 || type > 13) {
-    Fail(Code::kDType, "attribute {} is {}, a data type that is not supported", name, type);
+  for (const auto& [number, dtype] : kOnnxDTypes) {
+    if (number == type) return dtype;
   }
-  return kTypes[type - 1];
+  Fail(Code::kDType, "attribute {} is {}, a data type that is not supported", name, type);
 }
 
-ValueId ShapeVector(Conversion& c, ValueId x) {
-  return c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, x).Temporary();
-}
+ValueId ShapeVector(Conversion& c, ValueId x) { return c.StartShapeOf(x).Temporary(); }
 
 ValueId Positions(Conversion& c, Reading reading, ValueId source) {
   return Start(c, "positions", Int64(c, 0)).Read(Attr::kShape, reading, source).Temporary();
@@ -84,18 +80,16 @@ void BindIfAsked(Conversion& c, const char* slot, ValueId value, DType dtype) {
   (is_same ? c : c.Set(Attr::kDType, dtype)).Bind(slot);
 }
 
-void Unary(Conversion& c) { Start(c, c.op(), c.Input("0")).Bind("0"); }
+void Unary(Conversion& c) { c.StartUnary().Bind("0"); }
 
-void Binary(Conversion& c) {
-  const ValueId x = c.Input("0");
-  Start(c, c.op(), x, c.SameType(c.Input("1"), x)).Bind("0");
-}
+void Binary(Conversion& c) { c.StartBinary().Bind("0"); }
 
 void ArgExtreme(Conversion& c) {
   ValueId x = c.Input("0");
   const ValueId axis = Int64(c, c.Integer("axis", 0));
   const bool takes_last = c.Flag("select_last_index", false);
-  // -1 - x reverses the order of integers of either sign, and cannot overflow.
+  // ArgMin is the argmax of -x. For integers it uses -1 - x, which reverses their order too but
+  // cannot overflow.
   if (c.op() == nullptr)
     x = Apply(c, "sub", c.Constant(IsFloat(c.dtype(x)) ? 0 : -1, c.dtype(x)), x);
   if (takes_last) x = StartFlip(c, x, axis).Temporary();

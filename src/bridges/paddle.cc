@@ -1,4 +1,5 @@
-// PaddlePaddle and Paddle-Lite. Slots have names, and negative indices count from the end.
+// Bridges for PaddlePaddle and Paddle-Lite. Slots have names, and negative indices count from the
+// end.
 #include <cstring>
 
 #include "bridges/conversion.h"
@@ -18,28 +19,30 @@ void PlanRowIndex(const Call& call, Plan& plan) {
   plan.shape().Append(shape, 0, shape.rank() > 0 ? 1 : 0);
 }
 
-// Pads the operand of lower rank with ones, so that broadcasting puts it at `axis` of the other.
+// Appends axes of size 1 to the operand of lower rank, so that broadcasting aligns it with `axis`
+// of the other.
 void PlanAlign(const Call& call, Plan& plan) {
   const Shape& other = call.attrs.List(Attr::kYShape);
   Shape& shape = plan.shape() = call[0].shape;
   const int room = other.rank() - shape.rank();
   if (room < 0 || (room == 0 && ShapesAgree(shape, other))) return;
-  const int64_t given = call.attrs.Integer(Attr::kAxis);
-  const int64_t axis = given < 0 ? room + given + 1 : given;
+  const int64_t requested = call.attrs.Integer(Attr::kAxis);
+  const int64_t axis = requested < 0 ? room + requested + 1 : requested;
   if (axis < 0 || axis > room) {
-    Fail(Code::kShape, "axis is {}, but shape {} fits into {} only at axes 0 to {}", given, shape,
-         other, room);
+    Fail(Code::kShape, "axis is {}, but shape {} fits into {} only at axes 0 to {}", requested,
+         shape, other, room);
   }
   for (int64_t padded = axis; padded < room; ++padded) shape.Append(1);
 }
 
-// An empty tensor whose shape remembers another's.
+// Paddle's XShape output: an empty tensor of shape [0, ...x], which records the shape of x.
 void PlanXShape(const Call& call, Plan& plan) {
   plan.shape() = {0};
   plan.shape().Append(call[0].shape);
 }
 
-// The table; or, if it is empty and every id is padding, one row of zeros to read in its place.
+// Passes the table on. But if it is empty and every id is padding, it gives one row of zeros, so
+// that the gather of row 0 below succeeds.
 void PlanTableForPadding(const Call& call, Plan& plan) {
   Shape& shape = plan.shape() = call[0].shape;
   if (shape.rank() > 0 && shape[0] == 0) shape[0] = kUnknown;
@@ -89,7 +92,8 @@ int64_t RowsOf(const Conversion& c, ValueId id) {
 
 // Starts a gather or its gradient. The input Axis overrides the attribute.
 Conversion& StartAlongAxis(Conversion& c, ValueId data) {
-  // Old versions could drop duplicates from the gradient, which is never right.
+  // With `overwrite`, old versions of Paddle dropped duplicates from the gradient. That is a bug,
+  // so the attribute is ignored.
   c.Attribute("overwrite");
   return StartIndexed(c, {data, RowIndex(c, "Index")})
       .Copy(Attr::kAxis, "axis")
@@ -139,7 +143,8 @@ void LookupTable(Conversion& c) {
   const int64_t padding = c.Integer("padding_idx", -1);
   if (padding == -1) return c.Start("gather", {table, ids}).Bind("Out");
 
-  // The padding id need not be a row, so row 0 is read in its place. False is zero in any dtype.
+  // The padding id need not be a valid row, so row 0 is gathered instead, and then replaced by
+  // zeros. The constant is a bool because that promotes to any dtype.
   const ValueId zero = c.Constant(0, kBool);
   const ValueId is_padding = c.Start("equal", {ids, c.Constant(padding, kInt64)}).Temporary();
   const ValueId safe_ids = c.Start("where", {is_padding, zero, ids}).Temporary();

@@ -1,9 +1,12 @@
-// TensorFlow Lite. Negative indices are errors, and every coordinate is checked.
+// Bridges for TensorFlow Lite. Negative indices are errors, and every coordinate is checked.
 #include <algorithm>
 #include <cfloat>
 #include <cstdint>
+#include <string_view>
 
 #include "bridges/conversion.h"
+#include "bridges/dequantize.h"
+#include "bridges/file_codes.h"
 #include "bridges/onnx.h"
 #include "bridges/onnx_ops.h"
 #include "bridges/tflite_ops.h"
@@ -20,7 +23,7 @@ using onnx::Along;
 using onnx::Binary;
 using onnx::Unary;
 
-// scatterNd, but for TFLite's refusal of scalar updates.
+// scatterNd, except that it refuses scalar updates, as TFLite does.
 const OpDef& StrictScatterNd() {
   static OpDef strict = *FindOp("scatterNd");
   strict.plan = [](const Call& call, Plan& plan) {
@@ -41,23 +44,23 @@ void ScatterNd(Conversion& c) {
       .Bind("0");
 }
 
-ValueId Positions(Conversion& c) {
+ValueId Indices(Conversion& c) {
   return c.Typed(c.Input("1"), "indices", {kInt16, kInt32, kInt64});
 }
 
 void Gather(Conversion& c) {
-  const ValueId positions = Positions(c);
-  c.Start("gather", {c.Input("0"), positions}).Copy(Attr::kAxis, "axis");
+  const ValueId indices = Indices(c);
+  c.Start("gather", {c.Input("0"), indices}).Copy(Attr::kAxis, "axis");
   const int64_t batch_dims = c.Integer("batch_dims", 0);
-  if (batch_dims < 0 && c.value(positions).has_rank) {
-    c.Set(Attr::kBatchDims, std::max<int64_t>(batch_dims + c.value(positions).tensor.rank(), -1));
+  if (batch_dims < 0 && c.value(indices).has_rank) {
+    c.Set(Attr::kBatchDims, std::max<int64_t>(batch_dims + c.value(indices).tensor.rank(), -1));
   } else {
     c.Copy(Attr::kBatchDims, "batch_dims");
   }
   c.Bind("0");
 }
 
-void GatherNd(Conversion& c) { c.Start("gatherNd", {c.Input("0"), Positions(c)}).Bind("0"); }
+void GatherNd(Conversion& c) { c.Start("gatherNd", {c.Input("0"), Indices(c)}).Bind("0"); }
 
 // The product of the sizes above 0.
 double NonzeroCount(const Dims& sizes) {
@@ -66,7 +69,7 @@ double NonzeroCount(const Dims& sizes) {
   return count;
 }
 
-// A size of 0 means 0, and a -1 beside it is inferred from the sizes that are not 0.
+// TFLite's reshape: a size of 0 is really 0, and a -1 beside it is inferred from the other sizes.
 void PlanReshape(const Call& call, Plan& plan) {
   Dims wanted = call.attrs.List(Attr::kShape);
   const int64_t* open = std::ranges::find(wanted, -1);
@@ -91,17 +94,18 @@ constexpr OpDef kFirstVector = {
     .plan = [](const Call& call, Plan& plan) { plan.shape() = FirstVector(call).shape; },
     .run = [](const Call& call, const Plan&, Tensor* outputs) { outputs[0] = FirstVector(call); }};
 
-// The second input overrides the attribute if it is an int32 vector.
+// The second input overrides the attribute if it is an int32 vector. If its rank is unknown,
+// kFirstVector makes that choice at run time.
 void Reshape(Conversion& c) {
   const ValueId x = c.Input("0");
   ValueId shape = c.NextInput("1");
-  if (const Tensor* given = c.Numbers("new_shape")) {
-    if (IsFloat(given->dtype)) Fail(Code::kGraph, "attribute new_shape must hold integers");
+  if (const Tensor* attribute = c.Numbers("new_shape")) {
+    if (IsFloat(attribute->dtype)) Fail(Code::kGraph, "attribute new_shape must hold integers");
     // Old models spell a scalar's shape [0].
     const bool is_empty = c.value(x).HasShape() && c.value(x).tensor.size() == 0;
-    const bool is_scalar = given->size() == 1 && given->IntegerAt(0) == 0 && !is_empty;
+    const bool is_scalar = attribute->size() == 1 && attribute->IntegerAt(0) == 0 && !is_empty;
     const Tensor sizes = is_scalar ? Tensor::Allocate(kInt32, {0})
-                                   : given->As({static_cast<int64_t>(given->size())});
+                                   : attribute->As({static_cast<int64_t>(attribute->size())});
     if (shape == kNone || c.dtype(shape) != kInt32 ||
         (c.value(shape).has_rank && c.value(shape).tensor.rank() != 1)) {
       shape = c.Constant(sizes);
@@ -124,7 +128,7 @@ void StartActivation(Conversion& c, int activation, ValueId x) {
                    c.Constant(is_symmetric ? 1 : 6, dtype)});
 }
 
-// Ends the op that was started, with its fused activation.
+// Finishes the op under way, and applies its fused activation.
 void BindActivated(Conversion& c) {
   const int activation =
       c.Choice("fused_activation_function", {"NONE", "RELU", "RELU_N1_TO_1", "RELU6"});
@@ -138,34 +142,26 @@ void Activate(Conversion& c) {
   c.Bind("0");
 }
 
-Conversion& StartUnary(Conversion& c) { return c.Start(c.op(), {c.Input("0")}); }
-
-Conversion& StartBinary(Conversion& c) {
-  const ValueId x = c.Input("0");
-  return c.Start(c.op(), {x, c.SameType(c.Input("1"), x)});
-}
-
-void Arithmetic(Conversion& c) { BindActivated(StartBinary(c)); }
+void Arithmetic(Conversion& c) { BindActivated(c.StartBinary()); }
 
 void Divide(Conversion& c) {
   const ValueId x = c.Input("0");
   BindActivated(c.StartDivision(x, c.SameType(c.Input("1"), x)));
 }
 
-// Binds `slot` to x as the TensorType in the attribute `name`, or as int32 without one.
+bool IsNameOf(DType dtype, std::string_view text) {
+  const auto capital = [](char letter) { return letter >= 'a' ? letter - 'a' + 'A' : letter; };
+  return std::ranges::equal(text, std::string_view(kDTypeNames[static_cast<int>(dtype)]), {}, {},
+                            capital);
+}
+
+// Binds `slot` to x, cast to the TensorType that the attribute `name` gives by number or by name.
+// The default is int32.
 void BindAsType(Conversion& c, ValueId x, const char* name, const char* slot) {
-  static constexpr struct {
-    const char* text;
-    uint8_t number;
-    DType dtype;
-  } kTypes[] = {{"FLOAT32", 0, kFloat32}, {"FLOAT16", 1, kFloat16}, {"INT32", 2, kInt32},
-                {"UINT8", 3, kUint8},     {"INT64", 4, kInt64},     {"BOOL", 6, kBool},
-                {"INT16", 7, kInt16},     {"INT8", 9, kInt8},       {"FLOAT64", 10, kFloat64},
-                {"UINT64", 12, kUint64},  {"UINT32", 15, kUint32},  {"UINT16", 16, kUint16}};
   const Entry* attr = c.Attribute(name);
   const bool is_text = attr != nullptr && !attr->numbers.storage;
-  for (const auto& [text, number, dtype] : kTypes) {
-    if (is_text ? attr->text != text : c.Integer(name, 2) != number) continue;
+  for (const auto& [number, dtype] : kTfliteDTypes) {
+    if (is_text ? !IsNameOf(dtype, attr->text) : c.Integer(name, 2) != number) continue;
     return c.Start("cast", {x}).Set(Attr::kDType, dtype).Bind(slot);
   }
   Fail(Code::kDType, "attribute {} is a data type that is not supported", name);
@@ -178,27 +174,29 @@ void CastOp(Conversion& c) {
 }
 
 void ShapeOf(Conversion& c) {
-  c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, c.Input("0"));
+  c.StartShapeOf(c.Input("0"));
   BindAsType(c, c.Temporary(), "out_type", "0");
 }
 
 void TopK(Conversion& c) {
-  const ValueId values = StartUnary(c).Read(Attr::kK, Reading::kElement, c.Input("1")).Temporary();
+  const ValueId values = c.StartUnary().Read(Attr::kK, Reading::kElement, c.Input("1")).Temporary();
   c.Start("identity", {values}).Bind("0");
   BindAsType(c, values + 1, "output_type", "1");
 }
 
-// Goes on from the op that was started with `op` by the attribute `name`, if there is one.
-void ApplyAttribute(Conversion& c, const char* op, const char* name) {
+// The attribute `name` as a float32 constant, or kNone.
+ValueId FloatAttribute(Conversion& c, const char* name) {
   const Tensor* numbers = c.Numbers(name);
-  if (numbers != nullptr) c.Start(op, {c.Temporary(), c.Constant(Cast(*numbers, kFloat32))});
+  return numbers != nullptr ? c.Constant(Cast(*numbers, kFloat32)) : kNone;
 }
 
+// Without attributes it only widens, as for float16 weights.
 void Dequantize(Conversion& c) {
-  StartUnary(c).Set(Attr::kDType, kFloat32);
-  ApplyAttribute(c, "sub", "zero_point");
-  ApplyAttribute(c, "mul", "scale");
-  c.Bind("0");
+  const ValueId zero = FloatAttribute(c, "zero_point");
+  const ValueId scale = FloatAttribute(c, "scale");
+  if (scale == kNone && zero == kNone) return c.StartUnary().Set(Attr::kDType, kFloat32).Bind("0");
+  StartDequantize(c, c.Input("0"), scale != kNone ? scale : c.Constant(1, kFloat32), zero)
+      .Bind("0");
 }
 
 void Softmax(Conversion& c) {
@@ -208,15 +206,15 @@ void Softmax(Conversion& c) {
   c.Start("softmax", {x}).Bind("0");
 }
 
-void L2Normalization(Conversion& c) { BindActivated(StartUnary(c).Set(Attr::kEpsilon, 1e-6)); }
+void L2Normalization(Conversion& c) { BindActivated(c.StartUnary().Set(Attr::kEpsilon, 1e-6)); }
 
-// The weights are [units, depth]. Without keep_num_dims, x is first cut into rows of that depth.
+// The weights are [units, depth]. Without keep_num_dims, x is first reshaped to [-1, depth].
 void FullyConnected(Conversion& c) {
   c.Choice("weights_format", {"DEFAULT"});
   ValueId x = c.Input("0");
   const ValueId weights = c.SameType(c.Input("1"), x);
   if (!c.Flag("keep_num_dims", false)) {
-    c.Start("shapeOf", {}).Read(Attr::kXShape, Reading::kShape, weights);
+    c.StartShapeOf(weights);
     const ValueId depth = c.Start("slice", {c.Temporary()}).SetList(Attr::kBegin, {1}).Temporary();
     c.Start("reshape", {x}).SetList(Attr::kShape, {-1});
     x = c.Read(Attr::kShape, Reading::kElement, depth).Temporary();
@@ -229,7 +227,7 @@ void FullyConnected(Conversion& c) {
 }
 
 void BatchMatmul(Conversion& c) {
-  StartBinary(c)
+  c.StartBinary()
       .Set(Attr::kTransposeA, c.Flag("adj_x", false))
       .Set(Attr::kTransposeB, c.Flag("adj_y", false))
       .Bind("0");
@@ -240,15 +238,15 @@ void EmbeddingLookup(Conversion& c) {
 }
 
 void ExpandDims(Conversion& c) {
-  StartUnary(c).Read(Attr::kAxes, Reading::kElement, c.Input("1")).Bind("0");
+  c.StartUnary().Read(Attr::kAxes, Reading::kElement, c.Input("1")).Bind("0");
 }
 
 void Squeeze(Conversion& c) {
-  StartUnary(c).Copy(Attr::kAxes, "squeeze_dims", Reading::kUnlessEmpty).Bind("0");
+  c.StartUnary().Copy(Attr::kAxes, "squeeze_dims", Reading::kUnlessEmpty).Bind("0");
 }
 
 void Transpose(Conversion& c) {
-  StartUnary(c).Read(Attr::kPerm, Reading::kVector, c.Input("1")).Bind("0");
+  c.StartUnary().Read(Attr::kPerm, Reading::kVector, c.Input("1")).Bind("0");
 }
 
 void FillOp(Conversion& c) {
@@ -258,7 +256,7 @@ void FillOp(Conversion& c) {
       .Bind("0");
 }
 
-// Also PACK, whose op first gives each input the axis to be joined along.
+// Also serves PACK, whose row names the op that first gives each input the new axis.
 void Concatenation(Conversion& c) {
   const bool packs = c.op() != nullptr;
   const int64_t axis = c.Integer("axis", 0);
@@ -287,7 +285,8 @@ void StridedSliceOp(Conversion& c) {
       .Bind("0");
 }
 
-// An axis may be named twice, if the axes are constant. A mean of integers is truncated.
+// TFLite lets an axis be listed twice, which is supported here if the axes are constant. A mean of
+// integers is truncated.
 void BindReduction(Conversion& c, const OpDef& op) {
   const ValueId x = c.Input("0");
   const ValueId axes = c.Typed(c.Input("1"), "axes", {kInt32, kInt64});
@@ -323,7 +322,7 @@ void BindSelected(Conversion& c, ValueId condition, ValueId x) {
 
 void SelectV2(Conversion& c) { BindSelected(c, c.Input("0"), c.Input("1")); }
 
-// A vector chooses whole rows.
+// SELECT, unlike SELECT_V2, applies a vector of conditions to whole rows.
 void Select(Conversion& c) {
   const ValueId x = c.Input("1");
   BindSelected(c, Along(c, c.Input("0"), x, 0), x);
@@ -336,7 +335,8 @@ Conversion& StartSegments(Conversion& c, ValueId data, ValueId ids, ValueId coun
       .Read(Attr::kCount, Reading::kElement, count);
 }
 
-// The ids are sorted, so the last one tells the count. The sum makes that 0 where there is none.
+// The ids are sorted, so the number of segments is the last id plus 1. Summing that slice gives 0
+// if there are no ids.
 void SegmentSum(Conversion& c) {
   const ValueId ids = SegmentIds(c);
   c.Start("slice", {ids}).SetList(Attr::kBegin, {-1});
@@ -367,12 +367,8 @@ void UnsortedSegment(Conversion& c) {
 }
 
 constexpr Bridge kBridges[] = {
-    {"ADD", Arithmetic, "add"}, {"GATHER", Gather},        {"GATHER_ND", GatherNd},
-    {"RESHAPE", Reshape},       {"SCATTER_ND", ScatterNd},
-};
-
-constexpr Bridge kModelBridges[] = {
     {"ABS", Unary, "abs"},
+    {"ADD", Arithmetic, "add"},
     {"BATCH_MATMUL", BatchMatmul, "matmul"},
     {"CAST", CastOp},
     {"CONCATENATION", Concatenation},
@@ -384,6 +380,8 @@ constexpr Bridge kModelBridges[] = {
     {"EXPAND_DIMS", ExpandDims, "unsqueeze"},
     {"FILL", FillOp},
     {"FULLY_CONNECTED", FullyConnected},
+    {"GATHER", Gather},
+    {"GATHER_ND", GatherNd},
     {"GREATER", Binary, "greater"},
     {"GREATER_EQUAL", Binary, "greaterEqual"},
     {"L2_NORMALIZATION", L2Normalization, "normalize"},
@@ -405,6 +403,8 @@ constexpr Bridge kModelBridges[] = {
     {"RELU", Unary, "relu"},
     {"RELU6", Activate<kRelu6>},
     {"RELU_N1_TO_1", Activate<kReluMinusOneToOne>},
+    {"RESHAPE", Reshape},
+    {"SCATTER_ND", ScatterNd},
     {"SEGMENT_SUM", SegmentSum},
     {"SELECT", Select},
     {"SELECT_V2", SelectV2},
@@ -423,13 +423,12 @@ constexpr Bridge kModelBridges[] = {
     {"UNSORTED_SEGMENT_SUM", UnsortedSegment<Reduce::kSum>},
 };
 
-// All but the first concern only arithmetic on quantised values.
+// The first is implied by the input. The others matter only to quantised arithmetic.
 constexpr const char* kBookkeeping[] = {"in_data_type", "pot_scale_int16",
                                         "asymmetric_quantize_inputs", "quantized_bias_type"};
 
 }  // namespace
 
 extern const Framework kTflite = {"tflite", kBridges, kBookkeeping};
-extern const Framework kTfliteModels = {"tflite", kModelBridges, kBookkeeping, true};
 
 }  // namespace strew

@@ -13,7 +13,9 @@ namespace {
 
 using enum Attr;
 
-// Restates the entries as a `slice` with one range for each axis, then drops and adds axes.
+// Each entry of begin, end and steps is a range, an index, a new axis or an ellipsis, as its bits
+// in the masks say. This plans a plain `slice` of the ranges and indices, and then drops the
+// indexed axes from the shape and inserts the new ones.
 void PlanStridedSlice(const Call& call, Plan& plan) {
   const Shape& whole = call[0].shape;
   const Dims& begins = call.attrs.List(kBegin);
@@ -34,9 +36,9 @@ void PlanStridedSlice(const Call& call, Plan& plan) {
   Dims firsts;
   Dims lasts;
   Dims strides;
-  Dims sources;  // For each axis of the result, that of the input, or -1 if it is new.
+  Dims sources;  // The input's axis behind each axis of the result, or -1 for a new one.
   int axis = 0;
-  // Without an ellipsis, the spare axes come last.
+  // The axes that no entry covers go where the ellipsis is, or else last.
   const uint32_t spare_at = ellipses != 0 ? ellipses : entries + 1;
   for (int at = 0; at <= count; ++at) {
     const auto has = [&](uint32_t mask) { return (mask >> at & 1) != 0; };
@@ -61,7 +63,7 @@ void PlanStridedSlice(const Call& call, Plan& plan) {
       first = step < 0 ? std::min(first, size - 1) : std::clamp<int64_t>(first, 0, size);
       if (masks[kOffset] != 0) last += first;
       if (has(masks[kEndMask])) last = step < 0 ? -size - 1 : size;
-      // Backward from before the first element there is nothing.
+      // Going backwards from before the first element selects nothing.
       if (first < 0) first = last = 0;
     }
     axes.Append(axis++);

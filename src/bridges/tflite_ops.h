@@ -1,4 +1,4 @@
-// Ops for the places where TFLite's rules are not those of any op of the library.
+// Ops that TFLite's bridges need, because no op of the library follows the same rules.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,10 @@ enum SliceMask : uint8_t {
   kOffset
 };
 
-// NumPy's basic indexing, by `begin`, `end`, `steps` and the masks.
+// NumPy's basic indexing, with the attributes `begin`, `end`, `steps` and `masks`.
 const OpDef& StridedSlice();
 
-// Its input, once no id in it has proved to be `count` or more.
+// Passes its input on, but fails if any id in it is `count` or more.
 extern const OpDef kIdsBelowCount;
 
 }  // namespace strew

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "graph/folding.h"
+#include "graph/gathered_tables.h"
 #include "graph/program.h"
 
 namespace strew {
@@ -74,6 +75,7 @@ void MarkLastUses(Program& program) {
 Program Compile(const Graph& graph, std::span<const ValueId> outputs) {
   Program program;
   KeepLiveNodes(graph, outputs, program);
+  MarkGatheredTables(program);
   FoldConstants(program);
   MarkLastUses(program);
   return program;

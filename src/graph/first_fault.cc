@@ -10,49 +10,56 @@
 namespace strew {
 namespace {
 
-enum class Duty : uint8_t { kPlan, kCheckIndices, kRun };
+// How much of an operation is done again: only its plan, the check of its indices too, or all of
+// it.
+enum class Replay : uint8_t { kPlan, kCheckIndices, kRun };
 
-bool Addresses(const OpDef& op) { return op.Is(Trait::kGather) || op.Is(Trait::kScatter); }
+// Whether a bad index is the only way in which its run can fail, apart from an overflow.
+bool ResolvesIndices(const Operation& operation) {
+  const OpDef& op = *operation.def;
+  return op.Is(Trait::kGather) || op.Is(Trait::kScatter) ||
+         (op.Is(Trait::kDecodes) && operation.HasIndices());
+}
 
-// What to do for each operation up to the last that is suspected. Empty if none is.
-Array<Duty> Suspect(const Program& program, std::span<const StepNote> unfinished,
-                    std::span<const int32_t> deferred) {
+// Decides how to replay each operation, up to the last that may be at fault. Empty if none may be.
+Array<Replay> FindSuspects(const Program& program, std::span<const StepNote> unfinished,
+                           std::span<const int32_t> deferred) {
   const Array<int32_t>& failed = unfinished[0].members;
-  Array<Duty> duties;
+  Array<Replay> replays;
   const auto suspect = [&](int32_t at, bool is_alone) {
     const Operation& operation = program.operations[at];
     const OpDef& op = *operation.def;
-    const bool addresses = Addresses(op);
+    const bool has_indices = ResolvesIndices(operation);
     const bool may_overflow =
         IsTotal(op) && IsInteger(program.values[operation.outputs[0]].tensor.dtype);
     // An op that fuses can fail only for a bad index, or for a total that does not fit.
-    if ((!failed.empty() && at > failed.back()) ||
-        (!addresses && !is_alone && !may_overflow && !op.Is(Trait::kDecodes)))
+    if ((!failed.empty() && at > failed.back()) || (!has_indices && !is_alone && !may_overflow))
       return;
-    while (duties.size() <= static_cast<size_t>(at)) duties.push_back(Duty::kPlan);
-    duties[at] = addresses && !may_overflow ? Duty::kCheckIndices : Duty::kRun;
+    while (replays.size() <= static_cast<size_t>(at)) replays.push_back(Replay::kPlan);
+    replays[at] = has_indices && !may_overflow ? Replay::kCheckIndices : Replay::kRun;
   };
   for (const StepNote& note : unfinished.subspan(unfinished[0].RunsAlone() ? 1 : 0)) {
     for (const int32_t member : note.members) suspect(member, note.RunsAlone());
   }
   for (const int32_t at : deferred) suspect(at, false);
-  return duties;
+  return replays;
 }
 
-// Only what leads to indices or to shapes is computed.
-void AddAncestors(const Program& program, Array<Duty>& duties) {
+// Also runs the operations whose results are needed: as indices, as shapes, or as the inputs of
+// another that runs. All other results are only planned.
+void AddAncestors(const Program& program, Array<Replay>& replays) {
   Array<uint8_t> is_needed(program.slots.size());
-  for (size_t at = duties.size(); at-- > 0;) {
+  for (size_t at = replays.size(); at-- > 0;) {
     const Operation& operation = program.operations[at];
     if (operation.def->Is(Trait::kShapeFromValues) ||
         std::ranges::any_of(operation.outputs, [&](ValueId id) { return is_needed[id] != 0; })) {
-      duties[at] = Duty::kRun;
+      replays[at] = Replay::kRun;
     }
     for (size_t slot = 0; slot < operation.operands.size(); ++slot) {
       const Operand& operand = operation.operands[slot];
       const bool is_read =
-          duties[at] == Duty::kRun || operand.reading != Reading::kInput ||
-          (duties[at] == Duty::kCheckIndices && slot == IndexInput(*operation.def));
+          replays[at] == Replay::kRun || operand.reading != Reading::kInput ||
+          (replays[at] == Replay::kCheckIndices && slot == IndexInput(*operation.def));
       if (is_read && operand.ReadsElements()) is_needed[operand.value] = 1;
     }
   }
@@ -62,13 +69,13 @@ void AddAncestors(const Program& program, Array<Duty>& duties) {
 
 void FailAtFirstFault(const Program& program, std::span<const Value> feeds,
                       std::span<const StepNote> unfinished, std::span<const int32_t> deferred) {
-  Array<Duty> duties = Suspect(program, unfinished, deferred);
-  if (duties.empty()) return;
-  AddAncestors(program, duties);
+  Array<Replay> replays = FindSuspects(program, unfinished, deferred);
+  if (replays.empty()) return;
+  AddAncestors(program, replays);
   Array<Value> values = program.values;
   std::ranges::copy(feeds, values.begin());
   Arguments arguments;
-  for (size_t at = 0; at < duties.size(); ++at) {
+  for (size_t at = 0; at < replays.size(); ++at) {
     const Operation& operation = program.operations[at];
     const OpDef& op = *operation.def;
     try {
@@ -76,11 +83,11 @@ void FailAtFirstFault(const Program& program, std::span<const Value> feeds,
       const Call call = arguments.call();
       Plan plan;
       MakePlan(op, call, plan);
-      if (duties[at] == Duty::kCheckIndices) {
+      if (replays[at] == Replay::kCheckIndices) {
         const size_t slot = IndexInput(op);
         ResolveRows(call[slot], op.input(slot).name, plan.index, call.attrs.bounds());
       }
-      const Outputs outputs = duties[at] == Duty::kRun ? RunOp(op, call, plan) : plan.outputs;
+      const Outputs outputs = replays[at] == Replay::kRun ? RunOp(op, call, plan) : plan.outputs;
       for (size_t output = 0; output < outputs.size(); ++output)
         values[operation.outputs[output]] = {outputs[output]};
     } catch (const Error& error) {

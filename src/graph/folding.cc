@@ -1,7 +1,6 @@
 #include "graph/folding.h"
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 #include <utility>
 
@@ -78,7 +77,10 @@ void FoldConstants(Program& program) {
     for (const ValueId output : operation.outputs) {
       const ValueInfo& info = infos[output];
       const bool is_new_constant = info.is_read_by_runs && info.kind == Kind::kConstant;
-      if (is_new_constant) folded.outputs.push_back(output);
+      if (is_new_constant) {
+        folded.outputs.push_back(output);
+        program.slots[output].is_gathered_table = false;
+      }
       stays |= info.kind == Kind::kVaries || (info.is_read_by_runs && !is_new_constant);
       folds |= is_new_constant || info.is_read_by_folding;
     }
@@ -105,16 +107,6 @@ void FoldConstants(Program& program) {
   }
   for (size_t slot = 0; slot < infos.size(); ++slot) {
     if (!infos[slot].is_read_by_runs) program.values[slot].tensor.storage = {};
-  }
-}
-
-void ShareConstants(Program& program, const Program& other) {
-  for (size_t slot = 0; slot < std::min(program.values.size(), other.values.size()); ++slot) {
-    Tensor& own = program.values[slot].tensor;
-    const Tensor& twin = other.values[slot].tensor;
-    if (!own.storage || !twin.storage || own.data() == twin.data()) continue;
-    if (own.dtype != twin.dtype || own.size() != twin.size()) continue;
-    if (std::memcmp(own.data(), twin.data(), own.bytes()) == 0) own.storage = twin.storage;
   }
 }
 

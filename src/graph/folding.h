@@ -10,7 +10,4 @@ namespace strew {
 // that the program does not hold that result between runs.
 void FoldConstants(Program& program);
 
-// Lets `program` share each constant that `other` has in the same slot, with the same bytes.
-void ShareConstants(Program& program, const Program& other);
-
 }  // namespace strew

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/gathered_tables.h"
 #include "ops/integer_totals.h"
 #include "ops/rules.h"
 
@@ -11,6 +12,7 @@ namespace {
 using enum Attr;
 using enum Trait;
 
+// Has a step read the source of each view directly. Its ports keep the views' shapes.
 void ReadThroughViews(StageBuilder& builder, Step& step) {
   for (Port& port : step.inputs) {
     const Step* producer = port.slot != kNone ? builder[port.slot].producer : nullptr;
@@ -19,7 +21,7 @@ void ReadThroughViews(StageBuilder& builder, Step& step) {
   step.is_absorbed = IsView(step);
 }
 
-// The explicit broadcast that gives `port` in its own shape, or null.
+// The broadcast step that produces `port`, or null. It is null too if `port` reshapes the result.
 Step* BroadcastOf(StageBuilder& builder, const Port& port) {
   Step* const producer = builder[port.slot].producer;
   const bool repeats = producer != nullptr && producer->Is(kBroadcast) && port.tensor.size() > 0;
@@ -33,19 +35,20 @@ bool RepeatsOnlyKeptColumns(const Step& reduction, const Shape& source) {
          columns == source && walk.strides[0][walk.rank - 1] != 0;
 }
 
-// Exporters expand a mask, and then cast, multiply and count it. Each op can take it unexpanded,
-// and leave the broadcast to the next.
+// Moves an explicit broadcast past the element-wise op or reduction that reads it, which then works
+// on the smaller tensor. Exporters often expand a mask, and then cast, multiply and count it.
 void DelayBroadcasts(StageBuilder& builder, Step& step) {
   const bool reduces = step.Is(kReducesAxes);
   if (!(reduces || step.Is(kElementwise)) || step.result().size() == 0) return;
   const Shape shape = step.plan.shape();
   for (Port& port : step.inputs) {
-    Step* const spread = BroadcastOf(builder, port);
-    if (spread == nullptr) continue;
-    const Port& source = spread->inputs[0];
-    // A reduction needs all that it reduces, so only a last axis that it keeps may be repeated.
+    Step* const broadcast = BroadcastOf(builder, port);
+    if (broadcast == nullptr) continue;
+    const Port& source = broadcast->inputs[0];
+    // A reduction needs every copy along the axes that it reduces. So the broadcast can only move
+    // past it if it repeats nothing but the last axis, and the reduction keeps that axis.
     if (reduces && !RepeatsOnlyKeptColumns(step, source.tensor.shape)) return;
-    spread->is_absorbed = true;
+    broadcast->is_absorbed = true;
     port = source;
     StageBuilder::Replan(step);
   }
@@ -56,27 +59,29 @@ void DelayBroadcasts(StageBuilder& builder, Step& step) {
   StageBuilder::Become(step, "broadcastTo", {narrow}, Attrs().SetList(kShape, shape));
 }
 
-// PyTorch exports a scatter of rows as one of elements, whose indices repeat a column.
+// PyTorch exports a scatter of rows as a scatter of elements, whose indices are one column that is
+// broadcast. This turns it back into a scatter of rows.
 void ScatterByColumn(StageBuilder& builder, Step& step) {
   if (!step.Is(kScatter) || !step.Is(kByElement) || !step.Is(kUpdatesInput)) return;
-  Step* const spread = BroadcastOf(builder, step.inputs[1]);
+  Step* const broadcast = BroadcastOf(builder, step.inputs[1]);
   const Shape& cells = step.inputs[1].tensor.shape;
-  if (spread == nullptr) return;
-  const Port& column = spread->inputs[0];
+  if (broadcast == nullptr) return;
+  const Port& column = broadcast->inputs[0];
   const Shape& table = step.result().shape;
   if (step.plan.index.first_axis != 0 || cells.Count(1) != table.Count(1) ||
       column.tensor.rank() != cells.rank() || column.tensor.shape[0] != cells[0] ||
       column.tensor.shape.Count(1) != 1) {
     return;
   }
-  StageBuilder::Absorb(step, *spread);
+  StageBuilder::Absorb(step, *broadcast);
   Attrs attrs = (*StepCall(step)).attrs;
   StageBuilder::Become(step, "scatter",
                        {step.inputs[0], Reshaped(column, {cells[0]}), step.inputs[2]},
                        attrs.Set(kAxis, 0));
 }
 
-// A table's gradient is a sum of scatters into zeros. Each can go into the one before.
+// Rewrites `a + scatter into zeros` as a scatter into `a`. A table's gradient is a sum of such
+// scatters, which then need no table of zeros each.
 void ScatterIntoAddend(StageBuilder& builder, Step& step) {
   const Tensor& sum = step.result();
   if (!step.Is(kSum) || ComputeType(sum.dtype) != sum.dtype) return;
@@ -87,8 +92,8 @@ void ScatterIntoAddend(StageBuilder& builder, Step& step) {
     Step* scatter = builder.SoleProducer(step.inputs[slot]);
     if (scatter == nullptr || !scatter->Is(kScatter) || scatter->Is(kUpdatesInput)) continue;
     const Addressing& rows = scatter->plan.index;
-    const Attrs& given = (*StepCall(*scatter)).attrs;
-    if (scatter->plan.reduce != Reduce::kSum || FillOf(given, sum.dtype) != 0 ||
+    const Attrs& attrs = (*StepCall(*scatter)).attrs;
+    if (scatter->plan.reduce != Reduce::kSum || FillOf(attrs, sum.dtype) != 0 ||
         !IsPlainTable(rows) || !rows.IsIndexTheRow() || rows.picks >= rows.rows) {
       continue;
     }
@@ -104,7 +109,7 @@ void ScatterIntoAddend(StageBuilder& builder, Step& step) {
          Reshaped(scatter->inputs[indices], ShapeOf({rows.picks})),
          updates.tensor.rank() > 0 ? Reshaped(updates, ShapeOf({rows.picks, rows.width}))
                                    : updates},
-        Attrs().Set(kReduce, Reduce::kSum).Set(kBounds, given.bounds()));
+        Attrs().Set(kReduce, Reduce::kSum).Set(kBounds, attrs.bounds()));
   }
 }
 
@@ -113,7 +118,7 @@ void ScatterIntoAddend(StageBuilder& builder, Step& step) {
 bool IsView(const Step& step) {
   if (step.Is(kView)) return true;
   if (!step.Is(kMayPassThrough) && !step.Is(kBroadcast)) return false;
-  // A slice of the same size may still run backwards.
+  // A slice of the same size may still be reversed, and then its offset is not 0.
   const Tensor& x = step.inputs[0].tensor;
   return x.dtype == step.result().dtype && x.size() == step.result().size() &&
          step.plan.offset == 0;
@@ -121,6 +126,7 @@ bool IsView(const Step& step) {
 
 void Simplify(StageBuilder& builder) {
   builder.Rewrite([&](Step& step) { ReadThroughViews(builder, step); });
+  builder.Rewrite([&](Step& step) { GatherBeforeConverting(builder, step); });
   builder.Rewrite([&](Step& step) { DelayBroadcasts(builder, step); });
   builder.Rewrite([&](Step& step) {
     ScatterByColumn(builder, step);

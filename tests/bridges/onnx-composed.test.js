@@ -189,7 +189,7 @@ test('Erf is within 4e-7 of its series, relatively', () => {
   expect(Math.max(...errors)).toBeLessThan(4e-7);
 });
 
-test("a caller's bridge takes the place of one that the first release lacked, once", () => {
+test("a caller's bridge takes the place of a built-in one, once", () => {
   const negate = (graph, { inputs, outputs }) => graph.op('neg', inputs, outputs);
   registerBridge('onnx', 'Round', negate);
   expect(bridges().filter(({ type }) => type === 'Round')).toHaveLength(1);

@@ -53,7 +53,6 @@ test('registerBridge adds a bridge, once', () => {
   g.convert('mine', { type: 'Scale', inputs: ['x'], outputs: ['y'] });
   expectTensor(runFor(g, 'y', { x: [4] }), [8]);
   expectError(() => registerBridge('mine', 'Scale', () => {}), 'graph', 'already');
-  expectError(() => registerBridge('onnx', 'Add', () => {}), 'graph', 'already');
   expectError(() => registerBridge('mine', 'Other'), 'argument', 'function');
 });
 

@@ -305,11 +305,11 @@ describe('what cannot load', () => {
     expect(resultOf('Negate', { x })).toEqual([-1]);
   });
 
-  test('a registered bridge replaces a built-in one that the first release lacked', () => {
+  test('a registered bridge replaces a built-in one', () => {
     const negate = (graph, { inputs, outputs }) => graph.op('neg', inputs, outputs);
     registerBridge('tflite', 'SQRT', negate);
     expect(resultOf('SQRT', { x })).toEqual([-1]);
-    expectError(() => registerBridge('tflite', 'ADD', negate), 'graph', 'already');
+    expectError(() => registerBridge('tflite', 'SQRT', negate), 'graph', 'already');
   });
 
   test("an op's own mistake names its node", () => {

@@ -1,7 +1,7 @@
-// Second names for a graph's inputs and outputs, such as those of a TFLite signature.
+// Aliases are second names for a graph's inputs and outputs, such as those of a TFLite signature.
 import { StrewError } from '../errors.js';
 
-/** @internal The node that each name stands for. An input and an output may share a name. */
+/** @internal The node name behind each alias. An input and an output may have the same alias. */
 export interface Aliases {
   inputs: ReadonlyMap<string, string>;
   outputs: ReadonlyMap<string, string>;
@@ -10,7 +10,7 @@ export interface Aliases {
 /** @internal */
 export const noAliases: Aliases = { inputs: new Map(), outputs: new Map() };
 
-/** @internal Moves each feed that is under an alias to its input's own name. */
+/** @internal Renames each feed that was passed under an alias to its input's own name. */
 export function resolveFeeds(op: string, feeds: Map<string, unknown>, { inputs }: Aliases): void {
   for (const [alias, name] of inputs) {
     if (!feeds.has(alias)) continue;
@@ -21,7 +21,10 @@ export function resolveFeeds(op: string, feeds: Map<string, unknown>, { inputs }
   }
 }
 
-/** @internal Aliases are not enumerable, so that a loop over the results meets each once. */
+/**
+ * @internal Adds the outputs' aliases to `results`. They are not enumerable, so a loop over the
+ * results sees each tensor once.
+ */
 export function withAliases<Results extends Record<string, unknown>>(
   results: Results,
   { outputs }: Aliases,

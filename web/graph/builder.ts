@@ -1,4 +1,4 @@
-// A C++ graph. It trusts its arguments; its users are `Graph`, tracing and the loaders.
+// A thin wrapper of the C++ graph. It does not check its arguments: `Graph` and the loaders do.
 import { type DType, dtypeNames } from '../dtypes.js';
 import { writeAttrs } from '../runtime/attr-memory.js';
 import type { Attrs } from '../runtime/schema.js';
@@ -12,7 +12,9 @@ export interface GraphNode {
   name: string;
   /** A `'variable'` is the result of an op. */
   kind: 'input' | 'constant' | 'variable';
-  /** A size that only a run can tell is `null`, and so is the whole shape if its rank is open. */
+  /**
+   * A size that is known only at run time is `null`. The whole shape is `null` if the rank is too.
+   */
   shape: (number | null)[] | null;
   dtype: DType;
   /** A label, which results inherit. It does not change how elements are stored. */
@@ -21,7 +23,7 @@ export interface GraphNode {
   op?: string;
   /** For a variable: that op's unique label, which errors and `explain()` show. */
   label?: string;
-  /** For a variable: the present names of the nodes that it is made from. */
+  /** For a variable: the current names of the nodes that it is computed from. */
   inputs?: string[];
 }
 
@@ -36,7 +38,7 @@ export class Builder {
     this.handle = checked(op, bindings.newGraph());
   }
 
-  /** Frees the graph. It is bound, and refers to nothing else, so it can serve as a finalizer. */
+  /** Frees the graph. It is an arrow function, so that it can be passed as a finalizer. */
   readonly free = (): void => bindings.releaseGraph(this.handle);
 
   input(
@@ -56,7 +58,10 @@ export class Builder {
     checked('constant', bindings.addConstant(this.handle, name, tensor.handle, layout));
   }
 
-  /** An empty name leaves an optional input out. `sources` are attributes to read from nodes. */
+  /**
+   * Adds an op. An empty name in `inputs` omits an optional input. `sources` lists the attributes
+   * whose values each run reads from a node.
+   */
   op(
     type: string,
     inputs: readonly string[],

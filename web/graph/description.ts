@@ -1,4 +1,5 @@
-// Another framework's op, as a caller describes it and as a built-in bridge takes it.
+// The description of another framework's op, and its conversion to the entries that the built-in
+// bridges read in C++.
 import type { TensorLike } from '../ops/types.js';
 import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
@@ -11,7 +12,10 @@ import { Tensor } from '../tensor.js';
 import { checkName, type Entry, listOf } from './names.js';
 import { checkOnWasm } from './on-wasm.js';
 
-/** Node names: a list, where `''` is one left out, or for Paddle a list for each named slot. */
+/**
+ * The node names in an op's slots. Usually a list, in which `''` omits an optional slot. Paddle
+ * names its slots, and each has a list.
+ */
 export type Slots = readonly string[] | Readonly<Record<string, readonly string[]>>;
 
 /** One op, as its framework describes it. */
@@ -41,7 +45,10 @@ function slotEntries(what: string, slots: unknown): Entry[] {
   );
 }
 
-/** Numbers cross as a tensor. What is neither that nor text can only be bookkeeping, or a mistake. */
+/**
+ * Numbers are passed to C++ as a tensor, and strings as they are. Any other value is passed as a
+ * description of itself: a bridge will either ignore that attribute or report it.
+ */
 function readAttr([name, value]: [string, unknown]): [
   name: string,
   text: string,
@@ -55,7 +62,10 @@ function readAttr([name, value]: [string, unknown]): [
   return [name, '', store(op, name, flat, attributeType(flat))];
 }
 
-/** @internal Converts through a built-in bridge. `handleOf` is called once the caller's code has run. */
+/**
+ * @internal Converts an op through its built-in bridge. The graph's handle is fetched last, because
+ * getters in `desc` could dispose the graph.
+ */
 export function convertBuiltIn(
   framework: string,
   desc: OpDescription,

@@ -18,7 +18,10 @@ export interface ProgramStep {
   reason: string;
 }
 
-/** @internal The steps of a program's last run. `why` serves for those that were not placed. */
+/**
+ * @internal The steps of a program's last run. `why` is the reason for steps that have none of
+ * their own.
+ */
 export function listSteps(program: number, why: string): ProgramStep[] {
   const steps: ProgramStep[] = JSON.parse(checked('explain', bindings.listSteps(program)));
   return steps.map((step) => ({ ...step, reason: step.reason || why }));

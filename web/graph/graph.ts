@@ -42,7 +42,9 @@ export interface CompileOptions {
   outputs?: string | readonly string[] | undefined;
 }
 
-/** @internal Those of `registerBridge`. */
+/**
+ * @internal The bridges that callers have added with `registerBridge`. They override built-in ones.
+ */
 export const addedBridges: {
   framework: string;
   type: string;
@@ -57,7 +59,8 @@ export function addedBridge(
   return addedBridges.find((added) => added.framework === framework && added.type === type);
 }
 
-function layoutOf(
+/** Checks the name and options of an input or a constant, and returns its layout. */
+function checkDeclaration(
   op: string,
   name: string,
   options: { layout?: string | undefined } | undefined,
@@ -69,7 +72,7 @@ function layoutOf(
 
 /** Named nodes, and the ops between them. A call that fails leaves the graph as it was. */
 export class Graph extends Owner {
-  /** The names that {@link compile} computes unless it is given others. A loader sets them. */
+  /** The names that {@link compile} computes unless it is requested others. A loader sets them. */
   outputs: readonly string[] = [];
   /** @internal */
   aliases: Aliases = noAliases;
@@ -89,7 +92,7 @@ export class Graph extends Owner {
   /** Declares a node whose value each run is fed. */
   input(name: string, options?: InputOptions): void {
     const op = 'input';
-    const layout = layoutOf(op, name, options);
+    const layout = checkDeclaration(op, name, options);
     const { shape, dtype = 'float32' } = options ?? {};
     const open = Array.isArray(shape) ? shape.map((size) => size === null) : [];
     const known = Array.isArray(shape) ? shape.map((size, axis) => (open[axis] ? 0 : size)) : shape;
@@ -102,7 +105,7 @@ export class Graph extends Owner {
   /** Declares a node with a fixed value. A tensor is shared, not copied, and may be disposed. */
   constant(name: string, value: TensorLike, options?: ConstantOptions): void {
     const op = 'constant';
-    const layout = layoutOf(op, name, options);
+    const layout = checkDeclaration(op, name, options);
     if (value instanceof Tensor) checkOnWasm(op, name, value);
     scope(() => {
       const fitted = tensor(value, { shape: options?.shape, dtype: options?.dtype });
@@ -146,7 +149,8 @@ export class Graph extends Owner {
     const type = checkName(op, 'type', desc.type);
     const bridge = addedBridge(framework, type)?.bridge;
     if (bridge === undefined) {
-      // A misspelt `attrs` would quietly give the op its defaults.
+      // Unknown keys are refused, or else a misspelt `attrs` would silently give the op its
+      // defaults.
       checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
       convertBuiltIn(framework, desc, () => this.#live(op).handle);
       return;
@@ -186,8 +190,8 @@ export class Graph extends Owner {
   compile(options?: CompileOptions): Program {
     const op = 'compile';
     checkOptions(op, options, ['outputs']);
-    const given = listOf(op, 'outputs', options?.outputs ?? this.outputs);
-    const outputs = [...new Set(given.map((name) => checkName(op, 'an output', name)))];
+    const requested = listOf(op, 'outputs', options?.outputs ?? this.outputs);
+    const outputs = [...new Set(requested.map((name) => checkName(op, 'an output', name)))];
     if (outputs.length === 0)
       throw new StrewError('graph', `${op}: outputs must name at least one node`);
     const builder = this.#live(op);
@@ -206,7 +210,7 @@ export class Graph extends Owner {
     return builder.node(name) ?? (meant === undefined ? undefined : builder.node(meant));
   }
 
-  /** @internal For a loader, which adds what no public method can. */
+  /** @internal Lets loaders add what the public methods cannot, such as loops and internal ops. */
   builder(op: string): Builder {
     return this.#live(op);
   }

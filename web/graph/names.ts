@@ -1,7 +1,10 @@
-// The names that callers give to nodes, as they are checked and handed to C++.
+// Checks the names that callers give to nodes.
 import { badArgument } from '../runtime/options.js';
 
-/** `Entry` in C++: a slot or an attribute, with a node's name, a text, or a tensor's handle. */
+/**
+ * One named argument of an op, as `Entry` in src/graph/add_op.h. `key` is a slot or an attribute,
+ * `text` is a node's name or a string value, and `numbers` is a tensor's handle or 0.
+ */
 export type Entry = readonly [key: string, text: string, numbers: number];
 
 export function checkName(op: string, what: string, name: unknown): string {
@@ -9,7 +12,7 @@ export function checkName(op: string, what: string, name: unknown): string {
   return name;
 }
 
-/** A list of names, where one name may stand for a list of one. */
+/** Accepts a list of names, or one name in place of a list. */
 export function listOf(op: string, what: string, names: unknown): unknown[] {
   if (typeof names === 'string') return [names];
   if (!Array.isArray(names)) throw badArgument(op, what, names, 'a name or a list of names');

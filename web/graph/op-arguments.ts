@@ -1,4 +1,5 @@
-// The arguments of `Graph.op`, sorted into inputs, attributes, and attributes that name a node.
+// Sorts the arguments of `Graph.op` into three groups: the names of input nodes, attributes with
+// fixed values, and `sources`, which are attributes that each run reads from a node.
 import { StrewError } from '../errors.js';
 import { toAttrs } from '../runtime/attrs.js';
 import { checkIsOptions, describe } from '../runtime/options.js';
@@ -7,7 +8,7 @@ import { checkName, type Entry, listOf } from './names.js';
 
 export function readOpArguments(
   type: string,
-  given: unknown,
+  inputList: unknown,
   options: unknown = {},
 ): [inputs: string[], attrs: Attrs, sources: Entry[]] {
   const op = findOp(type);
@@ -15,7 +16,7 @@ export function readOpArguments(
     throw new StrewError('graph', `there is no op ${describe(type)}`);
   const { inputs: inputNames, optionalInputs, required } = op;
   const firstOptional = inputNames.length - optionalInputs.length;
-  const inputs = listOf(type, 'inputs', given).map((name, slot) =>
+  const inputs = listOf(type, 'inputs', inputList).map((name, slot) =>
     slot >= firstOptional && optionalInputs.length > 0 && (name ?? '') === ''
       ? ''
       : checkName(type, `inputs[${slot}]`, name),
@@ -31,14 +32,15 @@ export function readOpArguments(
   }
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    // A seed is an input if it names a node, and an attribute if it is a number.
+    // An option such as `seed` can be both: an input if it names a node, and otherwise an
+    // attribute.
     const isInput =
       optionalInputs.includes(name) && (typeof value === 'string' || !takes.includes(name));
     const slot = isInput ? inputNames.indexOf(name) : -1;
     if (inputs[slot] || sources.some(([taken]) => taken === name)) {
       throw new StrewError(
         'graph',
-        `${type}: ${name} is given both as an input and as an attribute`,
+        `${type}: ${name} is inputList both as an input and as an attribute`,
       );
     }
     const isNumeric = /integer|shape|axes|list/.test(attrSchemas[name]?.kind ?? '');

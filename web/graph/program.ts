@@ -91,9 +91,9 @@ export class Program extends Owner {
 
   #withFeeds<T>(op: string, feeds: Feeds, use: (list: FeedList) => T): T {
     if (describe(feeds) !== 'an object') throw badArgument(op, 'feeds', feeds, 'an object');
-    const given = new Map(feeds instanceof Map ? feeds : Object.entries(feeds));
-    resolveFeeds(op, given, this.#aliases);
-    for (const name of given.keys()) {
+    const passed = new Map(feeds instanceof Map ? feeds : Object.entries(feeds));
+    resolveFeeds(op, passed, this.#aliases);
+    for (const name of passed.keys()) {
       if (this.#inputs.has(name)) continue;
       const known = [...this.#inputs.keys(), ...this.#aliases.inputs.keys()].join(', ');
       throw new StrewError(
@@ -104,15 +104,16 @@ export class Program extends Owner {
     const made: Tensor[] = [];
     try {
       const list = Array.from(this.#inputs, ([name, dtype]) => {
-        const value = given.get(name);
+        const value = passed.get(name);
         if (value === undefined || value instanceof Tensor) return value;
         const flat = flatten(op, name, value);
         made.push(store(op, name, flat, feedType(flat, dtype)));
         return made.at(-1);
       });
-      // Only now, because reading the feeds may have run the caller's code.
+      // These checks come last, because a getter in the feeds could have disposed the program or a
+      // tensor.
       this.check(op, 'program');
-      for (const [name, value] of given) if (value instanceof Tensor) checkOnWasm(op, name, value);
+      for (const [name, value] of passed) if (value instanceof Tensor) checkOnWasm(op, name, value);
       return use(list);
     } finally {
       disposeAll(made);

@@ -1,8 +1,8 @@
-// What makes a model file a damaged one, in any format.
+// The errors and checks for a damaged model file, which the ONNX and TFLite loaders share.
 import { StrewError } from '../errors.js';
 import { lookalikeOf } from '../io/format-errors.js';
 
-/** Makes a loader's `format` error. */
+/** Makes the `format` error with which a loader reports a damaged file. */
 export type Damaged = (cause: string, options?: { cause: unknown }) => StrewError;
 
 export function damagedAs(loader: string, format: string): Damaged {
@@ -10,7 +10,10 @@ export function damagedAs(loader: string, format: string): Damaged {
     new StrewError('format', `${loader}: the file is damaged or not ${format}: ${cause}`, options);
 }
 
-/** The error for whatever a reader threw. It says what the file is, if not the loader's `own` kind. */
+/**
+ * Turns whatever a parser threw into a `format` error. If the bytes look like some other kind of
+ * file than the loader's `own`, such as an HTML error page, the error says so instead.
+ */
 export function unreadable(
   damaged: Damaged,
   bytes: Uint8Array,
@@ -22,14 +25,17 @@ export function unreadable(
   return cause instanceof StrewError ? cause : damaged((cause as Error).message, { cause });
 }
 
-/** A graph by the names of its values. An op's input or output that is left out is ''. */
+/**
+ * How a model's nodes are connected, by the names of their values. `sources` are the inputs and
+ * constants. An optional input or output that is left out has the name ''.
+ */
 export interface Wiring {
   sources: readonly string[];
   nodes: readonly { inputs: readonly string[]; outputs: readonly string[] }[];
   outputs: readonly string[];
 }
 
-/** Every value is defined once, and before its use. */
+/** Fails unless every value is defined exactly once, and before it is used. */
 export function checkWiring(damaged: Damaged, { sources, nodes, outputs }: Wiring): void {
   const defined = new Set<string>();
   const define = (name: string): void => {

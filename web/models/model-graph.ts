@@ -1,10 +1,13 @@
 import type { Graph } from '../graph/graph.js';
 
-/** An op as a model file has it. One may become several of a graph's ops, and several one. */
+/**
+ * An op as the model file lists it. It may become several of the graph's ops, or be merged with
+ * others into one.
+ */
 export interface ModelOp {
   /** The format's own name for it, such as `'Gemm'` or `'FULLY_CONNECTED'`. */
   type: string;
-  /** The names that it reads, within its bodies too. */
+  /** The names of the values that it reads, including those that its subgraphs read. */
   inputs: string[];
   outputs: string[];
 }
@@ -15,7 +18,10 @@ export interface ModelGraph extends Graph {
   readonly modelOps: readonly ModelOp[];
 }
 
-/** An empty name, which stands for an input or output that is left out, is dropped. */
+/**
+ * Attaches the file's list of ops to `graph`, without the empty names of omitted inputs and
+ * outputs.
+ */
 export function withModelOps(graph: Graph, ops: readonly ModelOp[]): ModelGraph {
   const modelOps = ops.map(({ type, inputs, outputs }) => ({
     type,

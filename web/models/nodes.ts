@@ -1,11 +1,12 @@
-// From a model file's ops to a graph's nodes, in any format. `loader` is the function's name.
+// Adds a model file's ops to a graph, for any format. `loader` is the name of the public function,
+// such as `loadOnnx`, with which errors start.
 import { StrewError } from '../errors.js';
 import { bridges } from '../graph/bridges.js';
 import type { OpDescription } from '../graph/description.js';
 import type { Graph } from '../graph/graph.js';
 import { bindings } from '../runtime/wasm.js';
 
-/** One error lists all the `types` that have no bridge. */
+/** Fails if any of `types` has no bridge, and lists them all in one error. */
 export function checkBridged(loader: string, framework: string, types: Iterable<string>): void {
   const unknown = new Set(types);
   for (const bridge of bridges()) if (bridge.framework === framework) unknown.delete(bridge.type);
@@ -17,7 +18,7 @@ export function checkBridged(loader: string, framework: string, types: Iterable<
   );
 }
 
-/** Converts one op. An error names the node as the file does, unless `name` is empty. */
+/** Adds one op through its bridge. An error gives the file's `name` for the node, if it has one. */
 export function convertNode(
   loader: string,
   graph: Graph,
@@ -28,7 +29,10 @@ export function convertNode(
   inNode(loader, name, () => graph.convert(framework, desc));
 }
 
-/** Adds ops as a bridge would, so that their errors give no advice on options. */
+/**
+ * Runs `add`, and marks the ops that it adds as a bridge's. Their errors then leave out advice on
+ * options such as `bounds`, which the user of a model cannot set.
+ */
 export function asBridge(loader: string, graph: Graph, add: () => void): void {
   const { handle } = graph.builder(loader);
   const first = bindings.graphSize(handle);
@@ -36,7 +40,7 @@ export function asBridge(loader: string, graph: Graph, add: () => void): void {
   bindings.markBridged(handle, first);
 }
 
-/** Calls `add`, whose errors then name the node likewise. */
+/** Runs `add`, and prefixes its errors with the loader and the node's `name`. */
 export function inNode(loader: string, name: string, add: () => void): void {
   try {
     add();

@@ -1,4 +1,4 @@
-// What is checked of a whole model before any of it is built.
+// Checks on a whole model, which run before any of it is built.
 import { StrewError } from '../errors.js';
 import { checkWiring } from '../models/damage.js';
 import { checkBridged } from '../models/nodes.js';
@@ -7,19 +7,22 @@ import { type GraphProto, type Model, type NodeProto, typeOf } from './model.js'
 
 const oldestOpset = 11;
 
-/** `graphs` are all those of the model. The loader builds the ops for which `isOwn` holds. */
+/**
+ * Fails for ops without a bridge or a handler, for an old opset, and for sparse initializers.
+ * `graphs` are the main graph and all the bodies within it.
+ */
 export function checkSupport(
   { opsets }: Model,
   graphs: readonly GraphProto[],
-  isOwn: (type: string) => boolean,
+  hasHandler: (type: string) => boolean,
 ): void {
   const nodes = graphs.flatMap((graph) => graph.nodes);
   checkBridged(
     op,
     'onnx',
-    nodes.map(typeOf).filter((type) => !isOwn(type)),
+    nodes.map(typeOf).filter((type) => !hasHandler(type)),
   );
-  // Scatter was last valid in opset 10, where it meant what it does now.
+  // Scatter was deprecated in opset 11, so its models are older. Its meaning has not changed.
   const opset = opsets.get('') ?? 0;
   if (
     opset < oldestOpset &&
@@ -34,14 +37,14 @@ export function checkSupport(
     throw new StrewError('format', `${op}: sparse initializers are not supported`);
 }
 
-/** The names that a node reads: its inputs, and what its bodies take from outside. */
+/** The names that a node reads: its inputs, and the outer names that its bodies use. */
 export function readsOf(node: NodeProto): string[] {
   return node.inputs.concat([...node.bodies.values()].flatMap(outerNamesOf));
 }
 
 const outerNames = new WeakMap<GraphProto, string[]>();
 
-/** The names that a graph reads before it defines them, if it ever does. */
+/** The names that a graph uses without having defined them, which must come from outside it. */
 function outerNamesOf(graph: GraphProto): string[] {
   const known = outerNames.get(graph);
   if (known) return known;
@@ -60,7 +63,10 @@ function outerNamesOf(graph: GraphProto): string[] {
 const sourcesOf = ({ initializers, inputs }: GraphProto): string[] =>
   [...initializers, ...inputs].map(({ name }) => name);
 
-/** The first of `graphs` is the model's own, and the others may read names from around them. */
+/**
+ * Checks that each name is defined once, before its use. Only bodies, which follow the main graph
+ * in `graphs`, may use outer names.
+ */
 export function checkNames(graphs: readonly GraphProto[]): void {
   graphs.forEach((graph, at) => {
     checkWiring(damaged, {

@@ -1,10 +1,11 @@
-// If and Loop. Each body becomes a graph of its own, which the op in the outer graph runs.
+// Handlers for If and Loop. Each body becomes a Graph of its own, which one op of the outer graph
+// compiles and runs (src/graph/control.h). An If whose condition is known is inlined instead.
 import { zeros } from '../create.js';
 import type { DType } from '../dtypes.js';
 import { Graph } from '../graph/graph.js';
 import type { Entry } from '../graph/names.js';
 import { inNode } from '../models/nodes.js';
-import { scope as tidily } from '../runtime/lifetime.js';
+import { scope as lifetimeScope } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
 import { damaged, op } from './failure.js';
@@ -12,7 +13,7 @@ import { knownNumber } from './known-numbers.js';
 import type { GraphProto, NodeProto, ValueInfo } from './model.js';
 import { Scope, type Value } from './scope.js';
 
-/** The attribute `name`, which must have that many inputs, and outputs. */
+/** The body in the attribute `name`. It must have the stated numbers of inputs and outputs. */
 function bodyOf(node: NodeProto, name: string, inputs: number, outputs: number): GraphProto {
   const body = node.bodies.get(name);
   if (body?.inputs.length === inputs && body.outputs.length === outputs && node.outputs.length > 0)
@@ -25,7 +26,7 @@ function resultsOf(body: Scope): Value[] {
   return body.proto.outputs.map(({ name }) => body.value(name));
 }
 
-/** What is known of a sequence that is `a` or `b`, and undefined for a tensor. */
+/** Merges the types of two values that an output may take. It is undefined if both are tensors. */
 function eitherOf(node: NodeProto, a: Value, b: Value): Value['sequence'] {
   if (!a.sequence !== !b.sequence) {
     throw damaged(`an output of ${node.type} '${node.name}' may be a tensor or a sequence`);
@@ -33,7 +34,7 @@ function eitherOf(node: NodeProto, a: Value, b: Value): Value['sequence'] {
   return a.sequence && { items: a.sequence.items ?? b.sequence?.items };
 }
 
-/** As in src/graph/control.h. */
+/** Adds a loop with one body, or a branch with two. src/graph/control.h describes the arguments. */
 function addControl(
   scope: Scope,
   node: NodeProto,
@@ -66,7 +67,7 @@ function inline(scope: Scope, node: NodeProto, branch: GraphProto): void {
   for (const [at, result] of results.entries()) scope.alias(node.outputs[at] as string, result);
 }
 
-/** Bodies hand values on through Identity, and so may sequences be. */
+/** An Identity within a body, or of a sequence, adds no op: its output is an alias of its input. */
 export function addIdentity(scope: Scope, { inputs, outputs, attrs }: NodeProto): boolean {
   if (!inputs[0] || inputs.length + outputs.length + attrs.size !== 2 || !outputs[0]) return false;
   const value = scope.value(inputs[0]);
@@ -86,13 +87,13 @@ export function addIf(scope: Scope, node: NodeProto): boolean {
     inline(scope, node, branches[known ? 0 : 1] as GraphProto);
     return true;
   }
-  tidily(() => {
+  lifetimeScope(() => {
     const [yes, no] = branches.map((branch) => {
       const body = new Scope(scope.loading, new Graph(), branch, scope);
       return { body, results: resultsOf(body) };
-    }) as [Built, Built];
+    }) as [BuiltBody, BuiltBody];
     const sequences = yes.results.map((a, at) => eitherOf(node, a, no.results[at] as Value));
-    const side = ({ body, results }: Built): [Scope, Entry[]] => [
+    const side = ({ body, results }: BuiltBody): [Scope, Entry[]] => [
       body,
       results.map((result) => ['', result.node, 0]),
     ];
@@ -101,20 +102,26 @@ export function addIf(scope: Scope, node: NodeProto): boolean {
   return true;
 }
 
-interface Built {
+interface BuiltBody {
   body: Scope;
   results: Value[];
 }
 
-/** A trip's number or condition is a scalar; but as in onnxruntime, a body may declare a vector. */
-function declareLone(body: Scope, { name, shape }: ValueInfo, dtype: DType): void {
+/**
+ * Declares a loop body's iteration number or condition. Each is fed as a scalar, but like
+ * onnxruntime this lets the body declare it as a vector of one element.
+ */
+function declareScalar(body: Scope, { name, shape }: ValueInfo, dtype: DType): void {
   const isVector = shape?.length === 1;
-  const scalar = isVector ? body.invent(name) : body.define(name);
+  const scalar = isVector ? body.uniqueName(name) : body.define(name);
   body.graph.input(scalar, { dtype, shape: [] });
   if (isVector) body.graph.op('reshape', scalar, body.define(name), { shape: [1] });
 }
 
-/** What a scan output is after no trips. Sizes that the graph cannot tell are the declared ones. */
+/**
+ * The value of a scan output when the loop runs zero times. Sizes that the graph cannot infer are
+ * taken from the body's declaration.
+ */
 function emptyStack(body: Scope, { name, shape: declared }: ValueInfo): Tensor {
   const { dtype, shape: known } = body.info(name);
   const fits = declared?.length === (known ?? declared)?.length;
@@ -124,13 +131,16 @@ function emptyStack(body: Scope, { name, shape: declared }: ValueInfo): Tensor {
   return zeros([0, ...sizes], { dtype });
 }
 
-/** The body is built once for all trips, so what it is fed may have any sizes. */
-function buildLoopBody(scope: Scope, proto: GraphProto, starts: readonly Value[]): Built {
+/**
+ * Builds a loop's body. Carried values may change size between iterations, so their sizes are left
+ * unknown. Their ranks are first assumed to stay; if one does not, the body is built again.
+ */
+function buildLoopBody(scope: Scope, proto: GraphProto, starts: readonly Value[]): BuiltBody {
   const { loading } = scope;
   const keepsRanks = !loading.ranksVary;
   const body = new Scope(loading, new Graph(), proto, scope);
-  declareLone(body, proto.inputs[0] as ValueInfo, 'int64');
-  declareLone(body, proto.inputs[1] as ValueInfo, 'bool');
+  declareScalar(body, proto.inputs[0] as ValueInfo, 'int64');
+  declareScalar(body, proto.inputs[1] as ValueInfo, 'bool');
   const ranks = starts.map(({ node, sequence }, at) => {
     const { dtype, shape } = scope.graph.node(node);
     const rank = keepsRanks ? shape?.length : undefined;
@@ -149,7 +159,10 @@ function buildLoopBody(scope: Scope, proto: GraphProto, starts: readonly Value[]
   return buildLoopBody(scope, proto, starts);
 }
 
-/** Whether all that a trip does with a sequence is to add to its end. Then it need not be copied. */
+/**
+ * Whether the body does nothing with carried sequence `at` but append to it. The loop can then
+ * collect the new items, instead of copying the whole sequence on each iteration.
+ */
 function onlyAppends(body: Scope, at: number): boolean {
   const { inputs, outputs } = body.proto;
   const result = outputs[1 + at]?.name as string;
@@ -177,7 +190,7 @@ export function addLoop(scope: Scope, node: NodeProto): boolean {
     scope.tensor(condition),
     ...starts.map((start) => start.node),
   ];
-  tidily(() => {
+  lifetimeScope(() => {
     const { body, results } = buildLoopBody(scope, proto, starts);
     const sequences = starts.map((start, at) => eitherOf(node, start, results[1 + at] as Value));
     const entries = results.map((result, position): Entry => {

@@ -1,4 +1,5 @@
-// Tensors whose elements lie in other files. The caller passes those: no path is ever opened.
+// ONNX's external data: tensors whose elements are stored in other files. The caller passes the
+// bytes of those files, so no path that a model names is ever opened.
 import { StrewError } from '../errors.js';
 import { type FileBytes, viewBytes } from '../io/bytes.js';
 import { badArgument, describe } from '../runtime/options.js';
@@ -9,7 +10,10 @@ import type { GraphProto, TensorProto } from './model.js';
 /** The bytes of files, by the names that a model gives them. */
 export type ExternalData = Readonly<Record<string, FileBytes>> | ReadonlyMap<string, FileBytes>;
 
-/** Tensors may share bytes, but each gets a copy; so a small model could ask for any amount. */
+/**
+ * Many tensors may point at the same bytes, and each gets its own copy, so a small model could
+ * demand any amount of memory. Together they may be this many times the size of the files.
+ */
 const mostCopies = 4;
 
 function tensorsOf({ initializers, nodes }: GraphProto): TensorProto[] {
@@ -22,15 +26,17 @@ function tensorsOf({ initializers, nodes }: GraphProto): TensorProto[] {
 export class ExternalFiles {
   readonly #files = new Map<string, Uint8Array>();
   readonly #counted = new Set<TensorProto>();
-  #allowance = 0;
+  #bytesLeft = 0;
 
-  /** One error names all the files that `graphs` need and `given` lacks. */
-  constructor(graphs: readonly GraphProto[], given: ExternalData = {}) {
-    if (!/^(Object|Map)$/.test(kindOf(given))) {
-      throw badArgument(op, 'externalData', given, 'an object of bytes by file name');
+  /** Fails if `graphs` need files that the caller did not pass, and names them all in one error. */
+  constructor(graphs: readonly GraphProto[], externalData: ExternalData = {}) {
+    if (!/^(Object|Map)$/.test(kindOf(externalData))) {
+      throw badArgument(op, 'externalData', externalData, 'an object of bytes by file name');
     }
     const passed = new Map<string, FileBytes>(
-      kindOf(given) === 'Map' ? (given as ReadonlyMap<string, FileBytes>) : Object.entries(given),
+      kindOf(externalData) === 'Map'
+        ? (externalData as ReadonlyMap<string, FileBytes>)
+        : Object.entries(externalData),
     );
     const tensors = graphs.flatMap(tensorsOf).filter(({ isExternal }) => isExternal);
     const missing = new Set<string>();
@@ -48,10 +54,10 @@ export class ExternalFiles {
         `${op}: the model has data in another file; pass { externalData: { ${example} } }`,
       );
     }
-    for (const { length } of this.#files.values()) this.#allowance += mostCopies * length;
+    for (const { length } of this.#files.values()) this.#bytesLeft += mostCopies * length;
   }
 
-  /** The elements of an external tensor, which are `needed` bytes unless it says otherwise. */
+  /** The bytes of an external tensor. `needed` is their length, unless the tensor states one. */
   bytesOf(proto: TensorProto, needed: number): Uint8Array {
     const { name, external } = proto;
     const location = external.get('location') as string;
@@ -63,7 +69,7 @@ export class ExternalFiles {
       throw damaged(`the ${key} of '${name}' is ${describe(text)}, which is no count of bytes`);
     };
     const start = count('offset');
-    // A length of 0 is one that the writer left open.
+    // Writers use a length of 0 to mean that none is stated.
     const end = start + (count('length') || needed);
     if (end > file.length) {
       throw new StrewError(
@@ -72,9 +78,9 @@ export class ExternalFiles {
           `only ${file.length}; is it cut short, or another model's?`,
       );
     }
-    if (!this.#counted.has(proto)) this.#allowance -= end - start;
+    if (!this.#counted.has(proto)) this.#bytesLeft -= end - start;
     this.#counted.add(proto);
-    if (this.#allowance < 0) {
+    if (this.#bytesLeft < 0) {
       throw damaged(`its tensors are more than ${mostCopies} times the size of their files`);
     }
     return file.subarray(start, end);

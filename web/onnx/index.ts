@@ -1,4 +1,6 @@
-// The `strew/onnx` entry: ONNX files as graphs.
+// The `strew/onnx` entry, which loads ONNX files as graphs. model.ts parses the file, checks.ts
+// validates it as a whole, and a Scope then adds its nodes one by one: through a handler if the op
+// has one, and otherwise through the op's bridge.
 import { addedBridge, Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
 import { type ModelGraph, withModelOps } from '../models/model-graph.js';
@@ -14,7 +16,6 @@ import { graphsIn, readModel, typeOf } from './model.js';
 import { addAlongAxis } from './scatters.js';
 import { type Handler, Scope } from './scope.js';
 import { addConcat, addEmpty, addInsert } from './sequences.js';
-import { addDequantisedGather, addNarrowGather } from './tables.js';
 import { dtypeOf } from './tensors.js';
 
 export type { ModelGraph, ModelOp } from '../models/model-graph.js';
@@ -25,7 +26,10 @@ export interface LoadOnnxOptions {
   externalData?: ExternalData | undefined;
 }
 
-/** The ops that no bridge can express, or that have a quicker form than their bridge's. */
+/**
+ * Handlers for ops that a bridge cannot express, because they have subgraphs or sequences, and for
+ * patterns that have a faster form. A bridge that the caller registers overrides its op's handler.
+ */
 const allHandlers: Readonly<Record<string, Handler>> = {
   Identity: addIdentity,
   If: addIf,
@@ -34,8 +38,6 @@ const allHandlers: Readonly<Record<string, Handler>> = {
   SequenceInsert: addInsert,
   ConcatFromSequence: addConcat,
   ScatterND: addAlongAxis,
-  Gather: addNarrowGather,
-  DequantizeLinear: addDequantisedGather,
 };
 
 /**
@@ -48,22 +50,29 @@ export function loadOnnx(
   options?: LoadOnnxOptions,
 ): ModelGraph {
   requireInit(op);
-  // A number is what `files.map(loadOnnx)` passes.
+  // `files.map(loadOnnx)` passes an index as the second argument.
   if (typeof options !== 'number') checkOptions(op, options, ['externalData']);
   const model = readModel(viewBytes(op, bytes));
   const handlers = new Map(
     Object.entries(allHandlers).filter(([type]) => !addedBridge('onnx', type)),
   );
-  const isOwn = (type: string): boolean => handlers.has(type);
-  const graphs = graphsIn(model.graph, isOwn);
-  checkSupport(model, graphs, isOwn);
+  const hasHandler = (type: string): boolean => handlers.has(type);
+  const graphs = graphsIn(model.graph, hasHandler);
+  checkSupport(model, graphs, hasHandler);
   checkNames(graphs);
   const files = new ExternalFiles(graphs, options?.externalData);
 
   const { inputs, initializers, nodes, outputs } = model.graph;
   const sources = [...inputs, ...initializers].map(({ name }) => name);
-  const taken = new Set(sources.concat(nodes.flatMap((node) => node.outputs)));
-  const loading = { opsets: model.opsets, files, handlers, taken, invented: 0, ranksVary: false };
+  const reserved = new Set(sources.concat(nodes.flatMap((node) => node.outputs)));
+  const loading = {
+    opsets: model.opsets,
+    files,
+    handlers,
+    reserved,
+    uniqueNames: 0,
+    ranksVary: false,
+  };
   return scope(() => {
     const graph = new Graph();
     const top = new Scope(loading, graph, model.graph);
@@ -72,7 +81,7 @@ export function loadOnnx(
     }
     top.build();
     graph.outputs = outputs.map(({ name }) => name);
-    for (const name of graph.outputs) top.tensor(name); // Refuses a sequence.
+    for (const name of graph.outputs) top.tensor(name); // Fails if the output is a sequence.
     return withModelOps(
       graph,
       nodes.map((node) => ({ type: typeOf(node), inputs: readsOf(node), outputs: node.outputs })),

@@ -1,13 +1,15 @@
-// Lone numbers that follow from the known sizes of a shape, though its other sizes are open. The
-// graph itself works out only what follows from whole shapes.
+// Evaluates an If's condition at load time, where it depends only on sizes that are known.
+//
+// The graph infers a Shape's result only when the whole shape is known. But exporters often test
+// one fixed size of a tensor whose batch size is dynamic, so this file follows single sizes.
 import { keepsElements, type NodeProto, numberOf } from './model.js';
 import type { Scope } from './scope.js';
 
-/** Exporters take a few steps from a shape to a condition. */
+/** How many ops to follow back from a condition. Exporters use only a few after the Shape. */
 const mostSteps = 8;
 const [INT64, BOOL] = [7, 9];
 
-/** The sizes that `name` holds, if a Shape made it. */
+/** The sizes in `name`, if it is the result of a Shape. Unknown sizes are null. */
 function sizesIn(scope: Scope, name: string): readonly (number | null)[] | undefined {
   const node = scope.producer(name);
   if (node?.type !== 'Shape') return undefined;
@@ -39,7 +41,7 @@ function resultOf(scope: Scope, node: NodeProto, depth: number): number | null |
   }
 }
 
-/** The value of `name`, if it has one integer or bool, which is known before any run. */
+/** The value of `name`, if it is a single integer or bool that is known before any run. */
 export function knownNumber(scope: Scope, name: string, depth = 0): number | undefined {
   if (name === '' || depth > mostSteps) return undefined;
   const { dtype, shape } = scope.info(name);

@@ -1,4 +1,4 @@
-// The parts of onnx.proto that strew uses, by their field numbers.
+// Parses the parts of onnx.proto that strew uses. The numeric keys are its field numbers.
 import { ONNX_MODEL } from '../io/format-errors.js';
 import { unreadable } from '../models/damage.js';
 import { damaged } from './failure.js';
@@ -10,10 +10,12 @@ export interface TensorProto {
   name: string;
   dataType: number;
   dims: Integer[];
-  /** How much the elements come to, in each form of {@link ElementVisitor}. */
+  /** How many bytes, and how many integers, {@link visitElements} will find. */
   byteCount: number;
   integerCount: number;
-  /** The message, which {@link visitElements} reads again so that no list of elements is held. */
+  /**
+   * The encoded message. {@link visitElements} parses it again, so no copy of the elements is held.
+   */
   source: Uint8Array;
   isExternal: boolean;
   /** For an external tensor: its `location`, and perhaps an `offset` and a `length`. */
@@ -35,7 +37,7 @@ export interface ValueInfo {
   shape?: (number | null)[];
 }
 
-/** An attribute of a kind that no bridge takes is a text that says so. */
+/** An attribute of an unsupported kind becomes a string that describes it, for a bridge's error. */
 export type AttrValue = Integer | string | Integer[] | string[] | { tensor: TensorProto };
 
 export interface NodeProto {
@@ -49,7 +51,7 @@ export interface NodeProto {
   bodies: Map<string, GraphProto>;
 }
 
-/** Ops that hand on their input's elements, in order. */
+/** Ops whose result has their input's elements, in the same order. */
 export const keepsElements: RegExp = /^(Identity|Reshape|Squeeze|Unsqueeze)$/;
 
 export interface GraphProto {
@@ -67,10 +69,10 @@ export interface Model {
   graph: GraphProto;
 }
 
-/** How deep branches and loops may lie within each other. */
+/** How deeply branches and loops may be nested. */
 const mostNesting = 16;
 
-/** The standard operators have two names for their domain. */
+/** The standard domain may be written as '' or as 'ai.onnx'. */
 const domainOf = (field: Field): string => field.string().replace(/^ai\.onnx$/, '');
 
 function elementReaders({ bytes, integer }: ElementVisitor): Readers {
@@ -122,7 +124,7 @@ function readTensor(field: Field): TensorProto {
 function readSize(field: Field): number | null {
   let size = -1;
   field.message({ 1: (f) => (size = Number(f.integer())) });
-  // Some exporters write -1 for a size that is open.
+  // Some exporters write -1 for a dynamic size.
   return size < 0 ? null : size;
 }
 
@@ -158,7 +160,8 @@ function readAttribute(field: Field, node: NodeProto, depth: number): void {
     9: (f) => strings.push(f.text()),
     20: (f) => (type = Number(f.integer())),
   });
-  // By AttributeType. A writer may leave out a value that is zero or empty.
+  // The value for each AttributeType, if no single value was read: a list, or else a default, since
+  // a writer may omit a value that is zero or empty.
   const byType = [
     strings.length > 0 ? strings : numbers,
     0,
@@ -244,19 +247,22 @@ export function readModel(bytes: Uint8Array): Model {
 export const typeOf = ({ domain, type }: NodeProto): string =>
   domain === '' ? type : `${domain}.${type}`;
 
-/** `graph`, and all the graphs within it. It drops those of ops that go to a bridge, which sees none. */
-export function graphsIn(graph: GraphProto, isOwn: (type: string) => boolean): GraphProto[] {
+/**
+ * Lists `graph` and all the bodies nested in it. Bridges cannot see bodies, so this removes them
+ * from ops that have no handler.
+ */
+export function graphsIn(graph: GraphProto, hasHandler: (type: string) => boolean): GraphProto[] {
   const all = [graph];
   for (const { nodes } of all) {
     for (const node of nodes) {
-      if (!isOwn(typeOf(node))) node.bodies.clear();
+      if (!hasHandler(typeOf(node))) node.bodies.clear();
       for (const body of node.bodies.values()) all.push(body);
     }
   }
   return all;
 }
 
-/** The attribute `name` if it is a number, and otherwise `fallback`, or NaN if it is something else. */
+/** The numeric attribute `name`. It is `fallback` if absent, and NaN if it is not a number. */
 export function numberOf({ attrs }: NodeProto, name: string, fallback: number): number {
   const value = attrs.get(name) ?? fallback;
   return typeof value === 'number' ? value : Number.NaN;

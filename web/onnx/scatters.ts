@@ -1,20 +1,17 @@
-// PyTorch writes `x[:, ids] = rows`, and at fixed sizes `index_add` too, as a ScatterND with
-// coordinates for every element. Where they only spell out whole slices, it is a scatter of those.
+// Recognises a ScatterND that is really a scatter of whole slices along one axis.
+//
+// PyTorch exports `x[:, ids] = rows`, and at fixed sizes `index_add` too, as a ScatterND with full
+// coordinates for every element. It builds those by concatenating one column for each axis: the
+// ids, expanded, for the scattered axis, and 0, 1, 2, … for the others. A `scatter` of the ids
+// gives the same result without building the coordinates.
+import { onnxReductions } from '../generated/boundary.js';
 import { sizeOf } from '../shapes.js';
 import { type NodeProto, numberOf } from './model.js';
 import type { Scope } from './scope.js';
 
 type Sizes = readonly (number | null)[];
 
-const reductions: Readonly<Record<string, string>> = {
-  none: 'replace',
-  add: 'sum',
-  mul: 'prod',
-  min: 'min',
-  max: 'max',
-};
-
-/** Looks past the ops that keep elements in their order, and gives an Expand's input and shape. */
+/** If `column` is an Expand, perhaps reshaped since, gives the Expand's input and result shape. */
 function expansionOf(scope: Scope, column: string): { source: string; shape: Sizes } | undefined {
   let node = scope.producer(column);
   for (let steps = 0; steps < 4 && /^(Reshape|Unsqueeze)$/.test(node?.type ?? ''); steps++) {
@@ -34,7 +31,7 @@ function liesAlong(scope: Scope, name: string, axis: number, rank: number): bool
   return axis >= first && !!shape?.every((size, at) => size === 1 || first + at === axis);
 }
 
-/** Whether `column` holds each element's position along `axis` of `shape`, in order. */
+/** Whether each element of `column`, seen with `shape`, is its own position along `axis`. */
 function countsAlong(scope: Scope, column: string, axis: number, shape: Sizes): boolean {
   const length = shape[axis] as number;
   const expansion = expansionOf(scope, column);
@@ -59,7 +56,7 @@ export function addAlongAxis(scope: Scope, node: NodeProto): boolean {
     updates &&
     node.outputs.length === 1 &&
     node.attrs.size === Number(node.attrs.has('reduction')) &&
-    Object.hasOwn(reductions, reduction);
+    Object.hasOwn(onnxReductions, reduction);
   if (!isPlain || concat?.type !== 'Concat') return false;
   const columns = concat.inputs;
   const { shape: target, dtype } = scope.info(x);
@@ -86,18 +83,18 @@ export function addAlongAxis(scope: Scope, node: NodeProto): boolean {
     if (!isAsExpanded || !columns.every(isWhole)) continue;
 
     const { graph } = scope;
-    const [flat, rows] = [scope.invent(indices), scope.invent(updates)];
+    const [flat, rows] = [scope.uniqueName(indices), scope.uniqueName(updates)];
     graph.op('reshape', scope.tensor(ids.source), flat, { shape: [-1] });
     graph.op('reshape', scope.tensor(updates), rows, {
       shape: target.map((size, at) => (at === axis ? -1 : size)),
     });
-    // The Expand may have repeated a lone id along its own axis too.
-    const [length, each] = [scope.invent(updates), scope.invent(indices)];
-    const attrs = { start: axis, end: axis + 1 };
-    graph.convert('onnx', { type: 'Shape', inputs: [rows], outputs: [length], attrs });
-    graph.convert('onnx', { type: 'Expand', inputs: [flat, length], outputs: [each] });
+    // A single id may have been expanded along the scattered axis too, so the ids are expanded to
+    // match the updates.
+    const [length, each] = [scope.uniqueName(updates), scope.uniqueName(indices)];
+    scope.addBuiltIn('Shape', [rows], length, { start: axis, end: axis + 1 });
+    scope.addBuiltIn('Expand', [flat, length], each);
     const inputs = [scope.tensor(x), each, rows];
-    const options = { axis, reduce: reductions[reduction], bounds: 'fromEnd' };
+    const options = { axis, reduce: onnxReductions[reduction], bounds: 'fromEnd' };
     scope.asBridge(() =>
       graph.op('scatter', inputs, scope.define(node.outputs[0] as string), options),
     );

@@ -1,8 +1,11 @@
-// One of a model's graphs while it is built: what its names mean, and what is known of them.
+// A Scope builds one of a model's graphs: the main one, or the body of an If or a Loop. It maps
+// ONNX's names to the nodes of a Graph, looks names up in the enclosing scopes, and tells handlers
+// what is known about a value before any run.
 import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import type { GraphNode } from '../graph/builder.js';
-import type { Graph } from '../graph/graph.js';
+import { convertBuiltIn } from '../graph/description.js';
+import { addedBridge, type Graph } from '../graph/graph.js';
 import { asBridge, convertNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
@@ -13,7 +16,7 @@ import { damaged, op } from './failure.js';
 import { type GraphProto, type NodeProto, type TensorProto, typeOf } from './model.js';
 import { toTensor } from './tensors.js';
 
-/** Adds the nodes for one op by other means than its bridge, or says false. */
+/** Adds an op to the graph without its bridge. It returns false to leave the op to the bridge. */
 export type Handler = (scope: Scope, node: NodeProto) => boolean;
 
 /** What all the scopes of one model share. */
@@ -21,20 +24,27 @@ export interface Loading {
   opsets: ReadonlyMap<string, number>;
   files: ExternalFiles;
   handlers: ReadonlyMap<string, Handler>;
-  /** The names in the model's own graph, which no other node may take. */
-  taken: ReadonlySet<string>;
-  invented: number;
-  /** Whether some loop has changed a rank, so that no other is tried with ranks that stay. */
+  /** The names in the model's main graph, which generated names must avoid. */
+  reserved: ReadonlySet<string>;
+  /** How many names have been generated. */
+  uniqueNames: number;
+  /**
+   * Whether some loop has changed the rank of a value that it carries. Later loops are then built
+   * with unknown ranks at once, so that nested bodies are not each built twice.
+   */
   ranksVary: boolean;
 }
 
-/** A node of a graph. A sequence is one too, of bytes; its `items` may be of any dtype while empty. */
+/**
+ * The graph node behind an ONNX name. A sequence is a node too, which packs its items as bytes.
+ * `items` is their dtype, which is undefined until one is inserted.
+ */
 export interface Value {
   node: string;
   sequence?: { items: DType | undefined } | undefined;
 }
 
-/** A constant that is in no graph. */
+/** The shape and elements of a constant, as plain numbers. */
 interface Contents {
   shape: readonly number[];
   values: readonly number[];
@@ -44,16 +54,18 @@ const numbersOf = (tensor: Tensor): number[] =>
   Array.from(tensor.data() as ArrayLike<number | bigint>, Number);
 
 export class Scope {
-  /** The values of the parent that this scope's graph takes as its last inputs, in order. */
+  /**
+   * The parent's nodes that this body reads. They become its graph's last inputs, in this order.
+   */
   readonly captured: string[] = [];
-  /** Nodes that a rewrite has taken care of already. */
+  /** Nodes that the handler of an earlier node has added already, and that `build` must skip. */
   readonly done: Set<NodeProto> = new Set();
   readonly #values = new Map<string, Value>();
   readonly #producers = new Map<string, NodeProto>();
   readonly #uniforms = new Map<string, number | undefined>();
   readonly #readers = new Map<string, (NodeProto | undefined)[]>();
 
-  /** `graph` is the parent's own for a body that is inlined. */
+  /** A body that is inlined shares its parent's `graph`. */
   constructor(
     readonly loading: Loading,
     readonly graph: Graph,
@@ -78,7 +90,8 @@ export class Scope {
     for (const node of this.proto.nodes) {
       if (this.done.has(node) || loading.handlers.get(typeOf(node))?.(this, node)) continue;
       this.#convert(node);
-      if (node.domain === '') for (const name of node.outputs) this.#producers.set(name, node);
+      if (node.domain !== '' || addedBridge('onnx', node.type)) continue;
+      for (const name of node.outputs) this.#producers.set(name, node);
     }
   }
 
@@ -100,35 +113,48 @@ export class Scope {
     });
   }
 
+  /** Adds an op that the file does not have, and so ignores any bridge that the caller registered. */
+  addBuiltIn(type: string, inputs: string[], output: string, attrs = {}): void {
+    const desc = { type, inputs, outputs: [output], attrs };
+    convertBuiltIn('onnx', desc, () => this.graph.builder(op).handle);
+  }
+
   asBridge(add: () => void): void {
     asBridge(op, this.graph, add);
   }
 
-  /** A name that no node has, and none will. */
-  invent(hint: string): string {
+  /** Generates a node name that is not in use, and that no later node of the model will want. */
+  uniqueName(hint: string): string {
     for (;;) {
-      const name = `${hint}#${++this.loading.invented}`;
-      if (!this.loading.taken.has(name)) return name;
+      const name = `${hint}#${++this.loading.uniqueNames}`;
+      if (!this.loading.reserved.has(name)) return name;
     }
   }
 
-  /** Gives the node that `name` is to mean. Bodies may reuse each other's names. */
+  /**
+   * Declares `name`, and returns the node name to use for it. Within a body that is a generated
+   * name, because ONNX lets separate bodies use the same names.
+   */
   define(name: string, sequence?: Value['sequence']): string {
-    const node = this.parent || name === '' ? this.invent(name) : name;
+    const node = this.parent || name === '' ? this.uniqueName(name) : name;
     this.#values.set(name, { node, sequence });
     return node;
   }
 
-  /** Readers of `name` get `value` itself, since a step between them might keep ops from fusing. */
+  /**
+   * Makes `name` another name for `value`. Ops that read it get the original node, since an
+   * Identity between two ops could keep them from fusing.
+   */
   alias(name: string, value: Value): void {
     if (name === '') return;
-    if (!this.parent) {
-      this.graph.convert('onnx', { type: 'Identity', inputs: [value.node], outputs: [name] });
-    }
+    if (!this.parent) this.addBuiltIn('Identity', [value.node], name);
     this.#values.set(name, value);
   }
 
-  /** A name from around a body becomes one of its graph's inputs, or a constant there. */
+  /**
+   * Looks up `name`. If it belongs to an enclosing graph, this body captures it: as a constant if
+   * its value is known, and otherwise as a new input.
+   */
   value(name: string): Value {
     const own = this.#values.get(name);
     if (own) return own;
@@ -146,7 +172,7 @@ export class Scope {
     return this.value(name);
   }
 
-  /** The node of a name that must not be a sequence. An input that is left out stays ''. */
+  /** The node for `name`, which must not be a sequence. The '' of an omitted input stays ''. */
   tensor(name: string): string {
     if (name === '') return '';
     const { node, sequence } = this.value(name);
@@ -163,6 +189,7 @@ export class Scope {
     return this.#values.has(name) || !this.parent ? this : this.parent.#owner(name);
   }
 
+  /** The dtype of `name`, and as much of its shape as is known. */
   info(name: string): GraphNode {
     const owner = this.#owner(name);
     return owner.graph.node(owner.value(name).node);
@@ -176,12 +203,15 @@ export class Scope {
     return known === 0 ? undefined : scope(() => use(Tensor.adopt(known)));
   }
 
-  /** The elements of `name`, if they are known before any run and no more than `most`. */
+  /** The elements of `name`, if they are known before any run and there are at most `most`. */
   numbers(name: string, most: number): number[] | undefined {
     return this.withKnown(name, (known) => (known.size <= most ? numbersOf(known) : undefined));
   }
 
-  /** The one number that all the elements of `name` are known to be. Many loops may ask. */
+  /**
+   * The value that all elements of `name` share, if that is known before any run. It is cached,
+   * since many loops may ask about the same large constant.
+   */
   uniform(name: string): number | undefined {
     if (!this.#uniforms.has(name)) {
       const find = (known: Tensor): number | undefined => {
@@ -200,7 +230,7 @@ export class Scope {
     });
   }
 
-  /** The numbers of an attribute, in any of their forms. */
+  /** The numbers of an attribute, whether it is a scalar, a list or a tensor. */
   attribute(node: NodeProto, name: string): Contents | undefined {
     const value = node.attrs.get(name);
     if (typeof value === 'number') return { shape: [], values: [value] };
@@ -208,12 +238,16 @@ export class Scope {
     return typeof value === 'object' ? this.contents(value.tensor) : undefined;
   }
 
-  /** The node of this scope that made `name` through its bridge. */
+  /**
+   * The ONNX node of this scope that produced `name`, if a built-in bridge converted it. Handlers
+   * use this to recognise patterns, so it hides nodes to which a caller's bridge may give another
+   * meaning.
+   */
   producer(name: string): NodeProto | undefined {
     return this.#producers.get(name);
   }
 
-  /** The nodes that read `name`, once for each time. The graph's outputs are undefined. */
+  /** The nodes that read `name`, once for each use. A use as a graph output is undefined. */
   readers(name: string): readonly (NodeProto | undefined)[] {
     return this.#readers.get(name) ?? [];
   }

@@ -1,4 +1,5 @@
-// The sequences that exporters build in loops, as src/graph/sequence.h holds them.
+// Handlers for the sequence ops that exporters use in loops. A sequence is a list of tensors,
+// packed into one tensor of bytes as src/graph/sequence.h describes.
 import { inNode } from '../models/nodes.js';
 import { damaged, op } from './failure.js';
 import { type NodeProto, numberOf } from './model.js';
@@ -10,7 +11,9 @@ function sequenceInput(scope: Scope, { type, name, inputs, outputs }: NodeProto)
   throw damaged(`${type} '${name}' needs a sequence, and one output`);
 }
 
-/** Its `dtype` is not heeded: PyTorch leaves it at float32 whatever it goes on to insert. */
+/**
+ * SequenceEmpty. Its `dtype` is ignored, because PyTorch writes float32 whatever it later inserts.
+ */
 export function addEmpty(scope: Scope, { outputs }: NodeProto): boolean {
   for (const name of outputs) {
     scope.graph.constant(scope.define(name, { items: undefined }), new Uint8Array());

@@ -1,6 +1,7 @@
-// ONNX's tensors and data types as strew's.
+// Converts ONNX's tensors and data types to strew's.
 import { bytesPerElement, type DType, storageClasses } from '../dtypes.js';
 import { StrewError } from '../errors.js';
+import { onnxDTypes } from '../generated/boundary.js';
 import { tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
 import { showShape, sizeOf } from '../shapes.js';
@@ -9,30 +10,17 @@ import type { ExternalFiles } from './external.js';
 import { damaged, op } from './failure.js';
 import { type TensorProto, visitElements } from './model.js';
 
-/** By TensorProto.DataType. */
-const dtypes: Readonly<Record<number, DType>> = {
-  1: 'float32',
-  2: 'uint8',
-  3: 'int8',
-  4: 'uint16',
-  5: 'int16',
-  6: 'int32',
-  7: 'int64',
-  9: 'bool',
-  10: 'float16',
-  11: 'float64',
-  12: 'uint32',
-  13: 'uint64',
-};
-
 export function dtypeOf(name: string, dataType: number): DType {
-  const dtype = dtypes[dataType];
+  const dtype = onnxDTypes[dataType];
   if (dtype !== undefined) return dtype;
   const kind = dataType === 0 ? 'is not a tensor' : `has ONNX data type ${dataType}`;
   throw new StrewError('format', `${op}: '${name}' ${kind}, which strew does not support`);
 }
 
-/** Typed fields hold the narrow types, and the bits of float16, widened to an integer each. */
+/**
+ * Copies the elements of `proto` into `storage`. They are stored either as raw bytes, or as one
+ * integer each. The second form also serves the narrow types, and holds the bits of a float16.
+ */
 function storeElements(proto: TensorProto, dtype: DType, storage: Uint8Array): void {
   const view: { [at: number]: number | bigint } = new storageClasses[dtype](
     storage.buffer,
@@ -64,10 +52,10 @@ export function toTensor(proto: TensorProto, files: ExternalFiles): Tensor {
   }
   const width = bytesPerElement(dtype);
   const stored = isExternal ? files.bytesOf(proto, sizeOf(shape) * width) : undefined;
-  const given = (stored?.length ?? 0) + byteCount + integerCount * width;
+  const byteLength = (stored?.length ?? 0) + byteCount + integerCount * width;
   const isMixedUp =
     integerCount > 0 && (byteCount > 0 || dtype === 'float32' || dtype === 'float64');
-  if (isMixedUp || shape.some((size) => size < 0) || given !== sizeOf(shape) * width) {
+  if (isMixedUp || shape.some((size) => size < 0) || byteLength !== sizeOf(shape) * width) {
     throw damaged(`the data of '${name}' does not fit ${dtype} of shape ${showShape(shape)}`);
   }
   return tensorFromBytes(op, dtype, shape, (storage) =>

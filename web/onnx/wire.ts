@@ -1,4 +1,4 @@
-// Protobuf fields, read with the checks on damaged input that pbf leaves to its caller.
+// Reads protobuf fields through pbf, and adds the checks for damaged input that pbf leaves out.
 import { PbfReader } from 'pbf';
 import { lenientUtf8, utf8 } from '../io/bytes.js';
 import { checkNameLength } from '../io/stored-name.js';
@@ -7,15 +7,16 @@ import { damaged, op } from './failure.js';
 const wireTypes = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
 
 /**
- * Two bytes of a file can stand for an object of hundreds, and an engine that runs out of memory
- * ends the process. So what one file may have built is limited; a tensor's elements do not count.
+ * Two bytes of a file can decode to an object of hundreds of bytes, and a JS engine that runs out
+ * of memory ends the process. So a file may hold only this many messages and values. The elements
+ * of tensors are not counted.
  */
 const limits = { messages: 2 ** 20, values: 2 ** 23 } as const;
 type Counts = Record<keyof typeof limits, number>;
 
 export type Readers = Readonly<Record<number, (field: Field) => unknown>>;
 
-/** The value of the field that a reader has reached. */
+/** A cursor over one message. Each method reads the current field's value as some type. */
 export class Field {
   private readonly pbf: PbfReader;
 
@@ -27,7 +28,7 @@ export class Field {
     this.pbf = new PbfReader(bytes);
   }
 
-  /** Calls the reader that `readers` has for each field's number; other fields are passed over. */
+  /** Walks the message, and calls the reader for each field's number. Other fields are skipped. */
   readAll(readers: Readers): void {
     const { pbf } = this;
     while (pbf.pos < pbf.length) {
@@ -45,7 +46,7 @@ export class Field {
     return this.pbf.readBytes();
   }
 
-  /** A name. */
+  /** A name, which must be valid UTF-8 and not too long. */
   string(): string {
     this.count('values');
     const bytes = this.bytes();
@@ -74,7 +75,9 @@ export class Field {
     return this.pbf.readFloat();
   }
 
-  /** An int64. pbf gives doubles, so one that is too long for them is read again, exactly. */
+  /**
+   * An int64. pbf decodes to a double, so a value too large for that is decoded again as a bigint.
+   */
   integer(): number | bigint {
     this.expect(wireTypes.varint);
     const { pbf } = this;

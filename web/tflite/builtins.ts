@@ -24,15 +24,22 @@ READ_VARIABLE ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE RA
 MULTINOMIAL GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX
 UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST BITWISE_XOR RIGHT_SHIFT`.split(/\s/);
 
-/** Reads an OperatorCode. A custom op goes by its own name, and an experimental one by number. */
+/**
+ * Reads the op type from an OperatorCode. A custom op has its own name, and one that is missing
+ * from the list above is `BUILTIN_` and its number.
+ */
 export function readType(code: Table): string {
-  // Old writers fill only the byte, and new ones leave 127 in it for a code that does not fit.
+  // The code has two fields. Old writers fill only the byte; new ones fill the int as well, and put
+  // 127 in the byte if the code does not fit there.
   const number = Math.max(code.scalar(0, 'byte'), code.scalar(3, 'int'));
   const name = NAMES[number] ?? `BUILTIN_${number}`;
   return name === 'CUSTOM' ? code.string(1) || name : name;
 }
 
-/** A table of options: its number in the union BuiltinOptions, and its leading fields in order. */
+/**
+ * The schema of an op's options: their tag in the union BuiltinOptions, and their first fields, in
+ * order.
+ */
 type Options = readonly [kind: number, fields: Readonly<Record<string, ScalarType | 'ints'>>];
 
 const activation = { fused_activation_function: 'byte' } as const;
@@ -88,14 +95,20 @@ export function readOptions(type: string, operator: Table): Attrs {
   return attrs;
 }
 
-/** Kernels take these types from the last output itself, and writers often leave them out. */
+/**
+ * The attributes that give an op's result type. Writers often omit them, since TFLite's kernels use
+ * the type of the last output tensor, and so does the loader.
+ */
 export const typeAttributes: ReadonlyMap<string, string> = new Map([
   ['CAST', 'out_data_type'],
   ['SHAPE', 'out_type'],
   ['TOPK_V2', 'output_type'],
 ]);
 
-/** These only pick or move elements, so they may come before dequantisation or after it. */
+/**
+ * Ops that only move elements. They may have quantised results, since dequantising before them
+ * gives the same values as dequantising after.
+ */
 export const movingOps: ReadonlySet<string> = new Set([
   'EMBEDDING_LOOKUP',
   'EXPAND_DIMS',

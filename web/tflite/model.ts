@@ -1,4 +1,5 @@
-// The parts of TFLite's schema that strew uses, by the positions of their fields.
+// Parses the parts of TFLite's schema that strew uses. A field's number is its position in its
+// table.
 import { latin1 } from '../io/bytes.js';
 import { quote, TFLITE_MODEL } from '../io/format-errors.js';
 import { unreadable } from '../models/damage.js';
@@ -6,7 +7,9 @@ import { type Attrs, readOptions, readType } from './builtins.js';
 import { damaged } from './failure.js';
 import { Source, Table } from './table.js';
 
-/** A value is `scale * (stored - zeroPoint)`. Lists of several run along `axis`. */
+/**
+ * A value is `scale * (stored - zeroPoint)`. If there are several scales, they run along `axis`.
+ */
 export interface Quantisation {
   scales: number[];
   zeroPoints: number[];
@@ -14,18 +17,18 @@ export interface Quantisation {
 }
 
 export interface TensorInfo {
-  /** The file's, which may be empty or another's too, until `assignNames` has run. */
+  /** The name in the file, which may be empty or repeated until `assignNames` has run. */
   name: string;
   /** A TensorType. */
   type: number;
   shape: number[];
-  /** With null for a size that is open, or absent if even the rank is. */
+  /** The shape with null for each dynamic size, or undefined if the rank is unknown too. */
   signature: (number | null)[] | undefined;
   /** A view of the file, which is empty unless the tensor is a constant. */
   data: Uint8Array;
   quantisation: Quantisation | undefined;
-  /** What it is, if it is something that strew does not support. */
-  oddity: string | undefined;
+  /** Set for a kind of tensor that strew does not support, such as 'sparse'. */
+  unsupportedKind: string | undefined;
 }
 
 export interface Operator {
@@ -57,7 +60,10 @@ function itemOf<Item>(items: readonly Item[], index: number, kind: string): Item
   throw damaged(`it refers to ${kind} ${index}, but has only ${items.length}`);
 }
 
-/** The data of a large model lies after the flatbuffer, at an offset from the file's start. */
+/**
+ * A large model keeps its data after the flatbuffer, at an offset from the start of the file. The
+ * offsets 0 and 1 mean that the data is inline.
+ */
 function readBuffer(buffer: Table, source: Source): Uint8Array {
   const offset = buffer.scalar(1, 'long');
   if (offset === 0 || offset === 1) return buffer.bytes(0);
@@ -70,7 +76,7 @@ function readQuantisation(table: Table): Quantisation | undefined {
   return { scales, zeroPoints: table.numbers(3, 'long'), axis: table.scalar(6, 'int') };
 }
 
-function oddityOf(tensor: Table, quantisation: Table | undefined): string | undefined {
+function whyUnsupported(tensor: Table, quantisation: Table | undefined): string | undefined {
   if (quantisation?.scalar(4, 'byte')) return 'quantised by blocks or in a custom way';
   if (tensor.scalar(5, 'byte')) return 'a variable';
   if (tensor.has(6)) return 'sparse';
@@ -91,7 +97,7 @@ function readTensor(tensor: Table, buffers: readonly Uint8Array[]): TensorInfo {
     signature: hasRank ? sizes.map((size) => (size === -1 ? null : size)) : undefined,
     data: buffer === 0 ? NO_DATA : itemOf(buffers, buffer, 'buffer'),
     quantisation: quantisation && readQuantisation(quantisation),
-    oddity: oddityOf(tensor, quantisation),
+    unsupportedKind: whyUnsupported(tensor, quantisation),
   };
 }
 

@@ -1,17 +1,21 @@
-// A file knows its tensors by number, and a graph by name.
+// Gives a model's tensors unique names. The file refers to tensors by number, so their names may be
+// empty or repeated, but a graph refers to nodes by name.
 import type { Aliases } from '../graph/aliases.js';
 import { damaged } from './failure.js';
 import type { Model, NamedTensors, TensorInfo } from './model.js';
 
-/** An op names a tensor in four bytes, so each use of a longer name must not come free. */
+/**
+ * Names of inner tensors are cut to this length. A reference to a tensor takes four bytes of the
+ * file, so a small file could otherwise have a very long name copied millions of times.
+ */
 const MOST_INNER_LENGTH = 256;
 
-/** Hands out names that differ from all before. */
+/** Hands out unique names. */
 export class Names {
   readonly #taken = new Set(['']);
   #suffix = 0;
 
-  /** `wanted` if it is free, and otherwise its start with `#` and a number. */
+  /** Returns `wanted` if that is free, and otherwise adds `#` and a number to its start. */
   take(wanted: string): string {
     let name = wanted;
     while (this.#taken.has(name)) name = `${wanted.slice(0, MOST_INNER_LENGTH)}#${++this.#suffix}`;
@@ -31,7 +35,10 @@ function aliasesOf(named: NamedTensors, tensors: readonly TensorInfo[]): Map<str
   return aliases;
 }
 
-/** Gives each tensor a name of its own. Inputs and outputs choose first, then the signature. */
+/**
+ * Renames tensors until their names are unique, and returns the signature's names as aliases. In a
+ * clash, inputs and outputs keep their names first, and then the signature.
+ */
 export function assignNames(model: Model, names: Names): Aliases {
   const { source, tensors, operators, inputs, outputs, signature } = model;
   const outer = new Set([...inputs, ...outputs]);
@@ -40,6 +47,7 @@ export function assignNames(model: Model, names: Names): Aliases {
   for (const tensor of tensors) {
     if (!outer.has(tensor)) tensor.name = names.take(tensor.name.slice(0, MOST_INNER_LENGTH));
   }
+  // Inputs and outputs keep their long names, so each use counts against the file's budget.
   for (const uses of [outputs, ...operators.map((operator) => operator.inputs)]) {
     for (const tensor of uses) {
       if (tensor && outer.has(tensor))

@@ -1,18 +1,21 @@
-// FlatBuffers tables, read with the checks on damaged input that the library leaves to its caller.
+// Reads FlatBuffers tables, with the checks for damaged input that the flatbuffers package leaves
+// out.
 import { ByteBuffer, SIZEOF_INT, SIZEOF_SHORT } from 'flatbuffers';
 import { utf8 } from '../io/bytes.js';
 import { checkNameLength } from '../io/stored-name.js';
 import { damaged, op } from './failure.js';
 
 /**
- * Any number of offsets may lead to one object, so a small file can stand for a vast one. Writers
- * share little, and a reader may take in only this many times the file's length.
+ * Many offsets may point at one object, so a small file can decode to a vast one. Real files share
+ * little, so the reader gives up after this many times the file's length.
  */
 const MOST_READINGS = 4;
-/** A few bytes of a file can stand for an object of hundreds. */
+/**
+ * A few bytes of a file can decode to an object of hundreds of bytes, so objects are limited too.
+ */
 const limits = { tables: 2 ** 20, numbers: 2 ** 23 } as const;
 
-/** A file, and how much has been read from it. */
+/** A file's bytes, with the budget for decoding them. */
 export class Source {
   readonly buffer: ByteBuffer;
   readonly #counts = { tables: 0, numbers: 0 };
@@ -23,7 +26,7 @@ export class Source {
     this.#bytesLeft = MOST_READINGS * bytes.length;
   }
 
-  /** `at`, once the file has proved to hold `length` bytes there. */
+  /** Returns `at`, after checking that the file has `length` bytes there. */
   within(at: number, length: number): number {
     if (at >= 0 && length >= 0 && at + length <= this.bytes.length) return at;
     throw damaged(`it ends at byte ${this.bytes.length}, but refers to ${length} bytes at ${at}`);
@@ -44,7 +47,7 @@ export class Source {
     if (this.#counts[kind] > limits[kind]) throw damaged(`it has over ${limits[kind]} ${kind}`);
   }
 
-  /** Where the offset at `at` leads. */
+  /** The position that the relative offset at `at` points to. */
   follow(at: number): number {
     return at + this.buffer.readUint32(this.within(at, SIZEOF_INT));
   }
@@ -59,21 +62,24 @@ const scalars = {
 
 export type ScalarType = keyof typeof scalars;
 
-/** A field goes by its position in the schema's table, where a union takes two. */
+/**
+ * One table of a file. Fields are numbered by their position in the schema, where a union takes
+ * two.
+ */
 export class Table {
   readonly #source: Source;
   readonly #at: number;
 
-  /** The table that the offset at `from` leads to. The root's is at 0. */
+  /** Opens the table that the offset at `from` points to. The root table's offset is at 0. */
   constructor(source: Source, from: number) {
     const { buffer } = source;
     this.#source = source;
     this.#at = source.within(source.follow(from), SIZEOF_INT);
-    const layout = source.within(this.#at - buffer.readInt32(this.#at), SIZEOF_SHORT);
-    const layoutSize = buffer.readInt16(layout);
-    if (layoutSize < 2 * SIZEOF_SHORT || layoutSize % SIZEOF_SHORT !== 0)
+    const vtable = source.within(this.#at - buffer.readInt32(this.#at), SIZEOF_SHORT);
+    const vtableSize = buffer.readInt16(vtable);
+    if (vtableSize < 2 * SIZEOF_SHORT || vtableSize % SIZEOF_SHORT !== 0)
       throw damaged(`the table at byte ${this.#at} has no list of fields`);
-    source.within(layout, layoutSize);
+    source.within(vtable, vtableSize);
     source.count('tables', 1);
     source.spend(SIZEOF_INT);
   }
@@ -82,7 +88,7 @@ export class Table {
     return this.#offset(field) !== 0;
   }
 
-  /** 0 if it is absent. */
+  /** An absent field reads as 0. */
   scalar(field: number, type: ScalarType): number {
     if (!this.has(field)) return 0;
     const [size, read] = scalars[type];
@@ -93,7 +99,7 @@ export class Table {
     return this.has(field) ? new Table(this.#source, this.#at + this.#offset(field)) : undefined;
   }
 
-  /** A view, not a copy. Like every vector, it is empty if it is absent. */
+  /** A view of a vector of bytes. Here and below, an absent vector reads as empty. */
   bytes(field: number): Uint8Array {
     return this.#source.view(...this.#vector(field, 1));
   }
@@ -124,7 +130,7 @@ export class Table {
   }
 
   #offset(field: number): number {
-    // The library reads it as signed.
+    // The flatbuffers package reads this offset as signed, but it is unsigned.
     return this.#source.buffer.__offset(this.#at, (field + 2) * SIZEOF_SHORT) & 0xffff;
   }
 

@@ -1,6 +1,7 @@
-// TFLite's tensors and data types as strew's.
+// Converts TFLite's tensors and data types to strew's.
 import { tensor } from '../create.js';
 import { bytesPerElement, type DType } from '../dtypes.js';
+import { tfliteDTypes } from '../generated/boundary.js';
 import { formatError } from '../io/format-errors.js';
 import { countElements } from '../io/stored-shape.js';
 import { tensorFromBytes } from '../runtime/raw.js';
@@ -12,41 +13,26 @@ import type { Source } from './table.js';
 
 const INT4 = 17;
 
-/** By TensorType. */
-const dtypes: Readonly<Record<number, DType>> = {
-  0: 'float32',
-  1: 'float16',
-  2: 'int32',
-  3: 'uint8',
-  4: 'int64',
-  6: 'bool',
-  7: 'int16',
-  9: 'int8',
-  10: 'float64',
-  12: 'uint64',
-  15: 'uint32',
-  16: 'uint16',
-  [INT4]: 'int8',
-};
-
 export function unsupported({ name }: TensorInfo, what: string): Error {
   return formatError(op, `'${name}' ${what}, which strew does not support`);
 }
 
-/** The dtype that its elements are stored in. */
+/**
+ * The dtype in which a tensor's elements are stored. It fails for a tensor that is not supported.
+ */
 export function dtypeOf(info: TensorInfo): DType {
-  if (info.oddity) throw unsupported(info, `is ${info.oddity}`);
-  const dtype = dtypes[info.type];
+  if (info.unsupportedKind) throw unsupported(info, `is ${info.unsupportedKind}`);
+  const dtype = info.type === INT4 ? 'int8' : tfliteDTypes[info.type];
   if (dtype !== undefined) return dtype;
   throw unsupported(info, info.type === 5 ? 'holds strings' : `has TFLite data type ${info.type}`);
 }
 
-/** Converters leave scales on some floats too, where they mean nothing. */
+/** Only integers count, because converters leave meaningless scales on some float tensors. */
 export function isQuantised(info: TensorInfo): boolean {
   return info.quantisation !== undefined && dtypeOf(info).includes('int');
 }
 
-/** An input's sizes, where null is open. */
+/** An input's shape, with null for a dynamic size. It fails for a shape that is too large. */
 export function shapeOf({ name, signature }: TensorInfo): (number | null)[] | undefined {
   countElements(`${op}: '${name}'`, signature?.map((size) => size ?? 1) ?? []);
   return signature;
@@ -70,14 +56,14 @@ export function dequantisation(info: TensorInfo): { scale: Tensor; zero_point?: 
   return zeroPoints.some(Boolean) ? { scale, zero_point: alongAxis(zeroPoints) } : { scale };
 }
 
-/** Two to a byte, the low half first. */
+/** Widens signed 4-bit values to int8. Each byte holds two, the first in its low half. */
 function unpackInt4(packed: Uint8Array, storage: Uint8Array): void {
   for (let at = 0; at < storage.length; at++) {
     storage[at] = ((packed[at >> 1] as number) << (at % 2 === 0 ? 28 : 24)) >> 28;
   }
 }
 
-/** A file's constants. Tensors that share a buffer there share their storage here. */
+/** Creates a file's constants. Tensors that share a buffer in the file share their storage. */
 export class Constants {
   readonly #source: Source;
   readonly #made = new Map<string, Tensor>();
@@ -86,7 +72,7 @@ export class Constants {
     this.#source = source;
   }
 
-  /** The elements of `info`, perhaps under another tensor's shape. */
+  /** The elements of `info`. If they are shared, the result may have the other tensor's shape. */
   elementsOf(info: TensorInfo): Tensor {
     const { name, type, shape, data } = info;
     const dtype = dtypeOf(info);

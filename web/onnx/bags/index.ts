@@ -1,42 +1,49 @@
-// PyTorch exports nn.EmbeddingBag as a Loop, in several forms. So its body is not matched but run,
-// on terms, for each kind of bag. If it pools the bag's rows every time, it is one `embeddingBag`.
+// Recognises the loops that PyTorch exports for nn.EmbeddingBag, and replaces each with one
+// `embeddingBag`.
+//
+// The exporters write that loop in several forms, so it is not matched as a pattern. Its body is
+// evaluated on symbolic values instead (iteration.ts), once for each kind of bag. If the result is
+// always the bag's pooled rows, the loop is an embedding bag.
 import { type NodeProto, numberOf } from '../model.js';
 import type { Scope } from '../scope.js';
+import { type Bag, Iteration } from './iteration.js';
 import { constant, isSame, plus } from './linear.js';
 import { Outer } from './outer.js';
-import { as, mismatch, must, type Term } from './terms.js';
-import { type Bag, Trip } from './trip.js';
+import { as, mismatch, must, type Symbolic } from './symbolic.js';
 
 interface Bags {
-  pooled: Term & { kind: 'pooled' };
+  pooled: Symbolic & { kind: 'pooled' };
   offsets: string;
-  /** The node that gives the pooled rows: the loop, or the one that joins its sequence. */
+  /**
+   * The node whose output is the pooled rows: the loop, or the one that concatenates its sequence.
+   */
   last: NodeProto;
   output: string;
 }
 
-/** Whether `term` is one row of zeros, shaped as `pooled` is. */
-function isZeros(outer: Outer, term: Term, { rows, keepsAxis }: Bags['pooled']): boolean {
+/** Whether `value` is a row of zeros with the shape of one bag's result. */
+function isZeros(outer: Outer, value: Symbolic, { rows, keepsAxis }: Bags['pooled']): boolean {
   const width = outer.scope.info(rows.table).shape?.[1];
   const fits = (shape: unknown): boolean =>
     !!width && `${shape}` === `${keepsAxis ? [1, width] : width}`;
-  if (term.kind === 'outer')
-    return fits(outer.scope.info(term.name).shape) && outer.isAll(term.name, 0);
-  return term.kind === 'constant' && fits(term.shape) && term.values.every((value) => value === 0);
+  if (value.kind === 'outer')
+    return fits(outer.scope.info(value.name).shape) && outer.isAll(value.name, 0);
+  return value.kind === 'constant' && fits(value.shape) && value.values.every((x) => x === 0);
 }
 
+/** Finds what the loop pools, or throws `mismatch`. */
 function recognise(scope: Scope, loop: NodeProto): Bags {
   const used = loop.outputs.filter((name) => name && scope.readers(name).length > 0);
   must(used.length === 1);
   const slot = loop.outputs.indexOf(used[0] as string);
   const isCarried = slot < loop.inputs.length - 2;
   const outer = new Outer(scope);
-  const follow = (bag: Bag): [Trip, Term] => {
-    const trip = new Trip(outer, bag);
-    const result = trip.run(loop)[slot] as Term;
+  const follow = (bag: Bag): [Iteration, Symbolic] => {
+    const iteration = new Iteration(outer, bag);
+    const result = iteration.run(loop)[slot] as Symbolic;
     const items = isCarried ? as('list', result).items : [result];
     must(items.length === 1);
-    return [trip, items[0] as Term];
+    return [iteration, items[0] as Symbolic];
   };
 
   const [{ offsets, count, filter }, usual] = follow({ content: 'ids' });
@@ -50,11 +57,15 @@ function recognise(scope: Scope, loop: NodeProto): Bags {
   );
   must(/float/.test(scope.info(table).dtype) && /^int(32|64)$/.test(scope.info(ids).dtype));
   must(!weights || scope.info(weights).dtype === scope.info(table).dtype);
+  // An ordinary bag is pooled. So must the last one be, and an empty one may give zeros instead.
   for (const endsAt of [undefined, outer.length(ids)]) {
     for (const content of ['ids', 'padding', 'nothing'] as const) {
-      const [trip, result] = follow({ content, endsAt });
+      const [iteration, result] = follow({ content, endsAt });
       const isEmpty = content === 'nothing' || (content === 'padding' && padding !== undefined);
-      must(trip.offsets === offsets && JSON.stringify(trip.filter) === JSON.stringify(filter));
+      must(
+        iteration.offsets === offsets &&
+          JSON.stringify(iteration.filter) === JSON.stringify(filter),
+      );
       must(
         JSON.stringify(result) === JSON.stringify(pooled) ||
           (isEmpty && isZeros(outer, result, pooled)),

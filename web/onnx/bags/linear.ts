@@ -1,16 +1,17 @@
-// Integers that are not known yet, as sums of named unknowns.
+// Symbolic integers: linear combinations of named unknowns, such as `end - start + 1`.
 
-/** The factor of each unknown, none of them 0. The constant term goes by ''. */
+/** Maps each unknown to its coefficient, which is never 0. The constant is under the key ''. */
 export type Linear = ReadonlyMap<string, number>;
 
 export const unknown = (name: string): Linear => new Map([[name, 1]]);
 
 export const constant = (value: number): Linear => new Map(value === 0 ? [] : [['', value]]);
 
+/** `a + factor * b`. */
 export function plus(a: Linear, b: Linear, factor = 1): Linear {
   const sum = new Map(a);
-  for (const [name, term] of b) {
-    const total = (sum.get(name) ?? 0) + factor * term;
+  for (const [name, coefficient] of b) {
+    const total = (sum.get(name) ?? 0) + factor * coefficient;
     if (total === 0) sum.delete(name);
     else sum.set(name, total);
   }
@@ -19,7 +20,7 @@ export function plus(a: Linear, b: Linear, factor = 1): Linear {
 
 export const minus = (a: Linear, b: Linear): Linear => plus(a, b, -1);
 
-/** Undefined if it has an unknown. */
+/** The value of `a`, or undefined if it depends on an unknown. */
 export const numberIn = (a: Linear): number | undefined =>
   a.size === Number(a.has('')) ? (a.get('') ?? 0) : undefined;
 

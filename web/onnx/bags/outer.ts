@@ -1,10 +1,13 @@
-// What the graph around a loop says of the values that the loop reads.
+// Answers questions about the values that a loop reads from the graph around it, by following them
+// back to the nodes that produced them.
 import { keepsElements, type NodeProto, numberOf } from '../model.js';
 import type { Scope } from '../scope.js';
 import { constant, type Linear, plus, unknown } from './linear.js';
-import { must } from './terms.js';
+import { must } from './symbolic.js';
 
-/** The most nodes that are looked at for one loop, which keeps loading linear in the file's size. */
+/**
+ * At most this many nodes are visited for one loop, so load time stays linear in the file's size.
+ */
 const mostSteps = 5000;
 
 export class Outer {
@@ -13,7 +16,7 @@ export class Outer {
 
   constructor(readonly scope: Scope) {}
 
-  /** Counts one step, which is taken within those that are under way. */
+  /** Runs `take` as one step of the analysis, which gives up if it gets too long or too deep. */
   step<T>(take: () => T): T {
     must(++this.#steps <= mostSteps && ++this.#depth <= 100);
     const result = take();
@@ -25,19 +28,23 @@ export class Outer {
     return this.scope.info(name).shape?.length;
   }
 
-  #lone(name: string | undefined, fallback?: number): number | undefined {
+  /** The value of a known scalar, or `fallback` for an input that is left out. */
+  #scalar(name: string | undefined, fallback?: number): number | undefined {
     return name ? this.scope.numbers(name, 1)?.[0] : fallback;
   }
 
-  /** Element `k` of the vector `name` is element `k + skipped` of `whole`, and they end together. */
+  /**
+   * Traces the vector `name` back through slices that only drop leading elements. The result says
+   * that `name` is `whole` without its first `skipped` elements.
+   */
   tailOf(name: string): { whole: string; skipped: number } {
     const node = this.scope.producer(name);
     const [source = '', begin, end, , step] = node?.inputs ?? [];
     let skipped = -1;
     if (node && this.rank(name) === 1 && source && this.rank(source) === 1) {
       if (keepsElements.test(node.type)) skipped = 0;
-      const isOpenEnded = node.type === 'Slice' && (this.#lone(end) ?? 0) >= 2 ** 31 - 1;
-      if (isOpenEnded && this.#lone(step, 1) === 1) skipped = this.#lone(begin) ?? -1;
+      const isOpenEnded = node.type === 'Slice' && (this.#scalar(end) ?? 0) >= 2 ** 31 - 1;
+      if (isOpenEnded && this.#scalar(step, 1) === 1) skipped = this.#scalar(begin) ?? -1;
     }
     if (skipped < 0) return { whole: name, skipped: 0 };
     const further = this.step(() => this.tailOf(source));
@@ -62,7 +69,7 @@ export class Outer {
   integer(name: string): Linear {
     const { dtype, shape } = this.scope.info(name);
     must(/^(int32|int64)$/.test(dtype) && shape?.every((size) => size === 1));
-    const known = this.#lone(name);
+    const known = this.#scalar(name);
     if (known !== undefined) return constant(known);
     const node = this.scope.producer(name);
     return (node && this.step(() => this.#result(node))) ?? unknown(`value of ${name}`);

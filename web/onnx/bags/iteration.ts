@@ -1,17 +1,19 @@
-// One trip of a loop, run on terms in place of tensors, for one kind of bag.
+// Evaluates one iteration of a loop on symbolic values, for one kind of bag. Any op or value that
+// an embedding bag would not have throws `mismatch`.
+import { addedBridge } from '../../graph/graph.js';
 import { type GraphProto, keepsElements, type NodeProto, numberOf, typeOf } from '../model.js';
 import { constant, isSame, type Linear, minus, numberIn, plus, unknown } from './linear.js';
 import type { Outer } from './outer.js';
-import { as, integer, must, type Term } from './terms.js';
+import { as, integer, must, type Symbolic } from './symbolic.js';
 
-/** The cases that exporters' branches tell apart. */
+/** A kind of bag. Exported loops branch on these cases, so each must be evaluated. */
 export interface Bag {
   content: 'ids' | 'padding' | 'nothing';
-  /** For the last bag: how many ids there are in all, which is where it ends. */
+  /** Set only for the last bag: the total number of ids, which is where that bag ends. */
   endsAt?: Linear | undefined;
 }
 
-type Lookup = (name: string) => Term;
+type Lookup = (name: string) => Symbolic;
 
 const one = constant(1);
 /** How many of the bag's ids are not padding. */
@@ -22,17 +24,20 @@ const reductions: Readonly<Record<string, string>> = {
   ReduceMax: 'max',
 };
 
-export class Trip {
-  /** The vector whose elements `i` and `i + 1` bound bag `i`, once the trip has read it. */
+export class Iteration {
+  /**
+   * The vector whose elements `i` and `i + 1` bound bag `i`. It is set when the body first reads
+   * it.
+   */
   offsets: string | undefined;
-  /** How many trips the loop makes. */
+  /** The loop's number of iterations. */
   count: Linear = constant(0);
   /** The vector in which an inner loop looks for padding, and the id that it looks for. */
   filter: { ids: string; padding?: number } | undefined;
   #index: Linear = unknown('bag');
   readonly #start: Linear;
   readonly #end: Linear;
-  /** While an inner loop is followed: whether the id that it is at is padding. */
+  /** While an inner loop is evaluated: whether its current id is assumed to be padding. */
   #isAtPadding: boolean | undefined;
 
   constructor(
@@ -43,8 +48,8 @@ export class Trip {
     this.#start = bag.content === 'nothing' ? this.#end : unknown('start');
   }
 
-  /** What a trip of the outermost loop adds to each of the loop's outputs. */
-  run(loop: NodeProto): Term[] {
+  /** Evaluates the loop, and gives what one iteration adds to each of its outputs. */
+  run(loop: NodeProto): Symbolic[] {
     return this.#follow(
       loop,
       (name) => ({ kind: 'outer', name }),
@@ -57,10 +62,11 @@ export class Trip {
   }
 
   /**
-   * Runs the body for the trip that `choose` picks from the count. The loop may carry only counters,
-   * and lists that start empty, so that no trip depends on another.
+   * Evaluates the body once. `choose` gets the number of iterations, and returns the one to
+   * evaluate. The loop may carry only counters, and lists that start empty, so that iterations are
+   * independent.
    */
-  #follow(loop: NodeProto, around: Lookup, choose: (count: Linear) => Linear): Term[] {
+  #follow(loop: NodeProto, around: Lookup, choose: (count: Linear) => Linear): Symbolic[] {
     const body = loop.bodies.get('body');
     const [most, condition, ...carried] = loop.inputs;
     must(body?.inputs.length === 2 + carried.length && !carried.includes(''));
@@ -68,17 +74,17 @@ export class Trip {
     const margin = condition ? this.#margin(around(condition)) : one;
     const count = most ? this.#integer(around(most)) : margin;
     must(most ? isSame(margin, one) : condition);
-    const trip = choose(count);
+    const iteration = choose(count);
 
-    const state = carried.map((name): Term => {
+    const state = carried.map((name): Symbolic => {
       const start = around(name);
       return this.#isEmpty(start)
         ? { kind: 'list', items: [] }
-        : integer(plus(this.#integer(start), trip));
+        : integer(plus(this.#integer(start), iteration));
     });
-    const feeds = [integer(trip), { kind: 'positive', value: one } as const, ...state];
+    const feeds = [integer(iteration), { kind: 'positive', value: one } as const, ...state];
     const [next, ...results] = this.#evaluate(body, around, feeds);
-    must(isSame(this.#margin(next), most ? one : minus(count, plus(trip, one))));
+    must(isSame(this.#margin(next), most ? one : minus(count, plus(iteration, one))));
     state.forEach((before, at) => {
       if (before.kind !== 'integer') as('list', results[at]);
       else must(isSame(this.#integer(results[at]), plus(before.value, one)));
@@ -86,8 +92,11 @@ export class Trip {
     return results;
   }
 
-  /** An inner loop, which must list the positions of the bag's ids that are not padding. */
-  #positions(loop: NodeProto, around: Lookup): Term[] {
+  /**
+   * Evaluates an inner loop, both at a real id and at padding. It must collect the positions of the
+   * bag's ids that are not padding.
+   */
+  #positions(loop: NodeProto, around: Lookup): Symbolic[] {
     must(this.#isAtPadding === undefined);
     const [atId, atPadding] = [false, true].map((isAtPadding) => {
       this.#isAtPadding = isAtPadding;
@@ -95,38 +104,43 @@ export class Trip {
         must(isSame(count, minus(this.#end, this.#start)));
         return minus(unknown('position'), this.#start);
       });
-    }) as [Term[], Term[]];
+    }) as [Symbolic[], Symbolic[]];
     this.#isAtPadding = undefined;
     const padding = this.filter?.padding;
     must(padding !== undefined);
     return atId.map((result, at) => {
-      if (result.kind !== 'list') return { kind: 'list', items: [result] }; // Of no use to any op.
+      // A value that no op accepts, so any use of it is a mismatch.
+      if (result.kind !== 'list') return { kind: 'list', items: [result] };
       must(result.items.length === 1 && as('list', atPadding[at]).items.length === 0);
       must(isSame(this.#integer(result.items[0]), unknown('position')));
       return { kind: 'positions', padding };
     });
   }
 
-  #evaluate(graph: GraphProto, around: Lookup, feeds: readonly Term[]): Term[] {
+  #evaluate(graph: GraphProto, around: Lookup, feeds: readonly Symbolic[]): Symbolic[] {
     const { outer } = this;
-    const terms = new Map<string, Term | undefined>();
-    graph.inputs.forEach(({ name }, at) => void terms.set(name, feeds[at]));
+    const symbolic = new Map<string, Symbolic | undefined>();
+    graph.inputs.forEach(({ name }, at) => void symbolic.set(name, feeds[at]));
     for (const proto of graph.initializers) {
-      terms.set(proto.name, { kind: 'constant', ...outer.step(() => outer.scope.contents(proto)) });
+      symbolic.set(proto.name, {
+        kind: 'constant',
+        ...outer.step(() => outer.scope.contents(proto)),
+      });
     }
     const lookup: Lookup = (name) => {
-      const term = terms.has(name) ? terms.get(name) : around(name);
-      must(term);
-      return term;
+      const item = symbolic.has(name) ? symbolic.get(name) : around(name);
+      must(item);
+      return item;
     };
     for (const node of graph.nodes) {
       const results = outer.step(() => this.#results(node, lookup));
-      node.outputs.forEach((name, at) => void terms.set(name, results[at]));
+      node.outputs.forEach((name, at) => void symbolic.set(name, results[at]));
     }
     return graph.outputs.map(({ name }) => lookup(name));
   }
 
-  #results(node: NodeProto, lookup: Lookup): Term[] {
+  #results(node: NodeProto, lookup: Lookup): Symbolic[] {
+    must(!addedBridge('onnx', typeOf(node)));
     if (typeOf(node) === 'Loop') return this.#positions(node, lookup);
     const inputs = node.inputs.map((name) => (name ? lookup(name) : undefined));
     if (typeOf(node) !== 'If') return [this.#apply(node, inputs)];
@@ -135,7 +149,7 @@ export class Trip {
     return this.#evaluate(branch, lookup, []);
   }
 
-  #apply(node: NodeProto, [a, b, ...rest]: readonly (Term | undefined)[]): Term {
+  #apply(node: NodeProto, [a, b, ...rest]: readonly (Symbolic | undefined)[]): Symbolic {
     const type = typeOf(node);
     const difference = (): Linear => minus(this.#integer(a), this.#integer(b));
     const axes = (): string => String(node.attrs.get('axes') ?? this.#numbers(b));
@@ -218,21 +232,21 @@ export class Trip {
     };
   }
 
-  #gather(name: string, index: Term | undefined): Term {
+  #gather(name: string, index: Symbolic | undefined): Symbolic {
     if (index?.kind === 'positions') return this.#part(name, index.padding);
     if (index?.kind !== 'part') return this.#element(name, this.#integer(index));
     must(index.name && this.outer.rank(name) === 2);
     return { kind: 'rows', rows: { table: name, ids: index.name, padding: index.padding } };
   }
 
-  #slice(name: string, begin: Linear, end: Linear): Term {
+  #slice(name: string, begin: Linear, end: Linear): Symbolic {
     if (isSame(begin, this.#start) && isSame(end, this.#end)) return this.#part(name, undefined);
     must(isSame(plus(begin, one), end));
     return this.#element(name, begin);
   }
 
-  /** One of the bag's two bounds, or the id that an inner loop is at. */
-  #element(name: string, index: Linear): Term {
+  /** An element of an outer vector: the bag's start or end, or an inner loop's current id. */
+  #element(name: string, index: Linear): Symbolic {
     must(this.outer.rank(name) === 1);
     const { whole, skipped } = this.outer.tailOf(name);
     const position = plus(index, constant(skipped));
@@ -247,8 +261,11 @@ export class Trip {
     return integer(ahead === 0 ? this.#start : this.#end);
   }
 
-  /** The bag's part of an outer value. That of a product or a gather is made from parts too. */
-  #part(name: string, padding: number | undefined): Term {
+  /**
+   * The bag's slice of an outer value. The exporter may have gathered and weighted all rows before
+   * the loop, so the slice of such a result is worked out from the slices of its inputs.
+   */
+  #part(name: string, padding: number | undefined): Symbolic {
     const { outer } = this;
     const { shape } = outer.scope.info(name);
     const isVector = shape?.length === 1;
@@ -260,36 +277,36 @@ export class Trip {
     if (isVector) return { kind: 'part', name, padding };
     const node = outer.scope.producer(name);
     must(node && /^(Identity|Mul|Unsqueeze|Gather)$/.test(node.type));
-    const inputs = node.inputs.map((input, slot): Term => {
+    const inputs = node.inputs.map((input, slot): Symbolic => {
       const isCut = node.type === 'Mul' || slot === Number(node.type === 'Gather');
       return isCut ? outer.step(() => this.#part(input, padding)) : { kind: 'outer', name: input };
     });
     return this.#apply(node, inputs);
   }
 
-  #numbers(term: Term | undefined): readonly number[] | undefined {
-    return term?.kind === 'outer'
-      ? this.outer.scope.numbers(term.name, 1)
-      : as('constant', term).values;
+  #numbers(item: Symbolic | undefined): readonly number[] | undefined {
+    return item?.kind === 'outer'
+      ? this.outer.scope.numbers(item.name, 1)
+      : as('constant', item).values;
   }
 
-  #integer(term: Term | undefined): Linear {
-    if (term?.kind === 'integer') return term.value;
-    if (term?.kind === 'outer') return this.outer.integer(term.name);
-    const { values } = as('constant', term);
+  #integer(item: Symbolic | undefined): Linear {
+    if (item?.kind === 'integer') return item.value;
+    if (item?.kind === 'outer') return this.outer.integer(item.name);
+    const { values } = as('constant', item);
     must(values.length === 1 && Number.isSafeInteger(values[0]));
     return constant(values[0] as number);
   }
 
-  #isEmpty(term: Term): boolean {
-    if (term.kind !== 'outer') return term.kind === 'constant' && `${term.shape}` === '0';
-    return `${this.outer.scope.info(term.name).shape}` === '0';
+  #isEmpty(item: Symbolic): boolean {
+    if (item.kind !== 'outer') return item.kind === 'constant' && `${item.shape}` === '0';
+    return `${this.outer.scope.info(item.name).shape}` === '0';
   }
 
-  /** A number that is above 0 just where the condition holds. */
-  #margin(term: Term | undefined): Linear {
-    if (term?.kind === 'positive') return term.value;
-    const node = term?.kind === 'outer' ? this.outer.scope.producer(term.name) : undefined;
+  /** Expresses a condition as an integer that is above 0 exactly when the condition holds. */
+  #margin(item: Symbolic | undefined): Linear {
+    if (item?.kind === 'positive') return item.value;
+    const node = item?.kind === 'outer' ? this.outer.scope.producer(item.name) : undefined;
     if (node?.type === 'Less' || node?.type === 'Greater') {
       return this.#margin(
         this.#apply(
@@ -298,21 +315,28 @@ export class Trip {
         ),
       );
     }
-    const values = this.#numbers(term);
+    const values = this.#numbers(item);
     must(values?.length === 1);
     return constant(values[0] ? 1 : 0);
   }
 
-  #holds(term: Term | undefined): boolean {
-    if (term?.kind !== 'zero') return this.#sign(this.#margin(term)) > 0;
-    const [id, padding] = [term.value.get('id'), -(term.value.get('') ?? 0)];
-    if (id === undefined) return this.#sign(term.value) === 0;
-    must(this.filter && isSame(term.value, minus(unknown('id'), constant(padding))));
+  /**
+   * Decides a condition for this kind of bag. A comparison with an id also reveals the padding id.
+   */
+  #holds(item: Symbolic | undefined): boolean {
+    if (item?.kind !== 'zero') return this.#sign(this.#margin(item)) > 0;
+    const [id, padding] = [item.value.get('id'), -(item.value.get('') ?? 0)];
+    if (id === undefined) return this.#sign(item.value) === 0;
+    must(this.filter && isSame(item.value, minus(unknown('id'), constant(padding))));
     this.filter.padding ??= padding + 0;
     must(this.filter.padding === padding && padding >= 0);
     return this.#isAtPadding === true;
   }
 
+  /**
+   * The sign of `value`. If it has unknowns, it must be one of a few quantities that are known to
+   * be positive, or the negative of one.
+   */
   #sign(value: Linear): number {
     const known = numberIn(value);
     if (known !== undefined) return Math.sign(known);
