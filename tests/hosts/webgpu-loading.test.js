@@ -5,15 +5,17 @@ import { join, relative } from 'node:path';
 import { filesUnder } from '../../tools/files.js';
 import { root } from '../../tools/paths.js';
 import { describeWithChromium } from '../support/browser.js';
+import { serve } from '../support/server.js';
 import { useChromium } from './support/pages.js';
 import { useProject } from './support/project.js';
 import { describeSlow, hostTool, MINUTES } from './support/slow.js';
+import { startWorkerd } from './support/workerd.js';
 
 const DIST = '/node_modules/strew/dist';
 const SUCCESS = [6, 2];
 const LOAD_FAILURE = {
   code: 'device',
-  message: expect.stringMatching(/^to: could not load WebGPU's code.*import 'strew\/webgpu'/),
+  message: expect.stringMatching(/^to: could not load WebGPU's code.*import 'strew\/webgpu'/s),
 };
 const STRICT_POLICY = { 'Content-Security-Policy': "default-src 'self' 'wasm-unsafe-eval'" };
 
@@ -168,4 +170,28 @@ describeSlow('with Vite or webpack', () => {
     },
     2 * MINUTES,
   );
+});
+
+describeSlow('in workerd', () => {
+  test("WebGPU's code loads during a request, and serves the next", async () => {
+    fixture.project.write(
+      'gpu-workerd.js',
+      `import { init, tensor } from 'strew';
+      export default {
+        async fetch() {
+          await init({ gpu: { requestAdapter: async () => null } });
+          return new Response(await tensor([1]).to('webgpu').catch((error) => error.message));
+        },
+      };`,
+    );
+    const files = await serve();
+    const workerd = await startWorkerd(fixture.project, 'gpu-workerd.js', files.url);
+    try {
+      for (let request = 0; request < 2; request++) {
+        expect(await (await fetch(workerd.url)).text()).toMatch('the host gave no adapter');
+      }
+    } finally {
+      await Promise.all([workerd.stop(), files.close()]);
+    }
+  });
 });
