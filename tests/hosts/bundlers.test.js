@@ -2,9 +2,9 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../tools/paths.js';
 import { describeWithChromium } from '../support/browser.js';
+import { startProcess } from '../support/processes.js';
 import { ISOLATION_HEADERS } from '../support/server.js';
 import { query, useChromium } from './support/pages.js';
-import { startProcess } from './support/processes.js';
 import { expected, useProject } from './support/project.js';
 import { describeSlow, hostTool } from './support/slow.js';
 

@@ -19,7 +19,7 @@ const MIME_TYPES = {
 };
 
 /** An empty page on which 'strew' and its subpaths import the checkout's build. */
-const BLANK_PAGE = `<!doctype html><link rel="icon" href="data:,">
+export const BLANK_PAGE = `<!doctype html><link rel="icon" href="data:,">
 <script type="importmap">{ "imports": {
   "strew": "/dist/core.js", "strew/io": "/dist/io.js", "strew/onnx": "/dist/onnx.js",
   "strew/optim": "/dist/optim.js", "strew/tflite": "/dist/tflite.js"

@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from '../../../tools/paths.js';
-import { startProcess } from './processes.js';
+import { startProcess } from '../../support/processes.js';
 import { hostTool } from './slow.js';
 
 /**

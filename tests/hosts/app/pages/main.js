@@ -23,4 +23,3 @@ const globalsBefore = new Set(Reflect.ownKeys(globalThis));
 const result = await places[query.get('in') ?? 'page']();
 globalThis.newGlobals = Reflect.ownKeys(globalThis).filter((key) => !globalsBefore.has(key));
 globalThis.result = result;
-if (query.has('post')) await fetch('/result', { method: 'POST', body: JSON.stringify(result) });
