@@ -1,10 +1,92 @@
 // The harness's own promises. Nothing here asserts a time.
 import { Worker } from 'node:worker_threads';
 import { runNode } from '../support/child.js';
+import { describeShared } from '../support/shared.js';
 import { peerEntry, Unsupported } from './contenders/unsupported.js';
+import { compileFusedLoops } from './fused-loops.js';
 import { mismatch } from './harness/check.js';
+import { lowerQuartile } from './harness/race.js';
 import { runSuite } from './harness/suite.js';
 import { Trial } from './harness/trial.js';
+import { runInNode } from './hosts/node.js';
+import { parseOptions } from './options.js';
+import { analysed } from './report/ratios.js';
+import { renderOverview } from './report/render.js';
+import { narrowJob } from './workloads/narrow/index.js';
+
+/** Races the jobs with their counts multiplied by `more.factor`, and gives `[name, ...outcomes]` for each. */
+async function smallJobs(args, more) {
+  const options = { ...parseOptions([...args, '--rounds', '1']), ...more };
+  const { rows } = await runInNode(options, () => {}, more.factor);
+  const outcomeOf = ({ status, reason }) => (reason ? `${status}: ${reason}` : status);
+  return rows.map(({ name, results }) => [name, ...Object.values(results).map(outcomeOf)]);
+}
+
+describe('every job', () => {
+  // The harness compares each contender with the loop's first result, and again after many calls.
+  test("gives its loop's results compiled, eagerly and where no wasm can be compiled", async () => {
+    const jobs = await smallJobs(['--only', 'strew,eager,interpreted,loop'], { factor: 0.011 });
+    expect(jobs).toHaveLength(24);
+    expect(jobs).toEqual(jobs.map(([name]) => [name, 'ok', 'ok', 'ok', 'ok']));
+  }, 240_000);
+
+  test('that is narrow runs without the harness', async () => {
+    const strew = await import('../../dist/node/index.mjs');
+    await strew.init();
+    strew.scope(() => {
+      const { tensors, run } = narrowJob(strew, 'palette', 0.0001);
+      expect(run(tensors).result).toMatchObject({ shape: [150, 4], dtype: 'uint8' });
+    });
+  });
+});
+
+describeShared('limit.c', 'the hand-fused loops', () => {
+  test('give the results of six jobs', async () => {
+    const fusedWasm = await compileFusedLoops();
+    const args = ['--only', 'fused', '--filter', 'narrow'];
+    const jobs = await smallJobs(args, { factor: 0.04, fusedWasm });
+    const outcomes = jobs.map(([, outcome]) => outcome).filter((text) => !/no loop is/.test(text));
+    expect(outcomes).toEqual(Array(6).fill('ok'));
+  }, 240_000);
+});
+
+test('a figure is the lower quartile of its samples', () => {
+  expect(lowerQuartile(Array.from({ length: 21 }, (_, i) => 21 - i))).toBe(6);
+  expect(lowerQuartile([3])).toBe(3);
+});
+
+test('narrow and wide jobs are summed up apart, and a wrong result counts in no ratio', () => {
+  const row = (group, ms, status = 'ok') => ({
+    group,
+    name: `${ms} ms`,
+    results: { strew: { status, ms }, loop: { status: 'ok', ms: 8 } },
+  });
+  const report = analysed({
+    host: 'Host',
+    options: { markdown: true },
+    contenders: ['strew', 'loop'].map((id) => ({ id, role: id, label: id })),
+    rows: [
+      row('jobs, narrow', 1),
+      row('jobs, narrow', 16),
+      row('jobs, narrow', 0.1, 'wrong'),
+      row('jobs, wide', 2),
+    ],
+  });
+  expect(report.passed).toBe(false);
+  expect(renderOverview([report]).split('\n').slice(2)).toEqual([
+    '| narrow jobs: strew vs loop | 2.00× (0.50×) |',
+    '| wide jobs: strew vs loop | 4.00× (4.00×) |',
+  ]);
+});
+
+test.each([
+  [['--hosts', 'safari'], /"safari", which is none of chromium, firefox, webkit, node/],
+  [['--only', 'baseline'], /needs --baseline/],
+  [['--dist', 'docs'], /has no strew\.wasm/],
+  [['--rounds', '0'], /not a positive whole number/],
+])('the flags %j are refused', (args, message) => {
+  expect(() => parseOptions(args)).toThrow(message);
+});
 
 describe('the JS loop', () => {
   test('has a worker for each row, which loads nothing else', async () => {
@@ -28,6 +110,7 @@ describe('the JS loop', () => {
       threads: 1,
       filter: '^core: scatterNd',
       scale: true,
+      urls: { dist: new URL('../../dist/', import.meta.url).href },
     };
     const { rows } = await runSuite(options, { spawn, progress() {}, factor: 0.001 });
     const timed = rows.flatMap((row) => [row, row.larger]);
@@ -41,7 +124,7 @@ describe('the JS loop', () => {
     ['loop', false],
     ['strew', true],
   ])('escapes the slowdown of a grown heap: V8 reports it for %s: %s', async (only, isSlowed) => {
-    const args = ['--only', only, '--filter', '^core: gatherGrad'];
+    const args = ['--hosts', 'node', '--only', only, '--filter', '^core: gatherGrad'];
     const flags = ['--trace-protector-invalidation'];
     const output = await runNode(new URL('./run.js', import.meta.url), args, { flags });
     expect(output.includes('ArrayBufferDetaching')).toBe(isSlowed);

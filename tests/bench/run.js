@@ -1,64 +1,95 @@
 // `npm run bench`. Exits with 1 if a strew result is wrong or fails, and with 2 if it cannot run.
 import { existsSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { resolve } from 'node:path';
+import { ENGINES } from '../support/engines.js';
 import { sharedPath } from '../support/shared-path.js';
 import { contendersFor } from './contenders/lineup.js';
+import { compileFusedLoops, FUSED_SOURCE } from './fused-loops.js';
 import { selectRows } from './harness/suite.js';
 import { runInNode } from './hosts/node.js';
-import { parseOptions, USAGE } from './options.js';
+import { parseOptions, USAGE, userPath } from './options.js';
 import { installPeers, VERSIONS } from './peers.js';
 import { analysed } from './report/ratios.js';
-import { render } from './report/render.js';
+import { render, renderOverview } from './report/render.js';
 import { MODELS } from './workloads/exports.js';
 
 function progress(text) {
   process.stderr.write(process.stderr.isTTY ? `\r\x1b[K${text}` : text && `${text}\n`);
 }
 
+const absence = (path) => `${path} is absent (see STREW_SHARED)`;
+const rowsOf = (options) => selectRows(options).map(({ row }) => row);
+
 /** The models are outside data, which a checkout may lack. */
 function allowingForModels(options) {
   if (!(options.all || options.models) || existsSync(sharedPath(MODELS))) return options;
-  const absence = `${sharedPath(MODELS)} is absent (see STREW_SHARED)`;
-  if (options.models) throw new Error(absence);
-  console.error(`The models are left out, because ${absence}`);
+  if (options.models) throw new Error(absence(sharedPath(MODELS)));
+  console.error(`The models are left out, because ${absence(sharedPath(MODELS))}`);
   return { ...options, lacksModels: true };
 }
 
-async function measure(options) {
-  const rows = selectRows(options).map(({ row }) => row);
+/** Installs and compiles what the run needs, and gives the options with the outcome. */
+async function prepared(options) {
+  const rows = rowsOf(options);
   if (rows.length === 0) {
     throw new Error(`no row matches "${options.filter}"${options.all ? '' : '; --all has more'}`);
   }
-  const inBrowser = options.browser || options.webgpu;
-  const hasPeers = contendersFor(options).some(({ role }) => role === 'peer');
-  if (inBrowser || hasPeers || rows.some(({ op, referee }) => op === 'onnx' || referee))
-    installPeers();
-  const run = inBrowser ? (await import('./hosts/chromium.js')).runInChromium : runInNode;
-  const measured = await run(options, progress);
+  const contenders = contendersFor(options, rows);
+  if (contenders.every(({ role }) => role === 'copy')) {
+    throw new Error(`none of ${options.only.join(', ')} runs these rows`);
+  }
+  const needsPackages =
+    contenders.some(({ role }) => role === 'peer') ||
+    rows.some(({ op, referee }) => op === 'onnx' || referee);
+  if (needsPackages) installPeers();
+  if (!contenders.some(({ id }) => id === 'fused')) return { ...options, needsPackages };
+  if (existsSync(FUSED_SOURCE)) {
+    return { ...options, needsPackages, fusedWasm: await compileFusedLoops() };
+  }
+  console.error(`The hand-fused loops are left out, because ${absence(FUSED_SOURCE)}`);
+  return { ...options, needsPackages, lacksFused: true };
+}
+
+function installedHosts({ hosts }) {
+  const absent = hosts.filter((host) => ENGINES[host]?.isInstalled === false);
+  for (const { label, advice } of absent.map((host) => ENGINES[host])) {
+    console.error(`${label} is left out, because it is not installed: ${advice}`);
+  }
+  if (absent.length < hosts.length) return hosts.filter((host) => !absent.includes(host));
+  throw new Error('none of the browsers is installed; --hosts node needs none');
+}
+
+async function measure(host, options) {
+  const onProgress = (text) => progress(`${host} ${text}`);
+  const measured = await (host === 'node'
+    ? runInNode(options, onProgress)
+    : (await import('./hosts/browser.js')).runInBrowser(host, options, onProgress));
   progress('');
   return analysed({
     date: new Date().toISOString(),
     cpu: `${cpus()[0]?.model.trim() ?? 'an unknown CPU'} (${cpus().length} cores)`,
     options,
     ...measured,
-    contenders: measured.contenders.map((one) => ({ ...one, version: VERSIONS[one.library] })),
+    contenders: measured.contenders.map((one) => ({ ...one, version: VERSIONS[one.id] })),
   });
 }
 
 async function main(options) {
   if (options.help) return console.log(USAGE);
-  const report = await measure(allowingForModels(options));
-  console.log(render(report));
-  if (options.json) {
-    const path = resolve(process.env.INIT_CWD ?? '.', options.json);
-    writeFileSync(path, `${JSON.stringify(report, null, 2)}\n`);
+  const reports = [];
+  for (const host of installedHosts(options)) {
+    const onHost = { ...options, browser: host === 'chromium' };
+    reports.push(await measure(host, await prepared(onHost)));
+    console.log(`${render(reports.at(-1))}\n`);
+    if (options.json)
+      writeFileSync(userPath(options.json), `${JSON.stringify(reports, null, 2)}\n`);
   }
-  if (!report.passed) process.exitCode = 1;
+  if (reports.length > 1) console.log(renderOverview(reports));
+  if (!reports.every(({ passed }) => passed)) process.exitCode = 1;
 }
 
 try {
-  await main(parseOptions(process.argv.slice(2)));
+  await main(allowingForModels(parseOptions(process.argv.slice(2))));
 } catch (error) {
   console.error(`bench: ${error.message}`);
   process.exitCode = 2;

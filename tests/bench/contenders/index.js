@@ -1,6 +1,12 @@
+import { useBuild } from './build.js';
+
 // README.md describes what each `load` gives.
 const LIBRARIES = {
-  strew: () => import('./strew.js'),
+  async strew({ url }) {
+    await useBuild(url);
+    return import('./strew.js');
+  },
+  fused: () => import('./fused.js'),
   tfjs: () => import('./tfjs.js'),
   ort: () => import('./ort/index.js'),
   jax() {
@@ -14,5 +20,5 @@ const LIBRARIES = {
 };
 
 export async function loadLibrary(name, settings) {
-  return (await LIBRARIES[name]()).load(settings);
+  return (await LIBRARIES[name](settings)).load(settings);
 }

@@ -1,7 +1,7 @@
 // jax-js calls consume their arguments, so each use of a kept array goes through `.ref`.
 import * as jax from '@jax-js/jax';
 import { formsOf } from './forms.js';
-import { completed, JOBS } from './jobs.js';
+import { completed, JOBS, requirePortableJob } from './jobs.js';
 import { topk } from './loop/order.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
@@ -181,6 +181,7 @@ export async function load({ device }) {
       return output;
     },
     formulations(job) {
+      requirePortableJob(job);
       if (job.op === 'onnx') unsupported('loads ONNX only through a separate package');
       requireDtypes(job, ['float32', 'int32']);
       return peerEntry(FORMS, job.op)(job.options, job);

@@ -1,5 +1,6 @@
-// The jobs as a user would write them, once for all libraries. `lib` has strew's basic ops, with an
+// The jobs that other libraries run too, written once for all. `lib` has strew's basic ops, with an
 // axis for their options. The rest of it is what another library has to spell out for itself.
+import { unsupported } from './unsupported.js';
 
 const dotsOf = (lib, a, b) => lib.sum(lib.mul(a, b), -1);
 const lengthsOf = (lib, rows) => lib.sqrt(dotsOf(lib, rows, rows));
@@ -82,6 +83,11 @@ export const JOBS = {
     return { result: lib.segmentMean(points, nearest, centres) };
   },
 };
+
+/** Takes a peer out of a job that is written for strew alone. */
+export function requirePortableJob({ op, options }) {
+  if (op === 'job' && !JOBS[options.kind]) unsupported('the job is written for strew alone');
+}
 
 /** Adds what a library with only `segmentSum` lacks. Its softmax spares itself the maximum. */
 export function completed(lib) {

@@ -1,5 +1,5 @@
 // The two ranking steps of docs/training.md.
-import { optim, strew } from '../../support/entries.js';
+import { optim, strew } from './build.js';
 
 const { concat, gather, logSigmoid, mean, mul, neg, sub, sum, unique, valueAndGrad } = strew;
 

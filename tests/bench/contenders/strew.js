@@ -1,10 +1,12 @@
 // strew has one formulation of each row: the call that its manual gives.
-import { importOnnx, importTflite, strew } from '../../support/entries.js';
 import { decoded } from '../workloads/half.js';
+import { NARROW_JOBS } from '../workloads/narrow/index.js';
+import { importEntry, strew } from './build.js';
 import { toForm } from './forms.js';
 import { JOBS } from './jobs.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { rankingStep } from './strew-ranking.js';
+import { unsupported } from './unsupported.js';
 
 const free = (tensor) => tensor.dispose();
 
@@ -34,12 +36,23 @@ const JOB_OPS = {
   segmentMean: (rows, ids, count) => strew.segmentReduce(rows, ids, count, { reduce: 'mean' }),
 };
 
+function jobFunction(options) {
+  const narrow = NARROW_JOBS[options.kind];
+  if (narrow) return (data, indices) => narrow.run(strew, { ...data, ...indices }, options);
+  return (data, indices) => JOBS[options.kind](JOB_OPS, data, indices, options);
+}
+
+function eagerForm({ options }) {
+  const run = jobFunction(options);
+  return { call: (data, indices) => strew.scope(() => run(data, indices)) };
+}
+
 const tableOf = ({ x, scales, biases }, { bits }) =>
   scales ? { codes: x, scales, biases, bits } : x;
 
 const CALLS = {
   job(options) {
-    const call = strew.compile((data, ids) => JOBS[options.kind](JOB_OPS, data, ids, options));
+    const call = strew.compile(jobFunction(options));
     return { call, close: () => call.dispose() };
   },
   gather: ({ axis }) =>
@@ -92,7 +105,7 @@ const CALLS = {
 };
 
 async function onnxForm({ model }) {
-  const { loadOnnx } = await importOnnx();
+  const { loadOnnx } = await importEntry('onnx');
   const graph = await loadOnnx(model);
   const program = graph.compile();
   return {
@@ -105,8 +118,8 @@ async function onnxForm({ model }) {
 async function exportForm({ format, model, files }) {
   const graph =
     format === 'tflite'
-      ? (await importTflite()).loadTflite(model)
-      : (await importOnnx()).loadOnnx(model, { externalData: files });
+      ? (await importEntry('tflite')).loadTflite(model)
+      : (await importEntry('onnx')).loadOnnx(model, { externalData: files });
   const program = graph.compile();
   return { call: (data) => program.run(data), close: () => [program, graph].forEach(free) };
 }
@@ -146,14 +159,29 @@ async function onGpu() {
   return { upload, download: (tensor) => tensor.read(), finish, idle: finish };
 }
 
-export async function load({ device, threads }) {
+/** Makes this worker behave as workerd does, where no wasm can be compiled at run time. */
+function refuseCompiling() {
+  function refuse() {
+    throw new WebAssembly.CompileError('Wasm code generation disallowed by embedder');
+  }
+  const { Module, instantiate } = WebAssembly;
+  WebAssembly.Module = new Proxy(Module, { construct: refuse });
+  WebAssembly.compile = async () => refuse();
+  WebAssembly.instantiate = async (source, imports) =>
+    source instanceof Module ? instantiate(source, imports) : refuse();
+}
+
+export async function load({ device, threads, isEager, refusesCompiling }) {
   await strew.init({ threads });
+  if (refusesCompiling) refuseCompiling();
   return {
     ...(device === 'webgpu' ? await onGpu() : ON_WASM),
     free,
     heapBytes: () => strew.memory().heapBytes,
-    formulations: (job) => ({
-      [job.op]: () => FILE_FORMS[job.op]?.(job) ?? toForm(CALLS[job.op](job.options)),
-    }),
+    formulations(job) {
+      if ((isEager || refusesCompiling) && job.op !== 'job') unsupported('not a job');
+      if (isEager) return { eager: () => eagerForm(job) };
+      return { [job.op]: () => FILE_FORMS[job.op]?.(job) ?? toForm(CALLS[job.op](job.options)) };
+    },
   };
 }

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs';
-import { completed, JOBS } from './jobs.js';
+import { completed, JOBS, requirePortableJob } from './jobs.js';
 import { advance, gcnEpoch, recommenderStep } from './models.js';
 import { servedFile } from './served.js';
 import { peerEntry, requireDtypes, unsupported } from './unsupported.js';
@@ -199,6 +199,7 @@ export async function load({ device }) {
     note: 'Its gatherND and scatterND do not check indices. scatterND stands in for gatherGrad.',
     free,
     formulations(job) {
+      requirePortableJob(job);
       if (job.op === 'onnx') unsupported('does not load ONNX');
       requireDtypes(job, ['float32', 'int32']);
       return peerEntry(FORMS, job.op)(job);

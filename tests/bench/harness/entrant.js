@@ -86,7 +86,13 @@ export class Entrant {
       await trial.close();
     }
     this.#best = best;
-    return { status: 'ok', formulation: best.formulation, estimate: best.ms, rejected };
+    return {
+      status: 'ok',
+      formulation: best.formulation,
+      estimate: best.ms,
+      firstMs: best.firstMs,
+      rejected,
+    };
   }
 
   async sample() {
@@ -121,7 +127,8 @@ export class Entrant {
       const result = await firstResult(trial, this.#job);
       const first = (performance.now() - start) / (this.#job.steps ?? 1);
       const wrong = this.#check(result);
-      return { trial, wrong, ms: first > 2 * SLOW_MS ? first : await warmUp(trial, this.#job) };
+      const ms = first > 2 * SLOW_MS ? first : await warmUp(trial, this.#job);
+      return { trial, wrong, ms, firstMs: trial.firstMs };
     } catch (error) {
       await trial.close();
       throw error;

@@ -9,9 +9,9 @@ const UPDATES_CHECKED = 3;
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+/** Noise only ever adds time, so a low quantile is steadier than the median on a busy machine. */
+export function lowerQuartile(values) {
+  return values.toSorted((a, b) => a - b)[(values.length - 1) >> 2];
 }
 
 /** A result in float16 arrives widened, and is counted as it is stored. */
@@ -41,15 +41,19 @@ async function makeJob({ make, ...row }, reference) {
   return job;
 }
 
-/** One sample is enough to show that a contender is ten times behind the next library. */
-function samplesFor(lane, lanes) {
+/**
+ * Peers, and the loops of single ops, can be far slower than strew, and get a budget of time. One
+ * sample is enough to show that a peer is ten times behind another.
+ */
+function samplesFor(lane, lanes, job) {
   const { estimate } = lane.result;
-  if (lane.remote.contender.role === 'strew') return estimate > BUDGET_MS / 4 ? 7 : ROUNDS;
+  const { role } = lane.remote.contender;
+  if (job.op === 'job' && role !== 'peer') return estimate > BUDGET_MS / 2 ? 7 : Infinity;
+  if (role === 'strew' || role === 'yardstick') return estimate > BUDGET_MS / 4 ? 7 : Infinity;
   const peers = lanes.filter(({ remote }) => remote.contender.role === 'peer');
-  const outrun = lane.remote.contender.role === 'peer' && estimate > BUDGET_MS / 4;
+  const outrun = role === 'peer' && estimate > BUDGET_MS / 4;
   if (outrun && peers.some(({ result }) => result.estimate * 10 < estimate)) return 1;
-  const least = estimate > BUDGET_MS ? 3 : 5;
-  return Math.max(least, Math.min(ROUNDS, Math.floor(BUDGET_MS / estimate)));
+  return Math.max(estimate > BUDGET_MS ? 3 : 5, Math.floor(BUDGET_MS / estimate));
 }
 
 /** Runs `step` for a lane that is still in the race; an error takes it out. */
@@ -62,13 +66,13 @@ async function attempt(lane, step) {
   }
 }
 
-async function takeTurns(lanes, pauseMs) {
-  const quotas = lanes.map((lane) => samplesFor(lane, lanes));
-  for (let round = 0; round < ROUNDS; round++) {
+async function takeTurns(lanes, job, { rounds = ROUNDS, pauseMs }) {
+  const quotas = lanes.map((lane) => Math.min(rounds, samplesFor(lane, lanes, job)));
+  for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < lanes.length; turn++) {
       const at = (round + turn) % lanes.length;
       const { samples } = lanes[at].result;
-      if (samples.length >= Math.round((quotas[at] * (round + 1)) / ROUNDS)) continue;
+      if (samples.length >= Math.round((quotas[at] * (round + 1)) / rounds)) continue;
       await attempt(lanes[at], async (remote) => ({
         samples: [...samples, await remote.call('sample')],
       }));
@@ -89,7 +93,7 @@ function checkHeap(result, job) {
  * `reference` is the plain loop, whose worker is restarted for each row, or the row's `referee`.
  * With `newHeaps`, strew's are restarted too, and a heap's size is then the row's own peak.
  */
-export async function race(row, remotes, { reference, newHeaps = row.neverHolds, pauseMs }) {
+export async function race(row, remotes, { reference, newHeaps = row.neverHolds, ...pace }) {
   const job = await makeJob(row, reference);
   const lanes = remotes.map((remote) => ({ remote, result: { status: 'ok', samples: [] } }));
   for (const lane of lanes) {
@@ -98,14 +102,15 @@ export async function race(row, remotes, { reference, newHeaps = row.neverHolds,
     const part = role === 'copy' ? { bytes: job.bytes, data: {}, indices: {}, expected: [0] } : job;
     await attempt(lane, (remote) => remote.call('enter', part));
   }
-  await takeTurns(lanes, pauseMs);
+  await takeTurns(lanes, job, pace);
   const results = {};
   for (const lane of lanes) {
     await attempt(lane, (remote) => remote.call('leave'));
     const { estimate, ...result } = lane.result;
     if (!newHeaps) result.heapBytes = undefined;
     checkHeap(result, job);
-    if (result.status === 'ok' || result.status === 'wrong') result.ms = median(result.samples);
+    if (result.status === 'ok' || result.status === 'wrong')
+      result.ms = lowerQuartile(result.samples);
     results[lane.remote.contender.id] = result;
   }
   const indexed = Object.keys(job.indices).length > 0;

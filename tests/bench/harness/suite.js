@@ -1,4 +1,4 @@
-// Runs the rows that the options select, on either host, and gives the report as plain data.
+// Runs the rows that the options select, on any host, and gives the report as plain data.
 import { contendersFor, REFERENCE, refereeOf } from '../contenders/lineup.js';
 import { rowsFor } from '../workloads/sets.js';
 import { race } from './race.js';
@@ -19,7 +19,12 @@ export function selectRows(options, factor = 1) {
 }
 
 export async function runSuite(options, { spawn, progress, factor }) {
-  const remotes = contendersFor(options).map((contender) => new Remote(spawn, contender));
+  const selected = selectRows(options, factor);
+  const lineup = contendersFor(
+    options,
+    selected.map(({ row }) => row),
+  );
+  const remotes = lineup.map((contender) => new Remote(spawn, contender));
   const others = [];
   function referenceFor({ referee }) {
     const wanted = referee ? refereeOf(referee) : REFERENCE;
@@ -30,8 +35,8 @@ export async function runSuite(options, { spawn, progress, factor }) {
   const common = {
     newHeaps: options.scale || undefined,
     pauseMs: options.threads > 1 ? POOL_PAUSE_MS : 0,
+    rounds: options.rounds,
   };
-  const selected = selectRows(options, factor);
   const rows = [];
   try {
     for (const { row, larger } of selected) {

@@ -2,7 +2,7 @@
 
 async function mapValues(object, convert) {
   const result = {};
-  for (const [name, value] of Object.entries(object)) result[name] = await convert(value);
+  for (const [name, value] of Object.entries(object)) result[name] = await convert(value, name);
   return result;
 }
 
@@ -25,6 +25,10 @@ export class Trial {
   #data = {};
   #indices = {};
   #lastValues;
+  /** For a job, the arrays that its results are read into, by name. */
+  #into;
+  /** The time of the first call, with the reading of its results. */
+  firstMs;
 
   /** `form` is `{ call(data, indices), data?, indices?, close? }`; its arrays replace the job's. */
   constructor(library, job, form) {
@@ -35,7 +39,8 @@ export class Trial {
   }
 
   async open() {
-    const { transfers, reuse } = this.#job;
+    const { transfers, reuse, readsBack, expected } = this.#job;
+    if (readsBack && expected) this.#into = await mapValues(expected, (array) => array.slice());
     if (transfers && !this.#library.refill) return;
     this.#data = await this.#upload(this.#form.data);
     if (reuse || transfers) this.#indices = await this.#upload(this.#form.indices);
@@ -50,7 +55,14 @@ export class Trial {
   /** The values that one call gives or updates: an array, or arrays by name. */
   async result() {
     if (this.#job.transfers) return this.#roundTrip();
-    return this.#withIndices(1, ([indices]) => this.#callAndRead(this.#data, indices));
+    // A call that wrote nothing must not pass on the strength of an earlier one.
+    for (const array of Object.values(this.#into ?? {})) array.fill(-1);
+    return this.#withIndices(1, async ([indices]) => {
+      const start = performance.now();
+      const values = await this.#callAndRead(this.#data, indices);
+      this.firstMs ??= performance.now() - start;
+      return values;
+    });
   }
 
   /** Milliseconds a call, over `calls` calls, each with the release of its output. The last `onStart` comes just before them. */
@@ -114,7 +126,8 @@ export class Trial {
     const { outputs, updates } = this.#job;
     const { download } = this.#library;
     const several = updates ? pick(data, updates) : outputs && pick(output, outputs);
-    const values = await (several ? mapValues(several, download) : download(output, into));
+    const downloadNamed = (tensor, name) => download(tensor, this.#into?.[name]);
+    const values = await (several ? mapValues(several, downloadNamed) : download(output, into));
     this.#release(output);
     return values;
   }

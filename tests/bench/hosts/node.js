@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { runSuite } from '../harness/suite.js';
 
@@ -7,9 +8,16 @@ function spawn(onMessage, onError) {
     .on('error', (error) => onError(error.message));
 }
 
-export async function runInNode(options, progress) {
+/** `factor` multiplies the rows' counts. */
+export async function runInNode(options, progress, factor) {
+  const { dist, baseline, fusedWasm } = options;
+  const urls = {
+    dist: `${pathToFileURL(dist)}/`,
+    baseline: baseline && `${pathToFileURL(baseline)}/`,
+    fused: fusedWasm && `${pathToFileURL(fusedWasm)}`,
+  };
   return {
     host: `Node ${process.versions.node}`,
-    ...(await runSuite(options, { spawn, progress })),
+    ...(await runSuite({ ...options, urls }, { spawn, progress, factor })),
   };
 }

@@ -1,5 +1,8 @@
-// The page's entry, which chromium.js bundles and calls.
+// The page's entry, which browser.js bundles and calls.
 import { runSuite } from '../harness/suite.js';
+
+/** A software adapter gets this share of each count. */
+const SOFTWARE_FACTOR = 1 / 32;
 
 function spawn(onMessage, onError) {
   const worker = new Worker(new URL('../harness/worker.js', import.meta.url), { type: 'module' });
@@ -8,13 +11,18 @@ function spawn(onMessage, onError) {
   return worker;
 }
 
-export async function describeAdapter() {
+async function describeAdapter() {
   const info = (await navigator.gpu?.requestAdapter())?.info;
   if (!info) return undefined;
   const name = [info.vendor, info.architecture, info.description].filter(Boolean).join(' ');
   return { name, software: info.isFallbackAdapter || /swiftshader|llvmpipe|warp/i.test(name) };
 }
 
-export function run(options, factor) {
-  return runSuite(options, { spawn, factor, progress: globalThis.reportProgress });
+/** Gives nothing if the run is for WebGPU and the browser has no adapter. */
+export async function run(options) {
+  const adapter = options.webgpu ? await describeAdapter() : undefined;
+  if (options.webgpu && !adapter) return undefined;
+  const factor = adapter?.software ? SOFTWARE_FACTOR : 1;
+  const progress = globalThis.reportProgress;
+  return { adapter, ...(await runSuite(options, { spawn, factor, progress })) };
 }

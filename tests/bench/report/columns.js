@@ -16,17 +16,22 @@ function timeCell({ status, ms }) {
   return status === 'wrong' ? `${time} wrong` : time;
 }
 
-function speedColumns({ contenders }) {
+const COMPARED = ['base', 'eager', 'baseline', 'fused', 'loop'];
+
+function speedColumns({ contenders, rows }) {
+  const has = (role) => contenders.some((contender) => contender.role === role);
   const timed = contenders.filter(({ role }) => role !== 'copy');
   const columns = timed.map(({ id, label }) => [label, (row) => timeCell(row.results[id])]);
   if (!timed.some(({ id }) => id === 'strew')) return columns;
-  if (timed.some(({ role }) => role === 'peer')) {
-    columns.push(['vs best', ({ ratios }) => times(ratios.best)]);
+  if (has('peer')) columns.push(['vs best', ({ ratios }) => times(ratios.best)]);
+  for (const { id, label } of timed.filter(({ id }) => COMPARED.includes(id))) {
+    columns.push([`vs ${label.replace(/^\w+[ -]/, '')}`, ({ ratios }) => times(ratios[id])]);
   }
-  for (const { id, label } of timed.filter(({ id }) => id === 'base' || id === 'loop')) {
-    columns.push([`vs ${label.replace(/^\w+ /, '')}`, ({ ratios }) => times(ratios[id])]);
+  if (has('copy')) columns.push(['of copy', ({ ratios }) => percent(ratios.copy)]);
+  if (rows.some(({ group }) => group.startsWith('jobs'))) {
+    columns.push(['first call', ({ results }) => shown(figure)(results.strew.firstMs)]);
   }
-  return [...columns, ['of copy', ({ ratios }) => percent(ratios.copy)]];
+  return columns;
 }
 
 /** The growth of the loop and of the copy shows how much of strew's the caches explain. */

@@ -4,7 +4,7 @@ import { megabytes, times } from './columns.js';
 export function preamble({ host, cpu, adapter, options, contenders }) {
   const threads = options.threads === 1 ? 'one thread' : `${options.threads} threads`;
   const versions = contenders
-    .filter(({ id, version }) => version && id !== 'base')
+    .filter(({ version }) => version)
     .map(({ label, version }) => `${label} ${version}`);
   const lines = [`${host} on ${cpu}, ${threads}. ${versions.join(', ')}`.trim()];
   if (adapter) lines.push(`WebGPU adapter: ${adapter.name}.`);
@@ -15,20 +15,33 @@ export function preamble({ host, cpu, adapter, options, contenders }) {
     );
   }
   lines.push(
-    'Median ms a call. "vs" is the other\'s time over strew\'s; "of copy" is the share of ' +
-      `${adapter ? 'GPU buffer' : 'wasm memory'}-copy bandwidth. ` +
-      'Index tensors are new on each call, but for rows marked reused, the GCN, PageRank and attention.',
+    'Milliseconds a call, as the lower quartile of the samples. "vs" is the other\'s time over strew\'s.',
   );
+  if (contenders.some(({ role }) => role === 'copy')) {
+    lines.push(
+      `"of copy" is the share of ${adapter ? 'GPU buffer' : 'wasm memory'}-copy bandwidth. ` +
+        'Single ops get new index tensors on each call, but for rows marked reused.',
+    );
+  }
   return lines;
+}
+
+/** Names a line of the jobs' summary, as in "narrow jobs: strew vs JS loop". */
+export function comparisonName({ group, subject, against }, contenders) {
+  const labelOf = (id) => contenders.find((one) => one.id === id)?.label ?? 'the best library';
+  return `${group.replace('jobs, ', '')} jobs: ${labelOf(subject)} vs ${labelOf(against)}`;
 }
 
 export function summaryLines({ summary, jobs, contenders }) {
   const base = contenders.find(({ id }) => id === 'base')?.label;
   const names = { best: 'the best library', loop: 'the JS loop', base };
-  const ofJobs = jobs.map(
-    ({ against, rows, geometricMean, least }) =>
-      `Geometric mean of ${rows} jobs: ${times(geometricMean)} ${names[against]}; the least is ${times(least)}.`,
-  );
+  const ofJobs = jobs.map((comparison) => {
+    const { rows, geometricMean, least } = comparison;
+    return (
+      `${rows} ${comparisonName(comparison, contenders)}: geometric mean ${times(geometricMean)}; ` +
+      `the least is ${times(least.ratio)} (${least.name}).`
+    );
+  });
   const ofRows = Object.entries(summary).flatMap(([against, figures]) => {
     if (!figures) return [];
     const { geometricMean, complete, coreRows, lost } = figures;

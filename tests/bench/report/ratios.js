@@ -10,7 +10,10 @@ function withRatios(row, peers) {
   const time = (id) => timeOf(row.results[id]);
   const [best] = peers.filter(time).sort((a, b) => time(a) - time(b));
   const over = (id) => ratio(time(id), time('strew'));
-  const ratios = { best: over(best), loop: over('loop'), base: over('base'), copy: over('copy') };
+  const ratios = {
+    best: over(best),
+    ...Object.fromEntries(Object.keys(row.results).map((id) => [id, over(id)])),
+  };
   return { ...row, best, ratios, larger: row.larger && withRatios(row.larger, peers) };
 }
 
@@ -27,14 +30,30 @@ function summariseModels(rows) {
   });
 }
 
-/** The jobs' ratios to the loop, to the best library, and to strew on one thread. */
+/** The pairs of contenders that the jobs' summary compares, as `[subject, against]`. */
+const JOB_PAIRS = [
+  ...['loop', 'best', 'base', 'baseline', 'fused', 'eager'].map((against) => ['strew', against]),
+  ...['loop', 'baseline'].map((against) => ['interpreted', against]),
+];
+
+/** For the narrow jobs and the wide ones apart, how many times faster each subject is than the other. */
 function summariseJobs(rows) {
-  return ['loop', 'best', 'base'].flatMap((against) => {
-    const ratios = rows.flatMap((row) => (row.group === 'jobs' && row.ratios[against]) || []);
-    if (ratios.length === 0) return [];
-    const least = Math.min(...ratios);
-    return { against, rows: ratios.length, geometricMean: geometricMean(ratios), least };
-  });
+  const groups = new Set(rows.map(({ group }) => group).filter((name) => name.startsWith('jobs')));
+  return [...groups].flatMap((group) =>
+    JOB_PAIRS.flatMap(([subject, against]) => {
+      const rated = rows
+        .filter((row) => row.group === group)
+        .map(({ name, results, best }) => {
+          const other = results[against === 'best' ? best : against];
+          return { name, ratio: ratio(timeOf(other), timeOf(results[subject])) };
+        })
+        .filter(({ ratio }) => ratio !== undefined)
+        .sort((a, b) => a.ratio - b.ratio);
+      if (rated.length === 0) return [];
+      const mean = geometricMean(rated.map(({ ratio }) => ratio));
+      return { group, subject, against, rows: rated.length, geometricMean: mean, least: rated[0] };
+    }),
+  );
 }
 
 function summarise(rows, against) {
@@ -59,7 +78,9 @@ export function analysed(run) {
   );
   const passed = rows
     .flatMap((row) => (row.larger ? [row, row.larger] : [row]))
-    .every(({ results }) => ids('strew').every((id) => results[id].status === 'ok'));
+    .every(({ results }) =>
+      ids('strew').every((id) => ['ok', 'unsupported'].includes(results[id].status)),
+    );
   return {
     ...run,
     rows,

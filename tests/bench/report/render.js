@@ -1,6 +1,6 @@
 // Lays a report out for a terminal or as Markdown.
-import { columnsOf } from './columns.js';
-import { footnotes, modelLines, preamble, summaryLines } from './notes.js';
+import { columnsOf, times } from './columns.js';
+import { comparisonName, footnotes, modelLines, preamble, summaryLines } from './notes.js';
 
 /** The heading, then each group's name and rows. */
 function gridOf(report, title) {
@@ -15,21 +15,21 @@ function gridOf(report, title) {
   return grid;
 }
 
-function textTable(report) {
-  const grid = gridOf(report, (group) => `── ${group}`);
+function textTable(grid) {
   const widths = grid[0].map((_, i) => Math.max(...grid.map((cells) => cells[i].length)));
   const pad = (cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]));
   return grid.map((cells) => cells.map(pad).join('  ').trimEnd());
 }
 
-function markdownTable(report) {
-  const [headings, ...rows] = gridOf(report, (group) => `**${group}**`);
+function markdownTable([headings, ...rows]) {
   const rule = headings.map((_, i) => (i === 0 ? '---' : '---:'));
   return [headings, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`);
 }
 
 export function render(report) {
-  const table = report.options.markdown ? markdownTable(report) : textTable(report);
+  const table = report.options.markdown
+    ? markdownTable(gridOf(report, (group) => `**${group}**`))
+    : textTable(gridOf(report, (group) => `── ${group}`));
   const bullets = (lines) => lines.map((line) => `- ${line}`);
   const blocks = [
     preamble(report),
@@ -41,4 +41,23 @@ export function render(report) {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
+}
+
+/** The jobs' summaries of several hosts, side by side. */
+export function renderOverview(reports) {
+  const rows = new Map();
+  for (const [column, { jobs, contenders }] of reports.entries()) {
+    for (const comparison of jobs) {
+      const name = comparisonName(comparison, contenders);
+      if (!rows.has(name)) rows.set(name, Array(reports.length).fill('–'));
+      rows.get(name)[column] =
+        `${times(comparison.geometricMean)} (${times(comparison.least.ratio)})`;
+    }
+  }
+  if (rows.size === 0) return '';
+  const grid = [
+    ['Geometric mean (least)', ...reports.map(({ host }) => host)],
+    ...[...rows].map(([name, cells]) => [name, ...cells]),
+  ];
+  return (reports[0].options.markdown ? markdownTable(grid) : textTable(grid)).join('\n');
 }

@@ -1,4 +1,5 @@
-// Whole jobs. Their inputs are resident, and a call ends with the results in new typed arrays.
+// Whole jobs. Their inputs are resident, and a call ends with the results in typed arrays.
+import { NARROW_JOBS } from './narrow/index.js';
 import { show } from './ops.js';
 
 const job = (kind, name, options, make, more) => ({
@@ -12,6 +13,14 @@ const job = (kind, name, options, make, more) => ({
   make: (source) => ({ indices: {}, ...make(source) }),
   ...more,
 });
+
+/** The rows of narrow/, where `n` scales a count. They keep their index tensors from call to call. */
+export const narrowJobs = (n) =>
+  Object.entries(NARROW_JOBS).map(([kind, { sizes: sizesFor, name, inputs, outputs }]) => {
+    const sizes = sizesFor(n);
+    const make = (source) => inputs(source, sizes);
+    return job(kind, name(sizes), sizes, make, { reuse: true, ...(outputs && { outputs }) });
+  });
 
 const small = (draw) => (draw - 0.5) / 2;
 const edgesOf = (source, edges, nodes) => ({
@@ -41,10 +50,15 @@ export const pageRank = (edges, nodes) =>
   );
 
 export const edgeDots = (edges, shape) =>
-  job('edgeDots', `dot products of ${edges} edges of ${show(shape)}`, { shape }, (source) => ({
-    data: { x: source.values(shape) },
-    indices: edgesOf(source, edges, shape[0]),
-  }));
+  job(
+    'edgeDots',
+    `dot products of ${edges} edges of ${show(shape)}`,
+    { edges, shape },
+    (source) => ({
+      data: { x: source.values(shape) },
+      indices: edgesOf(source, edges, shape[0]),
+    }),
+  );
 
 export const attention = (edges, nodes, heads, width) =>
   job(
@@ -65,8 +79,8 @@ export const attention = (edges, nodes, heads, width) =>
 export const adam = (count) =>
   job(
     'adam',
-    `Adam's formula, ${count} values`,
-    { rate: 0.01, beta1: 0.9, beta2: 0.999, epsilon: 1e-8 },
+    `Adam's formula, ${count} values, three results`,
+    { count, rate: 0.01, beta1: 0.9, beta2: 0.999, epsilon: 1e-8 },
     (source) => ({
       data: {
         parameter: source.values([count]),
@@ -82,7 +96,7 @@ export const rankingGradient = (triples, users, items, width) =>
   job(
     'rankingGradient',
     `gradient of a ranking loss, ${triples} triples of ${show([users, width])} × ${show([items, width])}`,
-    { width },
+    { users, items, width },
     (source) => ({
       data: {
         users: source.floats([users, width], small),
@@ -101,7 +115,7 @@ export const sentences = (count, length, shape) =>
   job(
     'sentences',
     `${count} mean-pooled, normalised sentences of up to ${length} from ${show(shape)}`,
-    { length, shape },
+    { count, length, shape },
     (source) => {
       const mask = source.floats([count, length], () => 0);
       for (let start = 0; start < count * length; start += length) {

@@ -2,6 +2,7 @@
 import { gatherDot, weightedHeads } from './attention.js';
 import { onnxModels, tfliteModels } from './exports.js';
 import * as job from './jobs.js';
+import { NARROW_JOBS } from './narrow/index.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
 import { sizing } from './sizes.js';
@@ -48,12 +49,15 @@ function shortSet(size) {
       messages(),
       bags(),
     ],
-    jobs: [
+    'jobs, narrow': [
+      ...job.narrowJobs(n),
       job.grid(n(2 * M), w(512)),
       job.pageRank(n(M), n(100000)),
+      job.adam(n(1500000)),
+    ],
+    'jobs, wide': [
       job.edgeDots(n(200000), [n(20000), w(48)]),
       job.attention(n(100000), n(10000), 4, w(16)),
-      job.adam(n(1500000)),
       job.rankingGradient(n(32768), n(6000), n(4000), w(64)),
       job.sentences(n(4096), w(24), [n(30000), w(128)]),
       job.similarity([n(40000), w(200)]),
@@ -175,7 +179,9 @@ const listed = (set) =>
 /** On a GPU the large rows of the short set run resident, and single ops again with their transfers. */
 function gpuRows(size) {
   const { count: n, width: w } = size;
-  const rows = listed(shortSet(size)).filter((row) => !row.tiny && row.op !== 'onnx');
+  const rows = listed(shortSet(size)).filter(
+    (row) => !row.tiny && row.op !== 'onnx' && !NARROW_JOBS[row.options?.kind],
+  );
   const moved = rows.filter((row) => !row.reuse && row.op !== 'job').map(withTransfers);
   const more = listed({
     'other ops': [
@@ -199,11 +205,18 @@ function modelRows(options, size) {
   return listed({ models: onnxModels(size), 'models, TFLite': tflite });
 }
 
+/** Whether a run goes beyond the jobs. Such a run is in Node and has the peers, unless told otherwise. */
+export const isSurvey = ({ ops, all, models, scale, webgpu }) =>
+  Boolean(ops || all || models || scale || webgpu);
+
 /** Every row of a run, before `--filter`, with counts multiplied by `factor`. */
 export function rowsFor(options, factor = 1) {
   const size = sizing({ odd: options.odd, factor });
   if (options.webgpu) return gpuRows(size);
   if (options.models) return modelRows(options, size);
+  if (!isSurvey(options) && !options.filter) {
+    return listed(shortSet(size)).filter(({ op }) => op === 'job');
+  }
   const widened = options.all ? [...listed(widenedSet(size)), ...modelRows(options, size)] : [];
   return [...listed(shortSet(size)), ...widened];
 }

@@ -35,9 +35,7 @@ function messagePassing({ options: { shape, reduce = 'sum' } }) {
 }
 
 const CALLS = {
-  job({ options }) {
-    return (data, indices) => JOB_LOOPS[options.kind](data, indices, options);
-  },
+  job: ({ options }) => JOB_LOOPS[options.kind](options),
   ...ORDER_CALLS,
   ...TABLE_CALLS,
   gatherNd({ data }) {
@@ -86,7 +84,9 @@ const CALLS = {
 
 export function load() {
   return {
-    note: 'Allocates its output and checks every index. Its results are the reference.',
+    note:
+      'Its results are the reference. For a job it reuses its output and checks nothing; ' +
+      'for a single op it allocates its output and checks every index.',
     upload: ({ data }) => data,
     download: (data) => data,
     free() {},

@@ -1,5 +1,6 @@
 import { encodeModel } from '../../workloads/onnx-model.js';
 import { formsOf } from '../forms.js';
+import { requirePortableJob } from '../jobs.js';
 import { servedFile } from '../served.js';
 import { peerEntry, unsupported } from '../unsupported.js';
 import { GRAPHS } from './graphs.js';
@@ -117,6 +118,7 @@ export async function load({ device, threads }) {
     ...placement,
     download: (tensor) => tensor.getData(),
     formulations(job) {
+      requirePortableJob(job);
       if (job.format === 'tflite') unsupported('not an .onnx file');
       if (job.op === 'job') return { 'one graph': () => jobForm(job) };
       if (job.op === 'model') return { 'the file': () => exportForm(job) };
