@@ -76,3 +76,25 @@ test('a scale for each column is not taken for one of rows', () => {
     [[3, 40]],
   );
 });
+
+test.each([
+  ['before', [pick('table', 'rows'), node('DequantizeLinear', ['rows', 'scale', 'zero'], 'x')]],
+  ['after', [node('DequantizeLinear', ['table', 'scale', 'zero'], 'wide'), pick('wide', 'x')]],
+])('a mean of rows gathered %s DequantizeLinear is pooled from the codes', (_, nodes) => {
+  const mean = node('ReduceMean', ['x', 'axes'], 'y', { keepdims: 0 });
+  const axes = raw('axes', 'int64', [1], BigInt64Array.of(0n));
+  const program = load([codes, ...lone, axes], [...nodes, mean]).compile();
+  expectTensor(program.run({ ids: [0, 1] }).y, [0, 2]);
+  expect(opsOf(program)).toEqual(['embeddingBag']);
+});
+
+test('a table that is read whole has its zero point subtracted before it is scaled', () => {
+  const scale = Math.fround(0.1);
+  const initializers = [
+    raw('table', 'uint8', [1, 3], Uint8Array.of(129, 131, 0)),
+    raw('scale', 'float32', [], Float32Array.of(scale)),
+    raw('zero', 'uint8', [], Uint8Array.of(128)),
+  ];
+  const graph = load(initializers, [node('DequantizeLinear', ['table', 'scale', 'zero'], 'y')]);
+  expectTensor(graph.compile().run().y, [[1, 3, -128].map((x) => Math.fround(x * scale))]);
+});
