@@ -10,6 +10,14 @@ import { allocate, convertAndFree } from './raw.js';
 import { type Attrs, inputName, type Role, roleAt } from './schema.js';
 import { plainOf, tracing } from './tracing.js';
 
+/** From this length on, a typed array's `set` is faster than a loop. It refuses bigints. */
+const leastForBulkCopy = 32;
+
+function hasBigint(values: ArrayLike<Scalar>): boolean {
+  for (let i = 0; i < values.length; i++) if (typeof values[i] === 'bigint') return true;
+  return false;
+}
+
 function checkIntegers(op: string, name: string, flat: Flat, dtype: DType, code: ErrorCode): void {
   const at = findMisfit(flat.values, dtype);
   if (at < 0) return;
@@ -65,6 +73,8 @@ export function store(
   if (dtype === 'bool') for (let i = 0; i < length; i++) view[i] = Number(values[i]) !== 0 ? 1 : 0;
   else if (isBigInteger(dtype))
     for (let i = 0; i < length; i++) view[i] = BigInt(values[i] as Scalar);
+  else if (length >= leastForBulkCopy && !hasBigint(values))
+    (view as Float64Array).set(values as number[]);
   else for (let i = 0; i < length; i++) view[i] = Number(values[i]);
   return tensor;
 }
