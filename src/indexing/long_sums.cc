@@ -22,14 +22,14 @@ LongSums::LongSums(const Addressing& addressing)
       most_long_rows_(std::min(addressing.rows, addressing.picks / kTermsPerBlock)),
       slot_bits_(std::bit_width(most_long_rows_) + 1),
       counters_(ClearedCounters(addressing.rows)),
-      cuts_(Buffer::Of<uint32_t>(addressing.picks / kTermsPerBlock)) {}
+      block_ends_(Buffer::Of<uint32_t>(addressing.picks / kTermsPerBlock)) {}
 
-void LongSums::Cut(const uint32_t* rows, size_t count) {
-  cut_count_ = FindFullBlocks(rows, count, counters_.data(), cuts_.data<uint32_t>());
-  if (cut_count_ == 0) return;
+void LongSums::FindBlockEnds(const uint32_t* rows, size_t count) {
+  block_end_count_ = FindFullBlocks(rows, count, counters_.data(), block_ends_.data<uint32_t>());
+  if (block_end_count_ == 0) return;
   if (!slots_) AllocateSlots();
   const size_t known = long_row_count_;
-  for (const uint32_t cut : cuts()) Enlist(rows[cut]);
+  for (const uint32_t end : block_ends()) AddLongRow(rows[end]);
   const size_t each = addressing_.planes * addressing_.width;
   if (!totals_) totals_ = Buffer::Of<double>(uint64_t{each} * long_row_count_);
   FillElements(TotalsOf(known, 0), 0, sizeof(double), (long_row_count_ - known) * each);
@@ -44,7 +44,7 @@ void LongSums::Add(const RowScatter& picks) {
   for (size_t pick = 0; (pick = SumUntilBlockIsFull(picks, pick, counters_.data())) < picks.count;
        ++pick) {
     const uint32_t row = picks.to[pick];
-    if (Enlist(row)) FillElements(TotalsOf(SlotOf(row), 0), 0, sizeof(double), picks.width);
+    if (AddLongRow(row)) FillElements(TotalsOf(SlotOf(row), 0), 0, sizeof(double), picks.width);
     EndBlock(picks.out, 0, row);
   }
 }
@@ -71,7 +71,7 @@ void LongSums::AllocateSlots() {
   FillElements(slots_.data(), kSkipped, sizeof(uint32_t), size_t{1} << slot_bits_);
 }
 
-bool LongSums::Enlist(uint32_t row) {
+bool LongSums::AddLongRow(uint32_t row) {
   uint32_t& slot = SlotOf(row);
   if (slot != kSkipped) return false;
   slot = static_cast<uint32_t>(long_row_count_++);
@@ -92,7 +92,8 @@ double* LongSums::TotalsOf(size_t slot, size_t plane) const {
 }
 
 bool MayHaveLongRows(const uint32_t* rows, size_t count) {
-  // At most 16 picks to a counter, so that rows seldom fill one between them.
+  // Rows share the counters by a hash. With at most 16 picks for each counter on average, several
+  // short rows seldom add up to look like a long one.
   const int bits = std::bit_width(count / 16 + 1);
   return MayFillBlock(rows, count, ClearedCounters(size_t{1} << bits).data(), bits);
 }

@@ -7,23 +7,9 @@
 #include "kernels/grouped.h"
 
 namespace strew {
-namespace {
 
-// With one side of the picks in order, a pass in that order is as quick, and needs no sort.
-bool PrefersGroups(const ScatterJob& job, size_t heads, const Tensor& target) {
-  const Addressing& addressing = job.addressing;
-  if (job.from == nullptr || target.dtype != DType::kFloat32 ||
-      addressing.picks < tuning::kLeastPicksToGroup)
-    return false;
-  return (addressing.width >= tuning::kLeastWidthToGroup || job.to->groups_cheaply) &&
-         HasGroupedKernel(job.reduce, job.source.dtype, job.coded != nullptr, addressing.width,
-                          heads, job.weights != nullptr, job.start == Start::kFill);
-}
-
-}  // namespace
-
-bool TryScatterGrouped(const ScatterJob& job, size_t heads, const Tensor& target) {
-  if (!PrefersGroups(job, heads, target)) return false;
+bool ScatterGrouped(const ScatterJob& job, const Tensor& target) {
+  const size_t heads = job.CountHeads();
   const Groups groups = GroupsOf(*job.to, job.addressing.rows);
   if (groups.count == 0) return false;
   const Buffer sources = SourcesOf(*job.from, *job.to, groups);
@@ -35,7 +21,8 @@ bool TryScatterGrouped(const ScatterJob& job, size_t heads, const Tensor& target
   const uint32_t* starts = groups.starts.data<uint32_t>();
   const size_t picks = starts[groups.count];
   const uint32_t* from = sources ? sources.data<uint32_t>() : job.from->data;
-  // A pass of their own has many of these loads in flight at once.
+  // Each pick's scale and bias are gathered ahead of the kernel. A loop that does nothing else
+  // overlaps many more cache misses.
   const CodedRows* const coded = job.coded;
   const bool has_biases = coded != nullptr && coded->has_biases();
   const Buffer factors =
@@ -60,7 +47,7 @@ bool TryScatterGrouped(const ScatterJob& job, size_t heads, const Tensor& target
                              .reads_self = job.start == Start::kSelf,
                              .fills = job.start == Start::kFill,
                              .fill = job.fill};
-  // Ranges are cut by picks rather than by rows, so that crowded rows do not all go to one thread.
+  // Threads get equal numbers of picks rather than of rows, since a few rows may have most picks.
   const auto group_at = [&](size_t pick) {
     return static_cast<size_t>(std::lower_bound(starts, starts + groups.count, pick) - starts);
   };

@@ -1,12 +1,13 @@
-// The path of ScatterRows that sorts the picks by row, and keeps each row's total in registers.
+// ScatterPath::kGrouped: sorts the picks by their target row, so that each row's total stays in
+// registers until it is complete.
 #pragma once
 
 #include "indexing/scatter_job.h"
 
 namespace strew {
 
-// Returns false if the job is better done otherwise, or the kernel declines it. The job has
-// `terms`, and weights of that dtype, `heads` for each pick.
-bool TryScatterGrouped(const ScatterJob& job, size_t heads, const Tensor& target);
+// The weights must be float32. Returns false if the job has to be run again by another path: either
+// every pick is skipped, or the kernel met a float16 value that it cannot load exactly.
+bool ScatterGrouped(const ScatterJob& job, const Tensor& target);
 
 }  // namespace strew

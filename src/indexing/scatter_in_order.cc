@@ -1,12 +1,14 @@
 #include "indexing/scatter_in_order.h"
 
 #include "indexing/derived_rows.h"
+#include "indexing/scatter_path.h"
 #include "indexing/scatter_picks.h"
 
 namespace strew {
 namespace {
 
-// Each addressed row once, or nothing where going by the picks themselves costs less.
+// For each row of the table, its number if it is addressed and otherwise kSkipped. This lets Reset
+// write each row once. The result is empty where writing once for each pick would be cheaper.
 Buffer DistinctRows(const ScatterJob& job, const Tensor& target) {
   const Addressing& addressing = job.addressing;
   if (addressing.batches > 1 || addressing.picks < addressing.rows ||
@@ -21,7 +23,7 @@ Buffer DistinctRows(const ScatterJob& job, const Tensor& target) {
 
 // Sets every row that the job addresses to `row`.
 void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row, const Buffer& distinct) {
-  RowScatter rows = Describe(job, target);
+  RowScatter rows = KernelArgumentsOf(job, target);
   rows.source = row.data();
   rows.source_row_bytes = 0;
   rows.from = nullptr;
@@ -35,13 +37,7 @@ void Reset(const ScatterJob& job, const Tensor& target, const Tensor& row, const
 
 }  // namespace
 
-bool NeedsReset(const ScatterJob& job, DType dtype) {
-  if (job.reduce == Reduce::kReplace) return false;
-  return job.start == Start::kOverwrite ||
-         (job.start == Start::kFill && job.fill != IdentityOf(job.reduce, dtype));
-}
-
-void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool counts_terms) {
+void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool sums_in_blocks) {
   const Addressing& addressing = job.addressing;
   const bool resets = NeedsReset(job, target.dtype);
   Tensor identity_row;
@@ -51,7 +47,7 @@ void ScatterInOrder(const ScatterJob& job, const Tensor& target, bool counts_ter
                           IdentityOf(job.reduce, target.dtype));
     distinct = DistinctRows(job, target);
   }
-  PickRunner runner(job, target, counts_terms, false);
+  PickRunner runner(job, target, sums_in_blocks, false);
 
   if (job.start == Start::kFill) Fill(target, job.fill);
   if (resets) Reset(job, target, identity_row, distinct);

@@ -1,3 +1,4 @@
+// The description of one scatter, which segment reductions, edges and bags all reduce to.
 #pragma once
 
 #include <cstddef>
@@ -12,35 +13,42 @@
 
 namespace strew {
 
-// What the rows of the target start from.
+// What becomes of the values that the target holds when the scatter starts.
 enum class Start : uint8_t {
-  kSelf,       // Their present values, which take part in the reduction.
-  kOverwrite,  // Addressed rows drop their values; the others keep them.
-  kFill,       // Nothing: the target is uninitialised, and rows that get nothing get `fill`.
+  kSelf,       // Each row's value is the first term of its reduction.
+  kOverwrite,  // Addressed rows lose their values, and the other rows keep theirs.
+  kFill,       // The target is uninitialised. Rows that no pick addresses are set to `fill`.
 };
 
 // For each pick e: target[to[e]] = reduce(target[to[e]], source[from[e]] * weights[e]).
 struct ScatterJob {
-  const Tensor& source;  // Of any dtype. One of rank 0 stands for every element.
+  // Of any dtype. A source of rank 0 stands for rows that hold its value throughout.
+  const Tensor& source;
   const Addressing& addressing;
+  // Null until the picks are resolved, and between the blocks of a ScatterStream.
   const Rows* to = nullptr;
-  // Without it, pick e reads row e. With it there is one batch of one plane, and a pick that it
-  // skips is ignored.
+  // If null, pick e reads row e of the source. Otherwise the target is a single table, and a pick
+  // that `from` skips is left out.
   const Rows* from = nullptr;
-  // Of any dtype, and only with `from`. With several for each pick, each has its share of a row.
+  // Of any dtype, and only with `from`. If a pick has several weights, its row is cut into that
+  // many equal parts, or heads, and each weight multiplies one.
   const Tensor* weights = nullptr;
   Reduce reduce = Reduce::kSum;
   Start start = Start::kFill;
   Element fill = {};
-  // What the terms are computed in, if not the target's compute type. They are rounded to the
-  // target once, when they have been reduced.
+  // Overrides the default of TermType. The target gets the reduced terms, rounded once.
   std::optional<DType> terms = std::nullopt;
-  // What the source's bytes stand for, if they are codes. Only with `from`.
+  // How to decode the source, if it is a quantised table. Only with `from`.
   const CodedRows* coded = nullptr;
   // For an integer sum of 32 or 64 bits: where to report that a total may have overflowed.
   OverflowWatch* watch = nullptr;
 
   size_t RowBytes(DType dtype) const { return addressing.width * SizeOf(dtype); }
+  size_t CountHeads() const { return weights != nullptr ? weights->size() / addressing.picks : 1; }
+  // The dtype that the kernels read the source and the weights as, for a target of this dtype.
+  DType TermType(DType target) const {
+    return reduce == Reduce::kReplace ? target : terms.value_or(ComputeType(target));
+  }
 };
 
 }  // namespace strew

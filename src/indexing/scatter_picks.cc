@@ -12,7 +12,7 @@
 namespace strew {
 namespace {
 
-// Moves `picks` on by `count`.
+// Drops the first `count` picks.
 void Advance(RowScatter& picks, size_t count, size_t weight_size) {
   picks.count -= count;
   picks.to += count;
@@ -24,7 +24,8 @@ void Advance(RowScatter& picks, size_t count, size_t weight_size) {
   if (picks.weights != nullptr) picks.weights += count * weight_size;
 }
 
-// Calls `run` on planes [begin, end) of all the batches, those of one batch at a time.
+// Calls `run` on planes [begin, end), which are numbered through all the batches. Each batch has
+// its own row numbers, so one call never spans two batches.
 void RunPlanes(const RowScatter& whole, size_t begin, size_t end,
                FunctionRef<void(const RowScatter&, size_t)> run) {
   while (begin < end) {
@@ -40,7 +41,7 @@ void RunPlanes(const RowScatter& whole, size_t begin, size_t end,
 
 }  // namespace
 
-RowScatter Describe(const ScatterJob& job, const Tensor& target) {
+RowScatter KernelArgumentsOf(const ScatterJob& job, const Tensor& target) {
   const Addressing& addressing = job.addressing;
   return {.out = target.data(),
           .source = job.source.data(),
@@ -75,15 +76,7 @@ void SplitAmongThreads(const RowScatter& whole, size_t batches,
   }
 }
 
-bool CountsTerms(const ScatterJob& job, const Tensor& target) {
-  const size_t picks = job.addressing.picks;
-  if (!IsSum(job.reduce) || target.dtype != DType::kFloat32 || picks < kTermsPerBlock) return false;
-  // A count is exact however it is added up, so long as float32 holds every whole number up to it.
-  const bool is_count =
-      job.source.rank() == 0 && job.source.dtype == target.dtype && *job.source.data<float>() == 1;
-  return !is_count || job.start == Start::kSelf || picks > size_t{1} << 24;
-}
-
+// The settings of one call of Run.
 struct PickRunner::Pass {
   size_t first;
   bool fetches_sources = false;
@@ -91,11 +84,11 @@ struct PickRunner::Pass {
   size_t picks_at_once = SIZE_MAX;
 };
 
-PickRunner::PickRunner(const ScatterJob& job, const Tensor& target, bool counts_terms,
+PickRunner::PickRunner(const ScatterJob& job, const Tensor& target, bool sums_in_blocks,
                        bool counts_picks)
     : job_(job),
       target_(target),
-      read_as_(job.reduce == Reduce::kReplace ? target.dtype : job.terms.value_or(target.dtype)),
+      read_as_(job.TermType(target.dtype)),
       kernel_(ScatterKernelFor(job.reduce, read_as_, target.dtype)),
       loads_(job.source.dtype != read_as_ || job.source.rank() == 0) {
   const Addressing& addressing = job.addressing;
@@ -105,28 +98,31 @@ PickRunner::PickRunner(const ScatterJob& job, const Tensor& target, bool counts_
     counts_ = Buffer::Of<uint32_t>(addressing.rows);
     FillElements(counts_.data(), 0, sizeof(uint32_t), addressing.rows);
   }
-  if (!counts_terms) return;
+  if (!sums_in_blocks) return;
   sums_.emplace(addressing);
+  // Narrow rows that stay in cache are counted by the kernel that adds them. Any others are counted
+  // beforehand: now if all the picks are here, or else as each block of them arrives.
   const size_t widest = job.from == nullptr ? kWidestCountedSum : loads_ ? 0 : 1;
   counts_as_it_adds_ = addressing.IsOneTable() && addressing.width <= widest &&
                        target.bytes() <= tuning::kFarTargetBytes;
-  cuts_each_part_ = !counts_as_it_adds_ && job.to == nullptr;
-  if (counts_as_it_adds_ || cuts_each_part_) {
+  counts_each_run_ = !counts_as_it_adds_ && job.to == nullptr;
+  if (counts_as_it_adds_ || counts_each_run_) {
     sums_->Reserve();
   } else {
-    sums_->Cut(job.to->data, job.to->count);
+    sums_->FindBlockEnds(job.to->data, job.to->count);
   }
 }
 
 void PickRunner::Run(size_t first) {
   const Rows& to = *job_.to;
   if (counts_) TallyRows(to.data, to.count, counts_.data<uint32_t>());
-  if (sums_ && cuts_each_part_) sums_->Cut(to.data, to.count);
-  RowScatter whole = Describe(job_, target_);
+  if (sums_ && counts_each_run_) sums_->FindBlockEnds(to.data, to.count);
+  RowScatter whole = KernelArgumentsOf(job_, target_);
   whole.source += first * whole.source_row_bytes;
   const size_t batches = job_.addressing.batches;
   Pass pass{first};
-  // Where sources or targets lie far apart, a block of them is fetched at a time.
+  // Rows of a table that outgrows the cache are prefetched a block at a time. That is left out
+  // where threads share the rows, since each thread would fetch the rows of all the others too.
   if (job_.addressing.IsOneTable() &&
       (ThreadCount() == 1 || IsPoolBusy() || whole.row_bytes < tuning::kLeastRowBytesToSplit)) {
     pass.fetches_sources = !loads_ && job_.from != nullptr && !job_.from->has_skips &&
@@ -146,7 +142,8 @@ void PickRunner::Run(size_t first) {
       part.source += part.count * part.source_row_bytes;
     }
   };
-  if (loads_) return RunPlanes(whole, 0, batches * whole.planes, run);  // There is one loader.
+  // The loader has a single buffer, so only one thread can use it.
+  if (loads_) return RunPlanes(whole, 0, batches * whole.planes, run);
   SplitAmongThreads(whole, batches, run);
 }
 
@@ -167,16 +164,18 @@ void PickRunner::RunKernel(const RowScatter& picks) const {
 }
 
 void PickRunner::RunPlane(const Pass& pass, const RowScatter& part, size_t plane) {
-  std::span<const uint32_t> cuts;
-  if (sums_) cuts = sums_->cuts();
+  std::span<const uint32_t> block_ends;
+  if (sums_) block_ends = sums_->block_ends();
   for (size_t done = 0; done < part.count;) {
     RowScatter block = PrepareBlock(pass, part, plane, done);
     const size_t end = done + block.count;
-    for (; sums_ && !cuts.empty() && cuts[0] < end; cuts = cuts.subspan(1)) {
+    // The kernel stops after each pick that fills a row's block, for that block to be set aside.
+    for (; sums_ && !block_ends.empty() && block_ends[0] < end;
+         block_ends = block_ends.subspan(1)) {
       RowScatter piece = block;
-      piece.count = cuts[0] + 1 - done;
+      piece.count = block_ends[0] + 1 - done;
       kernel_(piece);
-      const uint32_t row = part.to[cuts[0]];
+      const uint32_t row = part.to[block_ends[0]];
       if (row - part.first_row < part.row_count) sums_->EndBlock(part.out, plane, row);
       Advance(block, piece.count, SizeOf(read_as_));
       done += piece.count;

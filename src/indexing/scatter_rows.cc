@@ -1,27 +1,26 @@
-// Chooses how to run a ScatterJob. Everything that can fail comes before the first write.
+// On every path, whatever can fail comes before the first write to the target.
 #include "indexing/scatter_rows.h"
 
-#include "core/tuning.h"
 #include "dense/map.h"
 #include "indexing/derived_rows.h"
 #include "indexing/gather_rows.h"
 #include "indexing/long_sums.h"
 #include "indexing/scatter_grouped.h"
 #include "indexing/scatter_in_order.h"
+#include "indexing/scatter_path.h"
 #include "indexing/scatter_stream.h"
-#include "kernels/totals.h"
 
 namespace strew {
 namespace {
 
-// The same job on a table that is cut into other rows.
+// A copy of the job with other row numbers, for a target that is divided into rows differently.
 ScatterJob Readdressed(const ScatterJob& job, const Addressing& addressing, const Rows& to,
                        const Rows* from) {
   return {job.source, addressing, &to,       from,      job.weights, job.reduce,
           job.start,  job.fill,   job.terms, job.coded, job.watch};
 }
 
-// Runs the job on a table of only the rows that it addresses, and puts those back.
+// Runs the job on a small table of only the addressed rows, and then copies them to the target.
 void ReduceCompacted(const ScatterJob& job, const Tensor& target) {
   const CompactRows compacted = Compact(*job.to, job.addressing.rows);
   Addressing outward = job.addressing;
@@ -44,19 +43,13 @@ void ReduceCompacted(const ScatterJob& job, const Tensor& target) {
               target);
 }
 
-// Runs the job on a wider table, and rounds once.
-void ReduceWidened(ScatterJob job, DType dtype, const Tensor& target) {
-  const Tensor wide = Tensor::Allocate(dtype, target.shape);
-  if (job.start == Start::kFill) {
-    job.fill = ConvertElement(job.fill, target.dtype, dtype);
-  } else {
-    CastInto(target, wide);
-  }
+void ReduceWidened(ScatterJob job, const Tensor& target) {
+  const Tensor wide = AccumulatorsFor(job, target);
   ScatterRows(job, wide);
   CastInto(wide, target);
 }
 
-// Gives each plane of each batch rows of its own, in one long table.
+// Treats the planes of all batches as one long table, and repeats the picks for each plane.
 void ReduceFlattened(const ScatterJob& job, const Tensor& target) {
   const Addressing& given = job.addressing;
   const size_t planes = given.batches * given.planes;
@@ -67,14 +60,16 @@ void ReduceFlattened(const ScatterJob& job, const Tensor& target) {
   ScatterRows(Readdressed(job, flat, RowsOfEveryPlane(*job.to, given), nullptr), target);
 }
 
-// Makes each part of a row that has its own weight a row.
-void ReduceByHeads(const ScatterJob& job, size_t heads, const Tensor& target) {
+// Treats each head of a row as a row, so that every pick has just one weight.
+void ReduceByHeads(const ScatterJob& job, const Tensor& target) {
+  const size_t heads = job.CountHeads();
   const Addressing addressing = SplitByHeads(job.addressing, heads);
   const Rows from = SplitByHeads(*job.from, heads);
   ScatterRows(Readdressed(job, addressing, SplitByHeads(*job.to, heads), &from), target);
 }
 
-// A weighted or converting 'replace' is the sum of each row's last pick.
+// The kernel for 'replace' only copies bytes. To weigh or convert the rows as well, this skips all
+// but the last pick of each row, and sums that one.
 void ReplaceBySum(ScatterJob job, const Tensor& target) {
   Rows last = Rows::Allocate(job.to->count);
   last.has_skips = true;
@@ -85,41 +80,39 @@ void ReplaceBySum(ScatterJob job, const Tensor& target) {
   ScatterRows(job, target);
 }
 
-// Whether it pays to scatter each block of rows as soon as it is resolved.
-bool CanStream(const ScatterJob& job, const Tensor& target) {
-  return target.size() > 0 && job.RowBytes(target.dtype) < tuning::kLeastRowBytesToSplit &&
-         !ScatterStream::KeepsTotals(job, target) &&
-         !(CountsTerms(job, target) && IsSparse(job.addressing));
-}
-
-// Whether the rows may need their terms counted, at a cost that follows the picks.
-bool MayNeedBlocks(const ScatterJob& job, const Tensor& target) {
-  if (!CountsTerms(job, target) || AreRowsKnownToBeShort(*job.to)) return false;
-  const bool is_cheap_to_count = !IsSparse(job.addressing) && job.addressing.batches == 1;
-  return is_cheap_to_count || MayHaveLongRows(job.to->data, job.to->count);
-}
-
-// For a job that is ready for ScatterInOrder, but for its dtype, batches and sparseness.
-void ReduceUngrouped(const ScatterJob& job, DType totals, const Tensor& target) {
-  const bool counts_terms = totals == target.dtype && MayNeedBlocks(job, target);
-  const bool keeps_something_for_each_row =
-      counts_terms || totals != target.dtype || job.reduce == Reduce::kMean;
-  if (keeps_something_for_each_row && job.addressing.batches > 1)
-    return ReduceFlattened(job, target);
-  if (keeps_something_for_each_row && IsSparse(job.addressing)) return ReduceCompacted(job, target);
-  if (totals != target.dtype) return ReduceWidened(job, totals, target);
-  ScatterInOrder(job, target, counts_terms);
+// Takes a job whose weights have its TermType, and whose `to` has the skips of `from`.
+void ScatterResolved(const ScatterJob& job, const Tensor& target) {
+  using enum ScatterPath;
+  PickInfo picks;
+  if (AreRowsKnownToBeShort(*job.to)) picks.row_lengths = RowLengths::kAllShort;
+  ScatterPath path = ChooseScatterPath(job, target, picks);
+  if (path == kGrouped) {
+    if (ScatterGrouped(job, target)) return;
+    picks.has_grouping_failed = true;
+    path = ChooseScatterPath(job, target, picks);
+  }
+  if (path == kMeasureRows) {
+    const bool may_be_long = MayHaveLongRows(job.to->data, job.to->count);
+    picks.row_lengths = may_be_long ? RowLengths::kSomeMayBeLong : RowLengths::kAllShort;
+    path = ChooseScatterPath(job, target, picks);
+  }
+  switch (path) {
+    case kReplaceBySum:
+      return ReplaceBySum(job, target);
+    case kByHeads:
+      return ReduceByHeads(job, target);
+    case kFlattened:
+      return ReduceFlattened(job, target);
+    case kCompacted:
+      return ReduceCompacted(job, target);
+    case kWidened:
+      return ReduceWidened(job, target);
+    default:
+      return ScatterInOrder(job, target, path == kInOrderInBlocks);
+  }
 }
 
 }  // namespace
-
-DType TotalsType(const ScatterJob& job, const Tensor& target) {
-  const DType terms = job.terms.value_or(target.dtype);
-  if (terms != DType::kFloat32 || !IsSum(job.reduce)) return terms;
-  const bool is_exact_mean =
-      job.reduce == Reduce::kMean && job.addressing.width <= kWidestExactMean;
-  return is_exact_mean || target.dtype == DType::kFloat64 ? DType::kFloat64 : terms;
-}
 
 void ScatterRows(const ScatterJob& given, const Tensor& target) {
   if (target.size() == 0) return;
@@ -128,36 +121,25 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
     return;
   }
   ScatterJob job = given;
-  const DType terms = given.terms.value_or(ComputeType(target.dtype));
-  job.terms = terms;
   Rows live;
   if (job.from != nullptr && job.from->has_skips) {
     live = SkipEitherEnd(*job.from, *job.to);
     job.to = &live;
   }
   Tensor weights;
-  size_t heads = 1;
   if (job.weights != nullptr) {
-    weights = Cast(*job.weights, terms);
+    weights = Cast(*job.weights, job.terms.value_or(ComputeType(target.dtype)));
     job.weights = &weights;
-    heads = weights.size() / job.addressing.picks;
-    if (heads > 1) job.coded = nullptr;  // Plain bytes, whose rows are about to be split.
+    // The decoder works on whole rows. A table with heads has no scales, so a plain cast reads it.
+    if (job.CountHeads() > 1) job.coded = nullptr;
   }
-
-  if (job.reduce == Reduce::kReplace) {
-    if (job.weights != nullptr || job.source.dtype != target.dtype)
-      return ReplaceBySum(job, target);
-    return ScatterInOrder(job, target, false);
-  }
-  const DType totals = TotalsType(job, target);
-  if (totals == target.dtype && TryScatterGrouped(job, heads, target)) return;
-  if (totals == target.dtype && heads > 1) return ReduceByHeads(job, heads, target);
-  ReduceUngrouped(job, totals, target);
+  ScatterResolved(job, target);
 }
 
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
                       const Tensor& target) {
-  if (PrefersStreaming(indices, job.addressing, bounds) && CanStream(job, target)) {
+  if (PrefersStreaming(indices, job.addressing, bounds) &&
+      ChooseScatterPath(job, target, {PickSource::kIndices}) == ScatterPath::kStreamed) {
     ScatterStream stream(job, target);
     StreamRows(indices, name, job.addressing, bounds, 0,
                [&](const Rows& block, size_t first) { stream.Add(block, first); });
@@ -166,6 +148,19 @@ void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, B
   const Rows rows = ResolveRows(indices, name, job.addressing, bounds);
   job.to = &rows;
   ScatterRows(job, target);
+}
+
+Tensor AccumulatorsFor(ScatterJob& job, const Tensor& target) {
+  const DType dtype = AccumulatorType(job, target.dtype);
+  if (dtype == target.dtype) return target;
+  job.terms = job.TermType(target.dtype);
+  Tensor wide = Tensor::Allocate(dtype, target.shape);
+  if (job.start == Start::kFill) {
+    job.fill = ConvertElement(job.fill, target.dtype, dtype);
+  } else {
+    CastInto(target, wide);
+  }
+  return wide;
 }
 
 }  // namespace strew

@@ -1,22 +1,26 @@
-// The one routine behind every scatter, segment reduction, fused gather and bag.
+// Runs a ScatterJob by the path that scatter_path.h chooses. Every scatter, segment reduction, sum
+// over edges and embedding bag comes through here.
 #pragma once
 
 #include "indexing/scatter_job.h"
 
 namespace strew {
 
-// Each row takes its picks in their own order, and a float32 sum in the blocks of
-// kernels/totals.h, so every path and thread count gives the same bits. Under Start::kSelf and
-// Start::kOverwrite the cost follows the picks, not the target, and the target is untouched if
-// this fails.
+// Each row takes its picks in their given order, and a float32 sum ends its blocks (see
+// kernels/totals.h) at the same picks, so every path and thread count gives the same bits.
+//
+// Under Start::kSelf and Start::kOverwrite, the cost is in proportion to the number of picks and
+// not to the size of the target, and a failure leaves the target untouched.
 void ScatterRows(const ScatterJob& job, const Tensor& target);
 
-// ResolveRows and ScatterRows, for a job with no `to`, `from` or weights. The target must be new:
-// a bad index may be found only after some of it is written.
+// ResolveRows and then ScatterRows, for a job with no `to`, `from` or weights. The target must be a
+// new tensor, because a bad index may be found only after part of it has been written.
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
                       const Tensor& target);
 
-// What the target's rows are reduced in.
-DType TotalsType(const ScatterJob& job, const Tensor& target);
+// The table in which a job keeps its running totals. That is `target` itself, unless the job's
+// AccumulatorType is wider. Then it is a new table that starts as the target would, `job` is
+// changed to suit it, and the caller must round it into the target at the end.
+Tensor AccumulatorsFor(ScatterJob& job, const Tensor& target);
 
 }  // namespace strew

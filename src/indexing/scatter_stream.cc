@@ -1,42 +1,29 @@
 #include "indexing/scatter_stream.h"
 
 #include "dense/map.h"
-#include "indexing/scatter_in_order.h"
+#include "indexing/scatter_path.h"
 #include "indexing/scatter_rows.h"
 
 namespace strew {
 namespace {
 
-ScatterJob WithTerms(ScatterJob job, DType dtype) {
-  job.terms = job.reduce == Reduce::kReplace ? dtype : ComputeType(dtype);
-  return job;
-}
-
-// Which rows start afresh is known only at the end, so all do, in a table of their own.
-bool NeedsOwnTable(const ScatterJob& job, const Tensor& target) {
-  return TotalsType(job, target) != target.dtype || NeedsReset(job, target.dtype);
+// A reset applies only to the addressed rows, and those are not known until the stream ends. So all
+// rows start from the identity in a separate table, and Finish copies the addressed ones over.
+Tensor IdentityTable(ScatterJob& job, const Tensor& target) {
+  const DType dtype = AccumulatorType(job, target.dtype);
+  job.terms = job.TermType(target.dtype);
+  return Filled(dtype, target.shape, IdentityOf(job.reduce, dtype));
 }
 
 }  // namespace
 
-bool ScatterStream::KeepsTotals(const ScatterJob& job, const Tensor& target) {
-  return job.reduce == Reduce::kMean || NeedsOwnTable(WithTerms(job, target.dtype), target);
-}
-
 ScatterStream::ScatterStream(const ScatterJob& job, const Tensor& target)
-    : job_(WithTerms(job, target.dtype)),
+    : job_(job),
       target_(target),
-      totals_(NeedsOwnTable(job_, target) ? Tensor::Allocate(TotalsType(job_, target), target.shape)
-                                          : target),
-      runner_(job_, totals_, CountsTerms(job_, totals_), NeedsReset(job, target.dtype)) {
-  const DType dtype = totals_.dtype;
-  if (NeedsReset(job, target.dtype)) {
-    Fill(totals_, IdentityOf(job.reduce, dtype));
-  } else if (job.start == Start::kFill) {
-    Fill(totals_, ConvertElement(job.fill, target.dtype, dtype));
-  } else if (dtype != target.dtype) {
-    CastInto(target, totals_);
-  }
+      resets_(NeedsReset(job, target.dtype)),
+      accumulators_(resets_ ? IdentityTable(job_, target) : AccumulatorsFor(job_, target)),
+      runner_(job_, accumulators_, SumsInBlocks(job_, accumulators_.dtype), resets_) {
+  if (!resets_ && job_.start == Start::kFill) Fill(accumulators_, job_.fill);
 }
 
 void ScatterStream::Add(const Rows& rows, size_t first) {
@@ -47,19 +34,21 @@ void ScatterStream::Add(const Rows& rows, size_t first) {
 
 void ScatterStream::Finish() {
   runner_.Finish();
-  if (!NeedsReset(job_, target_.dtype)) {
-    if (totals_.dtype != target_.dtype) CastInto(totals_, target_);
+  if (!resets_) {
+    if (accumulators_.dtype != target_.dtype) CastInto(accumulators_, target_);
     return;
   }
+  // A second scatter has one pick for each row, and skips the rows that the stream never addressed.
   Addressing each_row = job_.addressing;
   each_row.picks = each_row.rows;
   const Buffer& counts = runner_.counts();
   NumberCountedRows(counts.data<uint32_t>(), each_row.rows);
-  const Rows reached{
+  const Rows addressed{
       .data = counts.data<uint32_t>(), .count = each_row.rows, .has_skips = true, .owned = counts};
-  const Tensor rows = Cast(totals_, target_.dtype).As({static_cast<int64_t>(target_.size())});
-  ScatterRows({rows, each_row, &reached, nullptr, nullptr, Reduce::kReplace, job_.start, job_.fill},
-              target_);
+  const Tensor rows = Cast(accumulators_, target_.dtype).As({static_cast<int64_t>(target_.size())});
+  ScatterRows(
+      {rows, each_row, &addressed, nullptr, nullptr, Reduce::kReplace, job_.start, job_.fill},
+      target_);
 }
 
 }  // namespace strew

@@ -1,4 +1,5 @@
-// A scatter whose picks and updates arrive a part at a time, and are never held in full.
+// ScatterPath::kStreamed: a scatter whose picks arrive a block at a time and are never all in
+// memory. They come from a long index tensor, or from a region, which computes the updates too.
 #pragma once
 
 #include "indexing/scatter_job.h"
@@ -8,22 +9,22 @@ namespace strew {
 
 class ScatterStream {
  public:
-  // The job has one table and no `from`.
+  // The job must have a single table, and no `from`.
   ScatterStream(const ScatterJob& job, const Tensor& target);
   ScatterStream(const ScatterStream&) = delete;
   ScatterStream& operator=(const ScatterStream&) = delete;
 
-  // Whether it would keep something for each row of the table, beside the target.
-  static bool KeepsTotals(const ScatterJob& job, const Tensor& target);
-
-  // Their updates start at row `first` of the source. It cannot fail, so any thread may call it.
+  // Scatters the next picks, whose updates start at row `first` of the job's source. It neither
+  // allocates nor fails, so any thread may call it.
   void Add(const Rows& rows, size_t first = 0);
+  // Completes the target, after the last picks.
   void Finish();
 
  private:
   ScatterJob job_;
   Tensor target_;
-  Tensor totals_;
+  bool resets_;          // NeedsReset of the job.
+  Tensor accumulators_;  // The running totals, which may be the target itself.
   PickRunner runner_;
 };
 

@@ -1,7 +1,6 @@
 #include "ops/scatters.h"
 
-#include "indexing/derived_rows.h"
-#include "indexing/scatter_stream.h"
+#include "indexing/scatter_path.h"
 #include "ops/integer_totals.h"
 #include "ops/rules.h"
 
@@ -26,9 +25,8 @@ InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, s
                : job.source.dtype != plan.dtype()) {
     return kNoInstruction;
   }
-  // Totals for every row would outweigh the updates that they save holding.
-  if (!addressing.IsOneTable() || uint64_t{addressing.picks} * addressing.width > kMaxElements ||
-      (IsSparse(addressing) && ScatterStream::KeepsTotals(job, plan.outputs[0]))) {
+  if (uint64_t{addressing.picks} * addressing.width > kMaxElements ||
+      ChooseScatterPath(job, plan.outputs[0], {PickSource::kRegion}) != ScatterPath::kStreamed) {
     return kNoInstruction;
   }
   Instruction scatter{Opcode::kScatter, plan.dtype(), plan.shape().Count(), addressing.picks};
