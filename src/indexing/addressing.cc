@@ -21,8 +21,8 @@ int CheckBatchDims(int64_t batch_dims, int most, const Shape& table, const Shape
   return static_cast<int>(batch_dims);
 }
 
-// `depth` coordinates address the table's axes from `axis` on; the indices' first `pick_rank` axes
-// enumerate the picks.
+// Each pick has `depth` coordinates, which address the table's axes from `axis` on. The first
+// `pick_rank` axes of the indices are the batch axes, followed by those that list the picks.
 Shape Address(const Shape& table, const Shape& indices, int batch_dims, int axis, int depth,
               int pick_rank, Addressing& addressing) {
   addressing.batches = table.Count(0, batch_dims);
@@ -36,7 +36,8 @@ Shape Address(const Shape& table, const Shape& indices, int batch_dims, int axis
     addressing.sizes[k] = static_cast<uint32_t>(table[axis + k]);
     addressing.strides[k] = static_cast<uint32_t>(table.Count(axis + k + 1, axis + depth));
   }
-  // With one plane, the batches' tables are one long table, and a single pass serves them all.
+  // If each batch has just one plane, their tables lie end to end. They are then treated as a
+  // single table, and `base` adds the first row of its batch to each pick.
   if (addressing.batches > 1 && addressing.planes == 1) {
     Walk& base = addressing.base;
     base.rank = 2;
@@ -89,6 +90,8 @@ Shape AddressElements(const Shape& table, const Shape& indices, int64_t axis,
     Fail(Code::kShape, "indices has shape {}, but needs the rank of x, whose shape is {}", indices,
          table);
   }
+  // Every element is a row of its own. An index gives the coordinate along `axis`, and `base` adds
+  // the offset of the other coordinates, which are those of the index's own position.
   Walk& base = addressing.base;
   base = Walk::Over(indices);
   for (int other = 0; other < table.rank(); ++other) {

@@ -1,5 +1,7 @@
-// The shape rules of the three ways to index: along an axis, by coordinates, and element by
-// element. A gather and the scatter that inverts it use the same one.
+// The shape rules of the three ways to index: along an axis (gather), by coordinates (gatherNd),
+// and element by element (gatherElements). Each checks the shapes and describes the call as an
+// Addressing, the one form that the routines in this folder take. A scatter uses the rule of the
+// gather that it inverts. Sizes may be kUnknown, as they are while a graph is built.
 #pragma once
 
 #include <cstdint>
@@ -17,32 +19,34 @@ Shape AddressCoordinates(const Shape& table, const Shape& indices, int64_t batch
 Shape AddressElements(const Shape& table, const Shape& indices, int64_t axis,
                       Addressing& addressing);
 
-// Addresses the rows of `table` by `indices`.
+// AddressAxis for the first axis of `table`. An error calls the table `name`.
 void AddressRows(const Tensor& table, const char* name, const Shape& indices,
                  Addressing& addressing);
 
-// Addresses, by `ids`, a table of `count` rows that are shaped like `rows` from `first_row_axis`
-// on. Returns the table's shape.
+// For an op that makes a new table of `count` rows, which `ids` address. Each row has the shape of
+// the axes of `rows` from `first_row_axis` on. Returns the shape of the table.
 Shape AddressSegments(int64_t count, const Shape& rows, int first_row_axis, const Shape& ids,
                       Addressing& addressing);
 
-// AddressSegments, once `ids` has proved to hold one id for each row of `values`, or that has rank
-// 0.
+// AddressSegments for a table of rows like those of `values`. Fails unless `ids` has one id for
+// each of those rows, or `values` has rank 0.
 Shape AddressByIds(int64_t count, const Shape& values, const Shape& ids, Addressing& addressing);
 
-// Coordinates of unknown length leave even the rank of the result open.
+// Whether the last axis of `indices`, which holds the coordinates, has a known size. Without that,
+// not even the rank of the result is known.
 bool HasKnownDepth(const Shape& indices);
 
+// Fails unless the tensor has an integer dtype.
 void RequireIndices(const Tensor& indices, const char* name);
 
 // Fails unless `values` has the shape that the indices pick.
 void RequirePickedShape(const Tensor& values, const char* name, const Shape& picked);
 
-// Likewise, but a rank of 0 stands for every element.
+// As RequirePickedShape, but also accepts a single value of rank 0, which serves for every element.
 void RequireUpdatesShape(const Tensor& updates, const Shape& picked);
 
-// Fails unless `weights`, if present, has the shape of `edges`, and then perhaps the leading sizes
-// of a row of `table`.
+// Fails unless `weights` is null or has the shape of `edges`. That shape may be followed by the
+// leading axes of a row of `table`, which gives each edge a weight for each of several heads.
 void RequireWeightsShape(const Tensor* weights, const Shape& edges, const Shape& table);
 
 }  // namespace strew

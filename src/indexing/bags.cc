@@ -34,7 +34,8 @@ Rows BagsOf(const Tensor& ids, const Tensor* offsets, bool has_last_offset) {
   Rows bags = Rows::Allocate(ids.size());
   const auto count = static_cast<size_t>(CountBags(ids, offsets, has_last_offset));
   const auto length = static_cast<int64_t>(ids.size());
-  if (offsets == nullptr && length == 0) return bags;  // There may be any number of empty bags.
+  // A matrix with no columns can have billions of empty bags, so the loop below must not see it.
+  if (offsets == nullptr && length == 0) return bags;
   const auto start_of = [&](size_t bag) {
     if (bag == count && !(has_last_offset && offsets != nullptr)) return length;
     return offsets != nullptr ? offsets->IntegerAt(bag) : static_cast<int64_t>(bag) * ids.shape[1];

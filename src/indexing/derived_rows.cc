@@ -39,6 +39,7 @@ CompactRows Compact(const Rows& rows, size_t row_count) {
 }
 
 Rows SplitByHeads(const Rows& rows, size_t heads) {
+  // SplitRows stores whole vectors, so it may write three entries past the end.
   Rows parts = Rows::Allocate(uint64_t{rows.count} * heads + 3);
   parts.count -= 3;
   parts.has_skips = rows.has_skips;

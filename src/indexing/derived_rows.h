@@ -1,4 +1,5 @@
-// Row numbers that are made from others.
+// Functions that turn one list of row numbers into another, so that a complicated gather or scatter
+// can be run as a simple one.
 #pragma once
 
 #include <cstddef>
@@ -10,30 +11,34 @@
 
 namespace strew {
 
-// `to`, less the edges that `from` skips.
+// `to`, with kSkipped wherever `from` has it. An edge is dropped if either of its ends is skipped.
 Rows SkipEitherEnd(const Rows& from, const Rows& to);
 
-// `rows`, less the picks of one row.
+// `rows`, with kSkipped in the place of `row`.
 Rows WithoutRow(const Rows& rows, uint32_t row);
 
-// Whether something kept for each row would outweigh the picks.
+// Whether the table has so many more rows than picks that a counter or a total for every row would
+// cost more than the picks themselves.
 bool IsSparse(const Addressing& addressing);
 
-// For working on a table of only the rows that are picked.
+// Renumbers the rows of a large table, for work on a small table of only the addressed ones.
 struct CompactRows {
-  Rows addressed;  // Those rows, ascending.
-  Rows slots;      // For each pick, the position of its row among them.
+  Rows addressed;  // The distinct row numbers, ascending.
+  Rows slots;      // For each pick, the position of its row in `addressed`.
 };
 CompactRows Compact(const Rows& rows, size_t row_count);
 
-// The same picks of a table in which each of a row's `heads` equal parts is a row.
+// Cuts every row into `heads` equal parts, and treats each part as a row. Each pick then becomes
+// `heads` picks.
 Rows SplitByHeads(const Rows& rows, size_t heads);
 Addressing SplitByHeads(Addressing addressing, size_t heads);
 
-// The picks of every plane of every batch, in a table that has all their rows end to end.
+// Treats all the planes of all the batches as one long table, and repeats the picks of a batch for
+// each of its planes.
 Rows RowsOfEveryPlane(const Rows& rows, const Addressing& addressing);
 
-// `rows` at each step that `operand` takes along `walk`.
+// Broadcasts `rows`, as operand number `operand` of `walk`, to one row number for each of its
+// steps.
 Rows BroadcastRows(const Rows& rows, const Walk& walk, int operand);
 
 }  // namespace strew

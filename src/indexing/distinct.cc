@@ -14,14 +14,14 @@
 namespace strew {
 namespace {
 
-Tensor Vector(uint64_t count) {
+Tensor NewInt32s(uint64_t count) {
   return Tensor::Allocate(DType::kInt32, {static_cast<int64_t>(count)});
 }
 
 uint32_t* WordsOf(const Tensor& tensor) { return tensor.data<uint32_t>(); }
 
-// `out` may be `from`.
-Tensor Pick(const Tensor& source, const Tensor& from, const Tensor& out) {
+// out[i] = source[from[i]], for 32-bit elements. `out` may be the same tensor as `from`.
+Tensor GatherWords(const Tensor& source, const Tensor& from, const Tensor& out) {
   ParallelFor(out.size(), 8, [&](size_t begin, size_t end) {
     PickRows({.out = out.data() + begin * sizeof(uint32_t),
               .source = source.data(),
@@ -36,13 +36,14 @@ Tally TallyOf(const Tensor& ids, const Distinct& distinct) {
   return {WordsOf(ids), WordsOf(distinct.firsts), WordsOf(distinct.counts)};
 }
 
-// Numbers the rows afresh, where `order` lists their ids in ascending order.
+// `by_id` and `inverse` know the distinct rows by provisional ids, and `order` lists those ids from
+// the least row to the greatest. This replaces each id by its position in that order.
 Distinct Renumber(const Distinct& by_id, const Tensor& order, const Tensor& inverse) {
   const size_t count = order.size();
-  Distinct distinct{Pick(by_id.firsts, order, Vector(count)),
-                    Pick(by_id.counts, order, Vector(count))};
+  Distinct distinct{GatherWords(by_id.firsts, order, NewInt32s(count)),
+                    GatherWords(by_id.counts, order, NewInt32s(count))};
   InvertOrder(WordsOf(order), count, WordsOf(by_id.firsts));
-  Pick(by_id.firsts, inverse, inverse);
+  GatherWords(by_id.firsts, inverse, inverse);
   return distinct;
 }
 
@@ -52,21 +53,22 @@ Distinct BySorting(const KeyRows& rows, const Tensor& inverse) {
   SortRows(rows, items.data<SortItem>(), spare.data<SortItem>(), true);
   const Tally tally{WordsOf(inverse), spare.data<uint32_t>(), spare.data<uint32_t>() + rows.count};
   const size_t count = TallySorted(items.data<SortItem>(), rows.count, tally);
-  Distinct distinct{Vector(count), Vector(count)};
+  Distinct distinct{NewInt32s(count), NewInt32s(count)};
   CopyBytes(distinct.firsts.data(), tally.firsts, distinct.firsts.bytes());
   CopyBytes(distinct.counts.data(), tally.counts, distinct.counts.bytes());
   return distinct;
 }
 
-// Sorts only the distinct rows, unless they turn out to be many.
+// Finds the distinct rows in a hash table, and sorts only those. If the table overflows, it gives
+// up and sorts all the rows.
 Distinct ByHashing(KeyRows rows, const Tensor& inverse) {
   const size_t capacity =
       std::min(rows.count / tuning::kLeastRowsPerHashedRow, tuning::kMostRowsToHash);
   if (capacity > 0) {
     const int slot_bits = std::bit_width(capacity * tuning::kSlotsPerHashedRow - 1);
     const Tensor slots = Filled(DType::kInt32, {int64_t{1} << slot_bits}, 0);
-    const Tensor keys = Vector(uint64_t{capacity} * rows.width);
-    const Distinct by_id{Vector(capacity), Vector(capacity)};
+    const Tensor keys = NewInt32s(uint64_t{capacity} * rows.width);
+    const Distinct by_id{NewInt32s(capacity), NewInt32s(capacity)};
     const size_t count = TallyByHash(rows, {WordsOf(slots), slot_bits, WordsOf(keys), capacity},
                                      TallyOf(inverse, by_id));
     if (count > 0) {
@@ -82,7 +84,7 @@ Distinct ByHashing(KeyRows rows, const Tensor& inverse) {
 
 Distinct FindDistinct(const Tensor& x, const Tensor& inverse) {
   const size_t count = inverse.size();
-  if (count == 0) return {Vector(0), Vector(0)};
+  if (count == 0) return {NewInt32s(0), NewInt32s(0)};
   const size_t columns = x.size() / count;
   if (columns == 0) {
     Fill(inverse, 0);
@@ -93,7 +95,8 @@ Distinct FindDistinct(const Tensor& x, const Tensor& inverse) {
   const bool is_wide = keys.dtype == DType::kUint64;
   KeyRows rows{WordsOf(keys), count, is_wide ? 2 * columns : columns, is_wide};
 
-  // How many different rows the ranges of the columns allow. Few may fit a shorter key, or a table.
+  // The ranges of the columns bound how many different rows there can be. If that number is small,
+  // each row can be packed into a shorter key, or even serve as an index into a table.
   const auto extremes = [&](Reduce reduce) {
     return Cast(ReduceSplit(keys, {1, count, columns}, reduce), DType::kUint64);
   };
@@ -115,7 +118,7 @@ Distinct FindDistinct(const Tensor& x, const Tensor& inverse) {
     return ByHashing(rows, inverse);
 
   const auto span = static_cast<int64_t>(possible);
-  const Distinct by_id{Vector(span), Filled(DType::kInt32, {span}, 0)};
+  const Distinct by_id{NewInt32s(span), Filled(DType::kInt32, {span}, 0)};
   TallyByValue(rows, least_word, TallyOf(inverse, by_id));
   return Renumber(by_id, NonzeroOf(by_id.counts), inverse);
 }

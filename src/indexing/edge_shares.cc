@@ -24,7 +24,8 @@ Tensor Mapped(Unary op, const Tensor& x) {
 
 Tensor Magnitude(const Tensor& x) { return Combined(kMax, x, Mapped(Unary::kNeg, x)); }
 
-// Messages with their zeros and infinities set apart. NaN is both, since 0 times ∞ is NaN.
+// Splits messages into zeros, infinities and ordinary numbers. A NaN counts as both a zero and an
+// infinity, which gives the right product, since 0 times ∞ is NaN.
 struct Factors {
   explicit Factors(const Tensor& messages) {
     const Tensor size = Magnitude(messages);
@@ -38,8 +39,8 @@ struct Factors {
 
   Tensor is_zero;
   Tensor is_infinite;
-  Tensor ordinary;  // Only the signs of the others.
-  Tensor log;
+  Tensor ordinary;  // The messages, with 1 or -1 in the place of each zero and infinity.
+  Tensor log;       // The logarithm of the magnitude of `ordinary`.
 };
 
 }  // namespace
@@ -84,11 +85,13 @@ Tensor EdgeShares::OfProduct(const Tensor& messages) const {
   const Factors factors(Cast(messages, kWide));
   const Tensor product = Pick(result_);
   const Tensor quotient = Combined(kDiv, product, factors.ordinary);
-  // A product that has left the range keeps only its sign, and the logarithms give its size.
+  // Where the product overflowed or underflowed, only its sign is still right. The magnitude then
+  // comes from the sum of logarithms.
   const Tensor size = Magnitude(product);
   const Tensor is_in_range =
       Combined(kMin, Combined(kLess, Mapped(Unary::kNeg, size), Number(-Limits::min())),
                Combined(kLess, size, Number(Limits::infinity())));
+  // Adding its reciprocal to the quotient turns -0 into -∞, so that a comparison sees the sign.
   Tensor inverse = Tensor::Allocate(kWide, size.shape);
   Combine(kDiv, Number(1), quotient, inverse);
   const Tensor sign = Selected(Combined(kLess, Combined(kAdd, quotient, inverse), Number(0)),

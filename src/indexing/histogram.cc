@@ -25,7 +25,8 @@ Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
   const auto count = static_cast<size_t>(points.shape[0]);
   const size_t size = grid.size + kSpareCells;
   const size_t point_bytes = grid.rank * SizeOf(points.dtype);
-  // Each thread counts into a grid of its own, where those are small beside the points.
+  // Each thread counts into a grid of its own, and the grids are added up. A large grid with few
+  // points would not repay that, so it gets fewer threads.
   const size_t room = count / size / tuning::kLeastPointsPerThreadCell;
   const size_t tasks =
       IsWorthSplitting(points.bytes()) ? std::clamp<size_t>(room, 1, ThreadCount()) : 1;
@@ -42,7 +43,8 @@ Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
 Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
                     const Tensor& weights, Reduce reduce, DType result, bool with_counts,
                     OverflowWatch* watch) {
-  // Floats add up in float64, and float64 itself with its errors, so no count costs accuracy.
+  // A cell may get any number of points, so floats add up in float64. Weights that are float64
+  // already have their rounding errors summed separately, and added back at the end.
   const bool adds_floats = IsFloat(result) && IsSum(reduce);
   const DType dtype = adds_floats ? DType::kFloat64 : ComputeType(result);
   Weighed weighed{Filled(dtype, shape, IdentityOf(reduce, dtype)), {}};
@@ -50,7 +52,8 @@ Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
   Tensor errors;
   if (adds_floats && weights.dtype == dtype) errors = Filled(dtype, shape, 0);
 
-  // Threads find the cells of a batch together. Its weights then go in by one, in their own order.
+  // All threads find the cells of a batch. One thread then adds its weights in their given order,
+  // so that the bits do not depend on the thread count.
   const size_t count = weights.size();
   const size_t batch =
       std::min(count, ThreadCount() > 1 ? tuning::kPointsPerSharedBatch : kStreamedBlock);

@@ -1,4 +1,6 @@
-// Points counted, or their weights reduced, by the cell of a grid. No cell is kept for every point.
+// Counts points, or reduces their weights, by the cell of a grid that each lies in. Points are
+// taken a batch at a time, so memory depends on the size of the grid and not on the number of
+// points.
 #pragma once
 
 #include <cstddef>
@@ -11,17 +13,18 @@
 
 namespace strew {
 
-// The cells of `count` points from `first`, as FindCells gives them.
+// FindCells on several threads, for the `count` points that start at point `first`.
 void FindCellsOf(const Grid& grid, const Tensor& points, size_t first, size_t count,
                  uint32_t* cells);
 
-// Int32 in the grid's `shape`.
+// The number of points in each cell, as an int32 tensor of the grid's `shape`.
 Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points);
 
 struct Weighed {
-  Tensor values;  // In a dtype at least as wide as `result`. A mean is only summed.
-  Tensor counts;  // Only `with_counts`.
+  Tensor values;  // At least as wide as `result`. For a mean, the caller still has to divide.
+  Tensor counts;  // The number of points in each cell, if `with_counts`.
 };
+// `result` is the dtype that the caller will give. `watch` may be null, and is that of ScatterJob.
 Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
                     const Tensor& weights, Reduce reduce, DType result, bool with_counts,
                     OverflowWatch* watch);

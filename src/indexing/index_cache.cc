@@ -14,9 +14,10 @@ IndexCache* IndexCache::Of(const Tensor& indices) {
   return static_cast<IndexCache*>(cache.get());
 }
 
-bool IndexCache::HoldsFor(const Addressing& now, Bounds bounds) const {
+bool IndexCache::IsValidFor(const Addressing& now, Bounds bounds) const {
   const Addressing& then = addressing_;
   if (generation_ == 0) return false;
+  // Indices that are their own row numbers suit any table that is long enough.
   if (summary_.in_range && then.IsIndexTheRow() && now.IsIndexTheRow()) {
     return summary_.largest < now.sizes[0];
   }

@@ -1,4 +1,6 @@
-// What is remembered of an index tensor that is used again: its range, its rows and their groups.
+// A graph network or a training loop uses the same indices over and over. This cache lives in the
+// index tensor's storage, and saves checking, resolving and sorting them again. The first use
+// records only their range, which takes no memory. From the second use on, it keeps buffers too.
 #pragma once
 
 #include <cstdint>
@@ -11,26 +13,28 @@
 
 namespace strew {
 
-// It holds for the addressing that the tensor was last used with.
 class IndexCache final : public BufferCache {
  public:
-  // The cache of `indices`, made on first use. Null for a tensor too short to need one.
+  // The cache of `indices`, which is made on first use. Null for a tensor too short to need one.
   static IndexCache* Of(const Tensor& indices);
 
-  bool HoldsFor(const Addressing& addressing, Bounds bounds) const;
-  // Starts over with the findings of a first use, which cost no memory.
+  // Whether the indices give the same row numbers here as at their last use.
+  bool IsValidFor(const Addressing& addressing, Bounds bounds) const;
+  // Forgets everything, and records a first use under another addressing.
   void Restart(const Addressing& addressing, Bounds bounds, const IndexSummary& summary);
   void Shed() override;
 
-  // Counts the restarts. Rows that were resolved before the last must leave the buffers alone.
+  // Counts the restarts. One op may resolve the same tensor twice, under two addressings, and only
+  // the Rows of the current generation may then read or fill the buffers below.
   uint32_t generation() const { return generation_; }
   const IndexSummary& summary() const { return summary_; }
 
-  bool has_short_rows = false;  // Known to fill no block of terms.
+  bool has_short_rows = false;  // No row has enough picks to fill a block of kernels/totals.h.
   bool is_ascending = false;    // searchSorted has checked the order of the values.
-  Buffer rows;
-  Groups groups;
-  // Another index tensor's rows in the order of `groups`, and that cache's serial and generation.
+  Buffer rows;                  // The row numbers, unless the indices themselves serve as those.
+  Groups groups;                // The picks, sorted by row.
+  // When these indices are the `to` of edges: the row numbers of `from`, in the order of `groups`.
+  // The key is the serial and the generation of the cache of `from`.
   Buffer sources;
   uint64_t sources_key = 0;
 

@@ -1,5 +1,5 @@
-// The rows of a table as the dtype that a kernel computes in, a few at a time. No op converts a
-// whole table in order to read some of it.
+// Kernels exist for only a few dtypes. RowLoader lets them read any table, by converting or
+// decoding a few rows at a time into a small buffer, so that no op has to convert a whole table.
 #pragma once
 
 #include <cstddef>
@@ -13,16 +13,16 @@ namespace strew {
 class RowLoader {
  public:
   RowLoader() = default;
-  // A table of rank 0 stands for rows that hold its value throughout. `coded`, if given, says
-  // what the table's bytes stand for, and is only for Load.
+  // Loads rows of `width` elements as `dtype`. A table of rank 0 stands for rows that hold its
+  // value throughout. `coded` says how to decode a quantised table, which LoadRun cannot read.
   RowLoader(const Tensor& table, const CodedRows* coded, size_t width, DType dtype,
             size_t most_rows);
 
-  // How many rows one load may take. They stay in the first-level cache, if one does.
+  // The most rows that one load may take: as many as fit the first-level cache, but at least one.
   size_t capacity() const { return capacity_; }
 
-  // The rows end to end, valid until the next load: those listed, with zeros for kSkipped; or a
-  // run.
+  // Each returns the rows end to end, in a buffer that the next load overwrites. Load takes the
+  // listed rows, with zeros for kSkipped. LoadRun takes consecutive rows.
   const uint8_t* Load(const uint32_t* rows, size_t count) const;
   const uint8_t* LoadRun(size_t first, size_t count) const;
 
@@ -31,7 +31,7 @@ class RowLoader {
   const CodedRows* coded_ = nullptr;
   size_t width_ = 0;
   size_t capacity_ = 0;
-  Tensor picked_;
+  Tensor picked_;  // The gathered rows before their cast. With no cast, it shares `loaded_`.
   Tensor loaded_;
 };
 

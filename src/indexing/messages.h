@@ -1,4 +1,5 @@
-// The words for faults in values. WebGPU finds the same faults in its kernels, and asks here too.
+// The error messages for bad indices and offsets. WebGPU's kernels find the same faults, and get
+// their messages from here, so that both devices say the same.
 #pragma once
 
 #include <cstddef>
@@ -16,11 +17,12 @@ struct IntegerBits {
   DType dtype;
 };
 
-// What follows the tensor's name, for its element `at`, which is outside an axis of `size`.
+// For element `at` of an index tensor of `shape`, which is outside an axis of `size`. The caller
+// puts the tensor's name in front.
 String DescribeBadIndex(const Shape& shape, size_t at, IntegerBits index, int axis, int64_t size);
 
-// For a bag's offset that is not between the one `before` it and the number of ids, or else is a
-// last offset short of that.
+// For element `at` of the offsets of bags. Either it is not between the offset `before` it and
+// `id_count`, or it is the closing offset of includeLastOffset and falls short of `id_count`.
 String DescribeBadOffset(size_t at, IntegerBits offset, int64_t before, int64_t id_count);
 
 }  // namespace strew

@@ -10,19 +10,20 @@
 #include "kernels/resolve.h"
 
 namespace strew {
-
 namespace {
 
 using tuning::kStreamedBlock;
 
+// Whether the indices, if they are all in range, can serve as row numbers without being copied.
 bool MayBorrow(const Tensor& indices, const Addressing& addressing) {
   return addressing.IsIndexTheRow() && SizeOf(indices.dtype) == sizeof(uint32_t);
 }
 
-bool MayKeep(const Rows& rows) {
+bool MayUseCache(const Rows& rows) {
   return rows.cache != nullptr && rows.cache->generation() == rows.generation;
 }
 
+// The vector kernels only say that some index is bad, so this looks for the first one.
 [[noreturn]] void FailAtFirstBadIndex(const Tensor& indices, const char* name,
                                       const Addressing& addressing, Bounds bounds) {
   const auto depth = static_cast<size_t>(addressing.depth);
@@ -47,7 +48,8 @@ void Join(IndexSummary& whole, const IndexSummary& part) {
   whole.largest = std::max(whole.largest, part.largest);
 }
 
-// Runs `part(begin, end)` over the picks, on several threads if it pays, and joins the findings.
+// Runs `part(begin, end)` over the picks, on several threads if that pays, and merges its
+// summaries.
 template <class Part>
 IndexSummary Summarize(size_t count, uint64_t bytes_each, const Part& part) {
   IndexSummary whole;
@@ -74,12 +76,13 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
   Rows rows;
   rows.count = addressing.batches * addressing.picks;
   rows.data = indices.data<uint32_t>();
-  // Picks with no coordinates of rows with no elements can be vast in number, and do nothing.
+  // Indices of shape [n, 0] take no memory, so n can be huge. If the rows are empty too, there is
+  // nothing to do, and no row number is allocated.
   if (addressing.depth == 0 && addressing.width == 0) rows.count = 0;
   if (rows.count == 0) return rows;
 
   IndexCache* cache = IndexCache::Of(indices);
-  const bool is_reused = cache != nullptr && cache->HoldsFor(addressing, bounds);
+  const bool is_reused = cache != nullptr && cache->IsValidFor(addressing, bounds);
   IndexSummary summary{.in_range = false};
   if (is_reused) {
     summary = cache->summary();
@@ -123,7 +126,7 @@ bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bound
     return false;
   }
   const IndexCache* cache = IndexCache::Of(indices);
-  return cache != nullptr && !cache->HoldsFor(addressing, bounds);
+  return cache != nullptr && !cache->IsValidFor(addressing, bounds);
 }
 
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
@@ -159,17 +162,19 @@ void StreamRows(const Tensor& indices, const char* name, const Addressing& addre
 }
 
 Groups GroupsOf(const Rows& rows, size_t row_count) {
-  const bool keeps = MayKeep(rows);
-  if (keeps && rows.cache->groups.starts) return rows.cache->groups;
+  const bool caches = MayUseCache(rows);
+  if (caches && rows.cache->groups.starts) return rows.cache->groups;
   Groups groups = GroupByRow(rows.data, rows.count, row_count);
-  if (keeps) rows.cache->groups = groups;
+  if (caches) rows.cache->groups = groups;
   return groups;
 }
 
-bool AreRowsKnownToBeShort(const Rows& rows) { return MayKeep(rows) && rows.cache->has_short_rows; }
+bool AreRowsKnownToBeShort(const Rows& rows) {
+  return MayUseCache(rows) && rows.cache->has_short_rows;
+}
 
 void RememberShortRows(const Rows& rows) {
-  if (MayKeep(rows)) rows.cache->has_short_rows = true;
+  if (MayUseCache(rows)) rows.cache->has_short_rows = true;
 }
 
 Buffer InGroupOrder(const void* values, const Groups& groups, size_t each) {
@@ -188,7 +193,7 @@ Buffer InGroupOrder(const void* values, const Groups& groups, size_t each) {
 }
 
 Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups) {
-  if (!MayKeep(from) || !MayKeep(to)) return InGroupOrder(from.data, groups);
+  if (!MayUseCache(from) || !MayUseCache(to)) return InGroupOrder(from.data, groups);
   IndexCache& cache = *to.cache;
   const uint64_t key = uint64_t{from.cache->serial()} << 32 | from.generation;
   if (!cache.sources || cache.sources_key != key) {

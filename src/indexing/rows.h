@@ -1,4 +1,6 @@
-// Index tensors turned into checked row numbers, and remembered when they are used again.
+// Gathers and scatters do not read indices directly. Indices of any dtype and depth are first
+// resolved: checked under their `bounds`, and turned into one 32-bit row number for each pick. The
+// functions here do that, and go through the IndexCache for a tensor that is used again.
 #pragma once
 
 #include <cstddef>
@@ -13,46 +15,49 @@ namespace strew {
 
 class IndexCache;
 
-// One row number for each pick, every one valid or kSkipped. It lasts no longer than its tensor.
+// One row number for each pick. Each is a valid row of the table, or kSkipped. It may point into
+// the index tensor and its cache, so it must not outlive that tensor.
 struct Rows {
   const uint32_t* data = nullptr;
   size_t count = 0;
   bool has_skips = false;
-  bool groups_cheaply = false;  // They ascend, or their grouping will be kept.
+  bool groups_cheaply = false;  // The numbers ascend, or their sort will be cached.
   Buffer owned;                 // Empty where `data` is the index tensor's own storage.
-  IndexCache* cache = nullptr;  // Where a grouping may be kept, from the second use on.
-  uint32_t generation = 0;
+  IndexCache* cache = nullptr;  // Set from the second use of the index tensor on.
+  uint32_t generation = 0;      // The cache's generation when these were resolved.
 
-  // Uninitialised.
+  // The numbers are uninitialised. Write them through `owned`.
   static Rows Allocate(uint64_t count);
 };
 
-// Checks every coordinate; fails with Code::kIndex, calling the tensor `name`.
+// Fails with Code::kIndex if a coordinate is out of bounds. The message calls the tensor `name`.
 Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addressing,
                  Bounds bounds);
 
-// Whether the rows are better streamed than resolved: there are many, in one plane, and
-// nothing is remembered of them.
+// Whether StreamRows would be quicker than ResolveRows: the indices are many, address a single
+// table, and are not cached.
 bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds);
 
-// ResolveRows without the array: calls `use(block, first_pick)` while each block is still in cache,
-// and fails only afterwards. With `bytes_each` of 0 the blocks come in order, on this thread.
+// Resolves the indices a block at a time, and calls `use` on each block while it is still in cache.
+// A bad index reaches `use` as kSkipped, and is reported after the last block. `bytes_each` is the
+// work for one pick, from which the number of threads follows. With 0, the blocks come in order.
 using BlockUser = FunctionRef<void(const Rows& block, size_t first)>;
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
                 Bounds bounds, size_t bytes_each, BlockUser use);
 
-// The picks of each row, in their own order. Every row is below `row_count`.
+// GroupByRow, through the cache. Every row number must be below `row_count`.
 Groups GroupsOf(const Rows& rows, size_t row_count);
 
-// Whether no row has enough picks to fill a block of terms, as far as an earlier use has shown.
+// Whether an earlier use found that no row has enough picks to fill a block of kernels/totals.h.
 bool AreRowsKnownToBeShort(const Rows& rows);
 void RememberShortRows(const Rows& rows);
 
-// 32-bit values, `each` for a pick, put in the order of `groups`. Empty where they are in it
-// already.
+// Reorders 32-bit values, of which every pick has `each`, to match the sorted picks of `groups`.
+// Returns an empty buffer if they are in that order already.
 Buffer InGroupOrder(const void* values, const Groups& groups, size_t each = 1);
 
-// InGroupOrder for the rows of `from`, where `groups` are those of `to`. Kept if both are reused.
+// InGroupOrder for the row numbers of `from`, where `groups` are those of `to`. The result is
+// cached if both index tensors have been used before.
 Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups);
 
 }  // namespace strew
