@@ -122,6 +122,7 @@ export type {
   Bounds,
   BoundsOptions,
   CombineOptions,
+  LookupOptions,
   Reduce,
   ShapeLike,
   TensorData,

@@ -25,6 +25,12 @@ constexpr bool IsSum(Reduce reduce) { return reduce == Reduce::kSum || reduce ==
 enum class Metric : int32_t { kDot, kCosine, kL2 };
 inline constexpr const char* kMetricNames[] = {"dot", "cosine", "l2"};
 
+// Which factor of a sum of products is a cotangent, the gradient that flows back into an op. A term
+// whose cotangent is 0 is 0, even if its other factor is infinite or NaN. In a weighted sum of
+// rows, the rows are the first factor and the weights the second.
+enum class Cotangent : int32_t { kNone, kFirst, kSecond };
+inline constexpr const char* kCotangentNames[] = {"none", "first", "second"};
+
 // The three ways to index.
 enum class Scheme : int32_t { kAxis, kCoordinates, kElements };
 inline constexpr const char* kSchemeNames[] = {"axis", "coordinates", "elements"};

@@ -22,6 +22,11 @@ struct Chain {
   size_t heads = 1;
 
   const Addressing& rows() const { return gather->plan.index; }
+
+  Cotangent cotangent() const {
+    if (product == nullptr || !product->Is(kTakesCotangent)) return Cotangent::kNone;
+    return weights_slot == 0 ? Cotangent::kSecond : Cotangent::kFirst;
+  }
 };
 
 Bounds BoundsOf(const Step& step) { return step.GetAttrs().bounds(); }
@@ -106,14 +111,19 @@ class ChainFuser {
     return std::nullopt;
   }
 
-  // Whether fusing would change the result for a skipped index. The gather gives it a row of zeros,
-  // whereas the fused kernels leave the row out. That is the same only in an unweighted sum: a
-  // weight may be infinite, and a row of the result that receives nothing gets the fill.
-  static bool SkipsWouldDiffer(const Chain& chain, const Step& end) {
+  // Whether the fused op could differ from the chain that ends in `end`. A skipped index gathers
+  // its fill, whereas the kernels leave its row out, as they may do for a cotangent of 0. That is
+  // only the same in a plain sum: a row that gets nothing would otherwise get the scatter's own
+  // fill.
+  static bool WouldChangeResult(const Chain& chain, const Step& end) {
     const Attrs& attrs = end.GetAttrs();
-    const bool is_plain_sum = chain.product == nullptr && end.plan.reduce == Reduce::kSum &&
-                              attrs.Flag(kIncludeSelf, true) && attrs.Number(kFill) == 0;
-    return BoundsOf(*chain.gather) == Bounds::kSkip && !is_plain_sum;
+    const bool is_plain_sum = end.plan.reduce == Reduce::kSum && attrs.Flag(kIncludeSelf, true) &&
+                              attrs.Number(kFill) == 0;
+    if (BoundsOf(*chain.gather) != Bounds::kSkip)
+      return chain.cotangent() != Cotangent::kNone && !is_plain_sum;
+    // Even zeros count if they are weighted, since a weight may be infinite.
+    const bool gathers_zeros = chain.gather->GetAttrs().Number(kFill) == 0;
+    return !(is_plain_sum && gathers_zeros && chain.product == nullptr);
   }
 
   // The `bounds` for one op that takes the indices of both steps. If the steps differ, RowsOf first
@@ -196,12 +206,13 @@ class ChainFuser {
     const size_t heads = rows.width / split.length;
     const Bounds bounds = SharedBounds(*gathers[0], *gathers[1]);
     const Shape picks = ShapeOf({rows.picks});
+    const Cotangent cotangent = product->Is(kTakesCotangent) ? Cotangent::kFirst : Cotangent::kNone;
     Absorb(step, {gathers[0], product});
     StageBuilder::Absorb(step, *gathers[1]);
     StageBuilder::Become(step, "gatherDot",
                          {TableOf(*gathers[0], heads), RowsOf(*gathers[0], bounds, picks),
                           TableOf(*gathers[1], heads), RowsOf(*gathers[1], bounds, picks)},
-                         FusedAttrs(step, bounds));
+                         FusedAttrs(step, bounds).Set(kCotangent, cotangent));
     return true;
   }
 
@@ -216,6 +227,7 @@ class ChainFuser {
     }
     const auto& inputs = decode->inputs;
     Attrs attrs = decode->GetAttrs();
+    attrs.given &= ~SetOf(kFill, kFillRemainder);
     StageBuilder::Absorb(step, *decode);
     StageBuilder::Become(step, "embeddingBag",
                          {inputs[0], Reshaped(inputs[3], ShapeOf({split.outer, split.length})),
@@ -227,12 +239,12 @@ class ChainFuser {
   void FuseBags(Step& step) {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     const std::optional<Chain> chain = ChainTo(step.inputs[0]);
-    if (!chain || split.inner != chain->rows().width || SkipsWouldDiffer(*chain, step) ||
+    if (!chain || split.inner != chain->rows().width || WouldChangeResult(*chain, step) ||
         !CanFuseTotal(step, step.inputs[0].tensor.dtype, chain->product)) {
       return;
     }
     const Shape bags = ShapeOf({split.outer, split.length});
-    BecomeBags(step, *chain, bags, WeightsOf(*chain, bags), step.plan.reduce);
+    BecomeBags(step, *chain, bags, WeightsOf(*chain, bags), step.plan.reduce, chain->cotangent());
   }
 
   // A matrix product of a row of weights with each bag's rows, which is how `torch.bmm` pools them.
@@ -249,17 +261,21 @@ class ChainFuser {
       return;
     }
     const Shape bags = ShapeOf({picked.picks / length, length});
-    BecomeBags(step, {gather}, bags, Reshaped(weights, bags), Reduce::kSum);
+    // The product has the weights first, and a bag has them second.
+    const Cotangent given = step.GetAttrs().cotangent();
+    const Cotangent swapped = given == Cotangent::kFirst ? Cotangent::kSecond : Cotangent::kFirst;
+    BecomeBags(step, {gather}, bags, Reshaped(weights, bags), Reduce::kSum,
+               given == Cotangent::kNone ? given : swapped);
   }
 
   void BecomeBags(Step& step, const Chain& chain, const Shape& bags, const Port& weights,
-                  Reduce reduce) {
+                  Reduce reduce, Cotangent cotangent) {
     const Bounds bounds = SharedBounds(*chain.gather, *chain.gather);
     Absorb(step, chain);
     StageBuilder::Become(
         step, "embeddingBag",
         {TableOf(*chain.gather, chain.heads), RowsOf(*chain.gather, bounds, bags), Port(), weights},
-        FusedAttrs(step, bounds).Set(kReduce, reduce));
+        FusedAttrs(step, bounds).Set(kReduce, reduce).Set(kCotangent, cotangent));
   }
 
   // A scatter of gathered rows becomes gatherReduce, or scatterGathered if it updates a table.
@@ -270,7 +286,7 @@ class ChainFuser {
     const Port& rows = step.inputs[updates ? 2 : 1 - IndexInput(*step.def)];
     const std::optional<Chain> chain = ChainTo(rows);
     if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
-        SkipsWouldDiffer(*chain, step) || !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
+        WouldChangeResult(*chain, step) || !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
       return;
     }
     const Bounds bounds = SharedBounds(*chain->gather, step);
@@ -279,7 +295,8 @@ class ChainFuser {
     const Port starts = RowsOf(*chain->gather, bounds, edges);
     const Port ends = RowsOf(step, bounds, edges);
     const Port weights = WeightsOf(*chain, edges);
-    Attrs attrs = FusedAttrs(step, bounds).Set(kReduce, step.plan.reduce);
+    Attrs attrs =
+        FusedAttrs(step, bounds).Set(kReduce, step.plan.reduce).Set(kCotangent, chain->cotangent());
     Absorb(step, *chain);
     if (updates) {
       const Port target =

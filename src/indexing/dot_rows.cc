@@ -6,6 +6,7 @@
 #include "dense/fill.h"
 #include "indexing/load_rows.h"
 #include "kernels/copy.h"
+#include "kernels/cotangent.h"
 #include "kernels/dot.h"
 #include "kernels/fetch.h"
 #include "kernels/resolve.h"
@@ -71,17 +72,17 @@ class Side {
   RowLoader loader_;
 };
 
-void ClearSkipped(const Rows& rows, size_t bytes, const Tensor& out) {
+void FillSkipped(const Rows& rows, size_t heads, Element fill, const Tensor& out) {
+  const size_t size = SizeOf(out.dtype);
   for (size_t pick = 0; rows.has_skips && pick < rows.count; ++pick) {
-    if (rows.data[pick] == kSkipped) FillElements(out.data() + pick * bytes, 0, 1, bytes);
+    if (rows.data[pick] == kSkipped)
+      FillElements(out.data() + pick * heads * size, fill, size, heads);
   }
 }
 
-}  // namespace
-
-void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows, size_t heads,
-             size_t head_width, const Tensor& out, const CodedRows* a_coded,
-             const CodedRows* b_coded) {
+// Leaves any value where a row is skipped.
+void DotEveryPick(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows,
+                  size_t heads, size_t head_width, const Tensor& out, const DotOptions& options) {
   if (a.size() == 0 || b.size() == 0) return Fill(out, 0);
   const size_t size = SizeOf(out.dtype);
   // Heads that the kernel does not take at once are listed as rows of their own.
@@ -89,18 +90,21 @@ void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b
       a.dtype == out.dtype && b.dtype == out.dtype && TakesHeads(out.dtype, heads, head_width);
   const size_t joined = is_whole ? heads : 1;
   const size_t parts = heads / joined;
-  const Side left(a, a_coded, a_rows, parts, joined * head_width, out.dtype);
-  const Side right(b, b_coded, b_rows, parts, joined * head_width, out.dtype);
+  const Side left(a, options.a_coded, a_rows, parts, joined * head_width, out.dtype);
+  const Side right(b, options.b_coded, b_rows, parts, joined * head_width, out.dtype);
   const size_t fitting = tuning::kFetchedBytes / 2 / size / (joined * head_width) + 1;
   const size_t most = std::min({left.capacity(), right.capacity(), fitting});
-  const DotKernel kernel = DotKernelFor(out.dtype);
+  const DotKernel kernel =
+      options.cotangent == Cotangent::kNone ? DotKernelFor(out.dtype) : GradDotKernel(out.dtype);
+  // The kernel takes the cotangent first.
+  const int left_at = options.cotangent == Cotangent::kSecond ? 1 : 0;
   const auto dot_picks = [&](size_t begin, size_t end) {
     Block blocks[2];
     for (size_t first = begin * parts; first < end * parts;) {
       const size_t count = most >= parts ? std::min(most / parts * parts, end * parts - first)
                                          : std::min(most, parts - first % parts);
-      left.Prepare(first, count, blocks[0]);
-      right.Prepare(first, count, blocks[1]);
+      left.Prepare(first, count, blocks[left_at]);
+      right.Prepare(first, count, blocks[1 - left_at]);
       kernel({out.data() + first * joined * size, blocks[0].table, blocks[0].rows, blocks[1].table,
               blocks[1].rows, count, head_width, joined});
       first += count;
@@ -109,8 +113,15 @@ void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b
   // A side has one loader, so only one thread can use it.
   const bool splits = !left.loads() && !right.loads();
   ParallelFor(a_rows.count, splits ? uint64_t{2} * heads * head_width * size : 0, dot_picks);
-  ClearSkipped(a_rows, heads * size, out);
-  ClearSkipped(b_rows, heads * size, out);
+}
+
+}  // namespace
+
+void DotRows(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows, size_t heads,
+             size_t head_width, const Tensor& out, const DotOptions& options) {
+  DotEveryPick(a, a_rows, b, b_rows, heads, head_width, out, options);
+  FillSkipped(a_rows, heads, options.fill, out);
+  FillSkipped(b_rows, heads, options.fill, out);
 }
 
 }  // namespace strew

@@ -52,7 +52,8 @@ void EdgeBlock::StoreDots(const Tensor& a, const Tensor& b, const Rows& rows,
   Rows own = Rows::Allocate(count_);
   FillPositions(own.owned.data<uint32_t>(), count_);
   const Tensor part = Tensor::Allocate(dots.dtype, {static_cast<int64_t>(count_)});
-  DotRows(a, own, b, SkipEitherEnd(Part(rows), own), 1, width_, part);
+  DotRows(a, own, b, SkipEitherEnd(Part(rows), own), 1, width_, part,
+          {.cotangent = Cotangent::kFirst});
   CopyBytes(dots.data() + first_ * SizeOf(dots.dtype), part.data(), part.bytes());
 }
 

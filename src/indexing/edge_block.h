@@ -25,6 +25,7 @@ class EdgeBlock {
   // The run's part of a list that has an element for every edge, as a column.
   Tensor ColumnOf(const Tensor& list) const;
   // Writes the dot product of each edge's two rows to its place in `dots`, or 0 if `rows` skips it.
+  // `a` is a cotangent.
   void StoreDots(const Tensor& a, const Tensor& b, const Rows& rows, const Tensor& dots) const;
 
  private:

@@ -27,7 +27,7 @@ void FetchReach(const Tensor& table, const Addressing& addressing, size_t first,
 }  // namespace
 
 void GatherRows(const Tensor& table, const Rows& rows, const Addressing& addressing,
-                const Tensor& picked) {
+                const Tensor& picked, Element fill) {
   const size_t row_bytes = addressing.width * SizeOf(table.dtype);
   const size_t picks = addressing.picks;
   const size_t planes = addressing.planes;
@@ -50,7 +50,9 @@ void GatherRows(const Tensor& table, const Rows& rows, const Addressing& address
                 .row_bytes = row_bytes,
                 .has_skips = rows.has_skips,
                 .planes = repeats,
-                .plane_bytes = plane_bytes});
+                .plane_bytes = plane_bytes,
+                .fill = fill,
+                .fill_size = SizeOf(table.dtype)});
       begin += repeats * count;
     }
   };
@@ -58,11 +60,11 @@ void GatherRows(const Tensor& table, const Rows& rows, const Addressing& address
 }
 
 void GatherByIndices(const Tensor& table, const Tensor& indices, const Addressing& addressing,
-                     Bounds bounds, const Tensor& picked) {
+                     Bounds bounds, const Tensor& picked, Element fill) {
   const size_t row_bytes = addressing.width * SizeOf(table.dtype);
   if (row_bytes == 0 || !PrefersStreaming(indices, addressing, bounds)) {
     return GatherRows(table, ResolveRows(indices, "indices", addressing, bounds), addressing,
-                      picked);
+                      picked, fill);
   }
   const auto pick = [&](const Rows& block, size_t first) {
     FetchReach(table, addressing, first, block.count);
@@ -72,7 +74,9 @@ void GatherByIndices(const Tensor& table, const Tensor& indices, const Addressin
               .count = block.count,
               .row_bytes = row_bytes,
               .has_skips = block.has_skips,
-              .plane_bytes = addressing.rows * row_bytes});
+              .plane_bytes = addressing.rows * row_bytes,
+              .fill = fill,
+              .fill_size = SizeOf(table.dtype)});
   };
   StreamRows(indices, "indices", addressing, bounds, row_bytes + 8, pick);
 }

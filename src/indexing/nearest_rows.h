@@ -13,8 +13,10 @@ namespace strew {
 struct Search {
   const Tensor& table;
   const CodedRows* coded;  // If the table holds codes.
-  const float* queries;    // Of length 1 or 0, for a cosine.
-  const uint8_t* mask;     // A bool for each row, or null.
+  // Their dtype, float32 or float64, is that of the search and its scores. For a cosine in float32,
+  // they must already be normalised.
+  const Tensor& queries;
+  const uint8_t* mask;  // A bool for each row, or null.
   size_t rows;
   size_t width;
   size_t query_count;
@@ -22,7 +24,8 @@ struct Search {
   Metric metric;
 };
 
-// Fills both arrays, which are [query_count, k] and not empty.
-void NearestRows(const Search& search, float* values, uint32_t* indices);
+// Fills both results, which are [query_count, k] and not empty. A row whose score is NaN is never
+// among them.
+void NearestRows(const Search& search, const Tensor& values, uint32_t* indices);
 
 }  // namespace strew

@@ -1,5 +1,6 @@
 // Element-wise kernels of two and three operands.
 #include "kernels/copy.h"
+#include "kernels/cotangent.h"
 #include "kernels/map_loop.h"
 #include "kernels/reducers.h"
 
@@ -106,6 +107,10 @@ MapKernel BinaryKernel(Binary op, DType dtype) {
       return ArithmeticKernel<MinOf>(dtype);
     case Binary::kMax:
       return ArithmeticKernel<MaxOf>(dtype);
+    case Binary::kGradMul:
+      return GradProductKernel(dtype);
+    case Binary::kGradDiv:
+      return GradQuotientKernel(dtype);
     case Binary::kPow:
       return PowerKernel(dtype);
     case Binary::kLeakyRelu:

@@ -54,7 +54,7 @@ HWY_NOINLINE void ReadRowValues(const RowValues& values, const uint32_t* rows, s
 }
 
 void DecodeRows(const CodedRows& table, const uint32_t* rows, size_t first, size_t count,
-                float* out) {
+                float* out, uint64_t fill) {
   const Full<float> d;
   const CodeRows format(table.coding);
   const size_t width = table.width;
@@ -73,7 +73,7 @@ void DecodeRows(const CodedRows& table, const uint32_t* rows, size_t first, size
     for (size_t i = 0; i < taken; ++i, ++done, out += width) {
       const size_t row = listed != nullptr ? listed[i] : first + done;
       if (row == kSkipped) {
-        FillElements(out, 0, sizeof(float), width);
+        FillElements(out, fill, sizeof(float), width);
         continue;
       }
       DecodeRow(format, table.codes + row * row_bytes, width, hn::Set(d, scales[i]),

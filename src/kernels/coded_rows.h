@@ -35,11 +35,11 @@ struct CodedRows {
   size_t row_bytes() const { return coding == Coding::kNibbles ? width / 2 : width; }
 };
 
-// Both take the `count` rows that are listed, of which kSkipped gives zeros; or, without a list,
-// those from `first` on.
+// Both read the `count` rows that are listed in `rows`; or, if that is null, those from `first` on.
+// A row number of kSkipped gives 0, or the float32 whose bits are `fill`.
 void ReadRowValues(const RowValues& values, const uint32_t* rows, size_t first, size_t count,
                    float* out);
 void DecodeRows(const CodedRows& table, const uint32_t* rows, size_t first, size_t count,
-                float* out);
+                float* out, uint64_t fill = 0);
 
 }  // namespace strew

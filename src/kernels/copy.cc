@@ -1,6 +1,7 @@
 #include "kernels/copy.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/indexing.h"
 #include "kernels/fetch.h"
@@ -156,7 +157,8 @@ void FillPositions(uint32_t* out, size_t count) {
 void PickRows(const RowPick& pick) {
   const size_t bytes = pick.row_bytes;
   if (pick.has_skips) {
-    FillElements(pick.out, 0, 1, pick.planes * pick.count * bytes);
+    FillElements(pick.out, pick.fill, pick.fill_size,
+                 pick.planes * pick.count * (bytes >> std::countr_zero(pick.fill_size)));
     return WithCopier(bytes, [&](auto copy) { PickEach<true>(pick, copy); });
   }
   const bool copies_by_vectors = bytes > 64 && bytes < tuning::kLeastBytesForEngineCopy;

@@ -14,7 +14,7 @@ void FillElements(void* out, uint64_t value, size_t size, size_t count);
 // 0, 1, 2 and so on.
 void FillPositions(uint32_t* out, size_t count);
 
-// For each of `planes` tables: out[e] = source[from[e]], or zeros where that is kSkipped.
+// For each of `planes` tables: out[e] = source[from[e]], or `fill` where that is kSkipped.
 struct RowPick {
   uint8_t* out;
   const uint8_t* source;
@@ -24,6 +24,8 @@ struct RowPick {
   bool has_skips = false;
   size_t planes = 1;
   size_t plane_bytes = 0;
+  uint64_t fill = 0;  // One element, in the low `fill_size` bytes.
+  size_t fill_size = 1;
 };
 void PickRows(const RowPick& pick);
 

@@ -22,7 +22,8 @@ using MapKernel = void (*)(void* out, const MapSource* sources, size_t count);
 
 // From kLess on they compare, and give bool. kSame is kEqual, but true for two NaNs as well.
 // kLeakyRelu takes floats, of which the second is the slope. kTruncDiv rounds the quotient
-// towards zero, as kDiv does in an integer dtype, and kFloorDiv rounds it down.
+// towards zero, as kDiv does in an integer dtype, and kFloorDiv rounds it down. kGradMul and
+// kGradDiv take floats; see kernels/cotangent.h.
 enum class Binary : uint8_t {
   kAdd,
   kSub,
@@ -34,6 +35,8 @@ enum class Binary : uint8_t {
   kMin,
   kMax,
   kLeakyRelu,
+  kGradMul,
+  kGradDiv,
   kLess,
   kLessEqual,
   kEqual,

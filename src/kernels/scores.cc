@@ -13,14 +13,17 @@ namespace {
 
 constexpr Full<float> kFloats;
 
-// Covers the rounding of a score and of its bound, as a share of their terms' magnitudes.
+// The allowance for rounding in a score and in its bound, relative to the size of their terms.
 constexpr float kRounding = 0x1p-14F;
 constexpr float kGreatestCode = 255;
+// Outside this range, a float32 sum of squares may have lost digits to underflow, or overflowed.
+constexpr float kLeastSquare = 0x1p-100F;
+constexpr float kGreatestSquare = 0x1p126F;
 
-// The dot product of each row's codes with `steps`; or, for `kSquares`, with themselves times
-// those. As in matvec.cc, four long streams are read at once.
+// The dot product of each row's codes with `factors`. With `kSquares`, the codes are squared first.
+// As in matvec.cc, it reads four distant rows at a time.
 template <bool kSquares>
-HWY_NOINLINE void DotCodes(const CodedRows& table, const CodedBlock& block, const int16_t* steps,
+HWY_NOINLINE void DotCodes(const CodedRows& table, const CodedBlock& block, const int16_t* factors,
                            float* out) {
   const Full<int32_t> d;
   const CodeRows format(table.coding);
@@ -34,8 +37,8 @@ HWY_NOINLINE void DotCodes(const CodedRows& table, const CodedBlock& block, cons
     hn::Vec<Full<int32_t>> sums[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
     for (size_t column = 0; column < width; column += CodeRows::kColumns) {
       const auto dot = [&](Shorts codes, size_t at) __attribute__((always_inline)) {
-        const Shorts factors = hn::LoadU(Full<int16_t>(), steps + column + at);
-        return hn::WidenMulPairwiseAdd(d, codes, kSquares ? hn::Mul(codes, factors) : factors);
+        const Shorts other = hn::LoadU(Full<int16_t>(), factors + column + at);
+        return hn::WidenMulPairwiseAdd(d, codes, kSquares ? hn::Mul(codes, other) : other);
       };
 #pragma clang loop unroll(full)
       for (size_t k = 0; k < 4; ++k) {
@@ -52,18 +55,47 @@ HWY_NOINLINE void DotCodes(const CodedRows& table, const CodedBlock& block, cons
 
 HWY_INLINE Floats Splat(float value) { return hn::Set(kFloats, value); }
 
-// `x` is a dot product, or a squared distance.
-HWY_INLINE Floats ScoreOf(Metric metric, Floats x, Floats square) {
-  if (metric == Metric::kL2) return hn::Neg(hn::Sqrt(x));
-  return hn::Div(x, MaxOf::KeepUnlessBeaten(Splat(kLeastLength), hn::Sqrt(square)));
+// A square that is out of range gives an upper bound: 0 if it is tiny, and -2^63 if it is huge.
+HWY_INLINE Floats NegatedDistance(Floats square) {
+  const Floats capped = MinOf::KeepUnlessBeaten(square, Splat(kGreatestSquare));
+  return hn::Neg(hn::Sqrt(hn::IfThenZeroElse(hn::Lt(square, Splat(kLeastSquare)), capped)));
+}
+
+bool IsZeroRow(const float* row, size_t width) {
+  auto is_set = hn::MaskFalse(kFloats);
+  for (; width >= 4; width -= 4, row += 4)
+    is_set = hn::Or(is_set, hn::Ne(hn::LoadU(kFloats, row), hn::Zero(kFloats)));
+  const auto is_set_in_tail =
+      hn::And(FirstLanes(kFloats, width), hn::Ne(hn::LoadU(kFloats, row), hn::Zero(kFloats)));
+  return hn::AllFalse(kFloats, hn::Or(is_set, is_set_in_tail));
 }
 
 }  // namespace
 
+void CheckSquares(float* squares, const void* rows, DType dtype, size_t count, size_t width) {
+  for (size_t i = 0; i < count; i += 4) {
+    const Floats four = hn::LoadU(kFloats, squares + i);
+    const auto is_in_range =
+        hn::And(hn::Ge(four, Splat(kLeastSquare)), hn::Le(four, Splat(kGreatestSquare)));
+    if (HWY_LIKELY(hn::AllTrue(kFloats, is_in_range))) continue;
+    for (size_t row = i; row < std::min(i + 4, count); ++row) {
+      float& square = squares[row];
+      if (square >= kLeastSquare && square <= kGreatestSquare) continue;
+      // No float16 is small enough for its square to underflow.
+      const bool is_zero =
+          square == 0 && (dtype == DType::kFloat16 ||
+                          IsZeroRow(static_cast<const float*>(rows) + row * width, width));
+      square = is_zero ? 1 : NAN;
+    }
+  }
+}
+
 void FinishScores(Metric metric, float* scores, const float* squares, size_t count) {
   for (size_t i = 0; metric != Metric::kDot && i < count; i += 4) {
-    hn::StoreU(ScoreOf(metric, hn::LoadU(kFloats, scores + i), hn::LoadU(kFloats, squares + i)),
-               kFloats, scores + i);
+    const Floats x = hn::LoadU(kFloats, scores + i);
+    hn::StoreU(
+        metric == Metric::kL2 ? NegatedDistance(x) : x / hn::Sqrt(hn::LoadU(kFloats, squares + i)),
+        kFloats, scores + i);
   }
 }
 
@@ -86,30 +118,38 @@ void MeasureBlock(const CodedRows& table, Metric metric, const int16_t* ones, Co
 
 void BoundScores(const CodedRows& table, Metric metric, const CodedBlock& block,
                  const NarrowQuery& query, float* bounds) {
-  DotCodes<false>(table, block, query.steps, bounds);
+  DotCodes<false>(table, block, query.multiples, bounds);
   const Floats width = Splat(static_cast<float>(table.width));
   const Floats greatest = Splat(table.coding == Coding::kNibbles ? 15 : kGreatestCode);
   for (size_t i = 0; i < block.count; i += 4) {
     const auto load = [i](const float* values) { return hn::LoadU(kFloats, values + i); };
     const Floats scale = load(block.scales);
     const Floats bias = load(block.biases);
-    // No value of the row is larger. The last term covers what underflows.
+    // No value in the row is larger than this. The last term allows for products that underflow.
     const Floats reach = hn::Abs(scale) * greatest + hn::Abs(bias) + Splat(1e-16F);
     Floats bound = load(bounds) * Splat(query.unit) * scale + bias * Splat(query.sum) +
                    reach * Splat(query.error);
     if (metric != Metric::kDot) {
       const Floats square = scale * scale * load(block.code_squares) +
                             bias * ((scale + scale) * load(block.code_sums) + bias * width);
-      const Floats doubt = reach * reach * width * Splat(kRounding);
-      const Floats least = square - doubt + Splat(query.square) - (bound + bound);
-      bound = ScoreOf(metric, metric == Metric::kL2 ? least : bound,
-                      square - hn::CopySignToAbs(doubt, bound));
+      const Floats slack = reach * reach * width * Splat(kRounding);
+      if (metric == Metric::kL2) {
+        bound = NegatedDistance(square - slack + Splat(query.square) - (bound + bound));
+      } else {
+        // A zero row would get NaN, and then be decoded for every query.
+        const Floats zero = hn::Zero(kFloats);
+        const auto is_zero =
+            hn::And(hn::Eq(bias, zero),
+                    hn::Or(hn::Eq(scale, zero), hn::Eq(load(block.code_squares), zero)));
+        bound =
+            hn::IfThenZeroElse(is_zero, bound / hn::Sqrt(square - hn::CopySignToAbs(slack, bound)));
+      }
     }
     hn::StoreU(bound, kFloats, bounds + i);
   }
 }
 
-NarrowQuery Narrow(const float* query, size_t width, int16_t* steps) {
+NarrowQuery Narrow(const float* query, size_t width, int16_t* multiples) {
   double peak = 0;
   double magnitude = 0;
   double sum = 0;
@@ -121,12 +161,14 @@ NarrowQuery Narrow(const float* query, size_t width, int16_t* steps) {
     sum += value;
     square += value * value;
   }
-  // A step fits int16, and no dot product leaves int32. With NaN or infinity the error is one too.
+  // With this unit, each multiple fits int16 and each dot product with codes fits int32.
   const auto unit = static_cast<float>(std::max(peak / 32000, magnitude * 0x1p-22) + 1e-30);
   for (size_t i = 0; std::isfinite(magnitude) && i < width; ++i)
-    steps[i] = static_cast<int16_t>(std::nearbyint(query[i] / unit));
-  const double error = 0.51 * unit * static_cast<double>(width) + kRounding * magnitude;
-  return {steps, unit, static_cast<float>(error), static_cast<float>(sum),
+    multiples[i] = static_cast<int16_t>(std::nearbyint(query[i] / unit));
+  // The bounds for a huge query could overflow. An error of NaN makes them all NaN instead.
+  const double error =
+      square < 0x1p120 ? 0.51 * unit * static_cast<double>(width) + kRounding * magnitude : NAN;
+  return {multiples, unit, static_cast<float>(error), static_cast<float>(sum),
           static_cast<float>(square * (1 - kRounding))};
 }
 

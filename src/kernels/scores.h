@@ -1,7 +1,11 @@
-// The loops of a search for nearest rows. A score is greater for a nearer row, so that of a
-// distance is its negative. Each array has room for a multiple of 4 rows.
+// The float32 loops of a search for nearest rows. A nearer row always has a greater score, so the
+// score of a distance is the negated distance. Every array has room for a multiple of 4 rows.
+//
+// Squares of very large or very small values do not fit float32. These loops then give an upper
+// bound on the score, or NaN, and the caller computes that row again with kernels/wide_scores.h.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,30 +14,36 @@
 
 namespace strew {
 
-// A cosine divides by no less than this length, as `normalize` does.
-inline constexpr float kLeastLength = 1e-12F;
+// Prepares the squared lengths of `count` rows for a cosine. A square that may have overflowed or
+// lost digits becomes NaN, and that of an all-zero row becomes 1, so that its cosine is 0. `rows`
+// are the rows themselves, as float32 or float16.
+void CheckSquares(float* squares, const void* rows, DType dtype, size_t count, size_t width);
 
-// Makes scores of dot products, with the rows' squared lengths for a cosine; or of squared
-// distances.
+// Turns dot products, or squared distances, into scores. Only a cosine reads `squares`.
 void FinishScores(Metric metric, float* scores, const float* squares, size_t count);
 
-// The first position from `first` on whose score is above `limit`, or cannot be compared with it.
-// Without one, at least `count`.
+// Whether a result of FinishScores is the row's true score, rather than a bound or NaN.
+inline bool IsReliable(Metric metric, float score) {
+  return metric == Metric::kL2 ? score < 0 && score > -0x1p63F : std::isfinite(score);
+}
+
+// The first position from `first` on whose score is above `limit`, or where either is NaN. If there
+// is none, the result is at least `count`.
 size_t FindAbove(const float* scores, size_t first, size_t count, float limit);
 
-// So many squares of codes add up within int32.
+// In wider rows, the sum of the squared codes could overflow int32.
 inline constexpr size_t kWidestBoundedRow = 32768;
 
-// A query in whole multiples of `unit`, for integer dot products with codes.
+// A query rounded to whole multiples of `unit`, for integer dot products with a table's codes.
 struct NarrowQuery {
-  const int16_t* steps;  // Zeros follow, up to a multiple of 16.
+  const int16_t* multiples;  // Padded with zeros to a multiple of 16 values.
   float unit;
-  float error;  // The most that a dot product is off by, for a row of values within ±1.
+  float error;  // The most that a dot product can be off by, for a row of values within ±1.
   float sum;
-  float square;
+  float square;  // The squared length, rounded down.
 };
 
-// What the bounds need to know of some rows of a table, whatever the query.
+// What the bounds need to know about a block of quantised rows. It is the same for every query.
 struct CodedBlock {
   static constexpr size_t kMostRows = 512;
 
@@ -45,14 +55,14 @@ struct CodedBlock {
   alignas(16) float code_squares[kMostRows];
 };
 
-// Fills the arrays of `block` that `metric` needs. `ones` is a NarrowQuery's `steps`, all 1.
+// Fills the arrays of `block` that `metric` needs. `ones` is a row of 1s, padded as `multiples` is.
 void MeasureBlock(const CodedRows& table, Metric metric, const int16_t* ones, CodedBlock& block);
 
-// For each row, NaN or a number that its score in float32 does not exceed.
+// Gives each row of the block a number that its score does not exceed, or NaN.
 void BoundScores(const CodedRows& table, Metric metric, const CodedBlock& block,
                  const NarrowQuery& query, float* bounds);
 
-// Rounds `query` into `steps`.
-NarrowQuery Narrow(const float* query, size_t width, int16_t* steps);
+// Rounds `query` into `multiples`.
+NarrowQuery Narrow(const float* query, size_t width, int16_t* multiples);
 
 }  // namespace strew

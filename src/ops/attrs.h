@@ -77,6 +77,7 @@ inline constexpr const char* kRoundingNames[] = {"trunc"};
   X(kABits, "aBits", kInteger)                                            \
   X(kBBits, "bBits", kInteger)                                            \
   X(kScheme, "scheme", kChoice, kInternalAttr, kSchemeNames)              \
+  X(kCotangent, "cotangent", kChoice, kInternalAttr, kCotangentNames)     \
   X(kCompact, "compact", kBoolean, kInternalAttr)                         \
   X(kWeightsOnly, "weightsOnly", kBoolean, kInternalAttr)                 \
   /* The dtype that a gradient is rounded to, once it has been summed. */ \
@@ -141,6 +142,7 @@ struct Attrs {
   const Dims& List(Attr attr) const;
 
   Bounds bounds() const { return Choice(Attr::kBounds, Bounds::kError); }
+  Cotangent cotangent() const { return Choice(Attr::kCotangent, Cotangent::kNone); }
 
   // Takes a number, a bool or an enumerator.
   template <class Value>

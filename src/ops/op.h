@@ -59,10 +59,11 @@ enum class Role : uint8_t {
   kQuotient,    // An operand of a division, where a lone number need not fit the other's dtype.
   kCondition,   // Only whether each element is 0 matters.
   kExact,       // Plain numbers keep all their digits, unless they are compared with floats.
+  kQuery,       // Plain numbers are float64 if the first input needs that, and otherwise float32.
 };
-inline constexpr const char* kRoleNames[] = {"data",     "indices",    "updates",
-                                             "operand",  "lowerBound", "upperBound",
-                                             "quotient", "condition",  "exact"};
+inline constexpr const char* kRoleNames[] = {"data",       "indices",    "updates",  "operand",
+                                             "lowerBound", "upperBound", "quotient", "condition",
+                                             "exact",      "query"};
 
 // Optional inputs come last, and a caller names them among the options.
 enum class Arity : uint8_t { kOne, kOptional, kRepeated };

@@ -1,5 +1,6 @@
 #include "ops/rules.h"
 
+#include <bit>
 #include <cmath>
 
 #include "core/error.h"
@@ -61,6 +62,16 @@ Element FillOf(const Attrs& attrs, DType dtype) {
   // At the limit the conversion saturates, one short of it.
   return ElementOf(value, dtype) + (value == limit ? 1 : 0) +
          static_cast<Element>(static_cast<int64_t>(remainder));
+}
+
+Element SkipFillOf(const Attrs& attrs, DType dtype) {
+  if (!attrs.Has(kFill)) return 0;
+  const Element fill = FillOf(attrs, dtype);
+  const double given = attrs.Number(kFill);
+  const auto stored = std::bit_cast<double>(ConvertElement(fill, dtype, DType::kFloat64));
+  if (dtype == DType::kBool ? stored != given : std::isinf(stored) && !std::isinf(given))
+    Fail(Code::kDType, "fill must be a value that {} can hold", dtype);
+  return fill;
 }
 
 Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype) {

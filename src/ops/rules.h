@@ -35,6 +35,9 @@ constexpr double LeastNormal(DType dtype) {
 int64_t CountOf(const Attrs& attrs);
 // The attribute `fill`; fails where an integer dtype cannot hold it.
 Element FillOf(const Attrs& attrs, DType dtype);
+// The attribute `fill` of a gather: what a skipped index gives. It must come back as it was given,
+// apart from a float's rounding, so it also fails where it would turn into `true` or an infinity.
+Element SkipFillOf(const Attrs& attrs, DType dtype);
 // The attribute `reduce`; fails for a mean of integers.
 Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype);
 // The attribute `axis` of the first input, by default its last.

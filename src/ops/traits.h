@@ -38,6 +38,8 @@ namespace strew {
   X(kReducesAxes, "reducesAxes")                                                                \
   /* The element-wise product. */                                                               \
   X(kProduct, "product")                                                                        \
+  /* The first input is a cotangent, and the result is 0 wherever that is 0. */                 \
+  X(kTakesCotangent, "takesCotangent")                                                          \
   /* The element-wise sum. */                                                                   \
   X(kSum, "sum")                                                                                \
   /* A product of matrices, whose cost is in its arithmetic. */                                 \

@@ -8,6 +8,7 @@
 #include "kernels/cast.h"
 #include "kernels/coded_rows.h"
 #include "kernels/copy.h"
+#include "kernels/cotangent.h"
 #include "kernels/dot.h"
 #include "kernels/fetch.h"
 #include "kernels/normalize.h"
@@ -38,7 +39,8 @@ void Dot(const Region& region, const Instruction& dot, uint8_t* const* at, uint8
   const size_t size = SizeOf(dot.dtype);
   const size_t length = dot.split.length;
   const size_t row_bytes = length * size;
-  const DotKernel kernel = DotKernelFor(dot.dtype);
+  const DotKernel kernel =
+      dot.function.binary == Binary::kGradMul ? GradDotKernel(dot.dtype) : DotKernelFor(dot.dtype);
   // A factor that is too large for the cache is prefetched if it is a gathered table, and streamed
   // if it is an input that is read in order.
   const auto is_far = [&](int side, bool is_gathered) {
@@ -99,7 +101,9 @@ void Pick(const Region& region, const Instruction& pick, uint8_t* const* at, uin
             .row_bytes = row_bytes,
             .has_skips = resolve.bounds == Bounds::kSkip,
             .planes = in_rows ? rows : 1,
-            .plane_bytes = plane_bytes});
+            .plane_bytes = plane_bytes,
+            .fill = pick.fill,
+            .fill_size = SizeOf(pick.dtype)});
 }
 
 void Decode(const Region& region, const Instruction& decode, uint8_t* const* at, uint8_t* out,
@@ -112,7 +116,7 @@ void Decode(const Region& region, const Instruction& decode, uint8_t* const* at,
                   values_of(scales)};
   if (biases != kNoInstruction) table.biases = values_of(biases);
   DecodeRows(table, reinterpret_cast<const uint32_t*>(at[row_numbers]), 0, rows,
-             reinterpret_cast<float*>(out));
+             reinterpret_cast<float*>(out), decode.fill);
 }
 
 }  // namespace

@@ -42,10 +42,13 @@ Instruction RegionBuilder::AsDot(const Instruction& sum) {
       sum.opcode == kReduce && sum.reduce == Reduce::kSum && sum.split.inner == 1;
   if (!sums_rows || sum.split.length < 4) return sum;
   const Instruction product = code_[sum.operands[0]];
-  constexpr MapFunction kMultiply{.kind = MapFunction::Kind::kBinary, .binary = Binary::kMul};
-  if (product.function != kMultiply) return sum;
+  const Binary op = product.function.binary;
+  if (product.function.kind != MapFunction::Kind::kBinary ||
+      (op != Binary::kMul && op != Binary::kGradMul))
+    return sum;
   Instruction dot = sum;
   dot.opcode = kDot;
+  dot.function = product.function;
   ReadAsTable(product.operands[0], sum, dot.operands);
   ReadAsTable(product.operands[1], sum, dot.operands + 2);
   return dot;

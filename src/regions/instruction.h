@@ -45,7 +45,8 @@ enum class Opcode : uint8_t {
   // (indices) Checks indices under `bounds`, and gives the uint32 row number that `addressing`
   // assigns to each pick. It is the only instruction that can fail.
   kResolve,
-  // (table, row numbers) Gathers rows from an invariant table.
+  // (table, row numbers) Gathers rows from an invariant table. A skipped pick gives `fill`, here
+  // and in the next two.
   kPick,
   // (x, row numbers) Gathers within each row of x. The row numbers are invariant.
   kPickInRows,
@@ -58,7 +59,8 @@ enum class Opcode : uint8_t {
   kArgmax,
   // (x) Divides each run of `split.length` elements by its norm, or by `least_norm` if larger.
   kNormalize,
-  // (table, row numbers, table, row numbers) Dot products of rows `split.length` long.
+  // (table, row numbers, table, row numbers) Dot products of rows `split.length` long. `function`
+  // is the product that is summed.
   kDot,
   // (x) Writes x to the region's output number `output`. With no output, it writes to a buffer that
   // a kScatter reads.

@@ -77,6 +77,15 @@ test.each([undefined, 'fromEnd', 'clamp', 'edge', 'skip'])(
   },
 );
 
+test('gives a skipped id the fill', async () => {
+  const { file } = await open(scope(() => writeSafetensors({ table: [[1n, 2n, 3n]] })));
+  const options = { bounds: 'skip', fill: -(2n ** 62n) - 1n };
+  const skipped = Array(3).fill(options.fill);
+  const rows = await file.gather('table', [-1, 0, 1], options);
+  expect(rows.toArray()).toEqual([skipped, [1n, 2n, 3n], skipped]);
+  await expectRejection(() => file.gather('table', [0], { fill: 0.5 }), 'dtype', /fill/);
+});
+
 test('widens bfloat16, tidies bools, and passes over what no tensor can hold', async () => {
   const header = {
     __metadata__: { text: 'größe', other: [1, null] },

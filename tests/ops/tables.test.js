@@ -123,15 +123,15 @@ describe('nearest', () => {
     expect(found(nearest(zeros([0, 1]), [1], 1))).toEqual([[-Infinity], [-1]]);
   });
 
-  test.each(['float32', 'float16'])('takes NaN in %s as the greatest value', (dtype) => {
+  test.each(['float32', 'float16'])('never matches a NaN in %s', (dtype) => {
     const table = tensor([[1], [NaN], [-Infinity]], { dtype });
     expect(found(nearest(table, [1], 3))).toEqual([
-      [NaN, 1, -Infinity],
-      [1, 0, 2],
+      [1, -Infinity, -Infinity],
+      [0, 2, -1],
     ]);
     expect(found(nearest(table, [1], 3, { metric: 'l2' }))).toEqual([
-      [0, Infinity, NaN],
-      [0, 2, 1],
+      [0, Infinity, Infinity],
+      [0, 2, -1],
     ]);
   });
 

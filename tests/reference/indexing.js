@@ -11,9 +11,9 @@ const full = (dtype, shape, value) => ({
   data: new Array(sizeOf(shape)).fill(storeAs(dtype)(value)),
 });
 
-function take(x, { shape, offsets }) {
-  const zero = storeAs(x.dtype)(0);
-  const data = offsets.map((offset) => (offset === SKIPPED ? zero : x.data[offset]));
+function take(x, { shape, offsets }, fill = 0) {
+  const skipped = storeAs(x.dtype)(fill);
+  const data = offsets.map((offset) => (offset === SKIPPED ? skipped : x.data[offset]));
   return { dtype: x.dtype, shape, data };
 }
 
@@ -41,7 +41,8 @@ function put(x, { shape, offsets }, updates, { reduce = 'replace', includeSelf =
   return { ...x, data };
 }
 
-const gatherBy = (scheme) => (x, indices, options) => take(x, scheme(x.shape, indices, options));
+const gatherBy = (scheme) => (x, indices, options) =>
+  take(x, scheme(x.shape, indices, options), options?.fill);
 const scatterBy = (scheme) => (x, indices, updates, options) =>
   put(x, scheme(x.shape, indices, options), updates, options);
 
@@ -119,7 +120,7 @@ export function embeddingBag(
   });
 }
 
-export function gatherDot(a, aIds, b, bIds, { bounds } = {}) {
+export function gatherDot(a, aIds, b, bIds, { bounds, fill = 0 } = {}) {
   const dtype = promote(a.dtype, b.dtype);
   const wide = dtype === 'float16' ? 'float32' : dtype;
   const [left, right] = [
@@ -140,6 +141,12 @@ export function gatherDot(a, aIds, b, bIds, { bounds } = {}) {
     mul(left.values, right.values),
     full(wide, [], 0),
   );
-  const dots = sum(products, { axes: -1 });
+  const isLive = mul(left.isLive, right.isLive);
+  const totals = sum(products, { axes: -1 });
+  const dots = where(
+    { ...isLive, shape: isLive.shape.slice(0, -1) },
+    totals,
+    full(totals.dtype, [], fill),
+  );
   return dtype === 'float16' ? cast(dots, dtype) : dots;
 }

@@ -1,10 +1,10 @@
 // Quantised tables, and the search for nearest rows.
 
-import { cast } from './dtypes.js';
+import { bitsOf, cast } from './dtypes.js';
 import * as indexing from './indexing.js';
 import { build, Refusal, range, sizeOf } from './plain.js';
 
-const { abs, fround, max, min, round, sqrt } = Math;
+const { abs, fround, hypot, max, min, round } = Math;
 const { isNaN: isNotANumber } = Number;
 
 const rowsOf = ({ shape, data }) => {
@@ -54,33 +54,35 @@ export function quantize(x, { bits = 8 } = {}) {
 export const valuesOf = (table) => (table.codes ? dequantize(table) : table);
 
 const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
-const lengthOf = (row) => sqrt(dot(row, row));
+const lengthOf = (row) => (row.some(isNotANumber) ? NaN : hypot(...row));
 const METRICS = {
   dot,
-  cosine: (a, b) => dot(a, b) / max(lengthOf(a), 1e-12) / max(lengthOf(b), 1e-12),
+  cosine: (a, b) => dot(a, b) / (lengthOf(a) || 1) / (lengthOf(b) || 1),
   l2: (a, b) => lengthOf(a.map((value, i) => value - b[i])),
 };
 
 export function nearest(given, queries, k, { metric = 'dot', mask } = {}) {
   if (k < 0) throw new Refusal('argument', 'k is negative');
   const table = valuesOf(given);
-  const single = roundingOf(table, queries);
+  const isWide = table.dtype !== 'float32' && bitsOf(table.dtype) >= 32;
+  const single = isWide ? (value) => value : roundingOf(table, queries);
   const read = (x) => rowsOf(cast(x, single === fround ? 'float32' : 'float64'));
   const rows = read(table);
   const sign = metric === 'l2' ? 1 : -1;
   const places = read(queries).flatMap((query) => {
     const best = rows
       .map((row, index) => ({ index, value: single(METRICS[metric](row, query)) }))
-      .filter(({ index }) => Number(mask?.data[index] ?? 1) !== 0)
-      .sort((a, b) => sign * (a.value - b.value || isNotANumber(a.value) - isNotANumber(b.value)));
+      .filter(({ index, value }) => Number(mask?.data[index] ?? 1) !== 0 && !isNotANumber(value))
+      .sort((a, b) => sign * (a.value - b.value || 0));
     return range(k).map((place) => best[place] ?? { index: -1, value: sign * Infinity });
   });
   const shape = queries.shape.with(-1, k);
   return {
-    values: floats(
+    values: {
+      dtype: isWide ? 'float64' : 'float32',
       shape,
-      places.map(({ value }) => value),
-    ),
+      data: places.map(({ value }) => value),
+    },
     indices: { dtype: 'int32', shape, data: places.map(({ index }) => index) },
   };
 }

@@ -79,7 +79,8 @@ const orLone = (draw, shape) => (draw.onceIn(8) ? [] : shape);
 
 const gatherCall = (layout) => (draw) => {
   const { xShape, indices, options } = layout(draw, { batched: true });
-  return [draw.tensor(draw.dtype(), xShape, draw.pick(['wide', 'extreme'])), indices, options];
+  const x = draw.tensor(draw.dtype(), xShape, draw.pick(['wide', 'extreme']));
+  return [x, indices, { ...options, ...fillOption(draw, x.dtype) }];
 };
 
 const scatterCall = (layout) => (draw) => {
@@ -181,7 +182,7 @@ export const INDEXING_CALLS = {
       draw.indices(aShape, [aRows], bounds),
       draw.tensor(other, [bRows, ...row]),
       draw.indices(bShape, [bRows], bounds),
-      { bounds },
+      { bounds, ...fillOption(draw, dtype) },
     ];
   },
 

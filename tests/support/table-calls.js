@@ -84,7 +84,7 @@ function gatherCodes(draw) {
   const [rows, picks] = [draw.length(width || 1), draw.length(width || 1)];
   const bounds = draw.bounds(rows);
   const indices = draw.indices([...draw.dims(0, 1), picks], [rows], bounds);
-  return [quantised(draw, rows, width), indices, { bounds }];
+  return [quantised(draw, rows, width), indices, { bounds, fill: draw.pick([undefined, -1.5]) }];
 }
 
 /** A call of `op`, which has `count` arguments before its options, with the option `dtype`. */

@@ -1,6 +1,6 @@
 // The cells that a scatter's picks meet in. Gradients are worked out on these alone, so their cost
 // follows the picks, however large the table is.
-import { equal, less } from '../ops/comparisons.js';
+import { equal } from '../ops/comparisons.js';
 import { withShape } from '../ops/reshape.js';
 import type { Reduce } from '../ops/types.js';
 import { apply } from '../runtime/call.js';
@@ -50,13 +50,9 @@ export class Cells {
     return this.#reduce(values, reduce, this.#outer, this.#inner);
   }
 
-  /** How many picks share each one's row. This and the next two broadcast against the values. */
+  /** How many picks share each one's row. This and the next broadcast against the values. */
   counts(like: Tensor): Tensor {
     return this.#beside(this.#reduce(fullLike(like, 1, [], 'int32'), 'sum', [], []));
-  }
-
-  isSkipped(): Tensor {
-    return this.#beside(less(this.#slots, 0));
   }
 
   isLastOfRow(): Tensor {

@@ -1,7 +1,7 @@
 // Gradients of gathers that are fused with a reduction. Only the gradient of a table is as large as
 // a table, and only an extreme or a product of quantised rows holds what is gathered.
 import { StrewError } from '../errors.js';
-import { div, maximum, mul } from '../ops/arithmetic.js';
+import { div, maximum } from '../ops/arithmetic.js';
 import { broadcastTo } from '../ops/broadcast-to.js';
 import { cast } from '../ops/cast.js';
 import { equal, greater } from '../ops/comparisons.js';
@@ -13,7 +13,7 @@ import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import { isSameShape, sizeOf } from '../shapes.js';
 import type { Inputs, Tensor } from '../tensor.js';
 import { type Factors, factorShares, plainTable, type Share } from './tables.js';
-import { fullLike, perRow, positions } from './tools.js';
+import { fullLike, gradMul, perRow, positions } from './tools.js';
 
 interface Edges {
   readonly from: Tensor;
@@ -24,6 +24,9 @@ interface Edges {
 /** Its rows or codes, and what a quantised one has besides. */
 type Table = readonly [rows: Tensor, factors?: Factors, bits?: number | undefined];
 
+/** Which factor of each product is the gradient that flows back. */
+type Cotangent = Attrs['cotangent'];
+
 const rowCount = (x: Tensor): number => x.dims[0] as number;
 
 /** The gradient of `table`, whose rows are at the edges' starts, from `values` at their ends. */
@@ -31,14 +34,15 @@ function sumBack(
   table: Tensor,
   [values, factors = [], bits]: Table,
   { from, to, bounds }: Edges,
-  weights?: Tensor,
+  weights: Tensor | undefined,
+  cotangent: Cotangent,
 ): Tensor {
   // Under the option `dtype`, the values may be narrower than the table.
   const dtype =
     table.dtype === 'float64' || (values.dtype === 'float16' && table.dtype === 'float32')
       ? table.dtype
       : undefined;
-  const attrs = { bounds, count: rowCount(table), dtype, storedType: table.dtype, bits };
+  const attrs = { bounds, count: rowCount(table), dtype, storedType: table.dtype, bits, cotangent };
   return apply(ops.gatherReduce, [values, to, from, weights, ...factors], attrs);
 }
 
@@ -46,30 +50,42 @@ function dots(
   [a, aFactors = [], aBits]: Table,
   [b, bFactors = [], bBits]: Table,
   { from, to, bounds }: Edges,
+  cotangent?: Cotangent,
 ): Tensor {
   const inputs = [a, from, b, to, aFactors[0], aFactors[1], ...bFactors];
-  return apply(ops.gatherDot, inputs, { bounds, aBits, bBits });
+  return apply(ops.gatherDot, inputs, { bounds, aBits, bBits, cotangent });
 }
 
 /** The gradient of `weights`: for each, the dot product of the parts of two rows that it weighs. */
 function dotsFor(weights: Tensor, table: Table, dy: Tensor, edges: Edges): Tensor {
   const [x, factors] = table;
-  if (factors?.[0]) return dots(table, [dy], edges);
+  if (factors?.[0]) return dots(table, [dy], edges, 'second');
   const heads = weights.dims.slice(edges.from.dims.length);
   const row = [sizeOf(heads), sizeOf(x.dims.slice(1 + heads.length))];
   const inHeads = (rows: Tensor): Table => [withShape(rows, [rowCount(rows), ...row])];
-  return withShape(dots(inHeads(x), inHeads(dy), edges), weights.dims);
+  return withShape(dots(inHeads(x), inHeads(dy), edges, 'second'), weights.dims);
 }
 
-/** The gradients of `table` and of its scales and biases, where each edge is a weighted dot. */
-function tableShares(table: Table, other: Table, edges: Edges, weights: () => Tensor | undefined) {
+/**
+ * The gradients of `table` and of its scales and biases, where each edge is a weighted dot with a
+ * row of `other`. The cotangent is either `other` ('first') or the weights ('second').
+ */
+function tableShares(
+  table: Table,
+  other: Table,
+  edges: Edges,
+  weights: Tensor | undefined,
+  cotangent: Cotangent,
+): Share[] {
   const [x, [scales, biases] = [], bits] = table;
   const inputs = [x, scales, biases, edges.from] as Inputs;
   return [
-    () => sumBack(x, other, edges, weights()),
+    () => sumBack(x, other, edges, weights, cotangent),
     ...factorShares(inputs, edges.bounds, (unit) => {
       const terms = dots([x, unit, bits], other, edges);
-      return mul(terms, cast(weights() ?? 1, terms.dtype));
+      if (weights === undefined) return terms;
+      const factors = cast(weights, terms.dtype);
+      return cotangent === 'first' ? gradMul(terms, factors) : gradMul(factors, terms);
     }),
   ];
 }
@@ -86,14 +102,15 @@ function countsOf(x: Tensor, dy: Tensor, edges: Edges): Tensor {
   return apply(ops.segmentReduce, [ones, edges.to], { bounds: edges.bounds, count: rowCount(dy) });
 }
 
-/** 1 for the last edge into each row, and 0 for the others. */
-function lastEdges(x: Tensor, dy: Tensor, edges: Edges): Tensor {
-  const { to, bounds } = edges;
-  const order = positions(to);
-  const live = liveEdges(x, edges);
-  const attrs: Attrs = { bounds, count: rowCount(dy), reduce: 'max' };
-  const last = apply(ops.segmentReduce, [live ? where(live, order, -1) : order, to], attrs);
-  return cast(equal(apply(ops.gather, [last, to], { bounds }), order), dy.dtype);
+/** The same edges, with all but the last into each row skipped. */
+function lastEdges(x: Tensor, dy: Tensor, { from, to, bounds }: Edges): Edges {
+  const starts = apply(ops.pickRows, [from], { xShape: [rowCount(x)], bounds });
+  const ends = apply(ops.pickRows, [to], { xShape: [rowCount(dy)], bounds });
+  const order = positions(ends);
+  const attrs: Attrs = { bounds: 'skip', count: rowCount(dy), reduce: 'max' };
+  const last = apply(ops.segmentReduce, [where(greater(starts, -1), order, -1), ends], attrs);
+  const isLast = equal(apply(ops.gather, [last, ends], { bounds: 'skip' }), order);
+  return { from: starts, to: where(isLast, ends, -1), bounds: 'skip' };
 }
 
 /** For an op whose inputs are a table, two of indices, weights, scales and biases. */
@@ -118,12 +135,9 @@ function edgeGradients({ dy, inputs, attrs }: Backward, edges: Edges): ReturnTyp
   const table: Table = [x, factors, bits];
   const wide = reduce === 'mean' && dy.dtype === 'float16' ? cast(dy, 'float32') : dy;
   const share = reduce === 'mean' ? div(wide, perRow(maximum(countsOf(x, dy, edges), 1), dy)) : dy;
-  const mask = reduce === 'replace' ? lastEdges(x, dy, edges) : undefined;
-  const masked = (terms: Tensor): Tensor => (mask ? mul(terms, perRow(mask, terms)) : terms);
-  const [dx, ...shares] = tableShares(table, [share], edges, () =>
-    weights ? masked(weights) : mask,
-  );
-  const dWeights: Share = () => masked(dotsFor(weights as Tensor, table, share, edges));
+  const used = reduce === 'replace' ? lastEdges(x, dy, edges) : edges;
+  const [dx, ...shares] = tableShares(table, [share], used, weights, 'first');
+  const dWeights: Share = () => dotsFor(weights as Tensor, table, share, used);
   return [dx, undefined, undefined, dWeights, ...shares];
 }
 
@@ -152,8 +166,8 @@ export const edgeRules: GradientRules = {
     const [from, to] = [inputs[1], inputs[3] as Tensor].map((ids) =>
       isSameShape(ids.dims, picks) ? ids : broadcastTo(ids, picks),
     ) as [Tensor, Tensor];
-    const [da, ...aShares] = tableShares(a, b, { from, to, bounds }, () => dy);
-    const [db, ...bShares] = tableShares(b, a, { from: to, to: from, bounds }, () => dy);
+    const [da, ...aShares] = tableShares(a, b, { from, to, bounds }, dy, 'second');
+    const [db, ...bShares] = tableShares(b, a, { from: to, to: from, bounds }, dy, 'second');
     return [da, undefined, db, undefined, ...aShares, ...bShares];
   },
   gatherReduceGrad: ({ attrs }) => {

@@ -1,6 +1,6 @@
 // Gradients of element-wise ops.
 
-import { div, maximum, mul, pow, sub } from '../ops/arithmetic.js';
+import { maximum, mul, pow, sub } from '../ops/arithmetic.js';
 import { equal, greater, less } from '../ops/comparisons.js';
 import { log, neg, sigmoid, tanh } from '../ops/functions.js';
 import { where } from '../ops/where.js';
@@ -9,7 +9,7 @@ import { ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import { isSameShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
-import { asDType, spread, sumTo, unrounded, widened } from './tools.js';
+import { asDType, gradDiv, gradMul, spread, sumTo, unrounded, widened } from './tools.js';
 
 type Derivative = (dy: Tensor, a: Tensor, b: Tensor, result: Tensor) => Tensor;
 
@@ -35,9 +35,14 @@ function winnersShare(dy: Tensor, own: Tensor, other: Tensor, beaten: Tensor): T
   return where(beaten, 0, where(equal(own, other), mul(dy, 0.5), dy));
 }
 
+const productRule = binary(
+  (dy, _, b) => gradMul(dy, b),
+  (dy, a) => gradMul(dy, a),
+);
+
 const quotientRule = binary(
-  (dy, _, b) => div(dy, b),
-  (dy, _, b, y) => neg(div(mul(dy, y), b)),
+  (dy, _, b) => gradDiv(dy, b),
+  (dy, _, b, y) => neg(gradDiv(gradMul(dy, y), b)),
 );
 
 export const elementwiseRules: GradientRules = {
@@ -49,10 +54,9 @@ export const elementwiseRules: GradientRules = {
     (dy) => dy,
     (dy) => neg(dy),
   ),
-  mul: binary(
-    (dy, _, b) => mul(dy, b),
-    (dy, a) => mul(dy, a),
-  ),
+  mul: productRule,
+  gradMul: productRule,
+  gradDiv: quotientRule,
   // A truncated quotient is constant between its jumps.
   div: (backward) => (backward.attrs.rounding ? [] : quotientRule(backward)),
   minimum: binary(
@@ -67,9 +71,9 @@ export const elementwiseRules: GradientRules = {
   pow: binary(
     (dy, a, b) => {
       const exponent = asDType(b, dy.dtype);
-      return mul(mul(dy, exponent), pow(a, where(equal(b, 0), 0, sub(exponent, 1))));
+      return gradMul(gradMul(dy, exponent), pow(a, where(equal(b, 0), 0, sub(exponent, 1))));
     },
-    (dy, a, _, y) => mul(mul(dy, y), log(where(equal(a, 0), 1, asDType(a, dy.dtype)))),
+    (dy, a, _, y) => gradMul(gradMul(dy, y), log(where(equal(a, 0), 1, asDType(a, dy.dtype)))),
   ),
   clip: ({ dy, y, inputs: [x, low, high] }) => {
     const isHigh = (): Tensor => greater(maximum(x, low), high);
@@ -89,9 +93,9 @@ export const elementwiseRules: GradientRules = {
   // `Sums` casts every gradient to its input's dtype.
   cast: unary((dy) => dy),
   neg: unary((dy) => neg(dy)),
-  exp: unary((dy, _, y) => mul(dy, y)),
-  log: unary((dy, x) => div(dy, x)),
-  sqrt: unary((dy, _, y) => div(dy, mul(y, 2))),
+  exp: unary((dy, _, y) => gradMul(dy, y)),
+  log: unary((dy, x) => gradDiv(dy, x)),
+  sqrt: unary((dy, _, y) => gradDiv(dy, mul(y, 2))),
   relu: unary((dy, x) => where(greater(x, 0), dy, 0)),
   leakyRelu: ({ dy, inputs: [x], attrs: { slope = 0.01 } }) => [
     () => where(greater(x, 0), dy, mul(dy, slope)),
@@ -99,11 +103,11 @@ export const elementwiseRules: GradientRules = {
   abs: unary((dy, x) => where(less(x, 0), neg(dy), where(greater(x, 0), dy, 0))),
   sigmoid: unary((dy, x, rounded) => {
     const y = unrounded(rounded, x, sigmoid);
-    return mul(dy, mul(y, sub(1, y)));
+    return gradMul(dy, mul(y, sub(1, y)));
   }),
-  logSigmoid: unary((dy, x) => mul(dy, sigmoid(neg(widened(x))))),
+  logSigmoid: unary((dy, x) => gradMul(dy, sigmoid(neg(widened(x))))),
   tanh: unary((dy, x, rounded) => {
     const y = unrounded(rounded, x, tanh);
-    return mul(dy, sub(1, mul(y, y)));
+    return gradMul(dy, sub(1, mul(y, y)));
   }),
 };

@@ -1,5 +1,5 @@
 // Gradients of gathers, scatters and segment ops.
-import { mul, sub } from '../ops/arithmetic.js';
+import { sub } from '../ops/arithmetic.js';
 import { cast } from '../ops/cast.js';
 import { equal } from '../ops/comparisons.js';
 import { gather, gatherNd } from '../ops/gather.js';
@@ -9,7 +9,7 @@ import { type OpSchema, ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import { Cells, type Scheme } from './cells.js';
 import { scatterGradients } from './reducing-scatter.js';
-import { adjointRules, sumTo } from './tools.js';
+import { adjointRules, gradMul, sumTo } from './tools.js';
 
 /** For a scatter into a tensor, which `gatherer` is the inverse of. */
 function scatterRule(scatterer: OpSchema, gatherer: OpSchema, scheme: Scheme): GradientRule {
@@ -62,7 +62,8 @@ export const indexingRules: GradientRules = {
       const shares = y.dtype === 'float16' ? cast(y, 'float32') : y;
       // What follows a share of 0, such as its logarithm, may well have no finite slope.
       const slope = where(equal(y, 0), 0, dy);
-      return sumTo(mul(shares, sub(slope, cells.meet(mul(slope, shares), 'sum'))), values.dims);
+      const average = cells.meet(gradMul(slope, shares), 'sum');
+      return sumTo(gradMul(sub(slope, average), shares), values.dims);
     },
   ],
 };

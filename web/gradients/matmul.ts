@@ -5,11 +5,6 @@ import type { GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 import { sumTo } from './tools.js';
 
-/** The product with either side read transposed, which saves the gradient a copy. */
-function product(a: Tensor, transposeA: boolean, b: Tensor, transposeB: boolean): Tensor {
-  return apply(ops.matmul, [a, b], { transposeA, transposeB });
-}
-
 export const matmulRules: GradientRules = {
   matmul: ({ dy, inputs: [left, right], attrs }) => {
     const { transposeA: flipA = false, transposeB: flipB = false } = attrs;
@@ -20,6 +15,13 @@ export const matmulRules: GradientRules = {
     if (b !== right) shape.push(1);
     if (a !== left) shape.splice(-1, 0, 1);
     const dc = withShape(dy, shape);
+    // Reading a side transposed saves a copy.
+    const product = (p: Tensor, transposeA: boolean, q: Tensor, transposeB: boolean): Tensor =>
+      apply(ops.matmul, [p, q], {
+        transposeA,
+        transposeB,
+        cotangent: p === dc ? 'first' : 'second',
+      });
     const da = (): Tensor => (flipA ? product(b, flipB, dc, true) : product(dc, false, b, !flipB));
     const db = (): Tensor => (flipB ? product(dc, true, a, flipA) : product(a, !flipA, dc, false));
     return [

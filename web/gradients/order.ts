@@ -12,7 +12,7 @@ import { ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 import { indexingRules } from './indexing.js';
-import { fullLike, positions } from './tools.js';
+import { fullLike, positions, withoutFill } from './tools.js';
 
 /** Each of `dy` back at the place in `x` that its value came from. */
 function putBack(x: Tensor, indices: Tensor, dy: Tensor, axis = -1): Tensor {
@@ -60,13 +60,13 @@ export const orderRules: GradientRules = {
         y,
         inputs: [points, weights],
       } = backward;
-      const { reduce, fill: _, fillRemainder: __, ...grid } = backward.attrs;
+      const { reduce, dtype, ...grid } = withoutFill(backward.attrs);
       const [dWeights] = (indexingRules.segmentReduce as GradientRule)({
         ...backward,
         dy: withShape(dy, [dy.size]),
         y: withShape(y, [y.size]),
         inputs: [weights, apply(ops.histogramCells, [points], grid), points],
-        attrs: { count: y.size, bounds: 'skip', reduce },
+        attrs: { count: y.size, bounds: 'skip', reduce, dtype },
       });
       return (dWeights as () => Tensor)();
     },

@@ -8,7 +8,7 @@ import { where } from '../ops/where.js';
 import type { Tensor } from '../tensor.js';
 import type { Cells } from './cells.js';
 import { otherFactors } from './other-factors.js';
-import { fullLike, sumTo, widened } from './tools.js';
+import { fullLike, gradMul, splitAmongTies, sumTo, widened } from './tools.js';
 
 export interface Scattered {
   /** What was scattered into, if its values took part. */
@@ -33,12 +33,9 @@ function sharesOfExtreme({ self, updates, y, dy, pick }: Scattered, cells: Cells
   const result = pick(y);
   const isTied = equal(updates, result);
   const isSelfTied = self && equal(pick(self), result);
-  // A skipped pick is in no cell, and must not divide its 0 by 0.
-  let ties = maximum(cells.meet(cast(isTied, 'int32'), 'sum'), cells.isSkipped());
-  if (isSelfTied) ties = add(ties, isSelfTied);
-  // A product rather than `where`, so that a NaN result passes NaN to all that met in it.
-  const each = div(pick(dy), ties);
-  return { ofUpdates: () => mul(each, isTied), ofSelf: () => mul(each, isSelfTied as Tensor) };
+  const ties = cells.meet(cast(isTied, 'int32'), 'sum');
+  const shareOf = splitAmongTies(pick(dy), isSelfTied ? add(ties, isSelfTied) : ties);
+  return { ofUpdates: () => shareOf(isTied), ofSelf: () => shareOf(isSelfTied as Tensor) };
 }
 
 function sharesOfProduct({ self, updates, dy, pick }: Scattered, cells: Cells): Shares {
@@ -47,9 +44,9 @@ function sharesOfProduct({ self, updates, dy, pick }: Scattered, cells: Cells): 
   return {
     ofUpdates() {
       const others = otherFactors(cells, factors);
-      return where(cells.isSkipped(), 0, mul(slope, self ? mul(others, pick(self)) : others));
+      return gradMul(slope, self ? mul(others, pick(self)) : others);
     },
-    ofSelf: () => mul(slope, cells.meet(factors, 'prod')),
+    ofSelf: () => gradMul(slope, cells.meet(factors, 'prod')),
   };
 }
 

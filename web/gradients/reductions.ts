@@ -1,7 +1,7 @@
 // Gradients of reductions over axes, and of softmax and normalize.
 import { add, div, mul, sub } from '../ops/arithmetic.js';
 import { cast } from '../ops/cast.js';
-import { equal, greater } from '../ops/comparisons.js';
+import { equal, lessEqual } from '../ops/comparisons.js';
 import { exp } from '../ops/functions.js';
 import { sum } from '../ops/reductions.js';
 import { withShape } from '../ops/reshape.js';
@@ -10,7 +10,7 @@ import { apply } from '../runtime/call.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
-import { unrounded } from './tools.js';
+import { gradDiv, gradMul, splitAmongTies, unrounded } from './tools.js';
 
 /** `reduced` with its reduced axes back in place, so that it broadcasts against the input. */
 function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward): Tensor {
@@ -26,8 +26,9 @@ function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward):
 const shareAmongTies: GradientRule = (backward) => [
   () => {
     const { dy, y, inputs, attrs } = backward;
-    const ties = cast(equal(inputs[0], realigned(y, backward)), dy.dtype);
-    return mul(ties, div(realigned(dy, backward), sum(ties, { axes: attrs.axes, keepDims: true })));
+    const isTied = equal(inputs[0], realigned(y, backward));
+    const count = sum(cast(isTied, dy.dtype), { axes: attrs.axes, keepDims: true });
+    return splitAmongTies(realigned(dy, backward), count)(isTied);
   },
 ];
 
@@ -58,18 +59,18 @@ export const reductionRules: GradientRules = {
   addGrad: ({ dys }) => [
     () => dys.filter((part) => part !== undefined).reduce((a, b) => add(a, b)),
   ],
-  softmax: alongAxis(ops.softmax, ({ dy }, y, total) => mul(y, sub(dy, total(mul(dy, y))))),
-  logSoftmax: alongAxis(ops.logSoftmax, ({ dy }, y, total) => sub(dy, mul(exp(y), total(dy)))),
+  softmax: alongAxis(ops.softmax, ({ dy }, y, total) => gradMul(sub(dy, total(gradMul(dy, y))), y)),
+  logSoftmax: alongAxis(ops.logSoftmax, ({ dy }, y, total) => sub(dy, gradMul(total(dy), exp(y)))),
   normalize: alongAxis(
     ops.normalize,
     ({ dy, inputs: [x], attrs: { epsilon = 1e-12 } }, y, total) => {
       // This is the length of x if that is above epsilon, and is not above it otherwise.
       const length = total(mul(x, y));
       const least = Math.max(epsilon, y.dtype === 'float32' ? 2 ** -126 : 2 ** -1022);
-      const isLong = greater(length, least);
-      return div(
-        sub(dy, mul(y, where(isLong, total(mul(dy, y)), 0))),
-        where(isLong, length, least),
+      const isShort = lessEqual(length, least);
+      return gradDiv(
+        sub(dy, gradMul(where(isShort, 0, total(gradMul(dy, y))), y)),
+        where(isShort, least, length),
       );
     },
   ),

@@ -1,5 +1,5 @@
 // Gradients through quantised tables and searches. None holds a widened table.
-import { div, maximum, mul, sub } from '../ops/arithmetic.js';
+import { mul, sub } from '../ops/arithmetic.js';
 import { cast } from '../ops/cast.js';
 import { less } from '../ops/comparisons.js';
 import { gather } from '../ops/gather.js';
@@ -11,7 +11,7 @@ import { apply } from '../runtime/call.js';
 import { type Attrs, ops } from '../runtime/schema.js';
 import type { GradientRules } from '../runtime/tape.js';
 import type { Inputs, Tensor } from '../tensor.js';
-import { perRow, positions } from './tools.js';
+import { gradDiv, gradMul, perRow, positions, withoutFill } from './tools.js';
 
 export type Share = () => Tensor;
 
@@ -38,7 +38,7 @@ export function factorShares(
 /** Likewise, from the gradient of the decoded rows. */
 function decodedShares(inputs: Inputs, attrs: Attrs, dRows: Share): Share[] {
   return factorShares(inputs, attrs.bounds, ([scale, bias]) => {
-    const rows = apply(ops.dequantize, [inputs[0], scale, bias, inputs[3]], attrs);
+    const rows = apply(ops.dequantize, [inputs[0], scale, bias, inputs[3]], withoutFill(attrs));
     return sum(mul(dRows(), rows), { axes: -1 });
   });
 }
@@ -74,7 +74,7 @@ export const tableRules: GradientRules = {
   }) => {
     const bounds = 'skip';
     const [rows, ids, shares] = plainTable(table, outputs[1] as Tensor, factors, { bits, bounds });
-    const isWide = [table, queries, ...factors].some((input) => input?.dtype === 'float64');
+    const isWide = [y, queries, ...factors].some((input) => input?.dtype === 'float64');
     const x = cast(gather(rows, ids, { bounds }), isWide ? 'float64' : 'float32');
     const query = withShape(cast(queries, x.dtype), [
       ...y.dims.slice(0, -1),
@@ -82,20 +82,21 @@ export const tableRules: GradientRules = {
       x.dims.at(-1) as number,
     ]);
     const ofEachPlace = (values: Tensor): Tensor => perRow(where(less(ids, 0), 0, values), x);
-    // The slope of the score in `a`.
-    const slope = (a: Tensor, b: Tensor): Tensor => {
-      if (metric === 'l2') return normalize(sub(a, b));
-      if (metric !== 'cosine') return b;
-      const unit = normalize(a);
+    const direction = (a: Tensor): Tensor => normalize(a, { epsilon: 0 });
+    /** The gradient with respect to `a`, which is the found rows or the query. `b` is the other. */
+    const gradientOf = (a: Tensor, b: Tensor): Tensor => {
+      const flow = ofEachPlace(dy);
+      if (metric === 'l2') return gradMul(flow, direction(sub(a, b)));
+      if (metric !== 'cosine') return gradMul(flow, b);
+      const unit = direction(a);
       const length = sum(mul(a, unit), { axes: -1, keepDims: true });
-      return div(sub(normalize(b), mul(unit, ofEachPlace(y))), maximum(length, 1e-12));
+      const across = sub(direction(b), mul(unit, ofEachPlace(y)));
+      // The cosine of a zero vector is the constant 0.
+      return gradDiv(gradMul(where(length, flow, 0), across), length);
     };
     const dRows: Share = () =>
-      apply(ops.gatherGrad, [mul(ofEachPlace(dy), slope(x, query)), ids], {
-        xShape: rows.dims,
-        bounds,
-      });
-    const dQueries: Share = () => sum(mul(ofEachPlace(dy), slope(query, x)), { axes: -2 });
+      apply(ops.gatherGrad, [gradientOf(x, query), ids], { xShape: rows.dims, bounds });
+    const dQueries: Share = () => sum(gradientOf(query, x), { axes: -2 });
     return [dRows, dQueries, undefined, ...shares(dRows)];
   },
 };

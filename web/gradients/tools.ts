@@ -1,14 +1,39 @@
 // What gradient rules share. Each result is on the device of its input, so a rule never has to ask
 // where that is.
 import type { DType } from '../dtypes.js';
+import { mul } from '../ops/arithmetic.js';
 import { broadcastTo } from '../ops/broadcast-to.js';
 import { cast } from '../ops/cast.js';
 import { withShape } from '../ops/reshape.js';
+import { where } from '../ops/where.js';
 import { apply } from '../runtime/call.js';
-import { type OpSchema, ops } from '../runtime/schema.js';
+import { type Attrs, type OpSchema, ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import { isSameShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
+
+/**
+ * The chain rule's product. `dy` is the cotangent: the gradient that flows back into an op. Where it
+ * is 0 nothing flows, so the result is 0 even if `x` is infinite or NaN.
+ */
+export function gradMul(dy: Tensor, x: Tensor): Tensor {
+  return apply(ops.gradMul, [dy, x]);
+}
+
+/** `dy / x`, and 0 where `dy` is 0, as in {@link gradMul}. */
+export function gradDiv(dy: Tensor, x: Tensor): Tensor {
+  return apply(ops.gradDiv, [dy, x]);
+}
+
+/**
+ * For a minimum or maximum that `count` elements tie for: the function that splits `dy` equally
+ * among those where `isTied` is true. A NaN result ties with nothing, and passes NaN to them all.
+ */
+export function splitAmongTies(dy: Tensor, count: Tensor): (isTied: Tensor) => Tensor {
+  const each = gradDiv(dy, count);
+  const ofLosers = where(count, 0, mul(each, 0));
+  return (isTied) => where(isTied, each, ofLosers);
+}
 
 export function fullLike(x: Tensor, fill: number, shape = x.dims, dtype: DType = x.dtype): Tensor {
   return apply(ops.fullLike, [x], { fill, shape, dtype });
@@ -56,10 +81,15 @@ export function perRow(values: Tensor, rows: Tensor): Tensor {
   return withShape(values, [...values.dims, ...rows.dims.slice(values.dims.length).fill(1)]);
 }
 
+/** A `fill` is a constant, so it has no part in a gradient. */
+export function withoutFill({ fill: _, fillRemainder: __, ...attrs }: Attrs): Attrs {
+  return attrs;
+}
+
 /** The rules of an op that picks elements, and of the op that adds them back into zeros. */
 export function adjointRules(pick: OpSchema, put: OpSchema): GradientRules {
   const forPick: GradientRule = ({ dy, inputs: [x, ...indices], attrs }) => [
-    () => apply(put, [dy, ...indices], { ...attrs, xShape: x.dims }),
+    () => apply(put, [dy, ...indices], { ...withoutFill(attrs), xShape: x.dims }),
   ];
   const forPut: GradientRule = ({
     dy,

@@ -2,7 +2,7 @@
 // The folder `ranges` has the transport: sources, timeouts, the request limit and the row cache.
 import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
-import type { BoundsOptions, TensorLike } from '../ops/types.js';
+import type { LookupOptions, TensorLike } from '../ops/types.js';
 import { keep } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
 import { allocate, tensorBytes, tensorFromBytes } from '../runtime/raw.js';
@@ -10,7 +10,7 @@ import { maxRank } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
 import { allocateFile } from './bytes.js';
 import { LOOKALIKE_BYTES, quote } from './format-errors.js';
-import { pickRows } from './picked-rows.js';
+import { pickRows, skippedElement } from './picked-rows.js';
 import { MAX_RANGE_BYTES, RangeReader } from './ranges/reader.js';
 import { RowReader } from './ranges/rows.js';
 import { type FileSource, toSource } from './ranges/sources.js';
@@ -36,7 +36,7 @@ export interface FileReadOptions {
 }
 
 /** Options of `file.gather`. */
-export interface FileGatherOptions extends FileReadOptions, BoundsOptions {}
+export interface FileGatherOptions extends FileReadOptions, LookupOptions {}
 
 /** Options of `openSafetensors`. Its `signal` aborts only the opening, not later calls. */
 export interface OpenOptions extends FileReadOptions {
@@ -139,13 +139,14 @@ async function gatherRows(
   reader: RowReader,
   stored: LocatedTensor,
   ids: TensorLike,
-  { bounds, signal }: FileGatherOptions,
+  { bounds, fill, signal }: FileGatherOptions,
 ): Promise<Tensor> {
   const { where, start, end, dtype } = stored;
   const [count, ...rowShape] = stored.shape;
   if (count === undefined) throw new StrewError('shape', `${where}: it has rank 0, and so no rows`);
   const { shape: idShape, rows, positions } = pickRows(count, ids, bounds);
   const shape = [...idShape, ...rowShape];
+  const filler = skippedElement(dtype, fill);
   // This trial allocation makes a result that is too large fail before any request. The real one
   // comes after the last request, since an edge worker may abandon the call while it waits, and a
   // tensor held across that wait would leak.
@@ -155,7 +156,9 @@ async function gatherRows(
   const starts = Float64Array.from(width ? rows : [], (row) => start + row * width);
   const fetched = await reader.read(where, starts, width, signal);
   return tensorFromBytes(where, dtype, shape, (storage) => {
-    storage.fill(0);
+    storage.set(filler.subarray(0, storage.length));
+    for (let done = filler.length; done < storage.length; done *= 2)
+      storage.copyWithin(done, 0, done);
     for (const [i, position] of positions.entries()) {
       if (position < 0) continue;
       const row = fetched.subarray(position * width, (position + 1) * width);
@@ -190,9 +193,10 @@ function fileOf(
       return readWhole(reader, locate('read', name), signal);
     },
     async gather(name, ids, options) {
-      const signal = signalOf('gather', options, ['bounds']);
+      const signal = signalOf('gather', options, ['bounds', 'fill']);
       return gatherRows(rowReader, locate('gather', name), ids, {
         bounds: options?.bounds,
+        fill: options?.fill,
         signal,
       });
     },

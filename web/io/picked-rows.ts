@@ -1,5 +1,6 @@
 // Works out which rows a `file.gather` must fetch.
 import { zeros } from '../create.js';
+import type { DType, Scalar } from '../dtypes.js';
 import { cast } from '../ops/cast.js';
 import { gather } from '../ops/gather.js';
 import type { Bounds, TensorLike } from '../ops/types.js';
@@ -41,4 +42,9 @@ export function pickRows(count: number, ids: TensorLike, bounds: Bounds | undefi
     const positions = (inverse.data() as Int32Array).map((position) => position - skipped);
     return { shape: indices.shape, rows: rows.subarray(skipped), positions };
   });
+}
+
+/** The bytes of the element that `gather` gives for a skipped id. It checks `fill` as that does. */
+export function skippedElement(dtype: DType, fill: Scalar | undefined): Uint8Array {
+  return scope(() => gather(zeros([0], { dtype }), [0], { bounds: 'skip', fill }).bytes());
 }

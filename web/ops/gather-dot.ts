@@ -2,18 +2,18 @@ import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import { type TableLike, unpack } from './tables.js';
-import type { AccumulateOptions, BoundsOptions, TensorLike } from './types.js';
+import type { AccumulateOptions, LookupOptions, TensorLike } from './types.js';
 
 /**
  * `sum(mul(gather(a, aIds), gather(b, bIds)), { axes: -1 })` without the gathered rows: a score for
- * each pair of ids, which broadcast against each other. A pair with either id skipped gives 0.
+ * each pair of ids, which broadcast against each other. A pair with either id skipped gives `fill`.
  */
 export function gatherDot(
   a: TableLike,
   aIds: TensorLike,
   b: TableLike,
   bIds: TensorLike,
-  options?: BoundsOptions & AccumulateOptions,
+  options?: LookupOptions & AccumulateOptions,
 ): Tensor {
   const [aRows, withA] = unpack('gatherDot', a, options, ['aScales', 'aBiases', 'aBits']);
   const [bRows, all] = unpack('gatherDot', b, withA, ['bScales', 'bBiases', 'bBits']);

@@ -5,7 +5,7 @@ import type { GatherOptions } from './gather.js';
 import type { CombineOptions, ShapeLike, TensorLike } from './types.js';
 
 /** Options of {@link gatherGrad}. */
-export interface GatherGradOptions extends GatherOptions, CombineOptions {}
+export interface GatherGradOptions extends Omit<GatherOptions, 'fill'>, CombineOptions {}
 
 /** The gradient of {@link gather}: zeros of `xShape` with `dy` added at `indices`. */
 export function gatherGrad(

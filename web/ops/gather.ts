@@ -5,10 +5,10 @@ import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import { decode } from './dequantize.js';
 import { isQuantised, type TableLike } from './tables.js';
-import type { AxisOptions, BoundsOptions, TensorLike } from './types.js';
+import type { AxisOptions, LookupOptions, TensorLike } from './types.js';
 
 /** Options of {@link gatherNd}. */
-export interface GatherNdOptions extends BoundsOptions {
+export interface GatherNdOptions extends LookupOptions {
   /** How many leading axes `x` and `indices` share; each batch has its own indices. */
   batchDims?: number | undefined;
 }
@@ -17,7 +17,7 @@ export interface GatherNdOptions extends BoundsOptions {
 export interface GatherOptions extends GatherNdOptions, AxisOptions {}
 
 /** Options of {@link gatherElements}. */
-export interface GatherElementsOptions extends BoundsOptions, AxisOptions {}
+export interface GatherElementsOptions extends LookupOptions, AxisOptions {}
 
 /**
  * The slices of `x` at `indices` along `axis`, by default the first. The result has the shape
@@ -33,7 +33,7 @@ export function gather(x: TableLike, indices: TensorLike, options?: GatherOption
     );
   }
   // Absent indices are an error here, and do not stand for every row.
-  return decode('gather', x, { indices: indices ?? null, bounds });
+  return decode('gather', x, { indices: indices ?? null, bounds, fill: options?.fill });
 }
 
 /** The slices of `x` at the coordinates that the last axis of `indices` holds. */

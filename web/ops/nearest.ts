@@ -17,7 +17,9 @@ export interface NearestOptions {
 
 /**
  * The `k` rows of `table` that are nearest to a query `[d]`, or to each of `[q, d]`, by exact search:
- * their float32 scores and int32 positions, best first. A place that no row fills has index -1.
+ * their scores and int32 positions, best first. A row or query with a NaN matches nothing, and a place
+ * that no row fills has index -1. The scores are float32, or float64 for a table of float64 or of
+ * integers of 32 bits or more.
  */
 export function nearest(
   table: TableLike,

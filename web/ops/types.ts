@@ -1,5 +1,5 @@
 // The argument types that ops share.
-import type { DType, ForeignTensor, TensorData, TypedArray } from '../dtypes.js';
+import type { DType, ForeignTensor, Scalar, TensorData, TypedArray } from '../dtypes.js';
 import type { Tensor } from '../tensor.js';
 
 export type { TensorData };
@@ -20,7 +20,7 @@ export type ShapeLike =
  * - `fromEnd`: `-n <= i < 0` counts from the end; any other is an error
  * - `clamp`: `-n <= i < 0` counts from the end; any other moves to the nearest valid index
  * - `edge`: below 0 is 0, and past the end is the last
- * - `skip`: gathers give 0, and scatters and bags ignore the entry
+ * - `skip`: gathers give their `fill`, and scatters and bags ignore the entry
  */
 export type Bounds = 'error' | 'fromEnd' | 'clamp' | 'edge' | 'skip';
 
@@ -31,6 +31,12 @@ export type Reduce = 'replace' | 'sum' | 'prod' | 'min' | 'max' | 'mean';
 export interface BoundsOptions {
   /** The default is `'error'`. */
   bounds?: Bounds | undefined;
+}
+
+/** Options of every op that looks a result up for each index. */
+export interface LookupOptions extends BoundsOptions {
+  /** What a skipped index gives, under `bounds: 'skip'`. The default is 0. */
+  fill?: Scalar | undefined;
 }
 
 /** Options of every op that combines values at indices. */

@@ -1,6 +1,7 @@
 // Every rule for the dtype that plain JavaScript values take. Typed arrays and tensors have their
 // own dtypes, and how two dtypes combine is decided in src/core/dtype.h.
 import {
+  bytesPerElement,
   type DType,
   dtypeNames,
   integerRange,
@@ -208,6 +209,11 @@ function peerOfExact(roles: readonly Role[], args: Arguments, slot: number): DTy
   return arg?.isTyped === false ? undefined : arg?.dtype;
 }
 
+/** A query is read in the dtype that its table is searched in, so that it is rounded only once. */
+function queryType(table: DType = 'float32'): DType {
+  return table !== 'float32' && bytesPerElement(table) >= 4 ? 'float64' : 'float32';
+}
+
 /** The infinity that leaves a bound open. */
 const openEnd = (role: Role): number | undefined =>
   role === 'lowerBound' ? -Infinity : role === 'upperBound' ? Infinity : undefined;
@@ -266,6 +272,7 @@ export function choosePlainTypes(
     if (role === 'indices') dtype = indexType(flat.values);
     else if (role === 'condition') dtype = 'bool';
     else if (role === 'updates') dtype = args[0]?.dtype;
+    else if (role === 'query') dtype = queryType(args[0]?.dtype);
     else if (role === 'exact') dtype = exactType(flat, peerOfExact(roles, args, slot));
     else dtype = namedType(flat, attrs?.dtype);
 

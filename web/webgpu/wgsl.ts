@@ -119,6 +119,13 @@ export function isNan(value: string, lanes: Lanes): string {
   return `((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
 }
 
+/** `value`, or 0 where `cotangent` is 0: no gradient flows there, even beside an infinity or NaN. */
+export function unlessZeroCotangent(cotangent: string, value: string, lanes: Lanes): string {
+  const [floats, words] = [vectorOf('f32', lanes), vectorOf('u32', lanes)];
+  const isZero = `(bitcast<${words}>(${floats}(${cotangent})) << ${words}(1)) == ${words}()`;
+  return `select(${value}, ${floats}(), ${isZero})`;
+}
+
 export function floatBits(value: number): number {
   return new Uint32Array(Float32Array.of(value).buffer)[0] as number;
 }

@@ -4,6 +4,7 @@
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
 #include "ops/op.h"
+#include "ops/rules.h"
 #include "ops/tables.h"
 
 namespace strew {
@@ -14,6 +15,7 @@ constexpr size_t kIndicesSlot = 3;
 
 DType DequantizeType(const Call& call) {
   if (const Tensor* indices = call.Optional(kIndicesSlot)) RequireIndices(*indices, "indices");
+  SkipFillOf(call.attrs, DType::kFloat32);
   return TableType(call, kTable);
 }
 
@@ -30,10 +32,11 @@ void RunDequantize(const Call& call, const Plan& plan, Tensor* outputs) {
                         : Rows();
   const CodedRows table = CodesOf(call, kTable);
   const Tensor& out = outputs[0].Writable();
+  const Element fill = SkipFillOf(call.attrs, out.dtype);
   ParallelFor(out.shape.Count(0, out.rank() - 1), uint64_t{table.width} * sizeof(float),
               [&](size_t begin, size_t end) {
                 DecodeRows(table, indices != nullptr ? rows.data + begin : nullptr, begin,
-                           end - begin, out.data<float>() + begin * table.width);
+                           end - begin, out.data<float>() + begin * table.width, fill);
               });
 }
 
@@ -47,6 +50,7 @@ InstructionId DequantizeFormula(const Call& call, const Plan& plan, Formula& for
       {formula.Whole(0), formula.Resolve(kIndicesSlot, plan.index, call.attrs.bounds()),
        formula.Whole(1), call.Optional(2) != nullptr ? formula.Whole(2) : kNoInstruction}};
   decode.coding = CodingOf(call, kTable);
+  decode.fill = SkipFillOf(call.attrs, decode.dtype);
   return formula.Add(decode);
 }
 
@@ -54,7 +58,7 @@ constexpr OpDef kOps[] = {
     {.name = "dequantize",
      .inputs = {{"codes"}, {"scales"}, kBiasesInput, {"indices", Role::kIndices, Arity::kOptional}},
      .outputs = kResult<DequantizeType>,
-     .optional = SetOf(Attr::kBits, Attr::kBounds),
+     .optional = SetOf(Attr::kBits, Attr::kBounds, Attr::kFill, Attr::kFillRemainder),
      .traits = Traits(Trait::kDecodes),
      .plan = PlanDequantize,
      .run = RunDequantize,

@@ -3,7 +3,7 @@
 #include "indexing/bags.h"
 #include "indexing/derived_rows.h"
 #include "indexing/rows.h"
-#include "indexing/scatter_rows.h"
+#include "indexing/scatter_cotangent.h"
 #include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -36,15 +36,15 @@ void ReduceBags(const Call& call, const Plan& plan, Tensor& output, OverflowWatc
   Rows ids = ResolveRows(call[1], "ids", plan.source, call.attrs.bounds());
   if (call.attrs.Has(kPaddingIndex)) ids = WithoutRow(ids, PaddingOf(call.attrs, call[0].shape[0]));
   const Rows bags = BagsOf(call[1], call.Optional(2), call.attrs.Flag(kIncludeLastOffset));
-  ScatterRows({.source = call[0],
-               .addressing = plan.index,
-               .to = &bags,
-               .from = &ids,
-               .weights = call.Optional(kWeightsSlot),
-               .reduce = plan.reduce,
-               .coded = CodesOf(call, kTable, plan.dtype()).get(),
-               .watch = watch},
-              output.Writable());
+  ScatterWeightedRows({.source = call[0],
+                       .addressing = plan.index,
+                       .to = &bags,
+                       .from = &ids,
+                       .weights = call.Optional(kWeightsSlot),
+                       .reduce = plan.reduce,
+                       .coded = CodesOf(call, kTable, plan.dtype()).get(),
+                       .watch = watch},
+                      call.attrs.cotangent(), output.Writable());
 }
 
 void RunEmbeddingBag(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -61,8 +61,8 @@ constexpr OpDef kOps[] = {
                 kScalesInput,
                 kBiasesInput},
      .outputs = kResult<EmbeddingBagType>,
-     .optional =
-         SetOf(kBounds, kReduce, kDeterministic, kIncludeLastOffset, kPaddingIndex, kDType, kBits),
+     .optional = SetOf(kBounds, kReduce, kDeterministic, kIncludeLastOffset, kPaddingIndex, kDType,
+                       kBits, kCotangent),
      .traits = Traits(kReducesPicks),
      .plan = PlanEmbeddingBag,
      .run = RunEmbeddingBag},

@@ -10,6 +10,12 @@ namespace {
 using enum Attr;
 using enum Trait;
 
+DType GatheredType(const Call& call) {
+  const DType dtype = IndexedType(call);
+  SkipFillOf(call.attrs, dtype);
+  return dtype;
+}
+
 void PlanGather(const Call& call, Plan& plan) {
   plan.shape() = AddressAxis(call[0].shape, call[1].shape, call.attrs.Integer(kAxis),
                              call.attrs.Integer(kBatchDims), plan.index);
@@ -28,7 +34,8 @@ void PlanGatherElements(const Call& call, Plan& plan) {
 }
 
 void RunGather(const Call& call, const Plan& plan, Tensor* outputs) {
-  GatherByIndices(call[0], call[1], plan.index, call.attrs.bounds(), outputs[0].Writable());
+  GatherByIndices(call[0], call[1], plan.index, call.attrs.bounds(), outputs[0].Writable(),
+                  SkipFillOf(call.attrs, plan.dtype()));
 }
 
 InstructionId GatherFormula(const Call& call, const Plan& plan, Formula& formula) {
@@ -37,34 +44,36 @@ InstructionId GatherFormula(const Call& call, const Plan& plan, Formula& formula
   const bool in_rows = addressing.planes > 1;
   const InstructionId table = in_rows ? formula.ByRows(0) : formula.Whole(0);
   const InstructionId rows = formula.Resolve(1, addressing, call.attrs.bounds());
-  return formula.Add({in_rows ? Opcode::kPickInRows : Opcode::kPick,
-                      plan.dtype(),
-                      plan.shape().Count(),
-                      in_rows ? addressing.planes : addressing.picks,
-                      {table, rows, kNoInstruction, kNoInstruction}});
+  Instruction pick{in_rows ? Opcode::kPickInRows : Opcode::kPick,
+                   plan.dtype(),
+                   plan.shape().Count(),
+                   in_rows ? addressing.planes : addressing.picks,
+                   {table, rows, kNoInstruction, kNoInstruction}};
+  pick.fill = SkipFillOf(call.attrs, plan.dtype());
+  return formula.Add(pick);
 }
 
 constexpr OpDef kOps[] = {
     {.name = "gather",
      .inputs = {{"x"}, {"indices", Role::kIndices}},
-     .outputs = kResult<IndexedType>,
-     .optional = SetOf(kAxis, kBatchDims, kBounds),
+     .outputs = kResult<GatheredType>,
+     .optional = SetOf(kAxis, kBatchDims, kBounds, kFill, kFillRemainder),
      .traits = Traits(kGather),
      .plan = PlanGather,
      .run = RunGather,
      .formula = GatherFormula},
     {.name = "gatherNd",
      .inputs = {{"x"}, {"indices", Role::kIndices}},
-     .outputs = kResult<IndexedType>,
-     .optional = SetOf(kBatchDims, kBounds),
+     .outputs = kResult<GatheredType>,
+     .optional = SetOf(kBatchDims, kBounds, kFill, kFillRemainder),
      .traits = Traits(kGather),
      .plan = PlanGatherNd,
      .run = RunGather,
      .formula = GatherFormula},
     {.name = "gatherElements",
      .inputs = {{"x"}, {"indices", Role::kIndices}},
-     .outputs = kResult<IndexedType>,
-     .optional = SetOf(kAxis, kBounds),
+     .outputs = kResult<GatheredType>,
+     .optional = SetOf(kAxis, kBounds, kFill, kFillRemainder),
      .traits = Traits(kGather, kByElement),
      .plan = PlanGatherElements,
      .run = RunGather,

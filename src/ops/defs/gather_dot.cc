@@ -32,6 +32,7 @@ DType GatherDotType(const Call& call) {
 }
 
 void PlanGatherDot(const Call& call, Plan& plan) {
+  SkipFillOf(call.attrs, plan.dtype());
   const Shape a = TableShape(call, kA);
   const Shape b = TableShape(call, kB);
   bool agree = a.rank() >= 2 && a.rank() == b.rank();
@@ -77,7 +78,10 @@ void DotPairs(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
   if (dots.size() > 0) {
     DotRows(call[0], BroadcastRows(a_rows, plan.walks[0], 0), call[2],
             BroadcastRows(b_rows, plan.walks[0], 1), plan.split.length, plan.split.inner, dots,
-            CodesOf(call, kA, dtype).get(), CodesOf(call, kB, dtype).get());
+            {.a_coded = CodesOf(call, kA, dtype).get(),
+             .b_coded = CodesOf(call, kB, dtype).get(),
+             .fill = ConvertElement(SkipFillOf(call.attrs, plan.dtype()), plan.dtype(), dtype),
+             .cotangent = call.attrs.cotangent()});
   }
   output = Cast(dots, plan.dtype());
 }
@@ -98,7 +102,7 @@ constexpr OpDef kOps[] = {
                 {"bScales", Role::kData, Arity::kOptional},
                 {"bBiases", Role::kData, Arity::kOptional}},
      .outputs = kResult<GatherDotType>,
-     .optional = SetOf(kBounds, kDType, kABits, kBBits),
+     .optional = SetOf(kBounds, kDType, kABits, kBBits, kFill, kFillRemainder, kCotangent),
      .traits = Traits(Trait::kReducesPicks),
      .plan = PlanGatherDot,
      .run = RunGatherDot},

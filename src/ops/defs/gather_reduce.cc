@@ -2,7 +2,7 @@
 #include "core/error.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
-#include "indexing/scatter_rows.h"
+#include "indexing/scatter_cotangent.h"
 #include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -45,17 +45,17 @@ void PlanGatherReduce(const Call& call, Plan& plan) {
 void ReduceEdges(const Call& call, const Plan& plan, Tensor& output, OverflowWatch* watch) {
   const Rows from = ResolveRows(call[1], "from", plan.source, call.attrs.bounds());
   const Rows to = ResolveRows(call[2], "to", plan.index, call.attrs.bounds());
-  ScatterRows({.source = call[0],
-               .addressing = plan.index,
-               .to = &to,
-               .from = &from,
-               .weights = call.Optional(kWeightsSlot),
-               .reduce = plan.reduce,
-               .fill = FillOf(call.attrs, plan.dtype()),
-               .terms = ComputeType(UnroundedType(call)),
-               .coded = CodesOf(call, kTable, plan.dtype()).get(),
-               .watch = watch},
-              output.Writable());
+  ScatterWeightedRows({.source = call[0],
+                       .addressing = plan.index,
+                       .to = &to,
+                       .from = &from,
+                       .weights = call.Optional(kWeightsSlot),
+                       .reduce = plan.reduce,
+                       .fill = FillOf(call.attrs, plan.dtype()),
+                       .terms = ComputeType(UnroundedType(call)),
+                       .coded = CodesOf(call, kTable, plan.dtype()).get(),
+                       .watch = watch},
+                      call.attrs.cotangent(), output.Writable());
 }
 
 void RunGatherReduce(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -73,8 +73,8 @@ constexpr OpDef kOps[] = {
                 kBiasesInput},
      .outputs = kResult<GatherReduceType>,
      .required = SetOf(kCount),
-     .optional =
-         SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder, kStoredType, kDType, kBits),
+     .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder, kStoredType, kDType,
+                       kBits, kCotangent),
      .traits = Traits(kReducesPicks),
      .plan = PlanGatherReduce,
      .run = RunGatherReduce},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "dense/cotangent.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"
@@ -104,12 +105,17 @@ void RunGatherReduceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   const Slots slots(needs_table ? from : Rows(), sources);
   const Tensor totals = Filled(DType::kFloat64, slots.shape, 0);
   const Tensor dots = Tensor::Allocate(dtype, plan.shape(1));
+  // An edge that lost to the extreme has a slope of 0, and gets nothing even of an infinite `dy`.
+  const bool masks_losers = plan.reduce != Reduce::kProd && !IsFinite(dy);
   while (block.Next()) {
     const Tensor rows = block.Pick(x, from, dtype);
-    const Tensor shares =
-        Combined(Binary::kMul, partials.Of(weighted(rows)), block.Pick(dy, to, dtype));
+    const Tensor slopes = partials.Of(weighted(rows));
+    Tensor shares = Combined(Binary::kGradMul, block.Pick(dy, to, slopes.dtype), slopes);
+    if (masks_losers) shares = Selected(Cast(slopes, DType::kBool), shares, slopes);
     if (weights.storage) block.StoreDots(shares, rows, to, dots);
-    if (needs_table) block.Put(weighted(shares), slots.compact.slots, Reduce::kSum, totals);
+    if (!needs_table) continue;
+    if (weights.storage) shares = Combined(Binary::kGradMul, shares, block.ColumnOf(weights));
+    block.Put(shares, slots.compact.slots, Reduce::kSum, totals);
   }
   Expand(totals, slots, sources, outputs[0].Writable());
   outputs[1] = Cast(dots, plan.dtype(1));

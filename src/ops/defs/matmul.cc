@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/threads.h"
+#include "dense/cotangent.h"
 #include "dense/elementwise.h"
 #include "dense/exact_totals.h"
 #include "dense/map.h"
@@ -145,15 +146,34 @@ void Multiply(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
   output = Cast(product, plan.dtype());
 }
 
+// For a gradient. The plain product is wrong only where a cotangent of 0 met an infinity or NaN of
+// the other operand. Then neither that operand nor the result is finite, so it is nearly always
+// enough to read the smaller of the two.
+void DropZeroCotangents(const Call& call, const Plan& plan, Tensor& output) {
+  const size_t slot = call.attrs.cotangent() == Cotangent::kFirst ? 0 : 1;
+  const Tensor& other = call[1 - slot];
+  const bool is_smaller = other.size() < output.size();
+  if (IsFinite(is_smaller ? other : output) || IsFinite(is_smaller ? output : other)) return;
+  const auto multiply = [&](const Tensor& cotangent, const Tensor& x) {
+    const Tensor* const inputs[] = {slot == 0 ? &cotangent : &x, slot == 0 ? &x : &cotangent};
+    Tensor product = plan.outputs[0];
+    Multiply({inputs, call.attrs}, plan, product, nullptr);
+    return product;
+  };
+  const DType dtype = ComputeType(plan.dtype());
+  output = GradSumOfProducts(Cast(call[slot], dtype), Cast(other, dtype), multiply);
+}
+
 void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
   RunTotals(Multiply, {PromotedType(call), plan.split.length, 0, 1}, call, plan, outputs[0]);
+  if (call.attrs.cotangent() != Cotangent::kNone) DropZeroCotangents(call, plan, outputs[0]);
 }
 
 constexpr OpDef kOps[] = {
     {.name = "matmul",
      .inputs = {{"a", Role::kOperand}, {"b", Role::kOperand}},
      .outputs = kResult<MatmulType>,
-     .optional = SetOf(kDType, kTransposeA, kTransposeB),
+     .optional = SetOf(kDType, kTransposeA, kTransposeB, kCotangent),
      .traits = Traits(kMatrixProduct),
      .plan = PlanMatmul,
      .run = RunMatmul},

@@ -3,7 +3,7 @@
 #include "core/error.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"
-#include "indexing/scatter_rows.h"
+#include "indexing/scatter_cotangent.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/scatters.h"
@@ -43,14 +43,14 @@ void RunScatterGathered(const Call& call, const Plan& plan, Tensor* outputs) {
   const Rows to = ResolveRows(call[kTo], "to", plan.index, call.attrs.bounds());
   const Tensor& target = outputs[0].Writable();
   if (target.data() != call[kTarget].data()) CastInto(call[kTarget], target);
-  ScatterRows({.source = call[kX],
-               .addressing = plan.index,
-               .to = &to,
-               .from = &from,
-               .weights = call.Optional(kWeights),
-               .reduce = plan.reduce,
-               .start = StartOfUpdate(call.attrs)},
-              target);
+  ScatterWeightedRows({.source = call[kX],
+                       .addressing = plan.index,
+                       .to = &to,
+                       .from = &from,
+                       .weights = call.Optional(kWeights),
+                       .reduce = plan.reduce,
+                       .start = StartOfUpdate(call.attrs)},
+                      call.attrs.cotangent(), target);
 }
 
 constexpr OpDef kOps[] = {
@@ -61,7 +61,7 @@ constexpr OpDef kOps[] = {
                 {"to", Role::kIndices},
                 {"weights", Role::kData, Arity::kOptional}},
      .outputs = kResult<ScatterGatheredType>,
-     .optional = SetOf(kBounds, kReduce, kIncludeSelf),
+     .optional = SetOf(kBounds, kReduce, kIncludeSelf, kCotangent),
      .traits = Traits(kUpdatesInput, kInPlace, kInternal),
      .plan = PlanScatterGathered,
      .run = RunScatterGathered},

@@ -28,6 +28,7 @@ class Cook {
     Offer(kBounds, choose.Below(std::size(kBoundsNames)));
     Offer(kReduce, choose.Below(IsFloat(dtype) ? 6 : 5));
     Offer(kFill, choose.Below(3));
+    if (Takes(kCotangent)) Offer(kCotangent, choose.Below(std::size(kCotangentNames)));
     if (Takes(kRounding) && choose.OneIn(2)) Offer(kRounding, Rounding::kTrunc);
     const DType other = AnyDType();
     // Most of the dtypes that an op could be asked to accumulate in are refused.
@@ -339,7 +340,7 @@ void Elementwise(Cook& cook) {
   }
 }
 
-void Mean(Cook& cook) {
+void FloatsOnly(Cook& cook) {
   cook.UseFloats();
   Elementwise(cook);
 }
@@ -520,10 +521,12 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"gatherNdGrad", Gather<ByCoordinates>},
     {"gatherReduce", GatherReduce},
     {"gatherReduceGrad", GatherReduce},
+    {"gradDiv", FloatsOnly},
+    {"gradMul", FloatsOnly},
     {"histogram", Histogram},
     {"histogramCells", Histogram},
     {"matmul", Matmul},
-    {"mean", Mean},
+    {"mean", FloatsOnly},
     {"nearest", Nearest},
     {"pow", Power},
     {"random", Seeded},

@@ -12,6 +12,7 @@ import { limits } from './limits.js';
 import { placement } from './placement.js';
 import { resources } from './resources.js';
 import { scatters } from './scatters.js';
+import { specialValues } from './special-values.js';
 import { training } from './training.js';
 
 export const SCENARIOS = {
@@ -21,6 +22,7 @@ export const SCENARIOS = {
   training,
   jobs,
   accuracy,
+  'special values': specialValues,
   'deferred errors': deferredErrors,
   'integer totals': integerTotals,
   'data in and out': inAndOut,

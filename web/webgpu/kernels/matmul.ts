@@ -1,7 +1,15 @@
 // The matrix product. A thread keeps a 4 × 4 tile of the result in registers.
 import type { Job, Stored } from '../job.js';
 import type { Axes } from '../plan.js';
-import { bits, lanesFor, numbers, scalarOf, type Value } from '../wgsl.js';
+import {
+  bits,
+  isNan,
+  lanesFor,
+  numbers,
+  scalarOf,
+  unlessZeroCotangent,
+  type Value,
+} from '../wgsl.js';
 import { exactSumParams, exactSums } from './exact-sum.js';
 import { reduce } from './reduce.js';
 
@@ -13,6 +21,8 @@ export interface Product {
   readonly axes: Axes;
   readonly transposeA: boolean;
   readonly transposeB: boolean;
+  /** The side, if any, whose zeros give terms of 0 even beside an infinity or NaN. */
+  readonly cotangent?: 'none' | 'first' | 'second' | undefined;
 }
 
 /** With fewer tiles than this, the inner axis is split among threads as well. */
@@ -34,7 +44,7 @@ function loader(name: string, lanes: number, rows: string, columns: string): str
 }
 
 export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Product): void {
-  const { m, k, n, axes, transposeA, transposeB } = product;
+  const { m, k, n, axes, transposeA, transposeB, cotangent = 'none' } = product;
   if (out.size === 0) return;
   const scalar = scalarOf(out.dtype);
   const isExact = scalar === 'f32';
@@ -53,10 +63,21 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
       let a${j} = row_a(base.x, ${transposeA ? `k + ${j}, row` : `row + ${j}, k`});
       let b${j} = row_b(base.y, ${transposeB ? `column + ${j}, k` : `k + ${j}, column`});`,
   );
-  const term = (r: number, j: number): string =>
-    `${transposeA ? `a${j}[${r}]` : `a${r}[${j}]`} * ` +
-    (transposeB ? `V(${four.map((c) => `b${c}[${j}]`)})` : `b${j}`);
-  const sums = four.map((r) => `block[${r}] += ${four.map((j) => term(r, j)).join(' + ')};`);
+  const term = (r: number, j: number, isCareful: boolean): string => {
+    const left = transposeA ? `a${j}[${r}]` : `a${r}[${j}]`;
+    const right = transposeB ? `V(${four.map((c) => `b${c}[${j}]`)})` : `b${j}`;
+    if (!isCareful) return `${left} * ${right}`;
+    return unlessZeroCotangent(cotangent === 'first' ? left : right, `${left} * ${right}`, 4);
+  };
+  const sumBlock = (isCareful: boolean): string => `
+    block = array<V, 4>();
+    for (var k = first; k < min(stop, first + ${termsPerBlock}); k += 4) {
+      ${loads.join('')}
+      ${four.map((r) => `block[${r}] += ${four.map((j) => term(r, j, isCareful)).join(' + ')};`).join('')}
+    }`;
+  // Testing every cotangent for 0 would slow the loop, so only a block that gave NaN is redone so.
+  const hasNan = four.map((r) => isNan(`block[${r}]`, 4)).join(' | ');
+  const redo = cotangent === 'none' ? '' : `if (any(${hasNan})) { ${sumBlock(true)} }`;
   job.launch({
     threads: tiles * parts,
     ports: {
@@ -78,11 +99,9 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
       let stop = min(p.k, (part + 1) * p.inner);
       ${four.map((r) => `var sum${r} = V(); var lost${r} = V();`).join('')}
       for (var first = part * p.inner; first < stop; first += ${termsPerBlock}) {
-        var block = array<V, 4>();
-        for (var k = first; k < min(stop, first + ${termsPerBlock}); k += 4) {
-          ${loads.join('')}
-          ${sums.join('')}
-        }
+        var block: array<V, 4>;
+        ${sumBlock(false)}
+        ${redo}
         ${four.map((r) => (isExact ? `addTo(&sum${r}, &lost${r}, block[${r}]);` : `sum${r} += block[${r}];`)).join('')}
       }
       var tile = array(${four.map((r) => (isExact ? `total(sum${r}, lost${r})` : `sum${r}`))});

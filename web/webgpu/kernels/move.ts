@@ -12,8 +12,10 @@ export function unitFor({ dtype }: Value, run: number): number {
 
 type Lookup = Pick<Kernel, 'params' | 'axes'> & {
   readonly ports?: Kernel['ports'];
-  /** Returns the unit of `x` that becomes unit `i` of the output, or SKIPPED for zeros. */
+  /** Returns the unit of `x` that becomes unit `i` of the output, or SKIPPED for the fill. */
   readonly source: string;
+  /** Eight bytes that repeat the fill, as two words. The default is zeros. */
+  readonly fill?: readonly number[] | undefined;
 };
 
 /** Fills `out` from `x`, `unit` elements at a time. */
@@ -23,17 +25,23 @@ export function pull(job: Job, out: Stored, x: Value, unit: number, lookup: Look
   const wordBytes = Math.max(bytes, 4);
   const each = wordBytes / bytes;
   const type = vectorOf('u32', wordBytes / 4);
+  const [fillLow = 0, fillHigh = 0] = lookup.fill ?? [];
+  const filler = ['p.fillLow', 'vec2(p.fillLow, p.fillHigh)', 'vec2(p.fillLow, p.fillHigh).xyxy'][
+    wordBytes >> 3
+  ];
   job.launch({
     ...lookup,
     threads: Math.ceil(out.size / unit / each),
-    params: { ...lookup.params, last: out.size / unit - 1 },
+    params: { ...lookup.params, last: out.size / unit - 1, fillLow, fillHigh },
     ports: { ...lookup.ports, x: bits(x.data, bytes), out: bits(out.data, wordBytes, true) },
     declarations: `fn source(i: u32) -> u32 { ${lookup.source} }`,
     body: `
       var packed = ${type}();
       for (var k = 0u; k < ${each}; k++) {
         let at = source(min(i * ${each} + k, p.last));
-        if (at != SKIPPED) { packed |= x(at) ${each > 1 ? `<< (k * ${8 * bytes})` : ''}; }
+        var item = ${filler} ${each > 1 ? `>> ${32 - 8 * bytes}` : ''};
+        if (at != SKIPPED) { item = x(at); }
+        packed |= item ${each > 1 ? `<< (k * ${8 * bytes})` : ''};
       }
       set_out(i, packed);`,
   });

@@ -2,7 +2,7 @@
 import { type DType, isFloat } from '../../dtypes.js';
 import { checkProduct } from '../kernels/check-product.js';
 import { matmul } from '../kernels/matmul.js';
-import { combine, isNan, loneFloat, scalarOf } from '../wgsl.js';
+import { combine, isNan, loneFloat, scalarOf, unlessZeroCotangent } from '../wgsl.js';
 import { type GpuOp, inputAt, newOutput, numeric, storedAt, withBool, withNarrow } from './call.js';
 import { eachLane, elementwise, evaluate } from './elementwise.js';
 import { overflowCheck } from './overflow.js';
@@ -54,6 +54,8 @@ export const arithmeticOps: Record<string, GpuOp> = {
   add: always('a + b'),
   sub: always('a - b'),
   mul: always('a * b'),
+  gradMul: always(unlessZeroCotangent('a', 'a * b', 4)),
+  gradDiv: always(unlessZeroCotangent('a', 'a / b', 4)),
   minimum: elementwise((scalar) => combine('min', scalar, 4)),
   maximum: elementwise((scalar) => combine('max', scalar, 4)),
   clip: elementwise((scalar) => combine('min', scalar, 4, combine('max', scalar, 4), 'c')),
@@ -117,10 +119,10 @@ export const arithmeticOps: Record<string, GpuOp> = {
     dtypes: [...withNarrow, 'bool'],
     results: numeric,
     run(call) {
-      const { transposeA = false, transposeB = false } = call.attrs;
+      const { transposeA = false, transposeB = false, cotangent } = call.attrs;
       const [m, k, n] = call.plan.split;
       const out = newOutput(call);
-      const product = { m, k, n, axes: call.plan.walks[0], transposeA, transposeB };
+      const product = { m, k, n, axes: call.plan.walks[0], transposeA, transposeB, cotangent };
       const [a, b] = [storedAt(call, 0), storedAt(call, 1)];
       matmul(call.job, out, a, b, product);
       const overflow = overflowCheck(call, k, 0, 1);

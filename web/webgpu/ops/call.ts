@@ -1,7 +1,8 @@
 // What an op's GPU launcher is given, and which dtypes it takes.
-import { type DType, isFloat } from '../../dtypes.js';
+import { bytesPerElement, type DType, isFloat } from '../../dtypes.js';
 import { runOnWasm } from '../../runtime/dispatch.js';
-import type { Attrs, OpSchema } from '../../runtime/schema.js';
+import { tensorBytes } from '../../runtime/raw.js';
+import { type Attrs, type OpSchema, ops } from '../../runtime/schema.js';
 import { sizeOf } from '../../shapes.js';
 import type { Inputs, Tensor } from '../../tensor.js';
 import type { Span } from '../checks.js';
@@ -64,6 +65,16 @@ export function onHost<T>(
   } finally {
     result.dispose();
   }
+}
+
+/** Eight bytes that repeat the option `fill` as `dtype`. Wasm works out the bits, for any dtype. */
+export function fillPattern(call: Call, dtype: DType): number[] {
+  const { fill, fillRemainder } = call.attrs;
+  if (fill === undefined) return [0, 0];
+  const attrs = { fill, fillRemainder, dtype, shape: [8 / bytesPerElement(dtype)] };
+  return onHost(call, ops.fullLike, [inputAt(call, 0)], attrs, (sample) => [
+    ...new Uint32Array(tensorBytes(call.op.name, sample).slice().buffer),
+  ]);
 }
 
 export function newOutput({ job, plan }: Call, output = 0): Stored {

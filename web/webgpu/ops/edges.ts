@@ -9,7 +9,17 @@ import { reduce } from '../kernels/reduce.js';
 import { sumWide } from '../kernels/wide-integers.js';
 import type { Axes, PlannedOutput } from '../plan.js';
 import { ownRows, type Rows, rowsOf } from '../rows.js';
-import { bits, type Lanes, lanesFor, numbers, type Port, scalarOf, vectorOf } from '../wgsl.js';
+import {
+  bits,
+  isNan,
+  type Lanes,
+  lanesFor,
+  numbers,
+  type Port,
+  scalarOf,
+  unlessZeroCotangent,
+  vectorOf,
+} from '../wgsl.js';
 import { bagIds, withoutPadding } from './bags.js';
 import {
   type Call,
@@ -33,6 +43,14 @@ function wideType({ plan: { dtype } }: Call): Stored['dtype'] {
 
 function wide(call: Call, slot: number, lanes: Lanes): Port | undefined {
   return call.inputs[slot] && numbers(storedAt(call, slot), lanes, scalarOf(wideType(call)));
+}
+
+/** `first * second`. If the call says that one is a cotangent, the product is 0 where that is 0. */
+function productOf({ attrs }: Call, first: string, second: string, lanes: Lanes): string {
+  const { cotangent = 'none' } = attrs;
+  const product = `${first} * ${second}`;
+  if (cotangent === 'none') return product;
+  return unlessZeroCotangent(cotangent === 'first' ? first : second, product, lanes);
 }
 
 /** How many weights an edge has, each for its own part of a row, and the lanes that suit those. */
@@ -121,6 +139,16 @@ function dotEdges(
   };
   if (isWide) sumWide(call.job, out, dots, overflowCheck(call, dots.length, 0, 2));
   else reduce(call.job, out, dots);
+  if (call.attrs.fill !== undefined) {
+    call.job.launch({
+      threads: out.size,
+      ports: { starts: dots.ports.starts, ends: dots.ports.ends, out: bits(out.data, 4, true) },
+      params: { heads, fill: fillWord(call, out.dtype) },
+      axes,
+      body: `let o = i; ${dots.prepare}
+        if (any(rows == vec2(SKIPPED))) { set_out(i, p.fill); }`,
+    });
+  }
   return convert(call.job, out, dtype);
 }
 
@@ -135,7 +163,9 @@ function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored 
     ...table(call, 'x', [first, first + 4, call.attrs.bits], parts[1], scalarOf(wideType(call))),
     weights: wide(call, first + 3, 1),
   };
-  const weighted = overflow ? 'wideProduct(x(far), weights(head))' : 'x(far) * weights(head)';
+  const weighted = overflow
+    ? 'wideProduct(x(far), weights(head))'
+    : productOf(call, 'x(far)', 'weights(head)', parts[1]);
   const plain = overflow ? 'wideOf(x(far))' : 'x(far)';
   const term = `b = ${ports.weights ? weighted : plain};`;
   return convert(
@@ -173,77 +203,119 @@ function gatherDot(call: Call): Stored {
     ends,
     call.plan.walks[0],
     ports,
-    scalar === 'f32' ? 'let b = x(start) * y(end);' : 'let b = wideProduct(x(start), y(end));',
+    scalar === 'f32'
+      ? `let b = ${productOf(call, 'x(start)', 'y(end)', lanes)};`
+      : 'let b = wideProduct(x(start), y(end));',
   );
 }
 
+/** Reduces a term for each edge into the rows at the edges' ends. The term sees the edge's value `m`. */
+type ReduceAtEnds = (how: string, term: string, ports?: Ports) => Stored;
+
+/** How the gradient of a minimum, maximum or product reaches the values that were reduced. */
+interface EdgeGradient {
+  /** Two tables with the shape of the result, which `expression` reads as `each` and `known`. */
+  readonly each: Stored;
+  readonly known: Stored;
+  /** Statements that prepare for `expression`, given the edge's value `m`. */
+  readonly prepare: string;
+  /** The gradient of `m`, for an edge that ends in the cell `end`. */
+  readonly expression: (end: string) => string;
+}
+
+function combined(call: Call, a: Stored, b: Stored, result: string): Stored {
+  const out = call.job.allocate('float32', b.size);
+  map(call.job, out, { operands: [a, b], result });
+  return out;
+}
+
+/** The edges that tie with the extreme split `dy` evenly. An extreme of NaN passes NaN to them all. */
+function extremeGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGradient {
+  const known = atEnds(call.plan.reduce, 'b = m;');
+  const ties = atEnds('sum', 'b = V(m == known(cell));', { known: numbers(known, lanes) });
+  const ofLoser = (end: string): string =>
+    `select(V(), known(${end}), ${isNan(`known(${end})`, lanes)})`;
+  return {
+    each: combined(call, storedAt(call, 0), ties, unlessZeroCotangent('a', 'a / b', 4)),
+    known,
+    prepare: '',
+    expression: (end) => `select(${ofLoser(end)}, each(${end}), m == known(${end}))`,
+  };
+}
+
 /**
- * Each edge gets a share of `each` at its end, by what is `known` there: the extreme that it must tie
- * with, or the exponent of the product. A zero factor is 1 with an exponent that nothing makes up for.
+ * An edge gets `dy` times the product of the other edges' values. The whole product is kept as a
+ * fraction and an exponent, so it cannot overflow or underflow, and the edge's own value is divided
+ * out of both. Zeros and infinities cannot be divided out, so they count as ±1 and are tallied in
+ * the exponent instead: a zero as -2^16 and an infinity as 2^20. NaN counts as both, being 0 times ∞.
  */
+function productGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGradient {
+  const words = vectorOf('u32', lanes);
+  const prepare = `
+    let size = bitcast<${words}>(m) & ${words}(0x7fffffff);
+    let isInfinite = size >= ${words}(0x7f800000);
+    let isZero = (m == V()) | ${isNan('m', lanes)};
+    let own = frexp(select(m, select(V(1), V(-1), m < V()), isZero | isInfinite));
+    let exponent = select(V(own.exp), V(-0x1p16), isZero);`;
+  const term = `${prepare} b = own.fract; lost += exponent;`;
+  const infinities = atEnds('sum', `${prepare} b = V(isInfinite);`);
+  const packed = 'clamp(a, vec4f(-0x1p17), vec4f(0x1p14)) + min(b, vec4f(2)) * 0x1p20';
+  const expression = (end: string): string => {
+    const tally = `(known(${end}) - V(isInfinite) * 0x1p20)`;
+    const power = `(${tally} - round(${tally} * 0x1p-20) * 0x1p20 - exponent)`;
+    const fraction = `(each(${end}) / own.fract)`;
+    // One power of two cannot span the range of floats, so it is applied in two halves.
+    const half = (rounding: string): string =>
+      `${vectorOf('i32', lanes)}(${rounding}(clamp(${power}, V(-252), V(252)) / 2))`;
+    const finite = `bitcast<${words}>(ldexp(ldexp(${fraction}, ${half('floor')}), ${half('ceil')}))`;
+    const infinite = `(bitcast<${words}>(${fraction}) & ${words}(0x80000000)) | ${words}(0x7f800000)`;
+    const special = `select(${infinite}, ${words}(0x7fc00000), ${power} < V(-0x1p15))`;
+    return `bitcast<V>(select(${finite}, ${special}, ${tally} > V(0x1p19)))`;
+  };
+  return {
+    each: combined(call, storedAt(call, 0), atEnds('fraction', term), 'a * b'),
+    known: combined(call, atEnds('exponent', term), infinities, packed),
+    prepare,
+    expression,
+  };
+}
+
 function gatherReduceGrad(call: Call): Stored[] {
   const { job, plan } = call;
-  const isProduct = plan.reduce === 'prod';
   const parts = headsOf(call, 4);
   const [, lanes] = parts;
   const [from, to] = [rowsOf(call, 2, 'source'), rowsOf(call, 3)];
   const edges = { x: wide(call, 1, lanes), weights: wide(call, 4, 1) };
-  const weighted = edges.weights ? ' * weights(head)' : '';
-  const message = (start: string): string =>
-    `let m = x(${start})${weighted};
-    let own = frexp(select(m, V(1), m == V()));
-    let exponent = select(V(own.exp), V(-65536), m == V());`;
-  const tied = (end: string): string => `V(m == known(${end}))`;
-  // In two halves, since one power of 2 does not span the floats.
-  const half = (end: string): string => `clamp(known(${end}) - exponent, V(-252), V(252)) / 2`;
-  const scaled = (value: string, power: string): string =>
-    `ldexp(${value}, ${vectorOf('i32', lanes)}(${power}))`;
-  const share = (end: string): string =>
-    isProduct
-      ? scaled(scaled(`each(${end}) / own.fract`, `floor(${half(end)})`), `ceil(${half(end)})`)
-      : `each(${end}) * ${tied(end)}`;
-  const atEnds = (how: string, term: string, ports?: Ports): Stored =>
-    reduceByEnd(call, parts, to, from, how, { ...edges, ...ports }, message('far') + term);
-
-  const term = isProduct ? 'b = own.fract; lost += exponent;' : 'b = m;';
-  const known = numbers(atEnds(isProduct ? 'exponent' : plan.reduce, term), lanes);
-  const factors = isProduct
-    ? atEnds('fraction', term)
-    : atEnds('sum', `b = ${tied('cell')};`, { known });
-  const each = job.allocate('float32', factors.size);
-  map(job, each, {
-    operands: [storedAt(call, 0), factors],
-    result: isProduct ? 'a * b' : 'a / b',
-  });
-
+  const valueAt = (start: string): string =>
+    `let m = x(${start})${edges.weights ? ' * weights(head)' : ''};`;
+  const atEnds: ReduceAtEnds = (how, term, ports) =>
+    reduceByEnd(call, parts, to, from, how, { ...edges, ...ports }, valueAt('far') + term);
+  const gradient = (plan.reduce === 'prod' ? productGradient : extremeGradient)(
+    call,
+    atEnds,
+    lanes,
+  );
   const ports = {
     ...edges,
-    each: numbers(each, lanes),
-    known,
+    each: numbers(gradient.each, lanes),
+    known: numbers(gradient.known, lanes),
   };
-  const dx = (): Stored =>
-    reduceByEnd(
-      call,
-      parts,
-      from,
-      to,
-      'sum',
-      ports,
-      `${message('cell')} b = ${share('far')}${weighted};`,
-    );
+  /** Sets `dm`, the gradient of the value of an edge between two cells. */
+  const backAlong = (start: string, end: string): string =>
+    `${valueAt(start)} ${gradient.prepare}
+    let dm = ${unlessZeroCotangent(`each(${end})`, gradient.expression(end), lanes)};`;
+  const times = (factor: string): string => unlessZeroCotangent('dm', `dm * ${factor}`, lanes);
+  const dx = (): Stored => {
+    const term = `${backAlong('cell', 'far')} b = ${edges.weights ? times('weights(head)') : 'dm'};`;
+    return reduceByEnd(call, parts, from, to, 'sum', ports, term);
+  };
+  const dWeights = (): Stored => {
+    const product = `${backAlong('start', 'end')} let b = ${times('x(start)')};`;
+    return dotEdges(call, 1, parts, [from, to], [[plan.index.picks, 1, 1]], ports, product);
+  };
   return [
     call.attrs.weightsOnly ? newOutput(call, 0) : convert(job, dx(), plan.dtype),
-    edges.weights
-      ? dotEdges(
-          call,
-          1,
-          parts,
-          [from, to],
-          [[plan.index.picks, 1, 1]],
-          ports,
-          `${message('start')} let b = ${share('end')} * x(start);`,
-        )
-      : newOutput(call, 1),
+    edges.weights ? dWeights() : newOutput(call, 1),
   ];
 }
 

@@ -20,6 +20,7 @@ import {
 import { withoutPadding } from './bags.js';
 import {
   type Call,
+  fillPattern,
   fillWord,
   type GpuOp,
   newOutput,
@@ -40,6 +41,7 @@ const gather: GpuOp = {
     const isFlat = addressing.batches * planes === 1;
     pull(call.job, out, x, unit, {
       ports: { rows: bits(picked) },
+      fill: fillPattern(call, out.dtype),
       params: { isFlat, planes, rows, picks, columns: width / unit },
       source: `
         var pick = i / p.columns;

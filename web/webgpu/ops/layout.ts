@@ -1,10 +1,8 @@
 // Ops that rearrange elements, and those that make new ones from nothing, such as fills.
-import { bytesPerElement } from '../../dtypes.js';
-import { tensorBytes } from '../../runtime/raw.js';
 import type { Stored } from '../job.js';
 import { convert, map } from '../kernels/map.js';
 import { fill, pull, push, unitFor } from '../kernels/move.js';
-import { type Call, type GpuOp, newOutput, numeric, onHost, storedAt } from './call.js';
+import { type Call, fillPattern, type GpuOp, newOutput, numeric, storedAt } from './call.js';
 
 /** The result shares its input's storage. */
 const alias: GpuOp = { run: (call) => storedAt(call, 0) };
@@ -36,15 +34,7 @@ const strided: GpuOp = {
 
 function fullLike(call: Call): Stored {
   const out = newOutput(call);
-  // Running the op on wasm, for eight bytes' worth of elements, gives the bit pattern to fill with.
-  const attrs = { ...call.attrs, shape: [8 / bytesPerElement(out.dtype)] };
-  const [low = 0, high] = onHost(
-    call,
-    call.op,
-    call.inputs,
-    attrs,
-    (sample) => new Uint32Array(tensorBytes(call.op.name, sample).slice().buffer),
-  );
+  const [low = 0, high] = fillPattern(call, out.dtype);
   fill(call.job, out, low, high);
   return out;
 }

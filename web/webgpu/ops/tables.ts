@@ -5,6 +5,7 @@ import { rowsOf } from '../rows.js';
 import type { Storage } from '../storage.js';
 import {
   bits,
+  isNan,
   type Kernel,
   type Lanes,
   lanesFor,
@@ -12,7 +13,15 @@ import {
   type Scalar,
   vectorOf,
 } from '../wgsl.js';
-import { type Call, type GpuOp, inputAt, newOutput, storedAt, withNarrow } from './call.js';
+import {
+  type Call,
+  fillWord,
+  type GpuOp,
+  inputAt,
+  newOutput,
+  storedAt,
+  withNarrow,
+} from './call.js';
 
 /** Ports that read input `slot` as `name`. With scales and biases, from `factors` on, they decode it. */
 export function table(
@@ -49,10 +58,10 @@ function dequantize(call: Call): Stored {
       rows,
       out: bits(out.data, 4 * lanes, true),
     },
-    params: { columns: width / lanes },
+    params: { columns: width / lanes, fill: fillWord(call, out.dtype) },
     body: `
       let row = ${rows ? 'rows' : ''}(i / p.columns);
-      if (row == SKIPPED) { set_out(i, ${words}()); return; }
+      if (row == SKIPPED) { set_out(i, ${words}(p.fill)); return; }
       set_out(i, bitcast<${words}>(x(row * p.columns + i % p.columns)));`,
   });
   return out;
@@ -61,11 +70,44 @@ function dequantize(call: Call): Stored {
 /** It holds about so many scores at a time. */
 const scoresAtOnce = 2 ** 20;
 
+/**
+ * `sumsOf` gives a row's dot product with a query, both squared lengths, and their squared distance.
+ * It first multiplies the row by `scale.x`, the query by `scale.y` and the difference by `scale.z`.
+ * `scaleFor` picks the powers of two that bring sums of squares back within the range of float32.
+ */
+function scoreFunctions(lanes: Lanes): string {
+  const terms = ['a * b', 'a * a', 'b * b', 'c * c'];
+  return `
+    fn sumsOf(id: u32, row: u32, scale: vec3f) -> vec4f {
+      var sums = vec4f();
+      var block = sums;
+      for (var column = 0u; column < p.columns; column++) {
+        let own = x(id * p.columns + column);
+        let wanted = query(row * p.columns + column);
+        let a = own * scale.x;
+        let b = wanted * scale.y;
+        let c = (own - wanted) * scale.z;
+        block += vec4(${terms.map((term) => (lanes > 1 ? `dot(${term}, vec4f(1))` : term))});
+        if (column % 64 == 63) { sums += block; block = vec4f(); }
+      }
+      return sums + block;
+    }
+    fn scaleFor(squares: vec3f) -> vec3f {
+      let size = bitcast<vec3u>(squares);
+      let up = select(vec3f(1), vec3f(0x1p90), size < vec3(bitcast<u32>(0x1p-80f)));
+      return select(up, vec3f(0x1p-80), size > vec3(bitcast<u32>(0x1p100f)));
+    }`;
+}
+
+/** For each metric: when the sums must be taken again with `scale`, and the score that they give. */
 const scores = {
-  dot: 'sums.x',
-  cosine: 'sums.x / max(sqrt(sums.y), 1e-12) / max(sqrt(sums.z), 1e-12)',
-  l2: 'sqrt(sums.w)',
-};
+  dot: ['false', 'sums.x'],
+  cosine: [
+    'any(scale.xy != vec2f(1))',
+    'sums.x / max(sqrt(sums.y), 1e-30) / max(sqrt(sums.z), 1e-30)',
+  ],
+  l2: ['scale.z != 1', 'sqrt(sums.w) / scale.z'],
+} as const;
 
 function nearest(call: Call): Stored[] {
   const { job, attrs } = call;
@@ -73,6 +115,7 @@ function nearest(call: Call): Stored[] {
   const [queries, rows, width] = call.plan.split;
   const lanes = lanesFor(width);
   const flip = metric === 'l2' ? 0 : -1;
+  const [isOutOfRange, scoreOfSums] = scores[metric];
   const ports = {
     ...table(call, 'x', [0, 3, attrs.bits], lanes),
     query: numbers(storedAt(call, 1), lanes, 'f32'),
@@ -88,21 +131,16 @@ function nearest(call: Call): Stored[] {
       const kept = least(round, k && queries, k + Math.min(count, rows - first), k, {
         ports: { ...ports, best: best && bits(best, 8) },
         params: { k, first, flip, columns: width / lanes },
+        declarations: scoreFunctions(lanes),
         body: `
           let id = p.first + at - p.k;
           if (at < p.k) { ${best ? 'pair = best(row * p.k + at);' : ''} }
           else if (${ports.mask ? 'bitcast<u32>(mask(id)) << 1 != 0' : 'true'}) {
-            var sums = vec4f();
-            var block = sums;
-            for (var column = 0u; column < p.columns; column++) {
-              let a = x(id * p.columns + column);
-              let b = query(row * p.columns + column);
-              block += vec4(${['a * b', 'a * a', 'b * b', '(a - b) * (a - b)'].map((term) => (lanes > 1 ? `dot(${term}, vec4f(1))` : term))});
-              if (column % 64 == 63) { sums += block; block = vec4f(); }
-            }
-            sums += block;
-            let r = bitcast<u32>(${scores[metric]});
-            pair = vec2(${floatKey} ^ p.flip, id);
+            var sums = sumsOf(id, row, vec3f(1));
+            let scale = scaleFor(sums.yzw);
+            if (${isOutOfRange}) { sums = sumsOf(id, row, scale); }
+            let r = bitcast<u32>(${scoreOfSums});
+            if (!${isNan('r', 1)} && !${isNan(metric === 'l2' ? 'sums.w' : 'sums.x', 1)}) { pair = vec2(${floatKey} ^ p.flip, id); }
           }`,
       });
       best?.release();
@@ -125,5 +163,5 @@ function nearest(call: Call): Stored[] {
 
 export const tableOps: Record<string, GpuOp> = {
   dequantize: { dtypes: withNarrow, run: dequantize },
-  nearest: { dtypes: [...withNarrow, 'bool'], run: nearest },
+  nearest: { dtypes: [...withNarrow, 'bool'], results: ['float32'], run: nearest },
 };

@@ -1,0 +1,9 @@
+import { eagerAndCompiled } from '../../support/on-any-device.js';
+import { FILLS, GRADIENTS, SEARCHES } from '../../support/special-values.js';
+
+export const specialValues = Object.fromEntries(
+  Object.entries({ ...FILLS, ...SEARCHES, ...GRADIENTS }).map(([title, check]) => [
+    title,
+    (s) => eagerAndCompiled(s, check),
+  ]),
+);
