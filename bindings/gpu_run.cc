@@ -41,9 +41,10 @@ Costs CostsOf(const val& costs) {
           .wasm_flop = costs["wasmFlop"].as<double>()};
 }
 
-void Describe(const Stage& stage, const Program& program, const Object& callbacks) {
+void Describe(const Stage& stage, const Program& program, const GpuQueries& gpu,
+              const Object& callbacks) {
   const auto add_port = [&](const char* method, const Port& port) {
-    callbacks.call<void>(method, port.slot, HandleOf(&port.tensor), program.IsConstant(port.slot));
+    callbacks.call<void>(method, port.slot, HandleOf(&port.tensor), gpu.keeps_upload(port.slot));
   };
   for (size_t at = 0; at < stage.steps.size(); ++at) {
     const Step& step = *stage.steps[at];
@@ -73,7 +74,12 @@ bool NextStage(Handle run, const Object& placement, const Object& callbacks) {
   const auto is_only_on_gpu = [&](ValueId slot) {
     return callbacks.call<bool>("isOnlyOnGpu", slot);
   };
-  const GpuQueries gpu{has_kernel, is_only_on_gpu};
+  const Program& program = bound.program;
+  const auto keeps_upload = [&](ValueId slot) {
+    const bool is_feed = static_cast<size_t>(slot) < program.feed_count;
+    return is_feed ? callbacks.call<bool>("isClosedOver", slot) : program.IsConstant(slot);
+  };
+  const GpuQueries gpu{has_kernel, is_only_on_gpu, keeps_upload};
   const auto has_rule = [&](const char* rule) { return placement["rule"] == WordOf(rule); };
   const auto choose = [&](StageBuilder& builder) {
     if (has_rule("byInputs")) return PlaceByInputs(builder, gpu);
@@ -83,7 +89,7 @@ bool NextStage(Handle run, const Object& placement, const Object& callbacks) {
   const bool fuses = !placement["isUnfused"].isTrue();
   const Placer placer{choose, fuses && has_rule("byInputs"), fuses};
   execution.NextStage(&placer);
-  Describe(*execution.stage(), bound.program, callbacks);
+  Describe(*execution.stage(), program, gpu, callbacks);
   return execution.stage()->is_last;
 }
 

@@ -1,10 +1,14 @@
-// What the WebGPU path takes from C++: each call's plan, the checking of indices on the host, and
-// the words for the faults that its kernels find.
+// What the WebGPU path asks of C++, so that no rule or message has to be written twice: each call's
+// plan, the checking of indices that are on wasm, and the messages for faults that GPU kernels
+// find.
 #include <emscripten/bind.h>
+
+#include <memory>
 
 #include "dense/elementwise.h"
 #include "dense/exact_totals.h"
 #include "exchange.h"
+#include "indexing/index_cache.h"
 #include "indexing/messages.h"
 #include "indexing/rows.h"
 #include "ops/registry.h"
@@ -16,7 +20,8 @@ namespace {
 Plan last_plan;
 Bounds last_bounds = Bounds::kError;
 
-// The row numbers under the last plan.
+// Checks indices against the plan of the last `strew_plan`, and returns their row numbers.
+// `is_source` chooses the plan's second addressing, which an op such as gatherReduce reads through.
 Handle CheckedRows(Handle handle, const Text& name, bool is_source) {
   const Tensor& indices = FromHandle(handle);
   const Rows rows = ResolveRows(indices, StringOf(name).c_str(),
@@ -26,10 +31,18 @@ Handle CheckedRows(Handle handle, const Text& name, bool is_source) {
                   rows.owned ? rows.owned : indices.storage});
 }
 
-// Stands for the present contents of an index tensor; 0 if they are not being remembered.
+// A number that identifies a tensor's present contents, for use as a cache key. Writing to the
+// tensor or freeing it retires the number. It is 0 if the contents are not being tracked.
 uint32_t SerialOf(Handle handle) {
   const auto& cache = FromHandle(handle).storage.cache();
   return cache ? cache->serial() : 0;
+}
+
+// Like SerialOf, but starts tracking the contents if nothing has yet, so it is never 0.
+uint32_t TrackContents(Handle handle) {
+  auto& cache = FromHandle(handle).storage.cache();
+  if (!cache) cache = std::make_unique<IndexCache>();  // The one kind of cache that a buffer has.
+  return cache->serial();
 }
 
 IntegerBits IntegerOf(uint32_t low, uint32_t high, int dtype) {
@@ -51,7 +64,8 @@ Text Overflow(int dtype) { return TextOf(DescribeOverflow(static_cast<DType>(dty
 
 }  // namespace
 
-// Gives the plan, which lasts until the next call, and leaves its outputs in the ports.
+// Plans the exchanged call without running it. Returns the plan, and leaves the handles of its
+// outputs, which have no storage, after the inputs. They are valid until the next call of this.
 STREW_HOT_CALL Handle strew_plan(size_t op_number, size_t input_count) {
   return Guard([&] {
     last_plan = {};
@@ -67,6 +81,7 @@ EMSCRIPTEN_BINDINGS(webgpu) {
   using emscripten::function;
   function("checkedRows(indices, name, isSource)", Guarded<CheckedRows>::Call);
   function("serialOf(indices)", SerialOf);
+  function("trackContents(tensor)", Guarded<TrackContents>::Call);
   function("isSerialAlive(serial)", BufferCache::IsAlive);
   function("describeBadIndex(shape, at, low, high, dtype, axis, size)", Guarded<BadIndex>::Call);
   function("describeBadOffset(at, low, high, dtype, before, ids)", Guarded<BadOffset>::Call);

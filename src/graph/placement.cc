@@ -13,7 +13,7 @@ using enum Trait;
 // Reading or writing one byte of memory takes as long as this many flops.
 constexpr double kGpuFlopsPerByte = 8;
 constexpr double kWasmFlopsPerByte = 2.5;
-// A constant is uploaded once and then stays on the GPU, so each run bears only a share of that.
+// Where an upload is kept for later runs, each run bears only a share of its cost.
 constexpr double kRunsSharingAnUpload = 64;
 
 double BytesOf(const Port& port) {
@@ -130,7 +130,7 @@ class CostPlacement {
         gpu_.is_only_on_gpu(port.slot)) {
       return;
     }
-    const double runs = builder_.program().IsConstant(port.slot) ? kRunsSharingAnUpload : 1;
+    const double runs = gpu_.keeps_upload(port.slot) ? kRunsSharingAnUpload : 1;
     payer->gpu_time += BytesOf(port) * costs_.transfer_byte / runs;
   }
 

@@ -24,6 +24,8 @@ struct GpuQueries {
   FunctionRef<bool(const Step& step)> has_kernel;
   // Whether a feed, or a value from an earlier stage, is on the GPU and has no copy on wasm.
   FunctionRef<bool(ValueId slot)> is_only_on_gpu;
+  // Whether a value's upload is kept for later runs, as a constant's is.
+  FunctionRef<bool(ValueId slot)> keeps_upload;
 };
 
 // In microseconds. web/graph/gpu/costs.ts measures them.

@@ -266,6 +266,31 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     }
   });
 
+  test('a closed-over table is uploaded again only after it changes; an argument is not worth it', async () => {
+    const ms = Object.assign(await useHardware(), { megabyte: 1, wasm: 2 });
+    const [table, ids] = [zeros([40_000, 64]), zeros([8, 8000], { dtype: 'int32' })];
+    const taking = strew.compile((rows) => strew.embeddingBag(rows, ids));
+    await taking.async(table);
+    expect(placesOf(taking)).toEqual(['embeddingBag wasm']);
+
+    ms.wasm = 0;
+    const closing = strew.compile((bags) => strew.embeddingBag(table, bags));
+    async function call() {
+      const before = ms.clock;
+      const [first] = (await closing.async(ids)).data();
+      return { first, place: placesOf(closing)[0], uploaded: ms.clock - before > 10 };
+    }
+    const place = 'embeddingBag webgpu';
+    expect(await call()).toEqual({ first: 0, place, uploaded: true });
+    expect(await call()).toEqual({ first: 0, place, uploaded: false });
+    strew.scatterInPlace(table, [0], [Array(64).fill(1)]);
+    expect(await call()).toEqual({ first: 8000, place, uploaded: true });
+    expect(await call()).toEqual({ first: 8000, place, uploaded: false });
+    table.set(zeros(table.shape));
+    expect(await call()).toEqual({ first: 0, place, uploaded: true });
+    for (const resource of [taking, closing, table, ids]) resource.dispose();
+  });
+
   test('steps that the GPU cannot take run on wasm, between those that it can', async () => {
     const g = graphOf({ x: [[4]], count: [[], 'int32'] }, { ids: [[0, 0, 1, 1], 'int32'] });
     g.op('neg', 'x', 'x');

@@ -80,7 +80,7 @@ export function compile<Args extends unknown[] = Tensor[], Result = unknown, Thi
     cache.beginCall();
     // A gradient tape keeps every intermediate result, so there would be nothing to fuse away.
     if (tracing.open || tapes.length > 0) return [scope(() => Reflect.apply(fn, self, args))];
-    const trace = new Trace(cache);
+    const trace = new Trace(cache, args);
     try {
       return [withTrace(trace, () => callInScope(fn as Fn, self, args)), trace];
     } catch (error) {

@@ -1,6 +1,5 @@
-// What a program remembers between its GPU runs: the constants that it has uploaded, and the device
+// What a program remembers between its GPU runs: the tensors that it has uploaded, and the device
 // that `'auto'` has chosen for each set of feed shapes.
-import { disposeAll } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { gpuSource } from '../webgpu/source.js';
@@ -17,11 +16,19 @@ export interface GpuChoice {
   slowTimes: number[];
 }
 
+export interface Upload {
+  readonly copy: Tensor;
+  /** The serial number of the wasm tensor's contents when it was copied. A write changes that. */
+  readonly serial: number;
+}
+
 const mostChoices = 32;
 
 export class GpuState {
-  /** The constants that have been uploaded, by slot. */
-  readonly constants: Map<number, Tensor> = new Map();
+  /**
+   * By slot, the GPU copies of constants and of the tensors that a compiled function closes over.
+   */
+  readonly uploads: Map<number, Upload> = new Map();
   /** By the shapes of the feeds. A string is the reason for choosing wasm. */
   readonly choices: Map<string, GpuChoice | string> = new Map();
   /** The device that the choices are for, once `'auto'` has asked for one. */
@@ -48,7 +55,7 @@ export class GpuState {
   }
 
   free(): void {
-    disposeAll(this.constants.values());
-    this.constants.clear();
+    for (const { copy } of this.uploads.values()) copy.dispose();
+    this.uploads.clear();
   }
 }

@@ -11,6 +11,11 @@ export type FeedList = readonly (Tensor | undefined)[];
 export class Machine {
   /** What GPU runs keep for this program, such as its uploaded constants. It is freed with it. */
   gpuState: { free(): void } | undefined;
+  /**
+   * For each feed of a compiled function, whether the function closes over it. Such a tensor seldom
+   * changes between runs, so the GPU keeps its upload as it keeps a constant's.
+   */
+  isClosedOver: readonly boolean[] | undefined;
 
   // Positions, in words, of the handles that a run reads and leaves.
   readonly #feedsAt: number;

@@ -5,10 +5,10 @@ import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { noAttrs } from '../runtime/attrs.js';
 import type { Flat } from '../runtime/flatten.js';
-import { disposeAll } from '../runtime/lifetime.js';
+import { disposeAll, resourcesIn } from '../runtime/lifetime.js';
 import { type Attrs, has, type OpSchema, traits } from '../runtime/schema.js';
 import { type Deferred, type OpenTrace, tracing, withTrace } from '../runtime/tracing.js';
-import { type Device, type Inputs, Tensor } from '../tensor.js';
+import { type Device, type Inputs, latestIdentity, Tensor } from '../tensor.js';
 import { planResults } from './assemble.js';
 import { Feeds, storeNumber } from './feeds.js';
 import type { Machine } from './machine.js';
@@ -68,7 +68,13 @@ export class Trace implements OpenTrace {
   #valueCount = 0;
   #deferred: Tensor[] = [];
 
-  constructor(readonly cache: ProgramCache) {
+  /** Tensors with an identity up to this one existed before the call. */
+  readonly #lastFromOutside = latestIdentity();
+
+  constructor(
+    readonly cache: ProgramCache,
+    readonly args: readonly unknown[],
+  ) {
     this.#recorder = new Recorder(cache.entries);
   }
 
@@ -153,6 +159,12 @@ export class Trace implements OpenTrace {
     return this.#deferred.filter(({ life }) => !life.disposed);
   }
 
+  /** For each feed, whether it is older than the call and yet is not among the arguments. */
+  #findClosedOver(feeds: readonly Tensor[]): boolean[] {
+    const passed = new Set(resourcesIn(this.args).map((each) => (each as Tensor).identity));
+    return feeds.map(({ identity }) => identity <= this.#lastFromOutside && !passed.has(identity));
+  }
+
   /** Ends the recording, starts its program, and begins a new recording for any later ops. */
   #start<Outputs>(
     waiting: readonly Tensor[],
@@ -165,6 +177,7 @@ export class Trace implements OpenTrace {
       if (!recorder.follow('return', noAttrs, inputs))
         recorder.add({ opcode: 'return', attrs: noAttrs, inputs, outputs: [] });
       const [machine, feeds] = this.cache.prepare(recorder.instructions, this.#feeds);
+      machine.isClosedOver ??= this.#findClosedOver(feeds);
       if (!feeds.some(({ backing }) => backing)) return runOnWasm(machine, feeds);
       const places = waiting.map(({ device }) => ({ isOnGpu: device === 'webgpu' }));
       return withTrace(undefined, () => runOnGpu(machine, feeds, places));

@@ -14,7 +14,7 @@ Array<Tensor> RunPlaced(Program& program, Feeds feeds) {
   const auto choose = [](StageBuilder& builder) {
     const auto no_kernel = [](const Step& /*step*/) { return false; };
     const auto nothing_there = [](ValueId /*slot*/) { return false; };
-    PlaceByCost(builder, {no_kernel, nothing_there}, Costs());
+    PlaceByCost(builder, {no_kernel, nothing_there, nothing_there}, Costs());
   };
   const Placer placer{choose};
   do {

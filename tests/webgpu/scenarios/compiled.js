@@ -99,6 +99,25 @@ export const compiled = {
     f.dispose();
   },
 
+  async 'a wasm tensor that it closes over is seen as it is now, however it was changed'(s) {
+    let weights = s.tensor([1, 2]);
+    const x = await s.put([10, 100]);
+    const f = s.compile((t) => s.mul(t, weights));
+    const changes = [
+      [() => {}, [10, 200]],
+      [() => {}, [10, 200]],
+      [() => s.scatterInPlace(weights, [0], [3]), [30, 200]],
+      [() => weights.set([4, 5]), [40, 500]],
+      [() => weights.set(s.tensor([6, 7])), [60, 700]],
+      [() => (weights = s.tensor([8, 9])), [80, 900]],
+    ];
+    for (const [change, expected] of changes) {
+      change();
+      await assertHolds(s.own(f(x)), expected);
+    }
+    f.dispose();
+  },
+
   async 'ops whose fused form has no kernel run one by one'(s) {
     const dots = (x) => [s.sum(s.mul(s.gather(x, [0, 2]), s.gather(x, [1, 1])), { axes: 1 })];
     const table = whole(s, 0, 3, 4);

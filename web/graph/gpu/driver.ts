@@ -21,11 +21,24 @@ function lacksKernel({ op, inputs, outputs }: Step): boolean {
   return whyUnsupported(op, dtypes, (outputs[0] as Port).dtype) !== undefined;
 }
 
+/**
+ * The program's lasting GPU copy of `tensor`. It is replaced if the values or the device have
+ * changed.
+ */
+function uploadOnce(machine: Machine, slot: number, tensor: Tensor, backend: GpuBackend): Tensor {
+  const { uploads } = GpuState.of(machine);
+  const serial = checked(op, bindings.trackContents(tensor.handle));
+  const kept = uploads.get(slot);
+  if (kept?.serial === serial && kept.copy.backing?.backend === backend) return kept.copy;
+  const copy = unscoped(() => backend.put(op, tensor));
+  kept?.copy.dispose();
+  uploads.set(slot, { copy, serial });
+  return copy;
+}
+
 class Run {
   readonly #handle: number;
-  /** The program's uploaded constants, which outlast the run. */
-  readonly #constants: Map<number, Tensor>;
-  /** The other values that this run has uploaded or computed on the GPU, by slot. */
+  /** By slot, the values on the GPU that last only as long as this run. */
   readonly #onGpu = new Map<number, Tensor>();
   /** The slots whose values wasm has no copy of. */
   readonly #onlyOnGpu = new Set<number>();
@@ -41,7 +54,6 @@ class Run {
   ) {
     machine.feed(feeds);
     this.#handle = checked(undefined, bindings.startRun(machine.handle));
-    this.#constants = GpuState.of(machine).constants;
     feeds.forEach((feed, slot) => {
       if (feed?.backing) this.#onlyOnGpu.add(slot);
     });
@@ -56,13 +68,14 @@ class Run {
    */
   *runSteps(placement: Placement): Generator<number[]> {
     const isOnlyOnGpu = (slot: number): boolean => this.#onlyOnGpu.has(slot);
+    const isClosedOver = (slot: number): boolean => this.machine.isClosedOver?.[slot] === true;
     // An unfused step with no kernel is launched anyway, so that it fails as an eager call does.
     const isFused = placement.rule === 'byInputs' && !placement.isUnfused;
     const isBlocked = (step: Step) =>
       step.isOnGpu && (!this.backend || (isFused && lacksKernel(step)));
     let stage: Stage;
     do {
-      stage = nextStage(this.#handle, placement, isOnlyOnGpu);
+      stage = nextStage(this.#handle, placement, { isOnlyOnGpu, isClosedOver });
       if (stage.steps.some(isBlocked)) return;
       this.wasmEstimate += stage.wasmEstimate;
       for (const step of stage.steps) {
@@ -108,10 +121,7 @@ class Run {
   }
 
   #gpuValue(slot: number): Tensor | undefined {
-    if (this.feeds[slot]?.backing) return this.feeds[slot];
-    const value = this.#onGpu.get(slot) ?? this.#constants.get(slot);
-    // A constant may have been uploaded to a device that the program no longer uses.
-    return value?.backing?.backend === this.backend ? value : undefined;
+    return this.feeds[slot]?.backing ? this.feeds[slot] : this.#onGpu.get(slot);
   }
 
   #runWithJoined(step: Step, backend: GpuBackend): void {
@@ -134,7 +144,7 @@ class Run {
   }
 
   /** The tensor to give a GPU step for one of its inputs, which is uploaded if it has to be. */
-  #inputOf({ slot, shape, isConstant }: Port, isIndex: boolean, backend: GpuBackend): Tensor {
+  #inputOf({ slot, shape, keepsUpload }: Port, isIndex: boolean, backend: GpuBackend): Tensor {
     let tensor = this.#gpuValue(slot);
     if (!tensor) {
       const onWasm = Tensor.adopt(checked(op, bindings.readSlot(this.#handle, slot)));
@@ -142,10 +152,9 @@ class Run {
       if (isIndex || onWasm.size === 1) {
         return Object.assign(withShape(onWasm, shape), { isPlain: true });
       }
+      if (keepsUpload) return withShape(uploadOnce(this.machine, slot, onWasm, backend), shape);
       tensor = unscoped(() => backend.put(op, onWasm));
-      const uploads = isConstant ? this.#constants : this.#onGpu;
-      uploads.get(slot)?.dispose();
-      uploads.set(slot, tensor);
+      this.#onGpu.set(slot, tensor);
     }
     return withShape(tensor, shape);
   }

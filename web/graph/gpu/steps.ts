@@ -11,7 +11,8 @@ import type { Costs } from './costs.js';
 /** An input or output of a step: a slot of the program, under the shape that this step gives it. */
 export interface Port extends PlannedOutput {
   readonly slot: number;
-  readonly isConstant: boolean;
+  /** True for a constant or a closed-over tensor, whose GPU copy is kept for later runs. */
+  readonly keepsUpload: boolean;
 }
 
 export interface Step {
@@ -57,22 +58,21 @@ function hasKernel(op: string, inputs: number[], output: number): boolean {
   return !whyUnsupported(findOp(op), inputDTypes, dtypeNames[output] as DType);
 }
 
-/**
- * `isOnlyOnGpu` says whether the value in a slot, fed or made by an earlier stage, has no wasm
- * copy.
- */
-export function nextStage(
-  run: number,
-  placement: Placement,
-  isOnlyOnGpu: (slot: number) => boolean,
-): Stage {
+/** What C++ asks about the value in a slot. */
+interface SlotQueries {
+  /** Whether a feed, or a value from an earlier stage, is on the GPU and has no copy on wasm. */
+  isOnlyOnGpu(slot: number): boolean;
+  isClosedOver(slot: number): boolean;
+}
+
+export function nextStage(run: number, placement: Placement, queries: SlotQueries): Stage {
   const stage: Stage = { steps: [], results: [], isLast: false, wasmEstimate: 0 };
   let step: Step;
-  const portAt = (slot: number, address: number, isConstant: boolean): Port | undefined =>
-    slot < 0 ? undefined : { ...readOutput(address >>> 0), slot, isConstant };
+  const portAt = (slot: number, address: number, keepsUpload: boolean): Port | undefined =>
+    slot < 0 ? undefined : { ...readOutput(address >>> 0), slot, keepsUpload };
   const callbacks = {
     hasKernel,
-    isOnlyOnGpu,
+    ...queries,
     setWasmEstimate(microseconds: number) {
       stage.wasmEstimate = microseconds;
     },
