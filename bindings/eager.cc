@@ -1,4 +1,5 @@
-// The hot calls: tensors and eager ops.
+// The calls that create and free tensors and run eager ops. They are plain wasm exports, for speed;
+// exchange.h says how their arguments are passed.
 #include "dense/map.h"
 #include "exchange.h"
 #include "kernels/cast.h"
@@ -7,7 +8,8 @@
 
 namespace strew::bindings {
 
-// The shape is an attribute.
+// A new tensor, whose shape is the `shape` attribute in the exchange block. Without storage, it
+// only describes values that are elsewhere, such as on the GPU.
 STREW_HOT_CALL Handle strew_create(DType dtype, bool with_storage) {
   return Guard([&] {
     Tensor tensor{exchange.attrs.List(Attr::kShape), dtype, {}};
@@ -21,6 +23,7 @@ STREW_HOT_CALL DType strew_promote(DType a, DType b) {
   return Guard([&] { return Promote(a, b); });
 }
 
+// A new tensor that shares this one's storage.
 STREW_HOT_CALL Handle strew_share(Handle tensor) {
   return Guard([&] { return Publish(FromHandle(tensor)); });
 }
@@ -29,7 +32,8 @@ STREW_HOT_CALL Handle strew_convert(Handle tensor, DType dtype) {
   return Guard([&] { return Publish(Cast(FromHandle(tensor), dtype)); });
 }
 
-// Some elements as `dtype`, in the form that JavaScript reads: float16 goes on to float32.
+// A new tensor with `count` elements from `first` on, converted to `dtype`. For float16 the rounded
+// values are then widened to float32, which is how JavaScript reads them.
 STREW_HOT_CALL Handle strew_convert_part(Handle handle, DType dtype, size_t first, size_t count) {
   return Guard([&] {
     const Tensor& whole = FromHandle(handle);
@@ -40,7 +44,8 @@ STREW_HOT_CALL Handle strew_convert_part(Handle handle, DType dtype, size_t firs
   });
 }
 
-// Leaves the tensor with storage that nobody else holds, and of which nothing is remembered.
+// Call this before JavaScript overwrites all of a tensor's elements. It gives the tensor storage
+// that no other tensor shares, and drops whatever was cached about the old contents.
 STREW_HOT_CALL void strew_prepare_to_overwrite(Handle handle) {
   Guard([&] {
     Buffer& storage = FromHandle(handle).storage;
@@ -57,6 +62,7 @@ STREW_HOT_CALL void strew_release(Handle tensor) { delete &FromHandle(tensor); }
 
 STREW_HOT_CALL Handle strew_data(Handle tensor) { return HandleOf(FromHandle(tensor).data()); }
 
+// Runs the op on the exchanged call, and leaves the outputs' handles after the inputs'.
 STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
   Guard([&] {
     const OpDef& op = *AllOps()[op_number];
@@ -68,7 +74,7 @@ STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
   });
 }
 
-// The outputs replace the first inputs.
+// Likewise, but the outputs replace the first inputs.
 STREW_HOT_CALL void strew_run_in_place(size_t op_number, size_t input_count) {
   Guard([&] {
     const OpDef& op = *AllOps()[op_number];

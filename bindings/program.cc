@@ -1,4 +1,5 @@
-// Compiling, running and describing programs. Tensors go by the number of their slot.
+// Compiling, running and describing programs. Feeds and outputs are passed by position, not by
+// name.
 #include "program.h"
 
 #include <emscripten/bind.h>
@@ -21,7 +22,8 @@ Handle CompileGraph(Handle handle, const TextList& names) {
   return BindProgram(graph, outputs);
 }
 
-// A step's reason is empty unless it was placed.
+// The steps of the last run, for `explain`. A step's reason is empty if the run never considered a
+// GPU.
 Json ListSteps(Handle handle) {
   const Program& program = ProgramAt(handle).program;
   const auto names_of = [&](const Array<ValueId>& slots) {

@@ -1,4 +1,6 @@
-// The backend of the tensors on one device: it checks a call, plans it and launches its kernels.
+// Runs ops on the tensors of one GPU device. For each call it gets the plan from C++, checks where
+// the inputs are and that the op has a kernel for their dtypes, and then calls the op's entry in
+// ./ops.
 import { StrewError } from '../errors.js';
 import { disposeAll } from '../runtime/lifetime.js';
 import { allocate } from '../runtime/raw.js';
@@ -18,11 +20,13 @@ import { type PlannedOutput, planOf } from './plan.js';
 import type { Storage } from './storage.js';
 import { download, errorOf, lend, startUpload } from './transfer.js';
 
-/** Past this, the GPU should start while the host goes on encoding. */
+/**
+ * A batch is submitted once it has this many commands, so that the GPU works while we encode more.
+ */
 const mostCommandsPerBatch = 128;
 /**
- * A result this large gets a batch to itself. Sharing one would gain nothing, and if memory runs
- * out, the whole batch is lost.
+ * An op with a result this large gets a batch to itself. It gains nothing from sharing one, and if
+ * its allocation failed, every other result in the batch would be lost too.
  */
 const leastElementsAlone = 2 ** 22;
 
@@ -43,6 +47,8 @@ export class GpuBackend implements Backend {
       const outputs: Tensor[] = [];
       try {
         for (const [slot, { data }] of results.entries()) {
+          // A result that shares an input's storage, as a reshape's does, keeps that storage's
+          // checks.
           if (!inputs.some((input) => input && storageOf(input) === data)) data.checks = checks;
           const { dtype, shape } = call.plan.outputs[slot] as PlannedOutput;
           outputs.push(this.wrap(op.name, dtype, shape, data));
@@ -60,26 +66,30 @@ export class GpuBackend implements Backend {
       const { update } = gpuOps[op.name] as Required<GpuOp>;
       const { job } = call;
       const tensors = inputs.slice(0, op.outputs.length) as Tensor[];
-      let isShared = false;
+      // A target whose storage something else also uses is copied first, and the copy is updated.
+      let isCopied = false;
       const targets = tensors.map((x, slot) => {
         const old = storedAt(call, slot);
         if (old.data.references === 1 && inputs.lastIndexOf(x) === slot) return old;
-        isShared = true;
+        isCopied = true;
         const target = newOutput(call, slot);
         copy(job, target, old);
         target.data.checks = old.data.checks;
         return target;
       });
       const { accepted } = this.gpu.batch;
-      // All or nothing: a refused batch never runs, and a flag on any input stops the kernel.
+      // The update is all or nothing. If the device refuses the batch, none of it runs, so the
+      // targets are intact unless they are copies that the batch should have made. If a kernel
+      // finds bad input, its flag stops the update. An intact target reports the fault on its next
+      // read only.
       const leavesIntact = (fault: Fault): boolean =>
-        accepted.fault ? !isShared : fault.flagged === true;
-      const asNotice = (fault: Fault): Fault =>
+        accepted.fault ? !isCopied : fault.flagged === true;
+      const reportOnceIfIntact = (fault: Fault): Fault =>
         !fault.once && leavesIntact(fault) ? { ...fault, once: true } : fault;
       update(call, targets, () => job.anyFlag(job.dependencies()));
-      const notice = job.derive(job.dependencies(), undefined, asNotice);
+      const outcome = job.derive(job.dependencies(), undefined, reportOnceIfIntact);
       targets.forEach(({ data }, slot) => {
-        data.checks = job.compact([...data.checks, notice]);
+        data.checks = job.compact([...data.checks, outcome]);
         data.forgetCache();
         ((tensors[slot] as Tensor).backing as Holding).moveTo(data);
       });
@@ -101,7 +111,10 @@ export class GpuBackend implements Backend {
     return new StrewError('device', `${op}: the tensor is on webgpu; ${advice}`);
   }
 
-  /** A copy of a wasm tensor, at once. A failure shows when it is read. */
+  /**
+   * A GPU copy of a wasm tensor, made without waiting. If the upload fails, reading the copy
+   * throws.
+   */
   put(op: string, tensor: Tensor): Tensor {
     const storage = startUpload(op, this.gpu, tensor);
     try {
@@ -126,13 +139,15 @@ export class GpuBackend implements Backend {
     const storage = storageOf(input);
     const subject = `${label}: ${inputName(op.inputs, slot)} is on`;
     if (storage === undefined) {
+      // These may stay on wasm: plain JavaScript values, what gradient rules make, and indices.
       if (input.isPlain || rules.running > 0 || isIndexInput(op, slot)) return;
       const advice = "move it with `await t.to('webgpu')`, or the others with `to('wasm')`";
       throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
     }
     storage.gpu.requireAlive(label);
     if (storage.gpu !== this.gpu) throw onAnotherDevice(subject);
-    // Its buffer may be invalid, which would spoil a whole batch.
+    // The result of a refused batch may have an invalid buffer, and binding that would fail this
+    // batch too.
     const fault = faultAmong(storage.checks);
     if (fault && !fault.flagged && !fault.once) throw errorOf(label, fault);
   }
