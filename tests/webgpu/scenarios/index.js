@@ -3,6 +3,7 @@
 import { accuracy } from './accuracy.js';
 import { compiled } from './compiled.js';
 import { deferredErrors } from './deferred-errors.js';
+import { exactNumbers } from './exact-numbers.js';
 import { faults } from './faults.js';
 import { inAndOut } from './in-and-out.js';
 import { integerTotals } from './integer-totals.js';
@@ -24,6 +25,7 @@ export const SCENARIOS = {
   accuracy,
   'special values': specialValues,
   'deferred errors': deferredErrors,
+  'exact numbers': exactNumbers,
   'integer totals': integerTotals,
   'data in and out': inAndOut,
   "other code's buffers": interop,
