@@ -32,7 +32,7 @@ export function gather(x: TableLike, indices: TensorLike, options?: GatherOption
       'gather: a quantised table takes only axis 0, and no batchDims',
     );
   }
-  // Absent indices are an error here, and do not stand for every row.
+  // `decode` reads undefined indices as every row. Passing null makes missing indices an error.
   return decode('gather', x, { indices: indices ?? null, bounds, fill: options?.fill });
 }
 

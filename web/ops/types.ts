@@ -7,7 +7,10 @@ export type { TensorData };
 /** A tensor, or anything that `tensor()` can copy. */
 export type TensorLike = Tensor | TensorData;
 
-/** Tensors by name. Unlike a `Record`, it admits an interface. */
+/**
+ * An object whose members are all tensors. Unlike `Record`, this accepts a type that is declared as
+ * an interface.
+ */
 export type NamedTensors<Names> = { readonly [Name in keyof Names]: TensorLike };
 
 /** Sizes: numbers, an integer tensor, or a list that mixes numbers and one-element tensors. */
@@ -15,11 +18,11 @@ export type ShapeLike =
   readonly (number | bigint | Tensor | ForeignTensor)[] | TypedArray | Tensor | ForeignTensor;
 
 /**
- * What becomes of an index outside `0 <= i < n`:
+ * What happens to an index `i` outside `0 <= i < n`:
  * - `error`: it is an error
  * - `fromEnd`: `-n <= i < 0` counts from the end; any other is an error
  * - `clamp`: `-n <= i < 0` counts from the end; any other moves to the nearest valid index
- * - `edge`: below 0 is 0, and past the end is the last
+ * - `edge`: a negative index becomes 0, and one past the end becomes the last
  * - `skip`: gathers give their `fill`, and scatters and bags ignore the entry
  */
 export type Bounds = 'error' | 'fromEnd' | 'clamp' | 'edge' | 'skip';
@@ -41,7 +44,10 @@ export interface LookupOptions extends BoundsOptions {
 
 /** Options of every op that combines values at indices. */
 export interface CombineOptions extends BoundsOptions {
-  /** `false` allows floats to be added in any order. Results repeat exactly without it too. */
+  /**
+   * `false` allows floats to be added in any order. By default, every call gives exactly the same
+   * result.
+   */
   deterministic?: boolean | undefined;
 }
 
