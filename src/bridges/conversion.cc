@@ -178,13 +178,15 @@ Conversion& Conversion::Copy(Attr attr, const char* name, Reading reading) {
 }
 
 ValueId Conversion::Add(const String& name) {
-  // In every framework an integer total keeps the dtype of its terms, and wraps.
-  if (IsTotal(*operation_.def) && !attrs_.Has(Attr::kDType)) {
-    const DType terms = dtype(operation_.operands[0].value);
-    if (IsInteger(terms)) attrs_.Set(Attr::kDType, terms);
-  }
+  // Every framework computes with integers as C does: a total keeps the dtype of its terms and
+  // wraps, and a quotient is truncated.
+  const OpDef& op = *operation_.def;
+  if (IsTotal(op) && !attrs_.Has(Attr::kDType) && IsInteger(dtype(operation_.operands[0].value)))
+    Set(Attr::kDType, dtype(operation_.operands[0].value));
+  if ((op.optional & SetOf(Attr::kRounding)) != 0 && !IsFloat(dtype(operation_.operands[0].value)))
+    Set(Attr::kRounding, Rounding::kTrunc);
   operation_.SetAttrs(attrs_);
-  Array<String> names(operation_.def->outputs.size());
+  Array<String> names(op.outputs.size());
   names[0] = name;
   return graph_.AddOperation(std::move(operation_), names);
 }

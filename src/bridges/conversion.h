@@ -57,11 +57,6 @@ class Conversion {
   Conversion& StartBinary();
   Conversion& StartShapeOf(ValueId x);
   Conversion& StartReshapeLike(ValueId x, ValueId like);
-  // Divides as C does, which every framework follows: integers truncate and keep their dtype.
-  Conversion& StartDivision(ValueId x, ValueId y) {
-    Start("div", {x, y});
-    return IsFloat(dtype(x)) ? *this : Set(Attr::kRounding, Rounding::kTrunc);
-  }
   Conversion& With(ValueId input) { return Read({}, Reading::kInput, input); }
   template <class Setting>
   Conversion& Set(Attr attr, Setting setting) {

@@ -26,11 +26,6 @@ Conversion& StartByCoordinates(Conversion& c) {
       .Set(Attr::kBounds, Bounds::kFromEnd);
 }
 
-void Div(Conversion& c) {
-  const ValueId x = c.Input("0");
-  c.StartDivision(x, c.SameType(c.Input("1"), x)).Bind("0");
-}
-
 void Gather(Conversion& c) { StartAlongAxis(c).Bind("0"); }
 
 void GatherNd(Conversion& c) {
@@ -54,12 +49,6 @@ void Variadic(Conversion& c) {
   c.Start(c.op(), {first, c.SameType(next, first)});
   while ((next = c.NextInput()) != kNone) c.Start(c.op(), {c.Temporary(), c.SameType(next, first)});
   c.Bind("0");
-}
-
-void Where(Conversion& c) {
-  const ValueId x = c.Input("1");
-  c.Start("where", {c.Typed(c.Input("0"), "condition", {kBool}), x, c.SameType(c.Input("2"), x)})
-      .Bind("0");
 }
 
 void Squeeze(Conversion& c) { WithAxes(c.StartUnary(), Reading::kUnlessEmpty).Bind("0"); }
@@ -214,7 +203,7 @@ constexpr Bridge kBridges[] = {
     {"Concat", Concat},
     {"Constant", Constant},
     {"ConstantOfShape", ConstantOfShape},
-    {"Div", Div},
+    {"Div", Binary, "div"},
     {"Equal", Binary, "equal"},
     {"Exp", Unary, "exp"},
     {"Expand", Expand},

@@ -40,6 +40,9 @@ void BindIfAsked(Conversion& c, const char* slot, ValueId value, DType dtype);
 // Bridges that only apply the `op` that their row of the table names.
 void Unary(Conversion& c);
 void Binary(Conversion& c);
+// Where, which is TFLite's SELECT_V2, and the same with another condition than input "0".
+void Where(Conversion& c);
+void BindWhere(Conversion& c, ValueId condition, ValueId x);
 // The bridge of ArgMax, and of ArgMin if the row names no `op`.
 void ArgExtreme(Conversion& c);
 

@@ -73,7 +73,7 @@ void Mod(Conversion& c) {
   if (IsFloat(c.dtype(x))) {
     c.Start(kFloatRemainder, {x, y});
   } else {
-    Start(c, "sub", x, Apply(c, "mul", c.StartDivision(x, y).Temporary(), y));
+    Start(c, "sub", x, Apply(c, "mul", Apply(c, "div", x, y), y));
   }
   if (!c.Flag("fmod", false)) {
     const ValueId rest = c.Temporary();

@@ -84,6 +84,13 @@ void Unary(Conversion& c) { c.StartUnary().Bind("0"); }
 
 void Binary(Conversion& c) { c.StartBinary().Bind("0"); }
 
+void BindWhere(Conversion& c, ValueId condition, ValueId x) {
+  Start(c, "where", c.Typed(condition, "condition", {kBool}), x, c.SameType(c.Input("2"), x))
+      .Bind("0");
+}
+
+void Where(Conversion& c) { BindWhere(c, c.Input("0"), c.Input("1")); }
+
 void ArgExtreme(Conversion& c) {
   ValueId x = c.Input("0");
   const ValueId axis = Int64(c, c.Integer("axis", 0));

@@ -19,7 +19,6 @@ namespace strew {
 namespace {
 
 using enum DType;
-using onnx::Along;
 using onnx::Binary;
 using onnx::Unary;
 
@@ -143,11 +142,6 @@ void Activate(Conversion& c) {
 }
 
 void Arithmetic(Conversion& c) { BindActivated(c.StartBinary()); }
-
-void Divide(Conversion& c) {
-  const ValueId x = c.Input("0");
-  BindActivated(c.StartDivision(x, c.SameType(c.Input("1"), x)));
-}
 
 bool IsNameOf(DType dtype, std::string_view text) {
   const auto capital = [](char letter) { return letter >= 'a' ? letter - 'a' + 'A' : letter; };
@@ -290,8 +284,8 @@ void StridedSliceOp(Conversion& c) {
 void BindReduction(Conversion& c, const OpDef& op) {
   const ValueId x = c.Input("0");
   const ValueId axes = c.Typed(c.Input("1"), "axes", {kInt32, kInt64});
-  const bool widens = &op == FindOp("mean") && !IsFloat(c.dtype(x));
-  c.Start(op, {widens ? c.CastTo(x, kFloat64) : x});
+  const DType wide = &op == FindOp("mean") && !IsFloat(c.dtype(x)) ? kFloat64 : c.dtype(x);
+  c.Start(op, {c.CastTo(x, wide)});
   if (const Tensor& listed = c.value(axes).tensor; listed.storage) {
     const int rank = c.value(x).has_rank ? c.value(x).tensor.rank() : 0;
     Dims distinct;
@@ -305,8 +299,7 @@ void BindReduction(Conversion& c, const OpDef& op) {
     c.Read(Attr::kAxes, Reading::kIntegers, axes);
   }
   c.Set(Attr::kKeepDims, c.Flag("keep_dims", false));
-  if (widens) c.Start("cast", {c.Temporary()}).Set(Attr::kDType, c.dtype(x));
-  c.Bind("0");
+  onnx::BindAs(c, wide, c.dtype(x));
 }
 
 void Reduction(Conversion& c) { BindReduction(c, *FindOp(c.op())); }
@@ -315,17 +308,10 @@ void Product(Conversion& c) { BindReduction(c, kProduct); }
 
 void ReduceExtreme(Conversion& c) { BindReduction(c, ExtremeOrIdentity(c.op())); }
 
-void BindSelected(Conversion& c, ValueId condition, ValueId x) {
-  c.Start("where", {c.Typed(condition, "condition", {kBool}), x, c.SameType(c.Input("2"), x)})
-      .Bind("0");
-}
-
-void SelectV2(Conversion& c) { BindSelected(c, c.Input("0"), c.Input("1")); }
-
 // SELECT, unlike SELECT_V2, applies a vector of conditions to whole rows.
 void Select(Conversion& c) {
   const ValueId x = c.Input("1");
-  BindSelected(c, Along(c, c.Input("0"), x, 0), x);
+  onnx::BindWhere(c, onnx::Along(c, c.Input("0"), x, 0), x);
 }
 
 ValueId SegmentIds(Conversion& c) { return c.Typed(c.Input("1"), "ids", {kInt32}); }
@@ -346,24 +332,20 @@ void SegmentSum(Conversion& c) {
 
 // A negative id drops its row, but one past the end is an error. An empty segment has the least
 // finite value as its maximum, and the greatest as its minimum.
-void BindUnsortedSegments(Conversion& c, Reduce reduce) {
+template <Reduce kReduction>
+void UnsortedSegment(Conversion& c) {
   const ValueId data = c.Input("0");
   const ValueId count = c.Input("2");
   c.Start(kIdsBelowCount, {SegmentIds(c)}).Read(Attr::kCount, Reading::kElement, count);
   StartSegments(c, data, c.Temporary(), count)
       .Set(Attr::kBounds, Bounds::kSkip)
-      .Set(Attr::kReduce, reduce);
-  if (reduce != Reduce::kSum) {
+      .Set(Attr::kReduce, kReduction);
+  if (kReduction != Reduce::kSum) {
     const bool is_float = IsFloat(c.dtype(data));
     const double most = is_float ? double{FLT_MAX} : INT32_MAX;
-    c.Set(Attr::kFill, reduce == Reduce::kMin ? most : is_float ? -most : INT32_MIN);
+    c.Set(Attr::kFill, kReduction == Reduce::kMin ? most : is_float ? -most : INT32_MIN);
   }
   c.Bind("0");
-}
-
-template <Reduce kReduce>
-void UnsortedSegment(Conversion& c) {
-  BindUnsortedSegments(c, kReduce);
 }
 
 constexpr Bridge kBridges[] = {
@@ -373,7 +355,7 @@ constexpr Bridge kBridges[] = {
     {"CAST", CastOp},
     {"CONCATENATION", Concatenation},
     {"DEQUANTIZE", Dequantize, "cast"},
-    {"DIV", Divide},
+    {"DIV", Arithmetic, "div"},
     {"EMBEDDING_LOOKUP", EmbeddingLookup},
     {"EQUAL", Binary, "equal"},
     {"EXP", Unary, "exp"},
@@ -407,7 +389,7 @@ constexpr Bridge kBridges[] = {
     {"SCATTER_ND", ScatterNd},
     {"SEGMENT_SUM", SegmentSum},
     {"SELECT", Select},
-    {"SELECT_V2", SelectV2},
+    {"SELECT_V2", onnx::Where},
     {"SHAPE", ShapeOf},
     {"SOFTMAX", Softmax},
     {"SQRT", Unary, "sqrt"},

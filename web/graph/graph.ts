@@ -45,17 +45,15 @@ export interface CompileOptions {
 /**
  * @internal The bridges that callers have added with `registerBridge`. They override built-in ones.
  */
-export const addedBridges: {
+export const addedBridges: AddedBridge[] = [];
+type AddedBridge = {
   framework: string;
   type: string;
-  bridge: (graph: Graph, desc: OpDescription) => void;
-}[] = [];
+  bridge(graph: Graph, desc: OpDescription): void;
+};
 
 /** @internal */
-export function addedBridge(
-  framework: string,
-  type: string,
-): (typeof addedBridges)[number] | undefined {
+export function addedBridge(framework: string, type: string): AddedBridge | undefined {
   return addedBridges.find((added) => added.framework === framework && added.type === type);
 }
 
@@ -99,7 +97,7 @@ export class Graph extends Owner {
     const sizes =
       known === undefined || known === null ? undefined : toIntegers(op, 'shape', known);
     const declared = sizes?.map((size, axis) => (open[axis] ? null : size));
-    this.#live(op).input(name, checkDType(op, dtype), declared, layout);
+    this.builder(op).input(name, checkDType(op, dtype), declared, layout);
   }
 
   /** Declares a node with a fixed value. A tensor is shared, not copied, and may be disposed. */
@@ -109,7 +107,7 @@ export class Graph extends Owner {
     if (value instanceof Tensor) checkOnWasm(op, name, value);
     scope(() => {
       const fitted = tensor(value, { shape: options?.shape, dtype: options?.dtype });
-      this.#live(op).constant(name, fitted, layout);
+      this.builder(op).constant(name, fitted, layout);
     });
   }
 
@@ -135,10 +133,10 @@ export class Graph extends Owner {
       read = readOpArguments(type, inputs, attrs);
     } catch (error) {
       if (!(error instanceof StrewError)) throw error;
-      const label = this.#live('op').nextLabel(names[0] as string);
+      const label = this.builder('op').nextLabel(names[0] as string);
       throw new StrewError(error.code, `${label}: ${error.message}`);
     }
-    this.#live('op').op(type, read[0], names, read[1], read[2]);
+    this.builder('op').op(type, read[0], names, read[1], read[2]);
   }
 
   /** Adds another framework's op through its bridge. */
@@ -152,10 +150,10 @@ export class Graph extends Owner {
       // Unknown keys are refused, or else a misspelt `attrs` would silently give the op its
       // defaults.
       checkOptions(op, desc, ['type', 'name', 'inputs', 'outputs', 'attrs', 'opset']);
-      convertBuiltIn(framework, desc, () => this.#live(op).handle);
+      convertBuiltIn(framework, desc, () => this.builder(op).handle);
       return;
     }
-    const { handle, inputs } = this.#live(op);
+    const { handle, inputs } = this.builder(op);
     const [size, inputCount] = [bindings.graphSize(handle), inputs.size];
     try {
       callSynchronously(op, () =>
@@ -183,7 +181,7 @@ export class Graph extends Owner {
 
   /** Every node, in the order in which they were added. */
   nodes(): GraphNode[] {
-    return this.#live('nodes').nodes();
+    return this.builder('nodes').nodes();
   }
 
   /** Drops what the outputs do not need, folds constants, and fuses gathers with reductions. */
@@ -194,28 +192,24 @@ export class Graph extends Owner {
     const outputs = [...new Set(requested.map((name) => checkName(op, 'an output', name)))];
     if (outputs.length === 0)
       throw new StrewError('graph', `${op}: outputs must name at least one node`);
-    const builder = this.#live(op);
+    const builder = this.builder(op);
     const machine = builder.compile(outputs.map((name) => this.aliases.outputs.get(name) ?? name));
     return new Program(machine, new Map(builder.inputs), outputs, this.aliases);
   }
 
   /** What `JSON.stringify` shows: a description, without the values of constants. */
   toJSON(): { inputs: readonly string[]; outputs: readonly string[]; nodes: GraphNode[] } {
-    return { inputs: this.inputs, outputs: this.outputs, nodes: this.#live('toJSON').nodes() };
+    return { inputs: this.inputs, outputs: this.outputs, nodes: this.builder('toJSON').nodes() };
   }
 
   #find(op: string, name: string): GraphNode | undefined {
-    const builder = this.#live(op);
+    const builder = this.builder(op);
     const meant = this.aliases.outputs.get(name) ?? this.aliases.inputs.get(name);
     return builder.node(name) ?? (meant === undefined ? undefined : builder.node(meant));
   }
 
-  /** @internal Lets loaders add what the public methods cannot, such as loops and internal ops. */
+  /** @internal The C++ graph, unless disposed. Loaders use it to add loops and internal ops. */
   builder(op: string): Builder {
-    return this.#live(op);
-  }
-
-  #live(op: string): Builder {
     this.check(op, 'graph');
     return this.#builder;
   }

@@ -2,9 +2,6 @@
 // such as `loadOnnx`, with which errors start.
 import { StrewError } from '../errors.js';
 import { bridges } from '../graph/bridges.js';
-import type { OpDescription } from '../graph/description.js';
-import type { Graph } from '../graph/graph.js';
-import { bindings } from '../runtime/wasm.js';
 
 /** Fails if any of `types` has no bridge, and lists them all in one error. */
 export function checkBridged(loader: string, framework: string, types: Iterable<string>): void {
@@ -18,29 +15,7 @@ export function checkBridged(loader: string, framework: string, types: Iterable<
   );
 }
 
-/** Adds one op through its bridge. An error gives the file's `name` for the node, if it has one. */
-export function convertNode(
-  loader: string,
-  graph: Graph,
-  framework: string,
-  name: string,
-  desc: OpDescription,
-): void {
-  inNode(loader, name, () => graph.convert(framework, desc));
-}
-
-/**
- * Runs `add`, and marks the ops that it adds as a bridge's. Their errors then leave out advice on
- * options such as `bounds`, which the user of a model cannot set.
- */
-export function asBridge(loader: string, graph: Graph, add: () => void): void {
-  const { handle } = graph.builder(loader);
-  const first = bindings.graphSize(handle);
-  inNode(loader, '', add);
-  bindings.markBridged(handle, first);
-}
-
-/** Runs `add`, and prefixes its errors with the loader and the node's `name`. */
+/** Runs `add`, and prefixes its errors with the loader and the node's `name`, if it has one. */
 export function inNode(loader: string, name: string, add: () => void): void {
   try {
     add();

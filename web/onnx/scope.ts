@@ -6,7 +6,7 @@ import { StrewError } from '../errors.js';
 import type { GraphNode } from '../graph/builder.js';
 import { convertBuiltIn } from '../graph/description.js';
 import { addedBridge, type Graph } from '../graph/graph.js';
-import { asBridge, convertNode } from '../models/nodes.js';
+import { inNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
@@ -103,13 +103,14 @@ export class Scope {
         name,
         typeof value === 'object' && 'tensor' in value ? toTensor(value.tensor, files) : value,
       ]);
-      convertNode(op, this.graph, 'onnx', node.name, {
+      const desc = {
         type: typeOf(node),
         inputs,
         outputs: node.outputs.map((name) => name && this.define(name)),
         attrs: Object.fromEntries(attrs),
         opset: opsets.get(node.domain),
-      });
+      };
+      inNode(op, node.name, () => this.graph.convert('onnx', desc));
     });
   }
 
@@ -119,8 +120,15 @@ export class Scope {
     convertBuiltIn('onnx', desc, () => this.graph.builder(op).handle);
   }
 
+  /**
+   * Runs `add`, and marks the ops that it adds as a bridge's. Their errors then leave out advice on
+   * options such as `bounds`, which the user of a model cannot set.
+   */
   asBridge(add: () => void): void {
-    asBridge(op, this.graph, add);
+    const { handle } = this.graph.builder(op);
+    const first = bindings.graphSize(handle);
+    inNode(op, '', add);
+    bindings.markBridged(handle, first);
   }
 
   /** Generates a node name that is not in use, and that no later node of the model will want. */

@@ -1,15 +1,16 @@
 // The `strew/tflite` entry, which loads TFLite files as graphs. model.ts parses the file, names.ts
 // gives its tensors unique names, and each operator then goes through its bridge.
+import type { OpDescription } from '../graph/description.js';
 import { Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
 import { checkWiring } from '../models/damage.js';
 import { type ModelGraph, withModelOps } from '../models/model-graph.js';
-import { checkBridged, convertNode } from '../models/nodes.js';
+import { checkBridged, inNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { requireInit } from '../runtime/wasm.js';
 import { movingOps, typeAttributes } from './builtins.js';
 import { damaged, op } from './failure.js';
-import { type Model, type Operator, readModel, type TensorInfo } from './model.js';
+import { type Model, readModel, type TensorInfo } from './model.js';
 import { assignNames, Names } from './names.js';
 import {
   Constants,
@@ -51,59 +52,43 @@ function checkQuantisation({ operators, outputs }: Model): void {
   if (result) throw unsupported(result, 'is a quantised result, as in a full-integer model');
 }
 
-/**
- * Adds a model's operators to a graph. Ops read a quantised tensor through a node that dequantises
- * it.
- */
-class Loader {
-  readonly graph = new Graph();
-  readonly #names: Names;
-  /** The float32 node for each quantised input and constant. */
-  readonly #dequantised = new Map<TensorInfo | undefined, string>();
-
-  constructor(names: Names) {
-    this.#names = names;
+/** Ops read each quantised tensor among `sources` through a node that dequantises it. */
+function addOperators(
+  graph: Graph,
+  { operators }: Model,
+  sources: TensorInfo[],
+  names: Names,
+): void {
+  const convert = (name: string, desc: OpDescription): void =>
+    inNode(op, name, () => graph.convert('tflite', desc));
+  const dequantised = new Map<TensorInfo | undefined, string>();
+  const nodeOf = (input?: TensorInfo): string => dequantised.get(input) ?? input?.name ?? '';
+  for (const source of sources.filter(isQuantised)) {
+    const [inputs, outputs] = [[source.name], [names.take(`${source.name}/dequantised`)]];
+    dequantised.set(source, outputs[0] as string);
+    convert(source.name, { type: 'DEQUANTIZE', inputs, outputs, attrs: dequantisation(source) });
   }
 
-  dequantise(source: TensorInfo): void {
-    const name = this.#names.take(`${source.name}/dequantised`);
-    this.#dequantised.set(source, name);
-    convertNode(op, this.graph, 'tflite', source.name, {
-      type: 'DEQUANTIZE',
-      inputs: [source.name],
-      outputs: [name],
-      attrs: dequantisation(source),
-    });
-  }
-
-  add({ type, inputs, outputs, attrs }: Operator): void {
+  for (const { type, inputs, outputs, attrs } of operators) {
     const last = outputs.at(-1);
     if (last === undefined) throw damaged(`${type} has no output`);
     const typeAttribute = typeAttributes.get(type);
-    const [source] = inputs;
-    // DEQUANTIZE reads the codes themselves. Reading their float32 node would add a cast, which would
-    // hide the table from a gather that follows.
-    const readsCodes = type === 'DEQUANTIZE' && source && this.#dequantised.has(source);
-    const nodeOf = (input?: TensorInfo): string =>
-      this.#dequantised.get(input) ?? input?.name ?? '';
-    convertNode(op, this.graph, 'tflite', last.name, {
+    // DEQUANTIZE reads the codes themselves. Reading their float32 node would add a cast, which
+    // would hide the table from a gather that follows.
+    const codes = type === 'DEQUANTIZE' && dequantised.has(inputs[0]) && inputs[0];
+    const implied = typeAttribute ? { [typeAttribute]: last.type } : codes && dequantisation(codes);
+    convert(last.name, {
       type,
-      inputs: readsCodes ? namesOf(inputs) : inputs.map(nodeOf),
+      inputs: codes ? namesOf(inputs) : inputs.map(nodeOf),
       outputs: namesOf(outputs),
-      attrs: {
-        ...attrs,
-        ...(readsCodes && dequantisation(source)),
-        ...(typeAttribute && { [typeAttribute]: last.type }),
-      },
+      attrs: { ...attrs, ...implied },
     });
-    for (const output of outputs) this.#checkDType(type, output);
-  }
-
-  #checkDType(type: string, output: TensorInfo): void {
-    const stated = isQuantised(output) ? 'float32' : dtypeOf(output);
-    const { dtype } = this.graph.node(output.name);
-    if (dtype !== stated)
-      throw damaged(`'${output.name}' is ${stated}, but ${type} gives ${dtype}`);
+    for (const output of outputs) {
+      const stated = isQuantised(output) ? 'float32' : dtypeOf(output);
+      const { dtype } = graph.node(output.name);
+      if (dtype !== stated)
+        throw damaged(`'${output.name}' is ${stated}, but ${type} gives ${dtype}`);
+    }
   }
 }
 
@@ -135,15 +120,13 @@ export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): ModelGraph
   checkQuantisation(model);
 
   return scope(() => {
-    const loader = new Loader(names);
-    const { graph } = loader;
+    const graph = new Graph();
     for (const input of inputs)
       graph.input(input.name, { dtype: dtypeOf(input), shape: shapeOf(input) });
     const stored = new Constants(model.source);
     for (const constant of constants)
       graph.constant(constant.name, stored.elementsOf(constant), { shape: constant.shape });
-    for (const source of sources) if (isQuantised(source)) loader.dequantise(source);
-    for (const operator of operators) loader.add(operator);
+    addOperators(graph, model, sources, names);
     graph.outputs = outputs;
     graph.aliases = aliases;
     return withModelOps(graph, nodes);
