@@ -3,9 +3,9 @@
 // its outputs on to its inputs.
 import { isFloat } from './dtypes.js';
 import { StrewError } from './errors.js';
-import { stepBack } from './gradients/step-back.js';
 import { gradientRules } from './gradients/index.js';
 import { collectLeaves } from './gradients/nested.js';
+import { stepBack } from './gradients/step-back.js';
 import { Sums } from './gradients/sums.js';
 import { fullLike } from './gradients/tools.js';
 import { withShape } from './ops/reshape.js';

@@ -25,8 +25,7 @@ import {
   type Resource,
   renewFinalizer,
 } from './runtime/lifetime.js';
-import { choose, ownTensor } from './runtime/options.js';
-import { type Deferred, refuseArrayArgument } from './runtime/tracing.js';
+import { choose, ownTensor, refuseArrayArgument } from './runtime/options.js';
 import { bindings, checked, heap, readDims, words } from './runtime/wasm.js';
 import { showShape } from './shapes.js';
 
@@ -39,6 +38,16 @@ export type Backend = BackendOf<Tensor>;
 export type Backing = BackingOf<Tensor>;
 /** @internal An op's tensor arguments, in order; an absent optional one is undefined. */
 export type Inputs = readonly (Tensor | undefined)[];
+
+/** @internal Stands for a tensor's values while `compile` has recorded its op, but not run it. */
+export interface Deferred {
+  /** Where the values will be. */
+  readonly device: Device;
+  /** Gives `tensor` its values, by running the recorded ops if need be. */
+  compute(tensor: Tensor): void;
+  /** Another tensor that will get the same values. */
+  share(): Tensor;
+}
 
 /**
  * @internal Methods that are implemented in files which import this one. Importing those here would

@@ -3,7 +3,7 @@
 import { store } from '../runtime/convert.js';
 import { flatten } from '../runtime/flatten.js';
 import { resourcesIn } from '../runtime/lifetime.js';
-import { refuseArrayArgument } from '../runtime/tracing.js';
+import { refuseArrayArgument } from '../runtime/options.js';
 import { Tensor } from '../tensor.js';
 import { type Container, replaceLeaves } from './nesting.js';
 

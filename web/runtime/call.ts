@@ -8,9 +8,10 @@ import { type Inputs, Tensor } from '../tensor.js';
 import { noAttrs, toAttrs } from './attrs.js';
 import { withArguments } from './convert.js';
 import { dispatch, dispatchInPlace } from './dispatch.js';
+import { refuseArrayArgument } from './options.js';
 import type { Attrs, OpSchema } from './schema.js';
 import { isTracked, record, tapes } from './tape.js';
-import { plainOf, refuseArrayArgument } from './tracing.js';
+import { plainOf } from './tracing.js';
 import { requireInit } from './wasm.js';
 
 type Named = Record<string, unknown>;

@@ -83,3 +83,9 @@ export function checkDType(op: string, value: unknown): DType {
 export function checkFunction(op: string, value: unknown): void {
   if (typeof value !== 'function') throw badArgument(op, 'fn', value, 'a function');
 }
+
+/** Fails where a compiled function treats the tensor that it got for an array as that array. */
+export function refuseArrayArgument(op: string): never {
+  const cause = 'compile is tracing this array argument, so it has no values to read or change';
+  throw new StrewError('graph', `${op}: ${cause}; have fn close over the array, or pass a tensor`);
+}

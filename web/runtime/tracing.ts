@@ -1,20 +1,9 @@
 // What the rest of the library must know of `compile`. While a compiled function runs, ops are
 // recorded instead of run, and their results get values later. web/graph does the recording; it is
 // only described here, so that a page which never compiles does not download it.
-import { StrewError } from '../errors.js';
-import type { Device, Inputs, Tensor } from '../tensor.js';
+import type { Inputs, Tensor } from '../tensor.js';
 import type { Flat } from './flatten.js';
 import type { Attrs, OpSchema } from './schema.js';
-
-/** Takes the place of a tensor's values while the op that makes them is recorded but has not run. */
-export interface Deferred {
-  /** Where the values will be. */
-  readonly device: Device;
-  /** Gives `tensor` its values, by running the recorded ops if need be. */
-  compute(tensor: Tensor): void;
-  /** Another tensor that will get the same values. */
-  share(): Tensor;
-}
 
 export interface OpenTrace {
   /** The op's deferred results, or undefined if the op cannot be recorded and must run now. */
@@ -46,10 +35,4 @@ export function withTrace<T>(trace: OpenTrace | undefined, body: () => T): T {
 export function plainOf(value: Tensor): Flat | undefined {
   const flat = value.standsFor;
   return flat === undefined || flat.isTyped || value.life.disposed ? undefined : flat;
-}
-
-/** Fails for a use of an array argument that would not mean what it means for the array itself. */
-export function refuseArrayArgument(op: string): never {
-  const cause = 'compile is tracing this array argument, so it has no values to read or change';
-  throw new StrewError('graph', `${op}: ${cause}; have fn close over the array, or pass a tensor`);
 }
