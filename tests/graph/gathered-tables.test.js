@@ -109,6 +109,7 @@ describe.each(Object.keys(forms))('%s', (form) => {
     });
 
     test.each([
+      ['a fill for skipped rows', [1, -1], { bounds: 'skip', fill: 0.1 }],
       ['columns', [3, 0], { axis: 1 }],
       ['more picks than rows', Array.from({ length: 2 * ROWS }, (_, at) => at % 50), {}],
     ])('gives the eager result for %s', (_, picks, options) => {
