@@ -1,6 +1,7 @@
 // `npm run bench`. Exits with 1 if a strew result is wrong or fails, and with 2 if it cannot run.
 import { existsSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { distDir } from '../../tools/paths.js';
 import { ENGINES } from '../support/engines.js';
 import { sharedPath } from '../support/shared-path.js';
 import { contendersFor } from './contenders/lineup.js';
@@ -65,12 +66,14 @@ async function measure(host, options) {
     ? runInNode(options, onProgress)
     : (await import('./hosts/browser.js')).runInBrowser(host, options, onProgress));
   progress('');
+  // Another tree's build need not have this checkout's version.
+  const versions = { ...VERSIONS, ...(options.dist !== distDir && { strew: undefined }) };
   return analysed({
     date: new Date().toISOString(),
     cpu: `${cpus()[0]?.model.trim() ?? 'an unknown CPU'} (${cpus().length} cores)`,
     options,
     ...measured,
-    contenders: measured.contenders.map((one) => ({ ...one, version: VERSIONS[one.id] })),
+    contenders: measured.contenders.map((one) => ({ ...one, version: versions[one.id] })),
   });
 }
 

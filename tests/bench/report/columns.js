@@ -29,7 +29,11 @@ function speedColumns({ contenders, rows }) {
   }
   if (has('copy')) columns.push(['of copy', ({ ratios }) => percent(ratios.copy)]);
   if (rows.some(({ group }) => group.startsWith('jobs'))) {
-    columns.push(['first call', ({ results }) => shown(figure)(results.strew.firstMs)]);
+    const firstCall = (id) => (row) => shown(figure)(row.results[id].firstMs);
+    columns.push(['first call', firstCall('strew')]);
+    if (timed.some(({ id }) => id === 'interpreted')) {
+      columns.push(['first, interpreted', firstCall('interpreted')]);
+    }
   }
   return columns;
 }

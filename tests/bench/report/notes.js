@@ -1,4 +1,5 @@
 // The sentences around the table.
+import { distDir } from '../../../tools/paths.js';
 import { megabytes, times } from './columns.js';
 
 export function preamble({ host, cpu, adapter, options, contenders }) {
@@ -7,6 +8,8 @@ export function preamble({ host, cpu, adapter, options, contenders }) {
     .filter(({ version }) => version)
     .map(({ label, version }) => `${label} ${version}`);
   const lines = [`${host} on ${cpu}, ${threads}. ${versions.join(', ')}`.trim()];
+  if (options.dist !== distDir) lines.push(`strew is the build in ${options.dist}.`);
+  if (options.baseline) lines.push(`The baseline is the build in ${options.baseline}.`);
   if (adapter) lines.push(`WebGPU adapter: ${adapter.name}.`);
   if (adapter?.software) {
     lines.push(
@@ -38,7 +41,7 @@ export function summaryLines({ summary, jobs, contenders }) {
   const ofJobs = jobs.map((comparison) => {
     const { rows, geometricMean, least } = comparison;
     return (
-      `${rows} ${comparisonName(comparison, contenders)}: geometric mean ${times(geometricMean)}; ` +
+      `${comparisonName(comparison, contenders)}: geometric mean of ${rows}, ${times(geometricMean)}; ` +
       `the least is ${times(least.ratio)} (${least.name}).`
     );
   });
