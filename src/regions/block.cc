@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dense/reduce.h"
+#include "kernels/accumulate.h"
 #include "kernels/cast.h"
 #include "kernels/coded_rows.h"
 #include "kernels/copy.h"
@@ -119,6 +120,22 @@ void Decode(const Region& region, const Instruction& decode, uint8_t* const* at,
              reinterpret_cast<float*>(out), decode.fill);
 }
 
+void Accumulate(const Region& region, InstructionId id, uint8_t* const* at, size_t picks) {
+  const Instruction& accumulate = region[id];
+  const Instruction& updates = region[accumulate.operands[1]];
+  const AccumulateKernel kernel =
+      AccumulateKernelFor(accumulate.reduce, updates.dtype, accumulate.dtype);
+  const Accumulation job{.table = at[id],
+                         .stride = accumulate.columns.stride,
+                         .rows = reinterpret_cast<const uint32_t*>(at[accumulate.operands[0]]),
+                         .updates = at[accumulate.operands[1]],
+                         .count = picks,
+                         .width = updates.size / accumulate.rows};
+  if (region[accumulate.operands[0]].bounds != Bounds::kSkip) return kernel(job);
+  AccumulateWithSkips(kernel, job, job.width * SizeOf(updates.dtype),
+                      static_cast<uint32_t>(accumulate.addressing->rows));
+}
+
 }  // namespace
 
 bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
@@ -206,6 +223,9 @@ bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
       break;
     case kDot:
       Dot(region, instruction, at, out, count);
+      break;
+    case kAccumulate:
+      Accumulate(region, id, at, subrows);
       break;
     default:  // kInput and kStore.
       CopyBytes(out, x, count * size);

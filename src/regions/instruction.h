@@ -43,7 +43,7 @@ enum class Opcode : uint8_t {
   // (x, y) Each row of x, followed by the same row of y.
   kJoin,
   // (indices) Checks indices under `bounds`, and gives the uint32 row number that `addressing`
-  // assigns to each pick. It is the only instruction that can fail.
+  // assigns to each pick. No other instruction can fail within a block.
   kResolve,
   // (table, row numbers) Gathers rows from an invariant table. A skipped pick gives `fill`, here
   // and in the next two.
@@ -70,6 +70,15 @@ enum class Opcode : uint8_t {
   // (row numbers, updates, table?) Scatters into `output` with `addressing`, `bounds` and `reduce`.
   // `start` says whether it begins with the table or with `fill`.
   kScatter,
+  // (row numbers, updates) The first half of a narrow scatter, which runs on each block. It applies
+  // `reduce` to a record of a table and the updates of each pick in turn. The table has
+  // `addressing->rows` records of `columns.stride` elements of `dtype`, and one more for skipped
+  // picks. `size` is that of the updates, and the instruction's address is that of the table.
+  kAccumulate,
+  // (kAccumulate, none, table?) The second half, which runs after the last block. It writes the
+  // `columns` of the records to `output`, and reads the same other fields as a kScatter. Any column
+  // of ones is the last of the record.
+  kFinish,
 };
 
 // What a kMap computes.
@@ -139,6 +148,7 @@ struct Instruction {
   Reduce reduce = Reduce::kSum;
   Start start = Start::kFill;
   Element fill = 0;
+  bool is_exact = false;  // An integer scatter fails if a sum does not fit, instead of wrapping.
 
   bool operator==(const Instruction& other) const = default;
 
@@ -148,7 +158,9 @@ struct Instruction {
     return IsInvariant() || opcode == Opcode::kTile || opcode == Opcode::kPattern;
   }
   // A sink accumulates over all blocks, so no instruction of the same region can read its result.
-  bool IsSink() const { return opcode == Opcode::kTotal || opcode == Opcode::kScatter; }
+  bool IsSink() const {
+    return opcode == Opcode::kTotal || opcode == Opcode::kScatter || opcode == Opcode::kFinish;
+  }
   bool IsStoreOrSink() const { return opcode == Opcode::kStore || IsSink(); }
 };
 
