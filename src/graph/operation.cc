@@ -122,7 +122,10 @@ void FailIn(const Operation& operation, const Error& error) {
   size_t end = operation.is_bridged ? 0 : text.size();
   while (end < text.size() && !is_advice({text.data() + end, text.size() - end})) ++end;
   const String cause = String::Of(error.message.c_str(), end);
-  Fail(error.code, "{}: {}: {}", operation.label, operation.def->name, cause);
+  // Decoding only some rows is what an eager caller knows as the gather of a quantised table.
+  const bool is_gather = operation.def->Is(Trait::kDecodes) && operation.HasIndices();
+  Fail(error.code, "{}: {}: {}", operation.label, is_gather ? "gather" : operation.def->name,
+       cause);
 }
 
 }  // namespace strew

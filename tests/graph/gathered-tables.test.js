@@ -164,6 +164,13 @@ describe('under compile', () => {
     });
   });
 
+  test('a bad index into a quantised table is named as an eager gather names it', () => {
+    const table = quantize(floats());
+    for (const lookUp of [gather, compile((t, i) => sum(gather(t, i)))]) {
+      expectError(() => lookUp(table, [ROWS]), 'index', `gather: indices[0] is ${ROWS}`);
+    }
+  });
+
   test('a sum of the rows is an embeddingBag on the codes', () => {
     const table = quantize(floats());
     const pool = compile((t, i) => sum(gather(dequantize(t), i), { axes: 1 }));
