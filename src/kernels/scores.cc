@@ -61,13 +61,17 @@ HWY_INLINE Floats NegatedDistance(Floats square) {
   return hn::Neg(hn::Sqrt(hn::IfThenZeroElse(hn::Lt(square, Splat(kLeastSquare)), capped)));
 }
 
+// Merges the bits of all the values. Only the sign bit may be set if they are all 0 or -0.
 bool IsZeroRow(const float* row, size_t width) {
-  auto is_set = hn::MaskFalse(kFloats);
-  for (; width >= 4; width -= 4, row += 4)
-    is_set = hn::Or(is_set, hn::Ne(hn::LoadU(kFloats, row), hn::Zero(kFloats)));
-  const auto is_set_in_tail =
-      hn::And(FirstLanes(kFloats, width), hn::Ne(hn::LoadU(kFloats, row), hn::Zero(kFloats)));
-  return hn::AllFalse(kFloats, hn::Or(is_set, is_set_in_tail));
+  const auto load = [&](size_t i)
+                        __attribute__((always_inline)) { return hn::LoadU(kFloats, row + i); };
+  Floats merged = hn::Zero(kFloats);
+  size_t i = 0;
+  for (; i + 16 <= width; i += 16)
+    merged = hn::Or3(merged, hn::Or(load(i), load(i + 4)), hn::Or(load(i + 8), load(i + 12)));
+  for (; i < width; i += 4)
+    merged = hn::Or(merged, hn::IfThenElseZero(FirstLanes(kFloats, width - i), load(i)));
+  return hn::AllTrue(kFloats, hn::Eq(merged, hn::Zero(kFloats)));
 }
 
 }  // namespace
@@ -120,6 +124,7 @@ void BoundScores(const CodedRows& table, Metric metric, const CodedBlock& block,
                  const NarrowQuery& query, float* bounds) {
   DotCodes<false>(table, block, query.multiples, bounds);
   const Floats width = Splat(static_cast<float>(table.width));
+  const Floats four_widths = width * Splat(4);
   const Floats greatest = Splat(table.coding == Coding::kNibbles ? 15 : kGreatestCode);
   for (size_t i = 0; i < block.count; i += 4) {
     const auto load = [i](const float* values) { return hn::LoadU(kFloats, values + i); };
@@ -132,9 +137,10 @@ void BoundScores(const CodedRows& table, Metric metric, const CodedBlock& block,
     if (metric != Metric::kDot) {
       const Floats square = scale * scale * load(block.code_squares) +
                             bias * ((scale + scale) * load(block.code_sums) + bias * width);
-      const Floats slack = reach * reach * width * Splat(kRounding);
+      // The factor of 4 makes this overflow before `square` can, which turns the bound into NaN.
+      const Floats slack = reach * reach * four_widths * Splat(kRounding / 4);
       if (metric == Metric::kL2) {
-        bound = NegatedDistance(square - slack + Splat(query.square) - (bound + bound));
+        bound = hn::Neg(hn::Sqrt(square - slack + Splat(query.square) - (bound + bound)));
       } else {
         // A zero row would get NaN, and then be decoded for every query.
         const Floats zero = hn::Zero(kFloats);

@@ -1,6 +1,5 @@
 // Gradients of reductions over axes, and of softmax and normalize.
 import { add, div, mul, sub } from '../ops/arithmetic.js';
-import { cast } from '../ops/cast.js';
 import { equal, lessEqual } from '../ops/comparisons.js';
 import { exp } from '../ops/functions.js';
 import { sum } from '../ops/reductions.js';
@@ -27,7 +26,7 @@ const shareAmongTies: GradientRule = (backward) => [
   () => {
     const { dy, y, inputs, attrs } = backward;
     const isTied = equal(inputs[0], realigned(y, backward));
-    const count = sum(cast(isTied, dy.dtype), { axes: attrs.axes, keepDims: true });
+    const count = sum(isTied, { axes: attrs.axes, keepDims: true, dtype: dy.dtype });
     return splitAmongTies(realigned(dy, backward), count)(isTied);
   },
 ];
