@@ -1,3 +1,5 @@
+// A growable array. It replaces std::vector, whose code is repeated for every element type and
+// would make the wasm much larger. See items.h.
 #pragma once
 
 #include <cassert>
@@ -21,7 +23,8 @@ template <class T>
 inline constexpr bool kMovesAsBytes = __is_trivially_relocatable(T);
 #pragma clang diagnostic pop
 
-// The part of std::vector that the library needs, on Items. A call that fails changes nothing.
+// Has the part of std::vector's interface that the library needs. If a call runs out of memory, the
+// array is left as it was.
 template <class T>
 class [[clang::trivial_abi]] Array {
  public:
@@ -66,13 +69,14 @@ class [[clang::trivial_abi]] Array {
     return false;
   }
 
-  // Makes room for this many more.
+  // Reserves space for `count` more items, beyond the present ones.
   void MakeRoom(size_t count) { items_.Reserve<T>(count); }
-  // An `item` that is moved must not be one of these. Both give the new one.
+  // These return the new item. An `item` that is moved in must not be an item of this array, since
+  // growing would leave the reference dangling.
   T& push_back(T&& item) { return *new (Next()) T(std::move(item)); }
   T& push_back(const T& item) { return push_back(T(item)); }
   T& emplace_back() { return *new (Next()) T(); }
-  // `items` must not be these.
+  // `items` must not point into this array.
   void Append(std::span<const T> items) {
     MakeRoom(items.size());
     for (const T& item : items) push_back(item);
@@ -105,7 +109,8 @@ class [[clang::trivial_abi]] Array {
     return at;
   }
 
-  // The place counts as an item at once, so what fills it must not fail.
+  // Adds a slot at the end and returns it. The size grows at once, so the caller must construct an
+  // item there without throwing.
   [[gnu::noinline, gnu::returns_nonnull]] void* Next() {
     static_assert(std::is_nothrow_move_constructible_v<T>);
     static_assert(kMovesAsBytes<T>, "an Array moves its items as bytes when it grows");

@@ -11,17 +11,17 @@
 namespace strew {
 namespace {
 
-// Rows of 16, 32 or 64 floats then span the fewest cache lines.
+// With data aligned to a cache line, rows of 16, 32 or 64 floats span the fewest lines.
 constexpr size_t kAlignment = 64;
 constexpr size_t kPage = 4096;
-// Short of 4 GiB by enough that neither our header nor the allocator's can wrap a 32-bit size.
+// A little under 4 GiB, so that adding our header and the allocator's cannot overflow 32 bits.
 constexpr uint64_t kLargestBlock = (uint64_t{1} << 32) - (uint64_t{1} << 20);
 
 uint64_t bytes_in_use = 0;
 uint64_t memory_limit = std::numeric_limits<uint64_t>::max();
 uint32_t last_serial = 0;
 
-// The live caches, in lists by serial, so that finding one does not go through them all.
+// A hash table of the live caches, keyed by serial. Each bucket is a doubly linked list.
 BufferCache* cache_lists[8192] = {};
 BufferCache*& ListOf(uint32_t serial) { return cache_lists[serial % std::size(cache_lists)]; }
 

@@ -1,4 +1,5 @@
-// Counted, shared blocks of memory: the storage of tensors, scratch space and caches.
+// Reference-counted blocks of memory, for tensors, scratch space and caches. Their bytes are what
+// `memory().bytes` reports and what `maxMemoryBytes` limits.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +9,12 @@
 
 namespace strew {
 
-// Kernels may read, but never write, this far past the end of any buffer or staging block.
+// Kernels may read, but never write, this far past the end of any buffer or staging block. That
+// lets a loop load a whole vector for its last few elements.
 inline constexpr size_t kReadSlack = 64;
 
-// Facts worked out from a buffer's contents, which live and die with those contents.
+// Results that were computed from a buffer's contents, such as the range of an index tensor. The
+// buffer owns its cache, and destroys it when the buffer is freed or overwritten.
 class BufferCache {
  public:
   BufferCache();
@@ -19,11 +22,13 @@ class BufferCache {
   BufferCache& operator=(const BufferCache&) = delete;
   virtual ~BufferCache();
 
-  // Lets go of the buffers that it holds. Called on every instance before an allocation fails.
+  // Frees the memory that this cache holds. Before an allocation is allowed to fail, it calls this
+  // on every live cache, and tries again.
   virtual void Shed() = 0;
   static void ShedAll();
 
-  // Names these contents, for caches that are kept elsewhere, such as on a GPU. Never 0.
+  // A number that identifies the buffer's present contents; never 0. Caches outside C++, such as
+  // the GPU's, use it as their key, and call IsAlive to learn whether an entry is still valid.
   uint32_t serial() const { return serial_; }
   static bool IsAlive(uint32_t serial);
 
@@ -33,7 +38,8 @@ class BufferCache {
   BufferCache* next_ = nullptr;
 };
 
-// A reference to a block. Only the calling thread copies or frees one; workers get raw pointers.
+// A counted reference to a block. The count is not atomic, so only the thread that called the op
+// may copy or destroy a Buffer. Worker threads are given raw pointers.
 class [[clang::trivial_abi]] Buffer {
  public:
   Buffer() = default;
@@ -42,7 +48,7 @@ class [[clang::trivial_abi]] Buffer {
   [[gnu::noinline]] Buffer& operator=(Buffer other) noexcept;
   ~Buffer() { Release(data_); }
 
-  // Uninitialised; fails with Code::kMemory.
+  // The bytes are not initialised. Fails with Code::kMemory if there is no room.
   static Buffer Allocate(uint64_t bytes);
   template <class T>
   static Buffer Of(uint64_t count) {
@@ -59,7 +65,7 @@ class [[clang::trivial_abi]] Buffer {
   std::unique_ptr<BufferCache>& cache() const { return BlockOf(data_).cache; }
 
  private:
-  // It lies just before the data.
+  // The header, which is stored just before the data.
   struct Block {
     size_t references;
     size_t bytes;

@@ -7,7 +7,8 @@
 
 namespace strew {
 
-// A stored bool is always 0 or 1.
+// The order matters: promotion and the predicates below compare these values. A stored bool is
+// always 0 or 1.
 enum class DType : int32_t {
   kBool,
   kInt8,
@@ -43,7 +44,8 @@ constexpr DType ComputeType(DType dtype) {
   return dtype == DType::kFloat16 ? DType::kFloat32 : dtype;
 }
 
-// For kernels that exist only for lanes of 32 and 64 bits.
+// Like ComputeType, but also widens narrow integers, for kernels that have only 32- and 64-bit
+// lanes.
 inline DType WideComputeType(DType dtype) {
   if (SizeOf(dtype) >= 4) return dtype;
   return IsFloat(dtype) ? DType::kFloat32 : DType::kInt32;

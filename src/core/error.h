@@ -18,13 +18,15 @@ enum class Code : int32_t { kShape = 1, kDType, kIndex, kArgument, kMemory, kGra
 inline constexpr const char* kCodeNames[] = {"shape",    "dtype",  "index",
                                              "argument", "memory", "graph"};
 
-// The message gives the cause alone: whoever called the op knows its name or label, and adds it.
+// The message gives only the cause. The caller of the op knows the op's name or its label in a
+// graph, and puts that in front.
 struct Error {
   Code code;
   String message;
 };
 
-// A value for a "{}" in a message. It owns nothing, so a check costs its caller no clean-up code.
+// A value to put in the place of a "{}" in a message. It only points to its value and has no
+// destructor, so the many calls of Fail need no clean-up code.
 class Piece {
  public:
   // NOLINTBEGIN(google-explicit-constructor): call sites pass plain values.
@@ -51,7 +53,7 @@ class Piece {
   };
 };
 
-// Pieces with a separator between them.
+// Builds a string from values, with a separator between them.
 class Joined {
  public:
   explicit Joined(const char* separator) : separator_(separator) {}
@@ -66,8 +68,9 @@ class Joined {
 String FormatPieces(const char* pattern, std::initializer_list<Piece> pieces);
 [[noreturn]] void FailPieces(Code code, const char* pattern, std::initializer_list<Piece> pieces);
 
-// One function builds the pieces for all calls with like values, which then cost only their
-// arguments.
+// The templates below keep call sites small. Format and Fail are inlined, and only pass their
+// arguments on to a function that is shared by all calls with the same argument types. `Passed`
+// makes more calls share one: for example, string literals of any length become `const char*`.
 template <class Value>
 using Passed = std::conditional_t<std::is_class_v<Value>, const Value&, std::decay_t<const Value>>;
 

@@ -2,7 +2,8 @@
 
 namespace strew {
 
-// A borrowed callable, for passing a lambda to code that is not a template.
+// A reference to a callable, for passing a lambda to a function that is not a template. Unlike
+// std::function it never allocates, and it must not outlive the callable.
 template <class Signature>
 class FunctionRef;
 

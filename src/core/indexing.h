@@ -1,4 +1,5 @@
-// The vocabulary that gathers and scatters share.
+// The types that all gathers and scatters share. A "pick" is one index lookup: one row that a
+// gather reads or a scatter writes.
 #pragma once
 
 #include <cstddef>
@@ -15,13 +16,14 @@ inline constexpr const char* kBoundsNames[] = {"error", "fromEnd", "clamp", "ski
 enum class Reduce : int32_t { kReplace, kSum, kProd, kMin, kMax, kMean };
 inline constexpr const char* kReduceNames[] = {"replace", "sum", "prod", "min", "max", "mean"};
 
+// Whether a negative index counts from the end.
 constexpr bool Wraps(Bounds bounds) {
   return bounds == Bounds::kFromEnd || bounds == Bounds::kClamp;
 }
 constexpr bool Clamps(Bounds bounds) { return bounds == Bounds::kClamp || bounds == Bounds::kEdge; }
 constexpr bool IsSum(Reduce reduce) { return reduce == Reduce::kSum || reduce == Reduce::kMean; }
 
-// What makes a row near to a query.
+// How `nearest` measures the closeness of a row to a query.
 enum class Metric : int32_t { kDot, kCosine, kL2 };
 inline constexpr const char* kMetricNames[] = {"dot", "cosine", "l2"};
 
@@ -31,11 +33,12 @@ inline constexpr const char* kMetricNames[] = {"dot", "cosine", "l2"};
 enum class Cotangent : int32_t { kNone, kFirst, kSecond };
 inline constexpr const char* kCotangentNames[] = {"none", "first", "second"};
 
-// The three ways to index.
+// The three ways to index: those of gather, gatherNd and gatherElements.
 enum class Scheme : int32_t { kAxis, kCoordinates, kElements };
 inline constexpr const char* kSchemeNames[] = {"axis", "coordinates", "elements"};
 
-// One of 2^`bits` places, for `bits` from 1 up. Rows at even steps are spread evenly.
+// Hashes a row number to one of 2^`bits` slots, for `bits` from 1 up. This is Fibonacci hashing,
+// which spreads rows evenly even if they are a constant stride apart.
 constexpr uint32_t HashOfRow(uint32_t row, int bits) { return row * 0x9E3779B1U >> (32 - bits); }
 
 // The row number of an index that Bounds::kSkip leaves out.
@@ -47,8 +50,10 @@ inline constexpr uint32_t kSkipped = 0xFFFFFFFF;
 //   indices  [batches, picks, depth]
 //   picked   [batches, planes, picks, width]
 //
-// and a pick's row is the sum of its coordinates times `strides`, plus the offset that `base`
-// gives at the pick's position.
+// Each batch has its own indices, and all planes of a batch share them. A pick has `depth`
+// coordinates. Its row is the sum of those times `strides`, plus the offset that `base` gives at
+// the pick's position. Only element-wise indexing has a `base`: it adds the coordinates that an
+// index takes from its own position.
 struct Addressing {
   size_t batches = 1;
   size_t planes = 1;
@@ -57,10 +62,10 @@ struct Addressing {
   size_t width = 1;
 
   int depth = 1;
-  int first_axis = 0;  // The table's axis under the first coordinate, for messages.
-  uint32_t sizes[kMaxRank] = {};
+  int first_axis = 0;             // The axis that the first coordinate indexes, for error messages.
+  uint32_t sizes[kMaxRank] = {};  // The size of the axis that each coordinate indexes.
   uint32_t strides[kMaxRank] = {};
-  Walk base;  // Of rank 0 where there is no such offset.
+  Walk base;  // Has rank 0 if there is no such offset.
 
   bool operator==(const Addressing& other) const = default;
 

@@ -7,7 +7,7 @@
 
 namespace strew {
 
-// A short list then allocates once.
+// The smallest capacity, so that a short list allocates only once.
 constexpr size_t kLeastBytes = 32;
 
 struct alignas(std::max_align_t) Items::Header {
@@ -20,7 +20,7 @@ struct alignas(std::max_align_t) Items::Header {
 
 Items::Header& Items::HeaderOf(void* first) { return static_cast<Header*>(first)[-1]; }
 
-// The old items go last, since `other` may be part of one.
+// The old items are released last, since `other` may be a member of one of them.
 // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
 Items& Items::operator=(const Items& other) noexcept {
   Release(std::exchange(first_, Retain(other.first_)));

@@ -1,5 +1,6 @@
-// The storage of Array, Shared and String. It knows its items only by their size and destructor, so
-// the code that grows and frees them exists once; the standard containers repeat it for each type.
+// The type-erased storage behind Array, Shared and String. It knows only the size and destructor of
+// its items, so the code that grows and frees them exists once in the wasm. The standard containers
+// would repeat that code for every element type.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +9,9 @@
 
 namespace strew {
 
-// A counted reference to a row of objects on the heap. It is one pointer, null while there is no
-// room. Growing moves the objects as bytes, so none may point into itself, as a std::string does.
+// A counted reference to an array of objects on the heap. It is a single pointer, which is null
+// until something is reserved. Growing moves the objects with memcpy, so an object must not hold a
+// pointer into itself, as std::string does.
 class [[clang::trivial_abi]] Items {
  public:
   Items() = default;
@@ -23,7 +25,8 @@ class [[clang::trivial_abi]] Items {
   void* end() const { return EndOf(first_); }
   size_t size() const { return SizeOf(first_); }
 
-  // Makes room for `count` more, and gives the place of the next. Only for unshared items.
+  // Makes room for `count` more items, and returns where the next one goes. The storage may move,
+  // so this must be its only reference.
   template <class T>
   void* Reserve(size_t count) {
     static_assert(alignof(T) <= alignof(std::max_align_t));
@@ -33,9 +36,9 @@ class [[clang::trivial_abi]] Items {
       return Reserve(count, sizeof(T), [](void* item) noexcept { static_cast<T*>(item)->~T(); });
     }
   }
-  // Counts the next place as an item, and gives it.
+  // Adds one to the size, and returns the address of the new last item. Reserve it first.
   [[gnu::noinline]] void* Advance() noexcept;
-  // Destroys those past `size`.
+  // Destroys the items from position `size` on.
   void Truncate(size_t size) noexcept { Truncate(first_, size); }
 
  private:
@@ -44,7 +47,7 @@ class [[clang::trivial_abi]] Items {
 
   static Header& HeaderOf(void* first);
   [[gnu::noinline]] void* Reserve(size_t count, size_t item_bytes, Destructor destructor);
-  // These take the pointer itself, which lets a caller keep it in a register.
+  // These take `first_` by value, not `this`, so that the caller can keep it in a register.
   [[gnu::noinline]] static void* EndOf(void* first) noexcept;
   [[gnu::noinline]] static size_t SizeOf(void* first) noexcept;
   [[gnu::noinline]] static void* Retain(void* first) noexcept;

@@ -35,7 +35,8 @@ size_t Dims::Count(int first, int last) const {
 }
 
 void CheckShape(const Shape& shape) {
-  // Empty axes are left out, so that no product over some of the axes can overflow either.
+  // Empty axes are left out of the count. Kernels also multiply subsets of the sizes, and those
+  // products must not overflow even if the tensor as a whole is empty.
   double count = 1;
   int64_t largest = 0;
   for (const int64_t size : shape) {

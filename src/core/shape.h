@@ -10,10 +10,11 @@ namespace strew {
 
 inline constexpr int kMaxRank = 8;
 inline constexpr int64_t kMaxDim = std::numeric_limits<int32_t>::max();
-// Every row number fits in 32 bits, with one value to spare for a skipped index.
+// With this limit every row number fits in 32 bits, and one value is left over for kSkipped.
 inline constexpr int64_t kMaxElements = int64_t{std::numeric_limits<uint32_t>::max()} - 1;
 
-// A size that a graph learns only when it runs. Plans pass it on, and check what they can.
+// Stands for a size that a graph learns only when it runs. An op's plan carries it through to the
+// output shapes, and makes only the checks that do not need it.
 inline constexpr int64_t kUnknown = std::numeric_limits<int64_t>::min();
 
 // Up to kMaxRank integers: a shape, a permutation, a list of axes.
@@ -29,7 +30,7 @@ class Dims {
   const int64_t* end() const { return values_ + rank_; }
   bool operator==(const Dims& other) const;
 
-  // Both fail past kMaxRank.
+  // These fail if the result would be longer than kMaxRank.
   void Append(int64_t value);
   void Append(const Dims& other, int first, int last);
   void Append(const Dims& other, int first = 0) { Append(other, first, other.rank_); }
@@ -42,7 +43,7 @@ class Dims {
   size_t Count(int first = 0) const { return Count(first, rank_); }
 
  private:
-  friend struct DimsLayout;  // JavaScript reads and writes these in place.
+  friend struct DimsLayout;  // Tells JavaScript where these fields lie in memory.
 
   int32_t rank_ = 0;
   int64_t values_[kMaxRank] = {};
@@ -53,14 +54,15 @@ using Shape = Dims;
 // Fails for a negative size, and for a shape that no tensor could have.
 void CheckShape(const Shape& shape);
 
+// Sizes "agree" if they are equal, or might be because one is unknown.
 constexpr bool SizesAgree(int64_t a, int64_t b) { return a == b || a == kUnknown || b == kUnknown; }
 constexpr int64_t KnownOf(int64_t a, int64_t b) { return a == kUnknown ? b : a; }
 bool ShapesAgree(const Shape& a, const Shape& b);
 
-// `axis` counted from the start; fails outside [-rank, rank).
+// Turns a negative axis into the same axis counted from the start. Fails outside [-rank, rank).
 int NormalizeAxis(int64_t axis, const Shape& shape);
 
-// NumPy's rule; fails where the shapes do not broadcast.
+// The shape that `a` and `b` broadcast to, by NumPy's rule. Fails if there is none.
 Shape Broadcast(const Shape& a, const Shape& b);
 
 // A tensor seen as [outer, length, inner] around one axis.

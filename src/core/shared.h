@@ -9,7 +9,8 @@
 
 namespace strew {
 
-// One object with any number of owners, all on the calling thread. `Shared<void>` only keeps it.
+// A smaller std::shared_ptr. Its count is not atomic, so all owners must be on one thread.
+// `Shared<void>` keeps an object of any type alive, without giving access to it.
 template <class T>
 class [[clang::trivial_abi]] Shared {
  public:

@@ -6,14 +6,15 @@
 
 namespace strew {
 
-// A list of a fixed length that allocates only if it is long, which a small op would feel.
+// A list whose length is set once. Up to kInline items are stored inline, since a heap allocation
+// would be a noticeable part of the time of a small op.
 template <class T, size_t kInline = 2>
 class ShortList {
  public:
   ShortList() = default;
   explicit ShortList(size_t size) { Resize(size); }
 
-  // Only for an empty list.
+  // The list must still be empty.
   void Resize(size_t size) {
     if (size > kInline) {
       spilled_.resize(size);

@@ -9,7 +9,8 @@
 
 namespace strew {
 
-// Text that never changes, so that copies share it and cannot fail. It holds no NUL.
+// An immutable string. Copies share their characters, so copying never allocates or fails. The text
+// cannot contain NUL.
 class [[clang::trivial_abi]] String {
  public:
   String() = default;
@@ -33,7 +34,7 @@ class [[clang::trivial_abi]] String {
   [[gnu::noinline]] static const char* TextOf(const void* letters) noexcept;
   [[gnu::noinline]] static bool AreEqual(const void* letters, const char* other) noexcept;
 
-  Items letters_;  // With a NUL at the end; null for no text.
+  Items letters_;  // NUL-terminated, or null for the empty string.
 };
 
 }  // namespace strew

@@ -9,14 +9,16 @@
 
 namespace strew {
 
-// A dense, row-major array. Copies share the storage. One without storage only describes a value
-// that lives elsewhere, on a GPU or in a graph, which is all that a plan needs.
+// A dense, row-major array. Copies share the storage.
+//
+// A Tensor may also have no storage. It then gives only the shape and dtype of a value that is on a
+// GPU, or that a graph has not computed yet. That is enough to plan an op.
 struct [[clang::trivial_abi]] Tensor {
   Shape shape;
   DType dtype = DType::kFloat32;
   Buffer storage;
 
-  // These are calls, as their code would otherwise be repeated in every op.
+  // These are never inlined, since their code would otherwise be repeated in every op.
   [[gnu::noinline]] Tensor() noexcept;
   [[gnu::noinline]] Tensor(const Shape& shape, DType dtype, Buffer storage = {}) noexcept;
   [[gnu::noinline]] Tensor(const Tensor& other) noexcept;
@@ -25,10 +27,10 @@ struct [[clang::trivial_abi]] Tensor {
   [[gnu::noinline]] Tensor& operator=(Tensor&& other) noexcept;
   [[gnu::noinline]] ~Tensor();
 
-  // Uninitialised.
+  // The elements are not initialised.
   static Tensor Allocate(DType dtype, const Shape& shape);
 
-  // Gives the tensor uninitialised storage, unless it has some.
+  // Gives the tensor uninitialised storage, unless it has storage already.
   const Tensor& Writable();
 
   int rank() const { return shape.rank(); }
@@ -39,7 +41,7 @@ struct [[clang::trivial_abi]] Tensor {
     return storage.data<T>();
   }
 
-  // The same elements under a shape of the same size.
+  // A view of the same storage under another shape, which must have as many elements.
   [[gnu::noinline]] Tensor As(const Shape& other) const noexcept;
 
   // An element of an integer tensor; a uint64 past the range of int64 saturates.

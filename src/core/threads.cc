@@ -10,8 +10,8 @@
 namespace strew {
 namespace {
 
-// The caller takes tasks too and never waits for a worker to wake, so a slow one costs nothing. It
-// has a cache line to itself, since workers poll it.
+// Threads claim tasks from a shared counter. The calling thread claims tasks too, so it never waits
+// for a worker to wake up. The pool is aligned to a cache line of its own, since workers poll it.
 class alignas(64) Pool {
  public:
   int size() const { return static_cast<int>(workers_.size()) + 1; }
@@ -41,13 +41,14 @@ class alignas(64) Pool {
     unclaimed_ = count;
     if (sleepers_ > 0) WakeAll();
     Drain();
-    // A browser's main thread may not sleep, and what is left is at most one task a worker.
+    // Spin, since a browser's main thread may not sleep. Each worker has at most one task to
+    // finish.
     while (unfinished_ > 0) {
     }
   }
 
  private:
-  // In the place of a count of tasks.
+  // A value of `unclaimed_` that tells the workers to exit.
   static constexpr size_t kStopping = SIZE_MAX;
 
   static void* Serve(void* self) {
@@ -63,7 +64,7 @@ class alignas(64) Pool {
     size_t left = unclaimed_;
     while (left > 0 && left != kStopping) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      // The job is read only after a claim: until that task ends, no other job can replace it.
+      // `task_` and `count_` are safe to read now: Run cannot return until this task is finished.
       (*task_)(count_ - left);
       --unfinished_;
       left = unclaimed_;
@@ -80,9 +81,9 @@ class alignas(64) Pool {
   }
 
 #ifdef __wasm__
-  // The bare instructions: a mutex would make the main thread spin on a descheduled worker. The
-  // expected value is a constant, since with a variable one Node 20's baseline compiler never
-  // slept.
+  // These use wasm's wait and notify directly. A condition variable needs a mutex, and the main
+  // thread would spin on that while a descheduled worker held it. The wait's expected value must
+  // be a constant: with a variable, code from Node 20's baseline compiler never sleeps.
   int32_t* futex() { return reinterpret_cast<int32_t*>(&unclaimed_); }
   void SleepWhileIdle() { __builtin_wasm_memory_atomic_wait32(futex(), 0, -1); }
   void WakeAll() { __builtin_wasm_memory_atomic_notify(futex(), ~0U); }

@@ -1,4 +1,5 @@
-// The thread pool. Without STREW_THREADS everything here is a plain call.
+// The thread pool. In a build without STREW_THREADS, the same interface runs everything on the
+// calling thread.
 #pragma once
 
 #include <algorithm>
@@ -13,11 +14,11 @@ namespace strew {
 
 #ifdef STREW_THREADS
 
-// Brings the pool to `count` threads, the caller included. Returns how many it has.
+// Grows the pool to `count` threads, counting the caller. Returns how many threads it now has.
 int StartThreads(int count);
 void StopThreads();
 int ThreadCount();
-// Whether the pool is running tasks, whose work cannot be split again.
+// Whether the pool is running tasks. Parallel loops do not nest, so a task runs its own serially.
 bool IsPoolBusy();
 
 using Task = FunctionRef<void(size_t index)>;
@@ -25,7 +26,7 @@ using Task = FunctionRef<void(size_t index)>;
 // Calls `task(i)` once for each i below `count`, and returns when all are done.
 void RunTasks(size_t count, Task task);
 
-// For sections of a few instructions.
+// A lock for critical sections of a few instructions. A browser's main thread may not block.
 class SpinLock {
  public:
   template <class Section>
@@ -55,13 +56,15 @@ constexpr bool IsPoolBusy() { return false; }
 
 #endif
 
-// Whether work that moves about `bytes` gains more from other threads than waking them costs.
+// Whether a job that reads and writes about `bytes` is large enough to repay waking other threads.
 inline bool IsWorthSplitting(uint64_t bytes) {
   return ThreadCount() > 1 && bytes >= tuning::kLeastBytesToSplit && !IsPoolBusy();
 }
 
 // Calls `body(begin, end)` on ranges that cover [0, count), at most `per_thread` for each thread.
-// The body must not throw or allocate, and its results must not depend on where ranges end.
+// `bytes_each` is the memory traffic of one item, and decides whether threads are used at all.
+// The body must not throw or allocate. Its results must not depend on how the ranges are cut, so
+// that every thread count gives the same bits.
 template <class Body>
 void ParallelFor(size_t count, [[maybe_unused]] uint64_t bytes_each, const Body& body,
                  [[maybe_unused]] size_t per_thread = tuning::kTasksPerThread) {

@@ -8,7 +8,8 @@
 namespace strew {
 
 // Visits a shape in row-major order while up to three operands each move by their own strides.
-// Strides are in elements; 0 repeats an element, and a negative one is stored modulo size_t.
+// Strides count elements. A stride of 0 repeats an element. A negative stride is stored as its
+// unsigned equivalent, which gives the right offset because the arithmetic wraps.
 struct Walk {
   static constexpr int kMaxOperands = 3;
 
@@ -18,14 +19,14 @@ struct Walk {
 
   bool operator==(const Walk& other) const = default;
 
-  // A walk of `shape` in which no operand moves yet.
+  // A walk over `shape` whose strides are all 0, until Follow sets them.
   static Walk Over(const Shape& shape);
 
-  // Moves `operand` through a dense tensor of `shape`, broadcast against the walk from the right.
+  // Sets the strides of `operand` to those of a dense tensor of `shape`, broadcast to the walk's.
   void Follow(int operand, const Shape& shape);
 
-  // Drops axes of size 1 and joins neighbours that every operand crosses evenly. At least one axis
-  // remains.
+  // Simplifies the walk, so that inner loops are as long as possible. It drops axes of size 1, and
+  // merges neighbouring axes if every operand is contiguous across them. One axis always remains.
   void Merge();
 
   size_t Count(int first, int last) const;
@@ -35,7 +36,7 @@ struct Walk {
   size_t OffsetAt(int operand, size_t position, int axes) const;
 };
 
-// Steps through the first `axes` axes of a walk without dividing.
+// Steps through the first `axes` axes of a walk. Unlike OffsetAt, a step needs no division.
 class WalkCursor {
  public:
   WalkCursor(const Walk& walk, int axes, size_t position);

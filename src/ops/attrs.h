@@ -1,4 +1,5 @@
-// The non-tensor arguments and options of ops.
+// Attributes: the arguments and options of ops that are not tensors, such as `axis` or `reduce`.
+// All ops share one list of them, and each op says which it takes.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +20,8 @@ enum class AttrKind : uint8_t {
   kShape,  // Sizes; in a graph some may be kUnknown.
   kAxes,   // A list, for which JavaScript also takes one number.
   kList,
-  kBins,    // A count for each axis, or a lone one for all.
-  kRanges,  // Likewise a low and a high, which the list holds as the bits of doubles.
+  kBins,    // A count for each axis, or a single count for all axes.
+  kRanges,  // A low and a high for each axis, or one pair for all, as the bits of doubles.
 };
 inline constexpr const char* kAttrKindNames[] = {"integer", "boolean", "number", "dtype", "choice",
                                                  "shape",   "axes",    "list",   "bins",  "ranges"};
@@ -28,7 +29,7 @@ inline constexpr const char* kAttrKindNames[] = {"integer", "boolean", "number",
 struct AttrInfo {
   const char* name;
   AttrKind kind;
-  // Whether only gradients and bridges may set it.
+  // An internal attribute is set only by the library, and is not an option of the public API.
   bool is_internal = false;
   std::span<const char* const> choices = {};
 };
@@ -41,49 +42,50 @@ inline constexpr const char* kSideNames[] = {"left", "right"};
 enum class Rounding : int32_t { kTrunc };
 inline constexpr const char* kRoundingNames[] = {"trunc"};
 
-// One line declares an attribute, to C++ and to TypeScript: its enumerator, then its AttrInfo.
-#define STREW_SCALAR_ATTRS(X)                                             \
-  X(kAxis, "axis", kInteger)                                              \
-  X(kBatchDims, "batchDims", kInteger)                                    \
-  X(kCount, "count", kInteger)                                            \
-  X(kBounds, "bounds", kChoice, false, kBoundsNames)                      \
-  X(kReduce, "reduce", kChoice, false, kReduceNames)                      \
-  X(kDType, "dtype", kDType, false, kDTypeNames)                          \
-  X(kIncludeSelf, "includeSelf", kBoolean)                                \
-  X(kAllowZero, "allowZero", kBoolean)                                    \
-  X(kKeepDims, "keepDims", kBoolean)                                      \
-  X(kSlope, "slope", kNumber)                                             \
-  X(kEpsilon, "epsilon", kNumber)                                         \
-  X(kRate, "rate", kNumber)                                               \
-  X(kBeta1, "beta1", kNumber)                                             \
-  X(kBeta2, "beta2", kNumber)                                             \
-  X(kHigh, "high", kInteger)                                              \
-  X(kSeed, "seed", kInteger)                                              \
-  X(kDeterministic, "deterministic", kBoolean)                            \
-  X(kTransposeA, "transposeA", kBoolean, kInternalAttr)                   \
-  X(kTransposeB, "transposeB", kBoolean, kInternalAttr)                   \
-  X(kK, "k", kInteger)                                                    \
-  X(kLargest, "largest", kBoolean)                                        \
-  X(kDescending, "descending", kBoolean)                                  \
-  X(kExclusive, "exclusive", kBoolean)                                    \
-  X(kSide, "side", kChoice, false, kSideNames)                            \
-  X(kRounding, "rounding", kChoice, false, kRoundingNames)                \
-  X(kLoneBins, "loneBins", kBoolean, kInternalAttr)                       \
-  X(kLoneRange, "loneRange", kBoolean, kInternalAttr)                     \
-  X(kIncludeLastOffset, "includeLastOffset", kBoolean)                    \
-  X(kPaddingIndex, "paddingIndex", kInteger)                              \
-  X(kMetric, "metric", kChoice, false, kMetricNames)                      \
-  X(kBits, "bits", kInteger)                                              \
-  X(kABits, "aBits", kInteger)                                            \
-  X(kBBits, "bBits", kInteger)                                            \
-  X(kScheme, "scheme", kChoice, kInternalAttr, kSchemeNames)              \
-  X(kCotangent, "cotangent", kChoice, kInternalAttr, kCotangentNames)     \
-  X(kCompact, "compact", kBoolean, kInternalAttr)                         \
-  X(kWeightsOnly, "weightsOnly", kBoolean, kInternalAttr)                 \
-  /* The dtype that a gradient is rounded to, once it has been summed. */ \
-  X(kStoredType, "storedType", kDType, kInternalAttr, kDTypeNames)        \
-  X(kFill, "fill", kNumber)                                               \
-  /* What a 64-bit integer fill loses on the way to a double. */          \
+// Each line declares an attribute: its enumerator, then the fields of its AttrInfo. The TypeScript
+// declarations are generated from these lists.
+#define STREW_SCALAR_ATTRS(X)                                               \
+  X(kAxis, "axis", kInteger)                                                \
+  X(kBatchDims, "batchDims", kInteger)                                      \
+  X(kCount, "count", kInteger)                                              \
+  X(kBounds, "bounds", kChoice, false, kBoundsNames)                        \
+  X(kReduce, "reduce", kChoice, false, kReduceNames)                        \
+  X(kDType, "dtype", kDType, false, kDTypeNames)                            \
+  X(kIncludeSelf, "includeSelf", kBoolean)                                  \
+  X(kAllowZero, "allowZero", kBoolean)                                      \
+  X(kKeepDims, "keepDims", kBoolean)                                        \
+  X(kSlope, "slope", kNumber)                                               \
+  X(kEpsilon, "epsilon", kNumber)                                           \
+  X(kRate, "rate", kNumber)                                                 \
+  X(kBeta1, "beta1", kNumber)                                               \
+  X(kBeta2, "beta2", kNumber)                                               \
+  X(kHigh, "high", kInteger)                                                \
+  X(kSeed, "seed", kInteger)                                                \
+  X(kDeterministic, "deterministic", kBoolean)                              \
+  X(kTransposeA, "transposeA", kBoolean, kInternalAttr)                     \
+  X(kTransposeB, "transposeB", kBoolean, kInternalAttr)                     \
+  X(kK, "k", kInteger)                                                      \
+  X(kLargest, "largest", kBoolean)                                          \
+  X(kDescending, "descending", kBoolean)                                    \
+  X(kExclusive, "exclusive", kBoolean)                                      \
+  X(kSide, "side", kChoice, false, kSideNames)                              \
+  X(kRounding, "rounding", kChoice, false, kRoundingNames)                  \
+  X(kLoneBins, "loneBins", kBoolean, kInternalAttr)                         \
+  X(kLoneRange, "loneRange", kBoolean, kInternalAttr)                       \
+  X(kIncludeLastOffset, "includeLastOffset", kBoolean)                      \
+  X(kPaddingIndex, "paddingIndex", kInteger)                                \
+  X(kMetric, "metric", kChoice, false, kMetricNames)                        \
+  X(kBits, "bits", kInteger)                                                \
+  X(kABits, "aBits", kInteger)                                              \
+  X(kBBits, "bBits", kInteger)                                              \
+  X(kScheme, "scheme", kChoice, kInternalAttr, kSchemeNames)                \
+  X(kCotangent, "cotangent", kChoice, kInternalAttr, kCotangentNames)       \
+  X(kCompact, "compact", kBoolean, kInternalAttr)                           \
+  X(kWeightsOnly, "weightsOnly", kBoolean, kInternalAttr)                   \
+  /* The dtype that a gradient is rounded to, once it has been summed. */   \
+  X(kStoredType, "storedType", kDType, kInternalAttr, kDTypeNames)          \
+  X(kFill, "fill", kNumber)                                                 \
+  /* A 64-bit integer fill is kFill plus this, as a double is too short. */ \
   X(kFillRemainder, "fillRemainder", kNumber, kInternalAttr)
 
 #define STREW_LIST_ATTRS(X)                \
@@ -121,7 +123,8 @@ constexpr AttrSet SetOf(Each... attrs) {
   return ((AttrSet{1} << static_cast<int>(attrs)) | ... | 0);
 }
 
-// An integer is whole and within ±2^53, and a choice is the number of one that exists.
+// The attributes of one call. Every scalar is stored as a double. Whoever sets one has checked it:
+// an integer is whole and within ±2^53, and a choice is a valid index into its list of names.
 struct Attrs {
   AttrSet given = 0;
   double scalars[kScalarAttrCount] = {};
@@ -138,7 +141,7 @@ struct Attrs {
   Enum Choice(Attr attr, Enum fallback) const {
     return static_cast<Enum>(Integer(attr, static_cast<int>(fallback)));
   }
-  // Empty for one that is not given.
+  // Gives an empty list if the attribute is not set.
   const Dims& List(Attr attr) const;
 
   Bounds bounds() const { return Choice(Attr::kBounds, Bounds::kError); }

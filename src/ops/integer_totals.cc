@@ -14,7 +14,7 @@ using enum DType;
 
 bool Accumulates(Reduce reduce) { return reduce == Reduce::kSum || reduce == Reduce::kProd; }
 
-// The same call, as if the caller had passed these operands and named `dtype`.
+// Repeats the call, as if the caller had passed these operands and named `dtype`.
 Tensor RunAgain(WrappingRun run, const TotalTerms& terms, const Call& call, Plan plan,
                 const Tensor& values, const Tensor* factors, DType dtype) {
   ShortList<const Tensor*, 8> inputs(call.inputs.size());
@@ -23,7 +23,7 @@ Tensor RunAgain(WrappingRun run, const TotalTerms& terms, const Call& call, Plan
   if (factors != nullptr) inputs[terms.factors_slot] = factors;
   Attrs attrs = call.attrs;
   attrs.Set(kDType, dtype);
-  // A fill is no part of a sum, and must not be added up with its digits.
+  // An exact sum adds up the results of several runs, which would count a fill more than once.
   if (plan.reduce == Reduce::kSum) attrs.given &= ~SetOf(kFill, kFillRemainder);
   plan.outputs[0].dtype = dtype;
   Tensor output = plan.outputs[0];
@@ -95,7 +95,8 @@ void RunTotals(WrappingRun run, const TotalTerms& terms, const Call& call, const
     run(call, plan, output, is_safe ? nullptr : &watch);
     if (!watch.may_have_overflowed) return;
     const Tensor exact = ExactSums(run_as, values, factors, terms.count, dtype);
-    // Totals that fit are the same wrapped or not, so a result with its fill in place can stay.
+    // ExactSums did not fail, so every total fits, and the first run's are right too. With a fill,
+    // keep the first run's output, since `exact` lacks the fill.
     if (!call.attrs.Has(kFill)) output = exact;
   } else if (plan.reduce == Reduce::kProd || factors != nullptr) {
     output = ExactProducts(run_as, values, factors, dtype);

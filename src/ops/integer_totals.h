@@ -11,40 +11,42 @@
 
 namespace strew {
 
-// Whether it is one of those ops.
+// Whether `op` is one of the ops listed above.
 bool IsTotal(const OpDef& op);
 
-// The dtype that `terms` are reduced to. If the attribute `dtype` is given it is that, unless it is
-// of a lesser kind than the terms, which is an error.
+// The dtype that `terms` are reduced to. The attribute `dtype` overrides the default. It is an
+// error to name bool for numbers, or an integer dtype for floats.
 DType TotalType(const Call& call, DType terms, Reduce reduce);
-// Likewise, under the attribute `reduce`, or for a sum.
+// The same, with the attribute `reduce`, which defaults to a sum.
 DType TotalType(const Call& call, DType terms);
 // For the ops that count bools even where `dtype` is given, and so refuse a `dtype` of bool.
 DType CountingSumType(const Call& call, DType terms);
 
-// Whether this call of one of them is an integer sum or product that must not wrap.
+// Whether this call is an integer sum or product that must not wrap.
 bool MustBeExact(const Call& call, const Plan& plan);
 // Whether the call needs a check, since a sum of `count` of its `values` could overflow.
 bool MayOverflow(const Call& call, const Plan& plan, DType values, size_t count);
 
-// What `terms` are added up in. That is the result's dtype, but float64 for a mean of integers,
-// whose terms float32 would round.
+// The dtype that `terms` are added up in. That is the result's dtype, but float64 for a mean of
+// integers, whose terms float32 would round.
 DType AccumulatorType(const Call& call, const Plan& plan, DType terms);
 
 // Which inputs of a call make the terms of its totals.
 struct TotalTerms {
-  DType dtype;   // That of a term, which is a value, or a value times a factor.
-  size_t count;  // No total has more terms.
+  DType dtype;   // The dtype of a term, which is a value, or a value times a factor.
+  size_t count;  // The most terms that any one total can have.
   size_t values_slot = 0;
-  size_t factors_slot = SIZE_MAX;  // That input may be left out.
+  size_t factors_slot = SIZE_MAX;  // The weights or second operand, if the call has any.
 };
 
-// An op's run, whose integers wrap. If it is given a watch, it has to report there unless it knows
-// its totals to be exact. After such a report it may leave its output unset, if it takes no `fill`.
+// The part of an op that computes its totals, with integers wrapping. If `watch` is not null, the
+// function must set its flag unless it is sure that no total overflowed. RunTotals then computes
+// the totals again, so an op that has no `fill` may stop without writing its output.
 using WrappingRun = void (*)(const Call& call, const Plan& plan, Tensor& output,
                              OverflowWatch* watch);
 
-// Runs the op under the rules above.
+// Calls `run`, and makes its integer results exact or an error. Where a total may have overflowed,
+// it calls `run` again on wider or split operands, to find the true value.
 void RunTotals(WrappingRun run, const TotalTerms& terms, const Call& call, const Plan& plan,
                Tensor& output);
 

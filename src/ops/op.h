@@ -1,5 +1,8 @@
-// What an op is: a signature, traits, a plan and a run. Eager calls, graphs and WebGPU share all
-// but the run.
+// The definition of an op. It has two main functions. `plan` checks the shapes and works out those
+// of the outputs, without touching any data. `run` then computes the outputs on wasm.
+//
+// Eager calls, graphs and WebGPU all use the same plan, so each shape rule exists once. WebGPU
+// replaces only the run, with kernels of its own.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +19,7 @@
 
 namespace strew {
 
+// The arguments of one call of an op. A "slot" is the position of an input.
 struct Call {
   std::span<const Tensor* const> inputs;  // An optional input that is left out is null.
   const Attrs& attrs;
@@ -28,19 +32,22 @@ struct Call {
 
 using Outputs = ShortList<Tensor>;
 
-// Everything that follows from shapes, dtypes and attributes alone. Each op's file says which parts
-// its plan fills. Where a size is kUnknown, only `outputs` means anything.
+// Everything about a call that follows from shapes, dtypes and attributes alone. Every op fills
+// `outputs`; the top of each op's file says which other fields it fills. If any size is kUnknown,
+// those other fields are meaningless.
 struct Plan {
-  Outputs outputs;  // Without storage.
-  // Whether even the outputs' ranks hang on a size that is not known yet.
+  Outputs outputs;  // Their shapes and dtypes; they have no storage.
+  // Set if even the outputs' ranks depend on a size that is not known yet.
   bool has_open_rank = false;
 
-  Addressing index;   // Through the op's indices; for edges, through `to`.
-  Addressing source;  // For edges, through `from` or `ids`.
+  // How the op's indices address its table. Ops that gather and then scatter, such as
+  // gatherReduce, have two: `source` for the rows that they read, and `index` for those they write.
+  Addressing index;
+  Addressing source;
   Reduce reduce = Reduce::kSum;
-  Walk walks[2];
-  size_t offset = 0;
-  AxisSplit split;
+  Walk walks[2];      // Strided traversals, for broadcasts, slices and reductions.
+  size_t offset = 0;  // The element of the input at which a slice starts.
+  AxisSplit split;    // The input's shape around the axis that the op works along.
 
   DType dtype(size_t output = 0) const { return outputs[output].dtype; }
   const Shape& shape(size_t output = 0) const { return outputs[output].shape; }
@@ -51,7 +58,7 @@ struct Plan {
 // by the rules in web/runtime/plain-numbers.ts.
 enum class Role : uint8_t {
   kData,        // Plain values are read as `tensor()` reads them.
-  kIndices,     // Plain numbers are integers. It may stay on wasm beside data on a GPU.
+  kIndices,     // Plain numbers are integers. Indices may stay on wasm when data is on a GPU.
   kUpdates,     // Plain numbers take the dtype of the first input.
   kOperand,     // Plain numbers adapt to the dtype of the op's other operands.
   kLowerBound,  // An operand for which -Infinity means that there is no bound.
@@ -65,7 +72,7 @@ inline constexpr const char* kRoleNames[] = {"data",       "indices",    "update
                                              "lowerBound", "upperBound", "quotient", "condition",
                                              "exact",      "query"};
 
-// Optional inputs come last, and a caller names them among the options.
+// Optional inputs come last. In JavaScript they are passed by name, in the options object.
 enum class Arity : uint8_t { kOne, kOptional, kRepeated };
 
 struct Input {
@@ -74,7 +81,8 @@ struct Input {
   Arity arity = Arity::kOne;
 };
 
-// Reads only dtypes and attributes, so it also serves where no shape is known.
+// Gives an output's dtype. It may read only dtypes and attributes, since a graph calls it even when
+// the inputs' shapes are unknown.
 using DTypeRule = DType (*)(const Call& call);
 
 struct Output {
@@ -96,8 +104,8 @@ struct OpDef {
   // Sets the outputs' shapes; their dtypes are set already. It reads no storage. Input shapes, and
   // attributes of kind kShape, may hold kUnknown.
   void (*plan)(const Call& call, Plan& plan);
-  // `outputs` come as the plan has them, and with storage where there is a destination. The run
-  // either fills `outputs[i].Writable()`, or replaces an output with a tensor that it has.
+  // `outputs` arrive with the planned shapes and dtypes. One has storage only if the op is to write
+  // over an input. The run either fills `outputs[i].Writable()`, or assigns a tensor to the output.
   void (*run)(const Call& call, const Plan& plan, Tensor* outputs);
   // Lets the op be fused: adds its instructions to `formula`, and returns the one that has its
   // result, or kNoInstruction if this call cannot be fused. No input is empty, and only constants
@@ -105,17 +113,18 @@ struct OpDef {
   InstructionId (*formula)(const Call& call, const Plan& plan, Formula& formula) = nullptr;
 
   bool Is(Trait trait) const { return (traits & Traits(trait)) != 0; }
-  // The last input stands for all that repeat it.
+  // The input at `slot`. Slots past the end belong to the last input, which is then kRepeated.
   const Input& input(size_t slot) const;
 };
 
-// What each file in ops/defs gives: gather_reduce.cc defines `OpTable GatherReduceOps()`.
+// Each file in ops/defs defines one function that returns its ops, and is named after the file. For
+// example, gather_reduce.cc defines `OpTable GatherReduceOps()`.
 using OpTable = std::span<const OpDef>;
 
 // Fails unless the inputs and attributes are the ones that the op takes. Sets the outputs' dtypes.
 void PlanDTypes(const OpDef& op, const Call& call, Plan& plan);
 
-// PlanDTypes, the op's plan, and a check that the outputs could exist. `plan` must be new.
+// Calls PlanDTypes and the op's plan, and checks that no output is too large. `plan` must be new.
 void MakePlan(const OpDef& op, const Call& call, Plan& plan);
 
 }  // namespace strew

@@ -1,3 +1,4 @@
+// The list of all ops, collected from the files in ops/defs.
 #pragma once
 
 #include <span>
@@ -6,10 +7,10 @@
 
 namespace strew {
 
-// Every op, in the order that the generated schema numbers them.
+// Every op. JavaScript identifies an op by its position in this list.
 std::span<const OpDef* const> AllOps();
 
-// Null if there is none.
+// These give null if no op has that name.
 const OpDef* FindOp(const char* name, OpTable table);
 const OpDef* FindOp(const char* name);
 

@@ -50,6 +50,8 @@ Element FillOf(const Attrs& attrs, DType dtype) {
   const double value = attrs.Number(kFill);
   if (!IsInteger(dtype)) return ElementOf(value, dtype);
 
+  // The integer is `value + remainder`, since a double cannot hold every 64-bit integer. Doubles
+  // below 2^64 are at most 2048 apart, which bounds the remainder.
   const double remainder = attrs.Number(kFillRemainder);
   const double half = static_cast<double>(uint64_t{1} << (8 * SizeOf(dtype) - 1));
   const double least = IsSignedInteger(dtype) ? -half : 0;
@@ -59,7 +61,7 @@ Element FillOf(const Attrs& attrs, DType dtype) {
   if (!fits || value != std::floor(value) || !(std::abs(remainder) <= 2048)) {
     Fail(Code::kDType, "fill must be an integer that {} can hold", dtype);
   }
-  // At the limit the conversion saturates, one short of it.
+  // If `value` was rounded up to `limit`, ElementOf saturates at `limit - 1`, so add the 1 back.
   return ElementOf(value, dtype) + (value == limit ? 1 : 0) +
          static_cast<Element>(static_cast<int64_t>(remainder));
 }

@@ -1,4 +1,4 @@
-// The pieces of dtype rules, plans and runs that several ops share.
+// Dtype rules, checks, plans and formulas that several ops share.
 #pragma once
 
 #include <cstdint>
@@ -13,20 +13,20 @@ inline constexpr std::initializer_list<Input> kTwoOperands = {{"x", Role::kOpera
                                                               {"y", Role::kOperand}};
 
 DType FirstInputType(const Call& call);
-// That of the first input, or float32 if that is no float.
+// The first input's dtype if that is a float, and otherwise float32.
 DType FractionalType(const Call& call);
-// The type that holds the first two inputs.
+// The promotion of the first two inputs' dtypes.
 DType PromotedType(const Call& call);
-// That of the first input, once the second has proved to be indices.
+// The first input's dtype. It also checks that the second input, `indices`, holds integers.
 DType IndexedType(const Call& call);
-// Likewise, where the second input is called `ids`.
+// The same, for an op whose second input is called `ids`.
 DType SegmentedType(const Call& call);
 DType Int32Type(const Call& call);
 
 void RequireFloat(DType dtype, const char* name);
 DType RefuseBool(DType dtype);
 
-// The least float32 or float64 that is above 0 and not subnormal.
+// The smallest positive float32 or float64 that is not subnormal.
 constexpr double LeastNormal(DType dtype) {
   return dtype == DType::kFloat32 ? 0x1p-126 : 0x1p-1022;
 }
@@ -47,12 +47,13 @@ int AxisOrLast(const Call& call);
 const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan);
 
 void PlanSameShape(const Call& call, Plan& plan);
-// Likewise, and fills `split` around AxisOrLast.
+// The output has the first input's shape. Also fills `split` around the axis of AxisOrLast.
 void PlanAlongAxis(const Call& call, Plan& plan);
-// Fills `walks[0]`, over the output, with one operand for each input.
+// The output has the inputs' broadcast shape. Fills `walks[0]` with a walk over the output, whose
+// operands are the inputs.
 void PlanBroadcast(const Call& call, Plan& plan);
 
-// The first input, with the result's shape and dtype.
+// The formula of an op that only broadcasts or casts its first input.
 InstructionId ConversionFormula(const Call& call, const Plan& plan, Formula& formula);
 // The formula of `op` on the first two inputs.
 InstructionId BinaryFormula(Binary op, const Call& call, const Plan& plan, Formula& formula,
@@ -62,7 +63,8 @@ InstructionId BinaryFormulaOf(const Call& call, const Plan& plan, Formula& formu
   return BinaryFormula(kOp, call, plan, formula, kSwaps);
 }
 
-// The attribute `paddingIndex` as one of `rows`, which may be kUnknown; kSkipped if it is absent.
+// The attribute `paddingIndex` as a row number, checked against `rows`. Gives kSkipped if the
+// attribute is absent, or `rows` is kUnknown.
 uint32_t PaddingOf(const Attrs& attrs, int64_t rows);
 
 // The run of every op with Trait::kView.

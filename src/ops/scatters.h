@@ -8,11 +8,12 @@
 
 namespace strew {
 
-// For a scatter into its first input.
+// How a scatter into its first input treats the old values, by the attribute `includeSelf`.
 Start StartOfUpdate(const Attrs& attrs);
 
-// An op with three inputs updates its first. With `is_total` it has the rules of
-// integer_totals.h; otherwise its integers wrap.
+// Adds a scatter to `formula`. `indices` and `updates` are the slots of those inputs. An op with
+// three inputs scatters into its first input; any other starts from a filled table. With
+// `is_total`, the op follows the rules of integer_totals.h; otherwise its integers wrap.
 InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
                          size_t updates, bool is_total);
 

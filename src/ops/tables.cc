@@ -80,7 +80,7 @@ Shape AddressWeightedRows(const Call& call, TableSlots slots, size_t weights_slo
                           Addressing& addressing) {
   const Shape table = TableShape(call, slots);
   AddressRows(call[slots.table], name, call[1].shape, addressing);
-  // A quantised row has no parts for weights of their own.
+  // A quantised row takes a single weight, so the check is told that rows have no axes.
   RequireWeightsShape(call.Optional(weights_slot), call[1].shape,
                       IsQuantised(call, slots) ? Shape{0} : table);
   return table;

@@ -1,4 +1,5 @@
-// Its plan fills `walks` with a ReductionWalk for each output.
+// addGrad: sums `dy` back to the shapes of the two operands of a broadcast add. Its plan fills
+// `walks` with a ReductionWalk for each output.
 #include "core/error.h"
 #include "dense/reduce.h"
 #include "ops/op.h"

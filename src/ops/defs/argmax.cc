@@ -1,4 +1,5 @@
-// Its plan fills `split`.
+// argmax. Short float32 rows have a kernel of their own. Otherwise it finds the maxima, marks the
+// elements that equal them, and takes the first mark. Its plan fills `split`.
 #include "core/error.h"
 #include "core/threads.h"
 #include "dense/elementwise.h"
@@ -25,31 +26,31 @@ void PlanArgmax(const Call& call, Plan& plan) {
   plan.split = SplitAt(input, axis);
 }
 
-bool HasShortRuns(const Call& call, const Plan& plan) {
+bool HasShortRows(const Call& call, const Plan& plan) {
   return call[0].dtype == DType::kFloat32 && plan.split.inner == 1 && IsShortAxis(plan.split);
 }
 
 void RunArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   const size_t length = plan.split.length;
-  if (HasShortRuns(call, plan)) {
+  if (HasShortRows(call, plan)) {
     auto* const out = outputs[0].Writable().data<int32_t>();
     return ParallelFor(
         plan.split.outer, uint64_t{length} * sizeof(float), [&](size_t begin, size_t end) {
           ArgmaxOfRuns(out + begin, call[0].data<float>() + begin * length, end - begin, length);
         });
   }
-  const Tensor peaks = ReduceKeepingAxis(call[0], AxisOrLast(call), Reduce::kMax);
-  const Tensor hits = Combined(Binary::kSame, call[0], peaks);
+  const Tensor maxima = ReduceKeepingAxis(call[0], AxisOrLast(call), Reduce::kMax);
+  const Tensor hits = Combined(Binary::kSame, call[0], maxima);
   outputs[0].Writable();
   FindFirstSet(outputs[0].data<int32_t>(), hits.data(), plan.split.outer, length, plan.split.inner);
 }
 
 InstructionId ArgmaxFormula(const Call& call, const Plan& plan, Formula& formula) {
   InstructionId x = formula.ByRows(0);
-  if (!HasShortRuns(call, plan)) {
-    const InstructionId peaks =
+  if (!HasShortRows(call, plan)) {
+    const InstructionId maxima =
         formula.Repeat(formula.ReduceRows(x, plan.split, Reduce::kMax), plan.split);
-    x = formula.Combine(Binary::kSame, x, peaks, DType::kBool);
+    x = formula.Combine(Binary::kSame, x, maxima, DType::kBool);
   }
   Instruction argmax{Opcode::kArgmax, plan.dtype(), plan.shape().Count(), plan.split.outer};
   argmax.operands[0] = x;

@@ -35,7 +35,7 @@ void RunDivision(const Call& call, const Plan& plan, Tensor* outputs) {
             outputs[0].Writable());
 }
 
-// The exponent, if it is one number that is known; else 0.
+// The exponent, if it is a single number whose value is available; otherwise 0.
 double LoneExponent(const Tensor& y) {
   return y.size() == 1 && y.storage ? *Cast(y, DType::kFloat64).data<double>() : 0;
 }
@@ -48,7 +48,8 @@ void RunPow(const Call& call, const Plan& plan, Tensor* outputs) {
       Fail(Code::kArgument, "y holds {}, but integers have no negative powers; cast x to a float",
            least);
   }
-  // Squares are common, and so is the first power in their gradients. Products are far quicker.
+  // Squares are common, and their gradients need x^1. A multiplication gives either far more
+  // quickly than the general power does.
   const double lone = LoneExponent(y);
   if (lone != 1 && lone != 2) return RunBinary<Binary::kPow>(call, plan, outputs);
   Combine(Binary::kMul, call[0], lone == 2 ? call[0] : y, outputs[0].Writable());

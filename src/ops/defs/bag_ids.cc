@@ -1,4 +1,5 @@
-// The bag of each id, for the gradients of embeddingBag.
+// bagIds: for each id of an embeddingBag, the number of the bag that it belongs to. The gradients
+// of embeddingBag use it.
 #include "indexing/bags.h"
 #include "ops/op.h"
 #include "ops/rules.h"

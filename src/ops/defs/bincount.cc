@@ -1,4 +1,4 @@
-// Its plan fills `index`.
+// bincount. Its plan fills `index`.
 #include "core/error.h"
 #include "dense/exact_totals.h"
 #include "indexing/addressing.h"

@@ -1,4 +1,4 @@
-// Its plan fills `walks[0]`.
+// broadcastTo. Its plan fills `walks[0]`.
 #include "core/error.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"

@@ -1,4 +1,4 @@
-// Its plan fills `walks[0]`.
+// clip. Its plan fills `walks[0]`.
 #include "dense/map.h"
 #include "ops/op.h"
 #include "ops/rules.h"

@@ -1,4 +1,4 @@
-// Its plan fills `split`.
+// concat. Its plan fills `split`.
 #include <algorithm>
 #include <utility>
 
@@ -14,7 +14,8 @@ namespace {
 using enum Attr;
 
 DType ConcatType(const Call& call) {
-  // A float wins whatever the order, even over integers that do not promote with each other.
+  // Start from the highest dtype, so that the order of the parts does not matter. Otherwise int64
+  // and uint64 would fail to promote even when a later part is a float, which holds both.
   DType dtype = DType::kBool;
   for (const Tensor* part : call.inputs) dtype = std::max(dtype, part->dtype);
   for (const Tensor* part : call.inputs) dtype = Promote(dtype, part->dtype);
@@ -53,7 +54,7 @@ void RunConcat(const Call& call, const Plan& plan, Tensor* outputs) {
 }
 
 InstructionId ConcatFormula(const Call& call, const Plan& plan, Formula& formula) {
-  // Each part is copied once for every later one.
+  // Parts are joined in pairs, so each is copied again for every later part.
   constexpr size_t kMostParts = 4;
   if (plan.split.outer == 1 || call.inputs.size() > kMostParts) return kNoInstruction;
   InstructionId whole = formula.Cast(formula.ByRows(0), plan.dtype());

@@ -1,4 +1,5 @@
-// Its plan fills `split`.
+// cumsum. It converts a block of the input to a wide type, scans the block, and converts the totals
+// back, so no full-size temporary is needed. Its plan fills `split`.
 #include "core/threads.h"
 #include "kernels/cast.h"
 #include "kernels/copy.h"
@@ -12,7 +13,7 @@ namespace {
 
 using enum Attr;
 
-// Not a tuned figure: where a block ends decides how float64 totals round.
+// This is not in tuning.h, since it affects results: where a block ends decides how totals round.
 constexpr size_t kBlock = 1024;
 
 DType CumsumType(const Call& call) { return CountingSumType(call, call[0].dtype); }
@@ -24,8 +25,10 @@ void AddUpAlongAxis(const Call& call, const Plan& plan, Tensor& output, Overflow
   // Floats add up in float64, and each total is rounded once.
   const DType total_type = IsFloat(out.dtype) ? DType::kFloat64 : WideComputeType(out.dtype);
   const bool is_exclusive = call.attrs.Flag(kExclusive);
-  // A block is some whole planes, some rows of one, or some columns of a row. Each task takes a
-  // strip of blocks, from the first row to the last.
+  // The tensor is seen as [planes, rows, columns], and is summed down the rows. Depending on those
+  // sizes, a block holds several whole planes, several rows of one plane, or part of one row. A
+  // strip is the blocks of the same planes and columns, from the first row to the last. Strips
+  // are independent, so threads share them out.
   const AxisSplit split = plan.split;
   const size_t width = std::min(split.inner, kBlock);
   const size_t rows = std::min(split.length, kBlock / width);

@@ -1,5 +1,5 @@
-// The values of a quantised table; with `indices`, only those rows, for which the plan fills
-// `index`.
+// dequantize: the float32 values of a quantised table. With `indices` it decodes only those rows,
+// which is how `gather` reads such a table; the plan then fills `index`.
 #include "core/threads.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"

@@ -1,4 +1,5 @@
-// Its plan fills `source`, `index` and `reduce`.
+// embeddingBag: a gatherReduce whose target rows are the bags. Its plan fills `source`, `index` and
+// `reduce`.
 #include "indexing/addressing.h"
 #include "indexing/bags.h"
 #include "indexing/derived_rows.h"

@@ -1,4 +1,5 @@
-// One value in the shape of `x`, or in another. Gradients are built from it.
+// fullLike: a tensor of one value, in the shape of `x` or of the attribute `shape`. Gradient rules
+// use it, since it runs on the device of `x` and can be recorded by `compile`.
 #include "ops/op.h"
 #include "ops/rules.h"
 

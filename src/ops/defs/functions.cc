@@ -13,15 +13,18 @@ using enum Trait;
 
 DType NegatedType(const Call& call) { return RefuseBool(call[0].dtype); }
 
-bool KeepsIntegers(Unary op, DType dtype) {
+// Whether `op` leaves every value of this integer dtype unchanged.
+bool IsIdentity(Unary op, DType dtype) {
   return op == Unary::kFloor || op == Unary::kRound ||
          (op == Unary::kAbs && !IsSignedInteger(dtype));
 }
 
+// There are no unary kernels for integers. Their neg is 0 - x, relu is max(0, x), and abs is
+// max(x, -x).
 void RunUnary(Unary op, const Tensor& x, Tensor& out) {
   if (IsFloat(out.dtype)) {
     Transform(op, x, out.Writable());
-  } else if (KeepsIntegers(op, out.dtype)) {
+  } else if (IsIdentity(op, out.dtype)) {
     out = x;
   } else if (op == Unary::kAbs) {
     Tensor negated{x.shape, x.dtype, {}};
@@ -35,7 +38,7 @@ void RunUnary(Unary op, const Tensor& x, Tensor& out) {
 
 InstructionId UnaryFormula(Unary op, InstructionId x, DType dtype, Formula& formula) {
   if (IsFloat(dtype)) return formula.Transform(op, x, dtype);
-  if (KeepsIntegers(op, dtype)) return x;
+  if (IsIdentity(op, dtype)) return x;
   const InstructionId other = op == Unary::kAbs ? UnaryFormula(Unary::kNeg, x, dtype, formula)
                                                 : formula.Constant(0, dtype, formula[x].size);
   return formula.Combine(op == Unary::kNeg ? Binary::kSub : Binary::kMax, other, x, dtype);

@@ -1,5 +1,8 @@
-// Its plan fills `source` through `aIds` and `index` through `bIds`; `walks[0]` with the picks,
-// along which both broadcast; and `split` with [picks, dots in a row, length of a dot].
+// gatherDot: dot products of pairs of rows, which are read in place.
+//
+// Its plan fills `source` for `aIds` and `index` for `bIds`. `walks[0]` broadcasts the two lists of
+// ids against each other. `split` is [pairs of rows, dot products in each pair, length of each
+// product].
 #include <algorithm>
 
 #include "core/error.h"

@@ -1,4 +1,5 @@
-// The scatters into zeros that are the gradients of the three gathers. Plans fill `index`.
+// The gradients of gather, gatherNd and gatherElements. Each adds `dy` into a table of zeros. Their
+// plans fill `index`.
 #include "indexing/addressing.h"
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"

@@ -1,4 +1,5 @@
-// Its plan fills `source`, `index` and `reduce`.
+// gatherReduce: gathers rows by `from`, weights them, and reduces them by `to`, in one pass that
+// never stores the gathered rows. Its plan fills `source`, `index` and `reduce`.
 #include "core/error.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"

@@ -1,5 +1,8 @@
-// The gradients of gatherReduce under 'min', 'max' and 'prod'. Its plan fills `source`, `index`
-// and `reduce`. A gradient that is not wanted, or of absent weights, is empty.
+// The gradients of gatherReduce with 'min', 'max' or 'prod', for the table and for the weights. It
+// works through the edges a block at a time, so the gathered rows are never stored in full.
+//
+// An output is empty if that gradient is not wanted, or if there are no weights. The plan fills
+// `source`, `index` and `reduce`.
 #include <algorithm>
 
 #include "core/error.h"
@@ -46,7 +49,8 @@ void PlanGatherReduceGrad(const Call& call, Plan& plan) {
   plan.shape(1) = weights != nullptr ? weights->shape : Shape{0};
 }
 
-// Where a table has more rows than are picked, a table of only those stands in for it.
+// Numbers the rows of a working table. If the real table has more rows than there are picks, the
+// working table holds only the picked rows, so its size follows the edges and not the table.
 struct Slots {
   Slots(const Rows& rows, const Addressing& addressing) {
     compact.slots = rows;
@@ -59,7 +63,7 @@ struct Slots {
   Shape shape;
 };
 
-// Rounds the totals of the slots into a table of zeros.
+// Writes the working table `totals` into the full `table`, with zeros in the rows not picked.
 void Expand(const Tensor& totals, const Slots& slots, Addressing addressing, const Tensor& table) {
   const Rows& addressed = slots.compact.addressed;
   if (!addressed.owned) return CastInto(totals, table);
@@ -100,12 +104,12 @@ void RunGatherReduceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   const EdgeShares partials(block, messages, targets.compact.slots, targets.shape, plan.reduce,
                             dtype);
 
-  // A row's gradient grows over many blocks, so its totals are float64.
+  // A row's gradient is summed over many blocks, so it is kept in float64 to stay accurate.
   const bool needs_table = !call.attrs.Flag(kWeightsOnly);
   const Slots slots(needs_table ? from : Rows(), sources);
   const Tensor totals = Filled(DType::kFloat64, slots.shape, 0);
   const Tensor dots = Tensor::Allocate(dtype, plan.shape(1));
-  // An edge that lost to the extreme has a slope of 0, and gets nothing even of an infinite `dy`.
+  // An edge that is not the minimum or maximum has a gradient of 0, even if `dy` is infinite.
   const bool masks_losers = plan.reduce != Reduce::kProd && !IsFinite(dy);
   while (block.Next()) {
     const Tensor rows = block.Pick(x, from, dtype);

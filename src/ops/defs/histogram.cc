@@ -1,4 +1,5 @@
-// histogram, whose plan fills `reduce`; and the cell of each point, for its gradient.
+// histogram, whose plan fills `reduce`. Also histogramCells, which gives the cell that each point
+// falls in, for the gradient of the weights.
 #include "indexing/histogram.h"
 
 #include <algorithm>
@@ -23,14 +24,15 @@ void CheckAxis(int axis, int64_t bins, double low, double high) {
   if (!(low < high) || !std::isfinite(high - low)) {
     Fail(Code::kArgument, "the range of axis {} must be finite, with low below high", axis);
   }
-  // Then rounding moves no edge by as much as half of a bin.
+  // With bins at least this wide, rounding cannot move an edge by as much as half a bin.
   const double least_step = std::max(std::max(-low, high) * 0x1p-48, 0x1p-1000);
   if ((high - low) / static_cast<double>(bins) < least_step) {
     Fail(Code::kArgument, "the range of axis {} is too narrow for {} bins", axis, bins);
   }
 }
 
-// Appends the grid's sizes to `shape`. Its rank is 0 where that is not known yet.
+// Builds the grid from the attributes, and appends its sizes to `shape`. The grid has rank 0 if its
+// rank depends on a size that is not known yet.
 Grid GridOf(const Call& call, Shape& shape) {
   const Shape& points = call[0].shape;
   const int64_t given = points.rank() == 1 ? 1 : points.rank() == 2 ? points[1] : 0;
@@ -111,7 +113,7 @@ void FillGrid(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
 }
 
 void RunHistogram(const Call& call, const Plan& plan, Tensor* outputs) {
-  // An axis has too few points for a count to overflow int32.
+  // Counts need no overflow check, since the number of points itself fits in int32.
   if (call.Optional(1) == nullptr) return FillGrid(call, plan, outputs[0], nullptr);
   RunTotals(FillGrid, {call[1].dtype, call[1].size(), 1}, call, plan, outputs[0]);
 }

@@ -1,5 +1,7 @@
-// The matrix product. Its plan fills `split` with [rows, depth, columns], and `walks[0]` with the
-// batch axes, along which operands 0 and 1 count whole matrices.
+// matmul. The "depth" is the axis that is summed over.
+//
+// Its plan fills `split` with [rows, depth, columns]. `walks[0]` goes over the batch axes, and its
+// strides count whole matrices, not elements.
 #include "kernels/matmul.h"
 
 #include <algorithm>
@@ -24,7 +26,7 @@ using enum Trait;
 
 struct Matrices {
   Shape batch;
-  int64_t free = 1;  // The axis that is not summed over; a vector has none.
+  int64_t free = 1;  // The size of the axis that is not summed over; 1 for a vector.
   int64_t depth;
 };
 
@@ -84,9 +86,11 @@ void Multiply(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
 
   Walk batches = plan.walks[0];
   if (!flip_a && batches.rank == 1 && batches.strides[1][0] == 0) {
-    rows *= std::exchange(batches.dims[0], 1);  // Against one b, the batches are one tall matrix.
+    // Every batch uses the same b, so the batches of a can be multiplied as one tall matrix.
+    rows *= std::exchange(batches.dims[0], 1);
   }
-  // A vector times a matrix is that matrix, transposed, times the vector.
+  // The float32 kernel has a fast path for a matrix times a vector. To use it for a vector times a
+  // matrix, swap the operands and transpose the matrix. `left` is the slot that then comes first.
   const int left = dtype == DType::kFloat32 && rows == 1 && columns > 1 ? 1 : 0;
   if (left == 1) {
     std::swap(rows, columns);
@@ -95,11 +99,13 @@ void Multiply(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
   const Tensor& a = call[left];
   const Tensor& b = call[1 - left];
   const MatmulKernel kernel = MatmulKernelFor(dtype);
+  // Threads share the output in bands of this many rows.
   const size_t band = flip_a && columns == 1 ? tuning::kLeastRowBytesToSplit / size : kMatmulBand;
   const size_t bands = (rows - 1) / band + 1;
   const size_t batch_count = batches.Count();
 
-  // A deeper product goes in parts, several at once if they are small. Their totals are float64.
+  // A very deep float32 product is cut into parts along the depth, and the parts are added up in
+  // float64 to stay accurate. If the output is small, threads compute several parts at once.
   const size_t part_depth =
       std::min(depth, dtype == DType::kFloat32 ? kDeepestFloatProduct : depth);
   const size_t parts = (depth - 1) / part_depth + 1;
@@ -146,9 +152,10 @@ void Multiply(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
   output = Cast(product, plan.dtype());
 }
 
-// For a gradient. The plain product is wrong only where a cotangent of 0 met an infinity or NaN of
-// the other operand. Then neither that operand nor the result is finite, so it is nearly always
-// enough to read the smaller of the two.
+// Repairs a product that is part of a gradient, where a cotangent of 0 times an infinity or NaN
+// must give 0. The plain product can be wrong only if both the other operand and the result hold
+// something that is not finite. So the smaller of those two is checked first, which nearly always
+// settles it.
 void DropZeroCotangents(const Call& call, const Plan& plan, Tensor& output) {
   const size_t slot = call.attrs.cotangent() == Cotangent::kFirst ? 0 : 1;
   const Tensor& other = call[1 - slot];

@@ -1,4 +1,5 @@
-// Its plan fills `split` with [queries, rows, width].
+// nearest: checks and prepares the queries for the search in indexing/nearest_rows.h. Its plan
+// fills `split` with [queries, rows, width].
 #include "core/error.h"
 #include "dense/elementwise.h"
 #include "dense/map.h"
@@ -17,7 +18,7 @@ using enum Attr;
 constexpr TableSlots kTable{0, 3};
 constexpr size_t kMaskSlot = 2;
 
-// Float32, unless that cannot hold the table's values exactly.
+// Scores are float32, unless that cannot hold the table's values exactly.
 DType ScoreType(const Call& call) {
   const DType table = TableType(call, kTable);
   return table != DType::kFloat32 && SizeOf(table) >= 4 ? DType::kFloat64 : DType::kFloat32;

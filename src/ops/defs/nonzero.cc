@@ -1,3 +1,4 @@
+// nonzero: the coordinates of the elements that are not 0. Their number is known only at the run.
 #include "dense/nonzero.h"
 
 #include "ops/op.h"

@@ -1,4 +1,4 @@
-// Its plan fills `split`.
+// normalize: divides by the Euclidean length along an axis. Its plan fills `split`.
 #include "kernels/normalize.h"
 
 #include <algorithm>
@@ -20,7 +20,7 @@ using enum Trait;
 
 double EpsilonOf(const Call& call) { return call.attrs.Number(kEpsilon, 1e-12); }
 
-// Even with no epsilon, zeros stay zeros.
+// The smallest divisor. It is above 0 even if epsilon is 0, so that a row of zeros gives no NaN.
 double LeastLength(const Call& call, DType dtype) {
   return std::max(EpsilonOf(call), LeastNormal(dtype));
 }
@@ -33,7 +33,8 @@ void PlanNormalize(const Call& call, Plan& plan) {
   plan.split = SplitAt(call[0].shape, AxisOrLast(call));
 }
 
-// Works on x divided by its peak, whose squares neither overflow nor vanish.
+// The general path. It first divides x by its largest magnitude, so that the squares can neither
+// overflow nor underflow.
 void NormalizeAlong(int axis, const Tensor& x, const Tensor& least, const Tensor& result) {
   Transform(Unary::kAbs, x, result);
   const Tensor peaks = ReduceKeepingAxis(result, axis, Reduce::kMax);

@@ -58,8 +58,8 @@ void PlanStep(const Call& call, Plan& plan) {
   }
 }
 
-// The share of an average that `steps` steps have filled: 1 - beta^steps.
-double Filling(double beta, uint32_t steps) {
+// Adam's bias correction: 1 - beta^steps.
+double BiasCorrection(double beta, uint32_t steps) {
   double power = 1;
   for (; steps != 0; steps >>= 1, beta *= beta) power *= (steps & 1) != 0 ? beta : 1;
   return 1 - power;
@@ -93,15 +93,15 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
     if (steps < std::numeric_limits<int32_t>::max()) ++steps;
     const double beta1 = call.attrs.Number(kBeta1);
     const double beta2 = call.attrs.Number(kBeta2);
-    const double spread = std::sqrt(Filling(beta2, steps));
+    const double root_correction = std::sqrt(BiasCorrection(beta2, steps));
     update.squares_kept = beta2;
     update.squares_share = 1 - beta2;
     update.mean_share = 1 - beta1;
     update.least_mean = LeastNormal(gradient.dtype);
     update.mean = outputs[kMean].data();
-    update.size *= spread / Filling(beta1, steps);
+    update.size *= root_correction / BiasCorrection(beta1, steps);
     // PyTorch's Adam corrects the squares before it adds epsilon, and its SparseAdam after.
-    if (ids == nullptr) update.epsilon *= spread;
+    if (ids == nullptr) update.epsilon *= root_correction;
   }
   const uint64_t bytes_each = uint64_t{4} * SizeOf(gradient.dtype);
   if (ids == nullptr) {

@@ -1,6 +1,8 @@
-// For gradients: the row of a table of `xShape` that each pick addresses, or -1 if it is skipped or
-// is `paddingIndex`. With `compact`, a table that has more rows than there are picks is renumbered
-// to have no more. Its plan fills `index`.
+// pickRows, which gradient rules use. For each pick it gives the row of a table of shape `xShape`
+// that the pick addresses, or -1 if the pick is skipped or is `paddingIndex`.
+//
+// With `compact`, if the table has more rows than there are picks, the picked rows are renumbered
+// from 0, so that they index a smaller table. The plan fills `index`.
 #include "indexing/addressing.h"
 #include "indexing/derived_rows.h"
 #include "kernels/copy.h"
@@ -44,7 +46,7 @@ void RunPickRows(const Call& call, const Plan& plan, Tensor* outputs) {
   if (call.attrs.Has(kPaddingIndex)) rows = WithoutRow(rows, Padding(call, plan));
   if (call.attrs.Flag(kCompact) && plan.index.rows > rows.count)
     rows = Compact(rows, plan.index.rows).slots;
-  // Indices that serve as they stand bring their cache along.
+  // If the indices already are the row numbers, share their storage, and with it their index cache.
   if (!rows.owned && rows.count > 0) return RunView(call, plan, outputs);
   CopyBytes(outputs[0].Writable().data(), rows.data, outputs[0].bytes());
 }

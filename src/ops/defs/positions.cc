@@ -1,4 +1,5 @@
-// 0, 1, 2 and so on, in the shape of `x`, or in another.
+// positions: the numbers 0, 1, 2 and so on, in the shape of `x` or of the attribute `shape`. Unlike
+// `arange`, it runs on the device of `x`.
 #include "kernels/copy.h"
 #include "ops/op.h"
 #include "ops/rules.h"

@@ -31,7 +31,7 @@ void CheckSeed(const Call& call, size_t slot) {
   }
 }
 
-// In two's complement, whatever its dtype.
+// The seed as 64 bits of two's complement, so that one value gives one stream in any dtype.
 uint64_t SeedOf(const Call& call, size_t slot) {
   const Tensor* seed = call.Optional(slot);
   if (seed == nullptr) return call.attrs.Integer(kSeed);
@@ -40,7 +40,7 @@ uint64_t SeedOf(const Call& call, size_t slot) {
 
 void Draw(const RandomJob& job, const Tensor& out) {
   const size_t count = out.size();
-  // A value takes about as long to draw as this many bytes take to move.
+  // For ParallelFor: drawing one value takes about as long as copying this many bytes.
   constexpr uint64_t kBytesEach = 16;
   ParallelFor((count + kRandomBlock - 1) / kRandomBlock, kRandomBlock * kBytesEach,
               [&](size_t begin, size_t end) {

@@ -16,7 +16,7 @@ using enum Trait;
 
 void PlanReduction(Reduce reduce, const Call& call, Plan& plan) {
   const Shape& input = call[0].shape;
-  uint32_t reduced = ~0U;
+  uint32_t reduced = ~0U;  // A bit for each axis that is reduced.
   if (call.attrs.Has(kAxes)) {
     const Dims& axes = call.attrs.List(kAxes);
     reduced = 0;

@@ -1,3 +1,5 @@
+// repeat: lists the source row of each output row, and then gathers those rows. The number of
+// output rows is known only at the run. Its plan fills `index`.
 #include "core/error.h"
 #include "dense/map.h"
 #include "dense/reduce.h"
@@ -27,7 +29,8 @@ void PlanRepeat(const Call& call, Plan& plan) {
   plan.shape()[0] = kUnknown;
 }
 
-// The sum of the counts, or some number past kMaxDim. Fails if one is negative.
+// The sum of the counts. If any count is above kMaxDim, it gives kMaxDim + 1 instead, so that the
+// sum cannot overflow. Fails if a count is negative.
 int64_t TotalOf(const Tensor& counts) {
   if (counts.size() == 0) return 0;
   const AxisSplit all{1, counts.size(), 1};
@@ -53,6 +56,7 @@ void RunRepeat(const Call& call, const Plan& plan, Tensor* outputs) {
       is_lone ? Filled(DType::kUint32, {length}, total) : Cast(call[1], DType::kInt32);
   Addressing addressing = plan.index;
   addressing.picks = static_cast<size_t>(out.shape[0]);
+  // RepeatPositions stores whole vectors, and so may write a little past the last row.
   Rows rows = Rows::Allocate(addressing.picks + 4);
   rows.count = addressing.picks;
   RepeatPositions(counts.data<uint32_t>(), counts.size(), rows.owned.data<uint32_t>());

@@ -1,3 +1,5 @@
+// reshape: a view under another shape. As in ONNX, -1 is inferred, and 0 copies the size of the
+// input.
 #include "core/error.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -11,7 +13,9 @@ void PlanReshape(const Call& call, Plan& plan) {
   const Shape& from = call[0].shape;
   const Dims& wanted = call.attrs.List(kShape);
   Shape& shape = plan.shape() = wanted;
-  // An unknown size that is copied cancels out, so -1 beside it can still be inferred.
+  // `counted` and `rest` are the old and new shapes, for comparing their element counts. An unknown
+  // size that a 0 copies is on both sides, so it is set to 1 in both, and a -1 can still be
+  // inferred.
   Shape counted = from;
   Shape rest = wanted;
   int inferred = -1;
@@ -37,7 +41,8 @@ void PlanReshape(const Call& call, Plan& plan) {
     return;
   }
 
-  // In floating point, so that a wild shape cannot wrap around to the right count.
+  // The product is a double, so that a huge shape cannot overflow and happen to give the right
+  // count.
   double given = 1;
   for (const int64_t size : rest) given *= static_cast<double>(size);
   const size_t count = counted.Count();

@@ -1,5 +1,6 @@
-// For fusion: gatherReduce into an existing table, under the rules of scatter. Its plan fills
-// `source`, `index` and `reduce`.
+// scatterGathered: what the compiler makes of a gather followed by a scatter. It is like
+// gatherReduce, but updates an existing table, by the rules of `scatter`. Its plan fills `source`,
+// `index` and `reduce`.
 #include "core/error.h"
 #include "dense/map.h"
 #include "indexing/addressing.h"

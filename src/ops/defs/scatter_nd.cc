@@ -1,4 +1,4 @@
-// Its plan fills `index`.
+// scatterNd: adds the updates into a table of zeros. Its plan fills `index`.
 #include "indexing/addressing.h"
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"

@@ -1,5 +1,5 @@
-// A block of binary searches advances together, so that their reads overlap. Only the elements of
-// `sorted` that they read are converted.
+// searchSorted. A block of binary searches advances together, one halving at a time, so that their
+// cache misses overlap. Only the elements of `sorted` that a search reads are converted.
 #include <cstring>
 
 #include "core/error.h"
@@ -30,7 +30,7 @@ struct alignas(16) Block {
   uint8_t bytes[kSearchesInStep * sizeof(uint64_t) + kReadSlack];
 };
 
-// The storage's cache remembers the answer until the values are overwritten.
+// Fails unless `sorted` ascends. The index cache remembers a success until the values change.
 void RequireAscending(const Tensor& sorted) {
   IndexCache* const cache = IndexCache::Of(sorted);
   if (cache != nullptr && cache->is_ascending) return;
@@ -84,8 +84,8 @@ class Comparer {
                                           : ComparisonKernel(op, types_.a, types_.b);
     compare(answers.bytes, sources + (finds_stops ? 1 : 0), count_);
     CastElements(answers.bytes, DType::kBool, flags.bytes, DType::kUint32, count_);
-    // The searches move on where `flag <= 0` if the flags are stops, and otherwise where `0 <
-    // flag`.
+    // AdvanceSearches compares two arrays, so the flags are compared with zeros. If a flag means
+    // "stop", a search moves on where flag <= 0. Otherwise it moves on where 0 < flag.
     FillElements(answers.bytes, 0, sizeof(uint32_t), count_);
     AdvanceSearches(finds_stops ? flags.bytes : answers.bytes,
                     finds_stops ? answers.bytes : flags.bytes, DType::kUint32, finds_stops, step,
@@ -93,7 +93,7 @@ class Comparer {
   }
 
  private:
-  // Keys serve wherever one dtype holds both sides.
+  // If one dtype holds both sides, they are compared as keys: unsigned integers in the same order.
   bool HasKeys() const { return types_.a == types_.b; }
 
   void Prepare(const uint8_t* values, DType from, DType to, Block& out) const {
@@ -126,7 +126,7 @@ void RunSearchSorted(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
       const size_t count = std::min(kSearchesInStep, end - begin);
       comparer.Seek(x.data() + begin * SizeOf(x.dtype), count);
       FillElements(positions, 0, sizeof(uint32_t), count);
-      // Each answer is one of the `open` places from its position on.
+      // Each search's answer lies in [position, position + open). Every round halves `open`.
       for (size_t open = sorted.size() + 1; open > 1; open -= open / 2) {
         const auto step = static_cast<uint32_t>(open / 2);
         PickRows({.out = picked.bytes,

@@ -1,4 +1,6 @@
-// Its plan fills `index`.
+// segmentArgmax. Values become keys, which are unsigned integers in the same order, so that one
+// kernel serves every dtype. The rows are visited from last to first, and a tie replaces the
+// winner, so the first row wins. Its plan fills `index`.
 #include "core/threads.h"
 #include "indexing/addressing.h"
 #include "indexing/rows.h"
@@ -31,7 +33,7 @@ void RunSegmentArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor& winners = outputs[0].Writable();
   Fill(winners, ~Element{0});
   const size_t width = plan.index.width;
-  // Threads take columns, where there are enough for each to have cache lines of its own.
+  // Threads share the work by columns, but only if rows are so wide that they share no cache line.
   const bool splits = width * SizeOf(values.dtype) >= tuning::kLeastRowBytesToSplit;
   const auto search_columns = [&](size_t column, size_t end) {
     alignas(16) uint8_t keys[kStagedBlock * sizeof(uint64_t) + kReadSlack];
@@ -42,7 +44,7 @@ void RunSegmentArgmax(const Call& call, const Plan& plan, Tensor* outputs) {
         const size_t count = std::min(rows_at_once, first);
         first -= count;
         if (values.rank() == 0) {
-          FillElements(keys, 0, SizeOf(key_type), count);  // A lone value ties with itself.
+          FillElements(keys, 0, SizeOf(key_type), count);  // One value for all rows: all keys tie.
         } else {
           MakeKeys(values.data() + (first * width + column) * SizeOf(values.dtype), values.dtype,
                    count * columns, false, keys);

@@ -1,4 +1,4 @@
-// Its plan fills `index` and `reduce`.
+// segmentReduce: a scatter of rows into a new table. Its plan fills `index` and `reduce`.
 #include "indexing/addressing.h"
 #include "indexing/scatter_rows.h"
 #include "ops/integer_totals.h"

@@ -1,4 +1,5 @@
-// Its plan fills `index`.
+// segmentSoftmax. It scatters to find each segment's maximum, and gathers that back to the rows;
+// then it does the same for the sum of the exponentials. Its plan fills `index`.
 #include <limits>
 
 #include "dense/elementwise.h"
@@ -35,13 +36,15 @@ void RunSegmentSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor table = Tensor::Allocate(
       dtype, {static_cast<int64_t>(addressing.rows), static_cast<int64_t>(addressing.width)});
   const Tensor spread = Tensor::Allocate(dtype, plan.shape());
+  // Sets each row of `spread` to the reduction of that row's segment, or to `least` if that is
+  // more.
   const auto spread_reduction = [&](const Tensor& source, Reduce reduce, double least) {
     ScatterRows({.source = source, .addressing = addressing, .to = &rows, .reduce = reduce}, table);
     Combine(Binary::kMax, table, Filled(dtype, {}, ElementOf(least, dtype)), table);
     GatherRows(table, rows, addressing, spread);
   };
 
-  // The floors matter only to a segment that is all -∞, whose shares they make 0 / 1.
+  // The two lower limits matter only if a whole segment is -∞. They make its result 0 / 1, not NaN.
   const double lowest = dtype == DType::kFloat32 ? std::numeric_limits<float>::lowest()
                                                  : std::numeric_limits<double>::lowest();
   const Tensor result = Tensor::Allocate(dtype, plan.shape());
@@ -50,7 +53,7 @@ void RunSegmentSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
   Transform(Unary::kExp, result, result);
   spread_reduction(result, Reduce::kSum, 1);
   Combine(Binary::kDiv, result, spread, result);
-  // Only a skipped row has a total of 0.
+  // A skipped row has gathered a total of 0, and no other row has. Its result must be 0 too.
   outputs[0] = Cast(rows.has_skips ? Selected(spread, result, spread) : result, plan.dtype());
 }
 

@@ -1,4 +1,5 @@
-// slice and sliceGrad. Plans fill `offset` and `walks[0]`, as dense/strided.h has them.
+// slice, and sliceGrad, which copies `dy` into the sliced part of a tensor of zeros. Their plans
+// fill `offset` and `walks[0]`, in the form that dense/strided.h takes.
 #include <algorithm>
 
 #include "core/error.h"
@@ -12,8 +13,9 @@ namespace {
 using enum Attr;
 using enum Trait;
 
-// ONNX's rule for one axis, which is Python's but that a backward slice never starts before the
-// first position. Returns how many positions there are, and moves `begin` to the first.
+// Clamps a slice of one axis by ONNX's rule. That is Python's rule, except that a backward slice
+// which starts before the first element starts at it. Returns the slice's length, and sets `begin`
+// to its first position.
 int64_t ClampRange(int64_t size, int64_t& begin, int64_t end, int64_t step) {
   if (size == 0) return begin = 0;
   const int64_t least = step < 0 ? -1 : 0;
@@ -81,7 +83,7 @@ void RunSliceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   CopyStrided(plan.walks[0], 1, call[0].data(), outputs[0].data() + plan.offset * size, size);
 }
 
-// Only for the same run of columns from every row.
+// A slice can be fused only if it takes the same contiguous columns from every row.
 InstructionId SliceFormula(const Call& call, const Plan& plan, Formula& formula) {
   const Walk& walk = plan.walks[0];
   const size_t length = walk.strides[0][0];

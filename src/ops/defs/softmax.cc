@@ -13,15 +13,16 @@ using enum Trait;
 
 Tensor Softmax(const Call& call, const Plan& plan, bool take_log) {
   const Tensor& x = call[0];
-  if (x.size() == 0) return Tensor::Allocate(plan.dtype(), x.shape);  // Its other axes may be vast.
+  // An empty input may have huge other axes, and the maxima along them would not be empty.
+  if (x.size() == 0) return Tensor::Allocate(plan.dtype(), x.shape);
   const Tensor result = Tensor::Allocate(ComputeType(plan.dtype()), x.shape);
-  const Tensor peaks = ReduceKeepingAxis(x, AxisOrLast(call), Reduce::kMax);
-  Combine(Binary::kSub, x, peaks, result);
+  const Tensor maxima = ReduceKeepingAxis(x, AxisOrLast(call), Reduce::kMax);
+  Combine(Binary::kSub, x, maxima, result);
   Transform(Unary::kExp, result, result);
   const Tensor totals = ReduceKeepingAxis(result, AxisOrLast(call), Reduce::kSum);
   if (take_log) {
     Transform(Unary::kLog, totals, totals);
-    Combine(Binary::kSub, x, peaks, result);
+    Combine(Binary::kSub, x, maxima, result);
   }
   Combine(take_log ? Binary::kSub : Binary::kDiv, result, totals, result);
   return Cast(result, plan.dtype());
@@ -40,14 +41,14 @@ InstructionId SoftmaxFormula(const Call& /*call*/, const Plan& plan, Formula& fo
   const DType dtype = ComputeType(plan.dtype());
   const auto spread = [&](InstructionId each) { return formula.Repeat(each, plan.split); };
   const InstructionId x = formula.Cast(formula.ByRows(0), dtype);
-  const InstructionId peaks = spread(formula.ReduceRows(x, plan.split, Reduce::kMax));
-  const InstructionId shifted = formula.Combine(Binary::kSub, x, peaks, dtype);
-  const InstructionId powers = formula.Transform(Unary::kExp, shifted, dtype);
-  const InstructionId totals = formula.ReduceRows(powers, plan.split, Reduce::kSum);
+  const InstructionId maxima = spread(formula.ReduceRows(x, plan.split, Reduce::kMax));
+  const InstructionId shifted = formula.Combine(Binary::kSub, x, maxima, dtype);
+  const InstructionId exponentials = formula.Transform(Unary::kExp, shifted, dtype);
+  const InstructionId totals = formula.ReduceRows(exponentials, plan.split, Reduce::kSum);
   const InstructionId divisors =
       spread(kTakesLog ? formula.Transform(Unary::kLog, totals, dtype) : totals);
-  return formula.Combine(kTakesLog ? Binary::kSub : Binary::kDiv, kTakesLog ? shifted : powers,
-                         divisors, plan.dtype());
+  return formula.Combine(kTakesLog ? Binary::kSub : Binary::kDiv,
+                         kTakesLog ? shifted : exponentials, divisors, plan.dtype());
 }
 
 constexpr OpDef kOps[] = {

@@ -33,12 +33,13 @@ void RunOrder(const Call& call, const Plan& plan, bool descending, Tensor* value
   if (plan.shape().Count() == 0) return;
   const auto [outer, length, inner] = plan.split;
   const size_t rows = outer * inner;
+  // The kernels sort contiguous rows, so the axis is moved to the end, and afterwards back.
   const Tensor x = SwapAxes(call[0], outer, length, inner, 1);
   const size_t size = SizeOf(x.dtype);
   const RowOrder order{x.dtype, length, plan.shape().Count() / rows, descending,
                        IdentityOf(descending ? Reduce::kMax : Reduce::kMin, x.dtype)};
 
-  // Threads take rows of their own, unless there are too few: then they share each.
+  // Each thread sorts its own rows. With fewer rows than threads, all threads work on each row.
   const auto threads = static_cast<size_t>(ThreadCount());
   const uint64_t scratch_bytes = ScratchBytesFor(order);
   const uint64_t work = x.bytes() + rows * scratch_bytes;

@@ -1,4 +1,4 @@
-// A view that has no gradient rule.
+// stopGradient: a view of its input. It has no gradient rule, so no gradient flows through it.
 #include "ops/op.h"
 #include "ops/rules.h"
 

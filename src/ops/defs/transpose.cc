@@ -1,4 +1,4 @@
-// Its plan fills `walks[0]`, as dense/strided.h has it.
+// transpose. Its plan fills `walks[0]`, in the form that dense/strided.h takes.
 #include <algorithm>
 
 #include "core/error.h"

@@ -1,3 +1,5 @@
+// unique: the distinct elements, or the distinct slices along an axis. Their number is known only
+// at the run.
 #include "dense/strided.h"
 #include "indexing/distinct.h"
 #include "ops/op.h"
