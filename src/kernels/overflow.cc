@@ -35,17 +35,19 @@ bool Across(void* results, const void* source, size_t runs, size_t length) {
   constexpr size_t kStep = kLanes<T>;
   const Full<T> d;
   WatchedSum<Full<T>, kSigned> add;
+  const auto bias = hn::Set(d, add.kBias);
   const auto in_tail = FirstLanes(d, length % kStep);
   const auto* at = static_cast<const T*>(source);
   for (size_t run = 0; run < runs; ++run) {
-    auto total = hn::Zero(d);
+    auto total = bias;
     size_t left = length;
     for (; left >= 8 * kStep; left -= 8 * kStep, at += 8 * kStep) {
 #pragma clang loop unroll(full)
-      for (size_t k = 0; k < 8; ++k) total = add(total, hn::LoadU(d, at + k * kStep));
+      for (size_t k = 0; k < 8; ++k) total = add.AddToBiased(total, hn::LoadU(d, at + k * kStep));
     }
-    for (; left >= kStep; left -= kStep, at += kStep) total = add(total, hn::LoadU(d, at));
-    total = add(total, hn::IfThenElseZero(in_tail, hn::LoadU(d, at)));
+    for (; left >= kStep; left -= kStep, at += kStep)
+      total = add.AddToBiased(total, hn::LoadU(d, at));
+    total = add(hn::Sub(total, bias), hn::IfThenElseZero(in_tail, hn::LoadU(d, at)));
     at += left;
     total = add(total, hn::Reverse(d, total));
     if constexpr (kStep == 4) total = add(total, hn::Reverse2(d, total));
@@ -62,14 +64,15 @@ bool Down(void* results, const void* source, size_t stride, size_t rows, size_t 
   const size_t whole = width - width % kLanes<T>;
   const auto in_tail = FirstLanes(d, width - whole);
   // Adds `kRows` rows that are `gap` elements apart. Lanes past the end of a row hold anything,
-  // which would raise a false alarm, so they are cleared.
+  // which would raise a false alarm, so they are cleared. Several rows go onto biased totals.
   const auto add_rows = [&]<size_t kRows>(const T* row, size_t gap) __attribute__((always_inline)) {
     const auto add_vector = [&](size_t i, bool is_tail) __attribute__((always_inline)) {
       auto total = hn::Load(d, totals + i);
 #pragma clang loop unroll(full)
       for (size_t k = 0; k < kRows; ++k) {
         const auto term = hn::LoadU(d, row + k * gap + i);
-        total = add(total, is_tail ? hn::IfThenElseZero(in_tail, term) : term);
+        const auto kept = is_tail ? hn::IfThenElseZero(in_tail, term) : term;
+        total = kRows > 1 ? add.AddToBiased(total, kept) : add(total, kept);
       }
       hn::Store(total, d, totals + i);
     };
@@ -79,8 +82,14 @@ bool Down(void* results, const void* source, size_t stride, size_t rows, size_t 
   // A row from each quarter makes four long streams, which the processor's prefetcher can follow.
   const auto* first = static_cast<const T*>(source);
   const size_t quarter = rows / 4;
+  const auto shift_totals = [&](T by) {
+    for (size_t i = 0; kSigned && quarter > 0 && i < width; i += kLanes<T>)
+      hn::Store(hn::Add(hn::Load(d, totals + i), hn::Set(d, by)), d, totals + i);
+  };
+  shift_totals(add.kBias);
   for (size_t row = 0; row < quarter; ++row)
     add_rows.template operator()<4>(first + row * stride, quarter * stride);
+  shift_totals(0 - add.kBias);
   for (size_t row = 4 * quarter; row < rows; ++row)
     add_rows.template operator()<1>(first + row * stride, 0);
   return add.is_exact();

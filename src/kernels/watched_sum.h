@@ -15,6 +15,9 @@ class WatchedSum {
   using T = hn::TFromD<D>;
   using V = hn::Vec<D>;
 
+  // Adding this to a total moves the safe half of the range to where the top bit is clear.
+  static constexpr T kBias = kSigned ? T{1} << (8 * sizeof(T) - 2) : 0;
+
   // `total` is 0, or was returned by a WatchedSum.
   HWY_INLINE V operator()(V total, V term) {
     const V sum = hn::Add(total, term);
@@ -22,11 +25,14 @@ class WatchedSum {
     return sum;
   }
 
-  // An unsigned term in the top half acts as a negative one would, so it is watched too.
-  HWY_INLINE void Watch(V sum, V term) {
-    constexpr T kQuarter = T{1} << (8 * sizeof(T) - 2);
-    seen_ = hn::Or(seen_, kSigned ? hn::Add(sum, hn::Set(D(), kQuarter)) : hn::Or(sum, term));
+  // The same for a total that already includes kBias, which saves an addition in a long loop.
+  HWY_INLINE V AddToBiased(V total, V term) {
+    const V sum = hn::Add(total, term);
+    WatchBiased(sum, term);
+    return sum;
   }
+
+  HWY_INLINE void Watch(V sum, V term) { WatchBiased(hn::Add(sum, hn::Set(D(), kBias)), term); }
 
   HWY_INLINE bool is_exact() const {
     const hn::RebindToSigned<D> di;
@@ -34,6 +40,11 @@ class WatchedSum {
   }
 
  private:
+  // An unsigned term in the top half acts as a negative one would, so it is watched too.
+  HWY_INLINE void WatchBiased(V sum, V term) {
+    seen_ = hn::Or(seen_, kSigned ? sum : hn::Or(sum, term));
+  }
+
   V seen_ = hn::Zero(D());
 };
 
