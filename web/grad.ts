@@ -3,10 +3,10 @@
 // its outputs on to its inputs.
 import { isFloat } from './dtypes.js';
 import { StrewError } from './errors.js';
+import { GradientAccumulator } from './gradients/accumulator.js';
 import { gradientRules } from './gradients/index.js';
 import { collectLeaves } from './gradients/nested.js';
 import { stepBack } from './gradients/step-back.js';
-import { Sums } from './gradients/sums.js';
 import { fullLike } from './gradients/tools.js';
 import { withShape } from './ops/reshape.js';
 import type { TensorLike } from './ops/types.js';
@@ -68,7 +68,7 @@ function differentiate(
   names: readonly string[],
 ): [Tensor, Tensor[]] {
   const tape = new Tape(gradientRules);
-  const sums = new Sums(op);
+  const accumulator = new GradientAccumulator(op);
   try {
     // Each argument gets a new identity. A tensor that is passed twice, or that `fn` also closes
     // over, then gets a separate gradient for each argument.
@@ -93,7 +93,7 @@ function differentiate(
     }
 
     if (tape.tracks(value)) {
-      sums.add(
+      accumulator.add(
         value,
         fullLike(value, 1, value.dims, value.dtype === 'float16' ? 'float32' : value.dtype),
       );
@@ -101,7 +101,7 @@ function differentiate(
     for (let entry = tape.entries.at(-1); entry !== undefined; entry = tape.entries.at(-1)) {
       rules.running++;
       try {
-        scope(() => stepBack(tape, entry, sums));
+        scope(() => stepBack(tape, entry, accumulator));
       } finally {
         rules.running--;
       }
@@ -109,14 +109,14 @@ function differentiate(
       tape.entries.pop();
     }
     const gradientOf = (x: Tensor): Tensor => {
-      const gradient = sums.total(x, x.dtype, true)?.alias(op) ?? fullLike(x, 0);
-      sums.drop(x);
+      const gradient = accumulator.total(x, x.dtype, true)?.alias(op) ?? fullLike(x, 0);
+      accumulator.drop(x);
       return gradient;
     };
     return [value, variables.map((x) => scope(() => gradientOf(x)))];
   } finally {
     tape.entries.forEach(releaseEntry);
-    sums.dispose();
+    accumulator.dispose();
   }
 }
 

@@ -57,8 +57,8 @@ class Side {
       FillPositions(block.rows, count);
     } else if (rows_.has_skips) {
       std::replace(block.rows, block.rows + count, kSkipped, uint32_t{0});
-    } else if (IsFar(table_.bytes())) {
-      FetchRows(block.table, picks, count / heads_, row_bytes_);
+    } else if (ExceedsCache(table_.bytes())) {
+      PrefetchRows(block.table, picks, count / heads_, row_bytes_);
     }
     std::fill_n(block.rows + count, 3, block.rows[0]);
   }

@@ -11,16 +11,16 @@ namespace {
 
 // Under a base, as for the last axis of gatherElements, neighbouring picks stay within a short span
 // of the table. This fetches the span of `count` picks from `first`.
-void FetchReach(const Tensor& table, const Addressing& addressing, size_t first, size_t count) {
+void PrefetchReach(const Tensor& table, const Addressing& addressing, size_t first, size_t count) {
   const Walk& base = addressing.base;
-  if (base.rank == 0 || addressing.depth == 0 || !IsFar(table.bytes())) return;
+  if (base.rank == 0 || addressing.depth == 0 || !ExceedsCache(table.bytes())) return;
   const size_t reach = size_t{addressing.sizes[0]} * addressing.strides[0];
   const size_t low = base.OffsetAt(0, first, base.rank);
   const size_t high =
       std::min(addressing.rows, base.OffsetAt(0, first + count - 1, base.rank) + reach);
   const size_t row_bytes = addressing.width * SizeOf(table.dtype);
-  if (low < high && IsWorthFetching((high - low) * row_bytes, count)) {
-    FetchSpan(table.data() + low * row_bytes, (high - low) * row_bytes);
+  if (low < high && IsWorthPrefetching((high - low) * row_bytes, count)) {
+    PrefetchSpan(table.data() + low * row_bytes, (high - low) * row_bytes);
   }
 }
 
@@ -39,7 +39,7 @@ void GatherRows(const Tensor& table, const Rows& rows, const Addressing& address
       const size_t plane = begin / picks;
       const size_t pick = begin % picks;
       const size_t count = std::min({picks - pick, end - begin, most_at_once});
-      FetchReach(table, addressing, pick, count);
+      PrefetchReach(table, addressing, pick, count);
       // Whole planes of one batch go in one call, since there may be many with few picks each.
       const size_t repeats =
           count < picks ? 1 : std::min((end - begin) / picks, planes - plane % planes);
@@ -67,7 +67,7 @@ void GatherByIndices(const Tensor& table, const Tensor& indices, const Addressin
                       picked, fill);
   }
   const auto pick = [&](const Rows& block, size_t first) {
-    FetchReach(table, addressing, first, block.count);
+    PrefetchReach(table, addressing, first, block.count);
     PickRows({.out = picked.data() + first * row_bytes,
               .source = table.data(),
               .from = block.data,

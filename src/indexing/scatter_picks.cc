@@ -126,11 +126,11 @@ void PickRunner::Run(size_t first) {
   if (job_.addressing.IsOneTable() &&
       (ThreadCount() == 1 || IsPoolBusy() || whole.row_bytes < tuning::kLeastRowBytesToSplit)) {
     pass.fetches_sources = !loads_ && job_.from != nullptr && !job_.from->has_skips &&
-                           whole.source_row_bytes >= 64 && IsFar(job_.source.bytes());
+                           whole.source_row_bytes >= 64 && ExceedsCache(job_.source.bytes());
     pass.fetches_targets = !job_.to->has_skips && target_.bytes() > tuning::kFarTargetBytes;
   }
   if (pass.fetches_sources || pass.fetches_targets)
-    pass.picks_at_once = RowsToFetch(whole.row_bytes);
+    pass.picks_at_once = RowsToPrefetch(whole.row_bytes);
   if (loads_) pass.picks_at_once = std::min(pass.picks_at_once, loader_.capacity());
 
   const auto run = [&](RowScatter part, size_t plane) {
@@ -195,8 +195,8 @@ RowScatter PickRunner::PrepareBlock(const Pass& pass, const RowScatter& part, si
   Advance(block, first, SizeOf(read_as_));
   block.count = std::min(block.count, pass.picks_at_once);
   if (pass.fetches_sources)
-    FetchRows(block.source, block.from, block.count, block.source_row_bytes);
-  if (pass.fetches_targets) FetchRows(block.out, block.to, block.count, block.row_bytes);
+    PrefetchRows(block.source, block.from, block.count, block.source_row_bytes);
+  if (pass.fetches_targets) PrefetchRows(block.out, block.to, block.count, block.row_bytes);
   if (!loads_) return block;
   block.source = block.from != nullptr
                      ? loader_.Load(block.from, block.count)

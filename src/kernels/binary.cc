@@ -48,10 +48,12 @@ struct Select {
   }
 };
 
-// The commonest ops of all keep a repeated operand in a register, and load before they store.
+// A loop tuned for float32 add and mul, the most common ops. It keeps a scalar operand in a
+// register, and does all of a step's loads before its stores.
 template <class Op>
 void CommutingFloats(void* results, const MapSource* sources, size_t count) {
-  constexpr size_t kVectors = 4;  // One cache line. Two at a time stream a fifth slower on a Xeon.
+  // One cache line per step. Two lines per step measured a fifth slower on a Xeon.
+  constexpr size_t kVectors = 4;
   constexpr size_t kStep = kVectors * kLanes<float>;
   const Full<float> d;
   const bool swaps = sources[0].step == 0;

@@ -1,4 +1,5 @@
-// Conversions. Some thirty direct kernels, chained through int32 and float32, cover all 144 pairs.
+// Conversions between dtypes. To keep the code small, only some thirty of the 144 pairs have a
+// kernel. The others chain up to three kernels, by way of int32 or float32.
 #include "kernels/cast.h"
 
 #include <algorithm>
@@ -20,9 +21,9 @@ struct Convert {
   HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
     using From = hn::TFromV<V>;
     using To = hn::TFromD<D>;
-    // Wasm's own conversion to 32 bits gives 0 for NaN.
-    constexpr bool kMindsNaN = HWY_ARCH_WASM && sizeof(From) == 4 && sizeof(To) == 4;
-    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !kMindsNaN) {
+    // Wasm's instruction from float32 to a 32-bit integer already turns NaN into 0.
+    constexpr bool kHandlesNaN = HWY_ARCH_WASM && sizeof(From) == 4 && sizeof(To) == 4;
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !kHandlesNaN) {
       x = hn::IfThenZeroElse(hn::IsNaN(x), x);
     }
     if constexpr (sizeof(To) > sizeof(From)) return hn::PromoteTo(d, x);
@@ -46,8 +47,8 @@ struct NonZero {
   }
 };
 
-// Cuts a double to float32's digits and marks any loss in the last one, so that the rounding to
-// float16 that follows is the only one.
+// Converts float64 to float32 by "rounding to odd": it truncates, and sets the last bit if anything
+// was cut off. Rounding that result to float16 then equals rounding the float64 directly.
 struct ToOddFloat {
   template <class D, class V>
   HWY_INLINE hn::Vec<D> operator()(D d, V x) const {
@@ -63,7 +64,7 @@ struct ToOddFloat {
 template <class From, class To, class Function = Convert>
 constexpr MapKernel kCast = MapLoop<1, Function, To, From>;
 
-// One conversion on the way to a dtype. Without a kernel, the bits stay as they are.
+// One link in a chain of conversions. If `kernel` is null, the bits are only reinterpreted.
 struct Hop {
   MapKernel kernel;
   DType result;
@@ -130,13 +131,13 @@ void CastElements(const void* source, DType from, void* out, DType to, size_t co
   if (hops == 0) return CopyBytes(out, source, count * SizeOf(to));
 
   constexpr size_t kBlock = 1024;
-  alignas(16) uint8_t stages[kMostHops - 1][kBlock * sizeof(double) + kReadSlack];
+  alignas(16) uint8_t buffers[kMostHops - 1][kBlock * sizeof(double) + kReadSlack];
   for (size_t done = 0; done < count;) {
     const size_t block = std::min(kBlock, count - done);
     MapSource input{static_cast<const uint8_t*>(source) + done * SizeOf(from), 1};
     for (size_t hop = 0; hop < hops; ++hop) {
       uint8_t* result =
-          hop + 1 < hops ? stages[hop] : static_cast<uint8_t*>(out) + done * SizeOf(to);
+          hop + 1 < hops ? buffers[hop] : static_cast<uint8_t*>(out) + done * SizeOf(to);
       kernels[hop](result, &input, block);
       input.data = result;
     }

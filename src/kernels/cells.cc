@@ -1,5 +1,5 @@
-// Cells are estimated in float32, four points at a time, and worked out exactly only for points
-// that are too near an edge for the estimate to tell.
+// A point's cell is first estimated in float32, four points at a time. The estimate has a known
+// error, so only points that lie within that error of a bin's edge are placed again in float64.
 #include "kernels/cells.h"
 
 #include <algorithm>
@@ -19,8 +19,8 @@ namespace {
 constexpr size_t kBlock = tuning::kPointsPerBlock;
 constexpr size_t kGroup = 4;
 
-// A cell for each point of a group. One that is in none gets its lane of `spares`, which are
-// greater.
+// The cell numbers of four points. A point outside the grid gets its lane of `spares`, whose
+// numbers are greater than that of any real cell.
 using Cells = hn::Vec<Full<uint32_t>>;
 
 HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dtype, size_t count,
@@ -44,18 +44,19 @@ HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dty
     const double* at = source + axis;
     for (size_t i = 0; i < count; i += 2, at += 2 * rank) {
       const auto x = hn::InsertLane(hn::Set(d, at[0]), 1, at[rank]);
-      // The point is on one side or the other of the edge that seems nearest.
+      // Rounding finds the nearest edge. Comparing the point with that edge, computed as NumPy
+      // computes it, then tells which of the two bins beside it holds the point.
       const auto edge = hn::Round(hn::Mul(hn::Sub(x, low), scale));
       const auto is_before =
           hn::Or(hn::Lt(x, hn::Add(hn::Mul(edge, step), low)), hn::Eq(edge, bins));
       auto number = hn::Sub(edge, hn::IfThenElseZero(is_before, one));
       if (axis > 0) number = hn::Add(number, hn::Mul(hn::Load(d, numbers + i), bins));
       const auto is_inside = hn::And(hn::Ge(x, low), hn::Le(x, high));
-      // A lane of all ones is a NaN, which later axes keep.
+      // A point outside the range gets all bits set. That is a NaN, so it survives the later axes.
       hn::Store(hn::Or(number, hn::VecFromMask(d, hn::Not(is_inside))), d, numbers + i);
     }
   }
-  // Beside 2^52, an integer is the low word of a double.
+  // Adding 2^52 to a whole number leaves that number in the low word of the double.
   const Full<uint32_t> du;
   const auto words = [&](size_t i) {
     const auto number = hn::Load(d, numbers + i);
@@ -68,13 +69,16 @@ HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dty
   }
 }
 
-// (x - origin) * scale + offset is a power of two, plus how many bins x is above `low`. So its last
-// `fraction_bits` bits say where in its bin x is, and those before them which bin that is.
+// The constants of the float32 estimate. They are chosen so that (x - origin) * scale + offset
+// equals `power`, a power of two, plus the distance of x from `low` in bins. The float's mantissa
+// is then a fixed-point number: its last `fraction_bits` bits are the position within the bin, and
+// the bits above them are the bin's number.
 struct Estimate {
-  // Six roundings, of at most half of the last bit each, stay within this many of them.
+  // The estimate's greatest error, in units of its last bit. It has six roundings of half a unit
+  // each.
   static constexpr int kMargin = 4;
 
-  int fraction_bits = 0;  // 0 where no estimate would serve.
+  int fraction_bits = 0;  // 0 if the grid or the dtype does not suit an estimate.
   bool narrows;
   float power = 0;
   float origins[kMostGridAxes] = {};
@@ -82,7 +86,7 @@ struct Estimate {
   float offsets[kMostGridAxes] = {};
 
   Estimate(const Grid& grid, DType dtype) : narrows(dtype == DType::kFloat64) {
-    // Values of other dtypes often lie on the edges.
+    // Integers and float16 values often lie exactly on edges, where an estimate cannot decide.
     if (dtype != DType::kFloat32 && !narrows) return;
     double reach = 0;
     for (int axis = 0; axis < grid.rank; ++axis) {
@@ -90,7 +94,7 @@ struct Estimate {
       const double scale = along.scale;
       const double bins_from_zero = std::max(-along.low, along.high) * scale;
       if (scale < 0x1p-64 || scale > 0x1p64 || bins_from_zero > 0x1p22) return;
-      // Narrowing a float64 costs more bins the farther it is from 0.
+      // Rounding a float64 point to float32 adds an error that grows with its distance from 0.
       reach = std::max({reach, 1.0 * along.bins, narrows ? bins_from_zero : 0});
     }
     const int whole_bits = std::bit_width(static_cast<uint32_t>(std::ceil(reach)) - 1);
@@ -123,23 +127,28 @@ HWY_INLINE void CountGroup(const uint32_t* cells, uint32_t* counts) {
   for (size_t i = 0; i < kGroup; ++i) ++counts[cells[i]];
 }
 
-// For whole groups. Lists the first point of each group that is in doubt, and counts those. It
-// adds what `cells` held before to `counts`, unless that is null: the scalar units, which the
-// arithmetic leaves idle, then do so at almost no cost.
+// Estimates the cells of `count` points, a multiple of kGroup. Each group that has a point too near
+// an edge is listed in `unsure_groups` by its first point; the result is how many there are.
+//
+// If `counts` is not null, the previous block's cell numbers, which are still in `cells`, are
+// counted before they are overwritten. That is scalar work, and overlaps the vector work almost for
+// free.
 template <int kRank>
-size_t FindRoughly(const Grid& grid, const Estimate& estimate, const uint8_t* source, size_t count,
-                   Cells spares, uint32_t* cells, uint32_t* counts, uint32_t* doubts) {
+size_t EstimateCells(const Grid& grid, const Estimate& estimate, const uint8_t* source,
+                     size_t count, Cells spares, uint32_t* cells, uint32_t* counts,
+                     uint32_t* unsure_groups) {
   const Full<float> df;
   const Full<int32_t> d;
   const Full<uint32_t> du;
   const int shift = estimate.fraction_bits;
-  // Moves the grid's first bin to the least int32, so that one comparison finds both outsides.
+  // This bias moves the grid's first bin to the least int32. A point below the grid then wraps
+  // around, so one comparison finds points on either side of it.
   constexpr uint32_t kLeast = 0x80000000;
   const auto bias = hn::Set(du, kLeast - std::bit_cast<uint32_t>(estimate.power));
   const auto clear_of_edge = hn::Set(du, (1U << shift) - 2 * Estimate::kMargin);
   hn::Vec<Full<float>> origins[kRank], scales[kRank], offsets[kRank];
   hn::Vec<Full<uint32_t>> bins[kRank], lasts[kRank];
-  uint32_t surplus = 0;
+  uint32_t total_bias = 0;
 #pragma clang loop unroll(full)
   for (int axis = 0; axis < kRank; ++axis) {
     origins[axis] = hn::Set(df, estimate.origins[axis]);
@@ -147,9 +156,9 @@ size_t FindRoughly(const Grid& grid, const Estimate& estimate, const uint8_t* so
     offsets[axis] = hn::Set(df, estimate.offsets[axis]);
     bins[axis] = hn::Set(du, grid.axes[axis].bins);
     lasts[axis] = hn::Set(du, kLeast + (grid.axes[axis].bins << shift) - 1);
-    surplus = surplus * grid.axes[axis].bins + (kLeast >> shift);
+    total_bias = total_bias * grid.axes[axis].bins + (kLeast >> shift);
   }
-  size_t doubt_count = 0;
+  size_t unsure_count = 0;
   const bool narrows = estimate.narrows;
   for (size_t i = 0; i < count; i += kGroup) {
     alignas(16) float narrowed[kGroup * kRank];
@@ -177,40 +186,40 @@ size_t FindRoughly(const Grid& grid, const Estimate& estimate, const uint8_t* so
       cell = hn::Add(hn::Mul(cell, bins[axis]), hn::ShiftRightSame(place, shift));
     }
     if (counts != nullptr) CountGroup(cells + i, counts);
-    cell = hn::Or(hn::Sub(cell, hn::Set(du, surplus)), hn::BitCast(du, outside));
+    cell = hn::Or(hn::Sub(cell, hn::Set(du, total_bias)), hn::BitCast(du, outside));
     hn::StoreU(hn::Min(cell, spares), du, cells + i);
     if (HWY_UNLIKELY(!hn::AllFalse(du, hn::Eq(clearance, hn::Zero(du))))) {
-      doubts[doubt_count++] = static_cast<uint32_t>(i);
+      unsure_groups[unsure_count++] = static_cast<uint32_t>(i);
     }
   }
-  return doubt_count;
+  return unsure_count;
 }
 
 }  // namespace
 
 void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t count, uint32_t* out,
                uint32_t* counts) {
-  constexpr decltype(&FindRoughly<1>) kKernels[] = {FindRoughly<1>, FindRoughly<2>, FindRoughly<3>,
-                                                    FindRoughly<4>};
+  constexpr decltype(&EstimateCells<1>) kKernels[] = {EstimateCells<1>, EstimateCells<2>,
+                                                      EstimateCells<3>, EstimateCells<4>};
   const Estimate estimate(grid, dtype);
   const size_t point_bytes = grid.rank * SizeOf(dtype);
-  uint32_t doubts[kBlock / kGroup];
+  uint32_t unsure_groups[kBlock / kGroup];
   const Full<uint32_t> d;
   const Cells spares = counts != nullptr ? Ramp(d, grid.size) : hn::Set(d, kSkipped);
-  uint32_t staged[kBlock];
+  uint32_t block_cells[kBlock];
   size_t uncounted = 0;
   for (size_t first = 0; first < count; first += kBlock, points += kBlock * point_bytes) {
     const size_t block = std::min(count - first, kBlock);
-    uint32_t* cells = out != nullptr ? out + first : staged;
+    uint32_t* cells = out != nullptr ? out + first : block_cells;
     size_t estimated = estimate.fraction_bits > 0 ? block - block % kGroup : 0;
-    if (uncounted != estimated) CountCells(staged, std::exchange(uncounted, 0), false, counts);
+    if (uncounted != estimated) CountCells(block_cells, std::exchange(uncounted, 0), false, counts);
     if (estimated > 0) {
       size_t left = kKernels[grid.rank - 1](grid, estimate, points, estimated, spares, cells,
-                                            uncounted > 0 ? counts : nullptr, doubts);
+                                            uncounted > 0 ? counts : nullptr, unsure_groups);
       if (left * tuning::kLeastPointsPerDoubt > kBlock) left = estimated = 0;
       while (left-- > 0) {
-        FindExactly(grid, points + doubts[left] * point_bytes, dtype, kGroup, spares,
-                    cells + doubts[left]);
+        FindExactly(grid, points + unsure_groups[left] * point_bytes, dtype, kGroup, spares,
+                    cells + unsure_groups[left]);
       }
     }
     if (estimated < block) {
@@ -219,7 +228,7 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
     }
     if (counts != nullptr) uncounted = block;
   }
-  CountCells(staged, uncounted, false, counts);
+  CountCells(block_cells, uncounted, false, counts);
 }
 
 void CountCells(const uint32_t* cells, size_t count, bool has_skips, uint32_t* counts) {
@@ -237,7 +246,7 @@ void AddToCells(const uint32_t* cells, const double* weights, size_t count, doub
     const double before = totals[cell];
     const double after = totals[cell] = before + weights[i];
     if (errors == nullptr) continue;
-    // Knuth's two-sum. It gives NaN once the total is not finite.
+    // Knuth's two-sum gives the exact rounding error, or NaN once the total is not finite.
     const double added = after - before;
     const double error = (before - (after - added)) + (weights[i] - added);
     if (!std::isnan(error)) errors[cell] += error;

@@ -1,4 +1,5 @@
-// Kernels that find the cells of a grid in which points lie, and add up in them.
+// The kernels of `histogram`. They find the grid cell that each point lies in, and accumulate
+// counts or weights in those cells.
 #pragma once
 
 #include <cstddef>
@@ -21,21 +22,23 @@ struct GridAxis {
 
 struct Grid {
   int rank = 0;
-  uint32_t size = 0;  // In cells.
+  uint32_t size = 0;  // The number of cells.
   GridAxis axes[kMostGridAxes] = {};
 };
 
-// Points that are in no cell are counted in this many more, which spares a wild branch.
+// An array of counts has this many extra cells at its end. Points outside the grid are counted
+// there, which avoids an unpredictable branch.
 inline constexpr size_t kSpareCells = 4;
 
-// Gives `cells` the row-major number of each point's cell, or kSkipped for a point that is in none.
-// Or, where that is null, adds the points to `counts`.
+// Writes the row-major number of each point's cell to `cells`, or kSkipped for a point outside the
+// grid. If `cells` is null, it adds the points to `counts` instead.
 void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t count, uint32_t* cells,
                uint32_t* counts = nullptr);
 
 void CountCells(const uint32_t* cells, size_t count, bool has_skips, uint32_t* counts);
 
-// `errors`, unless it is null, adds up what each total has lost to rounding.
+// Adds each weight to the total of its cell. If `errors` is not null, it collects what each total
+// loses to rounding, for a compensated sum.
 void AddToCells(const uint32_t* cells, const double* weights, size_t count, double* totals,
                 double* errors);
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kRowsAtOnce = tuning::kMostRowsToFetch;
 
-// May write on to the next multiple of 16 columns, but never past `end`.
+// Decodes 16 columns at a time, so it may write past the end of the row, but never past `end`.
 HWY_INLINE void DecodeRow(const CodeRows& format, const uint8_t* row, size_t width, Floats scale,
                           Floats bias, float* out, const float* end) {
   const Full<float> d;
@@ -63,13 +63,13 @@ void DecodeRows(const CodedRows& table, const uint32_t* rows, size_t first, size
   float scales[kRowsAtOnce];
   float biases[kRowsAtOnce];
   for (size_t done = 0; width > 0 && done < count;) {
-    const size_t taken = std::min(RowsToFetch(row_bytes), count - done);
+    const size_t taken = std::min(RowsToPrefetch(row_bytes), count - done);
     const uint32_t* const listed = rows != nullptr ? rows + done : nullptr;
     ReadRowValues(table.scales, listed, first + done, taken, scales);
     ReadRowValues(table.biases, listed, first + done, taken, biases);
-    if (listed != nullptr && IsFar(table.bytes) &&
+    if (listed != nullptr && ExceedsCache(table.bytes) &&
         std::count(listed, listed + taken, kSkipped) == 0)
-      FetchRows(table.codes, listed, taken, row_bytes);
+      PrefetchRows(table.codes, listed, taken, row_bytes);
     for (size_t i = 0; i < taken; ++i, ++done, out += width) {
       const size_t row = listed != nullptr ? listed[i] : first + done;
       if (row == kSkipped) {

@@ -1,4 +1,5 @@
-// Rows of 8-bit or 4-bit codes, which stand for `code * scale + bias` in float32.
+// Reading the rows of a quantised table. Each 8-bit or 4-bit code stands for the float32 value
+// `code * scale + bias`.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +9,11 @@
 
 namespace strew {
 
-// Two unsigned nibbles share a byte, the first in its low half.
+// How codes are stored. With kNibbles, two unsigned 4-bit codes share a byte, and the first is in
+// its low half.
 enum class Coding : uint8_t { kNone, kInt8, kUint8, kNibbles };
 
-// A scale or a bias for each row, or a lone one for all.
+// The scales or the biases of a table: one for each row or, if `is_lone`, a single value for all.
 struct RowValues {
   const void* data;
   DType dtype = DType::kFloat32;
@@ -29,7 +31,7 @@ struct CodedRows {
   RowValues scales{&kNoScale};
   RowValues biases{&kNoBias};
 
-  // Null for a table that holds no codes.
+  // This table, or null if it is not quantised.
   const CodedRows* get() const { return coding != Coding::kNone ? this : nullptr; }
   bool has_biases() const { return biases.data != &kNoBias; }
   size_t row_bytes() const { return coding == Coding::kNibbles ? width / 2 : width; }

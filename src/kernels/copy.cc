@@ -10,7 +10,8 @@
 namespace strew {
 namespace {
 
-// Gathers single elements a vector at a time, which saves all but one of the stores.
+// Gathers rows of a single element. It assembles them into vectors, so that one store serves
+// several.
 template <class T>
 HWY_NOINLINE void PickElements(RowPick pick) {
   constexpr size_t kStep = std::min<size_t>(kLanes<T>, 4);
@@ -18,10 +19,10 @@ HWY_NOINLINE void PickElements(RowPick pick) {
   uint8_t* out = pick.out;
   const uint32_t* const end = pick.from + pick.count;
   const uint32_t* const whole_end = end - pick.count % (2 * kStep);
-  const bool fetches =
-      IsFar(pick.planes * pick.plane_bytes) && IsWorthFetching(pick.plane_bytes, pick.count);
+  const bool prefetches = ExceedsCache(pick.planes * pick.plane_bytes) &&
+                          IsWorthPrefetching(pick.plane_bytes, pick.count);
   for (; pick.planes > 0; --pick.planes, pick.source += pick.plane_bytes) {
-    if (fetches) FetchSpan(pick.source, pick.plane_bytes);
+    if (prefetches) PrefetchSpan(pick.source, pick.plane_bytes);
     const auto at = [&](const uint32_t* from) {
       return ReadUnaligned<T>(pick.source + *from * sizeof(T));
     };
@@ -53,10 +54,10 @@ HWY_NOINLINE void PickEach(RowPick pick, Copier copy) {
   }
 }
 
-HWY_NOINLINE void PickFarRows(RowPick pick) {
+HWY_NOINLINE void PickWithPrefetch(RowPick pick) {
   for (size_t left = pick.count; left > 0; left -= pick.count) {
-    pick.count = std::min(left, RowsToFetch(pick.row_bytes));
-    FetchRows(pick.source, pick.from, pick.count, pick.row_bytes);
+    pick.count = std::min(left, RowsToPrefetch(pick.row_bytes));
+    PrefetchRows(pick.source, pick.from, pick.count, pick.row_bytes);
     PickEach<false>(pick, LongCopier{});
     pick.from += pick.count;
     pick.out += pick.count * pick.row_bytes;
@@ -162,7 +163,8 @@ void PickRows(const RowPick& pick) {
     return WithCopier(bytes, [&](auto copy) { PickEach<true>(pick, copy); });
   }
   const bool copies_by_vectors = bytes > 64 && bytes < tuning::kLeastBytesForEngineCopy;
-  if (copies_by_vectors && pick.planes == 1 && IsFar(pick.plane_bytes)) return PickFarRows(pick);
+  if (copies_by_vectors && pick.planes == 1 && ExceedsCache(pick.plane_bytes))
+    return PickWithPrefetch(pick);
   if (bytes <= 8 && (bytes & (bytes - 1)) == 0) {
     return WithBits(bytes, [&]<class T>(T /*lane*/) { PickElements<T>(pick); });
   }
@@ -173,7 +175,8 @@ void PickRows(const RowPick& pick) {
 
 void CopyPlane(uint8_t* out, const uint8_t* source, CopyAxis rows, CopyAxis columns,
                size_t item_bytes) {
-  // Tiles keep the lines of both sides in cache, whichever way each one runs.
+  // Copying in tiles keeps the cache lines of both the source and the output in cache, even when
+  // one is read by rows and the other by columns.
   constexpr size_t kTileItems = 1024;
   const size_t tile_rows = std::min(rows.count, std::max<size_t>(32, kTileItems / columns.count));
   const size_t tile_columns = std::max<size_t>(32, kTileItems / tile_rows);

@@ -1,4 +1,4 @@
-// Kernels that move bytes, and so serve every dtype.
+// Kernels that copy, fill and gather. They only move bytes, so each serves every dtype.
 #pragma once
 
 #include <cstddef>
@@ -8,13 +8,14 @@ namespace strew {
 
 void CopyBytes(void* out, const void* source, size_t bytes);
 
-// Repeats the low `size` bytes of `value`.
+// Writes the low `size` bytes of `value`, `count` times.
 void FillElements(void* out, uint64_t value, size_t size, size_t count);
 
-// 0, 1, 2 and so on.
+// Writes 0, 1, 2 and so on.
 void FillPositions(uint32_t* out, size_t count);
 
-// For each of `planes` tables: out[e] = source[from[e]], or `fill` where that is kSkipped.
+// A gather of rows: out[e] = source[from[e]], or `fill` where from[e] is kSkipped. It is repeated
+// for `planes` tables, which lie `plane_bytes` apart and share the row numbers.
 struct RowPick {
   uint8_t* out;
   const uint8_t* source;
@@ -29,7 +30,8 @@ struct RowPick {
 };
 void PickRows(const RowPick& pick);
 
-// Strides are in bytes; a negative one is stored modulo size_t.
+// One axis of a strided two-dimensional copy. Strides are in bytes, and a negative stride is stored
+// modulo the range of size_t.
 struct CopyAxis {
   size_t count;
   size_t source_stride;

@@ -1,4 +1,5 @@
-// Every step here reads or writes at a place that a key names, which wasm's vectors cannot do.
+// These loops are scalar because every step reads or writes at an address that depends on a key.
+// Wasm's vectors have no gather or scatter instructions.
 #include "kernels/distinct.h"
 
 #include "kernels/simd.h"
@@ -19,9 +20,9 @@ HWY_INLINE bool AreEqual(const uint32_t* a, const uint32_t* b, size_t width) {
   return changes == 0;
 }
 
-// Tallies rows from `at` on, and returns the first that is not in its home slot. An empty slot
-// reads as id 0, which is right for that row and unequal to all others. Rows have `kWidth` words,
-// or any number if that is 0.
+// The fast path: tallies rows from `at` on for as long as each is found in the first slot that it
+// hashes to, and returns the first row that is not. An empty slot reads as id 0, the first row, and
+// so needs no test of its own. Rows have `kWidth` words, or any number if that is 0.
 template <size_t kWidth>
 size_t TallyKnown(const KeyRows& rows, const HashTable& table, const Tally& tally, size_t at) {
   const size_t width = kWidth > 0 ? kWidth : rows.width;
@@ -61,7 +62,7 @@ void PackRows(const KeyRows& rows, const uint64_t* least, const uint64_t* most, 
 void TallyByValue(const KeyRows& rows, uint32_t least, const Tally& tally) {
   const uint32_t* keys = rows.words;
   const auto [ids, firsts, counts] = tally;
-  // Backwards, so that the first row is the last one written.
+  // Going backwards leaves the earliest row of each id in `firsts`.
   for (size_t i = rows.count; i-- > 0;) {
     const uint32_t id = ids[i] = keys[i] - least;
     firsts[id] = static_cast<uint32_t>(i);

@@ -1,4 +1,5 @@
-// Three ways to find equal rows of keys: by their value, by their hash, and once they are sorted.
+// The kernels of `unique`. There are three ways to find equal rows of keys: a table indexed by the
+// key itself, a hash table, and a pass over rows that are already sorted.
 #pragma once
 
 #include <cstddef>
@@ -8,33 +9,35 @@
 
 namespace strew {
 
-// Equal rows have one id. For each id there is the first such row, and how many there are.
+// The result of all three. `ids` has an entry for each row, and equal rows get the same id. For
+// each id, `firsts` has the first row with that id, and `counts` the number of such rows.
 struct Tally {
   uint32_t* ids;
   uint32_t* firsts;
   uint32_t* counts;
 };
 
-// Rewrites each row, in place, as one key of `packed_words`: a number whose digits are how far each
-// key is above the `least` of its column.
+// Packs each row of keys into a single key of `packed_words` words. The key is a mixed-radix
+// number, with a digit for each column: the value minus that column's `least`. `out` may be the
+// rows' own storage.
 void PackRows(const KeyRows& rows, const uint64_t* least, const uint64_t* most, size_t packed_words,
               uint32_t* out);
 
-// For rows of one word, whose id is how far it is above `least`. The counts must be 0.
+// For rows of one word. A row's id is its key minus `least`. The counts must start at 0.
 void TallyByValue(const KeyRows& rows, uint32_t least, const Tally& tally);
 
 struct HashTable {
-  uint32_t* slots;  // All 0.
+  uint32_t* slots;  // The id in each slot. They must start at 0.
   int slot_bits;
-  uint32_t* distinct;  // Gets the row of each id.
+  uint32_t* distinct;  // Receives a copy of the row that each id stands for.
   size_t capacity;
 };
 
-// Ids go by first appearance. Returns how many there are; or 0, if there are more than the
-// table holds, or too many rows collide.
+// Numbers the distinct rows in order of first appearance, and returns how many there are. It gives
+// up and returns 0 if they exceed the table's capacity, or if there are too many collisions.
 size_t TallyByHash(const KeyRows& rows, const HashTable& table, const Tally& tally);
 
-// Ids ascend with the rows. Returns how many there are.
+// Numbers the distinct rows in ascending order, and returns how many there are.
 size_t TallySorted(const SortItem* items, size_t count, const Tally& tally);
 
 // ranks[order[i]] = i.

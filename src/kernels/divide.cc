@@ -8,7 +8,7 @@
 namespace strew {
 namespace {
 
-// Must not trap, not even on the lanes past the end of a tensor.
+// This must never trap, since it also runs on the arbitrary lanes past the end of a tensor.
 template <class T>
 T DivideLane(T a, T b) {
   if (std::is_signed_v<T> && b == static_cast<T>(-1))
@@ -16,7 +16,7 @@ T DivideLane(T a, T b) {
   return b == 0 ? 0 : a / b;
 }
 
-// Integers truncate.
+// The plain quotient. For integers it is rounded towards zero.
 struct Quotient {
   template <class D, class V>
   HWY_INLINE V operator()(D d, V a, V b) const {
@@ -24,7 +24,8 @@ struct Quotient {
     if constexpr (std::is_floating_point_v<T>) {
       return hn::Div(a, b);
     } else if constexpr (sizeof(T) == 4) {
-      // No instruction divides integer lanes, but a double's quotient truncates to the right one.
+      // Wasm cannot divide integer vectors. The quotient of two 32-bit integers as doubles
+      // truncates to the exact integer quotient.
       const hn::Repartition<double, D> wide;
       const hn::Half<D> half;
       const auto low = hn::Div(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b));

@@ -1,5 +1,5 @@
-// As many dots at a time as a vector has lanes: their sums do not wait for each other, and one
-// transposition then finishes them all.
+// Each step computes as many dot products as a vector has lanes. Their sums are independent, so
+// they overlap in the pipeline, and one transposition then reduces them all to a vector of results.
 #include "kernels/dot.h"
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace strew {
 namespace {
 
-// The dots of the columns [first, last) of one vector's worth of rows.
+// Lane k is the dot product of the rows a[k] and b[k], over the columns [first, last).
 template <class T>
 HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, size_t first,
                                        size_t last) {
@@ -42,10 +42,11 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, siz
   return ReduceEach<SumOf>(d, sums);
 }
 
-// Four heads of one pair of rows at a time. A `kWidth` of 0 is any width.
+// Computes four heads of one pair of rows at a time. `kWidth` is the width of a head, or 0 if that
+// is known only at run time.
 template <size_t kWidth>
-void HeadDots(const RowDots& given) {
-  const RowDots dots = given;
+void HeadDots(const RowDots& shared_dots) {
+  const RowDots dots = shared_dots;
   const size_t width = kWidth > 0 ? kWidth : dots.width;
   const size_t row = dots.heads * width;
   auto* out = reinterpret_cast<float*>(dots.out);
@@ -60,10 +61,10 @@ void HeadDots(const RowDots& given) {
   }
 }
 
-// Each lane takes a block of terms.
+// Each of the four lanes adds up at most kTermsPerBlock terms in float32; see kernels/totals.h.
 constexpr size_t kColumnsPerBlock = 4 * kTermsPerBlock;
 
-// Lane k is the dot of the item that is k gaps further.
+// Lane k is the dot product for list entry `item + k * gap`.
 template <class T>
 HWY_INLINE hn::Vec<Full<T>> DotItems(const RowDots& dots, size_t item, size_t gap) {
   const T* a[kLanes<T>];
@@ -81,15 +82,16 @@ HWY_INLINE hn::Vec<Full<T>> DotItems(const RowDots& dots, size_t item, size_t ga
       if (HWY_LIKELY(dots.width <= kColumnsPerBlock)) return block;
       totals.Add(block);
     }
-    return Narrowed(totals.lower, totals.upper);
+    return DemoteToFloats(totals.lower, totals.upper);
   } else {
     return DotColumns<T>(a, b, 0, dots.width);
   }
 }
 
 template <class T>
-void Dots(const RowDots& given) {
-  const RowDots dots = given;  // A copy, which no store can change.
+void Dots(const RowDots& shared_dots) {
+  // A local copy, so that its fields need not be reloaded after each store.
+  const RowDots dots = shared_dots;
   auto* const out = reinterpret_cast<T*>(dots.out);
   const size_t steps = (dots.count + kLanes<T> - 1) / kLanes<T>;
   const size_t gap = std::is_same_v<T, float> && dots.keeps_apart ? steps : 1;
@@ -109,7 +111,7 @@ void Dots(const RowDots& given) {
 
 void FloatDots(const RowDots& dots) {
   if (dots.heads == 1) return Dots<float>(dots);
-  // A short head is over before a loop of unknown length has got going.
+  // Heads of 8 are common, and so short that a loop's overhead would dominate them.
   (dots.width == 8 ? HeadDots<8> : HeadDots<0>)(dots);
 }
 

@@ -1,3 +1,4 @@
+// Dot products of pairs of rows, which are read in place from two tables.
 #pragma once
 
 #include <cstddef>
@@ -7,9 +8,11 @@
 
 namespace strew {
 
-// out[e] = the dot product of rows a[a_rows[e]] and b[b_rows[e]]. Both lists go on, with any valid
-// rows, to a multiple of 4. A row is not empty.
-// With `heads`, a multiple of 4, entry r of a list stands for the rows from r * heads on.
+// out[e] is the dot product of the rows a[a_rows[e]] and b[b_rows[e]], which are not empty. Both
+// lists of row numbers must be padded to a multiple of 4, with any valid rows.
+//
+// `heads` is 1 or a multiple of 4. Row number r then stands for the `heads` consecutive rows from r
+// * heads on, and each pair gives that many results.
 struct RowDots {
   uint8_t* out;
   const uint8_t* a;
@@ -19,17 +22,17 @@ struct RowDots {
   size_t count;
   size_t width;
   size_t heads = 1;
-  // Whether each lane takes its own share of the list. Rows that lie in order then make several
-  // long streams, which the processor's prefetcher can follow.
+  // Whether the list is split into four quarters, one for each vector lane. Consecutive rows then
+  // form four long streams, which the processor's prefetcher can follow.
   bool keeps_apart = false;
 };
 
 using DotKernel = void (*)(const RowDots& dots);
 
-// Whether the kernel for `dtype` takes so many heads of this width at once.
+// Whether the kernel for `dtype` accepts this value of `heads`, for rows of this width.
 bool TakesHeads(DType dtype, size_t heads, size_t width);
 
-// For a dtype at least 32 bits wide.
+// The dtype must be at least 32 bits wide.
 DotKernel DotKernelFor(DType dtype);
 
 }  // namespace strew

@@ -7,10 +7,10 @@ namespace {
 
 constexpr size_t kLineBytes = 64;
 
-// Loads from `kLines` lines of each row; `last` is the offset of the last load.
+// Touches `kLines` cache lines of each row. `last` is the offset of the last byte touched.
 template <size_t kLines>
-void FetchLines(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes,
-                size_t last) {
+void PrefetchLines(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes,
+                   size_t last) {
   for (const uint32_t* const end = rows + count; rows != end; ++rows) {
     const volatile uint8_t* row = table + *rows * row_bytes;
 #pragma clang loop unroll(full)
@@ -19,12 +19,12 @@ void FetchLines(const uint8_t* table, const uint32_t* rows, size_t count, size_t
   }
 }
 
-constexpr decltype(&FetchLines<1>) kFetchers[] = {FetchLines<1>, FetchLines<2>, FetchLines<3>,
-                                                  FetchLines<4>, FetchLines<5>};
+constexpr decltype(&PrefetchLines<1>) kFetchers[] = {
+    PrefetchLines<1>, PrefetchLines<2>, PrefetchLines<3>, PrefetchLines<4>, PrefetchLines<5>};
 
 }  // namespace
 
-void FetchSpan(const uint8_t* first, size_t bytes) {
+void PrefetchSpan(const uint8_t* first, size_t bytes) {
   const volatile uint8_t* at = first;
   for (; bytes >= 4 * kLineBytes; bytes -= 4 * kLineBytes, at += 4 * kLineBytes) {
 #pragma clang loop unroll(full)
@@ -32,8 +32,9 @@ void FetchSpan(const uint8_t* first, size_t bytes) {
   }
 }
 
-void FetchRows(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes) {
-  // A row that starts within a line may reach into one more than its length suggests.
+void PrefetchRows(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes) {
+  // A row that starts in the middle of a cache line may span one more line than its length
+  // suggests.
   const bool is_aligned = row_bytes % kLineBytes == 0 || kLineBytes % row_bytes == 0;
   size_t left = (row_bytes - 1) / kLineBytes + (is_aligned ? 1 : 2);
   for (size_t at = 0; left > 0;) {

@@ -1,5 +1,6 @@
-// Wasm has no prefetch instruction. A loop that only loads one byte of each cache line keeps far
-// more misses in flight than one that also computes, which can then run from the cache.
+// Software prefetching. Wasm has no prefetch instruction, so these functions load one byte from
+// each cache line instead. A loop that does nothing else keeps far more cache misses in flight than
+// a loop that also computes, and the computing loop then finds its data in cache.
 #pragma once
 
 #include <algorithm>
@@ -10,21 +11,22 @@
 
 namespace strew {
 
-// Whether rows of a table of this size are likely to be out of the nearer caches.
-constexpr bool IsFar(size_t table_bytes) { return table_bytes > tuning::kFarTableBytes; }
+// Whether a table of this size is too large to stay in the processor's nearer caches.
+constexpr bool ExceedsCache(size_t table_bytes) { return table_bytes > tuning::kFarTableBytes; }
 
-constexpr size_t RowsToFetch(size_t row_bytes) {
+// How many rows to prefetch at a time, so that they are all still in cache when they are used.
+constexpr size_t RowsToPrefetch(size_t row_bytes) {
   return std::clamp<size_t>(tuning::kFetchedBytes / row_bytes, 1, tuning::kMostRowsToFetch);
 }
 
-// Whether a span that is about to be read at `picks` places should be fetched whole.
-constexpr bool IsWorthFetching(size_t span_bytes, size_t picks) {
+// Whether it pays to prefetch all of a span that is about to be read at `picks` places.
+constexpr bool IsWorthPrefetching(size_t span_bytes, size_t picks) {
   return span_bytes >= tuning::kLeastSpanBytesToFetch && span_bytes <= tuning::kFetchedBytes &&
          span_bytes / 64 <= picks;
 }
-void FetchSpan(const uint8_t* first, size_t bytes);
+void PrefetchSpan(const uint8_t* first, size_t bytes);
 
-// Brings rows of a table into the cache. None of `rows` is kSkipped.
-void FetchRows(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes);
+// Prefetches the listed rows of a table. None of `rows` may be kSkipped.
+void PrefetchRows(const uint8_t* table, const uint32_t* rows, size_t count, size_t row_bytes);
 
 }  // namespace strew

@@ -1,22 +1,19 @@
-// Reduces four short runs of float32 at a time. Their totals do not wait for each other, and one
-// transposition finishes them all. A run's result does not depend on its place among the four.
+// Helpers that reduce four short runs of float32 at a time, where a run is a stretch of consecutive
+// elements. The four totals are independent, so they overlap in the pipeline, and one transposition
+// finishes them all. A run gets the same bits in whichever of the four places it is.
 #pragma once
 
 #include <algorithm>
-#include <limits>
 
 #include "kernels/reducers.h"
 #include "kernels/row_format.h"
 
 namespace strew {
 
-// A running total in each of four lanes.
+// An accumulator for `Op`, with a running total in each of four lanes.
 template <class Op>
 struct LaneTotals {
-  static constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  static constexpr float kIdentity = std::is_same_v<Op, SumOf>   ? 0
-                                     : std::is_same_v<Op, MaxOf> ? -kInfinity
-                                                                 : kInfinity;
+  static constexpr float kIdentity = kFloatIdentity<Op>;
 
   Floats totals = hn::Set(Full<float>(), kIdentity);
 
@@ -28,7 +25,7 @@ struct LaneTotals {
   }
 };
 
-// Likewise for sums in float64, of values or of their squares.
+// The same interface, for sums in float64 of the values or, with `kSquares`, of their squares.
 template <bool kSquares>
 struct WideLaneSums {
   using Doubles = hn::Vec<Full<double>>;
@@ -52,13 +49,13 @@ struct WideLaneSums {
   }
 };
 
-HWY_INLINE Floats Narrowed(hn::Vec<Full<double>> lower, hn::Vec<Full<double>> upper) {
+HWY_INLINE Floats DemoteToFloats(hn::Vec<Full<double>> lower, hn::Vec<Full<double>> upper) {
   const hn::Half<Full<float>> half;
   return hn::Combine(Full<float>(), hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
 }
 
-// Lane k has the total of the k-th run from `first`. With fewer than four `runs`, the other lanes
-// mean nothing.
+// Lane k has the total of the k-th run from `first`. If `runs` is less than four, the remaining
+// lanes are unspecified.
 template <class Totals>
 HWY_INLINE Totals TotalsOfFourRuns(const float* first, size_t runs, size_t length) {
   const Full<float> d;

@@ -1,8 +1,8 @@
-// A tile of each output row stays in registers across the row's picks, and is stored once.
+// An output row is cut into tiles of up to eight vectors. A tile stays in registers while all of
+// the row's picks are reduced into it, and is then stored once.
 #include "kernels/grouped.h"
 
 #include <algorithm>
-#include <limits>
 #include <span>
 
 #include "kernels/copy.h"
@@ -18,7 +18,7 @@ namespace {
 constexpr Full<float> kFloats;
 constexpr size_t kMostVectors = 8;
 
-// Some groups, or one block of a long one.
+// What a kernel call works on: several consecutive groups, or one block of a long group's picks.
 struct GroupRun {
   const uint32_t* rows;
   const uint32_t* starts;
@@ -26,8 +26,8 @@ struct GroupRun {
   bool reads_self;
 };
 
-// Some vectors of the rows. The last starts at `last_column`, where it may overlap the one before,
-// so that a row needs no scalar tail.
+// A range of columns. Its last vector starts at `last_column`, and may overlap the vector before
+// it, so that no width needs a scalar tail loop.
 struct Tile {
   size_t column;
   size_t last_column;
@@ -36,15 +36,10 @@ struct Tile {
 using TileKernel = bool (*)(const GroupedScatter& scatter, const GroupRun& run, Tile tile);
 using Kernels = std::span<const TileKernel, kMostVectors>;
 
-// How many of a pick's weights a tile takes.
+// Whether a tile is unweighted, lies within one head, or needs another weight for each vector.
 enum class Weights : uint8_t { kNone, kOne, kEachVector };
 
-template <class Op>
-constexpr float kIdentity = std::is_same_v<Op, SumOf>   ? 0
-                            : std::is_same_v<Op, MaxOf> ? -std::numeric_limits<float>::infinity()
-                                                        : std::numeric_limits<float>::infinity();
-
-// Only Float32Rows may read the output's old values.
+// `run.reads_self` is supported only for Float32Rows.
 template <size_t kVectors, class Format, class Op, Weights kWeights>
 bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
   const auto* source = reinterpret_cast<const Format::Stored*>(scatter.source) + tile.column;
@@ -61,7 +56,9 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
       head_of[i] = heads == 1 ? 0 : column / (width / heads);
     }
   }
-  // A weight could take a scaled value out of range, so there the scale goes first.
+  // Float16Rows loads values divided by kScale. An unweighted sum scales its totals back once, at
+  // the end. A small weight could make such a value underflow, so a weighted sum scales each one
+  // first.
   constexpr float kEarlyScale = kWeights == Weights::kNone ? 1 : Format::kScale;
   const auto scaled = [](Floats value, float scale) __attribute__((always_inline)) {
     return scale == 1 ? value : hn::Mul(value, hn::Set(kFloats, scale));
@@ -78,7 +75,7 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
       for (size_t i = 0; i < kVectors; ++i) totals[i] = hn::LoadU(kFloats, out + column_of(i));
     } else {
 #pragma clang loop unroll(full)
-      for (size_t i = 0; i < kVectors; ++i) totals[i] = hn::Set(kFloats, kIdentity<Op>);
+      for (size_t i = 0; i < kVectors; ++i) totals[i] = hn::Set(kFloats, kFloatIdentity<Op>);
     }
     do {
       const auto* row = source + from[place] * width;
@@ -99,8 +96,8 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
   return format.WasExact();
 }
 
-// Two runs of 16 codes, or one where they coincide. Plain ones are int8, with neither biases nor
-// weights.
+// Sums a tile of quantised rows: two runs of 16 codes, or one run if the two start at the same
+// column. `kPlain` selects a faster loop for int8 codes with no biases and no weights.
 template <bool kPlain>
 void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, size_t row_bytes) {
   const CodeRows format(kPlain ? Coding::kInt8 : scatter.coding);
@@ -140,11 +137,12 @@ void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, siz
   }
 }
 
-// For rows of one value.
+// Sums rows that are a single value wide.
 template <bool kWeighted>
-bool SumValues(const GroupedScatter& given, const GroupRun& given_run) {
-  const GroupedScatter scatter = given;  // Copies, which no store can change.
-  const GroupRun run = given_run;
+bool SumValues(const GroupedScatter& shared_scatter, const GroupRun& shared_run) {
+  // Local copies, so that their fields need not be reloaded after each store.
+  const GroupedScatter scatter = shared_scatter;
+  const GroupRun run = shared_run;
   const hn::FixedTag<float, 1> d;
   const auto* const source = reinterpret_cast<const float*>(scatter.source);
   size_t place = run.starts[0];
@@ -162,7 +160,7 @@ bool SumValues(const GroupedScatter& given, const GroupRun& given_run) {
   return true;
 }
 
-// Entry i takes i + 1 vectors.
+// The float32 sum has a kernel for every tile size. Entry i handles i + 1 vectors.
 template <Weights kWeights>
 constexpr TileKernel kEverySum[kMostVectors] = {
     ReduceTile<1, Float32Rows, SumOf, kWeights>, ReduceTile<2, Float32Rows, SumOf, kWeights>,
@@ -170,7 +168,7 @@ constexpr TileKernel kEverySum[kMostVectors] = {
     ReduceTile<5, Float32Rows, SumOf, kWeights>, ReduceTile<6, Float32Rows, SumOf, kWeights>,
     ReduceTile<7, Float32Rows, SumOf, kWeights>, ReduceTile<8, Float32Rows, SumOf, kWeights>};
 
-// Rarer jobs have only these sizes.
+// To save code, other jobs have kernels only for tiles of 1, 2, 4 and 8 vectors.
 template <class Format, class Op, Weights kWeights = Weights::kNone>
 constexpr TileKernel kPowersOfTwo[kMostVectors] = {ReduceTile<1, Format, Op, kWeights>,
                                                    ReduceTile<2, Format, Op, kWeights>,
@@ -181,7 +179,7 @@ constexpr TileKernel kPowersOfTwo[kMostVectors] = {ReduceTile<1, Format, Op, kWe
                                                    nullptr,
                                                    ReduceTile<8, Format, Op, kWeights>};
 
-// Whether a tile may span several heads, since no vector does.
+// Whether a tile may cover several heads. That needs every vector to lie within a single head.
 bool SpansHeads(const GroupedScatter& scatter) {
   return scatter.heads > 1 && scatter.source_dtype == DType::kFloat32 &&
          scatter.width / scatter.heads % 4 == 0;
@@ -199,8 +197,9 @@ Kernels KernelsFor(const GroupedScatter& scatter) {
   return is_weighted ? kEverySum<Weights::kOne> : kEverySum<Weights::kNone>;
 }
 
-// How many of the `left` vectors the next tile takes: whole cache lines where they come out even,
-// else an equal share. It never leaves just one, which could have nothing to overlap.
+// How many of the `left` vectors the next tile takes. Tiles are whole cache lines if the row is,
+// and otherwise about equal. A single vector is never left for last, since it may need to overlap
+// the vector before it in its own tile.
 size_t NextTileSize(Kernels kernels, size_t left) {
   const size_t tiles = (left - 1) / kernels.size() + 1;
   const size_t share = left % 4 == 0 ? std::min(left, kernels.size()) : (left - 1) / tiles + 1;
@@ -212,7 +211,8 @@ size_t SourceRowBytes(const GroupedScatter& scatter) {
                                             : scatter.width * SizeOf(scatter.source_dtype);
 }
 
-// Does the columns [first, last), of which there are at least 4, or 16 of codes, or all of one.
+// Reduces the columns [first, last). There must be at least 4 of them, or 16 for a quantised
+// source, unless the rows are one value wide.
 bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t first, size_t last) {
   if (scatter.width == 1)
     return (scatter.weights != nullptr ? SumValues<true> : SumValues<false>)(scatter, run);
@@ -237,16 +237,18 @@ bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t fi
   return true;
 }
 
-void Fetch(const GroupedScatter& scatter, const GroupRun& run) {
-  if (!IsFar(scatter.source_bytes)) return;
-  // Of a very long group, the first rows would be gone again before the last had come.
+void Prefetch(const GroupedScatter& scatter, const GroupRun& run) {
+  if (!ExceedsCache(scatter.source_bytes)) return;
+  // Only the start of a very long group is prefetched. Otherwise its first rows would be evicted
+  // before they were used.
   const size_t row_bytes = SourceRowBytes(scatter);
   const size_t count =
-      std::min<size_t>(run.starts[run.count] - run.starts[0], 8 * RowsToFetch(row_bytes));
-  FetchRows(scatter.source, scatter.from + run.starts[0], count, row_bytes);
+      std::min<size_t>(run.starts[run.count] - run.starts[0], 8 * RowsToPrefetch(row_bytes));
+  PrefetchRows(scatter.source, scatter.from + run.starts[0], count, row_bytes);
 }
 
-// Sums the columns [first, last) of one group that fills a block or more.
+// Sums the columns [first, last) of a group that has kTermsPerBlock picks or more. The blocks are
+// added up in float64, as kernels/totals.h describes.
 bool SumInBlocks(const GroupedScatter& scatter, const GroupRun& group, size_t first, size_t last) {
   constexpr size_t kMostColumns = 2048;
   double totals[kMostColumns];
@@ -259,7 +261,7 @@ bool SumInBlocks(const GroupedScatter& scatter, const GroupRun& group, size_t fi
       const uint32_t starts[] = {static_cast<uint32_t>(start),
                                  static_cast<uint32_t>(start + terms)};
       const GroupRun block{group.rows, starts, 1, group.reads_self && start == group.starts[0]};
-      if (width == scatter.width) Fetch(scatter, block);
+      if (width == scatter.width) Prefetch(scatter, block);
       if (!ReduceColumns(scatter, block, first, first + width)) return false;
       if (terms == kTermsPerBlock) MoveToTotals(out, totals, width);
       start += terms;
@@ -288,8 +290,8 @@ bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t width, 
 }
 
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
-  const size_t picks_at_once = IsFar(scatter.source_bytes) || scatter.width == 1
-                                   ? RowsToFetch(SourceRowBytes(scatter))
+  const size_t picks_at_once = ExceedsCache(scatter.source_bytes) || scatter.width == 1
+                                   ? RowsToPrefetch(SourceRowBytes(scatter))
                                    : tuning::kPicksPerGroupTile;
   const Groups& groups = *scatter.groups;
   const auto* rows = groups.rows.data<uint32_t>();
@@ -305,12 +307,12 @@ bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
            !is_long(stop))
       ++stop;
     const GroupRun run{rows + begin, starts + begin, stop - begin, scatter.reads_self};
-    if (!goes_in_blocks) Fetch(scatter, run);
+    if (!goes_in_blocks) Prefetch(scatter, run);
     for (size_t column = 0; column < scatter.width; column += span) {
       if (!(goes_in_blocks ? SumInBlocks : ReduceColumns)(scatter, run, column, column + span))
         return false;
     }
-    // Mostly there is no empty row to look for.
+    // Usually the groups cover consecutive rows, and there is nothing to fill or divide.
     if (scatter.reduce != Reduce::kMean && rows[stop - 1] + 1 - next_row == stop - begin) {
       begin = stop;
       next_row = rows[stop - 1] + 1;

@@ -1,4 +1,5 @@
-// The segment kernel: the reduction of RowScatter, an output row at a time.
+// The scatter kernel for picks that have been sorted by their output row (see kernels/groups.h). It
+// computes what kernels/scatter.h does, but finishes one output row at a time, in registers.
 #pragma once
 
 #include <cstddef>
@@ -21,10 +22,11 @@ struct GroupedScatter {
   DType source_dtype;
   Coding coding;
   const Groups* groups;
-  const uint32_t* from;  // In the order of the groups, as are the weights.
+  // The source row of each pick. It and the next three arrays are in the order of the groups.
+  const uint32_t* from;
   const float* weights;  // Or null.
-  const float* scales;   // For codes, one for each pick.
-  const float* biases;   // Likewise, or null.
+  const float* scales;   // For a quantised source: the scale of each pick's row.
+  const float* biases;   // The bias of each pick's row, or null.
   size_t heads;          // How many weights a pick has, each for its own part of the row.
   Reduce reduce;
   bool reads_self;  // Whether a row's old value takes part.
@@ -32,14 +34,16 @@ struct GroupedScatter {
   uint64_t fill;
 };
 
-// Rows, and their parts under one weight, are at least 4 wide, or single values in a float32 sum.
-// Float32 can be summed, and compared without weights. Float16 can be summed into a table that is
-// filled, and so can codes, 16 wide or more.
+// Whether ReduceGroups supports a job. Each head of a row must be at least 4 wide, except in a
+// float32 sum of single values. A float32 source can be summed, or reduced by min or max if it has
+// no weights. Float16 and quantised sources can only be summed, into an output that starts from
+// `fill`; quantised rows must be at least 16 wide.
 bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t width, size_t heads,
                       bool weighted, bool fills);
 
-// Does groups [begin, end), with the empty rows before each, and those after the very last. Returns
-// false, leaving rubbish, if it met a value that its row format does not load exactly.
+// Reduces the groups [begin, end). It also fills the empty rows before each of them, and after the
+// last group of all. It returns false if a float16 source holds an infinity or NaN, which
+// Float16Rows cannot load; the output is then invalid.
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end);
 
 }  // namespace strew

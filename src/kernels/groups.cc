@@ -1,4 +1,5 @@
-// Sorting has no vector form in wasm, which cannot scatter lanes; only the scans here use vectors.
+// The sorts are scalar, because wasm's vectors have no scatter instruction. Only the scans over
+// sorted rows use vectors.
 #include "kernels/groups.h"
 
 #include <algorithm>
@@ -65,7 +66,8 @@ Groups CountingSort(const uint32_t* rows, size_t count, size_t row_count) {
   size_t found = 0;
   uint32_t total = 0;
   for (size_t row = 0; row < row_count; ++row) {
-    // Written for every row and kept only for one with picks, which spares a wild branch.
+    // These are written for every row, but `found` moves on only for a row that has picks. That
+    // avoids an unpredictable branch.
     group_rows[found] = static_cast<uint32_t>(row);
     starts[found] = total;
     found += next[row] != 0 ? 1 : 0;

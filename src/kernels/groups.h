@@ -1,4 +1,4 @@
-// Picks sorted by the row that they address.
+// Sorting picks by the row that they address, so that each row's picks can be handled together.
 #pragma once
 
 #include <cstddef>
@@ -8,28 +8,30 @@
 
 namespace strew {
 
-// Group g is row rows[g], and has the picks order[starts[g]] to order[starts[g + 1] - 1], in their
-// own order. Rows ascend; rows without picks, and skipped picks, are left out. All hold uint32.
+// A group is all the picks of one row. Group g belongs to row rows[g], and its picks are
+// order[starts[g]] to order[starts[g + 1] - 1], in their original order. The rows ascend. Rows
+// without picks, and skipped picks, are left out. All three buffers hold uint32.
 struct Groups {
   size_t count = 0;
   Buffer rows;
   Buffer starts;
-  Buffer order;  // Empty where it would be 0, 1, 2 and so on.
+  Buffer order;  // Empty if the picks were already sorted.
 };
 
 // Takes time and memory in proportion to `count`, however large `row_count` is.
 Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count);
 
-// How often each of `row_count` rows occurs.
+// Sets each of the `row_count` counts to the number of picks of that row.
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count);
-// Adds to the counts that there are.
+// The same, but adds to the existing counts.
 void TallyRows(const uint32_t* rows, size_t count, uint32_t* counts);
 
-// Turns each count into its own position, or into kSkipped where it is 0.
+// Replaces each non-zero count by its row number, and each zero by kSkipped.
 void NumberCountedRows(uint32_t* counts, size_t row_count);
 
-// Each gives a row number, or kSkipped, to all `count` picks: the number of the pick's group; or
-// its own row, if it is the last pick of its group.
+// Both write an entry for each of the `count` picks. The first writes the number of the pick's
+// group. The second writes the pick's row if it is the last pick of its group. Any other pick gets
+// kSkipped.
 void NumberPicksByGroup(const Groups& groups, uint32_t* out, size_t count);
 void KeepLastPicks(const Groups& groups, uint32_t* out, size_t count);
 

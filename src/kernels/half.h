@@ -5,8 +5,8 @@
 
 namespace strew {
 
-// Exact for every value. Subnormals go through an integer conversion, since multiplying by one is
-// very slow on some processors.
+// Converts float16 bits to float32, exactly. Subnormals go through an integer conversion, because
+// multiplying a subnormal float is very slow on some processors.
 struct FromHalf {
   template <class D, class V>
   HWY_INLINE hn::Vec<D> operator()(D df, V halves) const {
@@ -14,7 +14,8 @@ struct FromHalf {
     const auto bits = hn::PromoteTo(di, halves);
     const auto magnitude = hn::And(bits, hn::Set(di, 0x7FFF));
     const auto sign = hn::ShiftLeft<16>(hn::Xor(bits, magnitude));
-    // Re-biasing by 224 turns the top exponent into float32's, and the scale takes off the surplus.
+    // Adding 224 to the exponent maps float16's infinities and NaNs to float32's. Multiplying by
+    // 2^-112 then corrects the finite values, and leaves those two as they are.
     const auto rebiased = hn::Add(hn::ShiftLeft<13>(magnitude), hn::Set(di, 224 << 23));
     const auto normal = hn::Mul(hn::BitCast(df, rebiased), hn::Set(df, 0x1p-112F));
     const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, 0x1p-24F));
@@ -23,7 +24,7 @@ struct FromHalf {
   }
 };
 
-// Rounds to nearest, ties to even.
+// Converts float32 to float16 bits, rounding to nearest with ties to even.
 struct ToHalf {
   template <class D, class V>
   HWY_INLINE hn::Vec<D> operator()(D halves, V x) const {
@@ -34,7 +35,8 @@ struct ToHalf {
     const auto is_odd = hn::And(hn::ShiftRight<13>(bits), hn::Set(di, 1));
     const auto rounded = hn::Add(hn::Add(bits, hn::Set(di, 0xFFF - (112 << 23))), is_odd);
     const auto normal = hn::Min(hn::ShiftRight<13>(rounded), hn::Set(di, 0x7C00));
-    // Beside 0.5 a float32 has steps of 2^-24, so the addition itself rounds a subnormal.
+    // Float32 values near 0.5 are 2^-24 apart, as float16 subnormals are. So adding 0.5 does the
+    // rounding, and leaves the subnormal in the low bits.
     const V half = hn::Set(df, 0.5F);
     const auto subnormal =
         hn::Sub(hn::BitCast(di, hn::Add(magnitude, half)), hn::BitCast(di, half));

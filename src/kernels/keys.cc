@@ -23,8 +23,8 @@ void KeysOf(const void* source, DType dtype, size_t count, bool descending, void
   for (size_t i = 0; i < count; i += kLanes<Bits>) {
     auto bits = hn::LoadU(d, from + i);
     if (is_float) {
-      // Negating, unlike inverting, joins the zeros, and keeps the unused low bits of short floats
-      // 0.
+      // A negative float's magnitude is negated, not inverted as is usual. That gives -0 and 0 one
+      // key. It also keeps the low bits of a widened float16 at 0, so the radix sort can skip them.
       const auto sign = hn::BroadcastSignBit(bits);
       const auto magnitude = hn::BitCast(d, hn::Abs(hn::BitCast(df, bits)));
       bits = hn::IfThenElse(hn::RebindMask(d, hn::IsNaN(hn::BitCast(df, bits))), nan,

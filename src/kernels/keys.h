@@ -1,4 +1,5 @@
-// Unsigned integers that order as the values they stand for, so that one kernel serves every dtype.
+// Sort keys: unsigned integers that are ordered as the values they stand for. Every dtype is
+// converted to them, so each sorting and searching kernel exists only once.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +10,8 @@ namespace strew {
 
 inline DType KeyType(DType dtype) { return SizeOf(dtype) == 8 ? DType::kUint64 : DType::kUint32; }
 
-// Every NaN has one key, the greatest, and -0 has that of 0. `keys` may be a `source` of their
-// size.
+// All NaNs get the same key, which is the greatest in ascending order, and -0 gets the key of 0.
+// The conversion may be done in place if the elements are as wide as the keys.
 void MakeKeys(const void* source, DType dtype, size_t count, bool descending, void* keys);
 
 }  // namespace strew

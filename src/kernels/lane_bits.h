@@ -8,7 +8,8 @@
 
 namespace strew {
 
-// A bit for each lane of a mask. Wasm has an instruction for it, which Highway does not use.
+// Packs a mask into an integer, with lane i in bit i. Wasm has a single instruction for this, which
+// Highway does not use.
 template <class T>
 HWY_INLINE uint32_t LaneBits([[maybe_unused]] Full<T> d, hn::Mask<Full<T>> mask) {
 #ifdef __wasm_simd128__

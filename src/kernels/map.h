@@ -1,4 +1,5 @@
-// Element-wise kernels.
+// Element-wise kernels. Each takes dense arrays, or single repeated values, of one dtype.
+// Broadcasting and conversion are left to dense/map.h.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +11,9 @@ namespace strew {
 
 inline constexpr size_t kRepeatBytes = 64;
 
-// With a `step` of 1, `data` is dense. With 0 it holds kRepeatBytes of one value, so that the same
-// loop serves arrays and scalars on either side.
+// One operand of a kernel. If `step` is 1, `data` is a dense array. If it is 0, `data` holds one
+// value repeated over kRepeatBytes, so that the same loop can take an array or a scalar for any
+// operand.
 struct MapSource {
   const uint8_t* data;
   size_t step;
@@ -20,10 +22,10 @@ struct MapSource {
 // `out` may be one of the sources.
 using MapKernel = void (*)(void* out, const MapSource* sources, size_t count);
 
-// From kLess on they compare, and give bool. kSame is kEqual, but true for two NaNs as well.
-// kLeakyRelu takes floats, of which the second is the slope. kTruncDiv rounds the quotient
-// towards zero, as kDiv does in an integer dtype, and kFloorDiv rounds it down. kGradMul and
-// kGradDiv take floats; see kernels/cotangent.h.
+// The ops from kLess on are comparisons, which give bool. kSame is kEqual, except that it is also
+// true for two NaNs. kTruncDiv rounds the quotient towards zero, as kDiv does for integers, and
+// kFloorDiv rounds it down. Three take only floats: kLeakyRelu, whose second operand is the slope;
+// and kGradMul and kGradDiv, which kernels/cotangent.h describes.
 enum class Binary : uint8_t {
   kAdd,
   kSub,
@@ -67,11 +69,12 @@ MapKernel DivisionKernel(Binary op, DType dtype);
 // integers must come as float64, and give float32.
 MapKernel TrueQuotientKernel(DType a, DType b);
 MapKernel PowerKernel(DType dtype);
-// Takes a value, its least and its most, in a dtype at least 32 bits wide.
+// The operands are a value, its lower bound and its upper bound. The dtype is at least 32 bits
+// wide.
 MapKernel ClipKernel(DType dtype);
 // For float32 and float64.
 MapKernel UnaryKernel(Unary op, DType dtype);
-// Takes a bool and two values of `size` bytes.
+// The operands are a bool, the value for true and the value for false. Values have `size` bytes.
 MapKernel SelectKernel(size_t size);
 
 void CopySource(void* out, MapSource source, size_t size, size_t count);

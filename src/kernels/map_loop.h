@@ -1,4 +1,5 @@
-// The loop under every element-wise kernel. It owns the stepping and the tail.
+// The loop that every element-wise kernel shares. A kernel supplies a function of vectors; this
+// file advances the pointers and handles the last, partial vector.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +10,8 @@
 
 namespace strew {
 
-// Writes `function(d, inputs...)`, where `d` is the tag of the output. Each step takes as many
-// lanes as the widest type has.
+// Stores `function(d, inputs...)` for each vector of inputs, where `d` is the output's Highway tag.
+// If the types differ in width, each step takes as many lanes as fit for the widest.
 template <size_t kUnroll, class Out, class... In, class Function, size_t... kSlot>
 HWY_INLINE void MapVectors(Out* out, const MapSource* sources, size_t count, Function function,
                            std::index_sequence<kSlot...> /*slots*/) {
@@ -47,11 +48,11 @@ void MapLoop(void* out, const MapSource* sources, size_t count) {
                                   std::index_sequence_for<In...>());
 }
 
-// Only float32, which nearly all work is in, is worth the size of an unrolled loop.
+// Nearly all work is in float32, so only its loops are worth the code size of unrolling.
 template <class T>
 inline constexpr size_t kUnrollFor = std::is_same_v<T, float> ? 4 : 1;
 
-// A mask as bools of 0 and 1.
+// Converts a mask to bytes that are 0 or 1.
 template <class DBool, class D>
 HWY_INLINE hn::Vec<DBool> BoolsFromMask(DBool bools, D d, hn::Mask<D> mask) {
   const hn::RebindToUnsigned<D> du;

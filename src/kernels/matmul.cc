@@ -1,5 +1,8 @@
-// A tile of 4 rows by 2 vectors stays in registers, fed from panels of b that are packed to be read
-// in order. Its 8 totals, 2 of b and 1 of a leave a few of x86's 16 registers to spare.
+// A tile of the result, 4 rows by 2 vectors, stays in registers. Its 8 accumulators, with 2 vectors
+// of `b` and 1 of `a`, fit within x86's 16 vector registers.
+//
+// A panel is a slice of `b` that is as wide as a tile. Where it pays, panels are first packed:
+// copied so that the inner loop reads consecutive memory.
 #include "kernels/matmul.h"
 
 #include <algorithm>
@@ -21,7 +24,8 @@ constexpr size_t kDepthBlock = 4 * kTermsPerBlock;
 constexpr size_t kPanelsPerBlock = tuning::kMatmulPanelsPerBlock;
 constexpr size_t kRowsPerBlock = tuning::kMostMatmulRowsPerBlock;
 
-// Some rows of `a` times one panel, added to `out` or replacing it. Strides are in bytes.
+// Some rows of `a` times one panel. The result is added to `out` if `continues` is set, and
+// otherwise replaces it. Strides and steps are in bytes.
 struct Strip {
   uint8_t* out;
   size_t out_stride;
@@ -37,8 +41,8 @@ struct Strip {
 
 using StripKernel = void (*)(const Strip& strip);
 
-// Each block of terms is summed apart, and then added to the result. In a last band that is not
-// full, the last row stands in for the missing ones.
+// Each block of kTermsPerBlock terms is summed by itself, and then added to the result. If the last
+// band has fewer than four rows, its last row is computed again in place of the missing ones.
 template <class T, size_t kVectors>
 void MultiplyStrip(const Strip& strip) {
   const Full<T> d;
@@ -88,34 +92,36 @@ void MultiplyStrip(const Strip& strip) {
   }
 }
 
-// For a panel of only `bytes`, which would hang over the edge of the result.
+// For a last panel that is only `bytes` wide. The kernel would write past the edge of the result,
+// so it works in a buffer instead.
 void MultiplyNarrowStrip(StripKernel kernel, const Strip& strip, size_t bytes) {
-  alignas(16) uint8_t staged[kRowsPerBlock * kPanelBytes];
+  alignas(16) uint8_t narrow[kRowsPerBlock * kPanelBytes];
   Strip inner = strip;
-  inner.out = staged;
+  inner.out = narrow;
   inner.out_stride = kPanelBytes;
   if (strip.continues) {
-    FillElements(staged, 0, 1, strip.rows * kPanelBytes);
-    CopyPlane(staged, strip.out, {1, 0, 0}, {strip.rows, strip.out_stride, kPanelBytes}, bytes);
+    FillElements(narrow, 0, 1, strip.rows * kPanelBytes);
+    CopyPlane(narrow, strip.out, {1, 0, 0}, {strip.rows, strip.out_stride, kPanelBytes}, bytes);
   }
   kernel(inner);
-  CopyPlane(strip.out, staged, {1, 0, 0}, {strip.rows, kPanelBytes, strip.out_stride}, bytes);
+  CopyPlane(strip.out, narrow, {1, 0, 0}, {strip.rows, kPanelBytes, strip.out_stride}, bytes);
 }
 
-// Room for a block of `a`, or a panel, in any dtype.
-struct alignas(16) Stage {
+// Room for a converted block of `a`, or a converted panel, in any dtype.
+struct alignas(16) ConversionBuffer {
   static constexpr size_t kElements = 4 * kDeepestFloatProduct;
   uint8_t bytes[kElements * sizeof(float) + kReadSlack];
 };
 
-HWY_INLINE MatrixView From(MatrixView view, size_t row, size_t column) {
+HWY_INLINE MatrixView Submatrix(MatrixView view, size_t row, size_t column) {
   view.data += (row * view.row_stride + column * view.column_stride) * SizeOf(view.dtype);
   return view;
 }
 
-// The first `rows` and `columns` of `view` as `dtype`, in the order that they lie in.
+// The first `rows` and `columns` of `view`, converted to `dtype` in `buffer` if need be. A
+// transposed view stays transposed.
 HWY_NOINLINE MatrixView Converted(const MatrixView& view, size_t rows, size_t columns, DType dtype,
-                                  Stage& stage) {
+                                  ConversionBuffer& buffer) {
   if (view.dtype == dtype) return view;
   const bool by_rows = view.column_stride == 1;
   const size_t stride = by_rows ? view.row_stride : view.column_stride;
@@ -124,17 +130,17 @@ HWY_NOINLINE MatrixView Converted(const MatrixView& view, size_t rows, size_t co
   if (length == stride) length *= std::exchange(lines, 1);
   for (size_t line = 0; line < lines; ++line) {
     CastElements(view.data + line * stride * SizeOf(view.dtype), view.dtype,
-                 stage.bytes + line * length * SizeOf(dtype), dtype, length);
+                 buffer.bytes + line * length * SizeOf(dtype), dtype, length);
   }
-  return {stage.bytes, by_rows ? columns : 1, by_rows ? 1 : rows, dtype};
+  return {buffer.bytes, by_rows ? columns : 1, by_rows ? 1 : rows, dtype};
 }
 
 void PackPanel(uint8_t* panel, const MatrixView& b, size_t depth, size_t columns, DType dtype,
-               Stage& stage) {
+               ConversionBuffer& buffer) {
   const size_t size = SizeOf(b.dtype);
   const size_t panel_columns = kPanelBytes / SizeOf(dtype);
   const CopyAxis rows{depth, b.row_stride * size, panel_columns * size};
-  uint8_t* const packed = b.dtype == dtype ? panel : stage.bytes;
+  uint8_t* const packed = b.dtype == dtype ? panel : buffer.bytes;
   if (columns < panel_columns) FillElements(packed, 0, size, depth * panel_columns);
   if (b.column_stride == 1) {
     CopyPlane(packed, b.data, {1, 0, 0}, rows, columns * size);
@@ -144,7 +150,7 @@ void PackPanel(uint8_t* panel, const MatrixView& b, size_t depth, size_t columns
   if (packed != panel) CastElements(packed, b.dtype, panel, dtype, depth * panel_columns);
 }
 
-// `half_strip` takes half a panel, if there is such a kernel.
+// `half_strip` is a kernel for half a panel, or null if the dtype has none.
 HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whole_strip,
                            StripKernel half_strip) {
   const MatrixView& a = product.a;
@@ -153,24 +159,26 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whol
   const auto is_spread = [size](size_t stride) {
     return stride * size >= tuning::kLeastRowBytesToPack;
   };
-  // Packing does not pay for a few rows, which go over a few whole rows of `b` at a time instead.
+  // Packing does not pay if `a` has only a few rows. Those read `b` in place instead, a few whole
+  // rows of it at a time.
   const bool streams_b =
       b.column_stride == 1 && is_spread(b.row_stride) && product.all_rows <= 2 * kMatmulBand;
   const bool packs =
       b.column_stride != 1 || b.dtype != product.dtype || (is_spread(b.row_stride) && !streams_b);
   const size_t block_columns = packs ? kPanelsPerBlock * panel_columns : product.columns;
-  // A transposed `a` gives a band only part of each line, which has to stay for the next bands.
+  // If `a` is transposed, a band uses only part of each cache line. Shallower blocks keep those
+  // lines in cache for the next bands.
   const size_t depth_block =
       streams_b || is_spread(a.column_stride) ? kDepthBlock / 16 : kDepthBlock;
   const size_t block_rows =
       std::min(kRowsPerBlock, tuning::kMatmulElementsPerBlock /
                                   std::min(depth_block, product.depth) / kMatmulBand * kMatmulBand);
-  // The prefetcher loses its way among neighbouring rows that are read side by side.
-  const bool fetches = a.column_stride == 1 && a.dtype == product.dtype &&
-                       is_spread(a.row_stride) && a.row_stride <= depth_block &&
-                       IsFar(product.all_rows * a.row_stride * size);
+  // The processor's prefetcher cannot follow neighbouring rows that are read side by side.
+  const bool prefetches = a.column_stride == 1 && a.dtype == product.dtype &&
+                          is_spread(a.row_stride) && a.row_stride <= depth_block &&
+                          ExceedsCache(product.all_rows * a.row_stride * size);
   alignas(64) uint8_t panels[kPanelsPerBlock * kDepthBlock * kPanelBytes];
-  Stage stage;
+  ConversionBuffer buffer;
 
   Strip strip{};
   strip.out_stride = product.columns * size;
@@ -184,18 +192,18 @@ HWY_NOINLINE void Multiply(const Product& product, size_t size, StripKernel whol
         return panels + (column - first) * size * strip.depth;
       };
       for (size_t column = first; packs && column < last; column += panel_columns) {
-        PackPanel(panel_at(column), From(b, k, column), strip.depth,
-                  std::min(panel_columns, last - column), product.dtype, stage);
+        PackPanel(panel_at(column), Submatrix(b, k, column), strip.depth,
+                  std::min(panel_columns, last - column), product.dtype, buffer);
       }
 
       for (size_t row = 0; row < product.rows; row += block_rows) {
         strip.rows = std::min(block_rows, product.rows - row);
         const MatrixView block =
-            Converted(From(a, row, k), strip.rows, strip.depth, product.dtype, stage);
+            Converted(Submatrix(a, row, k), strip.rows, strip.depth, product.dtype, buffer);
         strip.a = block.data;
         strip.a_stride = block.row_stride * size;
         strip.a_step = block.column_stride * size;
-        if (fetches) FetchSpan(strip.a, strip.rows * strip.a_stride);
+        if (prefetches) PrefetchSpan(strip.a, strip.rows * strip.a_stride);
         for (size_t column = first; column < last; column += panel_columns) {
           strip.panel = packs ? panel_at(column) : b.data + (k * b.row_stride + column) * size;
           strip.out = product.out + row * strip.out_stride + column * size;
@@ -217,19 +225,21 @@ HWY_NOINLINE void MultiplyByVector(const Product& product) {
   const size_t depth = product.depth;
   const MatrixView& a = product.a;
   auto* const out = reinterpret_cast<float*>(product.out);
-  Stage stages[2];
+  ConversionBuffer buffers[2];
   const auto* const vector = reinterpret_cast<const float*>(
-      Converted(product.b, depth, 1, DType::kFloat32, stages[0]).data);
+      Converted(product.b, depth, 1, DType::kFloat32, buffers[0]).data);
   if (a.column_stride != 1) {
     return VectorTimesMatrix(out, a.data, a.dtype, a.column_stride, vector, product.rows, depth);
   }
   if (a.dtype == DType::kFloat16 && a.row_stride == depth &&
       CompareRows(out, a.data, a.dtype, vector, product.rows, depth, false))
     return;
-  const size_t at_once = a.dtype == DType::kFloat32 ? product.rows : Stage::kElements / depth;
+  const size_t at_once =
+      a.dtype == DType::kFloat32 ? product.rows : ConversionBuffer::kElements / depth;
   for (size_t row = 0; row < product.rows; row += at_once) {
     const size_t rows = std::min(at_once, product.rows - row);
-    const MatrixView block = Converted(From(a, row, 0), rows, depth, DType::kFloat32, stages[1]);
+    const MatrixView block =
+        Converted(Submatrix(a, row, 0), rows, depth, DType::kFloat32, buffers[1]);
     MatrixTimesVector(out + row, reinterpret_cast<const float*>(block.data), block.row_stride,
                       vector, rows, depth);
   }

@@ -1,5 +1,6 @@
-// Both take a row from each quarter of the matrix: four long streams, which the processor's
-// prefetcher can follow, keep more loads in flight than one.
+// These kernels read four rows at a time, one from each quarter of the matrix. That makes four long
+// streams, which the processor's prefetcher can follow, and keeps more loads in flight than one
+// stream would.
 #include "kernels/matvec.h"
 
 #include <algorithm>
@@ -19,8 +20,8 @@ constexpr Full<float> kFloats;
 
 enum class Sums : uint8_t { kDots, kDistances, kDotsAndSquares };
 
-// Lane k is the dot of `vector` with the row at `first + k * gap`, or their squared distance. That
-// of `squares` is the row's squared length, if it is asked for.
+// Lane k of the result is the dot product of `vector` with the row at `first + k * gap`, or their
+// squared distance. With kDotsAndSquares, lane k of `squares` gets that row's squared length.
 template <Sums kSums, class Format>
 HWY_INLINE Floats FourDots(Format& format, const typename Format::Stored* first, size_t gap,
                            const float* vector, size_t depth, Floats& squares) {
@@ -78,7 +79,8 @@ HWY_NOINLINE bool DotEachRow(float* out, float* squares, const void* matrix, siz
                              const float* vector, size_t rows, size_t depth) {
   Format format;
   const size_t quarter = rows / 4;
-  // A row that is left over stands for all four.
+  // The last `rows % 4` rows go one at a time, with a gap of 0, so all four lanes compute the same
+  // row.
   for (size_t step = 0; step < quarter + rows % 4; ++step) {
     const size_t gap = step < quarter ? quarter : 0;
     const size_t row = step < quarter ? step : step + 3 * quarter;
@@ -122,20 +124,21 @@ void VectorTimesMatrix(float* out, const uint8_t* matrix, DType dtype, size_t st
   alignas(16) float block[tuning::kVectorTotalsPerBlock];
   alignas(16) float totals[tuning::kVectorTotalsPerBlock];
   const size_t quarter = depth / 4;
-  alignas(16) float staged[4][tuning::kVectorTotalsPerBlock];
+  alignas(16) float converted[4][tuning::kVectorTotalsPerBlock];
   const bool converts = dtype != DType::kFloat32;
   const size_t gap = converts ? std::size(totals) : quarter * stride;
   for (size_t first = 0; first < columns; first += std::size(totals)) {
     const size_t width = std::min(std::size(totals), columns - first);
     const size_t padded = (width + 3) & ~size_t{3};
-    // Row k, and `count - 1` more that are a quarter of the matrix, and so a `gap`, apart.
+    // Returns row k as float32. The same row of the next `count - 1` quarters follows, `gap`
+    // elements apart.
     const auto rows_from = [&](size_t k, size_t count) {
       if (!converts) return reinterpret_cast<const float*>(matrix) + k * stride + first;
       for (size_t j = 0; j < count; ++j) {
         CastElements(matrix + ((k + j * quarter) * stride + first) * SizeOf(dtype), dtype,
-                     staged[j], DType::kFloat32, width);
+                     converted[j], DType::kFloat32, width);
       }
-      return static_cast<const float*>(staged[0]);
+      return static_cast<const float*>(converted[0]);
     };
     FillElements(totals, 0, sizeof(float), padded);
     for (size_t k = 0; k < quarter;) {

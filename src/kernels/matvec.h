@@ -1,5 +1,6 @@
-// Products of a float32 matrix and a vector, which read each element once, where it lies. `depth`
-// is at most kDeepestFloatProduct, and each result depends on its own row or column alone.
+// Products of a matrix and a float32 vector, which read each element of the matrix once and in
+// place. `depth` is at most kDeepestFloatProduct. Each result depends only on its own row or
+// column, so its bits are the same however the work is split.
 #pragma once
 
 #include <cstddef>
@@ -12,9 +13,10 @@ namespace strew {
 void MatrixTimesVector(float* out, const float* matrix, size_t stride, const float* vector,
                        size_t rows, size_t depth);
 
-// Likewise for rows of float32 or float16 that lie end to end; or, if it `subtracts`, their squared
-// distances from `vector`. Beside dots, `squares` may ask for the rows' squared lengths. Returns
-// false, leaving rubbish, if it met a value that its row format does not load exactly.
+// The same for contiguous rows of float32 or float16. With `subtracts`, it gives their squared
+// distances from `vector` instead. Otherwise, if `squares` is not null, it also receives the rows'
+// squared lengths. The result is false, and the outputs invalid, if a float16 row holds an infinity
+// or NaN.
 bool CompareRows(float* out, const void* matrix, DType dtype, const float* vector, size_t rows,
                  size_t depth, bool subtracts, float* squares = nullptr);
 

@@ -1,4 +1,5 @@
-// In float64 no square of a float32 overflows or vanishes, and a long sum stays accurate.
+// Lengths are computed in float64, where the square of a float32 can neither overflow nor
+// underflow, and a long sum stays accurate.
 #include "kernels/normalize.h"
 
 #include "kernels/four_runs.h"
@@ -11,7 +12,7 @@ constexpr Full<float> kFloats;
 constexpr Full<double> kDoubles;
 using Squares = WideLaneSums<true>;
 
-// Every lane has the sum.
+// The sum of the row's squares, in every lane.
 HWY_INLINE Squares SquaresOfLongRow(const float* row, size_t width) {
   Squares squares;
   for (; width >= 4; width -= 4, row += 4) squares.Add(hn::LoadU(kFloats, row));
@@ -25,8 +26,8 @@ HWY_INLINE void ScaleRow(float* out, const float* row, size_t width, double fact
   size_t i = 0;
   for (; i + 4 <= width; i += 4) {
     const Floats x = hn::LoadU(kFloats, row + i);
-    hn::StoreU(Narrowed(hn::Mul(hn::PromoteLowerTo(kDoubles, x), factors),
-                        hn::Mul(hn::PromoteUpperTo(kDoubles, x), factors)),
+    hn::StoreU(DemoteToFloats(hn::Mul(hn::PromoteLowerTo(kDoubles, x), factors),
+                              hn::Mul(hn::PromoteUpperTo(kDoubles, x), factors)),
                kFloats, out + i);
   }
   if (i + 2 <= width) {

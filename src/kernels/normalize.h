@@ -4,7 +4,8 @@
 
 namespace strew {
 
-// Divides each row by its length, or by `least` if that is more. `out` overlaps no row.
+// Divides each row by its Euclidean length, or by `least` if that is greater. `out` must not
+// overlap the rows.
 void NormalizeRows(float* out, const float* rows, size_t count, size_t width, double least);
 
 }  // namespace strew

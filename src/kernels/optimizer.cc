@@ -12,7 +12,8 @@ namespace strew {
 namespace {
 
 constexpr size_t kTile = 256;
-// More rows are summed in halves, so that the error grows only with the logarithm of their number.
+// Longer lists of rows are summed pairwise, so that the error grows only with the logarithm of
+// their number.
 constexpr size_t kMostRowsInOrder = 32;
 
 struct alignas(16) Tile {
@@ -99,7 +100,8 @@ struct Columns {
     return room.bytes;
   }
 
-  // The sum of the rows in [begin, end): in `room`, or a lone row where it lies.
+  // Returns the sum of the rows [begin, end). It is computed in `room`, unless there is only one
+  // row, which is returned in place.
   const uint8_t* Sum(size_t begin, size_t end, Tile& room) const {
     if (end - begin > kMostRowsInOrder) {
       Tile other;
@@ -127,22 +129,23 @@ void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t
   const size_t row_bytes = width * SizeOf(dtype);
   Columns columns{BinaryKernel(Binary::kAdd, dtype), order, row_bytes};
   Tile room;
-  // Rows of four arrays are fetched together. The processor follows a very long one by itself.
-  const size_t batch = RowsToFetch(row_bytes) / 4;
+  // Rows of four arrays are prefetched together, so each gets a quarter of the room. A very long
+  // row is left to the processor's own prefetcher.
+  const size_t batch = RowsToPrefetch(row_bytes) / 4;
   for (size_t group = begin, fetched = begin; group < end; ++group) {
     if (group == fetched && batch > 0) {
       const size_t count = std::min(batch, end - group);
       fetched += count;
-      FetchRows(update.parameter, rows + group, count, row_bytes);
+      PrefetchRows(update.parameter, rows + group, count, row_bytes);
       if (update.halves != nullptr) {
-        FetchRows(reinterpret_cast<const uint8_t*>(update.halves), rows + group, count,
-                  width * sizeof(uint16_t));
+        PrefetchRows(reinterpret_cast<const uint8_t*>(update.halves), rows + group, count,
+                     width * sizeof(uint16_t));
       }
-      FetchRows(update.squares, rows + group, count, row_bytes);
-      if (update.mean != nullptr) FetchRows(update.mean, rows + group, count, row_bytes);
+      PrefetchRows(update.squares, rows + group, count, row_bytes);
+      if (update.mean != nullptr) PrefetchRows(update.mean, rows + group, count, row_bytes);
       if (order != nullptr) {
         const size_t picks = std::min<size_t>(starts[fetched] - starts[group], 4 * batch);
-        FetchRows(update.gradient, order + starts[group], picks, row_bytes);
+        PrefetchRows(update.gradient, order + starts[group], picks, row_bytes);
       }
     }
     for (size_t column = 0; column < width; column += kTile) {

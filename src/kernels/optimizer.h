@@ -37,12 +37,14 @@ struct Update {
   double least_mean = 0;
 };
 
-// Neither touches an element that it does not update, so threads may work side by side.
+// Neither function writes to an element outside its own range, so threads may run them side by
+// side.
 
-// The gradient has the parameter's shape.
+// For a dense gradient, which has the parameter's shape.
 void UpdateElements(const Update& update, size_t begin, size_t end);
 
-// The gradient has a row for each pick. Those of a group are summed, and update the group's row.
+// For a gradient that has a row for each pick. The rows of each group are summed, and then update
+// that group's row of the parameter.
 void UpdateRows(const Update& update, const Groups& groups, size_t begin, size_t end, size_t width);
 
 }  // namespace strew

@@ -7,7 +7,7 @@
 namespace strew {
 namespace {
 
-// A bit for each of the next 32 flags, or of as many as are `left`.
+// Packs the next 32 flags into the bits of a word, or only `left` flags if fewer remain.
 HWY_INLINE uint32_t BitsOf(const uint8_t* flags, size_t left) {
   const Full<uint8_t> d;
   const auto clear = [&](size_t at) {
@@ -29,7 +29,8 @@ void ListFlags(const uint8_t* flags, const Shape& shape, uint32_t* out) {
   const size_t count = shape.Count();
   const int last = shape.rank() - 1;
   const auto width = static_cast<size_t>(shape[last]);
-  // The other coordinates are worked out only for the first flag of a row.
+  // The leading coordinates need divisions, so they are computed only for the first set flag of
+  // each row.
   uint32_t leading[kMaxRank] = {};
   size_t row_start = 0;
   for (size_t i = 0; i < count; i += 32) {

@@ -1,5 +1,6 @@
-// x to the power of y. For floats that is exp(y * log|x|), where the product magnifies the error of
-// the logarithm. So both are kept as the sum of two doubles, and pow(3, 4) is 81 exactly.
+// x to the power of y. For floats that is exp(y * log|x|), in which y magnifies any error of the
+// logarithm. So the logarithm and the product are each kept as the sum of two doubles. That is
+// accurate enough for pow(3, 4) to be exactly 81.
 #include <limits>
 
 #include "kernels/map_loop.h"
@@ -23,95 +24,96 @@ constexpr auto kExpTerms = [] {
   return terms;
 }();
 
-struct Split {
+// The value high + low, with more precision than one double has.
+struct DoubleDouble {
   V high;
   V low;
 };
 
-HWY_INLINE V All(double value) { return hn::Set(d, value); }
+HWY_INLINE V Splat(double value) { return hn::Set(d, value); }
 
-// The first 26 bits. The product of two such numbers is exact.
-HWY_INLINE V Shortened(V x) { return hn::And(x, hn::BitCast(d, hn::Set(du, ~uint64_t{0} << 27))); }
+// Keeps the top 26 bits of the significand. The product of two such numbers is exact.
+HWY_INLINE V HighBits(V x) { return hn::And(x, hn::BitCast(d, hn::Set(du, ~uint64_t{0} << 27))); }
 
-// For a finite x above 0. `high` is shortened.
-HWY_INLINE Split Logarithm(V x) {
-  const auto is_tiny = hn::Lt(x, All(0x1p-1000));
-  const auto bits = hn::BitCast(du, hn::IfThenElse(is_tiny, hn::Mul(x, All(0x1p64)), x));
+// log(x), for a finite x above 0. Its `high` part has only 26 significant bits.
+HWY_INLINE DoubleDouble Logarithm(V x) {
+  const auto is_tiny = hn::Lt(x, Splat(0x1p-1000));
+  const auto bits = hn::BitCast(du, hn::IfThenElse(is_tiny, hn::Mul(x, Splat(0x1p64)), x));
   // x is m * 2^k, with m within a factor of √2 from 1.
   const auto field = hn::ShiftRight<52>(hn::Add(bits, hn::Set(du, uint64_t{0x95F62} << 32)));
   const V m =
-      hn::BitCast(d, hn::Add(hn::Sub(bits, hn::ShiftLeft<52>(field)), hn::BitCast(du, All(1))));
-  const V k = hn::Sub(hn::Or(hn::BitCast(d, field), All(0x1p52)),
-                      hn::IfThenElse(is_tiny, All(0x1p52 + 1023 + 64), All(0x1p52 + 1023)));
+      hn::BitCast(d, hn::Add(hn::Sub(bits, hn::ShiftLeft<52>(field)), hn::BitCast(du, Splat(1))));
+  const V k = hn::Sub(hn::Or(hn::BitCast(d, field), Splat(0x1p52)),
+                      hn::IfThenElse(is_tiny, Splat(0x1p52 + 1023 + 64), Splat(0x1p52 + 1023)));
 
-  // m is (1 + s) / (1 - s).
-  const V below = hn::Sub(m, All(1));
-  const V above = hn::Add(m, All(1));
+  // With s = (m - 1) / (m + 1), log(m) is 2 * s plus a short series in s.
+  const V below = hn::Sub(m, Splat(1));
+  const V above = hn::Add(m, Splat(1));
   const V s = hn::Div(below, above);
-  const V s_high = Shortened(s);
-  const V above_high = Shortened(above);
-  const V above_low = hn::Sub(m, hn::Sub(above_high, All(1)));
+  const V s_high = HighBits(s);
+  const V above_high = HighBits(above);
+  const V above_low = hn::Sub(m, hn::Sub(above_high, Splat(1)));
   const V left_over =
       hn::Sub(hn::Sub(below, hn::Mul(s_high, above_high)), hn::Mul(s_high, above_low));
   const V s_low = hn::Div(left_over, above);
 
-  const V whole = hn::Mul(k, All(kLn2High));
+  const V whole = hn::Mul(k, Splat(kLn2High));
   const V first = hn::Add(s_high, s_high);
   const V rest = LogRemainder<10>(d, s);
-  const V high = Shortened(hn::Add(hn::Add(whole, first), rest));
+  const V high = HighBits(hn::Add(hn::Add(whole, first), rest));
   const V cut = hn::Add(hn::Add(hn::Sub(whole, high), first), rest);
-  return {high, hn::Add(cut, hn::Add(hn::Add(s_low, s_low), hn::Mul(k, All(kLn2Low))))};
+  return {high, hn::Add(cut, hn::Add(hn::Add(s_low, s_low), hn::Mul(k, Splat(kLn2Low))))};
 }
 
-// 2^n, for a whole n that gives a normal number.
+// 2^n, for a whole n that is within the exponent range of normal doubles.
 HWY_INLINE V TwoTo(V n) {
-  return hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(du, hn::Add(n, All(0x1p52 + 1023)))));
+  return hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(du, hn::Add(n, Splat(0x1p52 + 1023)))));
 }
 
-// For a power within ±1000.
-HWY_INLINE V Exponential(Split power) {
-  const V n = hn::Round(hn::Mul(hn::Add(power.high, power.low), All(1 / (kLn2High + kLn2Low))));
-  const V r_high = hn::Sub(power.high, hn::Mul(n, All(kLn2High)));
-  const V r_low = hn::Sub(power.low, hn::Mul(n, All(kLn2Low)));
+// e to the given power, which must be within ±1000.
+HWY_INLINE V Exponential(DoubleDouble power) {
+  const V n = hn::Round(hn::Mul(hn::Add(power.high, power.low), Splat(1 / (kLn2High + kLn2Low))));
+  const V r_high = hn::Sub(power.high, hn::Mul(n, Splat(kLn2High)));
+  const V r_low = hn::Sub(power.low, hn::Mul(n, Splat(kLn2Low)));
   const V r = hn::Add(r_high, r_low);
-  const V first = hn::Add(All(1), r);
-  const V lost = hn::Add(hn::Add(hn::Sub(All(1), first), r),
+  const V first = hn::Add(Splat(1), r);
+  const V lost = hn::Add(hn::Add(hn::Sub(Splat(1), first), r),
                          hn::Mul(hn::Add(hn::Sub(r_high, r), r_low), first));
   const V rest = hn::Mul(hn::Mul(r, r), Polynomial(d, r, kExpTerms));
-  const V half = hn::Floor(hn::Mul(n, All(0.5)));
+  const V half = hn::Floor(hn::Mul(n, Splat(0.5)));
   return hn::Mul(hn::Mul(hn::Add(first, hn::Add(lost, rest)), TwoTo(half)),
                  TwoTo(hn::Sub(n, half)));
 }
 
-// Zeros, infinities and NaN go as in C.
+// Zeros, infinities and NaN follow the rules of C's pow.
 struct FloatPower {
   HWY_INLINE V operator()(D /*d*/, V x, V y) const {
-    const V infinity = All(std::numeric_limits<double>::infinity());
+    const V infinity = Splat(std::numeric_limits<double>::infinity());
     const V zero = hn::Zero(d);
     const V size = hn::Abs(x);
-    const Split log = Logarithm(size);
-    const V y_high = Shortened(y);
+    const DoubleDouble log = Logarithm(size);
+    const V y_high = HighBits(y);
     V result = Exponential({hn::Mul(y_high, log.high),
                             hn::Add(hn::Mul(hn::Sub(y, y_high), log.high), hn::Mul(y, log.low))});
 
     const auto is_ordinary = hn::And(hn::Gt(size, zero), hn::Lt(size, infinity));
-    const V power =
-        hn::Mul(y, hn::IfThenElse(is_ordinary, log.high, hn::Mul(hn::Sub(size, All(1)), infinity)));
+    const V power = hn::Mul(
+        y, hn::IfThenElse(is_ordinary, log.high, hn::Mul(hn::Sub(size, Splat(1)), infinity)));
     const V extreme = hn::IfThenZeroElse(hn::Lt(power, zero), hn::Mul(power, infinity));
-    result = hn::IfThenElse(hn::Lt(hn::Abs(power), All(800)), result, extreme);
-    result = hn::IfThenElse(hn::Or(hn::Eq(y, zero), hn::Eq(size, All(1))), All(1), result);
+    result = hn::IfThenElse(hn::Lt(hn::Abs(power), Splat(800)), result, extreme);
+    result = hn::IfThenElse(hn::Or(hn::Eq(y, zero), hn::Eq(size, Splat(1))), Splat(1), result);
 
-    const V half = hn::Mul(y, All(0.5));
+    const V half = hn::Mul(y, Splat(0.5));
     const auto is_whole = hn::Eq(hn::Floor(y), y);
     const auto is_odd = hn::AndNot(hn::Eq(hn::Floor(half), half), is_whole);
     const auto is_complex = hn::AndNot(is_whole, hn::And(is_ordinary, hn::Lt(x, zero)));
-    // A lane of all ones is a NaN.
+    // A result that would be complex gets all bits set, which is a NaN.
     return hn::Or3(result, hn::IfThenElseZero(is_odd, hn::Xor(x, size)),
                    hn::VecFromMask(d, is_complex));
   }
 };
 
-// Wraps, as repeated multiplication would.
+// Exponentiation by squaring. It wraps, as repeated multiplication would.
 struct IntegerPower {
   template <class DU, class VU>
   HWY_INLINE VU operator()(DU /*d*/, VU x, VU y) const {

@@ -14,30 +14,32 @@ constexpr Full<float> df;
 using Words = hn::Vec<Full<uint32_t>>;
 using Floats = hn::Vec<Full<float>>;
 
-// A round waits for the one before it, so several vectors go abreast.
-constexpr size_t kAbreast = 2;
-constexpr size_t kWordsPerStep = 2 * kAbreast * kLanes<uint32_t>;
+// Each round depends on the one before, so several independent vectors are interleaved to keep the
+// pipeline busy.
+constexpr size_t kInterleaved = 2;
+constexpr size_t kWordsPerStep = 2 * kInterleaved * kLanes<uint32_t>;
 static_assert(kRandomBlock % kWordsPerStep == 0);
 
 template <int... kRotations>
 HWY_INLINE void Rounds(Words* a, Words* b) {
 #pragma clang loop unroll(full)
-  for (size_t i = 0; i < kAbreast; ++i) {
+  for (size_t i = 0; i < kInterleaved; ++i) {
     ((a[i] = hn::Add(a[i], b[i]), b[i] = hn::Xor(a[i], hn::RotateLeft<kRotations>(b[i]))), ...);
   }
 }
 
-// Writes at least `count` words, in whole steps, from those of `counter` on. Salmon et al., 2011.
+// Threefry-2x32 (Salmon et al., 2011). It writes the words for `counter` and those after it:
+// `count` words, rounded up to a multiple of kWordsPerStep.
 void Threefry(const RandomJob& job, uint32_t counter, uint32_t* words, size_t count) {
   const auto low = static_cast<uint32_t>(job.seed);
   const auto high = static_cast<uint32_t>(job.seed >> 32);
   const uint32_t third = low ^ high ^ 0x1BD11BDA;
   const uint32_t keys[] = {high, third, low, high, third, low};
   for (size_t done = 0; done < count; done += kWordsPerStep) {
-    Words a[kAbreast];
-    Words b[kAbreast];
+    Words a[kInterleaved];
+    Words b[kInterleaved];
 #pragma clang loop unroll(full)
-    for (size_t i = 0; i < kAbreast; ++i, counter += kLanes<uint32_t>) {
+    for (size_t i = 0; i < kInterleaved; ++i, counter += kLanes<uint32_t>) {
       a[i] = Ramp(du, counter + low);
       b[i] = hn::Set(du, static_cast<uint32_t>(job.stream) + high);
     }
@@ -48,25 +50,26 @@ void Threefry(const RandomJob& job, uint32_t counter, uint32_t* words, size_t co
         Rounds<17, 29, 16, 24>(a, b);
       }
 #pragma clang loop unroll(full)
-      for (size_t i = 0; i < kAbreast; ++i) {
+      for (size_t i = 0; i < kInterleaved; ++i) {
         a[i] = hn::Add(a[i], hn::Set(du, keys[turn - 1]));
         b[i] = hn::Add(b[i], hn::Set(du, keys[turn] + turn));
       }
     }
 #pragma clang loop unroll(full)
-    for (size_t i = 0; i < kAbreast; ++i) {
+    for (size_t i = 0; i < kInterleaved; ++i) {
       hn::StoreInterleaved2(a[i], b[i], du, words + done + 2 * i * kLanes<uint32_t>);
     }
   }
 }
 
-// The first 24 bits as a fraction in [0, 1).
+// The top 24 bits of each word, as a fraction in [0, 1).
 HWY_INLINE Floats Fraction(Words words) {
   return hn::Mul(hn::ConvertTo(df, hn::BitCast(di, hn::ShiftRight<8>(words))),
                  hn::Set(df, 0x1p-24F));
 }
 
-// Box and Muller's: sqrt(-2 log u) * sin(angle). A sine takes all its values in half a turn.
+// The Box-Muller transform: sqrt(-2 log u) * sin(angle). The angle need only cover half a turn,
+// since the sine takes all its values there.
 HWY_INLINE Floats Normal(Words first, Words second) {
   // u is m / 2^k, in (0, 1], with m within a factor of √2 from 1.
   const auto whole = hn::BitCast(di, hn::Or(hn::ShiftRight<1>(first), hn::Set(du, 1)));
@@ -87,7 +90,7 @@ HWY_INLINE Floats Normal(Words first, Words second) {
   return hn::Mul(hn::Sqrt(hn::Add(minus_log, minus_log)), sine);
 }
 
-// The whole part of `limit` times a fraction of 64 bits, whose bias is below 2^-32.
+// floor(limit * f), where the two words are the 64-bit fraction f. Its bias is below 2^-32.
 HWY_INLINE Words Below(Words limit, Words first, Words second) {
   const Words product = hn::Mul(first, limit);
   const auto carries = hn::Lt(hn::Add(product, hn::MulHigh(second, limit)), product);

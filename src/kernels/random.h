@@ -1,4 +1,6 @@
-// Random values as a function of a seed and a position, in 32-bit arithmetic alone.
+// Counter-based random numbers: each value is a function of the seed and its position, so any
+// thread can compute any part. Only 32-bit arithmetic is used, which lets WebGPU use the same
+// generator.
 #pragma once
 
 #include <cstddef>
@@ -6,26 +8,28 @@
 
 namespace strew {
 
-// Each use has a stream of its own, so that one seed gives them unrelated values.
+// Each kind of random op has its own stream, so that they get unrelated values from one seed.
 enum class Stream : uint32_t { kUniform, kNormal, kInteger, kDropout };
 
 inline constexpr size_t kRandomBlock = 512;
 
-// Words 2i and 2i + 1 of a stream are Threefry-2x32, with 20 rounds, of the counter (i, stream)
-// under the key (low half of the seed, high half). Uniform values and dropout take one word each,
-// and the others two.
+// Words 2i and 2i + 1 of a stream come from Threefry-2x32 with 20 rounds. The counter is (i,
+// stream), and the key is the seed's low and high halves. Uniform values and dropout use one word
+// for each element, and normal values and integers use two.
 struct RandomJob {
   Stream stream;
   uint64_t seed;
-  // Integers lie below this. Dropout keeps an element whose word does not.
+  // Random integers are less than this. Dropout drops an element whose random word is less than
+  // this.
   uint32_t limit = 0;
-  // For dropout: the float32 or float64 elements, and the factor on those that it keeps.
+  // For dropout: the float32 or float64 input, and the factor that kept elements are multiplied by.
   const uint8_t* source = nullptr;
   bool is_double = false;
   double factor = 1;
 };
 
-// Fills the elements of `out` from `first`, a multiple of kRandomBlock, for up to one such block.
+// Fills `count` elements of `out`, at most kRandomBlock, from position `first`, which is a multiple
+// of kRandomBlock.
 void DrawBlock(const RandomJob& job, uint8_t* out, size_t first, size_t count);
 
 }  // namespace strew

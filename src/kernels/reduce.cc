@@ -6,7 +6,8 @@
 namespace strew {
 namespace {
 
-// Four vectors, `stride` elements apart, in a tree: only one step waits for the running total.
+// Reduces four vectors, `stride` elements apart, as a tree. The caller's running total then has one
+// operation to wait for instead of four.
 template <class Op, class T>
 HWY_INLINE hn::Vec<Full<T>> ReduceFour(const T* at, size_t stride) {
   const Full<T> d;
@@ -51,7 +52,8 @@ void Down(void* results, const void* source, size_t stride, size_t rows, size_t 
   const Op op;
   auto* totals = static_cast<T*>(results);
   const auto* first = static_cast<const T*>(source);
-  // A row from each quarter: four long streams, which the processor's prefetcher can follow.
+  // Taking a row from each quarter makes four long streams, which the processor's prefetcher can
+  // follow.
   const size_t quarter = rows / 4;
   for (size_t row = 0; row < quarter; ++row) {
     for (size_t i = 0; i < width; i += kLanes<T>) {
@@ -92,7 +94,7 @@ void FindFirstSet(int32_t* out, const uint8_t* flags, size_t outer, size_t lengt
       continue;
     }
     for (size_t i = 0; i < inner; i += 4) {
-      // Upwards from the last row, so that the first one set is the last one taken.
+      // Going from the last row to the first leaves the earliest true flag in `first`.
       auto first = hn::Zero(d);
       for (size_t row = length; row-- > 0;) {
         const auto set = hn::PromoteTo(d, hn::LoadU(bools, flags + row * inner + i));

@@ -1,6 +1,8 @@
-// The ways in which two values combine, for element-wise ops, reductions and scatters alike.
+// Function objects that combine two vectors. Element-wise ops, reductions and scatters share them.
+// `kSigned` says whether signed integers need a kernel of their own.
 #pragma once
 
+#include <cmath>
 #include <type_traits>
 
 #include "core/indexing.h"
@@ -28,7 +30,8 @@ struct ProductOf {
   }
 };
 
-// NaN wins from either side; of two equal values, such as 0 and -0, `a` stays.
+// The maximum or minimum, which is NaN if either operand is. Of two equal values, such as 0 and -0,
+// it gives `a`.
 template <bool kLargest>
 struct ExtremeOf {
   static constexpr bool kSigned = true;
@@ -38,7 +41,7 @@ struct ExtremeOf {
     using T = hn::TFromV<V>;
     const hn::DFromV<V> d;
     if constexpr (std::is_floating_point_v<T>) {
-      // A lane of all ones is a NaN.
+      // Where `b` is NaN this sets all bits, which is a NaN too.
       return hn::Or(KeepUnlessBeaten(a, b), hn::VecFromMask(d, hn::IsNaN(b)));
     } else if constexpr (sizeof(T) == 8) {
       return hn::IfThenElse(kLargest ? hn::Lt(a, b) : hn::Lt(b, a), b, a);
@@ -47,11 +50,12 @@ struct ExtremeOf {
     }
   }
 
-  // Takes no notice of a NaN in `b`.
+  // A faster form for floats, which gives `a` if either operand is NaN.
   template <class V>
   static HWY_INLINE V KeepUnlessBeaten(V a, V b) {
 #ifdef __wasm_simd128__
-    // One instruction on x86, where wasm's NaN-aware min and max take eight.
+    // pmin and pmax are one instruction on x86, whereas wasm's NaN-propagating min and max take
+    // eight.
     if constexpr (sizeof(hn::TFromV<V>) == 4) {
       return V{kLargest ? wasm_f32x4_pmax(a.raw, b.raw) : wasm_f32x4_pmin(a.raw, b.raw)};
     } else {
@@ -66,6 +70,12 @@ struct ExtremeOf {
 using MaxOf = ExtremeOf<true>;
 using MinOf = ExtremeOf<false>;
 
+// The value that a float sum, maximum or minimum starts from.
+template <class Op>
+inline constexpr float kFloatIdentity = std::is_same_v<Op, SumOf>   ? 0
+                                        : std::is_same_v<Op, MaxOf> ? -INFINITY
+                                                                    : INFINITY;
+
 // Lane k is the reduction of the lanes of `vectors[k]`.
 template <class Op, class D>
 HWY_INLINE hn::Vec<D> ReduceEach(D d, const hn::Vec<D>* vectors) {
@@ -79,7 +89,7 @@ HWY_INLINE hn::Vec<D> ReduceEach(D d, const hn::Vec<D>* vectors) {
   }
 }
 
-// Calls `visit` with the reducer for min, max or, for anything else, the sum.
+// Calls `visit` with MinOf or MaxOf; or with SumOf for any other `reduce`.
 template <class Visit>
 HWY_INLINE auto WithReducer(Reduce reduce, const Visit& visit) {
   if (reduce == Reduce::kMax) return visit(MaxOf{});

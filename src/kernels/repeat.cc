@@ -29,7 +29,8 @@ void RepeatItems(uint8_t* out, const uint8_t* source, size_t count, size_t times
     }
     return;
   }
-  // A vector holds as many copies as fit, and the next store covers what is left over.
+  // A shuffle fills a vector with copies of the item. If the last copy is incomplete, the next
+  // store overwrites it.
   const Full<uint8_t> d;
   alignas(16) uint8_t places[16];
   for (size_t at = 0, place = 0; at < 16; ++at) {

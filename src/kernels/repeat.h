@@ -5,7 +5,7 @@
 
 namespace strew {
 
-// Writes each of `count` items `times` over. It may write up to 32 bytes past the last.
+// Writes each of `count` items `times` times in a row. It may write up to 32 bytes past the end.
 void RepeatItems(uint8_t* out, const uint8_t* source, size_t count, size_t times,
                  size_t item_bytes);
 

@@ -23,9 +23,9 @@ constexpr int32_t kLeast = std::numeric_limits<int32_t>::min();
 
 constexpr size_t kBlock = tuning::kResolvedBlock;
 
-// Saturates to int32. No axis is long enough to reach either extreme, so an index that was out of
-// range stays so, on the same side.
-void Narrow(const uint8_t* indices, DType dtype, size_t count, int32_t* out) {
+// No axis is long enough to reach either end of int32. So an index that was out of range is still
+// out of range after saturating, and on the same side.
+void SaturateToInt32(const uint8_t* indices, DType dtype, size_t count, int32_t* out) {
   if (SizeOf(dtype) < 4) return CastElements(indices, dtype, out, DType::kInt32, count);
   const auto* words = reinterpret_cast<const int32_t*>(indices);
   const Ints most = hn::Set(kSigned, kMost);
@@ -48,8 +48,8 @@ void Narrow(const uint8_t* indices, DType dtype, size_t count, int32_t* out) {
   }
 }
 
-// The usual case: every coordinate is in range. Returns false, leaving rubbish, if one is not.
-// `count` is a multiple of 4.
+// The fast path, for coordinates that are all in range. If one is not, it returns false and `rows`
+// is invalid. `count` is a multiple of 4.
 template <size_t kDepth>
 bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& addressing,
                     uint32_t* rows, uint32_t& largest) {
@@ -66,7 +66,7 @@ bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& 
     if constexpr (kDepth == 1) at[0] = hn::LoadU(kUnsigned, from);
     if constexpr (kDepth == 2) hn::LoadInterleaved2(kUnsigned, from, at[0], at[1]);
     if constexpr (kDepth == 3) hn::LoadInterleaved3(kUnsigned, from, at[0], at[1], at[2]);
-    // Only a lone coordinate can have a stride other than 1 in last place.
+    // The last coordinate has a stride of 1, unless it is the only coordinate.
     Words row = kDepth == 1 ? hn::Mul(at[0], strides[0]) : at[kDepth - 1];
 #pragma clang loop unroll(full)
     for (size_t k = 0; k < kDepth; ++k) {
@@ -84,7 +84,8 @@ bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& 
   return in_range;
 }
 
-// Any depth and any bounds, a coordinate at a time. `count` is a multiple of 4.
+// The general path, for any number of coordinates and any `bounds`. It handles one axis at a time.
+// `count` is a multiple of 4.
 void CombineAny(const int32_t* coordinates, size_t count, const Addressing& addressing,
                 Bounds bounds, uint32_t* rows, IndexSummary& summary) {
   const auto depth = static_cast<size_t>(addressing.depth);
@@ -99,23 +100,23 @@ void CombineAny(const int32_t* coordinates, size_t count, const Addressing& addr
     const Ints most = hn::Set(kSigned, clamps ? size - 1 : kMost);
     const Words limit = hn::Set(kUnsigned, addressing.sizes[k]);
     const Words stride = hn::Set(kUnsigned, addressing.strides[k]);
-    Words given_peak = hn::Zero(kUnsigned);
+    Words raw_peak = hn::Zero(kUnsigned);
     Words final_peak = hn::Zero(kUnsigned);
     const int32_t* from = coordinates + k;
     for (size_t i = 0; i < count; i += 4, from += 4 * depth) {
-      const Ints given = depth == 1 ? hn::LoadU(kSigned, from)
-                                    : hn::Dup128VecFromValues(kSigned, from[0], from[depth],
-                                                              from[2 * depth], from[3 * depth]);
-      const Ints wrapped = hn::Add(given, hn::And(hn::BroadcastSignBit(given), wrap));
+      const Ints raw = depth == 1 ? hn::LoadU(kSigned, from)
+                                  : hn::Dup128VecFromValues(kSigned, from[0], from[depth],
+                                                            from[2 * depth], from[3 * depth]);
+      const Ints wrapped = hn::Add(raw, hn::And(hn::BroadcastSignBit(raw), wrap));
       const Words index = hn::BitCast(kUnsigned, hn::Min(hn::Max(wrapped, least), most));
-      given_peak = hn::Max(given_peak, hn::BitCast(kUnsigned, given));
+      raw_peak = hn::Max(raw_peak, hn::BitCast(kUnsigned, raw));
       final_peak = hn::Max(final_peak, index);
       const Words row = hn::LoadU(kUnsigned, rows + i);
       const auto is_out = hn::Or(hn::Eq(hn::Max(index, limit), index), hn::Eq(row, skipped));
       hn::StoreU(hn::Or(hn::Add(row, hn::Mul(index, stride)), hn::VecFromMask(kUnsigned, is_out)),
                  kUnsigned, rows + i);
     }
-    const uint32_t largest = hn::ReduceMax(kUnsigned, given_peak);
+    const uint32_t largest = hn::ReduceMax(kUnsigned, raw_peak);
     if (k == 0) summary.largest = std::max(summary.largest, largest);
     summary.in_range &= largest < addressing.sizes[k];
     summary.has_skips |= hn::ReduceMax(kUnsigned, final_peak) >= addressing.sizes[k];
@@ -134,7 +135,8 @@ void CombineCoordinates(const int32_t* coordinates, size_t count, const Addressi
   CombineAny(coordinates, count, addressing, bounds, rows, summary);
 }
 
-// Adds to each row the offset that `base` gives at its position, the first being at `first`.
+// Adds to each row number the offset that the walk `base` gives for that pick. `first` is the
+// position of the first pick. This is how gatherElements adds a pick's own coordinates.
 void AddBase(const Walk& base, size_t first, size_t count, uint32_t* rows) {
   const int last = base.rank - 1;
   const size_t length = base.dims[last];
@@ -145,7 +147,8 @@ void AddBase(const Walk& base, size_t first, size_t count, uint32_t* rows) {
   size_t run = first / length;
   size_t column = first % length;
   while (count > 0) {
-    // Runs may be very short, so those of one plane follow each other without a division.
+    // A run along the last axis may be very short. OffsetAt divides, so it is called only once for
+    // each plane, and the runs within a plane are reached by adding a stride.
     size_t start = base.OffsetAt(0, run, last);
     for (size_t left = runs_per_plane - run % runs_per_plane; left > 0 && count > 0;
          --left, ++run) {
@@ -198,11 +201,12 @@ IndexSummary ResolveRun(const uint8_t* run, DType dtype, const Addressing& addre
     const uint8_t* source = std::exchange(run, run + count * depth * SizeOf(dtype));
     const auto* coordinates = reinterpret_cast<const int32_t*>(source);
     if (dtype != DType::kInt32 || count < 4) {
-      Narrow(source, dtype, count * depth, narrowed);
+      SaturateToInt32(source, dtype, count * depth, narrowed);
       coordinates = narrowed;
     }
     if (count < 4) {
-      // The last picks are padded to a vector with copies of themselves, which change no finding.
+      // The last picks are padded to a full vector by repeating the final one, which cannot change
+      // the summary.
       for (size_t i = count * depth; i < 4 * depth; ++i) narrowed[i] = narrowed[i - depth];
       uint32_t padded[4];
       CombineCoordinates(narrowed, 4, addressing, bounds, padded, summary);
@@ -227,9 +231,9 @@ void MergeSkips(const uint32_t* from, const uint32_t* to, size_t count, uint32_t
 
 void SkipRow(const uint32_t* rows, uint32_t row, size_t count, uint32_t* out) {
   for (size_t i = 0; i < count; i += 4) {
-    const Words given = hn::LoadU(kUnsigned, rows + i);
-    const Words is_row = hn::VecFromMask(kUnsigned, hn::Eq(given, hn::Set(kUnsigned, row)));
-    StoreUpTo(hn::Or(given, is_row), kUnsigned, out + i, count - i);
+    const Words raw = hn::LoadU(kUnsigned, rows + i);
+    const Words is_row = hn::VecFromMask(kUnsigned, hn::Eq(raw, hn::Set(kUnsigned, row)));
+    StoreUpTo(hn::Or(raw, is_row), kUnsigned, out + i, count - i);
   }
 }
 

@@ -1,4 +1,5 @@
-// Row copies specialised by length: `memory.copy` calls into the engine, which short rows feel.
+// Row copies that are specialised by length. Wasm's `memory.copy` calls into the engine, and for a
+// short row that call costs more than the copy.
 #pragma once
 
 #include "core/tuning.h"
@@ -25,7 +26,8 @@ struct ExactCopier {
   }
 };
 
-// For kPiece to 2 * kPiece bytes: a piece at each end, which may overlap.
+// Copies from kPiece to 2 * kPiece bytes, as one piece from each end of the row. The two may
+// overlap.
 template <size_t kPiece>
 struct EndsCopier {
   static constexpr size_t kBytes = 0;
@@ -35,7 +37,7 @@ struct EndsCopier {
   }
 };
 
-// For more than 64 bytes.
+// Copies more than 64 bytes.
 struct LongCopier {
   static constexpr size_t kBytes = 0;
 

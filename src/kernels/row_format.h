@@ -1,5 +1,6 @@
-// How a kernel loads the floats of a stored row into registers. A new format of table is one more
-// of these; any other dtype reaches the kernels through LoadRows.
+// Row formats: how a kernel loads a stored row into float32 registers. Kernels are templates over a
+// format, so they can read a table in place. A table of any other dtype is converted first, a few
+// rows at a time, by RowLoader.
 #pragma once
 
 #include "kernels/coded_rows.h"
@@ -10,9 +11,9 @@ namespace strew {
 using Floats = hn::Vec<Full<float>>;
 using Shorts = hn::Vec<Full<int16_t>>;
 
-// `Load` gives four values, each divided by kScale. Sums round at that scale just as they would at
-// full size, so only totals need to be scaled back. `WasExact` says whether every load so far was
-// right.
+// Every float format has this interface. `Load` gives four values, each divided by kScale. That is
+// a power of two, so sums round just as they would unscaled, and only the totals need to be scaled
+// back. `WasExact` is false if any load so far met a value that the format cannot convert.
 struct Float32Rows {
   using Stored = float;
   static constexpr float kScale = 1;
@@ -21,8 +22,9 @@ struct Float32Rows {
   bool WasExact() const { return true; }
 };
 
-// Moved into a float32's fields without a new bias, a finite float16 is exactly its value over
-// 2^112. Infinity and NaN are not.
+// A fast float16 load. Shifting the bits into a float32's fields, without adjusting the exponent's
+// bias, gives exactly the value divided by 2^112. That fails for infinities and NaN, so the
+// greatest exponent is tracked to detect them.
 class Float16Rows {
  public:
   using Stored = int16_t;
@@ -43,8 +45,9 @@ class Float16Rows {
   hn::Vec<Full<int32_t>> peak_ = hn::Zero(Full<int32_t>());
 };
 
-// Gives 16 codes from an even `column` on, as two vectors of int16 or four of floats. It serves
-// every coding, by a branch that is always foreseen, so that a kernel exists only once.
+// Loads 16 codes from an even `column` on, as two vectors of int16 or four of float32. The coding
+// is chosen at run time, by a branch that is always predicted, so that each kernel is compiled only
+// once.
 class CodeRows {
  public:
   static constexpr size_t kColumns = 16;

@@ -1,6 +1,7 @@
-// The best k elements of a row lie in the k blocks whose own best are best. So where few are kept,
-// one pass finds each block's best, at the same speed in whatever order the row is, and only what
-// is no worse than the kth of those is sorted.
+// If only a few elements are kept, most of the row is never sorted. The row is cut into blocks, and
+// one pass finds each block's best element, its peak. The best k elements must lie in the k blocks
+// with the best peaks, and be no worse than the kth peak. Only those candidates are sorted, so the
+// speed hardly depends on the order of the input.
 #include "kernels/row_order.h"
 
 #include <algorithm>
@@ -20,23 +21,23 @@ namespace {
 
 using tuning::kStagedBlock;
 
-// The length of a block, or 0 where the whole row is sorted.
-size_t BlockOf(const RowOrder& order) {
+// The length of a block, or 0 if it is quicker to sort the whole row.
+size_t BlockLengthOf(const RowOrder& order) {
   if (order.length <= tuning::kLongestRowToSortWhole) return 0;
   const size_t share = order.length / order.kept;
   const auto balanced = static_cast<size_t>(tuning::kBlockPerRootOfShare * std::sqrt(share));
   return std::min({share / 2, balanced, kStagedBlock}) / 4 * 4;
 }
 
-// Where each array starts in the scratch space. The items come first.
-struct Layout {
+// The byte offset of each array in the scratch space. The SortItems are at offset 0.
+struct ScratchLayout {
   uint64_t spare;
   uint64_t keys;
   uint64_t peaks;
   uint64_t positions;
   uint64_t bytes = 0;
 
-  HWY_NOINLINE Layout(const RowOrder& order, size_t block) {
+  HWY_NOINLINE ScratchLayout(const RowOrder& order, size_t block) {
     const auto append = [&](uint64_t size) { return bytes += (size + kReadSlack + 63) / 64 * 64; };
     const uint64_t key_bytes = SizeOf(KeyType(order.dtype));
     const uint64_t blocks = block == 0 ? 0 : order.length / block + 1;
@@ -52,7 +53,8 @@ struct Layout {
   }
 };
 
-// Keeps, in place, those of `count` keys that are at most `limit`, and lists their positions.
+// Moves the keys that are at most `limit` to the front of `keys`, and returns how many there are.
+// Their positions, counted from `first`, go to `positions`.
 template <class Key>
 size_t KeepUpTo(Key* keys, size_t count, Key limit, uint32_t first, uint32_t* positions) {
   const Full<Key> d;
@@ -76,14 +78,14 @@ class RowOrderer {
  public:
   RowOrderer(const RowOrder& order, uint8_t* scratch, bool may_split)
       : order_(order),
-        block_(BlockOf(order)),
+        block_(BlockLengthOf(order)),
         size_(SizeOf(order.dtype)),
         key_bytes_(SizeOf(KeyType(order.dtype))),
         may_split_(may_split),
         best_of_(
             ReduceKernelsFor(order.descending ? Reduce::kMax : Reduce::kMin, order.dtype).across),
         least_of_(ReduceKernelsFor(Reduce::kMin, KeyType(order.dtype)).across) {
-    const Layout layout(order, block_);
+    const ScratchLayout layout(order, block_);
     items_ = reinterpret_cast<SortItem*>(scratch);
     spare_ = reinterpret_cast<SortItem*>(scratch + layout.spare);
     keys_ = scratch + layout.keys;
@@ -93,7 +95,8 @@ class RowOrderer {
 
   void Order(const uint8_t* row, uint8_t* values, uint32_t* indices) const {
     const size_t kept = order_.kept;
-    // Values that fit a payload travel with their keys.
+    // If no positions are wanted, 32-bit values are sorted as the payloads of their keys, which
+    // saves a gather.
     const bool carries_values = indices == nullptr && size_ == sizeof(uint32_t) && block_ == 0;
     if (block_ == 0) MakeKeys(row, order_.dtype, order_.length, order_.descending, keys_);
     Sort(keys_, block_ == 0 ? order_.length : Shortlist(row),
@@ -113,7 +116,7 @@ class RowOrderer {
              items_, spare_, may_split_, payloads);
   }
 
-  // Returns the length of the block.
+  // Writes the keys of one block, and returns its length.
   size_t KeysOfBlock(const uint8_t* row, size_t block, uint8_t* keys) const {
     const size_t count = std::min(block_, order_.length - block * block_);
     MakeKeys(row + block * block_ * size_, order_.dtype, count, order_.descending, keys);
@@ -125,7 +128,7 @@ class RowOrderer {
                            : ReadUnaligned<uint32_t>(peaks_ + block * 4);
   }
 
-  // The key of the best element of each block.
+  // Writes the key of each block's best element to `peaks_`.
   void FindPeaks(const uint8_t* row, size_t blocks) const {
     const size_t direct = size_ == key_bytes_ ? order_.length / block_ : 0;
     const uint64_t bytes_each = may_split_ ? block_ * size_ : 0;
@@ -134,20 +137,22 @@ class RowOrderer {
                order_.worst);
     });
     MakeKeys(peaks_, order_.dtype, direct, order_.descending, peaks_);
-    // A minimum of NaN hides the least number. No key from that of NaN up is taken on trust.
-    const uint64_t doubtful = uint64_t{0xFFC} << (8 * key_bytes_ - 12);
+    // The first pass reduced values, not keys, so a block's minimum is NaN if any element is.
+    // Blocks whose peak might be such a NaN are reduced again by their keys, as are those that the
+    // first pass left out.
+    const uint64_t least_nan_key = uint64_t{0xFFC} << (8 * key_bytes_ - 12);
     ParallelFor(blocks, direct == 0 ? bytes_each : 0, [&](size_t block, size_t end) {
       alignas(16) uint8_t keys[kStagedBlock * sizeof(uint64_t) + kReadSlack];
       for (; block < end; ++block) {
-        if (block < direct && PeakOf(block) < doubtful) continue;
+        if (block < direct && PeakOf(block) < least_nan_key) continue;
         least_of_(peaks_ + block * key_bytes_, keys, 1, KeysOfBlock(row, block, keys),
                   ~uint64_t{0});
       }
     });
   }
 
-  // Lists the keys and positions of elements among which are all that will be kept, and counts
-  // them.
+  // Lists the keys and positions of the candidates, which include every element that will be kept.
+  // Returns how many there are.
   size_t Shortlist(const uint8_t* row) const {
     const size_t blocks = (order_.length - 1) / block_ + 1;
     FindPeaks(row, blocks);
@@ -184,7 +189,9 @@ class RowOrderer {
 
 }  // namespace
 
-uint64_t ScratchBytesFor(const RowOrder& order) { return Layout(order, BlockOf(order)).bytes; }
+uint64_t ScratchBytesFor(const RowOrder& order) {
+  return ScratchLayout(order, BlockLengthOf(order)).bytes;
+}
 
 void OrderRows(const RowOrder& order, const uint8_t* source, size_t rows, uint8_t* scratch,
                bool may_split, uint8_t* values, uint32_t* indices) {

@@ -1,4 +1,5 @@
-// The first so many elements of a row, in order: all that sort, argsort and topk ask.
+// Finds the first `kept` elements of a row in sorted order, with their positions. sort, argsort and
+// topk are all built on this.
 #pragma once
 
 #include <cstddef>
@@ -13,10 +14,10 @@ struct RowOrder {
   size_t length;
   size_t kept;  // At least 1.
   bool descending;
-  uint64_t worst;  // An element that none comes after, NaN aside.
+  uint64_t worst;  // The bits of a value that sorts last, NaN aside.
 };
 
-// A multiple of 64.
+// The size of the scratch space that OrderRows needs, which is a multiple of 64.
 uint64_t ScratchBytesFor(const RowOrder& order);
 
 // Orders `rows` rows, one after another. Either of `values` and `indices` may be null.

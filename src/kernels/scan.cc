@@ -5,7 +5,8 @@
 namespace strew {
 namespace {
 
-// A store may run past its row, so rows and columns go in an order that writes over such lanes.
+// A vector store may run past the end of its row. Columns are done from last to first, so those
+// lanes are overwritten with the right values later.
 template <class T>
 void ScanAs(Scan scan) {
   constexpr size_t kStep = kLanes<T>;

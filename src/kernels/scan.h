@@ -1,4 +1,4 @@
-// Running totals.
+// Running totals, for `cumsum`.
 #pragma once
 
 #include <cstddef>
@@ -7,8 +7,9 @@
 
 namespace strew {
 
-// Totals down the rows of [planes, rows, width]. The first plane goes on from `totals`, which has
-// whole vectors, and the last leaves its own there. `out` has room for a vector more.
+// Running totals along the middle axis of [planes, rows, width]. So that a long plane can be done
+// in parts, the first plane starts from `totals`, and the last plane leaves its final totals there.
+// `totals` is aligned and padded to whole vectors, and `out` has room for one extra vector.
 struct Scan {
   const void* source;
   void* out;

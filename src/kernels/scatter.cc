@@ -1,4 +1,5 @@
-// Scatters that take the picks in their given order.
+// A scatter spends most of its time on the overhead of each pick, so the commonest narrow widths
+// have loops of their own, in which the width is a constant.
 #include "kernels/scatter.h"
 
 #include <algorithm>
@@ -11,12 +12,13 @@
 namespace strew {
 namespace {
 
-// Calls `update(out_row, source_row, pick)` for each pick that is not passed over. With
-// `kMayGather` off, the compiler knows that there is no `from`.
+// Calls `update(out_row, source_row, pick)` for each pick whose row is in range. If `kMayGather` is
+// false, `from` must be null, and the test for it is compiled out.
 template <bool kMayGather, size_t kUnroll = 1, class Update>
 HWY_INLINE void ForEachPick(const RowScatter& scatter, size_t row_bytes, size_t source_row_bytes,
                             const Update& update) {
-  const RowScatter job = scatter;  // A copy, which no store to a row can change.
+  // A local copy, so that its fields need not be reloaded after each store.
+  const RowScatter job = scatter;
   uint8_t* out = job.out + job.first_row * row_bytes;
   const uint8_t* source = job.source;
   for (size_t plane = 0; plane < job.planes; ++plane) {
@@ -38,7 +40,8 @@ HWY_INLINE void ForEachPick(const RowScatter& scatter, size_t row_bytes, size_t 
   }
 }
 
-// Reduces `kCount` elements: whole vectors, then halves of one. `Out` may be wider than `T`.
+// Reduces `kCount` elements: whole vectors first, then a pair, then a single one. `Out` may be
+// wider than `T`.
 template <size_t kCount, class Op, bool kWeighted, class Out, class T>
 HWY_INLINE void ReduceElements(Out* out, const T* source, T weight) {
   if constexpr (kCount > 0) {
@@ -69,7 +72,8 @@ HWY_INLINE void ReduceRow(Out* out, const T* source, size_t width, T weight) {
   reduce_by.template operator()<1>();
 }
 
-// `kWidth` is 0 where it is known only at run time. A `kPlain` job has neither `from` nor weights.
+// `kWidth` is the row's width, or 0 if that is known only at run time. `kPlain` means that the job
+// has neither `from` nor weights.
 template <class Out, class T, class Op, size_t kWidth, bool kPlain>
 HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
   const size_t width = kWidth > 0 ? kWidth : scatter.width;
@@ -78,7 +82,7 @@ HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
                           __attribute__((always_inline)) {
                             auto* out = reinterpret_cast<Out*>(out_row);
                             const auto* source = reinterpret_cast<const T*>(source_row);
-                            // Multiplying by 1 is exact, and costs less than another copy of each
+                            // A weight of 1 is exact, and saves compiling a third version of each
                             // loop.
                             const T weight = kPlain || weights == nullptr ? T{1} : weights[pick];
                             if constexpr (kWidth > 0) {
@@ -87,14 +91,15 @@ HWY_NOINLINE void ReducePicks(const RowScatter& scatter) {
                               ReduceRow<Op, !kPlain>(out, source, width, weight);
                             }
                           };
-  constexpr bool kIsTight =
+  constexpr bool kUnrolls =
       kWidth == 1 && kPlain && std::is_same_v<Out, float> && std::is_same_v<Op, SumOf>;
-  ForEachPick<!kPlain, kIsTight ? 4 : 1>(scatter, width * sizeof(Out), width * sizeof(T), update);
+  ForEachPick<!kPlain, kUnrolls ? 4 : 1>(scatter, width * sizeof(Out), width * sizeof(T), update);
 }
 
 template <class Out, class T, class Op, bool kPlain>
 HWY_INLINE void ReduceByWidth(const RowScatter& scatter) {
-  // Points, colours and counts: narrow float32 rows have their own loops, as do single values.
+  // Narrow float32 rows, such as points and colours, have loops for each width. So do single values
+  // of any dtype.
   constexpr bool kWidens = !std::is_same_v<Out, T>;
   constexpr bool kIsCommon =
       std::is_same_v<T, float> && !std::is_same_v<Op, ProductOf> && (kPlain || !kWidens);
@@ -128,21 +133,21 @@ HWY_NOINLINE size_t SumAndCount(const RowScatter& scatter, size_t pick, uint8_t*
   auto* out = reinterpret_cast<float*>(job.out);
   const auto* source = reinterpret_cast<const float*>(job.source);
   const auto* weights = reinterpret_cast<const float*>(job.weights);
-  const auto fills = [&]() __attribute__((always_inline)) {
+  const auto add_pick = [&]() __attribute__((always_inline)) {
     const uint32_t row = job.to[pick];
     if (HWY_UNLIKELY(row == kSkipped)) return false;
     const size_t source_row = kPlain ? pick : job.from[pick];
     ReduceElements<kWidth, SumOf, !kPlain>(out + row * kWidth, source + source_row * kWidth,
                                            kPlain || weights == nullptr ? 1 : weights[pick]);
-    return Fills(counters[row]);
+    return CompletesBlock(counters[row]);
   };
   while (kWidth == 1 && kPlain && pick + 4 <= job.count) {
 #pragma clang loop unroll(full)
     for (size_t ahead = 0; ahead < 4; ++ahead, ++pick) {
-      if (HWY_UNLIKELY(fills())) return pick;
+      if (HWY_UNLIKELY(add_pick())) return pick;
     }
   }
-  while (pick < job.count && HWY_LIKELY(!fills())) ++pick;
+  while (pick < job.count && HWY_LIKELY(!add_pick())) ++pick;
   return pick;
 }
 

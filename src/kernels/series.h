@@ -1,4 +1,4 @@
-// Power series, for the functions that Highway has no small form of.
+// Power series, for functions whose Highway versions are missing or take too much code.
 #pragma once
 
 #include <array>
@@ -8,7 +8,8 @@
 
 namespace strew {
 
-// The sum of terms[k] * x^k. The odd and even terms go side by side, which halves the wait.
+// The sum of terms[k] * x^k. The even and odd terms are evaluated separately, which halves the
+// chain of dependent operations.
 template <class D, class T, size_t kCount>
 HWY_INLINE hn::Vec<D> Polynomial(D d, hn::Vec<D> x, const std::array<T, kCount>& terms) {
   static_assert(kCount % 2 == 0);
@@ -30,7 +31,7 @@ inline constexpr auto kLogTerms = [] {
   return terms;
 }();
 
-// What log((1 + s) / (1 - s)) has beyond 2 * s, to `kCount` terms.
+// log((1 + s) / (1 - s)) - 2 * s, from the first `kCount` terms of its series.
 template <size_t kCount, class D>
 HWY_INLINE hn::Vec<D> LogRemainder(D d, hn::Vec<D> s) {
   const auto square = hn::Mul(s, s);

@@ -18,7 +18,7 @@ HWY_INLINE Floats Finish(const LaneTotals<Op>& lanes, float divisor) {
 
 HWY_INLINE Floats Finish(const WideLaneSums<false>& sums, float divisor) {
   const auto wide = hn::Set(Full<double>(), divisor);
-  return Narrowed(hn::Div(sums.lower, wide), hn::Div(sums.upper, wide));
+  return DemoteToFloats(hn::Div(sums.lower, wide), hn::Div(sums.upper, wide));
 }
 
 template <class Totals>
@@ -31,7 +31,8 @@ HWY_NOINLINE void ReduceRuns(float* out, const float* source, size_t runs, size_
   }
 }
 
-// The columns go from last to first, so that what hangs over a row's end is then written over.
+// A store may run past the end of its row. Columns are done from last to first, so those lanes are
+// overwritten with the right values later.
 template <class Totals>
 HWY_NOINLINE void ReducePlanes(float* out, const float* source, AxisSplit split, float divisor) {
   const size_t inner = split.inner;
@@ -64,14 +65,15 @@ HWY_INLINE void ReduceWith(float* out, const float* source, const AxisSplit& spl
   ReduceRuns<Totals>(out, source, split.outer, split.length, divisor);
 }
 
-// Loads may run past the end of the run, but its peak comes first.
+// The position of the first element that equals `peak` or is NaN. Loads may run past the end of the
+// run, but the first match is always within it.
 HWY_INLINE uint32_t FindPeak(const float* run, size_t length, Floats peak) {
   const auto hits = [&](size_t i) __attribute__((always_inline)) {
     const Floats x = hn::LoadU(kFloats, run + i);
     return LaneBits(kFloats, hn::Or(hn::Eq(x, peak), hn::IsNaN(x)));
   };
   if (length <= 4) return std::countr_zero(hits(0));
-  // A branch on where the peak lies would be mispredicted, so there is one for 32 values.
+  // A branch on the peak's position would be mispredicted, so it branches only once for 32 values.
   for (size_t first = 0;; first += 32) {
     uint32_t bits = 0;
     for (size_t i = 0; i < std::min<size_t>(32, length - first); i += 8) {

@@ -1,5 +1,6 @@
-// Float32 kernels along the middle axis of [outer, length, inner], where that is too short for a
-// call, or a total in memory, to pay. Each plane's results depend on that plane alone.
+// Float32 reductions along the middle axis of [outer, length, inner], for when that axis is short.
+// The general kernels would spend most of their time on calls, and on totals in memory; these keep
+// the totals in registers. A plane's results depend only on that plane.
 #pragma once
 
 #include <cstddef>
@@ -11,11 +12,11 @@
 
 namespace strew {
 
-// Each of a vector's lanes takes at most a block of terms.
+// Up to this length, each of the four lanes adds at most one block of terms (see kernels/totals.h).
 inline constexpr size_t kLongestShortRun = 4 * kTermsPerBlock;
 
-// Whether these kernels are the ones for `split`. They take any `outer`, but work on four planes at
-// a time, which should stay in the first-level cache.
+// Whether `split` should use these kernels. They work on four planes at a time, and those should
+// fit the first-level cache.
 constexpr bool IsShortAxis(const AxisSplit& split) {
   if (split.inner == 1) return split.length <= kLongestShortRun;
   return split.outer >= 4 && split.length <= kTermsPerBlock && split.inner < 64 &&

@@ -1,5 +1,8 @@
 // What the kernels share: 128-bit vectors, loads and stores of any type, and dispatch on dtype.
-// Only kernel sources include this.
+// Only kernel sources include this file.
+//
+// Kernels freely load a whole vector at the end of an array and ignore the extra lanes. That is
+// safe because every buffer has kReadSlack bytes after it.
 #pragma once
 
 #include <hwy/highway.h>
@@ -15,7 +18,8 @@ namespace strew {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// A fixed width, so that a native build groups its float sums exactly as wasm does.
+// Vectors are always 128 bits wide, so that a native build adds floats in exactly the order that
+// wasm does.
 template <class T>
 using Full = hn::Full128<T>;
 template <class T>
@@ -28,8 +32,8 @@ HWY_INLINE T ReadUnaligned(const void* from) {
   return value;
 }
 
-// `first`, `first + 1` and so on. Highway's Iota, and so its FirstN, fills an array in a loop,
-// which stalls the load that follows unless loops are unrolled.
+// The lanes `first`, `first + 1` and so on. Highway's Iota, which its FirstN uses too, fills an
+// array in a loop and then loads it. Without loop unrolling, that load stalls.
 template <class D>
 HWY_INLINE hn::Vec<D> Ramp(D d, hn::TFromD<D> first = 0) {
   static constexpr hn::TFromD<D> kSteps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -44,7 +48,7 @@ HWY_INLINE hn::Mask<D> FirstLanes(D d, size_t count) {
   return hn::RebindMask(d, hn::Lt(Ramp(di), hn::Set(di, static_cast<Lane>(count))));
 }
 
-// Stores the first `bytes` of a vector. Out of line, as every kernel's last step would repeat it.
+// Stores the first `bytes` of a vector. It is not inlined, since the tail of every kernel calls it.
 void StoreFirstBytes(hn::Vec<Full<uint8_t>> vector, void* to, size_t bytes);
 
 template <class D>
@@ -62,8 +66,9 @@ HWY_INLINE auto WithBits(size_t size, const Visit& visit) {
   return visit(uint64_t{});
 }
 
-// Calls `visit` with a value of the lane type of `dtype`, which is not float16. Ops that wrap give
-// the same bits for signed and unsigned integers, so unless `kSigned` they share one kernel.
+// Calls `visit` with a value of the C++ type of `dtype`, which must not be float16. Unless
+// `kSigned` is set, signed integers get the unsigned type: wrapping arithmetic gives the same bits
+// for both, so they can share a kernel.
 template <bool kSigned, class Visit>
 HWY_INLINE auto WithLane(DType dtype, const Visit& visit) {
   if (dtype == DType::kFloat32) return visit(float{});

@@ -1,4 +1,5 @@
-// A radix sort. Wasm cannot scatter lanes, so vectors serve the scans, and the sort of short runs.
+// A radix sort. Wasm's vectors have no scatter instruction, so items are moved by scalar code.
+// Vectors serve for the scans, and for sorting short runs.
 #include "kernels/sort.h"
 
 #include <algorithm>
@@ -25,8 +26,8 @@ HWY_INLINE hn::Vec<Full<uint32_t>> LoadKeys(const SortItem* items) {
   return hn::ConcatOdd(Full<uint32_t>(), LoadPair(items + 2), LoadPair(items));
 }
 
-// An item's place is the number of lesser keys, and of equal ones before it. No branch hangs on a
-// key.
+// Sorts a short run without branching on keys. An item's place is the number of smaller keys, plus
+// the number of equal keys that come before it.
 HWY_NOINLINE void SortByRank(const SortItem* items, size_t count, SortItem* out) {
   const Full<int32_t> d;
   alignas(16) int32_t keys[kMostItemsToRank + 8];
@@ -65,7 +66,7 @@ void SortByInsertion(const SortItem* items, size_t count, SortItem* out) {
   }
 }
 
-// Some bits of how far a key is above the least.
+// One digit of the radix sort: `bits` bits of `key - least`, starting at bit `shift`.
 struct Digit {
   uint32_t least;
   int shift;
@@ -77,7 +78,7 @@ struct Digit {
   }
 };
 
-// All the bits in which at least four items differ.
+// A digit that covers every bit in which the keys differ. There must be at least four items.
 Digit SpanOf(const SortItem* items, size_t count) {
   const Full<uint32_t> d;
   const auto first = hn::Set(d, items->key);
@@ -111,14 +112,15 @@ HWY_NOINLINE void CountDigits(const SortItem* items, size_t count, Digit digit, 
   ForEachItem(items, count, [=](uint64_t item) { ++counts[digit.Of(item)]; });
 }
 
-HWY_NOINLINE void Deal(const SortItem* items, size_t count, Digit digit, uint32_t* next,
-                       SortItem* out) {
+HWY_NOINLINE void Distribute(const SortItem* items, size_t count, Digit digit, uint32_t* next,
+                             SortItem* out) {
   ForEachItem(items, count, [=](uint64_t item) {
     std::memcpy(out + next[digit.Of(item)]++, &item, sizeof item);
   });
 }
 
-// Turns the counts of each of `parts` into where its share of each bucket starts.
+// Each of `parts` has counted its own items for each bucket. This replaces each count by the
+// position where that part's items start in that bucket.
 HWY_NOINLINE void StartBuckets(uint32_t (*counts)[kMostBuckets], size_t parts, size_t buckets) {
   const Full<uint32_t> d;
   auto before = hn::Zero(d);
@@ -138,26 +140,28 @@ HWY_NOINLINE void StartBuckets(uint32_t (*counts)[kMostBuckets], size_t parts, s
 
 void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bool may_split);
 
-// Deals the items by their highest digit, into buckets that fit a cache, and then sorts each.
+// Distributes the items by their highest digit, into buckets that fit the cache, and then sorts
+// each bucket.
 HWY_NOINLINE void SortByBuckets(SortItem* items, SortItem* spare, size_t count, SortItem* out,
                                 Digit digit, bool may_split) {
   alignas(16) uint32_t next[tuning::kMostPartsToDeal][kMostBuckets];
   const size_t parts = may_split ? std::min<size_t>(ThreadCount(), tuning::kMostPartsToDeal) : 1;
   const size_t share = (count + parts - 1) / parts;
-  for (const bool deals : {false, true}) {
-    if (deals) StartBuckets(next, parts, digit.buckets());
+  for (const bool distributes : {false, true}) {
+    if (distributes) StartBuckets(next, parts, digit.buckets());
     ParallelFor(parts, uint64_t{share} * 2 * sizeof(SortItem), [&](size_t part, size_t end) {
       for (; part < end; ++part) {
         const size_t length = std::min(share, count - part * share);
-        if (deals) {
-          Deal(items + part * share, length, digit, next[part], spare);
+        if (distributes) {
+          Distribute(items + part * share, length, digit, next[part], spare);
         } else {
           CountDigits(items + part * share, length, digit, next[part]);
         }
       }
     });
   }
-  // A task takes the buckets that start among its items, since buckets differ in size.
+  // Buckets differ in size, so the tasks divide the items evenly, and each sorts the buckets that
+  // start within its range.
   ParallelFor(count, may_split ? 2 * sizeof(SortItem) : 0, [&](size_t begin, size_t end) {
     size_t start = 0;
     for (const uint32_t* stop = next[parts - 1]; start < end; start = *stop++) {
@@ -167,7 +171,7 @@ HWY_NOINLINE void SortByBuckets(SortItem* items, SortItem* spare, size_t count, 
   });
 }
 
-// `out` is `items` or `spare`.
+// Leaves the sorted items in `out`, which is either `items` or `spare`.
 void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bool may_split) {
   if (count <= tuning::kMostItemsToInsert) return SortByInsertion(items, count, out);
   if (count <= kMostItemsToRank) {
@@ -179,7 +183,8 @@ void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bo
     const Digit highest{span.least, span.shift + span.bits - kBits, kBits};
     return SortByBuckets(items, spare, count, out, highest, may_split);
   } else {
-    // Lowest digit first, with about as many buckets as items, or fewer.
+    // Sort by the lowest digit first. Digits are sized so that there are not many more buckets than
+    // items.
     const int most_bits = std::min<int>(std::bit_width(count) + 1, kMostDigitBits);
     const int passes = (span.bits + most_bits - 1) / most_bits;
     alignas(16) uint32_t next[1][kMostBuckets];
@@ -188,14 +193,14 @@ void SortItems(SortItem* items, SortItem* spare, size_t count, SortItem* out, bo
       const Digit digit{span.least, span.shift + pass * bits, bits};
       CountDigits(items, count, digit, next[0]);
       StartBuckets(next, 1, digit.buckets());
-      Deal(items, count, digit, next[0], spare);
+      Distribute(items, count, digit, next[0], spare);
     }
   }
   if (items != out) CopyBytes(out, items, count * sizeof *out);
 }
 
-// Sorts each run of equal keys by one more word, and leaves as each key where its new run starts.
-// Returns whether there was any such run.
+// Sorts each run of equal keys by word number `word` of the rows. Every key is then replaced by the
+// position where its new run of equal rows starts. Returns whether there were any ties to break.
 bool BreakTies(const KeyRows& rows, size_t word, SortItem* items, SortItem* spare, bool may_split) {
   const uint32_t* column = rows.words + (rows.is_wide ? word ^ 1 : word);
   bool has_ties = false;

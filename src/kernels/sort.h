@@ -1,4 +1,4 @@
-// The stable sort behind every op that orders.
+// The stable sort that every ordering op uses. It sorts the unsigned keys of kernels/keys.h.
 #pragma once
 
 #include <cstddef>
@@ -11,17 +11,21 @@ struct alignas(8) SortItem {
   uint32_t key;
 };
 
-// Rows of keys, which compare by their first key, then by their second, and so on.
+// Rows of keys, which are compared lexicographically.
 struct KeyRows {
   const uint32_t* words;
   size_t count;
-  size_t width;  // In words.
+  size_t width;  // The length of a row, in 32-bit words.
   bool is_wide;  // Whether a key has two words.
 };
 
-// Gives `items` the rows' numbers as payloads, in the order of the rows. Neighbours then have the
-// same key just where their rows are equal. Rows of one word may lie in `spare`, and may have other
-// `payloads`. Only a caller that is not itself a task `may_split` the work among threads.
+// Sorts the rows. Afterwards the payloads of `items` are the row numbers in sorted order, and two
+// neighbouring items have the same key exactly if their rows are equal. `spare` is scratch space
+// for as many items.
+//
+// Rows of one word may themselves be stored in `spare`, and may be given `payloads` to carry
+// instead of their numbers. `may_split` lets the sort use threads, so it must be false within a
+// parallel task.
 void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
               const uint32_t* payloads = nullptr);
 

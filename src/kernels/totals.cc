@@ -1,4 +1,4 @@
-// Counting has no vector form in wasm, which cannot scatter lanes.
+// The counting loops are scalar, because wasm's vectors have no scatter instruction.
 #include "kernels/totals.h"
 
 #include "core/indexing.h"
@@ -7,7 +7,8 @@
 namespace strew {
 namespace {
 
-// Calls `visit(doubles, floats, i)` with the tags of each pair of a row, and of a last single.
+// Calls `visit(double_tag, float_tag, i)` for each pair of columns, and with one-lane tags for an
+// odd last column.
 template <class Visit>
 HWY_INLINE void ForEachPair(size_t width, const Visit& visit) {
   size_t i = 0;
@@ -36,7 +37,7 @@ size_t FindFullBlocks(const uint32_t* rows, size_t count, uint8_t* counters, uin
   size_t found = 0;
   const auto take = [&](size_t pick) __attribute__((always_inline)) {
     const uint32_t row = rows[pick];
-    if (HWY_LIKELY(row != kSkipped) && HWY_UNLIKELY(Fills(counters[row]))) {
+    if (HWY_LIKELY(row != kSkipped) && HWY_UNLIKELY(CompletesBlock(counters[row]))) {
       positions[found++] = static_cast<uint32_t>(pick);
     }
   };
@@ -51,7 +52,7 @@ size_t FindFullBlocks(const uint32_t* rows, size_t count, uint8_t* counters, uin
 
 bool MayFillBlock(const uint32_t* rows, size_t count, uint8_t* counters, int bits) {
   for (const uint32_t* const end = rows + count; rows != end; ++rows) {
-    if (*rows != kSkipped && Fills(counters[HashOfRow(*rows, bits)])) return true;
+    if (*rows != kSkipped && CompletesBlock(counters[HashOfRow(*rows, bits)])) return true;
   }
   return false;
 }

@@ -1,4 +1,5 @@
-// Element-wise functions. Highway's approximations cover finite inputs in range; the rest is ours.
+// Element-wise functions of one operand. Highway's approximations are valid only for finite inputs
+// within a range, so infinities, NaN and overflow are handled here.
 #include <hwy/highway.h>
 // clang-format off: it needs the header above.
 #include <hwy/contrib/math/math-inl.h>
@@ -14,18 +15,20 @@
 namespace strew {
 namespace {
 
-// 2^n * e^r, where n is the integer nearest to x / ln 2. Highway's converts between floats and
-// integers, which is slow in wasm; here an addition rounds n, and leaves it in the low bits.
+// e^x as 2^n * e^r, where n is the integer nearest to x / ln 2. Highway's version converts between
+// floats and integers, which is slow in wasm. Here, adding a large constant rounds n and leaves it
+// in the low bits.
 HWY_INLINE hn::Vec<Full<float>> Exponential(Full<float> d, hn::Vec<Full<float>> x) {
   const Full<uint32_t> du;
   const auto of = [d](float value) { return hn::Set(d, value); };
-  // Just past the points of underflow and overflow. NaN stays.
+  // These limits are just past where the result underflows and overflows. NaN passes through.
   const auto vanishes = hn::Lt(x, of(-104));
   x = MinOf::KeepUnlessBeaten(hn::IfThenZeroElse(vanishes, x), of(89));
   const auto rounder = of(0x1.8p23F + 2 * 127);
   const auto rounded = hn::Add(hn::Mul(x, of(std::numbers::log2e_v<float>)), rounder);
   const auto n = hn::Sub(rounded, rounder);
-  constexpr float kShortLn2 = 0x1.62e4p-1F;  // Its product with n is exact.
+  // ln 2 with few enough bits that its product with n is exact.
+  constexpr float kShortLn2 = 0x1.62e4p-1F;
   const auto r = hn::Sub(hn::Sub(x, hn::Mul(n, of(kShortLn2))),
                          hn::Mul(n, of(static_cast<float>(std::numbers::ln2 - kShortLn2))));
   const auto square = hn::Mul(r, r);
@@ -35,7 +38,8 @@ HWY_INLINE hn::Vec<Full<float>> Exponential(Full<float> d, hn::Vec<Full<float>> 
   const auto high = hn::Add(pair(24, 120), hn::Mul(square, pair(720, 5040)));
   const auto rest = hn::Mul(square, hn::Add(pair(2, 6), hn::Mul(square, high)));
   const auto power = hn::IfThenZeroElse(vanishes, hn::Add(of(1), hn::Add(r, rest)));
-  // 2^n goes in two factors, so that each is a normal number.
+  // 2^n may be out of range by itself, so it is applied as two factors that are both normal
+  // numbers.
   const auto exponents = hn::BitCast(du, rounded);
   const auto half = hn::ShiftRight<1>(exponents);
   const auto factor = [d](auto exponent) { return hn::BitCast(d, hn::ShiftLeft<23>(exponent)); };
@@ -43,12 +47,13 @@ HWY_INLINE hn::Vec<Full<float>> Exponential(Full<float> d, hn::Vec<Full<float>> 
 }
 
 HWY_INLINE hn::Vec<Full<double>> Exponential(Full<double> d, hn::Vec<Full<double>> x) {
-  // Just past the point of overflow, which then gives infinity by itself.
+  // Clamping just past the point of overflow still gives infinity.
   const auto most = hn::Set(d, 710);
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, hn::IfThenElse(hn::Gt(x, most), most, x)));
 }
 
-// min(x, 0) - log(1 + e^-|x|), with a logarithm that keeps the digits of a tiny power.
+// min(x, 0) - log(1 + e^-|x|). The logarithm is a series that never adds the 1, so it stays
+// accurate when e^-|x| is tiny.
 template <class D, class V>
 HWY_INLINE V LogSigmoid(D d, V x) {
   const V power = Exponential(d, hn::Neg(hn::Abs(x)));
@@ -76,7 +81,8 @@ struct Function {
     if constexpr (kOp == Unary::kTanh) return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(d, x));
     if constexpr (kOp == Unary::kLog) {
       const V infinity = hn::Set(d, std::numeric_limits<T>::infinity());
-      // The square root is right for the other special cases: NaN below 0, and infinity.
+      // For the other special inputs the square root has the right result: NaN below 0, and
+      // infinity for infinity.
       const V special = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(infinity), hn::Sqrt(x));
       const auto is_ordinary = hn::And(hn::Gt(x, hn::Zero(d)), hn::Lt(x, infinity));
       return hn::IfThenElse(is_ordinary, hn::Log(d, x), special);
@@ -86,7 +92,8 @@ struct Function {
 
 template <class T, size_t... kOp>
 MapKernel KernelFor(Unary op, std::index_sequence<kOp...> /*ops*/) {
-  // Binning is little more than a floor, so there the loop itself would take much of the time.
+  // Floor is unrolled because binning relies on it, and it is so cheap that the loop's overhead
+  // would dominate.
   static constexpr MapKernel kKernels[] = {
       MapLoop < static_cast<Unary>(kOp) == Unary::kFloor ? kUnrollFor<T> : 1,
       Function<static_cast<Unary>(kOp)>, T, T > ...};

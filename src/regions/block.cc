@@ -47,12 +47,12 @@ void Dot(const Region& region, const Instruction& dot, uint8_t* const* at, uint8
   const auto is_far = [&](int side, bool is_gathered) {
     const Instruction& table = region[dot.operands[2 * side]];
     return table.IsInvariant() == is_gathered && (is_gathered || table.opcode == kInput) &&
-           IsFar(table.size * size);
+           ExceedsCache(table.size * size);
   };
   const bool prefetches = is_far(0, true) || is_far(1, true);
   const bool streams =
       (is_far(0, false) || is_far(1, false)) && length >= tuning::kLeastLengthToDotApart;
-  const size_t most = prefetches ? (RowsToFetch(2 * row_bytes) + 3) & ~size_t{3} : count;
+  const size_t most = prefetches ? (RowsToPrefetch(2 * row_bytes) + 3) & ~size_t{3} : count;
   const auto is_in_order = [&](int side) {
     const Instruction& rows = region[dot.operands[2 * side + 1]];
     return rows.opcode == kPattern && rows.pattern.repeats == 1;
@@ -73,7 +73,8 @@ void Dot(const Region& region, const Instruction& dot, uint8_t* const* at, uint8
     uint32_t padded[2][4];  // The kernel reads four row numbers at a time, so the last is repeated.
     for (int side = 0; side < 2; ++side) {
       rows[side] = reinterpret_cast<const uint32_t*>(at[dot.operands[2 * side + 1]]) + done;
-      if (is_far(side, true)) FetchRows(at[dot.operands[2 * side]], rows[side], taken, row_bytes);
+      if (is_far(side, true))
+        PrefetchRows(at[dot.operands[2 * side]], rows[side], taken, row_bytes);
       if (taken >= 4) continue;
       for (size_t i = 0; i < 4; ++i) padded[side][i] = rows[side][std::min(i, taken - 1)];
       rows[side] = padded[side];

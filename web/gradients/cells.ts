@@ -1,5 +1,7 @@
-// The cells that a scatter's picks meet in. Gradients are worked out on these alone, so their cost
-// follows the picks, however large the table is.
+// The gradient of a reducing scatter needs to know which updates were combined with which. A cell
+// is one element of the scatter's target, together with the updates that land on it. This class
+// reduces over cells in a compact table of only the addressed rows, so the cost follows the number
+// of picks, however large the target is.
 import { equal } from '../ops/comparisons.js';
 import { withShape } from '../ops/reshape.js';
 import type { Reduce } from '../ops/types.js';
@@ -11,7 +13,9 @@ import { fullLike, positions } from './tools.js';
 
 export type Scheme = NonNullable<Attrs['scheme']>;
 
-/** The axes of a table before, under and after its indices. */
+/**
+ * Splits a table's shape into the axes before the indexed ones, the indexed axes, and those after.
+ */
 function split(table: readonly number[], indices: Tensor, scheme: Scheme, axis = 0): number[][] {
   if (scheme === 'elements') return [[], [...table], []];
   const first = axis < 0 ? axis + table.length : axis;
@@ -20,7 +24,7 @@ function split(table: readonly number[], indices: Tensor, scheme: Scheme, axis =
 }
 
 export class Cells {
-  /** For each pick, the number of its row among those that are picked, or -1 if it is skipped. */
+  /** For each pick, its row in the compact table, or -1 if the pick is skipped. */
   readonly #slots: Tensor;
   readonly #outer: readonly number[];
   readonly #count: number;
@@ -45,22 +49,26 @@ export class Cells {
     return [...this.#outer, ...this.#slots.dims, ...this.#inner];
   }
 
-  /** For each of `values`, which have that shape, the reduction of all that are in its cell. */
-  meet(values: Tensor, reduce: Reduce): Tensor {
+  /**
+   * Reduces `values`, which have {@link shape}, within each cell, and gives each value its cell's
+   * result.
+   */
+  reduceInCells(values: Tensor, reduce: Reduce): Tensor {
     return this.#reduce(values, reduce, this.#outer, this.#inner);
   }
 
-  /** How many picks share each one's row. This and the next broadcast against the values. */
+  /** For each pick, how many picks address its row. It broadcasts against the picked values. */
   counts(like: Tensor): Tensor {
-    return this.#beside(this.#reduce(fullLike(like, 1, [], 'int32'), 'sum', [], []));
+    return this.#broadcastable(this.#reduce(fullLike(like, 1, [], 'int32'), 'sum', [], []));
   }
 
+  /** True for the last pick of each row. It broadcasts against the picked values. */
   isLastOfRow(): Tensor {
     const order = positions(this.#slots);
-    return this.#beside(equal(this.#reduce(order, 'replace', [], []), order));
+    return this.#broadcastable(equal(this.#reduce(order, 'replace', [], []), order));
   }
 
-  #beside(each: Tensor): Tensor {
+  #broadcastable(each: Tensor): Tensor {
     return withShape(each, [...each.dims, ...this.#inner.map(() => 1)]);
   }
 
@@ -72,7 +80,7 @@ export class Cells {
   ): Tensor {
     const addressing: Attrs = { axis: outer.length, bounds: 'skip' };
     const empty = fullLike(values, 0, [...outer, this.#count, ...inner]);
-    // Zeros change no sum, so they need not be set aside.
+    // A sum may include the table's initial zeros, which is quicker than leaving them out.
     const attrs = { ...addressing, reduce, includeSelf: reduce === 'sum' };
     const table = apply(ops.scatter, [empty, this.#slots, values], attrs);
     return apply(ops.gather, [table, this.#slots], addressing);

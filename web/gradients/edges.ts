@@ -1,5 +1,7 @@
-// Gradients of gathers that are fused with a reduction. Only the gradient of a table is as large as
-// a table, and only an extreme or a product of quantised rows holds what is gathered.
+// Gradients of gatherReduce, embeddingBag and gatherDot. All three are treated as edges, each of
+// which leads from a row of a table to a row of the result or of a second table. Their gradients
+// are the same fused ops with the edges reversed, so the gathered rows are never stored. The
+// exception is a minimum, maximum or product of quantised rows, which must be decoded first.
 import { StrewError } from '../errors.js';
 import { div, maximum } from '../ops/arithmetic.js';
 import { broadcastTo } from '../ops/broadcast-to.js';
@@ -12,7 +14,12 @@ import { type Attrs, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import { isSameShape, sizeOf } from '../shapes.js';
 import type { Inputs, Tensor } from '../tensor.js';
-import { type Factors, factorShares, plainTable, type Share } from './tables.js';
+import {
+  type LazyGradient,
+  plainTable,
+  type ScalesAndBiases,
+  scaleAndBiasGradients,
+} from './tables.js';
 import { fullLike, gradMul, perRow, positions } from './tools.js';
 
 interface Edges {
@@ -21,45 +28,53 @@ interface Edges {
   readonly bounds: Attrs['bounds'];
 }
 
-/** Its rows or codes, and what a quantised one has besides. */
-type Table = readonly [rows: Tensor, factors?: Factors, bits?: number | undefined];
+/** A table's rows; or, if it is quantised, its codes, scales and biases, and bits. */
+type Table = readonly [rows: Tensor, scaling?: ScalesAndBiases, bits?: number | undefined];
 
 /** Which factor of each product is the gradient that flows back. */
 type Cotangent = Attrs['cotangent'];
 
 const rowCount = (x: Tensor): number => x.dims[0] as number;
 
-/** The gradient of `table`, whose rows are at the edges' starts, from `values` at their ends. */
+/**
+ * The gradient of `table`: each edge carries a weighted row of `values` from its end back to its
+ * start.
+ */
 function sumBack(
   table: Tensor,
-  [values, factors = [], bits]: Table,
+  [values, scaling = [], bits]: Table,
   { from, to, bounds }: Edges,
   weights: Tensor | undefined,
   cotangent: Cotangent,
 ): Tensor {
-  // Under the option `dtype`, the values may be narrower than the table.
+  // The forward op's `dtype` option may have made the values narrower than the table. The sum is
+  // then taken in the table's dtype.
   const dtype =
     table.dtype === 'float64' || (values.dtype === 'float16' && table.dtype === 'float32')
       ? table.dtype
       : undefined;
   const attrs = { bounds, count: rowCount(table), dtype, storedType: table.dtype, bits, cotangent };
-  return apply(ops.gatherReduce, [values, to, from, weights, ...factors], attrs);
+  return apply(ops.gatherReduce, [values, to, from, weights, ...scaling], attrs);
 }
 
+/** For each edge, the dot product of the row of `a` at its start and the row of `b` at its end. */
 function dots(
-  [a, aFactors = [], aBits]: Table,
-  [b, bFactors = [], bBits]: Table,
+  [a, aScaling = [], aBits]: Table,
+  [b, bScaling = [], bBits]: Table,
   { from, to, bounds }: Edges,
   cotangent?: Cotangent,
 ): Tensor {
-  const inputs = [a, from, b, to, aFactors[0], aFactors[1], ...bFactors];
+  const inputs = [a, from, b, to, aScaling[0], aScaling[1], ...bScaling];
   return apply(ops.gatherDot, inputs, { bounds, aBits, bBits, cotangent });
 }
 
-/** The gradient of `weights`: for each, the dot product of the parts of two rows that it weighs. */
+/**
+ * The gradient of `weights`. Each weight scales one head of an edge's row, so its gradient is the
+ * dot product of that head with the same head of `dy`.
+ */
 function dotsFor(weights: Tensor, table: Table, dy: Tensor, edges: Edges): Tensor {
-  const [x, factors] = table;
-  if (factors?.[0]) return dots(table, [dy], edges, 'second');
+  const [x, scaling] = table;
+  if (scaling?.[0]) return dots(table, [dy], edges, 'second');
   const heads = weights.dims.slice(edges.from.dims.length);
   const row = [sizeOf(heads), sizeOf(x.dims.slice(1 + heads.length))];
   const inHeads = (rows: Tensor): Table => [withShape(rows, [rowCount(rows), ...row])];
@@ -70,18 +85,18 @@ function dotsFor(weights: Tensor, table: Table, dy: Tensor, edges: Edges): Tenso
  * The gradients of `table` and of its scales and biases, where each edge is a weighted dot with a
  * row of `other`. The cotangent is either `other` ('first') or the weights ('second').
  */
-function tableShares(
+function tableGradients(
   table: Table,
   other: Table,
   edges: Edges,
   weights: Tensor | undefined,
   cotangent: Cotangent,
-): Share[] {
+): LazyGradient[] {
   const [x, [scales, biases] = [], bits] = table;
   const inputs = [x, scales, biases, edges.from] as Inputs;
   return [
     () => sumBack(x, other, edges, weights, cotangent),
-    ...factorShares(inputs, edges.bounds, (unit) => {
+    ...scaleAndBiasGradients(inputs, edges.bounds, (unit) => {
       const terms = dots([x, unit, bits], other, edges);
       if (weights === undefined) return terms;
       const factors = cast(weights, terms.dtype);
@@ -90,12 +105,13 @@ function tableShares(
   ];
 }
 
-/** True for the edges whose start is not skipped, if any can be. */
+/** True for the edges whose start is not skipped, or undefined if `bounds` skips nothing. */
 function liveEdges(x: Tensor, { from, bounds }: Edges): Tensor | undefined {
   if (bounds !== 'skip') return undefined;
   return greater(apply(ops.pickRows, [from], { xShape: [rowCount(x)], bounds }), -1);
 }
 
+/** How many edges reach each row of the result, not counting skipped ones. */
 function countsOf(x: Tensor, dy: Tensor, edges: Edges): Tensor {
   const live = liveEdges(x, edges);
   const ones = live ? cast(live, 'int32') : fullLike(dy, 1, [], 'int32');
@@ -113,16 +129,21 @@ function lastEdges(x: Tensor, dy: Tensor, { from, to, bounds }: Edges): Edges {
   return { from: starts, to: where(isLast, ends, -1), bounds: 'skip' };
 }
 
-/** For an op whose inputs are a table, two of indices, weights, scales and biases. */
+/**
+ * The rule that gatherReduce and embeddingBag share. The inputs of both are a table, two tensors of
+ * indices, weights, scales and biases.
+ */
 function edgeGradients({ dy, inputs, attrs }: Backward, edges: Edges): ReturnType<GradientRule> {
-  const [x, , , weights, ...factors] = inputs;
+  const [x, , , weights, ...scaling] = inputs;
   const { reduce, bits } = attrs;
   const { bounds } = edges;
   if (reduce === 'min' || reduce === 'max' || reduce === 'prod') {
-    const [rows, from, shares] = plainTable(x, edges.from, factors, { bits, bounds });
+    const [rows, from, scalingGradients] = plainTable(x, edges.from, scaling, { bits, bounds });
     let both: Tensor[] | undefined;
+    // One call gives the gradients of both the table and the weights. The table's is asked for
+    // first, if at all, so its call is kept for the weights.
     const gradient =
-      (output: number): Share =>
+      (output: number): LazyGradient =>
       () => {
         const options = { bounds, reduce, weightsOnly: output === 1 };
         const found =
@@ -130,15 +151,15 @@ function edgeGradients({ dy, inputs, attrs }: Backward, edges: Edges): ReturnTyp
         if (output === 0) both = found;
         return found[output] as Tensor;
       };
-    return [gradient(0), undefined, undefined, gradient(1), ...shares(gradient(0))];
+    return [gradient(0), undefined, undefined, gradient(1), ...scalingGradients(gradient(0))];
   }
-  const table: Table = [x, factors, bits];
+  const table: Table = [x, scaling, bits];
   const wide = reduce === 'mean' && dy.dtype === 'float16' ? cast(dy, 'float32') : dy;
-  const share = reduce === 'mean' ? div(wide, perRow(maximum(countsOf(x, dy, edges), 1), dy)) : dy;
+  const dSums = reduce === 'mean' ? div(wide, perRow(maximum(countsOf(x, dy, edges), 1), dy)) : dy;
   const used = reduce === 'replace' ? lastEdges(x, dy, edges) : edges;
-  const [dx, ...shares] = tableShares(table, [share], used, weights, 'first');
-  const dWeights: Share = () => dotsFor(weights as Tensor, table, share, used);
-  return [dx, undefined, undefined, dWeights, ...shares];
+  const [dx, ...scalingGradients] = tableGradients(table, [dSums], used, weights, 'first');
+  const dWeights: LazyGradient = () => dotsFor(weights as Tensor, table, dSums, used);
+  return [dx, undefined, undefined, dWeights, ...scalingGradients];
 }
 
 export const edgeRules: GradientRules = {
@@ -166,9 +187,15 @@ export const edgeRules: GradientRules = {
     const [from, to] = [inputs[1], inputs[3] as Tensor].map((ids) =>
       isSameShape(ids.dims, picks) ? ids : broadcastTo(ids, picks),
     ) as [Tensor, Tensor];
-    const [da, ...aShares] = tableShares(a, b, { from, to, bounds }, dy, 'second');
-    const [db, ...bShares] = tableShares(b, a, { from: to, to: from, bounds }, dy, 'second');
-    return [da, undefined, db, undefined, ...aShares, ...bShares];
+    const [da, ...aScalingGradients] = tableGradients(a, b, { from, to, bounds }, dy, 'second');
+    const [db, ...bScalingGradients] = tableGradients(
+      b,
+      a,
+      { from: to, to: from, bounds },
+      dy,
+      'second',
+    );
+    return [da, undefined, db, undefined, ...aScalingGradients, ...bScalingGradients];
   },
   gatherReduceGrad: ({ attrs }) => {
     const advice = 'use gather and segmentReduce instead';

@@ -1,4 +1,6 @@
-// Gradients of element-wise ops.
+// Gradients of element-wise ops. Here `dy` may be smaller than the result, as long as it broadcasts
+// to it. Any factor that could be infinite or NaN is applied with gradMul or gradDiv, so that a
+// `dy` of 0 always gives 0.
 
 import { maximum, mul, pow, sub } from '../ops/arithmetic.js';
 import { equal, greater, less } from '../ops/comparisons.js';
@@ -13,16 +15,19 @@ import { asDType, gradDiv, gradMul, spread, sumTo, unrounded, widened } from './
 
 type Derivative = (dy: Tensor, a: Tensor, b: Tensor, result: Tensor) => Tensor;
 
-/** An operand's share, from a `partial` that broadcasts to the result `y`. */
-function shareOf(operand: Tensor, partial: Tensor, y: Tensor): Tensor {
+/**
+ * An operand's gradient: `partial`, which broadcasts to the result `y`, summed over the axes along
+ * which the operand was broadcast.
+ */
+function unbroadcast(operand: Tensor, partial: Tensor, y: Tensor): Tensor {
   if (isSameShape(operand.dims, y.dims)) return partial;
   return sumTo(spread(partial, y), operand.dims);
 }
 
 function binary(forA: Derivative, forB: Derivative): GradientRule {
   return ({ dy, y, inputs: [a, b] }) => [
-    () => shareOf(a, forA(dy, a, b, y), y),
-    () => shareOf(b, forB(dy, a, b, y), y),
+    () => unbroadcast(a, forA(dy, a, b, y), y),
+    () => unbroadcast(b, forB(dy, a, b, y), y),
   ];
 }
 
@@ -30,8 +35,11 @@ function unary(derivative: (dy: Tensor, x: Tensor, y: Tensor) => Tensor): Gradie
   return ({ dy, y, inputs: [x] }) => [() => derivative(dy, x, y)];
 }
 
-/** All of `dy` where `own` wins, half where it ties, and none where it is `beaten`. */
-function winnersShare(dy: Tensor, own: Tensor, other: Tensor, beaten: Tensor): Tensor {
+/**
+ * For `minimum` and `maximum`: all of `dy` where `own` wins, half where it ties, and 0 where it is
+ * `beaten`.
+ */
+function winnersGradient(dy: Tensor, own: Tensor, other: Tensor, beaten: Tensor): Tensor {
   return where(beaten, 0, where(equal(own, other), mul(dy, 0.5), dy));
 }
 
@@ -60,14 +68,15 @@ export const elementwiseRules: GradientRules = {
   // A truncated quotient is constant between its jumps.
   div: (backward) => (backward.attrs.rounding ? [] : quotientRule(backward)),
   minimum: binary(
-    (dy, a, b) => winnersShare(dy, a, b, greater(a, b)),
-    (dy, a, b) => winnersShare(dy, b, a, greater(b, a)),
+    (dy, a, b) => winnersGradient(dy, a, b, greater(a, b)),
+    (dy, a, b) => winnersGradient(dy, b, a, greater(b, a)),
   ),
   maximum: binary(
-    (dy, a, b) => winnersShare(dy, a, b, less(a, b)),
-    (dy, a, b) => winnersShare(dy, b, a, less(b, a)),
+    (dy, a, b) => winnersGradient(dy, a, b, less(a, b)),
+    (dy, a, b) => winnersGradient(dy, b, a, less(b, a)),
   ),
-  // Where the exponent or the base is 0, its factor must not meet an infinity.
+  // The two `where` calls avoid 0 times infinity: in 0 * a^-1 where the exponent is 0, and in 0 *
+  // log(0) where the base is 0.
   pow: binary(
     (dy, a, b) => {
       const exponent = asDType(b, dy.dtype);
@@ -79,18 +88,18 @@ export const elementwiseRules: GradientRules = {
     const isHigh = (): Tensor => greater(maximum(x, low), high);
     const unlessHigh = (partial: Tensor): Tensor => where(isHigh(), 0, partial);
     return [
-      () => shareOf(x, unlessHigh(where(less(x, low), 0, dy)), y),
-      () => shareOf(low, unlessHigh(where(less(x, low), dy, 0)), y),
-      () => shareOf(high, where(isHigh(), dy, 0), y),
+      () => unbroadcast(x, unlessHigh(where(less(x, low), 0, dy)), y),
+      () => unbroadcast(low, unlessHigh(where(less(x, low), dy, 0)), y),
+      () => unbroadcast(high, where(isHigh(), dy, 0), y),
     ];
   },
   where: ({ dy, y, inputs: [condition, a, b] }) => [
     undefined,
-    () => shareOf(a, where(condition, dy, 0), y),
-    () => shareOf(b, where(condition, 0, dy), y),
+    () => unbroadcast(a, where(condition, dy, 0), y),
+    () => unbroadcast(b, where(condition, 0, dy), y),
   ],
   dropout: ({ dy, inputs: [, seed], attrs }) => [() => apply(ops.dropout, [dy, seed], attrs)],
-  // `Sums` casts every gradient to its input's dtype.
+  // GradientAccumulator casts every gradient to the dtype of its input.
   cast: unary((dy) => dy),
   neg: unary((dy) => neg(dy)),
   exp: unary((dy, _, y) => gradMul(dy, y)),

@@ -1,4 +1,9 @@
-// Every op's gradient, composed of other ops, so that both devices and traced graphs inherit it.
+// The gradient rule of every op. A rule takes `dy`, the gradient with respect to the op's result,
+// and returns a function for each input that computes the gradient with respect to that input. Only
+// the functions for inputs that depend on an argument of `grad` are called.
+//
+// Rules are written with other ops, so they work on both devices, under `compile`, and within
+// another `grad`.
 import type { GradientRules } from '../runtime/tape.js';
 import { edgeRules } from './edges.js';
 import { elementwiseRules } from './elementwise.js';
@@ -9,7 +14,9 @@ import { orderRules } from './order.js';
 import { reductionRules } from './reductions.js';
 import { tableRules } from './tables.js';
 
-/** These take a float32 `dy` beside float16 inputs. */
+/**
+ * The rules that accept a float32 `dy` with float16 inputs, so those inputs need not be converted.
+ */
 export const denseRules: GradientRules = {
   ...elementwiseRules,
   ...layoutRules,

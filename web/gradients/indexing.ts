@@ -11,7 +11,9 @@ import { Cells, type Scheme } from './cells.js';
 import { scatterGradients } from './reducing-scatter.js';
 import { adjointRules, gradMul, sumTo } from './tools.js';
 
-/** For a scatter into a tensor, which `gatherer` is the inverse of. */
+/**
+ * The rule of a scatter that updates a tensor. `gatherer` is the gather that reads the same places.
+ */
 function scatterRule(scatterer: OpSchema, gatherer: OpSchema, scheme: Scheme): GradientRule {
   return ({ dy, y, inputs: [x, indices, updates], attrs }) => {
     const { reduce = 'replace', includeSelf = true, axis, bounds } = attrs;
@@ -46,7 +48,8 @@ export const indexingRules: GradientRules = {
   segmentReduce: ({ dy, y, inputs: [updates, ids], attrs: { bounds, reduce = 'sum', dtype } }) => {
     const [, dValues] = scatterGradients({
       self: undefined,
-      // An extreme is looked for among them, so they are rounded as it was.
+      // A minimum or maximum is found by comparing the updates with the result, so they must be
+      // rounded to `dtype` as the result was.
       updates: dtype && reduce !== 'sum' ? cast(cast(updates, dtype), y.dtype) : updates,
       y,
       dy,
@@ -59,11 +62,12 @@ export const indexingRules: GradientRules = {
   segmentSoftmax: ({ dy, y, inputs: [values, ids], attrs: { bounds, count = 0 } }) => [
     () => {
       const cells = new Cells([count, ...y.dims.slice(ids.dims.length)], ids, 'axis', { bounds });
-      const shares = y.dtype === 'float16' ? cast(y, 'float32') : y;
-      // What follows a share of 0, such as its logarithm, may well have no finite slope.
+      const probabilities = y.dtype === 'float16' ? cast(y, 'float32') : y;
+      // A masked entry has a probability of 0, and a later op such as `log` may give it an infinite
+      // gradient. That must not spread to the rest of its segment.
       const slope = where(equal(y, 0), 0, dy);
-      const average = cells.meet(gradMul(slope, shares), 'sum');
-      return sumTo(gradMul(sub(slope, average), shares), values.dims);
+      const average = cells.reduceInCells(gradMul(slope, probabilities), 'sum');
+      return sumTo(gradMul(sub(slope, average), probabilities), values.dims);
     },
   ],
 };

@@ -12,6 +12,7 @@ export const layoutRules: GradientRules = {
   ...adjointRules(ops.slice, ops.sliceGrad),
   slice: ({ dy, inputs: [x], attrs }) => [
     () => {
+      // The gradient is as large as `x`, so for a small slice of a float16 tensor it stays float16.
       const staysNarrow = isMuchLarger(x, dy) && dy.device === 'wasm';
       const part = staysNarrow ? asDType(dy, x.dtype) : widened(dy);
       return apply(ops.sliceGrad, [part], { ...attrs, xShape: x.dims });

@@ -8,7 +8,8 @@ import { sumTo } from './tools.js';
 export const matmulRules: GradientRules = {
   matmul: ({ dy, inputs: [left, right], attrs }) => {
     const { transposeA: flipA = false, transposeB: flipB = false } = attrs;
-    // A vector is a matrix of one row or column, whose axis the result has lost.
+    // A vector operand is treated as a matrix of one row or column, and `dy` gets back the axis
+    // that the result dropped for it.
     const a = left.dims.length === 1 ? withShape(left, [1, left.size]) : left;
     const b = right.dims.length === 1 ? withShape(right, [right.size, 1]) : right;
     const shape = [...dy.dims];

@@ -14,7 +14,7 @@ import type { Tensor } from '../tensor.js';
 import { indexingRules } from './indexing.js';
 import { fullLike, positions, withoutFill } from './tools.js';
 
-/** Each of `dy` back at the place in `x` that its value came from. */
+/** Scatters each element of `dy` to the position in `x` that the sorted value came from. */
 function putBack(x: Tensor, indices: Tensor, dy: Tensor, axis = -1): Tensor {
   return scatterElements(fullLike(x, 0), indices, dy, { axis });
 }
@@ -30,7 +30,7 @@ export const orderRules: GradientRules = {
   topk: ({ dy, inputs: [x], outputs: [, indices], attrs }) => [
     () => putBack(x, indices as Tensor, dy, attrs.axis),
   ],
-  // Equal elements share their value's gradient, as ties in a maximum do.
+  // Equal elements split their value's gradient evenly, as ties for a maximum do.
   unique: ({ dy, outputs: [, inverse, counts], attrs: { axis = 0 } }) => [
     () => {
       const along = dy.dims.slice(axis).map((size, at) => (at === 0 ? size : 1));
@@ -51,7 +51,7 @@ export const orderRules: GradientRules = {
       return segmentReduce(dy, repeat(positions(fullLike(x, 0, [rows], 'bool')), counts), rows);
     },
   ],
-  // In its weights it is a segment reduction, whose ids are the points' cells.
+  // With respect to its weights, a histogram is a segmentReduce whose ids are the points' cells.
   histogram: (backward) => [
     undefined,
     () => {

@@ -11,7 +11,7 @@ import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 import { gradDiv, gradMul, splitAmongTies, unrounded } from './tools.js';
 
-/** `reduced` with its reduced axes back in place, so that it broadcasts against the input. */
+/** Reshapes `reduced` as `keepDims` would have left it, so that it broadcasts against the input. */
 function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward): Tensor {
   const rank = x.dims.length;
   const isReduced = (axis: number): boolean =>
@@ -22,7 +22,7 @@ function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward):
   );
 }
 
-const shareAmongTies: GradientRule = (backward) => [
+const extremeRule: GradientRule = (backward) => [
   () => {
     const { dy, y, inputs, attrs } = backward;
     const isTied = equal(inputs[0], realigned(y, backward));
@@ -31,7 +31,10 @@ const shareAmongTies: GradientRule = (backward) => [
   },
 ];
 
-/** For an op along one axis. `derivative` is given the function that sums along it. */
+/**
+ * The rule of an op that works along one axis. `derivative` gets the op's result before any
+ * rounding to float16, and a function that sums along that axis.
+ */
 function alongAxis(
   op: OpSchema,
   derivative: (backward: Backward, y: Tensor, total: (x: Tensor) => Tensor) => Tensor,
@@ -53,8 +56,8 @@ export const reductionRules: GradientRules = {
   mean: (backward) => [
     () => realigned(div(backward.dy, backward.inputs[0].size / backward.dy.size), backward),
   ],
-  max: shareAmongTies,
-  min: shareAmongTies,
+  max: extremeRule,
+  min: extremeRule,
   addGrad: ({ dys }) => [
     () => dys.filter((part) => part !== undefined).reduce((a, b) => add(a, b)),
   ],
@@ -63,7 +66,8 @@ export const reductionRules: GradientRules = {
   normalize: alongAxis(
     ops.normalize,
     ({ dy, inputs: [x], attrs: { epsilon = 1e-12 } }, y, total) => {
-      // This is the length of x if that is above epsilon, and is not above it otherwise.
+      // x · y is the length of x without squaring x, which could overflow. If x is shorter than
+      // epsilon it is not the length, but is then below epsilon too.
       const length = total(mul(x, y));
       const least = Math.max(epsilon, y.dtype === 'float32' ? 2 ** -126 : 2 ** -1022);
       const isShort = lessEqual(length, least);

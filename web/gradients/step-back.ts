@@ -1,13 +1,15 @@
-// One step of a backward pass: what its rule is given, and where the rule's shares go.
+// One step of the backward pass. It takes an op from the tape, runs the op's gradient rule, and
+// adds the results to the gradients of the op's inputs. It also chooses the precision for float16
+// ops.
 import type { DType } from '../dtypes.js';
 import { has, traits } from '../runtime/schema.js';
 import type { Backward, Tape, TapeEntry } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
+import type { GradientAccumulator } from './accumulator.js';
 import { denseRules } from './index.js';
-import type { Sums } from './sums.js';
 import { isMuchLarger, widened } from './tools.js';
 
-/** Whether the op addresses only a few rows of some table. */
+/** Whether the op reads or writes only a small part of a float16 table. */
 function touchesFewRows({ op, inputs, outputs }: TapeEntry): boolean {
   const updates = has(op, traits.updatesInput);
   if (!op.roles.includes('indices') || (has(op, traits.scatter) && !updates)) return false;
@@ -16,10 +18,11 @@ function touchesFewRows({ op, inputs, outputs }: TapeEntry): boolean {
 }
 
 /**
- * The rule of a float16 op works in float32. A dense rule gets only `dy` widened, and any other
- * its inputs too, unless that would convert a table for the sake of a few rows.
+ * The arguments for the op's rule. The gradient of a float16 op is computed in float32. A dense
+ * rule needs only `dy` widened for that. Any other rule gets its inputs widened too, unless that
+ * would convert a whole table for the sake of a few rows.
  */
-function backwardOf(entry: TapeEntry, sums: Sums): Backward {
+function backwardOf(entry: TapeEntry, accumulator: GradientAccumulator): Backward {
   const { op, attrs } = entry;
   let { inputs, outputs } = entry;
   let halfDType: DType | undefined = 'float32';
@@ -30,23 +33,27 @@ function backwardOf(entry: TapeEntry, sums: Sums): Backward {
       inputs = inputs.map((input) => input && widened(input));
       outputs = outputs.map(widened);
     } else if (has(op, traits.gather | traits.updatesInput) && outputs[0]?.device === 'wasm') {
-      // The table's gradient takes the dtype of `dy`.
+      // The table's gradient will have the dtype of `dy`, and a float32 one would double its size.
       halfDType = 'float16';
     }
   }
   const dys = entry.outputs.map((y) =>
-    sums.total(y, y.dtype === 'float16' ? halfDType : undefined, !has(op, traits.elementwise)),
+    accumulator.total(
+      y,
+      y.dtype === 'float16' ? halfDType : undefined,
+      !has(op, traits.elementwise),
+    ),
   );
   return { dy: dys[0], dys, inputs, y: outputs[0], outputs, attrs } as unknown as Backward;
 }
 
-/** Adds one recorded op's shares to the gradients of its inputs. Call it within a scope. */
-export function stepBack(tape: Tape, entry: TapeEntry, sums: Sums): void {
-  if (!entry.outputs.some((y) => sums.has(y))) return;
-  const shares = entry.rule(backwardOf(entry, sums));
+/** Adds the op's contribution to the gradient of each of its inputs. Call it within a scope. */
+export function stepBack(tape: Tape, entry: TapeEntry, accumulator: GradientAccumulator): void {
+  if (!entry.outputs.some((y) => accumulator.has(y))) return;
+  const gradients = entry.rule(backwardOf(entry, accumulator));
   entry.inputs.forEach((input, slot) => {
-    const share = tape.tracks(input) ? shares[slot]?.() : undefined;
-    if (share !== undefined) sums.add(input as Tensor, share);
+    const gradient = tape.tracks(input) ? gradients[slot]?.() : undefined;
+    if (gradient !== undefined) accumulator.add(input as Tensor, gradient);
   });
-  for (const y of entry.outputs) sums.drop(y);
+  for (const y of entry.outputs) accumulator.drop(y);
 }

@@ -1,4 +1,5 @@
-// Gradients through quantised tables and searches. None holds a widened table.
+// Gradients of dequantize and nearest, and of the scales and biases of any quantised table. They
+// decode only the rows that were picked, never a whole table.
 import { mul, sub } from '../ops/arithmetic.js';
 import { cast } from '../ops/cast.js';
 import { less } from '../ops/comparisons.js';
@@ -13,68 +14,81 @@ import type { GradientRules } from '../runtime/tape.js';
 import type { Inputs, Tensor } from '../tensor.js';
 import { gradDiv, gradMul, perRow, positions, withoutFill } from './tools.js';
 
-export type Share = () => Tensor;
+/** Computes a gradient when it is called, so that one which nothing needs costs nothing. */
+export type LazyGradient = () => Tensor;
 
 /** A table's scales and biases, if it is quantised. */
-export type Factors = readonly (Tensor | number | undefined)[];
+export type ScalesAndBiases = readonly (Tensor | number | undefined)[];
 
 /**
- * The gradients of the scales and of the biases. A row is linear in both, so `termsOf` gives each
- * pick's part in one of them from the table in which that is 1, and the other 0.
+ * The gradients of a table's scales and of its biases. A decoded row is linear in both. So a pick's
+ * contribution to its scale's gradient is what `termsOf` gives for a scale of 1 and no bias, and
+ * its contribution to the bias's gradient is what it gives for a scale of 0 and a bias of 1.
  */
-export function factorShares(
+export function scaleAndBiasGradients(
   [codes, scales, biases, ids]: Inputs,
   bounds: Attrs['bounds'],
-  termsOf: (unit: Factors) => Tensor,
-): Share[] {
-  const share = (factors: Tensor, unit: Factors) => (): Tensor => {
+  termsOf: (unit: ScalesAndBiases) => Tensor,
+): LazyGradient[] {
+  const gradientOf = (member: Tensor, unit: ScalesAndBiases) => (): Tensor => {
     let totals = termsOf(unit);
     if (ids) totals = apply(ops.segmentReduce, [totals, ids], { count: codes?.dims[0], bounds });
-    return withShape(factors.size === 1 ? sum(totals) : totals, factors.dims);
+    return withShape(member.size === 1 ? sum(totals) : totals, member.dims);
   };
-  return [share(scales as Tensor, [1]), share(biases as Tensor, [0, 1])];
+  return [gradientOf(scales as Tensor, [1]), gradientOf(biases as Tensor, [0, 1])];
 }
 
-/** Likewise, from the gradient of the decoded rows. */
-function decodedShares(inputs: Inputs, attrs: Attrs, dRows: Share): Share[] {
-  return factorShares(inputs, attrs.bounds, ([scale, bias]) => {
+/** The gradients of the scales and biases, given the gradient of the decoded rows. */
+function gradientsFromDecodedRows(
+  inputs: Inputs,
+  attrs: Attrs,
+  dRows: LazyGradient,
+): LazyGradient[] {
+  return scaleAndBiasGradients(inputs, attrs.bounds, ([scale, bias]) => {
     const rows = apply(ops.dequantize, [inputs[0], scale, bias, inputs[3]], withoutFill(attrs));
     return sum(mul(dRows(), rows), { axes: -1 });
   });
 }
 
 /**
- * A table and ids that pick the same rows as those given, of which the table is not quantised; and
- * what makes the gradients of scales and biases of that table's. It holds the picked rows.
+ * Lets a rule treat a quantised table as a plain one. It decodes the picked rows into a new table,
+ * and returns that, ids that pick the same rows from it, and a function that turns its gradient
+ * into those of the scales and biases. A plain table is returned as it is.
  */
 export function plainTable(
   table: Tensor,
   ids: Tensor,
   [scales, biases]: Inputs,
   attrs: Attrs,
-): [table: Tensor, ids: Tensor, shares: (dTable: Share) => Share[]] {
+): [table: Tensor, ids: Tensor, scalingGradients: (dTable: LazyGradient) => LazyGradient[]] {
   if (scales === undefined) return [table, ids, () => []];
   const rows = apply(ops.pickRows, [ids], { xShape: table.dims, bounds: attrs.bounds });
   const inputs = [table, scales, biases, withShape(rows, [rows.size])];
   return [
     apply(ops.dequantize, inputs, attrs),
     where(less(rows, 0), -1, positions(rows)),
-    (dTable) => decodedShares(inputs, attrs, dTable),
+    (dTable) => gradientsFromDecodedRows(inputs, attrs, dTable),
   ];
 }
 
 export const tableRules: GradientRules = {
-  dequantize: ({ dy, inputs, attrs }) => [undefined, ...decodedShares(inputs, attrs, () => dy)],
+  dequantize: ({ dy, inputs, attrs }) => [
+    undefined,
+    ...gradientsFromDecodedRows(inputs, attrs, () => dy),
+  ],
   nearest: ({
     dy,
     y,
     outputs,
-    inputs: [table, queries, , ...factors],
+    inputs: [table, queries, , ...scaling],
     attrs: { metric, bits },
   }) => {
     const bounds = 'skip';
-    const [rows, ids, shares] = plainTable(table, outputs[1] as Tensor, factors, { bits, bounds });
-    const isWide = [y, queries, ...factors].some((input) => input?.dtype === 'float64');
+    const [rows, ids, scalingGradients] = plainTable(table, outputs[1] as Tensor, scaling, {
+      bits,
+      bounds,
+    });
+    const isWide = [y, queries, ...scaling].some((input) => input?.dtype === 'float64');
     const x = cast(gather(rows, ids, { bounds }), isWide ? 'float64' : 'float32');
     const query = withShape(cast(queries, x.dtype), [
       ...y.dims.slice(0, -1),
@@ -94,9 +108,9 @@ export const tableRules: GradientRules = {
       // The cosine of a zero vector is the constant 0.
       return gradDiv(gradMul(where(length, flow, 0), across), length);
     };
-    const dRows: Share = () =>
+    const dRows: LazyGradient = () =>
       apply(ops.gatherGrad, [gradientOf(x, query), ids], { xShape: rows.dims, bounds });
-    const dQueries: Share = () => sum(gradientOf(query, x), { axes: -2 });
-    return [dRows, dQueries, undefined, ...shares(dRows)];
+    const dQueries: LazyGradient = () => sum(gradientOf(query, x), { axes: -2 });
+    return [dRows, dQueries, undefined, ...scalingGradients(dRows)];
   },
 };

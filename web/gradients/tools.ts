@@ -1,5 +1,5 @@
-// What gradient rules share. Each result is on the device of its input, so a rule never has to ask
-// where that is.
+// Helpers for gradient rules. Each one makes its result on the device of its input, so a rule never
+// needs to know which device it runs on.
 import type { DType } from '../dtypes.js';
 import { mul } from '../ops/arithmetic.js';
 import { broadcastTo } from '../ops/broadcast-to.js';
@@ -44,12 +44,12 @@ export function positions(x: Tensor): Tensor {
   return apply(ops.positions, [x]);
 }
 
-/** `cast`, but it may return `x` itself. */
+/** `x` as `dtype`. Unlike `cast`, it returns `x` itself if there is nothing to convert. */
 export function asDType(x: Tensor, dtype: DType): Tensor {
   return x.dtype === dtype ? x : cast(x, dtype);
 }
 
-/** Float16 as float32, and anything else as it is. */
+/** Converts float16 to float32, and returns any other tensor as it is. */
 export function widened(x: Tensor): Tensor {
   return x.dtype === 'float16' ? cast(x, 'float32') : x;
 }
@@ -59,7 +59,7 @@ export function isMuchLarger(table: Tensor, part: Tensor): boolean {
   return table.size > 4 * part.size;
 }
 
-/** The result `y` of `op(x)`, before it was rounded to float16. */
+/** `y`, the result of `op(x)`. If that was rounded to float16, it is computed again in float32. */
 export function unrounded(y: Tensor, x: Tensor, op: (x: Tensor) => Tensor): Tensor {
   return y.dtype === 'float16' ? op(widened(x)) : y;
 }
@@ -69,14 +69,16 @@ export function spread(x: Tensor, whole: Tensor): Tensor {
   return isSameShape(x.dims, whole.dims) ? x : broadcastTo(x, whole.dims);
 }
 
-/** Undoes a broadcast from `shape`. It may return `x` itself. */
+/**
+ * The reverse of broadcasting from `shape`: sums over the broadcast axes. It may return `x` itself.
+ */
 export function sumTo(x: Tensor, shape: readonly number[]): Tensor {
   const lead = x.dims.length - shape.length;
   const axes = x.dims.flatMap((size, axis) => (size === shape[axis - lead] ? [] : [axis]));
   return axes.length === 0 ? x : withShape(apply(ops.sum, [x], { axes }), shape);
 }
 
-/** One value for each row, shaped to broadcast against the rows of `rows`. */
+/** Appends axes of size 1 to `values`, so that each value broadcasts over one row of `rows`. */
 export function perRow(values: Tensor, rows: Tensor): Tensor {
   return withShape(values, [...values.dims, ...rows.dims.slice(values.dims.length).fill(1)]);
 }
@@ -86,7 +88,10 @@ export function withoutFill({ fill: _, fillRemainder: __, ...attrs }: Attrs): At
   return attrs;
 }
 
-/** The rules of an op that picks elements, and of the op that adds them back into zeros. */
+/**
+ * The rules of two ops that are each other's gradient: `pick` selects elements, and `put` adds
+ * elements into zeros at the same places.
+ */
 export function adjointRules(pick: OpSchema, put: OpSchema): GradientRules {
   const forPick: GradientRule = ({ dy, inputs: [x, ...indices], attrs }) => [
     () => apply(put, [dy, ...indices], { ...withoutFill(attrs), xShape: x.dims }),
