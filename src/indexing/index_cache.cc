@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/tuning.h"
+#include "dense/exact_totals.h"
 
 namespace strew {
 
@@ -41,6 +42,13 @@ void IndexCache::Shed() {
   rows = {};
   groups = {};
   sources = {};
+}
+
+int CachedMagnitudeBits(const Tensor& x) {
+  IndexCache* const cache = IndexCache::Of(x);
+  if (cache == nullptr) return MagnitudeBits(x);
+  if (cache->magnitude_bits < 0) cache->magnitude_bits = MagnitudeBits(x);
+  return cache->magnitude_bits;
 }
 
 }  // namespace strew

@@ -31,6 +31,7 @@ class IndexCache final : public BufferCache {
 
   bool has_short_rows = false;  // No row has enough picks to fill a block of kernels/totals.h.
   bool is_ascending = false;    // searchSorted has checked the order of the values.
+  int magnitude_bits = -1;      // The result of CachedMagnitudeBits, once that is known.
   Buffer rows;                  // The row numbers, unless the indices themselves serve as those.
   Groups groups;                // The picks, sorted by row.
   // When these indices are the `to` of edges: the row numbers of `from`, in the order of `groups`.
@@ -44,5 +45,8 @@ class IndexCache final : public BufferCache {
   uint32_t generation_ = 0;
   IndexSummary summary_;
 };
+
+// MagnitudeBits, which reads a tensor only once however often it serves as an operand.
+int CachedMagnitudeBits(const Tensor& x);
 
 }  // namespace strew

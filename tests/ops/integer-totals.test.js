@@ -63,6 +63,24 @@ test('a sum over several separate axes is checked as a whole', () => {
   expectError(() => sum(x), 'dtype', 'does not fit int32');
 });
 
+test('a fill is no part of a total', () => {
+  const rows = int32([[2e9, -2e9, 3]]);
+  const skipping = { bounds: 'skip', fill: -7 };
+  expectTensor(gatherDot(rows, [0, -1], int32([[2e9, 2e9, 2]]), [0], skipping), [6, -7]);
+});
+
+test('a table that has changed is measured again', () => {
+  const table = strew.zeros([1024, 2], { dtype: 'int32' });
+  const square = () => strew.scope(() => matmul(reshape(table, [-1]), reshape(table, [-1])).item());
+  expect(square()).toBe(0);
+  strew.scatterInPlace(table, [5], 70_000);
+  expectError(square, 'dtype', 'matmul: a total does not fit');
+  table.set(new Int32Array(2048));
+  expect(square()).toBe(0);
+  table.set(new Int32Array(2048).fill(70_000));
+  expectError(square, 'dtype', 'matmul: a total does not fit');
+});
+
 test('element-wise arithmetic and scatters wrap', () => {
   const big = int32([2e9]);
   expectTensor(add(big, big), [-294967296], 'int32');

@@ -12,6 +12,7 @@
 #include "indexing/addressing.h"
 #include "indexing/derived_rows.h"
 #include "indexing/dot_rows.h"
+#include "indexing/index_cache.h"
 #include "indexing/load_rows.h"
 #include "ops/integer_totals.h"
 #include "ops/op.h"
@@ -56,7 +57,7 @@ void PlanGatherDot(const Call& call, Plan& plan) {
 
 // The MagnitudeBits of the picked rows, or of the whole table if that is less to read.
 int MagnitudeBitsOfPicks(const Tensor& table, const Rows& rows, const Addressing& addressing) {
-  if (addressing.rows <= rows.count || table.size() == 0) return MagnitudeBits(table);
+  if (addressing.rows <= rows.count || table.size() == 0) return CachedMagnitudeBits(table);
   const RowLoader loader(table, nullptr, addressing.width, table.dtype, rows.count);
   int bits = 0;
   for (size_t first = 0; first < rows.count; first += loader.capacity()) {
@@ -73,7 +74,9 @@ void DotPairs(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
   if (watch != nullptr && !HoldsSum(plan.dtype(), plan.split.inner,
                                     MagnitudeBitsOfPicks(call[0], a_rows, plan.source) +
                                         MagnitudeBitsOfPicks(call[2], b_rows, plan.index))) {
-    return watch->Report(false);
+    watch->Report(false);
+    // The exact totals will come without the fill, so with one these dots are still needed.
+    if (!call.attrs.Has(kFill)) return;
   }
   const DType dtype = WideComputeType(plan.dtype());
   const Tensor dots =
