@@ -90,6 +90,16 @@ inline constexpr size_t kLeastLengthToDotApart = 32;
 inline constexpr size_t kWaveBytesPerThread = size_t{2} << 20;
 inline constexpr size_t kBlocksPerLoneWave = 2;
 
+// Generated code.
+
+// A region is compiled once its blocks have written this much in all, which takes the interpreter
+// about as long as compiling does.
+inline constexpr uint64_t kLeastBytesToGenerate = uint64_t{8} << 20;
+// Wider rows do not fit the registers, and the interpreter's kernels take them well enough.
+inline constexpr size_t kWidestGeneratedRow = 16;
+// An engine's time to optimise a function grows faster than its length.
+inline constexpr size_t kMostColumnsInLoop = 256;
+
 // Sorting.
 
 // Comparing every pair beats a radix sort's counting up to here, and insertion beats both for a

@@ -35,6 +35,7 @@ struct StepNote {
   Array<ValueId> outputs;
   bool on_gpu = false;
   String reason;  // Why it runs on its device. Empty if no device was chosen.
+  Shared<const GeneratedBody> generated;  // For a region.
 
   // Whether the step is exactly one operation. Counting members is not enough: a region can have
   // one member, beside steps that a pass has added.

@@ -163,7 +163,18 @@ bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
   }
   const size_t first = block * region_.block_rows;
   const size_t rows = std::min(region_.block_rows, region_.rows - first);
-  for (const InstructionId id : region_.body) {
+  std::span<const GeneratedBody::Run> runs = region_.generated->runs();
+  for (size_t position = 0; position < region_.body.size(); ++position) {
+    if (!runs.empty() && runs[0].first == position && rows % 4 == 0) {
+      const GeneratedBody::Run& run = std::exchange(runs, runs.subspan(1))[0];
+      const generator::Outcome outcome = run.module.Run(at, run.arguments.data(), rows);
+      if (outcome == generator::Outcome::kBadIndex) return false;
+      if (outcome == generator::Outcome::kDone) {
+        position += run.count - 1;
+        continue;
+      }
+    }
+    const InstructionId id = region_.body[position];
     const InstructionState& state = states_[id];
     const uint8_t* input =
         region_[id].opcode == kInput ? state.start + block * state.stride : nullptr;
@@ -252,6 +263,7 @@ void RegionRun::RunAll() {
 
 void RunRegion(const Region& region, std::span<const Tensor* const> inputs,
                std::span<Tensor> outputs) {
+  region.generated->Prepare(region);
   RegionRun(region, inputs, outputs).RunAll();
 }
 

@@ -12,6 +12,7 @@
 
 #include "core/array.h"
 #include "core/tensor.h"
+#include "regions/generator/generated_body.h"
 #include "regions/instruction.h"
 
 namespace strew {
@@ -50,6 +51,8 @@ struct Region {
   size_t shared_bytes = 0;
   size_t private_bytes = 0;  // For each thread.
   size_t block_bytes = 0;    // What the body writes for one block, as a measure of its work.
+  // The only part that changes from run to run.
+  Shared<GeneratedBody> generated = Shared<GeneratedBody>::Make();
 
   const PlacedInstruction& operator[](InstructionId id) const { return instructions[id]; }
 };

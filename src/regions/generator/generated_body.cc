@@ -1,0 +1,65 @@
+#include "regions/generator/generated_body.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/threads.h"
+#include "core/tuning.h"
+#include "regions/generator/translate.h"
+
+namespace strew {
+namespace {
+
+#ifdef STREW_THREADS
+constexpr bool kIsHeapShared = true;
+#else
+constexpr bool kIsHeapShared = false;
+#endif
+
+// A loop may store a result over an operand that had the same scratch space. That is safe if their
+// rows have the same size in bytes, which LayOut's rounding leaves certain in a block this long.
+constexpr size_t kLeastBlockRows = 64;
+
+// How many instructions from `first` on can go into one loop.
+size_t LengthOfRun(const Region& region, size_t first) {
+  size_t end = first;
+  for (size_t columns = 0; end < region.body.size() && columns < tuning::kMostColumnsInLoop;
+       ++end) {
+    const InstructionId id = region.body[end];
+    if (!generator::CanTranslate(region, id)) break;
+    columns += std::max<size_t>(region[id].row_size, 1);
+  }
+  return end - first;
+}
+
+}  // namespace
+
+void GeneratedBody::Prepare(const Region& region) {
+  if (is_prepared_ || !generator::CanCompile()) return;
+  work_so_far_ += uint64_t{region.block_bytes} * region.rows / region.block_rows;
+  if (work_so_far_ < tuning::kLeastBytesToGenerate) return;
+  Array<Run> runs;
+  const bool has_whole_turns = region.block_rows >= kLeastBlockRows && region.block_rows % 4 == 0;
+  for (size_t first = 0; has_whole_turns && first < region.body.size();) {
+    const size_t count = LengthOfRun(region, first);
+    // A lone instruction has no intermediate result to save.
+    if (count > 1) {
+      generator::Loop loop;
+      generator::Translate(region, {region.body.data() + first, count}, loop);
+      generator::Module module(loop.Finish(kIsHeapShared));
+      if (module) runs.push_back({first, count, std::move(module), loop.arguments()});
+    }
+    first += std::max<size_t>(count, 1);
+  }
+  runs_ = std::move(runs);
+  is_prepared_ = true;
+}
+
+const char* GeneratedBody::Describe() const {
+  if (!generator::CanCompile()) return "interpreted, as this host compiles no code at run time";
+  if (!is_prepared_) return "interpreted, as it has done too little work to repay compiling";
+  return runs_.empty() ? "interpreted, as compiling it would gain nothing"
+                       : "ran as generated code";
+}
+
+}  // namespace strew

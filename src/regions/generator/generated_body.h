@@ -1,0 +1,43 @@
+// The generated form of a region's body.
+//
+// The interpreter stores and loads every intermediate result, which costs more than the arithmetic
+// when rows are narrow. So once a region has done enough work, each run of neighbouring
+// instructions that the generator knows is compiled to one loop. Whatever lies between those runs,
+// such as `exp` or a wide row, stays with the interpreter's kernels, and so does a last block whose
+// rows are no multiple of four. Both give the same bits, so a run may switch between them freely.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/array.h"
+#include "regions/generator/modules.h"
+
+namespace strew {
+
+struct Region;
+
+class GeneratedBody {
+ public:
+  // The compiled form of `count` instructions of the body, from position `first` on.
+  struct Run {
+    size_t first;
+    size_t count;
+    generator::Module module;
+    Array<uint32_t> arguments;
+  };
+
+  // Call this before each run of the region. It generates the code once that is worth its cost.
+  void Prepare(const Region& region);
+  // In the order of the body.
+  const Array<Run>& runs() const { return runs_; }
+  // For `explain`: whether the region ran as generated code, and if not, why.
+  const char* Describe() const;
+
+ private:
+  uint64_t work_so_far_ = 0;
+  bool is_prepared_ = false;
+  Array<Run> runs_;
+};
+
+}  // namespace strew

@@ -1,0 +1,23 @@
+// Translates a run of a region's body into one loop, in which results stay in registers.
+#pragma once
+
+#include <span>
+
+#include "regions/generator/loop.h"
+#include "regions/region.h"
+
+namespace strew::generator {
+
+// The elements that an instruction has for each row of the region.
+inline size_t WidthOf(const Region& region, InstructionId id) {
+  return region[id].size / region.rows;
+}
+
+// Whether the instruction's rows are narrow, and it is simple enough to be printed in line.
+bool CanTranslate(const Region& region, InstructionId id);
+
+// Prints the instructions, which are neighbours in the region's body, into `loop`. It reads and
+// writes the same addresses as the interpreter, but skips results that only the run itself reads.
+void Translate(const Region& region, std::span<const InstructionId> run, Loop& loop);
+
+}  // namespace strew::generator
