@@ -47,7 +47,10 @@ describe.each([
     DIFFERENTIABLE_OPS,
     (call) =>
       (first, ...rest) =>
-        grad((x) => sum(strew.tanh(outputsIn(call(x, ...rest))[0])))(first),
+        // With the value, since a program skips the ops that no result needs, and their errors.
+        strew
+          .valueAndGrad((x) => sum(strew.tanh(outputsIn(call(x, ...rest))[0])))(first)
+          .flat(),
   ],
 ])('%s, from any mix of tensors and arrays, passed or closed over', (_, ops, wrap) => {
   test.each(ops)('%s', (op) => {
