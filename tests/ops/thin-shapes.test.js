@@ -20,9 +20,11 @@ function product(a, b, [rows, depth, columns], { transposeA, transposeB }) {
     for (let j = 0; j < columns; j++) {
       let total = 0;
       for (let k = 0; k < depth; k++) {
-        total +=
-          a[transposeA ? k * rows + i : i * depth + k] *
-          b[transposeB ? j * depth + k : k * columns + j];
+        const left = a[transposeA ? k * rows + i : i * depth + k];
+        const right = b[transposeB ? j * depth + k : k * columns + j];
+        // In a gradient, the operand that is not transposed flows back, and its zeros add nothing.
+        const isCutOff = (transposeA && right === 0) || (transposeB && left === 0);
+        if (!isCutOff) total += left * right;
       }
       out.push(total);
     }
