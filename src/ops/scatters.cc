@@ -3,6 +3,7 @@
 #include "indexing/scatter_path.h"
 #include "ops/integer_totals.h"
 #include "ops/rules.h"
+#include "regions/accumulate.h"
 
 namespace strew {
 
@@ -19,12 +20,14 @@ InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, s
                        .reduce = plan.reduce,
                        .start = has_table ? StartOfUpdate(call.attrs) : Start::kFill,
                        .fill = FillOf(call.attrs, plan.dtype())};
-  // A region has no way to check a total, but it can widen the terms of one that always fits.
+  // The terms of an exact total are widened to its dtype. If it could still overflow, a region can
+  // check it only by keeping it in 64 bits, as it does for narrow sums of 32 bits.
   const bool is_exact = is_total && MustBeExact(call, plan);
-  if (is_exact ? MayOverflow(call, plan, job.source.dtype, addressing.picks)
-               : job.source.dtype != plan.dtype()) {
+  const bool needs_check = is_exact && MayOverflow(call, plan, job.source.dtype, addressing.picks);
+  const bool can_check =
+      SizeOf(plan.dtype()) == 4 && PrefersAccumulating(addressing, job.reduce, plan.dtype());
+  if (is_exact ? needs_check && !can_check : job.source.dtype != plan.dtype())
     return kNoInstruction;
-  }
   if (uint64_t{addressing.picks} * addressing.width > kMaxElements ||
       ChooseScatterPath(job, plan.outputs[0], {PickSource::kRegion}) != ScatterPath::kStreamed) {
     return kNoInstruction;
@@ -43,6 +46,7 @@ InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, s
   scatter.reduce = job.reduce;
   scatter.start = job.start;
   scatter.fill = job.fill;
+  scatter.is_exact = needs_check;
   return formula.Add(scatter);
 }
 

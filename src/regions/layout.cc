@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/array.h"
+#include "regions/accumulate.h"
 
 namespace strew {
 namespace {
@@ -40,7 +41,8 @@ Array<Uses> FindUses(std::span<const Instruction> instructions) {
 
 Location LocationOf(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
-  if (opcode == kInput || opcode == kScatter) return Location::kTensor;
+  if (opcode == kInput || opcode == kScatter || opcode == kFinish) return Location::kTensor;
+  if (opcode == kAccumulate) return Location::kTable;
   if (opcode == kStore) return instruction.output >= 0 ? Location::kTensor : Location::kWave;
   if (opcode == kTotal) return Location::kWave;
   return instruction.IsHoisted() ? Location::kShared : Location::kPrivate;
@@ -65,7 +67,7 @@ void ReuseInputs(Region& region, const Array<Uses>& uses, std::span<const uint8_
   };
   for (PlacedInstruction& result : region.instructions) {
     const InstructionId table = result.operands[2];
-    if (result.opcode == kScatter && table != kNoInstruction && uses[table].readers == 1)
+    if (result.IsSink() && table != kNoInstruction && uses[table].readers == 1)
       try_reuse(region.instructions[table], result);
     if (result.opcode != kStore || result.output < 0) continue;
     for (PlacedInstruction& x : region.instructions) {
@@ -95,14 +97,16 @@ void ElideStores(Region& region, const Array<Uses>& uses) {
 }
 
 // Lists the instructions that have work to do. Inputs that are copied come first, ahead of anything
-// that may overwrite them. Scatters are in neither list, since they run once for each wave.
+// that may overwrite them. A kScatter runs once for each wave and a kFinish once at the end, so
+// those are in neither list.
 void Schedule(Region& region) {
   for (const bool inputs : {true, false}) {
     for (InstructionId id = 0; static_cast<size_t>(id) < region.instructions.size(); ++id) {
       const PlacedInstruction& x = region[id];
       const bool is_elided = x.opcode == kStore && region[x.operands[0]].stored_by == id;
       if (x.location == Location::kNowhere || (x.opcode == kInput) != inputs || is_elided) continue;
-      if (x.opcode == kScatter || (inputs && x.location == Location::kTensor)) continue;
+      if (x.location == Location::kTensor && x.opcode != kStore && x.stored_by == kNoInstruction)
+        continue;
       (x.location == Location::kShared ? region.prologue : region.body).push_back(id);
     }
   }
@@ -169,8 +173,8 @@ void AllocateScratch(Region& region, const Array<Uses>& uses) {
 
 }  // namespace
 
-Region LayOut(std::span<const Instruction> instructions, size_t rows,
-              std::span<const uint8_t> is_spare) {
+Region LayOut(std::span<const Instruction> given, size_t rows, std::span<const uint8_t> is_spare) {
+  const Array<Instruction> instructions = AccumulateScatters(given);
   const Array<Uses> uses = FindUses(instructions);
   Region region;
   region.rows = rows;

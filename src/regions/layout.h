@@ -22,7 +22,6 @@ inline constexpr size_t kDotInputBlockFactor = 32;
 //
 // `rows` must divide the rows of every instruction. `is_spare` has a flag for each input that
 // nothing reads after the region, so that an output may reuse its storage.
-Region LayOut(std::span<const Instruction> instructions, size_t rows,
-              std::span<const uint8_t> is_spare);
+Region LayOut(std::span<const Instruction> given, size_t rows, std::span<const uint8_t> is_spare);
 
 }  // namespace strew

@@ -4,6 +4,10 @@
 // on the order in which they accumulate. So a run goes in waves, each a fixed range of blocks.
 // While the threads compute one wave into buffers, each sink consumes the previous wave, on one
 // thread and in the order of its rows.
+//
+// Narrow scatters need no waves. They accumulate within the body, and a region that has them is cut
+// into contiguous parts, each with its own tables; see indexing/accumulators.h. If such a region
+// does need waves for another sink, its tables are all of integers, and each thread has its own.
 #include "regions/region.h"
 
 #include <algorithm>
@@ -12,9 +16,12 @@
 #include "core/error.h"
 #include "core/threads.h"
 #include "dense/elementwise.h"
+#include "dense/exact_totals.h"
 #include "dense/map.h"
+#include "indexing/accumulators.h"
 #include "indexing/scatter_stream.h"
 #include "kernels/cast.h"
+#include "regions/accumulate.h"
 #include "regions/block.h"
 
 namespace strew {
@@ -42,11 +49,16 @@ class RegionRun {
  private:
   void Prepare(InstructionId id);
   void StartScatter(const Instruction& scatter, InstructionState& state) const;
+  void AddOutput(const Instruction& finish);
+  void UseTable(size_t thread, size_t table) const;
+  size_t CountRegionParts() const;
   // A thread's table of addresses, with one for each instruction's current block.
   uint8_t** AddressesOf(size_t thread) const {
     return addresses_.data<uint8_t*>() + thread * (states_.size() + kReadSlack);
   }
   bool RunBlock(uint8_t** at, size_t block, size_t wave_start) const;
+  void RunInParts();
+  void RunInWaves();
   void RunWave(size_t wave_start);
   void ConsumeWave(InstructionId id, size_t wave_start) const;
   void FinishSink(InstructionId id);
@@ -61,7 +73,10 @@ class RegionRun {
   Buffer addresses_;
   Array<InstructionState> states_;
   Array<InstructionId> moving_;  // The instructions whose address changes from block to block.
-  Array<InstructionId> sinks_;
+  Array<InstructionId> sinks_;   // Each kTotal and kScatter.
+  Array<InstructionId> accumulates_;
+  Array<Accumulators> accumulators_;  // One for each of `accumulates_`.
+  bool runs_in_parts_ = false;
 };
 
 [[noreturn]] void FailAtIndex() { Fail(Code::kIndex, "an index is out of bounds"); }
@@ -78,9 +93,14 @@ RegionRun::RegionRun(const Region& region, std::span<const Tensor* const> inputs
     threads_ = std::min<size_t>(ThreadCount(), blocks_);
   const auto count = static_cast<InstructionId>(states_.size());
   for (InstructionId id = 0; id < count; ++id) {
-    if (region[id].IsSink()) sinks_.push_back(id);
+    const Instruction& x = region[id];
+    if (x.IsSink() && x.opcode != kFinish) sinks_.push_back(id);
+    if (x.opcode != kAccumulate) continue;
+    accumulates_.push_back(id);
+    accumulators_.push_back({x.addressing->rows, x.columns.stride, x.dtype, x.reduce});
   }
-  if (!sinks_.empty()) {
+  runs_in_parts_ = !accumulates_.empty() && std::ranges::none_of(region.instructions, NeedsWaves);
+  if (!sinks_.empty() && !runs_in_parts_) {
     const size_t shared = threads_ * (tuning::kWaveBytesPerThread / region.block_bytes + 1);
     wave_blocks_ = std::min(blocks_, threads_ > 1 ? shared : tuning::kBlocksPerLoneWave);
   }
@@ -120,14 +140,21 @@ void RegionRun::Prepare(InstructionId id) {
     }
     state.start = output.Writable().data();
   }
+  if (x.IsSink() && x.operands[2] != kNoInstruction) {
+    const Tensor& table = *inputs_[region_[x.operands[2]].input];
+    if (table.data() != state.start) CastInto(table, outputs_[x.output]);
+  }
   if (x.opcode == kScatter) return StartScatter(x, state);
+  if (x.opcode == kFinish) return AddOutput(x);
   if (x.location != Location::kWave) return;
 
   const DType dtype = region_[x.operands[0]].dtype;
   const auto width =
       static_cast<int64_t>(x.opcode == kTotal ? x.split.inner : region_.block_rows * x.row_size);
   state.wave = Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_), width});
-  state.last_wave = threads_ > 1 ? Tensor::Allocate(dtype, state.wave.shape) : state.wave;
+  state.start = state.wave.data();
+  state.last_wave =
+      threads_ > 1 && !runs_in_parts_ ? Tensor::Allocate(dtype, state.wave.shape) : state.wave;
   state.stride = state.wave.bytes() / wave_blocks_;
   if (x.opcode != kTotal) return;
   const DType wide = IsSum(x.reduce) && IsFloat(dtype) ? DType::kFloat64 : dtype;
@@ -136,10 +163,6 @@ void RegionRun::Prepare(InstructionId id) {
 
 void RegionRun::StartScatter(const Instruction& scatter, InstructionState& state) const {
   const Tensor& target = outputs_[scatter.output];
-  if (scatter.start != Start::kFill) {
-    const Tensor& table = *inputs_[region_[scatter.operands[2]].input];
-    if (table.data() != target.data()) CastInto(table, target);
-  }
   // If the updates are one scalar input, the stream gets that scalar instead of a buffer of copies.
   // It can then see that a scatter of ones is a count.
   const Instruction& updates = region_[region_[scatter.operands[1]].operands[0]];
@@ -152,6 +175,42 @@ void RegionRun::StartScatter(const Instruction& scatter, InstructionState& state
                                                         .start = scatter.start,
                                                         .fill = scatter.fill},
                                              target);
+}
+
+void RegionRun::AddOutput(const Instruction& finish) {
+  const InstructionId accumulate = finish.operands[0];
+  accumulators_[std::ranges::find(accumulates_, accumulate) - accumulates_.begin()].AddOutput(
+      {.target = outputs_[finish.output].data(),
+       .dtype = finish.dtype,
+       .column = finish.columns.first,
+       .width = finish.columns.count,
+       .ones_column = region_[accumulate].columns.stride - 1,
+       .reduce = finish.reduce,
+       .start = finish.start,
+       .fill = finish.fill});
+}
+
+void RegionRun::UseTable(size_t thread, size_t table) const {
+  for (size_t at = 0; at < accumulates_.size(); ++at)
+    AddressesOf(thread)[accumulates_[at]] = accumulators_[at].table(table);
+}
+
+// A costly body is worth more tables than its picks alone would be.
+size_t RegionRun::CountRegionParts() const {
+  constexpr size_t kBodyBytesPerPick = 32;
+  uint64_t bytes = uint64_t{blocks_} * region_.block_bytes;
+  size_t picks = 0;
+  size_t rows = 0;
+  for (const InstructionId id : region_.body) {
+    const Instruction& x = region_[id];
+    if (x.opcode == kDot) bytes += uint64_t{x.size} * x.split.length * SizeOf(x.dtype);
+    if (x.opcode != kAccumulate) continue;
+    picks = std::max(picks, x.rows);
+    rows = std::max(rows, x.addressing->rows);
+  }
+  const size_t parts = CountParts(std::max<uint64_t>(picks, bytes / kBodyBytesPerPick), rows);
+  const bool is_ordered = std::ranges::any_of(accumulators_, &Accumulators::DependsOnOrder);
+  return is_ordered ? parts : std::min(parts, threads_);
 }
 
 bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
@@ -181,6 +240,32 @@ bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
     if (!RunInstruction(region_, id, at, input, first, rows)) return false;
   }
   return true;
+}
+
+// To a kTotal, all the blocks are one wave.
+void RegionRun::RunInParts() {
+  const size_t parts = CountRegionParts();
+  std::atomic<bool> has_bad_index = false;
+  RunParts(accumulators_, parts, threads_, [&](uint64_t part, size_t table, size_t thread) {
+    UseTable(thread, table);
+    const auto end = static_cast<size_t>(blocks_ * (part + 1) / parts);
+    for (auto block = static_cast<size_t>(blocks_ * part / parts); block < end; ++block) {
+      if (!RunBlock(AddressesOf(thread), block, 0)) has_bad_index = true;
+    }
+  });
+  if (has_bad_index) FailAtIndex();
+  for (const InstructionId id : sinks_) ConsumeWave(id, 0);
+}
+
+void RegionRun::RunInWaves() {
+  for (Accumulators& accumulators : accumulators_) {
+    accumulators.Allocate(threads_);
+    for (size_t thread = 0; thread < threads_; ++thread) accumulators.Clear(thread);
+  }
+  for (size_t thread = 0; thread < threads_; ++thread) UseTable(thread, thread);
+  // Sinks are a wave behind, so they need one more, which has no blocks of its own.
+  const size_t end = blocks_ + (sinks_.empty() ? 0 : wave_blocks_);
+  for (size_t wave_start = 0; wave_start < end; wave_start += wave_blocks_) RunWave(wave_start);
 }
 
 // Threads draw tasks from one counter: first a task for each sink, then runs of blocks. Sinks start
@@ -253,10 +338,12 @@ void RegionRun::RunAll() {
   for (const InstructionId id : region_.prologue) {
     if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailAtIndex();
   }
-  // Sinks are a wave behind, so they need one more, which has no blocks of its own.
-  const size_t end = blocks_ + (sinks_.empty() ? 0 : wave_blocks_);
-  for (size_t wave_start = 0; wave_start < end; wave_start += wave_blocks_) RunWave(wave_start);
+  runs_in_parts_ ? RunInParts() : RunInWaves();
   for (const InstructionId id : sinks_) FinishSink(id);
+  for (const Accumulators& accumulators : accumulators_) {
+    if (!accumulators.Finish())
+      Fail(Code::kDType, "{}", DescribeOverflow(accumulators.output_type()));
+  }
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ enum class Location : uint8_t {
   kPrivate,  // In the scratch space of the thread that runs the block.
   kTensor,   // In one of the region's inputs or outputs.
   kWave,     // In a buffer that collects a wave of blocks for a sink; see region.cc.
+  kTable,    // In the table of a kAccumulate that belongs to the block's part; see region.cc.
 };
 
 // An instruction, with what LayOut has decided for it.
