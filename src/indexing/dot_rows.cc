@@ -16,7 +16,7 @@ namespace {
 
 using tuning::kDotsPerBlock;
 
-// One table's part in a block of dots.
+// What the kernel reads of one table for one block of dot products.
 struct Block {
   const uint8_t* table;
   uint32_t rows[kDotsPerBlock + 4];
@@ -40,7 +40,8 @@ class Side {
     return loads_ ? std::min(loader_.capacity(), kDotsPerBlock) : kDotsPerBlock;
   }
 
-  // Lists `count` dots from `first`: whole picks, or some heads of one.
+  // Fills `block` for `count` dot products, starting at number `first`. Each head of each pick
+  // counts as one. The range must be a whole number of picks, or lie within a single pick.
   void Prepare(size_t first, size_t count, Block& block) const {
     const uint32_t* picks = rows_.data + first / heads_;
     if (heads_ == 1) {
@@ -60,6 +61,7 @@ class Side {
     } else if (ExceedsCache(table_.bytes())) {
       PrefetchRows(block.table, picks, count / heads_, row_bytes_);
     }
+    // The kernel reads row numbers four at a time, so the list is padded with a valid one.
     std::fill_n(block.rows + count, 3, block.rows[0]);
   }
 
@@ -80,12 +82,13 @@ void FillSkipped(const Rows& rows, size_t heads, Element fill, const Tensor& out
   }
 }
 
-// Leaves any value where a row is skipped.
+// A skipped pick reads some other row, so the caller has to overwrite its result.
 void DotEveryPick(const Tensor& a, const Rows& a_rows, const Tensor& b, const Rows& b_rows,
                   size_t heads, size_t head_width, const Tensor& out, const DotOptions& options) {
   if (a.size() == 0 || b.size() == 0) return Fill(out, 0);
   const size_t size = SizeOf(out.dtype);
-  // Heads that the kernel does not take at once are listed as rows of their own.
+  // For some shapes the kernel takes all the heads of a row at once. Otherwise, each head is handed
+  // to it as a separate row.
   const bool is_whole =
       a.dtype == out.dtype && b.dtype == out.dtype && TakesHeads(out.dtype, heads, head_width);
   const size_t joined = is_whole ? heads : 1;
@@ -110,7 +113,7 @@ void DotEveryPick(const Tensor& a, const Rows& a_rows, const Tensor& b, const Ro
       first += count;
     }
   };
-  // A side has one loader, so only one thread can use it.
+  // A loader has a single buffer, so a table that needs converting keeps the work on one thread.
   const bool splits = !left.loads() && !right.loads();
   ParallelFor(a_rows.count, splits ? uint64_t{2} * heads * head_width * size : 0, dot_picks);
 }

@@ -1,3 +1,5 @@
+// Dot products of pairs of gathered rows, for gatherDot and the gradients of weights. The rows are
+// read where they lie, or converted a few at a time, so they are never all gathered.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +12,7 @@
 namespace strew {
 
 struct DotOptions {
-  // What each table's bytes stand for, if they are codes. Only used where there is one head.
+  // How to decode each table, if it is quantised. They are ignored if there are several heads.
   const CodedRows* a_coded = nullptr;
   const CodedRows* b_coded = nullptr;
   Element fill = 0;  // The result where either row is skipped.

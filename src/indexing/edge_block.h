@@ -1,4 +1,5 @@
-// Edges taken a cache-sized block at a time, for work that would otherwise hold every gathered row.
+// Some gradients need several element-wise steps on the gathered row of every edge. EdgeBlock goes
+// through the edges a cache-sized block at a time, so that those rows are never all in memory.
 #pragma once
 
 #include <cstddef>
@@ -9,20 +10,21 @@
 
 namespace strew {
 
-// A run of edges, and the [edges, width] tensors that belong to it.
+// A cursor over the edges. Its methods take lists that cover all the edges, and work on the part
+// for the current block. The values of a block are tensors of shape [edges in the block, width].
 class EdgeBlock {
  public:
   EdgeBlock(size_t edges, size_t width) : edges_(edges), width_(width) {}
 
-  // Moves to the next run; after the last it gives false and starts over.
+  // Moves to the next block, or to the first. After the last it returns false, and can start again.
   bool Next();
 
-  // The run's part of `rows`, which has one for every edge, picked from `table`.
+  // Gathers the row of `table` that `rows` gives for each edge, as `dtype`.
   Tensor Pick(const Tensor& table, const Rows& rows, DType dtype) const;
-  // Reduces `values` into those rows of `table`.
+  // The inverse of Pick: reduces `values` into those rows of `table`.
   void Put(const Tensor& values, const Rows& rows, Reduce reduce, const Tensor& table) const;
 
-  // The run's part of a list that has an element for every edge, as a column.
+  // Each edge's element of `list`, as a column that broadcasts against the block's values.
   Tensor ColumnOf(const Tensor& list) const;
   // Writes the dot product of each edge's two rows to its place in `dots`, or 0 if `rows` skips it.
   // `a` is a cotangent.

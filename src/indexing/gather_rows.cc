@@ -9,8 +9,8 @@
 namespace strew {
 namespace {
 
-// Under a base, as for the last axis of gatherElements, neighbouring picks stay within a short span
-// of the table. This fetches the span of `count` picks from `first`.
+// Where the addressing has a `base`, as in gatherElements along the last axis, neighbouring picks
+// stay within a short span of the table. This prefetches that span for `count` picks from `first`.
 void PrefetchReach(const Tensor& table, const Addressing& addressing, size_t first, size_t count) {
   const Walk& base = addressing.base;
   if (base.rank == 0 || addressing.depth == 0 || !ExceedsCache(table.bytes())) return;

@@ -1,4 +1,5 @@
-// The one routine behind every gather.
+// Copies picked rows out of a table. Every gather comes through here. Rows are moved as bytes, so
+// one routine serves all dtypes.
 #pragma once
 
 #include "core/indexing.h"
