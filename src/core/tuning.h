@@ -10,61 +10,71 @@ namespace strew::tuning {
 
 // Threads.
 
-// Work that moves less gains less from other threads than waking them costs.
+// A job with less memory traffic than this stays on one thread; waking others would cost more.
 inline constexpr uint64_t kLeastBytesToSplit = uint64_t{512} << 10;
+// Several tasks for each thread even out the load when one thread is slower than the others.
 inline constexpr size_t kTasksPerThread = 8;
-// Each of a product's tasks packs its right side anew.
+// A matmul uses fewer tasks, since each task packs the right-hand matrix again.
 inline constexpr size_t kMatmulTasksPerThread = 3;
-// Roughly 100 microseconds: long enough to bridge the gap between the ops of one program.
+// An idle worker polls for about 100 microseconds, so it stays awake between a program's ops.
 inline constexpr int kPollsBeforeSleep = 300000;
-// A smaller tensor is better left in the cache of the thread that goes on to use it.
+// A smaller tensor is filled by the calling thread alone, so that it is in that thread's cache for
+// the op that follows.
 inline constexpr size_t kLeastBytesToSplitFill = size_t{32} << 20;
-// Threads that split a table by rows each take some of the source's rows. With shorter ones the
-// prefetcher brings every thread the whole source, and two threads are slower than one.
+// When threads share a scatter by target row, each reads only some of the source's rows. With rows
+// shorter than this, the hardware prefetcher loads the whole source for every thread anyway, and
+// two threads are slower than one.
 inline constexpr size_t kLeastRowBytesToSplit = 1024;
 
 // Allocation.
 
-// Freed records up to this size are kept for the next call, a few of each size.
+// `delete` keeps small blocks, up to this size, in free lists for the next call. Each size has a
+// list of at most kMostKeptRecords.
 inline constexpr size_t kLargestKeptRecord = 2048;
 inline constexpr size_t kMostKeptRecords = 16;
-// They are given back before a block this large is sought, so that they split no free space.
+// The free lists are emptied before an allocation this large, so that they do not fragment the
+// heap.
 inline constexpr size_t kLeastBytesToDropRecords = size_t{256} << 10;
 
 // Caches.
 
-// Rows of a larger table are likely to be out of the nearer caches.
+// A larger table is unlikely to be in the processor's fast caches, so its rows are prefetched.
 inline constexpr size_t kFarTableBytes = size_t{4} << 20;
-// A scatter's target has often just been filled, so more of it is still in cache.
+// The same limit for a scatter's target. It is higher, since the target has often just been
+// written.
 inline constexpr size_t kFarTargetBytes = size_t{16} << 20;
-// So much stays in the second-level cache until it is used.
+// How much to prefetch at once. This much stays in the second-level cache until it is used.
 inline constexpr size_t kFetchedBytes = size_t{128} << 10;
 inline constexpr size_t kMostRowsToFetch = 256;
 inline constexpr size_t kLeastSpanBytesToFetch = 512;
-// Larger blocks start alike within a page. Otherwise the loads of one seem, to the processor, to
-// depend on the stores just made to another.
+// Large buffers are aligned to a page, to avoid 4K aliasing. If an output began just after an input
+// within its page, the processor would make each load wait for the unrelated store before it.
 inline constexpr uint64_t kLeastBytesToAlignToPage = uint64_t{256} << 10;
-// From here the engine's copy wins, with vectors wider than wasm's.
+// From this size on, wasm's memory.copy beats our own loop, since the engine uses wider vectors.
 inline constexpr size_t kLeastBytesForEngineCopy = 1024;
 
 // Element-wise blocks.
 
-// Elements in a staged block: a few such blocks fit the first-level cache together.
+// Operands that need converting or broadcasting are copied to a temporary block of this many
+// elements. A few such blocks fit in the first-level cache together.
 inline constexpr size_t kStagedBlock = 1024;
-// Shorter rows are joined into blocks.
+// Shorter rows are joined into one block, since a kernel call for each would cost too much.
 inline constexpr size_t kShortestRun = 256;
-// Along shorter rows, a column's value is picked again for each element.
+// A column that is broadcast along rows at least this wide is read once a row, and then repeated.
+// For narrower rows it is quicker to read it again for each element.
 inline constexpr size_t kLeastWidthToSpread = 6;
 
 // Indices.
 
-// Below this, looking again is as quick as remembering.
+// Fewer indices get no index cache, since checking them again is as quick as looking them up.
 inline constexpr size_t kLeastIndicesToCache = 1024;
-// Picks whose coordinates and rows stay in the first-level cache between the steps of resolving.
+// Indices become row numbers in several passes. This many at a time stay in the first-level cache.
 inline constexpr size_t kResolvedBlock = 512;
+// A long list of indices is streamed: each block of this many is checked and then used at once.
 inline constexpr size_t kStreamedBlock = 4096;
 inline constexpr size_t kLeastBlocksToStream = 4;
-// Indices that serve as they stand are only read twice, which matters once they leave the cache.
+// Indices that already are row numbers need no conversion. Streaming only saves reading them a
+// second time, so it pays only for a list that is too long for the cache.
 inline constexpr size_t kLeastBorrowedBlocksToStream = 64;
 
 // Scatters.
@@ -72,22 +82,28 @@ inline constexpr size_t kLeastBorrowedBlocksToStream = 64;
 // With fewer picks or narrower rows, sorting by row costs more than it saves.
 inline constexpr size_t kLeastPicksToGroup = 256;
 inline constexpr size_t kLeastWidthToGroup = 16;
-// The rows of this many picks stay in cache while the grouped kernel's tiles go over them.
+// The grouped kernel makes one pass for each tile of columns. The source rows of this many picks
+// stay in cache between those passes.
 inline constexpr size_t kPicksPerGroupTile = 48;
-// Past this many rows for each pick, something kept for every row outweighs the picks.
+// With more table rows for each pick than these, work on every row of the table would dominate. A
+// scatter then keeps totals only for the rows that it reaches, and groups picks with a radix sort
+// instead of a counting sort.
 inline constexpr size_t kSparseRowsPerPick = 4;
 inline constexpr size_t kRowsPerPickToRadixSort = 8;
-// Elements of rows that are converted at a time on their way to a kernel.
+// Rows of a dtype that a kernel cannot read are converted this many elements at a time.
 inline constexpr size_t kLoadedElements = 4096;
-// Pairs of rows that go to the dot kernel at a time.
+// How many pairs of rows one call of the dot-product kernel gets.
 inline constexpr size_t kDotsPerBlock = 512;
 
 // Fused regions.
 
-// Four shorter rows that are dotted together make one stream, and longer ones are kept apart.
+// The dot-product kernel reads four rows at once. Short neighbouring rows look like one stream to
+// the hardware prefetcher. From this length on, it does better with four rows that lie far apart.
 inline constexpr size_t kLeastLengthToDotApart = 32;
-// What a thread writes in one wave, after which the threads meet.
+// A region runs in waves of blocks, and the threads synchronise after each wave. This is how much
+// one thread writes in a wave.
 inline constexpr size_t kWaveBytesPerThread = size_t{2} << 20;
+// The length of a wave when there is only one thread.
 inline constexpr size_t kBlocksPerLoneWave = 2;
 
 // Generated code.
@@ -102,30 +118,35 @@ inline constexpr size_t kMostColumnsInLoop = 256;
 
 // Sorting.
 
-// Comparing every pair beats a radix sort's counting up to here, and insertion beats both for a
-// few.
+// Up to this many items, comparing every pair in vectors beats a radix sort. For the very shortest
+// lists, insertion sort beats both.
 inline constexpr size_t kMostItemsToRank = 160;
 inline constexpr size_t kMostItemsToInsert = 4;
-// The counts of a digit, and a cache line of each of its buckets, stay in the nearer caches.
+// With a radix digit this wide, the counts and one cache line of each bucket still fit in cache.
 inline constexpr int kMostDigitBits = 11;
-// More items, with their spare copy, outgrow the second-level cache, and are first split by a
-// digit.
+// More items than this, with the sort's second buffer, do not fit in the second-level cache. They
+// are first split into buckets by their highest kFirstDigitBits bits.
 inline constexpr size_t kMostItemsInCache = size_t{48} << 10;
 inline constexpr int kFirstDigitBits = 10;
-// Each part has its counts on the stack.
+// At most this many threads share that first split, since each has its counts on the stack.
 inline constexpr size_t kMostPartsToDeal = 8;
+// `topk` simply sorts a row of up to this length.
 inline constexpr size_t kLongestRowToSortWhole = 48;
-// For the best k of n, blocks this many times the root of n / k cost as much to order as to search.
+// For the best k of n, `topk` ranks blocks by their best value, and then searches the best k
+// blocks. A block length of this many times sqrt(n / k) makes those two costs equal.
 inline constexpr double kBlockPerRootOfShare = 3;
-// A binary search waits for memory as long as it would take to move this much.
+// For ParallelFor: the cache misses of one binary search take as long as copying this many bytes.
 inline constexpr size_t kBytesPerSearch = 128;
+// This many binary searches advance together, so that their cache misses overlap.
 inline constexpr size_t kSearchesInStep = 256;
 
 // Distinct rows.
 
-// Up to here a table of every possible row beats a hash table.
+// `unique` uses a table with a slot for every possible row, instead of a hash table, if that needs
+// at most this many slots for each input row.
 inline constexpr size_t kMostPossibleRowsPerRow = 1;
-// With more distinct rows than these allow, sorting them all is quicker than hashing.
+// The hash table holds at most one in this many of the input's rows, and at most kMostRowsToHash.
+// If more rows are distinct, sorting all of them is quicker.
 inline constexpr size_t kLeastRowsPerHashedRow = 4;
 inline constexpr size_t kMostRowsToHash = size_t{128} << 10;
 inline constexpr size_t kSlotsPerHashedRow = 4;
@@ -133,24 +154,28 @@ inline constexpr size_t kSlotsPerHashedRow = 4;
 // Histograms.
 
 inline constexpr size_t kPointsPerBlock = 512;
-// With a coarser estimate, or more doubts, finding every cell exactly is quicker.
+// A point's cell is first estimated in float32, and found exactly only if it is near an edge. The
+// estimate is skipped if it has fewer fraction bits than this, or leaves too many points in doubt.
 inline constexpr int kLeastFractionBits = 8;
 inline constexpr size_t kLeastPointsPerDoubt = 16;
-// A thread's own grid has to be cleared, and added to the others.
+// A thread gets its own grid only if it has this many points for each cell, since the grid must be
+// cleared and then added to the others.
 inline constexpr size_t kLeastPointsPerThreadCell = 2;
 inline constexpr size_t kPointsPerSharedBatch = size_t{128} << 10;
 
 // Products.
 
 inline constexpr size_t kMatmulPanelsPerBlock = 8;
-// So much of the left side stays in the first-level cache while the panels go over it.
+// This much of the left matrix stays in the first-level cache while it meets each panel of the
+// right.
 inline constexpr size_t kMatmulElementsPerBlock = 4096;
 inline constexpr size_t kMostMatmulRowsPerBlock = 128;
-// Rows of the right side that lie closer are as good as packed.
+// If the right matrix's rows are closer together than this, packing them would gain nothing.
 inline constexpr size_t kLeastRowBytesToPack = 128;
-// The partial results of a deep product that threads may work on at one time.
+// Threads split a product with a long inner axis along that axis. This limits the memory for their
+// partial results.
 inline constexpr size_t kMostPartialElements = size_t{256} << 10;
-// The totals of a vector times a matrix that are kept at a time.
+// A vector times a matrix is computed for this many columns at a time.
 inline constexpr size_t kVectorTotalsPerBlock = 2048;
 
 }  // namespace strew::tuning
