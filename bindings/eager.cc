@@ -70,7 +70,7 @@ STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
     Plan plan;
     MakePlan(op, call, plan);
     Outputs outputs = RunOp(op, call, plan);
-    PublishAll(outputs, exchange.ports + input_count);
+    PublishAll(outputs, exchange.handles + input_count);
   });
 }
 
@@ -78,7 +78,7 @@ STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
 STREW_HOT_CALL void strew_run_in_place(size_t op_number, size_t input_count) {
   Guard([&] {
     const OpDef& op = *AllOps()[op_number];
-    RunInPlace(op, ExchangedCall(input_count), {exchange.ports, op.outputs.size()});
+    RunInPlace(op, ExchangedCall(input_count), {exchange.handles, op.outputs.size()});
   });
 }
 

@@ -13,12 +13,12 @@ String failure_text;
 
 Exchange exchange;
 
-void PublishAll(std::span<Tensor> tensors, Tensor** ports) {
+void PublishAll(std::span<Tensor> tensors, Tensor** handles) {
   size_t count = 0;
   try {
-    for (; count < tensors.size(); ++count) ports[count] = new Tensor(std::move(tensors[count]));
+    for (; count < tensors.size(); ++count) handles[count] = new Tensor(std::move(tensors[count]));
   } catch (...) {
-    while (count > 0) delete ports[--count];
+    while (count > 0) delete handles[--count];
     throw;
   }
 }

@@ -27,32 +27,32 @@ T& FromHandle(Handle handle) {
 }
 
 struct Exchange {
-  static constexpr int kInlinePorts = 12;
+  static constexpr int kInlineHandles = 12;
 
   // The error Code of the last call made within Guard, or 0 if it succeeded. Reporting a failure
   // allocates nothing, since the failure may be a full heap.
   int32_t failure_code = 0;
   const char* failure_message = "";
 
-  // A call's inputs, followed by room for its outputs. JavaScript points this at `inline_ports`, or
-  // for a longer list at the storage of a temporary tensor.
-  Tensor** ports = nullptr;
-  Tensor* inline_ports[kInlinePorts] = {};
+  // A call's inputs, followed by room for its outputs. JavaScript points this at `inline_handles`,
+  // or for a longer list at the storage of a temporary tensor.
+  Tensor** handles = nullptr;
+  Tensor* inline_handles[kInlineHandles] = {};
   Attrs attrs;
 };
 extern Exchange exchange;
 
 // The call that JavaScript has written into the exchange block.
 inline Call ExchangedCall(size_t input_count) {
-  return {{exchange.ports, input_count}, exchange.attrs};
+  return {{exchange.handles, input_count}, exchange.attrs};
 }
 
 // Hands a tensor to JavaScript, which frees it with `strew_release`.
 inline Handle Publish(Tensor tensor) { return HandleOf(new Tensor(std::move(tensor))); }
 
-// Publishes every one of `tensors` and writes their handles to `ports`. If that fails, none is left
+// Publishes every one of `tensors` and stores the results in `handles`. If that fails, none is left
 // published.
-void PublishAll(std::span<Tensor> tensors, Tensor** ports);
+void PublishAll(std::span<Tensor> tensors, Tensor** handles);
 
 // Records the exception that is being handled in the exchange block. Call it from a catch block.
 void KeepFailure() noexcept;

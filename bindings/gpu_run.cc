@@ -106,7 +106,7 @@ void TakeStep(Handle run) {
 void FinishRun(Handle run) {
   auto& [bound, execution] = FromHandle<BoundRun>(run);
   Array<Tensor> outputs = execution.Finish();
-  PublishAll(outputs, bound.ports.data() + bound.program.feed_count);
+  PublishAll(outputs, bound.handles.data() + bound.program.feed_count);
 }
 
 Handle ReadSlot(Handle run, size_t slot) { return Publish(ExecutionAt(run).values[slot].tensor); }

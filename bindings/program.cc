@@ -45,7 +45,7 @@ Json ListSteps(Handle handle) {
 
 Handle BindProgram(const Graph& graph, std::span<const ValueId> outputs) {
   auto bound = std::make_unique<BoundProgram>(Compile(graph, outputs));
-  bound->ports.resize(bound->program.feed_count + outputs.size());
+  bound->handles.resize(bound->program.feed_count + outputs.size());
   return HandleOf(bound.release());
 }
 
@@ -53,7 +53,7 @@ STREW_HOT_CALL void strew_run_program(Handle handle) {
   Guard([&] {
     BoundProgram& bound = ProgramAt(handle);
     Array<Tensor> outputs = Run(bound.program, bound.feeds());
-    PublishAll(outputs, bound.ports.data() + bound.program.feed_count);
+    PublishAll(outputs, bound.handles.data() + bound.program.feed_count);
   });
 }
 
@@ -62,8 +62,8 @@ EMSCRIPTEN_BINDINGS(program) {
   function("compileGraph(graph, outputs)", Guarded<CompileGraph>::Call);
   function("releaseProgram(program)", +[](Handle program) { delete &ProgramAt(program); });
   function(
-      "portsAddress(program)", +[](Handle program) {
-        return HandleOf(static_cast<const void*>(ProgramAt(program).ports.data()));
+      "handlesAddress(program)", +[](Handle program) {
+        return HandleOf(static_cast<const void*>(ProgramAt(program).handles.data()));
       });
   function("listSteps(program)", Guarded<ListSteps>::Call);
 }

@@ -11,9 +11,9 @@ struct BoundProgram {
   Program program;
   // The handles of a run's feeds, followed by those of its outputs. JavaScript writes and reads
   // them in place, so a run is one call into wasm however many there are.
-  Array<Tensor*> ports;
+  Array<Tensor*> handles;
 
-  Feeds feeds() const { return {ports.data(), program.feed_count}; }
+  Feeds feeds() const { return {handles.data(), program.feed_count}; }
 };
 
 // Compiles the graph, for JavaScript to free with `releaseProgram`.

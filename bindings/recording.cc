@@ -10,8 +10,11 @@
 namespace strew::bindings {
 namespace {
 
-// Each port holds the position of a node plus 1, or 0 for an input that is left out.
-ValueId NodeAt(size_t port) { return static_cast<ValueId>(HandleOf(exchange.ports[port])) - 1; }
+// In these calls the exchange block holds nodes in place of tensors: a node's id plus 1, or 0 for
+// an input that is left out.
+ValueId NodeAt(size_t position) {
+  return static_cast<ValueId>(HandleOf(exchange.handles[position])) - 1;
+}
 
 }  // namespace
 

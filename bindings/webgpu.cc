@@ -71,8 +71,8 @@ STREW_HOT_CALL Handle strew_plan(size_t op_number, size_t input_count) {
     last_plan = {};
     last_bounds = exchange.attrs.bounds();
     MakePlan(*AllOps()[op_number], ExchangedCall(input_count), last_plan);
-    Tensor** port = exchange.ports + input_count;
-    for (Tensor& output : last_plan.outputs) *port++ = &output;
+    Tensor** handle = exchange.handles + input_count;
+    for (Tensor& output : last_plan.outputs) *handle++ = &output;
     return HandleOf(&last_plan);
   });
 }

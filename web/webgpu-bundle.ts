@@ -3,7 +3,7 @@
 import { assumedCosts, measuredCosts } from './graph/gpu/costs.js';
 import { runAndDownload, runWithoutWaiting } from './graph/gpu/driver.js';
 import { provideWebGpu } from './load/webgpu.js';
-import { bytesInUse } from './webgpu/holding.js';
+import { bytesInUse } from './webgpu/backing.js';
 import { adapterInUse, connect, copyToGpu } from './webgpu/index.js';
 import { copyFromBuffer, copyToBuffer, deviceInUse } from './webgpu/interop.js';
 

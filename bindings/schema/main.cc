@@ -43,15 +43,15 @@ void PrintStruct(const char* name, size_t bytes,
 
 void PrintLayouts() {
   Print("export const maxRank = {};", kMaxRank);
-  Print("export const inlinePortCount = {};", Exchange::kInlinePorts);
+  Print("export const inlineHandleCount = {};", Exchange::kInlineHandles);
   Print("export const walkOperandCount = {};", Walk::kMaxOperands);
   PrintStruct("dims", sizeof(Dims), {{"rank", DimsLayout::kRank}, {"values", DimsLayout::kValues}});
   PrintStruct("tensor", sizeof(Tensor), {FIELD(Tensor, shape), FIELD(Tensor, dtype)});
   PrintStruct("exchange", sizeof(Exchange),
               {FIELD(Exchange, failure_code),
                FIELD(Exchange, failure_message),
-               FIELD(Exchange, ports),
-               FIELD(Exchange, inline_ports),
+               FIELD(Exchange, handles),
+               FIELD(Exchange, inline_handles),
                {"given", offsetof(Exchange, attrs) + offsetof(Attrs, given)}});
   PrintStruct("walk", sizeof(Walk), {FIELD(Walk, rank), FIELD(Walk, dims), FIELD(Walk, strides)});
   PrintStruct("addressing", sizeof(Addressing),

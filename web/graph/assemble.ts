@@ -55,8 +55,8 @@ export function assemble(
 
   /** Makes a call that reads the instruction from the exchange block. */
   function withInstruction<T>({ inputs, attrs }: Instruction, call: (count: number) => T): T {
-    const ports = inputs.map((value) => (value < 0 ? undefined : nodes[value]));
-    const longList = writeCall(label, { outputs: [] }, ports, attrs);
+    const handles = inputs.map((value) => (value < 0 ? undefined : nodes[value]));
+    const longList = writeCall(label, { outputs: [] }, handles, attrs);
     try {
       return checked(undefined, call(inputs.length));
     } finally {

@@ -30,7 +30,7 @@ export class Machine {
     feedCount: number,
     outputCount: number,
   ) {
-    this.#feedsAt = bindings.portsAddress(handle) >>> 2;
+    this.#feedsAt = bindings.handlesAddress(handle) >>> 2;
     this.#outputsAt = this.#feedsAt + feedCount;
     this.#end = this.#outputsAt + outputCount;
   }

@@ -1,6 +1,6 @@
 // Sends one op call to where it will run. While `compile` is recording, that is the recording.
 // Otherwise it is C++ if all the inputs are on wasm, and their backend if any is not.
-import { exchangeLayout, inlinePortCount } from '../generated/boundary.js';
+import { exchangeLayout, inlineHandleCount } from '../generated/boundary.js';
 import { type Backend, type Inputs, Tensor } from '../tensor.js';
 import { writeAttrs } from './attr-memory.js';
 import { allocate } from './raw.js';
@@ -36,14 +36,14 @@ export function writeCall(
   attrs: Attrs,
 ): Tensor | undefined {
   const count = inputs.length + op.outputs.length;
-  const longList = count > inlinePortCount ? allocate(label, 'uint32', [count]) : undefined;
-  const ports = longList
+  const longList = count > inlineHandleCount ? allocate(label, 'uint32', [count]) : undefined;
+  const handles = longList
     ? bindings._strew_data(longList.handle) >>> 0
-    : exchange + exchangeLayout.inline_ports;
-  const heap = words(ports + 4 * count);
+    : exchange + exchangeLayout.inline_handles;
+  const heap = words(handles + 4 * count);
   for (let slot = 0; slot < inputs.length; slot++)
-    heap[(ports >>> 2) + slot] = inputs[slot]?.handle ?? 0;
-  heap[(exchange + exchangeLayout.ports) >>> 2] = ports;
+    heap[(handles >>> 2) + slot] = inputs[slot]?.handle ?? 0;
+  heap[(exchange + exchangeLayout.handles) >>> 2] = handles;
   writeAttrs(attrs);
   return longList;
 }
@@ -52,7 +52,7 @@ export function writeCall(
  * The handle of the last call's output number `output`. C++ writes those after the input handles.
  */
 export function outputOf(inputs: Inputs, output: number): number {
-  return wordAt(wordAt(exchange + exchangeLayout.ports) + 4 * (inputs.length + output));
+  return wordAt(wordAt(exchange + exchangeLayout.handles) + 4 * (inputs.length + output));
 }
 
 /** Runs `op` in C++ without looking for a backend. Error messages start with `label`. */

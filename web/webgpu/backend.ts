@@ -9,9 +9,9 @@ import { rules } from '../runtime/tape.js';
 import { sizeOf } from '../shapes.js';
 import type { Backend, Inputs, Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
-import { type Fault, faultAmong } from './checks.js';
+import { GpuBacking, storageOf } from './backing.js';
+import { type Fault, firstFault } from './checks.js';
 import type { Gpu } from './gpu.js';
-import { Holding, storageOf } from './holding.js';
 import { Job } from './job.js';
 import { copy } from './kernels/move.js';
 import { type Call, type GpuOp, newOutput, storedAt } from './ops/call.js';
@@ -83,15 +83,15 @@ export class GpuBackend implements Backend {
       // finds bad input, its flag stops the update. An intact target reports the fault on its next
       // read only.
       const leavesIntact = (fault: Fault): boolean =>
-        accepted.fault ? !isCopied : fault.flagged === true;
+        accepted.fault ? !isCopied : fault.isBadInput === true;
       const reportOnceIfIntact = (fault: Fault): Fault =>
-        !fault.once && leavesIntact(fault) ? { ...fault, once: true } : fault;
+        !fault.valuesIntact && leavesIntact(fault) ? { ...fault, valuesIntact: true } : fault;
       update(call, targets, () => job.anyFlag(job.dependencies()));
       const outcome = job.derive(job.dependencies(), undefined, reportOnceIfIntact);
       targets.forEach(({ data }, slot) => {
         data.checks = job.compact([...data.checks, outcome]);
-        data.forgetCache();
-        ((tensors[slot] as Tensor).backing as Holding).moveTo(data);
+        data.clearCache();
+        ((tensors[slot] as Tensor).backing as GpuBacking).moveTo(data);
       });
     });
   }
@@ -102,7 +102,7 @@ export class GpuBackend implements Backend {
     const present = storageOf(values);
     if (present !== undefined && present.gpu !== gpu) throw onAnotherDevice(`${op}: data is on`);
     const storage = present?.retain() ?? startUpload(op, gpu, values);
-    (target.backing as Holding).moveTo(storage);
+    (target.backing as GpuBacking).moveTo(storage);
     storage.release();
   }
 
@@ -126,11 +126,11 @@ export class GpuBackend implements Backend {
 
   /** A new tensor that holds `storage`. */
   wrap(op: string, dtype: Tensor['dtype'], shape: readonly number[], storage: Storage): Tensor {
-    const holding = new Holding(this, storage);
+    const backing = new GpuBacking(this, storage);
     try {
-      return allocate(op, dtype, shape, holding);
+      return allocate(op, dtype, shape, backing);
     } catch (error) {
-      holding.release();
+      backing.release();
       throw error;
     }
   }
@@ -148,8 +148,8 @@ export class GpuBackend implements Backend {
     if (storage.gpu !== this.gpu) throw onAnotherDevice(subject);
     // The result of a refused batch may have an invalid buffer, and binding that would fail this
     // batch too.
-    const fault = faultAmong(storage.checks);
-    if (fault && !fault.flagged && !fault.once) throw errorOf(label, fault);
+    const fault = firstFault(storage.checks);
+    if (fault && !fault.isBadInput && !fault.valuesIntact) throw errorOf(label, fault);
   }
 
   #perform<T>(

@@ -11,12 +11,12 @@ export interface Fault {
    * True if a kernel found bad input, in which case the message names the op. Otherwise the device
    * refused a batch, and the op that reports the fault adds its own name.
    */
-  readonly flagged?: boolean;
+  readonly isBadInput?: boolean;
   /**
    * True if an update in place failed and wrote nothing. The values are right, so only one read
    * throws.
    */
-  readonly once?: boolean;
+  readonly valuesIntact?: boolean;
   /** True after that one read. */
   reported?: boolean;
 }
@@ -38,25 +38,25 @@ export interface Check {
   /**
    * Called once the batch has run, to work out `fault`. It is then cleared: the check is settled.
    */
-  judge: ((words: Uint32Array) => Fault | undefined) | undefined;
-  /** Whether the flag is read back from the GPU, and its words passed to `judge`. */
+  findFault: ((words: Uint32Array) => Fault | undefined) | undefined;
+  /** Whether the flag is read back from the GPU, and its words passed to `findFault`. */
   readonly readsFlag?: boolean;
   fault?: Fault | undefined;
 }
 
 /** Whether `check` can still make a read fail. */
-export function matters({ judge, fault }: Check): boolean {
-  return judge !== undefined || (fault !== undefined && !fault.reported);
+export function canFailRead({ findFault, fault }: Check): boolean {
+  return findFault !== undefined || (fault !== undefined && !fault.reported);
 }
 
 /**
  * The first fault that spoils the values. If none does, the first harmless one not yet reported.
  */
-export function faultAmong(checks: Iterable<Check>): Fault | undefined {
+export function firstFault(checks: Iterable<Check>): Fault | undefined {
   let harmless: Fault | undefined;
   for (const { fault } of checks) {
     if (fault === undefined || fault.reported) continue;
-    if (!fault.once) return fault;
+    if (!fault.valuesIntact) return fault;
     harmless ??= fault;
   }
   return harmless;

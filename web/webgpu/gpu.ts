@@ -86,7 +86,7 @@ export class Gpu {
    */
   get batch(): Batch {
     if (this.#open === undefined) {
-      const accepted: Check = { judge: () => batch.refusal };
+      const accepted: Check = { findFault: () => batch.refusal };
       const batch: Batch = { commands: [], accepted, checks: [accepted], refusals: [] };
       this.#open = batch;
       void Promise.resolve().then(() => this.submit());
@@ -95,7 +95,7 @@ export class Gpu {
   }
 
   /** Calls the device within error scopes. An error that they catch fails the open batch. */
-  scoped<T>(calls: () => T): T {
+  withErrorScopes<T>(calls: () => T): T {
     const { device, batch } = this;
     for (const filter of errorFilters) device.pushErrorScope(filter);
     try {
@@ -110,7 +110,7 @@ export class Gpu {
   /**
    * Some hosts announce a loss late. Once this resolves, `loss` is set if the device has been lost.
    */
-  async catchUp(): Promise<void> {
+  async detectLoss(): Promise<void> {
     const { device } = this;
     // A deliberate mistake is a quick test: a live device reports it without waiting for its queue,
     // and a lost one reports nothing. Only in that case do we wait, for the news to arrive.
@@ -121,7 +121,7 @@ export class Gpu {
   }
 
   createBuffer(size: number, usage: number): GPUBuffer {
-    return this.scoped(() => this.device.createBuffer({ size, usage }));
+    return this.withErrorScopes(() => this.device.createBuffer({ size, usage }));
   }
 
   recycle(block: Block): void {
@@ -136,7 +136,7 @@ export class Gpu {
     if (batch === undefined) return this.#settled;
     let flags: Block | undefined;
     try {
-      if (batch.commands.length > 0) flags = this.scoped(() => this.#encode(batch));
+      if (batch.commands.length > 0) flags = this.withErrorScopes(() => this.#encode(batch));
     } catch (cause) {
       batch.refusals.push(refusalOf([null, cause]));
     }
@@ -177,8 +177,8 @@ export class Gpu {
     const { device, pool } = this;
     const words = new Uint32Array((commands.length * uniformBytes) / 4);
     const uniforms = pool.take(2 ** Math.ceil(Math.log2(words.byteLength)), usages.uniform);
-    // The block can go back at once: its next user is a later batch, which the queue runs after
-    // this one.
+    // The block can go back at valuesIntact: its next user is a later batch, which the queue runs
+    // after this one.
     pool.give(uniforms);
     const encoder = device.createCommandEncoder();
     let pass: GPUComputePassEncoder | undefined;
@@ -228,14 +228,14 @@ export class Gpu {
       // We cannot tell which pipeline or buffer failed to be made, and an invalid one would fail
       // every batch that used it. So all cached ones are dropped, which also frees memory.
       this.#pipelines.clear();
-      this.pool.era++;
+      this.pool.generation++;
       void this.batch;
     }
     await earlier;
     for (const check of batch.checks) {
       // The flags of a batch that never ran mean nothing.
-      check.fault = check.readsFlag && batch.refusal ? batch.refusal : check.judge?.(words);
-      check.judge = undefined;
+      check.fault = check.readsFlag && batch.refusal ? batch.refusal : check.findFault?.(words);
+      check.findFault = undefined;
       if (check.readsFlag) words = words.subarray(flagBytes / 4);
     }
   }

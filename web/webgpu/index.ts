@@ -4,8 +4,8 @@ import type { Tensor } from '../tensor.js';
 import { acquire, deviceError } from './acquire.js';
 import type { AdapterInfo } from './adapter-info.js';
 import { GpuBackend } from './backend.js';
+import { storageOf } from './backing.js';
 import { Gpu } from './gpu.js';
-import { storageOf } from './holding.js';
 import { gpuSource } from './source.js';
 import { upload } from './transfer.js';
 

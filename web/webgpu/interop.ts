@@ -8,12 +8,12 @@ import { scope } from '../runtime/lifetime.js';
 import { badArgument } from '../runtime/options.js';
 import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
+import { storageOf } from './backing.js';
 import type { Check } from './checks.js';
 import type { Gpu } from './gpu.js';
-import { storageOf } from './holding.js';
 import { backendInUse, connect } from './index.js';
 import { Storage } from './storage.js';
-import { requireSound } from './transfer.js';
+import { throwIfFailed } from './transfer.js';
 
 /** Bits of `GPUBufferUsage`. Node has no such global. */
 const copyUsages = { COPY_SRC: 4, COPY_DST: 8 };
@@ -51,17 +51,17 @@ async function copyAlone(
   const { commands, accepted } = gpu.batch;
   commands.push(copy);
   await gpu.submit();
-  requireSound(op, gpu, checks);
+  throwIfFailed(op, gpu, checks);
   if (accepted.fault?.code === 'device') {
     const cause = 'buffer is destroyed, or of another device than gpuDevice()';
     throw new StrewError('device', `${op}: ${cause}; ${accepted.fault.message}`);
   }
-  requireSound(op, gpu, [accepted]);
+  throwIfFailed(op, gpu, [accepted]);
 }
 
 export async function deviceInUse(op: string): Promise<GPUDevice> {
   // If the device has been lost without our hearing of it yet, `connect` must get a new one.
-  await backendInUse()?.gpu.catchUp();
+  await backendInUse()?.gpu.detectLoss();
   return (await connect(op)).gpu.device;
 }
 

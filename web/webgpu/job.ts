@@ -5,9 +5,9 @@ import { bytesPerElement, type DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
 import { tensorBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
-import { type Check, type Fault, faultAmong, matters, type Span } from './checks.js';
+import { storageOf } from './backing.js';
+import { type Check, canFailRead, type Fault, firstFault, type Span } from './checks.js';
 import { flagBytes, type Gpu, uniformBytes } from './gpu.js';
-import { storageOf } from './holding.js';
 import { usages } from './pool.js';
 import { Storage } from './storage.js';
 import { assemble, bits, type Kernel, mostAxes, type Value } from './wgsl.js';
@@ -99,8 +99,8 @@ export class Job {
 
   /** Launches a thread for each 32-bit element of `out`, which the kernel writes with `set_out`. */
   compute(out: Stored, kernel: Omit<Kernel, 'threads'>): Stored {
-    const ports = { ...kernel.ports, out: bits(out.data, 4, true) };
-    this.launch({ ...kernel, threads: out.size, ports });
+    const arrays = { ...kernel.arrays, out: bits(out.data, 4, true) };
+    this.launch({ ...kernel, threads: out.size, arrays });
     return out;
   }
 
@@ -108,33 +108,33 @@ export class Job {
    * A new check, with a flag for kernels to raise. A thread that finds bad input calls
    * `raise(0, ~position)`. That is an atomic maximum, so the lowest position is the one reported.
    */
-  watch(code: ErrorCode, describe: Describe): Flagged {
-    const judge = ([flag, a = 0, b = 0, c = 0]: Uint32Array): Fault | undefined => {
+  watch(code: ErrorCode, describe: Describe): FlagCheck {
+    const findFault = ([flag, a = 0, b = 0, c = 0]: Uint32Array): Fault | undefined => {
       if (!flag) return undefined;
       // Nothing may throw here. If the heap has no room for the message, a shorter one serves.
       const message = describe(~flag >>> 0, a, b, c) ?? ` fails at position ${~flag >>> 0}`;
-      return { code, message, flagged: true };
+      return { code, message, isBadInput: true };
     };
-    const check = { flag: this.#newFlag(), readsFlag: true, judge };
+    const check = { flag: this.#newFlag(), readsFlag: true, findFault };
     this.gpu.batch.checks.push(check);
     return check;
   }
 
   /** Makes the job's results depend on `check`. Its message gets the op and `subject` in front. */
   require(check: Check, subject = ''): void {
-    if (!matters(check)) return;
+    if (!canFailRead(check)) return;
     const named = (fault: Fault): Fault =>
-      fault.flagged ? { ...fault, message: `${this.op}: ${subject}${fault.message}` } : fault;
+      fault.isBadInput ? { ...fault, message: `${this.op}: ${subject}${fault.message}` } : fault;
     this.#checks.add(this.derive([check], check.flag, named));
   }
 
   /** A check that fails if any of `parts` does, with that fault passed through `change`. */
   derive(parts: readonly Check[], flag: Span | undefined, change = (fault: Fault) => fault): Check {
-    const judge = (): Fault | undefined => {
-      const fault = faultAmong(parts);
+    const findFault = (): Fault | undefined => {
+      const fault = firstFault(parts);
       return fault && change(fault);
     };
-    const check = { flag, judge };
+    const check = { flag, findFault };
     this.gpu.batch.checks.push(check);
     return check;
   }
@@ -147,7 +147,7 @@ export class Job {
     for (const part of flags) {
       this.launch({
         threads: 1,
-        ports: { part: bits(part) },
+        arrays: { part: bits(part) },
         atomics: flag,
         body: 'raise(0, part(0));',
       });
@@ -157,7 +157,7 @@ export class Job {
 
   /** Drops the checks that can no longer fail a read, and merges the rest if they are many. */
   compact(checks: Iterable<Check>): Check[] {
-    const open = [...checks].filter(matters);
+    const open = [...checks].filter(canFailRead);
     return open.length > mostChecks ? [this.derive(open, this.anyFlag(open))] : open;
   }
 
@@ -178,4 +178,4 @@ export class Job {
   }
 }
 
-export type Flagged = Check & { readonly flag: Span };
+export type FlagCheck = Check & { readonly flag: Span };

@@ -8,8 +8,8 @@ export interface Block {
   readonly buffer: GPUBuffer;
   readonly size: number;
   readonly usage: number;
-  /** The pool's `era` when the buffer was made. */
-  readonly era: number;
+  /** The pool's `generation` when the buffer was made. */
+  readonly generation: number;
   /**
    * True if it came back since the last submit, so that commands in the open batch may still use
    * it.
@@ -25,7 +25,7 @@ export class Pool {
    * Goes up whenever the device refuses a batch. Buffers from before may be invalid, and are not
    * reused.
    */
-  era = 0;
+  generation = 0;
   #idle: Block[] = [];
   #bytesInUse = 0;
   readonly #create: (size: number, usage: number) => GPUBuffer;
@@ -45,17 +45,19 @@ export class Pool {
     // similar size can then share buffers, and at most an eighth is wasted.
     const step = Math.max(256, 2 ** Math.floor(Math.log2(bytes) - 3));
     const size = Math.min(Math.ceil(bytes / step) * step, this.#largest);
-    const { era } = this;
+    const { generation } = this;
     const idle = this.#idle;
     const at = idle.findLastIndex(
       (block) =>
         block.size === size &&
         block.usage === usage &&
-        block.era === era &&
+        block.generation === generation &&
         !(isForUpload && block.busy),
     );
     const block =
-      at < 0 ? { buffer: this.#create(size, usage), size, usage, era } : idle.splice(at, 1)[0];
+      at < 0
+        ? { buffer: this.#create(size, usage), size, usage, generation }
+        : idle.splice(at, 1)[0];
     this.#bytesInUse += size;
     return block as Block;
   }
@@ -72,7 +74,11 @@ export class Pool {
     const kept: Block[] = [];
     for (const block of this.#idle.reverse()) {
       block.busy = false;
-      if (block.size <= room && block.era === this.era && kept.length < mostIdleBlocks) {
+      if (
+        block.size <= room &&
+        block.generation === this.generation &&
+        kept.length < mostIdleBlocks
+      ) {
         room -= block.size;
         kept.push(block);
       } else {

@@ -5,9 +5,9 @@ import { dtypeNames } from '../dtypes.js';
 import { tensorBytes } from '../runtime/raw.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
+import { storageOf } from './backing.js';
 import type { Check } from './checks.js';
 import type { Gpu } from './gpu.js';
-import { storageOf } from './holding.js';
 import type { Describe, Job } from './job.js';
 import { group } from './kernels/group.js';
 import { resolve } from './kernels/resolve.js';
@@ -29,7 +29,7 @@ interface CacheEntry {
   readonly numbers: Storage;
   groups?: Storage;
   readonly check: Check | undefined;
-  readonly era: number;
+  readonly generation: number;
   release(): void;
 }
 
@@ -117,7 +117,7 @@ export function ownRows(
 export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = 'index'): Rows {
   const { job, plan, op } = call;
   const { bounds = 'error' } = call.attrs;
-  const { era } = job.gpu.pool;
+  const { generation } = job.gpu.pool;
   const indices = inputAt(call, slot);
   const name = op.inputs[slot] as string;
   const addressing = plan[through];
@@ -132,7 +132,7 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
   const usage = JSON.stringify([layout, indices.dims, bounds]);
 
   let entry = cache.get(serial() + usage) as CacheEntry | undefined;
-  if (entry?.era !== era) {
+  if (entry?.generation !== generation) {
     if (storage === undefined) evictStale(cache);
     const check =
       storage && canFail(bounds, addressing)
@@ -144,7 +144,7 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
     entry = {
       numbers,
       check,
-      era,
+      generation,
       release() {
         numbers.release();
         this.groups?.release();

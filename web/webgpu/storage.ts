@@ -39,7 +39,7 @@ export class Storage implements Span {
     }
     this.#block = gpu.pool.take(this.bytes, usages.storage, source !== undefined);
     this.buffer = this.#block.buffer;
-    if (source !== undefined) gpu.scoped(() => this.#write(source));
+    if (source !== undefined) gpu.withErrorScopes(() => this.#write(source));
   }
 
   /**
@@ -61,14 +61,14 @@ export class Storage implements Span {
     return this;
   }
 
-  forgetCache(): void {
+  clearCache(): void {
     for (const entry of this.cache.values()) entry.release();
     this.cache.clear();
   }
 
   release(): void {
     if (--this.references > 0) return;
-    this.forgetCache();
+    this.clearCache();
     this.gpu.recycle(this.#block);
   }
 }

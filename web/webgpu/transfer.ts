@@ -3,23 +3,23 @@ import { StrewError } from '../errors.js';
 import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
-import { type Check, type Fault, faultAmong } from './checks.js';
+import { storageOf } from './backing.js';
+import { type Check, type Fault, firstFault } from './checks.js';
 import type { Gpu } from './gpu.js';
-import { storageOf } from './holding.js';
 import { usages } from './pool.js';
 import { Storage } from './storage.js';
 
 /** The error to throw when `op` comes upon a fault. */
-export function errorOf(op: string, { code, message, flagged }: Fault): StrewError {
-  return new StrewError(code, flagged ? message : `${op}: ${message}`);
+export function errorOf(op: string, { code, message, isBadInput }: Fault): StrewError {
+  return new StrewError(code, isBadInput ? message : `${op}: ${message}`);
 }
 
 /** Throws if the device is lost, or if one of `checks` has failed. They must all be settled. */
-export function requireSound(op: string, gpu: Gpu, checks: readonly Check[]): void {
+export function throwIfFailed(op: string, gpu: Gpu, checks: readonly Check[]): void {
   gpu.requireAlive(op);
-  const fault = faultAmong(checks);
+  const fault = firstFault(checks);
   if (fault === undefined) return;
-  if (fault.once) fault.reported = true;
+  if (fault.valuesIntact) fault.reported = true;
   throw errorOf(op, fault);
 }
 
@@ -38,8 +38,8 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   const storage = present?.retain() ?? new Storage('to', gpu, bytes?.length as number, bytes);
   const checks = [...storage.checks, gpu.batch.accepted];
   try {
-    await Promise.all([gpu.submit(), gpu.catchUp()]);
-    requireSound('to', gpu, checks);
+    await Promise.all([gpu.submit(), gpu.detectLoss()]);
+    throwIfFailed('to', gpu, checks);
     return storage;
   } catch (error) {
     storage.release();
@@ -87,7 +87,7 @@ export async function lend<T>(
   // The copy gets a batch of its own, so that a lack of memory for it spoils no other result.
   void gpu.submit();
   const { commands, accepted } = gpu.batch;
-  const throwIfFaulty = () => requireSound(op, gpu, [...checks, accepted]);
+  const checkOutcome = () => throwIfFailed(op, gpu, [...checks, accepted]);
   let settled: Promise<void> | undefined;
   try {
     const staging = gpu.pool.take(bytes, usages.staging);
@@ -95,13 +95,13 @@ export async function lend<T>(
     settled = gpu.submit();
     return await gpu.map(staging, async (contents) => {
       await settled;
-      throwIfFaulty();
+      checkOutcome();
       return use(contents);
     });
   } catch (cause) {
     // A failed mapping does not say why it failed. The checks may know the real cause.
     await settled;
-    if (!(cause instanceof StrewError)) throwIfFaulty();
+    if (!(cause instanceof StrewError)) checkOutcome();
     throw deviceError(op, cause);
   }
 }

@@ -23,13 +23,13 @@ export interface Value {
  * An array as a kernel sees it. If it is named `x`, then `x(i)` reads an item and `set_x(i, bits)`
  * writes one.
  */
-export interface Port {
+export interface KernelArray {
   readonly data: Span | number;
   /** The size of one item. An item of less than 4 bytes is read into the low bits of a u32. */
   readonly bytes: number;
   readonly writes?: boolean;
   /** If true, `x(i)` reads the first item whatever `i` is. */
-  readonly isLone?: boolean;
+  readonly repeatsFirst?: boolean;
   /**
    * The type that `x(i)` returns, and an expression for it in terms of the item's raw bits, `r`.
    */
@@ -38,7 +38,7 @@ export interface Port {
 
 export interface Kernel {
   readonly threads: number;
-  readonly ports: Readonly<Record<string, Port | undefined>>;
+  readonly arrays: Readonly<Record<string, KernelArray | undefined>>;
   /**
    * Bound as the array `atomics`. If it is a check's flag, the body can call `raise(word, value)`,
    * and `flagged()` for the position that has been raised.
@@ -56,7 +56,8 @@ export interface Kernel {
   readonly axes?: readonly (readonly number[])[] | undefined;
   readonly declarations?: string;
   /**
-   * Runs for each thread. `i` is the thread's number, and it is thread `lane` of workgroup `group`.
+   * Runs for each thread. `i` is the thread's number, and it is thread `localId` of workgroup
+   * `group`.
    */
   readonly body: string;
   /** No thread runs the body if this flag is raised. */
@@ -85,7 +86,7 @@ export function lanesFor(width: number): Lanes {
  * An array of raw bits. Moves use this, because WGSL's floats may lose NaN payloads, subnormals and
  * -0.
  */
-export function bits(data: Span | number, bytes = 4, writes = false): Port {
+export function bits(data: Span | number, bytes = 4, writes = false): KernelArray {
   return { data, bytes, writes };
 }
 
@@ -98,7 +99,7 @@ export function numbers(
   lanes: Lanes,
   scalar = scalarOf(dtype),
   width = 8 * bytesPerElement(dtype),
-): Port {
+): KernelArray {
   let own = `bitcast<${vectorOf(scalarOf(dtype), lanes)}>(r)`;
   if (dtype === 'float16') {
     own = lanes > 1 ? 'vec4f(unpack2x16float(r.x), unpack2x16float(r.y))' : 'unpack2x16float(r).x';
@@ -119,7 +120,9 @@ export function isNan(value: string, lanes: Lanes): string {
   return `((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
 }
 
-/** `value`, or 0 where `cotangent` is 0: no gradient flows there, even beside an infinity or NaN. */
+/**
+ * `value`, or 0 where `cotangent` is 0: no gradient flows there, even beside an infinity or NaN.
+ */
 export function unlessZeroCotangent(cotangent: string, value: string, lanes: Lanes): string {
   const [floats, words] = [vectorOf('f32', lanes), vectorOf('u32', lanes)];
   const isZero = `(bitcast<${words}>(${floats}(${cotangent})) << ${words}(1)) == ${words}()`;
@@ -131,7 +134,7 @@ export function floatBits(value: number): number {
 }
 
 /** A JavaScript number as a float32 operand. */
-export function loneFloat(value: number): Value {
+export function scalarFloat(value: number): Value {
   return { dtype: 'float32', size: 1, data: floatBits(value) };
 }
 
@@ -182,7 +185,7 @@ fn walk(position: u32, first: u32, last: u32) -> vec3u {
  */
 export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
   const { threads, axes = [], atomics, unless } = kernel;
-  const ports = { ...kernel.ports, stopped: unless && bits(unless) };
+  const arrays = { ...kernel.arrays, stopped: unless && bits(unless) };
   const params: Record<string, number | boolean> = { threads, rank: axes.length, ...kernel.params };
   const buffers: GPUBufferBinding[] = [];
   let code = '';
@@ -201,9 +204,9 @@ export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
     return name;
   };
 
-  for (const [name, port] of Object.entries<Port | undefined>(ports)) {
-    if (port === undefined) continue;
-    const { data, bytes, writes } = port;
+  for (const [name, array] of Object.entries<KernelArray | undefined>(arrays)) {
+    if (array === undefined) continue;
+    const { data, bytes, writes } = array;
     const itemBytes = Math.max(bytes, 4);
     const raw = vectorOf('u32', itemBytes / 4);
     let load = '';
@@ -221,12 +224,12 @@ export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
         store += `${guard} { ${item} = r; return; }`;
       }
     }
-    const [type, decoded] = port.decode ?? [raw, 'r'];
+    const [type, decoded] = array.decode ?? [raw, 'r'];
     const each = 4 / bytes;
     const item =
       each > 1
         ? `extractBits(raw_${name}(i / ${each}), i % ${each} * ${8 * bytes}, ${8 * bytes})`
-        : `raw_${name}(${port.isLone ? 0 : 'i'})`;
+        : `raw_${name}(${array.repeatsFirst ? 0 : 'i'})`;
     code += `fn raw_${name}(i: u32) -> ${raw} { ${load} }
       fn ${name}(i: u32) -> ${type} { let r = ${item}; return ${decoded}; }`;
     if (writes) code += `fn set_${name}(i: u32, r: ${raw}) { ${store} }`;
@@ -249,11 +252,11 @@ ${kernel.declarations ?? ''}
 fn main(
   @builtin(workgroup_id) place: vec3u,
   @builtin(num_workgroups) grid: vec3u,
-  @builtin(local_invocation_index) lane: u32
+  @builtin(local_invocation_index) localId: u32
 ) {
   ${mentions}
   let group = place.y * grid.x + place.x;
-  let i = group * ${workgroupSize} + lane;
+  let i = group * ${workgroupSize} + localId;
   ${kernel.cooperative ? '' : 'if (i >= p.threads) { return; }'}
   ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
   ${kernel.body}

@@ -1,14 +1,16 @@
-// Integer sums by atomics, in one dispatch. For narrow rows a sort would move more than the sum does.
+// Scatter sums of integers by atomic adds, in one dispatch. Integer sums are exact in any order,
+// and for narrow rows, sorting the picks would move more memory than the sum itself does.
 import type { Span } from '../checks.js';
-import type { Flagged, Job, Stored } from '../job.js';
+import type { FlagCheck, Job, Stored } from '../job.js';
 import type { Rows } from '../rows.js';
 import { bits, numbers, scalarOf, type Value } from '../wgsl.js';
 import { fill } from './move.js';
 import { storeChecked, wideIntegers } from './wide-integers.js';
 
 /**
- * Adds `values`, or one for all picks, to `out`, which must fit one binding. If `hasCarries`, the
- * second half of `out` holds the upper 32 bits of the totals in its first half.
+ * Adds `values` to the picked rows of `out`, which must fit in one binding. A single value serves
+ * for every pick. With `hasCarries` the totals have 64 bits: the low words are the first half of
+ * `out`, and the high words its second half.
  */
 export function accumulate(
   job: Job,
@@ -24,7 +26,7 @@ export function accumulate(
     if (carry != 0) { atomicAdd(&atomics[p.half + cell], carry); }`;
   job.launch({
     threads: batches * planes * picks * width,
-    ports: { rows: bits(picked), values: numbers(values, 1, scalar) },
+    arrays: { rows: bits(picked), values: numbers(values, 1, scalar) },
     unless,
     atomics: out.data,
     params: { planes, rows, picks, width, half: out.size / 2 },
@@ -41,19 +43,22 @@ export function accumulate(
   });
 }
 
-/** Sets `out` to the sums of `values`, by way of totals of 64 bits, which must fit one binding. */
+/**
+ * Sets `out` to the sums, and raises `overflow` if one does not fit. The 64-bit totals need one
+ * binding.
+ */
 export function accumulateChecked(
   job: Job,
   out: Stored,
   rows: Rows,
   values: Value,
-  overflow: Flagged,
+  overflow: FlagCheck,
 ): void {
   const totals = job.allocate(out.dtype, 2 * out.size);
   fill(job, totals, 0);
   accumulate(job, totals, rows, values, undefined, true);
   job.compute(out, {
-    ports: { totals: bits(totals.data) },
+    arrays: { totals: bits(totals.data) },
     atomics: overflow.flag,
     declarations: wideIntegers(scalarOf(out.dtype)),
     body: `

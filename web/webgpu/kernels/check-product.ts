@@ -1,11 +1,12 @@
-import type { Flagged, Job, Stored } from '../job.js';
+// Finds overflow in an integer matrix product.
+import type { FlagCheck, Job, Stored } from '../job.js';
 import { numbers, scalarOf, type Value } from '../wgsl.js';
 import type { Product } from './matmul.js';
 import { flagIfSmall, sumWide } from './wide-integers.js';
 
 /**
- * Checks that an integer product in `out` has not wrapped. Unless the magnitudes of `a` and `b` show
- * that, it is computed again in wide integers, which is several times slower.
+ * Checks that an integer product in `out` has not wrapped. Unless the magnitudes of `a` and `b`
+ * show that, it is computed again in wide integers, which is several times slower.
  */
 export function checkProduct(
   job: Job,
@@ -13,7 +14,7 @@ export function checkProduct(
   a: Value,
   b: Value,
   { m, k, n, axes, transposeA, transposeB }: Product,
-  overflow: Flagged,
+  overflow: FlagCheck,
 ): void {
   const scalar = scalarOf(out.dtype);
   const left = transposeA ? 'k * p.m + row' : 'row * p.length + k';
@@ -21,7 +22,7 @@ export function checkProduct(
   const dots = {
     length: k,
     contiguous: false,
-    ports: { a: numbers(a, 1, scalar), b: numbers(b, 1, scalar) },
+    arrays: { a: numbers(a, 1, scalar), b: numbers(b, 1, scalar) },
     params: { m, n },
     axes,
     prepare: `

@@ -1,5 +1,5 @@
 // Float sums that stay accurate at any length. WGSL has no float64, so this is compensated
-// summation: beside each running `sum`, a second float, `lost`, adds up the error of every
+// summation: beside each running `sum`, a second float, `residual`, adds up the error of every
 // rounding.
 import { type Lanes, vectorOf } from '../wgsl.js';
 
@@ -8,8 +8,8 @@ export const exactSumParams = { zero: 0 };
 
 /**
  * Declares these WGSL functions, for vectors of `lanes` floats:
- * - `addTo(&sum, &lost, term)` adds one term, by Knuth's TwoSum.
- * - `total(sum, lost)` and `average(sum, lost, count)` give the result.
+ * - `addTo(&sum, &residual, term)` adds one term, by Knuth's TwoSum.
+ * - `total(sum, residual)` and `average(sum, residual, count)` give the result.
  *
  * WGSL lets a compiler regroup float arithmetic, and by algebra every rounding error is zero.
  * `opaque` prevents that, by passing a value through an XOR with the unknown zero.
@@ -23,24 +23,24 @@ export function exactSums(lanes: Lanes): string {
 alias F = ${vectorOf('f32', lanes)};
 alias Bits = ${vectorOf('u32', lanes)};
 fn opaque(v: F) -> F { return bitcast<F>(bitcast<Bits>(v) ^ Bits(p.zero)); }
-fn addTo(sum: ptr<function, F>, lost: ptr<function, F>, term: F) {
+fn addTo(sum: ptr<function, F>, residual: ptr<function, F>, term: F) {
   let b = opaque(term);
   let both = opaque(*sum + b);
   let taken = opaque(both - *sum);
-  *lost += opaque(*sum - opaque(both - taken)) + opaque(b - taken);
+  *residual += opaque(*sum - opaque(both - taken)) + opaque(b - taken);
   *sum = both;
 }
 fn finiteOr(other: F, v: F) -> F { return select(other, v, (bitcast<Bits>(v) << Bits(1)) < Bits(0xff000000)); }
-fn total(sum: F, lost: F) -> F { return sum + finiteOr(F(), lost); }
+fn total(sum: F, residual: F) -> F { return sum + finiteOr(F(), residual); }
 fn upperDigits(v: F) -> F { return bitcast<F>(bitcast<Bits>(v) & Bits(0xfffff000)); }
-fn average(sum: F, lost: F, count: u32) -> F {
+fn average(sum: F, residual: F, count: u32) -> F {
   let n = F(f32(count));
-  let q = opaque(total(sum, lost) / n);
+  let q = opaque(total(sum, residual) / n);
   let q1 = upperDigits(q);
   let n1 = F(f32(count & (SKIPPED << (max(firstLeadingBit(count), 11) - 11))));
   let n2 = F(f32(count - u32(vec4f(n1).x)));
   let q2 = opaque(q - q1);
   let rest = opaque(opaque(opaque(sum - q1 * n1) - q1 * n2) - q2 * n1) - q2 * n2;
-  return q + finiteOr(F(), (opaque(rest) + lost) / n);
+  return q + finiteOr(F(), (opaque(rest) + residual) / n);
 }`;
 }

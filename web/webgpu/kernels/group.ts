@@ -59,15 +59,15 @@ function sortByDigit(
   const common = { threads, cooperative: true, params: { entries, tile, shift } };
   job.launch({
     ...common,
-    ports: { pairs: bits(source, 8), counts: bits(counts, 4, true) },
+    arrays: { pairs: bits(source, 8), counts: bits(counts, 4, true) },
     declarations: `var<workgroup> seen: array<atomic<u32>, ${workgroupSize}>;`,
     body: `${tileBounds}
-      for (var at = first + lane; at < stop; at += ${workgroupSize}) {
+      for (var at = first + localId; at < stop; at += ${workgroupSize}) {
         let pair = pairs(at);
         atomicAdd(&seen[${digitOfPair}], 1);
       }
       workgroupBarrier();
-      set_counts(i, atomicLoad(&seen[lane]));`,
+      set_counts(i, atomicLoad(&seen[localId]));`,
   });
   // `next` is where this tile's next pair with each digit goes. In each round every thread takes
   // one pair, and sets its own bit in `marks` for that digit. The number of lower bits that are set
@@ -75,33 +75,33 @@ function sortByDigit(
   const words = workgroupSize / 32;
   job.launch({
     ...common,
-    ports: { pairs: bits(source, 8), counts: bits(counts), sorted: bits(target, 8, true) },
+    arrays: { pairs: bits(source, 8), counts: bits(counts), sorted: bits(target, 8, true) },
     declarations: `
       var<workgroup> next: array<u32, ${workgroupSize}>;
       var<workgroup> marks: array<array<atomic<u32>, ${words}>, ${workgroupSize}>;`,
     body: `${tileBounds}
       var before = 0u;
       var total = 0u;
-      for (var at = lane; at < p.threads; at += ${workgroupSize}) {
+      for (var at = localId; at < p.threads; at += ${workgroupSize}) {
         if (at == i) { before = total; }
         total += counts(at);
       }
-      next[lane] = total;
+      next[localId] = total;
       workgroupBarrier();
-      for (var digit = 0u; digit < lane; digit++) { before += next[digit]; }
+      for (var digit = 0u; digit < localId; digit++) { before += next[digit]; }
       workgroupBarrier();
-      next[lane] = before;
-      let mark = 1u << (lane % 32);
+      next[localId] = before;
+      let mark = 1u << (localId % 32);
       for (var start = first; start < stop; start += ${workgroupSize}) {
-        let pair = pairs(min(start + lane, stop - 1));
+        let pair = pairs(min(start + localId, stop - 1));
         let digit = ${digitOfPair};
-        if (start + lane < stop) { atomicOr(&marks[digit][lane / 32], mark); }
+        if (start + localId < stop) { atomicOr(&marks[digit][localId / 32], mark); }
         workgroupBarrier();
-        var at = next[digit] + countOneBits(atomicLoad(&marks[digit][lane / 32]) & (mark - 1));
-        for (var k = 0u; k < lane / 32; k++) { at += countOneBits(atomicLoad(&marks[digit][k])); }
-        if (start + lane < stop) { set_sorted(at, pair); }
+        var at = next[digit] + countOneBits(atomicLoad(&marks[digit][localId / 32]) & (mark - 1));
+        for (var k = 0u; k < localId / 32; k++) { at += countOneBits(atomicLoad(&marks[digit][k])); }
+        if (start + localId < stop) { set_sorted(at, pair); }
         workgroupBarrier();
-        for (var k = 0; k < ${words}; k++) { next[lane] += countOneBits(atomicExchange(&marks[lane][k], 0)); }
+        for (var k = 0; k < ${words}; k++) { next[localId] += countOneBits(atomicExchange(&marks[localId][k], 0)); }
         workgroupBarrier();
       }`,
   });
@@ -114,7 +114,7 @@ export function group(job: Job, rows: Storage, addressing: Addressing, isSorted 
   let groups = job.scratch(length);
   job.launch({
     threads: entries,
-    ports: { rows: bits(rows), pairs: bits(groups, 8, true) },
+    arrays: { rows: bits(rows), pairs: bits(groups, 8, true) },
     params: { picks: addressing.picks, rows: addressing.rows },
     body: `
       let row = rows(i);
@@ -129,7 +129,7 @@ export function group(job: Job, rows: Storage, addressing: Addressing, isSorted 
   }
   job.launch({
     threads: dense ? keys + 1 : 0,
-    ports: { groups: bits(groups, 4, true) },
+    arrays: { groups: bits(groups, 4, true) },
     params: { entries },
     declarations: lowerBound,
     body: 'set_groups(2 * p.entries + i, lowerBound(i, 0));',

@@ -1,10 +1,17 @@
-// The kernel behind every scatter: it reduces the terms of each row's picks, in a fixed order.
+// The kernel behind every scatter. The picks have been sorted by row (see group.ts). Each pick
+// gives a term, and this reduces each row's terms in a fixed order, so results repeat exactly.
 //
-// A thread owns one to four columns of one row, keeps them in registers, and stores them once.
-// So that a hot row does not serialise, earlier passes reduce each aligned block of 32, 32², ...
-// sorted picks that lies within one row. A row then takes the largest blocks that fit.
+// A thread takes one to four columns of one row, accumulates them in registers, and stores them
+// once. A row with very many picks would keep its threads busy long after the others have finished.
+// So earlier passes reduce each aligned block of 32, 32², ... sorted picks that lies wholly within
+// one row, and the last pass covers each row with the largest such blocks that fit. Every pass runs
+// the same shader:
+//
+//   p.shift  A block of this pass has 2^shift picks. It is 0 in the last pass, which writes rows.
+//   p.reach  Blocks of up to 2^reach picks have been reduced by earlier passes.
+//   p.level  Where this pass's blocks start in `partials`.
 import type { Span } from '../checks.js';
-import type { Flagged, Job, Stored } from '../job.js';
+import type { FlagCheck, Job, Stored } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
 import { bits, combine, type Kernel, type Lanes, lanesFor, scalarOf, vectorOf } from '../wgsl.js';
@@ -16,35 +23,44 @@ import { storeChecked, wideIntegers } from './wide-integers.js';
 export interface GroupedReduction {
   readonly addressing: Addressing;
   readonly groups: Storage;
-  /** Or `'fraction'` or `'exponent'`: that part of a product which may pass the range of floats. */
+  /**
+   * The name of a reduction, such as `'sum'`. `'fraction'` and `'exponent'` are the two parts of a
+   * product that is kept as fraction × 2^exponent, so that it cannot overflow or underflow.
+   */
   readonly reduce: string;
-  readonly ports: Kernel['ports'];
+  readonly arrays: Kernel['arrays'];
   readonly params?: Kernel['params'];
-  /** By default as many as the width allows. */
+  /** The columns that each thread takes. By default, as many as the row's width allows. */
   readonly lanes?: Lanes;
   /**
-   * Sets `b` to the term of `pick`, or does `continue` to leave it out. It may use the type `V`,
-   * the `column`, the output's `cell`, and `picked`, the term's place in a tensor of all picks.
+   * WGSL that sets `b` to the term of `pick`, or does `continue` to leave the pick out. It may use
+   * the accumulator's type `V`, the thread's `column`, the `cell` of the output that the thread
+   * writes, and `picked`, the matching position in a tensor that has one row for each pick.
    */
   readonly term: string;
-  /** Whether `term` may leave any out. */
+  /** Whether `term` may leave picks out. */
   readonly skips?: boolean;
-  /** The bits of the rows that nothing reaches. Without it, they keep what `out` holds. */
+  /** The bits to fill rows with that no pick addresses. Without it, they keep what `out` holds. */
   readonly fill?: number | undefined;
-  /** Whether what `out` holds is each row's first term. */
+  /** Whether the value that is already in `out` counts as each row's first term. */
   readonly includeSelf?: boolean;
-  /** Statements that take the result `y` for `cell`. By default it goes to `out`. */
+  /**
+   * WGSL that does something with `y`, the result for `cell`. By default it is written to `out`.
+   */
   readonly store?: string;
   /**
-   * Raised for an integer result that does not fit. With it, `term` reads one lane and sets `b` to a
-   * wide integer.
+   * Raised for an integer result that does not fit. With it, `term` reads one lane and sets `b` to
+   * a wide integer.
    */
-  readonly overflow?: Flagged | undefined;
+  readonly overflow?: FlagCheck | undefined;
   /** Nothing is written if this flag is raised. */
   readonly unless?: Span | undefined;
 }
 
-/** Blocks grow past 32 picks where their results would pass this, or a quarter of a binding. */
+/**
+ * If the blocks' results would need more than this, or a quarter of a binding, the blocks are made
+ * larger.
+ */
 const mostPartialBytes = 2 ** 25;
 
 export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction): void {
@@ -61,17 +77,22 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
   const perRow = planes * columns;
 
   const isExact = scalar === 'f32' && (reduce === 'sum' || reduce === 'mean');
-  // Its exponent goes where a sum has what it lost, and `term` adds to that.
+  // The shader has a second accumulator, `residual`. For a float sum it holds the rounding error,
+  // and for a scaled product the exponent, which `term` may add to.
   const isScaled = reduce === 'fraction' || reduce === 'exponent';
-  const carries = isExact || isScaled;
+  const hasResidual = isExact || isScaled;
 
-  // A block holds the number of its terms, its results and, for float sums, what those have lost.
-  const perBlock = 1 + perRow * (carries ? 2 : 1);
+  // A reduced block is stored as its number of terms, then a result for each column, then any
+  // hasResidual.
+  const perBlock = 1 + perRow * (hasResidual ? 2 : 1);
   const blockBytes = 4 * words * perBlock;
+  // Each pass's blocks are 2^fanBits times as large as the last's.
   let fanBits = 5;
   const room = Math.min(mostPartialBytes, job.gpu.largestBinding / 4);
   while ((entries >>> fanBits) * blockBytes > room) fanBits++;
+  // With 'replace' only a row's last pick matters, so no blocks are needed.
   const onlyLast = reduce === 'replace' && !reduction.skips;
+  // The number of blocks in each pass but the last.
   const levels: number[] = [];
   if (!onlyLast) for (let n = entries >>> fanBits; n > 1; n >>>= fanBits) levels.push(n);
   const partials = job.scratch(levels.reduce((a, b) => a + b, 0) * blockBytes);
@@ -79,24 +100,27 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
   const fills = reduction.fill !== undefined;
   const word = reduction.fill ?? 0;
   if (fills && !dense) fill(job, out, word);
-  const ports = {
-    ...reduction.ports,
+  const arrays = {
+    ...reduction.arrays,
     groups: bits(reduction.groups),
     partials: bits(partials, 4 * words, true),
     out: bits(out.data, 4 * lanes, true),
   };
   const declarations = `alias V = ${overflow ? raw : vectorOf(scalar, lanes)}; ${lowerBound}
     ${isExact ? exactSums(lanes) : ''} ${overflow ? wideIntegers(scalar) : ''}`;
-  const carrying = (code: string): string => (carries ? code : '');
+  const ifResidual = (code: string): string => (hasResidual ? code : '');
   const combined = overflow ? `wide_${reduce}(a, b)` : combine(reduce, scalar, lanes);
   let step = `a = select(${combined}, b, count == 0);`;
-  if (isExact) step = 'addTo(&a, &lost, b);';
+  if (isExact) step = 'addTo(&a, &residual, b);';
   if (isScaled)
     step =
-      'let parts = frexp(select(a * b, b, count == 0)); a = parts.fract; lost += V(parts.exp);';
-  const total = reduce === 'mean' ? 'average(a, lost, count)' : 'total(a, lost)';
-  const result = isExact ? total : reduce === 'exponent' ? 'lost' : 'a';
+      'let parts = frexp(select(a * b, b, count == 0)); a = parts.fract; residual += V(parts.exp);';
+  const total = reduce === 'mean' ? 'average(a, residual, count)' : 'total(a, residual)';
+  const result = isExact ? total : reduce === 'exponent' ? 'residual' : 'a';
   const store = overflow ? storeChecked('cell', 'y') : `set_out(cell, bitcast<${raw}>(y));`;
+  // A thread first finds its range of sorted picks, `at` to `end`: a block, or all of one row's. It
+  // then walks that range, taking the largest reduced block that starts at each point, or else one
+  // pick.
   const body = `
     let slot = i / p.perRow;
     let across = i % p.perRow;
@@ -121,7 +145,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
     let column = across % p.columns;
     let cell = (plane * p.rows + key % p.rows) * p.columns + column;
     var a = V();
-    var lost = V();
+    var residual = V();
     var count = 0u;
     if (p.includeSelf == 1 && p.shift == 0) { a = bitcast<V>(${raw}(out(cell))); count = 1; }
     while (at < end) {
@@ -141,7 +165,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
         let block = (level + (here >> shift)) * p.perBlock;
         terms = vec4(partials(block)).x;
         b = bitcast<V>(partials(block + 1 + across));
-        ${carrying('lost += bitcast<V>(partials(block + 1 + p.perRow + across));')}
+        ${ifResidual('residual += bitcast<V>(partials(block + 1 + p.perRow + across));')}
       } else {
         let pick = groups(2 * here + 1);
         let picked = ((plane - batch) * p.picks + pick) * p.columns + column;
@@ -155,7 +179,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       let block = (p.level + slot) * p.perBlock;
       if (across == 0) { set_partials(block, ${raw}(count)); }
       set_partials(block + 1 + across, bitcast<${raw}>(a));
-      ${carrying(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(lost));`)}
+      ${ifResidual(`set_partials(block + 1 + p.perRow + across, bitcast<${raw}>(residual));`)}
     } else if (count > 0) {
       let y = ${result};
       ${reduction.store ?? store}
@@ -180,7 +204,7 @@ export function reduceGroups(job: Job, out: Stored, reduction: GroupedReduction)
       level,
     };
     const atomics = overflow?.flag;
-    job.launch({ threads: slots * perRow, ports, atomics, params, declarations, body, unless });
+    job.launch({ threads: slots * perRow, arrays, atomics, params, declarations, body, unless });
     level += slots;
   });
 }

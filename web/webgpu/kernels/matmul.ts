@@ -17,22 +17,31 @@ export interface Product {
   readonly m: number;
   readonly k: number;
   readonly n: number;
-  /** The batch axes, along which each side counts whole matrices. */
+  /** The batch axes. Their strides, one for each side, are in whole matrices. */
   readonly axes: Axes;
   readonly transposeA: boolean;
   readonly transposeB: boolean;
-  /** The side, if any, whose zeros give terms of 0 even beside an infinity or NaN. */
+  /**
+   * In a gradient, the side that is the cotangent. Its zeros give 0 even when multiplied by an
+   * infinity or NaN.
+   */
   readonly cotangent?: 'none' | 'first' | 'second' | undefined;
 }
 
 /** With fewer tiles than this, the inner axis is split among threads as well. */
 const threadsWanted = 2 ** 16;
 const leastInnerPerThread = 128;
-/** So many terms are summed plainly, and lose at most 2.2e-6 of their magnitudes. */
+/**
+ * Blocks of this many terms are summed plainly, with an error of at most 2.2e-6 of the sum of their
+ * magnitudes. Only the sum of the blocks is compensated.
+ */
 const termsPerBlock = 128;
 const four = [0, 1, 2, 3];
 
-/** Declares the load of four neighbours in a row of the stored matrix, with zeros outside it. */
+/**
+ * Declares `row_<name>`, which loads four adjacent elements of a row. Those outside the matrix are
+ * 0.
+ */
 function loader(name: string, lanes: number, rows: string, columns: string): string {
   const element = (k: number): string =>
     `select(0, ${name}(at + min(${k}, ${columns} - 1 - column)), column + ${k} < ${columns})`;
@@ -75,12 +84,13 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
       ${loads.join('')}
       ${four.map((r) => `block[${r}] += ${four.map((j) => term(r, j, isCareful)).join(' + ')};`).join('')}
     }`;
-  // Testing every cotangent for 0 would slow the loop, so only a block that gave NaN is redone so.
+  // Testing every cotangent for 0 would slow the loop, so that is done only in a second pass over a
+  // block that gave NaN.
   const hasNan = four.map((r) => isNan(`block[${r}]`, 4)).join(' | ');
   const redo = cotangent === 'none' ? '' : `if (any(${hasNan})) { ${sumBlock(true)} }`;
   job.launch({
     threads: tiles * parts,
-    ports: {
+    arrays: {
       a: numbers(a, lanesA, scalar),
       b: numbers(b, lanesB, scalar),
       out: bits(target.data, 4, true),
@@ -97,14 +107,14 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
       let batch = i % p.tiles / p.tileColumns / p.tileRows;
       let base = walk(batch, 0, p.rank).xy * vec2(p.m, p.n) * p.k;
       let stop = min(p.k, (part + 1) * p.inner);
-      ${four.map((r) => `var sum${r} = V(); var lost${r} = V();`).join('')}
+      ${four.map((r) => `var sum${r} = V(); var residual${r} = V();`).join('')}
       for (var first = part * p.inner; first < stop; first += ${termsPerBlock}) {
         var block: array<V, 4>;
         ${sumBlock(false)}
         ${redo}
-        ${four.map((r) => (isExact ? `addTo(&sum${r}, &lost${r}, block[${r}]);` : `sum${r} += block[${r}];`)).join('')}
+        ${four.map((r) => (isExact ? `addTo(&sum${r}, &residual${r}, block[${r}]);` : `sum${r} += block[${r}];`)).join('')}
       }
-      var tile = array(${four.map((r) => (isExact ? `total(sum${r}, lost${r})` : `sum${r}`))});
+      var tile = array(${four.map((r) => (isExact ? `total(sum${r}, residual${r})` : `sum${r}`))});
       for (var r = 0u; r < min(4, p.m - row); r++) {
         for (var c = 0u; c < min(4, p.n - column); c++) {
           set_out(part * p.size + (batch * p.m + row + r) * p.n + column + c, bitcast<u32>(tile[r][c]));
@@ -116,7 +126,7 @@ export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Produ
     reduce: 'sum',
     length: parts,
     contiguous: false,
-    ports: { x: numbers(target, 1) },
+    arrays: { x: numbers(target, 1) },
     term: 'x(k * p.outputs + o)',
   });
 }

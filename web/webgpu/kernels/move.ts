@@ -3,7 +3,10 @@ import { bytesPerElement } from '../../dtypes.js';
 import type { Job, Stored } from '../job.js';
 import { bits, type Kernel, type Value, vectorOf } from '../wgsl.js';
 
-/** How many elements move as one: as many as divide `run` and fit in 16 bytes. */
+/**
+ * A unit is the elements that a thread moves together: the most that divide `run` and fit in 16
+ * bytes.
+ */
 export function unitFor({ dtype }: Value, run: number): number {
   let unit = 16 / bytesPerElement(dtype);
   while (run % unit !== 0) unit /= 2;
@@ -11,17 +14,20 @@ export function unitFor({ dtype }: Value, run: number): number {
 }
 
 type Lookup = Pick<Kernel, 'params' | 'axes'> & {
-  readonly ports?: Kernel['ports'];
-  /** Returns the unit of `x` that becomes unit `i` of the output, or SKIPPED for the fill. */
+  readonly arrays?: Kernel['arrays'];
+  /**
+   * The body of a WGSL function. It returns the unit of `x` to copy to unit `i`, or SKIPPED for the
+   * fill.
+   */
   readonly source: string;
-  /** Eight bytes that repeat the fill, as two words. The default is zeros. */
+  /** The fill value, repeated to make two words. The default is zeros. */
   readonly fill?: readonly number[] | undefined;
 };
 
-/** Fills `out` from `x`, `unit` elements at a time. */
-export function pull(job: Job, out: Stored, x: Value, unit: number, lookup: Lookup): void {
+/** Copies into each unit of `out` the unit of `x` that `lookup` names. */
+export function gatherUnits(job: Job, out: Stored, x: Value, unit: number, lookup: Lookup): void {
   const bytes = unit * bytesPerElement(out.dtype);
-  // A thread writes whole words, so it packs narrower units.
+  // WGSL cannot write less than a word, so a thread packs `each` narrower units into one.
   const wordBytes = Math.max(bytes, 4);
   const each = wordBytes / bytes;
   const type = vectorOf('u32', wordBytes / 4);
@@ -33,7 +39,7 @@ export function pull(job: Job, out: Stored, x: Value, unit: number, lookup: Look
     ...lookup,
     threads: Math.ceil(out.size / unit / each),
     params: { ...lookup.params, last: out.size / unit - 1, fillLow, fillHigh },
-    ports: { ...lookup.ports, x: bits(x.data, bytes), out: bits(out.data, wordBytes, true) },
+    arrays: { ...lookup.arrays, x: bits(x.data, bytes), out: bits(out.data, wordBytes, true) },
     declarations: `fn source(i: u32) -> u32 { ${lookup.source} }`,
     body: `
       var packed = ${type}();
@@ -47,22 +53,31 @@ export function pull(job: Job, out: Stored, x: Value, unit: number, lookup: Look
   });
 }
 
-/** Writes the 32-bit elements of `x` to `out`, at `offset` plus the first strides of `axes`. */
-export function push(job: Job, out: Stored, x: Value, axes: Kernel['axes'], offset: number): void {
+/**
+ * Writes the 32-bit elements of `x` into `out`, starting at `offset`, with the first strides of
+ * `axes`.
+ */
+export function writeStrided(
+  job: Job,
+  out: Stored,
+  x: Value,
+  axes: Kernel['axes'],
+  offset: number,
+): void {
   job.launch({
     threads: x.size,
-    ports: { x: bits(x.data), out: bits(out.data, 4, true) },
+    arrays: { x: bits(x.data), out: bits(out.data, 4, true) },
     params: { offset },
     axes,
     body: 'set_out(p.offset + walk(i, 0, p.rank).x, x(i));',
   });
 }
 
-/** Repeats two words throughout `out`. */
+/** Fills a buffer with two alternating words. */
 export function fill(job: Job, { data }: Stored, low: number, high = low): void {
   job.launch({
     threads: data.bytes / 16,
-    ports: { out: bits(data, 16, true) },
+    arrays: { out: bits(data, 16, true) },
     params: { low, high },
     body: 'set_out(i, vec2(p.low, p.high).xyxy);',
   });

@@ -5,7 +5,7 @@ import type { Job, Stored } from '../job.js';
 import { bits, combine, type Kernel, numbers, scalarOf } from '../wgsl.js';
 import { exactSumParams, exactSums } from './exact-sum.js';
 
-export interface Reduction extends Pick<Kernel, 'ports' | 'params' | 'axes' | 'declarations'> {
+export interface Reduction extends Pick<Kernel, 'arrays' | 'params' | 'axes' | 'declarations'> {
   /** `sum`, `mean`, `min` or `max`. */
   readonly reduce: string;
   /** The number of terms of each output. */
@@ -22,17 +22,17 @@ export interface Reduction extends Pick<Kernel, 'ports' | 'params' | 'axes' | 'd
   /**
    * If the terms are themselves compensated sums, an expression for the rounding error of term `k`.
    */
-  readonly lost?: string;
+  readonly residual?: string;
 }
 
 const termsPerThread = 64;
 
-/** `whole` is the number of terms in the first pass, which a mean divides by in the last. */
+/** `termCount` is the number of terms in the first pass, which a mean divides by in the last. */
 export function reduce(
   job: Job,
   out: Stored,
   reduction: Reduction,
-  whole = reduction.length,
+  termCount = reduction.length,
 ): void {
   const { length, contiguous, prepare = '', term } = reduction;
   const scalar = scalarOf(out.dtype);
@@ -45,14 +45,14 @@ export function reduce(
   // For a compensated sum, the buffer holds the partial sums and then their rounding errors.
   const target = parts > 1 ? job.allocate(out.dtype, threads * (isExact ? 2 : 1)) : out;
   const step = isExact
-    ? `addTo(&a, &lost, b); lost += ${reduction.lost ?? '0.0'};`
+    ? `addTo(&a, &residual, b); residual += ${reduction.residual ?? '0.0'};`
     : `a = select(${combine(reduction.reduce, scalar, 1)}, b, k == part);`;
-  const finish = `if (p.parts > 1) { set_out(p.threads + i, bitcast<u32>(lost)); }
-    else { a = ${isMean ? 'average(a, lost, p.whole)' : 'total(a, lost)'}; }`;
+  const finish = `if (p.parts > 1) { set_out(p.threads + i, bitcast<u32>(residual)); }
+    else { a = ${isMean ? 'average(a, residual, p.termCount)' : 'total(a, residual)'}; }`;
   job.launch({
     ...reduction,
     threads,
-    ports: { ...reduction.ports, out: bits(target.data, 4, true) },
+    arrays: { ...reduction.arrays, out: bits(target.data, 4, true) },
     params: {
       ...reduction.params,
       ...exactSumParams,
@@ -60,7 +60,7 @@ export function reduce(
       length,
       parts,
       contiguous,
-      whole,
+      termCount,
     },
     declarations: (reduction.declarations ?? '') + (isExact ? exactSums(1) : ''),
     body: `
@@ -68,7 +68,7 @@ export function reduce(
       let part = select(i / p.outputs, i % p.parts, p.contiguous == 1);
       ${prepare}
       var a = ${scalar}();
-      var lost = 0.0;
+      var residual = 0.0;
       for (var k = part; k < p.length; k += p.parts) {
         let b = ${scalar}(${term});
         ${step}
@@ -82,9 +82,9 @@ export function reduce(
     reduce: reduction.reduce,
     length: parts,
     contiguous,
-    ports: { x: numbers(target, 1) },
+    arrays: { x: numbers(target, 1) },
     term: `x(${at})`,
-    lost: `x(p.outputs * p.length + ${at})`,
+    residual: `x(p.outputs * p.length + ${at})`,
   };
-  reduce(job, out, rest, whole);
+  reduce(job, out, rest, termCount);
 }

@@ -1,12 +1,12 @@
 // Checks indices that are on the GPU, and turns them into row numbers without reading them back.
 import { bytesPerElement, type DType } from '../../dtypes.js';
-import type { Flagged, Job, Stored } from '../job.js';
+import type { FlagCheck, Job, Stored } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
-import { bits, type Port, type Value } from '../wgsl.js';
+import { bits, type KernelArray, type Value } from '../wgsl.js';
 
 /** Reads integers of any dtype as 64 bits: a vec2u of the low and the high word. */
-export function integers({ data, dtype }: Value): Port {
+export function integers({ data, dtype }: Value): KernelArray {
   const bytes = bytesPerElement(dtype);
   const signed = `vec2u(vec2(extractBits(i32(r), 0, ${8 * bytes})) >> vec2u(0, 31))`;
   return {
@@ -33,10 +33,10 @@ export function saturation(dtype: DType): string {
  * If the flag has been raised, writes the details for the error message into its other three words:
  * the entry of `values` at the bad position, and the low word of the entry before it.
  */
-export function recordInteger(job: Job, values: Value, { flag }: Flagged): void {
+export function recordInteger(job: Job, values: Value, { flag }: FlagCheck): void {
   job.launch({
     threads: 1,
-    ports: { values: integers(values) },
+    arrays: { values: integers(values) },
     atomics: flag,
     body: `
       if (flagged() == SKIPPED) { return; }
@@ -55,13 +55,13 @@ export function resolve(
   indices: Stored,
   addressing: Addressing,
   bounds: string,
-  check: Flagged | undefined,
+  check: FlagCheck | undefined,
 ): Storage {
   const { batches, picks, depth, base, coordinates } = addressing;
   const rows = job.scratch(4 * batches * picks);
   job.launch({
     threads: batches * picks,
-    ports: { indices: integers(indices), rows: bits(rows, 4, true) },
+    arrays: { indices: integers(indices), rows: bits(rows, 4, true) },
     atomics: check?.flag,
     params: {
       rank: base.length,

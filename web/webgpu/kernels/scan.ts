@@ -4,7 +4,7 @@
 import type { Job } from '../job.js';
 import type { Plan } from '../plan.js';
 import type { Storage } from '../storage.js';
-import { bits, type Port, type Scalar } from '../wgsl.js';
+import { bits, type KernelArray, type Scalar } from '../wgsl.js';
 import { exactSumParams, exactSums } from './exact-sum.js';
 
 const termsPerBlock = 64;
@@ -13,7 +13,7 @@ const termsPerBlock = 64;
 export function scan(
   job: Job,
   out: Storage,
-  x: Port,
+  x: KernelArray,
   [outer, length, inner]: Plan['split'],
   scalar: Scalar,
   isExclusive: boolean,
@@ -23,25 +23,25 @@ export function scan(
   const threads = outer * blocks * inner;
   const isExact = scalar === 'f32';
   const pair = `vec2<${scalar}>`;
-  const pairsIn = (data: Storage): Port => ({
+  const pairsIn = (data: Storage): KernelArray => ({
     data,
     bytes: 8,
     decode: [pair, `bitcast<${pair}>(r)`],
   });
-  const asPair = 'bitcast<vec2u>(vec2(sum, lost))';
-  const write = `set_out(at, ${hasPairs ? asPair : `bitcast<u32>(${isExact ? 'total(sum, lost)' : 'sum'})`});`;
+  const asPair = 'bitcast<vec2u>(vec2(sum, residual))';
+  const write = `set_out(at, ${hasPairs ? asPair : `bitcast<u32>(${isExact ? 'total(sum, residual)' : 'sum'})`});`;
   const step = `let term = ${hasPairs ? 'x(at)' : `${pair}(x(at), 0)`};
-    ${isExact ? 'addTo(&sum, &lost, term.x); lost += term.y;' : 'sum += term.x;'}`;
-  const walkBlocks = (ports: Record<string, Port | undefined>, each: string, after = '') =>
+    ${isExact ? 'addTo(&sum, &residual, term.x); residual += term.y;' : 'sum += term.x;'}`;
+  const walkBlocks = (arrays: Record<string, KernelArray | undefined>, each: string, after = '') =>
     job.launch({
       threads,
-      ports: { x, ...ports },
+      arrays: { x, ...arrays },
       params: { ...exactSumParams, length, inner, blocks },
       declarations: exactSums(1),
       body: `
-        let start = ${ports.starts ? 'starts(i)' : `${pair}()`};
+        let start = ${arrays.starts ? 'starts(i)' : `${pair}()`};
         var sum = start.x;
-        var lost = start.y;
+        var residual = start.y;
         let first = i / p.inner % p.blocks * ${termsPerBlock};
         for (var k = first; k < min(p.length, first + ${termsPerBlock}); k++) {
           let at = (i / p.inner / p.blocks * p.length + k) * p.inner + i % p.inner;

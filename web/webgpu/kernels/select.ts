@@ -2,7 +2,7 @@
 // merge sort that merges eight runs at a time, and keeps only the first k of each merged run.
 import type { Job } from '../job.js';
 import type { Storage } from '../storage.js';
-import { bits, type Kernel, type Port, search, type Value } from '../wgsl.js';
+import { bits, type Kernel, type KernelArray, search, type Value } from '../wgsl.js';
 
 /**
  * Maps the bits `r` of a float32 to a u32 with the same order. -0 equals 0, and NaN is the
@@ -12,7 +12,7 @@ export const floatKey = `select(
   select(0x80000000 + r, 0 - r, r >= 0x80000000), 0xff800001, (r << 1) > 0xff000000)`;
 
 /** Reads the elements of a 32-bit `value` as u32 keys that have the same order. */
-export function keys({ data, dtype }: Value): Port {
+export function keys({ data, dtype }: Value): KernelArray {
   const key = dtype === 'float32' ? floatKey : dtype === 'int32' ? 'r ^ 0x80000000' : 'r';
   return { data, bytes: 4, decode: ['u32', key] };
 }
@@ -24,7 +24,7 @@ const runsPerMerge = 8;
  * order, and `k` is at most `length`. The body of `source` supplies the input: it sets `pair` to
  * the key and a payload for position `at` of `row`.
  */
-export function least(
+export function smallest(
   job: Job,
   rows: number,
   length: number,
@@ -35,7 +35,7 @@ export function least(
   job.launch({
     ...source,
     threads: rows * length,
-    ports: { ...source.ports, pairs: bits(pairs, 8, true) },
+    arrays: { ...source.arrays, pairs: bits(pairs, 8, true) },
     params: { ...source.params, length },
     body: `
       let row = i / p.length;
@@ -54,7 +54,7 @@ export function least(
     const merged = spare && spare.length >= bytes ? spare : job.scratch(bytes);
     job.launch({
       threads: rows * runs * kept,
-      ports: { pairs: bits(pairs, 8), merged: bits(merged, 8, true) },
+      arrays: { pairs: bits(pairs, 8), merged: bits(merged, 8, true) },
       params: { length, span, runs, kept, nextRuns, nextKept },
       body: `
         let row = i / p.kept / p.runs;

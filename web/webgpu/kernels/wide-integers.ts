@@ -1,6 +1,7 @@
-// Integer totals that cannot wrap. WGSL has no integers past 32 bits, so a total is kept as a signed
-// number of 96 bits in the first three lanes of a `vec4u`, lowest first, and is checked at the end.
-import type { Flagged, Job, Stored } from '../job.js';
+// Integer totals that cannot wrap. WGSL has no integers past 32 bits, so a total is kept as a
+// signed number of 96 bits in the first three lanes of a `vec4u`, lowest first, and is checked at
+// the end.
+import type { FlagCheck, Job, Stored } from '../job.js';
 import { bits, type Kernel, numbers, type Scalar, scalarOf, type Value } from '../wgsl.js';
 import type { Reduction } from './reduce.js';
 
@@ -40,7 +41,8 @@ fn wide_prod(a: vec4u, b: vec4u) -> vec4u {
   let isNegative = vec2(a.z, b.z) >= vec2(0x80000000u);
   let x = negatedIf(isNegative.x, a);
   let y = negatedIf(isNegative.y, b);
-  // Only a factor of 0 can bring a product back from past 32 bits, so 2^64 stands for them all.
+  // Only a factor of 0 can bring a product back from past 32 bits, so any such product is kept as
+  // 2^64.
   if (any((x.yz | y.yz) != vec2u())) { return vec4u(0, 0, 1, 0); }
   return negatedIf(isNegative.x != isNegative.y, wordProduct(x.x, y.x));
 }
@@ -50,21 +52,29 @@ fn wide_max(a: vec4u, b: vec4u) -> vec4u { return select(a, b, wideLess(a, b)); 
 fn wide_replace(a: vec4u, b: vec4u) -> vec4u { return b; }`;
 }
 
-/** Statements that store the wide `total` as element `at` of `out`, and raise the flag if it does not fit. */
+/**
+ * Statements that store the wide `total` as element `at` of `out`, and raise the flag if it does
+ * not fit.
+ */
 export function storeChecked(at: string, total: string): string {
   return `set_out(${at}, ${total}.x); if (!fits(${total})) { raise(0, 1); }`;
 }
 
 const termsPerThread = 64;
-/** With this many threads the device is busy, and more would only need more room for their parts. */
+/**
+ * This many threads keep a device busy. More would only need more memory for their partial sums.
+ */
 const threadsWanted = 2 ** 18;
 
-/** As `reduce` for a sum, but `term` is wide. Without an `overflow` check the totals wrap. */
+/**
+ * Like `reduce` with a sum, but `term` gives a wide integer. Without an `overflow` check, totals
+ * wrap.
+ */
 export function sumWide(
   job: Job,
   out: Stored,
   reduction: Omit<Reduction, 'reduce'> & Pick<Kernel, 'unless'>,
-  overflow: Flagged | undefined,
+  overflow: FlagCheck | undefined,
 ): void {
   const { length, contiguous, prepare = '', term, unless } = reduction;
   const parts = Math.min(Math.ceil(length / termsPerThread), Math.ceil(threadsWanted / out.size));
@@ -73,8 +83,8 @@ export function sumWide(
   job.launch({
     ...reduction,
     threads: out.size * (parts || 1),
-    ports: {
-      ...reduction.ports,
+    arrays: {
+      ...reduction.arrays,
       out: partials ? bits(partials, 16, true) : bits(out.data, 4, true),
     },
     atomics: partials ? undefined : overflow?.flag,
@@ -92,7 +102,7 @@ export function sumWide(
   const rest = {
     length: parts,
     contiguous,
-    ports: { x: bits(partials, 16) },
+    arrays: { x: bits(partials, 16) },
     term: 'x(select(k * p.outputs + o, o * p.length + k, p.contiguous == 1))',
     unless,
   };
@@ -108,7 +118,7 @@ export function flagIfSmall(job: Job, a: Value, b: Value, count: number, scalar:
   [a, b].forEach((x, word) => {
     job.launch({
       threads: Math.ceil(x.size / termsPerThread),
-      ports: { x: numbers(x, 1, scalar) },
+      arrays: { x: numbers(x, 1, scalar) },
       atomics: peaks,
       params: { size: x.size, word },
       body: `
@@ -118,7 +128,7 @@ export function flagIfSmall(job: Job, a: Value, b: Value, count: number, scalar:
     });
   });
   return job.compute(job.allocate('uint32', 1), {
-    ports: { peaks: bits(peaks) },
+    arrays: { peaks: bits(peaks) },
     params: { most: Math.floor((scalar === 'i32' ? 2 ** 31 - 1 : 2 ** 32 - 1) / count) },
     body: 'set_out(0, u32(peaks(0) <= p.most / max(peaks(1), 1)));',
   }).data;

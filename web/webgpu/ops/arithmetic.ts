@@ -2,24 +2,28 @@
 import { type DType, isFloat } from '../../dtypes.js';
 import { checkProduct } from '../kernels/check-product.js';
 import { matmul } from '../kernels/matmul.js';
-import { combine, isNan, loneFloat, scalarOf, unlessZeroCotangent } from '../wgsl.js';
+import { combine, isNan, scalarFloat, scalarOf, unlessZeroCotangent } from '../wgsl.js';
 import { type GpuOp, inputAt, newOutput, numeric, storedAt, withBool, withNarrow } from './call.js';
 import { eachLane, elementwise, evaluate } from './elementwise.js';
 import { overflowCheck } from './overflow.js';
 
+/** An op whose formula is the same for every scalar type. */
 const always = (result: string): GpuOp => elementwise(() => result);
 
-/** WGSL leaves open what a function gives for `condition`, so it is set to the bits `word`. */
+/**
+ * WGSL leaves some results undefined, such as log(0). This gives the bits `word` where `condition`
+ * holds.
+ */
 function patched(result: string, condition: string, word: string): string {
   return `bitcast<vec4f>(select(bitcast<vec4u>(${result}), vec4u(${word}), ${condition}))`;
 }
 
-/** A function whose GPU form may swallow a NaN. */
+/** A GPU's built-in functions may turn a NaN into a number. This passes a NaN in `a` through. */
 const keepingNan = (result: string): string => `select(${result}, a, ${isNan('a', 4)})`;
 const nanBelowZero = (result: string): string =>
   patched(keepingNan(result), 'a < vec4f()', '0x7fc00000');
 
-/** WGSL's own is only for a base above 0, and not exact even for a square. */
+/** WGSL's `pow` is defined only for a base above 0, and is not exact even for a square. */
 const power = `
 fn power(x: f32, y: f32) -> f32 {
   let isWhole = y == floor(y);
@@ -34,7 +38,9 @@ fn power(x: f32, y: f32) -> f32 {
   return bitcast<f32>(select(bitcast<u32>(r) | sign, 0x7fc00000, isUndefined));
 }`;
 
-/** Near 0, adding 1 first would lose the digits. */
+/**
+ * log(1 + e). For a small `e`, adding 1 would round most of its digits away, so a series is used.
+ */
 const logOfOnePlus = `
 fn logOfOnePlus(e: vec4f) -> vec4f {
   return select(log(1 + e), e * (1 - e * (0.5 - e * (0.33333333 - e / 4))), e < vec4f(0.05));
@@ -43,7 +49,8 @@ fn logOfOnePlus(e: vec4f) -> vec4f {
 function castFormula(from: DType, to: DType): string {
   if (!isFloat(from) || isFloat(to)) return 'a';
   if (to === 'bool') return `(bitcast<vec4u>(a) << vec4u(1)) != vec4u()`;
-  // WGSL saturates at the last float within range, short of the largest integer.
+  // WGSL's conversion saturates at the largest float within range, which is below the largest
+  // integer.
   const [type, limit, largest] =
     to === 'int32' ? ['vec4i', 2 ** 31, 2 ** 31 - 1] : ['vec4u', 2 ** 32, 2 ** 32 - 1];
   const saturated = `select(${type}(a), ${type}(${largest}), a >= vec4f(${limit}))`;
@@ -71,7 +78,7 @@ export const arithmeticOps: Record<string, GpuOp> = {
       evaluate(
         call,
         { result: 'select(a * b, a, a > vec4f())', scalars: ['f32'] },
-        loneFloat(call.attrs.slope ?? 0.01),
+        scalarFloat(call.attrs.slope ?? 0.01),
       ),
   },
   logSigmoid: elementwise(
@@ -86,9 +93,10 @@ export const arithmeticOps: Record<string, GpuOp> = {
   relu: elementwise((scalar) =>
     scalar === 'f32' ? keepingNan('max(a, vec4f())') : 'max(a, vec4(0))',
   ),
-  // Neither form lets exp overflow.
+  // Both exponents are at most 0, so exp cannot overflow.
   sigmoid: always(keepingNan('exp(min(a, vec4f())) / (1 + exp(-abs(a)))')),
-  // Near 0 the built-in loses its relative accuracy to cancellation; far out it may overflow.
+  // Near 0 the built-in loses accuracy to cancellation, so a series is used. Far from 0 it may
+  // overflow, so its argument is clamped.
   tanh: always(
     keepingNan(
       'select(tanh(clamp(a, vec4f(-10), vec4f(10))), a * (1 + a * a * (a * a * 0.13333333 - 0.33333333)), abs(a) < vec4f(0.1))',

@@ -8,7 +8,7 @@ import { integers, recordInteger, saturation } from '../kernels/resolve.js';
 import type { Rows } from '../rows.js';
 import type { Storage } from '../storage.js';
 import { bits, search } from '../wgsl.js';
-import { type Call, inputAt, onHost } from './call.js';
+import { type Call, inputAt, withWasmResult } from './call.js';
 
 /** Checks offsets that are on the GPU, by the rules of `BagsOf` in src/indexing/bags.cc. */
 function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): void {
@@ -18,7 +18,7 @@ function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): vo
   );
   job.launch({
     threads: offsets.size,
-    ports: { offsets: integers(offsets) },
+    arrays: { offsets: integers(offsets) },
     atomics: check.flag,
     params: { length, hasLast: attrs.includeLastOffset ?? false },
     declarations: saturation(offsets.dtype),
@@ -43,7 +43,7 @@ export function bagIds(call: Call, slot: number): Stored {
   // Offsets on wasm are checked by running the op there, so that a bad one throws at the call.
   if (offsetsInput?.backing) checkOffsets(call, offsets as Stored, ids.size);
   else if (offsetsInput)
-    onHost(
+    withWasmResult(
       call,
       ops.bagIds,
       [ids, offsetsInput],
@@ -52,7 +52,7 @@ export function bagIds(call: Call, slot: number): Stored {
     );
 
   return job.compute(job.allocate('int32', ids.size), {
-    ports: { offsets: offsets && integers(offsets) },
+    arrays: { offsets: offsets && integers(offsets) },
     params: { length: offsets?.size ?? (ids.dims[1] as number) },
     // An id is in the last bag that starts at or before it. With no bags, `low - 1` wraps to
     // SKIPPED.
@@ -72,7 +72,7 @@ export function withoutPadding(
   const padding = paddingIndex === undefined ? -1 : (paddingIndex + rows) % rows;
   job.launch({
     threads: picks,
-    ports: { rows: bits(numbers), out: bits(out, 4, true) },
+    arrays: { rows: bits(numbers), out: bits(out, 4, true) },
     params: { padding },
     body: 'set_out(i, select(rows(i), SKIPPED, rows(i) == p.padding));',
   });

@@ -1,4 +1,4 @@
-// What an op's GPU launcher is given, and which dtypes it takes.
+// The interface of an op on the GPU, and helpers for the files that implement one.
 import { bytesPerElement, type DType, isFloat } from '../../dtypes.js';
 import { runOnWasm } from '../../runtime/dispatch.js';
 import { tensorBytes } from '../../runtime/raw.js';
@@ -10,6 +10,7 @@ import type { Job, Stored } from '../job.js';
 import type { Plan, PlannedOutput } from '../plan.js';
 import { floatBits } from '../wgsl.js';
 
+/** One call of an op. C++ has planned it, so its shapes, dtypes and attributes are valid. */
 export interface Call {
   readonly job: Job;
   readonly op: OpSchema;
@@ -19,15 +20,18 @@ export interface Call {
 }
 
 export interface GpuOp {
-  /** Those of its data; absent for all. Indices may be of any integer dtype. */
+  /**
+   * The dtypes that its data may have; absent if any will do. Indices may have any integer dtype.
+   */
   readonly dtypes?: readonly DType[];
-  /** Those of its result, where they differ. */
+  /** The dtypes that its result may have, if not the same as `dtypes`. */
   readonly results?: readonly DType[];
-  /** Gives the outputs, each new or else the storage of an input. */
+  /** Launches the kernels and returns the outputs. An output may share the storage of an input. */
   readonly run: (call: Call) => Stored | Stored[];
   /**
-   * For an op that can run in place: turns `targets`, which hold the first inputs, into the results.
-   * It asks for `stopFlag` once its own checks are launched, and writes nothing if that is raised.
+   * Only for an op that can run in place. `targets` hold its first inputs, and this overwrites them
+   * with the results. It must call `stopFlag` after launching its own checks, and write nothing if
+   * the flag that it gets is raised.
    */
   readonly update?: (call: Call, targets: Stored[], stopFlag: () => Span | undefined) => void;
 }
@@ -51,8 +55,8 @@ export function fillWord({ attrs: { fill = 0 } }: Call, dtype: DType): number {
   return isFloat(dtype) ? floatBits(fill) : fill;
 }
 
-/** Runs an op that reads no GPU values on wasm, and lends its result to `use`. */
-export function onHost<T>(
+/** Runs on wasm an op that reads no GPU values, calls `use` with the result, and frees that. */
+export function withWasmResult<T>(
   { job }: Call,
   op: OpSchema,
   inputs: Inputs,
@@ -72,7 +76,7 @@ export function fillPattern(call: Call, dtype: DType): number[] {
   const { fill, fillRemainder } = call.attrs;
   if (fill === undefined) return [0, 0];
   const attrs = { fill, fillRemainder, dtype, shape: [8 / bytesPerElement(dtype)] };
-  return onHost(call, ops.fullLike, [inputAt(call, 0)], attrs, (sample) => [
+  return withWasmResult(call, ops.fullLike, [inputAt(call, 0)], attrs, (sample) => [
     ...new Uint32Array(tensorBytes(call.op.name, sample).slice().buffer),
   ]);
 }

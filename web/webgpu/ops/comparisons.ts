@@ -57,7 +57,7 @@ function sharedType(a: DType, b: DType): DType | undefined {
   return shared && bytesPerElement(shared) < 8 ? shared : undefined;
 }
 
-/** `outcomes` are the orders for which it is true. */
+/** `outcomes` has the bit of each ordering for which the comparison is true. */
 function comparison(operator: string, outcomes: number, negation = ''): GpuOp {
   return {
     dtypes: [...withBool, 'int64', 'uint64', 'float64'],

@@ -1,4 +1,4 @@
-// Ops that count or bin, as scatters into their cells.
+// `bincount` and `histogram`. Each finds a cell for every item, and then scatters into the cells.
 import type { DType } from '../../dtypes.js';
 import type { Stored } from '../job.js';
 import { convert } from '../kernels/map.js';
@@ -20,7 +20,10 @@ import { overflowCheck } from './overflow.js';
 
 const one: Value = { dtype: 'int32', size: 1, data: 1 };
 
-/** The key of the least value of `dtype` that is above `edge`, or on it unless it `isLast`. */
+/**
+ * The sort key (see `keys`) of the smallest value of `dtype` that is past a bin's `edge`. A value
+ * on an edge is past it, except at the last edge, since the last bin includes its upper end.
+ */
 function keyFrom(edge: number, dtype: DType, isLast: boolean): number {
   const isFloat = dtype === 'float32';
   const near = isFloat ? Math.fround(edge) : Math.round(edge);
@@ -29,12 +32,16 @@ function keyFrom(edge: number, dtype: DType, isLast: boolean): number {
   return Math.max(0, rank + (dtype === 'uint32' ? 0 : 2 ** 31) + Number(isShort));
 }
 
-/** The edges are those of src/kernels/cells.h. Rounded up to keys, they give float64's answers. */
+/**
+ * The cell of each point. The bins' edges are computed in float64, as in src/kernels/cells.h, and
+ * rounded up to the points' dtype. Comparing a point with those gives the answer that float64
+ * would.
+ */
 function cellsOf(call: Call): Stored {
   const { job } = call;
   const { bins = [], range = [] } = call.attrs;
-  const given = storedAt(call, 0);
-  const points = numeric.includes(given.dtype) ? given : convert(job, given, 'int32');
+  const input = storedAt(call, 0);
+  const points = numeric.includes(input.dtype) ? input : convert(job, input, 'int32');
   const [count = 0, rank = 1] = inputAt(call, 0).dims;
   const edges: number[] = [];
   const axes = Array.from({ length: rank }, (_, axis) => {
@@ -50,7 +57,7 @@ function cellsOf(call: Call): Stored {
   });
   const table = new Uint8Array(Uint32Array.from(edges).buffer);
   return job.compute(job.allocate('int32', count), {
-    ports: { points: keys(points), edges: bits(job.scratch(table.length, table)) },
+    arrays: { points: keys(points), edges: bits(job.scratch(table.length, table)) },
     axes,
     body: `
       var cell = 0u;

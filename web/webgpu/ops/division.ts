@@ -74,7 +74,7 @@ function requireNonZero(call: Call): void {
   const check = job.watch('argument', describe);
   job.launch({
     threads: y.size,
-    ports: { y: bits(storedAt(call, 1).data, y.dtype === 'bool' ? 1 : 4) },
+    arrays: { y: bits(storedAt(call, 1).data, y.dtype === 'bool' ? 1 : 4) },
     atomics: check.flag,
     body: 'if (y(i) == 0) { raise(0, ~i); }',
   });

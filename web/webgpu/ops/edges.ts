@@ -1,7 +1,11 @@
-// Gathers fused with a reduction, and their gradients. None holds the gathered rows.
+// Gathers fused with a reduction, and their gradients. None of them stores the gathered rows.
+//
+// They are all described as work on the edges of a graph. An edge starts at a row that is gathered,
+// and ends at the row that it is reduced into. It may have several weights, each for an equal part
+// of the row, which is called a head.
 import { isInteger } from '../../dtypes.js';
 import { sizeOf } from '../../shapes.js';
-import type { Flagged, Stored } from '../job.js';
+import type { FlagCheck, Stored } from '../job.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
@@ -12,10 +16,10 @@ import { ownRows, type Rows, rowsOf } from '../rows.js';
 import {
   bits,
   isNan,
+  type KernelArray,
   type Lanes,
   lanesFor,
   numbers,
-  type Port,
   scalarOf,
   unlessZeroCotangent,
   vectorOf,
@@ -34,15 +38,16 @@ import {
 import { overflowCheck } from './overflow.js';
 import { table } from './tables.js';
 
-type Ports = GroupedReduction['ports'];
+type Arrays = GroupedReduction['arrays'];
 
-/** Float16 results are worked out in float32. */
-function wideType({ plan: { dtype } }: Call): Stored['dtype'] {
+/** The dtype to compute in: that of the result, but float32 for float16. */
+function computeType({ plan: { dtype } }: Call): Stored['dtype'] {
   return dtype === 'float16' ? 'float32' : dtype;
 }
 
-function wide(call: Call, slot: number, lanes: Lanes): Port | undefined {
-  return call.inputs[slot] && numbers(storedAt(call, slot), lanes, scalarOf(wideType(call)));
+/** Reads an optional input, converted to the dtype that the call computes in. */
+function inputArray(call: Call, slot: number, lanes: Lanes): KernelArray | undefined {
+  return call.inputs[slot] && numbers(storedAt(call, slot), lanes, scalarOf(computeType(call)));
 }
 
 /** `first * second`. If the call says that one is a cotangent, the product is 0 where that is 0. */
@@ -53,16 +58,19 @@ function productOf({ attrs }: Call, first: string, second: string, lanes: Lanes)
   return unlessZeroCotangent(cotangent === 'first' ? first : second, product, lanes);
 }
 
-/** How many weights an edge has, each for its own part of a row, and the lanes that suit those. */
+/**
+ * The number of heads, from the weights in input `slot`, and the lanes that a head's width allows.
+ */
 function headsOf({ inputs, plan }: Call, slot: number): [heads: number, lanes: Lanes] {
   const heads = (inputs[slot]?.size ?? 0) / plan.index.picks || 1;
   return [heads, lanesFor(plan.index.width / heads)];
 }
 
 /**
- * Reduces the edges into the rows that they have at one end, `near`. `term` also sees `far`, the
- * cell of the same column at the other end, and `head`, the place of the column's weight. Without
- * a `target` to update, the rows are new.
+ * Reduces a term for each edge into the row at one of its ends, `near`. `term` is as for
+ * `reduceGroups`, and may also use `far`, the cell in the same column at the edge's other end, and
+ * `head`, the position of that column's weight. The result goes into `target` if there is one, and
+ * otherwise into new rows.
  */
 function reduceByEnd(
   call: Call,
@@ -70,13 +78,13 @@ function reduceByEnd(
   near: Rows,
   far: Rows,
   how: string,
-  ports: Ports,
+  arrays: Arrays,
   term: string,
   target?: Stored,
-  overflow?: Flagged,
+  overflow?: FlagCheck,
 ): Stored {
   const { addressing } = near;
-  const out = target ?? call.job.allocate(wideType(call), addressing.rows * addressing.width);
+  const out = target ?? call.job.allocate(computeType(call), addressing.rows * addressing.width);
   reduceGroups(call.job, out, {
     addressing,
     groups: near.groups(),
@@ -87,7 +95,7 @@ function reduceByEnd(
     skips: true,
     lanes,
     overflow,
-    ports: { ...ports, ends: bits(far.numbers) },
+    arrays: { ...arrays, ends: bits(far.numbers) },
     params: { heads },
     term: `
       let row = ends(pick);
@@ -100,9 +108,9 @@ function reduceByEnd(
 }
 
 /**
- * Fills `output` with a sum for each `head` of each edge: that of `product` over its columns, which
- * sees the cells `start` and `end`. `axes` lead from an edge to its two row numbers. It sets `b`,
- * which for an integer output is a wide integer.
+ * Computes a dot product for each head of each edge, as the call's `output`. `product` is WGSL that
+ * sets `b` to one column's term, from the cells `start` and `end` at the edge's two ends. For an
+ * integer output, `b` is a wide integer. `axes` map an edge to its positions in `from` and `to`.
  */
 function dotEdges(
   call: Call,
@@ -110,7 +118,7 @@ function dotEdges(
   [heads, lanes]: [number, Lanes],
   [from, to]: readonly [Rows, Rows],
   axes: Axes,
-  ports: Ports,
+  arrays: Arrays,
   product: string,
 ): Stored {
   const { dtype, shape } = call.plan.outputs[output] as PlannedOutput;
@@ -121,7 +129,7 @@ function dotEdges(
     reduce: 'sum',
     length: to.addressing.width / heads / lanes || 0,
     contiguous: true,
-    ports: { ...ports, starts: bits(from.numbers), ends: bits(to.numbers) },
+    arrays: { ...arrays, starts: bits(from.numbers), ends: bits(to.numbers) },
     params: { heads },
     axes,
     declarations: `alias V = ${vectorOf('f32', lanes)};
@@ -142,7 +150,7 @@ function dotEdges(
   if (call.attrs.fill !== undefined) {
     call.job.launch({
       threads: out.size,
-      ports: { starts: dots.ports.starts, ends: dots.ports.ends, out: bits(out.data, 4, true) },
+      arrays: { starts: dots.arrays.starts, ends: dots.arrays.ends, out: bits(out.data, 4, true) },
       params: { heads, fill: fillWord(call, out.dtype) },
       axes,
       body: `let o = i; ${dots.prepare}
@@ -152,25 +160,28 @@ function dotEdges(
   return convert(call.job, out, dtype);
 }
 
-/** A `target` is the call's first input, so the others then come one later. */
+/**
+ * Gathers, weights and reduces. If there is a `target` to update, it is input 0, and the others
+ * follow it.
+ */
 function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored {
   const { job, plan } = call;
   const first = target ? 1 : 0;
   const overflow = target ? undefined : overflowCheck(call, plan.index.picks, 0, 3);
   const parts = headsOf(call, first + 3);
   if (overflow) parts[1] = 1;
-  const ports = {
-    ...table(call, 'x', [first, first + 4, call.attrs.bits], parts[1], scalarOf(wideType(call))),
-    weights: wide(call, first + 3, 1),
+  const arrays = {
+    ...table(call, 'x', [first, first + 4, call.attrs.bits], parts[1], scalarOf(computeType(call))),
+    weights: inputArray(call, first + 3, 1),
   };
   const weighted = overflow
     ? 'wideProduct(x(far), weights(head))'
     : productOf(call, 'x(far)', 'weights(head)', parts[1]);
   const plain = overflow ? 'wideOf(x(far))' : 'x(far)';
-  const term = `b = ${ports.weights ? weighted : plain};`;
+  const term = `b = ${arrays.weights ? weighted : plain};`;
   return convert(
     job,
-    reduceByEnd(call, parts, to, from, plan.reduce, ports, term, target, overflow),
+    reduceByEnd(call, parts, to, from, plan.reduce, arrays, term, target, overflow),
     plan.dtype,
   );
 }
@@ -189,12 +200,12 @@ function gatherDot(call: Call): Stored {
   const [, heads, length] = call.plan.split;
   const scalar = scalarOf(call.plan.dtype);
   const lanes = scalar === 'f32' ? lanesFor(length) : 1;
-  const ports = {
+  const arrays = {
     ...table(call, 'x', [0, 4, call.attrs.aBits], lanes, scalar),
     ...table(call, 'y', [2, 6, call.attrs.bBits], lanes, scalar),
   };
   const [from, to] = [rowsOf(call, 1, 'source'), rowsOf(call, 3)];
-  // The plan addresses codes, of which a byte may hold two.
+  // The plan's width is in stored elements, but a byte of a quantised table may hold two values.
   const ends = [from, { ...to, addressing: { ...to.addressing, width: heads * length } }] as const;
   return dotEdges(
     call,
@@ -202,44 +213,54 @@ function gatherDot(call: Call): Stored {
     [heads, lanes],
     ends,
     call.plan.walks[0],
-    ports,
+    arrays,
     scalar === 'f32'
       ? `let b = ${productOf(call, 'x(start)', 'y(end)', lanes)};`
       : 'let b = wideProduct(x(start), y(end));',
   );
 }
 
-/** Reduces a term for each edge into the rows at the edges' ends. The term sees the edge's value `m`. */
-type ReduceAtEnds = (how: string, term: string, ports?: Ports) => Stored;
+/**
+ * Reduces a term for each edge into the rows at the edges' ends. The term sees the edge's value
+ * `m`.
+ */
+type ReduceAtEnds = (how: string, term: string, arrays?: Arrays) => Stored;
 
 /** How the gradient of a minimum, maximum or product reaches the values that were reduced. */
 interface EdgeGradient {
-  /** Two tables with the shape of the result, which `expression` reads as `each` and `known`. */
-  readonly each: Stored;
-  readonly known: Stored;
+  /**
+   * Two tables with the shape of the result, which `expression` reads. This one has `dy` as a
+   * factor.
+   */
+  readonly scaledDy: Stored;
+  /** What the reduction found in each cell: the extreme, or the exponent of the product. */
+  readonly reduced: Stored;
   /** Statements that prepare for `expression`, given the edge's value `m`. */
   readonly prepare: string;
   /** The gradient of `m`, for an edge that ends in the cell `end`. */
   readonly expression: (end: string) => string;
 }
 
+/** A new float32 table, computed element-wise from `a` and `b`. */
 function combined(call: Call, a: Stored, b: Stored, result: string): Stored {
   const out = call.job.allocate('float32', b.size);
   map(call.job, out, { operands: [a, b], result });
   return out;
 }
 
-/** The edges that tie with the extreme split `dy` evenly. An extreme of NaN passes NaN to them all. */
+/**
+ * The edges that tie with the extreme split `dy` evenly. An extreme of NaN passes NaN to them all.
+ */
 function extremeGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGradient {
-  const known = atEnds(call.plan.reduce, 'b = m;');
-  const ties = atEnds('sum', 'b = V(m == known(cell));', { known: numbers(known, lanes) });
+  const reduced = atEnds(call.plan.reduce, 'b = m;');
+  const ties = atEnds('sum', 'b = V(m == reduced(cell));', { reduced: numbers(reduced, lanes) });
   const ofLoser = (end: string): string =>
-    `select(V(), known(${end}), ${isNan(`known(${end})`, lanes)})`;
+    `select(V(), reduced(${end}), ${isNan(`reduced(${end})`, lanes)})`;
   return {
-    each: combined(call, storedAt(call, 0), ties, unlessZeroCotangent('a', 'a / b', 4)),
-    known,
+    scaledDy: combined(call, storedAt(call, 0), ties, unlessZeroCotangent('a', 'a / b', 4)),
+    reduced,
     prepare: '',
-    expression: (end) => `select(${ofLoser(end)}, each(${end}), m == known(${end}))`,
+    expression: (end) => `select(${ofLoser(end)}, scaledDy(${end}), m == reduced(${end}))`,
   };
 }
 
@@ -247,7 +268,8 @@ function extremeGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGr
  * An edge gets `dy` times the product of the other edges' values. The whole product is kept as a
  * fraction and an exponent, so it cannot overflow or underflow, and the edge's own value is divided
  * out of both. Zeros and infinities cannot be divided out, so they count as ±1 and are tallied in
- * the exponent instead: a zero as -2^16 and an infinity as 2^20. NaN counts as both, being 0 times ∞.
+ * the exponent instead: a zero as -2^16 and an infinity as 2^20. NaN counts as both, being 0 times
+ * ∞.
  */
 function productGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGradient {
   const words = vectorOf('u32', lanes);
@@ -257,13 +279,13 @@ function productGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGr
     let isZero = (m == V()) | ${isNan('m', lanes)};
     let own = frexp(select(m, select(V(1), V(-1), m < V()), isZero | isInfinite));
     let exponent = select(V(own.exp), V(-0x1p16), isZero);`;
-  const term = `${prepare} b = own.fract; lost += exponent;`;
+  const term = `${prepare} b = own.fract; residual += exponent;`;
   const infinities = atEnds('sum', `${prepare} b = V(isInfinite);`);
   const packed = 'clamp(a, vec4f(-0x1p17), vec4f(0x1p14)) + min(b, vec4f(2)) * 0x1p20';
   const expression = (end: string): string => {
-    const tally = `(known(${end}) - V(isInfinite) * 0x1p20)`;
+    const tally = `(reduced(${end}) - V(isInfinite) * 0x1p20)`;
     const power = `(${tally} - round(${tally} * 0x1p-20) * 0x1p20 - exponent)`;
-    const fraction = `(each(${end}) / own.fract)`;
+    const fraction = `(scaledDy(${end}) / own.fract)`;
     // One power of two cannot span the range of floats, so it is applied in two halves.
     const half = (rounding: string): string =>
       `${vectorOf('i32', lanes)}(${rounding}(clamp(${power}, V(-252), V(252)) / 2))`;
@@ -273,8 +295,8 @@ function productGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGr
     return `bitcast<V>(select(${finite}, ${special}, ${tally} > V(0x1p19)))`;
   };
   return {
-    each: combined(call, storedAt(call, 0), atEnds('fraction', term), 'a * b'),
-    known: combined(call, atEnds('exponent', term), infinities, packed),
+    scaledDy: combined(call, storedAt(call, 0), atEnds('fraction', term), 'a * b'),
+    reduced: combined(call, atEnds('exponent', term), infinities, packed),
     prepare,
     expression,
   };
@@ -285,33 +307,33 @@ function gatherReduceGrad(call: Call): Stored[] {
   const parts = headsOf(call, 4);
   const [, lanes] = parts;
   const [from, to] = [rowsOf(call, 2, 'source'), rowsOf(call, 3)];
-  const edges = { x: wide(call, 1, lanes), weights: wide(call, 4, 1) };
+  const edges = { x: inputArray(call, 1, lanes), weights: inputArray(call, 4, 1) };
   const valueAt = (start: string): string =>
     `let m = x(${start})${edges.weights ? ' * weights(head)' : ''};`;
-  const atEnds: ReduceAtEnds = (how, term, ports) =>
-    reduceByEnd(call, parts, to, from, how, { ...edges, ...ports }, valueAt('far') + term);
+  const atEnds: ReduceAtEnds = (how, term, arrays) =>
+    reduceByEnd(call, parts, to, from, how, { ...edges, ...arrays }, valueAt('far') + term);
   const gradient = (plan.reduce === 'prod' ? productGradient : extremeGradient)(
     call,
     atEnds,
     lanes,
   );
-  const ports = {
+  const arrays = {
     ...edges,
-    each: numbers(gradient.each, lanes),
-    known: numbers(gradient.known, lanes),
+    scaledDy: numbers(gradient.scaledDy, lanes),
+    reduced: numbers(gradient.reduced, lanes),
   };
   /** Sets `dm`, the gradient of the value of an edge between two cells. */
   const backAlong = (start: string, end: string): string =>
     `${valueAt(start)} ${gradient.prepare}
-    let dm = ${unlessZeroCotangent(`each(${end})`, gradient.expression(end), lanes)};`;
+    let dm = ${unlessZeroCotangent(`scaledDy(${end})`, gradient.expression(end), lanes)};`;
   const times = (factor: string): string => unlessZeroCotangent('dm', `dm * ${factor}`, lanes);
   const dx = (): Stored => {
     const term = `${backAlong('cell', 'far')} b = ${edges.weights ? times('weights(head)') : 'dm'};`;
-    return reduceByEnd(call, parts, from, to, 'sum', ports, term);
+    return reduceByEnd(call, parts, from, to, 'sum', arrays, term);
   };
   const dWeights = (): Stored => {
     const product = `${backAlong('start', 'end')} let b = ${times('x(start)')};`;
-    return dotEdges(call, 1, parts, [from, to], [[plan.index.picks, 1, 1]], ports, product);
+    return dotEdges(call, 1, parts, [from, to], [[plan.index.picks, 1, 1]], arrays, product);
   };
   return [
     call.attrs.weightsOnly ? newOutput(call, 0) : convert(job, dx(), plan.dtype),

@@ -14,7 +14,7 @@ export function evaluate(
 ): Stored {
   const { job, inputs, plan } = call;
   const out = newOutput(call);
-  // A lone value from the host travels as a parameter, but those have only 32 bits.
+  // A single number from wasm can go in a uniform, but only if it has at most 32 bits.
   const operands = (inputs as Tensor[]).map((input) =>
     bytesPerElement(input.dtype) === 8 ? job.stored(input) : job.operand(input),
   );

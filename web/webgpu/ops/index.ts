@@ -30,12 +30,14 @@ export const gpuOps: Record<string, GpuOp> = {
   ...reductionOps,
 };
 
-/** Such an input may stay on wasm. */
+/** Indices, unlike data, may stay on wasm when an op runs on the GPU. */
 export function isIndexInput(op: OpSchema, slot: number): boolean {
   return roleAt(op.roles, slot) === 'indices';
 }
 
-/** Undefined if the op has a kernel for these dtypes. An input may be absent. */
+/**
+ * Why the op cannot run on the GPU with these dtypes; undefined if it can. An input may be absent.
+ */
 export function whyUnsupported(
   op: OpSchema | undefined,
   inputDTypes: readonly (DType | undefined)[],

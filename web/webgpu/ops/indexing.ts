@@ -4,15 +4,15 @@ import type { Job, Stored } from '../job.js';
 import { accumulate, accumulateChecked } from '../kernels/accumulate.js';
 import { lowerBound } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
-import { copy, fill, pull, unitFor } from '../kernels/move.js';
+import { copy, fill, gatherUnits, unitFor } from '../kernels/move.js';
 import { ownRows, type Rows, rowsOf } from '../rows.js';
 import type { Storage } from '../storage.js';
 import {
   bits,
+  type KernelArray,
   type Lanes,
   lanesFor,
   numbers,
-  type Port,
   scalarOf,
   type Value,
   vectorOf,
@@ -37,10 +37,10 @@ const gather: GpuOp = {
     const x = storedAt(call, 0);
     const out = newOutput(call);
     const unit = unitFor(x, width);
-    // Integer division is slow on a GPU, so the usual case of one plane goes without.
+    // Integer division is slow on a GPU, so the usual case of a single plane skips two of them.
     const isFlat = addressing.batches * planes === 1;
-    pull(call.job, out, x, unit, {
-      ports: { rows: bits(picked) },
+    gatherUnits(call.job, out, x, unit, {
+      arrays: { rows: bits(picked) },
       fill: fillPattern(call, out.dtype),
       params: { isFlat, planes, rows, picks, columns: width / unit },
       source: `
@@ -58,18 +58,24 @@ const gather: GpuOp = {
   },
 };
 
-/** A lone value is read for every pick. */
-function picksPort(values: Value, lanes: Lanes, scalar = scalarOf(values.dtype)): Port {
+/**
+ * Reads `values`, which have a row for each pick, or else are one number that serves for every
+ * pick.
+ */
+function perPickArray(values: Value, lanes: Lanes, scalar = scalarOf(values.dtype)): KernelArray {
   if (values.size !== 1) return numbers(values, lanes, scalar);
   const [, value] = numbers(values, 1, scalar).decode as [string, string];
   const type = vectorOf(scalar, lanes);
-  return { data: values.data, bytes: 4, isLone: true, decode: [type, `${type}(${value})`] };
+  return { data: values.data, bytes: 4, repeatsFirst: true, decode: [type, `${type}(${value})`] };
 }
 
-/** An estimate, not a measurement. Past it, one sorted pick serves many columns. */
+/**
+ * Wider rows are sorted instead of added atomically, since their columns share the cost of the
+ * sort. This threshold is an estimate, and has not been measured.
+ */
 const widestAtomicRow = 4;
 
-/** Reduces `values`, which have one row for each pick or are one for all, into `out`. */
+/** Scatters `values` into `out`. They have a row for each pick, or else are a single number. */
 export function reducePicks(
   { job }: Call,
   out: Stored,
@@ -80,7 +86,7 @@ export function reducePicks(
   const { overflow } = options;
   const { addressing } = rows;
   const isPlainSum = options.reduce === 'sum' && (options.includeSelf ?? options.fill === 0);
-  // One float that takes every term in turn would stop counting at 2^24.
+  // Atomic adds come in any order, and cannot be compensated, so they suit only integers.
   const anyOrderWillDo = out.dtype !== 'float32';
   const suitsAtomics =
     addressing.width <= widestAtomicRow &&
@@ -94,7 +100,7 @@ export function reducePicks(
     accumulate(job, out, rows, values, options.unless);
     return out;
   }
-  // Replacing only moves bits.
+  // 'replace' does no arithmetic, so it runs on raw bits, which keeps NaN payloads and subnormals.
   const moves = options.reduce === 'replace' && values.dtype === out.dtype;
   const dtype = moves ? 'uint32' : out.dtype;
   reduceGroups(
@@ -104,8 +110,8 @@ export function reducePicks(
       ...options,
       addressing,
       groups: rows.groups(),
-      ports: {
-        values: picksPort(
+      arrays: {
+        values: perPickArray(
           moves ? { ...values, dtype } : values,
           overflow ? 1 : lanesFor(addressing.width),
           scalarOf(dtype),
@@ -138,7 +144,7 @@ const scatter: GpuOp = {
   update: (call, [target], stopFlag) => scatterInto(call, target as Stored, stopFlag),
 };
 
-/** A sum into zeros, whose integers wrap. */
+/** A scatter that sums into a new table of zeros. Its integer sums wrap, and are not checked. */
 function intoNewRows(valuesSlot: number): GpuOp {
   return {
     dtypes: numeric,
@@ -159,12 +165,16 @@ function segmentReduce(call: Call): Stored {
   });
 }
 
-/** For each pick, where those of its row start among the sorted ones: a number for each row in use. */
+/**
+ * Renumbers the rows so that they are all below the number of picks. A row's new number is the
+ * position of its first pick in sorted order. A table of that size then serves, however large the
+ * real one is.
+ */
 function compactRows(job: Job, rows: Rows, out: Storage): void {
   const entries = rows.addressing.batches * rows.addressing.picks;
   job.launch({
     threads: entries,
-    ports: { groups: bits(rows.groups()), out: bits(out, 4, true) },
+    arrays: { groups: bits(rows.groups()), out: bits(out, 4, true) },
     params: { entries },
     declarations: lowerBound,
     body: `let key = groups(2 * i);
@@ -183,13 +193,14 @@ function segmentSoftmax(call: Call): Stored {
   }
   const { addressing } = rows;
   const lanes = lanesFor(addressing.width);
-  const values = picksPort(storedAt(call, 0), lanes, 'f32');
-  const perSegment = (reduce: string, term: string, ports: GroupedReduction['ports']) => {
+  const values = perPickArray(storedAt(call, 0), lanes, 'f32');
+  const perSegment = (reduce: string, term: string, arrays: GroupedReduction['arrays']) => {
     const table = job.allocate('float32', addressing.rows * addressing.width);
-    reduceGroups(job, table, { addressing, groups: rows.groups(), reduce, ports, term });
+    reduceGroups(job, table, { addressing, groups: rows.groups(), reduce, arrays, term });
     return numbers(table, lanes);
   };
-  // The floors matter only to a segment that is all -∞, whose shares they make 0 / 1.
+  // The floors change nothing unless a segment is all -∞. Its results then come out as 0 / 1, not
+  // NaN.
   const floor = (least: string): string => `${vectorOf('f32', lanes)}(${least})`;
   const floored = (value: string, least: string): string =>
     `select(${value}, ${floor(least)}, ${value} < ${floor(least)})`;
@@ -201,7 +212,7 @@ function segmentSoftmax(call: Call): Stored {
   const raw = vectorOf('u32', lanes);
   job.launch({
     threads: out.size / lanes,
-    ports: {
+    arrays: {
       values,
       peaks,
       totals,

@@ -1,7 +1,7 @@
 // Ops that rearrange elements, and those that make new ones from nothing, such as fills.
 import type { Stored } from '../job.js';
 import { convert, map } from '../kernels/map.js';
-import { fill, pull, push, unitFor } from '../kernels/move.js';
+import { fill, gatherUnits, unitFor, writeStrided } from '../kernels/move.js';
 import { type Call, fillPattern, type GpuOp, newOutput, numeric, storedAt } from './call.js';
 
 /** The result shares its input's storage. */
@@ -23,7 +23,7 @@ const strided: GpuOp = {
       .reduce((all, axis) => all | (axis[1] as number), length | plan.offset);
     const unit = stride === 1 ? unitFor(x, alignment) : 1;
     const out = newOutput(call);
-    pull(job, out, x, unit, {
+    gatherUnits(job, out, x, unit, {
       params: { offset: plan.offset, unit },
       axes,
       source: 'return (p.offset + walk(i * p.unit, 0, p.rank).x) / p.unit;',
@@ -58,7 +58,7 @@ export const layoutOps: Record<string, GpuOp> = {
     run(call) {
       const out = newOutput(call);
       fill(call.job, out, 0);
-      push(call.job, out, storedAt(call, 0), call.plan.walks[0], call.plan.offset);
+      writeStrided(call.job, out, storedAt(call, 0), call.plan.walks[0], call.plan.offset);
       return out;
     },
   },
@@ -71,7 +71,7 @@ export const layoutOps: Record<string, GpuOp> = {
       for (const slot of call.inputs.keys()) {
         const part = convert(call.job, storedAt(call, slot), out.dtype);
         const run = part.size / outer;
-        push(
+        writeStrided(
           call.job,
           out,
           part,

@@ -5,19 +5,24 @@ import { reduceGroups } from '../kernels/grouped.js';
 import { toHalves } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
 import { type Rows, rowsOf } from '../rows.js';
-import { bits, floatBits, lanesFor, numbers, type Port, vectorOf } from '../wgsl.js';
+import { bits, floatBits, type KernelArray, lanesFor, numbers, vectorOf } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, storedAt } from './call.js';
 
 /**
  * Increments Adam's step count, and gives a buffer with the rate and epsilon after bias correction.
  * This runs on the device, since the count lives there and reading it back would stall training.
  */
-function corrections({ job, attrs }: Call, steps: Stored, isDense: boolean, unless?: Span): Port {
+function corrections(
+  { job, attrs }: Call,
+  steps: Stored,
+  isDense: boolean,
+  unless?: Span,
+): KernelArray {
   const { rate = 0, epsilon = 0, beta1 = 0, beta2 = 0 } = attrs;
   const factors = job.scratch(8);
   job.launch({
     threads: 1,
-    ports: {
+    arrays: {
       steps: bits(steps.data, 4, true),
       factors: bits(factors, 8, true),
     },
@@ -53,7 +58,7 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
   const [parameter, squares, mean, steps] = targets as [Stored, Stored, Stored?, Stored?];
   const lanes = rows ? lanesFor(rows.addressing.width) : 4;
   const [floats, words] = [vectorOf('f32', lanes), vectorOf('u32', lanes)];
-  const ports = {
+  const arrays = {
     gradient: numbers(storedAt(call, call.op.outputs.length), lanes),
     squares: { ...numbers(squares, lanes), writes: true },
     mean: mean && { ...numbers(mean, lanes), writes: true },
@@ -83,7 +88,7 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
       addressing,
       groups,
       reduce: 'sum',
-      ports,
+      arrays,
       params,
       term,
       store,
@@ -93,7 +98,7 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
   }
   job.launch({
     threads: Math.ceil(parameter.size / 4),
-    ports: { ...ports, out: bits(parameter.data, 16, true) },
+    arrays: { ...arrays, out: bits(parameter.data, 16, true) },
     unless,
     params,
     body: `
@@ -120,7 +125,7 @@ function stepFloat16(call: Call, targets: Stored[], rows: Rows | undefined, unle
   const forEachGroup = (statements: string): void =>
     call.job.launch({
       threads: picks * groupsPerRow,
-      ports: {
+      arrays: {
         rows: bits(rows?.numbers ?? 0),
         halves: bits(parameter.data, 8, true),
         master: bits(master.data, 16, true),

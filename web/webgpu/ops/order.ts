@@ -1,13 +1,16 @@
-// Ops that order along an axis, or add up along one.
+// Sorts, `topk` and `cumsum`, each along one axis.
 import type { Stored } from '../job.js';
 import { scan } from '../kernels/scan.js';
-import { keys, least } from '../kernels/select.js';
+import { keys, smallest } from '../kernels/select.js';
 import { wideIntegers } from '../kernels/wide-integers.js';
 import { bits, numbers, scalarOf } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, numeric, storedAt, withNarrow } from './call.js';
 import { overflowCheck } from './overflow.js';
 
-/** Each of `results` is an expression for an output, given a `value` and the place it was `at`. */
+/**
+ * `results` has a WGSL expression for each output, in terms of a sorted `value` and its old
+ * position, `at`.
+ */
 function ordering(isDescending: (call: Call) => boolean | undefined, ...results: string[]): GpuOp {
   return {
     dtypes: numeric,
@@ -17,15 +20,15 @@ function ordering(isDescending: (call: Call) => boolean | undefined, ...results:
       const { k = length } = attrs;
       const x = storedAt(call, 0);
       const element = 'x((row / p.inner * p.length + at) * p.inner + row % p.inner)';
-      const pairs = least(job, k && outer * inner, length, k, {
-        ports: { x: keys(x) },
+      const pairs = smallest(job, k && outer * inner, length, k, {
+        arrays: { x: keys(x) },
         params: { inner, flip: isDescending(call) ? -1 : 0 },
         body: `pair = vec2(${element} ^ p.flip, at);`,
       });
       return results.map(
         (result, output): Stored =>
           job.compute(newOutput(call, output), {
-            ports: { x: bits(x.data), pairs: bits(pairs, 8) },
+            arrays: { x: bits(x.data), pairs: bits(pairs, 8) },
             params: { length, inner, k },
             body: `
             let row = i / p.inner / p.k * p.inner + i % p.inner;
@@ -38,7 +41,7 @@ function ordering(isDescending: (call: Call) => boolean | undefined, ...results:
   };
 }
 
-/** Every running total has to fit, so it is enough that no one addition overflows. */
+/** Checks an integer `cumsum` for overflow, by redoing each single addition in wide integers. */
 function checkRunningTotals(call: Call, totals: Stored): void {
   const [, length, inner] = call.plan.split;
   const overflow = overflowCheck(call, length, 0);
@@ -46,7 +49,7 @@ function checkRunningTotals(call: Call, totals: Stored): void {
   const scalar = scalarOf(totals.dtype);
   call.job.launch({
     threads: totals.size,
-    ports: { x: numbers(storedAt(call, 0), 1, scalar), totals: numbers(totals, 1) },
+    arrays: { x: numbers(storedAt(call, 0), 1, scalar), totals: numbers(totals, 1) },
     atomics: overflow.flag,
     params: { length, inner, lag: call.attrs.exclusive ? inner : 0 },
     declarations: wideIntegers(scalar),

@@ -1,7 +1,8 @@
-// Which integer totals have to be checked for overflow. The rules are those of src/ops/integer_totals.h.
+// Which integer totals have to be checked for overflow. The rules are those of
+// src/ops/integer_totals.h.
 import { type DType, dtypeNames, integerRange, isInteger } from '../../dtypes.js';
 import { bindings } from '../../runtime/wasm.js';
-import type { Flagged } from '../job.js';
+import type { FlagCheck } from '../job.js';
 import type { Call } from './call.js';
 
 function largestMagnitude(dtype: DType): number {
@@ -14,7 +15,11 @@ function largestMagnitude(dtype: DType): number {
  * A check that the call's result will depend on, or undefined where the call may wrap or cannot
  * overflow. Each total has up to `count` terms, which are the products of the inputs in `slots`.
  */
-export function overflowCheck(call: Call, count: number, ...slots: number[]): Flagged | undefined {
+export function overflowCheck(
+  call: Call,
+  count: number,
+  ...slots: number[]
+): FlagCheck | undefined {
   const { job, attrs, plan } = call;
   if (!isInteger(plan.dtype) || attrs.dtype !== undefined) return undefined;
   const factors = slots.flatMap((slot) => call.inputs[slot]?.dtype ?? []);

@@ -38,7 +38,7 @@ function generator(stream: number, body: string, seedSlot = 0): GpuOp {
     run(call: Call) {
       const { seed = 0, rate = 0, high: limit = rate * 2 ** 32 } = call.attrs;
       return call.job.compute(newOutput(call), {
-        ports: {
+        arrays: {
           seed: call.inputs[seedSlot]
             ? integers(storedAt(call, seedSlot))
             : { data: seed, bytes: 4, decode: ['vec2u', 'vec2(r, p.high)'] },

@@ -1,11 +1,12 @@
-// Reductions over axes, and the ops that start from the maximum along one.
+// Reductions over axes; and softmax, `normalize` and `argmax`, which first find the maximum along
+// an axis. A "run" is the elements that reduce to one output, and its "peak" is their maximum.
 import { sizeOf } from '../../shapes.js';
-import type { Flagged, Stored } from '../job.js';
+import type { FlagCheck, Stored } from '../job.js';
 import { map } from '../kernels/map.js';
 import { reduce } from '../kernels/reduce.js';
 import { sumWide } from '../kernels/wide-integers.js';
 import type { Axes, PlannedOutput } from '../plan.js';
-import { combine, isNan, type Kernel, loneFloat, numbers, scalarOf } from '../wgsl.js';
+import { combine, isNan, type Kernel, numbers, scalarFloat, scalarOf } from '../wgsl.js';
 import {
   type Call,
   type GpuOp,
@@ -18,9 +19,9 @@ import {
 import { overflowCheck } from './overflow.js';
 
 /**
- * Reduces the first input along those of `axes` whose stride, which is that of `out`, is 0. `term`
- * makes a term of `x(at)`, the element at position `k` of the run for output `o`. With an
- * `overflow` check it is an integer sum.
+ * Reduces the first input into `out`. `axes` has the input's axes with the strides of `out`, so
+ * those with stride 0 are reduced. `term` is a WGSL expression in `x(at)`, which is element `k` of
+ * the run for output `o`. With an `overflow` check, the reduction must be an integer sum.
  */
 function reduceAlong(
   call: Call,
@@ -28,8 +29,8 @@ function reduceAlong(
   axes: Axes,
   how: string,
   term = 'x(at)',
-  ports?: Kernel['ports'],
-  overflow?: Flagged,
+  arrays?: Kernel['arrays'],
+  overflow?: FlagCheck,
 ): Stored {
   const x = storedAt(call, 0);
   const kept: [number, number][] = [];
@@ -44,7 +45,7 @@ function reduceAlong(
     reduce: how,
     length: x.size / out.size || 0,
     contiguous: reduced.at(-1)?.[1] === 1,
-    ports: { x: numbers(x, 1), ...ports },
+    arrays: { x: numbers(x, 1), ...arrays },
     params: { kept: kept.length },
     axes: [...kept, ...reduced],
     prepare: 'let start = walk(o, 0, p.kept).x;',
@@ -73,7 +74,10 @@ const reduction: GpuOp = {
   run: (call) => reducedOutput(call, 0, call.plan.reduce),
 };
 
-/** The plan's split as a walk, with the strides of one value for each run along the axis. */
+/**
+ * The `axes` for `reduceAlong` that reduce the middle of the plan's split, `[outer, length,
+ * inner]`.
+ */
 function axesOfSplit({
   plan: {
     split: [outer, length, inner],
@@ -87,12 +91,17 @@ function axesOfSplit({
   return inner === 1 ? axes.slice(0, 2) : axes;
 }
 
+/** A new buffer with one element for each run. */
 function perRun(call: Call, dtype: Stored['dtype']): Stored {
   const [outer, , inner] = call.plan.split;
   return call.job.allocate(dtype, outer * inner);
 }
 
-/** `result` sees the greatest `peak` of a run as `a`, the sum of its `term`s as `b`, and `x` as `c`. */
+/**
+ * An op in three passes, each given as a WGSL expression: the maximum of `peak` over each run, the
+ * sum of `term` over each run, and `result` for each element. `result` has the maximum as `a`, the
+ * sum as `b`, and the element as `c`.
+ */
 function fromPeaks(peak: string, term: string, result: string): GpuOp {
   return {
     dtypes: withBool,
@@ -100,8 +109,8 @@ function fromPeaks(peak: string, term: string, result: string): GpuOp {
       const out = newOutput(call);
       if (out.size === 0) return out;
       const axes = axesOfSplit(call);
-      // The least length of `normalize`, which is `d` to the result.
-      const least = loneFloat(Math.max(call.attrs.epsilon ?? 1e-12, 2 ** -126));
+      // `normalize` divides by a length of at least this. `result` has it as `d`.
+      const least = scalarFloat(Math.max(call.attrs.epsilon ?? 1e-12, 2 ** -126));
       const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max', peak, {
         least: numbers(least, 1),
       });
@@ -132,7 +141,7 @@ export const reductionOps: Record<string, GpuOp> = {
   },
   softmax: fromPeaks('x(at)', shifted, 'exp(c - a) / b'),
   logSoftmax: fromPeaks('x(at)', shifted, 'c - a - log(b)'),
-  // Squares of what was divided by its peak neither overflow nor vanish.
+  // Dividing by the peak before squaring keeps the squares from overflowing or underflowing.
   normalize: fromPeaks(
     'max(abs(f32(x(at))), least(0))',
     'f32(x(at)) / peaks(o) * (f32(x(at)) / peaks(o))',

@@ -1,6 +1,6 @@
 // Tables that may be quantised, and the search for their nearest rows.
 import { Job, type Stored } from '../job.js';
-import { floatKey, least } from '../kernels/select.js';
+import { floatKey, smallest } from '../kernels/select.js';
 import { rowsOf } from '../rows.js';
 import type { Storage } from '../storage.js';
 import {
@@ -23,26 +23,29 @@ import {
   withNarrow,
 } from './call.js';
 
-/** Ports that read input `slot` as `name`. With scales and biases, from `factors` on, they decode it. */
+/**
+ * The arrays that let a kernel read input `slot` as `name(i)`. If the table is quantised, its
+ * scales are input `factors` and its biases the next, and `name(i)` gives decoded values.
+ */
 export function table(
   call: Call,
   name: string,
   [slot, factors, codeBits]: [number, number, number | undefined],
   lanes: Lanes,
   scalar: Scalar = 'f32',
-): Kernel['ports'] {
+): Kernel['arrays'] {
   const codes = numbers(storedAt(call, slot), lanes, scalar, codeBits);
-  const ports = { [name]: codes };
+  const arrays = { [name]: codes };
   for (const [at, operator] of ['*', '+'].entries()) {
     const factor = call.inputs[factors + at];
     if (!factor) continue;
     const [type, value] = codes.decode as [string, string];
     const row = factor.size === 1 ? 0 : `i / ${name}Columns(0)`;
     Object.assign(codes, { decode: [type, `${value} ${operator} ${name + at}(${row})`] });
-    ports[name + at] = numbers(call.job.operand(factor), 1, 'f32');
-    ports[`${name}Columns`] = bits((inputAt(call, slot).dims[1] as number) / codes.bytes);
+    arrays[name + at] = numbers(call.job.operand(factor), 1, 'f32');
+    arrays[`${name}Columns`] = bits((inputAt(call, slot).dims[1] as number) / codes.bytes);
   }
-  return ports;
+  return arrays;
 }
 
 function dequantize(call: Call): Stored {
@@ -53,7 +56,7 @@ function dequantize(call: Call): Stored {
   const words = vectorOf('u32', lanes);
   call.job.launch({
     threads: out.size / lanes,
-    ports: {
+    arrays: {
       ...table(call, 'x', [0, 1, call.attrs.bits], lanes),
       rows,
       out: bits(out.data, 4 * lanes, true),
@@ -67,13 +70,16 @@ function dequantize(call: Call): Stored {
   return out;
 }
 
-/** It holds about so many scores at a time. */
+/**
+ * `nearest` goes through the table in rounds of about this many scores, which bounds its memory.
+ */
 const scoresAtOnce = 2 ** 20;
 
 /**
- * `sumsOf` gives a row's dot product with a query, both squared lengths, and their squared distance.
- * It first multiplies the row by `scale.x`, the query by `scale.y` and the difference by `scale.z`.
- * `scaleFor` picks the powers of two that bring sums of squares back within the range of float32.
+ * `sumsOf` gives a row's dot product with a query, both squared lengths, and their squared
+ * distance. It first multiplies the row by `scale.x`, the query by `scale.y` and the difference by
+ * `scale.z`. `scaleFor` picks the powers of two that bring sums of squares back within the range of
+ * float32.
  */
 function scoreFunctions(lanes: Lanes): string {
   const terms = ['a * b', 'a * a', 'b * b', 'c * c'];
@@ -99,7 +105,9 @@ function scoreFunctions(lanes: Lanes): string {
     }`;
 }
 
-/** For each metric: when the sums must be taken again with `scale`, and the score that they give. */
+/**
+ * For each metric: when the sums must be taken again with `scale`, and the score that they give.
+ */
 const scores = {
   dot: ['false', 'sums.x'],
   cosine: [
@@ -116,7 +124,7 @@ function nearest(call: Call): Stored[] {
   const lanes = lanesFor(width);
   const flip = metric === 'l2' ? 0 : -1;
   const [isOutOfRange, scoreOfSums] = scores[metric];
-  const ports = {
+  const arrays = {
     ...table(call, 'x', [0, 3, attrs.bits], lanes),
     query: numbers(storedAt(call, 1), lanes, 'f32'),
     mask: call.inputs[2] && numbers(storedAt(call, 2), 1, 'f32'),
@@ -128,14 +136,14 @@ function nearest(call: Call): Stored[] {
   for (let first = 0; first < rows || !best; first += count) {
     const round = new Job(job.op, job.gpu);
     try {
-      const kept = least(round, k && queries, k + Math.min(count, rows - first), k, {
-        ports: { ...ports, best: best && bits(best, 8) },
+      const kept = smallest(round, k && queries, k + Math.min(count, rows - first), k, {
+        arrays: { ...arrays, best: best && bits(best, 8) },
         params: { k, first, flip, columns: width / lanes },
         declarations: scoreFunctions(lanes),
         body: `
           let id = p.first + at - p.k;
           if (at < p.k) { ${best ? 'pair = best(row * p.k + at);' : ''} }
-          else if (${ports.mask ? 'bitcast<u32>(mask(id)) << 1 != 0' : 'true'}) {
+          else if (${arrays.mask ? 'bitcast<u32>(mask(id)) << 1 != 0' : 'true'}) {
             var sums = sumsOf(id, row, vec3f(1));
             let scale = scaleFor(sums.yzw);
             if (${isOutOfRange}) { sums = sumsOf(id, row, scale); }
@@ -149,12 +157,13 @@ function nearest(call: Call): Stored[] {
       round.end();
     }
   }
-  // A score is its key, undone. A place that is left has the worst there is.
+  // This turns a sort key back into its score. A place that no row filled gets the worst possible
+  // score.
   const score =
     'select(select(0 - key, key - 0x80000000, key >= 0x80000000), 0x7f800000 | (p.flip << 31), pair.y == SKIPPED)';
   return [score, 'pair.y'].map((result, output) =>
     job.compute(newOutput(call, output), {
-      ports: { best: bits(best, 8) },
+      arrays: { best: bits(best, 8) },
       params: { flip },
       body: `let pair = best(i); let key = pair.x ^ p.flip; set_out(i, ${result});`,
     }),

@@ -17,7 +17,7 @@ function count(storage: Storage, change: number): void {
   if (before === 0 || before + change === 0) bytesHeld += change * storage.length;
 }
 
-export class Holding implements Backing {
+export class GpuBacking implements Backing {
   constructor(
     readonly backend: Backend,
     public storage: Storage,
@@ -25,8 +25,8 @@ export class Holding implements Backing {
     count(storage.retain(), 1);
   }
 
-  share(): Holding {
-    return new Holding(this.backend, this.storage);
+  share(): GpuBacking {
+    return new GpuBacking(this.backend, this.storage);
   }
 
   release(): void {
@@ -44,5 +44,5 @@ export class Holding implements Backing {
 
 /** Undefined for a tensor that is not on the GPU. */
 export function storageOf({ backing }: Tensor): Storage | undefined {
-  return backing instanceof Holding ? backing.storage : undefined;
+  return backing instanceof GpuBacking ? backing.storage : undefined;
 }
