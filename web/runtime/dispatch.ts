@@ -20,7 +20,10 @@ function backendOf(inputs: Inputs): Backend | undefined {
   let backend: Backend | undefined;
   // The loop does not stop early. Reading `backing` computes a deferred tensor, and that must
   // happen now, before this call starts to fill the exchange block.
-  for (const input of inputs) backend = input?.backing?.backend ?? backend;
+  for (const input of inputs) {
+    const backing = input?.backing;
+    backend ??= backing?.backend;
+  }
   return backend;
 }
 
