@@ -338,6 +338,7 @@ void RegionRun::RunAll() {
   for (const InstructionId id : region_.prologue) {
     if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailAtIndex();
   }
+  region_.generated->Prepare(region_, AddressesOf(0));
   runs_in_parts_ ? RunInParts() : RunInWaves();
   for (const InstructionId id : sinks_) FinishSink(id);
   for (const Accumulators& accumulators : accumulators_) {
@@ -350,7 +351,6 @@ void RegionRun::RunAll() {
 
 void RunRegion(const Region& region, std::span<const Tensor* const> inputs,
                std::span<Tensor> outputs) {
-  region.generated->Prepare(region);
   RegionRun(region, inputs, outputs).RunAll();
 }
 

@@ -32,9 +32,20 @@ size_t LengthOfRun(const Region& region, size_t first) {
   return end - first;
 }
 
+Array<uint32_t> AllPickedColumns(const Region& region, uint8_t* const* addresses) {
+  Array<uint32_t> columns;
+  for (const InstructionId id : region.body) {
+    if (region[id].opcode == Opcode::kPickInRows && generator::CanTranslate(region, id))
+      columns.Append(generator::PickedColumns(region, region[id], addresses));
+  }
+  return columns;
+}
+
 }  // namespace
 
-void GeneratedBody::Prepare(const Region& region) {
+void GeneratedBody::Prepare(const Region& region, uint8_t* const* addresses) {
+  if (!picked_columns_.empty() && picked_columns_ != AllPickedColumns(region, addresses))
+    *this = {};
   if (is_prepared_ || !generator::CanCompile()) return;
   work_so_far_ += uint64_t{region.block_bytes} * region.rows / region.block_rows;
   if (work_so_far_ < tuning::kLeastBytesToGenerate) return;
@@ -45,12 +56,13 @@ void GeneratedBody::Prepare(const Region& region) {
     // A lone instruction has no intermediate result to save.
     if (count > 1) {
       generator::Loop loop;
-      generator::Translate(region, {region.body.data() + first, count}, loop);
+      generator::Translate(region, {region.body.data() + first, count}, addresses, loop);
       generator::Module module(loop.Finish(kIsHeapShared));
       if (module) runs.push_back({first, count, std::move(module), loop.arguments()});
     }
     first += std::max<size_t>(count, 1);
   }
+  picked_columns_ = AllPickedColumns(region, addresses);
   runs_ = std::move(runs);
   is_prepared_ = true;
 }

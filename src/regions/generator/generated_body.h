@@ -27,8 +27,9 @@ class GeneratedBody {
     Array<uint32_t> arguments;
   };
 
-  // Call this before each run of the region. It generates the code once that is worth its cost.
-  void Prepare(const Region& region);
+  // Call this in each run of the region, after its prologue, with the addresses of the results. It
+  // generates the code once that is worth its cost.
+  void Prepare(const Region& region, uint8_t* const* addresses);
   // In the order of the body.
   const Array<Run>& runs() const { return runs_; }
   // For `explain`: whether the region ran as generated code, and if not, why.
@@ -38,6 +39,8 @@ class GeneratedBody {
   uint64_t work_so_far_ = 0;
   bool is_prepared_ = false;
   Array<Run> runs_;
+  // A guard: the code holds only while the region picks these same columns.
+  Array<uint32_t> picked_columns_;
 };
 
 }  // namespace strew

@@ -1,6 +1,7 @@
 #include "regions/generator/lanes.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace strew::generator {
 namespace {
@@ -74,31 +75,41 @@ FourRows Lanes::Load(NodeId address, DType dtype, size_t width) {
   return rows;
 }
 
+// Loads 1, 2, 4 or 8 bytes from each address, side by side into one vector.
+NodeId Lanes::LoadIntoLanes(std::span<const NodeId> addresses, size_t bytes) {
+  constexpr Op kLoads[] = {kLoad8Lane, kLoad16Lane, kLoad32Lane, kLoad64Lane};
+  NodeId vector = loop_.Load(bytes == 8 ? kLoad64Zero : kLoad32Zero, addresses[0], 0);
+  for (size_t at = 1; at < addresses.size(); ++at) {
+    vector =
+        loop_.Load(kLoads[std::countr_zero(bytes)], addresses[at], 0, vector, static_cast<int>(at));
+  }
+  return vector;
+}
+
 FourRows Lanes::Gather(std::span<const NodeId> addresses, DType dtype, size_t run) {
   const size_t count = addresses.size();
   FourRows rows{dtype, count / 4 * run, Array<Lane>(count * run)};
   const size_t size = SizeOf(dtype);
   const size_t bytes = run * size;
-  if (run > 2 || bytes > 8) {
+  const bool fits_a_lane = bytes <= 8 && std::has_single_bit(bytes);
+  for (size_t first = 0; fits_a_lane && size < 4 && first < count; first += 16 / bytes) {
+    rows.packed.push_back(
+        LoadIntoLanes(addresses.subspan(first, std::min(16 / bytes, count - first)), bytes));
+  }
+  if (run > 2 || !fits_a_lane) {
     for (size_t at = 0; at < count * run; ++at) {
       const size_t column = at % run;
       rows.elements[at] = LaneOf(LoadQuad(addresses[at / run], column & ~3U, dtype), column % 4);
     }
     return rows;
   }
-  // Runs of 1, 2, 4 or 8 bytes are loaded straight into the lanes of a vector. A vector takes the
-  // same pick of neighbouring rows, so that it holds whole columns.
-  const Op load = bytes == 1   ? kLoad8Lane
-                  : bytes == 2 ? kLoad16Lane
-                  : bytes == 4 ? kLoad32Lane
-                               : kLoad64Lane;
+  // A vector takes the same pick of neighbouring rows, so that it holds whole columns.
   const size_t rows_per_vector = size == 8 || run == 2 ? 2 : 4;
-  const size_t picks = count / 4;
   for (size_t first = 0; first < count; first += rows_per_vector) {
-    const auto pick_at = [&](size_t k) { return (first % 4 + k) * picks + first / 4; };
-    NodeId vector = loop_.Load(bytes == 8 ? kLoad64Zero : kLoad32Zero, addresses[pick_at(0)], 0);
-    for (size_t k = 1; k < rows_per_vector; ++k)
-      vector = loop_.Load(load, addresses[pick_at(k)], 0, vector, static_cast<int>(k));
+    const auto pick_at = [&](size_t k) { return (first % 4 + k) * (count / 4) + first / 4; };
+    Array<NodeId> sources;
+    for (size_t k = 0; k < rows_per_vector; ++k) sources.push_back(addresses[pick_at(k)]);
+    const NodeId vector = LoadIntoLanes(sources, bytes);
     const Quad quad = size < 4 ? Widen(vector, dtype) : Quad{vector, size == 8 ? vector : kNoNode};
     for (size_t at = 0; at < rows_per_vector * run; ++at)
       rows.elements[pick_at(at / run) * run + at % run] = LaneOf(quad, at);
@@ -208,6 +219,7 @@ FourRows Lanes::Map(DType dtype, std::span<const FourRows> operands,
 }
 
 Array<NodeId> Lanes::Pack(const FourRows& rows) {
+  if (!rows.packed.empty()) return rows.packed;
   Array<NodeId> vectors;
   for (const Group& group : GroupsOf(Arrangement::kDense, rows.width)) {
     const Quad quad = QuadOf(rows, group);

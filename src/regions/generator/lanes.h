@@ -29,6 +29,8 @@ struct FourRows {
   Array<Lane> elements;  // Row by row.
   // Set if the rows lie densely in memory too, where any four neighbours are one load.
   NodeId address = kNoNode;
+  // Set if the rows were loaded in the form that Pack gives, so that storing them is only a copy.
+  Array<NodeId> packed = {};
 
   Lane At(size_t row, size_t column) const { return elements[row * width + column]; }
   // Rows of `count` elements, each of which comes from the column that `source` names for it.
@@ -75,6 +77,7 @@ class Lanes {
   static Array<Group> GroupsOf(Arrangement arrangement, size_t width);
   Quad Widen(NodeId stored, DType dtype);
   Quad LoadQuad(NodeId address, size_t first, DType dtype, bool is_invariant = false);
+  NodeId LoadIntoLanes(std::span<const NodeId> addresses, size_t bytes);
   Quad QuadOf(const FourRows& rows, const Group& group);
   void BringTogether(Lane& a, Lane& b);
 

@@ -42,8 +42,9 @@ Binary BinaryOf(Reduce reduce) {
 
 class Translator {
  public:
-  Translator(const Region& region, Loop& loop)
+  Translator(const Region& region, uint8_t* const* addresses, Loop& loop)
       : region_(region),
+        addresses_(addresses),
         loop_(loop),
         arithmetic_(loop),
         lanes_(loop),
@@ -78,6 +79,7 @@ class Translator {
   FourRows Argmax(const Instruction& argmax, size_t width);
 
   const Region& region_;
+  uint8_t* const* addresses_;
   Loop& loop_;
   Arithmetic arithmetic_;
   Lanes lanes_;
@@ -255,19 +257,16 @@ FourRows Translator::Pick(InstructionId table, InstructionId rows, size_t run) {
                        run);
 }
 
-// Which columns are wanted is known only at run time, so each candidate is kept under a mask.
 FourRows Translator::PickInRows(const Instruction& pick, size_t width) {
-  const Addressing& addressing = *region_[pick.operands[1]].addressing;
+  const std::span<const uint32_t> rows = PickedColumns(region_, pick, addresses_);
+  const size_t run = region_[pick.operands[1]].addressing->width;
+  const size_t planes = pick.rows / region_.rows;
   const FourRows& x = Operand(pick.operands[0]);
-  const size_t run = addressing.width;
-  const AxisSplit candidates = {0, x.width * addressing.picks / width, run};
-  const FourRows wanted = Tile(Repeat(Operand(pick.operands[1]), run, 1), width);
-  FourRows picked = Number(0, x.dtype, width);
-  for (size_t at = 0; at < candidates.length; ++at) {
-    picked = Select(Combine(Binary::kEqual, wanted, Number(at, kUint32, width)),
-                    Repeat(SliceAt(x, candidates, at), addressing.picks, run), picked);
-  }
-  return picked;
+  return Join(x, Number(pick.fill, x.dtype, 1), 1).Columns(width, [&](size_t column) {
+    const uint32_t row = rows[column / run % rows.size()];
+    if (row == kSkipped) return x.width;
+    return column / (run * rows.size()) * (x.width / planes) + row * run + column % run;
+  });
 }
 
 FourRows Translator::FillSkipped(const Instruction& pick, const FourRows& picked) {
@@ -275,7 +274,7 @@ FourRows Translator::FillSkipped(const Instruction& pick, const FourRows& picked
   if (resolve.bounds != Bounds::kSkip) return picked;
   const FourRows& rows = Operand(pick.operands[1]);
   const FourRows is_kept = Combine(Binary::kNotEqual, rows, Number(kSkipped, kUint32, rows.width));
-  return Select(Tile(Repeat(is_kept, resolve.addressing->width, 1), picked.width), picked,
+  return Select(Repeat(is_kept, resolve.addressing->width, 1), picked,
                 Number(pick.fill, pick.dtype, picked.width));
 }
 
@@ -386,7 +385,7 @@ FourRows Translator::Compute(const Instruction& x, size_t width) {
     case Opcode::kPick:
       return FillSkipped(x, Pick(x.operands[0], x.operands[1], x.size / x.rows));
     case Opcode::kPickInRows:
-      return FillSkipped(x, PickInRows(x, width));
+      return PickInRows(x, width);
     case Opcode::kReduce:
       return Reduce(x, operand(0));
     case Opcode::kDot:
@@ -435,8 +434,6 @@ bool CanTranslate(const Region& region, InstructionId id) {
       return HasCast(region[x.operands[0]].dtype, x.dtype);
     case Opcode::kResolve:
       return x.addressing->depth > 0 && x.addressing->base.rank == 0;
-    case Opcode::kPickInRows:
-      return region[x.operands[1]].addressing->base.rank == 0;
     case Opcode::kDot:
       // The dots of a gradient have a kernel that goes over NaNs a second time.
       return x.function.binary == Binary::kMul &&
@@ -448,6 +445,7 @@ bool CanTranslate(const Region& region, InstructionId id) {
     case Opcode::kColumns:
     case Opcode::kJoin:
     case Opcode::kPick:
+    case Opcode::kPickInRows:
     case Opcode::kArgmax:
     case Opcode::kStore:
       return true;
@@ -456,9 +454,16 @@ bool CanTranslate(const Region& region, InstructionId id) {
   }
 }
 
-void Translate(const Region& region, std::span<const InstructionId> run, Loop& loop) {
+std::span<const uint32_t> PickedColumns(const Region& region, const Instruction& pick,
+                                        uint8_t* const* addresses) {
+  const InstructionId rows = pick.operands[1];
+  return {reinterpret_cast<const uint32_t*>(addresses[rows]), region[rows].size};
+}
+
+void Translate(const Region& region, std::span<const InstructionId> run, uint8_t* const* addresses,
+               Loop& loop) {
   Array<uint8_t> is_within(region.instructions.size());
-  Translator translator(region, loop);
+  Translator translator(region, addresses, loop);
   for (const InstructionId id : run) {
     translator.Add(id);
     is_within[id] = 1;

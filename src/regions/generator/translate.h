@@ -16,8 +16,14 @@ inline size_t WidthOf(const Region& region, InstructionId id) {
 // Whether the instruction's rows are narrow, and it is simple enough to be printed in line.
 bool CanTranslate(const Region& region, InstructionId id);
 
+// The row numbers of a kPickInRows, after the region's prologue. They are the only values that are
+// built into the code, since choosing among columns then costs nothing.
+std::span<const uint32_t> PickedColumns(const Region& region, const Instruction& pick,
+                                        uint8_t* const* addresses);
+
 // Prints the instructions, which are neighbours in the region's body, into `loop`. It reads and
 // writes the same addresses as the interpreter, but skips results that only the run itself reads.
-void Translate(const Region& region, std::span<const InstructionId> run, Loop& loop);
+void Translate(const Region& region, std::span<const InstructionId> run, uint8_t* const* addresses,
+               Loop& loop);
 
 }  // namespace strew::generator
