@@ -6,12 +6,16 @@
 #include "dense/reduce.h"
 #include "ops/integer_totals.h"
 #include "ops/scatters.h"
+#include "regions/columns.h"
 
 namespace strew {
 namespace {
 
 using enum Attr;
 using enum Trait;
+
+// This decides the order of sums, and so the last bits of results.
+constexpr size_t kLeastWidthToChain = 4;
 
 // Gathered rows, each of which may be multiplied by a weight, or by one for each of its heads.
 struct Chain {
@@ -55,12 +59,12 @@ Attrs FusedAttrs(const Step& end, Bounds bounds) {
 
 class ChainFuser {
  public:
-  explicit ChainFuser(StageBuilder& builder) : builder_(builder) {
+  ChainFuser(StageBuilder& builder, bool is_on_wasm) : builder_(builder), is_on_wasm_(is_on_wasm) {
     // An op that cannot be fused needs its input in memory. If gathered rows must be stored for
     // such an op, other readers do better to use that copy than to gather again.
     for (const auto& step : builder.steps) {
       for (const Port& port : step->inputs) {
-        if (port.slot != kNone && step->def->formula == nullptr)
+        if (port.slot != kNone && (step->def->formula == nullptr || step->Is(kMatrixProduct)))
           builder[port.slot].is_needed_in_full = true;
       }
     }
@@ -76,6 +80,23 @@ class ChainFuser {
   static bool GathersRows(const Step* step) {
     return step != nullptr && step->Is(kGather) && !step->Is(kByElement) &&
            IsPlainTable(step->plan.index);
+  }
+
+  // Whether a gather is better left to a region, which has `picks` of its picks in each row. The
+  // fused ops' kernels are made for rows of several vectors.
+  bool IsNarrow(const Step& gather, size_t picks = 1) const {
+    const Addressing& rows = gather.plan.index;
+    return is_on_wasm_ && rows.width < kLeastWidthToChain && rows.picks >= kLeastNarrowRows &&
+           picks <= kWidestNarrowRow / rows.width;
+  }
+
+  // Single float32 values are the exception. Their sum has a kernel for edges that are sorted by
+  // target, which beats any loop in the edges' own order. The sort is cached with the indices, so
+  // it needs indices that outlive the run.
+  bool GainsFromSorting(const Step& scatter) {
+    return scatter.plan.index.width == 1 && scatter.plan.reduce == Reduce::kSum &&
+           scatter.result().dtype == DType::kFloat32 &&
+           !builder_[scatter.inputs[IndexInput(*scatter.def)].slot].is_computed;
   }
 
   Step* GatherOf(const Port& port) {
@@ -196,7 +217,7 @@ class ChainFuser {
     const bool minds_skips = IsFloat(step.result().dtype);
     for (const Step* gather : gathers) {
       if (gather == nullptr || (minds_skips && BoundsOf(*gather) == Bounds::kSkip) ||
-          gather->result().size() != product->result().size() ||
+          IsNarrow(*gather) || gather->result().size() != product->result().size() ||
           gather->plan.index.width != gathers[0]->plan.index.width ||
           gather->plan.index.width % split.length != 0) {
         return false;
@@ -240,6 +261,7 @@ class ChainFuser {
     const AxisSplit split = OnlyReducedAxis(step.plan.walks[0]);
     const std::optional<Chain> chain = ChainTo(step.inputs[0]);
     if (!chain || split.inner != chain->rows().width || WouldChangeResult(*chain, step) ||
+        IsNarrow(*chain->gather, split.length) ||
         !CanFuseTotal(step, step.inputs[0].tensor.dtype, chain->product)) {
       return;
     }
@@ -283,10 +305,11 @@ class ChainFuser {
     const Addressing& to = step.plan.index;
     if (!IsPlainTable(to) || (step.Is(kByElement) && !to.IsIndexTheRow())) return;
     const bool updates = step.Is(kUpdatesInput);
-    const Port& rows = step.inputs[updates ? 2 : 1 - IndexInput(*step.def)];
+    const Port& rows = step.inputs[UpdatesInput(*step.def)];
     const std::optional<Chain> chain = ChainTo(rows);
     if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
-        WouldChangeResult(*chain, step) || !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
+        (IsNarrow(*chain->gather) && !GainsFromSorting(step)) || WouldChangeResult(*chain, step) ||
+        !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
       return;
     }
     const Bounds bounds = SharedBounds(*chain->gather, step);
@@ -312,12 +335,13 @@ class ChainFuser {
   }
 
   StageBuilder& builder_;
+  bool is_on_wasm_;
 };
 
 }  // namespace
 
-void FuseChains(StageBuilder& builder) {
-  ChainFuser fuser(builder);
+void FuseChains(StageBuilder& builder, bool is_on_wasm) {
+  ChainFuser fuser(builder, is_on_wasm);
   builder.Rewrite([&](Step& step) { fuser.Visit(step); });
 }
 

@@ -18,7 +18,7 @@ enum class Replay : uint8_t { kPlan, kCheckIndices, kRun };
 bool ResolvesIndices(const Operation& operation) {
   const OpDef& op = *operation.def;
   return op.Is(Trait::kGather) || op.Is(Trait::kScatter) ||
-         (op.Is(Trait::kDecodes) && operation.HasIndices());
+         (op.formula != nullptr && operation.HasIndices());
 }
 
 // Decides how to replay each operation, up to the last that may be at fault. Empty if none may be.

@@ -6,6 +6,7 @@
 
 #include "graph/simplify.h"
 #include "regions/builder.h"
+#include "regions/columns.h"
 #include "regions/layout.h"
 
 namespace strew {
@@ -23,10 +24,19 @@ constexpr int kMostLinksToFollow = 512;
 constexpr size_t kWidestRegionRow = size_t{16} << 10;
 constexpr size_t kLeastWideRegionRows = 8;
 
+// How many of the earlier readers of an input a step tries to join.
+constexpr int kMostSiblingsToTry = 8;
+
 // An edge from a group to a step that reads one of its values.
 struct Link {
   int32_t reader;
   bool is_by_rows;  // Whether the step reads it by rows, and so could join the group.
+};
+
+// An entry in the linked list of the steps that read one value by rows.
+struct RowRead {
+  int32_t reader;
+  int32_t previous;
 };
 
 // One for each step. Each starts as a group of its own. When groups merge, the candidate of the
@@ -111,6 +121,8 @@ class Grouping {
  public:
   explicit Grouping(StageBuilder& builder) : builder_(builder) {
     for (const auto& step : builder.steps) Add(*step);
+    // This comes second, so that it never keeps a value from fusing with the step that reads it.
+    for (size_t at = 0; at < candidates_.size(); ++at) JoinSiblings(static_cast<int32_t>(at));
   }
 
   // Replaces the builder's steps with the groups. Each goes where its last step was, or earlier if
@@ -157,6 +169,32 @@ class Grouping {
         Merge(copy, partner);
         break;
       }
+    }
+  }
+
+  // Merges a step's group with earlier ones that read the same large input by rows, such as two
+  // scatters by the same indices. The input is then read once, and the indices are checked once.
+  // Wide rows gain too little from that, and their scatters would crowd each other out of cache.
+  void JoinSiblings(int32_t at) {
+    const Step& step = *builder_.steps[at];
+    for (size_t slot = 0; slot < step.inputs.size() && !step.note.on_gpu; ++slot) {
+      const Port& port = step.inputs[slot];
+      if (port.slot == kNone || port.tensor.size() < kLeastNarrowRows ||
+          !candidates_[at].ReadsByRows(slot)) {
+        continue;
+      }
+      int32_t& last = builder_[port.slot].last_row_read;
+      for (int32_t read = last, tries = 0; read != kNone && tries < kMostSiblingsToTry;
+           read = row_reads_[read].previous, ++tries) {
+        const int32_t sibling = row_reads_[read].reader;
+        const Candidate& a = GroupOf(sibling);
+        const Candidate& b = GroupOf(at);
+        if (std::max(a.largest, b.largest) / std::gcd(a.rows, b.rows) <= kWidestNarrowRow)
+          Merge(sibling, at);
+        if (&GroupOf(sibling) == &GroupOf(at)) break;
+      }
+      row_reads_.push_back({at, last});
+      last = static_cast<int32_t>(row_reads_.size()) - 1;
     }
   }
 
@@ -250,6 +288,7 @@ class Grouping {
 
   StageBuilder& builder_;
   Array<Candidate> candidates_;
+  Array<RowRead> row_reads_;
   int32_t searches_ = 0;
 };
 

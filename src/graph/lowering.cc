@@ -5,6 +5,7 @@
 
 #include "graph/chains.h"
 #include "graph/grouping.h"
+#include "graph/scatter_sums.h"
 #include "graph/simplify.h"
 
 namespace strew {
@@ -176,10 +177,13 @@ Stage Lowering::Next(Array<KnownValue> guards, const Placer* placer) {
   const bool fuses = placer == nullptr || placer->fuses;
   if (fuses) {
     Simplify(builder_);
-    FuseChains(builder_);
+    FuseChains(builder_, placer == nullptr);
   }
   if (placer != nullptr) placer->choose(builder_);
-  if (fuses) FormRegions(builder_);
+  if (fuses) {
+    MergeScatterSums(builder_);
+    FormRegions(builder_);
+  }
   Finish(stage);
   return stage;
 }

@@ -1,8 +1,9 @@
 // Lowers a program to stages of steps, for one set of feed shapes.
 //
 // For each stage it plans operations in order, until one needs a shape or an attribute that only
-// the run can supply. Then it runs the passes: Simplify, FuseChains, placement and FormRegions. The
-// next stage is lowered once the run has computed those values.
+// the run can supply. Then it runs the passes: Simplify, FuseChains, placement,
+// MergeScatterSums and FormRegions. The next stage is lowered once the run has computed those
+// values.
 #pragma once
 
 #include <cstddef>

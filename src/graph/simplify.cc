@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graph/gathered_tables.h"
+#include "graph/transposed_columns.h"
 #include "ops/integer_totals.h"
 #include "ops/rules.h"
 
@@ -126,6 +127,7 @@ bool IsView(const Step& step) {
 
 void Simplify(StageBuilder& builder) {
   builder.Rewrite([&](Step& step) { ReadThroughViews(builder, step); });
+  builder.Rewrite([&](Step& step) { SkipTransposes(builder, step); });
   builder.Rewrite([&](Step& step) { GatherBeforeConverting(builder, step); });
   builder.Rewrite([&](Step& step) { DelayBroadcasts(builder, step); });
   builder.Rewrite([&](Step& step) {

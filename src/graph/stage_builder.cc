@@ -84,7 +84,7 @@ Port StageBuilder::Append(Shared<Step> step) {
   return steps.push_back(std::move(step))->outputs[0];
 }
 
-Port StageBuilder::Insert(const char* op, std::initializer_list<Port> inputs, const Attrs& attrs) {
+Port StageBuilder::Insert(const char* op, const Array<Port>& inputs, const Attrs& attrs) {
   auto step = Shared<Step>::Make();
   Become(*step, op, inputs, attrs);
   return Append(std::move(step));
@@ -92,13 +92,21 @@ Port StageBuilder::Insert(const char* op, std::initializer_list<Port> inputs, co
 
 Port StageBuilder::InsertCopy(const Step& step) { return Append(Shared<Step>::Make(step)); }
 
-void StageBuilder::Become(Step& step, const char* op, std::initializer_list<Port> inputs,
+void StageBuilder::Become(Step& step, const char* op, const Array<Port>& inputs,
                           const Attrs& attrs) {
   step.def = FindOp(op);
   step.note.op = step.def->name;
   step.attrs = Shared<const Attrs>::Make(attrs);
   step.inputs = inputs;
   Replan(step);
+}
+
+void StageBuilder::BecomeLastInserted(Step& step) {
+  Step& last = *steps.back();
+  last.outputs = std::move(step.outputs);
+  step = std::move(last);
+  steps.pop_back();
+  usages_.pop_back();
 }
 
 void StageBuilder::Replan(Step& step) {
@@ -133,6 +141,10 @@ size_t IndexInput(const OpDef& op) {
   size_t slot = 0;
   while (op.input(slot).role != Role::kIndices) ++slot;
   return slot;
+}
+
+size_t UpdatesInput(const OpDef& op) {
+  return op.Is(Trait::kUpdatesInput) ? 2 : 1 - IndexInput(op);
 }
 
 }  // namespace strew

@@ -27,10 +27,13 @@ class StageBuilder {
     // that lowering a stage takes time in proportion to its steps, however many slots the program
     // has.
     bool is_needed_in_full = false;  // FuseChains: an op that cannot be fused reads it.
-    bool must_be_stored = false;     // FormRegions: some reader cannot take it by rows.
-    bool has_own_reader = false;     // FormRegions: one reader has it, so others get copies.
-    int32_t position = kNone;        // FormRegions: where its producer is among the steps.
-    bool is_used_later = false;      // Lowering::Finish: a later step of the stage uses it.
+    int32_t sum_steps = 0;  // MergeScatterSums: the steps of the sum of scatters that gives it.
+    bool is_inside_sum = false;     // MergeScatterSums: that sum is a term of a larger one.
+    bool must_be_stored = false;    // FormRegions: some reader cannot take it by rows.
+    bool has_own_reader = false;    // FormRegions: one reader has it, so others get copies.
+    int32_t position = kNone;       // FormRegions: where its producer is among the steps.
+    int32_t last_row_read = kNone;  // FormRegions: the head of the list of its readers by rows.
+    bool is_used_later = false;     // Lowering::Finish: a later step of the stage uses it.
   };
 
   explicit StageBuilder(const Program& program)
@@ -50,11 +53,12 @@ class StageBuilder {
   // Counts of readers are not updated until the end.
   void Rewrite(FunctionRef<void(Step& step)> visit);
   // Only during Rewrite. These add a step before the one being visited, and return its result.
-  Port Insert(const char* op, std::initializer_list<Port> inputs, const Attrs& attrs);
+  Port Insert(const char* op, const Array<Port>& inputs, const Attrs& attrs);
   Port InsertCopy(const Step& step);
   // Turns `step` into another op, which writes the same output slot.
-  static void Become(Step& step, const char* op, std::initializer_list<Port> inputs,
-                     const Attrs& attrs);
+  static void Become(Step& step, const char* op, const Array<Port>& inputs, const Attrs& attrs);
+  // Likewise, where the other op is the step that was inserted last. That step is removed.
+  void BecomeLastInserted(Step& step);
   // Plans a step again, after its inputs have changed.
   static void Replan(Step& step);
   // Records that `step` does the work of `part` too.
@@ -88,5 +92,7 @@ bool IsPlainTable(const Addressing& addressing);
 
 // The position of the indices among an op's inputs. The op must have some.
 size_t IndexInput(const OpDef& op);
+// The position of the updates among the inputs of an op with Trait::kScatter.
+size_t UpdatesInput(const OpDef& op);
 
 }  // namespace strew

@@ -11,6 +11,7 @@ const POSITIONAL = {
   scatterNd: ['shape'],
   gatherGrad: ['xShape'],
   segmentReduce: ['count'],
+  bincount: ['count'],
   cast: ['dtype'],
   slice: ['begin', 'end'],
   transpose: [],
@@ -33,13 +34,15 @@ class Recipe {
   values = new Map();
   /** The first eager error, with the name of its op's output. */
   failure;
+  /** Names that must be outputs. */
+  wanted = [];
 
   constructor(seed, settings, isLong) {
     this.isLong = isLong;
     this.draw = new Draw(seededChoices(seed), settings);
   }
 
-  leaf(plain) {
+  leaf(plain, isConstant = false) {
     const { draw } = this;
     const name = `leaf${this.leaves.length}`;
     const open = plain.shape.map((size) => (draw.onceIn(2) ? null : size));
@@ -47,7 +50,7 @@ class Recipe {
     this.leaves.push({
       name,
       tensor,
-      isConstant: draw.onceIn(4),
+      isConstant: draw.onceIn(4) || isConstant,
       shape: draw.onceIn(8) ? null : open,
     });
     this.values.set(name, tensor);
@@ -223,6 +226,108 @@ class Recipe {
     return this.op('gather', [source, ids], { bounds: draw.bounds(1) });
   }
 
+  /** Narrow rows, and a function that draws indices for them, often ones that it gave before. */
+  narrowPicks() {
+    const { draw } = this;
+    const dtype = draw.onceIn(2) ? 'float32' : draw.dtype();
+    const picks = this.isLong ? draw.int(1024, 2500) : draw.length(1);
+    const [count, row] = [draw.int(1, this.isLong ? 400 : 9), draw.pick([[], [1], [2], [3], [5]])];
+    const usual = draw.bounds(count);
+    const drawn = [];
+    const indices = () => {
+      if (drawn.length > 0 && draw.onceIn(3)) return draw.pick(drawn);
+      const bounds = draw.onceIn(6) ? draw.bounds(count) : usual;
+      let ids = this.leaf(draw.indices([picks], [count], bounds));
+      if (!draw.onceIn(4)) ids = this.op('cast', [ids], { dtype: 'int32' });
+      drawn.push({ ids, bounds });
+      return drawn.at(-1);
+    };
+    return { dtype, picks, count, row, indices };
+  }
+
+  /** A tree of sums and differences, most of whose terms are scatters. */
+  scatterSum() {
+    const { draw } = this;
+    const { dtype, picks, count, row, indices } = this.narrowPicks();
+    const shape = [count, ...row];
+    const updates = () => this.data(dtype, [picks, ...row]);
+    const term = (depth) => {
+      const { ids, bounds } = indices();
+      const leaves = [
+        () => this.op('segmentReduce', [updates(), ids], { count, bounds, dtype }),
+        () => this.op('gatherGrad', [updates(), ids], { xShape: shape, bounds }),
+        () => {
+          const coordinates = this.op('reshape', [ids], { shape: [picks, 1] });
+          return this.op('scatterNd', [coordinates, updates()], { shape, bounds });
+        },
+        () => {
+          const rows = this.op('concat', [updates(), updates()]);
+          const both = this.op('concat', [ids, draw.onceIn(2) ? ids : indices().ids]);
+          return this.op('gatherGrad', [rows, both], { xShape: shape, bounds });
+        },
+        () => this.data(dtype, shape),
+      ];
+      const below = () => term(depth - 1);
+      const other = () => (draw.onceIn(6) ? this.data(dtype, row) : below());
+      const branches = [
+        () => this.op('add', draw.shuffle([below(), other()])),
+        () => this.op('sub', draw.shuffle([below(), other()])),
+        () => this.op('neg', [below()]),
+        () => {
+          const added = draw.onceIn(4) ? this.data(dtype, []) : updates();
+          const options = { bounds, reduce: 'sum', includeSelf: !draw.onceIn(8) };
+          return this.op('scatter', [below(), ids, added], options);
+        },
+      ];
+      return draw.pick(depth > 0 ? branches : leaves)();
+    };
+    return term(draw.int(1, 3));
+  }
+
+  /** Several results by the same groups, of values that were gathered, rearranged or multiplied. */
+  groupBy() {
+    const { draw } = this;
+    const { dtype, picks, count, indices } = this.narrowPicks();
+    const width = draw.int(2, 4);
+    const from = indices();
+    const points = draw.onceIn(2)
+      ? this.data(dtype, [picks, width])
+      : this.op('gather', [this.data(dtype, [count, width]), from.ids], { bounds: from.bounds });
+    const columns = (shape, bounds) => this.leaf(draw.indices(shape, [width], bounds), true);
+    const column = () => {
+      const at = draw.int(0, width - 1);
+      const transposed = this.op('transpose', [points]);
+      if (draw.onceIn(2)) return this.op('slice', [transposed], { begin: [at], end: [at + 1] });
+      return this.op('gather', [transposed, columns([1], 'fromEnd')], { bounds: 'fromEnd' });
+    };
+    const bounds = draw.bounds(width);
+    const sources = [
+      () => points,
+      () => this.op('gather', [points, columns(draw.dims(0, 1), bounds)], { axis: 1, bounds }),
+      () => {
+        const options = { xShape: [picks, width], axis: 1, bounds };
+        return this.op('gatherGrad', [points, columns([width], bounds)], options);
+      },
+      () => {
+        const stacked = this.op('concat', Array.from({ length: draw.int(1, 6) }, column));
+        return this.op('transpose', [stacked]);
+      },
+      () => this.op('matmul', [points, this.data(dtype, [width, ...draw.dims(0, 1)])]),
+      () => {
+        const rows = this.op('reshape', [points], { shape: [picks, 1, width] });
+        return this.op('matmul', [rows, this.data(dtype, [picks, width, draw.int(1, 3)])]);
+      },
+    ];
+    const totals = Array.from({ length: draw.int(2, 3) }, () => {
+      const { ids, bounds } = indices();
+      if (draw.onceIn(4)) return this.op('bincount', [ids], { count, bounds });
+      const reduce = draw.pick(['sum', 'min', 'max', 'mean']);
+      return this.op('segmentReduce', [draw.pick(sources)(), ids], { count, bounds, reduce });
+    });
+    this.wanted.push(...totals);
+    return totals.at(-1);
+  }
+
   grow(from) {
     const { draw } = this;
     const { shape, dtype } = this.values.get(from);
@@ -243,14 +348,18 @@ class Recipe {
   }
 }
 
-/** `settings` are those of `Draw`. With `isLong`, regions have several blocks. Call it in a scope. */
-export function drawRecipe(seed, settings, isLong = false) {
+/**
+ * `settings` are those of `Draw`. With `isLong`, regions have several blocks. With `isNarrow`, the
+ * graph is a sum of scatters or a group-by. Call it in a scope.
+ */
+export function drawRecipe(seed, settings, isLong = false, isNarrow = false) {
   const recipe = new Recipe(seed, settings, isLong);
   const { draw } = recipe;
   const data = [recipe.data(draw.dtype(), [draw.length(1), ...draw.row()])];
   try {
-    if (isLong) data.push(recipe.region(data[0]));
-    for (let left = isLong ? 0 : draw.int(1, 4); left > 0; left--) {
+    if (isNarrow) data.push(draw.onceIn(2) ? recipe.scatterSum() : recipe.groupBy());
+    else if (isLong) data.push(recipe.region(data[0]));
+    for (let left = isLong || isNarrow ? 0 : draw.int(1, 4); left > 0; left--) {
       data.push(recipe.grow(draw.onceIn(3) ? draw.pick(data) : data.at(-1)));
     }
   } catch (error) {
@@ -259,7 +368,10 @@ export function drawRecipe(seed, settings, isLong = false) {
   // Now and then an intermediate is an output too, which must keep it from being fused away.
   if (recipe.ops.length === 0) recipe.op('relu', [data[0]]);
   const names = recipe.ops.map(({ name }) => name);
-  recipe.outputs = names.filter((_, at) => at === names.length - 1 || draw.onceIn(8));
+  recipe.outputs = names.filter(
+    (name, at) =>
+      at === names.length - 1 || recipe.wanted.includes(name) || draw.onceIn(isNarrow ? 24 : 8),
+  );
   return recipe;
 }
 

@@ -43,20 +43,36 @@ function checkRecipe(recipe) {
   return opsOf(program);
 }
 
-test('random graphs give the results, shapes and errors of eager calls', () => {
-  const seen = { gatherReduce: 0, embeddingBag: 0, gatherDot: 0, fused: 0, gather: 0, failed: 0 };
-  for (let seed = FIRST_SEED; seed < FIRST_SEED + 2000; seed++) {
+/** Checks `count` recipes, and counts how often each op ran. */
+function checkRecipes(count, recipeFor) {
+  const seen = {};
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + count; seed++) {
     expectNoLeak(() => {
-      const recipe = drawRecipe(seed, { dtypes: ['float32', ...DTYPES] }, seed % 20 === 0);
+      const recipe = recipeFor(seed, { dtypes: ['float32', ...DTYPES] });
       try {
-        for (const op of checkRecipe(recipe)) if (op in seen) seen[op]++;
+        for (const op of checkRecipe(recipe)) seen[op] = (seen[op] ?? 0) + 1;
       } catch (error) {
         error.message += `\n  seed ${seed}: ${JSON.stringify(recipe.ops)}`;
         throw error;
       }
     });
   }
-  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(20);
+  return seen;
+}
+
+test('random graphs give the results, shapes and errors of eager calls', () => {
+  const seen = checkRecipes(2400, (seed, settings) => drawRecipe(seed, settings, seed % 20 === 0));
+  for (const op of ['gatherReduce', 'embeddingBag', 'gatherDot', 'fused', 'gather', 'failed']) {
+    expect(seen[op]).toBeGreaterThan(20);
+  }
+});
+
+test('so do sums of scatters, and several totals by the same groups', () => {
+  const seen = checkRecipes(600, (seed, settings) =>
+    drawRecipe(seed, settings, seed % 3 === 0, true),
+  );
+  expect(seen.fused).toBeGreaterThan(200);
+  expect(seen.failed).toBeGreaterThan(20);
 });
 
 function outcomeOf(call) {

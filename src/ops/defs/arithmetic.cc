@@ -1,5 +1,6 @@
 // add, sub, mul, div, floorDiv, pow, minimum and maximum. Plans fill `walks[0]`.
 #include <algorithm>
+#include <cstring>
 
 #include "core/error.h"
 #include "dense/elementwise.h"
@@ -55,10 +56,14 @@ void RunPow(const Call& call, const Plan& plan, Tensor* outputs) {
   Combine(Binary::kMul, call[0], lone == 2 ? call[0] : y, outputs[0].Writable());
 }
 
-// An integer result cannot fuse, since its divisors or exponents have to be checked first.
+// A region cannot check integer divisors, so those must be constants, and none of them 0.
 template <Binary kOp>
 InstructionId DivisionFormula(const Call& call, const Plan& plan, Formula& formula) {
-  if (!IsFloat(plan.dtype())) return kNoInstruction;
+  if (!IsFloat(plan.dtype())) {
+    if (!call[1].storage) return kNoInstruction;
+    const Tensor is_nonzero = Cast(call[1], DType::kBool);
+    if (std::memchr(is_nonzero.data(), 0, is_nonzero.size()) != nullptr) return kNoInstruction;
+  }
   return BinaryFormula(Truncates(call) ? Binary::kTruncDiv : kOp, call, plan, formula);
 }
 

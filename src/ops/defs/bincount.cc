@@ -40,6 +40,18 @@ void RunBincount(const Call& call, const Plan& plan, Tensor* outputs) {
   }
 }
 
+// A scatter of ones. A region does not check the counts, so they must be sure to fit.
+InstructionId BincountFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const Addressing& addressing = plan.index;
+  if (!HoldsSum(plan.dtype(), addressing.picks, 0)) return kNoInstruction;
+  Instruction scatter{Opcode::kScatter, plan.dtype(), addressing.rows, addressing.picks};
+  scatter.bounds = call.attrs.bounds();
+  scatter.operands[0] = formula.Resolve(0, addressing, scatter.bounds);
+  scatter.operands[1] = formula.Constant(1, plan.dtype(), addressing.picks);
+  scatter.addressing = formula[scatter.operands[0]].addressing;
+  return formula.Add(scatter);
+}
+
 constexpr OpDef kOps[] = {
     {.name = "bincount",
      .inputs = {{"ids", Role::kIndices}},
@@ -47,7 +59,8 @@ constexpr OpDef kOps[] = {
      .required = SetOf(kCount),
      .optional = SetOf(kBounds),
      .plan = PlanBincount,
-     .run = RunBincount},
+     .run = RunBincount,
+     .formula = BincountFormula},
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "kernels/copy.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "regions/columns.h"
 
 namespace strew {
 namespace {
@@ -54,19 +55,15 @@ void RunConcat(const Call& call, const Plan& plan, Tensor* outputs) {
 }
 
 InstructionId ConcatFormula(const Call& call, const Plan& plan, Formula& formula) {
-  // Parts are joined in pairs, so each is copied again for every later part.
-  constexpr size_t kMostParts = 4;
-  if (plan.split.outer == 1 || call.inputs.size() > kMostParts) return kNoInstruction;
-  InstructionId whole = formula.Cast(formula.ByRows(0), plan.dtype());
-  for (size_t slot = 1; slot < call.inputs.size(); ++slot) {
-    const InstructionId part = formula.Cast(formula.ByRows(slot), plan.dtype());
-    whole = formula.Add({Opcode::kJoin,
-                         plan.dtype(),
-                         formula[whole].size + call[slot].size(),
-                         plan.split.outer,
-                         {whole, part, kNoInstruction, kNoInstruction}});
-  }
-  return whole;
+  // Each part is copied several times. That pays for many parts only if they are narrow.
+  constexpr size_t kMostWideParts = 4;
+  const size_t rows = plan.split.outer;
+  const bool is_narrow = plan.shape().Count() / rows <= kWidestNarrowRow;
+  if (rows == 1 || (call.inputs.size() > kMostWideParts && !is_narrow)) return kNoInstruction;
+  Array<InstructionId> parts;
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot)
+    parts.push_back(formula.Cast(formula.ByRows(slot), plan.dtype()));
+  return JoinColumns(formula, parts, rows);
 }
 
 constexpr OpDef kOps[] = {

@@ -3,6 +3,7 @@
 #include "indexing/gather_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "regions/columns.h"
 
 namespace strew {
 namespace {
@@ -43,6 +44,10 @@ InstructionId GatherFormula(const Call& call, const Plan& plan, Formula& formula
   if (addressing.batches > 1) return kNoInstruction;
   const bool in_rows = addressing.planes > 1;
   const InstructionId table = in_rows ? formula.ByRows(0) : formula.Whole(0);
+  Array<InstructionId> parts;
+  for (const ColumnRange& columns : KnownColumns(call[1], addressing, call.attrs.bounds()))
+    parts.push_back(TakeColumns(formula, table, columns));
+  if (!parts.empty()) return JoinColumns(formula, parts, addressing.planes);
   const InstructionId rows = formula.Resolve(1, addressing, call.attrs.bounds());
   Instruction pick{in_rows ? Opcode::kPickInRows : Opcode::kPick,
                    plan.dtype(),

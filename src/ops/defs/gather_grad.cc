@@ -1,10 +1,13 @@
 // The gradients of gather, gatherNd and gatherElements. Each adds `dy` into a table of zeros. Their
 // plans fill `index`.
+#include <utility>
+
 #include "indexing/addressing.h"
 #include "indexing/scatter_rows.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/scatters.h"
+#include "regions/columns.h"
 
 namespace strew {
 namespace {
@@ -38,6 +41,22 @@ void RunGatherGrad(const Call& call, const Plan& plan, Tensor* outputs) {
                    call.attrs.bounds(), outputs[0].Writable());
 }
 
+InstructionId GatherGradFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const Array<ColumnRange> ranges = KnownColumns(call[1], plan.index, call.attrs.bounds());
+  if (ranges.empty()) return ScatterFormula<1, 0>(call, plan, formula);
+  // Columns that were gathered twice need a sum, which float16 would round at every step.
+  if (plan.dtype() == DType::kFloat16 && ranges.size() > 1) return kNoInstruction;
+  const InstructionId dy = formula.ByRows(0);
+  ColumnRange from{.stride = plan.index.picks * plan.index.width};
+  InstructionId sum = kNoInstruction;
+  for (const ColumnRange& to : ranges) {
+    from.first += std::exchange(from.count, to.count);
+    const InstructionId part = PadColumns(formula, TakeColumns(formula, dy, from), to);
+    sum = sum == kNoInstruction ? part : formula.Combine(Binary::kAdd, sum, part, plan.dtype());
+  }
+  return sum;
+}
+
 constexpr OpDef kOps[] = {
     {.name = "gatherGrad",
      .inputs = {{"dy"}, {"indices", Role::kIndices}},
@@ -47,7 +66,7 @@ constexpr OpDef kOps[] = {
      .traits = Traits(kScatter),
      .plan = PlanGatherGrad,
      .run = RunGatherGrad,
-     .formula = ScatterFormula<1, 0>},
+     .formula = GatherGradFormula},
     {.name = "gatherNdGrad",
      .inputs = {{"dy"}, {"indices", Role::kIndices}},
      .outputs = kResult<IndexedType>,

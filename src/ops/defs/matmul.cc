@@ -17,6 +17,7 @@
 #include "ops/integer_totals.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "regions/columns.h"
 
 namespace strew {
 namespace {
@@ -176,6 +177,50 @@ void RunMatmul(const Call& call, const Plan& plan, Tensor* outputs) {
   if (call.attrs.cotangent() != Cotangent::kNone) DropZeroCotangents(call, plan, outputs[0]);
 }
 
+// Only for many products of tiny matrices, as when points are transformed. The result is a sum over
+// the depth, of a column of `a` times a row of `b`.
+InstructionId MatmulFormula(const Call& call, const Plan& plan, Formula& formula) {
+  constexpr size_t kLongestSide = 4;
+  const size_t depth = plan.split.length;
+  const size_t columns = plan.split.inner;
+  // With a single b, each row of a is a product of its own.
+  const bool shares_b = call[1].size() == depth * columns;
+  const size_t rows = shares_b ? 1 : plan.split.outer;
+  const size_t products = plan.shape().Count() / (rows * columns);
+  const DType dtype = plan.dtype();
+  if ((dtype != DType::kFloat32 && dtype != DType::kFloat64) || products < kLeastNarrowRows ||
+      std::max({rows, depth, columns}) > kLongestSide || call.attrs.Flag(kTransposeA) ||
+      call.attrs.cotangent() != Cotangent::kNone || call[0].size() != products * rows * depth ||
+      (!shares_b && call[1].size() != products * depth * columns)) {
+    return kNoInstruction;
+  }
+  const InstructionId a = formula.Cast(formula.ByRows(0), dtype);
+  const InstructionId b = formula.Cast(shares_b ? formula.Whole(1) : formula.ByRows(1), dtype);
+  // Gives every row of a the `width` elements that x has for its product.
+  const auto for_each_row = [&](InstructionId x, size_t width) {
+    if (!shares_b) return rows > 1 ? formula.Repeat(x, {products, rows, width}) : x;
+    Instruction tile{Opcode::kTile, dtype, products * width, products};
+    tile.operands[0] = x;
+    return formula.Add(tile);
+  };
+  if (columns == 1) {
+    const InstructionId terms = formula.Combine(Binary::kMul, a, for_each_row(b, depth), dtype);
+    return formula.ReduceRows(terms, {products * rows, depth, 1}, Reduce::kSum);
+  }
+  InstructionId sum = kNoInstruction;
+  for (size_t at = 0; at < depth; ++at) {
+    const ColumnRange column{at, 1, depth};
+    const ColumnRange row{at * columns, columns, depth * columns};
+    const InstructionId left =
+        formula.Repeat(TakeColumns(formula, a, column), {products * rows, columns, 1});
+    const InstructionId right =
+        for_each_row(TakeColumns(formula, b, call.attrs.Flag(kTransposeB) ? column : row), columns);
+    const InstructionId term = formula.Combine(Binary::kMul, left, right, dtype);
+    sum = at == 0 ? term : formula.Combine(Binary::kAdd, sum, term, dtype);
+  }
+  return sum;
+}
+
 constexpr OpDef kOps[] = {
     {.name = "matmul",
      .inputs = {{"a", Role::kOperand}, {"b", Role::kOperand}},
@@ -183,7 +228,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kDType, kTransposeA, kTransposeB, kCotangent),
      .traits = Traits(kMatrixProduct),
      .plan = PlanMatmul,
-     .run = RunMatmul},
+     .run = RunMatmul,
+     .formula = MatmulFormula},
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "dense/strided.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "regions/columns.h"
 
 namespace strew {
 namespace {
@@ -83,20 +84,27 @@ void RunSliceGrad(const Call& call, const Plan& plan, Tensor* outputs) {
   CopyStrided(plan.walks[0], 1, call[0].data(), outputs[0].data() + plan.offset * size, size);
 }
 
-// A slice can be fused only if it takes the same contiguous columns from every row.
-InstructionId SliceFormula(const Call& call, const Plan& plan, Formula& formula) {
+// The part as the same run of columns from every row of the whole, which has `size` elements. Its
+// `count` is 0 if the part is anything else.
+ColumnRange ColumnsOf(const Plan& plan, size_t size) {
   const Walk& walk = plan.walks[0];
   const size_t length = walk.strides[0][0];
   const size_t width = walk.Count(1, walk.rank);
   const bool has_runs = walk.rank == 1 || (walk.rank == 2 && walk.strides[0][1] == 1);
-  if (!has_runs || uint64_t{walk.dims[0]} * length != call[0].size() ||
-      plan.offset + width > length) {
-    return kNoInstruction;
-  }
-  Instruction slice{Opcode::kColumns, plan.dtype(), plan.shape().Count(), walk.dims[0]};
-  slice.operands[0] = formula.ByRows(0);
-  slice.columns = {.first = plan.offset, .count = width, .stride = length};
-  return formula.Add(slice);
+  if (!has_runs || uint64_t{walk.dims[0]} * length != size || plan.offset + width > length)
+    return {};
+  return {.first = plan.offset, .count = width, .stride = length};
+}
+
+InstructionId SliceFormula(const Call& call, const Plan& plan, Formula& formula) {
+  const ColumnRange columns = ColumnsOf(plan, call[0].size());
+  return columns.count > 0 ? TakeColumns(formula, formula.ByRows(0), columns) : kNoInstruction;
+}
+
+InstructionId SliceGradFormula(const Call& /*call*/, const Plan& plan, Formula& formula) {
+  const ColumnRange columns = ColumnsOf(plan, plan.shape().Count());
+  if (columns.count == 0 || columns.stride > kWidestNarrowRow) return kNoInstruction;
+  return PadColumns(formula, formula.ByRows(0), columns);
 }
 
 constexpr OpDef kOps[] = {
@@ -116,7 +124,8 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kEnd, kAxes, kSteps),
      .traits = Traits(kInternal),
      .plan = PlanSliceGrad,
-     .run = RunSliceGrad},
+     .run = RunSliceGrad,
+     .formula = SliceGradFormula},
 };
 
 }  // namespace
