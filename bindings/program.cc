@@ -34,9 +34,11 @@ Json ListSteps(Handle handle) {
   Joined steps(",");
   for (const ListedStep& step : ListLastRun(program)) {
     steps.Add(Format(
-        R"({"op":"{}","label":"{}","inputs":[{}],"outputs":[{}],"device":"{}","reason":"{}"})",
+        R"({"op":"{}","label":"{}","inputs":[{}],"outputs":[{}],"device":"{}","reason":"{}",)"
+        R"("execution":"{}"})",
         step.note->op, step.label, names_of(step.inputs), names_of(step.outputs),
-        step.note->on_gpu ? "webgpu" : "wasm", step.note->reason));
+        step.note->on_gpu ? "webgpu" : "wasm", step.note->reason,
+        step.note->generated ? step.note->generated->Describe() : ""));
   }
   return ListOf(steps);
 }

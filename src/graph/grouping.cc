@@ -327,6 +327,7 @@ Shared<Step> Grouping::BuildRegion(const Candidate& group) {
     fused->note.reason = step.note.reason;
   }
   fused->region = Shared<const Region>::Make(LayOut(region.instructions(), group.rows, is_spare));
+  fused->note.generated = fused->region->generated;
   return fused;
 }
 

@@ -14,7 +14,7 @@ export interface ProgramStep {
   outputs: string[];
   /** Where it ran. */
   device: Device;
-  /** Why it ran there. */
+  /** Why it ran there. For a `'fused'` step on wasm, also whether it ran as generated code. */
   reason: string;
 }
 
@@ -23,6 +23,10 @@ export interface ProgramStep {
  * their own.
  */
 export function listSteps(program: number, why: string): ProgramStep[] {
-  const steps: ProgramStep[] = JSON.parse(checked('explain', bindings.listSteps(program)));
-  return steps.map((step) => ({ ...step, reason: step.reason || why }));
+  const listed = checked('explain', bindings.listSteps(program));
+  const steps: (ProgramStep & { execution: string })[] = JSON.parse(listed);
+  return steps.map(({ execution, ...step }) => ({
+    ...step,
+    reason: (step.reason || why) + (execution && `; ${execution}`),
+  }));
 }
