@@ -24,15 +24,15 @@ export function isCompressed(entry: ZipEntry): boolean {
  * fflate does not report that the last block has ended. It keeps all later input, and copies the
  * whole of it on each push, which would take quadratic time. The only sign is that its output
  * stops. So a step with no output ends the stream once the claimed size is reached. Before that,
- * the stream may only be waiting for the rest of a block, so it ends only after a silence far
- * longer than any compressor would cause. That bounds the copying.
+ * the stream may only be waiting for the rest of a block: the steps then grow, which keeps the
+ * copying linear, until the silence is far longer than any compressor would cause.
  */
 function* inflate(where: string, { packed, size }: ZipEntry): Generator<Uint8Array> {
   const ready: Uint8Array[] = [];
   const inflater = new Inflate((part) => ready.push(part));
   let [start, outputBytes, silentBytes] = [0, 0, 0];
   while (start < packed.length && silentBytes <= (outputBytes < size ? MOST_SILENT_BYTES : 0)) {
-    const end = start + STEP_BYTES;
+    const end = start + Math.max(STEP_BYTES, silentBytes >> 2);
     try {
       inflater.push(packed.subarray(start, end), end >= packed.length);
     } catch (error) {
