@@ -12,6 +12,7 @@ namespace strew::bindings {
 namespace {
 
 using Object = Typed<struct ObjectTag>;
+using Placement = Typed<struct PlacementTag>;
 
 struct BoundRun {
   BoundProgram& bound;  // It must outlive the run.
@@ -35,7 +36,6 @@ bool HasKernel(const Step& step, const Object& callbacks) {
 
 Costs CostsOf(const val& costs) {
   return {.round_trip = costs["roundTrip"].as<double>(),
-          .launch = costs["launch"].as<double>(),
           .transfer_byte = costs["transferByte"].as<double>(),
           .gpu_flop = costs["gpuFlop"].as<double>(),
           .wasm_flop = costs["wasmFlop"].as<double>()};
@@ -68,7 +68,7 @@ Handle StartRun(Handle program) {
 
 // Lowers the next stage under `placement`, a `Placement` of steps.ts, and describes it through the
 // callbacks. Returns whether it is the last.
-bool NextStage(Handle run, const Object& placement, const Object& callbacks) {
+bool NextStage(Handle run, const Placement& placement, const Object& callbacks) {
   auto& [bound, execution] = FromHandle<BoundRun>(run);
   const auto has_kernel = [&](const Step& step) { return HasKernel(step, callbacks); };
   const auto is_only_on_gpu = [&](ValueId slot) {
@@ -80,14 +80,14 @@ bool NextStage(Handle run, const Object& placement, const Object& callbacks) {
     return is_feed ? callbacks.call<bool>("isClosedOver", slot) : program.IsConstant(slot);
   };
   const GpuQueries gpu{has_kernel, is_only_on_gpu, keeps_upload};
-  const auto has_rule = [&](const char* rule) { return placement["rule"] == WordOf(rule); };
+  const bool is_by_inputs = placement == WordOf("byInputs");
+  const bool is_unfused = placement == WordOf("unfused");
   const auto choose = [&](StageBuilder& builder) {
-    if (has_rule("byInputs")) return PlaceByInputs(builder, gpu);
-    if (has_rule("byKernel")) return PlaceByKernel(builder, gpu);
-    callbacks.call<void>("setWasmEstimate", PlaceByCost(builder, gpu, CostsOf(placement["costs"])));
+    if (is_by_inputs || is_unfused) return PlaceByInputs(builder, gpu);
+    if (placement == WordOf("byKernel")) return PlaceByKernel(builder, gpu);
+    callbacks.call<void>("setWasmEstimate", PlaceByCost(builder, gpu, CostsOf(placement)));
   };
-  const bool fuses = !placement["isUnfused"].isTrue();
-  const Placer placer{choose, fuses && has_rule("byInputs"), fuses};
+  const Placer placer{.choose = choose, .is_cacheable = is_by_inputs, .fuses = !is_unfused};
   execution.NextStage(&placer);
   Describe(*execution.stage(), program, gpu, callbacks);
   return execution.stage()->is_last;
@@ -120,6 +120,7 @@ void WriteSlot(Handle run, size_t slot, Handle tensor) {
 EMSCRIPTEN_BINDINGS(gpu_run) {
   using emscripten::function;
   emscripten::register_type<Object>("object");
+  emscripten::register_type<Placement>("string | object");
   function("startRun(program)", Guarded<StartRun>::Call);
   function("nextStage(run, placement, callbacks)", Guarded<NextStage>::Call);
   function("takeStep(run)", Guarded<TakeStep>::Call);

@@ -1,7 +1,7 @@
 // All the code that only the GPU needs. It is built as a file of its own, `strew/webgpu`, which
 // web/load/webgpu.ts imports on first use. A program may import it too, to have it from the start.
 import { assumedCosts, measuredCosts } from './graph/gpu/costs.js';
-import { runAndDownload, runWithoutWaiting } from './graph/gpu/driver.js';
+import { GpuRun } from './graph/gpu/driver.js';
 import { provideWebGpu } from './load/webgpu.js';
 import { bytesInUse } from './webgpu/backing.js';
 import { adapterInUse, connect, copyToGpu } from './webgpu/index.js';
@@ -16,9 +16,8 @@ const provided = {
   copyToBuffer,
   copyToGpu,
   deviceInUse,
+  GpuRun,
   measuredCosts,
-  runAndDownload,
-  runWithoutWaiting,
 };
 
 /** @internal */

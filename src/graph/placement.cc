@@ -10,6 +10,8 @@ namespace {
 
 using enum Trait;
 
+// The microseconds that starting one op on the GPU takes, JavaScript included.
+constexpr double kLaunchTime = 30;
 // Reading or writing one byte of memory takes as long as this many flops.
 constexpr double kGpuFlopsPerByte = 8;
 constexpr double kWasmFlopsPerByte = 2.5;
@@ -71,7 +73,7 @@ class CostPlacement {
     if (!IsView(step)) {
       const double flops = FlopsOf(step);
       const double bytes = BytesTouchedBy(step);
-      group.gpu_time = costs_.launch + (flops + bytes * kGpuFlopsPerByte) * costs_.gpu_flop;
+      group.gpu_time = kLaunchTime + (flops + bytes * kGpuFlopsPerByte) * costs_.gpu_flop;
       group.wasm_time = (flops + bytes * kWasmFlopsPerByte) * costs_.wasm_flop;
     }
     const double wasm_time = group.wasm_time;

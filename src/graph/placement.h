@@ -31,7 +31,6 @@ struct GpuQueries {
 // In microseconds. web/graph/gpu/costs.ts measures them.
 struct Costs {
   double round_trip = 0;     // One wait for the GPU.
-  double launch = 0;         // Starting one op there.
   double transfer_byte = 0;  // Moving one byte between the devices.
   double gpu_flop = 0;
   double wasm_flop = 0;

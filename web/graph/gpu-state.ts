@@ -3,23 +3,14 @@
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { gpuSource } from '../webgpu/source.js';
-import type { Costs } from './gpu/costs.js';
 import type { Machine } from './machine.js';
 
 /** `'auto'` has chosen the GPU for one set of feed shapes. Times are in microseconds. */
 export interface GpuChoice {
-  /** Every run is placed by these same costs, and so in the same way. */
-  readonly costs: Costs;
   /** The time of a run on wasm, if one has been timed. Until then its estimate serves. */
   wasmTime?: number;
   /** The times of the latest runs, as long as each took longer than wasm would. */
   slowTimes: number[];
-}
-
-export interface Upload {
-  readonly copy: Tensor;
-  /** The serial number of the wasm tensor's contents when it was copied. A write changes that. */
-  readonly serial: number;
 }
 
 const mostChoices = 32;
@@ -27,12 +18,17 @@ const mostChoices = 32;
 export class GpuState {
   /**
    * By slot, the GPU copies of constants and of the tensors that a compiled function closes over.
+   * `serial` identifies the contents that were copied; a write to the wasm tensor changes it.
    */
-  readonly uploads: Map<number, Upload> = new Map();
+  readonly uploads: Map<number, { copy: Tensor; serial: number }> = new Map();
   /** By the shapes of the feeds. A string is the reason for choosing wasm. */
   readonly choices: Map<string, GpuChoice | string> = new Map();
   /** The device that the choices are for, once `'auto'` has asked for one. */
   backend: GpuBackend | undefined;
+  /**
+   * Set once a fused op has turned out to have no kernel, or to need more than the device allows.
+   */
+  runsUnfused = false;
   #source: object | undefined;
 
   static of(machine: Machine): GpuState {

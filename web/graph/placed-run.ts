@@ -1,14 +1,12 @@
 // The runs of a program that may use the GPU. This file decides which device to use, and what to do
 // when the GPU fails. The code that does the running is in ./gpu, and loads with the rest of
 // WebGPU.
-import { type ErrorCode, StrewError } from '../errors.js';
+import { StrewError } from '../errors.js';
 import { loadedWebGpu, loadWebGpu, type WebGpu } from '../load/webgpu.js';
 import { disposeAll, scope, unscoped } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { gpuSource } from '../webgpu/source.js';
-import type { Costs } from './gpu/costs.js';
-import type { RunResult } from './gpu/driver.js';
 import { type GpuChoice, GpuState } from './gpu-state.js';
 import type { FeedList, Machine } from './machine.js';
 
@@ -23,67 +21,60 @@ const noGain = 'no step is estimated to be faster on WebGPU';
  */
 const slowRunsToCompare = 2;
 
+const microseconds = (): number => 1e3 * performance.now();
+
 /**
  * Repeats a failed run in a plainer way. If the caller is at fault, as with a bad index, `rerun`
  * fails too, and its error names the caller's own op. If `rerun` succeeds, its outputs are used
- * only after an error with one of the `recoverable` codes. Any other error is a fault of ours, and
- * is not hidden.
+ * only if the device was the obstacle. Any other error is a fault of ours, and is not hidden.
  */
-function recover(
-  machine: Machine,
-  error: unknown,
-  recoverable: readonly ErrorCode[],
-  rerun: (reason: string) => Tensor[],
-): Tensor[] {
-  // A failed upload leaves a constant that every later use would fail on.
+function recover(machine: Machine, error: unknown, rerun: (reason: string) => Tensor[]): Tensor[] {
+  // A failed upload leaves a copy that every later use would fail on.
   GpuState.of(machine).free();
   if (!(error instanceof StrewError)) throw error;
   const outputs = rerun(`the GPU failed: ${error.message}`);
-  if (recoverable.includes(error.code)) return outputs;
+  if (error.code === 'device' || error.code === 'memory') return outputs;
   disposeAll(outputs);
   throw error;
 }
 
 /**
  * @internal Runs a program of which some feed is on the GPU. Like eager calls, it returns at once,
- * and what follows from a GPU tensor stays there. `outputs` says which results eager calls would
+ * and what follows from a GPU tensor stays there. `isOnGpu` says which results eager calls would
  * leave on the GPU.
  */
-export function runOnGpu(
-  machine: Machine,
-  feeds: FeedList,
-  outputs: readonly { readonly isOnGpu?: boolean }[],
-): Tensor[] {
-  const { runWithoutWaiting } = loadedWebGpu() as WebGpu;
+export function runOnGpu(machine: Machine, feeds: FeedList, isOnGpu: readonly boolean[]): Tensor[] {
+  const { GpuRun } = loadedWebGpu() as WebGpu;
   const backend = feeds.find((feed) => feed?.backing)?.backing?.backend as GpuBackend;
-  const run = (isUnfused: boolean) =>
-    runWithoutWaiting(machine, feeds, backend, { rule: 'byInputs', isUnfused });
-  const runUnfused = () => run(true) as Tensor[];
-  return scope(() => {
-    let results: Tensor[] | undefined;
-    try {
-      results = run(false);
-    } catch (error) {
-      // A fused op binds more buffers than any one of its parts, and may pass the device's limit.
-      results = recover(machine, error, ['memory'], runUnfused);
-    }
-    // There are no results if a step has no kernel. The ops that it stands for may each have one.
-    return (results ?? runUnfused()).map((result, at) =>
-      outputs[at]?.isOnGpu && !result.backing ? backend.put('compile', result) : result,
-    );
-  });
+  const state = GpuState.of(machine);
+  const place = (result: Tensor, at: number): Tensor =>
+    isOnGpu[at] && !result.backing ? backend.put('compile', result) : result;
+  const run = (placement: 'byInputs' | 'unfused'): Tensor[] =>
+    scope(() => new GpuRun(machine, feeds, placement, backend).now().map(place));
+  try {
+    return run(state.runsUnfused ? 'unfused' : 'byInputs');
+  } catch (error) {
+    // A `device` error with a cause wraps an exception, which may be ours, so it is passed on.
+    if (state.runsUnfused || (error as Error).cause !== undefined) throw error;
+    // A fused op may lack a kernel, or need more bindings than the device has, where its parts do
+    // not.
+    const results = recover(machine, error, () => run('unfused'));
+    state.runsUnfused = true;
+    return results;
+  }
 }
 
 async function runForced(machine: Machine, feeds: FeedList): Promise<Tensor[]> {
-  const { connect, runAndDownload } = loadedWebGpu() ?? (await loadWebGpu(op));
+  const { connect, GpuRun } = loadedWebGpu() ?? (await loadWebGpu(op));
   const backend = await connect(op).catch((cause: unknown) => {
     throw new StrewError('device', `${op}: device is 'webgpu', but ${noAdapter}`, { cause });
   });
-  return runAndDownload(machine, feeds, backend, { rule: 'byKernel' }).then(
-    (run) => (run as RunResult).outputs,
-    (error) => recover(machine, error, ['device', 'memory'], (why) => machine.run(feeds, why)),
-  );
+  const outputs = new GpuRun(machine, feeds, 'byKernel', backend).andDownload();
+  return outputs.catch((error) => recover(machine, error, (why) => machine.run(feeds, why)));
 }
+
+/** Runs that overlap wait for each other on the GPU, so their times say nothing. */
+let runsUnderWay = 0;
 
 /** Chooses a device on the first run with these shapes. Wasm, once chosen, is kept. */
 async function runAuto(machine: Machine, feeds: FeedList): Promise<Tensor[]> {
@@ -91,49 +82,48 @@ async function runAuto(machine: Machine, feeds: FeedList): Promise<Tensor[]> {
   const state = GpuState.of(machine);
   state.dropStaleChoices();
   const shapes = feeds.map((feed) => feed?.dims).join(' ');
-  const known = state.choices.get(shapes);
-  if (typeof known === 'string') return machine.run(feeds, known);
-  if (known && known.slowTimes.length >= slowRunsToCompare) {
-    const start = performance.now();
-    const outputs = machine.run(feeds, 'the GPU was slow, so this run was timed on wasm');
-    known.wasmTime = 1e3 * (performance.now() - start);
-    if (known.wasmTime < Math.min(...known.slowTimes.splice(0))) {
-      state.choose(shapes, 'the GPU proved slower than wasm');
-    }
-    return outputs;
-  }
-
+  const choice: GpuChoice | string = state.choices.get(shapes) ?? { slowTimes: [] };
+  if (typeof choice === 'string') return machine.run(feeds, choice);
   function stayOnWasm(reason: string, outputs = machine.run(feeds, reason)): Tensor[] {
     state.choose(shapes, reason);
     return outputs;
   }
+  if (choice.slowTimes.length >= slowRunsToCompare) {
+    const start = microseconds();
+    const outputs = machine.run(feeds, 'the GPU was slow, so this run was timed on wasm');
+    choice.wasmTime = microseconds() - start;
+    const isFaster = choice.wasmTime < Math.min(...choice.slowTimes.splice(0));
+    return isFaster ? stayOnWasm('the GPU proved slower than wasm', outputs) : outputs;
+  }
+  const startsAlone = runsUnderWay++ === 0;
   try {
-    const { assumedCosts, connect, measuredCosts, runAndDownload } = await loadWebGpu(op);
-    const runBy = (costs: Costs, backend?: GpuBackend) =>
-      runAndDownload(machine, feeds, backend, { rule: 'byCost', costs });
+    const { assumedCosts, connect, GpuRun, measuredCosts } = await loadWebGpu(op);
     if (!state.backend) {
-      // Given no device, this run gives up as soon as a step would gain from one.
-      const run = await runBy(assumedCosts());
-      if (run) return stayOnWasm(noGain, run.outputs);
+      // With no device, this run stops as soon as a step would gain from one.
+      const trial = new GpuRun(machine, feeds, assumedCosts());
+      const outputs = await trial.andDownload();
+      if (!trial.wantsGpu) return stayOnWasm(noGain, outputs);
     }
     const backend = await connect(op).catch(() => undefined);
     if (!backend) return stayOnWasm(noAdapter);
     if (backend.gpu.adapter.isFallbackAdapter) return stayOnWasm('the WebGPU adapter is software');
     state.backend = backend;
-    const choice: GpuChoice = known ?? { costs: await measuredCosts(backend), slowTimes: [] };
-    const { outputs, usedGpu, time, wasmEstimate } = (await runBy(
-      choice.costs,
-      backend,
-    )) as RunResult;
-    if (!usedGpu && !known) return stayOnWasm(noGain, outputs);
-    if (!known) state.choose(shapes, choice);
-    if (time !== undefined) {
-      const isSlow = time > (choice.wasmTime ?? wasmEstimate);
+    // A device's costs are measured once, so every run with these shapes is placed in the same way.
+    const run = new GpuRun(machine, feeds, await measuredCosts(backend), backend);
+    const start = microseconds();
+    const outputs = await run.andDownload();
+    const time = microseconds() - start;
+    if (!run.wantsGpu) return stayOnWasm(noGain, outputs);
+    if (!state.choices.has(shapes)) state.choose(shapes, choice);
+    if (startsAlone && runsUnderWay === 1) {
+      const isSlow = time > (choice.wasmTime ?? run.wasmEstimate);
       choice.slowTimes = isSlow ? [...choice.slowTimes, time] : [];
     }
     return outputs;
   } catch (error) {
-    return recover(machine, error, ['device', 'memory'], stayOnWasm);
+    return recover(machine, error, stayOnWasm);
+  } finally {
+    runsUnderWay--;
   }
 }
 

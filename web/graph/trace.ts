@@ -179,7 +179,7 @@ export class Trace implements OpenTrace {
       const [machine, feeds] = this.cache.prepare(recorder.instructions, this.#feeds);
       machine.isClosedOver ??= this.#findClosedOver(feeds);
       if (!feeds.some(({ backing }) => backing)) return runOnWasm(machine, feeds);
-      const places = waiting.map(({ device }) => ({ isOnGpu: device === 'webgpu' }));
+      const places = waiting.map(({ device }) => device === 'webgpu');
       return withTrace(undefined, () => runOnGpu(machine, feeds, places));
     } finally {
       this.#feeds.free();

@@ -10,8 +10,6 @@ import type { GpuBackend } from '../../webgpu/backend.js';
 export interface Costs {
   /** One wait for the GPU, however little it brings back. */
   readonly roundTrip: number;
-  /** Starting one op on the GPU, JavaScript included. */
-  readonly launch: number;
   /** Moving one byte between the devices, in either direction. */
   readonly transferByte: number;
   /** One floating-point operation on each device. */
@@ -19,7 +17,7 @@ export interface Costs {
   readonly wasmFlop: number;
 }
 
-export const microseconds = (): number => 1e3 * performance.now();
+const microseconds = (): number => 1e3 * performance.now();
 
 /**
  * The costs of a fast GPU beside a good laptop's CPU. They serve before there is a device to
@@ -28,7 +26,7 @@ export const microseconds = (): number => 1e3 * performance.now();
 export function assumedCosts(): Costs {
   // Each further thread adds about 40% of the speed of the first.
   const wasmFlop = 5e-5 / (1 + 0.4 * (info().threads - 1));
-  return { roundTrip: 300, launch: 30, transferByte: 1e-4, gpuFlop: 2e-7, wasmFlop };
+  return { roundTrip: 300, transferByte: 1e-4, gpuFlop: 2e-7, wasmFlop };
 }
 
 /** The shorter of two timings, since the first may include compiling the kernel. */
@@ -64,7 +62,6 @@ async function measure(backend: GpuBackend): Promise<Costs> {
     const floor = assumedCosts();
     return {
       roundTrip,
-      launch: floor.launch,
       transferByte: Math.max(floor.transferByte, transfer / (4 * right.size)),
       gpuFlop: Math.max(floor.gpuFlop, gpuProduct / flops),
       wasmFlop: Math.max(floor.wasmFlop, wasmProduct / flops),

@@ -8,130 +8,87 @@ import { Tensor } from '../../tensor.js';
 import type { GpuBackend } from '../../webgpu/backend.js';
 import { Job } from '../../webgpu/job.js';
 import { fuse } from '../../webgpu/kernels/map.js';
-import { isIndexInput, whyUnsupported } from '../../webgpu/ops/index.js';
+import { isIndexInput } from '../../webgpu/ops/index.js';
 import { GpuState } from '../gpu-state.js';
 import type { FeedList, Machine } from '../machine.js';
-import { microseconds } from './costs.js';
 import { nextStage, type Placement, type Port, type Stage, type Step } from './steps.js';
 
 const op = 'runAsync';
 
-function lacksKernel({ op, inputs, outputs }: Step): boolean {
-  const dtypes = inputs.map((port) => port?.dtype);
-  return whyUnsupported(op, dtypes, (outputs[0] as Port).dtype) !== undefined;
-}
-
-/**
- * The program's lasting GPU copy of `tensor`. It is replaced if the values or the device have
- * changed.
- */
-function uploadOnce(machine: Machine, slot: number, tensor: Tensor, backend: GpuBackend): Tensor {
-  const { uploads } = GpuState.of(machine);
-  const serial = checked(op, bindings.trackContents(tensor.handle));
-  const kept = uploads.get(slot);
-  if (kept?.serial === serial && kept.copy.backing?.backend === backend) return kept.copy;
-  const copy = unscoped(() => backend.put(op, tensor));
-  kept?.copy.dispose();
-  uploads.set(slot, { copy, serial });
-  return copy;
-}
-
-class Run {
+export class GpuRun {
+  /** Whether any step has been placed on the GPU. */
+  wantsGpu = false;
+  /** The estimated microseconds for the whole run on wasm, if it was placed by cost. */
+  wasmEstimate = 0;
   readonly #handle: number;
   /** By slot, the values on the GPU that last only as long as this run. */
   readonly #onGpu = new Map<number, Tensor>();
   /** The slots whose values wasm has no copy of. */
   readonly #onlyOnGpu = new Set<number>();
-  /** The slots of the program's outputs, once every step has run. */
-  outputSlots: readonly number[] | undefined;
-  usedGpu = false;
-  wasmEstimate = 0;
+  #outputSlots: readonly number[] = [];
 
+  /** Call `now` or `andDownload` next, once. Either one frees the run. */
   constructor(
     readonly machine: Machine,
     readonly feeds: FeedList,
-    readonly backend: GpuBackend | undefined,
+    readonly placement: Placement,
+    readonly backend?: GpuBackend,
   ) {
     machine.feed(feeds);
     this.#handle = checked(undefined, bindings.startRun(machine.handle));
-    feeds.forEach((feed, slot) => {
-      if (feed?.backing) this.#onlyOnGpu.add(slot);
-    });
+    for (const [slot, feed] of feeds.entries()) if (feed?.backing) this.#onlyOnGpu.add(slot);
+  }
+
+  /** Runs without waiting, and leaves each output on the device that computed it. */
+  now(): Tensor[] {
+    try {
+      if (!this.#runSteps().next().done) throw this.backend?.unreadable('compile');
+      return this.#takeOutputs();
+    } finally {
+      this.#free();
+    }
+  }
+
+  /**
+   * Runs, and brings every output to wasm. A run with no backend gives up, and has no outputs, as
+   * soon as it `wantsGpu`.
+   */
+  async andDownload(): Promise<Tensor[]> {
+    try {
+      for (const slots of this.#runSteps()) await this.#download(slots);
+      if (this.wantsGpu && !this.backend) return [];
+      await this.#download(this.#outputSlots);
+      return this.#takeOutputs();
+    } finally {
+      this.#free();
+    }
   }
 
   /**
    * Runs the steps in order. Whenever wasm needs values that only the GPU has, this yields their
-   * slots, and the caller must `download` them before it goes on.
-   *
-   * It gives up, and leaves `outputSlots` undefined, at a stage that has a step placed on the GPU
-   * but no backend or no kernel to run it with.
+   * slots, and the caller must download them before it goes on.
    */
-  *runSteps(placement: Placement): Generator<number[]> {
+  *#runSteps(): Generator<number[]> {
     const isOnlyOnGpu = (slot: number): boolean => this.#onlyOnGpu.has(slot);
-    const isClosedOver = (slot: number): boolean => this.machine.isClosedOver?.[slot] === true;
-    // An unfused step with no kernel is launched anyway, so that it fails as an eager call does.
-    const isFused = placement.rule === 'byInputs' && !placement.isUnfused;
-    const isBlocked = (step: Step) =>
-      step.isOnGpu && (!this.backend || (isFused && lacksKernel(step)));
+    const backend = this.backend as GpuBackend;
     let stage: Stage;
     do {
-      stage = nextStage(this.#handle, placement, { isOnlyOnGpu, isClosedOver });
-      if (stage.steps.some(isBlocked)) return;
+      stage = nextStage(this.#handle, this.placement, isOnlyOnGpu, this.machine.isClosedOver);
       this.wasmEstimate += stage.wasmEstimate;
+      this.wantsGpu ||= stage.steps.some((step) => step.isOnGpu);
+      if (this.wantsGpu && !backend) return;
       for (const step of stage.steps) {
         const slots = step.isOnGpu ? [] : step.inputs.flatMap((port) => port?.slot ?? []);
         if (slots.some(isOnlyOnGpu)) yield slots;
-        this.#runWithJoined(step, this.backend as GpuBackend);
+        const runParts = (): void => {
+          for (const part of [...step.joined, step]) this.#runStep(part, backend);
+        };
+        if (step.joined.length === 0) runParts();
+        else fuse(new Job(op, backend.gpu), runParts);
       }
       if (!stage.isLast && stage.results.some(isOnlyOnGpu)) yield stage.results;
     } while (!stage.isLast);
-    this.outputSlots = stage.results;
-  }
-
-  /** Copies to wasm those of `slots` that only the GPU has, all in one wait. */
-  async download(slots: readonly number[]): Promise<void> {
-    const downloads = slots
-      .filter((slot) => this.#onlyOnGpu.delete(slot))
-      .map(async (slot) => {
-        const copy = await (this.#gpuValue(slot) as Tensor).to('wasm');
-        bindings.writeSlot(this.#handle, slot, copy.handle);
-        copy.dispose();
-      });
-    // A download writes into the C++ run, so even after one fails, the others must end before
-    // `free`.
-    await Promise.allSettled(downloads);
-    await Promise.all(downloads);
-  }
-
-  /** The program's outputs, each on wasm unless only the GPU has its value. */
-  takeOutputs(): Tensor[] {
-    checked(undefined, bindings.finishRun(this.#handle));
-    return scope(() =>
-      this.machine.takeOutputs().map((output, at) => {
-        const slot = this.outputSlots?.[at] as number;
-        if (!this.#onlyOnGpu.has(slot)) return output;
-        return withShape(this.#gpuValue(slot) as Tensor, output.dims);
-      }),
-    );
-  }
-
-  free(): void {
-    disposeAll(this.#onGpu.values());
-    bindings.releaseRun(this.#handle);
-  }
-
-  #gpuValue(slot: number): Tensor | undefined {
-    return this.feeds[slot]?.backing ? this.feeds[slot] : this.#onGpu.get(slot);
-  }
-
-  #runWithJoined(step: Step, backend: GpuBackend): void {
-    if (step.joined.length === 0) {
-      this.#runStep(step, backend);
-      return;
-    }
-    fuse(new Job(op, backend.gpu), () => {
-      for (const part of [...step.joined, step]) this.#runStep(part, backend);
-    });
+    this.#outputSlots = stage.results;
   }
 
   #runStep(step: Step, backend: GpuBackend): void {
@@ -143,26 +100,9 @@ class Run {
     }
   }
 
-  /** The tensor to give a GPU step for one of its inputs, which is uploaded if it has to be. */
-  #inputOf({ slot, shape, keepsUpload }: Port, isIndex: boolean, backend: GpuBackend): Tensor {
-    let tensor = this.#gpuValue(slot);
-    if (!tensor) {
-      const onWasm = Tensor.adopt(checked(op, bindings.readSlot(this.#handle, slot)));
-      // Indices on wasm are checked at once, and a single number travels with the uniforms.
-      if (isIndex || onWasm.size === 1) {
-        return Object.assign(withShape(onWasm, shape), { isPlain: true });
-      }
-      if (keepsUpload) return withShape(uploadOnce(this.machine, slot, onWasm, backend), shape);
-      tensor = unscoped(() => backend.put(op, onWasm));
-      this.#onGpu.set(slot, tensor);
-    }
-    return withShape(tensor, shape);
-  }
-
   #launch({ op, inputs: ports, outputs, attrs }: Step, backend: GpuBackend): void {
-    this.usedGpu = true;
     const inputs = ports.map(
-      (port, at) => port && this.#inputOf(port, isIndexInput(op, at), backend),
+      (port, at) => port && this.#input(port, isIndexInput(op, at), backend),
     );
     // The planned shape has no -1 or 0 left to work out, so it replaces the attribute.
     const { shape } = outputs[0] as Port;
@@ -176,59 +116,62 @@ class Run {
       this.#onlyOnGpu.add(slot);
     });
   }
-}
 
-/** Runs without waiting, and leaves each output where it was computed. Undefined if it gave up. */
-export function runWithoutWaiting(
-  machine: Machine,
-  feeds: FeedList,
-  backend: GpuBackend,
-  placement: Placement,
-): Tensor[] | undefined {
-  const run = new Run(machine, feeds, backend);
-  try {
-    if (!run.runSteps(placement).next().done) throw backend.unreadable('compile');
-    return run.outputSlots && run.takeOutputs();
-  } finally {
-    run.free();
+  /** The tensor to give a GPU step for one of its inputs, which is uploaded if it has to be. */
+  #input({ slot, shape, keepsUpload }: Port, isIndex: boolean, backend: GpuBackend): Tensor {
+    const present = this.#gpuValue(slot);
+    if (present) return withShape(present, shape);
+    const onWasm = Tensor.adopt(checked(op, bindings.readSlot(this.#handle, slot)));
+    // Indices on wasm are checked at once, and a single number travels with the uniforms.
+    const staysOnWasm = isIndex || onWasm.size === 1;
+    if (staysOnWasm) return Object.assign(withShape(onWasm, shape), { isPlain: true });
+    const upload = () => unscoped(() => backend.put(op, onWasm));
+    if (!keepsUpload) return withShape(this.#onGpu.set(slot, upload()).get(slot) as Tensor, shape);
+    // The program's copy is replaced if the values have changed, or if it is on another device.
+    const { uploads } = GpuState.of(this.machine);
+    const serial = checked(op, bindings.trackContents(onWasm.handle));
+    let kept = uploads.get(slot);
+    if (kept?.serial !== serial || kept.copy.backing?.backend !== backend) {
+      kept?.copy.dispose();
+      uploads.delete(slot);
+      kept = { copy: upload(), serial };
+      uploads.set(slot, kept);
+    }
+    return withShape(kept.copy, shape);
   }
-}
 
-/** Times are in microseconds. */
-export interface RunResult {
-  readonly outputs: Tensor[];
-  readonly usedGpu: boolean;
-  /**
-   * How long the run took. Undefined if it overlapped another, since they then wait for each other.
-   */
-  readonly time: number | undefined;
-  /** How long it should take on wasm alone, if it was placed by cost. */
-  readonly wasmEstimate: number;
-}
+  #gpuValue(slot: number): Tensor | undefined {
+    return this.feeds[slot]?.backing ? this.feeds[slot] : this.#onGpu.get(slot);
+  }
 
-let runsStarted = 0;
-let runsUnderWay = 0;
+  /** Copies to wasm those of `slots` that only the GPU has, all in one wait. */
+  async #download(slots: readonly number[]): Promise<void> {
+    const downloads = slots
+      .filter((slot) => this.#onlyOnGpu.delete(slot))
+      .map(async (slot) => {
+        const copy = await (this.#gpuValue(slot) as Tensor).to('wasm');
+        bindings.writeSlot(this.#handle, slot, copy.handle);
+        copy.dispose();
+      });
+    // A download writes into the C++ run. So if one fails, the others must end before that is
+    // freed.
+    await Promise.allSettled(downloads);
+    await Promise.all(downloads);
+  }
 
-/**
- * Runs, and brings every output to wasm. Undefined if it gave up, which takes having no `backend`.
- */
-export async function runAndDownload(
-  machine: Machine,
-  feeds: FeedList,
-  backend: GpuBackend | undefined,
-  placement: Placement,
-): Promise<RunResult | undefined> {
-  const run = new Run(machine, feeds, backend);
-  const [start, number, others] = [microseconds(), ++runsStarted, runsUnderWay++];
-  try {
-    for (const slots of run.runSteps(placement)) await run.download(slots);
-    if (!run.outputSlots) return undefined;
-    await run.download(run.outputSlots);
-    const time = others === 0 && number === runsStarted ? microseconds() - start : undefined;
-    const { usedGpu, wasmEstimate } = run;
-    return { outputs: run.takeOutputs(), usedGpu, time, wasmEstimate };
-  } finally {
-    runsUnderWay--;
-    run.free();
+  /** The program's outputs, each on wasm unless only the GPU has its value. */
+  #takeOutputs(): Tensor[] {
+    checked(undefined, bindings.finishRun(this.#handle));
+    const onItsDevice = (output: Tensor, at: number): Tensor => {
+      const slot = this.#outputSlots[at] as number;
+      if (!this.#onlyOnGpu.has(slot)) return output;
+      return withShape(this.#gpuValue(slot) as Tensor, output.dims);
+    };
+    return scope(() => this.machine.takeOutputs().map(onItsDevice));
+  }
+
+  #free(): void {
+    disposeAll(this.#onGpu.values());
+    bindings.releaseRun(this.#handle);
   }
 }

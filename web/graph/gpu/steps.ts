@@ -40,17 +40,14 @@ export interface Stage {
   wasmEstimate: number;
 }
 
-/** How C++ chooses the device of each step. See src/graph/placement.h. */
-export type Placement =
-  /**
-   * A step runs on the GPU if one of its inputs is there, as an eager call does. With `isUnfused`,
-   * each of the program's ops stays a step of its own.
-   */
-  | { readonly rule: 'byInputs'; readonly isUnfused: boolean }
-  /** Every step that has a GPU kernel runs there. */
-  | { readonly rule: 'byKernel' }
-  /** Each group of steps runs where it is estimated to be faster. */
-  | { readonly rule: 'byCost'; readonly costs: Costs };
+/**
+ * How C++ chooses the device of each step (see src/graph/placement.h):
+ * - `'byInputs'`: the GPU if one of the step's inputs is there, as for an eager call.
+ * - `'unfused'`: likewise, but each of the program's ops stays a step of its own.
+ * - `'byKernel'`: the GPU if the step has a kernel.
+ * - With `Costs`: the device on which its group of steps is estimated to be faster.
+ */
+export type Placement = 'byInputs' | 'unfused' | 'byKernel' | Costs;
 
 /** The dtypes are C++'s numbers for them, with -1 for an input that is left out. */
 function hasKernel(op: string, inputs: number[], output: number): boolean {
@@ -58,24 +55,22 @@ function hasKernel(op: string, inputs: number[], output: number): boolean {
   return !whyUnsupported(findOp(op), inputDTypes, dtypeNames[output] as DType);
 }
 
-/** What C++ asks about the value in a slot. */
-interface SlotQueries {
-  /** Whether a feed, or a value from an earlier stage, is on the GPU and has no copy on wasm. */
-  isOnlyOnGpu(slot: number): boolean;
-  isClosedOver(slot: number): boolean;
-}
-
-export function nextStage(run: number, placement: Placement, queries: SlotQueries): Stage {
+/** `isOnlyOnGpu` is asked about feeds, and about the values that earlier stages have made. */
+export function nextStage(
+  run: number,
+  placement: Placement,
+  isOnlyOnGpu: (slot: number) => boolean,
+  isClosedOver: readonly boolean[] = [],
+): Stage {
   const stage: Stage = { steps: [], results: [], isLast: false, wasmEstimate: 0 };
   let step: Step;
   const portAt = (slot: number, address: number, keepsUpload: boolean): Port | undefined =>
     slot < 0 ? undefined : { ...readOutput(address >>> 0), slot, keepsUpload };
   const callbacks = {
     hasKernel,
-    ...queries,
-    setWasmEstimate(microseconds: number) {
-      stage.wasmEstimate = microseconds;
-    },
+    isOnlyOnGpu,
+    isClosedOver: (slot: number) => isClosedOver[slot] === true,
+    setWasmEstimate: (wasmEstimate: number) => Object.assign(stage, { wasmEstimate }),
     addStep(name: string, attrsAddress: number, isOnGpu: boolean, joinedCount: number) {
       const op = findOp(name) as OpSchema;
       const attrs = attrsAddress && isOnGpu ? readAttrs(attrsAddress >>> 0) : {};
