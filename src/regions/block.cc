@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dense/exact_blocks.h"
 #include "dense/reduce.h"
 #include "kernels/accumulate.h"
 #include "kernels/cast.h"
@@ -204,9 +205,15 @@ bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
       Decode(region, instruction, at, out, subrows);
       break;
     case kReduce:
+      if (instruction.is_exact)
+        return SumBlockExactly(out, x, {subrows, split.length, split.inner}, dtype);
       ReduceBlock(out, x, {subrows, split.length, split.inner}, instruction.reduce, dtype);
       break;
     case kTotal:  // Only this block's partial result. region.cc accumulates those.
+      if (instruction.is_exact) {
+        SumColumnsWide(reinterpret_cast<Int128*>(out), x, subrows, split.inner, dtype);
+        break;
+      }
       ReduceBlock(out, x, {1, subrows, split.inner},
                   IsSum(instruction.reduce) ? Reduce::kSum : instruction.reduce, operand(0).dtype);
       break;

@@ -9,7 +9,8 @@ namespace strew {
 
 // Runs one instruction on a block: `rows` rows of the region, starting at row `first`. `at` has the
 // address of each instruction's result for this block. For a kInput, which only runs if it must be
-// copied, `input` is the block within its tensor. Returns false if an index is out of bounds.
+// copied, `input` is the block within its tensor. Returns false if an index is out of bounds, or
+// an exact sum does not fit.
 bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
                     const uint8_t* input, size_t first, size_t rows);
 

@@ -148,7 +148,7 @@ struct Instruction {
   Reduce reduce = Reduce::kSum;
   Start start = Start::kFill;
   Element fill = 0;
-  bool is_exact = false;  // An integer scatter fails if a sum does not fit, instead of wrapping.
+  bool is_exact = false;  // An integer sum fails if it does not fit, instead of wrapping.
 
   bool operator==(const Instruction& other) const = default;
 

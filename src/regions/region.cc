@@ -79,7 +79,9 @@ class RegionRun {
   bool runs_in_parts_ = false;
 };
 
-[[noreturn]] void FailAtIndex() { Fail(Code::kIndex, "an index is out of bounds"); }
+[[noreturn]] void FailInBlock() {
+  Fail(Code::kIndex, "an index is out of bounds, or an integer sum does not fit");
+}
 
 RegionRun::RegionRun(const Region& region, std::span<const Tensor* const> inputs,
                      std::span<Tensor> outputs)
@@ -148,9 +150,10 @@ void RegionRun::Prepare(InstructionId id) {
   if (x.opcode == kFinish) return AddOutput(x);
   if (x.location != Location::kWave) return;
 
-  const DType dtype = region_[x.operands[0]].dtype;
-  const auto width =
-      static_cast<int64_t>(x.opcode == kTotal ? x.split.inner : region_.block_rows * x.row_size);
+  // The partial sums of an exact total are Int128, each of which takes the room of two int64.
+  const DType dtype = x.is_exact ? DType::kInt64 : region_[x.operands[0]].dtype;
+  const auto width = static_cast<int64_t>(x.opcode == kTotal ? x.split.inner * (x.is_exact ? 2 : 1)
+                                                             : region_.block_rows * x.row_size);
   state.wave = Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_), width});
   state.start = state.wave.data();
   state.last_wave =
@@ -245,15 +248,15 @@ bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
 // To a kTotal, all the blocks are one wave.
 void RegionRun::RunInParts() {
   const size_t parts = CountRegionParts();
-  std::atomic<bool> has_bad_index = false;
+  std::atomic<bool> has_failed = false;
   RunParts(accumulators_, parts, threads_, [&](uint64_t part, size_t table, size_t thread) {
     UseTable(thread, table);
     const auto end = static_cast<size_t>(blocks_ * (part + 1) / parts);
     for (auto block = static_cast<size_t>(blocks_ * part / parts); block < end; ++block) {
-      if (!RunBlock(AddressesOf(thread), block, 0)) has_bad_index = true;
+      if (!RunBlock(AddressesOf(thread), block, 0)) has_failed = true;
     }
   });
-  if (has_bad_index) FailAtIndex();
+  if (has_failed) FailInBlock();
   for (const InstructionId id : sinks_) ConsumeWave(id, 0);
 }
 
@@ -281,19 +284,19 @@ void RegionRun::RunWave(size_t wave_start) {
   const size_t task_blocks = (wave_blocks_ - 1) / (threads_ * tuning::kTasksPerThread) + 1;
   const size_t sinks = wave_start > 0 ? sinks_.size() : 0;
   std::atomic<size_t> next_task = 0;
-  std::atomic<bool> has_bad_index = false;
+  std::atomic<bool> has_failed = false;
   const auto work = [&](size_t thread, size_t /*end*/) {
     size_t task = next_task++;
     for (; task < sinks; task = next_task++) ConsumeWave(sinks_[task], wave_start - wave_blocks_);
     for (size_t block = 0; (block = wave_start + (task - sinks) * task_blocks) < wave_end;
          task = next_task++) {
       for (const size_t end = std::min(wave_end, block + task_blocks); block < end; ++block) {
-        if (!RunBlock(AddressesOf(thread), block, wave_start)) has_bad_index = true;
+        if (!RunBlock(AddressesOf(thread), block, wave_start)) has_failed = true;
       }
     }
   };
   ParallelFor(threads_, tuning::kLeastBytesToSplit, work, 1);
-  if (has_bad_index) FailAtIndex();
+  if (has_failed) FailInBlock();
 }
 
 void RegionRun::ConsumeWave(InstructionId id, size_t wave_start) const {
@@ -309,6 +312,11 @@ void RegionRun::ConsumeWave(InstructionId id, size_t wave_start) const {
     return state.stream->Add(rows);
   }
   const Tensor& totals = state.accumulator;
+  if (sink.is_exact) {
+    for (size_t at = 0; at < (wave_end - wave_start) * sink.size; ++at)
+      totals.data<Int128>()[at % sink.size] += state.last_wave.data<Int128>()[at];
+    return;
+  }
   const Binary op = IsSum(sink.reduce)            ? Binary::kAdd
                     : sink.reduce == Reduce::kMin ? Binary::kMin
                                                   : Binary::kMax;
@@ -326,6 +334,7 @@ void RegionRun::FinishSink(InstructionId id) {
   const Instruction& sink = region_[id];
   if (sink.opcode == kScatter) return states_[id].stream->Finish();
   const Tensor& output = outputs_[sink.output];
+  if (sink.is_exact) return NarrowExactly(states_[id].accumulator.data<Int128>(), output);
   const Tensor totals = states_[id].accumulator.As(output.shape);
   if (sink.reduce == Reduce::kMean) {
     const Element count = ElementOf(static_cast<double>(sink.rows), totals.dtype);
@@ -336,7 +345,7 @@ void RegionRun::FinishSink(InstructionId id) {
 
 void RegionRun::RunAll() {
   for (const InstructionId id : region_.prologue) {
-    if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailAtIndex();
+    if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailInBlock();
   }
   region_.generated->Prepare(region_, AddressesOf(0));
   runs_in_parts_ ? RunInParts() : RunInWaves();

@@ -58,8 +58,8 @@ struct Region {
   const PlacedInstruction& operator[](InstructionId id) const { return instructions[id]; }
 };
 
-// `outputs` come with their shapes and dtypes, but no storage. The error for a bad index does not
-// say which index it was; the caller finds that out by running the ops one by one.
+// `outputs` come with their shapes and dtypes, but no storage. The error for a bad index or an
+// overflow does not say which op failed; the caller finds that out by running the ops one by one.
 void RunRegion(const Region& region, std::span<const Tensor* const> inputs,
                std::span<Tensor> outputs);
 

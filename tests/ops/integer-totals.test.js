@@ -1,5 +1,5 @@
 import * as strew from 'strew';
-import { INTEGERS } from '../reference/dtypes.js';
+import { INTEGERS, limitsOf } from '../reference/dtypes.js';
 import { wasmDevice } from '../support/device.js';
 import { expectError, expectTensor } from '../support/expect.js';
 import { TOTAL_CALLS } from '../support/total-calls.js';
@@ -163,7 +163,34 @@ describe('a compiled function gives the result or the error of eager calls', () 
     }
   });
 
-  test('totals that cannot overflow, or that may wrap, still fuse', () => {
+  test.each(WIDE)('a region adds up %s exactly over many blocks', (dtype) => {
+    const [least, greatest] = limitsOf(dtype);
+    const [rows, width] = [3000, 3];
+    const terms = new Array(rows * width).fill(0n);
+    // In the last column, the second term overflows, and a later block makes up for it.
+    const large = least < 0n ? greatest : 0n;
+    for (const [row, term] of [
+      [0, greatest],
+      [1, large],
+      [rows - 1, -large],
+    ])
+      terms[row * width + 2] = term;
+    for (const extra of [0n, 1n]) {
+      const x = tensor(terms.with(1500 * width + 2, extra), { dtype, shape: [rows, width] });
+      for (const [input, axes] of [
+        [x, 0],
+        [x, undefined],
+        [strew.transpose(x), 1],
+      ]) {
+        const job = (t) => sum(mul(t, 1), { axes });
+        const expected = outcomeOf(job, input);
+        expect(expected.code).toBe(extra ? 'dtype' : undefined);
+        expect(outcomeOf(compile(job), input)).toEqual(expected);
+      }
+    }
+  });
+
+  test('integer totals still fuse', () => {
     const opsOf = (job) => {
       const compiled = compile(job);
       compiled(
@@ -174,6 +201,7 @@ describe('a compiled function gives the result or the error of eager calls', () 
       );
       return compiled.explain().map(({ op }) => op);
     };
+    expect(opsOf(JOBS['sums of rows'])).toEqual(['fused']);
     expect(opsOf(JOBS['a count'])).toEqual(['fused']);
     expect(opsOf(JOBS['counts by group'])).toEqual(['fused']);
     expect(opsOf(JOBS.bags)).toEqual(['embeddingBag']);

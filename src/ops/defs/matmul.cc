@@ -13,6 +13,7 @@
 #include "dense/elementwise.h"
 #include "dense/exact_totals.h"
 #include "dense/map.h"
+#include "indexing/index_cache.h"
 #include "kernels/totals.h"
 #include "ops/integer_totals.h"
 #include "ops/op.h"
@@ -75,7 +76,7 @@ void Multiply(const Call& call, const Plan& plan, Tensor& output, OverflowWatch*
   const size_t count = plan.shape().Count();
   if (depth == 0 || count == 0) return Fill(output.Writable(), 0);
   if (watch != nullptr &&
-      !HoldsSum(plan.dtype(), depth, MagnitudeBits(call[0]) + MagnitudeBits(call[1]))) {
+      !HoldsSum(plan.dtype(), depth, CachedMagnitudeBits(call[0]) + CachedMagnitudeBits(call[1]))) {
     return watch->Report(false);
   }
   const DType dtype = WideComputeType(plan.dtype());

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "dense/exact_blocks.h"
 #include "dense/reduce.h"
 #include "kernels/short_axis.h"
 #include "ops/integer_totals.h"
@@ -58,8 +59,8 @@ DType MeanType(const Call& call) {
 
 InstructionId ReductionFormula(const Call& call, const Plan& plan, Formula& formula) {
   const AxisSplit split = OnlyReducedAxis(plan.walks[0]);
-  // A region has no way to check a total, so a sum that could overflow runs by itself.
-  if (split.length == 0 || MayOverflow(call, plan, call[0].dtype, split.length))
+  const bool is_exact = MayOverflow(call, plan, call[0].dtype, split.length);
+  if (split.length == 0 || (is_exact && split.outer == 1 && split.inner > kMostWideTotals))
     return kNoInstruction;
   if (call[0].dtype == DType::kFloat32 && plan.dtype() == DType::kFloat32 && split.outer > 1 &&
       IsShortAxis(split))
@@ -72,10 +73,14 @@ InstructionId ReductionFormula(const Call& call, const Plan& plan, Formula& form
     total.operands[0] = x;
     total.split = split;
     total.reduce = plan.reduce;
+    total.is_exact = is_exact;
     return formula.Add(total);
   }
-  if (plan.reduce != Reduce::kMean)
-    return formula.Cast(formula.ReduceRows(x, split, plan.reduce), plan.dtype());
+  if (plan.reduce != Reduce::kMean) {
+    const InstructionId results = formula.ReduceRows(x, split, plan.reduce);
+    formula.instructions[results].is_exact = is_exact;
+    return formula.Cast(results, plan.dtype());
+  }
   const InstructionId sums = formula.ReduceRows(x, split, Reduce::kSum);
   const Element count = ElementOf(static_cast<double>(split.length), dtype);
   return formula.Cast(formula.Combine(Binary::kDiv, sums,

@@ -440,7 +440,7 @@ bool CanTranslate(const Region& region, InstructionId id) {
              WidthOf(region, id) * x.split.length <= tuning::kWidestGeneratedRow &&
              InterleavedTotals(x) > 0;
     case Opcode::kReduce:
-      return InterleavedTotals(x) > 0;
+      return !x.is_exact && InterleavedTotals(x) > 0;
     case Opcode::kRepeat:
     case Opcode::kColumns:
     case Opcode::kJoin:
