@@ -25,6 +25,11 @@ inline constexpr size_t kWidestRecord = 16;
 // Whether a scatter of this kind can use Accumulators. `dtype` is that of its updates and target.
 bool CanAccumulate(const Addressing& addressing, Reduce reduce, DType dtype);
 
+// Whether a table of 64-bit totals for these rows stays in the second-level cache.
+inline bool HasSmallTable(const Addressing& addressing) {
+  return uint64_t{addressing.rows} * addressing.width * sizeof(double) <= uint64_t{512} << 10;
+}
+
 // The dtype of the records. An integer sum that `is_exact` must not wrap.
 DType RecordType(Reduce reduce, DType dtype, bool is_exact);
 

@@ -42,6 +42,7 @@ void IndexCache::Shed() {
   rows = {};
   groups = {};
   sources = {};
+  narrow = {};
 }
 
 int CachedMagnitudeBits(const Tensor& x) {

@@ -38,6 +38,9 @@ class IndexCache final : public BufferCache {
   // The key is the serial and the generation of the cache of `from`.
   Buffer sources;
   uint64_t sources_key = 0;
+  // The same edges in the order that suits narrow rows, and the same kind of key.
+  EdgeGroups narrow;
+  uint64_t narrow_key = 0;
 
  private:
   Addressing addressing_;

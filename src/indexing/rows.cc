@@ -24,6 +24,9 @@ bool MayUseCache(const Rows& rows) {
 }
 
 // The vector kernels only say that some index is bad, so this looks for the first one.
+// Names the row numbers of a tensor that has a cache, for another tensor's cache to remember.
+uint64_t KeyOf(const Rows& rows) { return uint64_t{rows.cache->serial()} << 32 | rows.generation; }
+
 [[noreturn]] void FailAtFirstBadIndex(const Tensor& indices, const char* name,
                                       const Addressing& addressing, Bounds bounds) {
   const auto depth = static_cast<size_t>(addressing.depth);
@@ -129,36 +132,42 @@ bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bound
   return cache != nullptr && !cache->IsValidFor(addressing, bounds);
 }
 
+void RowStream::Read(size_t first, size_t end, BlockUser use) {
+  const bool may_borrow = MayBorrow(indices_, addressing_);
+  uint32_t rows[kStreamedBlock + kReadSlack];
+  Rows block;
+  IndexSummary part;
+  for (; first < end; first += block.count) {
+    block.count = std::min(kStreamedBlock, end - first);
+    IndexSummary found{.in_range = false};
+    if (may_borrow) {
+      block.data = indices_.data<uint32_t>() + first;
+      found = ScanIndices(block.data, block.count, addressing_.sizes[0]);
+    }
+    if (!found.in_range) {
+      block.data = rows;
+      found = ResolveIndices(indices_.data(), indices_.dtype, addressing_, bounds_, first,
+                             first + block.count, rows);
+    }
+    block.has_skips = found.has_skips;
+    use(block, first);
+    Join(part, found);
+  }
+  lock_.Hold([&] { Join(summary_, part); });
+}
+
+void RowStream::Finish() const {
+  if (summary_.has_skips && bounds_ != Bounds::kSkip)
+    FailAtFirstBadIndex(indices_, name_, addressing_, bounds_);
+  IndexCache::Of(indices_)->Restart(addressing_, bounds_, summary_);
+}
+
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
                 Bounds bounds, size_t bytes_each, BlockUser use) {
-  const bool may_borrow = MayBorrow(indices, addressing);
-  const auto stream = [&](size_t first, size_t end) {
-    uint32_t rows[kStreamedBlock + kReadSlack];
-    Rows block;
-    IndexSummary part;
-    for (; first < end; first += block.count) {
-      block.count = std::min(kStreamedBlock, end - first);
-      IndexSummary found{.in_range = false};
-      if (may_borrow) {
-        block.data = indices.data<uint32_t>() + first;
-        found = ScanIndices(block.data, block.count, addressing.sizes[0]);
-      }
-      if (!found.in_range) {
-        block.data = rows;
-        found = ResolveIndices(indices.data(), indices.dtype, addressing, bounds, first,
-                               first + block.count, rows);
-      }
-      block.has_skips = found.has_skips;
-      use(block, first);
-      Join(part, found);
-    }
-    return part;
-  };
-  const IndexSummary summary = Summarize(addressing.picks, bytes_each, stream);
-  if (summary.has_skips && bounds != Bounds::kSkip) {
-    FailAtFirstBadIndex(indices, name, addressing, bounds);
-  }
-  IndexCache::Of(indices)->Restart(addressing, bounds, summary);
+  RowStream stream(indices, name, addressing, bounds);
+  ParallelFor(addressing.picks, bytes_each,
+              [&](size_t first, size_t end) { stream.Read(first, end, use); });
+  stream.Finish();
 }
 
 Groups GroupsOf(const Rows& rows, size_t row_count) {
@@ -195,12 +204,29 @@ Buffer InGroupOrder(const void* values, const Groups& groups, size_t each) {
 Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups) {
   if (!MayUseCache(from) || !MayUseCache(to)) return InGroupOrder(from.data, groups);
   IndexCache& cache = *to.cache;
-  const uint64_t key = uint64_t{from.cache->serial()} << 32 | from.generation;
+  const uint64_t key = KeyOf(from);
   if (!cache.sources || cache.sources_key != key) {
     cache.sources = InGroupOrder(from.data, groups);
     cache.sources_key = key;
   }
   return cache.sources;
+}
+
+EdgeGroups NarrowGroupsOf(const Rows& from, const Rows& to, size_t row_count) {
+  const bool caches = MayUseCache(from) && MayUseCache(to);
+  if (!caches) {
+    const Groups groups = GroupsOf(to, row_count);
+    return {groups, InGroupOrder(from.data, groups)};
+  }
+  IndexCache& cache = *to.cache;
+  if (!cache.narrow.groups.starts || cache.narrow_key != KeyOf(from)) {
+    Groups groups = OrderByLength(GroupByRow(to.data, to.count, row_count));
+    Buffer sources = InGroupOrder(from.data, groups);
+    groups.order = {};
+    cache.narrow = {groups, sources};
+    cache.narrow_key = KeyOf(from);
+  }
+  return cache.narrow;
 }
 
 }  // namespace strew

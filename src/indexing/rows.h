@@ -9,7 +9,9 @@
 #include "core/function_ref.h"
 #include "core/indexing.h"
 #include "core/tensor.h"
+#include "core/threads.h"
 #include "kernels/groups.h"
+#include "kernels/resolve.h"
 
 namespace strew {
 
@@ -45,6 +47,26 @@ using BlockUser = FunctionRef<void(const Rows& block, size_t first)>;
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
                 Bounds bounds, size_t bytes_each, BlockUser use);
 
+// The steps of StreamRows, for a caller that divides the picks among threads itself.
+class RowStream {
+ public:
+  RowStream(const Tensor& indices, const char* name, const Addressing& addressing, Bounds bounds)
+      : indices_(indices), name_(name), addressing_(addressing), bounds_(bounds) {}
+
+  // Calls `use` on the picks [first, end). It cannot fail, and threads may call it at once.
+  void Read(size_t first, size_t end, BlockUser use);
+  // Once every pick has been read: fails for a bad index, or records a first use in the cache.
+  void Finish() const;
+
+ private:
+  const Tensor& indices_;
+  const char* name_;
+  const Addressing& addressing_;
+  Bounds bounds_;
+  IndexSummary summary_;
+  SpinLock lock_;
+};
+
 // GroupByRow, through the cache. Every row number must be below `row_count`.
 Groups GroupsOf(const Rows& rows, size_t row_count);
 
@@ -59,5 +81,9 @@ Buffer InGroupOrder(const void* values, const Groups& groups, size_t each = 1);
 // InGroupOrder for the row numbers of `from`, where `groups` are those of `to`. The result is
 // cached if both index tensors have been used before.
 Buffer SourcesOf(const Rows& from, const Rows& to, const Groups& groups);
+
+// The edges of narrow rows, sorted by `to`. Where there is a cache to keep it, the groups are also
+// put in the order of OrderByLength, so their rows need not ascend.
+EdgeGroups NarrowGroupsOf(const Rows& from, const Rows& to, size_t row_count);
 
 }  // namespace strew

@@ -42,6 +42,8 @@ struct ScatterJob {
   const CodedRows* coded = nullptr;
   // For an integer sum of 32 or 64 bits: where to report that a total may have overflowed.
   OverflowWatch* watch = nullptr;
+  // Whether it stands in for another job, and so must round its sums as that job's paths do.
+  bool is_derived = false;
 
   size_t RowBytes(DType dtype) const { return addressing.width * SizeOf(dtype); }
   size_t CountHeads() const { return weights != nullptr ? weights->size() / addressing.picks : 1; }

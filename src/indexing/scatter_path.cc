@@ -1,13 +1,40 @@
 #include "indexing/scatter_path.h"
 
 #include "core/tuning.h"
+#include "indexing/accumulators.h"
 #include "indexing/derived_rows.h"
 #include "kernels/grouped.h"
 #include "kernels/totals.h"
 
 namespace strew {
+namespace {
 
 using enum ScatterPath;
+
+// Where sums of float32 are accumulated decides how they are rounded, so the numbers that follow
+// affect the last bits of results. That is why they are not in tuning.h.
+bool IsAccumulated(const ScatterJob& job, DType target) {
+  const Addressing& addressing = job.addressing;
+  const DType terms = job.TermType(target);
+  // A total that must be exact is kept in twice the bits of its terms, but a product is not.
+  const bool can_check = job.watch == nullptr || (SizeOf(terms) == 4 && job.weights == nullptr);
+  if (!CanAccumulate(addressing, job.reduce, terms) || (terms != target && !IsFloat(terms)) ||
+      job.is_derived || job.coded != nullptr || !can_check || addressing.rows == 0 ||
+      addressing.width == 0 || addressing.picks < (job.from != nullptr ? 256 : 2048) ||
+      job.CountHeads() > 1) {
+    return false;
+  }
+  // The other paths need a second table for these too.
+  if (job.reduce == Reduce::kMean || terms != target) return !IsSparse(addressing);
+  // For the rest they work in the target, which saves clearing a table and copying it out.
+  const size_t picks_per_row = addressing.picks / addressing.rows;
+  if (picks_per_row < 2) return false;
+  // Records that are wider than the target's rows also miss the cache more often.
+  const bool is_widened = RecordType(job.reduce, terms, job.watch != nullptr) != target;
+  return !is_widened || job.from != nullptr || HasSmallTable(addressing) || picks_per_row >= 32;
+}
+
+}  // namespace
 
 ScatterPath ChooseScatterPath(const ScatterJob& job, const Tensor& target, const PickInfo& picks) {
   const Addressing& addressing = job.addressing;
@@ -16,6 +43,13 @@ ScatterPath ChooseScatterPath(const ScatterJob& job, const Tensor& target, const
   const bool counts_picks = job.reduce == Reduce::kMean;
   // In a sparse job, a counter or a wider total for every row would cost more than all the picks.
   const bool is_sparse = IsSparse(addressing);
+
+  // Of the narrow jobs, only a minimum or maximum of four values fills a tile of the grouped
+  // kernel.
+  const bool fills_tile = addressing.width == 4 && !IsSum(job.reduce) && dtype == DType::kFloat32 &&
+                          job.from != nullptr && job.to->groups_cheaply;
+  if (picks.source != PickSource::kRegion && !fills_tile && IsAccumulated(job, dtype))
+    return kAccumulated;
 
   if (picks.source != PickSource::kResolved) {
     // A stream learns which rows are addressed only at its end, so a reset needs a second table.

@@ -1,5 +1,6 @@
-// Decides how a scatter runs. Every path gives the same bits, so the choice affects only time and
-// memory. Nothing here allocates, writes or reads an index.
+// Decides how a scatter runs. The shapes and options alone say whether it is kAccumulated. All the
+// other paths give the same bits, so the choice among them affects only time and memory.
+// Nothing here allocates, writes or reads an index.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,8 @@
 namespace strew {
 
 enum class ScatterPath : uint8_t {
-  // These four do the work.
+  // These five do the work.
+  kAccumulated,      // Narrow rows keep their totals in the tables of accumulators.h.
   kInOrder,          // Each pick updates its row where it lies.
   kInOrderInBlocks,  // Likewise, for a float32 sum whose long rows need float64 totals too.
   kGrouped,          // The picks are sorted by row, and each row's total stays in registers.

@@ -7,6 +7,7 @@
 #include "indexing/long_sums.h"
 #include "indexing/scatter_grouped.h"
 #include "indexing/scatter_in_order.h"
+#include "indexing/scatter_narrow.h"
 #include "indexing/scatter_path.h"
 #include "indexing/scatter_stream.h"
 
@@ -17,7 +18,7 @@ namespace {
 ScatterJob Readdressed(const ScatterJob& job, const Addressing& addressing, const Rows& to,
                        const Rows* from) {
   return {job.source, addressing, &to,       from,      job.weights, job.reduce,
-          job.start,  job.fill,   job.terms, job.coded, job.watch};
+          job.start,  job.fill,   job.terms, job.coded, job.watch,   true};
 }
 
 // Runs the job on a small table of only the addressed rows, and then copies them to the target.
@@ -97,6 +98,8 @@ void ScatterResolved(const ScatterJob& job, const Tensor& target) {
     path = ChooseScatterPath(job, target, picks);
   }
   switch (path) {
+    case kAccumulated:
+      return ScatterNarrow(job, target);
     case kReplaceBySum:
       return ReplaceBySum(job, target);
     case kByHeads:
@@ -138,8 +141,14 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
 
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
                       const Tensor& target) {
-  if (PrefersStreaming(indices, job.addressing, bounds) &&
-      ChooseScatterPath(job, target, {PickSource::kIndices}) == ScatterPath::kStreamed) {
+  const ScatterPath path = PrefersStreaming(indices, job.addressing, bounds)
+                               ? ChooseScatterPath(job, target, {PickSource::kIndices})
+                               : ScatterPath::kResolveFirst;
+  if (path == ScatterPath::kAccumulated) {
+    RowStream stream(indices, name, job.addressing, bounds);
+    return ScatterNarrow(job, target, &stream);
+  }
+  if (path == ScatterPath::kStreamed) {
     ScatterStream stream(job, target);
     StreamRows(indices, name, job.addressing, bounds, 0,
                [&](const Rows& block, size_t first) { stream.Add(block, first); });

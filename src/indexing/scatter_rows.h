@@ -6,8 +6,8 @@
 
 namespace strew {
 
-// Each row takes its picks in their given order, and a float32 sum ends its blocks (see
-// kernels/totals.h) at the same picks, so every path and thread count gives the same bits.
+// Each row takes its picks in their given order, and a float sum is cut into blocks or parts at the
+// same picks every time, so neither the thread count nor the index cache changes the bits.
 //
 // Under Start::kSelf and Start::kOverwrite, the cost is in proportion to the number of picks and
 // not to the size of the target, and a failure leaves the target untouched.

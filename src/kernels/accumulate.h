@@ -18,6 +18,7 @@ struct Accumulation {
   const uint8_t* updates;
   size_t count;
   size_t width;
+  bool adds_ones = false;  // Each pick also has an update of 1, for the column after the others.
 };
 
 using AccumulateKernel = void (*)(const Accumulation& job);

@@ -137,29 +137,6 @@ void SumCodes(const GroupedScatter& scatter, const GroupRun& run, Tile tile, siz
   }
 }
 
-// Sums rows that are a single value wide.
-template <bool kWeighted>
-bool SumValues(const GroupedScatter& shared_scatter, const GroupRun& shared_run) {
-  // Local copies, so that their fields need not be reloaded after each store.
-  const GroupedScatter scatter = shared_scatter;
-  const GroupRun run = shared_run;
-  const hn::FixedTag<float, 1> d;
-  const auto* const source = reinterpret_cast<const float*>(scatter.source);
-  size_t place = run.starts[0];
-  for (size_t group = 0; group < run.count; ++group) {
-    float* const out = scatter.out + run.rows[group];
-    const size_t stop = run.starts[group + 1];
-    auto total = run.reads_self ? hn::LoadU(d, out) : hn::Zero(d);
-    do {
-      auto value = hn::LoadU(d, source + scatter.from[place]);
-      if constexpr (kWeighted) value = hn::Mul(value, hn::LoadU(d, scatter.weights + place));
-      total = hn::Add(total, value);
-    } while (++place < stop);
-    hn::StoreU(total, d, out);
-  }
-  return true;
-}
-
 // The float32 sum has a kernel for every tile size. Entry i handles i + 1 vectors.
 template <Weights kWeights>
 constexpr TileKernel kEverySum[kMostVectors] = {
@@ -212,10 +189,8 @@ size_t SourceRowBytes(const GroupedScatter& scatter) {
 }
 
 // Reduces the columns [first, last). There must be at least 4 of them, or 16 for a quantised
-// source, unless the rows are one value wide.
+// source.
 bool ReduceColumns(const GroupedScatter& scatter, const GroupRun& run, size_t first, size_t last) {
-  if (scatter.width == 1)
-    return (scatter.weights != nullptr ? SumValues<true> : SumValues<false>)(scatter, run);
   if (scatter.coding != Coding::kNone) {
     constexpr size_t kRun = CodeRows::kColumns;
     const bool is_plain =
@@ -282,15 +257,14 @@ void FillRows(const GroupedScatter& scatter, size_t first, size_t last) {
 
 bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t width, size_t heads,
                       bool weighted, bool fills) {
-  if (width / heads < (is_coded ? CodeRows::kColumns : 4))
-    return width == 1 && source == DType::kFloat32 && IsSum(reduce);
+  if (width / heads < (is_coded ? CodeRows::kColumns : 4)) return false;
   if (is_coded || source == DType::kFloat16) return IsSum(reduce) && fills;
   const bool compares = reduce == Reduce::kMin || reduce == Reduce::kMax;
   return source == DType::kFloat32 && (IsSum(reduce) || (compares && !weighted));
 }
 
 bool ReduceGroups(const GroupedScatter& scatter, size_t begin, size_t end) {
-  const size_t picks_at_once = ExceedsCache(scatter.source_bytes) || scatter.width == 1
+  const size_t picks_at_once = ExceedsCache(scatter.source_bytes)
                                    ? RowsToPrefetch(SourceRowBytes(scatter))
                                    : tuning::kPicksPerGroupTile;
   const Groups& groups = *scatter.groups;

@@ -34,8 +34,8 @@ struct GroupedScatter {
   uint64_t fill;
 };
 
-// Whether ReduceGroups supports a job. Each head of a row must be at least 4 wide, except in a
-// float32 sum of single values. A float32 source can be summed, or reduced by min or max if it has
+// Whether ReduceGroups supports a job. Each head of a row must be at least 4 wide.
+// A float32 source can be summed, or reduced by min or max if it has
 // no weights. Float16 and quantised sources can only be summed, into an output that starts from
 // `fill`; quantised rows must be at least 16 wide.
 bool HasGroupedKernel(Reduce reduce, DType source, bool is_coded, size_t width, size_t heads,

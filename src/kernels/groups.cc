@@ -122,6 +122,37 @@ Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count) {
       rows, count, row_count);
 }
 
+Groups OrderByLength(const Groups& groups) {
+  constexpr size_t kGroupsAtOnce = 2048;
+  constexpr uint32_t kLengths = 64;  // Longer groups hardly notice one misprediction.
+  const auto* const starts = groups.starts.data<uint32_t>();
+  Groups ordered{groups.count, Buffer::Of<uint32_t>(groups.count),
+                 Buffer::Of<uint32_t>(groups.count + 1),
+                 Buffer::Of<uint32_t>(starts[groups.count])};
+  const auto length_of = [&](size_t group) {
+    return std::min(starts[group + 1] - starts[group], kLengths - 1);
+  };
+  uint32_t place = 0;
+  for (size_t first = 0; first < groups.count; first += kGroupsAtOnce) {
+    const size_t count = std::min(kGroupsAtOnce, groups.count - first);
+    uint32_t next[kLengths] = {};
+    uint32_t by_length[kGroupsAtOnce];
+    for (size_t i = 0; i < count; ++i) ++next[length_of(first + i)];
+    StartBuckets(next, kLengths);
+    for (size_t i = 0; i < count; ++i)
+      by_length[next[length_of(first + i)]++] = static_cast<uint32_t>(i);
+    for (size_t i = 0; i < count; ++i) {
+      const size_t group = first + by_length[i];
+      ordered.rows.data<uint32_t>()[first + i] = groups.rows.data<uint32_t>()[group];
+      ordered.starts.data<uint32_t>()[first + i] = place;
+      for (uint32_t at = starts[group]; at < starts[group + 1]; ++at)
+        ordered.order.data<uint32_t>()[place++] = PickAt(groups, at);
+    }
+  }
+  ordered.starts.data<uint32_t>()[groups.count] = place;
+  return ordered;
+}
+
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count) {
   FillElements(counts, 0, sizeof(uint32_t), row_count);
   TallyRows(rows, count, counts);

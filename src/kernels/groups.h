@@ -21,6 +21,17 @@ struct Groups {
 // Takes time and memory in proportion to `count`, however large `row_count` is.
 Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count);
 
+// Reorders each few thousand groups by their lengths. A loop over a short group then runs as many
+// times as the one before, so the processor predicts where it ends.
+Groups OrderByLength(const Groups& groups);
+
+// Groups of edges, and the other end of each edge in the order of the groups. `sources` is empty if
+// the edges are in that order already.
+struct EdgeGroups {
+  Groups groups;
+  Buffer sources;
+};
+
 // Sets each of the `row_count` counts to the number of picks of that row.
 void CountRows(const uint32_t* rows, size_t count, uint32_t* counts, size_t row_count);
 // The same, but adds to the existing counts.

@@ -125,7 +125,11 @@ void Rewriter::EmitGroups() {
 }  // namespace
 
 bool PrefersAccumulating(const Addressing& addressing, Reduce reduce, DType dtype) {
-  return CanAccumulate(addressing, reduce, dtype) && !IsSparse(addressing) &&
+  // A stream adds float32 in the target itself. With few picks for each row of a large table, that
+  // is quicker than clearing, filling and converting a table of twice the size.
+  const bool streams_faster = reduce == Reduce::kSum && dtype == DType::kFloat32 &&
+                              addressing.picks < addressing.rows && !HasSmallTable(addressing);
+  return CanAccumulate(addressing, reduce, dtype) && !IsSparse(addressing) && !streams_faster &&
          uint64_t{addressing.picks} * kWidestRecord <= SIZE_MAX;
 }
 

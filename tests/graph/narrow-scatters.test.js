@@ -41,9 +41,9 @@ describe.each(['float32', 'float64', 'int32', 'uint32', 'int64', 'uint64'])('%s'
     for (const [picks, rows, width] of [
       [1, 1, 1],
       [4099, 1301, 1],
-      [1030, 7, 2],
+      [2050, 7, 2],
       [2051, 703, 3],
-      [777, 300, 4],
+      [2777, 300, 4],
       [140_003, 50, 1],
     ]) {
       scope(() => {
@@ -142,5 +142,55 @@ test.each([
       expectError(() => scope(() => run(withFirstTwo(fitting + 1), ids)), 'dtype', message);
     }
     expect(opsOf(compiled)).toEqual(['fused']);
+  });
+});
+
+test.each([
+  ['sum', 'float32'],
+  ['mean', 'float32'],
+  ['max', 'float32'],
+  ['min', 'int32'],
+  ['sum', 'int32'],
+  ['sum', 'float64'],
+])('the %s over edges of %s is right, with new and with reused indices', (reduce, dtype) => {
+  for (const [rows, width, isSorted, isWeighted] of [
+    [2500, 1],
+    [2500, 1, true],
+    [9, 1, true, true],
+    [300, 2, false, true],
+    [300, 3],
+    [300, 3, true, true],
+    [9, 4],
+  ]) {
+    scope(() => {
+      const edges = 9001;
+      const ids = idsFor(edges, rows, 1);
+      const to = isSorted ? strew.sort(ids) : ids;
+      const from = randomInt([edges], 500, { seed: 2 });
+      const weighted = isWeighted ? { weights: wholeNumbers([edges], dtype, 3) } : {};
+      const options = { reduce, bounds: 'skip', fill: 7, ...weighted };
+      const x = wholeNumbers([500, width], dtype, 4);
+      const gathered = strew.gather(x, from);
+      const terms = isWeighted ? mul(gathered, strew.reshape(options.weights, [-1, 1])) : gathered;
+      const round = dtype === 'float32' ? Math.fround : Number;
+      const given = { ids: numbersOf(to), updates: numbersOf(terms), rows, width, reduce, round };
+      const expected = byLoop({ ...given, fill: 7 }).join();
+      const inexact = dtype === 'int32' ? x : mul(x, 0.1);
+      const firstBits = toPlain(strew.gatherReduce(inexact, from, to, rows, options));
+      expect(numbersOf(strew.gatherReduce(x, from, to, rows, options)).join()).toBe(expected);
+      expect(toPlain(strew.gatherReduce(inexact, from, to, rows, options))).toEqual(firstBits);
+    });
+  }
+});
+
+test('a bad index among many leaves the table of an in-place scatter as it was', () => {
+  scope(() => {
+    const ids = strew.tensor(new Int32Array(300_000).fill(5, -1));
+    const table = strew.tensor([1, 2, 3]);
+    const updates = strew.full([300_000], 1);
+    const run = () => strew.scatterInPlace(table, ids, updates, { reduce: 'sum' });
+    expectError(run, 'index', 'indices[299999] is 5');
+    expectError(() => scope(() => segmentReduce(updates, ids, 3)), 'index', 'ids[299999] is 5');
+    expect(numbersOf(table)).toEqual([1, 2, 3]);
   });
 });

@@ -32,7 +32,7 @@ class Formulas : public OpTest {};
 
 TEST_P(Formulas, GiveWhatTheRunGivesOnAnyThreads) {
   if (op().formula == nullptr) return;
-  // Only a float reduction along an axis may add in another order.
+  // A float reduction along an axis may add in another order.
   const bool reorders = op().Is(Trait::kReducesAxes) || op().Is(Trait::kRowWise);
   int regions = 0;
   for (int round = 0; round < 60; ++round) {
@@ -51,7 +51,13 @@ TEST_P(Formulas, GiveWhatTheRunGivesOnAnyThreads) {
     ++regions;
     Outputs alone = plan.outputs;
     RunRegion(*region, inputs, alone);
-    if (!reorders || !IsFloat(plan.dtype()))
+    // A narrow scatter may sum float32 in float64, or many picks in other parts than the eager op.
+    const bool accumulates = std::ranges::any_of(region->instructions, [](const Instruction& x) {
+      return x.opcode == Opcode::kAccumulate && x.reduce == Reduce::kSum;
+    });
+    const bool is_float32_sum = plan.dtype() == DType::kFloat32 && plan.reduce == Reduce::kSum;
+    const bool rounds_otherwise = reorders || (accumulates && (is_large || is_float32_sum));
+    if (!rounds_otherwise || !IsFloat(plan.dtype()))
       EXPECT_TRUE(AreSame(alone, expected)) << drawn.Describe();
     if (!is_large) continue;
     const Threads threads(3);

@@ -77,6 +77,16 @@ TEST(ScatterPaths, GatheredRowsAreGroupedIfTheyAreWideOrSortCheaply) {
   EXPECT_EQ(PathOf({.gathers = true, .info = {.has_grouping_failed = true}}), kInOrderInBlocks);
 }
 
+TEST(ScatterPaths, NarrowRowsAreAccumulatedIfTheyGetEnoughPicks) {
+  EXPECT_EQ(PathOf({.width = 4}), kAccumulated);
+  EXPECT_EQ(PathOf({.width = 1, .info = kFromIndices}), kAccumulated);
+  EXPECT_EQ(PathOf({.width = 1, .gathers = true, .groups_cheaply = true}), kAccumulated);
+  EXPECT_EQ(PathOf({.rows = 9000, .width = 3, .reduce = Reduce::kMean}), kAccumulated);
+  EXPECT_EQ(PathOf({.rows = 9000, .width = 3}), kInOrderInBlocks);
+  EXPECT_EQ(PathOf({.rows = kManyRows, .picks = 4 * kManyRows, .width = 1}), kInOrderInBlocks);
+  EXPECT_EQ(PathOf({.width = 1, .reduce = Reduce::kProd}), kInOrder);
+}
+
 TEST(ScatterPaths, AReplaceThatComputesIsASum) {
   EXPECT_EQ(PathOf({.source = kInt8, .reduce = Reduce::kReplace}), kReplaceBySum);
   EXPECT_EQ(PathOf({.reduce = Reduce::kReplace, .gathers = true, .heads = 1}), kReplaceBySum);
@@ -89,7 +99,7 @@ TEST(ScatterPaths, HeadsThatNoGroupedKernelTakesBecomeRows) {
 
 TEST(ScatterPaths, HalvesAndNarrowMeansAreWidened) {
   EXPECT_EQ(PathOf({.source = kFloat16, .target = kFloat16}), kWidened);
-  EXPECT_EQ(PathOf({.width = 3, .reduce = Reduce::kMean}), kWidened);
+  EXPECT_EQ(PathOf({.picks = 1000, .width = 3, .reduce = Reduce::kMean}), kWidened);
   EXPECT_EQ(PathOf({.source = kFloat16, .target = kFloat16, .reduce = Reduce::kReplace}), kInOrder);
 }
 

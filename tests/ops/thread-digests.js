@@ -83,6 +83,51 @@ function recordIndexing(label, spread, width) {
     record(`${name}, ${label}, ${width} wide`, call);
 }
 
+// Float64 shows any change in the order of a sum, which rounding to float32 nearly always hides.
+function recordNarrowScatters(rows, width) {
+  const count = 300_007;
+  const x = strew.div(strew.cast(floats(count, width), 'float64'), 3);
+  const [ids, from] = [1, 2].map((seed) => strew.randomInt([count], rows + 1, { seed }));
+  const bounds = 'skip';
+  const scatters = (values, at) => {
+    const squares = strew.mul(values, values);
+    const whole = strew.cast(strew.mul(values, 100), 'int32');
+    return [
+      strew.segmentReduce(squares, at, rows, { bounds }),
+      strew.segmentReduce(values, at, rows, { bounds, reduce: 'mean', fill: 2 }),
+      strew.segmentReduce(squares, at, rows, { bounds, reduce: 'min' }),
+      strew.segmentReduce(whole, at, rows, { bounds }),
+      strew.sum(squares, { axes: 0 }),
+    ];
+  };
+  // Integers keep their tables in a region whose wide scatter makes it run in waves.
+  const wide = floats(count, 5);
+  const besideWide = (values, at) => [
+    strew.segmentReduce(strew.cast(strew.mul(values, 100), 'int32'), at, rows, { bounds }),
+    strew.segmentReduce(strew.mul(wide, strew.slice(values, [0, 0], [count, 1])), at, rows, {
+      bounds,
+    }),
+  ];
+  const label = `${rows} × ${width}`;
+  const jobs = {
+    eager: scatters,
+    fused: strew.compile(scatters),
+    waves: strew.compile(besideWide),
+  };
+  for (const [name, job] of Object.entries(jobs))
+    record(`narrow scatters, ${name}, ${label}`, () => job(x, ids));
+  const tables = ['float32', 'float64', 'int32'].map((dtype) =>
+    strew.cast(strew.mul(x, 99), dtype),
+  );
+  record(`narrow edges, ${label}`, () =>
+    tables.flatMap((table) =>
+      ['sum', 'max'].map((reduce) =>
+        strew.gatherReduce(table, from, ids, rows, { bounds, reduce }),
+      ),
+    ),
+  );
+}
+
 function recordArithmetic(rows, columns) {
   const [x, row, column] = [floats(rows, columns), floats(columns), floats(rows, 1)];
   const [tall, flat] = [floats(columns, 3), floats(6, rows)];
@@ -163,6 +208,8 @@ for (const [label, width] of [
 ]) {
   strew.scope(() => recordIndexing(label, SPREADS[label], width));
 }
+strew.scope(() => recordNarrowScatters(700, 1));
+strew.scope(() => recordNarrowScatters(20_011, 3));
 strew.scope(() => recordArithmetic(1031, 997));
 strew.scope(() => recordArithmetic(300_007, 3));
 strew.scope(() => recordOrder(1, 200_002));
