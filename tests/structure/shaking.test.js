@@ -13,7 +13,7 @@ async function bundleOf(names) {
 
 test.each([
   ['graphs', 'Graph', 'outputs must name at least one node'],
-  ['tracing', 'compile', 'compile is tracing this tensor'],
+  ['tracing', 'compile', 'was disposed during its own call'],
   ['placement', 'compile', 'the WebGPU adapter is software'],
 ])('a bundle of ops alone has no %s', async (_, name, words) => {
   const ops = 'init, tensor, scope, gather, scatterInPlace, embeddingBag, sum';
