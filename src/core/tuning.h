@@ -113,6 +113,8 @@ inline constexpr size_t kBlocksPerLoneWave = 2;
 inline constexpr uint64_t kLeastBytesToGenerate = uint64_t{8} << 20;
 // Wider rows do not fit the registers, and the interpreter's kernels take them well enough.
 inline constexpr size_t kWidestGeneratedRow = 16;
+// Row numbers that are computed for a table this large get a loop of their own.
+inline constexpr size_t kLeastElementsToResolveEarly = size_t{128} << 10;
 // An engine's time to optimise a function grows faster than its length.
 inline constexpr size_t kMostColumnsInLoop = 256;
 

@@ -64,15 +64,20 @@ class Drawing {
     const ids = strew.tensor(Int32Array.from({ length }, draw), { shape, dtype });
     const far = { int32: -(2 ** 31), uint32: 2 ** 32 - 1, int64: 2 ** 32, uint64: 2 ** 63 }[dtype];
     const bad = this.oneOf([Math.max(...sizes), far ?? Math.max(...sizes)]);
-    if (isChecked && (dtype !== 'uint8' || bad < 256)) this.checkedIndices.push({ ids, bad });
+    if (isChecked && (far !== undefined || bad < 256)) this.checkedIndices.push({ ids, bad });
     return ids;
+  }
+
+  /** A table's length. Now and then it is so long that its row numbers get a loop of their own. */
+  length(width) {
+    return this.between(0, 4) ? this.between(1, 300) : Math.ceil(2 ** 17 / width);
   }
 
   /** Indices as a function of the program's values: fed, or computed from `x`. */
   rowNumbers(picks, size, bounds) {
     if (picks > 1 || this.between(0, 2) || bounds === 'error' || bounds === 'fromEnd') {
       const ids = this.indices([this.rows, picks], [size], bounds);
-      return () => ids;
+      return this.between(0, 1) ? () => ids : () => strew.maximum(ids, ids);
     }
     return (x) => strew.cast(strew.slice(x, [0, 0], [this.rows, 1]), 'int32');
   }
@@ -127,7 +132,8 @@ const STEPS = [
     return (a) => strew.sum(strew.mul(a, other), { axes: 1, keepDims: true, dtype: x.dtype });
   },
   ...Array(3).fill((d) => {
-    const [size, width, bounds] = [d.between(1, 300), d.oneOf(WIDTHS), d.oneOf(BOUNDS)];
+    const [width, bounds] = [d.oneOf(WIDTHS), d.oneOf(BOUNDS)];
+    const size = d.length(width);
     const picks = width > 4 ? 1 : d.between(1, 3);
     const [table, idsOf] = [d.tensor([size, width]), d.rowNumbers(picks, size, bounds)];
     const options = bounds === 'skip' && d.between(0, 1) ? { bounds, fill: 1 } : { bounds };

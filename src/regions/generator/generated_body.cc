@@ -32,6 +32,49 @@ size_t LengthOfRun(const Region& region, size_t first) {
   return end - first;
 }
 
+// The run's kResolves that deserve a loop of their own: those that compute indices into a table too
+// large for the nearest caches. With that arithmetic out of its way, the processor can look further
+// ahead in the loop that reads the table, and so wait for more cache misses at once.
+Array<InstructionId> EarlyResolves(const Region& region, std::span<const InstructionId> run) {
+  enum Origin : uint8_t { kLoaded, kComputed, kResolved };
+  Array<Origin> origins(region.instructions.size(), kLoaded);
+  Array<InstructionId> early;
+  for (const InstructionId id : run) {
+    const Instruction& x = region[id];
+    Origin origin = x.opcode == Opcode::kMap || x.opcode == Opcode::kCast ? kComputed : kLoaded;
+    for (const InstructionId operand : x.operands) {
+      if (operand != kNoInstruction) origin = std::max(origin, origins[operand]);
+    }
+    origins[id] = x.opcode == Opcode::kResolve ? kResolved : origin;
+    if (x.opcode == Opcode::kResolve && origin == kComputed &&
+        x.addressing->rows * x.addressing->width >= tuning::kLeastElementsToResolveEarly) {
+      early.push_back(id);
+    }
+  }
+  return early;
+}
+
+// Adds the loops for `count` instructions of the body, unless the cache of modules is full.
+void Generate(const Region& region, size_t first, size_t count, uint8_t* const* addresses,
+              Array<GeneratedBody::Run>& runs) {
+  const auto add = [&](size_t covered, const generator::Loop& loop) {
+    generator::Module module(loop.Finish(kIsHeapShared));
+    if (!module) return false;
+    runs.push_back({first, covered, std::move(module), loop.arguments()});
+    return true;
+  };
+  const std::span<const InstructionId> run(region.body.data() + first, count);
+  const Array<InstructionId> early = EarlyResolves(region, run);
+  if (!early.empty()) {
+    generator::Loop resolving;
+    generator::TranslateResolves(region, run, early, addresses, resolving);
+    if (!add(0, resolving)) return;
+  }
+  generator::Loop loop;
+  generator::Translate(region, run, early, addresses, loop);
+  add(count, loop);
+}
+
 Array<uint32_t> AllPickedColumns(const Region& region, uint8_t* const* addresses) {
   Array<uint32_t> columns;
   for (const InstructionId id : region.body) {
@@ -54,12 +97,7 @@ void GeneratedBody::Prepare(const Region& region, uint8_t* const* addresses) {
   for (size_t first = 0; has_whole_turns && first < region.body.size();) {
     const size_t count = LengthOfRun(region, first);
     // A lone instruction has no intermediate result to save.
-    if (count > 1) {
-      generator::Loop loop;
-      generator::Translate(region, {region.body.data() + first, count}, addresses, loop);
-      generator::Module module(loop.Finish(kIsHeapShared));
-      if (module) runs.push_back({first, count, std::move(module), loop.arguments()});
-    }
+    if (count > 1) Generate(region, first, count, addresses, runs);
     first += std::max<size_t>(count, 1);
   }
   picked_columns_ = AllPickedColumns(region, addresses);

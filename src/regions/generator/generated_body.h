@@ -19,7 +19,8 @@ struct Region;
 
 class GeneratedBody {
  public:
-  // The compiled form of `count` instructions of the body, from position `first` on.
+  // The compiled form of `count` instructions of the body, from position `first` on. A `count` of
+  // 0 marks a loop that only prepares row numbers for the next one.
   struct Run {
     size_t first;
     size_t count;

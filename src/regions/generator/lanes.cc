@@ -78,7 +78,7 @@ FourRows Lanes::Load(NodeId address, DType dtype, size_t width) {
 // Loads 1, 2, 4 or 8 bytes from each address, side by side into one vector.
 NodeId Lanes::LoadIntoLanes(std::span<const NodeId> addresses, size_t bytes) {
   constexpr Op kLoads[] = {kLoad8Lane, kLoad16Lane, kLoad32Lane, kLoad64Lane};
-  NodeId vector = loop_.Load(bytes == 8 ? kLoad64Zero : kLoad32Zero, addresses[0], 0);
+  NodeId vector = loop_.Load(LoadOf(bytes), addresses[0], 0);
   for (size_t at = 1; at < addresses.size(); ++at) {
     vector =
         loop_.Load(kLoads[std::countr_zero(bytes)], addresses[at], 0, vector, static_cast<int>(at));
@@ -251,6 +251,10 @@ void Lanes::Store(NodeId address, std::span<const NodeId> packed, size_t bytes) 
 }
 
 NodeId Lanes::Run(const FourRows& rows, size_t row, size_t first, size_t count) {
+  if (rows.address != kNoNode) {
+    const size_t size = SizeOf(rows.dtype);
+    return loop_.Load(LoadOf(count * size), rows.address, (row * rows.width + first) * size);
+  }
   const auto at = [&](size_t k) { return k < count ? rows.At(row, first + k) : Lane(); };
   if (IsWide(rows.dtype)) return Assemble(at(0), Next(at(0)), at(1), Next(at(1)));
   return Assemble(at(0), at(1), at(2), at(3));

@@ -297,10 +297,8 @@ void Translator::Accumulate(InstructionId id) {
       NodeId update =
           lanes_.Run(updates, pick / picks, pick % picks * columns + column, bytes / size);
       if (SizeOf(updates.dtype) < size) update = loop_.Apply(widen, update);
-      const Op load = bytes == 16 ? kLoad : bytes == 8 ? kLoad64Zero : kLoad32Zero;
-      const Op store = bytes == 16 ? kStore : bytes == 8 ? kStore64Lane : kStore32Lane;
-      const NodeId old = loop_.Reload(load, addresses[pick], column * size);
-      loop_.Store(store, addresses[pick], column * size,
+      const NodeId old = loop_.Reload(LoadOf(bytes), addresses[pick], column * size);
+      loop_.Store(StoreOf(bytes), addresses[pick], column * size,
                   arithmetic_.CombineVectors(BinaryOf(x.reduce), x.dtype, old, update));
     }
   }
@@ -460,18 +458,19 @@ std::span<const uint32_t> PickedColumns(const Region& region, const Instruction&
   return {reinterpret_cast<const uint32_t*>(addresses[rows]), region[rows].size};
 }
 
-void Translate(const Region& region, std::span<const InstructionId> run, uint8_t* const* addresses,
-               Loop& loop) {
+void Translate(const Region& region, std::span<const InstructionId> run,
+               const Array<InstructionId>& resolved, uint8_t* const* addresses, Loop& loop) {
   Array<uint8_t> is_within(region.instructions.size());
   Translator translator(region, addresses, loop);
   for (const InstructionId id : run) {
-    translator.Add(id);
+    if (!resolved.Contains(id)) translator.Add(id);
     is_within[id] = 1;
   }
   Array<InstructionId> stored;
   const auto store = [&](InstructionId id) {
     const bool has_result = id != kNoInstruction && region[id].opcode != Opcode::kAccumulate;
-    if (has_result && is_within[id] != 0 && !stored.Contains(id)) stored.push_back(id);
+    if (has_result && is_within[id] != 0 && !stored.Contains(id) && !resolved.Contains(id))
+      stored.push_back(id);
   };
   for (InstructionId id = 0; static_cast<size_t>(id) < is_within.size(); ++id) {
     if (region[id].opcode == Opcode::kStore) store(id);
@@ -479,6 +478,19 @@ void Translate(const Region& region, std::span<const InstructionId> run, uint8_t
       std::ranges::for_each(region[id].operands, store);
   }
   translator.Store(stored);
+}
+
+void TranslateResolves(const Region& region, std::span<const InstructionId> run,
+                       const Array<InstructionId>& resolves, uint8_t* const* addresses,
+                       Loop& loop) {
+  Translator translator(region, addresses, loop);
+  for (const InstructionId id : run) {
+    // Only these two print statements. Of the rest, the loop prints what the row numbers need.
+    const Opcode opcode = region[id].opcode;
+    if (opcode == Opcode::kResolve ? resolves.Contains(id) : opcode != Opcode::kAccumulate)
+      translator.Add(id);
+  }
+  translator.Store(resolves);
 }
 
 }  // namespace strew::generator

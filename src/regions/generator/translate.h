@@ -21,9 +21,16 @@ bool CanTranslate(const Region& region, InstructionId id);
 std::span<const uint32_t> PickedColumns(const Region& region, const Instruction& pick,
                                         uint8_t* const* addresses);
 
-// Prints the instructions, which are neighbours in the region's body, into `loop`. It reads and
-// writes the same addresses as the interpreter, but skips results that only the run itself reads.
-void Translate(const Region& region, std::span<const InstructionId> run, uint8_t* const* addresses,
-               Loop& loop);
+// Prints the instructions of `run`, which are neighbours in the region's body, into `loop`. It
+// reads and writes the same addresses as the interpreter, but does not write results that only the
+// run itself reads. The results of `resolved` are read from memory, where an earlier loop has put
+// them.
+void Translate(const Region& region, std::span<const InstructionId> run,
+               const Array<InstructionId>& resolved, uint8_t* const* addresses, Loop& loop);
+
+// Prints that earlier loop, which only computes, checks and writes the row numbers of `resolves`.
+// None of them may depend on another kResolve of the run.
+void TranslateResolves(const Region& region, std::span<const InstructionId> run,
+                       const Array<InstructionId>& resolves, uint8_t* const* addresses, Loop& loop);
 
 }  // namespace strew::generator

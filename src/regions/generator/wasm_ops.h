@@ -1,6 +1,7 @@
 // The WebAssembly instructions that the generator prints, numbered as in the binary format.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace strew::generator {
@@ -115,5 +116,13 @@ enum class Op : uint16_t {
   kF64x2Pmin = kVector | 0xF6,
   kF64x2Pmax = kVector | 0xF7,
 };
+
+// The load or the store of the first 4, 8 or 16 bytes of a vector. A load clears the rest.
+constexpr Op LoadOf(size_t bytes) {
+  return bytes == 16 ? Op::kLoad : bytes == 8 ? Op::kLoad64Zero : Op::kLoad32Zero;
+}
+constexpr Op StoreOf(size_t bytes) {
+  return bytes == 16 ? Op::kStore : bytes == 8 ? Op::kStore64Lane : Op::kStore32Lane;
+}
 
 }  // namespace strew::generator
