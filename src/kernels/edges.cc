@@ -10,6 +10,49 @@
 namespace strew {
 namespace {
 
+// Single values. Two groups of equal length, as neighbours mostly are, take a lane each.
+template <bool kWeighted>
+void SumValues(const GroupedEdges& given, size_t group, size_t end) {
+  const GroupedEdges job = given;  // A copy, which no store can change.
+  const auto* const rows = job.groups->rows.data<uint32_t>();
+  const auto* const starts = job.groups->starts.data<uint32_t>();
+  const auto* const source = reinterpret_cast<const float*>(job.source);
+  auto* const out = reinterpret_cast<float*>(job.out);
+  const auto term = [&](size_t place) __attribute__((always_inline)) {
+    const float value = source[job.from[place]];
+    return kWeighted ? value * job.weights[place] : value;
+  };
+  const auto start = [&](size_t at) __attribute__((always_inline)) -> double {
+    return job.reads_self ? out[rows[at]] : 0;
+  };
+  const auto finish = [&](size_t at, double total, size_t count) __attribute__((always_inline)) {
+    if (job.divides) total /= static_cast<double>(count + (job.reads_self ? 1 : 0));
+    out[rows[at]] = static_cast<float>(total);
+  };
+  const hn::FixedTag<float, 2> narrow;
+  const Full<double> wide;
+  while (group < end) {
+    size_t place = starts[group];
+    const size_t stop = starts[group + 1];
+    const size_t count = stop - place;
+    if (group + 1 < end && starts[group + 2] - stop == count) {
+      auto totals = hn::Dup128VecFromValues(wide, start(group), start(group + 1));
+      do {
+        const auto terms = hn::InsertLane(hn::Set(narrow, term(place)), 1, term(place + count));
+        totals = hn::Add(totals, hn::PromoteTo(wide, terms));
+      } while (++place < stop);
+      finish(group++, hn::GetLane(totals), count);
+      finish(group++, hn::ExtractLane(totals, 1), count);
+    } else {
+      double total = start(group);
+      do {
+        total += term(place);
+      } while (++place < stop);
+      finish(group++, total, count);
+    }
+  }
+}
+
 template <size_t kWidth, bool kWeighted>
 void SumGroups(const GroupedEdges& given, size_t begin, size_t end) {
   const GroupedEdges job = given;  // A copy, which no store can change.
@@ -18,7 +61,7 @@ void SumGroups(const GroupedEdges& given, size_t begin, size_t end) {
   const auto* const source = reinterpret_cast<const float*>(job.source);
   // A row is one or two halves. A row of three has a fourth lane, which is never stored.
   constexpr size_t kHalves = (kWidth + 1) / 2;
-  const hn::FixedTag<float, kWidth == 1 ? 1 : 2> narrow;
+  const hn::FixedTag<float, 2> narrow;
   const hn::Rebind<double, decltype(narrow)> wide;
   size_t place = starts[begin];
   for (size_t group = begin; group < end; ++group) {
@@ -92,7 +135,7 @@ constexpr auto kPackingShuffles = [] {
 }  // namespace
 
 GroupedEdgesKernel GroupedEdgesKernelFor(Reduce reduce, DType dtype, size_t width, bool weighted) {
-  static constexpr GroupedEdgesKernel kSums[][2] = {{SumGroups<1, false>, SumGroups<1, true>},
+  static constexpr GroupedEdgesKernel kSums[][2] = {{SumValues<false>, SumValues<true>},
                                                     {SumGroups<2, false>, SumGroups<2, true>},
                                                     {SumGroups<3, false>, SumGroups<3, true>},
                                                     {SumGroups<4, false>, SumGroups<4, true>}};

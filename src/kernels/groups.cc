@@ -124,7 +124,7 @@ Groups GroupByRow(const uint32_t* rows, size_t count, size_t row_count) {
 
 Groups OrderByLength(const Groups& groups) {
   constexpr size_t kGroupsAtOnce = 2048;
-  constexpr uint32_t kLengths = 64;  // Longer groups hardly notice one misprediction.
+  constexpr uint32_t kLengths = 512;  // Longer groups hardly notice one misprediction.
   const auto* const starts = groups.starts.data<uint32_t>();
   Groups ordered{groups.count, Buffer::Of<uint32_t>(groups.count),
                  Buffer::Of<uint32_t>(groups.count + 1),

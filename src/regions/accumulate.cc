@@ -107,6 +107,7 @@ void Rewriter::EmitGroups() {
     const size_t picks = accumulate.rows;
     InstructionId updates = kNoInstruction;
     for (const Group::Field& field : group.fields) updates = Join(updates, field.updates, picks);
+    accumulate.columns.count = accumulate.columns.stride;
     if (group.has_ones) {
       const DType dtype = group.update_type;
       updates = Join(updates, code.Constant(ElementOf(1, dtype), dtype, picks), picks);

@@ -16,6 +16,8 @@ bool PrefersAccumulating(const Addressing& addressing, Reduce reduce, DType dtyp
 // Whether some sink has to consume the blocks a wave at a time and in order; see region.cc.
 bool NeedsWaves(const Instruction& instruction);
 
+// In each kAccumulate that it makes, `columns.count` leaves out the column of ones. If there is
+// such a column, the instruction just before is the kJoin that appends it, and has no other reader.
 Array<Instruction> AccumulateScatters(std::span<const Instruction> instructions);
 
 }  // namespace strew

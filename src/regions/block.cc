@@ -122,23 +122,36 @@ void Decode(const Region& region, const Instruction& decode, uint8_t* const* at,
              reinterpret_cast<float*>(out), decode.fill);
 }
 
-void Accumulate(const Region& region, InstructionId id, uint8_t* const* at, size_t picks) {
+// `source` has either all of the updates, or all but their column of ones.
+void Accumulate(const Region& region, InstructionId id, InstructionId source, uint8_t* const* at,
+                size_t picks) {
   const Instruction& accumulate = region[id];
-  const Instruction& updates = region[accumulate.operands[1]];
+  const Instruction& updates = region[source];
   const AccumulateKernel kernel =
       AccumulateKernelFor(accumulate.reduce, updates.dtype, accumulate.dtype);
   const Accumulation job{.table = at[id],
                          .stride = accumulate.columns.stride,
                          .rows = reinterpret_cast<const uint32_t*>(at[accumulate.operands[0]]),
-                         .updates = at[accumulate.operands[1]],
+                         .updates = at[source],
                          .count = picks,
-                         .width = updates.size / accumulate.rows};
+                         .width = updates.size / accumulate.rows,
+                         .adds_ones = source != accumulate.operands[1]};
   if (region[accumulate.operands[0]].bounds != Bounds::kSkip) return kernel(job);
   AccumulateWithSkips(kernel, job, job.width * SizeOf(updates.dtype),
                       static_cast<uint32_t>(accumulate.addressing->rows));
 }
 
 }  // namespace
+
+bool TryJoinAndAccumulate(const Region& region, InstructionId join, uint8_t* const* at,
+                          size_t rows) {
+  if (region[join].opcode != kJoin) return false;
+  // A live kJoin has a reader, so it is never the last instruction.
+  const PlacedInstruction& next = region[join + 1];
+  if (next.opcode != kAccumulate || next.columns.count == next.columns.stride) return false;
+  Accumulate(region, join + 1, region[join].operands[0], at, next.subrows * rows);
+  return true;
+}
 
 bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
                     const uint8_t* input, size_t first, size_t rows) {
@@ -233,7 +246,7 @@ bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
       Dot(region, instruction, at, out, count);
       break;
     case kAccumulate:
-      Accumulate(region, id, at, subrows);
+      Accumulate(region, id, operands[1], at, subrows);
       break;
     default:  // kInput and kStore.
       CopyBytes(out, x, count * size);

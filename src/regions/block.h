@@ -14,4 +14,9 @@ namespace strew {
 bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
                     const uint8_t* input, size_t first, size_t rows);
 
+// If the instruction is the kJoin that gives a kAccumulate its column of ones, runs both of them
+// and returns true. The kernel supplies the ones itself, so the joined rows are never written.
+bool TryJoinAndAccumulate(const Region& region, InstructionId join, uint8_t* const* at,
+                          size_t rows);
+
 }  // namespace strew

@@ -237,6 +237,11 @@ bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
       }
     }
     const InstructionId id = region_.body[position];
+    const bool is_next_generated = !runs.empty() && runs[0].first == position + 1;
+    if (!is_next_generated && TryJoinAndAccumulate(region_, id, at, rows)) {
+      ++position;
+      continue;
+    }
     const InstructionState& state = states_[id];
     const uint8_t* input =
         region_[id].opcode == kInput ? state.start + block * state.stride : nullptr;
