@@ -217,6 +217,23 @@ strew.scope(() => recordOrder(101, 2050));
 strew.scope(() => recordTables(5003, 70, 3));
 strew.scope(() => recordTables(61, 34, 701));
 
+// The second half undoes the first, so the totals fit, whether or not they overflow on the way.
+for (const high of [100, 2 ** 31]) {
+  strew.scope(() => {
+    const half = strew.randomInt([600, 300], high, { seed: 1 });
+    const x = strew.concat([half, strew.sub(1, half)]);
+    const ids = strew.zeros([1200], { dtype: 'int32' });
+    const fused = strew.compile((t) => strew.sum(strew.neg(t)));
+    record(`integer totals of terms below ${high}`, () => [
+      strew.sum(x),
+      strew.sum(x, { axes: 0 }),
+      strew.segmentReduce(x, ids, 2),
+      strew.matmul(strew.add(ids, 3), x),
+      fused(x),
+    ]);
+  });
+}
+
 for (const [name, job] of Object.entries(REGIONS)) {
   strew.scope(() => {
     const [compiled, inputs] = [strew.compile(job), regionInputs(20_011, 13)];

@@ -17,6 +17,12 @@ export const integerTotals = {
     Object.keys(TOTAL_CALLS).map((op) => [`${op} agrees with bigints`, agreesWithBigints(op)]),
   ),
 
+  async 'a fill is no part of a total'(s) {
+    const a = await s.put([[2e9, -2e9, 3]], { dtype: 'int32' });
+    const b = await s.put([[2e9, 2e9, 2]], { dtype: 'int32' });
+    await assertHolds(s.gatherDot(a, [0, -1], b, [0], { bounds: 'skip', fill: -7 }), [6, -7]);
+  },
+
   async 'an overflow fails each read of what is computed from it, with the message of wasm'(s) {
     const values = Int32Array.of(2e9, 2e9);
     const { message } = await errorOf(() => s.sum(values));
