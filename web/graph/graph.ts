@@ -70,7 +70,7 @@ function checkDeclaration(
 
 /** Named nodes, and the ops between them. A call that fails leaves the graph as it was. */
 export class Graph extends Owner {
-  /** The names that {@link compile} computes unless it is requested others. A loader sets them. */
+  /** The names that {@link compile} computes unless it is given others. A loader sets them. */
   outputs: readonly string[] = [];
   /** @internal */
   aliases: Aliases = noAliases;

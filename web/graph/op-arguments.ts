@@ -40,7 +40,7 @@ export function readOpArguments(
     if (inputs[slot] || sources.some(([taken]) => taken === name)) {
       throw new StrewError(
         'graph',
-        `${type}: ${name} is inputList both as an input and as an attribute`,
+        `${type}: ${name} is given both as an input and as an attribute`,
       );
     }
     const isNumeric = /integer|shape|axes|list/.test(attrSchemas[name]?.kind ?? '');

@@ -1,5 +1,5 @@
-// Answers questions about the values that a loop reads from the graph around it, by following them
-// back to the nodes that produced them.
+// Finds out what is known of the values that a loop reads from the graph around it, by following
+// them back to the nodes that produced them.
 import { keepsElements, type NodeProto, numberOf } from '../model.js';
 import type { Scope } from '../scope.js';
 import { constant, type Linear, plus, unknown } from './linear.js';
