@@ -11,7 +11,7 @@ namespace strew::bindings {
 // A new tensor, whose shape is the `shape` attribute in the exchange block. Without storage, it
 // only describes values that are elsewhere, such as on the GPU.
 STREW_HOT_CALL Handle strew_create(DType dtype, bool with_storage) {
-  return Guard([&] {
+  return CatchErrors([&] {
     Tensor tensor{exchange.attrs.List(Attr::kShape), dtype, {}};
     CheckShape(tensor.shape);
     if (with_storage) tensor.Writable();
@@ -20,22 +20,22 @@ STREW_HOT_CALL Handle strew_create(DType dtype, bool with_storage) {
 }
 
 STREW_HOT_CALL DType strew_promote(DType a, DType b) {
-  return Guard([&] { return Promote(a, b); });
+  return CatchErrors([&] { return Promote(a, b); });
 }
 
 // A new tensor that shares this one's storage.
 STREW_HOT_CALL Handle strew_share(Handle tensor) {
-  return Guard([&] { return Publish(FromHandle(tensor)); });
+  return CatchErrors([&] { return Publish(FromHandle(tensor)); });
 }
 
 STREW_HOT_CALL Handle strew_convert(Handle tensor, DType dtype) {
-  return Guard([&] { return Publish(Cast(FromHandle(tensor), dtype)); });
+  return CatchErrors([&] { return Publish(Cast(FromHandle(tensor), dtype)); });
 }
 
 // A new tensor with `count` elements from `first` on, converted to `dtype`. For float16 the rounded
 // values are then widened to float32, which is how JavaScript reads them.
 STREW_HOT_CALL Handle strew_convert_part(Handle handle, DType dtype, size_t first, size_t count) {
-  return Guard([&] {
+  return CatchErrors([&] {
     const Tensor& whole = FromHandle(handle);
     const Tensor part = Tensor::Allocate(dtype, {count});
     CastElements(whole.data() + first * SizeOf(whole.dtype), whole.dtype, part.data(), dtype,
@@ -47,7 +47,7 @@ STREW_HOT_CALL Handle strew_convert_part(Handle handle, DType dtype, size_t firs
 // Call this before JavaScript overwrites all of a tensor's elements. It gives the tensor storage
 // that no other tensor shares, and drops whatever was cached about the old contents.
 STREW_HOT_CALL void strew_prepare_to_overwrite(Handle handle) {
-  Guard([&] {
+  CatchErrors([&] {
     Buffer& storage = FromHandle(handle).storage;
     if (storage.IsShared()) storage = Buffer::Allocate(FromHandle(handle).bytes());
     storage.cache().reset();
@@ -64,7 +64,7 @@ STREW_HOT_CALL Handle strew_data(Handle tensor) { return HandleOf(FromHandle(ten
 
 // Runs the op on the exchanged call, and leaves the outputs' handles after the inputs'.
 STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
-  Guard([&] {
+  CatchErrors([&] {
     const OpDef& op = *AllOps()[op_number];
     const Call call = ExchangedCall(input_count);
     Plan plan;
@@ -76,7 +76,7 @@ STREW_HOT_CALL void strew_run(size_t op_number, size_t input_count) {
 
 // Likewise, but the outputs replace the first inputs.
 STREW_HOT_CALL void strew_run_in_place(size_t op_number, size_t input_count) {
-  Guard([&] {
+  CatchErrors([&] {
     const OpDef& op = *AllOps()[op_number];
     RunInPlace(op, ExchangedCall(input_count), {exchange.handles, op.outputs.size()});
   });

@@ -29,8 +29,8 @@ T& FromHandle(Handle handle) {
 struct Exchange {
   static constexpr int kInlineHandles = 12;
 
-  // The error Code of the last call made within Guard, or 0 if it succeeded. Reporting a failure
-  // allocates nothing, since the failure may be a full heap.
+  // The error Code of the last call made within CatchErrors, or 0 if it succeeded. Reporting a
+  // failure allocates nothing, since the failure may be a full heap.
   int32_t failure_code = 0;
   const char* failure_message = "";
 
@@ -60,7 +60,7 @@ void KeepFailure() noexcept;
 // Runs `body`, and turns an exception into `failure_code`, since none may cross into JavaScript.
 // JavaScript checks that code before it uses the result.
 template <class Body>
-auto Guard(const Body& body) noexcept -> decltype(body()) {
+auto CatchErrors(const Body& body) noexcept -> decltype(body()) {
   try {
     exchange.failure_code = 0;
     return body();
@@ -70,14 +70,14 @@ auto Guard(const Body& body) noexcept -> decltype(body()) {
   }
 }
 
-// `Guarded<F>::Call` is F within Guard, for Embind.
+// `Guarded<F>::Call` is F within CatchErrors, for Embind.
 template <auto kFunction>
 struct Guarded;
 
 template <class Result, class... Parameters, Result (*kFunction)(Parameters...)>
 struct Guarded<kFunction> {
   static Result Call(Parameters... parameters) {
-    return Guard([&] { return kFunction(parameters...); });
+    return CatchErrors([&] { return kFunction(parameters...); });
   }
 };
 

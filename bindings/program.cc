@@ -52,7 +52,7 @@ Handle BindProgram(const Graph& graph, std::span<const ValueId> outputs) {
 }
 
 STREW_HOT_CALL void strew_run_program(Handle handle) {
-  Guard([&] {
+  CatchErrors([&] {
     BoundProgram& bound = ProgramAt(handle);
     Array<Tensor> outputs = Run(bound.program, bound.feeds());
     PublishAll(outputs, bound.handles.data() + bound.program.feed_count);

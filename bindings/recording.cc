@@ -20,21 +20,21 @@ ValueId NodeAt(size_t position) {
 
 // The input's shape is left open, as every run lowers the program for the shapes of its feeds.
 STREW_HOT_CALL void strew_add_input(Handle handle, DType dtype) {
-  Guard([&] {
+  CatchErrors([&] {
     auto& graph = FromHandle<Graph>(handle);
     graph.AddInput(Format("input{}", graph.size()), {{{}, dtype, {}}, false}, kDefaultLayout);
   });
 }
 
 STREW_HOT_CALL void strew_add_constant(Handle handle, Handle tensor) {
-  Guard([&] {
+  CatchErrors([&] {
     auto& graph = FromHandle<Graph>(handle);
     graph.AddConstant(Format("constant{}", graph.size()), FromHandle(tensor), kDefaultLayout);
   });
 }
 
 STREW_HOT_CALL void strew_add_call(Handle handle, size_t op_number, size_t input_count) {
-  Guard([&] {
+  CatchErrors([&] {
     auto& graph = FromHandle<Graph>(handle);
     Operation operation;
     operation.def = AllOps()[op_number];
@@ -48,7 +48,7 @@ STREW_HOT_CALL void strew_add_call(Handle handle, size_t op_number, size_t input
 }
 
 STREW_HOT_CALL Handle strew_compile(Handle graph, size_t output_count) {
-  return Guard([&] {
+  return CatchErrors([&] {
     Array<ValueId> outputs(output_count);
     for (size_t at = 0; at < output_count; ++at) outputs[at] = NodeAt(at);
     return BindProgram(FromHandle<Graph>(graph), outputs);

@@ -67,7 +67,7 @@ Text Overflow(int dtype) { return TextOf(DescribeOverflow(static_cast<DType>(dty
 // Plans the exchanged call without running it. Returns the plan, and leaves the handles of its
 // outputs, which have no storage, after the inputs. They are valid until the next call of this.
 STREW_HOT_CALL Handle strew_plan(size_t op_number, size_t input_count) {
-  return Guard([&] {
+  return CatchErrors([&] {
     last_plan = {};
     last_bounds = exchange.attrs.bounds();
     MakePlan(*AllOps()[op_number], ExchangedCall(input_count), last_plan);

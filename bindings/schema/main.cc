@@ -6,6 +6,7 @@
 
 #include "../exchange.h"
 #include "bridges/file_codes.h"
+#include "core/array.h"
 #include "ops/registry.h"
 
 namespace strew {
@@ -127,28 +128,28 @@ void PrintAttrs() {
 }
 
 String NamesIn(AttrSet attrs, bool with_internal) {
-  Joined names(" ");
+  Array<const char*> names;
   for (int number = 0; number < kAttrCount; ++number) {
     const AttrInfo& info = InfoOf(static_cast<Attr>(number));
-    if ((attrs >> number & 1) != 0 && (with_internal || !info.is_internal)) names.Add(info.name);
+    if ((attrs >> number & 1) != 0 && (with_internal || !info.is_internal))
+      names.push_back(info.name);
   }
-  return names.text();
+  return Quoted(names);
 }
 
-void PrintOp(const OpDef& op) {
-  Joined inputs(" ");
-  Joined roles(" ");
-  Joined optional_inputs(" ");
-  Joined outputs(" ");
+void PrintOp(const OpDef& op, int number) {
+  Array<const char*> inputs, roles, optional_inputs, outputs;
   for (const Input& input : op.inputs) {
-    inputs.Add(input.name);
-    roles.Add(kRoleNames[static_cast<int>(input.role)]);
-    if (input.arity == Arity::kOptional) optional_inputs.Add(input.name);
+    inputs.push_back(input.name);
+    roles.push_back(kRoleNames[static_cast<int>(input.role)]);
+    if (input.arity == Arity::kOptional) optional_inputs.push_back(input.name);
   }
-  for (const Output& output : op.outputs) outputs.Add(output.name);
-  Print("  {}: [{}, '{}', '{}', '{}', '{}', '{}', '{}'],", op.name, op.traits, inputs.text(),
-        roles.text(), optional_inputs.text(), outputs.text(), NamesIn(op.required, true),
-        NamesIn(op.optional, false));
+  for (const Output& output : op.outputs) outputs.push_back(output.name);
+  Print("  {}: { name: '{}', number: {}, traits: {},", op.name, op.name, number, op.traits);
+  Print("    inputs: [{}], roles: [{}], optionalInputs: [{}],", Quoted(inputs), Quoted(roles),
+        Quoted(optional_inputs));
+  Print("    outputs: [{}], required: [{}], options: [{}] },", Quoted(outputs),
+        NamesIn(op.required, true), NamesIn(op.optional, false));
 }
 
 }  // namespace
@@ -161,12 +162,9 @@ int main() try {
   PrintEnums();
   PrintFileCodes();
   PrintAttrs();
-  Print("/** In the order of their numbers. Each text is a list of words. */");
-  Print("export const opRows = {");
-  for (const OpDef* op : AllOps()) PrintOp(*op);
-  Print(
-      "} satisfies Record<string, [traits: number, inputs: string, roles: string, "
-      "optionalInputs: string, outputs: string, required: string, options: string]>;");
+  Print("export const opSchemas = {");
+  for (int number = 0; const OpDef* op : AllOps()) PrintOp(*op, number++);
+  Print("} as const;");
   return 0;
 } catch (...) {
   return 1;

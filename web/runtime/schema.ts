@@ -1,11 +1,11 @@
 // Describes each op and attribute to JavaScript. The data is generated from the C++ definitions by
-// bindings/schema/main.cc, and this file unpacks it.
+// bindings/schema/main.cc.
 import * as boundary from '../generated/boundary.js';
 
 export type { Attrs, Role } from '../generated/boundary.js';
 export { traits } from '../generated/boundary.js';
 
-export type OpName = keyof typeof boundary.opRows;
+export type OpName = keyof typeof boundary.opSchemas;
 
 export interface AttrSchema {
   readonly kind: boundary.AttrKind;
@@ -39,17 +39,7 @@ export interface OpSchema {
   readonly options: readonly string[];
 }
 
-export const ops = Object.fromEntries(
-  Object.entries(boundary.opRows).map(([name, [traits, ...lists]], number) => {
-    // Using each name as a property key makes the engine intern it. Eager calls compare these
-    // strings often, and interned strings compare by address.
-    const [inputs, roles, optionalInputs, outputs, required, options] = lists.map((list) =>
-      (list.match(/\w+/g) ?? []).flatMap((word) => Object.keys({ [word]: 0 })),
-    );
-    const op = { name, number, traits, inputs, roles, optionalInputs, outputs, required, options };
-    return [name, op as OpSchema];
-  }),
-) as Readonly<Record<OpName, OpSchema>>;
+export const ops: Readonly<Record<OpName, OpSchema>> = boundary.opSchemas;
 
 export const attrSchemas: Readonly<Record<string, AttrSchema>> = boundary.attrSchemas;
 
