@@ -51,9 +51,9 @@ let starting: Promise<void> | undefined;
 let threadCount = 1;
 
 async function start(threads: number | 'auto', wasm: InitOptions['wasm']): Promise<void> {
-  const loaded = await load(wasm === undefined ? { threads } : { threads, wasm });
+  const loaded = await load({ threads, wasm });
   threadCount = loaded.bindings.startThreads(loaded.threads);
-  attach(loaded.bindings, loaded.memory);
+  attach(loaded.bindings);
   provide({ toGpu, assign, copyTo });
 }
 

@@ -62,8 +62,8 @@ interface Services {
 let services: Services;
 
 /** @internal `init` says how `to('webgpu')`, `set` and `copyTo` are done. */
-export function provide(given: Services): void {
-  services = given;
+export function provide(provided: Services): void {
+  services = provided;
 }
 
 /**

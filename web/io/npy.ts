@@ -3,7 +3,7 @@ import { transpose } from '../ops/transpose.js';
 import type { TensorLike } from '../ops/types.js';
 import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
-import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
+import { tensorFromBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { allocateFile, type FileBytes, viewBytes } from './bytes.js';
 import { encodeNpyHeader, type NpyHeader, readNpyHeader } from './npy-header.js';
@@ -52,7 +52,7 @@ export function readNpy(bytes: FileBytes): Tensor {
 export function writeNpy(tensor: TensorLike): Uint8Array<ArrayBuffer> {
   return scope(() => {
     const source = toTensor('writeNpy', 'the tensor', tensor);
-    const data = tensorBytes('writeNpy', source);
+    const data = source.storage('writeNpy');
     const header = encodeNpyHeader(source.dtype, source.shape);
     const file = allocateFile('writeNpy', header.length + data.length);
     file.set(header);

@@ -5,7 +5,7 @@ import { StrewError } from '../errors.js';
 import type { LookupOptions, TensorLike } from '../ops/types.js';
 import { keep } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
-import { allocate, tensorBytes, tensorFromBytes } from '../runtime/raw.js';
+import { allocate, tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
 import { allocateFile } from './bytes.js';
@@ -126,7 +126,7 @@ async function readWhole(
   }));
   try {
     await reader.readEach(where, parts, signal, (part, bytes) =>
-      decodeElements(stored, bytes, tensorBytes(where, tensor), part.start - start),
+      decodeElements(stored, bytes, tensor.storage(where), part.start - start),
     );
     return tensor;
   } catch (error) {

@@ -1,12 +1,13 @@
 // Works out which rows a `file.gather` must fetch.
 import { zeros } from '../create.js';
 import type { DType, Scalar } from '../dtypes.js';
-import { cast } from '../ops/cast.js';
 import { gather } from '../ops/gather.js';
 import type { Bounds, TensorLike } from '../ops/types.js';
 import { unique } from '../ops/unique.js';
+import { apply } from '../runtime/call.js';
 import { toArgument } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
+import { ops } from '../runtime/schema.js';
 import { Tensor } from '../tensor.js';
 
 export interface PickedRows {
@@ -18,13 +19,6 @@ export interface PickedRows {
   positions: Int32Array;
 }
 
-/** The row that a checked id stands for under `bounds`, or -1 if it is skipped. */
-function resolve(id: number, count: number, bounds: Bounds | undefined): number {
-  if (bounds === 'skip') return id >= 0 && id < count ? id : -1;
-  const row = id < 0 && bounds !== 'edge' ? id + count : id;
-  return Math.min(Math.max(row, 0), count - 1);
-}
-
 /** The rows that `gather` would pick from a table of `count` rows, which need not be in memory. */
 export function pickRows(count: number, ids: TensorLike, bounds: Bounds | undefined): PickedRows {
   return scope(() => {
@@ -32,10 +26,7 @@ export function pickRows(count: number, ids: TensorLike, bounds: Bounds | undefi
     indices.checkReadable('gather', 'ids');
     // Gathering from a table of empty rows costs no memory, yet throws all of `gather`'s errors.
     gather(zeros([count, 0]), indices, { bounds });
-    const wide = cast(indices, 'float64').data() as Float64Array;
-    const resolved = new Int32Array(wide.length).map((_, i) => resolve(wide[i], count, bounds));
-
-    const { values, inverse } = unique(resolved);
+    const { values, inverse } = unique(apply(ops.pickRows, [indices], { xShape: [count], bounds }));
     const rows = values.data() as Int32Array;
     // If any id is skipped, its -1 sorts first, and is not a row.
     const skipped = rows[0] < 0 ? 1 : 0;

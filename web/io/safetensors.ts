@@ -5,7 +5,7 @@ import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
 import { kindOf } from '../runtime/plain.js';
-import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
+import { tensorFromBytes } from '../runtime/raw.js';
 import { Tensor } from '../tensor.js';
 import { allocateFile, type FileBytes, viewBytes } from './bytes.js';
 import { quote } from './format-errors.js';
@@ -92,7 +92,7 @@ export function writeSafetensors(
     let end = 0;
     const entries = sources.map(([name, source]): [string, HeaderEntry] => {
       const begin = end;
-      end += tensorBytes(op, source).length;
+      end += source.storage(op).length;
       const { dtype, shape } = source;
       return [name, { dtype: TYPE_CODES[dtype], shape, data_offsets: [begin, end] }];
     });
@@ -102,7 +102,7 @@ export function writeSafetensors(
     file.set(header);
     let position = header.length;
     for (const [, source] of sources) {
-      const data = tensorBytes(op, source);
+      const data = source.storage(op);
       file.set(data, position);
       position += data.length;
     }

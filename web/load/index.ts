@@ -18,7 +18,6 @@ export interface LoadOptions {
 
 export interface Loaded {
   bindings: Bindings;
-  memory: WebAssembly.Memory;
   threads: number;
 }
 
@@ -51,19 +50,13 @@ function compileOption(
 const isThreaded = (module: WebAssembly.Module) =>
   WebAssembly.Module.imports(module).some(({ kind }) => kind === 'memory');
 
-const loaded = (bindings: Bindings, threads: number): Loaded => ({
-  bindings,
-  memory: bindings.wasmMemory,
-  threads,
-});
-
 async function loadSingle(module?: WebAssembly.Module): Promise<Loaded> {
-  return loaded(await instantiate(glue, module ?? (await host.compileOwn())), 1);
+  return { bindings: await instantiate(glue, module ?? (await host.compileOwn())), threads: 1 };
 }
 
 async function loadThreaded(threads: number, module?: WebAssembly.Module): Promise<Loaded> {
   const threadHost = requireSharedMemory(host.threads);
-  return loaded(await instantiateThreaded(threadHost, threads, module), threads);
+  return { bindings: await instantiateThreaded(threadHost, threads, module), threads };
 }
 
 /** Instantiates the build that suits `options`, with `threads - 1` workers ready for pthreads. */

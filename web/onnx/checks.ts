@@ -1,5 +1,5 @@
 // Checks on a whole model, which run before any of it is built.
-import { StrewError } from '../errors.js';
+import { formatError } from '../io/format-errors.js';
 import { checkWiring } from '../models/damage.js';
 import { checkBridged } from '../models/nodes.js';
 import { damaged, op } from './failure.js';
@@ -28,13 +28,10 @@ export function checkSupport(
     opset < oldestOpset &&
     nodes.some(({ domain, type }) => domain === '' && type !== 'Scatter')
   ) {
-    throw new StrewError(
-      'format',
-      `${op}: the model has opset ${opset}, but needs ${oldestOpset} or later`,
-    );
+    throw formatError(op, `the model has opset ${opset}, but needs ${oldestOpset} or later`);
   }
   if (graphs.some((graph) => graph.hasSparseInitializers))
-    throw new StrewError('format', `${op}: sparse initializers are not supported`);
+    throw formatError(op, 'sparse initializers are not supported');
 }
 
 /** The names that a node reads: its inputs, and the outer names that its bodies use. */

@@ -1,7 +1,8 @@
 // ONNX's external data: tensors whose elements are stored in other files. The caller passes the
 // bytes of those files, so no path that a model names is ever opened.
-import { StrewError } from '../errors.js';
+
 import { type FileBytes, viewBytes } from '../io/bytes.js';
+import { formatError } from '../io/format-errors.js';
 import { badArgument, describe } from '../runtime/options.js';
 import { kindOf } from '../runtime/plain.js';
 import { damaged, op } from './failure.js';
@@ -49,9 +50,9 @@ export class ExternalFiles {
     }
     if (missing.size > 0) {
       const example = [...missing].map((location) => `'${location}': bytes`).join(', ');
-      throw new StrewError(
-        'format',
-        `${op}: the model has data in another file; pass { externalData: { ${example} } }`,
+      throw formatError(
+        op,
+        `the model has data in another file; pass { externalData: { ${example} } }`,
       );
     }
     for (const { length } of this.#files.values()) this.#bytesLeft += mostCopies * length;
@@ -72,9 +73,9 @@ export class ExternalFiles {
     // Writers use a length of 0 to mean that none is stated.
     const end = start + (count('length') || needed);
     if (end > file.length) {
-      throw new StrewError(
-        'format',
-        `${op}: the data of '${name}' is bytes ${start} to ${end} of '${location}', which has ` +
+      throw formatError(
+        op,
+        `the data of '${name}' is bytes ${start} to ${end} of '${location}', which has ` +
           `only ${file.length}; is it cut short, or another model's?`,
       );
     }

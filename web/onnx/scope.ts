@@ -2,10 +2,10 @@
 // ONNX's names to the nodes of a Graph, looks names up in the enclosing scopes, and tells handlers
 // what is known about a value before any run.
 import type { DType } from '../dtypes.js';
-import { StrewError } from '../errors.js';
 import type { GraphNode } from '../graph/builder.js';
 import { convertBuiltIn } from '../graph/description.js';
 import { addedBridge, type Graph } from '../graph/graph.js';
+import { formatError } from '../io/format-errors.js';
 import { inNode } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
@@ -185,10 +185,7 @@ export class Scope {
     if (name === '') return '';
     const { node, sequence } = this.value(name);
     if (sequence)
-      throw new StrewError(
-        'format',
-        `${op}: '${name}' is a sequence, where only a tensor is supported`,
-      );
+      throw formatError(op, `'${name}' is a sequence, where only a tensor is supported`);
     return node;
   }
 

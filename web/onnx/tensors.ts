@@ -2,6 +2,7 @@
 import { bytesPerElement, type DType, storageClasses } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { onnxDTypes } from '../generated/boundary.js';
+import { formatError } from '../io/format-errors.js';
 import { tensorFromBytes } from '../runtime/raw.js';
 import { maxRank } from '../runtime/wasm.js';
 import { showShape, sizeOf } from '../shapes.js';
@@ -14,7 +15,7 @@ export function dtypeOf(name: string, dataType: number): DType {
   const dtype = onnxDTypes[dataType];
   if (dtype !== undefined) return dtype;
   const kind = dataType === 0 ? 'is not a tensor' : `has ONNX data type ${dataType}`;
-  throw new StrewError('format', `${op}: '${name}' ${kind}, which strew does not support`);
+  throw formatError(op, `'${name}' ${kind}, which strew does not support`);
 }
 
 /**

@@ -3,7 +3,6 @@ import { type DType, dtypeNames } from '../dtypes.js';
 import { type Backing, Tensor } from '../tensor.js';
 import { writeAttrs } from './attr-memory.js';
 import { toIntegers } from './attrs.js';
-import { badArgument } from './options.js';
 import { bindings, checked, requireInit } from './wasm.js';
 
 /**
@@ -22,12 +21,6 @@ export function allocate(
   return Tensor.adopt(checked(op, handle), backing);
 }
 
-/** A view of a wasm tensor's little-endian storage, valid until the next call that allocates. */
-export function tensorBytes(op: string, tensor: Tensor): Uint8Array {
-  if (!(tensor instanceof Tensor)) throw badArgument(op, 'the value', tensor, 'a tensor');
-  return tensor.storage(op);
-}
-
 /**
  * A new tensor whose bytes `fill` writes. `fill` must not call the library, since an allocation
  * could grow the heap and invalidate the view that it is writing to.
@@ -40,7 +33,7 @@ export function tensorFromBytes(
 ): Tensor {
   const tensor = allocate(op, dtype, toIntegers(op, 'shape', shape));
   try {
-    const bytes = tensorBytes(op, tensor);
+    const bytes = tensor.storage(op);
     fill(bytes);
     // Kernels rely on a stored bool being 0 or 1.
     if (dtype === 'bool') for (let i = 0; i < bytes.length; i++) bytes[i] = bytes[i] ? 1 : 0;

@@ -23,9 +23,9 @@ let memory: WebAssembly.Memory;
 let wordView: Int32Array = new Int32Array(0);
 let doubleView: Float64Array = new Float64Array(0);
 
-export function attach(loaded: Bindings, heap: WebAssembly.Memory): void {
+export function attach(loaded: Bindings): void {
   bindings = loaded;
-  memory = heap;
+  memory = loaded.wasmMemory;
   exchange = loaded.exchangeAddress() >>> 0;
 }
 

@@ -3,7 +3,6 @@
 // on.
 import { bytesPerElement, type DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
-import { tensorBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { storageOf } from './backing.js';
 import { type Check, canFailRead, type Fault, firstFault, type Span } from './checks.js';
@@ -64,8 +63,7 @@ export class Job {
   stored(tensor: Tensor): Stored {
     const { dtype, size } = tensor;
     const data =
-      storageOf(tensor) ??
-      this.scratch(size * bytesPerElement(dtype), tensorBytes(this.op, tensor));
+      storageOf(tensor) ?? this.scratch(size * bytesPerElement(dtype), tensor.storage(this.op));
     return { dtype, size, data };
   }
 
@@ -73,7 +71,7 @@ export class Job {
   operand(tensor: Tensor): Value {
     const { dtype, size } = tensor;
     if (size !== 1 || tensor.backing !== undefined) return this.stored(tensor);
-    const data = tensorBytes(this.op, tensor).reduceRight((word, byte) => word * 256 + byte, 0);
+    const data = tensor.storage(this.op).reduceRight((word, byte) => word * 256 + byte, 0);
     return { dtype, size, data };
   }
 

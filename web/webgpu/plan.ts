@@ -1,18 +1,17 @@
 // C++ plans every call, whichever device runs it, so that each shape rule exists once. This file
 // reads the plan out of the wasm heap for the GPU's kernels. src/ops/op.h explains its fields.
-import { type DType, dtypeNames } from '../dtypes.js';
+import type { DType } from '../dtypes.js';
 import {
   addressingLayout,
   planLayout,
   splitLayout,
-  tensorLayout,
   walkLayout,
   walkOperandCount,
 } from '../generated/boundary.js';
 import { outputOf, writeCall } from '../runtime/dispatch.js';
 import { type Attrs, attrSchemas, type OpSchema } from '../runtime/schema.js';
-import { bindings, checked, maxRank, readDims, wordAt } from '../runtime/wasm.js';
-import type { Inputs } from '../tensor.js';
+import { bindings, checked, maxRank, wordAt } from '../runtime/wasm.js';
+import { dimsAt, dtypeAt, type Inputs } from '../tensor.js';
 
 /**
  * A strided loop: for each axis, its length, followed by the stride of each of up to three
@@ -83,10 +82,7 @@ function readAddressing(at: number): Addressing {
 }
 
 export function readOutput(at: number): PlannedOutput {
-  return {
-    dtype: dtypeNames[wordAt(at + tensorLayout.dtype)] as DType,
-    shape: readDims(at + tensorLayout.shape),
-  };
+  return { dtype: dtypeAt(at), shape: dimsAt(at) };
 }
 
 /** Throws the error that the op would on wasm, if its shapes, dtypes or attributes are wrong. */

@@ -28,13 +28,10 @@ export class Pool {
   generation = 0;
   #idle: Block[] = [];
   #bytesInUse = 0;
-  readonly #create: (size: number, usage: number) => GPUBuffer;
-  readonly #largest: number;
-
-  constructor(create: (size: number, usage: number) => GPUBuffer, largest: number) {
-    this.#create = create;
-    this.#largest = largest;
-  }
+  constructor(
+    private readonly create: (size: number, usage: number) => GPUBuffer,
+    private readonly largest: number,
+  ) {}
 
   /**
    * Pass `isForUpload` if JavaScript will write to the buffer. Such a write is queued at once,
@@ -44,7 +41,7 @@ export class Pool {
     // Sizes are rounded up to one of eight between each power of two and the next. Requests of
     // similar size can then share buffers, and at most an eighth is wasted.
     const step = Math.max(256, 2 ** Math.floor(Math.log2(bytes) - 3));
-    const size = Math.min(Math.ceil(bytes / step) * step, this.#largest);
+    const size = Math.min(Math.ceil(bytes / step) * step, this.largest);
     const { generation } = this;
     const idle = this.#idle;
     const at = idle.findLastIndex(
@@ -56,7 +53,7 @@ export class Pool {
     );
     const block =
       at < 0
-        ? { buffer: this.#create(size, usage), size, usage, generation }
+        ? { buffer: this.create(size, usage), size, usage, generation }
         : idle.splice(at, 1)[0];
     this.#bytesInUse += size;
     return block as Block;

@@ -2,7 +2,6 @@
 // one row number for each pick, and for a scatter the picks are then sorted into groups by row.
 // Both results are cached on the device, so an index tensor that is used again pays for neither.
 import { dtypeNames } from '../dtypes.js';
-import { tensorBytes } from '../runtime/raw.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { storageOf } from './backing.js';
@@ -66,7 +65,7 @@ function resolveOnHost(job: Job, indices: Tensor, name: string, isSource: boolea
     checked(job.op, bindings.checkedRows(indices.handle, name, isSource)),
   );
   try {
-    return job.scratch(4 * numbers.size, tensorBytes(job.op, numbers));
+    return job.scratch(4 * numbers.size, numbers.storage(job.op));
   } finally {
     numbers.dispose();
   }

@@ -1,6 +1,6 @@
 // Copies between the wasm heap and the GPU.
 import { StrewError } from '../errors.js';
-import { tensorBytes, tensorFromBytes } from '../runtime/raw.js';
+import { tensorFromBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
 import { storageOf } from './backing.js';
@@ -34,7 +34,7 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
   }
   // The upload gets a batch of its own, so that if it fails it spoils no other result.
   void gpu.submit();
-  const bytes = present ? undefined : tensorBytes('to', tensor);
+  const bytes = present ? undefined : tensor.storage('to');
   const storage = present?.retain() ?? new Storage('to', gpu, bytes?.length as number, bytes);
   const checks = [...storage.checks, gpu.batch.accepted];
   try {
@@ -52,7 +52,7 @@ export async function upload(gpu: Gpu, tensor: Tensor): Promise<Storage> {
  * caller releases the storage.
  */
 export function startUpload(op: string, gpu: Gpu, tensor: Tensor): Storage {
-  const bytes = tensorBytes(op, tensor);
+  const bytes = tensor.storage(op);
   void gpu.submit();
   try {
     const storage = new Storage(op, gpu, bytes.length, bytes);

@@ -1,7 +1,6 @@
 // The interface of an op on the GPU, and helpers for the files that implement one.
 import { bytesPerElement, type DType, isFloat } from '../../dtypes.js';
 import { runOnWasm } from '../../runtime/dispatch.js';
-import { tensorBytes } from '../../runtime/raw.js';
 import { type Attrs, type OpSchema, ops } from '../../runtime/schema.js';
 import { sizeOf } from '../../shapes.js';
 import type { Inputs, Tensor } from '../../tensor.js';
@@ -77,7 +76,7 @@ export function fillPattern(call: Call, dtype: DType): number[] {
   if (fill === undefined) return [0, 0];
   const attrs = { fill, fillRemainder, dtype, shape: [8 / bytesPerElement(dtype)] };
   return withWasmResult(call, ops.fullLike, [inputAt(call, 0)], attrs, (sample) => [
-    ...new Uint32Array(tensorBytes(call.op.name, sample).slice().buffer),
+    ...new Uint32Array(sample.storage(call.op.name).slice().buffer),
   ]);
 }
 
