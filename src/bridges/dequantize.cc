@@ -9,8 +9,6 @@ namespace {
 
 using enum DType;
 
-DType Float32Type(const Call& /*call*/) { return kFloat32; }
-
 void RunLinearTable(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   const Tensor& out = outputs[0].Writable();
   const Tensor* zero = call.Optional(3);

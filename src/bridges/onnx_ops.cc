@@ -154,10 +154,6 @@ void PlanEqualPart(const Call& call, Plan& plan) {
   PlanPartBetween(call, axis, begin, std::min(begin + each, length), plan);
 }
 
-void RunPart(const Call& call, const Plan& plan, Tensor* outputs) {
-  TakePart(call[0], plan.walks[0], plan.offset, outputs[0]);
-}
-
 void PlanTile(const Call& call, Plan& plan) {
   const Dims& repeats = call.attrs.List(kShape);
   Shape& shape = plan.shape() = call[0].shape;

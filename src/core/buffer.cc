@@ -1,6 +1,5 @@
 #include "core/buffer.h"
 
-#include <cstdlib>
 #include <iterator>
 #include <limits>
 #include <new>

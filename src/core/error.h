@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <type_traits>
 
 #include "core/array.h"
 #include "core/string.h"
@@ -68,31 +67,17 @@ class Joined {
 String FormatPieces(const char* pattern, std::initializer_list<Piece> pieces);
 [[noreturn]] void FailPieces(Code code, const char* pattern, std::initializer_list<Piece> pieces);
 
-// The templates below keep call sites small. Format and Fail are inlined, and only pass their
-// arguments on to a function that is shared by all calls with the same argument types. `Passed`
-// makes more calls share one: for example, string literals of any length become `const char*`.
-template <class Value>
-using Passed = std::conditional_t<std::is_class_v<Value>, const Value&, std::decay_t<const Value>>;
-
+// Replaces each "{}" in `pattern` with the next of `values`. This and Fail are never inlined, so
+// that calls with the same argument types share the code that makes the pieces.
 template <class... Values>
-[[gnu::noinline]] String FormatValues(const char* pattern, Values... values) {
+[[gnu::noinline]] String Format(const char* pattern, const Values&... values) {
   return FormatPieces(pattern, {Piece(values)...});
 }
 
+// Throws an Error, whose message is formatted in the same way.
 template <class... Values>
-[[noreturn, gnu::noinline]] void FailValues(Code code, const char* pattern, Values... values) {
+[[noreturn, gnu::noinline]] void Fail(Code code, const char* pattern, const Values&... values) {
   FailPieces(code, pattern, {Piece(values)...});
-}
-
-template <class... Values>
-[[gnu::always_inline]] inline String Format(const char* pattern, const Values&... values) {
-  return FormatValues<Passed<Values>...>(pattern, values...);
-}
-
-template <class... Values>
-[[noreturn, gnu::always_inline]] inline void Fail(Code code, const char* pattern,
-                                                  const Values&... values) {
-  FailValues<Passed<Values>...>(code, pattern, values...);
 }
 
 }  // namespace strew

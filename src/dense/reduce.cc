@@ -7,7 +7,6 @@
 #include "dense/reduce.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "core/threads.h"

@@ -10,7 +10,7 @@
 
 namespace strew {
 
-// Whether `operation` is a gather that, given a matrix, picks its rows.
+// Whether `operation` is a gather that would pick whole rows of a matrix.
 bool GathersMatrixRows(const Operation& operation);
 
 // Sets `is_gathered_table` on each result of a conversion whose every reader can be rewritten.

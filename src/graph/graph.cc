@@ -62,7 +62,7 @@ Array<Value> Graph::InferOutputs(Operation& operation) const {
   Arguments arguments;
   arguments.Read(operation, values_.data());
   Plan plan;
-  Array<Value> outputs = Infer(op, arguments, plan).outputs;
+  Array<Value> outputs = Infer(op, arguments, plan);
   const Call call = arguments.call();
 
   // A scatter's shape is known from its target or its `shape`, even if its indices' rank is not.

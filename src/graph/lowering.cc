@@ -46,11 +46,11 @@ bool Lowering::IsReady(const Operation& operation) {
 Shared<Step> Lowering::PlanStep(int32_t at) {
   const Operation& operation = program_.operations[at];
   auto step = Shared<Step>::Make();
-  const Inferred inferred = Infer(*operation.def, arguments_, step->plan);
-  const bool is_inferred = static_cast<bool>(inferred.outputs[0].tensor.storage);
+  const Array<Value> inferred = Infer(*operation.def, arguments_, step->plan);
+  const bool is_inferred = static_cast<bool>(inferred[0].tensor.storage);
   for (size_t output = 0; output < operation.outputs.size(); ++output) {
     const ValueId slot = operation.outputs[output];
-    known_[slot] = inferred.outputs[output];
+    known_[slot] = inferred[output];
     // Forgetting the shape ends the stage at the first reader, even if the plan knew the shape.
     if (operation.def->Is(kShapeFromValues) && !is_inferred) known_[slot].has_rank = false;
     is_inferred_[slot] = is_inferred ? 1 : 0;

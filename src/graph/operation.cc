@@ -96,32 +96,28 @@ void Arguments::ReadAttr(const Operand& operand, const Value& value) {
   }
 }
 
-Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan) {
+Array<Value> Infer(const OpDef& op, const Arguments& arguments, Plan& plan) {
   const Call call = arguments.call();
   (arguments.CanPlan() ? MakePlan : PlanDTypes)(op, call, plan);
   const bool has_rank = arguments.CanPlan() && !plan.has_open_rank;
 
-  Inferred inferred{{}, has_rank && arguments.AreAttrsKnown()};
-  bool is_small = std::ranges::all_of(plan.outputs, IsShortAndIntegral);
-  for (const Tensor* input : call.inputs) {
-    if (input == nullptr) continue;
-    inferred.is_complete = inferred.is_complete && input->shape.IsKnown();
-    is_small = is_small && input->storage && input->size() <= kMostElementsToInferFrom;
-  }
-  const Outputs outputs = inferred.is_complete && is_small ? RunOp(op, call, plan) : plan.outputs;
-  for (const Tensor& output : outputs) inferred.outputs.push_back({output, has_rank});
-  return inferred;
+  const auto is_known_and_small = [](const Tensor* input) {
+    return input == nullptr || (input->storage && input->size() <= kMostElementsToInferFrom);
+  };
+  const bool runs_now = has_rank && arguments.AreAttrsKnown() &&
+                        std::ranges::all_of(plan.outputs, IsShortAndIntegral) &&
+                        std::ranges::all_of(call.inputs, is_known_and_small);
+  Array<Value> outputs;
+  for (const Tensor& output : runs_now ? RunOp(op, call, plan) : plan.outputs)
+    outputs.push_back({output, has_rank});
+  return outputs;
 }
 
 void FailIn(const Operation& operation, const Error& error) {
   const std::string_view text = error.message;
   // By convention, advice in a message follows a semicolon, or is a parenthesis about `bounds`.
-  const auto is_advice = [](std::string_view rest) {
-    return rest.starts_with("; ") || rest.starts_with(" (bounds");
-  };
-  size_t end = operation.is_bridged ? 0 : text.size();
-  while (end < text.size() && !is_advice({text.data() + end, text.size() - end})) ++end;
-  const String cause = String::Of(error.message.c_str(), end);
+  const size_t advice = std::min(text.find("; "), text.find(" (bounds"));
+  const String cause = operation.is_bridged ? text.substr(0, advice) : text;
   // Decoding only some rows is what an eager caller knows as the gather of a quantised table.
   const bool is_gather = operation.def->Is(Trait::kDecodes) && operation.HasIndices();
   Fail(error.code, "{}: {}: {}", operation.label, is_gather ? "gather" : operation.def->name,

@@ -88,11 +88,7 @@ class Arguments {
 // Infer plans an operation into a new `plan`, and gives all that can be known of its outputs before
 // a run. If they are a few integers or bools, and the inputs are known, it computes their elements
 // too, since shapes and conditions are made from such values.
-struct Inferred {
-  Array<Value> outputs;
-  bool is_complete = false;  // Whether all shapes and attributes were known.
-};
-Inferred Infer(const OpDef& op, const Arguments& arguments, Plan& plan);
+Array<Value> Infer(const OpDef& op, const Arguments& arguments, Plan& plan);
 
 // Rethrows `error` with the operation's label and op name in front. For a bridged operation it
 // drops any advice on options, which the caller could not follow.

@@ -21,8 +21,8 @@ Stages& StageCache::For(std::span<const Value> feeds, size_t most) {
     entries_.push_back(std::move(entry));
     found = entries_.end() - 1;
   }
-  for (; found != entries_.begin(); --found) std::iter_swap(found, found - 1);
-  return found->stages;
+  std::rotate(entries_.begin(), found, found + 1);
+  return entries_[0].stages;
 }
 
 }  // namespace strew

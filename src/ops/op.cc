@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "core/error.h"
-#include "core/string.h"
 
 namespace strew {
 namespace {

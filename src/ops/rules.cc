@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "dense/elementwise.h"
+#include "dense/strided.h"
 #include "indexing/addressing.h"
 
 namespace strew {
@@ -28,6 +28,8 @@ DType SegmentedType(const Call& call) {
 }
 
 DType Int32Type(const Call& /*call*/) { return DType::kInt32; }
+
+DType Float32Type(const Call& /*call*/) { return DType::kFloat32; }
 
 void RequireFloat(DType dtype, const char* name) {
   if (!IsFloat(dtype)) Fail(Code::kDType, "{} needs a float dtype, but got {}", name, dtype);
@@ -69,9 +71,9 @@ Element FillOf(const Attrs& attrs, DType dtype) {
 Element SkipFillOf(const Attrs& attrs, DType dtype) {
   if (!attrs.Has(kFill)) return 0;
   const Element fill = FillOf(attrs, dtype);
-  const double given = attrs.Number(kFill);
+  const double requested = attrs.Number(kFill);
   const auto stored = std::bit_cast<double>(ConvertElement(fill, dtype, DType::kFloat64));
-  if (dtype == DType::kBool ? stored != given : std::isinf(stored) && !std::isinf(given))
+  if (dtype == DType::kBool ? stored != requested : std::isinf(stored) && !std::isinf(requested))
     Fail(Code::kDType, "fill must be a value that {} can hold", dtype);
   return fill;
 }
@@ -128,6 +130,10 @@ uint32_t PaddingOf(const Attrs& attrs, int64_t rows) {
     Fail(Code::kIndex, "paddingIndex is {}, but the table has {} rows", index, rows);
   }
   return static_cast<uint32_t>(index < 0 ? index + rows : index);
+}
+
+void RunPart(const Call& call, const Plan& plan, Tensor* outputs) {
+  TakePart(call[0], plan.walks[0], plan.offset, outputs[0]);
 }
 
 void RunView(const Call& call, const Plan& /*plan*/, Tensor* outputs) {

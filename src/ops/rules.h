@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "dense/elementwise.h"
 #include "dense/fill.h"
 #include "ops/op.h"
 
@@ -22,6 +23,7 @@ DType IndexedType(const Call& call);
 // The same, for an op whose second input is called `ids`.
 DType SegmentedType(const Call& call);
 DType Int32Type(const Call& call);
+DType Float32Type(const Call& call);
 
 void RequireFloat(DType dtype, const char* name);
 DType RefuseBool(DType dtype);
@@ -66,6 +68,15 @@ InstructionId BinaryFormulaOf(const Call& call, const Plan& plan, Formula& formu
 // The attribute `paddingIndex` as a row number, checked against `rows`. Gives kSkipped if the
 // attribute is absent, or `rows` is kUnknown.
 uint32_t PaddingOf(const Attrs& attrs, int64_t rows);
+
+// Applies `kOp` to the first two inputs, after PlanBroadcast.
+template <Binary kOp>
+void RunBinary(const Call& call, const Plan& plan, Tensor* outputs) {
+  MapBinary(kOp, plan.walks[0], call[0], call[1], outputs[0].Writable());
+}
+
+// Takes the part of the first input that the plan's `walks[0]` and `offset` describe.
+void RunPart(const Call& call, const Plan& plan, Tensor* outputs);
 
 // The run of every op with Trait::kView.
 void RunView(const Call& call, const Plan& plan, Tensor* outputs);

@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "indexing/addressing.h"
-#include "ops/rules.h"
 
 namespace strew {
 namespace {

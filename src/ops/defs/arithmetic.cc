@@ -16,11 +16,6 @@ using enum Trait;
 
 DType NumericType(const Call& call) { return RefuseBool(PromotedType(call)); }
 
-template <Binary kOp>
-void RunBinary(const Call& call, const Plan& plan, Tensor* outputs) {
-  MapBinary(kOp, plan.walks[0], call[0], call[1], outputs[0].Writable());
-}
-
 bool Truncates(const Call& call) { return call.attrs.Has(Attr::kRounding); }
 
 DType DivType(const Call& call) {

@@ -2,7 +2,6 @@
 // of embeddingBag use it.
 #include "indexing/bags.h"
 #include "ops/op.h"
-#include "ops/rules.h"
 
 namespace strew {
 namespace {

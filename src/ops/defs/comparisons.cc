@@ -11,11 +11,6 @@ using enum Trait;
 DType BoolType(const Call& /*call*/) { return DType::kBool; }
 
 template <Binary kOp>
-void RunComparison(const Call& call, const Plan& plan, Tensor* outputs) {
-  MapBinary(kOp, plan.walks[0], call[0], call[1], outputs[0].Writable());
-}
-
-template <Binary kOp>
 void RunSwapped(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
   Combine(kOp, call[1], call[0], outputs[0].Writable());
 }
@@ -30,7 +25,7 @@ constexpr OpDef Comparison(const char* name) {
           .outputs = kResult<BoolType>,
           .traits = Traits(kElementwise),
           .plan = PlanBroadcast,
-          .run = kSwaps ? RunSwapped<kOp> : RunComparison<kOp>,
+          .run = kSwaps ? RunSwapped<kOp> : RunBinary<kOp>,
           .formula = BinaryFormulaOf<kOp, kSwaps>};
 }
 

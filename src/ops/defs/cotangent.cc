@@ -1,6 +1,5 @@
 // gradMul and gradDiv, with which gradient rules apply the chain rule. They are mul and div, except
 // that the result is 0 wherever the cotangent `dy` is 0. Plans fill `walks[0]`.
-#include "dense/elementwise.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -15,11 +14,6 @@ DType CotangentType(const Call& call) {
   return dtype;
 }
 
-template <Binary kOp>
-void RunChainRule(const Call& call, const Plan& plan, Tensor* outputs) {
-  MapBinary(kOp, plan.walks[0], call[0], call[1], outputs[0].Writable());
-}
-
 constexpr std::initializer_list<Input> kInputs = {{"dy", Role::kOperand}, {"x", Role::kOperand}};
 
 template <Binary kOp>
@@ -29,7 +23,7 @@ constexpr OpDef ChainRuleOp(const char* name, TraitSet traits = 0) {
           .outputs = kResult<CotangentType>,
           .traits = Traits(kElementwise, kInPlace, kInternal) | traits,
           .plan = PlanBroadcast,
-          .run = RunChainRule<kOp>,
+          .run = RunBinary<kOp>,
           .formula = BinaryFormulaOf<kOp>};
 }
 

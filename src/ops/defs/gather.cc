@@ -58,31 +58,24 @@ InstructionId GatherFormula(const Call& call, const Plan& plan, Formula& formula
   return formula.Add(pick);
 }
 
+constexpr std::initializer_list<Input> kInputs = {{"x"}, {"indices", Role::kIndices}};
+
+constexpr OpDef Gather(const char* name, decltype(OpDef::plan) plan, AttrSet options,
+                       TraitSet traits = 0) {
+  return {.name = name,
+          .inputs = kInputs,
+          .outputs = kResult<GatheredType>,
+          .optional = SetOf(kBounds, kFill, kFillRemainder) | options,
+          .traits = Traits(kGather) | traits,
+          .plan = plan,
+          .run = RunGather,
+          .formula = GatherFormula};
+}
+
 constexpr OpDef kOps[] = {
-    {.name = "gather",
-     .inputs = {{"x"}, {"indices", Role::kIndices}},
-     .outputs = kResult<GatheredType>,
-     .optional = SetOf(kAxis, kBatchDims, kBounds, kFill, kFillRemainder),
-     .traits = Traits(kGather),
-     .plan = PlanGather,
-     .run = RunGather,
-     .formula = GatherFormula},
-    {.name = "gatherNd",
-     .inputs = {{"x"}, {"indices", Role::kIndices}},
-     .outputs = kResult<GatheredType>,
-     .optional = SetOf(kBatchDims, kBounds, kFill, kFillRemainder),
-     .traits = Traits(kGather),
-     .plan = PlanGatherNd,
-     .run = RunGather,
-     .formula = GatherFormula},
-    {.name = "gatherElements",
-     .inputs = {{"x"}, {"indices", Role::kIndices}},
-     .outputs = kResult<GatheredType>,
-     .optional = SetOf(kAxis, kBounds, kFill, kFillRemainder),
-     .traits = Traits(kGather, kByElement),
-     .plan = PlanGatherElements,
-     .run = RunGather,
-     .formula = GatherFormula},
+    Gather("gather", PlanGather, SetOf(kAxis, kBatchDims)),
+    Gather("gatherNd", PlanGatherNd, SetOf(kBatchDims)),
+    Gather("gatherElements", PlanGatherElements, SetOf(kAxis), Traits(kByElement)),
 };
 
 }  // namespace

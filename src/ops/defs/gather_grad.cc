@@ -57,34 +57,27 @@ InstructionId GatherGradFormula(const Call& call, const Plan& plan, Formula& for
   return sum;
 }
 
+constexpr std::initializer_list<Input> kInputs = {{"dy"}, {"indices", Role::kIndices}};
+
+constexpr OpDef Gradient(const char* name, decltype(OpDef::plan) plan, AttrSet options,
+                         TraitSet traits, decltype(OpDef::formula) formula = ScatterFormula<1, 0>) {
+  return {.name = name,
+          .inputs = kInputs,
+          .outputs = kResult<IndexedType>,
+          .required = SetOf(kXShape),
+          .optional = SetOf(kBounds) | options,
+          .traits = Traits(kScatter) | traits,
+          .plan = plan,
+          .run = RunGatherGrad,
+          .formula = formula};
+}
+
 constexpr OpDef kOps[] = {
-    {.name = "gatherGrad",
-     .inputs = {{"dy"}, {"indices", Role::kIndices}},
-     .outputs = kResult<IndexedType>,
-     .required = SetOf(kXShape),
-     .optional = SetOf(kAxis, kBatchDims, kBounds, kDeterministic),
-     .traits = Traits(kScatter),
-     .plan = PlanGatherGrad,
-     .run = RunGatherGrad,
-     .formula = GatherGradFormula},
-    {.name = "gatherNdGrad",
-     .inputs = {{"dy"}, {"indices", Role::kIndices}},
-     .outputs = kResult<IndexedType>,
-     .required = SetOf(kXShape),
-     .optional = SetOf(kBatchDims, kBounds),
-     .traits = Traits(kScatter, kInternal),
-     .plan = PlanGatherNdGrad,
-     .run = RunGatherGrad,
-     .formula = ScatterFormula<1, 0>},
-    {.name = "gatherElementsGrad",
-     .inputs = {{"dy"}, {"indices", Role::kIndices}},
-     .outputs = kResult<IndexedType>,
-     .required = SetOf(kXShape),
-     .optional = SetOf(kAxis, kBounds),
-     .traits = Traits(kScatter, kByElement, kInternal),
-     .plan = PlanGatherElementsGrad,
-     .run = RunGatherGrad,
-     .formula = ScatterFormula<1, 0>},
+    Gradient("gatherGrad", PlanGatherGrad, SetOf(kAxis, kBatchDims, kDeterministic), 0,
+             GatherGradFormula),
+    Gradient("gatherNdGrad", PlanGatherNdGrad, SetOf(kBatchDims), Traits(kInternal)),
+    Gradient("gatherElementsGrad", PlanGatherElementsGrad, SetOf(kAxis),
+             Traits(kByElement, kInternal)),
 };
 
 }  // namespace

@@ -35,8 +35,8 @@ void CheckAxis(int axis, int64_t bins, double low, double high) {
 // rank depends on a size that is not known yet.
 Grid GridOf(const Call& call, Shape& shape) {
   const Shape& points = call[0].shape;
-  const int64_t given = points.rank() == 1 ? 1 : points.rank() == 2 ? points[1] : 0;
-  if (given != kUnknown && (given < 1 || given > kMostGridAxes)) {
+  const int64_t coordinates = points.rank() == 1 ? 1 : points.rank() == 2 ? points[1] : 0;
+  if (coordinates != kUnknown && (coordinates < 1 || coordinates > kMostGridAxes)) {
     Fail(Code::kShape, "points has shape {}, but must be [n], or [n, d] with d from 1 to {}",
          points, kMostGridAxes);
   }
@@ -45,7 +45,7 @@ Grid GridOf(const Call& call, Shape& shape) {
   const int bins_step = call.attrs.Flag(kLoneBins) ? 0 : 1;
   const int ends_step = call.attrs.Flag(kLoneRange) ? 0 : 2;
   const int64_t listed = bins_step > 0 ? bins.rank() : ends_step > 0 ? ends.rank() / 2 : kUnknown;
-  const int64_t rank = KnownOf(given, listed);
+  const int64_t rank = KnownOf(coordinates, listed);
   Grid grid;
   if (rank == kUnknown) return grid;
   grid.rank = static_cast<int>(std::clamp<int64_t>(rank, 1, kMostGridAxes));

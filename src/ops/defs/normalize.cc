@@ -29,8 +29,7 @@ void PlanNormalize(const Call& call, Plan& plan) {
   if (!std::isfinite(EpsilonOf(call)) || EpsilonOf(call) < 0) {
     Fail(Code::kArgument, "epsilon must be a finite number from 0 up");
   }
-  plan.shape() = call[0].shape;
-  plan.split = SplitAt(call[0].shape, AxisOrLast(call));
+  PlanAlongAxis(call, plan);
 }
 
 // The general path. It first divides x by its largest magnitude, so that the squares can neither

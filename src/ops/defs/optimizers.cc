@@ -4,7 +4,6 @@
 //
 // Each optimiser has a second op for float16 parameters. Its state ends with one more tensor,
 // `master`, which is the parameter in float32.
-#include <algorithm>
 #include <cmath>
 #include <limits>
 

@@ -50,8 +50,6 @@ void Draw(const RandomJob& job, const Tensor& out) {
               });
 }
 
-DType Float32Type(const Call& /*call*/) { return DType::kFloat32; }
-
 void PlanRandom(const Call& call, Plan& plan) {
   CheckSeed(call, 0);
   TakeOutputShape(call, kShape, plan);

@@ -43,16 +43,16 @@ void PlanReshape(const Call& call, Plan& plan) {
 
   // The product is a double, so that a huge shape cannot overflow and happen to give the right
   // count.
-  double given = 1;
-  for (const int64_t size : rest) given *= static_cast<double>(size);
+  double product = 1;
+  for (const int64_t size : rest) product *= static_cast<double>(size);
   const size_t count = counted.Count();
   if (inferred >= 0) {
-    if (given == 0)
+    if (product == 0)
       Fail(Code::kShape, "the -1 in shape {} is ambiguous beside a size of 0", wanted);
-    shape[inferred] = static_cast<int64_t>(static_cast<double>(count) / given);
-    given *= static_cast<double>(shape[inferred]);
+    shape[inferred] = static_cast<int64_t>(static_cast<double>(count) / product);
+    product *= static_cast<double>(shape[inferred]);
   }
-  if (given != static_cast<double>(count)) {
+  if (product != static_cast<double>(count)) {
     Fail(Code::kShape, "shape {} does not fit x of shape {}, which has {} elements", wanted, from,
          count);
   }

@@ -67,10 +67,6 @@ void PlanSlice(const Call& call, Plan& plan) {
   plan.shape() = PlanRange(call[0].shape, call.attrs, plan);
 }
 
-void RunSlice(const Call& call, const Plan& plan, Tensor* outputs) {
-  TakePart(call[0], plan.walks[0], plan.offset, outputs[0]);
-}
-
 void PlanSliceGrad(const Call& call, Plan& plan) {
   const Shape& whole = TakeOutputShape(call, kXShape, plan);
   if (const Shape part = PlanRange(whole, call.attrs, plan); !ShapesAgree(part, call[0].shape)) {
@@ -115,7 +111,7 @@ constexpr OpDef kOps[] = {
      .optional = SetOf(kEnd, kAxes, kSteps),
      .traits = Traits(kMayPassThrough),
      .plan = PlanSlice,
-     .run = RunSlice,
+     .run = RunPart,
      .formula = SliceFormula},
     {.name = "sliceGrad",
      .inputs = {{"dy"}},

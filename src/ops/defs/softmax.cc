@@ -28,12 +28,9 @@ Tensor Softmax(const Call& call, const Plan& plan, bool take_log) {
   return Cast(result, plan.dtype());
 }
 
+template <bool kTakesLog>
 void RunSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
-  outputs[0] = Softmax(call, plan, false);
-}
-
-void RunLogSoftmax(const Call& call, const Plan& plan, Tensor* outputs) {
-  outputs[0] = Softmax(call, plan, true);
+  outputs[0] = Softmax(call, plan, kTakesLog);
 }
 
 template <bool kTakesLog>
@@ -51,24 +48,19 @@ InstructionId SoftmaxFormula(const Call& /*call*/, const Plan& plan, Formula& fo
                          kTakesLog ? shifted : exponentials, divisors, plan.dtype());
 }
 
-constexpr OpDef kOps[] = {
-    {.name = "softmax",
-     .inputs = {{"x"}},
-     .outputs = kResult<FractionalType>,
-     .optional = SetOf(kAxis),
-     .traits = Traits(kRowWise),
-     .plan = PlanAlongAxis,
-     .run = RunSoftmax,
-     .formula = SoftmaxFormula<false>},
-    {.name = "logSoftmax",
-     .inputs = {{"x"}},
-     .outputs = kResult<FractionalType>,
-     .optional = SetOf(kAxis),
-     .traits = Traits(kRowWise),
-     .plan = PlanAlongAxis,
-     .run = RunLogSoftmax,
-     .formula = SoftmaxFormula<true>},
-};
+template <bool kTakesLog>
+constexpr OpDef SoftmaxOp(const char* name) {
+  return {.name = name,
+          .inputs = kOnlyX,
+          .outputs = kResult<FractionalType>,
+          .optional = SetOf(kAxis),
+          .traits = Traits(kRowWise),
+          .plan = PlanAlongAxis,
+          .run = RunSoftmax<kTakesLog>,
+          .formula = SoftmaxFormula<kTakesLog>};
+}
+
+constexpr OpDef kOps[] = {SoftmaxOp<false>("softmax"), SoftmaxOp<true>("logSoftmax")};
 
 }  // namespace
 

@@ -33,17 +33,13 @@ void PlanTranspose(const Call& call, Plan& plan) {
   FollowPart(plan.shape(), plan.walks[0]);
 }
 
-void RunTranspose(const Call& call, const Plan& plan, Tensor* outputs) {
-  TakePart(call[0], plan.walks[0], 0, outputs[0]);
-}
-
 constexpr OpDef kOps[] = {
     {.name = "transpose",
      .inputs = {{"x"}},
      .outputs = kResult<FirstInputType>,
      .optional = SetOf(kPerm),
      .plan = PlanTranspose,
-     .run = RunTranspose},
+     .run = RunPart},
 };
 
 }  // namespace
