@@ -70,12 +70,12 @@ auto CatchErrors(const Body& body) noexcept -> decltype(body()) {
   }
 }
 
-// `Guarded<F>::Call` is F within CatchErrors, for Embind.
+// `Catching<F>::Call` is F within CatchErrors, for Embind.
 template <auto kFunction>
-struct Guarded;
+struct Catching;
 
 template <class Result, class... Parameters, Result (*kFunction)(Parameters...)>
-struct Guarded<kFunction> {
+struct Catching<kFunction> {
   static Result Call(Parameters... parameters) {
     return CatchErrors([&] { return kFunction(parameters...); });
   }

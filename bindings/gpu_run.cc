@@ -121,12 +121,12 @@ EMSCRIPTEN_BINDINGS(gpu_run) {
   using emscripten::function;
   emscripten::register_type<Object>("object");
   emscripten::register_type<Placement>("string | object");
-  function("startRun(program)", Guarded<StartRun>::Call);
-  function("nextStage(run, placement, callbacks)", Guarded<NextStage>::Call);
-  function("takeStep(run)", Guarded<TakeStep>::Call);
-  function("finishRun(run)", Guarded<FinishRun>::Call);
+  function("startRun(program)", Catching<StartRun>::Call);
+  function("nextStage(run, placement, callbacks)", Catching<NextStage>::Call);
+  function("takeStep(run)", Catching<TakeStep>::Call);
+  function("finishRun(run)", Catching<FinishRun>::Call);
   function("releaseRun(run)", +[](Handle run) { delete &FromHandle<BoundRun>(run); });
-  function("readSlot(run, slot)", Guarded<ReadSlot>::Call);
+  function("readSlot(run, slot)", Catching<ReadSlot>::Call);
   function("writeSlot(run, slot, tensor)", WriteSlot);
 }
 

@@ -104,7 +104,7 @@ Json ListBridges() {
 
 EMSCRIPTEN_BINDINGS(graph) {
   using emscripten::function;
-  function("newGraph", Guarded<NewGraph>::Call);
+  function("newGraph", Catching<NewGraph>::Call);
   function("releaseGraph(graph)", +[](Handle graph) { delete &GraphAt(graph); });
   function("graphSize(graph)", +[](Handle graph) { return GraphAt(graph).size(); });
   function(
@@ -113,17 +113,17 @@ EMSCRIPTEN_BINDINGS(graph) {
   function(
       "markBridged(graph, first)",
       +[](Handle graph, ValueId first) { GraphAt(graph).MarkBridged(first); });
-  function("addInput(graph, name, dtype, shape, layout)", Guarded<AddInput>::Call);
-  function("addConstant(graph, name, tensor, layout)", Guarded<AddConstant>::Call);
-  function("addOp(graph, type, inputs, outputs)", Guarded<AddOwnOp>::Call);
-  function("convertOp(graph, framework, type, inputs, outputs, attrs)", Guarded<ConvertOp>::Call);
+  function("addInput(graph, name, dtype, shape, layout)", Catching<AddInput>::Call);
+  function("addConstant(graph, name, tensor, layout)", Catching<AddConstant>::Call);
+  function("addOp(graph, type, inputs, outputs)", Catching<AddOwnOp>::Call);
+  function("convertOp(graph, framework, type, inputs, outputs, attrs)", Catching<ConvertOp>::Call);
   function("addControl(graph, inputs, outputs, body, results, other, otherResults)",
-           Guarded<AddControlOp>::Call);
-  function("knownValue(graph, name)", Guarded<ValueIfKnown>::Call);
-  function("describeNodes(graph)", Guarded<DescribeNodes>::Call);
-  function("describeNode(graph, name)", Guarded<DescribeNode>::Call);
-  function("nextLabel(graph, name)", Guarded<NextLabel>::Call);
-  function("listBridges", Guarded<ListBridges>::Call);
+           Catching<AddControlOp>::Call);
+  function("knownValue(graph, name)", Catching<ValueIfKnown>::Call);
+  function("describeNodes(graph)", Catching<DescribeNodes>::Call);
+  function("describeNode(graph, name)", Catching<DescribeNode>::Call);
+  function("nextLabel(graph, name)", Catching<NextLabel>::Call);
+  function("listBridges", Catching<ListBridges>::Call);
 }
 
 }  // namespace strew::bindings

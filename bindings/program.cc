@@ -61,13 +61,13 @@ STREW_HOT_CALL void strew_run_program(Handle handle) {
 
 EMSCRIPTEN_BINDINGS(program) {
   using emscripten::function;
-  function("compileGraph(graph, outputs)", Guarded<CompileGraph>::Call);
+  function("compileGraph(graph, outputs)", Catching<CompileGraph>::Call);
   function("releaseProgram(program)", +[](Handle program) { delete &ProgramAt(program); });
   function(
       "handlesAddress(program)", +[](Handle program) {
         return HandleOf(static_cast<const void*>(ProgramAt(program).handles.data()));
       });
-  function("listSteps(program)", Guarded<ListSteps>::Call);
+  function("listSteps(program)", Catching<ListSteps>::Call);
 }
 
 }  // namespace strew::bindings

@@ -79,14 +79,14 @@ STREW_HOT_CALL Handle strew_plan(size_t op_number, size_t input_count) {
 
 EMSCRIPTEN_BINDINGS(webgpu) {
   using emscripten::function;
-  function("checkedRows(indices, name, isSource)", Guarded<CheckedRows>::Call);
+  function("checkedRows(indices, name, isSource)", Catching<CheckedRows>::Call);
   function("serialOf(indices)", SerialOf);
-  function("trackContents(tensor)", Guarded<TrackContents>::Call);
+  function("trackContents(tensor)", Catching<TrackContents>::Call);
   function("isSerialAlive(serial)", BufferCache::IsAlive);
-  function("describeBadIndex(shape, at, low, high, dtype, axis, size)", Guarded<BadIndex>::Call);
-  function("describeBadOffset(at, low, high, dtype, before, ids)", Guarded<BadOffset>::Call);
-  function("describeOverflow(dtype)", Guarded<Overflow>::Call);
-  function("describeZeroDivisor(at)", Guarded<ZeroDivisor>::Call);
+  function("describeBadIndex(shape, at, low, high, dtype, axis, size)", Catching<BadIndex>::Call);
+  function("describeBadOffset(at, low, high, dtype, before, ids)", Catching<BadOffset>::Call);
+  function("describeOverflow(dtype)", Catching<Overflow>::Call);
+  function("describeZeroDivisor(at)", Catching<ZeroDivisor>::Call);
 }
 
 }  // namespace strew::bindings

@@ -7,8 +7,8 @@ import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { dimsAt, dtypeAt, type Inputs, type Tensor } from '../tensor.js';
 import { Builder } from './builder.js';
+import { Executable } from './executable.js';
 import { ByNumber, storeNumber } from './feeds.js';
-import { Machine } from './machine.js';
 import type { Instruction, ValueType } from './recording.js';
 
 const label = 'compile';
@@ -45,7 +45,7 @@ export function planResults(name: string, op: OpSchema, inputs: Inputs, attrs: A
 export function assemble(
   instructions: readonly Instruction[],
   constants: readonly (Flat | undefined)[],
-): Machine {
+): Executable {
   const builder = new Builder(label);
   const graph = builder.handle;
   /** The graph's node for each value of the recording. Nodes count from 1, as handles are never 0. */
@@ -97,7 +97,7 @@ export function assemble(
     const last = instructions.at(-1) as Instruction;
     const program = withInstruction(last, (count) => bindings._strew_compile(graph, count));
     const feedCount = constants.filter((constant) => constant === undefined).length;
-    return new Machine(program, feedCount, last.inputs.length);
+    return new Executable(program, feedCount, last.inputs.length);
   } finally {
     builder.free();
   }

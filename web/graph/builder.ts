@@ -4,7 +4,7 @@ import { writeAttrs } from '../runtime/attr-memory.js';
 import type { Attrs } from '../runtime/schema.js';
 import { bindings, checked, requireInit } from '../runtime/wasm.js';
 import type { Tensor } from '../tensor.js';
-import { Machine } from './machine.js';
+import { Executable } from './executable.js';
 import type { Entry } from './names.js';
 
 /** What a graph knows of one of its nodes. */
@@ -87,8 +87,8 @@ export class Builder {
     return checked('op', bindings.nextLabel(this.handle, name));
   }
 
-  compile(outputs: readonly string[]): Machine {
+  compile(outputs: readonly string[]): Executable {
     const program = checked('compile', bindings.compileGraph(this.handle, outputs));
-    return new Machine(program, this.inputs.size, outputs.length);
+    return new Executable(program, this.inputs.size, outputs.length);
   }
 }

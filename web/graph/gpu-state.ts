@@ -3,7 +3,7 @@
 import type { Tensor } from '../tensor.js';
 import type { GpuBackend } from '../webgpu/backend.js';
 import { gpuSource } from '../webgpu/source.js';
-import type { Machine } from './machine.js';
+import type { Executable } from './executable.js';
 
 /** `'auto'` has chosen the GPU for one set of feed shapes. Times are in microseconds. */
 export interface GpuChoice {
@@ -31,9 +31,9 @@ export class GpuState {
   runsUnfused = false;
   #source: object | undefined;
 
-  static of(machine: Machine): GpuState {
-    machine.gpuState ??= new GpuState();
-    return machine.gpuState as GpuState;
+  static of(executable: Executable): GpuState {
+    executable.gpuState ??= new GpuState();
+    return executable.gpuState as GpuState;
   }
 
   choose(shapes: string, choice: GpuChoice | string): void {

@@ -193,8 +193,10 @@ export class Graph extends Owner {
     if (outputs.length === 0)
       throw new StrewError('graph', `${op}: outputs must name at least one node`);
     const builder = this.builder(op);
-    const machine = builder.compile(outputs.map((name) => this.aliases.outputs.get(name) ?? name));
-    return new Program(machine, new Map(builder.inputs), outputs, this.aliases);
+    const executable = builder.compile(
+      outputs.map((name) => this.aliases.outputs.get(name) ?? name),
+    );
+    return new Program(executable, new Map(builder.inputs), outputs, this.aliases);
   }
 
   /** What `JSON.stringify` shows: a description, without the values of constants. */

@@ -3,9 +3,9 @@ import { StrewError } from '../errors.js';
 import type { Flat } from '../runtime/flatten.js';
 import { Tensor } from '../tensor.js';
 import { assemble } from './assemble.js';
+import type { Executable } from './executable.js';
 import type { ProgramStep } from './explain.js';
 import type { Feed, Feeds } from './feeds.js';
-import type { Machine } from './machine.js';
 import type { Instruction } from './recording.js';
 
 const mostPrograms = 32;
@@ -20,7 +20,7 @@ interface Entry {
    * between calls is fed from then on.
    */
   readonly constants: (Flat | undefined)[];
-  readonly machine: Machine;
+  readonly executable: Executable;
 }
 
 /** @internal */
@@ -35,7 +35,7 @@ export class ProgramCache {
 
   readonly free = (): void => {
     this.#isFreed = true;
-    for (const { machine } of this.entries.splice(0)) machine.release();
+    for (const { executable } of this.entries.splice(0)) executable.release();
   };
 
   beginCall(): void {
@@ -46,7 +46,7 @@ export class ProgramCache {
   explain(): ProgramStep[] {
     const steps = [...this.#lastCall]
       .filter((entry) => this.entries.includes(entry))
-      .flatMap(({ machine }) => machine.explain());
+      .flatMap(({ executable }) => executable.explain());
     const before = this.#compiledBeforeCall;
     if (before === 0 || before === this.#compiledCount) return steps;
     const note = `retraced: new ops, shapes or numbers needed a new program (${this.#compiledCount} so far)`;
@@ -54,12 +54,12 @@ export class ProgramCache {
   }
 
   /** The program for a finished recording, and the feeds that it takes. */
-  prepare(instructions: Instruction[], feeds: Feeds): [Machine, Tensor[]] {
+  prepare(instructions: Instruction[], feeds: Feeds): [Executable, Tensor[]] {
     if (this.#isFreed)
       throw new StrewError('disposed', 'compile: the function was disposed during its own call');
     const entry = this.#entryFor(instructions, feeds.list);
     this.#lastCall.add(entry);
-    return [entry.machine, feeds.tensors((at) => entry.constants[at] === undefined)];
+    return [entry.executable, feeds.tensors((at) => entry.constants[at] === undefined)];
   }
 
   #entryFor(instructions: Instruction[], feeds: readonly Feed[]): Entry {
@@ -72,9 +72,9 @@ export class ProgramCache {
       const constants = known
         ? known.constants.map((constant, at) => (holds(constant, at) ? constant : undefined))
         : feeds.map((feed) => (feed instanceof Tensor ? undefined : feed));
-      entry = { instructions, constants, machine: assemble(instructions, constants) };
+      entry = { instructions, constants, executable: assemble(instructions, constants) };
       this.#compiledCount++;
-      known?.machine.release();
+      known?.executable.release();
     }
     if (known) entries.splice(entries.indexOf(known), 1);
     entries.unshift(entry);
@@ -86,9 +86,9 @@ export class ProgramCache {
     const { entries } = this;
     let total = entries.reduce((sum, { instructions }) => sum + instructions.length, 0);
     while (entries.length > mostPrograms || (entries.length > 1 && total > mostInstructions)) {
-      const { instructions, machine } = entries.pop() as Entry;
+      const { instructions, executable } = entries.pop() as Entry;
       total -= instructions.length;
-      machine.release();
+      executable.release();
     }
   }
 }

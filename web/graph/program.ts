@@ -9,8 +9,8 @@ import { Owner } from '../runtime/owner.js';
 import { feedType } from '../runtime/plain-numbers.js';
 import { Tensor } from '../tensor.js';
 import { type Aliases, resolveFeeds, withAliases } from './aliases.js';
+import type { Executable, FeedList } from './executable.js';
 import type { ProgramStep } from './explain.js';
-import type { FeedList, Machine } from './machine.js';
 import { checkOnWasm } from './on-wasm.js';
 import { type RunDevice, runPlaced } from './placed-run.js';
 
@@ -25,20 +25,20 @@ export interface RunOptions {
 
 /** A compiled {@link Graph}. It keeps its constants, so the graph may change or be disposed. */
 export class Program extends Owner {
-  readonly #machine: Machine;
+  readonly #executable: Executable;
   readonly #inputs: ReadonlyMap<string, DType>;
   readonly #outputs: readonly string[];
   readonly #aliases: Aliases;
 
   /** @internal */
   constructor(
-    machine: Machine,
+    executable: Executable,
     inputs: ReadonlyMap<string, DType>,
     outputs: readonly string[],
     aliases: Aliases,
   ) {
-    super(machine.release);
-    this.#machine = machine;
+    super(executable.release);
+    this.#executable = executable;
     this.#inputs = inputs;
     this.#outputs = outputs;
     this.#aliases = aliases;
@@ -49,7 +49,7 @@ export class Program extends Owner {
   /** Likewise. */
   run(feeds?: Feeds): Record<string, Tensor>;
   run(feeds: Feeds = {}): Record<string, Tensor> {
-    return this.#byName(this.#withFeeds('run', feeds, (list) => this.#machine.run(list)));
+    return this.#byName(this.#withFeeds('run', feeds, (list) => this.#executable.run(list)));
   }
 
   /**
@@ -68,14 +68,14 @@ export class Program extends Owner {
     const device = options?.device ?? 'auto';
     choose(op, 'device', device, ['auto', 'wasm', 'webgpu']);
     return this.#byName(
-      await this.#withFeeds(op, feeds, (list) => runPlaced(this.#machine, list, device)),
+      await this.#withFeeds(op, feeds, (list) => runPlaced(this.#executable, list, device)),
     );
   }
 
   /** The steps of the last run that succeeded, with where each ran and why. */
   explain(): ProgramStep[] {
     this.check('explain', 'program');
-    return this.#machine.explain();
+    return this.#executable.explain();
   }
 
   /** What `JSON.stringify` shows: the names of its inputs and outputs. */

@@ -10,8 +10,8 @@ import { type Attrs, has, type OpSchema, traits } from '../runtime/schema.js';
 import { type OpenTrace, tracing, withTrace } from '../runtime/tracing.js';
 import { type Deferred, type Device, type Inputs, latestIdentity, Tensor } from '../tensor.js';
 import { planResults } from './assemble.js';
+import type { Executable } from './executable.js';
 import { Feeds, storeNumber } from './feeds.js';
-import type { Machine } from './machine.js';
 import { runOnGpu, runPlaced } from './placed-run.js';
 import type { ProgramCache } from './program-cache.js';
 import { Recorder, type ValueType } from './recording.js';
@@ -133,7 +133,7 @@ export class Trace implements OpenTrace {
     try {
       fill(
         waiting,
-        this.#start(waiting, (machine, feeds) => machine.run(feeds)),
+        this.#start(waiting, (executable, feeds) => executable.run(feeds)),
       );
     } catch (error) {
       disposeAll(waiting);
@@ -147,7 +147,7 @@ export class Trace implements OpenTrace {
     try {
       fill(
         waiting,
-        await this.#start(waiting, (machine, feeds) => runPlaced(machine, feeds, 'auto')),
+        await this.#start(waiting, (executable, feeds) => runPlaced(executable, feeds, 'auto')),
       );
     } catch (error) {
       disposeAll(waiting);
@@ -168,7 +168,7 @@ export class Trace implements OpenTrace {
   /** Ends the recording, starts its program, and begins a new recording for any later ops. */
   #start<Outputs>(
     waiting: readonly Tensor[],
-    runOnWasm: (machine: Machine, feeds: Tensor[]) => Outputs,
+    runOnWasm: (executable: Executable, feeds: Tensor[]) => Outputs,
   ): Outputs | Tensor[] {
     const recorder = this.#recorder;
     try {
@@ -176,11 +176,11 @@ export class Trace implements OpenTrace {
       const inputs = waiting.map(({ deferred }) => (deferred as Result).value);
       if (!recorder.follow('return', noAttrs, inputs))
         recorder.add({ opcode: 'return', attrs: noAttrs, inputs, outputs: [] });
-      const [machine, feeds] = this.cache.prepare(recorder.instructions, this.#feeds);
-      machine.isClosedOver ??= this.#findClosedOver(feeds);
-      if (!feeds.some(({ backing }) => backing)) return runOnWasm(machine, feeds);
+      const [executable, feeds] = this.cache.prepare(recorder.instructions, this.#feeds);
+      executable.isClosedOver ??= this.#findClosedOver(feeds);
+      if (!feeds.some(({ backing }) => backing)) return runOnWasm(executable, feeds);
       const places = waiting.map(({ device }) => device === 'webgpu');
-      return withTrace(undefined, () => runOnGpu(machine, feeds, places));
+      return withTrace(undefined, () => runOnGpu(executable, feeds, places));
     } finally {
       this.#feeds.free();
       this.#feeds = new Feeds();

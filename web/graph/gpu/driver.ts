@@ -9,8 +9,8 @@ import type { GpuBackend } from '../../webgpu/backend.js';
 import { Job } from '../../webgpu/job.js';
 import { fuse } from '../../webgpu/kernels/map.js';
 import { isIndexInput } from '../../webgpu/ops/index.js';
+import type { Executable, FeedList } from '../executable.js';
 import { GpuState } from '../gpu-state.js';
-import type { FeedList, Machine } from '../machine.js';
 import { nextStage, type Placement, type Port, type Stage, type Step } from './steps.js';
 
 const op = 'runAsync';
@@ -29,13 +29,13 @@ export class GpuRun {
 
   /** Call `now` or `andDownload` next, once. Either one frees the run. */
   constructor(
-    readonly machine: Machine,
+    readonly executable: Executable,
     readonly feeds: FeedList,
     readonly placement: Placement,
     readonly backend?: GpuBackend,
   ) {
-    machine.feed(feeds);
-    this.#handle = checked(undefined, bindings.startRun(machine.handle));
+    executable.feed(feeds);
+    this.#handle = checked(undefined, bindings.startRun(executable.handle));
     for (const [slot, feed] of feeds.entries()) if (feed?.backing) this.#onlyOnGpu.add(slot);
   }
 
@@ -73,7 +73,7 @@ export class GpuRun {
     const backend = this.backend as GpuBackend;
     let stage: Stage;
     do {
-      stage = nextStage(this.#handle, this.placement, isOnlyOnGpu, this.machine.isClosedOver);
+      stage = nextStage(this.#handle, this.placement, isOnlyOnGpu, this.executable.isClosedOver);
       this.wasmEstimate += stage.wasmEstimate;
       this.wantsGpu ||= stage.steps.some((step) => step.isOnGpu);
       if (this.wantsGpu && !backend) return;
@@ -128,7 +128,7 @@ export class GpuRun {
     const upload = () => unscoped(() => backend.put(op, onWasm));
     if (!keepsUpload) return withShape(this.#onGpu.set(slot, upload()).get(slot) as Tensor, shape);
     // The program's copy is replaced if the values have changed, or if it is on another device.
-    const { uploads } = GpuState.of(this.machine);
+    const { uploads } = GpuState.of(this.executable);
     const serial = checked(op, bindings.trackContents(onWasm.handle));
     let kept = uploads.get(slot);
     if (kept?.serial !== serial || kept.copy.backing?.backend !== backend) {
@@ -167,7 +167,7 @@ export class GpuRun {
       if (!this.#onlyOnGpu.has(slot)) return output;
       return withShape(this.#gpuValue(slot) as Tensor, output.dims);
     };
-    return scope(() => this.machine.takeOutputs().map(onItsDevice));
+    return scope(() => this.executable.takeOutputs().map(onItsDevice));
   }
 
   #free(): void {

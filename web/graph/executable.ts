@@ -8,7 +8,7 @@ import { listSteps, type ProgramStep } from './explain.js';
 export type FeedList = readonly (Tensor | undefined)[];
 
 /** @internal */
-export class Machine {
+export class Executable {
   /** What GPU runs keep for this program, such as its uploaded constants. It is freed with it. */
   gpuState: { free(): void } | undefined;
   /**
