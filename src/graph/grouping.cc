@@ -90,6 +90,20 @@ bool MayShareRegion(const Step& a, const Step& b) {
          (!a.note.on_gpu || a.result().size() == b.result().size());
 }
 
+// Whether a step that fuses with no other still runs faster as a region than by its own kernel.
+bool IsFasterAsRegion(const Step& step, const Candidate& candidate) {
+  if (candidate.result == kNoInstruction || candidate.rows < kLeastNarrowRows ||
+      candidate.largest / candidate.rows > kWidestNarrowRow) {
+    return false;
+  }
+  // The product's kernel is quick for one tall matrix, but not for many tiny ones.
+  if (step.Is(kMatrixProduct)) return candidate.ReadsByRows(1);
+  // These keep track of the rows that get no pick, which a region does in the same pass.
+  return step.Is(kScatter) && step.plan.index.width == 1 &&
+         (step.plan.reduce == Reduce::kMin || step.plan.reduce == Reduce::kMax ||
+          step.plan.reduce == Reduce::kMean);
+}
+
 // The result of a gather, a broadcast or a fill is large, and cheap to compute again. So each
 // reader gets its own copy of the step to fuse with, unless some reader needs the result stored
 // anyway.
@@ -177,6 +191,11 @@ class Grouping {
   // Wide rows gain too little from that, and their scatters would crowd each other out of cache.
   void JoinSiblings(int32_t at) {
     const Step& step = *builder_.steps[at];
+    // By itself, a reduction to a few columns takes many rows as one, and is much faster.
+    if (step.Is(kReducesAxes) && GroupOf(at).members.size() == 1 && step.result().size() > 1 &&
+        step.result().size() <= kWidestNarrowRow) {
+      return;
+    }
     for (size_t slot = 0; slot < step.inputs.size() && !step.note.on_gpu; ++slot) {
       const Port& port = step.inputs[slot];
       if (port.slot == kNone || port.tensor.size() < kLeastNarrowRows ||
@@ -263,8 +282,9 @@ class Grouping {
       }
     }
     if (builder_.steps[group.members[0]]->note.on_gpu) return ListForGpu(group, listed);
-    listed.push_back(group.members.size() > 1 ? BuildRegion(group)
-                                              : std::move(builder_.steps[group.members[0]]));
+    Shared<Step>& first = builder_.steps[group.members[0]];
+    const bool is_region = group.members.size() > 1 || IsFasterAsRegion(*first, group);
+    listed.push_back(is_region ? BuildRegion(group) : std::move(first));
   }
 
   // The steps stay separate, and JavaScript generates one kernel from them. The last step's note

@@ -128,13 +128,15 @@ MapKernel BinaryKernel(Binary op, DType dtype) {
 }
 
 MapKernel ClipKernel(DType dtype) {
-  return WithWideLane<true>(
-      dtype, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Clip, T, T, T, T>; });
+  return WithWideLane<true>(dtype, []<class T>(T /*lane*/) -> MapKernel {
+    return MapLoop<kUnrollFor<T>, Clip, T, T, T, T>;
+  });
 }
 
 MapKernel SelectKernel(size_t size) {
-  return WithBits(
-      size, []<class T>(T /*lane*/) -> MapKernel { return MapLoop<1, Select, T, uint8_t, T, T>; });
+  return WithBits(size, []<class T>(T /*lane*/) -> MapKernel {
+    return MapLoop<kUnrollFor<T>, Select, T, uint8_t, T, T>;
+  });
 }
 
 void CopySource(void* out, MapSource source, size_t size, size_t count) {

@@ -72,7 +72,7 @@ struct Hop {
 
 template <class Float>
 Hop IntegerToFloat(DType from, DType to) {
-  if (from == kInt32) return {kCast<int32_t, Float>, to};
+  if (from == kInt32) return {MapLoop<kUnrollFor<Float>, Convert, Float, int32_t>, to};
   if (from == kUint32) return {kCast<uint32_t, Float>, to};
   return {from == kInt64 ? kCast<int64_t, Float> : kCast<uint64_t, Float>, to};
 }

@@ -6,20 +6,46 @@
 namespace strew {
 namespace {
 
+template <Binary kOp, class V>
+HWY_INLINE auto Holds(V a, V b) {
+  if constexpr (kOp == Binary::kLess) return hn::Lt(a, b);
+  if constexpr (kOp == Binary::kEqual) return hn::Eq(a, b);
+  if constexpr (kOp == Binary::kLessEqual) return hn::Le(a, b);
+  if constexpr (kOp == Binary::kNotEqual) return hn::Ne(a, b);
+  if constexpr (kOp == Binary::kSame)
+    return hn::Or(hn::Eq(a, b), hn::And(hn::IsNaN(a), hn::IsNaN(b)));
+}
+
 template <Binary kOp>
 struct Comparison {
   template <class D, class V>
   HWY_INLINE auto operator()(D bools, V a, V b) const {
-    const hn::DFromV<V> d;
-    if constexpr (kOp == Binary::kLess) return BoolsFromMask(bools, d, hn::Lt(a, b));
-    if constexpr (kOp == Binary::kEqual) return BoolsFromMask(bools, d, hn::Eq(a, b));
-    if constexpr (kOp == Binary::kLessEqual) return BoolsFromMask(bools, d, hn::Le(a, b));
-    if constexpr (kOp == Binary::kNotEqual) return BoolsFromMask(bools, d, hn::Ne(a, b));
-    if constexpr (kOp == Binary::kSame) {
-      return BoolsFromMask(bools, d, hn::Or(hn::Eq(a, b), hn::And(hn::IsNaN(a), hn::IsNaN(b))));
-    }
+    return BoolsFromMask(bools, hn::DFromV<V>(), Holds<kOp>(a, b));
   }
 };
+
+// For 32-bit values. It packs the masks of four vectors into one whole vector of bools.
+template <Binary kOp, class T>
+void CompareWords(void* results, const MapSource* sources, size_t count) {
+  const Full<T> d;
+  const Full<int16_t> halves;
+  const Full<int8_t> bools;
+  auto* out = static_cast<int8_t*>(results);
+  const auto* a = reinterpret_cast<const T*>(sources[0].data);
+  const auto* b = reinterpret_cast<const T*>(sources[1].data);
+  const size_t a_step = 16 * sources[0].step;
+  const size_t b_step = 16 * sources[1].step;
+  const auto mask = [&](size_t i) __attribute__((always_inline)) {
+    return hn::BitCast(Full<int32_t>(),
+                       hn::VecFromMask(d, Holds<kOp>(hn::LoadU(d, a + i), hn::LoadU(d, b + i))));
+  };
+  for (;; count -= 16, out += 16, a += a_step, b += b_step) {
+    const auto masks = hn::OrderedDemote2To(bools, hn::OrderedDemote2To(halves, mask(0), mask(4)),
+                                            hn::OrderedDemote2To(halves, mask(8), mask(12)));
+    StoreUpTo(hn::And(masks, hn::Set(bools, 1)), bools, out, count);
+    if (count <= 16) return;
+  }
+}
 
 // Compares an integer with a float of its width, or an int64 with a uint64. Either pair is replaced
 // by two values of one type that are ordered in the same way. With `kSwapped`, the float or the
@@ -78,7 +104,12 @@ MapKernel KernelFor(DType a, DType b) {
   if (a == b) {
     return WithLane<(kOp < Binary::kEqual)>(a, []<class T>(T /*lane*/) -> MapKernel {
       constexpr bool kIsEqual = kOp == Binary::kSame && std::is_integral_v<T>;
-      return MapLoop<1, Comparison<kIsEqual ? Binary::kEqual : kOp>, uint8_t, T, T>;
+      constexpr Binary kTest = kIsEqual ? Binary::kEqual : kOp;
+      if constexpr (sizeof(T) == 4) {
+        return CompareWords<kTest, T>;
+      } else {
+        return MapLoop<1, Comparison<kTest>, uint8_t, T, T>;
+      }
     });
   }
   // One of two different dtypes is an integer, so there are never two NaNs.

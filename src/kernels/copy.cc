@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/indexing.h"
+#include "kernels/columns.h"
 #include "kernels/fetch.h"
 #include "kernels/row_copier.h"
 
@@ -62,6 +63,49 @@ HWY_NOINLINE void PickWithPrefetch(RowPick pick) {
     pick.from += pick.count;
     pick.out += pick.count * pick.row_bytes;
   }
+}
+
+// For one table whose rows fit a vector. It moves whole vectors, and chooses between a row and the
+// fill without a branch, since skips tend to be unpredictable.
+template <bool kSkips>
+HWY_NOINLINE void PickShortRows(RowPick pick) {
+  const size_t bytes = pick.row_bytes;
+  alignas(16) uint8_t fill[16];
+  if (kSkips) FillElements(fill, pick.fill, pick.fill_size, 16 / pick.fill_size);
+  // A skipped pick has the address of the row before the first. Adding this leads to the fill.
+  const auto source = reinterpret_cast<uintptr_t>(pick.source);
+  const uintptr_t to_fill = reinterpret_cast<uintptr_t>(fill) - (source + kSkipped * bytes);
+  const auto row = [&](uint32_t number) __attribute__((always_inline)) {
+    const uintptr_t skip = kSkips ? to_fill & (0 - uintptr_t{number == kSkipped}) : 0;
+    return reinterpret_cast<const uint8_t*>(source + number * bytes + skip);  // NOLINT
+  };
+  uint8_t* out = pick.out;
+  const uint32_t* from = pick.from;
+  for (size_t left = RowsWithRoom(pick.count, bytes) / 4; left > 0; --left, from += 4) {
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < 4; ++i, out += bytes) CopyFixed<16>(out, row(from[i]));
+  }
+  for (; from != pick.from + pick.count; ++from, out += bytes) CopyBytes(out, row(*from), bytes);
+}
+
+// For many tables that each fit a vector, as do the rows picked from them: one shuffle for each.
+// Returns how many tables it has done, which leaves the last few.
+HWY_NOINLINE size_t ShufflePlanes(RowPick pick) {
+  const Full<uint8_t> d;
+  const size_t bytes = pick.count * pick.row_bytes;
+  alignas(16) uint8_t places[16] = {};
+  for (size_t at = 0; at < bytes; ++at) {
+    places[at] =
+        static_cast<uint8_t>(pick.from[at / pick.row_bytes] * pick.row_bytes + at % pick.row_bytes);
+  }
+  const auto shuffle = hn::Load(d, places);
+  const size_t fours = RowsWithRoom(pick.planes, bytes) / 4;
+  for (size_t left = fours; left > 0; --left) {
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < 4; ++i, pick.out += bytes, pick.source += pick.plane_bytes)
+      hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, pick.source), shuffle), d, pick.out);
+  }
+  return 4 * fours;
 }
 
 void Transpose4x4(uint8_t* out, size_t out_stride, const uint8_t* source, size_t source_stride) {
@@ -155,8 +199,25 @@ void FillPositions(uint32_t* out, size_t count) {
   }
 }
 
-void PickRows(const RowPick& pick) {
+void PickRows(RowPick pick) {
+  constexpr size_t kLeastForVectors = 64;  // Fewer rows or tables do not repay the setup.
   const size_t bytes = pick.row_bytes;
+  if (pick.planes == 1 && bytes <= 16 && pick.count >= kLeastForVectors) {
+    if (pick.has_skips) return PickShortRows<true>(pick);
+    if (bytes > 8 || !std::has_single_bit(bytes)) return PickShortRows<false>(pick);
+  }
+  if (pick.planes >= kLeastForVectors && !pick.has_skips && pick.count > 0) {
+    if (pick.count == 1) {
+      return CopyColumns(pick.out, pick.source + *pick.from * bytes, pick.plane_bytes, bytes,
+                         pick.planes);
+    }
+    if (pick.plane_bytes <= 16 && pick.count <= 16 / bytes) {
+      const size_t done = ShufflePlanes(pick);
+      pick.out += done * pick.count * bytes;
+      pick.source += done * pick.plane_bytes;
+      pick.planes -= done;
+    }
+  }
   if (pick.has_skips) {
     FillElements(pick.out, pick.fill, pick.fill_size,
                  pick.planes * pick.count * (bytes >> std::countr_zero(pick.fill_size)));
@@ -175,6 +236,10 @@ void PickRows(const RowPick& pick) {
 
 void CopyPlane(uint8_t* out, const uint8_t* source, CopyAxis rows, CopyAxis columns,
                size_t item_bytes) {
+  if (rows.count == 1 && columns.out_stride == item_bytes &&
+      static_cast<ptrdiff_t>(columns.source_stride) > 0) {
+    return CopyColumns(out, source, columns.source_stride, item_bytes, columns.count);
+  }
   // Copying in tiles keeps the cache lines of both the source and the output in cache, even when
   // one is read by rows and the other by columns.
   constexpr size_t kTileItems = 1024;

@@ -28,7 +28,7 @@ struct RowPick {
   uint64_t fill = 0;  // One element, in the low `fill_size` bytes.
   size_t fill_size = 1;
 };
-void PickRows(const RowPick& pick);
+void PickRows(RowPick pick);
 
 // One axis of a strided two-dimensional copy. Strides are in bytes, and a negative stride is stored
 // modulo the range of size_t.

@@ -48,9 +48,11 @@ void MapLoop(void* out, const MapSource* sources, size_t count) {
                                   std::index_sequence_for<In...>());
 }
 
-// Nearly all work is in float32, so only its loops are worth the code size of unrolling.
+// Only float32 and the 32-bit integers of indices, which nearly all work is in, are worth the size
+// of an unrolled loop.
 template <class T>
-inline constexpr size_t kUnrollFor = std::is_same_v<T, float> ? 4 : 1;
+inline constexpr size_t kUnrollFor =
+    std::is_same_v<T, float> || std::is_same_v<T, uint32_t> ? 4 : 1;
 
 // Converts a mask to bytes that are 0 or 1.
 template <class DBool, class D>

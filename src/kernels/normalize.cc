@@ -39,6 +39,30 @@ HWY_INLINE void ScaleRow(float* out, const float* row, size_t width, double fact
   if (i < width) out[i] = static_cast<float>(row[i] * factor);
 }
 
+// Scales four points of two or three coordinates. Each of `lower` and `upper` has two factors.
+template <class Doubles>
+HWY_INLINE void ScaleFourPoints(float* out, const float* points, size_t width, Doubles lower,
+                                Doubles upper) {
+  const auto scale = [&](size_t at, Doubles first, Doubles second) __attribute__((always_inline)) {
+    const hn::Half<Full<float>> half;
+    const auto pair = [&](size_t i) {
+      return hn::PromoteTo(kDoubles, hn::LoadU(half, points + i));
+    };
+    hn::StoreU(DemoteToFloats(hn::Mul(pair(at), first), hn::Mul(pair(at + 2), second)), kFloats,
+               out + at);
+  };
+  const Doubles each[] = {hn::DupEven(lower), hn::DupOdd(lower), hn::DupEven(upper),
+                          hn::DupOdd(upper)};
+  if (width == 2) {
+    scale(0, each[0], each[1]);
+    scale(4, each[2], each[3]);
+  } else {
+    scale(0, each[0], lower);
+    scale(4, each[1], each[2]);
+    scale(8, upper, each[3]);
+  }
+}
+
 }  // namespace
 
 void NormalizeRows(float* out, const float* rows, size_t count, size_t width, double least) {
@@ -46,6 +70,11 @@ void NormalizeRows(float* out, const float* rows, size_t count, size_t width, do
   const auto factors_of = [least](auto squares) {
     return hn::Div(hn::Set(kDoubles, 1), MaxOf{}(hn::Sqrt(squares), hn::Set(kDoubles, least)));
   };
+  for (; (width == 2 || width == 3) && count >= 4;
+       count -= 4, out += 4 * width, rows += 4 * width) {
+    const Squares squares = TotalsOfFourRuns<Squares>(rows, count, width);
+    ScaleFourPoints(out, rows, width, factors_of(squares.lower), factors_of(squares.upper));
+  }
   while (count > 0) {
     const Squares squares =
         is_short ? TotalsOfFourRuns<Squares>(rows, count, width) : SquaresOfLongRow(rows, width);

@@ -48,6 +48,23 @@ void SaturateToInt32(const uint8_t* indices, DType dtype, size_t count, int32_t*
   }
 }
 
+// Loads the coordinates of four picks, with one vector for each axis.
+template <size_t kDepth>
+HWY_INLINE void LoadCoordinates(const uint32_t* from, Words (&at)[kDepth]) {
+  if constexpr (kDepth == 1) at[0] = hn::LoadU(kUnsigned, from);
+  if constexpr (kDepth == 2) hn::LoadInterleaved2(kUnsigned, from, at[0], at[1]);
+  if constexpr (kDepth == 3) hn::LoadInterleaved3(kUnsigned, from, at[0], at[1], at[2]);
+}
+
+template <size_t kDepth>
+HWY_INLINE Words RowsAt(const Words (&at)[kDepth], const Words (&strides)[kDepth]) {
+  // The last coordinate has a stride of 1, unless it is the only coordinate.
+  Words rows = kDepth == 1 ? hn::Mul(at[0], strides[0]) : at[kDepth - 1];
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k + 1 < kDepth; ++k) rows = hn::Add(rows, hn::Mul(at[k], strides[k]));
+  return rows;
+}
+
 // The fast path, for coordinates that are all in range. If one is not, it returns false and `rows`
 // is invalid. `count` is a multiple of 4.
 template <size_t kDepth>
@@ -63,17 +80,10 @@ bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& 
   }
   for (const uint32_t* const end = rows + count; rows != end; rows += 4, from += 4 * kDepth) {
     Words at[kDepth];
-    if constexpr (kDepth == 1) at[0] = hn::LoadU(kUnsigned, from);
-    if constexpr (kDepth == 2) hn::LoadInterleaved2(kUnsigned, from, at[0], at[1]);
-    if constexpr (kDepth == 3) hn::LoadInterleaved3(kUnsigned, from, at[0], at[1], at[2]);
-    // The last coordinate has a stride of 1, unless it is the only coordinate.
-    Words row = kDepth == 1 ? hn::Mul(at[0], strides[0]) : at[kDepth - 1];
+    LoadCoordinates(from, at);
 #pragma clang loop unroll(full)
-    for (size_t k = 0; k < kDepth; ++k) {
-      peaks[k] = hn::Max(peaks[k], at[k]);
-      if (k + 1 < kDepth) row = hn::Add(row, hn::Mul(at[k], strides[k]));
-    }
-    hn::StoreU(row, kUnsigned, rows);
+    for (size_t k = 0; k < kDepth; ++k) peaks[k] = hn::Max(peaks[k], at[k]);
+    hn::StoreU(RowsAt(at, strides), kUnsigned, rows);
   }
   largest = std::max(largest, hn::ReduceMax(kUnsigned, peaks[0]));
   bool in_range = true;
@@ -82,6 +92,56 @@ bool CombineInRange(const int32_t* coordinates, size_t count, const Addressing& 
     in_range &= hn::ReduceMax(kUnsigned, peaks[k]) < addressing.sizes[k];
   }
   return in_range;
+}
+
+// For Bounds::kSkip, in one pass however many picks are out of range. `count` is a multiple of 4.
+template <size_t kDepth>
+void CombineOrSkip(const int32_t* coordinates, size_t count, const Addressing& addressing,
+                   uint32_t* rows, IndexSummary& summary) {
+  const auto* from = reinterpret_cast<const uint32_t*>(coordinates);
+  Words strides[kDepth];
+  Words sizes[kDepth];
+#pragma clang loop unroll(full)
+  for (size_t k = 0; k < kDepth; ++k) {
+    strides[k] = hn::Set(kUnsigned, addressing.strides[k]);
+    sizes[k] = hn::Set(kUnsigned, addressing.sizes[k]);
+  }
+  Words peak = hn::Zero(kUnsigned);
+  Words any_outside = hn::Zero(kUnsigned);
+  for (const uint32_t* const end = rows + count; rows != end; rows += 4, from += 4 * kDepth) {
+    Words at[kDepth];
+    LoadCoordinates(from, at);
+    Words outside = hn::Zero(kUnsigned);
+#pragma clang loop unroll(full)
+    for (size_t k = 0; k < kDepth; ++k)
+      outside =
+          hn::Or(outside, hn::VecFromMask(kUnsigned, hn::Eq(hn::Max(at[k], sizes[k]), at[k])));
+    peak = hn::Max(peak, at[0]);
+    any_outside = hn::Or(any_outside, outside);
+    hn::StoreU(hn::Or(RowsAt(at, strides), outside), kUnsigned, rows);
+  }
+  summary.largest = std::max(summary.largest, hn::ReduceMax(kUnsigned, peak));
+  summary.has_skips |= hn::ReduceMax(kUnsigned, any_outside) != 0;
+  summary.in_range &= !summary.has_skips;
+}
+
+// The commonest case of all, in which an index that is in range is its own row number. Like
+// CombineInRange, it returns false if one is not.
+bool CopyInRange(const int32_t* indices, size_t count, const Addressing& addressing, uint32_t* rows,
+                 uint32_t& largest) {
+  const auto* from = reinterpret_cast<const uint32_t*>(indices);
+  const auto copy = [&](size_t i) __attribute__((always_inline)) {
+    const Words index = hn::LoadU(kUnsigned, from + i);
+    hn::StoreU(index, kUnsigned, rows + i);
+    return index;
+  };
+  Words peak = hn::Zero(kUnsigned);
+  for (; count >= 16; count -= 16, from += 16, rows += 16)
+    peak = hn::Max(peak, hn::Max(hn::Max(copy(0), copy(4)), hn::Max(copy(8), copy(12))));
+  for (size_t i = 0; i < count; i += 4) peak = hn::Max(peak, copy(i));
+  const uint32_t most = hn::ReduceMax(kUnsigned, peak);
+  largest = std::max(largest, most);
+  return most < addressing.sizes[0];
 }
 
 // The general path, for any number of coordinates and any `bounds`. It handles one axis at a time.
@@ -126,10 +186,18 @@ void CombineAny(const int32_t* coordinates, size_t count, const Addressing& addr
 void CombineCoordinates(const int32_t* coordinates, size_t count, const Addressing& addressing,
                         Bounds bounds, uint32_t* rows, IndexSummary& summary) {
   const int depth = addressing.depth;
-  if (summary.in_range && depth >= 1 && depth <= 3) {
-    const auto combine = depth == 1   ? CombineInRange<1>
-                         : depth == 2 ? CombineInRange<2>
-                                      : CombineInRange<3>;
+  const bool is_shallow = depth >= 1 && depth <= 3;
+  if (is_shallow && bounds == Bounds::kSkip) {
+    const auto combine = depth == 1   ? CombineOrSkip<1>
+                         : depth == 2 ? CombineOrSkip<2>
+                                      : CombineOrSkip<3>;
+    return combine(coordinates, count, addressing, rows, summary);
+  }
+  if (is_shallow && summary.in_range) {
+    const auto combine = depth == 2                   ? CombineInRange<2>
+                         : depth == 3                 ? CombineInRange<3>
+                         : addressing.strides[0] == 1 ? CopyInRange
+                                                      : CombineInRange<1>;
     if (combine(coordinates, count, addressing, rows, summary.largest)) return;
   }
   CombineAny(coordinates, count, addressing, bounds, rows, summary);

@@ -2,6 +2,8 @@
 // short row that call costs more than the copy.
 #pragma once
 
+#include <algorithm>
+
 #include "core/tuning.h"
 #include "kernels/simd.h"
 
@@ -16,6 +18,12 @@ HWY_INLINE void CopyFixed(uint8_t* out, const uint8_t* source) {
 #pragma clang loop unroll(full)
     for (size_t i = 0; i < kBytes; i += 16) hn::StoreU(hn::LoadU(d, source + i), d, out + i);
   }
+}
+
+// How many of `count` dense rows are followed by at least a vector's worth of the others. Those can
+// be stored as whole vectors, in order, without a write past the last row.
+HWY_INLINE size_t RowsWithRoom(size_t count, size_t row_bytes) {
+  return count - std::min(count, (15 + row_bytes) / row_bytes);
 }
 
 template <size_t kLength>

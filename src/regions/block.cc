@@ -9,6 +9,7 @@
 #include "kernels/accumulate.h"
 #include "kernels/cast.h"
 #include "kernels/coded_rows.h"
+#include "kernels/columns.h"
 #include "kernels/copy.h"
 #include "kernels/cotangent.h"
 #include "kernels/dot.h"
@@ -28,12 +29,6 @@ void WritePattern(const RowPattern& pattern, size_t count, uint32_t* rows) {
   const auto [period, repeats] = pattern;
   for (size_t at = 0; at < count; ++at)
     rows[at] = static_cast<uint32_t>(at / period / repeats * period + at % period);
-}
-
-// Copies `count` items of `bytes` each. Both strides are in bytes.
-void CopyItems(uint8_t* out, size_t out_stride, const uint8_t* source, size_t source_stride,
-               size_t count, size_t bytes) {
-  CopyPlane(out, source, {1, 0, 0}, {count, source_stride, out_stride}, bytes);
 }
 
 void Dot(const Region& region, const Instruction& dot, uint8_t* const* at, uint8_t* out,
@@ -95,8 +90,6 @@ void Pick(const Region& region, const Instruction& pick, uint8_t* const* at, uin
   const size_t row_bytes = addressing.width * SizeOf(pick.dtype);
   const size_t plane_bytes = region[pick.operands[0]].size / addressing.planes * SizeOf(pick.dtype);
   const bool in_rows = pick.opcode == kPickInRows;
-  if (in_rows && addressing.picks == 1 && *from != kSkipped)
-    return CopyItems(out, row_bytes, table + *from * row_bytes, plane_bytes, rows, row_bytes);
   PickRows({.out = out,
             .source = table,
             .from = from,
@@ -191,17 +184,13 @@ bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
       break;
     case kColumns: {
       const ColumnRange& columns = instruction.columns;
-      CopyItems(out, columns.count * size, x + columns.first * size, columns.stride * size, subrows,
-                columns.count * size);
+      CopyColumns(out, x + columns.first * size, columns.stride * size, columns.count * size,
+                  subrows);
       break;
     }
     case kJoin:
-      for (size_t slot = 0, column = 0; slot < 2; ++slot) {
-        const size_t bytes = operand(static_cast<int>(slot)).size / instruction.rows * size;
-        CopyItems(out + column, instruction.size / instruction.rows * size, at[operands[slot]],
-                  bytes, subrows, bytes);
-        column += bytes;
-      }
+      CopySideBySide(out, x, operand(0).size / instruction.rows * size, at[operands[1]],
+                     operand(1).size / instruction.rows * size, subrows);
       break;
     case kResolve: {
       const size_t begin = instruction.subrows * first;

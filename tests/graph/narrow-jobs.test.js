@@ -67,7 +67,7 @@ const ONE_PASS = {
     segmentReduce(values, from, NODES, { reduce: 'mean' }),
     segmentReduce(values, from, NODES, { reduce: 'max' }),
   ],
-  'several results of one input': ({ points }) => [add(points, 1), max(points, { axes: 0 })],
+  'several results of one input': ({ points }) => [add(points, 1), max(points, { axes: 1 })],
   'a minimum over gathered labels': ({ from, to }) =>
     segmentReduce(gather(from, to), from, NODES, { reduce: 'min' }),
   'the centres of faces': ({ nodes, faces }) => mean(gather(nodes, faces), { axes: 1 }),
