@@ -370,6 +370,37 @@ describeIf(gpu, NO_ADAPTER)('with a GPU', () => {
     expect([...seen]).toEqual(expect.arrayContaining(wanted));
   }, 300_000);
 
+  test('columns, integer quotients and sums of scatters give the same results there', async () => {
+    const make = () => {
+      const graph = graphOf(
+        { x: [[3, 2]], ids: [[3], 'int32'] },
+        { one: [1, 'int32'], two: [2, 'int32'] },
+      );
+      graph.op('transpose', ['x'], 'columns');
+      graph.op('gather', ['columns', 'one'], 'y');
+      graph.op('add', ['ids', 'one'], 'next');
+      graph.op('floorDiv', ['next', 'two'], 'halves');
+      graph.op('segmentReduce', ['y', 'ids'], 'a', { count: 3 });
+      graph.op('segmentReduce', ['y', 'halves'], 'b', { count: 3 });
+      graph.op('sub', ['a', 'b'], 'forces');
+      return graph.compile({ outputs: ['forces'] });
+    };
+    await using(make, async (program, own) => {
+      const x = [
+        [1, 2],
+        [3, 4],
+        [5, 8],
+      ];
+      for (const options of [FORCED, { device: 'wasm' }]) {
+        const { forces } = own(await program.runAsync({ x, ids: [2, 0, 1] }, options));
+        expect(forces.toArray()).toEqual([0, -2, 2]);
+        await expect(program.runAsync({ x, ids: [2, 7, 1] }, options)).rejects.toThrow(
+          'a_op_1: segmentReduce: ids[1] is 7',
+        );
+      }
+    });
+  });
+
   test('a compiled gradient places itself, and runs may overlap', async () => {
     await useHardware();
     const w = strew.full([256, 256], 1 / 256);
