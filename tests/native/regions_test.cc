@@ -33,7 +33,8 @@ class Formulas : public OpTest {};
 TEST_P(Formulas, GiveWhatTheRunGivesOnAnyThreads) {
   if (op().formula == nullptr) return;
   // A float reduction along an axis may add in another order.
-  const bool reorders = op().Is(Trait::kReducesAxes) || op().Is(Trait::kRowWise);
+  const bool reorders =
+      op().Is(Trait::kReducesAxes) || op().Is(Trait::kRowWise) || op().Is(Trait::kMatrixProduct);
   int regions = 0;
   for (int round = 0; round < 60; ++round) {
     Choices choose(Seed(round));

@@ -184,18 +184,14 @@ describe('random values', () => {
       randomInt([5], 100, { seed }),
       grad((t) => sum(dropout(t, 0.5, { seed })))(x)[0],
     ];
-    let traces = 0;
     expectNoLeak(() => {
-      const compiled = strew.compile((x, seed) => {
-        traces++;
-        return draws(x, seed);
-      });
+      const compiled = strew.compile(draws);
       const x = strew.full([40], 1);
       for (const seed of [1, 2, 3]) {
         expect(compiled(x, Int32Array.of(seed)).map(String)).toEqual(draws(x, seed).map(String));
+        expect(compiled.explain()[0].reason).not.toMatch('retraced');
       }
     });
-    expect(traces).toBe(1);
   });
 
   test('serve in a graph, with a seed that is a node or a number', () => {

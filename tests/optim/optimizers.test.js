@@ -193,8 +193,7 @@ describe.each(['Adam', 'Adagrad'])('%s', (name) => {
     expectError(() => Object.assign(optimizer, { rate: -1 }), 'argument', 'rate');
     const stepping = (gradient) => optimizer.step(gradient) ?? strew.sum(gradient);
     expectError(() => strew.grad(stepping)(START), 'argument', 'no gradient');
-    const compiled = strew.compile(stepping);
-    expectError(() => compiled(START), 'graph', `${name}.step`);
+    expectError(() => strew.compile(stepping)([1]), 'shape', `${name}.step`);
     expect(saved(parameter, optimizer)).toEqual(before);
   });
 

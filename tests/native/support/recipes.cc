@@ -398,6 +398,12 @@ void Concat(Cook& cook) {
 }
 
 void Matmul(Cook& cook) {
+  // Many points times one tiny matrix, which is the form that fuses.
+  if (cook.choose.OneIn(3)) {
+    const Shape matrix = {cook.choose.Between(1, 2), cook.choose.Between(1, 4)};
+    cook.Data(Join({cook.Long(1, {matrix[0]}), {matrix[0]}}));
+    return cook.Data(matrix);
+  }
   const Shape batch = cook.Short(cook.choose.Below(3), 6);
   const Shape inner = cook.Short(2, 4096);
   const Shape rows = cook.Long(1, Join({batch, {std::max(inner[0], inner[1]), 4}}));
