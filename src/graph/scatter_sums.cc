@@ -38,7 +38,7 @@ bool AddsNarrowRows(const Step& step) {
          !(IsTotal(*step.def) && MustBeExact(*StepCall(step), step.plan));
 }
 
-struct Term {
+struct Addend {
   Port value;
   bool is_negative = false;
 };
@@ -48,7 +48,7 @@ struct Term {
 struct Batch {
   Array<Step*> scatters;
   Array<Port> indices;
-  Array<Array<Term>> updates;
+  Array<Array<Addend>> updates;
 
   bool Takes(const Step& scatter) const {
     const Step& first = *scatters[0];
@@ -141,10 +141,10 @@ class SumMerger {
     batch->updates[at].push_back({step.inputs[UpdatesInput(*step.def)], is_negative});
   }
 
-  Port Sum(const Array<Term>& terms) {
+  Port Sum(const Array<Addend>& terms) {
     Port sum = terms[0].value;
     if (terms[0].is_negative) sum = builder_.Insert("neg", {sum}, {});
-    for (const Term& term : std::span(terms).subspan(1))
+    for (const Addend& term : std::span(terms).subspan(1))
       sum = builder_.Insert(term.is_negative ? "sub" : "add", {sum, term.value}, {});
     return sum;
   }
@@ -167,8 +167,8 @@ class SumMerger {
     const Step& first = *batch.scatters[0];
     const Addressing& rows = first.plan.index;
     Array<Port> parts;
-    for (Array<Term>& terms : batch.updates) {
-      for (Term& term : terms) {
+    for (Array<Addend>& terms : batch.updates) {
+      for (Addend& term : terms) {
         if (term.value.tensor.rank() > 0)
           term.value = Reshaped(term.value, ShapeOf({rows.picks, rows.width}));
       }
@@ -200,7 +200,7 @@ class SumMerger {
     }
     // With many picks, the batches have a table each, and so can share a region. With few, it
     // matters more that the table is made only once.
-    Array<Term> terms;
+    Array<Addend> terms;
     for (Batch& batch : batches_) {
       const Addressing& rows = batch.scatters[0]->plan.index;
       if (!terms.empty() && rows.picks * batch.indices.size() < rows.rows) {
@@ -224,7 +224,7 @@ class SumMerger {
   // The sum that is being visited.
   Shape shape_;
   Array<Batch> batches_;
-  Array<Term> others_;  // The terms that are not scatters.
+  Array<Addend> others_;  // The terms that are not scatters.
   Array<Step*> inner_;  // Its additions, subtractions and negations.
 };
 

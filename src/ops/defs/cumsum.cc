@@ -36,12 +36,12 @@ void AddUpAlongAxis(const Call& call, const Plan& plan, Tensor& output, Overflow
   const size_t across = (split.inner - 1) / width + 1;
   const size_t strips = ((split.outer - 1) / planes + 1) * across;
   ParallelFor(strips, out.bytes() / strips, [&](size_t strip, size_t end) {
-    alignas(16) uint8_t stages[3][kBlock * sizeof(double) + kReadSlack];
+    alignas(16) uint8_t blocks[3][kBlock * sizeof(double) + kReadSlack];
     for (; strip < end; ++strip) {
       const size_t plane = strip / across * planes;
       const size_t column = strip % across * width;
-      Scan scan{stages[0],   stages[1],
-                stages[2],   std::min(planes, split.outer - plane),
+      Scan scan{blocks[0],   blocks[1],
+                blocks[2],   std::min(planes, split.outer - plane),
                 0,           std::min(width, split.inner - column),
                 is_exclusive};
       FillElements(scan.totals, 0, SizeOf(total_type), width);
@@ -53,12 +53,12 @@ void AddUpAlongAxis(const Call& call, const Plan& plan, Tensor& output, Overflow
         if (x.dtype == total_type) {
           scan.source = terms;
         } else {
-          CastElements(terms, x.dtype, stages[0], total_type, count);
+          CastElements(terms, x.dtype, blocks[0], total_type, count);
         }
         ScanRows(scan, total_type);
         if (watch != nullptr)
           watch->Report(WatchedSumKernelsFor(total_type).running(scan.out, scan.source, count));
-        CastElements(stages[1], total_type, out.data() + at * SizeOf(out.dtype), out.dtype, count);
+        CastElements(blocks[1], total_type, out.data() + at * SizeOf(out.dtype), out.dtype, count);
       }
     }
   });
