@@ -130,19 +130,17 @@ describe('along a short axis', () => {
   });
 });
 
-// The wide table takes the path that counts first, and adds afterwards.
-test.each([1, 2, 3, 4])(
-  'sums of rows %i wide have the bits of the same columns of wider ones',
-  (width) => {
-    strew.scope(() => {
-      const count = 20_000;
-      const wide = strew.random([count, 7], { seed: width });
-      const ids = new Int32Array(count).map(() => Math.floor(random() ** 3 * 300) - 1);
-      const narrowed = (x) => strew.gather(x, strew.arange(width), { axis: 1 });
-      for (const given of [ids, BigInt64Array.from(ids, BigInt)]) {
-        const sums = (x) => strew.segmentReduce(x, given, 299, { bounds: 'skip' });
-        expect(sums(narrowed(wide)).data()).toEqual(narrowed(sums(wide)).data());
-      }
-    });
-  },
-);
+// These narrow rows are added in float64, which is exact for so few multiples of 2^-24.
+test.each([1, 2, 3, 4])('sums of rows %i wide are rounded only once', (width) => {
+  strew.scope(() => {
+    const count = 20_000;
+    const rows = strew.random([count, width], { seed: width });
+    const ids = new Int32Array(count).map(() => Math.floor(random() ** 3 * 300) - 1);
+    for (const given of [ids, BigInt64Array.from(ids, BigInt)]) {
+      const sums = (x) => strew.segmentReduce(x, given, 299, { bounds: 'skip' });
+      expect(sums(rows).data()).toEqual(
+        sums(strew.cast(rows, 'float64')).data({ dtype: 'float32' }),
+      );
+    }
+  });
+});

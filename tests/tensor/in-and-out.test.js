@@ -166,19 +166,22 @@ describe('set', () => {
     expectTensor(slope, [12, 23]);
   });
 
-  test('reaches a compiled function through its arguments, not through what it closes over', () => {
+  test('reaches a compiled function through its arguments, and through what it closes over', () => {
     const [x, bias] = [zeros([2000]), zeros([2000])];
     const total = compile((given) => sum(add(given, bias)));
     expect(total(x).item()).toBe(0);
     for (const t of [x, bias]) t.set(new Float32Array(2000).fill(1));
-    expect(total(x).item()).toBe(2000);
+    expect(total(x).item()).toBe(4000);
   });
 
-  test('within compile, changes only what the function made', () => {
-    const outside = tensor([1, 2]);
+  test('within compile, changes a tensor for the ops that follow it, and no earlier ones', () => {
+    const outside = tensor([5, 6]);
     const two = Float32Array.of(7, 8);
-    expectError(() => compile((x) => x.set(two))(outside), 'graph', 'cannot change');
-    expectError(() => compile((x) => add(x, outside.set(two)))(outside), 'graph', 'cannot change');
+    const replace = compile((x) => [add(x, 0), add(x.set([1, 2]), 0)]);
+    expect(replace(outside).map((t) => t.toArray())).toEqual([
+      [5, 6],
+      [1, 2],
+    ]);
     const steps = compile((x) => {
       const own = zeros([2]);
       const first = add(x, own.set(two));
