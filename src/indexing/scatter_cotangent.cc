@@ -1,5 +1,7 @@
-// The scatter kernels multiply plainly, and 0 times infinity is NaN. So the weights are inspected
-// first, which is cheap, and the picks that could give such a NaN are kept from the kernels.
+// In a gradient, a term whose cotangent is 0 must add nothing. But the scatter kernels just
+// multiply a row by its weight, and 0 times infinity is NaN. So this file looks at the weights
+// first, which is cheap. Usually they show that no such product can occur, and the ordinary kernels
+// run.
 #include "indexing/scatter_cotangent.h"
 
 #include <cstring>
@@ -32,8 +34,9 @@ bool IsSourceKnownToBeFinite(const ScatterJob& job) {
   return job.coded == nullptr && job.source.size() <= gathered / 2 && IsFinite(job.source);
 }
 
-// Runs the job on the picks whose element of `is_safe` is true. The others have either a weight of
-// 0, as a cotangent, and are dropped; or a weight that is not finite, and are added afterwards.
+// Gives the ordinary kernels only the picks whose element of `is_safe` is true. If the weights are
+// the cotangent, the other picks have a weight of 0, and are dropped. If the rows are, the other
+// picks have a weight that is not finite, and are added afterwards by a slower, careful product.
 void ScatterAround(ScatterJob job, const Tensor& is_safe, Cotangent cotangent,
                    const Tensor& target) {
   // A head that has a weight of its own becomes a row, so that it can be skipped by itself.

@@ -177,7 +177,7 @@ export class Gpu {
     const { device, pool } = this;
     const words = new Uint32Array((commands.length * uniformBytes) / 4);
     const uniforms = pool.take(2 ** Math.ceil(Math.log2(words.byteLength)), usages.uniform);
-    // The block can go back at valuesIntact: its next user is a later batch, which the queue runs
+    // The block can go back at once: its next user is a later batch, which the queue runs
     // after this one.
     pool.give(uniforms);
     const encoder = device.createCommandEncoder();
