@@ -400,6 +400,8 @@ void Concat(Cook& cook) {
 void Matmul(Cook& cook) {
   // Many points times one tiny matrix, which is the form that fuses.
   if (cook.choose.OneIn(3)) {
+    cook.UseFloats();
+    cook.Offer(kCotangent, Cotangent::kNone);
     const Shape matrix = {cook.choose.Between(1, 2), cook.choose.Between(1, 4)};
     cook.Data(Join({cook.Long(1, {matrix[0]}), {matrix[0]}}));
     return cook.Data(matrix);
