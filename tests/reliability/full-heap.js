@@ -60,10 +60,11 @@ const calls = OPS.map((op) => ({
   expected: outputsOf(op, validCall(strew, op, 1).args),
 }));
 const scale = strew.compile((x, k) => strew.sum(strew.mul(x, new Float32Array(2 ** 20).fill(k))));
+const bytesBeforeCall = strew.memory().bytes;
 strew.scope(() => void scale([1], 2));
+assert.equal(strew.memory().bytes, bytesBeforeCall, 'a program holds a table');
 const crumbs = Array.from({ length: 20_000 }, () => bytes(1));
 exhaust(GB);
-assert.deepEqual(scale.explain(), [], 'a program outlasted the heap');
 
 // Room comes back a crumb at a time, so that even the records that `bytes` does not count run out.
 let failures = 0;
