@@ -71,7 +71,8 @@ size_t CountParts(uint64_t picks, size_t rows) {
   for (; parts < kMostParts; parts *= 2) {
     const uint64_t per_record =
         parts == 1 ? kLeastPicksPerRecordOfTwoParts : kLeastPicksPerRecordOfMoreParts;
-    if (picks / (2 * parts) < std::max<uint64_t>(kLeastPicksPerPart, per_record * rows)) break;
+    if (picks / (uint64_t{2} * parts) < std::max<uint64_t>(kLeastPicksPerPart, per_record * rows))
+      break;
   }
   return parts;
 }
@@ -200,7 +201,8 @@ bool Accumulators::Finish() const {
       }
     }
   };
-  ParallelFor((rows_ + step - 1) / step, table_count_ * step * stride_ * SizeOf(dtype_), finish);
+  ParallelFor((rows_ + step - 1) / step, uint64_t{table_count_} * step * stride_ * SizeOf(dtype_),
+              finish);
   return fits;
 }
 

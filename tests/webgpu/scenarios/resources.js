@@ -101,9 +101,12 @@ export const resources = {
   async 'narrow integer sums, which any order gives alike, are not sorted'(s) {
     const countsOf = await useCountedDevice(s);
     const integers = await s.put(Int32Array.of(1, 2, 3));
-    const counts = await countsOf(() => s.segmentReduce(integers, [1, 0, 1], 2));
-    // It clears its result, then adds to it.
-    assertEqual(counts.createBindGroup, 2);
+    const wrapping = await countsOf(() =>
+      s.segmentReduce(integers, [1, 0, 1], 2, { dtype: 'int32' }),
+    );
+    const exact = await countsOf(() => s.segmentReduce(integers, [1, 0, 1], 2));
+    // It clears its result, then adds to it. An exact sum then checks that the totals fit.
+    assertEqual([wrapping.createBindGroup, exact.createBindGroup], [2, 3]);
   },
 
   async 'what is kept for a freed index tensor is used again'(s) {
