@@ -35,9 +35,9 @@ bool AreFiniteBits(const void* values, size_t count, Bits exponent) {
   auto found = hn::MaskFalse(d);
   for (; count >= 2 * kLanes<Bits>; count -= 2 * kLanes<Bits>, at += 2 * kLanes<Bits>)
     found = hn::Or(found, hn::Or(is_special(0), is_special(kLanes<Bits>)));
-  for (size_t i = 0; i < count; i += kLanes<Bits>)
-    found = hn::Or(found, hn::And(FirstLanes(d, count - i), is_special(i)));
-  return hn::AllFalse(d, found);
+  // The last few are read one by one, since another thread may be writing what follows them.
+  return hn::AllFalse(d, found) &&
+         std::none_of(at, at + count, [=](Bits x) { return (x & exponent) == exponent; });
 }
 
 template <class T>
