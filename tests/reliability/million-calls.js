@@ -6,12 +6,24 @@ import { validCall } from './valid-calls.js';
 
 await strew.init();
 
-const succeeding = OPS.flatMap((op) =>
+/** The integers that are drawn for a call may be too large to add up. */
+function overflows(call) {
+  try {
+    strew.scope(() => void call());
+    return false;
+  } catch (error) {
+    if (!/a total does not fit/.test(error.message)) throw error;
+    return true;
+  }
+}
+
+const drawn = OPS.flatMap((op) =>
   [1, 2, 3, 4, 5].map((seed) => {
     const { args } = validCall(strew, op, seed);
     return op === 'scatterInPlace' ? () => void strew[op](...args) : () => strew[op](...args);
   }),
 );
+const succeeding = drawn.filter((call) => !overflows(call));
 const x = strew.tensor([1, 2, 3]);
 const gone = strew.tensor(1);
 gone.dispose();
