@@ -225,7 +225,7 @@ class SumMerger {
   Shape shape_;
   Array<Batch> batches_;
   Array<Addend> others_;  // The terms that are not scatters.
-  Array<Step*> inner_;  // Its additions, subtractions and negations.
+  Array<Step*> inner_;    // Its additions, subtractions and negations.
 };
 
 // One scatter of `concat([a, b])` by `concat([i, j])` is another way to write such a sum. A region
