@@ -79,7 +79,7 @@ export function watchingBounds(gpu) {
     wrap(adapter, 'requestDevice', (request) => async (descriptor) => {
       const wanted = descriptor?.requiredLimits;
       const requiredLimits = { ...wanted, [BINDINGS]: (wanted?.[BINDINGS] ?? 8) + 1 };
-      return watchDevice(await request({ requiredLimits }));
+      return watchDevice(await request({ ...descriptor, requiredLimits }));
     });
     return hideOneBinding(adapter);
   }

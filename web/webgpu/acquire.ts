@@ -13,6 +13,8 @@ const wantedLimits = [
   'maxComputeWorkgroupsPerDimension',
 ] as const;
 
+const wantedFeatures = ['subgroups'] as const;
+
 export interface Acquired {
   readonly device: GPUDevice;
   readonly adapter: AdapterInfo;
@@ -50,12 +52,17 @@ async function request(source: object | undefined): Promise<Acquired> {
       : 'this host has none';
     throw new Error(`${reason}; pass a GPU or GPUDevice to init({ gpu })`);
   }
-  const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
+  const options = { powerPreference: 'high-performance' } as const;
+  // A GPU that is driven through OpenGL ES or Direct3D 11 answers only to the second request.
+  const adapter =
+    (await gpu.requestAdapter(options)) ??
+    (await gpu.requestAdapter({ ...options, featureLevel: 'compatibility' }));
   if (!adapter) throw new Error('the host gave no adapter');
   const requiredLimits = Object.fromEntries(
     wantedLimits.map((name) => [name, adapter.limits[name]]),
   );
-  const device = await adapter.requestDevice({ requiredLimits });
+  const requiredFeatures = wantedFeatures.filter((name) => adapter.features?.has(name));
+  const device = await adapter.requestDevice({ requiredLimits, requiredFeatures });
   return { device, adapter: describe(adapter.info, adapter) };
 }
 

@@ -1,21 +1,12 @@
 // One GPU device. Ops do not call it directly: they add commands to the open batch, which is
-// encoded and submitted as one command buffer. Once the device has answered, the batch's checks are
+// encoded and submitted as a whole. Once the device has answered, the batch's checks are
 // settled (see checks.ts).
 import { messageOf, StrewError } from '../errors.js';
 import { type Acquired, markLost } from './acquire.js';
 import type { AdapterInfo } from './adapter-info.js';
 import type { Check, Fault } from './checks.js';
+import { type Command, copies, Submitter, uniformBytes } from './commands.js';
 import { type Block, Pool, usages } from './pool.js';
-
-/** One launch of a shader. */
-export interface Dispatch {
-  readonly code: string;
-  readonly uniforms: readonly number[];
-  readonly buffers: readonly GPUBufferBinding[];
-  readonly workgroups: number;
-}
-
-type Command = Dispatch | ((encoder: GPUCommandEncoder) => void);
 
 interface Batch {
   readonly commands: Command[];
@@ -31,10 +22,10 @@ interface Batch {
 
 /** `GPUMapMode.READ`. Node has no such global. */
 const mapForReading = 1;
+/** No device has smaller subgroups than this. */
+const smallestSubgroup = 4;
 /** The size of a check's flag. */
 export const flagBytes = 16;
-/** The room for one dispatch's uniforms: a multiple of every device's offset alignment. */
-export const uniformBytes = 512;
 /**
  * The first kind that occurs is reported. Memory comes first, since a lack of it causes the others.
  */
@@ -48,10 +39,13 @@ export class Gpu {
   readonly largestBuffer: number;
   readonly largestBinding: number;
   readonly mostBindings: number;
-  readonly #mostWorkgroups: number;
+  /** The most workgroups that one dispatch can have. */
+  readonly mostWorkgroups: number;
+  /** A subgroup has at least this many threads. It is 1 on a device without subgroups. */
+  readonly subgroupSize: number;
   /** Why the device was lost. Undefined while it lives. */
   loss: string | undefined;
-  readonly #pipelines = new Map<string, [GPUComputePipeline, GPUBindGroupLayout]>();
+  readonly #submitter: Submitter;
   #open: Batch | undefined;
   #settled: Promise<void> = Promise.resolve();
 
@@ -63,7 +57,11 @@ export class Gpu {
     this.largestBuffer = Math.floor(Math.min(limits.maxBufferSize, 2 ** 34 - 16) / 16) * 16;
     this.largestBinding = Math.floor(limits.maxStorageBufferBindingSize / 256) * 256;
     this.mostBindings = limits.maxStorageBuffersPerShaderStage;
-    this.#mostWorkgroups = limits.maxComputeWorkgroupsPerDimension;
+    this.#submitter = new Submitter(device);
+    this.mostWorkgroups = this.#submitter.mostWorkgroups ** 2;
+    this.subgroupSize = device.features.has('subgroups')
+      ? (device.adapterInfo?.subgroupMinSize ?? smallestSubgroup)
+      : 1;
     this.pool = new Pool((size, usage) => this.createBuffer(size, usage), this.largestBuffer);
     void device.lost.then(({ message, reason }) => {
       this.loss = message || reason;
@@ -158,60 +156,25 @@ export class Gpu {
     }
   }
 
-  #pipelineOf(code: string): [GPUComputePipeline, GPUBindGroupLayout] {
-    let found = this.#pipelines.get(code);
-    if (found === undefined) {
-      const compute = { module: this.device.createShaderModule({ code }), entryPoint: 'main' };
-      const pipeline = this.device.createComputePipeline({ layout: 'auto', compute });
-      found = [pipeline, pipeline.getBindGroupLayout(0)];
-      this.#pipelines.set(code, found);
-    }
-    return found;
-  }
-
   /**
    * Encodes and submits a batch. If it has flags to read back, returns the block they are copied
    * to.
    */
   #encode({ commands, checks }: Batch): Block | undefined {
-    const { device, pool } = this;
-    const words = new Uint32Array((commands.length * uniformBytes) / 4);
-    const uniforms = pool.take(2 ** Math.ceil(Math.log2(words.byteLength)), usages.uniform);
+    const { pool } = this;
+    const uniforms = pool.take(
+      2 ** Math.ceil(Math.log2(commands.length)) * uniformBytes,
+      usages.uniform,
+    );
     // The block can go back at once: its next user is a later batch, which the queue runs
     // after this one.
     pool.give(uniforms);
-    const encoder = device.createCommandEncoder();
-    let pass: GPUComputePassEncoder | undefined;
-    commands.forEach((command, slot) => {
-      if (typeof command === 'function') {
-        pass?.end();
-        pass = undefined;
-        command(encoder);
-        return;
-      }
-      const offset = slot * uniformBytes;
-      words.set(command.uniforms, offset / 4);
-      const [pipeline, layout] = this.#pipelineOf(command.code);
-      const entries = [
-        { buffer: uniforms.buffer, offset, size: uniformBytes },
-        ...command.buffers,
-      ].map((resource, binding) => ({ binding, resource }));
-      // One dimension may not have room for all the workgroups, so they are laid out in rows.
-      const rows = Math.ceil(command.workgroups / this.#mostWorkgroups);
-      pass ??= encoder.beginComputePass();
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, device.createBindGroup({ layout, entries }));
-      pass.dispatchWorkgroups(Math.ceil(command.workgroups / rows), rows);
-    });
-    pass?.end();
-
     const flags = checks.flatMap(({ flag, readsFlag }) => (flag && readsFlag ? [flag.buffer] : []));
     const staging = flags[0] && pool.take(flags.length * flagBytes, usages.staging);
-    flags.forEach((flag, slot) => {
-      encoder.copyBufferToBuffer(flag, 0, (staging as Block).buffer, slot * flagBytes, flagBytes);
-    });
-    device.queue.writeBuffer(uniforms.buffer, 0, words);
-    device.queue.submit([encoder.finish()]);
+    const readbacks = flags.flatMap((flag, slot) =>
+      copies(flag, (staging as Block).buffer, flagBytes, slot * flagBytes),
+    );
+    this.#submitter.submit([...commands, ...readbacks], uniforms.buffer);
     return staging;
   }
 
@@ -227,7 +190,7 @@ export class Gpu {
     if (batch.refusal !== undefined) {
       // We cannot tell which pipeline or buffer failed to be made, and an invalid one would fail
       // every batch that used it. So all cached ones are dropped, which also frees memory.
-      this.#pipelines.clear();
+      this.#submitter.forgetPipelines();
       this.pool.generation++;
       void this.batch;
     }

@@ -10,6 +10,7 @@ import { sizeOf } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { storageOf } from './backing.js';
 import type { Check } from './checks.js';
+import { type Copy, copies } from './commands.js';
 import type { Gpu } from './gpu.js';
 import { backendInUse, connect } from './index.js';
 import { Storage } from './storage.js';
@@ -46,10 +47,10 @@ async function copyAlone(
   op: string,
   gpu: Gpu,
   checks: readonly Check[],
-  copy: (encoder: GPUCommandEncoder) => void,
+  copy: readonly Copy[],
 ): Promise<void> {
   const { commands, accepted } = gpu.batch;
-  commands.push(copy);
+  commands.push(...copy);
   await gpu.submit();
   throwIfFailed(op, gpu, checks);
   if (accepted.fault?.code === 'device') {
@@ -80,9 +81,7 @@ export async function copyFromBuffer(
   void gpu.submit();
   const storage = new Storage(op, gpu, Math.max(length, 0));
   try {
-    await copyAlone(op, gpu, [], (encoder) =>
-      encoder.copyBufferToBuffer(source, 0, storage.buffer, 0, roundUpToWords(storage.length)),
-    );
+    await copyAlone(op, gpu, [], copies(source, storage.buffer, roundUpToWords(storage.length)));
     if (dtype !== 'bool') return backend.wrap(op, dtype, shape, storage);
     // In the caller's buffer any byte but 0 is true, but our kernels need true to be 1. Looking
     // each byte up in [false, true], with larger ones held to the last entry, makes it so.
@@ -110,7 +109,5 @@ export function copyToBuffer(
   const target = checkBuffer(op, buffer, 'COPY_DST', offset + bytes);
   gpu.requireAlive(op);
   void gpu.submit();
-  return copyAlone(op, gpu, checks, (encoder) =>
-    encoder.copyBufferToBuffer(storage.buffer, 0, target, offset, bytes),
-  );
+  return copyAlone(op, gpu, checks, copies(storage.buffer, target, bytes, offset));
 }

@@ -6,10 +6,12 @@ import { type ErrorCode, StrewError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
 import { storageOf } from './backing.js';
 import { type Check, canFailRead, type Fault, firstFault, type Span } from './checks.js';
-import { flagBytes, type Gpu, uniformBytes } from './gpu.js';
+import { mostWork, rangeWords, uniformBytes } from './commands.js';
+import { flagBytes, type Gpu } from './gpu.js';
 import { usages } from './pool.js';
+import { assemble } from './shader.js';
 import { Storage } from './storage.js';
-import { assemble, bits, type Kernel, mostAxes, type Value } from './wgsl.js';
+import { bits, type Kernel, mostAxes, type Value, workgroupSize } from './wgsl.js';
 
 /** A value whose elements are in a GPU buffer, as opposed to a single number in the uniforms. */
 export interface Stored extends Value {
@@ -78,21 +80,31 @@ export class Job {
   /** Whether the buffers and uniforms of `kernel` are within the limits of one dispatch. */
   fits(kernel: Kernel): boolean {
     const { buffers, uniforms } = assemble(kernel, this.gpu.largestBinding);
-    const hasRoom = 4 * uniforms.length <= uniformBytes && (kernel.axes?.length ?? 0) <= mostAxes;
+    const hasRoom =
+      4 * (rangeWords + uniforms.length) <= uniformBytes && (kernel.axes?.length ?? 0) <= mostAxes;
     return hasRoom && buffers.length <= this.gpu.mostBindings;
   }
 
+  /** Adds `kernel` to the open batch, in as many dispatches as its work needs. */
   launch(kernel: Kernel): void {
     if (kernel.threads === 0) return;
     const { gpu } = this;
-    const dispatch = assemble(kernel, gpu.largestBinding);
-    const { length } = dispatch.buffers;
+    const assembled = assemble(kernel, gpu.largestBinding);
+    const { length } = assembled.buffers;
     if (length > gpu.mostBindings) {
       const need = `its tensors need ${length} bindings of at most ${gpu.largestBinding} bytes`;
       const limit = `but the device allows ${gpu.mostBindings}; split them, or raise its limits`;
       throw new StrewError('memory', `${this.op}: ${need}, ${limit}`);
     }
-    gpu.batch.commands.push(dispatch);
+    // A thread with no loop is taken to use each of its arrays once.
+    const workPerGroup = workgroupSize * Math.max(kernel.work ?? length, 1);
+    const atOnce = Math.min(Math.floor(mostWork / workPerGroup) || 1, gpu.mostWorkgroups);
+    const workgroups = Math.ceil(kernel.threads / workgroupSize);
+    for (let firstGroup = 0; firstGroup < workgroups; firstGroup += atOnce) {
+      const endGroup = Math.min(workgroups, firstGroup + atOnce);
+      const work = (endGroup - firstGroup) * workPerGroup;
+      gpu.batch.commands.push({ ...assembled, firstGroup, endGroup, work });
+    }
   }
 
   /** Launches a thread for each 32-bit element of `out`, which the kernel writes with `set_out`. */

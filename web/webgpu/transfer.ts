@@ -5,6 +5,7 @@ import type { Tensor } from '../tensor.js';
 import { deviceError } from './acquire.js';
 import { storageOf } from './backing.js';
 import { type Check, type Fault, firstFault } from './checks.js';
+import { copies } from './commands.js';
 import type { Gpu } from './gpu.js';
 import { usages } from './pool.js';
 import { Storage } from './storage.js';
@@ -91,7 +92,7 @@ export async function lend<T>(
   let settled: Promise<void> | undefined;
   try {
     const staging = gpu.pool.take(bytes, usages.staging);
-    commands.push((encoder) => encoder.copyBufferToBuffer(buffer, 0, staging.buffer, 0, bytes));
+    commands.push(...copies(buffer, staging.buffer, bytes));
     settled = gpu.submit();
     return await gpu.map(staging, async (contents) => {
       await settled;

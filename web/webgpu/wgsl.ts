@@ -1,9 +1,9 @@
-// Builds WGSL shaders. A kernel gives only a body and the buffers that it uses, and `assemble` adds
-// the bindings, the uniforms and the entry point. The body reaches each buffer through generated
-// functions, which hide its dtype, and whether it is too large for one binding.
+// What kernels are written with. A kernel is a WGSL body and the buffers that it uses; shader.ts
+// adds the rest. The body reaches each buffer through generated functions, which hide its dtype,
+// and whether it is too large for one binding. Its text comes from the functions of text.ts.
 import { bytesPerElement, type DType, isFloat } from '../dtypes.js';
 import type { Span } from './checks.js';
-import type { Dispatch } from './gpu.js';
+import { printedOnce, wgsl } from './text.js';
 
 /** The largest size that every device allows, those in compatibility mode included. */
 export const workgroupSize = 128;
@@ -38,6 +38,11 @@ export interface KernelArray {
 
 export interface Kernel {
   readonly threads: number;
+  /**
+   * About how many loads one thread makes, if it has a loop. The launch is split among dispatches
+   * by this (see commands.ts). A workgroup is never split, so a thread's loops must be bounded too.
+   */
+  readonly work?: number;
   readonly arrays: Readonly<Record<string, KernelArray | undefined>>;
   /**
    * Bound as the array `atomics`. If it is a check's flag, the body can call `raise(word, value)`,
@@ -67,6 +72,11 @@ export interface Kernel {
    * p.threads`.
    */
   readonly cooperative?: boolean;
+  /**
+   * Set if the body uses subgroups, which the device must have (see `Gpu.subgroupSize`). The threads
+   * of a subgroup then have consecutive values of `localId`.
+   */
+  readonly subgroups?: boolean;
 }
 
 export function scalarOf(dtype: DType): Scalar {
@@ -74,7 +84,7 @@ export function scalarOf(dtype: DType): Scalar {
 }
 
 export function vectorOf(scalar: Scalar, lanes: number): string {
-  return lanes > 1 ? `vec${lanes}<${scalar}>` : scalar;
+  return lanes > 1 ? wgsl`vec${lanes}<${scalar}>` : scalar;
 }
 
 /** Four if rows of this width divide into vec4s, which makes each load 16 bytes wide. */
@@ -100,6 +110,11 @@ export function numbers(
   scalar = scalarOf(dtype),
   width = 8 * bytesPerElement(dtype),
 ): KernelArray {
+  const decode = [vectorOf(scalar, lanes), decoded(dtype, lanes, scalar, width)] as const;
+  return { data, bytes: (width * lanes) / 8, decode };
+}
+
+const decoded = printedOnce((dtype: DType, lanes: Lanes, scalar: Scalar, width: number) => {
   let own = `bitcast<${vectorOf(scalarOf(dtype), lanes)}>(r)`;
   if (dtype === 'float16') {
     own = lanes > 1 ? 'vec4f(unpack2x16float(r.x), unpack2x16float(r.y))' : 'unpack2x16float(r).x';
@@ -107,9 +122,8 @@ export function numbers(
     const word = dtype === 'int8' ? 'i32(r)' : 'r';
     own = `extractBits(${lanes > 1 ? `vec4(${word}) >> (vec4u(0, 1, 2, 3) * ${width})` : word}, 0, ${width})`;
   }
-  const type = vectorOf(scalar, lanes);
-  return { data, bytes: (width * lanes) / 8, decode: [type, `${type}(${own})`] };
-}
+  return `${vectorOf(scalar, lanes)}(${own})`;
+});
 
 /**
  * A WGSL test for NaN. It looks at the bits, since a shader compiler may assume that no float is
@@ -117,7 +131,7 @@ export function numbers(
  */
 export function isNan(value: string, lanes: Lanes): string {
   const words = vectorOf('u32', lanes);
-  return `((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
+  return wgsl`((bitcast<${words}>(${value}) << ${words}(1)) > ${words}(0xff000000))`;
 }
 
 /**
@@ -125,8 +139,8 @@ export function isNan(value: string, lanes: Lanes): string {
  */
 export function unlessZeroCotangent(cotangent: string, value: string, lanes: Lanes): string {
   const [floats, words] = [vectorOf('f32', lanes), vectorOf('u32', lanes)];
-  const isZero = `(bitcast<${words}>(${floats}(${cotangent})) << ${words}(1)) == ${words}()`;
-  return `select(${value}, ${floats}(), ${isZero})`;
+  const isZero = wgsl`(bitcast<${words}>(${floats}(${cotangent})) << ${words}(1)) == ${words}()`;
+  return wgsl`select(${value}, ${floats}(), ${isZero})`;
 }
 
 export function floatBits(value: number): number {
@@ -144,7 +158,7 @@ export function scalarFloat(value: number): Value {
  * is false.
  */
 export function search(first: string, end: string, before: string, key: string): string {
-  return `
+  return wgsl`
     var low = ${first};
     var high = ${end};
     while (low < high) {
@@ -157,109 +171,11 @@ export function search(first: string, end: string, before: string, key: string):
 /** A WGSL expression that reduces `a` with the later value `b`. For min and max, a NaN wins. */
 export function combine(reduce: string, scalar: Scalar, lanes: Lanes, a = 'a', b = 'b'): string {
   if (reduce !== 'min' && reduce !== 'max') {
-    return reduce === 'replace' ? b : `${a} ${reduce === 'prod' ? '*' : '+'} ${b}`;
+    return reduce === 'replace' ? b : wgsl`${a} ${reduce === 'prod' ? '*' : '+'} ${b}`;
   }
-  const plain = `${reduce}(${a}, ${b})`;
+  const plain = wgsl`${reduce}(${a}, ${b})`;
   if (scalar !== 'f32') return plain;
-  return `select(select(${plain}, ${b}, ${isNan(b, lanes)}), ${a}, ${isNan(a, lanes)})`;
+  return wgsl`select(select(${plain}, ${b}, ${isNan(b, lanes)}), ${a}, ${isNan(a, lanes)})`;
 }
 
 export const mostAxes = 16;
-
-const prelude = `
-const SKIPPED = 0xffffffffu;
-@group(0) @binding(0) var<uniform> p: Params;
-fn walk(position: u32, first: u32, last: u32) -> vec3u {
-  var rest = position;
-  var offsets = vec3u();
-  for (var k = last - 1; k > first; k--) {
-    offsets += rest % p.axes[k].x * p.axes[k].yzw;
-    rest /= p.axes[k].x;
-  }
-  return offsets + rest * p.axes[first].yzw;
-}`;
-
-/**
- * The whole shader for `kernel`, with its uniforms and bindings. A buffer longer than `windowBytes`
- * is bound as several windows, and the functions that read and write it choose among them.
- */
-export function assemble(kernel: Kernel, windowBytes: number): Dispatch {
-  const { threads, axes = [], atomics, unless } = kernel;
-  const arrays = { ...kernel.arrays, stopped: unless && bits(unless) };
-  const params: Record<string, number | boolean> = { threads, rank: axes.length, ...kernel.params };
-  const buffers: GPUBufferBinding[] = [];
-  let code = '';
-  // An automatic layout leaves out any binding that the entry point does not use, and the bind
-  // group would then not match. So `main` mentions each one.
-  let mentions = '';
-  const bind = (
-    binding: GPUBufferBinding,
-    type: string,
-    writes?: boolean,
-    name = `buffer${buffers.length}`,
-  ): string => {
-    code += `@group(0) @binding(${buffers.push(binding)})
-      var<storage, read${writes ? '_write' : ''}> ${name}: array<${type}>;`;
-    mentions += `_ = &${name};`;
-    return name;
-  };
-
-  for (const [name, array] of Object.entries<KernelArray | undefined>(arrays)) {
-    if (array === undefined) continue;
-    const { data, bytes, writes } = array;
-    const itemBytes = Math.max(bytes, 4);
-    const raw = vectorOf('u32', itemBytes / 4);
-    let load = '';
-    let store = '';
-    if (typeof data === 'number') {
-      params[name] = data;
-      load = `return p.${name};`;
-    } else {
-      for (let offset = 0; offset < data.bytes; offset += windowBytes) {
-        const size = Math.min(windowBytes, data.bytes - offset);
-        const item = `${bind({ buffer: data.buffer, offset, size }, raw, writes)}[i - ${offset / itemBytes}]`;
-        const end = offset + size;
-        const guard = end < data.bytes ? `if (i < ${end / itemBytes})` : '';
-        load += `${guard} { return ${item}; }`;
-        store += `${guard} { ${item} = r; return; }`;
-      }
-    }
-    const [type, decoded] = array.decode ?? [raw, 'r'];
-    const each = 4 / bytes;
-    const item =
-      each > 1
-        ? `extractBits(raw_${name}(i / ${each}), i % ${each} * ${8 * bytes}, ${8 * bytes})`
-        : `raw_${name}(${array.repeatsFirst ? 0 : 'i'})`;
-    code += `fn raw_${name}(i: u32) -> ${raw} { ${load} }
-      fn ${name}(i: u32) -> ${type} { let r = ${item}; return ${decoded}; }`;
-    if (writes) code += `fn set_${name}(i: u32, r: ${raw}) { ${store} }`;
-  }
-  if (atomics !== undefined) {
-    bind({ buffer: atomics.buffer, size: atomics.bytes }, 'atomic<u32>', true, 'atomics');
-    code += `fn flagged() -> u32 { return ~atomicLoad(&atomics[0]); }
-      fn raise(word: u32, value: u32) { atomicMax(&atomics[word], value); }`;
-  }
-
-  const uniforms = new Array<number>(4 * mostAxes).fill(0);
-  axes.forEach((axis, k) => {
-    uniforms.splice(4 * k, axis.length, ...axis);
-  });
-  uniforms.push(...Object.values(params).map(Number));
-  code += `${prelude}
-struct Params { axes: array<vec4u, ${mostAxes}>, ${Object.keys(params).join(': u32, ')}: u32 }
-${kernel.declarations ?? ''}
-@compute @workgroup_size(${workgroupSize})
-fn main(
-  @builtin(workgroup_id) place: vec3u,
-  @builtin(num_workgroups) grid: vec3u,
-  @builtin(local_invocation_index) localId: u32
-) {
-  ${mentions}
-  let group = place.y * grid.x + place.x;
-  let i = group * ${workgroupSize} + localId;
-  ${kernel.cooperative ? '' : 'if (i >= p.threads) { return; }'}
-  ${unless ? 'if (stopped(0) != 0) { return; }' : ''}
-  ${kernel.body}
-}`;
-  return { code, uniforms, buffers, workgroups: Math.ceil(threads / workgroupSize) };
-}

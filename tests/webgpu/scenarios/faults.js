@@ -48,7 +48,8 @@ export const faults = {
 
   async 'a refused adapter or device is an error, and may be asked for again'(s) {
     const refuse = () => Promise.reject(new Error('blocked'));
-    const answers = [async () => null, refuse, async () => ({ limits: {}, requestDevice: refuse })];
+    const none = async () => null;
+    const answers = [none, none, refuse, async () => ({ limits: {}, requestDevice: refuse })];
     const requestAdapter = () => answers.shift()?.() ?? s.gpu.requestAdapter();
     await s.init({ gpu: { requestAdapter } });
     for (const reason of ['no adapter', 'blocked', 'blocked']) {

@@ -1,5 +1,6 @@
 // Kernels that move elements of any dtype, bit for bit.
 import { bytesPerElement } from '../../dtypes.js';
+import { copies } from '../commands.js';
 import type { Job, Stored } from '../job.js';
 import { bits, type Kernel, type Value, vectorOf } from '../wgsl.js';
 
@@ -84,8 +85,5 @@ export function fill(job: Job, { data }: Stored, low: number, high = low): void 
 }
 
 export function copy(job: Job, out: Stored, { data }: Stored): void {
-  const [source, target] = [data.buffer, out.data.buffer];
-  job.gpu.batch.commands.push((encoder) => {
-    encoder.copyBufferToBuffer(source, 0, target, 0, data.bytes);
-  });
+  job.gpu.batch.commands.push(...copies(data.buffer, out.data.buffer, data.bytes));
 }
