@@ -27,11 +27,23 @@ With no flags, runs the narrow and wide jobs in Chromium, Firefox and WebKit.
   --scale           each row again at ten times the size, in Node: time and memory
   --browser         short for --hosts chromium
   --webgpu          run the WebGPU backends in Chromium, resident and with transfers
+  --counts          with --webgpu, only count strew's dispatches and traffic, which is quick
   --json <file>     also write every figure and sample to a file
   --markdown        print Markdown
   --help            print this`;
 
-const SWITCHES = ['ops', 'all', 'models', 'odd', 'scale', 'browser', 'webgpu', 'markdown', 'help'];
+const SWITCHES = [
+  'ops',
+  'all',
+  'models',
+  'odd',
+  'scale',
+  'browser',
+  'webgpu',
+  'counts',
+  'markdown',
+  'help',
+];
 const VALUES = ['hosts', 'filter', 'only', 'dist', 'baseline', 'threads', 'rounds', 'json'];
 
 /** npm runs a script in the project's root, so a path is taken from where the user typed it. */
@@ -77,6 +89,7 @@ export function parseOptions(args) {
       '--webgpu has its own rows, and goes with none of --all, --models, --scale and --threads',
     );
   }
+  if (values.counts && !values.webgpu) throw new Error('--counts needs --webgpu');
   if ((values.webgpu || values.browser) && hosts.join() !== 'chromium') {
     throw new Error('--webgpu and --browser run in Chromium only, so leave out --hosts');
   }

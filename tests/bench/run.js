@@ -6,12 +6,13 @@ import { ENGINES } from '../support/engines.js';
 import { sharedPath } from '../support/shared-path.js';
 import { contendersFor } from './contenders/lineup.js';
 import { compileFusedLoops, FUSED_SOURCE } from './fused-loops.js';
+import { selectCountedRows } from './harness/counts.js';
 import { selectRows } from './harness/suite.js';
 import { runInNode } from './hosts/node.js';
 import { parseOptions, USAGE, userPath } from './options.js';
 import { installPeers, VERSIONS } from './peers.js';
 import { analysed } from './report/ratios.js';
-import { render, renderOverview } from './report/render.js';
+import { render, renderCounts, renderOverview } from './report/render.js';
 import { MODELS } from './workloads/exports.js';
 
 function progress(text) {
@@ -77,18 +78,40 @@ async function measure(host, options) {
   });
 }
 
-async function main(options) {
-  if (options.help) return console.log(USAGE);
+async function count(options) {
+  if (selectCountedRows(options).length === 0)
+    throw new Error(`no row matches "${options.filter}"`);
+  const { runInBrowser } = await import('./hosts/browser.js');
+  const report = { options, ...(await runInBrowser('chromium', options, progress)) };
+  progress('');
+  console.log(renderCounts(report));
+  if (report.rows.some(({ results }) => results.strew.status !== 'ok')) process.exitCode = 1;
+  return report;
+}
+
+function save(reports, { json }) {
+  if (json) writeFileSync(userPath(json), `${JSON.stringify(reports, null, 2)}\n`);
+}
+
+async function race(options) {
   const reports = [];
   for (const host of installedHosts(options)) {
     const onHost = { ...options, browser: host === 'chromium' };
     reports.push(await measure(host, await prepared(onHost)));
     console.log(`${render(reports.at(-1))}\n`);
-    if (options.json)
-      writeFileSync(userPath(options.json), `${JSON.stringify(reports, null, 2)}\n`);
+    save(reports, options);
   }
   if (reports.length > 1) console.log(renderOverview(reports));
   if (!reports.every(({ passed }) => passed)) process.exitCode = 1;
+  return reports;
+}
+
+async function main(options) {
+  if (options.help) return console.log(USAGE);
+  if (!options.webgpu) return race(options);
+  // Some rows are only counted, so a filter may leave none to race.
+  const reports = options.counts || rowsOf(options).length === 0 ? [] : await race(options);
+  save([...reports, await count({ ...options, counts: true })], options);
 }
 
 try {

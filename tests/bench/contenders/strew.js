@@ -98,6 +98,7 @@ const CALLS = {
   segmentArgmax: (options) => (data, indices) =>
     strew.segmentArgmax(data.x, indices.ids, options.count),
   sumRows: () => (data) => strew.sum(data.x, { axes: 1 }),
+  softmax: () => (data) => strew.softmax(data.x),
   matmul: () => (data) => strew.matmul(data.x, data.y),
   recommender: (options) => training(recommenderStep, options),
   ranking: rankingStep,
@@ -140,6 +141,7 @@ async function onGpu() {
   const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
   const gpu = await adapter.requestDevice({
     requiredLimits: { maxBufferSize, maxStorageBufferBindingSize },
+    requiredFeatures: adapter.features.has('subgroups') ? ['subgroups'] : [],
   });
   await strew.init({ gpu });
   async function finish(output) {

@@ -1,6 +1,6 @@
 // Counts what a library asks of WebGPU, which means the same on any adapter.
 
-const NOTHING = { dispatches: 0, bytesUp: 0, bytesDown: 0, readbacks: 0 };
+const NOTHING = { dispatches: 0, submits: 0, bytesUp: 0, bytesDown: 0, readbacks: 0 };
 const MAP_READ = 1;
 
 export const traffic = { ...NOTHING };
@@ -17,6 +17,7 @@ function before({ prototype }, name, count) {
 
 export function countTraffic() {
   before(GPUComputePassEncoder, 'dispatchWorkgroups', () => traffic.dispatches++);
+  before(GPUQueue, 'submit', () => traffic.submits++);
   before(GPUQueue, 'writeBuffer', (_buffer, _offset, data, first = 0, count) => {
     const each = data.BYTES_PER_ELEMENT ?? 1;
     traffic.bytesUp += count === undefined ? data.byteLength - first * each : count * each;

@@ -1,4 +1,5 @@
 // The page's entry, which browser.js bundles and calls.
+import { countSuite } from '../harness/counts.js';
 import { runSuite } from '../harness/suite.js';
 
 /** A software adapter gets this share of each count. */
@@ -24,5 +25,6 @@ export async function run(options) {
   if (options.webgpu && !adapter) return undefined;
   const factor = adapter?.software ? SOFTWARE_FACTOR : 1;
   const progress = globalThis.reportProgress;
+  if (options.counts) return { adapter, ...(await countSuite(options, progress)) };
   return { adapter, ...(await runSuite(options, { spawn, factor, progress })) };
 }

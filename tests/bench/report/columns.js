@@ -60,6 +60,7 @@ function trafficColumns() {
   const kilobytes = shown((bytes) => (bytes / 1e3).toFixed(1));
   return [
     ['dispatches', 'dispatches', shown(String)],
+    ['submits', 'submits', shown(String)],
     ['KB up', 'bytesUp', kilobytes],
     ['KB down', 'bytesDown', kilobytes],
     ['readbacks', 'readbacks', shown(String)],
@@ -70,7 +71,8 @@ function trafficColumns() {
 }
 
 export function columnsOf(report) {
-  const figures = report.options.scale ? scaleColumns(report) : speedColumns(report);
+  const { counts, scale } = report.options;
+  const figures = counts ? [] : scale ? scaleColumns(report) : speedColumns(report);
   return [
     ['Workload', ({ name }) => name],
     ...figures,

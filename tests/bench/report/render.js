@@ -26,14 +26,27 @@ function markdownTable([headings, ...rows]) {
   return [headings, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`);
 }
 
-export function render(report) {
-  const table = report.options.markdown
+function tableOf(report) {
+  return report.options.markdown
     ? markdownTable(gridOf(report, (group) => `**${group}**`))
     : textTable(gridOf(report, (group) => `── ${group}`));
-  const bullets = (lines) => lines.map((line) => `- ${line}`);
+}
+
+const bullets = (lines) => lines.map((line) => `- ${line}`);
+
+/** The report of harness/counts.js. */
+export function renderCounts(report) {
+  const failures = report.rows
+    .filter(({ results }) => results.strew.status === 'failed')
+    .map(({ name, results }) => `${name}: ${results.strew.reason}`);
+  const heading = 'What one call of strew asks of WebGPU at full size, with dispatches withheld.';
+  return [heading, '', ...tableOf(report), ...bullets(failures)].join('\n');
+}
+
+export function render(report) {
   const blocks = [
     preamble(report),
-    table,
+    tableOf(report),
     bullets([...summaryLines(report), ...modelLines(report)]),
     bullets(footnotes(report)),
   ];

@@ -95,6 +95,12 @@ export const sumRows = (shape) => ({
   make: (source) => ({ data: { x: source.values(shape) } }),
 });
 
+export const softmax = (shape) => ({
+  ...sumRows(shape),
+  op: 'softmax',
+  name: `softmax of ${show(shape)}`,
+});
+
 export function addGrad(shape) {
   return {
     op: 'addGrad',

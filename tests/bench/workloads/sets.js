@@ -196,6 +196,22 @@ function gpuRows(size) {
   return [...rows, ...more, ...moved.map((row) => ({ ...row, group: 'transfers' }))];
 }
 
+/** The rows whose WebGPU traffic is counted: those that are raced, and some that are not. */
+export function countedRows(options) {
+  const size = sizing({ odd: options.odd });
+  const { count: n, width: w } = size;
+  const kernels = [
+    op.scatterNd(n(4096), [n(50000), w(64)]),
+    ordering.sorting('sort', n(M)),
+    op.softmax([n(1000), w(128)]),
+    op.sumRows([n(M / 10), w(128)]),
+    tables.nearest(10, [n(100000), w(128)], 'float32', { queries: n(1000) }),
+    tables.nearest(10, [n(100000), w(128)], 'float32', { queries: n(100000) }),
+    op.matmul(n(4096), w(4096), w(4096)),
+  ];
+  return [...gpuRows(size), ...listed({ kernels })];
+}
+
 /** Their only peer, and so their reference, needs a browser. */
 export const hasTfliteRows = ({ all, models, browser }) => Boolean((all || models) && browser);
 
