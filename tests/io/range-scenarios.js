@@ -47,7 +47,6 @@ const FAULTS = {
   endsEarly: /cut its reply short, at 4 of/,
   sendsMore: /sent more than/,
   wrongPart: /was asked for bytes \d+-\d+, but sent "bytes 1-/,
-  noContentRange: /Access-Control-Expose-Headers/,
   // Chromium refuses such a reply itself.
   compresses: /compressed a range|could not read http/,
   hangs: /nothing came for 500 ms/,
@@ -108,12 +107,10 @@ export const SCENARIOS = {
     table.dispose();
   },
 
-  async 'calls on one file share six requests'(url, control) {
+  async 'each call has six requests in flight'(url, control) {
     const file = await openSafetensors(url, { cacheBytes: 0 });
     await control({ behaviour: 'slow' });
-    await Promise.all(
-      [0, 1, 2, 3, 4, 5, 6, 7].map((first) => checkRows(file, scattered(8, first))),
-    );
+    await checkRows(file, scattered(40));
     const { mostOpen } = await control();
     check(mostOpen > 1 && mostOpen <= 6, 'from 2 to 6 at once', mostOpen);
   },

@@ -44,7 +44,6 @@ const BEHAVIOURS = {
       .writeHead(206, { ...headers, 'Content-Range': range })
       .end(file.subarray(1, 1 + body.length));
   },
-  noContentRange: (response, { body }) => response.writeHead(206).end(body),
   compresses: (response, { headers, body }) =>
     response.writeHead(206, { ...headers, 'Content-Encoding': 'gzip' }).end(gzipSync(body)),
   hangs() {},

@@ -7,10 +7,9 @@
 export type { FileBytes } from './bytes.js';
 export { readNpy, writeNpy } from './npy.js';
 export { readNpz } from './npz.js';
+export type { FileReadOptions, OpenOptions } from './open-file.js';
 export {
   type FileGatherOptions,
-  type FileReadOptions,
-  type OpenOptions,
   openSafetensors,
   type SafetensorsFile,
   type StoredTensor,

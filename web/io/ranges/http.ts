@@ -1,8 +1,8 @@
 // Reads a file from a URL with HTTP range requests. Every reply is checked: it must hold exactly
 // the bytes that were asked for, and come from the same version of the file as the first reply.
 import { StrewError } from '../../errors.js';
-import { allocateFile } from '../bytes.js';
 import { formatError, quote, unreadable } from '../format-errors.js';
+import { requestedWaitMs, TRANSIENT_STATUSES, TransientFailure } from './retry.js';
 import type { ReadContext, Source } from './source.js';
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -53,8 +53,13 @@ function problemWith({ status, headers }: Response): string | undefined {
   if ((headers.get('Content-Encoding') ?? 'identity') !== 'identity') {
     return 'compressed a range; it must send the file as it is';
   }
-  if (headers.has('Content-Range')) return undefined;
-  return 'sent no Content-Range; across origins it needs Access-Control-Expose-Headers: Content-Range, ETag';
+  return undefined;
+}
+
+/** The bounds on the length of a reply's body, in bytes. */
+interface BodyLength {
+  least: number;
+  most: number;
 }
 
 /** How to read a URL. */
@@ -65,6 +70,11 @@ export interface HttpOptions {
 }
 
 export class HttpSource implements Source {
+  /**
+   * A redirect is a request too. Its target is never kept, since it may be signed for a short time.
+   * `fetch` does not tell how long a chain of redirects was, so each is taken to be one.
+   */
+  requestsPerRead = 1;
   private first: Version | undefined;
   /** The URL as messages show it: without its query, which may hold an access token. */
   private readonly name: string;
@@ -80,26 +90,30 @@ export class HttpSource implements Source {
     return this.first?.length;
   }
 
-  async read(start: number, end: number, context: ReadContext): Promise<Uint8Array> {
+  async read(start: number, end: number, context: ReadContext): Promise<void> {
     const { where, signal } = context;
     try {
       const response = await (this.options.fetch ?? fetch)(this.url, {
-        headers: { Range: `bytes=${start}-${end - 1}` },
+        // A range of a compressed file is of no use. Browsers know that, and ignore the second header,
+        // but a Cloudflare Worker would ask for compression.
+        headers: { Range: `bytes=${start}-${end - 1}`, 'Accept-Encoding': 'identity' },
         signal,
         // With its cache on, a browser sends the requests for one URL one at a time. The option is
         // tested for, since older Cloudflare Workers throw if they are given it.
         ...('cache' in Request.prototype ? { cache: 'no-store' } : {}),
       });
-      context.reportProgress();
+      if (response.redirected) this.requestsPerRead = 2;
       const body = response.body?.getReader();
       try {
-        const length = this.checkReply(where, response, start, end);
-        return length > 0 ? await this.receive(body, length, context) : new Uint8Array();
+        this.checkReply(where, response);
+        if (response.status === RANGE_NOT_SATISFIABLE) return;
+        await this.readBody(body, this.bodyLength(where, response.headers, start, end), context);
       } finally {
         body?.cancel().catch(() => {});
       }
     } catch (error) {
-      throw error instanceof StrewError ? error : unreadable(where, this.name, error);
+      if (error instanceof StrewError || error instanceof TransientFailure) throw error;
+      throw new TransientFailure(unreadable(where, this.name, error));
     }
   }
 
@@ -107,49 +121,61 @@ export class HttpSource implements Source {
     return formatError(where, `the server of ${this.name} ${problem}`);
   }
 
-  /** Checks a reply's status and headers, and gives the number of bytes that its body must hold. */
-  private checkReply(where: string, response: Response, start: number, end: number): number {
-    const version = versionOf(response.headers);
-    const isPastEnd = response.status === RANGE_NOT_SATISFIABLE;
+  /** Checks a reply's status, and that it comes from the version of the file that was opened. */
+  private checkReply(where: string, response: Response): void {
+    const { status, headers } = response;
+    const isPastEnd = status === RANGE_NOT_SATISFIABLE;
     const problem = isPastEnd ? undefined : problemWith(response);
-    if (problem) throw this.serverError(where, problem);
+    if (problem) {
+      const error = this.serverError(where, problem);
+      if (!TRANSIENT_STATUSES.includes(status)) throw error;
+      throw new TransientFailure(error, requestedWaitMs(headers));
+    }
+    const version = versionOf(headers);
     this.first ??= version;
     if (hasChanged(this.first, version)) {
       throw formatError(where, `${this.name} has changed since it was opened; open it again`);
     }
-    if (isPastEnd) return 0;
-    if (!version.tag && !version.date && !this.options.immutable) {
-      throw this.serverError(
-        where,
-        'sends neither ETag nor Last-Modified, so a change to the file could go unnoticed; ' +
-          'if it never changes, pass { immutable: true }. Across origins, ETag must be listed in ' +
-          'Access-Control-Expose-Headers',
-      );
-    }
+    if (isPastEnd || version.tag || version.date || this.options.immutable) return;
+    throw this.serverError(
+      where,
+      'sends neither ETag nor Last-Modified, so a change to the file could go unnoticed; ' +
+        'if it never changes, pass { immutable: true }. Across origins, ETag must be listed in ' +
+        'Access-Control-Expose-Headers',
+    );
+  }
 
-    const last = Math.min(end, version.length ?? end) - 1;
-    const range = response.headers.get('Content-Range') ?? '';
-    if (range.toLowerCase().startsWith(`bytes ${start}-${last}/`)) return last + 1 - start;
+  /** Checks that a reply is of the range that was asked for, and says how long its body must be. */
+  private bodyLength(where: string, headers: Headers, start: number, end: number): BodyLength {
+    const last = Math.min(end, this.length ?? end) - 1;
+    const most = last + 1 - start;
+    const range = headers.get('Content-Range');
+    // A page cannot see that header on a reply from another origin, unless the server exposes it, which
+    // GitHub Pages does not. The file's length is then unknown, and a short reply shows where it ends.
+    if (range === null) return { least: Number(headers.get('Content-Length')), most };
+    if (range.toLowerCase().startsWith(`bytes ${start}-${last}/`)) return { least: most, most };
     throw this.serverError(where, `was asked for bytes ${start}-${last}, but sent ${quote(range)}`);
   }
 
-  /** Reads a body of exactly `length` bytes. It fails on any excess, without reading on. */
-  private async receive(
+  /** Passes a body on as it arrives. It fails on any excess, without reading on. */
+  private async readBody(
     body: ReadableStreamDefaultReader<Uint8Array> | undefined,
-    length: number,
-    { where, reportProgress }: ReadContext,
-  ): Promise<Uint8Array> {
-    const bytes = allocateFile(where, length, 'a reply');
-    let filled = 0;
+    { least, most }: BodyLength,
+    { where, receive }: ReadContext,
+  ): Promise<void> {
+    // The headers have come, which is progress too.
+    receive(new Uint8Array());
+    let count = 0;
     for (let part = await body?.read(); part?.value; part = await body?.read()) {
-      if (filled + part.value.length > length) {
-        throw this.serverError(where, `sent more than the ${length} bytes that it was asked for`);
+      count += part.value.length;
+      if (count > most) {
+        throw this.serverError(where, `sent more than the ${most} bytes that it was asked for`);
       }
-      bytes.set(part.value, filled);
-      filled += part.value.length;
-      reportProgress();
+      receive(part.value);
     }
-    if (filled === length) return bytes;
-    throw this.serverError(where, `cut its reply short, at ${filled} of ${length} bytes`);
+    if (count < least) {
+      const problem = `cut its reply short, at ${count} of ${least} bytes`;
+      throw new TransientFailure(this.serverError(where, problem));
+    }
   }
 }

@@ -1,109 +1,114 @@
-// Reads ranges from a Source. It limits how many requests run at once, and aborts a request that
-// stalls or that its caller no longer wants.
-import { formatError, truncated } from '../format-errors.js';
-import { MAX_IN_FLIGHT, RequestLimiter } from './request-limiter.js';
-import type { Source } from './source.js';
+// Reads ranges of a file. This is the folder's front door: `plan` turns a call's ranges into requests,
+// `Traffic` shares and bounds those, a `Transfer` times and retries each, and a `Source` gets the bytes.
+import { truncated } from '../format-errors.js';
+import { abortable } from './abort.js';
+import { Budget } from './budget.js';
+import { planRequests } from './plan.js';
+import type { Range, Source } from './source.js';
+import { Traffic } from './traffic.js';
 
-/**
- * The largest range that one request asks for. Together with MAX_IN_FLIGHT, this bounds the memory
- * for replies. It is a multiple of every element size, so no element is split between requests.
- */
-export const MAX_RANGE_BYTES = 4 * 2 ** 20;
+export type { Range } from './source.js';
 
-/** `setTimeout` fires at once if it is given a longer delay than this. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
+/** As many connections as a browser opens to one host, and as a Worker's invocation may have. */
+const IN_FLIGHT_PER_CALL = 6;
 
-export interface Range {
-  start: number;
-  end: number;
+/** Whether this is workerd, Cloudflare's runtime. It has this class at every compatibility date. */
+const isWorkerd = () => 'WebSocketPair' in globalThis;
+
+/** What one call tells the reader. */
+export interface ReadCall {
+  /** The prefix for error messages: the function's name, and the tensor's if there is one. */
+  where: string;
+  signal?: AbortSignal | undefined;
+  /** The most requests to make, redirects and retries included. The reader has a default. */
+  maxRequests?: number | undefined;
 }
 
-/**
- * Runs `task` with a new controller, which aborts when `outer` does or when the task fails. The
- * promise rejects as soon as the controller aborts, even if the task ignores the signal.
- */
-async function abortable<T>(
-  outer: AbortSignal | undefined,
-  task: (controller: AbortController) => Promise<T>,
-): Promise<T> {
-  outer?.throwIfAborted();
-  const controller = new AbortController();
-  const { signal } = controller;
-  const follow = () => controller.abort(outer?.reason);
-  outer?.addEventListener('abort', follow);
-  try {
-    return await new Promise<T>((resolve, reject) => {
-      signal.addEventListener('abort', () => reject(signal.reason));
-      task(controller).then(resolve, reject);
-    });
-  } catch (error) {
-    controller.abort(error);
-    throw error;
-  } finally {
-    outer?.removeEventListener('abort', follow);
-  }
+export interface ReaderOptions {
+  timeoutMs: number;
+  maxRequests: number;
 }
 
 export class RangeReader {
-  private readonly limiter = new RequestLimiter();
+  private sharedTraffic: Traffic | undefined;
 
   constructor(
     private readonly source: Source,
-    private readonly timeoutMs: number,
+    private readonly options: ReaderOptions,
   ) {}
 
   get fileLength(): number | undefined {
     return this.source.length;
   }
 
-  /** Reads one range. The result is shorter than the range if the file ends within it. */
-  async read(where: string, { start, end }: Range, signal?: AbortSignal): Promise<Uint8Array> {
-    const { source, timeoutMs, limiter } = this;
-    const lease = { expiresAt: 0 };
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    try {
-      return await abortable(signal, async (controller) => {
-        const giveUp = () => {
-          const problem = `nothing came for ${timeoutMs} ms, while reading bytes ${start} to ${end}`;
-          controller.abort(formatError(where, problem));
-        };
-        const reportProgress = () => {
-          controller.signal.throwIfAborted();
-          limiter.renew(lease, timeoutMs);
-          clearTimeout(timer);
-          timer = setTimeout(giveUp, Math.min(timeoutMs, MAX_DELAY_MS));
-        };
-        await limiter.acquire(lease);
-        reportProgress();
-        return source.read(start, end, { where, signal: controller.signal, reportProgress });
+  /**
+   * The traffic that a new call joins. In workerd, a request belongs to the invocation that made it:
+   * no other may touch it, and it is dropped without a word when that invocation ends. Nothing tells
+   * us which invocation is running, so there only calls that begin together share their traffic.
+   */
+  private currentTraffic(): Traffic {
+    if (this.sharedTraffic) return this.sharedTraffic;
+    this.sharedTraffic = new Traffic(this.source, this.options.timeoutMs);
+    if (isWorkerd()) {
+      queueMicrotask(() => {
+        this.sharedTraffic = undefined;
       });
-    } finally {
-      clearTimeout(timer);
-      limiter.release(lease);
     }
+    return this.sharedTraffic;
   }
 
-  /** Calls `use` with each range's bytes as they arrive. After a failure, it makes no more calls. */
-  readEach<R extends Range>(
-    where: string,
+  private budgetOf({ maxRequests = this.options.maxRequests }: ReadCall): Budget {
+    return new Budget(this.source, maxRequests);
+  }
+
+  /**
+   * Reads one range, whatever the budget, which limits only the retries. The result is shorter than
+   * the range if the file ends within it.
+   */
+  async read(call: ReadCall, range: Range): Promise<Uint8Array> {
+    const { where, signal } = call;
+    const budget = this.budgetOf(call);
+    budget.spend(1);
+    const [bytes] = await this.currentTraffic().fetch({ where, signal, budget }, [range]);
+    return bytes;
+  }
+
+  /**
+   * Calls `use` once for each of `ranges`, as its bytes arrive; after a failure, it makes no more
+   * calls. The ranges may be in any order, and may overlap. The bytes are a view of a reply that other
+   * calls may share, so `use` must not change them, and should copy what it keeps.
+   */
+  async readEach<R extends Range>(
+    call: ReadCall,
     ranges: readonly R[],
-    signal: AbortSignal | undefined,
     use: (range: R, bytes: Uint8Array) => void,
-  ): Promise<unknown> {
-    return abortable(signal, ({ signal: shared }) => {
-      const queue = ranges.values();
+  ): Promise<void> {
+    const { where } = call;
+    const traffic = this.currentTraffic();
+    const budget = this.budgetOf(call);
+    const wanted = ranges.filter(({ start, end }) => start < end);
+    const requests = planRequests(wanted, budget.readsToPlan(where));
+    budget.spend(requests.length);
+
+    await abortable(call.signal, async ({ signal }) => {
+      for (const range of ranges) if (range.start === range.end) use(range, new Uint8Array());
+      const queue = requests.values();
       const work = async () => {
-        for (const range of queue) {
-          const bytes = await this.read(where, range, shared);
-          shared.throwIfAborted();
-          const length = range.end - range.start;
-          if (bytes.length < length) {
-            throw truncated(where, `the part at ${range.start}`, length, bytes.length);
+        for (const blocks of queue) {
+          const replies = await traffic.fetch({ where, signal, budget }, blocks);
+          signal.throwIfAborted();
+          for (const [i, { start, end, ranges: within }] of blocks.entries()) {
+            const bytes = replies[i];
+            if (bytes.length < end - start) {
+              throw truncated(where, `the part at ${start}`, end - start, bytes.length);
+            }
+            for (const range of within) {
+              use(range, bytes.subarray(range.start - start, range.end - start));
+            }
           }
-          use(range, bytes);
         }
       };
-      return Promise.all(Array.from({ length: Math.min(ranges.length, MAX_IN_FLIGHT) }, work));
+      await Promise.all(Array.from({ length: IN_FLIGHT_PER_CALL }, work));
     });
   }
 }

@@ -1,10 +1,7 @@
 // Reads rows of a table in a file. Recent rows come from an LRU cache, keyed by their offset in the
-// file. The other rows are fetched, and rows that lie close together share a request.
+// file, and the others are fetched.
 import { allocateFile } from '../bytes.js';
-import { MAX_RANGE_BYTES, type Range, type RangeReader } from './reader.js';
-
-/** Rows at most this far apart share a request, since the gap costs less than a round trip. */
-const MAX_GAP_BYTES = 8192;
+import type { Range, RangeReader, ReadCall } from './reader.js';
 
 /**
  * Roughly what a JavaScript engine spends on each cache entry, besides the row's bytes. For narrow
@@ -13,9 +10,6 @@ const MAX_GAP_BYTES = 8192;
 const ENTRY_OVERHEAD_BYTES = 256;
 /** The limit on the number of entries is never lower than this. */
 const ROWS_ALWAYS_ALLOWED = 4096;
-
-/** A range to fetch. `rows` lists the rows within it, as positions in the caller's `starts`. */
-type Run = Range & { rows: number[] };
 
 export class RowReader {
   /** In order of use, with the least recently used row first. */
@@ -27,37 +21,28 @@ export class RowReader {
     private readonly cacheBytes: number,
   ) {}
 
-  /** Reads `width` bytes at each of the ascending offsets `starts`, and joins them in one array. */
-  async read(
-    where: string,
-    starts: Float64Array,
-    width: number,
-    signal: AbortSignal | undefined,
-  ): Promise<Uint8Array> {
-    const rows = allocateFile(where, starts.length * width, 'rows');
-    const runs: Run[] = [];
+  private get mostRows(): number {
+    return Math.max(this.cacheBytes / ENTRY_OVERHEAD_BYTES, ROWS_ALWAYS_ALLOWED);
+  }
+
+  /** Reads `width` bytes at each of the offsets `starts`, and joins them in one array. */
+  async read(call: ReadCall, starts: Float64Array, width: number): Promise<Uint8Array> {
+    const rows = allocateFile(call.where, starts.length * width, 'rows');
+    const missing: (Range & { offset: number })[] = [];
     for (const [i, start] of starts.entries()) {
       const cached = this.lookUp(start);
-      const end = start + width;
-      const run = runs.at(-1);
-      if (cached) {
-        rows.set(cached, i * width);
-      } else if (run && start - run.end <= MAX_GAP_BYTES && end - run.start <= MAX_RANGE_BYTES) {
-        run.end = end;
-        run.rows.push(i);
-      } else {
-        runs.push({ start, end, rows: [i] });
-      }
+      if (cached) rows.set(cached, i * width);
+      else missing.push({ start, end: start + width, offset: i * width });
     }
-    await this.reader.readEach(where, runs, signal, (run, bytes) => {
-      for (const i of run.rows) {
-        const offset = starts[i] - run.start;
-        const row = bytes.subarray(offset, offset + width);
-        rows.set(row, i * width);
-        this.insert(starts[i], row);
-      }
-      this.evict();
-    });
+    if (missing.length === 0) return rows;
+    await this.reader.readEach(call, missing, ({ offset }, bytes) => rows.set(bytes, offset));
+
+    // If the cache cannot hold them all, the first would only be pushed out by the last.
+    const room = Math.floor(Math.min(this.cacheBytes / width, this.mostRows));
+    for (const { start, offset } of missing.slice(Math.max(missing.length - room, 0))) {
+      this.insert(start, rows.subarray(offset, offset + width));
+    }
+    this.evict();
     return rows;
   }
 
@@ -68,16 +53,15 @@ export class RowReader {
   }
 
   private insert(start: number, row: Uint8Array): void {
-    if (row.length > this.cacheBytes || this.cache.has(start)) return;
-    // The row is copied, since a view of it would keep the whole reply in memory.
+    if (this.cache.has(start)) return;
+    // The row is copied, since a view of it would keep all the call's rows in memory.
     this.cache.set(start, row.slice());
     this.cachedBytes += row.length;
   }
 
   private evict(): void {
-    const mostRows = Math.max(this.cacheBytes / ENTRY_OVERHEAD_BYTES, ROWS_ALWAYS_ALLOWED);
     for (const [start, row] of this.cache) {
-      if (this.cachedBytes <= this.cacheBytes && this.cache.size <= mostRows) return;
+      if (this.cachedBytes <= this.cacheBytes && this.cache.size <= this.mostRows) return;
       this.cache.delete(start);
       this.cachedBytes -= row.length;
     }

@@ -25,18 +25,14 @@ function functionSource(readRange: ReadRange): Source {
   const lastResults = new WeakMap<ArrayBufferLike, { byteOffset: number; start: number }>();
   let reusesMemory = false;
 
-  async function copyOf(
-    start: number,
-    end: number,
-    { where, signal, reportProgress }: ReadContext,
-  ) {
-    reportProgress();
+  async function copy(start: number, end: number, { where, signal, receive }: ReadContext) {
+    signal.throwIfAborted();
     const bytes = viewBytes(`${where}: the source's result`, await readRange(start, end, signal));
     const { buffer, byteOffset, length } = bytes;
     const last = lastResults.get(buffer);
     reusesMemory ||= length > 0 && last?.byteOffset === byteOffset && last.start !== start;
     lastResults.set(buffer, { byteOffset, start });
-    if (length <= end - start) return bytes.slice();
+    if (length <= end - start) return receive(bytes);
     throw new StrewError(
       'argument',
       `${where}: the source gave ${length} bytes for ${start} to ${end}, ` +
@@ -47,25 +43,35 @@ function functionSource(readRange: ReadRange): Source {
   let mayStartNext: Promise<unknown> = Promise.resolve();
   return {
     length: undefined,
+    requestsPerRead: 1,
     async read(start, end, context) {
       // Even overlapping calls start a microtask apart. A result that is ready at once is thus
       // copied before the next call could overwrite it.
-      const started = mayStartNext.then(() => ({ copy: copyOf(start, end, context) }));
-      mayStartNext = reusesMemory ? started.then(({ copy }) => copy).catch(() => {}) : started;
-      return (await started).copy;
+      const started = mayStartNext.then(() => ({ done: copy(start, end, context) }));
+      mayStartNext = reusesMemory ? started.then(({ done }) => done).catch(() => {}) : started;
+      return (await started).done;
     },
   };
+}
+
+/** Unlike `instanceof`, this also knows a Blob from another realm or library. */
+export function isBlob(source: unknown): source is Blob {
+  const { arrayBuffer, slice } = Object(source);
+  return typeof arrayBuffer === 'function' && typeof slice === 'function';
 }
 
 function blobSource(blob: Blob): Source {
   return {
     length: blob.size,
-    async read(start, end, { where }) {
+    requestsPerRead: 0,
+    async read(start, end, { where, receive }) {
+      let buffer: ArrayBuffer;
       try {
-        return new Uint8Array(await blob.slice(start, end).arrayBuffer());
+        buffer = await blob.slice(start, end).arrayBuffer();
       } catch (error) {
         throw unreadable(where, 'the Blob, whose file may have changed', error);
       }
+      receive(new Uint8Array(buffer));
     },
   };
 }
@@ -92,8 +98,7 @@ export function toSource(op: string, source: FileSource, http: HttpOptions): Sou
     // A blob: URL has no ETag or date, but always stands for the same bytes.
     return new HttpSource(url, { ...http, immutable: http.immutable || url.startsWith('blob:') });
   }
-  if (typeof source?.arrayBuffer === 'function' && typeof source.slice === 'function')
-    return blobSource(source);
+  if (isBlob(source)) return blobSource(source);
   const wanted = 'a URL, a Blob or a function; for bytes in memory, use readSafetensors';
   throw badArgument(op, 'source', source, wanted);
 }
