@@ -6,6 +6,7 @@ import type { LookupOptions, TensorLike } from '../ops/types.js';
 import { keep } from '../runtime/lifetime.js';
 import { allocate, tensorFromBytes } from '../runtime/raw.js';
 import type { Tensor } from '../tensor.js';
+import { allocateFile } from './bytes.js';
 import {
   callOf,
   type FileReadOptions,
@@ -15,9 +16,9 @@ import {
   openFile,
 } from './open-file.js';
 import { pickRows, skippedElement } from './picked-rows.js';
+import { RangeCache } from './ranges/cache.js';
 import { MAX_BLOCK_BYTES } from './ranges/plan.js';
 import type { RangeReader, ReadCall } from './ranges/reader.js';
-import { RowReader } from './ranges/rows.js';
 import type { FileSource } from './ranges/sources.js';
 import { decodeElements, dtypeOf } from './safetensors-layout.js';
 
@@ -65,7 +66,7 @@ export async function readWhole(
 }
 
 async function gatherRows(
-  reader: RowReader,
+  cache: RangeCache,
   stored: LocatedTensor,
   ids: TensorLike,
   { bounds, fill }: LookupOptions,
@@ -83,8 +84,13 @@ async function gatherRows(
   allocate(where, dtype, shape).dispose();
 
   const width = count && (end - start) / count;
-  const starts = Float64Array.from(width ? rows : [], (row) => start + row * width);
-  const fetched = await reader.read({ ...call, where }, starts, width);
+  const fetched = allocateFile(where, rows.length * width, 'rows');
+  const ranges = Array.from(width ? rows : [], (row, i) => ({
+    start: start + row * width,
+    end: start + (row + 1) * width,
+    offset: i * width,
+  }));
+  await cache.readEach({ ...call, where }, ranges, ({ offset }, row) => fetched.set(row, offset));
   return tensorFromBytes(where, dtype, shape, (storage) => {
     storage.set(filler.subarray(0, storage.length));
     for (let done = filler.length; done < storage.length; done *= 2)
@@ -109,7 +115,7 @@ export async function openSafetensors(
   options?: OpenOptions,
 ): Promise<SafetensorsFile> {
   const { header, reader, cacheBytes, locate } = await openFile('openSafetensors', source, options);
-  const rowReader = new RowReader(reader, cacheBytes);
+  const cache = new RangeCache(reader, cacheBytes);
   const tensors = [...header.entries]
     .filter(([, entry]) => isReadable(entry))
     .map(([name, entry]) => [name, { dtype: dtypeOf(entry), shape: Object.freeze(entry.shape) }]);
@@ -122,7 +128,7 @@ export async function openSafetensors(
     },
     async gather(name, ids, options) {
       const call = callOf('gather', options, ['bounds', 'fill']);
-      return gatherRows(rowReader, locate('gather', name), ids, options ?? {}, call);
+      return gatherRows(cache, locate('gather', name), ids, options ?? {}, call);
     },
   };
 }
