@@ -1,6 +1,7 @@
 // The public functions that create tensors.
 import { bytesPerElement, type DType, type Scalar } from './dtypes.js';
 import { StrewError } from './errors.js';
+import type { DTypeOf, NamedOr } from './known-dtypes.js';
 import { cast } from './ops/cast.js';
 import { withShape } from './ops/reshape.js';
 import type { ShapeLike, TensorLike } from './ops/types.js';
@@ -15,22 +16,22 @@ import { allocate, tensorFromBytes } from './runtime/raw.js';
 import { ops } from './runtime/schema.js';
 import { requireInit } from './runtime/wasm.js';
 import { showShape, sizeOf } from './shapes.js';
-import { Tensor } from './tensor.js';
+import { Tensor, type TensorOf } from './tensor.js';
 
 /** Options of `zeros`, `full` and `arange`. */
-export interface DTypeOptions {
-  dtype?: DType | undefined;
+export interface DTypeOptions<Named extends DType = DType> {
+  dtype?: Named | undefined;
 }
 
 /** Options of `tensor`. */
-export interface TensorOptions extends DTypeOptions {
+export interface TensorOptions<Named extends DType = DType> extends DTypeOptions<Named> {
   /** The shape to give the elements, in row-major order. */
   shape?: ShapeLike | undefined;
 }
 
 /** Options of `fromBytes`. */
-export interface BytesOptions extends TensorOptions {
-  dtype: DType;
+export interface BytesOptions<Named extends DType = DType> extends TensorOptions<Named> {
+  dtype: Named;
 }
 
 function dtypeOption(
@@ -59,7 +60,10 @@ function shapeFor(op: string, count: number, requested: ShapeLike): number[] {
  * keeps its type, and bigints give `int64`. Plain numbers give `float32`, or `float64` if that is
  * needed for the last digits of a large one, such as an id or a time.
  */
-export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
+export function tensor<Data extends TensorLike, Named extends DType = never>(
+  data: Data,
+  options?: TensorOptions<Named>,
+): TensorOf<NamedOr<Named, DTypeOf<Data>>> {
   const dtype = dtypeOption('tensor', options, ['shape', 'dtype']);
   const requested = options?.shape;
   const flat = readArgument('tensor', 'data', data);
@@ -73,7 +77,10 @@ export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
 }
 
 /** Copies little-endian storage, at any alignment, into a new tensor. Without a `shape` it is flat. */
-export function fromBytes(bytes: ArrayBufferLike | ArrayBufferView, options: BytesOptions): Tensor {
+export function fromBytes<Named extends DType>(
+  bytes: ArrayBufferLike | ArrayBufferView,
+  options: BytesOptions<Named>,
+): TensorOf<NoInfer<Named>> {
   const op = 'fromBytes';
   const dtype = checkDType(op, dtypeOption(op, options, ['shape', 'dtype']));
   const requested =
@@ -104,17 +111,27 @@ function filled(op: string, size: ShapeLike, value: Scalar, options?: DTypeOptio
 }
 
 /** A tensor of zeros, `float32` by default. */
-export function zeros(shape: ShapeLike, options?: DTypeOptions): Tensor {
+export function zeros<Named extends DType = never>(
+  shape: ShapeLike,
+  options?: DTypeOptions<Named>,
+): TensorOf<NamedOr<Named, 'float32'>> {
   return filled('zeros', shape, 0, options);
 }
 
 /** A tensor with `value` in every element. The default dtype is the one `tensor(value)` has. */
-export function full(shape: ShapeLike, value: Scalar, options?: DTypeOptions): Tensor {
+export function full<Value extends Scalar, Named extends DType = never>(
+  shape: ShapeLike,
+  value: Value,
+  options?: DTypeOptions<Named>,
+): TensorOf<NamedOr<Named, DTypeOf<Value>>> {
   return filled('full', shape, value, options);
 }
 
 /** The numbers from 0 to `n - 1`, `int32` by default. */
-export function arange(n: number, options?: DTypeOptions): Tensor {
+export function arange<Named extends DType = never>(
+  n: number,
+  options?: DTypeOptions<Named>,
+): TensorOf<NamedOr<Named, 'int32'>> {
   const dtype = dtypeOption('arange', options, ['dtype']) ?? 'int32';
   if (!Number.isInteger(n) || n < 0) throw badArgument('arange', 'n', n, 'an integer from 0 up');
   // Storing the largest value checks that the dtype can hold it.

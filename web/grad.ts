@@ -8,6 +8,7 @@ import { gradientRules } from './gradients/index.js';
 import { collectLeaves } from './gradients/nested.js';
 import { stepBack } from './gradients/step-back.js';
 import { fullLike } from './gradients/tools.js';
+import type { Float } from './known-dtypes.js';
 import { withShape } from './ops/reshape.js';
 import type { TensorLike } from './ops/types.js';
 import { withArguments } from './runtime/convert.js';
@@ -15,7 +16,7 @@ import { callSynchronously, scope } from './runtime/lifetime.js';
 import { badArgument, checkFunction } from './runtime/options.js';
 import { releaseEntry, rules, Tape, tapes } from './runtime/tape.js';
 import { showShape } from './shapes.js';
-import { Tensor } from './tensor.js';
+import { Tensor, type TensorOf } from './tensor.js';
 
 /**
  * The type `Nested`, which is a tensor or nested objects and lists of tensors, with each tensor
@@ -136,11 +137,13 @@ function valueAndGradients(op: string, fn: Loss, args: readonly unknown[]): [Ten
 /** Like {@link grad}, but the function that it returns gives `[value, gradients]`. */
 export function valueAndGrad<Args extends Tensor[]>(
   fn: (...args: Args) => Tensor,
-): (...args: { [Slot in keyof Args]: TensorLike }) => [Tensor, { [Slot in keyof Args]: Tensor }];
+): (
+  ...args: { [Slot in keyof Args]: TensorLike }
+) => [TensorOf<Float>, { [Slot in keyof Args]: Tensor }];
 /** The same, for a function whose arguments are objects or lists of tensors. */
 export function valueAndGrad<Args extends unknown[]>(
   fn: (...args: Args) => Tensor,
-): (...args: ArgumentsFor<Args>) => [Tensor, GradientsFor<Args>];
+): (...args: ArgumentsFor<Args>) => [TensorOf<Float>, GradientsFor<Args>];
 export function valueAndGrad(fn: unknown): unknown {
   checkFunction('valueAndGrad', fn);
   return (...args: unknown[]) => valueAndGradients('valueAndGrad', fn as Loss, args);

@@ -1,4 +1,8 @@
 // The public surface of `strew`. Every name here is a promise to users.
+
+// This brings the declarations of a tensor's methods into users' programs.
+import './methods.js';
+
 export {
   arange,
   type BytesOptions,
@@ -39,6 +43,7 @@ export {
   type MemoryUsage,
   memory,
 } from './init.js';
+export type { DTypeOf } from './known-dtypes.js';
 export { addGrad } from './ops/add-grad.js';
 export { argmax } from './ops/argmax.js';
 export {
@@ -132,5 +137,5 @@ export { unique } from './ops/unique.js';
 export { where } from './ops/where.js';
 export type { ReadOptions } from './runtime/copy-out.js';
 export { keep, type Resource, scope } from './runtime/lifetime.js';
-export { type Device, Tensor } from './tensor.js';
+export { type Device, Tensor, type TensorOf } from './tensor.js';
 export type { AdapterInfo } from './webgpu/adapter-info.js';

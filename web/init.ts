@@ -4,6 +4,7 @@ import { StrewError } from './errors.js';
 import { copyTo, toGpu } from './gpu.js';
 import { load, mostThreads } from './load/index.js';
 import { loadedWebGpu } from './load/webgpu.js';
+import { addMethods } from './methods.js';
 import { badArgument, checkOptions } from './runtime/options.js';
 import { attach, bindings, heap, requireInit } from './runtime/wasm.js';
 import { countTensors, provide } from './tensor.js';
@@ -55,6 +56,7 @@ async function start(threads: number | 'auto', wasm: InitOptions['wasm']): Promi
   threadCount = loaded.bindings.startThreads(loaded.threads);
   attach(loaded.bindings);
   provide({ toGpu, assign, copyTo });
+  addMethods();
 }
 
 function checkBytes(name: string, bytes: unknown): void {

@@ -14,6 +14,7 @@ import { StrewError } from './errors.js';
 import { formatTensor, nest } from './format.js';
 import { tensorLayout } from './generated/boundary.js';
 import type { BufferHandle } from './gpu-types.js';
+import type { Allowed, DataOf, DTypeOf, Flags, Known, ScalarOf } from './known-dtypes.js';
 import type { BackendOf, BackingOf } from './runtime/backend.js';
 import { checkInto, copyOut, newArray, type ReadOptions, readOptions } from './runtime/copy-out.js';
 import { checkNestable, type Flat } from './runtime/flatten.js';
@@ -101,8 +102,24 @@ function free(handle: number, backing: Backing | undefined): void {
   backing?.release();
 }
 
-/** A dense array of one dtype. Make one with `tensor`, `zeros`, `full` or `arange`. */
-export class Tensor implements Resource {
+/**
+ * What an op gives when the compiler can tell its dtype. It is a `Tensor<Type>`, but a variable
+ * whose type was inferred from it still takes any tensor, so `x = cast(x, 'int8')` compiles.
+ */
+export interface TensorOf<Type extends DType> extends Tensor {
+  readonly '~known'?: Known<Type>;
+  readonly '~flags'?: Flags<Type>;
+}
+
+/**
+ * A dense array of one dtype. Make one with `tensor`, `zeros`, `full` or `arange`. The type
+ * `Tensor` is any tensor, and `Tensor<'float32'>` is one that is known to be float32.
+ */
+export class Tensor<out Type extends DType = DType> implements Resource {
+  /** Only for the compiler. */
+  declare readonly '~known'?: Known<Type>;
+  /** Only for the compiler. */
+  declare readonly '~flags'?: Allowed<Type>;
   /** The element type. */
   readonly dtype: DType;
   /** The number of elements. */
@@ -204,8 +221,10 @@ export class Tensor implements Resource {
     dtype?: DType | undefined;
   }): Into;
   /** A flat copy of the values, converted as by `cast`. */
-  data<Type extends DType>(options: { dtype: Type }): ArrayOf<Type>;
+  data<Named extends DType>(options: { dtype: Named }): ArrayOf<Named>;
   /** A flat copy of the values: `Uint8Array` for bool, `Float32Array` for float16. */
+  data<Self>(this: Self): DataOf<DTypeOf<Self>>;
+  /** The same, with options that the compiler cannot see into. */
   data(options?: ReadOptions<TypedArray>): TypedArray;
   data(options?: ReadOptions): TypedArray {
     return this.values('data', ...readOptions('data', options, this.dtype));
@@ -232,6 +251,7 @@ export class Tensor implements Resource {
   }
 
   /** The value of a tensor with one element. */
+  item<Self>(this: Self): ScalarOf<DTypeOf<Self>>;
   item(): Scalar {
     return this.only('item');
   }
@@ -247,8 +267,10 @@ export class Tensor implements Resource {
     dtype?: DType | undefined;
   }): Promise<Into>;
   /** {@link data} as `dtype`, for a tensor on either device. */
-  read<Type extends DType>(options: { dtype: Type }): Promise<ArrayOf<Type>>;
+  read<Named extends DType>(options: { dtype: Named }): Promise<ArrayOf<Named>>;
   /** {@link data} for a tensor on either device. */
+  read<Self>(this: Self): Promise<DataOf<DTypeOf<Self>>>;
+  /** The same, with options that the compiler cannot see into. */
   read(options?: ReadOptions<TypedArray>): Promise<TypedArray>;
   async read(options?: ReadOptions): Promise<TypedArray> {
     const [into, dtype] = readOptions('read', options, this.dtype);
@@ -272,6 +294,7 @@ export class Tensor implements Resource {
   }
 
   /** A tensor with the same values on `device`. This one stays valid. */
+  to<Self>(this: Self, device: Device): Promise<TensorOf<DTypeOf<Self>>>;
   async to(device: Device): Promise<Tensor> {
     choose('to', 'device', device, ['wasm', 'webgpu']);
     this.check('to');

@@ -1,6 +1,6 @@
 // `compile`: runs a function's ops as one fused program.
 import { withShape } from '../ops/reshape.js';
-import type { TensorLike } from '../ops/types.js';
+import type { TensorData } from '../ops/types.js';
 import { callSynchronously, disposeSymbol, scope, unscoped } from '../runtime/lifetime.js';
 import { checkFunction } from '../runtime/options.js';
 import { Owner } from '../runtime/owner.js';
@@ -14,9 +14,10 @@ import { replaceLeaves } from './nesting.js';
 import { ProgramCache } from './program-cache.js';
 import { Trace } from './trace.js';
 
+// Data is not looked into: the type of a nested array has no end.
 type Loosened<Nested> = Nested extends Tensor
-  ? TensorLike
-  : Nested extends (...args: never[]) => unknown
+  ? Nested | TensorData
+  : Nested extends TensorData | ((...args: never[]) => unknown)
     ? Nested
     : Nested | { [Key in keyof Nested]: Loosened<Nested[Key]> };
 

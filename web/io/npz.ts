@@ -6,7 +6,7 @@ import { type FileBytes, latin1, viewBytes } from './bytes.js';
 import { formatError, quote, UnsupportedError, wrongFormat } from './format-errors.js';
 import { decodeNpy } from './npy.js';
 import { NPY_HEAD_BYTES, type NpyHeader, readNpyHeader } from './npy-header.js';
-import { type ReadOptions, select } from './selection.js';
+import { type ReadOptions, select, type TensorsNamed } from './selection.js';
 import { listZip, type ZipEntry } from './zip-directory.js';
 import { isCompressed, peekEntry, unpackEntry } from './zip-entry.js';
 
@@ -103,8 +103,11 @@ export function readMembers(
  * @throws A `format` error if the file is damaged or would unpack to more than 2 GiB. No tensor is
  * left behind.
  */
-export function readNpz(bytes: FileBytes, options?: ReadOptions): Record<string, Tensor> {
+export function readNpz<Name extends string = string>(
+  bytes: FileBytes,
+  options?: ReadOptions<Name>,
+): TensorsNamed<Name> {
   const op = 'readNpz';
   const chosen = select(op, listMembers(op, viewBytes(op, bytes)), options);
-  return readMembers(op, chosen, options?.names !== undefined);
+  return readMembers(op, chosen, options?.names !== undefined) as TensorsNamed<Name>;
 }

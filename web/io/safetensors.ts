@@ -11,7 +11,7 @@ import { allocateFile, type FileBytes, viewBytes } from './bytes.js';
 import { quote } from './format-errors.js';
 import { encodeSafetensorsHeader, readSafetensorsHeader } from './safetensors-header.js';
 import { decodeElements, type HeaderEntry, layoutOf, TYPE_CODES } from './safetensors-layout.js';
-import { type ReadOptions, select } from './selection.js';
+import { type ReadOptions, select, type TensorsNamed } from './selection.js';
 
 /** Options of `writeSafetensors`. */
 export interface WriteSafetensorsOptions {
@@ -25,7 +25,10 @@ export interface WriteSafetensorsOptions {
  * @throws A `format` error if the file is damaged or a chosen tensor's dtype is not one of
  * strew's. No tensor is left behind.
  */
-export function readSafetensors(bytes: FileBytes, options?: ReadOptions): Record<string, Tensor> {
+export function readSafetensors<Name extends string = string>(
+  bytes: FileBytes,
+  options?: ReadOptions<Name>,
+): TensorsNamed<Name> {
   const op = 'readSafetensors';
   const file = viewBytes(op, bytes);
   checkOptions(op, options, ['names']);
@@ -43,7 +46,7 @@ export function readSafetensors(bytes: FileBytes, options?: ReadOptions): Record
     const fill = (storage: Uint8Array) => decodeElements(layout, stored, storage, 0);
     return () => [name, tensorFromBytes(where, layout.dtype, layout.shape, fill)] as const;
   });
-  return Object.fromEntries(scope(() => readers.map((read) => read())));
+  return Object.fromEntries(scope(() => readers.map((read) => read()))) as TensorsNamed<Name>;
 }
 
 function metadataOf(op: string, options: WriteSafetensorsOptions | undefined): [string, string][] {

@@ -1,13 +1,17 @@
 // The option `names`, which picks some of the tensors in a file.
 import { StrewError } from '../errors.js';
 import { checkOptions } from '../runtime/options.js';
+import type { Tensor } from '../tensor.js';
 import { quote } from './format-errors.js';
 
 /** Options for reading a file that holds several tensors. */
-export interface ReadOptions {
+export interface ReadOptions<Name extends string = string> {
   /** The tensors to read; all by default. The others cost no memory and may be of any dtype. */
-  names?: readonly string[] | undefined;
+  names?: readonly Name[] | undefined;
 }
+
+/** A file's tensors by name. Those that `names` asked for are known to be there. */
+export type TensorsNamed<Name extends string> = Record<string, Tensor> & Record<Name, Tensor>;
 
 const MOST_NAMES_LISTED = 8;
 

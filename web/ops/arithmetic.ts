@@ -6,6 +6,7 @@ import { isBeyondFloat16 } from '../runtime/plain-numbers.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
 import { cast } from './cast.js';
+import type { Binary } from './signatures.js';
 import type { TensorLike } from './types.js';
 
 const isFloat16 = (x: TensorLike): boolean => (x as Partial<Tensor> | null)?.dtype === 'float16';
@@ -24,19 +25,13 @@ function calculate(op: OpSchema, x: TensorLike, y: TensorLike, options?: DivOpti
 }
 
 /** `x + y`. Integers wrap, and adding bools is OR. */
-export function add(x: TensorLike, y: TensorLike): Tensor {
-  return calculate(ops.add, x, y);
-}
+export const add: Binary<'kept'> = (x, y) => calculate(ops.add, x, y);
 
 /** `x - y`. Integers wrap. */
-export function sub(x: TensorLike, y: TensorLike): Tensor {
-  return calculate(ops.sub, x, y);
-}
+export const sub: Binary<'kept'> = (x, y) => calculate(ops.sub, x, y);
 
 /** `x * y`. Integers wrap, and multiplying bools is AND. */
-export function mul(x: TensorLike, y: TensorLike): Tensor {
-  return calculate(ops.mul, x, y);
-}
+export const mul: Binary<'kept'> = (x, y) => calculate(ops.mul, x, y);
 
 /** Options of {@link div}. */
 export interface DivOptions {
@@ -45,26 +40,17 @@ export interface DivOptions {
 }
 
 /** `x / y`. Integers give their true quotient as `float32`, or as `float64` if either has 64 bits. */
-export function div(x: TensorLike, y: TensorLike, options?: DivOptions): Tensor {
-  return calculate(ops.div, x, y, options);
-}
+export const div: Binary<'quotient', [options?: DivOptions]> = (x, y, options) =>
+  calculate(ops.div, x, y, options);
 
 /** `x / y` rounded down, like `//` in NumPy. An integer divisor of zero is an error. */
-export function floorDiv(x: TensorLike, y: TensorLike): Tensor {
-  return calculate(ops.floorDiv, x, y);
-}
+export const floorDiv: Binary<'kept'> = (x, y) => calculate(ops.floorDiv, x, y);
 
 /** `x` to the power of `y`. Integers wrap, and their negative powers are an error. */
-export function pow(x: TensorLike, y: TensorLike): Tensor {
-  return calculate(ops.pow, x, y);
-}
+export const pow: Binary<'kept'> = (x, y) => calculate(ops.pow, x, y);
 
 /** The smaller of each pair; NaN if either is. */
-export function minimum(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.minimum, [x, y]);
-}
+export const minimum: Binary<'kept'> = (x, y) => call(ops.minimum, [x, y]);
 
 /** The larger of each pair; NaN if either is. */
-export function maximum(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.maximum, [x, y]);
-}
+export const maximum: Binary<'kept'> = (x, y) => call(ops.maximum, [x, y]);

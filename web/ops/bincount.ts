@@ -1,9 +1,13 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { TensorOf } from '../tensor.js';
 import type { BoundsOptions, TensorLike } from './types.js';
 
 /** How often each id from 0 to `count - 1` occurs in `ids`, of any shape, as int32. */
-export function bincount(ids: TensorLike, count: number, options?: BoundsOptions): Tensor {
+export function bincount(
+  ids: TensorLike,
+  count: number,
+  options?: BoundsOptions,
+): TensorOf<'int32'> {
   return call(ops.bincount, [ids], options, { count });
 }

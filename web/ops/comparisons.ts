@@ -2,35 +2,22 @@
 
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
-import type { TensorLike } from './types.js';
+import type { Binary } from './signatures.js';
 
 /** `x < y`, as bool. */
-export function less(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.less, [x, y]);
-}
+export const less: Binary<'bool'> = (x, y) => call(ops.less, [x, y]);
 
 /** `x > y`, as bool. */
-export function greater(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.greater, [x, y]);
-}
+export const greater: Binary<'bool'> = (x, y) => call(ops.greater, [x, y]);
 
 /** `x == y`, as bool. */
-export function equal(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.equal, [x, y]);
-}
+export const equal: Binary<'bool'> = (x, y) => call(ops.equal, [x, y]);
 
 /** `x != y`, as bool; true where either is NaN. */
-export function notEqual(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.notEqual, [x, y]);
-}
+export const notEqual: Binary<'bool'> = (x, y) => call(ops.notEqual, [x, y]);
 
 /** `x <= y`, as bool. */
-export function lessEqual(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.lessEqual, [x, y]);
-}
+export const lessEqual: Binary<'bool'> = (x, y) => call(ops.lessEqual, [x, y]);
 
 /** `x >= y`, as bool. */
-export function greaterEqual(x: TensorLike, y: TensorLike): Tensor {
-  return call(ops.greaterEqual, [x, y]);
-}
+export const greaterEqual: Binary<'bool'> = (x, y) => call(ops.greaterEqual, [x, y]);

@@ -1,11 +1,15 @@
+import type { CommonType } from '../known-dtypes.js';
 import { call } from '../runtime/call.js';
 import { badArgument } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { TensorOf } from '../tensor.js';
 import type { AxisOptions, TensorLike } from './types.js';
 
 /** The tensors joined along `axis`, by default the first. Mixed dtypes promote. */
-export function concat(list: readonly TensorLike[], options?: AxisOptions): Tensor {
+export function concat<Part extends TensorLike>(
+  list: readonly Part[],
+  options?: AxisOptions,
+): TensorOf<CommonType<Part, Part>> {
   if (!Array.isArray(list) || list.length === 0) {
     throw badArgument('concat', 'list', list, 'an array of at least one tensor');
   }

@@ -1,7 +1,7 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
-import type { AccumulateOptions, AxisOptions, TensorLike } from './types.js';
+import type { Total } from './signatures.js';
+import type { AccumulateOptions, AxisOptions } from './types.js';
 
 /** Options of {@link cumsum}. */
 export interface CumsumOptions extends AxisOptions, AccumulateOptions {
@@ -10,6 +10,4 @@ export interface CumsumOptions extends AxisOptions, AccumulateOptions {
 }
 
 /** Running totals along `axis`, by default the last, in the dtype that `sum` gives. */
-export function cumsum(x: TensorLike, options?: CumsumOptions): Tensor {
-  return call(ops.cumsum, [x], options);
-}
+export const cumsum: Total<'sum', CumsumOptions> = (x, options) => call(ops.cumsum, [x], options);

@@ -1,7 +1,7 @@
 import { call } from '../runtime/call.js';
 import { badArgument } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor, TensorOf } from '../tensor.js';
 import { isQuantised, type QuantisedTable, unpack } from './tables.js';
 import type { TensorLike } from './types.js';
 
@@ -21,7 +21,7 @@ export function decode(op: string, table: unknown, extraOptions?: object): Tenso
 }
 
 /** All the rows of a quantised table, in float32. To read only some, use `gather`. */
-export function dequantize(table: QuantisedTable<TensorLike>): Tensor {
+export function dequantize(table: QuantisedTable<TensorLike>): TensorOf<'float32'> {
   if (!isQuantised(table)) throw badArgument('dequantize', 'table', table, '{ codes, scales }');
   return decode('dequantize', table);
 }

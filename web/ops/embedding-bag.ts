@@ -1,7 +1,7 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
-import { type TableLike, unpack } from './tables.js';
+import type { WeightedTotal } from './signatures.js';
+import { unpack } from './tables.js';
 import type { AccumulateOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link embeddingBag}. */
@@ -28,11 +28,11 @@ export interface EmbeddingBagOptions extends CombineOptions, AccumulateOptions {
  * One row for each bag: the reduction of the table's rows at its ids. `ids` is `[bags, length]`,
  * or flat with `offsets`. An empty bag gives 0; pad with -1 under `bounds: 'skip'`.
  */
-export function embeddingBag(
-  table: TableLike,
-  ids: TensorLike,
-  options?: EmbeddingBagOptions,
-): Tensor {
+export const embeddingBag: WeightedTotal<EmbeddingBagOptions, [ids: TensorLike]> = (
+  table,
+  ids,
+  options,
+) => {
   const [rows, all] = unpack('embeddingBag', table, options);
   return call(ops.embeddingBag, [rows, ids], all);
-}
+};

@@ -1,8 +1,8 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
 import type { SegmentReduceOptions } from './segment-reduce.js';
-import { type TableLike, unpack } from './tables.js';
+import type { WeightedTotal } from './signatures.js';
+import { unpack } from './tables.js';
 import type { TensorLike } from './types.js';
 
 /** Options of {@link gatherReduce}. */
@@ -15,13 +15,10 @@ export interface GatherReduceOptions extends SegmentReduceOptions {
  * `segmentReduce(gather(x, from) * weights, to, count)` without the intermediate: one step of
  * message passing. An edge with either end skipped is ignored.
  */
-export function gatherReduce(
-  x: TableLike,
-  from: TensorLike,
-  to: TensorLike,
-  count: number,
-  options?: GatherReduceOptions,
-): Tensor {
+export const gatherReduce: WeightedTotal<
+  GatherReduceOptions,
+  [from: TensorLike, to: TensorLike, count: number]
+> = (x, from, to, count, options) => {
   const [rows, all] = unpack('gatherReduce', x, options);
   return call(ops.gatherReduce, [rows, from, to], all, { count });
-}
+};

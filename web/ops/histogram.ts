@@ -1,8 +1,9 @@
-import type { Scalar } from '../dtypes.js';
+import type { DType, Scalar } from '../dtypes.js';
+import type { DTypeOf } from '../known-dtypes.js';
 import { call } from '../runtime/call.js';
 import { checkOptions } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { Result } from './signatures.js';
 import type { AccumulateOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link histogram}. */
@@ -26,7 +27,10 @@ export interface HistogramOptions extends AccumulateOptions {
  * Bins `points`, `[n]` or `[n, d]` with `d` up to 4, with the edges of NumPy's `histogramdd`. The
  * last bin includes `high`. Points that are outside, or have a NaN, are dropped.
  */
-export function histogram(points: TensorLike, options: HistogramOptions): Tensor {
+export function histogram<Weights extends TensorLike = never, Named extends DType = never>(
+  points: TensorLike,
+  options: HistogramOptions & AccumulateOptions<Named> & { weights?: Weights | undefined },
+): Result<[Weights] extends [never] ? 'index' : 'reduced', DTypeOf<Weights>, Named> {
   const op = ops.histogram;
   checkOptions(op.name, options, ['bins', 'range', ...op.optionalInputs, ...op.options]);
   const { bins, range, ...rest } = options ?? {};

@@ -1,6 +1,6 @@
 import { callForAll } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor, TensorOf } from '../tensor.js';
 import { type TableLike, unpack } from './tables.js';
 import type { TensorLike } from './types.js';
 
@@ -26,7 +26,7 @@ export function nearest(
   queries: TensorLike,
   k: number,
   options?: NearestOptions,
-): { values: Tensor; indices: Tensor } {
+): { values: TensorOf<'float32' | 'float64'>; indices: TensorOf<'int32'> } {
   const [rows, all] = unpack('nearest', table, options);
   const [values, indices] = callForAll(ops.nearest, [rows, queries], all, { k }) as [
     Tensor,

@@ -1,7 +1,7 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
-import type { AxisOptions, TensorLike } from './types.js';
+import type { Unary } from './signatures.js';
+import type { AxisOptions } from './types.js';
 
 /** Options of {@link normalize}. */
 export interface NormalizeOptions extends AxisOptions {
@@ -10,6 +10,5 @@ export interface NormalizeOptions extends AxisOptions {
 }
 
 /** `x / max(‖x‖, epsilon)` along an axis, by default the last. Zeros stay zeros. */
-export function normalize(x: TensorLike, options?: NormalizeOptions): Tensor {
-  return call(ops.normalize, [x], options);
-}
+export const normalize: Unary<'fractional', [options?: NormalizeOptions]> = (x, options) =>
+  call(ops.normalize, [x], options);

@@ -5,7 +5,8 @@ import { apply } from '../runtime/call.js';
 import { badArgument, checkOptions } from '../runtime/options.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor, TensorOf } from '../tensor.js';
+import type { Unary } from './signatures.js';
 import type { ShapeLike, TensorLike } from './types.js';
 
 /** Options of {@link random}, {@link randomNormal}, {@link randomInt} and {@link dropout}. */
@@ -33,21 +34,27 @@ function draw(
 }
 
 /** Float32 values spread evenly over [0, 1). */
-export function random(shape: ShapeLike, options: RandomOptions): Tensor {
+export function random(shape: ShapeLike, options: RandomOptions): TensorOf<'float32'> {
   return draw(ops.random, [], { shape }, options);
 }
 
 /** Normal float32 values, with a mean of 0 and a variance of 1. */
-export function randomNormal(shape: ShapeLike, options: RandomOptions): Tensor {
+export function randomNormal(shape: ShapeLike, options: RandomOptions): TensorOf<'float32'> {
   return draw(ops.randomNormal, [], { shape }, options);
 }
 
 /** Int32 values spread evenly from 0 to `high - 1`. */
-export function randomInt(shape: ShapeLike, high: number, options: RandomOptions): Tensor {
+export function randomInt(
+  shape: ShapeLike,
+  high: number,
+  options: RandomOptions,
+): TensorOf<'int32'> {
   return draw(ops.randomInt, [], { shape, high }, options);
 }
 
 /** `x` with each element set to 0 with probability `rate`, and the rest divided by `1 - rate`. */
-export function dropout(x: TensorLike, rate: number, options: RandomOptions): Tensor {
-  return draw(ops.dropout, [x], { rate }, options);
-}
+export const dropout: Unary<'fractional', [rate: number, options: RandomOptions]> = (
+  x,
+  rate,
+  options,
+) => draw(ops.dropout, [x], { rate }, options);

@@ -2,8 +2,7 @@
 
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
-import type { AccumulateOptions, TensorLike } from './types.js';
+import type { Total, Unary } from './signatures.js';
 
 /** Options of `sum`, `mean`, `max` and `min`. */
 export interface ReduceOptions {
@@ -17,21 +16,15 @@ export interface ReduceOptions {
  * The sum. Floats are added in a tree, so long sums stay accurate. Bools and narrow integers give
  * int32, and an integer sum that does not fit is an error, unless `dtype` is given.
  */
-export function sum(x: TensorLike, options?: ReduceOptions & AccumulateOptions): Tensor {
-  return call(ops.sum, [x], options);
-}
+export const sum: Total<'sum', ReduceOptions> = (x, options) => call(ops.sum, [x], options);
 
 /** The mean. That of integers is float32, or float64 if they have 64 bits. */
-export function mean(x: TensorLike, options?: ReduceOptions & AccumulateOptions): Tensor {
-  return call(ops.mean, [x], options);
-}
+export const mean: Total<'mean', ReduceOptions> = (x, options) => call(ops.mean, [x], options);
 
 /** The largest value; NaN if any is. */
-export function max(x: TensorLike, options?: ReduceOptions): Tensor {
-  return call(ops.max, [x], options);
-}
+export const max: Unary<'kept', [options?: ReduceOptions]> = (x, options) =>
+  call(ops.max, [x], options);
 
 /** The smallest value; NaN if any is. */
-export function min(x: TensorLike, options?: ReduceOptions): Tensor {
-  return call(ops.min, [x], options);
-}
+export const min: Unary<'kept', [options?: ReduceOptions]> = (x, options) =>
+  call(ops.min, [x], options);

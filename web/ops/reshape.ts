@@ -1,7 +1,8 @@
 import { apply, call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
-import type { ShapeLike, TensorLike } from './types.js';
+import type { Unary } from './signatures.js';
+import type { ShapeLike } from './types.js';
 
 /** Options of {@link reshape}. */
 export interface ReshapeOptions {
@@ -13,9 +14,11 @@ export interface ReshapeOptions {
  * The same elements under another shape, with no copy. One size may be -1, and is inferred; 0
  * copies the input's size unless `allowZero`.
  */
-export function reshape(x: TensorLike, shape: ShapeLike, options?: ReshapeOptions): Tensor {
-  return call(ops.reshape, [x], options, { shape });
-}
+export const reshape: Unary<'kept', [shape: ShapeLike, options?: ReshapeOptions]> = (
+  x,
+  shape,
+  options,
+) => call(ops.reshape, [x], options, { shape });
 
 /** @internal `reshape` for the library's own use, where a 0 in `shape` means an empty axis. */
 export function withShape(x: Tensor, shape: readonly number[]): Tensor {

@@ -1,11 +1,14 @@
 // Scatters into an existing tensor: the inverses of the three gathers.
 
+import type { DType } from '../dtypes.js';
+import type { DTypeOf } from '../known-dtypes.js';
 import { toAttrs } from '../runtime/attrs.js';
 import { applyInPlace, call } from '../runtime/call.js';
 import { badArgument } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
+import type { Result, Unary } from './signatures.js';
 import type { AxisOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link scatterNdUpdate}. */
@@ -20,46 +23,38 @@ export interface ScatterNdUpdateOptions extends CombineOptions {
 export interface ScatterOptions extends ScatterNdUpdateOptions, AxisOptions {}
 
 /** A copy of `x` with `updates` written or reduced into its slices at `indices` along `axis`. */
-export function scatter(
-  x: TensorLike,
-  indices: TensorLike,
-  updates: TensorLike,
-  options?: ScatterOptions,
-): Tensor {
-  return call(ops.scatter, [x, indices, updates], options);
-}
+export const scatter: Unary<
+  'kept',
+  [indices: TensorLike, updates: TensorLike, options?: ScatterOptions]
+> = (x, indices, updates, options) => call(ops.scatter, [x, indices, updates], options);
 
 /** The inverse of `gatherNd`: {@link scatter} at the coordinates in the last axis of `indices`. */
-export function scatterNdUpdate(
-  x: TensorLike,
-  indices: TensorLike,
-  updates: TensorLike,
-  options?: ScatterNdUpdateOptions,
-): Tensor {
-  return call(ops.scatterNdUpdate, [x, indices, updates], options);
-}
+export const scatterNdUpdate: Unary<
+  'kept',
+  [indices: TensorLike, updates: TensorLike, options?: ScatterNdUpdateOptions]
+> = (x, indices, updates, options) => call(ops.scatterNdUpdate, [x, indices, updates], options);
 
 /** The inverse of `gatherElements`: {@link scatter} of one element for each index. */
-export function scatterElements(
-  x: TensorLike,
-  indices: TensorLike,
-  updates: TensorLike,
-  options?: ScatterOptions,
-): Tensor {
-  return call(ops.scatterElements, [x, indices, updates], options);
-}
+export const scatterElements: Unary<
+  'kept',
+  [indices: TensorLike, updates: TensorLike, options?: ScatterOptions]
+> = (x, indices, updates, options) => call(ops.scatterElements, [x, indices, updates], options);
 
 /**
  * {@link scatter} into `x` itself, in time proportional to the number of updates. If it fails, `x`
  * is unchanged. No other tensor sees the change, because shared storage is copied first. Returns
  * `x`.
  */
-export function scatterInPlace(
-  x: Tensor,
+export function scatterInPlace<
+  X extends TensorLike,
+  _Y extends TensorLike,
+  _Named extends DType = never,
+>(
+  x: X & Tensor,
   indices: TensorLike,
   updates: TensorLike,
   options?: ScatterOptions,
-): Tensor {
+): Result<'kept', DTypeOf<X>> {
   const name = 'scatterInPlace';
   requireInit(name);
   if (!(x instanceof Tensor)) throw badArgument(name, 'x', x, 'a tensor');

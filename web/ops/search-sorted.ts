@@ -1,6 +1,6 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { TensorOf } from '../tensor.js';
 import type { TensorLike } from './types.js';
 
 /** Options of {@link searchSorted}. */
@@ -17,6 +17,6 @@ export function searchSorted(
   sorted: TensorLike,
   x: TensorLike,
   options?: SearchSortedOptions,
-): Tensor {
+): TensorOf<'int32'> {
   return call(ops.searchSorted, [sorted, x], options);
 }

@@ -1,6 +1,6 @@
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { TensorOf } from '../tensor.js';
 import type { BoundsOptions, TensorLike } from './types.js';
 
 /**
@@ -12,6 +12,6 @@ export function segmentArgmax(
   ids: TensorLike,
   count: number,
   options?: BoundsOptions,
-): Tensor {
+): TensorOf<'int32'> {
   return call(ops.segmentArgmax, [values, ids], options, { count });
 }

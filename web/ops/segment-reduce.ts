@@ -1,7 +1,7 @@
 import type { Scalar } from '../dtypes.js';
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { Total } from './signatures.js';
 import type { AccumulateOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link segmentReduce}. */
@@ -13,11 +13,8 @@ export interface SegmentReduceOptions extends CombineOptions, AccumulateOptions 
 }
 
 /** The rows of `values` reduced by `ids`, which need not be sorted, into `count` rows. */
-export function segmentReduce(
-  values: TensorLike,
-  ids: TensorLike,
-  count: number,
-  options?: SegmentReduceOptions,
-): Tensor {
-  return call(ops.segmentReduce, [values, ids], options, { count });
-}
+export const segmentReduce: Total<
+  'reduced',
+  SegmentReduceOptions,
+  [ids: TensorLike, count: number]
+> = (values, ids, count, options) => call(ops.segmentReduce, [values, ids], options, { count });

@@ -52,12 +52,12 @@ export interface CombineOptions extends BoundsOptions {
 }
 
 /** The option of ops that add up. */
-export interface AccumulateOptions {
+export interface AccumulateOptions<Named extends DType = DType> {
   /**
    * What to accumulate in, and to give. Integer totals wrap in it; without it, one that does not fit
    * is an error.
    */
-  dtype?: DType | undefined;
+  dtype?: Named | undefined;
 }
 
 /** The option of ops that work along one axis. */

@@ -1,6 +1,7 @@
+import type { DTypeOf } from '../known-dtypes.js';
 import { callForAll } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor, TensorOf } from '../tensor.js';
 import type { AxisOptions, TensorLike } from './types.js';
 
 /**
@@ -8,10 +9,10 @@ import type { AxisOptions, TensorLike } from './types.js';
  * `values` of each element of `x`; and `counts`, how often each value occurs. With an `axis`, whole
  * slices are compared, such as rows for axis 0.
  */
-export function unique(
-  x: TensorLike,
+export function unique<X extends TensorLike>(
+  x: X,
   options?: AxisOptions,
-): { values: Tensor; inverse: Tensor; counts: Tensor } {
+): { values: TensorOf<DTypeOf<X>>; inverse: TensorOf<'int32'>; counts: TensorOf<'int32'> } {
   const [values, inverse, counts] = callForAll(ops.unique, [x], options) as [
     Tensor,
     Tensor,
