@@ -142,6 +142,27 @@ inline constexpr size_t kBytesPerSearch = 128;
 // This many binary searches advance together, so that their cache misses overlap.
 inline constexpr size_t kSearchesInStep = 256;
 
+// Searches for nearest rows.
+
+// Listed rows are copied before they are scored. Where this share of the rows pass a filter, it is
+// quicker to score them all where they lie.
+inline constexpr size_t kLeastPercentToScanWhole = 70;
+// A query leaves the others' sweep of the table if its own filter passes fewer than one in this
+// many of their rows.
+inline constexpr size_t kSharedRowsPerOwnRow = 3;
+// Quantised rows that pass their bound are decoded this many at a time; a multiple of 4.
+inline constexpr size_t kRowsToDecodeAtOnce = 8;
+// When threads share out the queries, each task reads the table again. That is cheap beside the
+// scores of this many queries.
+inline constexpr size_t kLeastQueriesPerSweep = 16;
+inline constexpr size_t kSearchTasksPerThread = 4;
+// The room that a tile of queries gets at first, in a search by radius.
+inline constexpr size_t kHitsPerTile = size_t{128} << 10;
+// Up to this many hits are sorted by comparing every pair in vectors.
+inline constexpr size_t kMostHitsToRank = 96;
+// For ParallelFor: writing out a hit takes as long as copying this many bytes.
+inline constexpr size_t kBytesPerHit = 64;
+
 // Distinct rows.
 
 // `unique` uses a table with a slot for every possible row, instead of a hash table, if that needs

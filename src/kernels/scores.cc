@@ -33,7 +33,7 @@ HWY_NOINLINE void DotCodes(const CodedRows& table, const CodedBlock& block, cons
   for (size_t step = 0; step < quarter + block.count % 4; ++step) {
     const size_t gap = step < quarter ? quarter : 0;
     const size_t row = step < quarter ? step : step + 3 * quarter;
-    const uint8_t* const first = table.codes + (block.first + row) * row_bytes;
+    const uint8_t* const first = block.codes + row * row_bytes;
     hn::Vec<Full<int32_t>> sums[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
     for (size_t column = 0; column < width; column += CodeRows::kColumns) {
       const auto dot = [&](Shorts codes, size_t at) __attribute__((always_inline)) {
@@ -61,44 +61,22 @@ HWY_INLINE Floats NegatedDistance(Floats square) {
   return hn::Neg(hn::Sqrt(hn::IfThenZeroElse(hn::Lt(square, Splat(kLeastSquare)), capped)));
 }
 
-// Merges the bits of all the values. Only the sign bit may be set if they are all 0 or -0.
-bool IsZeroRow(const float* row, size_t width) {
-  const auto load = [&](size_t i)
-                        __attribute__((always_inline)) { return hn::LoadU(kFloats, row + i); };
-  Floats merged = hn::Zero(kFloats);
-  size_t i = 0;
-  for (; i + 16 <= width; i += 16)
-    merged = hn::Or3(merged, hn::Or(load(i), load(i + 4)), hn::Or(load(i + 8), load(i + 12)));
-  for (; i < width; i += 4)
-    merged = hn::Or(merged, hn::IfThenElseZero(FirstLanes(kFloats, width - i), load(i)));
-  return hn::AllTrue(kFloats, hn::Eq(merged, hn::Zero(kFloats)));
+// NaN if the row's squared length may have overflowed or lost digits.
+HWY_INLINE Floats Cosine(Floats dot, Floats square) {
+  const auto is_in_range =
+      hn::And(hn::Ge(square, Splat(kLeastSquare)), hn::Le(square, Splat(kGreatestSquare)));
+  const Floats cosine = dot / hn::Sqrt(square) * Splat(1 / kCosineQueryLength);
+  return hn::IfThenZeroElse(hn::Eq(dot, hn::Zero(kFloats)),
+                            hn::IfThenElse(is_in_range, cosine, Splat(NAN)));
 }
 
 }  // namespace
-
-void CheckSquares(float* squares, const void* rows, DType dtype, size_t count, size_t width) {
-  for (size_t i = 0; i < count; i += 4) {
-    const Floats four = hn::LoadU(kFloats, squares + i);
-    const auto is_in_range =
-        hn::And(hn::Ge(four, Splat(kLeastSquare)), hn::Le(four, Splat(kGreatestSquare)));
-    if (HWY_LIKELY(hn::AllTrue(kFloats, is_in_range))) continue;
-    for (size_t row = i; row < std::min(i + 4, count); ++row) {
-      float& square = squares[row];
-      if (square >= kLeastSquare && square <= kGreatestSquare) continue;
-      // No float16 is small enough for its square to underflow.
-      const bool is_zero =
-          square == 0 && (dtype == DType::kFloat16 ||
-                          IsZeroRow(static_cast<const float*>(rows) + row * width, width));
-      square = is_zero ? 1 : NAN;
-    }
-  }
-}
 
 void FinishScores(Metric metric, float* scores, const float* squares, size_t count) {
   for (size_t i = 0; metric != Metric::kDot && i < count; i += 4) {
     const Floats x = hn::LoadU(kFloats, scores + i);
     hn::StoreU(
-        metric == Metric::kL2 ? NegatedDistance(x) : x / hn::Sqrt(hn::LoadU(kFloats, squares + i)),
+        metric == Metric::kL2 ? NegatedDistance(x) : Cosine(x, hn::LoadU(kFloats, squares + i)),
         kFloats, scores + i);
   }
 }
@@ -113,8 +91,6 @@ size_t FindAbove(const float* scores, size_t first, size_t count, float limit) {
 }
 
 void MeasureBlock(const CodedRows& table, Metric metric, const int16_t* ones, CodedBlock& block) {
-  ReadRowValues(table.scales, nullptr, block.first, block.count, block.scales);
-  ReadRowValues(table.biases, nullptr, block.first, block.count, block.biases);
   if (metric == Metric::kDot) return;
   DotCodes<true>(table, block, ones, block.code_squares);
   if (table.has_biases()) DotCodes<false>(table, block, ones, block.code_sums);
@@ -134,7 +110,10 @@ void BoundScores(const CodedRows& table, Metric metric, const CodedBlock& block,
     const Floats reach = hn::Abs(scale) * greatest + hn::Abs(bias) + Splat(1e-16F);
     Floats bound = load(bounds) * Splat(query.unit) * scale + bias * Splat(query.sum) +
                    reach * Splat(query.error);
+    const Floats zero = hn::Zero(kFloats);
+    auto has_no_codes = hn::Eq(scale, zero);
     if (metric != Metric::kDot) {
+      has_no_codes = hn::Or(has_no_codes, hn::Eq(load(block.code_squares), zero));
       const Floats square = scale * scale * load(block.code_squares) +
                             bias * ((scale + scale) * load(block.code_sums) + bias * width);
       // The factor of 4 makes this overflow before `square` can, which turns the bound into NaN.
@@ -142,15 +121,12 @@ void BoundScores(const CodedRows& table, Metric metric, const CodedBlock& block,
       if (metric == Metric::kL2) {
         bound = hn::Neg(hn::Sqrt(square - slack + Splat(query.square) - (bound + bound)));
       } else {
-        // A zero row would get NaN, and then be decoded for every query.
-        const Floats zero = hn::Zero(kFloats);
-        const auto is_zero =
-            hn::And(hn::Eq(bias, zero),
-                    hn::Or(hn::Eq(scale, zero), hn::Eq(load(block.code_squares), zero)));
-        bound =
-            hn::IfThenZeroElse(is_zero, bound / hn::Sqrt(square - hn::CopySignToAbs(slack, bound)));
+        bound = bound / hn::Sqrt(square - hn::CopySignToAbs(slack, bound));
       }
     }
+    // Zero rows all tie. With any slack in their bound, each would be decoded for every query.
+    bound = hn::IfThenElse(hn::And(has_no_codes, hn::Eq(bias, zero)), Splat(query.zero_row_score),
+                           bound);
     hn::StoreU(bound, kFloats, bounds + i);
   }
 }
@@ -174,7 +150,8 @@ NarrowQuery Narrow(const float* query, size_t width, int16_t* multiples) {
   // The bounds for a huge query could overflow. An error of NaN makes them all NaN instead.
   const double error =
       square < 0x1p120 ? 0.51 * unit * static_cast<double>(width) + kRounding * magnitude : NAN;
-  return {multiples, unit, static_cast<float>(error), static_cast<float>(sum),
+  // A zero query ties with every row, so its bounds must have no slack.
+  return {multiples, unit, peak == 0 ? 0 : static_cast<float>(error), static_cast<float>(sum),
           static_cast<float>(square * (1 - kRounding))};
 }
 

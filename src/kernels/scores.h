@@ -14,12 +14,12 @@
 
 namespace strew {
 
-// Prepares the squared lengths of `count` rows for a cosine. A square that may have overflowed or
-// lost digits becomes NaN, and that of an all-zero row becomes 1, so that its cosine is 0. `rows`
-// are the rows themselves, as float32 or float16.
-void CheckSquares(float* squares, const void* rows, DType dtype, size_t count, size_t width);
+// The length of a cosine's queries. It is so great that no product with a tiny value underflows. A
+// dot product of 0 therefore means a cosine of 0, whatever became of the row's squared length.
+inline constexpr float kCosineQueryLength = 0x1p50F;
 
-// Turns dot products, or squared distances, into scores. Only a cosine reads `squares`.
+// Turns dot products, or squared distances, into scores. Only a cosine reads `squares`, which are
+// the rows' squared lengths.
 void FinishScores(Metric metric, float* scores, const float* squares, size_t count);
 
 // Whether a result of FinishScores is the row's true score, rather than a bound or NaN.
@@ -40,14 +40,15 @@ struct NarrowQuery {
   float unit;
   float error;  // The most that a dot product can be off by, for a row of values within ±1.
   float sum;
-  float square;  // The squared length, rounded down.
+  float square;              // The squared length, rounded down.
+  float zero_row_score = 0;  // What FinishScores gives for a row of zeros.
 };
 
 // What the bounds need to know about a block of quantised rows. It is the same for every query.
 struct CodedBlock {
   static constexpr size_t kMostRows = 512;
 
-  size_t first;
+  const uint8_t* codes;
   size_t count;
   alignas(16) float scales[kMostRows];
   alignas(16) float biases[kMostRows];
@@ -55,7 +56,8 @@ struct CodedBlock {
   alignas(16) float code_squares[kMostRows];
 };
 
-// Fills the arrays of `block` that `metric` needs. `ones` is a row of 1s, padded as `multiples` is.
+// Fills the sums and squares of `block`, if `metric` needs them. `ones` is a row of 1s, padded as
+// `multiples` is.
 void MeasureBlock(const CodedRows& table, Metric metric, const int16_t* ones, CodedBlock& block);
 
 // Gives each row of the block a number that its score does not exceed, or NaN.

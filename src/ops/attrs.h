@@ -75,6 +75,8 @@ inline constexpr const char* kRoundingNames[] = {"trunc"};
   X(kIncludeLastOffset, "includeLastOffset", kBoolean)                      \
   X(kPaddingIndex, "paddingIndex", kInteger)                                \
   X(kMetric, "metric", kChoice, false, kMetricNames)                        \
+  X(kRadius, "radius", kNumber)                                             \
+  X(kLimit, "limit", kInteger)                                              \
   X(kBits, "bits", kInteger)                                                \
   X(kABits, "aBits", kInteger)                                              \
   X(kBBits, "bBits", kInteger)                                              \

@@ -61,29 +61,76 @@ const METRICS = {
   l2: (a, b) => lengthOf(a.map((value, i) => value - b[i])),
 };
 
-export function nearest(given, queries, k, { metric = 'dot', mask } = {}) {
-  if (k < 0) throw new Refusal('argument', 'k is negative');
+/** The set of rows that `given` names for each of `count` queries, or undefined. */
+function rowSets(given, count, rows, bounds) {
+  if (given === undefined) return undefined;
+  const { ids = given, offsets } = given;
+  const table = { dtype: 'int32', shape: [rows], data: range(rows) };
+  const picked = ids.data.map((id) => {
+    if (Number(id) === -1) return -1;
+    return indexing.gather(table, { ...ids, shape: [], data: [id] }, { bounds, fill: -1 }).data[0];
+  });
+  const length = ids.shape.at(-1);
+  const listOf = (query) => {
+    if (offsets) return picked.slice(...offsets.data.slice(query, query + 2).map(Number));
+    return ids.shape.length === 1 ? picked : picked.slice(query * length, (query + 1) * length);
+  };
+  return range(count).map((query) => new Set(listOf(query)));
+}
+
+/** The dtype of a search, how it rounds, and all the matches of each query, best first. */
+function search(given, queries, { metric, mask, among, exclude, bounds }) {
   const table = valuesOf(given);
   const isWide = table.dtype !== 'float32' && bitsOf(table.dtype) >= 32;
   const single = isWide ? (value) => value : roundingOf(table, queries);
   const read = (x) => rowsOf(cast(x, single === fround ? 'float32' : 'float64'));
-  const rows = read(table);
+  const [rows, wanted] = [read(table), read(queries)];
+  const [only, without] = [among, exclude].map((ids) =>
+    rowSets(ids, wanted.length, rows.length, bounds),
+  );
+  const passes = (query, row) =>
+    Number(mask?.data[(mask.shape.length > 1 ? query * rows.length : 0) + row] ?? 1) !== 0 &&
+    (only?.[query].has(row) ?? true) &&
+    !without?.[query].has(row);
   const sign = metric === 'l2' ? 1 : -1;
-  const places = read(queries).flatMap((query) => {
-    const best = rows
-      .map((row, index) => ({ index, value: single(METRICS[metric](row, query)) }))
-      .filter(({ index, value }) => Number(mask?.data[index] ?? 1) !== 0 && !isNotANumber(value))
-      .sort((a, b) => sign * (a.value - b.value || 0));
-    return range(k).map((place) => best[place] ?? { index: -1, value: sign * Infinity });
-  });
+  const matches = wanted.map((query, to) =>
+    rows
+      .map((row, index) => ({ index, to, value: single(METRICS[metric](row, query)) }))
+      .filter(({ index, value }) => passes(to, index) && !isNotANumber(value))
+      .sort((a, b) => sign * (a.value - b.value || 0)),
+  );
+  return { dtype: isWide ? 'float64' : 'float32', single, sign, matches };
+}
+
+const columnOf = (matches, key, dtype, shape = [matches.length]) => ({
+  dtype,
+  shape,
+  data: matches.map((match) => match[key]),
+});
+
+export function nearest(table, queries, k, { metric = 'dot', ...filter } = {}) {
+  if (k < 0) throw new Refusal('argument', 'k is negative');
+  const { dtype, sign, matches } = search(table, queries, { metric, ...filter });
+  const places = matches.flatMap((best) =>
+    range(k).map((place) => best[place] ?? { index: -1, value: sign * Infinity }),
+  );
   const shape = queries.shape.with(-1, k);
   return {
-    values: {
-      dtype: isWide ? 'float64' : 'float32',
-      shape,
-      data: places.map(({ value }) => value),
-    },
-    indices: { dtype: 'int32', shape, data: places.map(({ index }) => index) },
+    values: columnOf(places, 'value', dtype, shape),
+    indices: columnOf(places, 'index', 'int32', shape),
+  };
+}
+
+export function within(table, queries, radius, { metric = 'l2', limit, ...filter } = {}) {
+  if (limit < 0 || (metric === 'l2' && radius < 0)) throw new Refusal('argument', 'it is negative');
+  const { dtype, single, sign, matches } = search(table, queries, { metric, ...filter });
+  const pairs = matches.flatMap((best) =>
+    best.filter(({ value }) => sign * value <= sign * single(radius)).slice(0, limit),
+  );
+  return {
+    from: columnOf(pairs, 'index', 'int32'),
+    to: columnOf(pairs, 'to', 'int32'),
+    values: columnOf(pairs, 'value', dtype),
   };
 }
 

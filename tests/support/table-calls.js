@@ -31,6 +31,29 @@ export function quantised(draw, rows, width) {
 
 const widthOf = (draw) => draw.row()[0] ?? 6;
 
+/** Ids of rows in one of their three forms, for queries of the shape `each`. */
+function rowIds(draw, each, rows, bounds) {
+  const form = draw.pick(['shared', 'padded', 'bags']);
+  const length = rows === 0 ? 0 : draw.int(0, Math.min(2 * rows, 40));
+  const ids = draw.indices(form === 'padded' ? [...each, length] : [length], [rows], bounds);
+  if (ids.dtype === 'int32') ids.data = ids.data.map((id, at) => (at % 5 === 3 ? -1 : id));
+  if (form !== 'bags' || sizeOf(each) === 0) return ids;
+  const starts = range(sizeOf(each)).map((query) => query && draw.int(0, length));
+  const data = starts.sort((a, b) => a - b);
+  return { ids, offsets: { dtype: 'int32', shape: [data.length], data } };
+}
+
+function filterOf(draw, each, rows) {
+  const bounds = draw.bounds(rows);
+  const perhaps = (make) => (draw.onceIn(3) ? make() : undefined);
+  return {
+    mask: perhaps(() => draw.tensor('bool', draw.pick([[rows], [...each, rows]]))),
+    among: perhaps(() => rowIds(draw, each, rows, bounds)),
+    exclude: perhaps(() => rowIds(draw, each, rows, bounds)),
+    bounds,
+  };
+}
+
 function nearest(draw) {
   const metric = draw.pick(['dot', 'l2', 'cosine']);
   // Rows that are parallel have cosines that only rounding sets apart.
@@ -44,12 +67,22 @@ function nearest(draw) {
   const queries = draw.tensor(draw.dtype(isFloat), [...draw.dims(0, 1), width], style);
   // An unfilled place is infinite, and so has no finite difference.
   const k = draw.valid ? Math.min(rows, draw.int(0, 5)) : draw.int(draw.onceIn(12) ? -1 : 0, 12);
-  const mask = !draw.valid && draw.onceIn(3) ? draw.tensor('bool', [rows]) : undefined;
-  return [table, queries, k, { metric, mask }];
+  const filter = draw.valid ? {} : filterOf(draw, queries.shape.slice(0, -1), rows);
+  return [table, queries, k, { metric, ...filter }];
+}
+
+function within(draw) {
+  const [table, queries, k, options] = nearest(draw);
+  const everything = options.metric === 'l2' ? Infinity : -Infinity;
+  const some = { l2: [0, 3.3, 20.3], dot: [-1.3, 5.3], cosine: [0.1] }[options.metric];
+  // The number of matches must not change under a finite difference.
+  const radius = draw.valid ? everything : draw.pick([everything, ...some]);
+  return [table, queries, radius, { ...options, limit: draw.valid || draw.onceIn(2) ? k : undefined }];
 }
 
 export const TABLE_CALLS = {
   nearest,
+  within,
   quantize(draw) {
     const width = widthOf(draw) * (draw.valid ? 2 : 1) || (draw.valid ? 2 : 0);
     const x = draw.tensor(draw.dtype(), [draw.length(width || 1), width], 'rough');

@@ -1,4 +1,4 @@
-// Gradients of dequantize and nearest, and of the scales and biases of any quantised table. They
+// Gradients of dequantize, nearest and within, and of the scales and biases of any quantised table. They
 // decode only the rows that were picked, never a whole table.
 import { mul, sub } from '../ops/arithmetic.js';
 import { cast } from '../ops/cast.js';
@@ -10,7 +10,8 @@ import { withShape } from '../ops/reshape.js';
 import { where } from '../ops/where.js';
 import { apply } from '../runtime/call.js';
 import { type Attrs, ops } from '../runtime/schema.js';
-import type { GradientRules } from '../runtime/tape.js';
+import type { Backward, GradientRules } from '../runtime/tape.js';
+import { sizeOf } from '../shapes.js';
 import type { Inputs, Tensor } from '../tensor.js';
 import { gradDiv, gradMul, perRow, positions, withoutFill } from './tools.js';
 
@@ -71,30 +72,25 @@ export function plainTable(
   ];
 }
 
-export const tableRules: GradientRules = {
-  dequantize: ({ dy, inputs, attrs }) => [
-    undefined,
-    ...gradientsFromDecodedRows(inputs, attrs, () => dy),
-  ],
-  nearest: ({
-    dy,
-    y,
-    outputs,
-    inputs: [table, queries, , ...scaling],
-    attrs: { metric, bits },
-  }) => {
-    const bounds = 'skip';
-    const [rows, ids, scalingGradients] = plainTable(table, outputs[1] as Tensor, scaling, {
-      bits,
-      bounds,
-    });
-    const isWide = [y, queries, ...scaling].some((input) => input?.dtype === 'float64');
-    const x = cast(gather(rows, ids, { bounds }), isWide ? 'float64' : 'float32');
-    const query = withShape(cast(queries, x.dtype), [
-      ...y.dims.slice(0, -1),
-      1,
-      x.dims.at(-1) as number,
-    ]);
+/**
+ * The rule of a search, whose second output lists the rows that it found. `pairUp` gives the query of
+ * each of those rows, in a shape that broadcasts to theirs. `collect` is its reverse: it adds up the
+ * gradients of the pairs for each query.
+ */
+function searchGradients(
+  { dy, y, outputs, inputs: [table, queries, , scales, biases], attrs: { bits } }: Backward,
+  metric: Attrs['metric'],
+  pairUp: (queries: Tensor) => Tensor,
+  collect: (dPairs: Tensor) => Tensor,
+): (LazyGradient | undefined)[] {
+  const bounds = 'skip';
+  const [rows, ids, scalingGradients] = plainTable(table, outputs[1] as Tensor, [scales, biases], {
+    bits,
+    bounds,
+  });
+  const isWide = [y, queries, scales, biases].some((input) => input?.dtype === 'float64');
+  const x = cast(gather(rows, ids, { bounds }), isWide ? 'float64' : 'float32');
+  const query = pairUp(cast(queries, x.dtype));
     const ofEachPlace = (values: Tensor): Tensor => perRow(where(less(ids, 0), 0, values), x);
     const direction = (a: Tensor): Tensor => normalize(a, { epsilon: 0 });
     /** The gradient with respect to `a`, which is the found rows or the query. `b` is the other. */
@@ -110,7 +106,31 @@ export const tableRules: GradientRules = {
     };
     const dRows: LazyGradient = () =>
       apply(ops.gatherGrad, [gradientOf(x, query), ids], { xShape: rows.dims, bounds });
-    const dQueries: LazyGradient = () => sum(gradientOf(query, x), { axes: -2 });
-    return [dRows, dQueries, undefined, ...scalingGradients(dRows)];
+  const dQueries: LazyGradient = () => collect(gradientOf(query, x));
+  return [dRows, dQueries, undefined, ...scalingGradients(dRows)];
+}
+
+export const tableRules: GradientRules = {
+  dequantize: ({ dy, inputs, attrs }) => [
+    undefined,
+    ...gradientsFromDecodedRows(inputs, attrs, () => dy),
+  ],
+  nearest: (backward) =>
+    searchGradients(
+      backward,
+      backward.attrs.metric,
+      (queries) => withShape(queries, [...queries.dims.slice(0, -1), 1, ...queries.dims.slice(-1)]),
+      (dPairs) => sum(dPairs, { axes: -2 }),
+    ),
+  within: (backward) => {
+    const { dims } = backward.inputs[1];
+    const to = backward.outputs[2] as Tensor;
+    const xShape = [sizeOf(dims.slice(0, -1)), ...dims.slice(-1)];
+    return searchGradients(
+      backward,
+      backward.attrs.metric ?? 'l2',
+      (queries) => gather(withShape(queries, xShape), to),
+      (dPairs) => withShape(apply(ops.gatherGrad, [dPairs, to], { xShape }), dims),
+    );
   },
 };
