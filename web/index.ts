@@ -94,7 +94,14 @@ export { type GatherGradOptions, gatherGrad } from './ops/gather-grad.js';
 export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
 export { type HistogramOptions, histogram } from './ops/histogram.js';
 export { matmul } from './ops/matmul.js';
-export { type Metric, type NearestOptions, nearest, type RowIds, type WithinOptions, within } from './ops/nearest.js';
+export {
+  type Metric,
+  type NearestOptions,
+  nearest,
+  type RowIds,
+  type WithinOptions,
+  within,
+} from './ops/nearest.js';
 export { nonzero } from './ops/nonzero.js';
 export { type NormalizeOptions, normalize } from './ops/normalize.js';
 export { type QuantizeOptions, quantize } from './ops/quantize.js';

@@ -128,9 +128,9 @@ export function within(table, queries, radius, { metric = 'l2', limit, ...filter
     best.filter(({ value }) => sign * value <= sign * single(radius)).slice(0, limit),
   );
   return {
+    values: columnOf(pairs, 'value', dtype),
     from: columnOf(pairs, 'index', 'int32'),
     to: columnOf(pairs, 'to', 'int32'),
-    values: columnOf(pairs, 'value', dtype),
   };
 }
 

@@ -23,6 +23,7 @@ const WASM_ONLY = [
   'segmentArgmax',
   'randomNormal',
   'quantize',
+  'within',
 ];
 
 /** Those that have WebGPU kernels. */

@@ -42,6 +42,8 @@ const INDEX_SLOTS = {
   gatherReduce: [1, 2],
   gatherDot: [1, 3],
   embeddingBag: [1, 'offsets'],
+  nearest: ['among', 'exclude', 'ids', 'offsets'],
+  within: ['among', 'exclude', 'ids', 'offsets'],
 };
 
 /** `args` with `replace(plainTensor, slot)` for each tensor; a slot is a position or option name. */

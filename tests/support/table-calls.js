@@ -75,9 +75,16 @@ function within(draw) {
   const [table, queries, k, options] = nearest(draw);
   const everything = options.metric === 'l2' ? Infinity : -Infinity;
   const some = { l2: [0, 3.3, 20.3], dot: [-1.3, 5.3], cosine: [0.1] }[options.metric];
+  // In a long list, some scores differ only by rounding.
+  const isLong = (table.codes ?? table).shape[0] > 40;
   // The number of matches must not change under a finite difference.
   const radius = draw.valid ? everything : draw.pick([everything, ...some]);
-  return [table, queries, radius, { ...options, limit: draw.valid || draw.onceIn(2) ? k : undefined }];
+  return [
+    table,
+    queries,
+    radius,
+    { ...options, limit: draw.valid || isLong || draw.onceIn(2) ? k : undefined },
+  ];
 }
 
 export const TABLE_CALLS = {

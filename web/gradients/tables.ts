@@ -91,21 +91,21 @@ function searchGradients(
   const isWide = [y, queries, scales, biases].some((input) => input?.dtype === 'float64');
   const x = cast(gather(rows, ids, { bounds }), isWide ? 'float64' : 'float32');
   const query = pairUp(cast(queries, x.dtype));
-    const ofEachPlace = (values: Tensor): Tensor => perRow(where(less(ids, 0), 0, values), x);
-    const direction = (a: Tensor): Tensor => normalize(a, { epsilon: 0 });
-    /** The gradient with respect to `a`, which is the found rows or the query. `b` is the other. */
-    const gradientOf = (a: Tensor, b: Tensor): Tensor => {
-      const flow = ofEachPlace(dy);
-      if (metric === 'l2') return gradMul(flow, direction(sub(a, b)));
-      if (metric !== 'cosine') return gradMul(flow, b);
-      const unit = direction(a);
-      const length = sum(mul(a, unit), { axes: -1, keepDims: true });
-      const across = sub(direction(b), mul(unit, ofEachPlace(y)));
-      // The cosine of a zero vector is the constant 0.
-      return gradDiv(gradMul(where(length, flow, 0), across), length);
-    };
-    const dRows: LazyGradient = () =>
-      apply(ops.gatherGrad, [gradientOf(x, query), ids], { xShape: rows.dims, bounds });
+  const ofEachPlace = (values: Tensor): Tensor => perRow(where(less(ids, 0), 0, values), x);
+  const direction = (a: Tensor): Tensor => normalize(a, { epsilon: 0 });
+  /** The gradient with respect to `a`, which is the found rows or the query. `b` is the other. */
+  const gradientOf = (a: Tensor, b: Tensor): Tensor => {
+    const flow = ofEachPlace(dy);
+    if (metric === 'l2') return gradMul(flow, direction(sub(a, b)));
+    if (metric !== 'cosine') return gradMul(flow, b);
+    const unit = direction(a);
+    const length = sum(mul(a, unit), { axes: -1, keepDims: true });
+    const across = sub(direction(b), mul(unit, ofEachPlace(y)));
+    // The cosine of a zero vector is the constant 0.
+    return gradDiv(gradMul(where(length, flow, 0), across), length);
+  };
+  const dRows: LazyGradient = () =>
+    apply(ops.gatherGrad, [gradientOf(x, query), ids], { xShape: rows.dims, bounds });
   const dQueries: LazyGradient = () => collect(gradientOf(query, x));
   return [dRows, dQueries, undefined, ...scalingGradients(dRows)];
 }

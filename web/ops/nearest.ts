@@ -84,12 +84,12 @@ export function within(
   queries: TensorLike,
   radius: number,
   options?: WithinOptions,
-): { from: Tensor; to: Tensor; values: Tensor } {
+): { from: TensorOf<'int32'>; to: TensorOf<'int32'>; values: TensorOf<'float32' | 'float64'> } {
   const [rows, all] = unpackSearch('within', table, options);
   const [values, from, to] = callForAll(ops.within, [rows, queries], all, { radius }) as [
     Tensor,
     Tensor,
     Tensor,
   ];
-  return { from, to, values };
+  return { values, from, to };
 }

@@ -242,15 +242,35 @@ void Dequantize(Cook& cook) {
   cook.Indices(edges.list, edges.from);
 }
 
+// Perhaps ids of rows at `slot`: for all the queries, for each, or with offsets.
+void RowIds(Cook& cook, const Shape& queries, const Shape& rows, size_t slot) {
+  if (!cook.choose.OneIn(3)) return;
+  cook.drawn.operands.resize(slot);
+  const Shape list = cook.Short(1, 300);
+  const bool is_flat = cook.choose.OneIn(2);
+  cook.Indices(is_flat ? list : Join({queries, list}), rows);
+  if (is_flat && cook.choose.OneIn(2))
+    cook.Indices({static_cast<int64_t>(queries.Count())}, list, true);
+}
+
 void Nearest(Cook& cook) {
   Edges edges(cook);
   edges.row = {static_cast<int64_t>(edges.row.Count())};
   const bool is_quantised = Table(cook, edges);
-  cook.MixedData(Join({cook.Short(cook.choose.Below(2), 9), edges.row}));
-  cook.OptionalData(edges.from);
+  // Many queries of few dimensions are searched in a tree.
+  const Shape queries = cook.Short(cook.choose.Below(2), edges.row[0] <= 4 ? 130 : 9);
+  cook.MixedData(Join({queries, edges.row}));
+  // One run, from the first row on.
+  if (cook.drawn.op->Is(Trait::kInternal)) cook.Indices({1, 2}, edges.from, true);
+  const size_t mask = cook.drawn.operands.size();
+  cook.OptionalData(cook.choose.OneIn(2) ? edges.from : Join({queries, edges.from}));
   cook.Offer(kK, cook.choose.Among({1, 3, 10, 70, 0}));
+  if (cook.choose.OneIn(2)) cook.Offer(kLimit, cook.choose.Among({1, 3, 700, 0}));
+  cook.Offer(kRadius, cook.choose.Among({0.0, 0.5, 3.0, 100.0}));
   cook.Offer(kMetric, cook.choose.Below(3));
-  if (is_quantised) Factors(cook, edges.from, 3);
+  if (is_quantised) Factors(cook, edges.from, mask + 1);
+  RowIds(cook, queries, edges.from, mask + 3);
+  RowIds(cook, queries, edges.from, mask + 5);
 }
 
 void GatherReduce(Cook& cook) {
@@ -536,6 +556,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"matmul", Matmul},
     {"mean", FloatsOnly},
     {"nearest", Nearest},
+    {"nearestInRuns", Nearest},
     {"pow", Power},
     {"random", Seeded},
     {"randomInt", Seeded},
@@ -557,6 +578,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"sort", AlongLines},
     {"topk", AlongLines},
     {"unique", Unique},
+    {"within", Nearest},
 };
 
 }  // namespace

@@ -25,6 +25,8 @@ export interface GpuOp {
   readonly dtypes?: readonly DType[];
   /** The dtypes that its result may have, if not the same as `dtypes`. */
   readonly results?: readonly DType[];
+  /** The optional inputs that its kernels cannot take. */
+  readonly refusedInputs?: readonly string[];
   /** Launches the kernels and returns the outputs. An output may share the storage of an input. */
   readonly run: (call: Call) => Stored | Stored[];
   /**

@@ -129,6 +129,7 @@ function nearest(call: Call): Stored[] {
     query: numbers(storedAt(call, 1), lanes, 'f32'),
     mask: call.inputs[2] && numbers(storedAt(call, 2), 1, 'f32'),
   };
+  const maskStride = call.inputs[2]?.dims.length === 1 ? 0 : rows;
   const count = Math.max(k, Math.ceil(scoresAtOnce / queries));
   let best: Storage | undefined;
   job.releaseAtEnd({ release: () => best?.release() });
@@ -138,12 +139,12 @@ function nearest(call: Call): Stored[] {
     try {
       const kept = smallest(round, k && queries, k + Math.min(count, rows - first), k, {
         arrays: { ...arrays, best: best && bits(best, 8) },
-        params: { k, first, flip, columns: width / lanes },
+        params: { k, first, flip, columns: width / lanes, maskStride },
         declarations: scoreFunctions(lanes),
         body: `
           let id = p.first + at - p.k;
           if (at < p.k) { ${best ? 'pair = best(row * p.k + at);' : ''} }
-          else if (${arrays.mask ? 'bitcast<u32>(mask(id)) << 1 != 0' : 'true'}) {
+          else if (${arrays.mask ? 'bitcast<u32>(mask(row * p.maskStride + id)) << 1 != 0' : 'true'}) {
             var sums = sumsOf(id, row, vec3f(1));
             let scale = scaleFor(sums.yzw);
             if (${isOutOfRange}) { sums = sumsOf(id, row, scale); }
@@ -172,5 +173,10 @@ function nearest(call: Call): Stored[] {
 
 export const tableOps: Record<string, GpuOp> = {
   dequantize: { dtypes: withNarrow, run: dequantize },
-  nearest: { dtypes: [...withNarrow, 'bool'], results: ['float32'], run: nearest },
+  nearest: {
+    dtypes: [...withNarrow, 'bool'],
+    results: ['float32'],
+    refusedInputs: ['among', 'exclude'],
+    run: nearest,
+  },
 };
