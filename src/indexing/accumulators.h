@@ -1,6 +1,6 @@
 // The running totals of narrow scatters, for eager ops and regions alike.
 //
-// A table has one record for each row of the target, and a spare one at the end that takes skipped
+// A table has one record for each row of the target, and spare ones at the end that take skipped
 // picks. A record can serve several scatters that have the same row numbers, each with columns of
 // its own. Float32 sums are kept in float64, so they stay accurate however many picks a row gets.
 //

@@ -94,7 +94,8 @@ AccumulateKernel AccumulateKernelFor(Reduce reduce, DType updates, DType table) 
 void AccumulateWithSkips(AccumulateKernel kernel, Accumulation job, size_t update_bytes,
                          uint32_t spare_row) {
   const Full<uint32_t> d;
-  const auto spare = hn::Set(d, spare_row);
+  const auto spare = Ramp(d, spare_row);
+  static_assert(kSpareRecords == kLanes<uint32_t>);
   alignas(16) uint32_t rows[tuning::kResolvedBlock];
   const uint32_t* given = std::exchange(job.rows, rows);
   for (size_t left = job.count; left > 0; left -= job.count) {

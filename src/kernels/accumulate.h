@@ -27,8 +27,12 @@ using AccumulateKernel = void (*)(const Accumulation& job);
 // a table that is wider than its updates, and a sum of float32 must.
 AccumulateKernel AccumulateKernelFor(Reduce reduce, DType updates, DType table);
 
-// Runs `kernel` on row numbers that may be kSkipped. Those picks go to the record `spare_row`,
-// which comes after all the others. That is cheaper than a branch that cannot be predicted.
+// Skipped picks go to spare records after all the others, which is cheaper than a branch that
+// cannot be predicted. They take turns, since an update of one record has to wait for the one
+// before.
+inline constexpr size_t kSpareRecords = 4;
+
+// Runs `kernel` on row numbers that may be kSkipped. `spare_row` is the first spare record.
 void AccumulateWithSkips(AccumulateKernel kernel, Accumulation job, size_t update_bytes,
                          uint32_t spare_row);
 

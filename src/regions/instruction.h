@@ -72,7 +72,7 @@ enum class Opcode : uint8_t {
   kScatter,
   // (row numbers, updates) The first half of a narrow scatter, which runs on each block. It applies
   // `reduce` to a record of a table and the updates of each pick in turn. The table has
-  // `addressing->rows` records of `columns.stride` elements of `dtype`, and one more for skipped
+  // `addressing->rows` records of `columns.stride` elements of `dtype`, and a few more for skipped
   // picks. `size` is that of the updates, and the instruction's address is that of the table.
   kAccumulate,
   // (kAccumulate, none, table?) The second half, which runs after the last block. It writes the

@@ -56,7 +56,15 @@ class RegionRun {
   uint8_t** AddressesOf(size_t thread) const {
     return addresses_.data<uint8_t*>() + thread * (states_.size() + kReadSlack);
   }
+  uint8_t* ScratchOf(size_t thread, InstructionId id) const {
+    return scratch_.data() + region_.shared_bytes + thread * region_.private_bytes +
+           region_[id].offset;
+  }
+  void MakeRoomForSpans();
+  void MoveTo(uint8_t** at, size_t block, size_t wave_start) const;
   bool RunBlock(uint8_t** at, size_t block, size_t wave_start) const;
+  generator::Outcome RunSpan(uint8_t** at, size_t block, size_t count) const;
+  bool RunBlocks(size_t thread, size_t block, size_t end, size_t wave_start) const;
   void RunInParts();
   void RunInWaves();
   void RunWave(size_t wave_start);
@@ -70,6 +78,7 @@ class RegionRun {
   size_t threads_ = 1;
   size_t wave_blocks_;
   Buffer scratch_;
+  Array<Buffer> span_scratch_;
   Buffer addresses_;
   Array<InstructionState> states_;
   Array<InstructionId> moving_;  // The instructions whose address changes from block to block.
@@ -115,11 +124,8 @@ RegionRun::RegionRun(const Region& region, std::span<const Tensor* const> inputs
     const bool is_private = x.location == Location::kPrivate;
     if (x.stored_by != kNoInstruction || (!is_private && states_[id].stride > 0))
       moving_.push_back(id);
-    for (size_t thread = 0; thread < threads_; ++thread) {
-      AddressesOf(thread)[id] = is_private ? scratch_.data() + region.shared_bytes +
-                                                 thread * region.private_bytes + x.offset
-                                           : states_[id].start;
-    }
+    for (size_t thread = 0; thread < threads_; ++thread)
+      AddressesOf(thread)[id] = is_private ? ScratchOf(thread, id) : states_[id].start;
   }
 }
 
@@ -216,13 +222,29 @@ size_t RegionRun::CountRegionParts() const {
   return is_ordered ? parts : std::min(parts, threads_);
 }
 
-bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
+void RegionRun::MakeRoomForSpans() {
+  const GeneratedBody& generated = *region_.generated;
+  const size_t rows = std::min(generated.span_blocks(), blocks_) * region_.block_rows;
+  for (const InstructionId id : generated.span_results()) {
+    for (size_t thread = 0; thread < threads_; ++thread) {
+      const Buffer& room =
+          span_scratch_.push_back(Buffer::Of<uint32_t>(rows * region_[id].row_size));
+      AddressesOf(thread)[id] = room.data();
+    }
+  }
+}
+
+void RegionRun::MoveTo(uint8_t** at, size_t block, size_t wave_start) const {
   for (const InstructionId id : moving_) {
     const PlacedInstruction& x = region_[id];
     const InstructionState& state = states_[x.stored_by != kNoInstruction ? x.stored_by : id];
     at[id] =
         state.start + (x.location == Location::kWave ? block - wave_start : block) * state.stride;
   }
+}
+
+bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
+  MoveTo(at, block, wave_start);
   const size_t first = block * region_.block_rows;
   const size_t rows = std::min(region_.block_rows, region_.rows - first);
   std::span<const GeneratedBody::Run> runs = region_.generated->runs();
@@ -250,16 +272,48 @@ bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
   return true;
 }
 
+generator::Outcome RegionRun::RunSpan(uint8_t** at, size_t block, size_t count) const {
+  MoveTo(at, block, 0);
+  const Array<GeneratedBody::Run>& runs = region_.generated->runs();
+  // An input that an output overwrites needs no copy here: each turn loads before it stores.
+  const std::span copies(region_.body.data(), runs[0].first);
+  for (const InstructionId id : copies) at[id] = states_[id].start + block * states_[id].stride;
+  generator::Outcome outcome = generator::Outcome::kDone;
+  for (size_t k = 0; k < runs.size() && outcome == generator::Outcome::kDone; ++k)
+    outcome = runs[k].module.Run(at, runs[k].arguments.data(), count * region_.block_rows);
+  return outcome;
+}
+
+// Returns false if a block has a bad index or an overflow.
+bool RegionRun::RunBlocks(size_t thread, size_t block, size_t end, size_t wave_start) const {
+  uint8_t** const at = AddressesOf(thread);
+  const size_t most = region_.generated->span_blocks();
+  const size_t whole_end = most > 0 ? std::min(end, region_.rows / region_.block_rows) : 0;
+  while (block < whole_end) {
+    const size_t count = std::min(most, whole_end - block);
+    const generator::Outcome outcome = RunSpan(at, block, count);
+    if (outcome == generator::Outcome::kBadIndex) return false;
+    if (outcome == generator::Outcome::kRefused) break;
+    block += count;
+  }
+  for (const InstructionId id : region_.body) {
+    if (region_[id].opcode != kInput) break;
+    at[id] = ScratchOf(thread, id);
+  }
+  for (; block < end; ++block) {
+    if (!RunBlock(at, block, wave_start)) return false;
+  }
+  return true;
+}
+
 // To a kTotal, all the blocks are one wave.
 void RegionRun::RunInParts() {
   const size_t parts = CountRegionParts();
   std::atomic<bool> has_failed = false;
   RunParts(accumulators_, parts, threads_, [&](uint64_t part, size_t table, size_t thread) {
     UseTable(thread, table);
-    const auto end = static_cast<size_t>(blocks_ * (part + 1) / parts);
-    for (auto block = static_cast<size_t>(blocks_ * part / parts); block < end; ++block) {
-      if (!RunBlock(AddressesOf(thread), block, 0)) has_failed = true;
-    }
+    const auto start_of = [&](uint64_t at) { return static_cast<size_t>(blocks_ * at / parts); };
+    if (!RunBlocks(thread, start_of(part), start_of(part + 1), 0)) has_failed = true;
   });
   if (has_failed) FailInBlock();
   for (const InstructionId id : sinks_) ConsumeWave(id, 0);
@@ -295,9 +349,8 @@ void RegionRun::RunWave(size_t wave_start) {
     for (; task < sinks; task = next_task++) ConsumeWave(sinks_[task], wave_start - wave_blocks_);
     for (size_t block = 0; (block = wave_start + (task - sinks) * task_blocks) < wave_end;
          task = next_task++) {
-      for (const size_t end = std::min(wave_end, block + task_blocks); block < end; ++block) {
-        if (!RunBlock(AddressesOf(thread), block, wave_start)) has_failed = true;
-      }
+      if (!RunBlocks(thread, block, std::min(wave_end, block + task_blocks), wave_start))
+        has_failed = true;
     }
   };
   ParallelFor(threads_, tuning::kLeastBytesToSplit, work, 1);
@@ -353,6 +406,7 @@ void RegionRun::RunAll() {
     if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailInBlock();
   }
   region_.generated->Prepare(region_, AddressesOf(0));
+  MakeRoomForSpans();
   runs_in_parts_ ? RunInParts() : RunInWaves();
   for (const InstructionId id : sinks_) FinishSink(id);
   for (const Accumulators& accumulators : accumulators_) {

@@ -75,6 +75,16 @@ void Generate(const Region& region, size_t first, size_t count, uint8_t* const* 
   add(count, loop);
 }
 
+// Whether `last` is the only loop with results, and covers all but the copies of inputs, which come
+// first in a body. A sink that takes its blocks in waves needs each block on its own.
+bool CoversBody(const Region& region, const GeneratedBody::Run& last) {
+  const auto is_input = [&](InstructionId id) { return region[id].opcode == Opcode::kInput; };
+  const auto is_in_wave = [](const PlacedInstruction& x) { return x.location == Location::kWave; };
+  return last.count > 0 && last.first + last.count == region.body.size() &&
+         std::all_of(region.body.begin(), region.body.begin() + last.first, is_input) &&
+         std::ranges::none_of(region.instructions, is_in_wave);
+}
+
 Array<uint32_t> AllPickedColumns(const Region& region, uint8_t* const* addresses) {
   Array<uint32_t> columns;
   for (const InstructionId id : region.body) {
@@ -99,6 +109,14 @@ void GeneratedBody::Prepare(const Region& region, uint8_t* const* addresses) {
     // A lone instruction has no intermediate result to save.
     if (count > 1) Generate(region, first, count, addresses, runs);
     first += std::max<size_t>(count, 1);
+  }
+  if (!runs.empty() && CoversBody(region, runs.back())) {
+    span_results_ = EarlyResolves(region, std::span(region.body).subspan(runs.back().first));
+    size_t kept_per_row = 0;
+    for (const InstructionId id : span_results_) kept_per_row += region[id].row_size;
+    const size_t rows =
+        kept_per_row > 0 ? tuning::kRowNumbersPerSpan / kept_per_row : tuning::kRowsPerSpan;
+    span_blocks_ = std::max<size_t>(rows / region.block_rows, 1);
   }
   picked_columns_ = AllPickedColumns(region, addresses);
   runs_ = std::move(runs);

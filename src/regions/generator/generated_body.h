@@ -5,6 +5,9 @@
 // instructions that the generator knows is compiled to one loop. Whatever lies between those runs,
 // such as `exp` or a wide row, stays with the interpreter's kernels, and so does a last block whose
 // rows are no multiple of four. Both give the same bits, so a run may switch between them freely.
+//
+// If the whole body is generated, it no longer needs blocks that fit the cache. It then takes a
+// span of many blocks in one call, since the processor's prefetching starts over at each call.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +15,7 @@
 
 #include "core/array.h"
 #include "regions/generator/modules.h"
+#include "regions/instruction.h"
 
 namespace strew {
 
@@ -33,6 +37,11 @@ class GeneratedBody {
   void Prepare(const Region& region, uint8_t* const* addresses);
   // In the order of the body.
   const Array<Run>& runs() const { return runs_; }
+  // How many neighbouring blocks one call of the runs can take, or 0 if they leave some of the body
+  // to the interpreter. In such a span they read every input where it lies, never from a copy.
+  size_t span_blocks() const { return span_blocks_; }
+  // The only results that a span keeps in scratch space. Each needs room for all of its blocks.
+  const Array<InstructionId>& span_results() const { return span_results_; }
   // For `explain`: whether the region ran as generated code, and if not, why.
   const char* Describe() const;
 
@@ -40,6 +49,8 @@ class GeneratedBody {
   uint64_t work_so_far_ = 0;
   bool is_prepared_ = false;
   Array<Run> runs_;
+  size_t span_blocks_ = 0;
+  Array<InstructionId> span_results_;
   // A guard: the code holds only while the region picks these same columns.
   Array<uint32_t> picked_columns_;
 };

@@ -4,6 +4,7 @@
 
 #include "core/tuning.h"
 #include "dense/elementwise.h"
+#include "kernels/accumulate.h"
 #include "regions/generator/index_ops.h"
 #include "regions/generator/row_ops.h"
 
@@ -43,7 +44,7 @@ class Translator {
   const FourRows& Operand(InstructionId id);
   FourRows Compute(const Instruction& x, size_t width);
   FourRows Map(const Instruction& map);
-  Array<NodeId> RowAddresses(InstructionId rows, InstructionId table, size_t last_row,
+  Array<NodeId> RowAddresses(InstructionId rows, InstructionId table, const FourRows& spare,
                              size_t row_bytes);
   FourRows Pick(InstructionId table, InstructionId rows, size_t run);
   FourRows PickInRows(const Instruction& pick, size_t width);
@@ -89,19 +90,19 @@ FourRows Translator::Map(const Instruction& map) {
   }
 }
 
-// The address in `table` of each pick's row. A skipped pick gets that of `last_row`.
-Array<NodeId> Translator::RowAddresses(InstructionId rows, InstructionId table, size_t last_row,
-                                       size_t row_bytes) {
+// The address in `table` of each pick's row. A skipped pick gets the row that `spare` has for it.
+Array<NodeId> Translator::RowAddresses(InstructionId rows, InstructionId table,
+                                       const FourRows& spare, size_t row_bytes) {
   FourRows numbers = Operand(rows);
   if (region_[rows].opcode != Opcode::kResolve || region_[rows].bounds == Bounds::kSkip)
-    numbers = rows_.Combine(Binary::kMin, numbers, rows_.Number(last_row, kUint32, numbers.width));
+    numbers = rows_.Combine(Binary::kMin, numbers, Tile(spare, numbers.width));
   return indices_.Addresses(numbers, loop_.Address(table), row_bytes);
 }
 
 FourRows Translator::Pick(InstructionId table, InstructionId rows, size_t run) {
   const Instruction& x = region_[table];
-  return lanes_.Gather(RowAddresses(rows, table, x.size / run - 1, run * SizeOf(x.dtype)), x.dtype,
-                       run);
+  const FourRows last_row = rows_.Number(x.size / run - 1, kUint32, 1);
+  return lanes_.Gather(RowAddresses(rows, table, last_row, run * SizeOf(x.dtype)), x.dtype, run);
 }
 
 FourRows Translator::PickInRows(const Instruction& pick, size_t width) {
@@ -176,9 +177,14 @@ FourRows Translator::Compute(const Instruction& x, size_t width) {
 void Translator::Add(InstructionId id) {
   const Instruction& x = region_[id];
   if (x.opcode == Opcode::kAccumulate) {
-    // The table has one record more than it has rows, which takes the skipped picks.
+    static_assert(kSpareRecords == 4, "each of a turn's four rows has a spare record");
+    const auto spare = [&](size_t row) {
+      return rows_.Number(x.addressing->rows + row, kUint32, 1);
+    };
+    FourRows spares = spare(0);
+    for (size_t row = 1; row < 4; ++row) spares.elements[row] = spare(row).elements[row];
     const size_t record_bytes = x.columns.stride * SizeOf(x.dtype);
-    indices_.Accumulate(x, RowAddresses(x.operands[0], id, x.addressing->rows, record_bytes),
+    indices_.Accumulate(x, RowAddresses(x.operands[0], id, spares, record_bytes),
                         Operand(x.operands[1]));
     return;
   }
