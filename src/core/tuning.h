@@ -113,13 +113,13 @@ inline constexpr size_t kBlocksPerLoneWave = 2;
 inline constexpr uint64_t kLeastBytesToGenerate = uint64_t{8} << 20;
 // Wider rows do not fit the registers, and the interpreter's kernels take them well enough.
 inline constexpr size_t kWidestGeneratedRow = 16;
-// Row numbers that are computed for a table this large get a loop of their own.
+// Indices that are computed for a table this large get a loop of their own.
 inline constexpr size_t kLeastElementsToResolveEarly = size_t{128} << 10;
 // A call of generated code takes up to this many rows. Not more, since V8 replaces a function with
 // optimised code only between calls.
 inline constexpr size_t kRowsPerSpan = size_t{64} << 10;
-// If row numbers have a loop of their own, a call takes only as many as stay in cache.
-inline constexpr size_t kRowNumbersPerSpan = size_t{16} << 10;
+// If indices have a loop of their own, a call takes only as many as stay in cache.
+inline constexpr size_t kIndicesPerSpan = size_t{16} << 10;
 // An engine's time to optimise a function grows faster than its length.
 inline constexpr size_t kMostColumnsInLoop = 256;
 

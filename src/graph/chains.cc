@@ -4,6 +4,7 @@
 
 #include "dense/exact_totals.h"
 #include "dense/reduce.h"
+#include "kernels/edges.h"
 #include "ops/integer_totals.h"
 #include "ops/scatters.h"
 #include "regions/columns.h"
@@ -90,12 +91,16 @@ class ChainFuser {
            picks <= kWidestNarrowRow / rows.width;
   }
 
-  // Single float32 values are the exception. Their sum has a kernel for edges that are sorted by
-  // target, which beats any loop in the edges' own order. The sort is cached with the indices, so
-  // it needs indices that outlive the run.
-  bool GainsFromSorting(const Step& scatter) {
-    return scatter.plan.index.width == 1 && scatter.plan.reduce == Reduce::kSum &&
-           scatter.result().dtype == DType::kFloat32 &&
+  // The exception is a reduction that has a kernel for edges that are sorted by target, which beats
+  // any loop in the edges' own order. The sort is cached with the indices, so it needs indices that
+  // outlive the run. Weights cannot be cached so; they gain only if the edges come sorted, which is
+  // usual only for single values, as in a sparse matrix.
+  bool GainsFromSorting(const Step& scatter, const Chain& chain) {
+    const size_t width = scatter.plan.index.width;
+    const bool is_weighted = chain.product != nullptr;
+    return GroupedEdgesKernelFor(scatter.plan.reduce, scatter.result().dtype, width, is_weighted) !=
+               nullptr &&
+           (!is_weighted || width == 1) &&
            !builder_[scatter.inputs[IndexInput(*scatter.def)].slot].is_computed;
   }
 
@@ -308,8 +313,8 @@ class ChainFuser {
     const Port& rows = step.inputs[UpdatesInput(*step.def)];
     const std::optional<Chain> chain = ChainTo(rows);
     if (!chain || chain->rows().width != to.width || chain->rows().picks != to.picks ||
-        (IsNarrow(*chain->gather) && !GainsFromSorting(step)) || WouldChangeResult(*chain, step) ||
-        !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
+        (IsNarrow(*chain->gather) && !GainsFromSorting(step, *chain)) ||
+        WouldChangeResult(*chain, step) || !CanFuseTotal(step, rows.tensor.dtype, chain->product)) {
       return;
     }
     const Bounds bounds = SharedBounds(*chain->gather, step);

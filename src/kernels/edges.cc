@@ -139,6 +139,9 @@ GroupedEdgesKernel GroupedEdgesKernelFor(Reduce reduce, DType dtype, size_t widt
                                                     {SumGroups<2, false>, SumGroups<2, true>},
                                                     {SumGroups<3, false>, SumGroups<3, true>},
                                                     {SumGroups<4, false>, SumGroups<4, true>}};
+  if (width == 0 || width > std::size(kSums) || reduce == Reduce::kReplace ||
+      reduce == Reduce::kProd)
+    return nullptr;
   if (IsSum(reduce)) return dtype == DType::kFloat32 ? kSums[width - 1][weighted ? 1 : 0] : nullptr;
   if (width > 1 || weighted) return nullptr;
   const bool is_min = reduce == Reduce::kMin;

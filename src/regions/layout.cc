@@ -117,13 +117,12 @@ class ScratchAllocator {
  public:
   size_t Allocate(size_t bytes) {
     const auto found = std::ranges::find(free_, bytes, &Range::bytes);
-    if (found == free_.end()) return Extend(bytes);
+    if (found == free_.end()) return std::exchange(end_, end_ + bytes);
     const size_t offset = found->offset;
     *found = free_.back();
     free_.pop_back();
     return offset;
   }
-  size_t Extend(size_t bytes) { return std::exchange(end_, end_ + bytes); }
   void Free(size_t offset, size_t bytes) { free_.push_back({offset, bytes}); }
   size_t end() const { return end_; }
 
@@ -161,17 +160,12 @@ void AllocateScratch(Region& region, const Array<Uses>& uses) {
         if (std::find(operands, at, *at) != at) continue;
         const PlacedInstruction& x = region[*at];
         const bool may_overwrite = result.opcode == kMap && x.dtype == result.dtype;
-        if (x.location == Location::kPrivate && x.opcode != kResolve &&
-            may_overwrite == overwritable)
+        if (x.location == Location::kPrivate && may_overwrite == overwritable)
           scratch.Free(x.offset, bytes_for(*at));
       }
     };
     free_last_uses(true);
-    // Generated code may compute row numbers ahead of their turn, so they share space with nothing.
-    if (result.location == Location::kPrivate) {
-      result.offset = result.opcode == kResolve ? scratch.Extend(bytes_for(id))
-                                                : scratch.Allocate(bytes_for(id));
-    }
+    if (result.location == Location::kPrivate) result.offset = scratch.Allocate(bytes_for(id));
     free_last_uses(false);
   }
   region.private_bytes = scratch.end() + kCacheLineBytes;

@@ -60,7 +60,7 @@ class RegionRun {
     return scratch_.data() + region_.shared_bytes + thread * region_.private_bytes +
            region_[id].offset;
   }
-  void MakeRoomForSpans();
+  void MakeRoomForEarlyResults();
   void MoveTo(uint8_t** at, size_t block, size_t wave_start) const;
   bool RunBlock(uint8_t** at, size_t block, size_t wave_start) const;
   generator::Outcome RunSpan(uint8_t** at, size_t block, size_t count) const;
@@ -78,7 +78,7 @@ class RegionRun {
   size_t threads_ = 1;
   size_t wave_blocks_;
   Buffer scratch_;
-  Array<Buffer> span_scratch_;
+  Array<Buffer> early_scratch_;
   Buffer addresses_;
   Array<InstructionState> states_;
   Array<InstructionId> moving_;  // The instructions whose address changes from block to block.
@@ -222,14 +222,15 @@ size_t RegionRun::CountRegionParts() const {
   return is_ordered ? parts : std::min(parts, threads_);
 }
 
-void RegionRun::MakeRoomForSpans() {
+void RegionRun::MakeRoomForEarlyResults() {
   const GeneratedBody& generated = *region_.generated;
-  const size_t rows = std::min(generated.span_blocks(), blocks_) * region_.block_rows;
-  for (const InstructionId id : generated.span_results()) {
-    for (size_t thread = 0; thread < threads_; ++thread) {
-      const Buffer& room =
-          span_scratch_.push_back(Buffer::Of<uint32_t>(rows * region_[id].row_size));
-      AddressesOf(thread)[id] = room.data();
+  const size_t rows = std::clamp<size_t>(generated.span_blocks(), 1, blocks_) * region_.block_rows;
+  for (const GeneratedBody::Run& run : generated.runs()) {
+    for (const InstructionId id : run.early_results) {
+      for (size_t thread = 0; thread < threads_; ++thread) {
+        early_scratch_.push_back(Buffer::Of<uint32_t>(rows * region_[id].row_size));
+        AddressesOf(thread)[id] = early_scratch_.back().data();
+      }
     }
   }
 }
@@ -406,7 +407,7 @@ void RegionRun::RunAll() {
     if (!RunInstruction(region_, id, AddressesOf(0), nullptr, 0, region_.block_rows)) FailInBlock();
   }
   region_.generated->Prepare(region_, AddressesOf(0));
-  MakeRoomForSpans();
+  MakeRoomForEarlyResults();
   runs_in_parts_ ? RunInParts() : RunInWaves();
   for (const InstructionId id : sinks_) FinishSink(id);
   for (const Accumulators& accumulators : accumulators_) {

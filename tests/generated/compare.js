@@ -46,13 +46,13 @@ function checkProgram(seed, watch, report, { checksWrites, grows }) {
     const difference = differenceOf(actual, expected);
     if (difference) report.faults.push(`seed ${seed}, ${what}: ${difference}`);
   };
-  // A new program's first run is interpreted.
+  // A new program's first run is interpreted, unless that run alone repays compiling. The few such
+  // programs have nothing to be compared with, and are not counted as generated.
   const interpreted = () => outcomeOf(strew.compile(run));
   const callsBefore = watch.calls;
   const expected = interpreted();
-  if (watch.calls !== callsBefore) report.faults.push(`seed ${seed}: a first run was generated`);
   report.digest = (report.digest + digestOf(expected)) | 0;
-  if (typeof expected === 'string') return;
+  if (typeof expected === 'string' || watch.calls !== callsBefore) return;
 
   // Later runs would write the same bytes to the same places, so the first is the one to watch.
   const f = strew.compile(run);

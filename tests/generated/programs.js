@@ -23,6 +23,8 @@ class Drawing {
     this.random = seededRandom(~seed);
     // Most counts leave a last block that is short, and some one that is no multiple of four.
     this.rows = this.oneOf([0, 64, 2048, 4096, ...Array(8).fill(this.between(2100, 5000))]);
+    // A few have more rows than one call of generated code takes.
+    if (this.between(0, 59) === 0) this.rows = this.between(66000, 70000);
     if (this.between(0, 1)) this.rows &= ~3;
     /** The index tensors whose every element must be in range, with a value that is not. */
     this.checkedIndices = [];
@@ -140,6 +142,21 @@ const STEPS = [
     const shape = [d.rows, picks * width];
     return (a) => strew.reshape(strew.gather(table, idsOf(a), options), shape, { allowZero: true });
   }),
+  // A cell of a grid and its neighbours, which lie fixed steps away on either side.
+  (d) => {
+    const [width, reach] = [d.between(1, 3), d.between(1, 40)];
+    const size = d.length(width);
+    const table = d.tensor([size + 2 * reach, width]);
+    const cells = strew.tensor(Int32Array.from({ length: d.rows }, () => d.between(0, size - 1)));
+    d.checkedIndices.push({ ids: cells, bad: d.oneOf([size, -1, 2 ** 31 - reach - 1]) });
+    return () => {
+      const cell = strew.add(strew.maximum(cells, cells), reach);
+      const at = (step) => strew.gather(table, strew.add(cell, step));
+      return strew.concat([at(-reach), strew.gather(table, cell), at(reach)], { axis: 1 });
+    };
+  },
+  // No region has a sort, so the next one may write its result over the sorted rows.
+  () => (a) => strew.sort(a, { axis: 1 }),
   (d) => {
     const sizes = Array.from({ length: d.between(2, 3) }, () => d.between(1, 9));
     const bounds = d.oneOf(BOUNDS);

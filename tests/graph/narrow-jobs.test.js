@@ -68,8 +68,8 @@ const ONE_PASS = {
     segmentReduce(values, from, NODES, { reduce: 'max' }),
   ],
   'several results of one input': ({ points }) => [add(points, 1), max(points, { axes: 1 })],
-  'a minimum over gathered labels': ({ from, to }) =>
-    segmentReduce(gather(from, to), from, NODES, { reduce: 'min' }),
+  'a minimum over gathered labels, by computed ids': ({ from, to }) =>
+    segmentReduce(gather(from, to), floorDiv(from, 2), NODES, { reduce: 'min' }),
   'the centres of faces': ({ nodes, faces }) => mean(gather(nodes, faces), { axes: 1 }),
   'columns by transposing'({ points }) {
     const [x, y, z] = [0, 1, 2].map((at) => gather(transpose(points), [at]));
@@ -132,5 +132,13 @@ test('a sum over fixed edges of single values keeps its sorted kernel', () =>
       segmentReduce(gather(values, from), to, NODES),
     );
     compiled(inputs());
+    expect(opsOf(compiled)).toEqual(['gatherReduce']);
+  }));
+
+test('edges that outlive the call are sorted once, as eager gatherReduce sorts them', () =>
+  strew.scope(() => {
+    const job = ({ from, to }) => segmentReduce(gather(from, to), from, NODES, { reduce: 'min' });
+    const [x, compiled] = [inputs(), strew.compile(job)];
+    assertClose('result', toPlain(compiled(x)), toPlain(job(x)));
     expect(opsOf(compiled)).toEqual(['gatherReduce']);
   }));

@@ -32,10 +32,18 @@ size_t LengthOfRun(const Region& region, size_t first) {
   return end - first;
 }
 
-// The run's kResolves that deserve a loop of their own: those that compute indices into a table too
-// large for the nearest caches. With that arithmetic out of its way, the processor can look further
-// ahead in the loop that reads the table, and so wait for more cache misses at once.
-Array<InstructionId> EarlyResolves(const Region& region, std::span<const InstructionId> run) {
+// For indices such as `cell + 1`, the result that the fixed step is added to.
+InstructionId WithoutSteps(const Region& region, InstructionId id) {
+  const Instruction& x = region[id];
+  const bool is_step = x.opcode == Opcode::kMap && x.function.kind == MapFunction::Kind::kBinary &&
+                       x.function.binary == Binary::kAdd && region[x.operands[1]].IsHoisted();
+  return is_step ? WithoutSteps(region, x.operands[0]) : id;
+}
+
+// The results that deserve a loop of their own: indices that are computed for a table too large for
+// the nearest caches. With that arithmetic out of its way, the processor can look further ahead in
+// the loop that reads the table, and so wait for more cache misses at once.
+Array<InstructionId> EarlyResults(const Region& region, std::span<const InstructionId> run) {
   enum Origin : uint8_t { kLoaded, kComputed, kResolved };
   Array<Origin> origins(region.instructions.size(), kLoaded);
   Array<InstructionId> early;
@@ -46,10 +54,18 @@ Array<InstructionId> EarlyResolves(const Region& region, std::span<const Instruc
       if (operand != kNoInstruction) origin = std::max(origin, origins[operand]);
     }
     origins[id] = x.opcode == Opcode::kResolve ? kResolved : origin;
-    if (x.opcode == Opcode::kResolve && origin == kComputed &&
-        x.addressing->rows * x.addressing->width >= tuning::kLeastElementsToResolveEarly) {
-      early.push_back(id);
+    if (x.opcode != Opcode::kResolve ||
+        x.addressing->rows * x.addressing->width < tuning::kLeastElementsToResolveEarly) {
+      continue;
     }
+    // The neighbours of a cell share its index, which is then all that has to be kept.
+    const InstructionId cell = WithoutSteps(region, x.operands[0]);
+    const bool is_row_number = x.addressing->depth == 1 && x.bounds == Bounds::kError &&
+                               region[cell].dtype == DType::kInt32 &&
+                               region[cell].location == Location::kPrivate;
+    const InstructionId kept = is_row_number ? cell : id;
+    const bool is_computed = (is_row_number ? origins[cell] : origin) == kComputed;
+    if (is_computed && !early.Contains(kept)) early.push_back(kept);
   }
   return early;
 }
@@ -57,26 +73,26 @@ Array<InstructionId> EarlyResolves(const Region& region, std::span<const Instruc
 // Adds the loops for `count` instructions of the body, unless the cache of modules is full.
 void Generate(const Region& region, size_t first, size_t count, uint8_t* const* addresses,
               Array<GeneratedBody::Run>& runs) {
-  const auto add = [&](size_t covered, const generator::Loop& loop) {
+  const auto add = [&](size_t covered, const generator::Loop& loop, Array<InstructionId> kept) {
     generator::Module module(loop.Finish(kIsHeapShared));
     if (!module) return false;
-    runs.push_back({first, covered, std::move(module), loop.arguments()});
+    runs.push_back({first, covered, std::move(module), loop.arguments(), std::move(kept)});
     return true;
   };
   const std::span<const InstructionId> run(region.body.data() + first, count);
-  const Array<InstructionId> early = EarlyResolves(region, run);
+  const Array<InstructionId> early = EarlyResults(region, run);
   if (!early.empty()) {
-    generator::Loop resolving;
-    generator::TranslateResolves(region, run, early, addresses, resolving);
-    if (!add(0, resolving)) return;
+    generator::Loop first_loop;
+    generator::TranslateEarly(region, run, early, addresses, first_loop);
+    if (!add(0, first_loop, early)) return;
   }
   generator::Loop loop;
   generator::Translate(region, run, early, addresses, loop);
-  add(count, loop);
+  add(count, loop, {});
 }
 
-// Whether `last` is the only loop with results, and covers all but the copies of inputs, which come
-// first in a body. A sink that takes its blocks in waves needs each block on its own.
+// Whether `last` covers all of the body but the copies of inputs, which come first. A sink that
+// takes its blocks in waves needs each block on its own.
 bool CoversBody(const Region& region, const GeneratedBody::Run& last) {
   const auto is_input = [&](InstructionId id) { return region[id].opcode == Opcode::kInput; };
   const auto is_in_wave = [](const PlacedInstruction& x) { return x.location == Location::kWave; };
@@ -111,11 +127,10 @@ void GeneratedBody::Prepare(const Region& region, uint8_t* const* addresses) {
     first += std::max<size_t>(count, 1);
   }
   if (!runs.empty() && CoversBody(region, runs.back())) {
-    span_results_ = EarlyResolves(region, std::span(region.body).subspan(runs.back().first));
     size_t kept_per_row = 0;
-    for (const InstructionId id : span_results_) kept_per_row += region[id].row_size;
+    for (const InstructionId id : runs[0].early_results) kept_per_row += region[id].row_size;
     const size_t rows =
-        kept_per_row > 0 ? tuning::kRowNumbersPerSpan / kept_per_row : tuning::kRowsPerSpan;
+        kept_per_row > 0 ? tuning::kIndicesPerSpan / kept_per_row : tuning::kRowsPerSpan;
     span_blocks_ = std::max<size_t>(rows / region.block_rows, 1);
   }
   picked_columns_ = AllPickedColumns(region, addresses);

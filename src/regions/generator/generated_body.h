@@ -24,12 +24,14 @@ struct Region;
 class GeneratedBody {
  public:
   // The compiled form of `count` instructions of the body, from position `first` on. A `count` of
-  // 0 marks a loop that only prepares row numbers for the next one.
+  // 0 marks a loop that only computes `early_results` for the next one. As those are written ahead
+  // of their turn, each needs scratch space of its own, with room for a whole span.
   struct Run {
     size_t first;
     size_t count;
     generator::Module module;
     Array<uint32_t> arguments;
+    Array<InstructionId> early_results;
   };
 
   // Call this in each run of the region, after its prologue, with the addresses of the results. It
@@ -40,8 +42,6 @@ class GeneratedBody {
   // How many neighbouring blocks one call of the runs can take, or 0 if they leave some of the body
   // to the interpreter. In such a span they read every input where it lies, never from a copy.
   size_t span_blocks() const { return span_blocks_; }
-  // The only results that a span keeps in scratch space. Each needs room for all of its blocks.
-  const Array<InstructionId>& span_results() const { return span_results_; }
   // For `explain`: whether the region ran as generated code, and if not, why.
   const char* Describe() const;
 
@@ -50,7 +50,6 @@ class GeneratedBody {
   bool is_prepared_ = false;
   Array<Run> runs_;
   size_t span_blocks_ = 0;
-  Array<InstructionId> span_results_;
   // A guard: the code holds only while the region picks these same columns.
   Array<uint32_t> picked_columns_;
 };

@@ -76,12 +76,38 @@ FourRows IndexOps::Resolve(const Instruction& resolve, const FourRows& indices) 
 
 Array<NodeId> IndexOps::Addresses(const FourRows& row_numbers, NodeId table, size_t row_bytes) {
   const NodeId bytes = loop_.Integer(static_cast<uint32_t>(row_bytes));
+  const auto advance = [&](NodeId address, NodeId rows, uint8_t lane) {
+    const NodeId number = lanes_.Scalar({rows, lane}, kUint32);
+    return loop_.Apply(kI32Add, address, loop_.Apply(kI32Mul, number, bytes));
+  };
   Array<NodeId> addresses;
-  for (const Lane& number : row_numbers.elements) {
-    const NodeId offset = loop_.Apply(kI32Mul, lanes_.Scalar(number), bytes);
-    addresses.push_back(loop_.Apply(kI32Add, table, offset));
+  for (const auto [rows, lane] : row_numbers.elements) {
+    // The neighbours of a cell in a grid are `cell + 1`, `cell + width` and so on. Moving each
+    // fixed step into the table's address lets them share the cell's offset. Addresses wrap as the
+    // sum of the row numbers does, so this is the address of the very row that was checked.
+    const Node sum = loop_[rows];
+    const bool is_step = sum.op == kI32x4Add && loop_[sum.operands[1]].is_invariant;
+    addresses.push_back(is_step
+                            ? advance(advance(table, sum.operands[1], lane), sum.operands[0], lane)
+                            : advance(table, rows, lane));
   }
   return addresses;
+}
+
+// Some engines take several instructions to load or store part of a vector, so a single total is
+// added as a scalar.
+void IndexOps::AddScalar(NodeId address, size_t offset, DType total, Lane update, DType dtype) {
+  NodeId term = lanes_.Scalar(update, dtype);
+  if (SizeOf(dtype) < SizeOf(total)) {
+    term = loop_.Apply(dtype == kFloat32 ? kF64FromF32
+                       : dtype == kInt32 ? kI64FromI32S
+                                         : kI64FromI32U,
+                       term);
+  }
+  const ScalarOps ops = ScalarOpsOf(total);
+  const Op add = total == kFloat64 ? kF64Add : IsWide(total) ? kI64Add : kI32Add;
+  loop_.Store(ops.store, address, offset,
+              loop_.Apply(add, loop_.Reload(ops.load, address, offset), term));
 }
 
 // For each pick in turn, updates its record in the table: a vector of columns at a time, then
@@ -97,8 +123,13 @@ void IndexOps::Accumulate(const Instruction& x, std::span<const NodeId> addresse
   for (size_t pick = 0; pick < addresses.size(); ++pick) {
     for (size_t column = 0, bytes = 16; column < columns; column += bytes / size) {
       while (bytes > (columns - column) * size) bytes /= 2;
-      NodeId update =
-          lanes_.Run(updates, pick / picks, pick % picks * columns + column, bytes / size);
+      const size_t row = pick / picks;
+      const size_t first = pick % picks * columns + column;
+      if (bytes == size && IsSum(x.reduce)) {
+        AddScalar(addresses[pick], column * size, x.dtype, updates.At(row, first), updates.dtype);
+        continue;
+      }
+      NodeId update = lanes_.Run(updates, row, first, bytes / size);
       if (SizeOf(updates.dtype) < size) update = loop_.Apply(widen, update);
       const NodeId old = loop_.Reload(LoadOf(bytes), addresses[pick], column * size);
       loop_.Store(StoreOf(bytes), addresses[pick], column * size,

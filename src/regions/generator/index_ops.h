@@ -24,6 +24,7 @@ class IndexOps {
 
  private:
   Quad NarrowIndex(Quad index, DType dtype);
+  void AddScalar(NodeId address, size_t offset, DType total, Lane update, DType dtype);
 
   Loop& loop_;
   Arithmetic arithmetic_;

@@ -18,6 +18,13 @@ Lane LaneOf(Quad quad, size_t element) {
 // The upper half of a 64-bit element.
 Lane Next(Lane lane) { return {lane.vector, static_cast<uint8_t>(lane.index + 1)}; }
 
+// For a load that puts whole 32-bit lanes into a vector unchanged, their bytes. Otherwise 0.
+size_t BytesLoadedBy(Op op) {
+  if (op == kLoad32Zero || op == kLoad32Lane) return 4;
+  if (op == kLoad64Zero || op == kLoad64Lane) return 8;
+  return op == kLoad ? 16 : 0;
+}
+
 }  // namespace
 
 FourRows FourRows::Columns(size_t count, FunctionRef<size_t(size_t column)> source) const {
@@ -260,11 +267,25 @@ NodeId Lanes::Run(const FourRows& rows, size_t row, size_t first, size_t count) 
   return Assemble(at(0), at(1), at(2), at(3));
 }
 
-NodeId Lanes::Scalar(Lane element) {
-  // Loading an element again costs less than moving it out of a vector.
+// Loading an element again costs less than moving it out of a vector. If all of a vector's elements
+// are used that way, the vector itself is never printed.
+NodeId Lanes::Scalar(Lane element, DType dtype) {
+  const ScalarOps ops = ScalarOpsOf(dtype);
+  const size_t size = SizeOf(dtype);
+  const size_t byte = 4 * size_t{element.index};
   const Node source = loop_[element.vector];
-  if (source.op != kLoad) return loop_.ExtractLane(element.vector, element.index);
-  return loop_.Load(kI32Load, source.operands[0], source.immediate + 4 * element.index);
+  if (source.op == kShuffle && size == 4) {
+    const auto lane = static_cast<uint8_t>(source.immediate >> 8 * element.index);
+    return Scalar({source.operands[lane / 4], static_cast<uint8_t>(lane % 4)}, dtype);
+  }
+  const size_t loaded = source.is_invariant ? 0 : BytesLoadedBy(source.op);
+  const size_t first = source.lane * loaded;
+  if (byte >= first && byte + size <= first + loaded)
+    return loop_.Load(ops.load, source.operands[0], source.immediate + byte - first);
+  // A load into one lane has the other lanes from its second operand.
+  if (loaded >= size && source.operands[1] != kNoNode)
+    return Scalar({source.operands[1], element.index}, dtype);
+  return loop_.ExtractLane(ops.extract, element.vector, static_cast<int>(byte / size));
 }
 
 }  // namespace strew::generator

@@ -64,8 +64,8 @@ class Lanes {
   NodeId Assemble(Lane a, Lane b, Lane c, Lane d);
   // Up to one vector of a row's elements, from `first` on.
   NodeId Run(const FourRows& rows, size_t row, size_t first, size_t count);
-  // A 32-bit element as a scalar.
-  NodeId Scalar(Lane element);
+  // An element of 32 or 64 bits as a scalar.
+  NodeId Scalar(Lane element, DType dtype);
 
  private:
   // Four positions in FourRows::elements, or kNoElement.

@@ -22,7 +22,10 @@ enum Code : uint8_t {
   kLessUnsigned = 0x49,
   kFunctionType = 0x60,
   kVectorType = 0x7B,
-  kIntegerType = 0x7F,
+  kF64Type = 0x7C,
+  kF32Type = 0x7D,
+  kI64Type = 0x7E,
+  kI32Type = 0x7F,
   kVectorPrefix = 0xFD,
 };
 enum Section : uint8_t { kTypes = 1, kImports = 2, kFunctions = 3, kExports = 7, kBodies = 10 };
@@ -54,11 +57,36 @@ constexpr uint8_t ByteOf(Op op) { return static_cast<uint8_t>(op); }
 constexpr bool IsVectorOp(Op op) { return (static_cast<uint16_t>(op) & kVector) != 0; }
 constexpr bool MovesOneLane(Op op) { return op >= kLoad8Lane && op <= kStore64Lane; }
 
+constexpr bool ExtractsLane(Op op) { return op >= kI32Extract && op <= kF64Extract; }
+
 constexpr bool HasOffset(Op op) {
-  return op == kI32Load || (op >= kLoad && op <= kStore) || (op >= kLoad8Lane && op <= kLoad64Zero);
+  return (op >= kI32Load && op <= kF64Store) || (op >= kLoad && op <= kStore) ||
+         (op >= kLoad8Lane && op <= kLoad64Zero);
 }
 
-constexpr bool GivesVector(Op op) { return IsVectorOp(op) && op != kExtractLane && op != kAnyTrue; }
+constexpr Code ResultTypeOf(Op op) {
+  switch (op) {
+    case kF64Load:
+    case kF64Extract:
+    case kF64Add:
+    case kF64FromF32:
+      return kF64Type;
+    case kF32Load:
+    case kF32Extract:
+      return kF32Type;
+    case kI64Load:
+    case kI64Extract:
+    case kI64Add:
+    case kI64FromI32S:
+    case kI64FromI32U:
+      return kI64Type;
+    case kI32Extract:
+    case kAnyTrue:
+      return kI32Type;
+    default:
+      return IsVectorOp(op) ? kVectorType : kI32Type;
+  }
+}
 
 }  // namespace
 
@@ -107,8 +135,8 @@ NodeId Loop::Shuffle(NodeId a, NodeId b, const uint8_t (&lanes)[4]) {
   return Intern(node);
 }
 
-NodeId Loop::ExtractLane(NodeId vector, int lane) {
-  return Intern({.op = kExtractLane,
+NodeId Loop::ExtractLane(Op op, NodeId vector, int lane) {
+  return Intern({.op = op,
                  .operands = {vector, kNoNode, kNoNode},
                  .lane = static_cast<uint8_t>(lane),
                  .is_invariant = (*this)[vector].is_invariant});
@@ -159,7 +187,7 @@ void Loop::Print(const Node& node, Bytes& code) const {
   if (node.op == kI32Const) PutSigned(code, static_cast<int32_t>(node.immediate));
   if (HasOffset(node.op)) code.push_back(0);  // No alignment is promised.
   if (HasOffset(node.op) || node.op == kLocalGet) PutUnsigned(code, node.immediate);
-  if (MovesOneLane(node.op) || node.op == kExtractLane) code.push_back(node.lane);
+  if (MovesOneLane(node.op) || ExtractsLane(node.op)) code.push_back(node.lane);
   for (int byte = 0; node.op == kShuffle && byte < 16; ++byte)
     code.push_back(static_cast<uint8_t>(4 * (node.immediate >> 8 * (byte / 4)) + byte % 4));
 }
@@ -173,15 +201,15 @@ void Loop::Evaluate(NodeId id) {
   Bytes& code = node.is_invariant ? prologue_ : body_;
   Print(node, code);
   entries_[id].local = static_cast<int32_t>(kFirstFreeLocal + local_types_.size());
-  local_types_.push_back(GivesVector(node.op) ? kVectorType : kIntegerType);
+  local_types_.push_back(ResultTypeOf(node.op));
   code.push_back(kLocalSet);
   PutUnsigned(code, entries_[id].local);
 }
 
-void Loop::Store(Op op, NodeId address, size_t offset, NodeId vector, int lane) {
+void Loop::Store(Op op, NodeId address, size_t offset, NodeId value, int lane) {
   Evaluate(address);
-  Evaluate(vector);
-  Print({op, {address, vector, kNoNode}, static_cast<uint32_t>(offset), static_cast<uint8_t>(lane)},
+  Evaluate(value);
+  Print({op, {address, value, kNoNode}, static_cast<uint32_t>(offset), static_cast<uint8_t>(lane)},
         body_);
   ++stores_;
 }
@@ -197,7 +225,7 @@ Bytes Loop::Finish(bool is_heap_shared) const {
   constexpr uint8_t kConst = ByteOf(kI32Const);
   Bytes function;
   PutUnsigned(function, 1 + local_types_.size());
-  Put(function, {1, kIntegerType});
+  Put(function, {1, kI32Type});
   for (const uint8_t type : local_types_) Put(function, {1, type});
   function.Append(prologue_);
   Put(function, {kBlock, kNoResult, kLoop, kNoResult});
@@ -212,8 +240,7 @@ Bytes Loop::Finish(bool is_heap_shared) const {
     PutWithLength(module, contents);
   };
   // Each section is a count of 1 and then its only entry.
-  put_section(kTypes,
-              {1, kFunctionType, 3, kIntegerType, kIntegerType, kIntegerType, 1, kIntegerType});
+  put_section(kTypes, {1, kFunctionType, 3, kI32Type, kI32Type, kI32Type, 1, kI32Type});
   // A memory of at least 0 pages. A shared one must give its maximum too, which is 65,536.
   put_section(kImports, is_heap_shared ? Bytes{1, 1, 'a', 1, 'b', 2, 3, 0, 0x80, 0x80, 4}
                                        : Bytes{1, 1, 'a', 1, 'b', 2, 0, 0});

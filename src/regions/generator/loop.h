@@ -44,7 +44,7 @@ class Loop {
   NodeId Splat(uint32_t value) { return Apply(Op::kSplat, Integer(value)); }
   // Lanes are 32 bits wide. Those of `a` are numbered 0 to 3, and those of `b` 4 to 7.
   NodeId Shuffle(NodeId a, NodeId b, const uint8_t (&lanes)[4]);
-  NodeId ExtractLane(NodeId vector, int lane);
+  NodeId ExtractLane(Op op, NodeId vector, int lane);
 
   // `addresses[index]`, and the number of this turn's first row.
   NodeId Address(size_t index);
@@ -62,7 +62,7 @@ class Loop {
 
   // Statements, which run in the order of these calls.
   void Evaluate(NodeId id);
-  void Store(Op op, NodeId address, size_t offset, NodeId vector, int lane = 0);
+  void Store(Op op, NodeId address, size_t offset, NodeId value, int lane = 0);
   void FailIf(NodeId condition);
 
   // These let a caller build an expression, see what it would cost, and take it back.

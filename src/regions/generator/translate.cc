@@ -250,17 +250,17 @@ std::span<const uint32_t> PickedColumns(const Region& region, const Instruction&
 }
 
 void Translate(const Region& region, std::span<const InstructionId> run,
-               const Array<InstructionId>& resolved, uint8_t* const* addresses, Loop& loop) {
+               const Array<InstructionId>& early, uint8_t* const* addresses, Loop& loop) {
   Array<uint8_t> is_within(region.instructions.size());
   Translator translator(region, addresses, loop);
   for (const InstructionId id : run) {
-    if (!resolved.Contains(id)) translator.Add(id);
+    if (!early.Contains(id)) translator.Add(id);
     is_within[id] = 1;
   }
   Array<InstructionId> stored;
   const auto store = [&](InstructionId id) {
     const bool has_result = id != kNoInstruction && region[id].opcode != Opcode::kAccumulate;
-    if (has_result && is_within[id] != 0 && !stored.Contains(id) && !resolved.Contains(id))
+    if (has_result && is_within[id] != 0 && !stored.Contains(id) && !early.Contains(id))
       stored.push_back(id);
   };
   for (InstructionId id = 0; static_cast<size_t>(id) < is_within.size(); ++id) {
@@ -271,17 +271,16 @@ void Translate(const Region& region, std::span<const InstructionId> run,
   translator.Store(stored);
 }
 
-void TranslateResolves(const Region& region, std::span<const InstructionId> run,
-                       const Array<InstructionId>& resolves, uint8_t* const* addresses,
-                       Loop& loop) {
+void TranslateEarly(const Region& region, std::span<const InstructionId> run,
+                    const Array<InstructionId>& early, uint8_t* const* addresses, Loop& loop) {
   Translator translator(region, addresses, loop);
   for (const InstructionId id : run) {
-    // Only these two print statements. Of the rest, the loop prints what the row numbers need.
+    // Only these two print statements. Of the rest, the loop prints what `early` needs.
     const Opcode opcode = region[id].opcode;
-    if (opcode == Opcode::kResolve ? resolves.Contains(id) : opcode != Opcode::kAccumulate)
+    if (opcode == Opcode::kResolve ? early.Contains(id) : opcode != Opcode::kAccumulate)
       translator.Add(id);
   }
-  translator.Store(resolves);
+  translator.Store(early);
 }
 
 }  // namespace strew::generator

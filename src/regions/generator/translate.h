@@ -23,14 +23,14 @@ std::span<const uint32_t> PickedColumns(const Region& region, const Instruction&
 
 // Prints the instructions of `run`, which are neighbours in the region's body, into `loop`. It
 // reads and writes the same addresses as the interpreter, but does not write results that only the
-// run itself reads. The results of `resolved` are read from memory, where an earlier loop has put
+// run itself reads. The results of `early` are read from memory, where an earlier loop has put
 // them.
 void Translate(const Region& region, std::span<const InstructionId> run,
-               const Array<InstructionId>& resolved, uint8_t* const* addresses, Loop& loop);
+               const Array<InstructionId>& early, uint8_t* const* addresses, Loop& loop);
 
-// Prints that earlier loop, which only computes, checks and writes the row numbers of `resolves`.
-// None of them may depend on another kResolve of the run.
-void TranslateResolves(const Region& region, std::span<const InstructionId> run,
-                       const Array<InstructionId>& resolves, uint8_t* const* addresses, Loop& loop);
+// Prints that earlier loop, which only computes and writes the results of `early`, and checks those
+// that are a kResolve. None of them may depend on another kResolve of the run.
+void TranslateEarly(const Region& region, std::span<const InstructionId> run,
+                    const Array<InstructionId>& early, uint8_t* const* addresses, Loop& loop);
 
 }  // namespace strew::generator

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/dtype.h"
+
 namespace strew::generator {
 
 // Marks a vector instruction, which is encoded as the byte 0xFD followed by its number.
@@ -12,9 +14,21 @@ inline constexpr uint16_t kVector = 0x100;
 enum class Op : uint16_t {
   kLocalGet = 0x20,
   kI32Load = 0x28,
+  kI64Load = 0x29,
+  kF32Load = 0x2A,
+  kF64Load = 0x2B,
+  kI32Store = 0x36,
+  kI64Store = 0x37,
+  kF32Store = 0x38,
+  kF64Store = 0x39,
   kI32Const = 0x41,
   kI32Add = 0x6A,
   kI32Mul = 0x6C,
+  kI64Add = 0x7C,
+  kF64Add = 0xA0,
+  kI64FromI32S = 0xAC,
+  kI64FromI32U = 0xAD,
+  kF64FromF32 = 0xBB,
 
   kLoad = kVector | 0x00,
   kLoad16x4S = kVector | 0x03,
@@ -31,7 +45,10 @@ enum class Op : uint16_t {
 
   kShuffle = kVector | 0x0D,
   kSplat = kVector | 0x11,
-  kExtractLane = kVector | 0x1B,
+  kI32Extract = kVector | 0x1B,
+  kI64Extract = kVector | 0x1D,
+  kF32Extract = kVector | 0x1F,
+  kF64Extract = kVector | 0x21,
   kAnd = kVector | 0x4E,
   kAndNot = kVector | 0x4F,
   kOr = kVector | 0x50,
@@ -123,6 +140,21 @@ constexpr Op LoadOf(size_t bytes) {
 }
 constexpr Op StoreOf(size_t bytes) {
   return bytes == 16 ? Op::kStore : bytes == 8 ? Op::kStore64Lane : Op::kStore32Lane;
+}
+
+// What moves a single element of 32 or 64 bits.
+struct ScalarOps {
+  Op load;
+  Op store;
+  Op extract;
+};
+
+constexpr ScalarOps ScalarOpsOf(DType dtype) {
+  using enum Op;
+  if (dtype == DType::kFloat32) return {kF32Load, kF32Store, kF32Extract};
+  if (dtype == DType::kFloat64) return {kF64Load, kF64Store, kF64Extract};
+  return SizeOf(dtype) == 8 ? ScalarOps{kI64Load, kI64Store, kI64Extract}
+                            : ScalarOps{kI32Load, kI32Store, kI32Extract};
 }
 
 }  // namespace strew::generator
