@@ -168,6 +168,28 @@ inline constexpr size_t kMostHitsToRank = 96;
 // For ParallelFor: writing out a hit takes as long as copying this many bytes.
 inline constexpr size_t kBytesPerHit = 64;
 
+// The k-d tree.
+
+// Building a tree takes about as long as scanning the table for this many queries.
+inline constexpr size_t kLeastQueriesForTree = 32;
+inline constexpr size_t kLeastRowsForTree = 128;
+// For ParallelFor: cutting a cell costs as much for each point as copying this many bytes, and a
+// search as much as this for each query.
+inline constexpr size_t kBytesPerCutPoint = 64;
+inline constexpr size_t kBytesPerTreeQuery = 4096;
+// A cell of this many points stays in the second-level cache while it is cut further.
+inline constexpr size_t kPointsInCache = 8192;
+// A cell's first cuts suppose that its points are evenly spread. Later ones are at random points.
+inline constexpr int kCutsToInterpolate = 3;
+// A guessed ball should hold k points, and this many standard deviations more.
+inline constexpr double kSpareDeviations = 2;
+// A ball is given up if it touches this many more leaves than k, or is too small this many times.
+inline constexpr size_t kLeavesPerBall = 64;
+inline constexpr int kBallsToTry = 4;
+// A descent gives way to a scan once it has visited one leaf for every so many rows of the table.
+// It has then taken about half as long as the scan will.
+inline constexpr size_t kScannedRowsPerLeaf = 128;
+
 // Distinct rows.
 
 // `unique` uses a table with a slot for every possible row, instead of a hash table, if that needs

@@ -1,15 +1,17 @@
 // The queries are searched in tiles of a few hundred. Those of a tile that look at the same rows
 // sweep the table together, so that each block is read once for all of them. A query with a
-// selective filter of its own is searched alone.
+// selective filter of its own is searched alone. In few dimensions, a tree replaces the sweep.
 #include "indexing/nearest_rows.h"
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/error.h"
 #include "core/threads.h"
 #include "dense/fill.h"
 #include "indexing/row_scanner.h"
+#include "indexing/tree_search.h"
 #include "kernels/copy.h"
 #include "kernels/matches.h"
 #include "kernels/wide_scores.h"
@@ -26,55 +28,75 @@ using TileUser = FunctionRef<void(std::span<const Matches> tile)>;
 // A thread's part of a tile. It keeps pointers to their matches on its stack.
 constexpr size_t kQueriesPerTask = 256;
 
+// The route of each query, and how threads share the work.
+struct Schedule {
+  Schedule(const Search& search, size_t limit) : routes(Buffer::Of<Route>(search.query_count)) {
+    const RowFilter& filter = search.filter;
+    const size_t shared_rows = filter.MostRows(RowFilter::kAllQueries);
+    const std::span<Route> each(routes.data<Route>(), search.query_count);
+    uint64_t rows_alone = 0;
+    size_t sweeping = 0;
+    for (size_t query = 0; query < each.size(); ++query) {
+      const bool has_nan = search.is_wide() ? HasNaN(search.QueryAt<double>(query), search.width)
+                                            : HasNaN(search.QueryAt<float>(query), search.width);
+      each[query] = has_nan || limit == 0                    ? Route::kNone
+                    : filter.IsSelective(query, shared_rows) ? Route::kAlone
+                                                             : Route::kSweep;
+      if (each[query] == Route::kAlone) rows_alone += filter.MostRows(query);
+      if (each[query] == Route::kSweep) ++sweeping;
+    }
+    has_tree = TreeSearch::IsWorthBuilding(search, shared_rows, sweeping);
+
+    const uint64_t row_bytes = search.table.shape.Count(1) * SizeOf(search.table.dtype);
+    const uint64_t sweep_bytes = has_tree ? tuning::kBytesPerTreeQuery : shared_rows * row_bytes;
+    if (!IsWorthSplitting(rows_alone * row_bytes + sweeping * sweep_bytes)) return;
+    // Threads share out the queries if there are enough. Otherwise they share out the rows, each
+    // with matches of its own.
+    tasks = ThreadCount() * tuning::kSearchTasksPerThread;
+    if (!has_tree && each.size() < tasks * (sweeping > 0 ? tuning::kLeastQueriesPerSweep : 1))
+      tasks = parts = ThreadCount();
+  }
+
+  Buffer routes;
+  bool has_tree;
+  size_t tasks = 1;
+  size_t parts = 1;  // The number of threads that share each query's rows.
+};
+
 class Searcher {
  public:
   explicit Searcher(const Search& search)
       : search_(search),
         limit_(std::min(search.limit, search.filter.rows)),
-        routes_(Buffer::Of<Route>(search.query_count)) {
-    const size_t shared_rows = search.filter.MostRows(RowFilter::kAllQueries);
-    uint64_t rows_scored = 0;
-    size_t sweeping = 0;
-    for (size_t query = 0; query < search.query_count; ++query) {
-      const bool has_nan = search.is_wide() ? HasNaN(search.QueryAt<double>(query), search.width)
-                                            : HasNaN(search.QueryAt<float>(query), search.width);
-      const Route route = has_nan || limit_ == 0                          ? Route::kNone
-                          : search.filter.IsSelective(query, shared_rows) ? Route::kAlone
-                                                                          : Route::kSweep;
-      routes_.data<Route>()[query] = route;
-      if (route == Route::kAlone) rows_scored += search.filter.MostRows(query);
-      if (route == Route::kSweep) ++sweeping;
-    }
-    rows_scored += uint64_t{sweeping} * shared_rows;
-    const uint64_t row_bytes = search.table.shape.Count(1) * SizeOf(search.table.dtype);
-    if (!IsWorthSplitting(rows_scored * row_bytes)) return;
-    // Threads share out the queries if there are enough. Otherwise they share out the rows, each
-    // with matches of its own.
-    tasks_ = ThreadCount() * tuning::kSearchTasksPerThread;
-    if (search.query_count < tasks_ * (sweeping > 0 ? tuning::kLeastQueriesPerSweep : 1))
-      tasks_ = parts_ = ThreadCount();
+        schedule_(search, limit_),
+        scanner_(search, schedule_.tasks) {
+    if (!schedule_.has_tree) return;
+    tree_.emplace(search, limit_, schedule_.tasks);
+    order_ = tree_->OrderQueries();
   }
 
   // `hits_per_tile` is the room that the first tile gets. Later ones get more if they need it.
   void Run(uint64_t hits_per_tile, TileUser use) const {
     if (search_.query_count == 0) return;
-    const RowScanner scanner(search_, tasks_);
-    const size_t tile_size = std::min(search_.query_count, kQueriesPerTask * tasks_ / parts_);
-    const Buffer tile_buffer = Buffer::Of<Matches>(uint64_t{parts_} * tile_size);
+    const size_t tile_size =
+        std::min(search_.query_count, kQueriesPerTask * schedule_.tasks / schedule_.parts);
+    const Buffer tile_buffer = Buffer::Of<Matches>(uint64_t{schedule_.parts} * tile_size);
     auto* const tile = tile_buffer.data<Matches>();
-    size_t room_each = std::min<uint64_t>(hits_per_tile / tile_size / parts_, limit_);
+    size_t room_each = std::min<uint64_t>(hits_per_tile / tile_size / schedule_.parts, limit_);
     Buffer room = Buffer::Allocate(0);
     for (size_t first = 0; first < search_.query_count; first += tile_size) {
       const size_t count = std::min(tile_size, search_.query_count - first);
       // An odd stride keeps the queries' hits in different sets of the cache.
       room_each = std::min(room_each | 1, limit_);
-      if (room.bytes() / sizeof(Hit) < uint64_t{parts_} * count * room_each)
-        room = Buffer::Of<Hit>(uint64_t{parts_} * count * room_each);
-      for (size_t at = 0; at < parts_ * count; ++at) {
-        tile[at] = NewMatches(first + at % count, {room.data<Hit>() + at * room_each, room_each});
+      if (room.bytes() / sizeof(Hit) < uint64_t{schedule_.parts} * count * room_each)
+        room = Buffer::Of<Hit>(uint64_t{schedule_.parts} * count * room_each);
+      for (size_t at = 0; at < schedule_.parts * count; ++at) {
+        const size_t place = first + at % count;
+        tile[at] = NewMatches(order_ ? order_.data<uint32_t>()[place] : place,
+                              {room.data<Hit>() + at * room_each, room_each});
       }
-      SearchTile(scanner, tile, count);
-      const Buffer more_room = SearchOverflowed(scanner, {tile, count});
+      SearchTile(tile, count);
+      const Buffer more_room = SearchOverflowed({tile, count});
       use({tile, count});
       // The next queries are likely to find about as much as these did.
       uint64_t found = 0;
@@ -89,46 +111,46 @@ class Searcher {
   }
 
   // `matches` is [parts, count]. The sorted results end up in its first row.
-  void SearchTile(const RowScanner& scanner, Matches* matches, size_t count) const {
-    ParallelFor(tasks_, tuning::kLeastBytesToSplit, [&](size_t task, size_t end) {
+  void SearchTile(Matches* matches, size_t count) const {
+    ParallelFor(schedule_.tasks, tuning::kLeastBytesToSplit, [&](size_t task, size_t end) {
       for (; task < end; ++task) {
-        const Share share{task, tasks_};
-        if (parts_ > 1) {
-          SearchQueries(scanner, {matches + task * count, count}, share, task);
+        const Share share{task, schedule_.tasks};
+        if (schedule_.parts > 1) {
+          SearchQueries({matches + task * count, count}, share, task);
         } else {
-          SearchQueries(scanner, {matches + share.Begin(count), matches + share.End(count)}, {},
-                        task);
+          SearchQueries({matches + share.Begin(count), matches + share.End(count)}, {}, task);
         }
       }
     });
-    for (size_t at = 0; parts_ > 1 && at < count; ++at) {
-      for (size_t part = 1; part < parts_; ++part) matches[at].Merge(matches[part * count + at]);
+    for (size_t at = 0; schedule_.parts > 1 && at < count; ++at) {
+      for (size_t part = 1; part < schedule_.parts; ++part)
+        matches[at].Merge(matches[part * count + at]);
       matches[at].Sort();
     }
   }
 
-  void SearchQueries(const RowScanner& scanner, std::span<Matches> queries, Share rows,
-                     size_t task) const {
+  void SearchQueries(std::span<Matches> queries, Share rows, size_t task) const {
     const auto scan = [&](size_t query, std::span<Matches* const> group) {
-      search_.filter.ForEachBlock(query, rows, scanner.block_rows(),
-                                  [&](const RowBlock& block) { scanner.Scan(block, group, task); });
+      search_.filter.ForEachBlock(query, rows, scanner_.block_rows(), [&](const RowBlock& block) {
+        scanner_.Scan(block, group, task);
+      });
     };
     Matches* sweeping[kQueriesPerTask];
     size_t count = 0;
     for (Matches& matches : queries) {
-      const Route route = routes_.data<Route>()[matches.query()];
+      const Route route = schedule_.routes.data<Route>()[matches.query()];
       sweeping[count] = &matches;
       if (route == Route::kAlone) scan(matches.query(), {sweeping + count, 1});
-      if (route == Route::kSweep) ++count;
+      if (route == Route::kSweep && !(tree_ && tree_->Find(scanner_, matches, task))) ++count;
     }
     if (count > 0) scan(RowFilter::kAllQueries, {sweeping, count});
-    if (parts_ > 1) return;
+    if (schedule_.parts > 1) return;
     for (Matches& matches : queries) matches.Sort();
   }
 
   // Searches again for the queries whose hits did not fit, now that their number is known. Returns
   // the room that holds them.
-  Buffer SearchOverflowed(const RowScanner& scanner, std::span<Matches> tile) const {
+  Buffer SearchOverflowed(std::span<Matches> tile) const {
     size_t count = 0;
     uint64_t hits = 0;
     for (const Matches& matches : tile) {
@@ -137,11 +159,11 @@ class Searcher {
       hits += std::min(matches.count(), limit_);
     }
     if (count == 0) return {};
-    Buffer room = Buffer::Of<Hit>(parts_ * hits);
-    const Buffer again = Buffer::Of<Matches>(uint64_t{parts_} * count);
+    Buffer room = Buffer::Of<Hit>(schedule_.parts * hits);
+    const Buffer again = Buffer::Of<Matches>(uint64_t{schedule_.parts} * count);
     auto* next = again.data<Matches>();
     auto* free = room.data<Hit>();
-    for (size_t part = 0; part < parts_; ++part) {
+    for (size_t part = 0; part < schedule_.parts; ++part) {
       for (const Matches& matches : tile) {
         if (!matches.has_overflowed()) continue;
         const size_t size = std::min(matches.count(), limit_);
@@ -149,7 +171,7 @@ class Searcher {
         free += size;
       }
     }
-    SearchTile(scanner, next = again.data<Matches>(), count);
+    SearchTile(next = again.data<Matches>(), count);
     for (Matches& matches : tile) {
       if (matches.has_overflowed()) matches = *next++;
     }
@@ -158,9 +180,10 @@ class Searcher {
 
   const Search& search_;
   size_t limit_;
-  Buffer routes_;
-  size_t tasks_ = 1;
-  size_t parts_ = 1;  // The number of threads that share each query's rows.
+  Schedule schedule_;
+  RowScanner scanner_;
+  std::optional<TreeSearch> tree_;
+  Buffer order_;  // The queries in the order of their search, unless that is their own.
 };
 
 // Where the results of one query wait, until the sizes of all are known.

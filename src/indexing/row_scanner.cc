@@ -107,6 +107,25 @@ void RowScanner::Scan(const RowBlock& block, std::span<Matches* const> queries, 
   bounds_first_ ? ScanCodes(block, queries, space) : ScanFloats(block, queries, space);
 }
 
+double RowScanner::ScoreOf(uint32_t row, size_t query, size_t task) const {
+  Workspace& space = workspaces_.data<Workspace>()[task];
+  const void* values = search_.table.data() + row * stored_row_bytes_;
+  if (search_.table.dtype != queries_.dtype) {
+    if (search_.coded != nullptr) {
+      DecodeRows(*search_.coded, nullptr, row, 1, reinterpret_cast<float*>(space.converted));
+    } else {
+      CastElements(values, search_.table.dtype, space.converted, queries_.dtype, search_.width);
+    }
+    values = space.converted;
+  }
+  if (search_.is_wide()) {
+    return WideScore(search_.metric, static_cast<const double*>(values),
+                     search_.QueryAt<double>(query), search_.width);
+  }
+  Score(values, DType::kFloat32, 1, query, true, space.coded.code_squares, space.scores);
+  return Checked(*space.scores, values, DType::kFloat32, query, space);
+}
+
 // The block's rows end to end, as the table stores them.
 const uint8_t* RowScanner::Stored(const RowBlock& block, Workspace& space) const {
   const uint8_t* const table = search_.table.data();

@@ -24,6 +24,9 @@ class RowScanner {
   // read from memory once, and meets them all while it is in cache.
   void Scan(const RowBlock& block, std::span<Matches* const> queries, size_t task) const;
 
+  // The score of one row, whether or not the filter allows it.
+  double ScoreOf(uint32_t row, size_t query, size_t task) const;
+
  private:
   struct Workspace;
 

@@ -198,6 +198,26 @@ function recordTables(rows, width, queryCount) {
   }
 }
 
+function recordFilters(rows, width, queryCount) {
+  // Rounding makes ties, and in few dimensions duplicates.
+  const [x, queries] = [rows, queryCount].map((n) => strew.round(strew.mul(floats(n, width), 9)));
+  const ids = (...shape) => strew.randomInt(shape, rows, { seed: shape.at(-1) });
+  const filters = [
+    {},
+    { mask: strew.less(ids(rows), rows / 2), exclude: ids(queryCount, 9) },
+    { among: ids(queryCount, 200) },
+  ];
+  for (const [at, filter] of filters.entries()) {
+    record(`filter ${at}, ${rows} × ${width}`, () =>
+      [
+        strew.nearest(x, queries, 7, { ...filter, metric: 'l2' }),
+        strew.within(x, queries, width - 2, filter),
+        strew.within(x, queries, 0.3, { ...filter, metric: 'cosine', limit: 5 }),
+      ].flatMap(Object.values),
+    );
+  }
+}
+
 for (const [label, width] of [
   ['uniform', 1],
   ['uniform', 64],
@@ -216,6 +236,8 @@ strew.scope(() => recordOrder(1, 200_002));
 strew.scope(() => recordOrder(101, 2050));
 strew.scope(() => recordTables(5003, 70, 3));
 strew.scope(() => recordTables(61, 34, 701));
+strew.scope(() => recordFilters(9001, 40, 3));
+strew.scope(() => recordFilters(20_011, 3, 1201));
 
 // The second half undoes the first, so the totals fit, whether or not they overflow on the way.
 for (const high of [100, 2 ** 31]) {

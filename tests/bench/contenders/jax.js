@@ -90,7 +90,8 @@ function segmentForms(options) {
 }
 
 /** Its top-k sorts every score, so it may also leave that to a JS loop. */
-function nearestForms({ k, metric }, { data }) {
+function nearestForms({ k, metric }, { data, indices }) {
+  if (data.mask || indices.among) unsupported('no filter is written');
   if (metric !== 'dot' || data.queries.shape.length > 1)
     unsupported('only one dot query is written');
   const products = {

@@ -79,8 +79,18 @@ const CALLS = {
   embeddingBag: (options) => (data, indices) => strew.embeddingBag(data.x, indices.ids, options),
   tableBags: (options) => (data, indices) =>
     strew.embeddingBag(tableOf(data, options), indices.ids),
-  nearest: (options) => (data) =>
-    strew.nearest(tableOf(data, options), data.queries, options.k, { metric: options.metric }),
+  nearest({ k, metric, bits }) {
+    return (data, { among }) =>
+      strew.nearest(tableOf(data, { bits }), data.queries, k, { metric, mask: data.mask, among });
+  },
+  nearestPoints:
+    ({ k }) =>
+    ({ points }) =>
+      strew.nearest(points, points, k, { metric: 'l2' }),
+  radiusGraph:
+    ({ radius }) =>
+    ({ points }) =>
+      strew.within(points, points, radius),
   add: () => (data) => strew.add(data.x, data.y),
   addGrad: (options) => (data) => {
     const [dx, dy] = strew.addGrad(data.dy, options.shape, options.shape.slice(1));

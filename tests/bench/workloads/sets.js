@@ -3,6 +3,7 @@ import { gatherDot, weightedHeads } from './attention.js';
 import { onnxModels, tfliteModels } from './exports.js';
 import * as job from './jobs.js';
 import { NARROW_JOBS } from './narrow/index.js';
+import * as neighbours from './neighbours.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
 import { sizing } from './sizes.js';
@@ -120,6 +121,14 @@ function widenedSet(size) {
         ),
       ),
     ],
+    filters: ['int8', 'float32'].flatMap((format) => {
+      const whole = tables.nearest(10, [n(200000), w(100)], format);
+      return [whole, ...['mask', 'among'].map((by) => tables.filtered(whole, 0.01, by))];
+    }),
+    points: ['even', 'clumped'].flatMap((spread) => [
+      neighbours.nearestPoints(8, n(100000), spread),
+      neighbours.radiusGraph(16, n(100000), spread),
+    ]),
     thin: [
       op.matmul(n(40000), w(200), 1),
       op.matmul(1, w(1024), n(4096)),

@@ -33,6 +33,24 @@ export function nearest(k, given, format, { metric = 'dot', queries } = {}) {
   };
 }
 
+/** The same search among a scattered `share` of the rows, which a `mask` or a list `among` gives. */
+export function filtered(row, share, by) {
+  return {
+    ...row,
+    name: `${row.name}, ${100 * share}% by ${by}`,
+    streams: false,
+    make(source) {
+      const { data } = row.make(source);
+      const [rows] = data.x.shape;
+      const flags = Uint8Array.from({ length: rows }, () => source.next() < share);
+      if (by === 'mask')
+        return { data: { ...data, mask: { data: flags, shape: [rows], dtype: 'bool' } } };
+      const ids = Int32Array.from(flags.keys()).filter((id) => flags[id]);
+      return { data, indices: { among: { data: ids, shape: [ids.length], dtype: 'int32' } } };
+    },
+  };
+}
+
 export function bags(count, length, given, format) {
   const shape = fitted(given, format);
   return {

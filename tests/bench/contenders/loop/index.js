@@ -6,6 +6,7 @@ import { gatherDot, weightedHeads } from './attention.js';
 import * as loops from './indexing.js';
 import { JOB_LOOPS } from './jobs.js';
 import { ORDER_CALLS } from './order.js';
+import { POINT_FORMS } from './points.js';
 import { rankingStep } from './ranking.js';
 import { TABLE_CALLS } from './tables.js';
 import { gcnEpoch, recommenderStep } from './training.js';
@@ -92,6 +93,7 @@ export function load() {
     free() {},
     formulations(job) {
       if (job.referee) unsupported('a peer is the reference');
+      if (job.op in POINT_FORMS) return formsOf(POINT_FORMS[job.op](job.options));
       return formsOf(job.op === 'gather' ? gather(job) : { loop: CALLS[job.op](job) });
     },
   };

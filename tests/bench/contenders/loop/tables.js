@@ -33,7 +33,8 @@ function decoder({ x, scales, biases }, row) {
   };
 }
 
-function nearest(data, rows, width, { k, metric }) {
+/** Searches the `listed` rows, or without a list all of them. */
+function nearest(data, listed, rows, width, { k, metric }) {
   const { x, scales, biases, queries } = data;
   const count = queries.length / width;
   const row = new Float32Array(width);
@@ -43,7 +44,8 @@ function nearest(data, rows, width, { k, metric }) {
     dot(queries, q * width, queries, q * width, width),
   );
   const scores = new Float32Array(count * rows);
-  for (let id = 0; id < rows; id++) {
+  for (let at = 0; at < rows; at++) {
+    const id = listed ? listed[at] : at;
     decode?.(id);
     const start = decode ? 0 : id * width;
     const scale = scales && !decode ? scales[id] : 1;
@@ -52,10 +54,11 @@ function nearest(data, rows, width, { k, metric }) {
       let score = dot(source, start, queries, q * width, width) * scale;
       if (metric === 'cosine') score /= Math.sqrt(square * squares[q]);
       else if (metric === 'l2') score = -Math.sqrt(square - 2 * score + squares[q]);
-      scores[q * rows + id] = score;
+      scores[q * rows + at] = score;
     }
   }
   const best = topk(scores, rows, k);
+  if (listed) best.indices = best.indices.map((at) => listed[at]);
   return metric === 'l2' ? { ...best, values: best.values.map(Math.abs) } : best;
 }
 
@@ -78,10 +81,27 @@ function quantisedBags({ x, scales, biases }, ids, [bags, length], width) {
   return out;
 }
 
+function rowsOfMask(mask) {
+  const rows = [];
+  for (let row = 0; row < mask.length; row++) if (mask[row]) rows.push(row);
+  return Int32Array.from(rows);
+}
+
 const widthOf = ({ data, options }) => (data.x.shape[1] * 8) / options.bits;
 
 export const TABLE_CALLS = {
-  nearest: (job) => (data) => nearest(data, job.data.x.shape[0], widthOf(job), job.options),
+  nearest:
+    (job) =>
+    (data, { among }) => {
+      const listed = data.mask ? rowsOfMask(data.mask) : among;
+      return nearest(
+        data,
+        listed,
+        listed?.length ?? job.data.x.shape[0],
+        widthOf(job),
+        job.options,
+      );
+    },
   tableBags(job) {
     const bags = job.indices.ids.shape;
     if (job.data.scales) return (data, { ids }) => quantisedBags(data, ids, bags, widthOf(job));
