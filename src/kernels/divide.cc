@@ -1,4 +1,6 @@
 // Division: the true quotient, and the quotient rounded towards zero or down.
+#include "kernels/divide.h"
+
 #include <bit>
 #include <cmath>
 
@@ -16,6 +18,26 @@ T DivideLane(T a, T b) {
   return b == 0 ? 0 : a / b;
 }
 
+// Wasm cannot divide integer vectors, but doubles hold 32-bit quotients with digits to spare. The
+// fraction of a / b is a multiple of 1 / |b|, so adding 0.5 / |b| - 0.5 leaves the floor as the
+// nearest whole number, by a margin that rounding errors cannot cross. Adding kRoundsToWhole then
+// puts that number in the low bits, which is much quicker than a saturating conversion.
+template <bool kFloors, class D, class V>
+HWY_INLINE V QuotientOfWords(D d, V a, V b) {
+  const hn::Repartition<double, D> wide;
+  const auto divide = [wide](auto x, auto y) __attribute__((always_inline)) {
+    const auto half = hn::Set(wide, 0.5);
+    const auto reciprocal = hn::Div(hn::Set(wide, 1), y);
+    const auto quotient = hn::Mul(x, reciprocal);
+    auto shift = hn::Sub(hn::Mul(hn::Abs(reciprocal), half), half);
+    if constexpr (!kFloors) shift = hn::Xor(shift, hn::And(quotient, hn::SignBit(wide)));
+    return hn::Add(hn::Add(quotient, shift), hn::Set(wide, kRoundsToWhole));
+  };
+  const auto low = divide(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b));
+  const auto high = divide(hn::PromoteUpperTo(wide, a), hn::PromoteUpperTo(wide, b));
+  return hn::ConcatEven(d, hn::BitCast(d, high), hn::BitCast(d, low));
+}
+
 // The plain quotient. For integers it is rounded towards zero.
 struct Quotient {
   template <class D, class V>
@@ -24,16 +46,7 @@ struct Quotient {
     if constexpr (std::is_floating_point_v<T>) {
       return hn::Div(a, b);
     } else if constexpr (sizeof(T) == 4) {
-      // Wasm cannot divide integer vectors. The quotient of two 32-bit integers as doubles
-      // truncates to the exact integer quotient.
-      const hn::Repartition<double, D> wide;
-      const hn::Half<D> half;
-      const auto low = hn::Div(hn::PromoteLowerTo(wide, a), hn::PromoteLowerTo(wide, b));
-      const auto high = hn::Div(hn::PromoteUpperTo(wide, a), hn::PromoteUpperTo(wide, b));
-      const V quotient = hn::Combine(d, hn::DemoteTo(half, high), hn::DemoteTo(half, low));
-      if constexpr (std::is_unsigned_v<T>) return quotient;
-      return hn::IfThenElse(hn::Eq(b, hn::Set(d, static_cast<T>(-1))), hn::Sub(hn::Zero(d), a),
-                            quotient);
+      return QuotientOfWords<std::is_unsigned_v<T>>(d, a, b);
     } else {
       return hn::Dup128VecFromValues(d, DivideLane(hn::GetLane(a), hn::GetLane(b)),
                                      DivideLane(hn::ExtractLane(a, 1), hn::ExtractLane(b, 1)));
@@ -52,6 +65,7 @@ struct TruncatedFloatQuotient {
 struct FlooredSignedQuotient {
   template <class D, class V>
   HWY_INLINE V operator()(D d, V a, V b) const {
+    if constexpr (sizeof(hn::TFromD<D>) == 4) return QuotientOfWords<true>(d, a, b);
     const V quotient = Quotient{}(d, a, b);
     const V remainder = hn::Sub(a, hn::Mul(quotient, b));
     const V minus_one_if_opposite = hn::BroadcastSignBit(hn::Xor(remainder, b));

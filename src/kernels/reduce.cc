@@ -55,10 +55,18 @@ void Down(void* results, const void* source, size_t stride, size_t rows, size_t 
   // Taking a row from each quarter makes four long streams, which the processor's prefetcher can
   // follow.
   const size_t quarter = rows / 4;
-  for (size_t row = 0; row < quarter; ++row) {
-    for (size_t i = 0; i < width; i += kLanes<T>) {
-      const auto four = ReduceFour<Op>(first + row * stride + i, quarter * stride);
-      hn::Store(op(hn::Load(d, totals + i), four), d, totals + i);
+  const auto four_at = [&](size_t row, size_t i) __attribute__((always_inline)) {
+    return ReduceFour<Op>(first + row * stride + i, quarter * stride);
+  };
+  if (width <= kLanes<T>) {
+    // In memory, a lone total would make each row wait for the store of the row before.
+    auto total = hn::Load(d, totals);
+    for (size_t row = 0; row < quarter; ++row) total = op(total, four_at(row, 0));
+    hn::Store(total, d, totals);
+  } else {
+    for (size_t row = 0; row < quarter; ++row) {
+      for (size_t i = 0; i < width; i += kLanes<T>)
+        hn::Store(op(hn::Load(d, totals + i), four_at(row, i)), d, totals + i);
     }
   }
   for (size_t row = 4 * quarter; row < rows; ++row) {

@@ -43,7 +43,7 @@ enum class Opcode : uint8_t {
   // (x, y) Each row of x, followed by the same row of y.
   kJoin,
   // (indices) Checks indices under `bounds`, and gives the uint32 row number that `addressing`
-  // assigns to each pick. No other instruction can fail within a block.
+  // assigns to each pick. Only this and an exact kReduce can fail within a block.
   kResolve,
   // (table, row numbers) Gathers rows from an invariant table. A skipped pick gives `fill`, here
   // and in the next two.

@@ -253,7 +253,7 @@ bool RegionRun::RunBlock(uint8_t** at, size_t block, size_t wave_start) const {
     if (!runs.empty() && runs[0].first == position && rows % 4 == 0) {
       const GeneratedBody::Run& run = std::exchange(runs, runs.subspan(1))[0];
       const generator::Outcome outcome = run.module.Run(at, run.arguments.data(), rows);
-      if (outcome == generator::Outcome::kBadIndex) return false;
+      if (outcome == generator::Outcome::kFailed) return false;
       if (outcome == generator::Outcome::kDone) {
         position += run.count - 1;
         continue;
@@ -293,7 +293,7 @@ bool RegionRun::RunBlocks(size_t thread, size_t block, size_t end, size_t wave_s
   while (block < whole_end) {
     const size_t count = std::min(most, whole_end - block);
     const generator::Outcome outcome = RunSpan(at, block, count);
-    if (outcome == generator::Outcome::kBadIndex) return false;
+    if (outcome == generator::Outcome::kFailed) return false;
     if (outcome == generator::Outcome::kRefused) break;
     block += count;
   }

@@ -109,6 +109,24 @@ const STEPS = [
     return (a) => strew.where(column ?? strew.less(a, limit), a, other);
   },
   () => (a) => strew.clip(a, 1, 100),
+  (d) => {
+    const dtype = d.oneOf(['int32', 'int32', 'uint32']);
+    const divisor = d.oneOf([1, 2, 7, 3600, 2 ** 31 - 1, ...(dtype === 'int32' ? [-1, -24] : [])]);
+    const divide = d.oneOf([strew.floorDiv, (a, b) => strew.div(a, b, { rounding: 'trunc' })]);
+    return (a) => divide(strew.cast(a, dtype), divisor);
+  },
+  // Flat row numbers from coordinates. The bad coordinate makes the sum overflow.
+  (d) => {
+    const [dtype, size] = [d.oneOf(['int32', 'uint32']), d.length(1)];
+    const draw = () => d.between(1, Math.ceil(size / 3));
+    const ids = strew.tensor(Int32Array.from({ length: 3 * d.rows }, draw), {
+      shape: [d.rows, 3],
+      dtype,
+    });
+    d.checkedIndices.push({ ids, bad: dtype === 'int32' ? 2 ** 31 - 2 : 2 ** 32 - 2 });
+    const [table, bounds] = [d.tensor([size + 3, 1]), d.oneOf(BOUNDS)];
+    return () => strew.gather(table, strew.sum(strew.maximum(ids, ids), { axes: 1 }), { bounds });
+  },
   (d, x) => {
     const first = d.between(0, widthOf(x) - 1);
     const end = d.between(first + 1, widthOf(x));
@@ -125,7 +143,7 @@ const STEPS = [
     const part = d.oneOf([1, 2, 3, 4].filter((size) => widthOf(x) % size === 0));
     const axis = d.between(1, 2);
     const options = op === 'argmax' ? { axis } : { axes: axis };
-    if (op === 'sum' && !isFloat(x.dtype)) options.dtype = x.dtype;
+    if (op === 'sum' && !isFloat(x.dtype) && d.between(0, 1)) options.dtype = x.dtype;
     return (a) =>
       strew.reshape(strew[op](strew.reshape(a, [0, part, widthOf(x) / part]), options), [0, -1]);
   }),

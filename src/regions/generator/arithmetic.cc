@@ -1,11 +1,22 @@
 #include "regions/generator/arithmetic.h"
 
 #include "dense/elementwise.h"
+#include "kernels/divide.h"
 
 namespace strew::generator {
 
 using enum DType;
 using enum Op;
+
+namespace {
+
+bool DividesWords(Binary op, DType dtype) {
+  using enum Binary;
+  return (dtype == kInt32 || dtype == kUint32) &&
+         (op == kDiv || op == kTruncDiv || op == kFloorDiv);
+}
+
+}  // namespace
 
 bool HasUnary(Unary op) {
   using enum Unary;
@@ -16,6 +27,7 @@ bool HasBinary(Binary op, DType dtype) {
   using enum Binary;
   if (Compares(op) || op == kAdd || op == kMul || op == kMin || op == kMax) return true;
   if (op == kSub) return dtype != kBool;
+  if (DividesWords(op, dtype)) return true;
   return IsFloat(dtype) &&
          (op == kDiv || op == kTruncDiv || op == kLeakyRelu || op == kGradMul || op == kGradDiv);
 }
@@ -144,9 +156,30 @@ NodeId Arithmetic::CombineLongs(Binary op, bool is_signed, NodeId a, NodeId b) {
   }
 }
 
+// As QuotientOfWords does it. If the divisor is the same for all rows, the loop then only
+// multiplies.
+NodeId Arithmetic::DivideWords(Binary op, DType dtype, NodeId a, NodeId b) {
+  const auto number = [&](double value) {
+    return Number(ElementOf(value, kFloat64), kFloat64).low;
+  };
+  const auto divide = [&](NodeId x, NodeId y) {
+    const NodeId reciprocal = loop_.Apply(kF64x2Div, number(1), y);
+    const NodeId quotient = loop_.Apply(kF64x2Mul, x, reciprocal);
+    NodeId shift = loop_.Apply(kF64x2Mul, loop_.Apply(kF64x2Abs, reciprocal), number(0.5));
+    shift = loop_.Apply(kF64x2Sub, shift, number(0.5));
+    if (op != Binary::kFloorDiv && dtype == kInt32)
+      shift = loop_.Apply(kXor, shift, loop_.Apply(kAnd, quotient, number(-0.0)));
+    return loop_.Apply(kF64x2Add, loop_.Apply(kF64x2Add, quotient, shift), number(kRoundsToWhole));
+  };
+  const Quad x = Cast({a}, dtype, kFloat64);
+  const Quad y = Cast({b}, dtype, kFloat64);
+  return LowWords({divide(x.low, y.low), divide(x.high, y.high)});
+}
+
 NodeId Arithmetic::CombineVectors(Binary op, DType dtype, NodeId a, NodeId b) {
   if (IsFloat(dtype)) return CombineFloats(op, IsWide(dtype), a, b);
   if (IsWide(dtype)) return CombineLongs(op, dtype == kInt64, a, b);
+  if (DividesWords(op, dtype)) return DivideWords(op, dtype, a, b);
   if (dtype == kBool && !Compares(op))
     return loop_.Apply(op == Binary::kAdd || op == Binary::kMax ? kOr : kAnd, a, b);
   // A mask that is true is the largest unsigned word, so bools compare as unsigned.

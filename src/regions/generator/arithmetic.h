@@ -48,6 +48,7 @@ class Arithmetic {
  private:
   NodeId CombineFloats(Binary op, bool is_wide, NodeId a, NodeId b);
   NodeId CombineWords(Binary op, bool is_signed, NodeId a, NodeId b);
+  NodeId DivideWords(Binary op, DType dtype, NodeId a, NodeId b);
   NodeId CombineLongs(Binary op, bool is_signed, NodeId a, NodeId b);
   NodeId Wrap(NodeId x, DType dtype);
   Quad Widen(Op op, NodeId x);

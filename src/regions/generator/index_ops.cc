@@ -61,14 +61,7 @@ FourRows IndexOps::Resolve(const Instruction& resolve, const FourRows& indices) 
   if (resolve.bounds != Bounds::kSkip && !Clamps(resolve.bounds)) {
     const FourRows outside = lanes_.Map(
         kBool, coordinates, [&](const Quad* given) { return resolve_four(given, true); }, false);
-    Array<NodeId> masks;
-    NodeId any = kNoNode;
-    for (const Lane& lane : outside.elements) {
-      if (masks.Contains(lane.vector)) continue;
-      masks.push_back(lane.vector);
-      any = any == kNoNode ? lane.vector : loop_.Apply(kOr, any, lane.vector);
-    }
-    loop_.FailIf(loop_.Apply(kAnyTrue, any));
+    lanes_.FailIfAny(outside);
   }
   return lanes_.Map(
       kUint32, coordinates, [&](const Quad* given) { return resolve_four(given, false); }, false);

@@ -225,6 +225,17 @@ FourRows Lanes::Map(DType dtype, std::span<const FourRows> operands,
   return map_in(best);
 }
 
+void Lanes::FailIfAny(const FourRows& flags) {
+  Array<NodeId> masks;
+  NodeId any = kNoNode;
+  for (const Lane& lane : flags.elements) {
+    if (masks.Contains(lane.vector)) continue;
+    masks.push_back(lane.vector);
+    any = any == kNoNode ? lane.vector : loop_.Apply(kOr, any, lane.vector);
+  }
+  loop_.FailIf(loop_.Apply(kAnyTrue, any));
+}
+
 Array<NodeId> Lanes::Pack(const FourRows& rows) {
   if (!rows.packed.empty()) return rows.packed;
   Array<NodeId> vectors;

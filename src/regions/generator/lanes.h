@@ -56,6 +56,9 @@ class Lanes {
   FourRows Map(DType dtype, std::span<const FourRows> operands,
                FunctionRef<Quad(const Quad* operands)> function, bool may_pad = true);
 
+  // Ends the loop with a failure if any element is true. Map must have made them without padding.
+  void FailIfAny(const FourRows& flags);
+
   // The rows as they lie in memory. The last of the vectors may be only partly filled.
   Array<NodeId> Pack(const FourRows& rows);
   void Store(NodeId address, std::span<const NodeId> packed, size_t bytes);

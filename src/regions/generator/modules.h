@@ -9,7 +9,7 @@
 
 namespace strew::generator {
 
-enum class Outcome : int32_t { kRefused = -1, kBadIndex = 0, kDone = 1 };
+enum class Outcome : int32_t { kRefused = -1, kFailed = 0, kDone = 1 };
 
 // Runs a module's function (see loop.h) on the calling thread. Each thread keeps one instance for
 // each `slot`, and compiles `code` when the slot's `serial` is new to it.

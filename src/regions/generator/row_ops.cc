@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/tuning.h"
 #include "dense/elementwise.h"
 #include "kernels/totals.h"
 
@@ -100,6 +101,23 @@ FourRows RowOps::Reduce(const Instruction& x, const FourRows& terms) {
   if (IsSum(x.reduce) && IsFloat(x.dtype)) result = Combine(op, result, number(0));
   if (is_mean) result = Combine(Binary::kDiv, result, number(static_cast<double>(split.length)));
   return Cast(result, x.dtype);
+}
+
+// Without their lowest 8 bits, the few terms of a row add up with no overflow. A sum that fits is,
+// without those bits, less than one above that for each term. One that has wrapped is 2^24 away.
+void RowOps::CheckSums(const Instruction& x, const FourRows& terms, const FourRows& sums) {
+  using enum Op;
+  const auto shorten = [&](const FourRows& rows) {
+    return lanes_.Map(x.dtype, {&rows, 1}, [&](const Quad* quad) -> Quad {
+      return {
+          loop_.Apply(x.dtype == kInt32 ? kI32x4ShrS : kI32x4ShrU, quad->low, loop_.Integer(8))};
+    });
+  };
+  const FourRows excess = Combine(Binary::kSub, shorten(sums), Reduce(x, shorten(terms)));
+  const auto is_far = [&](const Quad* quad) -> Quad {
+    return {loop_.Apply(kI32x4LeU, loop_.Splat(tuning::kWidestGeneratedRow), quad->low)};
+  };
+  lanes_.FailIfAny(lanes_.Map(kBool, {&excess, 1}, is_far, false));
 }
 
 // Goes from the last position to the first, so that the first maximum is the one that stays.

@@ -25,7 +25,7 @@ size_t InterleavedTotals(const Instruction& x);
 
 class RowOps {
  public:
-  explicit RowOps(Loop& loop) : arithmetic_(loop), lanes_(loop) {}
+  explicit RowOps(Loop& loop) : loop_(loop), arithmetic_(loop), lanes_(loop) {}
 
   // Rows that are filled with one number.
   FourRows Number(Element bits, DType dtype, size_t width);
@@ -36,9 +36,12 @@ class RowOps {
 
   // `x` is a kReduce or a kDot, and says how its terms are reduced.
   FourRows Reduce(const Instruction& x, const FourRows& terms);
+  // Ends the loop with a failure if a 32-bit sum of `x` has wrapped.
+  void CheckSums(const Instruction& x, const FourRows& terms, const FourRows& sums);
   FourRows Argmax(const Instruction& argmax, const FourRows& x);
 
  private:
+  Loop& loop_;
   Arithmetic arithmetic_;
   Lanes lanes_;
 };

@@ -36,6 +36,8 @@ class Translator {
         results_(region.instructions.size()) {}
 
   void Add(InstructionId id);
+  // Follows Add. It prints a check if the instruction is a sum that must be exact.
+  void CheckSums(InstructionId id);
   // Writes results to their places in memory.
   void Store(std::span<const InstructionId> ids);
 
@@ -191,6 +193,12 @@ void Translator::Add(InstructionId id) {
   results_[id] = Compute(x, WidthOf(region_, id));
 }
 
+void Translator::CheckSums(InstructionId id) {
+  const Instruction& x = region_[id];
+  if (x.opcode == Opcode::kReduce && x.is_exact)
+    rows_.CheckSums(x, Operand(x.operands[0]), results_[id]);
+}
+
 // A result may have been given the scratch space of an operand, so all are computed before the
 // first is stored.
 void Translator::Store(std::span<const InstructionId> ids) {
@@ -229,7 +237,7 @@ bool CanTranslate(const Region& region, InstructionId id) {
              WidthOf(region, id) * x.split.length <= tuning::kWidestGeneratedRow &&
              InterleavedTotals(x) > 0;
     case Opcode::kReduce:
-      return !x.is_exact && InterleavedTotals(x) > 0;
+      return !(x.is_exact && IsWide(x.dtype)) && InterleavedTotals(x) > 0;
     case Opcode::kRepeat:
     case Opcode::kColumns:
     case Opcode::kJoin:
@@ -254,8 +262,10 @@ void Translate(const Region& region, std::span<const InstructionId> run,
   Array<uint8_t> is_within(region.instructions.size());
   Translator translator(region, addresses, loop);
   for (const InstructionId id : run) {
-    if (!early.Contains(id)) translator.Add(id);
     is_within[id] = 1;
+    if (early.Contains(id)) continue;
+    translator.Add(id);
+    translator.CheckSums(id);
   }
   Array<InstructionId> stored;
   const auto store = [&](InstructionId id) {
@@ -279,6 +289,7 @@ void TranslateEarly(const Region& region, std::span<const InstructionId> run,
     const Opcode opcode = region[id].opcode;
     if (opcode == Opcode::kResolve ? early.Contains(id) : opcode != Opcode::kAccumulate)
       translator.Add(id);
+    if (early.Contains(id)) translator.CheckSums(id);
   }
   translator.Store(early);
 }

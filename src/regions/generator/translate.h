@@ -29,7 +29,7 @@ void Translate(const Region& region, std::span<const InstructionId> run,
                const Array<InstructionId>& early, uint8_t* const* addresses, Loop& loop);
 
 // Prints that earlier loop, which only computes and writes the results of `early`, and checks those
-// that are a kResolve. None of them may depend on another kResolve of the run.
+// that can fail. None of them may depend on another kResolve of the run.
 void TranslateEarly(const Region& region, std::span<const InstructionId> run,
                     const Array<InstructionId>& early, uint8_t* const* addresses, Loop& loop);
 

@@ -83,6 +83,7 @@ enum class Op : uint16_t {
   kI32x4LeU = kVector | 0x3E,
   kI32x4Shl = kVector | 0xAB,
   kI32x4ShrS = kVector | 0xAC,
+  kI32x4ShrU = kVector | 0xAD,
   kI32x4Add = kVector | 0xAE,
   kI32x4Sub = kVector | 0xB1,
   kI32x4Mul = kVector | 0xB5,

@@ -1,0 +1,9 @@
+// What the division kernels share with generated code.
+#pragma once
+
+namespace strew {
+
+// A double below 2^51 plus this is rounded to a whole number, whose bits are the sum's lowest.
+inline constexpr double kRoundsToWhole = 0x1.8p52;
+
+}  // namespace strew
