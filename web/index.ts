@@ -57,7 +57,7 @@ export {
   pow,
   sub,
 } from './ops/arithmetic.js';
-export { bincount } from './ops/bincount.js';
+export { type BincountOptions, bincount } from './ops/bincount.js';
 export { broadcastTo } from './ops/broadcast-to.js';
 export { cast } from './ops/cast.js';
 export { clip } from './ops/clip.js';
@@ -92,7 +92,7 @@ export {
 export { gatherDot } from './ops/gather-dot.js';
 export { type GatherGradOptions, gatherGrad } from './ops/gather-grad.js';
 export { type GatherReduceOptions, gatherReduce } from './ops/gather-reduce.js';
-export { type HistogramOptions, histogram } from './ops/histogram.js';
+export { type HistogramEdgesOptions, type HistogramOptions, histogram } from './ops/histogram.js';
 export { matmul } from './ops/matmul.js';
 export {
   type Metric,
@@ -120,8 +120,10 @@ export {
 export { scatterNd } from './ops/scatter-nd.js';
 export { type SearchSortedOptions, searchSorted } from './ops/search-sorted.js';
 export { segmentArgmax } from './ops/segment-argmax.js';
+export { type SegmentQuantileOptions, segmentQuantile } from './ops/segment-quantile.js';
 export { type SegmentReduceOptions, segmentReduce } from './ops/segment-reduce.js';
 export { segmentSoftmax } from './ops/segment-softmax.js';
+export { type SegmentVarianceOptions, segmentVariance } from './ops/segment-variance.js';
 export { slice } from './ops/slice.js';
 export { logSoftmax, softmax } from './ops/softmax.js';
 export { argsort, type SortOptions, sort, type TopkOptions, topk } from './ops/sort.js';
@@ -135,6 +137,7 @@ export type {
   BoundsOptions,
   CombineOptions,
   LookupOptions,
+  MaskOptions,
   Reduce,
   ShapeLike,
   TensorData,

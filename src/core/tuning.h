@@ -204,6 +204,8 @@ inline constexpr size_t kSlotsPerHashedRow = 4;
 // Histograms.
 
 inline constexpr size_t kPointsPerBlock = 512;
+// If a mask keeps no more than one in so many points, those are gathered before they are placed.
+inline constexpr size_t kLeastPointsPerKeptToGather = 2;
 // A point's cell is first estimated in float32, and found exactly only if it is near an edge. The
 // estimate is skipped if it has fewer fraction bits than this, or leaves too many points in doubt.
 inline constexpr int kLeastFractionBits = 8;

@@ -73,7 +73,7 @@ class ChainFuser {
 
   void Visit(Step& step) {
     if (step.Is(kReducesAxes) && !FuseDots(step) && !FuseDecodedBags(step)) FuseBags(step);
-    if (step.Is(kScatter)) FuseEdges(step);
+    if (step.IsPlainScatter()) FuseEdges(step);
     if (step.Is(kMatrixProduct)) FuseWeightedBags(step);
   }
 

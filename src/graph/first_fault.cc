@@ -17,8 +17,8 @@ enum class Replay : uint8_t { kPlan, kCheckIndices, kRun };
 // Whether a bad index is the only way in which its run can fail, apart from an overflow.
 bool ResolvesIndices(const Operation& operation) {
   const OpDef& op = *operation.def;
-  return op.Is(Trait::kGather) || op.Is(Trait::kScatter) ||
-         (op.formula != nullptr && operation.HasIndices());
+  return op.Is(Trait::kGather) || op.Is(Trait::kScatter) || op.Is(Trait::kFindsMoments) ||
+         (op.formula != nullptr && operation.Has(Role::kIndices));
 }
 
 // Decides how to replay each operation, up to the last that may be at fault. Empty if none may be.
@@ -36,7 +36,9 @@ Array<Replay> FindSuspects(const Program& program, std::span<const StepNote> unf
     if ((!failed.empty() && at > failed.back()) || (!has_indices && !is_alone && !may_overflow))
       return;
     while (replays.size() <= static_cast<size_t>(at)) replays.push_back(Replay::kPlan);
-    replays[at] = has_indices && !may_overflow ? Replay::kCheckIndices : Replay::kRun;
+    const bool needs_only_indices =
+        has_indices && !may_overflow && !operation.Has(Role::kCondition);
+    replays[at] = needs_only_indices ? Replay::kCheckIndices : Replay::kRun;
   };
   for (const StepNote& note : unfinished.subspan(unfinished[0].RunsAlone() ? 1 : 0)) {
     for (const int32_t member : note.members) suspect(member, note.RunsAlone());

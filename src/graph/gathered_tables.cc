@@ -10,7 +10,7 @@ using enum Trait;
 
 bool ConvertsWholeTable(const Program& program, const Operation& operation) {
   const auto dtype = [&](ValueId slot) { return program.values[slot].tensor.dtype; };
-  if (operation.def->Is(kDecodes)) return !operation.HasIndices();
+  if (operation.def->Is(kDecodes)) return !operation.Has(Role::kIndices);
   return operation.def->Is(kConverts) &&
          dtype(operation.operands[0].value) != dtype(operation.outputs[0]);
 }

@@ -6,6 +6,7 @@
 #include "graph/chains.h"
 #include "graph/grouping.h"
 #include "graph/scatter_sums.h"
+#include "graph/shared_moments.h"
 #include "graph/simplify.h"
 
 namespace strew {
@@ -181,6 +182,7 @@ Stage Lowering::Next(Array<KnownValue> guards, const Placer* placer) {
   }
   if (placer != nullptr) placer->choose(builder_);
   if (fuses) {
+    ShareMoments(builder_);
     MergeScatterSums(builder_);
     FormRegions(builder_);
   }

@@ -42,9 +42,9 @@ void Operation::SetAttrs(const Attrs& values) {
   attrs = values.given == 0 ? nullptr : Shared<const Attrs>::Make(values);
 }
 
-bool Operation::HasIndices() const {
+bool Operation::Has(Role role) const {
   for (size_t at = 0; at < operands.size() && operands[at].reading == Reading::kInput; ++at) {
-    if (operands[at].value != kNone && def->input(at).role == Role::kIndices) return true;
+    if (operands[at].value != kNone && def->input(at).role == role) return true;
   }
   return false;
 }
@@ -119,7 +119,7 @@ void FailIn(const Operation& operation, const Error& error) {
   const size_t advice = std::min(text.find("; "), text.find(" (bounds"));
   const String cause = operation.is_bridged ? text.substr(0, advice) : text;
   // Decoding only some rows is what an eager caller knows as the gather of a quantised table.
-  const bool is_gather = operation.def->Is(Trait::kDecodes) && operation.HasIndices();
+  const bool is_gather = operation.def->Is(Trait::kDecodes) && operation.Has(Role::kIndices);
   Fail(error.code, "{}: {}: {}", operation.label, is_gather ? "gather" : operation.def->name,
        cause);
 }

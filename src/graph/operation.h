@@ -57,8 +57,8 @@ struct Operation {
 
   void SetAttrs(const Attrs& values);
   const Attrs& GetAttrs() const { return attrs ? *attrs : kNoAttrs; }
-  // Whether it is a gather, a scatter, or another op that has been passed indices.
-  bool HasIndices() const;
+  // Whether it has been passed an input with this role.
+  bool Has(Role role) const;
 };
 
 // Collects an operation's inputs and attributes from a list of values, as a Call. One object is

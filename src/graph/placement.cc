@@ -168,7 +168,7 @@ void PlaceByInputs(StageBuilder& builder, const GpuQueries& gpu) {
     step.note.reason = Format("its inputs are on {}", step.note.on_gpu ? "webgpu" : "wasm");
     for (size_t input = 0; input < step.inputs.size(); ++input) {
       const ValueId slot = step.inputs[input].slot;
-      const bool reads_on_wasm = !step.note.on_gpu || step.def->input(input).role == Role::kIndices;
+      const bool reads_on_wasm = !step.note.on_gpu || MayStayOnWasm(step.def->input(input).role);
       if (reads_on_wasm && slot != kNone) is_read_on_wasm[slot] = 1;
     }
   }

@@ -25,7 +25,7 @@ constexpr int32_t kLargestSubtree = 24;
 // Whether the step adds narrow rows to a table, or to zeros, and can fail only for a bad index.
 bool AddsNarrowRows(const Step& step) {
   const Addressing& rows = step.plan.index;
-  if (!step.Is(kScatter) || step.plan.reduce != Reduce::kSum || !IsPlainTable(rows) ||
+  if (!step.IsPlainScatter() || step.plan.reduce != Reduce::kSum || !IsPlainTable(rows) ||
       (step.Is(kByElement) && !rows.IsIndexTheRow()) || rows.depth >= kMaxRank ||
       rows.width > kWidestNarrowRow / 2 || rows.picks > kMaxDim / kWidestNarrowRow) {
     return false;
@@ -232,7 +232,7 @@ class SumMerger {
 // cannot compute parts that follow each other, so this puts them side by side instead.
 void InterleaveConcatenated(StageBuilder& builder, Step& step) {
   const Addressing& rows = step.plan.index;
-  if (!step.Is(kScatter) || step.note.on_gpu || !IsPlainTable(rows) ||
+  if (!step.IsPlainScatter() || step.note.on_gpu || !IsPlainTable(rows) ||
       step.plan.reduce == Reduce::kReplace || step.plan.reduce == Reduce::kProd) {
     return;
   }

@@ -91,7 +91,7 @@ void ScatterIntoAddend(StageBuilder& builder, Step& step) {
   }
   for (const int slot : {1, 0}) {
     Step* scatter = builder.SoleProducer(step.inputs[slot]);
-    if (scatter == nullptr || !scatter->Is(kScatter) || scatter->Is(kUpdatesInput)) continue;
+    if (scatter == nullptr || !scatter->IsPlainScatter() || scatter->Is(kUpdatesInput)) continue;
     const Addressing& rows = scatter->plan.index;
     const Attrs& attrs = (*StepCall(*scatter)).attrs;
     if (scatter->plan.reduce != Reduce::kSum || FillOf(attrs, sum.dtype) != 0 ||

@@ -78,9 +78,13 @@ void StageBuilder::Rewrite(FunctionRef<void(Step& step)> visit) {
   Recount();
 }
 
+Port StageBuilder::AddSlot(Step& producer, const Tensor& tensor) {
+  usages_.push_back({.producer = &producer, .readers = 1, .is_computed = true});
+  return {static_cast<ValueId>(usages_.size() - 1), tensor};
+}
+
 Port StageBuilder::Append(Shared<Step> step) {
-  step->outputs = {{static_cast<ValueId>(usages_.size()), step->plan.outputs[0]}};
-  usages_.push_back({.producer = step.get(), .readers = 1, .is_computed = true});
+  step->outputs = {AddSlot(*step, step->plan.outputs[0])};
   return steps.push_back(std::move(step))->outputs[0];
 }
 

@@ -55,6 +55,8 @@ class StageBuilder {
   // Only during Rewrite. These add a step before the one being visited, and return its result.
   Port Insert(const char* op, const Array<Port>& inputs, const Attrs& attrs);
   Port InsertCopy(const Step& step);
+  // A new slot, for a further output of `producer`.
+  Port AddSlot(Step& producer, const Tensor& tensor);
   // Turns `step` into another op, which writes the same output slot.
   static void Become(Step& step, const char* op, const Array<Port>& inputs, const Attrs& attrs);
   // Likewise, where the other op is the step that was inserted last. That step is removed.

@@ -16,6 +16,11 @@ void DropEmpty(Steps& steps) {
   steps.EraseIf([](const Shared<Step>& step) { return !step; });
 }
 
+bool Step::IsPlainScatter() const {
+  return Is(Trait::kScatter) &&
+         (inputs.back().slot == kNone || def->input(inputs.size() - 1).role != Role::kCondition);
+}
+
 StepCall::StepCall(const Step& step) : inputs_(step.inputs.size()), attrs_(step.GetAttrs()) {
   std::ranges::transform(step.inputs, inputs_.begin(), [](const Port& port) {
     return port.slot != kNone ? &port.tensor : nullptr;

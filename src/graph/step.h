@@ -56,6 +56,8 @@ struct Step {
   bool is_absorbed = false;
 
   bool Is(Trait trait) const { return def != nullptr && def->Is(trait); }
+  // Whether it is a scatter with no mask. Passes rewrite only those.
+  bool IsPlainScatter() const;
   const Attrs& GetAttrs() const { return attrs ? *attrs : kNoAttrs; }
   const Tensor& result() const { return outputs[0].tensor; }
 };

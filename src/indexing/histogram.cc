@@ -7,40 +7,82 @@
 #include "indexing/addressing.h"
 #include "indexing/scatter_rows.h"
 #include "kernels/cast.h"
+#include "kernels/copy.h"
+#include "kernels/masks.h"
+#include "kernels/positions.h"
 
 namespace strew {
+namespace {
 
 using tuning::kStreamedBlock;
 
-void FindCellsOf(const Grid& grid, const Tensor& points, size_t first, size_t count,
-                 uint32_t* cells) {
+// FindCells for the `count` points that start at point `first`, without their mask.
+void FindCellsFrom(const Grid& grid, const Tensor& points, size_t first, size_t count,
+                   uint32_t* cells, uint32_t* counts = nullptr) {
   const size_t point_bytes = grid.rank * SizeOf(points.dtype);
+  FindCells(grid, points.data() + first * point_bytes, points.dtype, count, cells, counts);
+}
+
+// Counts the points in [first, end) that the mask keeps. If a block has few of those, they are
+// gathered first, and the others cost next to nothing.
+void CountMasked(const Grid& grid, const Points& points, size_t first, size_t end,
+                 uint32_t* counts) {
+  constexpr size_t kBlock = tuning::kStagedBlock;
+  const DType dtype = points.coordinates.dtype;
+  const size_t point_bytes = grid.rank * SizeOf(dtype);
+  uint32_t numbers[kBlock + kReadSlack];
+  alignas(16) uint8_t gathered[kBlock * kMostGridAxes * sizeof(double) + kReadSlack];
+  for (; first < end; first += kBlock) {
+    const size_t count = std::min(kBlock, end - first);
+    const uint8_t* const mask = points.mask + first;
+    const size_t kept = CountFlags(mask, count);
+    if (kept == count) {
+      FindCellsFrom(grid, points.coordinates, first, count, nullptr, counts);
+    } else if (kept * tuning::kLeastPointsPerKeptToGather > count) {
+      FindCellsFrom(grid, points.coordinates, first, count, numbers);
+      MaskRows(numbers, mask, count, grid.size, numbers);
+      CountCells(numbers, count, true, grid.size, counts);
+    } else if (kept > 0) {
+      ListFlags(mask, {static_cast<int64_t>(count)}, numbers);
+      PickRows(
+          {gathered, points.coordinates.data() + first * point_bytes, numbers, kept, point_bytes});
+      FindCells(grid, gathered, dtype, kept, nullptr, counts);
+    }
+  }
+}
+
+}  // namespace
+
+void FindCellsOf(const Grid& grid, const Points& points, size_t first, size_t count,
+                 uint32_t* cells) {
+  const size_t point_bytes = grid.rank * SizeOf(points.coordinates.dtype);
   ParallelFor(count, point_bytes + sizeof *cells, [&](size_t begin, size_t end) {
-    FindCells(grid, points.data() + (first + begin) * point_bytes, points.dtype, end - begin,
-              cells + begin);
+    FindCellsFrom(grid, points.coordinates, first + begin, end - begin, cells + begin);
+    if (points.mask != nullptr)
+      MaskRows(cells + begin, points.mask + first + begin, end - begin, grid.size, cells + begin);
   });
 }
 
-Tensor CountPoints(const Grid& grid, const Shape& shape, const Tensor& points) {
-  const auto count = static_cast<size_t>(points.shape[0]);
-  const size_t size = grid.size + kSpareCells;
-  const size_t point_bytes = grid.rank * SizeOf(points.dtype);
+Tensor CountPoints(const Grid& grid, const Shape& shape, const Points& points) {
+  const auto count = static_cast<size_t>(points.coordinates.shape[0]);
+  const size_t bytes = points.coordinates.bytes();
+  const size_t size = grid.size + kSpareRows;
   // Each thread counts into a grid of its own, and the grids are added up. A large grid with few
   // points would not repay that, so it gets fewer threads.
   const size_t room = count / size / tuning::kLeastPointsPerThreadCell;
-  const size_t tasks =
-      IsWorthSplitting(points.bytes()) ? std::clamp<size_t>(room, 1, ThreadCount()) : 1;
+  const size_t tasks = IsWorthSplitting(bytes) ? std::clamp<size_t>(room, 1, ThreadCount()) : 1;
   const Tensor counts = Filled(DType::kInt32, {static_cast<int64_t>(tasks * size)}, 0);
-  ParallelFor(tasks, points.bytes(), [&](uint64_t task, size_t /*end*/) {
+  ParallelFor(tasks, bytes, [&](uint64_t task, size_t /*end*/) {
     const auto first = static_cast<size_t>(count * task / tasks);
     const auto end = static_cast<size_t>(count * (task + 1) / tasks);
-    FindCells(grid, points.data() + first * point_bytes, points.dtype, end - first, nullptr,
-              counts.data<uint32_t>() + task * size);
+    uint32_t* const own = counts.data<uint32_t>() + task * size;
+    if (points.mask != nullptr) return CountMasked(grid, points, first, end, own);
+    FindCellsFrom(grid, points.coordinates, first, end - first, nullptr, own);
   });
   return (tasks == 1 ? counts : ReduceSplit(counts, {1, tasks, size}, Reduce::kSum)).As(shape);
 }
 
-Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
+Weighed WeighPoints(const Grid& grid, const Shape& shape, const Points& points,
                     const Tensor& weights, Reduce reduce, DType result, bool with_counts,
                     OverflowWatch* watch) {
   // A cell may get any number of points, so floats add up in float64. Weights that are float64
@@ -48,7 +90,9 @@ Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
   const bool adds_floats = IsFloat(result) && IsSum(reduce);
   const DType dtype = adds_floats ? DType::kFloat64 : ComputeType(result);
   Weighed weighed{Filled(dtype, shape, IdentityOf(reduce, dtype)), {}};
-  if (with_counts) weighed.counts = Filled(DType::kInt32, shape, 0);
+  if (with_counts)
+    weighed.counts =
+        Filled(DType::kInt32, {static_cast<int64_t>(grid.size + kSpareRows)}, 0).As(shape);
   Tensor errors;
   if (adds_floats && weights.dtype == dtype) errors = Filled(dtype, shape, 0);
 
@@ -66,7 +110,8 @@ Weighed WeighPoints(const Grid& grid, const Shape& shape, const Tensor& points,
     FindCellsOf(grid, points, first, cells.count, cells.owned.data<uint32_t>());
     CastElements(weights.data() + first * SizeOf(weights.dtype), weights.dtype, staged.data(),
                  dtype, cells.count);
-    if (with_counts) CountCells(cells.data, cells.count, true, weighed.counts.data<uint32_t>());
+    if (with_counts)
+      CountCells(cells.data, cells.count, true, grid.size, weighed.counts.data<uint32_t>());
     if (adds_floats) {
       AddToCells(cells.data, staged.data<double>(), cells.count, weighed.values.data<double>(),
                  errors.storage ? errors.data<double>() : nullptr);

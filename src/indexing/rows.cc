@@ -4,9 +4,11 @@
 
 #include "core/error.h"
 #include "core/threads.h"
+#include "dense/map.h"
 #include "indexing/index_cache.h"
 #include "indexing/messages.h"
 #include "kernels/copy.h"
+#include "kernels/masks.h"
 #include "kernels/resolve.h"
 
 namespace strew {
@@ -23,17 +25,19 @@ bool MayUseCache(const Rows& rows) {
   return rows.cache != nullptr && rows.cache->generation() == rows.generation;
 }
 
-// The vector kernels only say that some index is bad, so this looks for the first one.
 // Names the row numbers of a tensor that has a cache, for another tensor's cache to remember.
 uint64_t KeyOf(const Rows& rows) { return uint64_t{rows.cache->serial()} << 32 | rows.generation; }
 
+// The vector kernels only say that some index is bad, so this looks for the first one.
 [[noreturn]] void FailAtFirstBadIndex(const Tensor& indices, const char* name,
-                                      const Addressing& addressing, Bounds bounds) {
+                                      const Addressing& addressing, Bounds bounds,
+                                      const uint8_t* mask = nullptr) {
   const auto depth = static_cast<size_t>(addressing.depth);
   size_t at = 0;
   int64_t size = 0;
   int64_t value = 0;
   for (;; ++at) {
+    if (mask != nullptr && mask[at] == 0) continue;
     size = addressing.sizes[at % depth];
     value = indices.IntegerAt(at);
     const int64_t least = bounds == Bounds::kError ? 0 : -size;
@@ -122,14 +126,46 @@ Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addr
   return rows;
 }
 
-bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds) {
+Rows ResolveMaskedRows(const Tensor& ids, const char* name, const Addressing& addressing,
+                       Bounds bounds, const Tensor* mask) {
+  if (mask == nullptr) return ResolveRows(ids, name, addressing, bounds);
+  Rows rows = Rows::Allocate(addressing.picks);
+  rows.has_skips = true;
+  const auto keep = [&](const Rows& block, size_t first) {
+    CopyBytes(rows.owned.data<uint32_t>() + first, block.data, block.count * sizeof(uint32_t));
+  };
+  StreamRows(ids, name, addressing, bounds, 8, keep, mask);
+  return rows;
+}
+
+bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds,
+                      const Tensor* mask) {
   const size_t least_blocks = MayBorrow(indices, addressing) ? tuning::kLeastBorrowedBlocksToStream
                                                              : tuning::kLeastBlocksToStream;
   if (addressing.picks < least_blocks * kStreamedBlock || !addressing.IsOneTable()) {
     return false;
   }
+  if (mask != nullptr) return true;
   const IndexCache* cache = IndexCache::Of(indices);
   return cache != nullptr && !cache->IsValidFor(addressing, bounds);
+}
+
+RowStream::RowStream(const Tensor& indices, const char* name, const Addressing& addressing,
+                     Bounds bounds, const Tensor* mask)
+    : indices_(indices), name_(name), addressing_(addressing), bounds_(bounds) {
+  if (mask != nullptr && mask->size() > 0) mask_ = Cast(*mask, DType::kBool);
+}
+
+// The summary has skips only if a pick that the mask keeps is out of bounds.
+IndexSummary RowStream::ResolveMasked(size_t first, size_t count, uint32_t* rows) const {
+  const uint8_t* const mask = mask_.data() + first;
+  const uint32_t size = addressing_.sizes[0];
+  if (MayBorrow(indices_, addressing_) &&
+      MaskRows(indices_.data<uint32_t>() + first, mask, count, size, rows)) {
+    return {};
+  }
+  ResolveIndices(indices_.data(), indices_.dtype, addressing_, bounds_, first, first + count, rows);
+  return {.has_skips = !MaskRows(rows, mask, count, size, rows)};
 }
 
 void RowStream::Read(size_t first, size_t end, BlockUser use) {
@@ -140,7 +176,10 @@ void RowStream::Read(size_t first, size_t end, BlockUser use) {
   for (; first < end; first += block.count) {
     block.count = std::min(kStreamedBlock, end - first);
     IndexSummary found{.in_range = false};
-    if (may_borrow) {
+    if (mask_.storage) {
+      block.data = rows;
+      found = ResolveMasked(first, block.count, rows);
+    } else if (may_borrow) {
       block.data = indices_.data<uint32_t>() + first;
       found = ScanIndices(block.data, block.count, addressing_.sizes[0]);
     }
@@ -149,7 +188,7 @@ void RowStream::Read(size_t first, size_t end, BlockUser use) {
       found = ResolveIndices(indices_.data(), indices_.dtype, addressing_, bounds_, first,
                              first + block.count, rows);
     }
-    block.has_skips = found.has_skips;
+    block.has_skips = found.has_skips || mask_.storage;
     use(block, first);
     Join(part, found);
   }
@@ -158,13 +197,16 @@ void RowStream::Read(size_t first, size_t end, BlockUser use) {
 
 void RowStream::Finish() const {
   if (summary_.has_skips && bounds_ != Bounds::kSkip)
-    FailAtFirstBadIndex(indices_, name_, addressing_, bounds_);
-  IndexCache::Of(indices_)->Restart(addressing_, bounds_, summary_);
+    FailAtFirstBadIndex(indices_, name_, addressing_, bounds_,
+                        mask_.storage ? mask_.data() : nullptr);
+  IndexCache* const cache = mask_.storage ? nullptr : IndexCache::Of(indices_);
+  if (cache != nullptr && !cache->IsValidFor(addressing_, bounds_))
+    cache->Restart(addressing_, bounds_, summary_);
 }
 
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
-                Bounds bounds, size_t bytes_each, BlockUser use) {
-  RowStream stream(indices, name, addressing, bounds);
+                Bounds bounds, size_t bytes_each, BlockUser use, const Tensor* mask) {
+  RowStream stream(indices, name, addressing, bounds, mask);
   ParallelFor(addressing.picks, bytes_each,
               [&](size_t first, size_t end) { stream.Read(first, end, use); });
   stream.Finish();

@@ -36,22 +36,31 @@ struct Rows {
 Rows ResolveRows(const Tensor& indices, const char* name, const Addressing& addressing,
                  Bounds bounds);
 
+// ResolveRows for ids that may have a `mask` of their own shape. A pick where that is 0 is skipped,
+// whatever its id. Such rows are never cached, since the next call may have another mask.
+Rows ResolveMaskedRows(const Tensor& ids, const char* name, const Addressing& addressing,
+                       Bounds bounds, const Tensor* mask);
+
 // Whether StreamRows would be quicker than ResolveRows: the indices are many, address a single
 // table, and are not cached.
-bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds);
+bool PrefersStreaming(const Tensor& indices, const Addressing& addressing, Bounds bounds,
+                      const Tensor* mask = nullptr);
 
 // Resolves the indices a block at a time, and calls `use` on each block while it is still in cache.
 // A bad index reaches `use` as kSkipped, and is reported after the last block. `bytes_each` is the
 // work for one pick, from which the number of threads follows. With 0, the blocks come in order.
 using BlockUser = FunctionRef<void(const Rows& block, size_t first)>;
 void StreamRows(const Tensor& indices, const char* name, const Addressing& addressing,
-                Bounds bounds, size_t bytes_each, BlockUser use);
+                Bounds bounds, size_t bytes_each, BlockUser use, const Tensor* mask = nullptr);
 
 // The steps of StreamRows, for a caller that divides the picks among threads itself.
 class RowStream {
  public:
-  RowStream(const Tensor& indices, const char* name, const Addressing& addressing, Bounds bounds)
-      : indices_(indices), name_(name), addressing_(addressing), bounds_(bounds) {}
+  // `mask` is that of ResolveMaskedRows.
+  RowStream(const Tensor& indices, const char* name, const Addressing& addressing, Bounds bounds,
+            const Tensor* mask = nullptr);
+
+  const Addressing& addressing() const { return addressing_; }
 
   // Calls `use` on the picks [first, end). It cannot fail, and threads may call it at once.
   void Read(size_t first, size_t end, BlockUser use);
@@ -59,10 +68,13 @@ class RowStream {
   void Finish() const;
 
  private:
+  IndexSummary ResolveMasked(size_t first, size_t count, uint32_t* rows) const;
+
   const Tensor& indices_;
   const char* name_;
   const Addressing& addressing_;
   Bounds bounds_;
+  Tensor mask_;  // As bool. It has no storage if there is none.
   IndexSummary summary_;
   SpinLock lock_;
 };

@@ -140,21 +140,22 @@ void ScatterRows(const ScatterJob& given, const Tensor& target) {
 }
 
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
-                      const Tensor& target) {
-  const ScatterPath path = PrefersStreaming(indices, job.addressing, bounds)
+                      const Tensor& target, const Tensor* mask) {
+  const ScatterPath path = PrefersStreaming(indices, job.addressing, bounds, mask)
                                ? ChooseScatterPath(job, target, {PickSource::kIndices})
                                : ScatterPath::kResolveFirst;
   if (path == ScatterPath::kAccumulated) {
-    RowStream stream(indices, name, job.addressing, bounds);
+    RowStream stream(indices, name, job.addressing, bounds, mask);
     return ScatterNarrow(job, target, &stream);
   }
   if (path == ScatterPath::kStreamed) {
     ScatterStream stream(job, target);
-    StreamRows(indices, name, job.addressing, bounds, 0,
-               [&](const Rows& block, size_t first) { stream.Add(block, first); });
+    StreamRows(
+        indices, name, job.addressing, bounds, 0,
+        [&](const Rows& block, size_t first) { stream.Add(block, first); }, mask);
     return stream.Finish();
   }
-  const Rows rows = ResolveRows(indices, name, job.addressing, bounds);
+  const Rows rows = ResolveMaskedRows(indices, name, job.addressing, bounds, mask);
   job.to = &rows;
   ScatterRows(job, target);
 }

@@ -15,8 +15,9 @@ void ScatterRows(const ScatterJob& job, const Tensor& target);
 
 // ResolveRows and then ScatterRows, for a job with no `to`, `from` or weights. The target must be a
 // new tensor, because a bad index may be found only after part of it has been written.
+// `mask` is that of RowStream.
 void ScatterByIndices(ScatterJob job, const Tensor& indices, const char* name, Bounds bounds,
-                      const Tensor& target);
+                      const Tensor& target, const Tensor* mask = nullptr);
 
 // The table in which a job keeps its running totals. That is `target` itself, unless the job's
 // AccumulatorType is wider. Then it is a new table that starts as the target would, `job` is

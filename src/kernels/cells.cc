@@ -11,6 +11,7 @@
 #include "core/indexing.h"
 #include "core/tuning.h"
 #include "kernels/cast.h"
+#include "kernels/masks.h"
 #include "kernels/simd.h"
 
 namespace strew {
@@ -22,6 +23,36 @@ constexpr size_t kGroup = 4;
 // The cell numbers of four points. A point outside the grid gets its lane of `spares`, whose
 // numbers are greater than that of any real cell.
 using Cells = hn::Vec<Full<uint32_t>>;
+
+// The bin of each of `count` coordinates, `stride` apart, among an axis's edges. A coordinate that
+// is outside them gets the first bin or the last. All the binary searches take each step together,
+// so that no load has to wait for the one before it.
+HWY_NOINLINE void SearchEdges(const GridAxis& axis, const double* coordinates, size_t stride,
+                              size_t count, double* bins) {
+  const Full<double> d;
+  const Full<uint64_t> du;
+  alignas(16) double sought[kBlock + 1];
+  alignas(16) uint64_t places[kBlock + 1];
+  for (size_t i = 0; i < count; i += 2, coordinates += 2 * stride) {
+    hn::Store(hn::InsertLane(hn::Set(d, coordinates[0]), 1, coordinates[stride]), d, sought + i);
+    hn::Store(hn::Zero(du), du, places + i);
+  }
+  // Each answer lies in [place, place + open). Every round halves `open`.
+  for (size_t open = axis.bins; open > 1; open -= open / 2) {
+    const double* const probes = axis.edges + open / 2;
+    const auto step = hn::Set(du, open / 2);
+    for (size_t i = 0; i < count; i += 2) {
+      const auto edge = hn::InsertLane(hn::Set(d, probes[places[i]]), 1, probes[places[i + 1]]);
+      const auto is_past = hn::RebindMask(du, hn::Ge(hn::Load(d, sought + i), edge));
+      hn::Store(hn::Add(hn::Load(du, places + i), hn::IfThenElseZero(is_past, step)), du,
+                places + i);
+    }
+  }
+  // A whole number in the low bits of 2^52 is that much more than 2^52.
+  const auto power = hn::Set(d, 0x1p52);
+  for (size_t i = 0; i < count; i += 2)
+    hn::Store(hn::Sub(hn::Or(hn::BitCast(d, hn::Load(du, places + i)), power), power), d, bins + i);
+}
 
 HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dtype, size_t count,
                               Cells spares, uint32_t* cells) {
@@ -42,6 +73,9 @@ HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dty
     const auto step = hn::Set(d, grid.axes[axis].step);
     const auto scale = hn::Set(d, grid.axes[axis].scale);
     const double* at = source + axis;
+    const bool has_edges = grid.axes[axis].edges != nullptr;
+    alignas(16) double searched[kBlock + 1];
+    if (has_edges) SearchEdges(grid.axes[axis], at, rank, count, searched);
     for (size_t i = 0; i < count; i += 2, at += 2 * rank) {
       const auto x = hn::InsertLane(hn::Set(d, at[0]), 1, at[rank]);
       // Rounding finds the nearest edge. Comparing the point with that edge, computed as NumPy
@@ -49,7 +83,8 @@ HWY_NOINLINE void FindExactly(const Grid& grid, const uint8_t* points, DType dty
       const auto edge = hn::Round(hn::Mul(hn::Sub(x, low), scale));
       const auto is_before =
           hn::Or(hn::Lt(x, hn::Add(hn::Mul(edge, step), low)), hn::Eq(edge, bins));
-      auto number = hn::Sub(edge, hn::IfThenElseZero(is_before, one));
+      auto number =
+          has_edges ? hn::Load(d, searched + i) : hn::Sub(edge, hn::IfThenElseZero(is_before, one));
       if (axis > 0) number = hn::Add(number, hn::Mul(hn::Load(d, numbers + i), bins));
       const auto is_inside = hn::And(hn::Ge(x, low), hn::Le(x, high));
       // A point outside the range gets all bits set. That is a NaN, so it survives the later axes.
@@ -87,7 +122,7 @@ struct Estimate {
 
   Estimate(const Grid& grid, DType dtype) : narrows(dtype == DType::kFloat64) {
     // Integers and float16 values often lie exactly on edges, where an estimate cannot decide.
-    if (dtype != DType::kFloat32 && !narrows) return;
+    if ((dtype != DType::kFloat32 && !narrows) || grid.axes[0].edges != nullptr) return;
     double reach = 0;
     for (int axis = 0; axis < grid.rank; ++axis) {
       const GridAxis& along = grid.axes[axis];
@@ -125,6 +160,11 @@ HWY_INLINE void NarrowGroup(const double* points, float* out) {
 HWY_INLINE void CountGroup(const uint32_t* cells, uint32_t* counts) {
 #pragma clang loop unroll(full)
   for (size_t i = 0; i < kGroup; ++i) ++counts[cells[i]];
+}
+
+HWY_NOINLINE void CountAll(const uint32_t* cells, size_t count, uint32_t* counts) {
+  for (; count >= kGroup; count -= kGroup, cells += kGroup) CountGroup(cells, counts);
+  for (; count > 0; --count) ++counts[*cells++];
 }
 
 // Estimates the cells of `count` points, a multiple of kGroup. Each group that has a point too near
@@ -212,7 +252,7 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
     const size_t block = std::min(count - first, kBlock);
     uint32_t* cells = out != nullptr ? out + first : block_cells;
     size_t estimated = estimate.fraction_bits > 0 ? block - block % kGroup : 0;
-    if (uncounted != estimated) CountCells(block_cells, std::exchange(uncounted, 0), false, counts);
+    if (uncounted != estimated) CountAll(block_cells, std::exchange(uncounted, 0), counts);
     if (estimated > 0) {
       size_t left = kKernels[grid.rank - 1](grid, estimate, points, estimated, spares, cells,
                                             uncounted > 0 ? counts : nullptr, unsure_groups);
@@ -228,13 +268,17 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
     }
     if (counts != nullptr) uncounted = block;
   }
-  CountCells(block_cells, uncounted, false, counts);
+  CountAll(block_cells, uncounted, counts);
 }
 
-void CountCells(const uint32_t* cells, size_t count, bool has_skips, uint32_t* counts) {
-  for (; !has_skips && count >= kGroup; count -= kGroup, cells += kGroup) CountGroup(cells, counts);
-  for (; count > 0; --count, ++cells) {
-    if (*cells != kSkipped) ++counts[*cells];
+void CountCells(const uint32_t* cells, size_t count, bool has_skips, size_t size,
+                uint32_t* counts) {
+  if (!has_skips) return CountAll(cells, count, counts);
+  uint32_t with_spares[kBlock];
+  for (size_t first = 0; first < count; first += kBlock) {
+    const size_t block = std::min(count - first, kBlock);
+    SendSkipsToSpares(cells + first, block, static_cast<uint32_t>(size), with_spares);
+    CountAll(with_spares, block, counts);
   }
 }
 

@@ -221,10 +221,52 @@ bool BreakTies(const KeyRows& rows, size_t word, SortItem* items, SortItem* spar
   return has_ties;
 }
 
-}  // namespace
+// The items of the sorted order from rank `first` on, in no order yet, and as much spare room.
+struct Run {
+  SortItem* items;
+  SortItem* spare;
+  size_t first;
+  size_t count;
+  bool has_low_words;  // Whether the keys are the high words of wide ones.
+};
 
-void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
-              const uint32_t* payloads) {
+// A radix sort from the highest digit, which goes on only in the buckets that hold one of `ranks`.
+// It puts those items in their places in `out`.
+void SelectInRun(const KeyRows& rows, Run run, std::span<const uint32_t> ranks, SortItem* out) {
+  if (run.count <= kMostItemsToRank) {
+    SortItems(run.items, run.spare, run.count, run.items, false);
+    if (run.has_low_words)
+      BreakTies({rows.words, run.count, 2, true}, 1, run.items, run.spare, false);
+  } else if (const Digit span = SpanOf(run.items, run.count); span.bits > 0) {
+    const int bits = std::clamp(span.bits, 2, tuning::kFirstDigitBits);
+    const Digit highest{span.least, span.shift + std::max(span.bits - bits, 0), bits};
+    alignas(16) uint32_t next[1][kMostBuckets];
+    CountDigits(run.items, run.count, highest, next[0]);
+    StartBuckets(next, 1, highest.buckets());
+    Distribute(run.items, run.count, highest, next[0], run.spare);
+    // Each entry of `next` is now the end of its bucket.
+    while (!ranks.empty()) {
+      const uint32_t* const end =
+          std::upper_bound(next[0], next[0] + highest.buckets(), ranks[0] - run.first);
+      const size_t start = end == next[0] ? 0 : end[-1];
+      size_t inside = 1;
+      while (inside < ranks.size() && ranks[inside] < run.first + *end) ++inside;
+      SelectInRun(rows,
+                  {run.spare + start, run.items + start, run.first + start, *end - start,
+                   run.has_low_words},
+                  ranks.first(inside), out);
+      ranks = ranks.subspan(inside);
+    }
+    return;
+  } else if (std::exchange(run.has_low_words, false)) {
+    for (SortItem& item : std::span(run.items, run.count)) item.key = rows.words[2 * item.payload];
+    return SelectInRun(rows, run, ranks, out);
+  }
+  for (const uint32_t rank : ranks) out[rank] = run.items[rank - run.first];
+}
+
+// Pairs the first word of each row with its payload, or else with its number.
+HWY_NOINLINE void MakeItems(const KeyRows& rows, const uint32_t* payloads, SortItem* items) {
   const Full<uint32_t> d;
   const size_t count = rows.count;
   const uint32_t* column = rows.words + (rows.is_wide ? 1 : 0);
@@ -238,7 +280,20 @@ void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_sp
     items[i] = {payloads != nullptr ? payloads[i] : static_cast<uint32_t>(i),
                 column[i * rows.width]};
   }
-  SortItems(items, spare, count, items, may_split);
+}
+
+}  // namespace
+
+void SortRanks(const KeyRows& rows, std::span<const uint32_t> ranks, SortItem* items,
+               SortItem* spare) {
+  MakeItems(rows, nullptr, items);
+  SelectInRun(rows, {items, spare, 0, rows.count, rows.is_wide}, ranks, items);
+}
+
+void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
+              const uint32_t* payloads) {
+  MakeItems(rows, payloads, items);
+  SortItems(items, spare, rows.count, items, may_split);
   for (size_t word = 1; word < rows.width && BreakTies(rows, word, items, spare, may_split);)
     ++word;
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace strew {
 
@@ -28,6 +29,11 @@ struct KeyRows {
 // parallel task.
 void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
               const uint32_t* payloads = nullptr);
+
+// SortRows for rows of a single key, where only the items at `ranks`, which ascend, are wanted. The
+// other items, and all the keys, are left undefined. It takes time in proportion to the rows.
+void SortRanks(const KeyRows& rows, std::span<const uint32_t> ranks, SortItem* items,
+               SortItem* spare);
 
 void TakePayloads(const SortItem* items, size_t count, uint32_t* out);
 

@@ -56,6 +56,7 @@ inline constexpr const char* kRoundingNames[] = {"trunc"};
   X(kKeepDims, "keepDims", kBoolean)                                        \
   X(kSlope, "slope", kNumber)                                               \
   X(kEpsilon, "epsilon", kNumber)                                           \
+  X(kCorrection, "correction", kNumber)                                     \
   X(kRate, "rate", kNumber)                                                 \
   X(kBeta1, "beta1", kNumber)                                               \
   X(kBeta2, "beta2", kNumber)                                               \

@@ -67,10 +67,13 @@ enum class Role : uint8_t {
   kCondition,   // Only whether each element is 0 matters.
   kExact,       // Plain numbers keep all their digits, unless they are compared with floats.
   kQuery,       // Plain numbers are float64 if the first input needs that, and otherwise float32.
+  kSetting,  // A few numbers that are read on wasm, wherever the data is. Plain ones are float64.
 };
 inline constexpr const char* kRoleNames[] = {"data",       "indices",    "updates",  "operand",
                                              "lowerBound", "upperBound", "quotient", "condition",
-                                             "exact",      "query"};
+                                             "exact",      "query",      "setting"};
+
+constexpr bool MayStayOnWasm(Role role) { return role == Role::kIndices || role == Role::kSetting; }
 
 // Optional inputs come last. In JavaScript they are passed by name, in the options object.
 enum class Arity : uint8_t { kOne, kOptional, kRepeated };

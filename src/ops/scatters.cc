@@ -14,7 +14,7 @@ Start StartOfUpdate(const Attrs& attrs) {
 InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
                          size_t updates, bool is_total) {
   const Addressing& addressing = plan.index;
-  const bool has_table = call.inputs.size() == 3;
+  const bool has_table = call.inputs.size() == 3 && !is_total;
   const ScatterJob job{.source = call[updates],
                        .addressing = addressing,
                        .reduce = plan.reduce,
@@ -34,7 +34,10 @@ InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, s
   }
   Instruction scatter{Opcode::kScatter, plan.dtype(), plan.shape().Count(), addressing.picks};
   scatter.bounds = call.attrs.bounds();
-  scatter.operands[0] = formula.Resolve(indices, addressing, scatter.bounds);
+  scatter.operands[0] = is_total && call.Optional(2) != nullptr
+                            ? formula.ResolveMasked(indices, 2, addressing, scatter.bounds)
+                            : formula.Resolve(indices, addressing, scatter.bounds);
+  scatter.bounds = formula[scatter.operands[0]].bounds;
   scatter.operands[1] = job.source.rank() > 0
                             ? formula.Cast(formula.ByRows(updates), plan.dtype())
                             : formula.Broadcast(updates,

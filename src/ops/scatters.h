@@ -13,7 +13,8 @@ Start StartOfUpdate(const Attrs& attrs);
 
 // Adds a scatter to `formula`. `indices` and `updates` are the slots of those inputs. An op with
 // three inputs scatters into its first input; any other starts from a filled table. With
-// `is_total`, the op follows the rules of integer_totals.h; otherwise its integers wrap.
+// `is_total`, it is an op like segmentReduce: it follows the rules of integer_totals.h, and its
+// third input is a mask. Otherwise its integers wrap.
 InstructionId AddScatter(const Call& call, const Plan& plan, Formula& formula, size_t indices,
                          size_t updates, bool is_total);
 

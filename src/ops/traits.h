@@ -37,6 +37,8 @@ namespace strew {
   X(kReducesPicks, "reducesPicks")                                                             \
   /* The op applies the plan's `reduce` along `walks[0]`, which is a ReductionWalk. */         \
   X(kReducesAxes, "reducesAxes")                                                               \
+  /* The op finds the count, the mean and the variance of each segment. */                     \
+  X(kFindsMoments, "findsMoments")                                                             \
   /* The element-wise product. */                                                              \
   X(kProduct, "product")                                                                       \
   /* The first input is a cotangent, and the result is 0 wherever that is 0. */                \

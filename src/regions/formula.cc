@@ -116,10 +116,27 @@ InstructionId Formula::ReduceRows(InstructionId x, const AxisSplit& split, Reduc
 
 InstructionId Formula::Resolve(size_t slot, const Addressing& addressing, Bounds bounds) {
   // With several planes, the region's rows are the planes, and all of them use the same picks.
-  const bool is_invariant = addressing.planes > 1;
+  return RowNumbers(addressing.planes > 1 ? Whole(slot) : ByRows(slot), addressing, bounds);
+}
+
+InstructionId Formula::ResolveMasked(size_t slot, size_t mask_slot, const Addressing& addressing,
+                                     Bounds bounds) {
+  const InstructionId mask = Cast(ByRows(mask_slot), DType::kBool);
+  const auto unless_masked = [&](InstructionId x, Element otherwise) {
+    return Select(mask, x, Constant(otherwise, instructions[x].dtype, addressing.picks));
+  };
+  // An id that is left out must not fail the check, so 0 takes its place there.
+  const InstructionId ids = Cast(ByRows(slot), WideComputeType(inputs_[slot]->dtype));
+  const InstructionId checked = RowNumbers(unless_masked(ids, 0), addressing, bounds);
+  return RowNumbers(unless_masked(checked, kSkipped), addressing, Bounds::kSkip);
+}
+
+InstructionId Formula::RowNumbers(InstructionId indices, const Addressing& addressing,
+                                  Bounds bounds) {
+  const bool is_invariant = instructions[indices].IsInvariant();
   Instruction resolve{kResolve, DType::kUint32, addressing.picks,
                       is_invariant ? 0 : addressing.picks};
-  resolve.operands[0] = is_invariant ? Whole(slot) : ByRows(slot);
+  resolve.operands[0] = indices;
   resolve.bounds = bounds;
   resolve.addressing = {Shared<const Addressing>::Make(addressing)};
   return Add(resolve);

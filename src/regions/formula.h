@@ -48,12 +48,17 @@ class Formula {
   InstructionId ReduceRows(InstructionId x, const AxisSplit& split, Reduce reduce);
   // The row numbers that the indices in input `slot` pick.
   InstructionId Resolve(size_t slot, const Addressing& addressing, Bounds bounds);
+  // The same for ids of a single table, with those left out where the input `mask_slot` is false.
+  // The result has Bounds::kSkip.
+  InstructionId ResolveMasked(size_t slot, size_t mask_slot, const Addressing& addressing,
+                              Bounds bounds);
 
   Array<Instruction> instructions;
 
  private:
   InstructionId Map(MapFunction function, MapKernel kernel, DType dtype,
                     std::initializer_list<InstructionId> operands);
+  InstructionId RowNumbers(InstructionId indices, const Addressing& addressing, Bounds bounds);
   InstructionId Tile(InstructionId x, size_t times);
 
   std::span<const Tensor* const> inputs_;

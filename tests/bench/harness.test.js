@@ -26,7 +26,7 @@ describe('every job', () => {
   // The harness compares each contender with the loop's first result, and again after many calls.
   test("gives its loop's results compiled, eagerly and where no wasm can be compiled", async () => {
     const jobs = await smallJobs(['--only', 'strew,eager,interpreted,loop'], { factor: 0.011 });
-    expect(jobs).toHaveLength(24);
+    expect(jobs).toHaveLength(28);
     expect(jobs).toEqual(jobs.map(([name]) => [name, 'ok', 'ok', 'ok', 'ok']));
   }, 240_000);
 

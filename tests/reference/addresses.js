@@ -22,6 +22,14 @@ export const resolveAll = (indices, sizes, bounds = 'error') => ({
   data: indices.data.map((index, i) => resolve(index, sizes[i % sizes.length], bounds)),
 });
 
+/** Ids and their bounds, under which the entries that the option `mask` leaves out are skipped. */
+export function withoutMasked(ids, count, { mask, bounds } = {}) {
+  if (mask === undefined) return { ids, bounds };
+  if (`${mask.shape}` !== `${ids.shape}`) throw new Refusal('shape', 'the mask does not fit');
+  const data = ids.data.map((id, i) => (mask.data[i] ? resolve(id, count, bounds ?? 'error') : -1));
+  return { ids: { dtype: 'int32', shape: ids.shape, data }, bounds: 'skip' };
+}
+
 function addresses(xShape, shape, sourceOf) {
   const offsets = mapCoords(shape, (coords) => {
     const source = sourceOf(coords);

@@ -8,6 +8,7 @@ import * as order from './order.js';
 import * as random from './random.js';
 import * as reductions from './reductions.js';
 import * as shapes from './shapes.js';
+import * as statistics from './statistics.js';
 import * as tables from './tables.js';
 import * as totals from './totals.js';
 
@@ -18,6 +19,7 @@ const { asFloat, logShareOf, threefry, valuesOf, ...ops } = {
   ...random,
   ...reductions,
   ...shapes,
+  ...statistics,
   ...tables,
   ...totals,
 };

@@ -1,4 +1,11 @@
-import { alongAxis, byCoordinates, byElement, resolveAll, SKIPPED } from './addresses.js';
+import {
+  alongAxis,
+  byCoordinates,
+  byElement,
+  resolveAll,
+  SKIPPED,
+  withoutMasked,
+} from './addresses.js';
 import { cast, loadAs, promote, requireFloat, storeAs } from './dtypes.js';
 import { mul, where } from './elementwise.js';
 import { Refusal, range, sizeOf } from './plain.js';
@@ -61,7 +68,8 @@ export const gatherGrad = (dy, indices, xShape, options) =>
 export const scatterNd = (indices, updates, shape, options) =>
   scatterNdUpdate(full(updates.dtype, shape, 0), indices, updates, { ...options, reduce: 'sum' });
 
-export function segmentReduce(values, ids, count, { reduce = 'sum', fill = 0, bounds } = {}) {
+export function segmentReduce(values, given, count, { reduce = 'sum', fill = 0, ...rest } = {}) {
+  const { ids, bounds } = withoutMasked(given, count, rest);
   const empty = full(values.dtype, [count, ...values.shape.slice(1)], fill);
   return scatter(empty, ids, values, { reduce, includeSelf: false, bounds });
 }

@@ -1,4 +1,4 @@
-import { resolveAll, SKIPPED } from './addresses.js';
+import { resolveAll, SKIPPED, withoutMasked } from './addresses.js';
 import { cast, loadAs, storeAs } from './dtypes.js';
 import { gather, gatherElements, segmentReduce } from './indexing.js';
 import { at, build, mapCoords, normalAxis, Refusal, range, sizeOf } from './plain.js';
@@ -100,7 +100,8 @@ export function repeat(x, counts) {
   return gather(x, int32([rows.length], rows));
 }
 
-export function bincount(ids, count, { bounds } = {}) {
+export function bincount(given, count, options) {
+  const { ids, bounds } = withoutMasked(given, count, options);
   const counts = Array(count).fill(0);
   for (const id of resolveAll(ids, [count], bounds).data) if (id !== SKIPPED) counts[id]++;
   return int32([count], counts);
@@ -121,34 +122,39 @@ export function segmentArgmax(values, ids, count, { bounds } = {}) {
   return int32([count, ...rowShape], winners);
 }
 
-/** The edges are those of NumPy's `linspace`. */
-function binOf(value, bins, [low, high]) {
-  if (!(value >= low && value <= high)) return NaN;
-  const step = (high - low) / bins;
-  let [first, end] = [0, bins];
+/** As NumPy's `linspace`. */
+function evenEdges(bins, [low, high]) {
+  if (!(low < high)) throw new Refusal('argument', 'an empty range');
+  return [...range(bins).map((bin) => bin * ((high - low) / bins) + low), high];
+}
+
+function binOf(value, edges) {
+  if (!(value >= edges[0] && value <= edges.at(-1))) return NaN;
+  let [first, end] = [0, edges.length - 1];
   while (end - first > 1) {
     const middle = (first + end) >> 1;
-    if (middle * step + low <= value) first = middle;
+    if (edges[middle] <= value) first = middle;
     else end = middle;
   }
   return first;
 }
 
-export function histogram(points, { bins, range: ends, weights, reduce, fill }) {
+export function histogram(points, { bins, range: ends, edges, weights, reduce, fill, mask }) {
   const [count, rank = 1] = points.shape;
-  const shape = Array.isArray(bins) ? bins : Array(rank).fill(bins);
-  const ranges = Array.isArray(ends[0]) ? ends : Array(rank).fill(ends);
-  if (ranges.some(([low, high]) => !(low < high))) throw new Refusal('argument', 'an empty range');
+  const ofAxis = (lists, axis) => (Array.isArray(lists[0]) ? lists[axis] : lists);
+  const axes = range(rank).map((axis) =>
+    edges ? ofAxis(edges, axis) : evenEdges(bins[axis] ?? bins, ofAxis(ends, axis)),
+  );
+  if (axes.some((list) => list.some((edge, i) => i > 0 && !(list[i - 1] <= edge))))
+    throw new Refusal('argument', 'the edges do not ascend');
+  const shape = axes.map((list) => list.length - 1);
   const { data } = cast(points, 'float64');
   const cellOf = (i) =>
-    shape.reduce(
-      (cell, size, axis) => cell * size + binOf(data[i * rank + axis], size, ranges[axis]),
-      0,
-    );
+    shape.reduce((cell, size, axis) => cell * size + binOf(data[i * rank + axis], axes[axis]), 0);
   const cells = range(count)
     .map(cellOf)
     .map((cell) => (isNotANumber(cell) ? -1 : cell));
   const values = weights ?? int32([count], Array(count).fill(1));
-  const options = { reduce, fill, bounds: 'skip' };
+  const options = { reduce, fill, mask, bounds: 'skip' };
   return { ...segmentReduce(values, int32([count], cells), sizeOf(shape), options), shape };
 }

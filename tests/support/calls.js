@@ -3,6 +3,7 @@ import { outputsIn, Refusal } from '../reference/plain.js';
 import { ARITHMETIC_CALLS } from './arithmetic-calls.js';
 import { INDEXING_CALLS } from './indexing-calls.js';
 import { COUNTING_OPS, ORDER_CALLS, SHAPE_FROM_VALUES_OPS } from './order-calls.js';
+import { STATISTIC_CALLS } from './statistic-calls.js';
 import { TABLE_CALLS, TABLE_VARIANTS } from './table-calls.js';
 import { TRAINING_CALLS, TRAINING_OPS_WITHOUT_GRADIENT } from './training-calls.js';
 
@@ -12,6 +13,7 @@ const CALLS = {
   ...ARITHMETIC_CALLS,
   ...TRAINING_CALLS,
   ...TABLE_CALLS,
+  ...STATISTIC_CALLS,
 };
 
 export const INDEXING_OPS = Object.keys(INDEXING_CALLS);

@@ -37,6 +37,8 @@ const INDEX_SLOTS = {
   segmentReduce: [1],
   segmentSoftmax: [1],
   segmentArgmax: [1],
+  segmentVariance: [1],
+  segmentQuantile: [1],
   bincount: [0],
   repeat: [1],
   gatherReduce: [1, 2],
@@ -67,7 +69,8 @@ export function tensorsOf({ op, args }) {
 }
 
 export function canRun(device, call) {
-  const fits = ({ plain, role }) =>
+  const fits = ({ plain, role, slot }) =>
+    (slot === 'mask' && plain.dtype === 'bool') ||
     (role === 'data' ? device.dtypes : (device.indexDtypes ?? DTYPES)).includes(plain.dtype);
   const fitsTarget = call.op !== 'cast' || device.dtypes.includes(call.args[1]);
   return tensorsOf(call).every(fits) && fitsTarget && (device.supports?.(call) ?? true);

@@ -2,6 +2,7 @@
 
 import { isFloat, storeAs } from '../reference/dtypes.js';
 import { range, sizeOf } from '../reference/plain.js';
+import { maskedSegments } from './statistic-calls.js';
 
 const REDUCES = ['sum', 'replace', 'max', 'min', 'mean', 'prod'];
 
@@ -134,14 +135,9 @@ export const INDEXING_CALLS = {
     const { row, some } = rows(draw);
     const [length, count] = [some(), some()];
     const { reduce, dtype, values } = reduction(draw);
-    const bounds = draw.bounds(count);
-    const options = { reduce, bounds, ...fillOption(draw, dtype) };
-    return [
-      values(orLone(draw, [length, ...row])),
-      draw.indices([length], [count], bounds),
-      count,
-      options,
-    ];
+    const [ids, , options] = maskedSegments(draw, [length], count);
+    const updates = values(orLone(draw, [length, ...row]));
+    return [updates, ids, count, { reduce, ...options, ...fillOption(draw, dtype) }];
   },
 
   segmentSoftmax(draw) {

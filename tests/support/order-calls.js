@@ -3,6 +3,7 @@
 import { isFloat, isSigned, storeAs } from '../reference/dtypes.js';
 import { sort } from '../reference/order.js';
 import { range, sizeOf } from '../reference/plain.js';
+import { maskedSegments, maskOption } from './statistic-calls.js';
 
 /** Values with many ties, with few, and with the extremes of their dtype. */
 const ordered = (draw, shape, dtype = draw.dtype()) =>
@@ -89,10 +90,18 @@ const RANGES = [
   [-4, -0],
 ];
 
+const EDGES = [
+  [-2, 2],
+  [-3, -1, 0, 0.1, 2.5],
+  [-Infinity, -1, -1, 0.75, Infinity],
+  [-3, -2.5, -2, -0.25, 0.3, 1, 1.25, 3, 3],
+];
+
 function histogram(draw) {
   const [rank, count] = [draw.int(1, 4), draw.length(4)];
   const eachOrAll = (next) => (draw.onceIn(3) ? next() : range(rank).map(next));
-  const options = {
+  const edges = () => (!draw.valid && draw.onceIn(20) ? [0, 2, 1] : draw.pick(EDGES));
+  const even = {
     bins: eachOrAll(() => draw.pick(rank > 2 ? [1, 2, 3, 6] : [1, 3, 8, 24, 50])),
     range:
       !draw.valid && draw.onceIn(12)
@@ -101,6 +110,10 @@ function histogram(draw) {
             [2, -2],
           ])
         : eachOrAll(() => draw.pick(RANGES)),
+  };
+  const options = {
+    ...(draw.onceIn(3) ? { edges: eachOrAll(edges) } : even),
+    ...maskOption(draw, [count]),
   };
   // Counts are integers, so where only floats are wanted there are weights.
   if (draw.dtypes.every(isFloat) || !draw.onceIn(3)) {
@@ -130,7 +143,7 @@ export const ORDER_CALLS = {
   nonzero: (draw) => [draw.tensor(draw.dtype(), draw.shape())],
   cumsum,
   repeat,
-  bincount: (draw) => segments(draw, draw.shape()),
+  bincount: (draw) => maskedSegments(draw, draw.shape(), draw.length(40)),
   segmentArgmax,
   histogram,
 };

@@ -81,6 +81,7 @@ const SLOPE_TOLERANCES = { float32: 1e-4, float64: 1e-6 };
 const MOST_ELEMENTS_PROBED = 24;
 
 const { abs } = Math;
+const { is } = Object;
 const holdsFloats = ({ dtype }) => isFloat(dtype);
 const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 
@@ -98,7 +99,11 @@ function slopeAlong({ op, args }, weights, variable, direction) {
     }).outputs.filter(holdsFloats);
   };
   const [above, below] = [outputsAt(STEP), outputsAt(-STEP)];
-  const rises = above.flatMap(({ data }, k) => data.map((value, i) => value - below[k].data[i]));
+  // A statistic of an empty segment is NaN on both sides, and has no slope.
+  const rise = (high, low) => (is(high, low) ? 0 : high - low);
+  const rises = above.flatMap(({ data }, k) =>
+    data.map((value, i) => rise(value, below[k].data[i])),
+  );
   const factors = weights.flatMap((weight) => weight.data);
   return dot(rises, factors) / (2 * STEP);
 }

@@ -14,7 +14,7 @@ const READS_NARROW = [
   ...FUSED,
   ...'gatherDot dequantize nearest sum mean cumsum matmul'.split(' '),
 ];
-const READS_BYTES = ['segmentReduce', 'histogram'];
+const READS_BYTES = ['segmentReduce', 'segmentVariance', 'segmentQuantile', 'histogram'];
 const WITH_BOOL = `add sub mul div floorDiv minimum maximum where sum
   neg exp log sqrt floor relu sigmoid tanh abs round clip
   leakyRelu logSigmoid dropout cumsum`.split(/\s+/);

@@ -12,6 +12,7 @@ import { layoutRules } from './layout.js';
 import { matmulRules } from './matmul.js';
 import { orderRules } from './order.js';
 import { reductionRules } from './reductions.js';
+import { statisticRules } from './statistics.js';
 import { tableRules } from './tables.js';
 
 /**
@@ -29,5 +30,6 @@ export const gradientRules: GradientRules = {
   ...edgeRules,
   ...indexingRules,
   ...orderRules,
+  ...statisticRules,
   ...tableRules,
 };

@@ -9,7 +9,7 @@ import { type OpSchema, ops } from '../runtime/schema.js';
 import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import { Cells, type Scheme } from './cells.js';
 import { scatterGradients } from './reducing-scatter.js';
-import { adjointRules, gradMul, sumTo } from './tools.js';
+import { adjointRules, gradMul, keptIds, sumTo } from './tools.js';
 
 /**
  * The rule of a scatter that updates a tensor. `gatherer` is the gather that reads the same places.
@@ -45,7 +45,9 @@ export const indexingRules: GradientRules = {
   scatter: scatterRule(ops.scatter, ops.gather, 'axis'),
   scatterNdUpdate: scatterRule(ops.scatterNdUpdate, ops.gatherNd, 'coordinates'),
   scatterElements: scatterRule(ops.scatterElements, ops.gatherElements, 'elements'),
-  segmentReduce: ({ dy, y, inputs: [updates, ids], attrs: { bounds, reduce = 'sum', dtype } }) => {
+  segmentReduce: ({ dy, y, inputs: [updates, allIds, mask], attrs }) => {
+    const { reduce = 'sum', dtype } = attrs;
+    const { ids, bounds } = keptIds(allIds, mask, attrs);
     const [, dValues] = scatterGradients({
       self: undefined,
       // A minimum or maximum is found by comparing the updates with the result, so they must be

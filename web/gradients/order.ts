@@ -9,7 +9,7 @@ import { scatterElements } from '../ops/scatter.js';
 import { segmentReduce } from '../ops/segment-reduce.js';
 import { apply } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { GradientRule, GradientRules } from '../runtime/tape.js';
+import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 import { indexingRules } from './indexing.js';
 import { fullLike, positions, withoutFill } from './tools.js';
@@ -58,14 +58,15 @@ export const orderRules: GradientRules = {
       const {
         dy,
         y,
-        inputs: [points, weights],
+        inputs: [points, weights, mask, edges],
       } = backward;
       const { reduce, dtype, ...grid } = withoutFill(backward.attrs);
+      const cells = apply(ops.histogramCells, [points, mask, edges], grid);
       const [dWeights] = (indexingRules.segmentReduce as GradientRule)({
         ...backward,
         dy: withShape(dy, [dy.size]),
         y: withShape(y, [y.size]),
-        inputs: [weights, apply(ops.histogramCells, [points], grid), points],
+        inputs: [weights, cells] as unknown as Backward['inputs'],
         attrs: { count: y.size, bounds: 'skip', reduce, dtype },
       });
       return (dWeights as () => Tensor)();

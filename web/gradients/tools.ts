@@ -83,6 +83,16 @@ export function perRow(values: Tensor, rows: Tensor): Tensor {
   return withShape(values, [...values.dims, ...rows.dims.slice(values.dims.length).fill(1)]);
 }
 
+/** Ids, and their bounds, under which the entries that `mask` leaves out are skipped. */
+export function keptIds(
+  ids: Tensor,
+  mask: Tensor | undefined,
+  { count = 0, bounds }: Attrs,
+): { ids: Tensor; bounds: Attrs['bounds'] } {
+  if (mask === undefined) return { ids, bounds };
+  return { ids: apply(ops.pickRows, [ids, mask], { xShape: [count], bounds }), bounds: 'skip' };
+}
+
 /** A `fill` is a constant, so it has no part in a gradient. */
 export function withoutFill({ fill: _, fillRemainder: __, ...attrs }: Attrs): Attrs {
   return attrs;

@@ -1,9 +1,11 @@
 /**
- * Reads and writes NumPy, SciPy and safetensors files. Call `init()` from `strew` first.
+ * Reads and writes NumPy, SciPy and safetensors files, and reads Arrow columns. Call `init()` from
+ * `strew` first.
  *
  * @module strew/io
  */
 
+export { type ArrowColumn, type ColumnTensors, fromArrow } from './arrow.js';
 export type { FileBytes } from './bytes.js';
 export { readNpy, writeNpy } from './npy.js';
 export { readNpz } from './npz.js';

@@ -6,7 +6,7 @@ import { unpack } from './tables.js';
 import type { TensorLike } from './types.js';
 
 /** Options of {@link gatherReduce}. */
-export interface GatherReduceOptions extends SegmentReduceOptions {
+export interface GatherReduceOptions extends Omit<SegmentReduceOptions, 'mask'> {
   /** One factor for each edge, or for each of its heads: `[edges, heads]` for `[n, heads, d]`. */
   weights?: TensorLike | undefined;
 }

@@ -51,6 +51,15 @@ export interface CombineOptions extends BoundsOptions {
   deterministic?: boolean | undefined;
 }
 
+/** The option of ops that summarise entries by group. */
+export interface MaskOptions {
+  /**
+   * One value for each id, or for each point. An entry where it is false is left out, whatever its
+   * id or value.
+   */
+  mask?: TensorLike | undefined;
+}
+
 /** The option of ops that add up. */
 export interface AccumulateOptions<Named extends DType = DType> {
   /**

@@ -133,7 +133,7 @@ function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
     if (!isScalar(value)) throw badArgument(op, name, value, 'a number');
     const nearest = Number(value);
     // A double cannot hold every 64-bit integer, so the part that it loses is passed separately.
-    if (typeof value === 'bigint' && Number.isFinite(nearest)) {
+    if (name === 'fill' && typeof value === 'bigint' && Number.isFinite(nearest)) {
       attrs.fillRemainder = Number(value - BigInt(nearest));
     }
     checked = nearest;

@@ -19,9 +19,17 @@ export function describe(value: unknown): string {
   return ownTensor in value ? 'a tensor' : 'an object';
 }
 
-/** If `value` looks like another library's tensor, advice on converting it. Otherwise empty. */
+/** Whether `value` looks like a column of apache-arrow or flechette. */
+export function isArrowColumn(value: unknown): boolean {
+  const keys = ['type', 'data', 'nullCount'];
+  return describe(value) === 'an object' && keys.every((key) => key in (value as object));
+}
+
+/** If `value` looks like another library's tensor or column, advice on converting it. Otherwise empty. */
 function adviceOnForeign(value: unknown): string {
   if (describe(value) !== 'an object') return '';
+  if (isArrowColumn(value))
+    return "; for an Arrow column, use fromArrow from 'strew/io', which keeps its nulls";
   const first = (...keys: string[]) => keys.find((key) => key in (value as object));
   const shape = first('shape', 'dims');
   if (!shape || !first('data', 'dataSync', 'dispose')) return '';

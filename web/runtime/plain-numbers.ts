@@ -271,6 +271,7 @@ export function choosePlainTypes(
     let dtype: DType | undefined;
     if (role === 'indices') dtype = indexType(flat.values);
     else if (role === 'condition') dtype = 'bool';
+    else if (role === 'setting') dtype = 'float64';
     else if (role === 'updates') dtype = args[0]?.dtype;
     else if (role === 'query') dtype = queryType(args[0]?.dtype);
     else if (role === 'exact') dtype = exactType(flat, peerOfExact(roles, args, slot));

@@ -15,7 +15,7 @@ import type { Gpu } from './gpu.js';
 import { Job } from './job.js';
 import { copy } from './kernels/move.js';
 import { type Call, type GpuOp, newOutput, storedAt } from './ops/call.js';
-import { gpuOps, isIndexInput, whyUnsupported } from './ops/index.js';
+import { gpuOps, isSetting, mayStayOnWasm, whyUnsupported } from './ops/index.js';
 import { type PlannedOutput, planOf } from './plan.js';
 import type { Storage } from './storage.js';
 import { download, errorOf, lend, startUpload } from './transfer.js';
@@ -139,10 +139,15 @@ export class GpuBackend implements Backend {
     const storage = storageOf(input);
     const subject = `${label}: ${inputName(op.inputs, slot)} is on`;
     if (storage === undefined) {
-      // These may stay on wasm: plain JavaScript values, what gradient rules make, and indices.
-      if (input.isPlain || rules.running > 0 || isIndexInput(op, slot)) return;
+      // These may stay on wasm: plain JavaScript values, what gradient rules make, indices and
+      // settings.
+      if (input.isPlain || rules.running > 0 || mayStayOnWasm(op, slot)) return;
       const advice = "move it with `await t.to('webgpu')`, or the others with `to('wasm')`";
       throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
+    }
+    if (isSetting(op, slot)) {
+      const advice = "pass plain numbers, or move it with `await t.to('wasm')`";
+      throw new StrewError('device', `${subject} webgpu, but is read on wasm; ${advice}`);
     }
     storage.gpu.requireAlive(label);
     if (storage.gpu !== this.gpu) throw onAnotherDevice(subject);

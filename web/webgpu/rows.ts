@@ -10,9 +10,10 @@ import type { Gpu } from './gpu.js';
 import type { Describe, Job } from './job.js';
 import { group } from './kernels/group.js';
 import { resolve } from './kernels/resolve.js';
-import { type Call, inputAt } from './ops/call.js';
+import { type Call, inputAt, maskOf } from './ops/call.js';
 import type { Addressing } from './plan.js';
 import type { Storage } from './storage.js';
+import type { KernelArray } from './wgsl.js';
 
 export interface Rows {
   /** A u32 for each pick: a valid row, or SKIPPED. */
@@ -109,11 +110,26 @@ export function ownRows(
   };
 }
 
+/** The rows of ids that have a mask. They are not cached, since the mask may differ next time. */
+function maskedRowsOf(call: Call, slot: number, mask: KernelArray): Rows {
+  const { job, plan, op } = call;
+  const { bounds = 'error' } = call.attrs;
+  const ids = inputAt(call, slot);
+  const check = canFail(bounds, plan.index)
+    ? job.watch('index', describeBadIndex(ids, plan.index))
+    : undefined;
+  const numbers = resolve(job, job.stored(ids), plan.index, bounds, check, mask);
+  if (check) job.require(check, op.inputs[slot]);
+  return ownRows(job, numbers, plan.index);
+}
+
 /**
  * The rows that the indices in input `slot` address, under the plan's addressing named by
  * `through`. A bad index on wasm throws here. One on the GPU fails a check of the job's.
  */
 export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = 'index'): Rows {
+  const mask = maskOf(call);
+  if (mask) return maskedRowsOf(call, slot, mask);
   const { job, plan, op } = call;
   const { bounds = 'error' } = call.attrs;
   const { generation } = job.gpu.pool;

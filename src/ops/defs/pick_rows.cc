@@ -1,13 +1,15 @@
 // pickRows, which gradient rules use. For each pick it gives the row of a table of shape `xShape`
-// that the pick addresses, or -1 if the pick is skipped or is `paddingIndex`.
+// that the pick addresses, or -1 if the pick is skipped, is masked out, or is `paddingIndex`.
 //
 // With `compact`, if the table has more rows than there are picks, the picked rows are renumbered
 // from 0, so that they index a smaller table. The plan fills `index`.
+#include "core/error.h"
 #include "indexing/addressing.h"
 #include "indexing/derived_rows.h"
 #include "kernels/copy.h"
 #include "ops/op.h"
 #include "ops/rules.h"
+#include "ops/segments.h"
 
 namespace strew {
 namespace {
@@ -29,6 +31,9 @@ void PlanPickRows(const Call& call, Plan& plan) {
   const Shape& indices = call[0].shape;
   const Scheme scheme = call.attrs.Choice(kScheme, Scheme::kAxis);
   CheckShape(table);
+  RequireMaskOfIds(call.Optional(1), indices);
+  if (call.Optional(1) != nullptr && scheme != Scheme::kAxis)
+    Fail(Code::kArgument, "only ids along an axis take a mask");
   plan.shape().Append(indices, 0, indices.rank() - (scheme == Scheme::kCoordinates ? 1 : 0));
   if (scheme == Scheme::kAxis) {
     AddressAxis(table, indices, call.attrs.Integer(kAxis), 0, plan.index);
@@ -42,7 +47,8 @@ void PlanPickRows(const Call& call, Plan& plan) {
 }
 
 void RunPickRows(const Call& call, const Plan& plan, Tensor* outputs) {
-  Rows rows = ResolveRows(call[0], "indices", plan.index, call.attrs.bounds());
+  Rows rows =
+      ResolveMaskedRows(call[0], "indices", plan.index, call.attrs.bounds(), call.Optional(1));
   if (call.attrs.Has(kPaddingIndex)) rows = WithoutRow(rows, Padding(call, plan));
   if (call.attrs.Flag(kCompact) && plan.index.rows > rows.count)
     rows = Compact(rows, plan.index.rows).slots;
@@ -53,7 +59,7 @@ void RunPickRows(const Call& call, const Plan& plan, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "pickRows",
-     .inputs = {{"indices", Role::kIndices}},
+     .inputs = {{"indices", Role::kIndices}, kMaskInput},
      .outputs = kResult<PickRowsType>,
      .required = SetOf(kXShape),
      .optional = SetOf(kScheme, kAxis, kBounds, kCompact, kPaddingIndex),

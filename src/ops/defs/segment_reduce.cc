@@ -5,6 +5,7 @@
 #include "ops/op.h"
 #include "ops/rules.h"
 #include "ops/scatters.h"
+#include "ops/segments.h"
 
 namespace strew {
 namespace {
@@ -12,11 +13,14 @@ namespace {
 using enum Attr;
 using enum Trait;
 
+constexpr size_t kMaskSlot = 2;
+
 DType SegmentReduceType(const Call& call) { return TotalType(call, SegmentedType(call)); }
 
 void PlanSegmentReduce(const Call& call, Plan& plan) {
   plan.reduce = ReduceOf(call.attrs, Reduce::kSum, plan.dtype());
   FillOf(call.attrs, plan.dtype());
+  RequireMaskOfIds(call.Optional(kMaskSlot), call[1].shape);
   plan.shape() = AddressByIds(CountOf(call.attrs), call[0].shape, call[1].shape, plan.index);
 }
 
@@ -26,7 +30,8 @@ void ReduceSegments(const Call& call, const Plan& plan, Tensor& output, Overflow
                     .reduce = plan.reduce,
                     .fill = FillOf(call.attrs, plan.dtype()),
                     .watch = watch},
-                   call[1], "ids", call.attrs.bounds(), output.Writable());
+                   call[1], "ids", call.attrs.bounds(), output.Writable(),
+                   call.Optional(kMaskSlot));
 }
 
 void RunSegmentReduce(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -35,7 +40,7 @@ void RunSegmentReduce(const Call& call, const Plan& plan, Tensor* outputs) {
 
 constexpr OpDef kOps[] = {
     {.name = "segmentReduce",
-     .inputs = {{"values"}, {"ids", Role::kIndices}},
+     .inputs = {{"values"}, {"ids", Role::kIndices}, kMaskInput},
      .outputs = kResult<SegmentReduceType>,
      .required = SetOf(kCount),
      .optional = SetOf(kBounds, kReduce, kDeterministic, kFill, kFillRemainder, kDType),

@@ -1,6 +1,6 @@
 // strew has one formulation of each row: the call that its manual gives.
 import { decoded } from '../workloads/half.js';
-import { NARROW_JOBS } from '../workloads/narrow/index.js';
+import { OWN_JOBS } from '../workloads/jobs.js';
 import { importEntry, strew } from './build.js';
 import { toForm } from './forms.js';
 import { JOBS } from './jobs.js';
@@ -37,8 +37,8 @@ const JOB_OPS = {
 };
 
 function jobFunction(options) {
-  const narrow = NARROW_JOBS[options.kind];
-  if (narrow) return (data, indices) => narrow.run(strew, { ...data, ...indices }, options);
+  const own = OWN_JOBS[options.kind];
+  if (own) return (data, indices) => own.run(strew, { ...data, ...indices }, options);
   return (data, indices) => JOBS[options.kind](JOB_OPS, data, indices, options);
 }
 

@@ -36,7 +36,7 @@ const JOB_PAIRS = [
   ...['loop', 'baseline'].map((against) => ['interpreted', against]),
 ];
 
-/** For the narrow jobs and the wide ones apart, how many times faster each subject is than the other. */
+/** For each group of jobs apart, how many times faster each subject is than the other. */
 function summariseJobs(rows) {
   const groups = new Set(rows.map(({ group }) => group).filter((name) => name.startsWith('jobs')));
   return [...groups].flatMap((group) =>

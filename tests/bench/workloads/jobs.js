@@ -1,4 +1,5 @@
 // Whole jobs. Their inputs are resident, and a call ends with the results in typed arrays.
+import * as COLUMN_JOBS from './columns.js';
 import { NARROW_JOBS } from './narrow/index.js';
 import { show } from './ops.js';
 
@@ -14,13 +15,19 @@ const job = (kind, name, options, make, more) => ({
   ...more,
 });
 
-/** The rows of narrow/, where `n` scales a count. They keep their index tensors from call to call. */
-export const narrowJobs = (n) =>
-  Object.entries(NARROW_JOBS).map(([kind, { sizes: sizesFor, name, inputs, outputs }]) => {
+/** The jobs that are written for strew alone, by kind. */
+export const OWN_JOBS = { ...NARROW_JOBS, ...COLUMN_JOBS };
+
+/** The rows of such jobs, where `n` scales a count. They keep their index tensors from call to call. */
+const rowsOf = (jobs, n) =>
+  Object.entries(jobs).map(([kind, { sizes: sizesFor, name, inputs, outputs }]) => {
     const sizes = sizesFor(n);
     const make = (source) => inputs(source, sizes);
     return job(kind, name(sizes), sizes, make, { reuse: true, ...(outputs && { outputs }) });
   });
+
+export const narrowJobs = (n) => rowsOf(NARROW_JOBS, n);
+export const columnJobs = (n) => rowsOf(COLUMN_JOBS, n);
 
 const small = (draw) => (draw - 0.5) / 2;
 const edgesOf = (source, edges, nodes) => ({

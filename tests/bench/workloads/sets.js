@@ -64,6 +64,7 @@ function shortSet(size) {
       job.similarity([n(40000), w(200)]),
       job.kMeans(n(50000), w(16), w(16)),
     ],
+    'jobs, columns': job.columnJobs(n),
     tables: [
       ...['float32', 'int8'].map((format) => tables.nearest(10, [n(100000), w(256)], format)),
       ...['float32', 'int8'].map((format) =>

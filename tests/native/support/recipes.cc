@@ -109,6 +109,13 @@ class Cook {
   void OptionalData(const Shape& shape) {
     if (choose.OneIn(2)) MixedData(shape);
   }
+  // Perhaps a mask, at `slot`. The optional inputs before it may be left out.
+  void Mask(const Shape& shape, size_t slot) {
+    if (drawn.op->inputs.size() <= slot || choose.OneIn(2)) return;
+    drawn.operands.resize(slot);
+    const DType type = choose.OneIn(4) ? AnyDType() : DType::kBool;
+    drawn.operands.push_back(Argument{{shape, type, {}}});
+  }
   void Indices(const Shape& shape, const Dims& limits, bool ascends = false) {
     const auto other = static_cast<DType>(choose.Between(1, static_cast<int>(DType::kUint64)));
     const DType type = choose.OneIn(2) ? other : DType::kInt32;
@@ -200,6 +207,9 @@ void Segments(Cook& cook) {
   const Edges edges(cook);
   cook.Data(Join({edges.list, edges.row}));
   cook.Indices(edges.list, edges.to);
+  const bool has_quantiles = cook.drawn.op->input(2).role == Role::kSetting;
+  if (has_quantiles) cook.Indices(cook.Short(cook.choose.Below(2), 5), {2});
+  cook.Mask(edges.list, has_quantiles ? 3 : 2);
 }
 
 Shape WithHeads(Cook& cook, Shape shape, const Shape& row) {
@@ -472,7 +482,9 @@ void Repeat(Cook& cook) {
 
 void Bincount(Cook& cook) {
   const Edges edges(cook);
-  cook.Indices(cook.Whole(), edges.to);
+  const Shape ids = cook.Whole();
+  cook.Indices(ids, edges.to);
+  cook.Mask(ids, 1);
 }
 
 void Histogram(Cook& cook) {
@@ -484,10 +496,19 @@ void Histogram(Cook& cook) {
     range.Append(std::bit_cast<int64_t>(cook.choose.Among({5.0, 1.0, 1e30})));
   }
   cook.OfferList(kBins, bins);
-  cook.OfferList(kRange, range);
   cook.MixedData(Join({count, {bins.rank()}}));
-  if (cook.Takes(kReduce) && !cook.choose.OneIn(3)) return cook.Data(count);
-  cook.Offer(kReduce, Reduce::kSum);
+  if (cook.Takes(kReduce) && !cook.choose.OneIn(3)) {
+    cook.Data(count);
+  } else {
+    cook.Offer(kReduce, Reduce::kSum);
+  }
+  const size_t edges_slot = cook.drawn.op->inputs.size() - 1;
+  cook.Mask(count, edges_slot - 1);
+  if (!cook.choose.OneIn(3)) return cook.OfferList(kRange, range);
+  int64_t edges = 0;
+  for (const int64_t size : bins) edges += size + 1;
+  cook.drawn.operands.resize(edges_slot);
+  cook.Indices({edges}, {30}, true);
 }
 
 void Power(Cook& cook) {
@@ -558,6 +579,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"nearest", Nearest},
     {"nearestInRuns", Nearest},
     {"pow", Power},
+    {"quantileNeighbours", Segments},
     {"random", Seeded},
     {"randomInt", Seeded},
     {"randomNormal", Seeded},
@@ -571,8 +593,11 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"scatterNdUpdate", Scatter<ByCoordinates>},
     {"searchSorted", SearchSorted},
     {"segmentArgmax", Segments},
+    {"segmentMoments", Segments},
+    {"segmentQuantile", Segments},
     {"segmentReduce", Segments},
     {"segmentSoftmax", Segments},
+    {"segmentVariance", Segments},
     {"slice", Slice},
     {"sliceGrad", Slice},
     {"sort", AlongLines},

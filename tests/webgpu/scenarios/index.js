@@ -1,6 +1,7 @@
 // What is particular to WebGPU, by topic and title.
 
 import { accuracy } from './accuracy.js';
+import { columns } from './columns.js';
 import { compiled } from './compiled.js';
 import { deferredErrors } from './deferred-errors.js';
 import { exactNumbers } from './exact-numbers.js';
@@ -23,6 +24,7 @@ export const SCENARIOS = {
   training,
   jobs,
   accuracy,
+  columns,
   'special values': specialValues,
   'deferred errors': deferredErrors,
   'exact numbers': exactNumbers,

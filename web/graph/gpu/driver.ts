@@ -2,13 +2,13 @@
 // those on wasm. This file launches those on the GPU, and moves values between the two.
 import { withShape } from '../../ops/reshape.js';
 import { disposeAll, scope, unscoped } from '../../runtime/lifetime.js';
-import { ops } from '../../runtime/schema.js';
+import { type OpSchema, ops } from '../../runtime/schema.js';
 import { bindings, checked } from '../../runtime/wasm.js';
 import { Tensor } from '../../tensor.js';
 import type { GpuBackend } from '../../webgpu/backend.js';
 import { Job } from '../../webgpu/job.js';
 import { fuse } from '../../webgpu/kernels/map.js';
-import { isIndexInput } from '../../webgpu/ops/index.js';
+import { isSetting, mayStayOnWasm } from '../../webgpu/ops/index.js';
 import type { Executable, FeedList } from '../executable.js';
 import { GpuState } from '../gpu-state.js';
 import { nextStage, type Placement, type Port, type Stage, type Step } from './steps.js';
@@ -78,7 +78,9 @@ export class GpuRun {
       this.wantsGpu ||= stage.steps.some((step) => step.isOnGpu);
       if (this.wantsGpu && !backend) return;
       for (const step of stage.steps) {
-        const slots = step.isOnGpu ? [] : step.inputs.flatMap((port) => port?.slot ?? []);
+        const slots = step.inputs.flatMap((port, at) =>
+          port && (!step.isOnGpu || isSetting(step.op, at)) ? port.slot : [],
+        );
         if (slots.some(isOnlyOnGpu)) yield slots;
         const runParts = (): void => {
           for (const part of [...step.joined, step]) this.#runStep(part, backend);
@@ -101,9 +103,7 @@ export class GpuRun {
   }
 
   #launch({ op, inputs: ports, outputs, attrs }: Step, backend: GpuBackend): void {
-    const inputs = ports.map(
-      (port, at) => port && this.#input(port, isIndexInput(op, at), backend),
-    );
+    const inputs = ports.map((port, at) => port && this.#input(port, op, at, backend));
     // The planned shape has no -1 or 0 left to work out, so it replaces the attribute.
     const { shape } = outputs[0] as Port;
     const results = unscoped(() =>
@@ -118,12 +118,17 @@ export class GpuRun {
   }
 
   /** The tensor to give a GPU step for one of its inputs, which is uploaded if it has to be. */
-  #input({ slot, shape, keepsUpload }: Port, isIndex: boolean, backend: GpuBackend): Tensor {
+  #input(
+    { slot, shape, keepsUpload }: Port,
+    reader: OpSchema,
+    at: number,
+    backend: GpuBackend,
+  ): Tensor {
     const present = this.#gpuValue(slot);
-    if (present) return withShape(present, shape);
+    if (present && !isSetting(reader, at)) return withShape(present, shape);
     const onWasm = Tensor.adopt(checked(op, bindings.readSlot(this.#handle, slot)));
     // Indices on wasm are checked at once, and a single number travels with the uniforms.
-    const staysOnWasm = isIndex || onWasm.size === 1;
+    const staysOnWasm = mayStayOnWasm(reader, at) || onWasm.size === 1;
     if (staysOnWasm) return Object.assign(withShape(onWasm, shape), { isPlain: true });
     const upload = () => unscoped(() => backend.put(op, onWasm));
     if (!keepsUpload) return withShape(this.#onGpu.set(slot, upload()).get(slot) as Tensor, shape);

@@ -49,6 +49,7 @@ export function recordInteger(job: Job, values: Value, { flag }: FlagCheck): voi
 
 /**
  * A row number for each pick. An index out of range gives SKIPPED, and raises the flag of `check`.
+ * A pick where `mask` is 0 gives SKIPPED too, and is not checked.
  */
 export function resolve(
   job: Job,
@@ -56,12 +57,13 @@ export function resolve(
   addressing: Addressing,
   bounds: string,
   check: FlagCheck | undefined,
+  mask?: KernelArray,
 ): Storage {
   const { batches, picks, depth, base, coordinates } = addressing;
   const rows = job.scratch(4 * batches * picks);
   job.launch({
     threads: batches * picks,
-    arrays: { indices: integers(indices), rows: bits(rows, 4, true) },
+    arrays: { indices: integers(indices), mask, rows: bits(rows, 4, true) },
     atomics: check?.flag,
     params: {
       rank: base.length,
@@ -72,6 +74,7 @@ export function resolve(
     axes: [...base, ...coordinates],
     declarations: saturation(indices.dtype),
     body: `
+      ${mask ? 'if (!mask(i)) { set_rows(i, SKIPPED); return; }' : ''}
       var row = 0u;
       if (p.rank > 0) { row = walk(i, 0, p.rank).x; }
       for (var k = 0u; k < p.depth; k++) {

@@ -1,13 +1,15 @@
 // The interface of an op on the GPU, and helpers for the files that implement one.
 import { bytesPerElement, type DType, isFloat } from '../../dtypes.js';
 import { runOnWasm } from '../../runtime/dispatch.js';
+import { scope } from '../../runtime/lifetime.js';
+import { allocate } from '../../runtime/raw.js';
 import { type Attrs, type OpSchema, ops } from '../../runtime/schema.js';
 import { sizeOf } from '../../shapes.js';
 import type { Inputs, Tensor } from '../../tensor.js';
 import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
 import type { Plan, PlannedOutput } from '../plan.js';
-import { floatBits } from '../wgsl.js';
+import { floatBits, type KernelArray } from '../wgsl.js';
 
 /** One call of an op. C++ has planned it, so its shapes, dtypes and attributes are valid. */
 export interface Call {
@@ -51,6 +53,23 @@ export function storedAt(call: Call, slot: number): Stored {
   return call.job.stored(inputAt(call, slot));
 }
 
+/** The op's input `mask`, which a kernel reads as bools. Undefined if the call has none. */
+export function maskOf(call: Call): KernelArray | undefined {
+  const mask = call.inputs[call.op.inputs.indexOf('mask')];
+  if (mask === undefined) return undefined;
+  const { data, dtype } = call.job.stored(mask);
+  const bytes = bytesPerElement(dtype);
+  // A float is false if it has no bits but its sign.
+  const last = bytes > 4 ? 'r.y' : 'r';
+  const magnitude = isFloat(dtype) ? `(${last} << ${bytes === 2 ? 17 : 1})` : last;
+  return { data, bytes, decode: ['bool', `(${magnitude}${bytes > 4 ? ' | r.x' : ''}) != 0`] };
+}
+
+/** The numbers in a setting, which is on wasm. */
+export function settingAt(call: Call, slot: number): number[] {
+  return Array.from(inputAt(call, slot).values(call.job.op) as ArrayLike<number | bigint>, Number);
+}
+
 /** The bits of the `fill` option, which the plan has found to fit, as a 32-bit `dtype`. */
 export function fillWord({ attrs: { fill = 0 } }: Call, dtype: DType): number {
   return isFloat(dtype) ? floatBits(fill) : fill;
@@ -70,6 +89,20 @@ export function withWasmResult<T>(
   } finally {
     result.dispose();
   }
+}
+
+/**
+ * Has C++ check the values of a setting, by running `op` on wasm with nothing to work on. `inputs`
+ * is given an int32 tensor of the empty `shape`.
+ */
+export function checkOnWasm(
+  { job }: Call,
+  op: OpSchema,
+  shape: readonly number[],
+  inputs: (empty: Tensor) => Inputs,
+  attrs: Attrs,
+): void {
+  scope(() => void runOnWasm(job.op, op, inputs(allocate(job.op, 'int32', shape)), attrs));
 }
 
 /** Eight bytes that repeat the option `fill` as `dtype`. Wasm works out the bits, for any dtype. */

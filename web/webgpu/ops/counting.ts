@@ -1,5 +1,6 @@
 // `bincount` and `histogram`. Each finds a cell for every item, and then scatters into the cells.
 import type { DType } from '../../dtypes.js';
+import { ops } from '../../runtime/schema.js';
 import type { Stored } from '../job.js';
 import { convert } from '../kernels/map.js';
 import { keys } from '../kernels/select.js';
@@ -7,11 +8,14 @@ import { ownRows, rowsOf } from '../rows.js';
 import { bits, floatBits, search, type Value } from '../wgsl.js';
 import {
   type Call,
+  checkOnWasm,
   fillWord,
   type GpuOp,
   inputAt,
+  maskOf,
   newOutput,
   numeric,
+  settingAt,
   storedAt,
   withBytes,
 } from './call.js';
@@ -32,6 +36,31 @@ function keyFrom(edge: number, dtype: DType, isLast: boolean): number {
   return Math.max(0, rank + (dtype === 'uint32' ? 0 : 2 ** 31) + Number(isShort));
 }
 
+/** The edges of each of `rank` axes, as src/ops/grids.h reads them from the call. */
+function edgesOf(call: Call, rank: number): number[][] {
+  const { bins = [], range = [] } = call.attrs;
+  const slot = call.op.inputs.indexOf('edges');
+  const given = call.inputs[slot];
+  if (given === undefined) {
+    return Array.from({ length: rank }, (_, axis) => {
+      const size = bins[axis % bins.length] as number;
+      const [low, high] = range.slice((2 * axis) % range.length) as [number, number];
+      const step = (high - low) / size;
+      return Array.from({ length: size + 1 }, (_, at) => (at < size ? at * step + low : high));
+    });
+  }
+  // Placing no points at all has C++ check that the edges ascend.
+  const attrs = bins.length > 0 ? { bins } : {};
+  checkOnWasm(call, ops.histogramCells, [0, rank], (none) => [none, undefined, given], attrs);
+  const all = settingAt(call, slot);
+  let end = 0;
+  return Array.from({ length: rank }, (_, axis) => {
+    const first = end % all.length;
+    end = first + (bins.length > 0 ? (bins[axis] as number) + 1 : (given.dims.at(-1) as number));
+    return all.slice(first, end);
+  });
+}
+
 /**
  * The cell of each point. The bins' edges are computed in float64, as in src/kernels/cells.h, and
  * rounded up to the points' dtype. Comparing a point with those gives the answer that float64
@@ -39,17 +68,15 @@ function keyFrom(edge: number, dtype: DType, isLast: boolean): number {
  */
 function cellsOf(call: Call): Stored {
   const { job } = call;
-  const { bins = [], range = [] } = call.attrs;
+  const mask = maskOf(call);
   const input = storedAt(call, 0);
   const points = numeric.includes(input.dtype) ? input : convert(job, input, 'int32');
   const [count = 0, rank = 1] = inputAt(call, 0).dims;
   const edges: number[] = [];
-  const axes = Array.from({ length: rank }, (_, axis) => {
-    const size = bins[axis % bins.length] as number;
-    const [low, high] = range.slice((2 * axis) % range.length) as [number, number];
+  const axes = edgesOf(call, rank).map((ofAxis) => {
+    const size = ofAxis.length - 1;
     const first = edges.length;
-    for (let at = 0; at <= size; at++) {
-      const edge = at < size ? at * ((high - low) / size) + low : high;
+    for (const [at, edge] of ofAxis.entries()) {
       const key = keyFrom(edge, points.dtype, at === size);
       if (key < 2 ** 32) edges.push(key);
     }
@@ -57,9 +84,10 @@ function cellsOf(call: Call): Stored {
   });
   const table = new Uint8Array(Uint32Array.from(edges).buffer);
   return job.compute(job.allocate('int32', count), {
-    arrays: { points: keys(points), edges: bits(job.scratch(table.length, table)) },
+    arrays: { points: keys(points), edges: bits(job.scratch(table.length, table)), mask },
     axes,
     body: `
+      ${mask ? 'if (!mask(i)) { set_out(i, SKIPPED); return; }' : ''}
       var cell = 0u;
       for (var k = 0u; k < p.rank; k++) {
         let axis = p.axes[k];

@@ -13,6 +13,7 @@ import { optimizerOps } from './optimizers.js';
 import { orderOps } from './order.js';
 import { randomOps } from './random.js';
 import { reductionOps } from './reductions.js';
+import { statisticOps } from './statistics.js';
 import { tableOps } from './tables.js';
 
 export const gpuOps: Record<string, GpuOp> = {
@@ -20,6 +21,7 @@ export const gpuOps: Record<string, GpuOp> = {
   ...optimizerOps,
   ...orderOps,
   ...randomOps,
+  ...statisticOps,
   ...tableOps,
   ...arithmeticOps,
   ...comparisonOps,
@@ -30,9 +32,14 @@ export const gpuOps: Record<string, GpuOp> = {
   ...reductionOps,
 };
 
-/** Indices, unlike data, may stay on wasm when an op runs on the GPU. */
-export function isIndexInput(op: OpSchema, slot: number): boolean {
-  return roleAt(op.roles, slot) === 'indices';
+/** A setting, such as the edges of a histogram, is read on wasm even when its op runs on the GPU. */
+export function isSetting(op: OpSchema, slot: number): boolean {
+  return roleAt(op.roles, slot) === 'setting';
+}
+
+/** Indices and settings, unlike data, may stay on wasm when an op runs on the GPU. */
+export function mayStayOnWasm(op: OpSchema, slot: number): boolean {
+  return roleAt(op.roles, slot) === 'indices' || isSetting(op, slot);
 }
 
 /**
@@ -50,7 +57,7 @@ export function whyUnsupported(
   if (refused !== undefined) return `on WebGPU it does not take ${refused}`;
   if (dtypes === undefined) return undefined;
   const slot = inputDTypes.findIndex(
-    (dtype, at) => dtype !== undefined && !isIndexInput(op, at) && !dtypes.includes(dtype),
+    (dtype, at) => dtype !== undefined && !mayStayOnWasm(op, at) && !dtypes.includes(dtype),
   );
   if (slot >= 0) {
     const subject = `${inputName(op.inputs, slot)} has dtype ${inputDTypes[slot]}`;

@@ -2,6 +2,7 @@
 // An entry takes the job's sizes, allocates its outputs and scratch arrays once, and gives the call
 // that is timed. The call reads those arrays into locals first, since not every engine hoists a
 // captured variable out of a loop.
+import * as columns from './columns.js';
 import * as basic from './narrow/basic.js';
 import * as geometry from './narrow/geometry.js';
 import * as integers from './narrow/integers.js';
@@ -18,6 +19,7 @@ export const JOB_LOOPS = {
   ...basic,
   ...geometry,
   ...integers,
+  ...columns,
 
   grid(sizes) {
     const outputs = { result: floats(sizes.side ** 2) };

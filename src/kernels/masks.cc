@@ -1,0 +1,49 @@
+#include "kernels/masks.h"
+
+#include "core/indexing.h"
+#include "kernels/simd.h"
+
+namespace strew {
+
+bool MaskRows(const uint32_t* rows, const uint8_t* mask, size_t count, uint32_t limit,
+              uint32_t* out) {
+  const Full<uint32_t> d;
+  const Full<uint8_t> db;
+  auto largest = hn::Zero(d);
+  auto any_kept = hn::Zero(db);
+  const auto masked = [&](size_t at, hn::Vec<Full<uint32_t>> keeps) {
+    const auto row = hn::LoadU(d, rows + at);
+    largest = hn::Max(largest, hn::And(row, keeps));
+    return hn::Or(row, hn::Not(keeps));
+  };
+  size_t i = 0;
+  for (; i + 16 <= count; i += 16) {
+    const auto keeps = hn::VecFromMask(db, hn::Ne(hn::LoadU(db, mask + i), hn::Zero(db)));
+    any_kept = hn::Or(any_kept, keeps);
+    const Full<uint16_t> dh;
+    const auto low = hn::BitCast(dh, hn::InterleaveLower(db, keeps, keeps));
+    const auto high = hn::BitCast(dh, hn::InterleaveUpper(db, keeps, keeps));
+    hn::StoreU(masked(i, hn::BitCast(d, hn::InterleaveLower(dh, low, low))), d, out + i);
+    hn::StoreU(masked(i + 4, hn::BitCast(d, hn::InterleaveUpper(dh, low, low))), d, out + i + 4);
+    hn::StoreU(masked(i + 8, hn::BitCast(d, hn::InterleaveLower(dh, high, high))), d, out + i + 8);
+    hn::StoreU(masked(i + 12, hn::BitCast(d, hn::InterleaveUpper(dh, high, high))), d,
+               out + i + 12);
+  }
+  bool are_below =
+      hn::ReduceMax(d, largest) < limit || hn::AllTrue(db, hn::Eq(any_kept, hn::Zero(db)));
+  // A vector would read past the end, where another thread may be writing.
+  for (; i < count; ++i) {
+    are_below &= mask[i] == 0 || rows[i] < limit;
+    out[i] = mask[i] != 0 ? rows[i] : kSkipped;
+  }
+  return are_below;
+}
+
+void SendSkipsToSpares(const uint32_t* rows, size_t count, uint32_t first_spare, uint32_t* out) {
+  const Full<uint32_t> d;
+  const auto spares = Ramp(d, first_spare);
+  for (size_t i = 0; i < count; i += 4)
+    hn::StoreU(hn::Min(hn::LoadU(d, rows + i), spares), d, out + i);
+}
+
+}  // namespace strew
