@@ -48,11 +48,13 @@ export { addGrad } from './ops/add-grad.js';
 export { argmax } from './ops/argmax.js';
 export {
   add,
+  atan2,
   type DivOptions,
   div,
   floorDiv,
   maximum,
   minimum,
+  mod,
   mul,
   pow,
   sub,
@@ -61,13 +63,23 @@ export { type BincountOptions, bincount } from './ops/bincount.js';
 export { broadcastTo } from './ops/broadcast-to.js';
 export { cast } from './ops/cast.js';
 export { clip } from './ops/clip.js';
-export { equal, greater, greaterEqual, less, lessEqual, notEqual } from './ops/comparisons.js';
+export {
+  equal,
+  greater,
+  greaterEqual,
+  isNaN,
+  less,
+  lessEqual,
+  notEqual,
+} from './ops/comparisons.js';
 export { concat } from './ops/concat.js';
 export { type CumsumOptions, cumsum } from './ops/cumsum.js';
 export { dequantize } from './ops/dequantize.js';
 export { type EmbeddingBagOptions, embeddingBag } from './ops/embedding-bag.js';
+export { expandDims } from './ops/expand-dims.js';
 export {
   abs,
+  cos,
   exp,
   floor,
   type LeakyReluOptions,
@@ -78,6 +90,7 @@ export {
   relu,
   round,
   sigmoid,
+  sin,
   sqrt,
   tanh,
 } from './ops/functions.js';
@@ -103,6 +116,7 @@ export {
   within,
 } from './ops/nearest.js';
 export { nonzero } from './ops/nonzero.js';
+export { type NormOptions, norm } from './ops/norm.js';
 export { type NormalizeOptions, normalize } from './ops/normalize.js';
 export { type QuantizeOptions, quantize } from './ops/quantize.js';
 export { dropout, type RandomOptions, random, randomInt, randomNormal } from './ops/random.js';
@@ -127,6 +141,7 @@ export { type SegmentVarianceOptions, segmentVariance } from './ops/segment-vari
 export { slice } from './ops/slice.js';
 export { logSoftmax, softmax } from './ops/softmax.js';
 export { argsort, type SortOptions, sort, type TopkOptions, topk } from './ops/sort.js';
+export { stack } from './ops/stack.js';
 export { stopGradient } from './ops/stop-gradient.js';
 export type { QuantisedTable, TableLike } from './ops/tables.js';
 export { transpose } from './ops/transpose.js';

@@ -97,6 +97,7 @@ export interface ResultTypes<Type extends DType> {
   reduced: Type | Sum<Type> | Mean<Type>;
   /** As `div`, where for integers it depends on the option `rounding`. */
   quotient: Type extends Float ? Type : Type | PlainFloat;
+  angle: Type extends Float ? Type : PlainFloat;
 }
 
 export type Rule = keyof ResultTypes<DType>;

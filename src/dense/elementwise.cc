@@ -32,11 +32,12 @@ TypedKernel ChooseKernel(Binary op, DType a, DType b, DType out) {
     }
   }
   DType dtype = ComputeType(out);
+  const bool floors = op == Binary::kFloorDiv || op == Binary::kMod;
   if (op == Binary::kPow) {
     dtype = IsFloat(out) ? kFloat64 : kInt64;
-  } else if (op == Binary::kFloorDiv && IsFloat(out)) {
+  } else if (floors && IsFloat(out)) {
     dtype = kFloat64;
-  } else if (op == Binary::kDiv || op == Binary::kTruncDiv || op == Binary::kFloorDiv) {
+  } else if (op == Binary::kDiv || op == Binary::kTruncDiv || floors) {
     dtype = WideComputeType(out);
   }
   return {BinaryKernel(op, dtype), {dtype, dtype}, dtype};

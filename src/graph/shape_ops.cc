@@ -9,20 +9,6 @@
 namespace strew {
 namespace {
 
-// A mask with a bit for each of `axes`. Fails unless they are distinct axes of a shape of `rank`.
-uint32_t AxisMask(const Dims& axes, int rank) {
-  uint32_t mask = 0;
-  for (const int64_t axis : axes) {
-    const bool exists = axis >= -rank && axis < rank;
-    const uint32_t bit = exists ? uint32_t{1} << (axis < 0 ? axis + rank : axis) : 0;
-    if ((bit & ~mask) == 0) {
-      Fail(Code::kShape, "axes is {}, but needs distinct axes of a shape of rank {}", axes, rank);
-    }
-    mask |= bit;
-  }
-  return mask;
-}
-
 void PlanSqueeze(const Call& call, Plan& plan) {
   const Shape& shape = call[0].shape;
   const bool has_axes = call.attrs.Has(Attr::kAxes);
@@ -36,15 +22,6 @@ void PlanSqueeze(const Call& call, Plan& plan) {
     } else if (!SizesAgree(shape[axis], 1)) {
       Fail(Code::kShape, "axis {} of shape {} cannot go, as its size is not 1", axis, shape);
     }
-  }
-}
-
-void PlanUnsqueeze(const Call& call, Plan& plan) {
-  const Dims& axes = call.attrs.List(Attr::kAxes);
-  const int rank = call[0].rank() + axes.rank();
-  const uint32_t mask = AxisMask(axes, rank);
-  for (int axis = 0, kept = 0; axis < rank; ++axis) {
-    plan.shape().Append((mask >> axis & 1) != 0 ? 1 : call[0].shape[kept++]);
   }
 }
 
@@ -74,7 +51,7 @@ DType Int64Type(const Call& /*call*/) { return DType::kInt64; }
 constexpr OpDef kShapeOps[] = {
     ViewOp("identity", PlanSameShape),
     ViewOp("squeeze", PlanSqueeze, 0, SetOf(Attr::kAxes)),
-    ViewOp("unsqueeze", PlanUnsqueeze, SetOf(Attr::kAxes)),
+    ViewOp("unsqueeze", PlanNewAxes, SetOf(Attr::kAxes)),
     ViewOp("flatten", PlanFlatten, SetOf(Attr::kAxis)),
     {.name = "shapeOf",
      .inputs = {},

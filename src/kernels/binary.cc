@@ -115,12 +115,15 @@ MapKernel BinaryKernel(Binary op, DType dtype) {
       return GradQuotientKernel(dtype);
     case Binary::kPow:
       return PowerKernel(dtype);
+    case Binary::kAtan2:
+      return AngleKernel(dtype);
     case Binary::kLeakyRelu:
       return dtype == DType::kFloat32 ? MapLoop<1, LeakyRelu, float, float, float>
                                       : MapLoop<1, LeakyRelu, double, double, double>;
     case Binary::kDiv:
     case Binary::kTruncDiv:
     case Binary::kFloorDiv:
+    case Binary::kMod:
       return DivisionKernel(op, dtype);
     default:
       return ComparisonKernel(op, dtype, dtype);

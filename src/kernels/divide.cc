@@ -1,4 +1,4 @@
-// Division: the true quotient, and the quotient rounded towards zero or down.
+// Division: the true quotient, the quotient rounded towards zero or down, and the remainder.
 #include "kernels/divide.h"
 
 #include <bit>
@@ -110,6 +110,46 @@ struct FlooredDoubleQuotient {
   }
 };
 
+// What is left after the floored quotient. It has the sign of the divisor.
+struct IntegerRemainder {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V a, V b) const {
+    using Floored =
+        std::conditional_t<std::is_signed_v<hn::TFromD<D>>, FlooredSignedQuotient, Quotient>;
+    return hn::Sub(a, hn::Mul(Floored{}(d, a, b), b));
+  }
+};
+
+// The same for doubles. The remainder of the magnitudes is exact, so only its move to the divisor's
+// side of 0 can round.
+struct DoubleRemainder {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V a, V b) const {
+    const V divisor = hn::Abs(b);
+    V rest = OfMagnitudes(d, hn::Abs(a), divisor);
+    const auto is_whole = hn::Eq(rest, hn::Zero(d));
+    rest = hn::IfNegativeThenElse(hn::Xor(a, b), hn::Sub(divisor, rest), rest);
+    return hn::CopySign(hn::IfThenZeroElse(is_whole, rest), b);
+  }
+
+  template <class D, class V>
+  HWY_INLINE static V OfMagnitudes(D d, V a, V b) {
+    const V quotient = hn::Floor(hn::Div(a, b));
+    // Otherwise the quotient may have lost digits or the product may overflow. NaN fails too.
+    const auto is_ordinary =
+        hn::And(hn::Lt(quotient, hn::Set(d, 0x1p52)), hn::Lt(hn::Add(a, b), hn::Set(d, 0x1p1022)));
+    if (HWY_UNLIKELY(!hn::AllTrue(d, is_ordinary))) {
+      return hn::Dup128VecFromValues(d, std::fmod(hn::GetLane(a), hn::GetLane(b)),
+                                     std::fmod(hn::ExtractLane(a, 1), hn::ExtractLane(b, 1)));
+    }
+    const V product = hn::Mul(quotient, b);
+    const V rest =
+        hn::Sub(hn::Sub(a, product), FlooredDoubleQuotient::ProductError(d, quotient, b, product));
+    // The division may have rounded up to a whole number.
+    return hn::Add(rest, hn::IfThenElseZero(hn::Lt(rest, hn::Zero(d)), b));
+  }
+};
+
 // The quotient of two magnitudes, rounded once. The long division gives at least 63 bits, and the
 // last of them is set if there is a remainder, so that the conversion sees no false tie.
 template <class Float>
@@ -191,8 +231,12 @@ MapKernel DivisionKernel(Binary op, DType dtype) {
     if constexpr (std::is_floating_point_v<T>) {
       if (op == Binary::kTruncDiv) return MapLoop<1, TruncatedFloatQuotient, T, T, T>;
       if (op == Binary::kFloorDiv) return MapLoop<1, FlooredDoubleQuotient, double, double, double>;
-    } else if constexpr (std::is_signed_v<T>) {
-      if (op == Binary::kFloorDiv) return MapLoop<1, FlooredSignedQuotient, T, T, T>;
+      if (op == Binary::kMod) return MapLoop<1, DoubleRemainder, double, double, double>;
+    } else {
+      if (op == Binary::kMod) return MapLoop<1, IntegerRemainder, T, T, T>;
+      if constexpr (std::is_signed_v<T>) {
+        if (op == Binary::kFloorDiv) return MapLoop<1, FlooredSignedQuotient, T, T, T>;
+      }
     }
     return MapLoop<1, Quotient, T, T, T>;
   });

@@ -24,8 +24,9 @@ using MapKernel = void (*)(void* out, const MapSource* sources, size_t count);
 
 // The ops from kLess on are comparisons, which give bool. kSame is kEqual, except that it is also
 // true for two NaNs. kTruncDiv rounds the quotient towards zero, as kDiv does for integers, and
-// kFloorDiv rounds it down. Three take only floats: kLeakyRelu, whose second operand is the slope;
-// and kGradMul and kGradDiv, which kernels/cotangent.h describes.
+// kFloorDiv rounds it down; kMod is what kFloorDiv leaves. Four take only floats: kAtan2;
+// kLeakyRelu, whose second operand is the slope; and kGradMul and kGradDiv, which
+// kernels/cotangent.h describes.
 enum class Binary : uint8_t {
   kAdd,
   kSub,
@@ -33,9 +34,11 @@ enum class Binary : uint8_t {
   kDiv,
   kTruncDiv,
   kFloorDiv,
+  kMod,
   kPow,
   kMin,
   kMax,
+  kAtan2,
   kLeakyRelu,
   kGradMul,
   kGradDiv,
@@ -56,14 +59,17 @@ enum class Unary : uint8_t {
   kRelu,
   kSigmoid,
   kLogSigmoid,
-  kTanh
+  kTanh,
+  kSin,
+  kCos
 };
 
 // `dtype` is not float16. For kPow it is 64 bits wide, and no integer exponent is negative.
 MapKernel BinaryKernel(Binary op, DType dtype);
 // `a` and `b` are what ComparedTypes gives.
 MapKernel ComparisonKernel(Binary op, DType a, DType b);
-// `dtype` is at least 32 bits wide, and for kFloorDiv it is not float32. No integer divisor is 0.
+// `dtype` is at least 32 bits wide, and for kFloorDiv and kMod it is not float32. No integer
+// divisor is 0.
 MapKernel DivisionKernel(Binary op, DType dtype);
 // The quotient of two integers, rounded once. From int64 or uint64 it gives float64. Narrower
 // integers must come as float64, and give float32.
@@ -74,6 +80,9 @@ MapKernel PowerKernel(DType dtype);
 MapKernel ClipKernel(DType dtype);
 // For float32 and float64.
 MapKernel UnaryKernel(Unary op, DType dtype);
+// The parts of UnaryKernel and BinaryKernel for kSin and kCos, and for kAtan2.
+MapKernel SineKernel(Unary op, DType dtype);
+MapKernel AngleKernel(DType dtype);
 // The operands are a bool, the value for true and the value for false. Values have `size` bytes.
 MapKernel SelectKernel(size_t size);
 

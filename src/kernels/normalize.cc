@@ -65,6 +65,20 @@ HWY_INLINE void ScaleFourPoints(float* out, const float* points, size_t width, D
 
 }  // namespace
 
+void RowLengths(float* out, const float* rows, size_t count, size_t width) {
+  const bool is_short = width <= kLongestShortRun;
+  while (count > 0) {
+    const Squares squares =
+        is_short ? TotalsOfFourRuns<Squares>(rows, count, width) : SquaresOfLongRow(rows, width);
+    const size_t taken = is_short ? std::min<size_t>(count, 4) : 1;
+    const Floats lengths = DemoteToFloats(hn::Sqrt(squares.lower), hn::Sqrt(squares.upper));
+    StoreUpTo(lengths, kFloats, out, taken);
+    out += taken;
+    rows += taken * width;
+    count -= taken;
+  }
+}
+
 void NormalizeRows(float* out, const float* rows, size_t count, size_t width, double least) {
   const bool is_short = width <= kLongestShortRun;
   const auto factors_of = [least](auto squares) {

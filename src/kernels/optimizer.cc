@@ -36,6 +36,11 @@ HWY_NOINLINE void Apply(const Update& update, size_t at, const uint8_t* slopes, 
   const auto size = all(update.size);
   const auto epsilon = all(update.epsilon);
   const auto least = all(update.least_mean);
+  const auto shrinkage = all(update.shrinkage);
+  const auto penalty = all(update.penalty);
+  // A decay of 0 is skipped, since its product with an infinite parameter would be NaN.
+  const bool shrinks = update.shrinkage != 0;
+  const bool has_penalty = update.penalty != 0;
   // `part` says how many lanes are loaded and stored.
   const auto step = [&](auto part, size_t i) __attribute__((always_inline)) {
     const auto load = [&](const T* from) {
@@ -44,7 +49,19 @@ HWY_NOINLINE void Apply(const Update& update, size_t at, const uint8_t* slopes, 
     const auto store = [&](auto value, T* to) {
       hn::StoreU(hn::ResizeBitCast(part, value), part, to + i);
     };
-    const auto g = load(gradient);
+    const hn::Rebind<uint16_t, Full<T>> dh;
+    const hn::Rebind<uint16_t, decltype(part)> half_part;
+    auto value = load(parameter);
+    if constexpr (kHasHalves) {
+      const auto stored = hn::ResizeBitCast(dh, hn::LoadU(half_part, halves + i));
+      const auto is_current = hn::Eq(ToHalf()(dh, value), stored);
+      if (HWY_UNLIKELY(!hn::AllTrue(dh, is_current))) {
+        const auto keeps = hn::PromoteMaskTo(Full<uint32_t>(), dh, is_current);
+        value = hn::IfThenElse(hn::RebindMask(d, keeps), value, FromHalf()(d, stored));
+      }
+    }
+    auto g = load(gradient);
+    if (has_penalty) g = hn::Add(g, hn::Mul(value, penalty));
     const auto total =
         hn::Add(hn::Mul(load(squares), squares_kept), hn::Mul(hn::Mul(g, squares_share), g));
     auto direction = g;
@@ -55,21 +72,12 @@ HWY_NOINLINE void Apply(const Update& update, size_t at, const uint8_t* slopes, 
       store(direction, mean);
     }
     store(total, squares);
-    const auto change = hn::Div(hn::Mul(direction, size), hn::Add(hn::Sqrt(total), epsilon));
-    auto value = load(parameter);
-    if constexpr (kHasHalves) {
-      const hn::Rebind<uint16_t, Full<T>> dh;
-      const hn::Rebind<uint16_t, decltype(part)> half_part;
-      const auto stored = hn::ResizeBitCast(dh, hn::LoadU(half_part, halves + i));
-      const auto is_current = hn::Eq(ToHalf()(dh, value), stored);
-      if (HWY_UNLIKELY(!hn::AllTrue(dh, is_current))) {
-        const auto keeps = hn::PromoteMaskTo(Full<uint32_t>(), dh, is_current);
-        value = hn::IfThenElse(hn::RebindMask(d, keeps), value, FromHalf()(d, stored));
-      }
-      const auto rounded = ToHalf()(dh, hn::Sub(value, change));
-      hn::StoreU(hn::ResizeBitCast(half_part, rounded), half_part, halves + i);
-    }
-    store(hn::Sub(value, change), parameter);
+    auto change = hn::Div(hn::Mul(direction, size), hn::Add(hn::Sqrt(total), epsilon));
+    if (shrinks) change = hn::Add(change, hn::Mul(value, shrinkage));
+    value = hn::Sub(value, change);
+    if constexpr (kHasHalves)
+      hn::StoreU(hn::ResizeBitCast(half_part, ToHalf()(dh, value)), half_part, halves + i);
+    store(value, parameter);
   };
   size_t i = 0;
   for (; i + kLanes<T> <= count; i += kLanes<T>) step(d, i);

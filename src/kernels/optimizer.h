@@ -15,7 +15,8 @@ namespace strew {
 //   squares     = squares * squares_kept + g * g * squares_share
 //   parameter  -= size * mean / (sqrt(squares) + epsilon)
 //
-// Adagrad has no mean, and moves by g itself.
+// Adagrad has no mean, and moves by g itself. Weight decay takes one of two forms: Adam also
+// subtracts parameter * shrinkage, and Adagrad first adds parameter * penalty to g.
 //
 // A float16 parameter has too few digits to register a small step. So `parameter` is then its
 // float32 master copy, and each updated value is also rounded into `halves`. Where the master does
@@ -32,6 +33,8 @@ struct Update {
   double squares_kept = 1;
   double squares_share = 1;
   double mean_share = 0;
+  double shrinkage = 0;
+  double penalty = 0;
   // A smaller mean becomes 0. With no gradient it would sink into subnormals, which can be very
   // slow.
   double least_mean = 0;

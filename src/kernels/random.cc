@@ -132,8 +132,13 @@ void DrawBlock(const RandomJob& job, uint8_t* out, size_t first, size_t count) {
     if (takes_two) {
       Words second;
       hn::LoadInterleaved2(du, words + 2 * i, value, second);
-      value = job.stream == Stream::kNormal ? hn::BitCast(du, Normal(value, second))
-                                            : Below(hn::Set(du, job.limit), value, second);
+      if (job.stream == Stream::kNormal) {
+        value = hn::BitCast(du, Normal(value, second));
+      } else {
+        const Words limit =
+            job.limits != nullptr ? hn::LoadU(du, job.limits + first + i) : hn::Set(du, job.limit);
+        value = Below(limit, value, second);
+      }
     } else {
       value = hn::BitCast(du, Fraction(hn::Load(du, words + i)));
     }

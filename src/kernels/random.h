@@ -22,6 +22,8 @@ struct RandomJob {
   // Random integers are less than this. Dropout drops an element whose random word is less than
   // this.
   uint32_t limit = 0;
+  // For integers: a limit for each element, in place of `limit`. They may lie in the output.
+  const uint32_t* limits = nullptr;
   // For dropout: the float32 or float64 input, and the factor that kept elements are multiplied by.
   const uint8_t* source = nullptr;
   bool is_double = false;

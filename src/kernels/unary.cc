@@ -103,6 +103,7 @@ MapKernel KernelFor(Unary op, std::index_sequence<kOp...> /*ops*/) {
 }  // namespace
 
 MapKernel UnaryKernel(Unary op, DType dtype) {
+  if (op == Unary::kSin || op == Unary::kCos) return SineKernel(op, dtype);
   constexpr auto kOps = std::make_index_sequence<static_cast<size_t>(Unary::kTanh) + 1>();
   return dtype == DType::kFloat32 ? KernelFor<float>(op, kOps) : KernelFor<double>(op, kOps);
 }

@@ -60,6 +60,7 @@ inline constexpr const char* kRoundingNames[] = {"trunc"};
   X(kRate, "rate", kNumber)                                                 \
   X(kBeta1, "beta1", kNumber)                                               \
   X(kBeta2, "beta2", kNumber)                                               \
+  X(kWeightDecay, "weightDecay", kNumber)                                   \
   X(kHigh, "high", kInteger)                                                \
   X(kSeed, "seed", kInteger)                                                \
   X(kDeterministic, "deterministic", kBoolean)                              \

@@ -96,6 +96,28 @@ const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan) {
   return plan.shape();
 }
 
+uint32_t AxisMask(const Dims& axes, int rank) {
+  uint32_t mask = 0;
+  for (const int64_t axis : axes) {
+    const bool exists = axis >= -rank && axis < rank;
+    const uint32_t bit = exists ? uint32_t{1} << (axis < 0 ? axis + rank : axis) : 0;
+    if ((bit & ~mask) == 0) {
+      Fail(Code::kShape, "axes is {}, but needs distinct axes of a shape of rank {}", axes, rank);
+    }
+    mask |= bit;
+  }
+  return mask;
+}
+
+void PlanNewAxes(const Call& call, Plan& plan) {
+  const Dims& axes = call.attrs.List(Attr::kAxes);
+  const int rank = call[0].rank() + axes.rank();
+  const uint32_t mask = AxisMask(axes, rank);
+  for (int axis = 0, kept = 0; axis < rank; ++axis) {
+    plan.shape().Append((mask >> axis & 1) != 0 ? 1 : call[0].shape[kept++]);
+  }
+}
+
 void PlanSameShape(const Call& call, Plan& plan) { plan.shape() = call[0].shape; }
 
 void PlanAlongAxis(const Call& call, Plan& plan) {

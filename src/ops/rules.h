@@ -45,10 +45,15 @@ Reduce ReduceOf(const Attrs& attrs, Reduce fallback, DType dtype);
 // The attribute `axis` of the first input, by default its last.
 int AxisOrLast(const Call& call);
 
+// A mask with a bit for each of `axes`. Fails unless they are distinct axes of a shape of `rank`.
+uint32_t AxisMask(const Dims& axes, int rank);
+
 // Makes the attribute `attr` the first output's shape, and returns it.
 const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan);
 
 void PlanSameShape(const Call& call, Plan& plan);
+// The output has the first input's shape, with a 1 at each position in the attribute `axes`.
+void PlanNewAxes(const Call& call, Plan& plan);
 // The output has the first input's shape. Also fills `split` around the axis of AxisOrLast.
 void PlanAlongAxis(const Call& call, Plan& plan);
 // The output has the inputs' broadcast shape. Fills `walks[0]` with a walk over the output, whose

@@ -1,6 +1,7 @@
 // Skipped indices, NaN, infinities and extreme magnitudes. WebGPU runs the shared checks too.
 import * as strew from 'strew';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
+import { GEOMETRY } from '../support/geometry-checks.js';
 import { eagerAndCompiled } from '../support/on-any-device.js';
 import { FILLS, GRADIENTS, SEARCHES } from '../support/special-values.js';
 
@@ -30,10 +31,9 @@ async function onWasm(check) {
   }
 }
 
-describe.each(Object.entries({ fill: FILLS, nearest: SEARCHES, gradients: GRADIENTS }))(
-  '%s',
-  (_, checks) => test.each(Object.keys(checks))('%s', (title) => onWasm(checks[title])),
-);
+describe.each(
+  Object.entries({ fill: FILLS, nearest: SEARCHES, gradients: GRADIENTS, geometry: GEOMETRY }),
+)('%s', (_, checks) => test.each(Object.keys(checks))('%s', (title) => onWasm(checks[title])));
 
 test.each([
   ['uint8', -1],

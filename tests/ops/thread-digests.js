@@ -138,6 +138,8 @@ function recordArithmetic(rows, columns) {
     sum: () => [undefined, 0, 1].map((axes) => strew.sum(x, { axes })),
     max: () => [strew.max(x, { axes: 0 }), strew.argmax(x)],
     tanh: () => strew.tanh(x),
+    angles: () => [strew.sin(x), strew.atan2(x, row), strew.mod(x, column)],
+    norm: () => [0, 1].map((axis) => strew.norm(x, { axis })),
     normalize: () => [0, 1].map((axis) => strew.normalize(x, { axis })),
     random: () => [strew.randomNormal(x.shape, { seed: 1 }), strew.dropout(x, 0.3, { seed: 1 })],
     adam: () =>

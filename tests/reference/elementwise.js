@@ -49,6 +49,14 @@ function flooredQuotient(a, b) {
   return Number(flooredQuotient(x * yScale, y * xScale));
 }
 
+/** JavaScript's `%` is exact, but has the sign of the dividend. */
+function remainder(a, b) {
+  if (typeof a === 'bigint') return a - flooredQuotient(a, b) * b;
+  const rest = a % b;
+  if (rest === 0) return b < 0 ? -0 : 0;
+  return rest < 0 !== b < 0 ? rest + b : rest;
+}
+
 /** The quotient of two integers, rounded to `digits` bits with ties to even. */
 function nearestQuotient(x, y, digits) {
   const estimate = Number(x) / Number(y);
@@ -92,6 +100,7 @@ export const add = binary((a, b) => a + b);
 export const sub = binary((a, b) => a - b, { check: refuseBool });
 export const mul = binary((a, b) => a * b);
 export const floorDiv = binary(flooredQuotient, { check: refuseBool });
+export const mod = binary(remainder, { check: refuseBool });
 export const minimum = binary((a, b) => REDUCERS.min([a, b]));
 export const maximum = binary((a, b) => REDUCERS.max([a, b]));
 export const less = comparison((a, b) => a < b);
@@ -100,6 +109,16 @@ export const equal = comparison((a, b) => a <= b && a >= b);
 export const notEqual = comparison((a, b) => !(a <= b && a >= b));
 export const lessEqual = comparison((a, b) => a <= b);
 export const greaterEqual = comparison((a, b) => a >= b);
+
+const isNotANumber = (x) => notEqual(x, x);
+
+export { isNotANumber as isNaN };
+
+export function atan2(y, x) {
+  if (isFloat(x.dtype) || isFloat(y.dtype)) return binary(Math.atan2)(y, x);
+  const dtype = Math.max(bitsOf(x.dtype), bitsOf(y.dtype)) === 64 ? 'float64' : 'float32';
+  return atan2(cast(y, dtype), cast(x, dtype));
+}
 
 export function clip(x, ...bounds) {
   const [low, high] = bounds.map((bound) => beside(x, bound));
@@ -136,6 +155,8 @@ export const exp = (x) => map(asFloat(x), Math.exp);
 export const log = (x) => map(asFloat(x), Math.log);
 export const sqrt = (x) => map(asFloat(x), Math.sqrt);
 export const tanh = (x) => map(asFloat(x), Math.tanh);
+export const sin = (x) => map(asFloat(x), Math.sin);
+export const cos = (x) => map(asFloat(x), Math.cos);
 export const sigmoid = (x) => map(asFloat(x), (value) => 1 / (1 + Math.exp(-value)));
 export const abs = (x) => map(x, (value) => (value < 0 ? -value : value));
 export const leakyRelu = (x, { slope = 0.01 } = {}) =>

@@ -1,5 +1,5 @@
 import { storeAs } from './dtypes.js';
-import { asFloat } from './elementwise.js';
+import { asFloat, broadcastTo } from './elementwise.js';
 import { range, sizeOf } from './plain.js';
 
 const { log, PI, sin, sqrt } = Math;
@@ -50,9 +50,10 @@ export function randomNormal(shape, { seed }) {
 
 export function randomInt(shape, high, { seed }) {
   const pairAt = pairsOf('randomInt', seed);
+  const highs = typeof high === 'object' ? broadcastTo(high, shape).data : undefined;
   return drawn('int32', shape, (i) => {
     const [first, second] = pairAt(i).map(BigInt);
-    return (((first << 32n) + second) * BigInt(high)) >> 64n;
+    return (((first << 32n) + second) * BigInt(highs?.[i] ?? high)) >> 64n;
   });
 }
 

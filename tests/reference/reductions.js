@@ -87,6 +87,16 @@ function normalise(input, { axis = -1 } = {}, finish) {
 export const softmax = (x, options) => normalise(x, options, Math.exp);
 export const logSoftmax = (x, options) => normalise(x, options, (value) => value);
 
+export function norm(input, { axis = -1, keepDims = false } = {}) {
+  const { dtype } = asFloat(input);
+  const kept = input.shape.with(axis, 1);
+  const lengthOf = (group) => group.reduce((length, x) => Math.hypot(length, Number(x)), 0);
+  const data = groupInto(input, kept).map((group) =>
+    storeAs(dtype)(group.some(Number.isNaN) ? NaN : lengthOf(group)),
+  );
+  return { dtype, shape: keepDims ? kept : kept.toSpliced(axis, 1), data };
+}
+
 export function normalize(input, { axis = -1, epsilon = 1e-12 } = {}) {
   const x = asFloat(input);
   const kept = x.shape.with(axis, 1);

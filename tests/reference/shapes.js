@@ -30,6 +30,23 @@ export function concat(list, { axis = 0 } = {}) {
   });
 }
 
+export function expandDims(x, axis) {
+  const rank = x.shape.length + [axis].flat().length;
+  const added = [axis].flat().map((each) => normalAxis(each, rank));
+  const sizes = x.shape.values();
+  return {
+    ...x,
+    shape: range(rank).map((each) => (added.includes(each) ? 1 : sizes.next().value)),
+  };
+}
+
+export function stack(list, { axis = 0 } = {}) {
+  return concat(
+    list.map((part) => expandDims(part, axis)),
+    { axis },
+  );
+}
+
 export function slice(x, begin, end) {
   // Array.prototype.slice counts from the end and clamps just as NumPy does.
   const kept = x.shape.map((dim, axis) => range(dim).slice(begin[axis], end[axis]));

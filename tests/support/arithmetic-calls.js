@@ -84,6 +84,9 @@ export const ARITHMETIC_CALLS = {
 
   div: (draw) => [...division(draw), draw.onceIn(3) ? { rounding: 'trunc' } : {}],
   floorDiv: division,
+  mod: division,
+  atan2: binary,
+  isNaN: (draw) => unary(draw, () => true),
 
   addGrad(draw) {
     const shape = draw.shape();
@@ -102,6 +105,8 @@ export const ARITHMETIC_CALLS = {
   floor: unary,
   sigmoid: unary,
   tanh: unary,
+  sin: unary,
+  cos: unary,
   exp: (draw) => (draw.finiteOnly ? unary(draw, isFloat) : unary(draw)),
   log: ofPositives,
   sqrt: ofPositives,
@@ -114,6 +119,11 @@ export const ARITHMETIC_CALLS = {
   argmax: (draw) => alongOneAxis(draw, draw.dtype(), reducibleShape(draw, 1)),
   softmax: normalisation,
   logSoftmax: normalisation,
+
+  norm(draw) {
+    const [x, options] = normalisation(draw);
+    return [x, { ...options, keepDims: draw.onceIn(2) }];
+  },
 
   matmul(draw) {
     const longest = draw.elements ? Math.ceil(Math.sqrt(draw.elements) / 2) : 9;
@@ -145,6 +155,24 @@ export const ARITHMETIC_CALLS = {
     const axis = draw.int(0, shape.length - 1);
     const shapes = range(draw.int(1, 4)).map(() => shape.with(axis, draw.int(0, shape[axis] + 1)));
     return [operands(draw, shapes, { style: 'wide' }), { axis: draw.spell(axis, shape.length) }];
+  },
+
+  stack(draw) {
+    const shape = draw.shape().slice(0, 7);
+    const shapes = range(draw.int(1, 4)).map(() => shape);
+    const axis = draw.spell(draw.int(0, shape.length), shape.length + 1);
+    return [operands(draw, shapes, { style: 'wide' }), { axis }];
+  },
+
+  expandDims(draw) {
+    const x = draw.tensor(draw.dtype(), draw.shape().slice(0, 6));
+    const count = draw.int(1, 2);
+    const rank = x.shape.length + count;
+    const axes = draw
+      .shuffle(range(rank))
+      .slice(0, count)
+      .map((axis) => draw.spell(axis, rank));
+    return [x, count === 1 ? axes[0] : axes];
   },
 
   slice(draw) {

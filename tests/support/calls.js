@@ -35,6 +35,7 @@ const WITHOUT_GRADIENT = [
   'less',
   'greater',
   'equal',
+  'isNaN',
   'floorDiv',
   'argmax',
   'scatterInPlace',

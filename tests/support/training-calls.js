@@ -65,7 +65,14 @@ export const TRAINING_CALLS = {
 
   random: generated,
   randomNormal: generated,
-  randomInt: (draw) => [draw.shape(), draw.pick([1, 2, 1000, 2 ** 31 - 1, 2 ** 31]), seeded(draw)],
+  randomInt(draw) {
+    const shape = draw.shape();
+    const highs = [1, 2, 1000, 2 ** 31 - 1, 2 ** 31];
+    if (draw.onceIn(2)) return [shape, draw.pick(highs), seeded(draw)];
+    const high = draw.tensor(draw.pick(INTEGERS), narrowed(draw, shape));
+    const fitting = highs.filter((each) => Number(storeAs(high.dtype)(each)) === each);
+    return [shape, mapped(high, () => draw.pick(fitting)), seeded(draw)];
+  },
   dropout: (draw) => [
     draw.tensor(draw.dtype(), draw.shape()),
     draw.pick([0.5, 0.1, 0.9, 0, 1]),

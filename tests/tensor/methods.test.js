@@ -10,15 +10,16 @@ const other = [
 ];
 const each = (names, ...args) => names.split(' ').map((name) => [name, args]);
 const CALLS = [
-  ...each('add sub mul floorDiv pow minimum maximum matmul', other),
+  ...each('add sub mul floorDiv mod atan2 pow minimum maximum matmul', other),
   ...each('less lessEqual greater greaterEqual equal notEqual', other),
-  ...each('neg abs floor round sqrt exp log tanh sigmoid logSigmoid relu transpose'),
+  ...each('neg abs floor round sqrt exp log sin cos isNaN tanh sigmoid logSigmoid relu transpose'),
   ...each('sum mean max min', { axes: 0, keepDims: true }),
-  ...each('argmax cumsum softmax logSoftmax normalize', { axis: 0 }),
+  ...each('argmax cumsum softmax logSoftmax norm normalize', { axis: 0 }),
   ['div', [other, { rounding: 'trunc' }]],
   ['clip', [0, 2]],
   ['leakyRelu', [{ slope: 0.5 }]],
   ['cast', ['int8']],
+  ['expandDims', [-1]],
   ['reshape', [[4]]],
   ['broadcastTo', [[3, 2, 2]]],
   ['slice', [[1], [2, 1]]],

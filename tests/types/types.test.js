@@ -33,8 +33,8 @@ const OPERANDS = [...DTYPES, ...PLAIN, '[1n]', 'Uint8ClampedArray.of(1)', 'Float
 
 /** One call for each rule and each signature, with `X` and `Y` for the operands. */
 const CALLS = [
-  ...['tensor', 'neg', 'exp', 'sum', 'mean', 'cumsum', 'argmax'].map((op) => `${op}(X)`),
-  ...['add', 'div', 'maximum', 'matmul'].map((op) => `${op}(X, Y)`),
+  ...['tensor', 'neg', 'exp', 'sum', 'mean', 'cumsum', 'norm', 'argmax'].map((op) => `${op}(X)`),
+  ...['add', 'div', 'maximum', 'atan2', 'matmul'].map((op) => `${op}(X, Y)`),
   ...['sum', 'mean', 'max'].map((reduce) => `segmentReduce(X, [0], 1, { reduce: '${reduce}' })`),
   "div(X, Y, { rounding: 'trunc' })",
   'gather(X, [0])',

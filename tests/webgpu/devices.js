@@ -7,7 +7,8 @@ import { COMPARISONS } from '../support/exact-numbers.js';
 
 const NUMBERS = ['float32', 'int32', 'uint32'];
 const CAST_RESULTS = [...NUMBERS, 'bool', 'float16'];
-const MOVES = 'gather gatherNd gatherElements reshape transpose slice broadcastTo'.split(' ');
+const MOVES = `gather gatherNd gatherElements
+  reshape expandDims transpose slice broadcastTo`.split(/\s+/);
 const SEEDED = ['random', 'randomInt'];
 const FUSED = ['gatherReduce', 'embeddingBag'];
 const READS_NARROW = [
@@ -15,9 +16,9 @@ const READS_NARROW = [
   ...'gatherDot dequantize nearest sum mean cumsum matmul'.split(' '),
 ];
 const READS_BYTES = ['segmentReduce', 'segmentVariance', 'segmentQuantile', 'histogram'];
-const WITH_BOOL = `add sub mul div floorDiv minimum maximum where sum
-  neg exp log sqrt floor relu sigmoid tanh abs round clip
-  leakyRelu logSigmoid dropout cumsum`.split(/\s+/);
+const WITH_BOOL = `add sub mul div floorDiv mod atan2 minimum maximum where sum
+  neg exp log sqrt floor relu sigmoid tanh sin cos abs round clip
+  leakyRelu logSigmoid dropout cumsum norm`.split(/\s+/);
 
 /** The dtypes of data that the manual promises for `op`. */
 function dtypesOf(op) {
@@ -29,13 +30,15 @@ function dtypesOf(op) {
     return [...NUMBERS, 'float16', 'int8', 'uint8', ...(op === 'dequantize' ? [] : ['bool'])];
   }
   if (READS_BYTES.includes(op)) return [...NUMBERS, 'bool', 'int8', 'uint8'];
-  if (COMPARISONS.includes(op)) return [...NUMBERS, 'bool', 'int64', 'uint64', 'float64'];
+  if ([...COMPARISONS, 'isNaN'].includes(op))
+    return [...NUMBERS, 'bool', 'int64', 'uint64', 'float64'];
   return WITH_BOOL.includes(op) ? [...NUMBERS, 'bool'] : NUMBERS;
 }
 
-/** Together, int32 and uint32 promote to int64, except in a comparison or a true quotient. */
+/** Together, int32 and uint32 promote to int64, except in a comparison, an angle or a true quotient. */
 function staysNarrow(call) {
-  if (COMPARISONS.includes(call.op) || (call.op === 'div' && !call.args[2]?.rounding)) return true;
+  if ([...COMPARISONS, 'atan2'].includes(call.op) || (call.op === 'div' && !call.args[2]?.rounding))
+    return true;
   if (call.args.at(-1)?.dtype && !call.args.at(-1).data) return true;
   const data = tensorsOf(call).filter(({ role }) => role === 'data');
   const has = (dtype) => data.some(({ plain }) => plain.dtype === dtype);

@@ -2,9 +2,10 @@
 // to it. Any factor that could be infinite or NaN is applied with gradMul or gradDiv, so that a
 // `dy` of 0 always gives 0.
 
-import { maximum, mul, pow, sub } from '../ops/arithmetic.js';
+import { add, div, floorDiv, maximum, mul, pow, sub } from '../ops/arithmetic.js';
 import { equal, greater, less } from '../ops/comparisons.js';
-import { log, neg, sigmoid, tanh } from '../ops/functions.js';
+import { abs, cos, log, neg, sigmoid, sin, tanh } from '../ops/functions.js';
+import { stopGradient } from '../ops/stop-gradient.js';
 import { where } from '../ops/where.js';
 import { apply } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
@@ -53,6 +54,19 @@ const quotientRule = binary(
   (dy, _, b, y) => neg(gradDiv(gradMul(dy, y), b)),
 );
 
+/**
+ * `dy * side / (side² + other²)`, the slope of an angle along `other`, and 0 at the origin. Both are
+ * first divided by the longer, so that no square overflows or underflows.
+ */
+function angleGradient(dy: Tensor, side: Tensor, other: Tensor): Tensor {
+  const [a, b] = [asDType(side, dy.dtype), asDType(other, dy.dtype)];
+  const longer = stopGradient(maximum(abs(a), abs(b)));
+  const scale = where(longer, longer, 1);
+  const [u, v] = [div(a, scale), div(b, scale)];
+  const squares = where(longer, add(mul(u, u), mul(v, v)), 1);
+  return gradDiv(gradMul(dy, div(u, squares)), scale);
+}
+
 export const elementwiseRules: GradientRules = {
   add: binary(
     (dy) => dy,
@@ -67,6 +81,14 @@ export const elementwiseRules: GradientRules = {
   gradDiv: quotientRule,
   // A truncated quotient is constant between its jumps.
   div: (backward) => (backward.attrs.rounding ? [] : quotientRule(backward)),
+  mod: binary(
+    (dy) => dy,
+    (dy, a, b) => neg(gradMul(dy, floorDiv(asDType(a, dy.dtype), b))),
+  ),
+  atan2: binary(
+    (dy, a, b) => angleGradient(dy, b, a),
+    (dy, a, b) => neg(angleGradient(dy, a, b)),
+  ),
   minimum: binary(
     (dy, a, b) => winnersGradient(dy, a, b, greater(a, b)),
     (dy, a, b) => winnersGradient(dy, b, a, greater(b, a)),
@@ -105,6 +127,8 @@ export const elementwiseRules: GradientRules = {
   exp: unary((dy, _, y) => gradMul(dy, y)),
   log: unary((dy, x) => gradDiv(dy, x)),
   sqrt: unary((dy, _, y) => gradDiv(dy, mul(y, 2))),
+  sin: unary((dy, x) => gradMul(dy, cos(widened(x)))),
+  cos: unary((dy, x) => neg(gradMul(dy, sin(widened(x))))),
   relu: unary((dy, x) => where(greater(x, 0), dy, 0)),
   leakyRelu: ({ dy, inputs: [x], attrs: { slope = 0.01 } }) => [
     () => where(greater(x, 0), dy, mul(dy, slope)),

@@ -4,9 +4,11 @@ import { withShape } from '../ops/reshape.js';
 import { transpose } from '../ops/transpose.js';
 import { apply } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { GradientRules } from '../runtime/tape.js';
+import type { GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
 import { adjointRules, asDType, isMuchLarger, sumTo, widened } from './tools.js';
+
+const viewRule: GradientRule = ({ dy, inputs: [x] }) => [() => withShape(dy, x.dims)];
 
 export const layoutRules: GradientRules = {
   ...adjointRules(ops.slice, ops.sliceGrad),
@@ -18,7 +20,8 @@ export const layoutRules: GradientRules = {
       return apply(ops.sliceGrad, [part], { ...attrs, xShape: x.dims });
     },
   ],
-  reshape: ({ dy, inputs: [x] }) => [() => withShape(dy, x.dims)],
+  reshape: viewRule,
+  expandDims: viewRule,
   broadcastTo: ({ dy, inputs: [x] }) => [() => sumTo(dy, x.dims)],
   transpose: ({ dy, attrs: { perm } }) => [
     () => {
@@ -29,6 +32,11 @@ export const layoutRules: GradientRules = {
       );
     },
   ],
+  stack: ({ dy, inputs, attrs: { axis = 0 } }) =>
+    (inputs as readonly Tensor[]).map(({ dims }, at) => {
+      const range = { axes: [axis], begin: [at], end: [at + 1] };
+      return () => withShape(apply(ops.slice, [dy], range), dims);
+    }),
   concat: ({ dy, inputs, attrs: { axis = 0 } }) => {
     let end = 0;
     return (inputs as readonly Tensor[]).map(({ dims }) => {

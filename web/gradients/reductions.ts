@@ -1,7 +1,9 @@
-// Gradients of reductions over axes, and of softmax and normalize.
+// Gradients of reductions over axes, and of softmax, norm and normalize.
 import { add, div, mul, sub } from '../ops/arithmetic.js';
 import { equal, lessEqual } from '../ops/comparisons.js';
+import { expandDims } from '../ops/expand-dims.js';
 import { exp } from '../ops/functions.js';
+import { normalize } from '../ops/normalize.js';
 import { sum } from '../ops/reductions.js';
 import { withShape } from '../ops/reshape.js';
 import { where } from '../ops/where.js';
@@ -9,7 +11,7 @@ import { apply } from '../runtime/call.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
-import { gradDiv, gradMul, splitAmongTies, unrounded } from './tools.js';
+import { gradDiv, gradMul, splitAmongTies, unrounded, widened } from './tools.js';
 
 /** Reshapes `reduced` as `keepDims` would have left it, so that it broadcasts against the input. */
 function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward): Tensor {
@@ -63,6 +65,10 @@ export const reductionRules: GradientRules = {
   ],
   softmax: alongAxis(ops.softmax, ({ dy }, y, total) => gradMul(sub(dy, total(gradMul(dy, y))), y)),
   logSoftmax: alongAxis(ops.logSoftmax, ({ dy }, y, total) => sub(dy, gradMul(total(dy), exp(y)))),
+  norm: ({ dy, inputs: [x], attrs: { axis = -1, keepDims } }) => [
+    () =>
+      gradMul(keepDims ? dy : expandDims(dy, axis), normalize(widened(x), { axis, epsilon: 0 })),
+  ],
   normalize: alongAxis(
     ops.normalize,
     ({ dy, inputs: [x], attrs: { epsilon = 1e-12 } }, y, total) => {

@@ -1,7 +1,7 @@
 // Sorts the arguments of `Graph.op` into three groups: the names of input nodes, attributes with
 // fixed values, and `sources`, which are attributes that each run reads from a node.
 import { StrewError } from '../errors.js';
-import { toAttrs } from '../runtime/attrs.js';
+import { attrNamed, toAttrs } from '../runtime/attrs.js';
 import { checkIsOptions, describe } from '../runtime/options.js';
 import { type Attrs, attrSchemas, findOp, has, traits } from '../runtime/schema.js';
 import { checkName, type Entry, listOf } from './names.js';
@@ -43,11 +43,12 @@ export function readOpArguments(
         `${type}: ${name} is given both as an input and as an attribute`,
       );
     }
-    const isNumeric = /integer|shape|axes|list/.test(attrSchemas[name]?.kind ?? '');
+    const attr = attrNamed(op, name);
+    const isNumeric = /integer|shape|axes|list/.test(attrSchemas[attr]?.kind ?? '');
     if (slot >= 0) inputs[slot] = checkName(type, name, value);
-    else if (typeof value === 'string' && isNumeric && takes.includes(name))
-      sources.push([name, value, 0]);
-    else (required.includes(name) ? named : rest).push([name, value]);
+    else if (typeof value === 'string' && isNumeric && takes.includes(attr))
+      sources.push([attr, value, 0]);
+    else (required.includes(attr) ? named : rest).push([name, value]);
   }
   const attrs = toAttrs(type, op, Object.fromEntries(rest), Object.fromEntries(named));
   return [Array.from(inputs, (name) => name ?? ''), attrs, sources];

@@ -46,6 +46,15 @@ export const div: Binary<'quotient', [options?: DivOptions]> = (x, y, options) =
 /** `x / y` rounded down, like `//` in NumPy. An integer divisor of zero is an error. */
 export const floorDiv: Binary<'kept'> = (x, y) => calculate(ops.floorDiv, x, y);
 
+/**
+ * What {@link floorDiv} leaves over. As in NumPy, and unlike `%` in JavaScript, it has the sign of
+ * `y`. An integer divisor of zero is an error.
+ */
+export const mod: Binary<'kept'> = (x, y) => calculate(ops.mod, x, y);
+
+/** The angle of the point with the coordinates `y` and `x`, in that order, from -π to π. */
+export const atan2: Binary<'angle'> = (y, x) => calculate(ops.atan2, y, x);
+
 /** `x` to the power of `y`. Integers wrap, and their negative powers are an error. */
 export const pow: Binary<'kept'> = (x, y) => calculate(ops.pow, x, y);
 

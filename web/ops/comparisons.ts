@@ -2,7 +2,7 @@
 
 import { call } from '../runtime/call.js';
 import { ops } from '../runtime/schema.js';
-import type { Binary } from './signatures.js';
+import type { Binary, Unary } from './signatures.js';
 
 /** `x < y`, as bool. */
 export const less: Binary<'bool'> = (x, y) => call(ops.less, [x, y]);
@@ -21,3 +21,7 @@ export const lessEqual: Binary<'bool'> = (x, y) => call(ops.lessEqual, [x, y]);
 
 /** `x >= y`, as bool. */
 export const greaterEqual: Binary<'bool'> = (x, y) => call(ops.greaterEqual, [x, y]);
+
+/** Whether each element is NaN, as bool. */
+// biome-ignore lint/suspicious/noShadowRestrictedNames: the op has JavaScript's name for the test
+export const isNaN: Unary<'bool'> = (x) => call(ops.isNaN, [x]);

@@ -28,6 +28,12 @@ export const sigmoid: Unary<'fractional'> = (x) => call(ops.sigmoid, [x]);
 /** The hyperbolic tangent. Integers give float32. */
 export const tanh: Unary<'fractional'> = (x) => call(ops.tanh, [x]);
 
+/** The sine of an angle in radians, however large. Integers give float32. */
+export const sin: Unary<'fractional'> = (x) => call(ops.sin, [x]);
+
+/** The cosine of an angle in radians, however large. Integers give float32. */
+export const cos: Unary<'fractional'> = (x) => call(ops.cos, [x]);
+
 /**
  * The absolute value, in the dtype of `x`. The most negative integer has no positive, and stays as
  * it is.

@@ -20,6 +20,7 @@ function draw(
   inputs: unknown[],
   named: Record<string, unknown>,
   options: RandomOptions | undefined,
+  afterSeed: unknown[] = [],
 ): Tensor {
   const { name } = op;
   requireInit(name);
@@ -30,7 +31,7 @@ function draw(
   if (!isInteger && (typeof seed !== 'object' || !seed)) {
     throw badArgument(name, 'seed', seed, 'an integer, or a one-element integer tensor');
   }
-  return apply(op, [...inputs, seed], toAttrs(name, op, undefined, named));
+  return apply(op, [...inputs, seed, ...afterSeed], toAttrs(name, op, undefined, named));
 }
 
 /** Float32 values spread evenly over [0, 1). */
@@ -43,13 +44,15 @@ export function randomNormal(shape: ShapeLike, options: RandomOptions): TensorOf
   return draw(ops.randomNormal, [], { shape }, options);
 }
 
-/** Int32 values spread evenly from 0 to `high - 1`. */
+/** Int32 values spread evenly from 0 to `high - 1`. A tensor `high` broadcasts to `shape`. */
 export function randomInt(
   shape: ShapeLike,
-  high: number,
+  high: TensorLike,
   options: RandomOptions,
 ): TensorOf<'int32'> {
-  return draw(ops.randomInt, [], { shape, high }, options);
+  return typeof high === 'object' && high !== null
+    ? draw(ops.randomInt, [], { shape }, options, [high])
+    : draw(ops.randomInt, [], { shape, high }, options);
 }
 
 /** `x` with each element set to 0 with probability `rate`, and the rest divided by `1 - rate`. */

@@ -8,6 +8,8 @@ import type { Total, Unary } from './signatures.js';
 export interface ReduceOptions {
   /** The axes to reduce: absent means all of them, `[]` none. */
   axes?: number | readonly number[] | undefined;
+  /** Another name for `axes`. */
+  axis?: number | readonly number[] | undefined;
   /** Whether reduced axes stay, with size 1. */
   keepDims?: boolean | undefined;
 }

@@ -115,9 +115,14 @@ function toRanges(op: string, name: string, list: ArrayLike<unknown>): number[] 
   return Array.from({ length }, (_, i) => toRange(op, `${name}[${i}]`, list[i])).flat();
 }
 
-/** Checks one attribute and stores it in `attrs`. */
-function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
-  const { kind, choices } = attrSchemas[name] as AttrSchema;
+/** The attribute that an option stands for. Wherever an op takes `axes`, `axis` means the same. */
+export function attrNamed({ required, options }: OpSchema, name: string): string {
+  return name === 'axis' && (options.includes('axes') || required.includes('axes')) ? 'axes' : name;
+}
+
+/** Checks the value of the attribute `attr`, which the caller knows as `name`, and stores it. */
+function setAttr(op: string, attrs: Attrs, attr: string, name: string, value: unknown): void {
+  const { kind, choices } = attrSchemas[attr] as AttrSchema;
   let checked = value;
   if (kind === 'integer') {
     if (typeof value === 'bigint') checked = Number(value);
@@ -144,10 +149,12 @@ function setAttr(op: string, attrs: Attrs, name: string, value: unknown): void {
     attrs.loneRange = !(isList(value) && isList(value[0]));
     checked = attrs.loneRange ? toRange(op, name, value) : toRanges(op, name, value as unknown[]);
   } else {
+    if (kind === 'axes' && attrs.axes !== undefined)
+      throw new StrewError('argument', `${op}: axis and axes are the same option; give only one`);
     const isOneAxis = kind === 'axes' && typeof value === 'number';
     checked = toIntegers(op, name, isOneAxis ? [value] : value, kind === 'shape');
   }
-  (attrs as AttrRecord)[name] = checked;
+  (attrs as AttrRecord)[attr] = checked;
 }
 
 /**
@@ -163,13 +170,14 @@ export function toAttrs(
 ): Attrs {
   if (options === undefined && named === undefined) return noAttrs;
   const attrs: Attrs = {};
-  for (const name in named) setAttr(label, attrs, name, named[name]);
+  for (const name in named) setAttr(label, attrs, attrNamed(op, name), name, named[name]);
   if (options === undefined) return attrs;
   checkIsOptions(label, options);
   for (const name in options) {
-    if (op.options.includes(name)) {
+    const attr = attrNamed(op, name);
+    if (op.options.includes(attr)) {
       const value = (options as AttrRecord)[name];
-      if (value !== undefined) setAttr(label, attrs, name, value);
+      if (value !== undefined) setAttr(label, attrs, attr, name, value);
     } else if (!op.optionalInputs.includes(name)) {
       throw unknownOption(label, name, [...op.optionalInputs, ...op.options]);
     }

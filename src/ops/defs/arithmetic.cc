@@ -1,4 +1,4 @@
-// add, sub, mul, div, floorDiv, pow, minimum and maximum. Plans fill `walks[0]`.
+// add, sub, mul, div, floorDiv, mod, pow, minimum, maximum and atan2. Plans fill `walks[0]`.
 #include <algorithm>
 #include <cstring>
 
@@ -23,6 +23,8 @@ DType DivType(const Call& call) {
   RefuseBool(std::max(call[0].dtype, call[1].dtype));
   return QuotientType(call[0].dtype, call[1].dtype);
 }
+
+DType AngleType(const Call& call) { return QuotientType(call[0].dtype, call[1].dtype); }
 
 template <Binary kOp>
 void RunDivision(const Call& call, const Plan& plan, Tensor* outputs) {
@@ -97,9 +99,18 @@ constexpr OpDef kOps[] = {
         "div", 0, RunDivision<Binary::kDiv>, DivisionFormula<Binary::kDiv>, SetOf(Attr::kRounding)),
     Arithmetic<NumericType, Binary::kFloorDiv>("floorDiv", 0, RunDivision<Binary::kFloorDiv>,
                                                DivisionFormula<Binary::kFloorDiv>),
+    Arithmetic<NumericType, Binary::kMod>("mod", 0, RunDivision<Binary::kMod>,
+                                          DivisionFormula<Binary::kMod>),
     Arithmetic<NumericType, Binary::kPow>("pow", 0, RunPow, PowFormula),
     Arithmetic<PromotedType, Binary::kMin, Role::kUpperBound>("minimum"),
     Arithmetic<PromotedType, Binary::kMax, Role::kLowerBound>("maximum"),
+    {.name = "atan2",
+     .inputs = {{"y", Role::kQuotient}, {"x", Role::kQuotient}},
+     .outputs = kResult<AngleType>,
+     .traits = Traits(kElementwise, kInPlace),
+     .plan = PlanBroadcast,
+     .run = RunBinary<Binary::kAtan2>,
+     .formula = BinaryFormulaOf<Binary::kAtan2>},
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// less, greater, equal and their opposites. Plans fill `walks[0]`.
+// less, greater, equal and their opposites, and isNaN. Plans fill `walks[0]`.
 #include "dense/elementwise.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -29,6 +29,16 @@ constexpr OpDef Comparison(const char* name) {
           .formula = BinaryFormulaOf<kOp, kSwaps>};
 }
 
+// Only NaN differs from itself.
+void RunIsNan(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
+  Combine(Binary::kNotEqual, call[0], call[0], outputs[0].Writable());
+}
+
+InstructionId IsNanFormula(const Call& /*call*/, const Plan& /*plan*/, Formula& formula) {
+  const InstructionId x = formula.ByRows(0);
+  return formula.Combine(Binary::kNotEqual, x, x, DType::kBool);
+}
+
 constexpr OpDef kOps[] = {
     Comparison<Binary::kLess>("less"),
     Comparison<Binary::kLess, true>("greater"),
@@ -36,6 +46,13 @@ constexpr OpDef kOps[] = {
     Comparison<Binary::kLessEqual, true>("greaterEqual"),
     Comparison<Binary::kNotEqual>("notEqual"),
     Comparison<Binary::kEqual>("equal"),
+    {.name = "isNaN",
+     .inputs = kOnlyX,
+     .outputs = kResult<BoolType>,
+     .traits = Traits(kElementwise),
+     .plan = PlanBroadcast,
+     .run = RunIsNan,
+     .formula = IsNanFormula},
 };
 
 }  // namespace

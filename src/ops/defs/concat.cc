@@ -1,4 +1,4 @@
-// concat. Its plan fills `split`.
+// concat and stack, which differ only in their shapes. Plans fill `split`.
 #include <algorithm>
 #include <utility>
 
@@ -40,6 +40,25 @@ void PlanConcat(const Call& call, Plan& plan) {
   plan.split = SplitAt(shape, axis);
 }
 
+void PlanStack(const Call& call, Plan& plan) {
+  Shape each = call[0].shape;
+  for (size_t slot = 1; slot < call.inputs.size(); ++slot) {
+    const Shape& part = call[slot].shape;
+    if (!ShapesAgree(each, part))
+      Fail(Code::kShape, "list[{}] has shape {}, but those before it have {}", slot, part, each);
+    for (int axis = 0; axis < each.rank(); ++axis) each[axis] = KnownOf(each[axis], part[axis]);
+  }
+  const int64_t wanted = call.attrs.Integer(kAxis);
+  const int rank = each.rank() + 1;
+  if (wanted < -rank || wanted >= rank)
+    Fail(Code::kShape, "axis is {}, but the result has rank {}", wanted, rank);
+  const auto axis = static_cast<int>(wanted < 0 ? wanted + rank : wanted);
+  plan.shape().Append(each, 0, axis);
+  plan.shape().Append(static_cast<int64_t>(call.inputs.size()));
+  plan.shape().Append(each, axis);
+  plan.split = SplitAt(plan.shape(), axis);
+}
+
 void RunConcat(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0].Writable();
   if (outputs[0].size() == 0) return;
@@ -72,6 +91,13 @@ constexpr OpDef kOps[] = {
      .outputs = kResult<ConcatType>,
      .optional = SetOf(kAxis),
      .plan = PlanConcat,
+     .run = RunConcat,
+     .formula = ConcatFormula},
+    {.name = "stack",
+     .inputs = {{"list", Role::kOperand, Arity::kRepeated}},
+     .outputs = kResult<ConcatType>,
+     .optional = SetOf(kAxis),
+     .plan = PlanStack,
      .run = RunConcat,
      .formula = ConcatFormula},
 };

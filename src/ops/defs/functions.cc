@@ -90,6 +90,8 @@ constexpr OpDef kOps[] = {
     Function<Unary::kRelu, FirstInputType>("relu"),
     Function<Unary::kSigmoid, FractionalType>("sigmoid"),
     Function<Unary::kTanh, FractionalType>("tanh"),
+    Function<Unary::kSin, FractionalType>("sin"),
+    Function<Unary::kCos, FractionalType>("cos"),
     Function<Unary::kAbs, FirstInputType>("abs"),
     Function<Unary::kRound, FirstInputType>("round"),
     Function<Unary::kLogSigmoid, FractionalType>("logSigmoid"),

@@ -98,9 +98,12 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
     update.mean_share = 1 - beta1;
     update.least_mean = LeastNormal(gradient.dtype);
     update.mean = outputs[kMean].data();
+    update.shrinkage = update.size * call.attrs.Number(kWeightDecay);
     update.size *= root_correction / BiasCorrection(beta1, steps);
     // PyTorch's Adam corrects the squares before it adds epsilon, and its SparseAdam after.
     if (ids == nullptr) update.epsilon *= root_correction;
+  } else {
+    update.penalty = call.attrs.Number(kWeightDecay);
   }
   const uint64_t bytes_each = uint64_t{4} * SizeOf(gradient.dtype);
   if (ids == nullptr) {
@@ -126,7 +129,7 @@ constexpr OpDef kOps[] = {
      .inputs = {{"parameter"}, {"sumOfSquares"}, kGradient, kIds},
      .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}},
      .required = kAdagradSettings,
-     .optional = SetOf(kBounds),
+     .optional = SetOf(kBounds, kWeightDecay),
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},
@@ -134,7 +137,7 @@ constexpr OpDef kOps[] = {
      .inputs = {{"parameter"}, {"sumOfSquares"}, {"master"}, kWideGradient, kIds},
      .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}, {"master", StateType}},
      .required = kAdagradSettings,
-     .optional = SetOf(kBounds),
+     .optional = SetOf(kBounds, kWeightDecay),
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},
@@ -145,7 +148,7 @@ constexpr OpDef kOps[] = {
                  {"mean", StateType},
                  {"step", Int32Type}},
      .required = kAdamSettings,
-     .optional = SetOf(kBounds),
+     .optional = SetOf(kBounds, kWeightDecay),
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},
@@ -157,7 +160,7 @@ constexpr OpDef kOps[] = {
                  {"step", Int32Type},
                  {"master", StateType}},
      .required = kAdamSettings,
-     .optional = SetOf(kBounds),
+     .optional = SetOf(kBounds, kWeightDecay),
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},

@@ -1,12 +1,14 @@
-// random, randomNormal, randomInt and dropout. The seed is the last input or, if that is left out,
-// an attribute.
+// random, randomNormal, randomInt and dropout. The seed, and randomInt's `high`, are each either
+// an input or an attribute.
 #include "kernels/random.h"
 
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/threads.h"
+#include "dense/elementwise.h"
 #include "dense/map.h"
+#include "dense/reduce.h"
 #include "indexing/addressing.h"
 #include "ops/op.h"
 #include "ops/rules.h"
@@ -53,15 +55,59 @@ void Draw(const RandomJob& job, const Tensor& out) {
 void PlanRandom(const Call& call, Plan& plan) {
   CheckSeed(call, 0);
   TakeOutputShape(call, kShape, plan);
-  if (const int64_t high = call.attrs.Integer(kHigh, 1); high < 1 || high > int64_t{1} << 31) {
-    Fail(Code::kArgument, "high is {}, but must be from 1 to 2^31", high);
-  }
 }
 
 template <Stream kStream>
 void RunRandom(const Call& call, const Plan& /*plan*/, Tensor* outputs) {
-  Draw({kStream, SeedOf(call, 0), static_cast<uint32_t>(call.attrs.Integer(kHigh))},
-       outputs[0].Writable());
+  Draw({kStream, SeedOf(call, 0)}, outputs[0].Writable());
+}
+
+bool IsValidHigh(int64_t high) { return high >= 1 && high <= int64_t{1} << 31; }
+
+// With an input `high`, this fills `walks[0]` with its broadcast to the result.
+void PlanRandomInt(const Call& call, Plan& plan) {
+  PlanRandom(call, plan);
+  const Tensor* const highs = call.Optional(1);
+  if ((highs != nullptr) == call.attrs.Has(kHigh))
+    Fail(Code::kArgument, "it needs one high: an integer, or an integer tensor");
+  if (highs == nullptr) {
+    if (const int64_t high = call.attrs.Integer(kHigh); !IsValidHigh(high))
+      Fail(Code::kArgument, "high is {}, but must be from 1 to 2^31", high);
+    return;
+  }
+  RequireIndices(*highs, "high");
+  const Shape& shape = plan.shape();
+  const int lead = shape.rank() - highs->rank();
+  bool fits = lead >= 0;
+  for (int axis = 0; fits && axis < highs->rank(); ++axis)
+    fits = SizesAgree(highs->shape[axis], 1) || SizesAgree(highs->shape[axis], shape[lead + axis]);
+  if (!fits)
+    Fail(Code::kShape, "high has shape {}, which does not broadcast to {}", highs->shape, shape);
+  plan.walks[0] = BroadcastWalk(shape, call.inputs.subspan(1));
+}
+
+void CheckHighs(const Tensor& highs) {
+  const auto is_valid = [&](Reduce extreme) {
+    return IsValidHigh(ReduceSplit(highs, {1, highs.size(), 1}, extreme).IntegerAt(0));
+  };
+  if (is_valid(Reduce::kMin) && is_valid(Reduce::kMax)) return;
+  size_t at = 0;
+  while (IsValidHigh(highs.IntegerAt(at))) ++at;
+  Fail(Code::kArgument, "element {} of high is not from 1 to 2^31", at);
+}
+
+void RunRandomInt(const Call& call, const Plan& plan, Tensor* outputs) {
+  RandomJob job{Stream::kInteger, SeedOf(call, 0),
+                static_cast<uint32_t>(call.attrs.Integer(kHigh))};
+  const Tensor& out = outputs[0].Writable();
+  if (const Tensor* highs = call.Optional(1); highs != nullptr && out.size() > 0) {
+    CheckHighs(*highs);
+    // Each value is drawn over its own limit. As int32, 2^31 wraps and keeps its bits.
+    const MapInput limits[] = {{highs, DType::kInt32}};
+    Map(plan.walks[0], limits, nullptr, DType::kInt32, out);
+    job.limits = out.data<uint32_t>();
+  }
+  Draw(job, out);
 }
 
 void PlanDropout(const Call& call, Plan& plan) {
@@ -89,12 +135,12 @@ void RunDropout(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[0] = Cast(result, plan.dtype());
 }
 
-template <Stream kStream, DTypeRule kRule>
-constexpr OpDef Generator(const char* name, AttrSet required = 0) {
+template <Stream kStream>
+constexpr OpDef Generator(const char* name) {
   return {.name = name,
           .inputs = kOnlySeed,
-          .outputs = kResult<kRule>,
-          .required = SetOf(kShape) | required,
+          .outputs = kResult<Float32Type>,
+          .required = SetOf(kShape),
           .optional = SetOf(kSeed),
           .traits = Traits(Trait::kShapeFromAttr),
           .plan = PlanRandom,
@@ -102,9 +148,16 @@ constexpr OpDef Generator(const char* name, AttrSet required = 0) {
 }
 
 constexpr OpDef kOps[] = {
-    Generator<Stream::kUniform, Float32Type>("random"),
-    Generator<Stream::kNormal, Float32Type>("randomNormal"),
-    Generator<Stream::kInteger, Int32Type>("randomInt", SetOf(kHigh)),
+    Generator<Stream::kUniform>("random"),
+    Generator<Stream::kNormal>("randomNormal"),
+    {.name = "randomInt",
+     .inputs = {kSeedInput, {"high", Role::kIndices, Arity::kOptional}},
+     .outputs = kResult<Int32Type>,
+     .required = SetOf(kShape),
+     .optional = SetOf(kSeed, kHigh),
+     .traits = Traits(Trait::kShapeFromAttr),
+     .plan = PlanRandomInt,
+     .run = RunRandomInt},
     {.name = "dropout",
      .inputs = {{"x"}, kSeedInput},
      .outputs = kResult<FractionalType>,

@@ -427,6 +427,20 @@ void Concat(Cook& cook) {
   }
 }
 
+void Stack(Cook& cook) {
+  Shape shape = cook.Whole(1);
+  Shape each;
+  each.Append(shape, 1);
+  cook.Offer(kAxis, cook.choose.Below(shape.rank()));
+  for (int left = cook.choose.Between(1, 4); left > 0; --left) cook.MixedData(each);
+}
+
+void ExpandDims(Cook& cook) {
+  const Shape shape = cook.Whole();
+  cook.Data(shape);
+  cook.OfferList(kAxes, {cook.choose.Between(-1, shape.rank())});
+}
+
 void Matmul(Cook& cook) {
   // Many points times one tiny matrix, which is the form that fuses.
   if (cook.choose.OneIn(3)) {
@@ -527,6 +541,15 @@ void Seeded(Cook& cook) {
   cook.Indices({}, {100});
 }
 
+void RandomInt(Cook& cook) {
+  if (cook.choose.OneIn(2)) return Seeded(cook);
+  const Shape whole = cook.Whole();
+  cook.OfferList(kShape, whole);
+  cook.Indices({}, {100});
+  // A high of 0 is drawn now and then, and is an error.
+  cook.Indices(cook.choose.OneIn(2) ? whole : Shape{}, {100});
+}
+
 void OptimizerStep(Cook& cook) {
   const Edges edges(cook);
   const Shape table = Join({edges.to, edges.row});
@@ -544,6 +567,7 @@ void OptimizerStep(Cook& cook) {
   cook.MixedData(has_ids ? Join({edges.list, edges.row}) : table);
   if (has_ids) cook.Indices(edges.list, edges.to);
   for (const Attr setting : {kRate, kBeta1, kBeta2, kEpsilon}) cook.Offer(setting, 0.5);
+  if (cook.choose.OneIn(2)) cook.Offer(kWeightDecay, 0.25);
 }
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): a test may end if it has no memory.
@@ -561,6 +585,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"dequantize", Dequantize},
     {"dropout", Seeded},
     {"embeddingBag", EmbeddingBag},
+    {"expandDims", ExpandDims},
     {"gather", Gather<AlongAxis>},
     {"gatherDot", GatherDot},
     {"gatherElementsGrad", Gather<ByElements>},
@@ -578,10 +603,11 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"mean", FloatsOnly},
     {"nearest", Nearest},
     {"nearestInRuns", Nearest},
+    {"norm", AlongLines},
     {"pow", Power},
     {"quantileNeighbours", Segments},
     {"random", Seeded},
-    {"randomInt", Seeded},
+    {"randomInt", RandomInt},
     {"randomNormal", Seeded},
     {"pickRows", PickRows},
     {"repeat", Repeat},
@@ -601,6 +627,7 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"slice", Slice},
     {"sliceGrad", Slice},
     {"sort", AlongLines},
+    {"stack", Stack},
     {"topk", AlongLines},
     {"unique", Unique},
     {"within", Nearest},

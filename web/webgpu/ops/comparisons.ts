@@ -1,5 +1,6 @@
 // Comparisons, which are exact for any two dtypes, as they are on wasm.
 import { bytesPerElement, type DType, isFloat } from '../../dtypes.js';
+import type { Mapping } from '../kernels/map.js';
 import { isNan, scalarOf } from '../wgsl.js';
 import { type GpuOp, inputAt, withBool } from './call.js';
 import { eachLane, evaluate } from './elementwise.js';
@@ -57,10 +58,12 @@ function sharedType(a: DType, b: DType): DType | undefined {
   return shared && bytesPerElement(shared) < 8 ? shared : undefined;
 }
 
+const comparable: readonly DType[] = [...withBool, 'int64', 'uint64', 'float64'];
+
 /** `outcomes` has the bit of each ordering for which the comparison is true. */
 function comparison(operator: string, outcomes: number, negation = ''): GpuOp {
   return {
-    dtypes: [...withBool, 'int64', 'uint64', 'float64'],
+    dtypes: comparable,
     run(call) {
       const [a, b] = [inputAt(call, 0).dtype, inputAt(call, 1).dtype];
       const shared = sharedType(a, b);
@@ -77,7 +80,13 @@ function comparison(operator: string, outcomes: number, negation = ''): GpuOp {
   };
 }
 
+function nanTest(dtype: DType): Pick<Mapping, 'result' | 'declarations'> {
+  if (bytesPerElement(dtype) < 8) return { result: isFloat(dtype) ? isNan('a', 4) : 'a != a' };
+  return { result: eachLane((k) => `key_${dtype}(a[${k}]).x == 0`), declarations: orderKeys };
+}
+
 export const comparisonOps: Record<string, GpuOp> = {
+  isNaN: { dtypes: comparable, run: (call) => evaluate(call, nanTest(inputAt(call, 0).dtype)) },
   less: comparison('<', less),
   greater: comparison('>', greater),
   lessEqual: comparison('<=', less | equal),

@@ -1,5 +1,5 @@
-// `div` and `floorDiv`. WGSL's float division may be a few places off, so that 6 / 3 could round
-// down to 1. Quotients that are promised exactly are therefore found by long division.
+// `div`, `floorDiv` and `mod`. WGSL's float division may be a few places off, so that 6 / 3 could
+// round down to 1. Quotients that are promised exactly are therefore found by long division.
 import { isFloat } from '../../dtypes.js';
 import { StrewError } from '../../errors.js';
 import { bindings } from '../../runtime/wasm.js';
@@ -62,6 +62,28 @@ fn divideToWhole(x: f32, y: f32, isFloor: bool) -> f32 {
   return bitcast<f32>(bitcast<u32>(whole) | sign);
 }`;
 
+/** WGSL's `%` of floats goes through the inexact quotient. This divides the mantissas instead. */
+const exactRemainder = `
+fn remainderOf(x: f32, y: f32) -> f32 {
+  let raw = bitcast<vec2u>(vec2f(x, y));
+  let size = raw & vec2u(0x7fffffff);
+  let field = max(size >> vec2u(23), vec2u(1));
+  let mantissa = size - ((field - 1) << vec2u(23));
+  var rest = size.x;
+  if (size.x >= size.y) {
+    var digits = mantissa.x % mantissa.y;
+    for (var left = field.x - field.y; left > 0; left -= min(left, 8)) {
+      digits = (digits << min(left, 8)) % mantissa.y;
+    }
+    let shift = min(countLeadingZeros(digits) - 8, field.y - 1);
+    rest = select(((field.y - 1 - shift) << 23) + (digits << shift), 0, digits == 0);
+  }
+  let isOpposite = rest != 0 && (raw.x ^ raw.y) >= 0x80000000;
+  rest = select(rest, bitcast<u32>(abs(y) - bitcast<f32>(rest)), isOpposite);
+  let isUndefined = size.x >= 0x7f800000 || size.y > 0x7f800000 || size.y == 0;
+  return bitcast<f32>(select(rest | (raw.y ^ size.y), 0x7fc00000, isUndefined));
+}`;
+
 function requireNonZero(call: Call): void {
   const { job, op } = call;
   const y = inputAt(call, 1);
@@ -89,6 +111,17 @@ function trueQuotient(call: Call): Stored {
   return evaluate(call, { result, declarations: longDivision });
 }
 
+const flooredQuotient = 'a / b - vec4i((a / b * b != a) & ((a ^ b) < vec4i()))';
+const signedRemainder = `a - (${flooredQuotient}) * b`;
+
+/** Evaluates a formula of two integers, whose divisor must not be 0. */
+function divideIntegers(call: Call, result: string): Stored {
+  const scalar = scalarOf(call.plan.dtype);
+  const out = evaluate(call, { result, scalars: [scalar, scalar] });
+  if (out.size > 0) requireNonZero(call);
+  return out;
+}
+
 function wholeQuotient(call: Call, isFloor: boolean): Stored {
   const scalar = scalarOf(call.plan.dtype);
   const scalars = [scalar, scalar];
@@ -96,11 +129,15 @@ function wholeQuotient(call: Call, isFloor: boolean): Stored {
     const result = eachLane((k) => `divideToWhole(a[${k}], b[${k}], ${isFloor})`);
     return evaluate(call, { result, scalars, declarations: longDivision });
   }
-  const lowered = ' - vec4i((a / b * b != a) & ((a ^ b) < vec4i()))';
-  const result = `a / b${isFloor && scalar === 'i32' ? lowered : ''}`;
-  const out = evaluate(call, { result, scalars });
-  if (out.size > 0) requireNonZero(call);
-  return out;
+  return divideIntegers(call, isFloor && scalar === 'i32' ? flooredQuotient : 'a / b');
+}
+
+function remainder(call: Call): Stored {
+  if (isFloat(call.plan.dtype)) {
+    const result = eachLane((k) => `remainderOf(a[${k}], b[${k}])`);
+    return evaluate(call, { result, scalars: ['f32', 'f32'], declarations: exactRemainder });
+  }
+  return divideIntegers(call, call.plan.dtype === 'int32' ? signedRemainder : 'a % b');
 }
 
 export const divisionOps: Record<string, GpuOp> = {
@@ -109,4 +146,5 @@ export const divisionOps: Record<string, GpuOp> = {
     run: (call) => (call.attrs.rounding ? wholeQuotient(call, false) : trueQuotient(call)),
   },
   floorDiv: { dtypes: withBool, run: (call) => wholeQuotient(call, true) },
+  mod: { dtypes: withBool, run: remainder },
 };

@@ -15,6 +15,7 @@ import { randomOps } from './random.js';
 import { reductionOps } from './reductions.js';
 import { statisticOps } from './statistics.js';
 import { tableOps } from './tables.js';
+import { trigonometryOps } from './trigonometry.js';
 
 export const gpuOps: Record<string, GpuOp> = {
   ...countingOps,
@@ -30,6 +31,7 @@ export const gpuOps: Record<string, GpuOp> = {
   ...indexingOps,
   ...layoutOps,
   ...reductionOps,
+  ...trigonometryOps,
 };
 
 /** A setting, such as the edges of a histogram, is read on wasm even when its op runs on the GPU. */

@@ -39,8 +39,35 @@ function fullLike(call: Call): Stored {
   return out;
 }
 
+/** Writes the inputs one after another along the middle of the plan's split. */
+const join: GpuOp = {
+  dtypes: numeric,
+  run(call) {
+    const [outer, length, inner] = call.plan.split;
+    const out = newOutput(call);
+    let offset = 0;
+    for (const slot of call.inputs.keys()) {
+      const part = convert(call.job, storedAt(call, slot), out.dtype);
+      const run = part.size / outer;
+      writeStrided(
+        call.job,
+        out,
+        part,
+        [
+          [outer, length * inner],
+          [run, 1],
+        ],
+        offset,
+      );
+      offset += run;
+    }
+    return out;
+  },
+};
+
 export const layoutOps: Record<string, GpuOp> = {
   reshape: alias,
+  expandDims: alias,
   stopGradient: alias,
   transpose: strided,
   slice: strided,
@@ -62,28 +89,6 @@ export const layoutOps: Record<string, GpuOp> = {
       return out;
     },
   },
-  concat: {
-    dtypes: numeric,
-    run(call) {
-      const [outer, length, inner] = call.plan.split;
-      const out = newOutput(call);
-      let offset = 0;
-      for (const slot of call.inputs.keys()) {
-        const part = convert(call.job, storedAt(call, slot), out.dtype);
-        const run = part.size / outer;
-        writeStrided(
-          call.job,
-          out,
-          part,
-          [
-            [outer, length * inner],
-            [run, 1],
-          ],
-          offset,
-        );
-        offset += run;
-      }
-      return out;
-    },
-  },
+  concat: join,
+  stack: join,
 };

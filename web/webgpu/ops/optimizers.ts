@@ -54,7 +54,7 @@ function corrections(
 /** Steps a float32 parameter, which is the first of `targets`. The others are its state. */
 function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Span): void {
   const { job, attrs } = call;
-  const { rate = 0, epsilon = 0, beta1 = 0, beta2 } = attrs;
+  const { rate = 0, epsilon = 0, beta1 = 0, beta2, weightDecay = 0 } = attrs;
   const [parameter, squares, mean, steps] = targets as [Stored, Stored, Stored?, Stored?];
   const lanes = rows ? lanesFor(rows.addressing.width) : 4;
   const [floats, words] = [vectorOf('f32', lanes), vectorOf('u32', lanes)];
@@ -70,16 +70,21 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
     meanShare: floatBits(1 - beta1),
     squaresKept: floatBits(beta2 ?? 1),
     squaresShare: floatBits(1 - (beta2 ?? 0)),
+    shrinkage: floatBits(mean ? rate * weightDecay : 0),
+    penalty: floatBits(mean ? 0 : weightDecay),
   };
   // Updates the state and the parameter at `cell`, whose gradient is `y`.
   const store = `
-    let square = squares(cell) * bitcast<f32>(p.squaresKept) + y * bitcast<f32>(p.squaresShare) * y;
+    let weight = bitcast<${floats}>(out(cell));
+    let g = select(y, y + weight * bitcast<f32>(p.penalty), p.penalty != 0);
+    let square = squares(cell) * bitcast<f32>(p.squaresKept) + g * bitcast<f32>(p.squaresShare) * g;
     set_squares(cell, bitcast<${words}>(square));
-    let direction = ${mean ? 'mean(cell) + (y - mean(cell)) * bitcast<f32>(p.meanShare)' : 'y'};
+    let direction = ${mean ? 'mean(cell) + (g - mean(cell)) * bitcast<f32>(p.meanShare)' : 'g'};
     ${mean ? `set_mean(cell, bitcast<${words}>(direction));` : ''}
     let settings = ${steps ? 'factors(0)' : 'bitcast<vec2f>(vec2(p.rate, p.epsilon))'};
     let change = direction * settings.x / (sqrt(square) + settings.y);
-    set_out(cell, bitcast<${words}>(bitcast<${floats}>(out(cell)) - change));`;
+    let decayed = select(change, change + weight * bitcast<f32>(p.shrinkage), p.shrinkage != 0);
+    set_out(cell, bitcast<${words}>(weight - decayed));`;
   if (rows) {
     const { addressing } = rows;
     const term = 'b = gradient(picked);';

@@ -1,6 +1,7 @@
 // Random values from the Threefry generator. They match those of src/kernels/random.h bit for bit.
+import type { Stored } from '../job.js';
 import { integers } from '../kernels/resolve.js';
-import { floatBits, numbers } from '../wgsl.js';
+import { floatBits, type Kernel, numbers } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, storedAt, withBool } from './call.js';
 
 /** Each kind of op draws from a stream of its own, under the number that it has in C++. */
@@ -22,53 +23,73 @@ fn threefry(counter: u32) -> vec2u {
   return v;
 }
 fn word(i: u32) -> u32 { return threefry(i / 2)[i % 2]; }
-fn timesLimit(a: u32) -> u32 {
-  let parts = vec2(a & 0xffff, a >> 16).xyxy * vec2(p.limit & 0xffff, p.limit >> 16).xxyy;
+fn timesLimit(a: u32, limit: u32) -> u32 {
+  let parts = vec2(a & 0xffff, a >> 16).xyxy * vec2(limit & 0xffff, limit >> 16).xxyy;
   let middle = parts.y + (parts.x >> 16);
   return parts.w + (middle >> 16) + ((parts.z + (middle & 0xffff)) >> 16);
 }`;
 
 /**
- * `body` may call `word(i)` for the stream's i-th random u32, and `timesLimit(a)` for the high 32
- * bits of `a * p.limit`.
+ * `body` may call `word(i)` for the stream's i-th random u32, and `timesLimit(a, limit)` for the
+ * high 32 bits of that product.
  */
-function generator(stream: number, body: string, seedSlot = 0): GpuOp {
-  return {
-    dtypes: withBool,
-    run(call: Call) {
-      const { seed = 0, rate = 0, high: limit = rate * 2 ** 32 } = call.attrs;
-      return call.job.compute(newOutput(call), {
-        arrays: {
-          seed: call.inputs[seedSlot]
-            ? integers(storedAt(call, seedSlot))
-            : { data: seed, bytes: 4, decode: ['vec2u', 'vec2(r, p.high)'] },
-          x: seedSlot > 0 ? numbers(storedAt(call, 0), 1, 'f32') : undefined,
-        },
-        params: {
-          stream,
-          limit,
-          high: Math.floor(seed / 2 ** 32),
-          factor: rate < 1 && floatBits(1 / (1 - rate)),
-        },
-        declarations,
-        body,
-      });
+function draw(call: Call, stream: number, kernel: Omit<Kernel, 'threads'>, seedSlot = 0): Stored {
+  const { seed = 0, rate = 0, high: limit = rate * 2 ** 32 } = call.attrs;
+  return call.job.compute(newOutput(call), {
+    ...kernel,
+    arrays: {
+      seed: call.inputs[seedSlot]
+        ? integers(storedAt(call, seedSlot))
+        : { data: seed, bytes: 4, decode: ['vec2u', 'vec2(r, p.high)'] },
+      ...kernel.arrays,
     },
-  };
+    params: {
+      stream,
+      limit,
+      high: Math.floor(seed / 2 ** 32),
+      factor: rate < 1 && floatBits(1 / (1 - rate)),
+    },
+    declarations,
+  });
 }
 
+const belowLimit = `
+  let v = threefry(i);
+  let product = v.x * limit;
+  set_out(i, timesLimit(v.x, limit) + u32(product + timesLimit(v.y, limit) < product));`;
+const belowOneHigh = `let limit = p.limit; ${belowLimit}`;
+const belowEachHigh = `let limit = highs(walk(i, 0, p.rank).x).x; ${belowLimit}`;
+
+function randomInt(call: Call): Stored {
+  if (!call.inputs[1]) return draw(call, streams.integer, { arrays: {}, body: belowOneHigh });
+  const { job, plan } = call;
+  const highs = storedAt(call, 1);
+  const arrays = { highs: integers(highs) };
+  const out = draw(call, streams.integer, { arrays, axes: plan.walks[0], body: belowEachHigh });
+  if (out.size === 0) return out;
+  const check = job.watch('argument', (at) => `element ${at} of high is not from 1 to 2^31`);
+  const body = 'if (highs(i).y != 0 || highs(i).x - 1 >= 0x80000000) { raise(0, ~i); }';
+  job.launch({ threads: highs.size, arrays, atomics: check.flag, body });
+  job.require(check);
+  return out;
+}
+
+const uniform = 'set_out(i, bitcast<u32>(f32(word(i) >> 8) * 0x1p-24));';
+const dropout = `
+  let kept = bitcast<u32>(x(i) * bitcast<f32>(p.factor));
+  set_out(i, select(kept, 0, word(i) < p.limit || p.factor == 0));`;
+
 export const randomOps: Record<string, GpuOp> = {
-  random: generator(streams.uniform, 'set_out(i, bitcast<u32>(f32(word(i) >> 8) * 0x1p-24));'),
-  randomInt: generator(
-    streams.integer,
-    `let v = threefry(i);
-    let product = v.x * p.limit;
-    set_out(i, timesLimit(v.x) + u32(product + timesLimit(v.y) < product));`,
-  ),
-  dropout: generator(
-    streams.dropout,
-    `let kept = bitcast<u32>(x(i) * bitcast<f32>(p.factor));
-    set_out(i, select(kept, 0, word(i) < p.limit || p.factor == 0));`,
-    1,
-  ),
+  random: {
+    dtypes: withBool,
+    run: (call) => draw(call, streams.uniform, { arrays: {}, body: uniform }),
+  },
+  randomInt: { dtypes: withBool, run: randomInt },
+  dropout: {
+    dtypes: withBool,
+    run(call) {
+      const arrays = { x: numbers(storedAt(call, 0), 1, 'f32') };
+      return draw(call, streams.dropout, { arrays, body: dropout }, 1);
+    },
+  },
 };

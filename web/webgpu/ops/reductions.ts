@@ -128,6 +128,21 @@ function fromPeaks(peak: string, term: string, result: string): GpuOp {
   };
 }
 
+/** Dividing by the peak before squaring keeps the squares from overflowing or underflowing. */
+function norm(call: Call): Stored {
+  const out = newOutput(call);
+  if (out.size === 0) return out;
+  const axes = axesOfSplit(call);
+  const size = 'clamp(abs(f32(x(at))), 0x1p-126, 0x1p125)';
+  const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max', size);
+  const term = 'f32(x(at)) / peaks(o) * (f32(x(at)) / peaks(o))';
+  const totals = reduceAlong(call, perRun(call, out.dtype), axes, 'sum', term, {
+    peaks: numbers(peaks, 1),
+  });
+  map(call.job, out, { operands: [peaks, totals], result: 'max(a, vec4f()) * sqrt(b)' });
+  return out;
+}
+
 const shifted = 'exp(f32(x(at)) - peaks(o))';
 
 export const reductionOps: Record<string, GpuOp> = {
@@ -147,6 +162,7 @@ export const reductionOps: Record<string, GpuOp> = {
     'f32(x(at)) / peaks(o) * (f32(x(at)) / peaks(o))',
     `c / a / ${combine('max', 'f32', 4, 'sqrt(b)', 'd / a')}`,
   ),
+  norm: { dtypes: withBool, run: norm },
   argmax: {
     dtypes: numeric,
     run(call) {
