@@ -59,7 +59,8 @@ class [[clang::trivial_abi]] Accumulators {
 
   void AddOutput(const Output& output);
   size_t rows() const { return rows_; }
-  DType output_type() const { return outputs_[0].dtype; }  // All outputs have the same.
+  // That of all the outputs but counts, which come last and always fit.
+  DType output_type() const { return outputs_[0].dtype; }
   bool DependsOnOrder() const { return reduce_ == Reduce::kSum && IsFloat(dtype_); }
 
   // Only this allocates or fails, apart from the constructor and AddOutput.

@@ -26,6 +26,14 @@ bool GiveSameRows(const Instruction& a, const Instruction& b) {
   return a.operands[0] == b.operands[0] && a.bounds == b.bounds && addressing == *b.addressing;
 }
 
+// The kFinish of a scatter whose totals start at `column` of the records.
+Instruction FinishOf(Instruction scatter, size_t column) {
+  scatter.opcode = kFinish;
+  scatter.operands[1] = kNoInstruction;
+  scatter.columns = {.first = column, .count = scatter.addressing->width};
+  return scatter;
+}
+
 // The scatters that share one kAccumulate.
 struct Group {
   // Updates that have been given a place in the records.
@@ -40,6 +48,7 @@ struct Group {
   bool has_ones = false;
   Array<Field> fields = {};
   Array<Instruction> finishes = {};
+  Array<Instruction> counts = {};  // Scatters that read the column of ones.
 };
 
 class Rewriter {
@@ -51,10 +60,14 @@ class Rewriter {
   Formula code;
 
  private:
+  bool IsCount(const Instruction& scatter) const;
+  void AddToGroup(const Instruction& scatter);
+  void AddCount(const Instruction& count);
   Group& GroupFor(const Instruction& scatter);
   InstructionId Join(InstructionId left, InstructionId right, size_t picks);
 
   Array<Group> groups_;
+  Array<Instruction> counts_;
 };
 
 Group& Rewriter::GroupFor(const Instruction& scatter) {
@@ -74,7 +87,36 @@ Group& Rewriter::GroupFor(const Instruction& scatter) {
   return groups_.push_back({accumulate, scatter.dtype});
 }
 
+bool Rewriter::IsCount(const Instruction& scatter) const {
+  const Instruction& updates = code[scatter.operands[1]];
+  if (updates.opcode != kTile || code[updates.operands[0]].opcode != kConstant) return false;
+  return code[updates.operands[0]].constant == 1 && IsInteger(scatter.dtype) &&
+         scatter.reduce == Reduce::kSum && scatter.addressing->width == 1 &&
+         scatter.start == Start::kFill && scatter.fill == 0;
+}
+
+// Counts come last, since each looks for a group among all the others.
 void Rewriter::AddScatter(const Instruction& scatter) {
+  if (IsCount(scatter)) {
+    counts_.push_back(scatter);
+  } else {
+    AddToGroup(scatter);
+  }
+}
+
+// Beside sums of any dtype with the same row numbers, a count is their column of ones. Each pick
+// then updates one record instead of two.
+void Rewriter::AddCount(const Instruction& count) {
+  Group* const group = std::ranges::find_if(groups_, [&](const Group& each) {
+    return each.accumulate.operands[0] == count.operands[0] &&
+           each.accumulate.reduce == Reduce::kSum;
+  });
+  if (group == groups_.end()) return AddToGroup(count);
+  group->has_ones = true;
+  group->counts.push_back(count);
+}
+
+void Rewriter::AddToGroup(const Instruction& scatter) {
   Group& group = GroupFor(scatter);
   const size_t width = scatter.addressing->width;
   const bool is_shareable = scatter.start != Start::kSelf;
@@ -87,10 +129,7 @@ void Rewriter::AddScatter(const Instruction& scatter) {
     stride += width;
   }
   group.has_ones |= NeedsOnes(scatter.reduce, scatter.dtype, scatter.start, scatter.fill);
-  Instruction& finish = group.finishes.push_back(scatter);
-  finish.opcode = kFinish;
-  finish.operands[1] = kNoInstruction;
-  finish.columns = {.first = field->column, .count = width};
+  group.finishes.push_back(FinishOf(scatter, field->column));
 }
 
 InstructionId Rewriter::Join(InstructionId left, InstructionId right, size_t picks) {
@@ -102,6 +141,7 @@ InstructionId Rewriter::Join(InstructionId left, InstructionId right, size_t pic
 }
 
 void Rewriter::EmitGroups() {
+  for (const Instruction& count : counts_) AddCount(count);
   for (Group& group : groups_) {
     Instruction& accumulate = group.accumulate;
     const size_t picks = accumulate.rows;
@@ -113,6 +153,8 @@ void Rewriter::EmitGroups() {
       updates = Join(updates, code.Constant(ElementOf(1, dtype), dtype, picks), picks);
       ++accumulate.columns.stride;
     }
+    for (const Instruction& count : group.counts)
+      group.finishes.push_back(FinishOf(count, accumulate.columns.count));
     accumulate.operands[1] = updates;
     accumulate.size = code[updates].size;
     const InstructionId id = code.Add(accumulate);

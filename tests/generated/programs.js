@@ -199,14 +199,16 @@ function drawEnd(d, x) {
   const reducers = Array.from({ length: d.between(1, 3) }, () =>
     d.oneOf(['sum', 'sum', 'mean', 'min', 'max']),
   );
+  const counts = d.between(0, 1);
   const table = kind === 2 ? d.tensor([count, widthOf(x)], x.dtype) : undefined;
   return (a) => {
     const ids = strew.reshape(idsOf(a), [-1]);
-    return reducers.map((reduce) =>
+    const totals = reducers.map((reduce) =>
       table
         ? strew.scatter(table, ids, a, { reduce, bounds })
         : strew.segmentReduce(a, ids, count, { reduce, bounds }),
     );
+    return counts ? [...totals, strew.bincount(ids, count, { bounds })] : totals;
   };
 }
 

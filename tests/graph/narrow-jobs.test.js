@@ -67,6 +67,18 @@ const ONE_PASS = {
     segmentReduce(values, from, NODES, { reduce: 'mean' }),
     segmentReduce(values, from, NODES, { reduce: 'max' }),
   ],
+  'counts beside means into a table': ({ points, from, nodes }) => [
+    bincount(from, NODES),
+    scatter(nodes, from, points, { reduce: 'mean' }),
+  ],
+  'counts beside exact integer sums': ({ faces, from }) => [
+    bincount(from, NODES),
+    segmentReduce(faces, from, NODES),
+  ],
+  'counts beside sums with skipped ids and empty groups': ({ values, from }) => [
+    bincount(sub(from, 7), NODES, { bounds: 'skip' }),
+    segmentReduce(values, sub(from, 7), NODES, { bounds: 'skip', fill: 9 }),
+  ],
   'several results of one input': ({ points }) => [add(points, 1), max(points, { axes: 1 })],
   'a minimum over gathered labels, by computed ids': ({ from, to }) =>
     segmentReduce(gather(from, to), floorDiv(from, 2), NODES, { reduce: 'min' }),
