@@ -1,11 +1,9 @@
 // What `npm start` runs: scatterNd and gather on real data from the vega-datasets package.
 
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { csvParse } from 'd3-dsv';
 import * as strew from 'strew';
 import { gather, scatterNd, tensor } from 'strew';
+import { readDataset } from './examples/support/datasets.js';
 import {
   bar,
   bold,
@@ -16,8 +14,7 @@ import {
   timed,
 } from './examples/support/terminal.js';
 
-const DATA = join(dirname(createRequire(import.meta.url).resolve('vega-datasets')), '../data');
-const readTable = (name: string) => csvParse(readFileSync(join(DATA, `${name}.csv`), 'utf8'));
+const readTable = (name: string) => csvParse(readDataset(`${name}.csv`).toString());
 
 const count = (value: number | bigint) => value.toLocaleString('en-US');
 

@@ -1,4 +1,13 @@
+import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import {
+  columnFromArray,
+  float32,
+  int16,
+  tableFromColumns,
+  tableFromIPC,
+  tableToIPC,
+} from '@uwdata/flechette';
 import * as strew from 'strew';
 import { bundleScript } from '../../tools/bundle-script.js';
 import { runNode } from '../support/child.js';
@@ -126,5 +135,44 @@ describe('voxel downsampling', () => {
 
   test('runs', async () => {
     expect(await run('voxels')).toMatch(/[1-9]\d+ voxels are filled[^█]+█/);
+  });
+});
+
+describe('flights', () => {
+  test('prints the groups and the selection that a loop over the rows finds', async () => {
+    const output = await run('flights');
+    const lines = output.split('\n').map((line) => line.trim().split(/ +/).join(' '));
+    const bytes = readFileSync('node_modules/vega-datasets/data/flights-200k.arrow');
+    const rows = tableFromIPC(bytes).toArray();
+
+    const delays = rows.filter(({ time }) => Math.floor(time) === 17).map(({ delay }) => delay);
+    const meanOf = (values) => values.reduce((a, b) => a + b) / values.length;
+    const mean = meanOf(delays);
+    const deviation = Math.sqrt(meanOf(delays.map((delay) => (delay - mean) ** 2)));
+    delays.sort((a, b) => a - b);
+    const quantiles = [0.1, 0.5, 0.9].map((q) => delays[Math.round(q * (delays.length - 1))]);
+    const group = [17, delays.length, mean, deviation, ...quantiles];
+    expect(lines).toContain(group.map(Math.round).join(' '));
+
+    // The brush on the distance does not filter its own histogram.
+    const short = rows.filter(({ time, distance }) => time >= 9 && time < 21 && distance < 250);
+    expect(output).toMatch(new RegExp(`\\b0 +250 +${short.length} +█`));
+  });
+
+  test('leaves out a flight with a null', async () => {
+    const { readFlights, delaysByHour, crossFilter } = await load('flights');
+    const table = tableFromColumns({
+      time: columnFromArray([0.5, 0.75, null, 0.25, 7], float32()),
+      distance: columnFromArray([100, 300, 100, 100, 100], int16()),
+      delay: columnFromArray([10, 20, 90, null, 5], int16()),
+    });
+    strew.scope(() => {
+      const flights = readFlights(tableToIPC(table));
+      const { counts, means } = delaysByHour(flights);
+      expect([counts.data()[0], means.data()[0]]).toEqual([2, 15]);
+      const { time, delay } = crossFilter(flights, { time: [0, 6] });
+      expectTensor(time, [2, 1, 0, 0, 0, 0, 0]);
+      expectTensor(delay, [0, 0, 1, 1, 0, 0, 0]);
+    });
   });
 });

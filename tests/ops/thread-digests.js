@@ -185,6 +185,20 @@ function recordOrder(rows, columns) {
   for (const [name, call] of Object.entries(calls)) record(`${name}, ${rows} × ${columns}`, call);
 }
 
+function recordStatistics(label, width) {
+  const [count, groups] = [Math.floor(300_007 / width), 301];
+  const ids = strew.tensor(new Int32Array(count).map(() => SPREADS[label]() * groups));
+  const x = floats(count, width).cast('float64').div(3);
+  const mask = floats(count).less(0.2);
+  record(`statistics, ${label}, ${width} wide`, () => [
+    strew.segmentReduce(x, ids, groups, { mask, reduce: 'mean' }),
+    // Values that are far from the origin take a second pass.
+    ...[x, x.add(1e9)].map((values) => strew.segmentVariance(values, ids, groups, { mask })),
+    strew.segmentQuantile(x, ids, groups, [0.1, 0.5], { mask }),
+    strew.histogram(x.slice([0, 0], [count, 2]), { edges: [-0.3, 0, 0.1, 0.3], mask }),
+  ]);
+}
+
 function recordTables(rows, width, queryCount) {
   // Repeated rows tie across the threads' shares.
   const x = strew.gather(floats(rows >> 1, width), strew.randomInt([rows], rows >> 1, { seed: 1 }));
@@ -236,6 +250,8 @@ strew.scope(() => recordArithmetic(1031, 997));
 strew.scope(() => recordArithmetic(300_007, 3));
 strew.scope(() => recordOrder(1, 200_002));
 strew.scope(() => recordOrder(101, 2050));
+strew.scope(() => recordStatistics('uniform', 1));
+strew.scope(() => recordStatistics('skewed', 6));
 strew.scope(() => recordTables(5003, 70, 3));
 strew.scope(() => recordTables(61, 34, 701));
 strew.scope(() => recordFilters(9001, 40, 3));
