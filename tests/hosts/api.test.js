@@ -11,6 +11,7 @@ describe.each([
   ['strew/io', 'io/index.d.ts'],
   ['strew/onnx', 'onnx/index.d.ts'],
   ['strew/optim', 'optim/index.d.ts'],
+  ['strew/search', 'search/index.d.ts'],
   ['strew/tflite', 'tflite/index.d.ts'],
 ])('%s', (entry, path) => {
   test('exports the recorded names', () => {

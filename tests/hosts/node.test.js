@@ -36,7 +36,7 @@ test('import and require give one instance, with the same names', async () => {
   const differences = await fixture.project.evaluate(`
     const require = (await import('node:module')).createRequire(process.cwd() + '/');
     const differences = [];
-    for (const entry of ['strew', 'strew/io', 'strew/onnx', 'strew/optim', 'strew/tflite']) {
+    for (const entry of ['strew', 'strew/io', 'strew/onnx', 'strew/optim', 'strew/search', 'strew/tflite']) {
       const [imported, required] = [await import(entry), require(entry)];
       const names = Object.keys({ ...imported, ...required });
       differences.push(...names.filter((name) => imported[name] !== required[name]));

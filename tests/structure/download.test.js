@@ -18,7 +18,7 @@ function downloadOf(entry) {
 }
 
 test.each([
-  ...['core', 'io', 'onnx', 'optim', 'tflite'].map((name) => `${name}.js`),
+  ...['core', 'io', 'onnx', 'optim', 'search', 'tflite'].map((name) => `${name}.js`),
   ...['node/index.js', 'node/optim.js', 'workerd/index.js'],
 ])('%s brings the core, but no shaders and no GPU driver', (entry) => {
   const text = downloadOf(entry);

@@ -32,7 +32,17 @@ function reachedFromFolder(folder) {
 }
 
 test('C++ includes only its own layer and those below', () => {
-  const layers = ['core', 'kernels', 'dense', 'indexing', 'regions', 'ops', 'graph', 'bridges'];
+  const layers = [
+    'core',
+    'kernels',
+    'dense',
+    'indexing',
+    'search',
+    'regions',
+    'ops',
+    'graph',
+    'bridges',
+  ];
   const layerOf = (path) => layers.indexOf(path.split('/')[1]);
   const includes = importsUnder('src', /#include "(\w+\/[^"]+)"/g, (_, name) => `src/${name}`);
   expect([...includes.keys()].filter((file) => layerOf(file) < 0)).toEqual([]);
@@ -53,6 +63,6 @@ test.each(['runtime', 'ops', 'gradients'])('web/%s reaches neither graphs nor We
   );
 });
 
-test.each(['webgpu', 'io', 'optim'])('web/%s does not reach graphs', (folder) => {
+test.each(['webgpu', 'io', 'optim', 'search'])('web/%s does not reach graphs', (folder) => {
   expect(reachedFromFolder(folder).filter((file) => file.startsWith('web/graph/'))).toEqual([]);
 });

@@ -22,7 +22,8 @@ const MIME_TYPES = {
 export const BLANK_PAGE = `<!doctype html><link rel="icon" href="data:,">
 <script type="importmap">{ "imports": {
   "strew": "/dist/core.js", "strew/io": "/dist/io.js", "strew/onnx": "/dist/onnx.js",
-  "strew/optim": "/dist/optim.js", "strew/tflite": "/dist/tflite.js"
+  "strew/optim": "/dist/optim.js", "strew/search": "/dist/search.js",
+  "strew/tflite": "/dist/tflite.js"
 } }</script>`;
 
 /**

@@ -17,6 +17,7 @@ import {
 import { readNpy, readSafetensors, writeNpy, writeSafetensors } from 'strew/io';
 import { loadOnnx } from 'strew/onnx';
 import { Adam } from 'strew/optim';
+import { VectorIndex } from 'strew/search';
 import { loadTflite } from 'strew/tflite';
 
 export async function use(model: Uint8Array): Promise<readonly number[]> {
@@ -91,3 +92,13 @@ export function nested(weights: Weights): unknown[] {
 }
 
 export const isBadIndex = (error: unknown) => error instanceof StrewError && error.code === 'index';
+
+export async function neighbours(query: Float32Array): Promise<number[][]> {
+  const index = new VectorIndex({ width: query.length, metric: 'l2' });
+  index.add(new Set([1n]), [query]);
+  const opened = await VectorIndex.open(new Blob([index.save()]));
+  // @ts-expect-error: an opened index is read-only
+  opened.remove(1);
+  const [first] = await opened.search([query], 1, { exclude: [[2]], maxRequests: 10 });
+  return [index.search(query, 1).ids, first?.values ?? []];
+}
