@@ -21,7 +21,7 @@ struct BoundRun {
 
 Execution& ExecutionAt(Handle run) { return FromHandle<BoundRun>(run).execution; }
 
-// The op that the GPU would run for a step. A region on wasm has none.
+// The op that the GPU would run for a step. A region has none.
 Text OpNameOf(const Step& step) {
   return WordOf(step.def == nullptr ? "" : IsView(step) ? "reshape" : step.def->name);
 }
@@ -49,7 +49,9 @@ void Describe(const Stage& stage, const Program& program, const GpuQueries& gpu,
   for (size_t at = 0; at < stage.steps.size(); ++at) {
     const Step& step = *stage.steps[at];
     callbacks.call<void>("addStep", OpNameOf(step), HandleOf(step.attrs.get()),
-                         (*stage.notes)[at].on_gpu, step.joined);
+                         (*stage.notes)[at].on_gpu);
+    if (const GpuRegion* region = step.gpu_region.get())
+      callbacks.call<void>("addRegion", HandleOf(region), WordOf(region->description.c_str()));
     for (const Port& port : step.inputs) add_port("addInput", port);
     for (const Port& port : step.outputs) add_port("addOutput", port);
     for (const ValueId slot : step.last_uses) callbacks.call<void>("addLastUse", slot);

@@ -8,6 +8,7 @@
 #include "dense/elementwise.h"
 #include "dense/exact_totals.h"
 #include "exchange.h"
+#include "graph/gpu_region.h"
 #include "indexing/index_cache.h"
 #include "indexing/messages.h"
 #include "indexing/rows.h"
@@ -20,15 +21,24 @@ namespace {
 Plan last_plan;
 Bounds last_bounds = Bounds::kError;
 
-// Checks indices against the plan of the last `strew_plan`, and returns their row numbers.
-// `is_source` chooses the plan's second addressing, which an op such as gatherReduce reads through.
-Handle CheckedRows(Handle handle, const Text& name, bool is_source) {
+Handle PublishRows(Handle handle, const Text& name, const Addressing& addressing, Bounds bounds) {
   const Tensor& indices = FromHandle(handle);
-  const Rows rows = ResolveRows(indices, StringOf(name).c_str(),
-                                is_source ? last_plan.source : last_plan.index, last_bounds);
+  const Rows rows = ResolveRows(indices, StringOf(name).c_str(), addressing, bounds);
   return Publish({{static_cast<int64_t>(rows.count)},
                   DType::kUint32,
                   rows.owned ? rows.owned : indices.storage});
+}
+
+// Checks indices against the plan of the last `strew_plan`, and returns their row numbers.
+// `is_source` chooses the plan's second addressing, which an op such as gatherReduce reads through.
+Handle CheckedRows(Handle indices, const Text& name, bool is_source) {
+  return PublishRows(indices, name, is_source ? last_plan.source : last_plan.index, last_bounds);
+}
+
+// Likewise for a kResolve of a region on the GPU.
+Handle CheckedRegionRows(Handle indices, const Text& name, Handle region, InstructionId id) {
+  const Instruction& resolve = FromHandle<GpuRegion>(region).instructions[id];
+  return PublishRows(indices, name, *resolve.addressing, resolve.bounds);
 }
 
 // A number that identifies a tensor's present contents, for use as a cache key. Writing to the
@@ -80,6 +90,7 @@ STREW_HOT_CALL Handle strew_plan(size_t op_number, size_t input_count) {
 EMSCRIPTEN_BINDINGS(webgpu) {
   using emscripten::function;
   function("checkedRows(indices, name, isSource)", Catching<CheckedRows>::Call);
+  function("checkedRegionRows(indices, name, region, id)", Catching<CheckedRegionRows>::Call);
   function("serialOf(indices)", SerialOf);
   function("trackContents(tensor)", Catching<TrackContents>::Call);
   function("isSerialAlive(serial)", BufferCache::IsAlive);

@@ -2,12 +2,14 @@
 // and ops. This program is itself built for wasm, so that its offsets are those of the library.
 #include <cstddef>
 #include <cstdio>
+#include <string_view>
 #include <utility>
 
 #include "../exchange.h"
 #include "bridges/file_codes.h"
 #include "core/array.h"
 #include "ops/registry.h"
+#include "regions/instruction.h"
 
 namespace strew {
 
@@ -67,7 +69,31 @@ void PrintLayouts() {
                FIELD(Plan, offset), FIELD(Plan, split)});
 }
 
+// Adds the enumerators from `kNumber` on, with `kLogSigmoid` as 'logSigmoid'. They are read from
+// this function's own signature, where Clang spells a number that has no name as a cast.
+template <class Enum, int kNumber = 0, Enum kValue = static_cast<Enum>(kNumber)>
+void AddEnumerators(Joined& list) {
+  constexpr std::string_view kSignature = __PRETTY_FUNCTION__;
+  constexpr std::string_view kLast = kSignature.substr(kSignature.rfind("::") + 2);
+  if constexpr (kLast[0] == 'k') {
+    const char initial[] = {static_cast<char>(kLast[1] - 'A' + 'a'), '\0'};
+    list.Add(Format("'{}{}'", initial, String(kLast.substr(2, kLast.size() - 3))));
+    AddEnumerators<Enum, kNumber + 1>(list);
+  }
+}
+
+template <class Enum>
+void PrintEnumerators(const char* name) {
+  Joined list(", ");
+  AddEnumerators<Enum>(list);
+  Print("export const {} = [{}] as const;", name, list.text());
+}
+
 void PrintEnums() {
+  PrintEnumerators<Opcode>("opcodeNames");
+  PrintEnumerators<MapFunction::Kind>("mapKindNames");
+  PrintEnumerators<Unary>("unaryNames");
+  PrintEnumerators<Binary>("binaryNames");
   Print("export const dtypeNames = [{}] as const;", Quoted(kDTypeNames));
   Print("/** Code 1 is the first. */\nexport const errorCodes = [{}] as const;",
         Quoted(kCodeNames));

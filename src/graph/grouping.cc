@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/gpu_region.h"
 #include "graph/simplify.h"
 #include "regions/builder.h"
 #include "regions/columns.h"
@@ -51,6 +52,7 @@ struct Candidate {
   size_t rows = 0;     // The most rows that all its instructions can be divided into.
   size_t largest = 0;  // The size of its largest result that is computed by rows.
   size_t instructions = 0;
+  bool reduces = false;  // Whether it reduces within its rows.
   int32_t seen_in = -1;  // The last search of MustFinishBefore that reached it.
   bool is_listed = false;
 
@@ -67,27 +69,30 @@ Candidate CandidateOf(const Step& step) {
   const auto is_empty = [](const Port& port) {
     return port.slot != kNone && port.tensor.size() == 0;
   };
-  if (step.def->formula == nullptr || (step.note.on_gpu && !step.Is(kElementwise)) ||
-      IsView(step) || is_empty(step.outputs[0]) || std::ranges::any_of(step.inputs, is_empty)) {
+  if (step.def->formula == nullptr || step.lacks_kernel || IsView(step) ||
+      is_empty(step.outputs[0]) || std::ranges::any_of(step.inputs, is_empty)) {
     return candidate;
   }
   const StepCall call(step);
   candidate.formula = Formula((*call).inputs);
   candidate.result = step.def->formula(*call, step.plan, candidate.formula);
+  if (step.note.on_gpu && !AdaptToGpu(candidate.formula, candidate.result)) return Candidate();
   candidate.instructions = candidate.formula.instructions.size();
   for (const Instruction& instruction : candidate.formula.instructions) {
     candidate.rows = std::gcd(candidate.rows, instruction.rows);
+    candidate.reduces = candidate.reduces || ReducesWithinRows(instruction);
     if (!instruction.IsInvariant() && !instruction.IsSink())
       candidate.largest = std::max(candidate.largest, instruction.size);
   }
   return candidate;
 }
 
-// A region is on one device. On a GPU all its steps must have the same size, since each thread
-// computes the same elements of every step.
-bool MayShareRegion(const Step& a, const Step& b) {
-  return a.note.on_gpu == b.note.on_gpu &&
-         (!a.note.on_gpu || a.result().size() == b.result().size());
+// Whether two groups have rows that suit one region on their device.
+bool SuitOneRegion(const Candidate& a, const Candidate& b, bool on_gpu) {
+  const size_t rows = std::gcd(a.rows, b.rows);
+  const size_t widest = std::max(a.largest, b.largest) / rows;
+  if (on_gpu) return widest <= kWidestGpuRow || (!a.reduces && !b.reduces);
+  return widest <= kWidestRegionRow || rows >= kLeastWideRegionRows;
 }
 
 // Whether a step that fuses with no other still runs faster as a region than by its own kernel.
@@ -189,16 +194,18 @@ class Grouping {
   // Merges a step's group with earlier ones that read the same large input by rows, such as two
   // scatters by the same indices. The input is then read once, and the indices are checked once.
   // Wide rows gain too little from that, and their scatters would crowd each other out of cache.
+  // On a GPU every merge saves a dispatch, whatever the sizes.
   void JoinSiblings(int32_t at) {
     const Step& step = *builder_.steps[at];
+    const bool on_gpu = step.note.on_gpu;
     // By itself, a reduction to a few columns takes many rows as one, and is much faster.
-    if (step.Is(kReducesAxes) && GroupOf(at).members.size() == 1 && step.result().size() > 1 &&
-        step.result().size() <= kWidestNarrowRow) {
+    if (!on_gpu && step.Is(kReducesAxes) && GroupOf(at).members.size() == 1 &&
+        step.result().size() > 1 && step.result().size() <= kWidestNarrowRow) {
       return;
     }
-    for (size_t slot = 0; slot < step.inputs.size() && !step.note.on_gpu; ++slot) {
+    for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
       const Port& port = step.inputs[slot];
-      if (port.slot == kNone || port.tensor.size() < kLeastNarrowRows ||
+      if (port.slot == kNone || port.tensor.size() < (on_gpu ? 2 : kLeastNarrowRows) ||
           !candidates_[at].ReadsByRows(slot)) {
         continue;
       }
@@ -208,7 +215,7 @@ class Grouping {
         const int32_t sibling = row_reads_[read].reader;
         const Candidate& a = GroupOf(sibling);
         const Candidate& b = GroupOf(at);
-        if (std::max(a.largest, b.largest) / std::gcd(a.rows, b.rows) <= kWidestNarrowRow)
+        if (on_gpu || std::max(a.largest, b.largest) / std::gcd(a.rows, b.rows) <= kWidestNarrowRow)
           Merge(sibling, at);
         if (&GroupOf(sibling) == &GroupOf(at)) break;
       }
@@ -249,16 +256,15 @@ class Grouping {
     const int32_t other = std::max(candidates_[earlier].group, candidates_[later].group);
     Candidate& a = candidates_[into];
     Candidate& b = candidates_[other];
-    const size_t rows = std::gcd(a.rows, b.rows);
-    const size_t largest = std::max(a.largest, b.largest);
-    if (into == other || !MayShareRegion(*builder_.steps[into], *builder_.steps[other]) ||
-        a.instructions + b.instructions > kMostInstructions ||
-        (rows < kLeastWideRegionRows && largest / rows > kWidestRegionRow) ||
+    const bool on_gpu = builder_.steps[into]->note.on_gpu;
+    if (into == other || on_gpu != builder_.steps[other]->note.on_gpu ||
+        a.instructions + b.instructions > kMostInstructions || !SuitOneRegion(a, b, on_gpu) ||
         MustFinishBefore(into, other) || MustFinishBefore(other, into)) {
       return;
     }
-    a.rows = rows;
-    a.largest = largest;
+    a.rows = std::gcd(a.rows, b.rows);
+    a.largest = std::max(a.largest, b.largest);
+    a.reduces = a.reduces || b.reduces;
     a.instructions += b.instructions;
     for (const int32_t member : b.members) {
       candidates_[member].group = into;
@@ -281,27 +287,9 @@ class Grouping {
         if (port.slot != kNone) --builder_[port.slot].readers;
       }
     }
-    if (builder_.steps[group.members[0]]->note.on_gpu) return ListForGpu(group, listed);
     Shared<Step>& first = builder_.steps[group.members[0]];
     const bool is_region = group.members.size() > 1 || IsFasterAsRegion(*first, group);
     listed.push_back(is_region ? BuildRegion(group) : std::move(first));
-  }
-
-  // The steps stay separate, and JavaScript generates one kernel from them. The last step's note
-  // describes the whole group.
-  void ListForGpu(const Candidate& group, Steps& listed) {
-    Step& last = *builder_.steps[group.members.back()];
-    for (const int32_t member : group.members) {
-      Step& step = *builder_.steps[member];
-      listed.push_back(std::move(builder_.steps[member]));
-      if (&step == &last) break;
-      const ValueId slot = step.outputs[0].slot;
-      if (builder_[slot].readers > 0 || builder_[slot].is_kept) last.note.outputs.push_back(slot);
-      StageBuilder::Absorb(last, step);
-      step.note.members.clear();
-      last.note.op = kFusedOp;
-      ++last.joined;
-    }
   }
 
   Shared<Step> BuildRegion(const Candidate& group);
@@ -318,8 +306,10 @@ Shared<Step> Grouping::BuildRegion(const Candidate& group) {
   const auto is_within = [&](const Port& port) {
     return ProducerOf(port) != kNone && &GroupOf(ProducerOf(port)) == &group;
   };
-  RegionBuilder region;
+  const bool on_gpu = fused->note.on_gpu = builder_.steps[group.members[0]]->note.on_gpu;
+  RegionBuilder region(!on_gpu);
   Array<uint8_t> is_spare;
+  Array<IndexOrigin> origins;
   for (const int32_t member : group.members) {
     Step& step = *builder_.steps[member];
     Array<RegionBuilder::Source> sources;
@@ -337,7 +327,14 @@ Shared<Step> Grouping::BuildRegion(const Candidate& group) {
     }
     Candidate& candidate = candidates_[member];
     const bool is_sink = candidate.formula[candidate.result].IsSink();
+    auto added = static_cast<InstructionId>(region.instructions().size());
     candidate.result = region.Add(candidate.formula, candidate.result, sources);
+    for (; on_gpu && static_cast<size_t>(added) < region.instructions().size(); ++added) {
+      if (region.instructions()[added].opcode != Opcode::kResolve) continue;
+      const size_t slot = IndexInput(*step.def);
+      origins.push_back(
+          {added, step.def->name, step.def->input(slot).name, step.inputs[slot].tensor.shape});
+    }
     const StageBuilder::Usage& result = builder_[step.outputs[0].slot];
     if (is_sink || result.readers > 0 || result.is_kept) {
       region.Store(candidate.result, static_cast<int32_t>(fused->outputs.size()));
@@ -345,6 +342,11 @@ Shared<Step> Grouping::BuildRegion(const Candidate& group) {
     }
     StageBuilder::Absorb(*fused, step);
     fused->note.reason = step.note.reason;
+  }
+  if (on_gpu) {
+    fused->gpu_region =
+        Shared<const GpuRegion>::Make(DescribeForGpu(region.instructions(), origins));
+    return fused;
   }
   fused->region = Shared<const Region>::Make(LayOut(region.instructions(), group.rows, is_spare));
   fused->note.generated = fused->region->generated;

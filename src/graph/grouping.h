@@ -4,8 +4,8 @@
 
 namespace strew {
 
-// The last pass on a stage. It groups steps that can share one pass over their rows. A group on
-// wasm becomes one step with a region; one on the GPU is marked to run as one kernel.
+// The last pass on a stage. It groups steps that can share one pass over their rows. Each group
+// becomes one step with a region, on wasm or on the GPU.
 void FormRegions(StageBuilder& builder);
 
 }  // namespace strew

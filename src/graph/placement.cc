@@ -165,6 +165,7 @@ void PlaceByInputs(StageBuilder& builder, const GpuQueries& gpu) {
         is_read_on_wasm[result] == 0 && gpu.has_kernel(step)) {
       step.note.on_gpu = true;
     }
+    step.lacks_kernel = step.note.on_gpu && !gpu.has_kernel(step);
     step.note.reason = Format("its inputs are on {}", step.note.on_gpu ? "webgpu" : "wasm");
     for (size_t input = 0; input < step.inputs.size(); ++input) {
       const ValueId slot = step.inputs[input].slot;

@@ -11,6 +11,7 @@
 #include "core/array.h"
 #include "core/shared.h"
 #include "core/string.h"
+#include "graph/gpu_region.h"
 #include "graph/operation.h"
 #include "regions/region.h"
 
@@ -47,11 +48,13 @@ struct Step {
   Shared<const Attrs> attrs;
   Plan plan;
   Shared<const Region> region;
+  Shared<const GpuRegion> gpu_region;
   Array<Port> inputs;
   Array<Port> outputs;
   Array<ValueId> last_uses;  // The slots that no later step reads.
   StepNote note;
-  int32_t joined = 0;  // On a GPU: how many of the steps just before it share its kernel.
+  // Its inputs are on the GPU, which has no kernel for it. It must then fail as an eager call does.
+  bool lacks_kernel = false;
   // Other steps have taken over its work, so it is dropped if nothing reads it.
   bool is_absorbed = false;
 

@@ -40,7 +40,7 @@ InstructionId RegionBuilder::Intern(const Instruction& instruction) {
 Instruction RegionBuilder::AsDot(const Instruction& sum) {
   const bool sums_rows =
       sum.opcode == kReduce && sum.reduce == Reduce::kSum && sum.split.inner == 1 && !sum.is_exact;
-  if (!sums_rows || sum.split.length < 4) return sum;
+  if (!forms_dots_ || !sums_rows || sum.split.length < 4) return sum;
   const Instruction product = code_[sum.operands[0]];
   const Binary op = product.function.binary;
   if (product.function.kind != MapFunction::Kind::kBinary ||

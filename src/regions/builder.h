@@ -19,6 +19,9 @@ class RegionBuilder {
     int32_t input = -1;
   };
 
+  // A WGSL kernel reads every factor in place, so it has no use for a kDot.
+  explicit RegionBuilder(bool forms_dots = true) : forms_dots_(forms_dots) {}
+
   // Appends an op, given a source for each of its inputs. `result` is an id within `formula`, and
   // the id that it has within the region is returned.
   InstructionId Add(const Formula& formula, InstructionId result, std::span<const Source> sources);
@@ -34,6 +37,7 @@ class RegionBuilder {
   void ReadAsTable(InstructionId factor, const Instruction& sum, InstructionId* table_and_rows);
   Instruction StoreOf(InstructionId id) const;
 
+  bool forms_dots_;
   Formula code_;
 };
 

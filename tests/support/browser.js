@@ -17,7 +17,17 @@ const OFFLINE_FLAGS = [
   '--disable-component-update',
   '--disable-sync',
 ];
-const SOFTWARE_WEBGPU_FLAGS = ['--enable-unsafe-webgpu', '--use-webgpu-adapter=swiftshader'];
+/**
+ * A setting of Dawn's, with which it clears workgroup memory by a loop. SwiftShader's own way takes
+ * up to a second to compile for each shader.
+ */
+export const QUICK_COMPILES =
+  'disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension';
+const SOFTWARE_WEBGPU_FLAGS = [
+  `--${QUICK_COMPILES}`,
+  '--enable-unsafe-webgpu',
+  '--use-webgpu-adapter=swiftshader',
+];
 
 /** A Playwright browser. With `webgpu`, pages get SwiftShader's software adapter. */
 export async function launchChromium({ webgpu = true, args = [] } = {}) {

@@ -4,7 +4,7 @@ import { existsSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { runInThisContext } from 'node:vm';
 import { root } from '../../tools/paths.js';
-import { chromiumPath } from './browser.js';
+import { chromiumPath, QUICK_COMPILES } from './browser.js';
 
 const DRIVER = 'vk_swiftshader_icd.json';
 const LOADER = 'libvulkan.so.1';
@@ -33,7 +33,7 @@ function useSwiftShader() {
 async function createGpu() {
   useSwiftShader();
   try {
-    const gpu = (await import('webgpu')).create([]);
+    const gpu = (await import('webgpu')).create([QUICK_COMPILES]);
     return (await gpu.requestAdapter()) ? gpu : undefined;
   } catch {
     return undefined;

@@ -8,6 +8,7 @@ describeWithChromium('WebGPU in Chromium', () => {
   let server;
   let browser;
   let page;
+  let device;
   const complaints = [];
 
   const call = (name, ...args) =>
@@ -26,12 +27,17 @@ describeWithChromium('WebGPU in Chromium', () => {
     page = await browser.newPage();
     page.on('pageerror', (error) => complaints.push(error.message));
     await page.goto(`${server.url}/blank.html`);
+    device = await call('weakenGpu');
     await call('start');
   });
 
   afterAll(async () => {
     await browser?.close();
     await server?.close();
+  });
+
+  test('the device is of the compatibility level', () => {
+    expect(device).toEqual({ threads: 128, features: [] });
   });
 
   defineSuite(call, 0.1, 2);

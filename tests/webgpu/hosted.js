@@ -2,7 +2,7 @@
 
 import * as strew from 'strew';
 import { checkCases, checkProperties } from './conformance.js';
-import { runScenario } from './scenarios/harness.js';
+import { overriding, runScenario } from './scenarios/harness.js';
 import { SCENARIOS } from './scenarios/index.js';
 
 let hostGpu = globalThis.navigator?.gpu;
@@ -11,6 +11,19 @@ let hostGpu = globalThis.navigator?.gpu;
 export function start(gpu) {
   hostGpu = gpu ?? hostGpu;
   return strew.init({ gpu });
+}
+
+/**
+ * Makes the page's GPU the least that WebGPU allows: a device of the compatibility level, with the
+ * default limits and no features. Gives what a device of it says of itself.
+ */
+export async function weakenGpu() {
+  const request = hostGpu.requestAdapter.bind(hostGpu);
+  const options = { featureLevel: 'compatibility' };
+  const sample = await (await request(options)).requestDevice();
+  const { limits, features } = sample;
+  hostGpu.requestAdapter = async () => overriding(await request(options), { limits, features });
+  return { threads: limits.maxComputeInvocationsPerWorkgroup, features: [...features] };
 }
 
 export const cases = (text, stride) => checkCases(strew, text, stride);

@@ -2,7 +2,7 @@
 // the inputs are and that the op has a kernel for their dtypes, and then calls the op's entry in
 // ./ops.
 import { StrewError } from '../errors.js';
-import { disposeAll } from '../runtime/lifetime.js';
+import { disposeAll, unscoped } from '../runtime/lifetime.js';
 import { allocate } from '../runtime/raw.js';
 import { type Attrs, inputName, type OpSchema } from '../runtime/schema.js';
 import { rules } from '../runtime/tape.js';
@@ -12,11 +12,13 @@ import { deviceError } from './acquire.js';
 import { GpuBacking, storageOf } from './backing.js';
 import { type Fault, firstFault } from './checks.js';
 import type { Gpu } from './gpu.js';
-import { Job } from './job.js';
+import { Job, type Stored } from './job.js';
 import { copy } from './kernels/move.js';
 import { type Call, type GpuOp, newOutput, storedAt } from './ops/call.js';
 import { gpuOps, isSetting, mayStayOnWasm, whyUnsupported } from './ops/index.js';
 import { type PlannedOutput, planOf } from './plan.js';
+import type { Region } from './regions/description.js';
+import { type RegionInputs, runRegion } from './regions/launch.js';
 import type { Storage } from './storage.js';
 import { download, errorOf, lend, startUpload } from './transfer.js';
 
@@ -44,20 +46,31 @@ export class GpuBackend implements Backend {
     return this.#perform(op.name, op, inputs, attrs, false, (call) => {
       const results = [(gpuOps[op.name] as GpuOp).run(call)].flat();
       const checks = call.job.dependencies();
-      const outputs: Tensor[] = [];
-      try {
-        for (const [slot, { data }] of results.entries()) {
-          // A result that shares an input's storage, as a reshape's does, keeps that storage's
-          // checks.
-          if (!inputs.some((input) => input && storageOf(input) === data)) data.checks = checks;
-          const { dtype, shape } = call.plan.outputs[slot] as PlannedOutput;
-          outputs.push(this.wrap(op.name, dtype, shape, data));
-        }
-      } catch (error) {
-        disposeAll(outputs);
-        throw error;
+      for (const { data } of results) {
+        // A result that shares an input's storage, as a reshape's does, keeps that storage's
+        // checks.
+        if (!inputs.some((input) => input && storageOf(input) === data)) data.checks = checks;
       }
-      return outputs;
+      return this.#wrapAll(op.name, call.plan.outputs, results);
+    });
+  }
+
+  /** Runs a region of a compiled program. Its outputs belong to no scope. */
+  applyRegion(
+    label: string,
+    region: Region,
+    { count, at }: RegionInputs,
+    outputs: readonly PlannedOutput[],
+  ): Tensor[] {
+    const usableAt: RegionInputs['at'] = (slot, isIndex) => {
+      const input = at(slot, isIndex);
+      this.#checkUsable(label, `${label}: an input is on`, input);
+      return input;
+    };
+    const isAlone = outputs.some(({ shape }) => sizeOf(shape) >= leastElementsAlone);
+    return this.#withJob(label, isAlone, (job) => {
+      const results = runRegion(job, region, { count, at: usableAt });
+      return unscoped(() => this.#wrapAll(label, outputs, results));
     });
   }
 
@@ -135,20 +148,37 @@ export class GpuBackend implements Backend {
     }
   }
 
-  #checkPlacement(label: string, op: OpSchema, input: Tensor, slot: number): void {
-    const storage = storageOf(input);
-    const subject = `${label}: ${inputName(op.inputs, slot)} is on`;
-    if (storage === undefined) {
-      // These may stay on wasm: plain JavaScript values, what gradient rules make, indices and
-      // settings.
-      if (input.isPlain || rules.running > 0 || mayStayOnWasm(op, slot)) return;
-      const advice = "move it with `await t.to('webgpu')`, or the others with `to('wasm')`";
-      throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
+  #wrapAll(op: string, planned: readonly PlannedOutput[], results: readonly Stored[]): Tensor[] {
+    const outputs: Tensor[] = [];
+    try {
+      for (const [slot, { data }] of results.entries()) {
+        const { dtype, shape } = planned[slot] as PlannedOutput;
+        outputs.push(this.wrap(op, dtype, shape, data));
+      }
+    } catch (error) {
+      disposeAll(outputs);
+      throw error;
     }
-    if (isSetting(op, slot)) {
+    return outputs;
+  }
+
+  #checkPlacement(label: string, op: OpSchema, input: Tensor, slot: number): void {
+    const subject = `${label}: ${inputName(op.inputs, slot)} is on`;
+    if (storageOf(input) && isSetting(op, slot)) {
       const advice = "pass plain numbers, or move it with `await t.to('wasm')`";
       throw new StrewError('device', `${subject} webgpu, but is read on wasm; ${advice}`);
     }
+    this.#checkUsable(label, subject, input);
+    // These may stay on wasm: plain JavaScript values, what gradient rules make, indices and
+    // settings.
+    if (storageOf(input) || input.isPlain || rules.running > 0 || mayStayOnWasm(op, slot)) return;
+    const advice = "move it with `await t.to('webgpu')`, or the others with `to('wasm')`";
+    throw new StrewError('device', `${subject} wasm, but other inputs are on webgpu; ${advice}`);
+  }
+
+  #checkUsable(label: string, subject: string, input: Tensor): void {
+    const storage = storageOf(input);
+    if (storage === undefined) return;
     storage.gpu.requireAlive(label);
     if (storage.gpu !== this.gpu) throw onAnotherDevice(subject);
     // The result of a refused batch may have an invalid buffer, and binding that would fail this
@@ -165,7 +195,6 @@ export class GpuBackend implements Backend {
     isInPlace: boolean,
     run: (call: Call) => T,
   ): T {
-    const { gpu } = this;
     const plan = planOf(label, op, inputs, attrs);
     inputs.forEach((input, slot) => {
       if (input !== undefined) this.#checkPlacement(label, op, input, slot);
@@ -183,14 +212,21 @@ export class GpuBackend implements Backend {
     }
 
     const isAlone = !isInPlace && sizeOf(plan.shape) >= leastElementsAlone;
-    if (isAlone) void gpu.submit();
-    const job = new Job(label, gpu);
-    try {
+    return this.#withJob(label, isAlone, (job) => {
       for (const input of inputs) {
         const storage = input && storageOf(input);
         if (storage) job.use(storage);
       }
       return run({ job, op, inputs, attrs, plan });
+    });
+  }
+
+  #withJob<T>(label: string, isAlone: boolean, run: (job: Job) => T): T {
+    const { gpu } = this;
+    if (isAlone) void gpu.submit();
+    const job = new Job(label, gpu);
+    try {
+      return run(job);
     } catch (cause) {
       throw deviceError(label, cause);
     } finally {

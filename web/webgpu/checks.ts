@@ -28,13 +28,17 @@ export interface Span {
   readonly bytes: number;
 }
 
+/**
+ * A few words on the GPU. A kernel "raises" a flag by making the first word non-zero, and may put
+ * details in the others. Later kernels can test it long before JavaScript hears of the failure.
+ */
+export interface Flag extends Span {
+  /** Where several flags share a buffer, the bits of the first word that count for this one. */
+  readonly mask?: number;
+}
+
 export interface Check {
-  /**
-   * Four words on the GPU. A kernel "raises" the flag by making the first word non-zero, and may
-   * put details in the others. Later kernels can test it long before JavaScript hears of the
-   * failure.
-   */
-  readonly flag?: Span | undefined;
+  readonly flag?: Flag | undefined;
   /**
    * Called once the batch has run, to work out `fault`. It is then cleared: the check is settled.
    */

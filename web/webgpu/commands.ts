@@ -29,7 +29,8 @@ export interface Dispatch extends Assembled {
 }
 
 export interface Copy {
-  readonly source: GPUBuffer;
+  /** With no source, it writes zeros. */
+  readonly source: GPUBuffer | undefined;
   readonly from: number;
   readonly target: GPUBuffer;
   readonly to: number;
@@ -40,7 +41,12 @@ export interface Copy {
 export type Command = Dispatch | Copy;
 
 /** The commands that copy the first `bytes` of `source` into `target`, at `offset`. */
-export function copies(source: GPUBuffer, target: GPUBuffer, bytes: number, offset = 0): Copy[] {
+export function copies(
+  source: Copy['source'],
+  target: GPUBuffer,
+  bytes: number,
+  offset = 0,
+): Copy[] {
   const commands: Copy[] = [];
   let from = 0;
   // Even a copy of nothing is made, since the device then checks the buffers.
@@ -105,7 +111,8 @@ export class Submitter {
           pass?.end();
           pass = undefined;
           const { source, from, target, to, bytes } = command;
-          encoder.copyBufferToBuffer(source, from, target, to, bytes);
+          if (source) encoder.copyBufferToBuffer(source, from, target, to, bytes);
+          else encoder.clearBuffer(target, to, bytes);
         }
       }
       pass?.end();

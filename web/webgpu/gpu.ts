@@ -24,8 +24,6 @@ interface Batch {
 const mapForReading = 1;
 /** No device has smaller subgroups than this. */
 const smallestSubgroup = 4;
-/** The size of a check's flag. */
-export const flagBytes = 16;
 /**
  * The first kind that occurs is reported. Memory comes first, since a lack of it causes the others.
  */
@@ -169,10 +167,12 @@ export class Gpu {
     // The block can go back at once: its next user is a later batch, which the queue runs
     // after this one.
     pool.give(uniforms);
-    const flags = checks.flatMap(({ flag, readsFlag }) => (flag && readsFlag ? [flag.buffer] : []));
-    const staging = flags[0] && pool.take(flags.length * flagBytes, usages.staging);
-    const readbacks = flags.flatMap((flag, slot) =>
-      copies(flag, (staging as Block).buffer, flagBytes, slot * flagBytes),
+    const flags = checks.flatMap(({ flag, readsFlag }) => (flag && readsFlag ? [flag] : []));
+    let end = 0;
+    const offsets = flags.map(({ bytes }) => (end += bytes) - bytes);
+    const staging = flags[0] && pool.take(end, usages.staging);
+    const readbacks = flags.flatMap(({ buffer, bytes }, slot) =>
+      copies(buffer, (staging as Block).buffer, bytes, offsets[slot]),
     );
     this.#submitter.submit([...commands, ...readbacks], uniforms.buffer);
     return staging;
@@ -199,7 +199,7 @@ export class Gpu {
       // The flags of a batch that never ran mean nothing.
       check.fault = check.readsFlag && batch.refusal ? batch.refusal : check.findFault?.(words);
       check.findFault = undefined;
-      if (check.readsFlag) words = words.subarray(flagBytes / 4);
+      if (check.readsFlag && check.flag) words = words.subarray(check.flag.bytes / 4);
     }
   }
 }

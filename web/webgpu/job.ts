@@ -5,12 +5,14 @@ import { bytesPerElement, type DType } from '../dtypes.js';
 import { type ErrorCode, StrewError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
 import { storageOf } from './backing.js';
-import { type Check, canFailRead, type Fault, firstFault, type Span } from './checks.js';
+import { type Check, canFailRead, type Fault, type Flag, firstFault, type Span } from './checks.js';
 import { mostWork, rangeWords, uniformBytes } from './commands.js';
-import { flagBytes, type Gpu } from './gpu.js';
+import { packArrays } from './pack.js';
+import type { Gpu } from './gpu.js';
 import { usages } from './pool.js';
-import { assemble } from './shader.js';
+import { type Assembled, assemble } from './shader.js';
 import { Storage } from './storage.js';
+import { printedOnce } from './text.js';
 import { bits, type Kernel, mostAxes, type Value, workgroupSize } from './wgsl.js';
 
 /** A value whose elements are in a GPU buffer, as opposed to a single number in the uniforms. */
@@ -19,8 +21,8 @@ export interface Stored extends Value {
 }
 
 /**
- * Words the message for bad input that a kernel found at `position`. `recorded` is the rest of the
- * check's flag, where the kernel may have put details such as the bad index.
+ * Words the message for bad input that a kernel found at `position`. `recorded` has any details
+ * that the kernel gave, such as the bad index.
  */
 export type Describe = (position: number, ...recorded: [number, number, number]) => string;
 
@@ -29,6 +31,10 @@ export type Describe = (position: number, ...recorded: [number, number, number])
  * inherit a longer list than the last, so a list that passes this length is merged into one check.
  */
 const mostChecks = 16;
+
+const raiseIfAny = printedOnce((count: number) =>
+  Array.from({ length: count }, (_, k) => `raise(0, part${k}(0) & p.mask${k});`).join(''),
+);
 
 export class Job {
   readonly #checks = new Set<Check>();
@@ -69,10 +75,10 @@ export class Job {
     return { dtype, size, data };
   }
 
-  /** As {@link stored}, but a single number from wasm goes in the uniforms, and needs no buffer. */
+  /** As {@link stored}, but a single number of up to 32 bits from wasm goes in the uniforms. */
   operand(tensor: Tensor): Value {
     const { dtype, size } = tensor;
-    if (size !== 1 || tensor.backing !== undefined) return this.stored(tensor);
+    if (size !== 1 || tensor.backing || bytesPerElement(dtype) > 4) return this.stored(tensor);
     const data = tensor.storage(this.op).reduceRight((word, byte) => word * 256 + byte, 0);
     return { dtype, size, data };
   }
@@ -89,15 +95,9 @@ export class Job {
   launch(kernel: Kernel): void {
     if (kernel.threads === 0) return;
     const { gpu } = this;
-    const assembled = assemble(kernel, gpu.largestBinding);
-    const { length } = assembled.buffers;
-    if (length > gpu.mostBindings) {
-      const need = `its tensors need ${length} bindings of at most ${gpu.largestBinding} bytes`;
-      const limit = `but the device allows ${gpu.mostBindings}; split them, or raise its limits`;
-      throw new StrewError('memory', `${this.op}: ${need}, ${limit}`);
-    }
+    const assembled = this.#assembleWithinLimits(kernel);
     // A thread with no loop is taken to use each of its arrays once.
-    const workPerGroup = workgroupSize * Math.max(kernel.work ?? length, 1);
+    const workPerGroup = workgroupSize * Math.max(kernel.work ?? assembled.buffers.length, 1);
     const atOnce = Math.min(Math.floor(mostWork / workPerGroup) || 1, gpu.mostWorkgroups);
     const workgroups = Math.ceil(kernel.threads / workgroupSize);
     for (let firstGroup = 0; firstGroup < workgroups; firstGroup += atOnce) {
@@ -118,28 +118,36 @@ export class Job {
    * A new check, with a flag for kernels to raise. A thread that finds bad input calls
    * `raise(0, ~position)`. That is an atomic maximum, so the lowest position is the one reported.
    */
-  watch(code: ErrorCode, describe: Describe): FlagCheck {
-    const findFault = ([flag, a = 0, b = 0, c = 0]: Uint32Array): Fault | undefined => {
-      if (!flag) return undefined;
+  watch(code: ErrorCode, describe: (position: number) => string): FlagCheck {
+    return this.watchFlag(this.newFlag(), code, ([word = 0]) => describe(~word >>> 0));
+  }
+
+  /** A new check that fails if `flag` is raised. `describe` gets the flag's words. */
+  watchFlag(flag: Flag, code: ErrorCode, describe: (words: Uint32Array) => string): FlagCheck {
+    const findFault = (words: Uint32Array): Fault | undefined => {
+      if (!((words[0] ?? 0) & (flag.mask ?? -1))) return undefined;
       // Nothing may throw here. If the heap has no room for the message, a shorter one serves.
-      const message = describe(~flag >>> 0, a, b, c) ?? ` fails at position ${~flag >>> 0}`;
-      return { code, message, isBadInput: true };
+      return { code, message: describe(words) ?? ' fails its check', isBadInput: true };
     };
-    const check = { flag: this.#newFlag(), readsFlag: true, findFault };
+    const check = { flag, readsFlag: true, findFault };
     this.gpu.batch.checks.push(check);
     return check;
   }
 
   /** Makes the job's results depend on `check`. Its message gets the op and `subject` in front. */
   require(check: Check, subject = ''): void {
-    if (!canFailRead(check)) return;
-    const named = (fault: Fault): Fault =>
-      fault.isBadInput ? { ...fault, message: `${this.op}: ${subject}${fault.message}` } : fault;
-    this.#checks.add(this.derive([check], check.flag, named));
+    if (canFailRead(check)) this.#checks.add(this.named(check, `${this.op}: ${subject}`));
+  }
+
+  /** A check that fails as `check` does, with `prefix` in front of a message about bad input. */
+  named(check: Check, prefix: string): Check {
+    const prefixed = (fault: Fault): Fault =>
+      fault.isBadInput ? { ...fault, message: prefix + fault.message } : fault;
+    return this.derive([check], check.flag, prefixed);
   }
 
   /** A check that fails if any of `parts` does, with that fault passed through `change`. */
-  derive(parts: readonly Check[], flag: Span | undefined, change = (fault: Fault) => fault): Check {
+  derive(parts: readonly Check[], flag: Flag | undefined, change = (fault: Fault) => fault): Check {
     const findFault = (): Fault | undefined => {
       const fault = firstFault(parts);
       return fault && change(fault);
@@ -151,15 +159,17 @@ export class Job {
 
   /** One flag that is raised if the flag of any of `checks` is. Undefined if none has a flag. */
   anyFlag(checks: readonly Check[]): Span | undefined {
-    const flags = new Set(checks.flatMap(({ flag }) => flag ?? []));
-    if (flags.size <= 1) return [...flags][0];
-    const flag = this.#newFlag();
-    for (const part of flags) {
+    const flags = [...new Set(checks.flatMap(({ flag }) => flag ?? []))];
+    if (flags.length <= 1 && flags[0]?.mask === undefined) return flags[0];
+    const flag = this.newFlag();
+    while (flags.length > 0) {
+      const parts = flags.splice(0, this.gpu.mostBindings - 1);
       this.launch({
         threads: 1,
-        arrays: { part: bits(part) },
+        arrays: Object.fromEntries(parts.map((part, k) => [`part${k}`, bits(part)])),
+        params: Object.fromEntries(parts.map(({ mask = -1 }, k) => [`mask${k}`, mask])),
         atomics: flag,
-        body: 'raise(0, part(0));',
+        body: raiseIfAny(parts.length),
       });
     }
     return flag;
@@ -180,12 +190,25 @@ export class Job {
     for (const temporary of this.#temporaries) temporary.release();
   }
 
+  #assembleWithinLimits(kernel: Kernel): Assembled {
+    const { largestBinding, mostBindings } = this.gpu;
+    const assembled = assemble(kernel, largestBinding);
+    const { length } = assembled.buffers;
+    if (length <= mostBindings) return assembled;
+    const packed = packArrays(this, kernel, length - mostBindings);
+    if (packed) return assemble(packed, largestBinding);
+    const need = `its tensors need ${length} bindings of at most ${largestBinding} bytes`;
+    const limit = `but the device allows ${mostBindings}; split them, or raise its limits`;
+    throw new StrewError('memory', `${this.op}: ${need}, ${limit}`);
+  }
+
   /**
    * Flags bypass the pool: they must start at zero, and nothing tracks when their last check goes.
    */
-  #newFlag(): Span {
-    return { buffer: this.gpu.createBuffer(flagBytes, usages.storage), bytes: flagBytes };
+  newFlag(words = 1): Span {
+    const bytes = 16 * Math.ceil(words / 4);
+    return { buffer: this.gpu.createBuffer(bytes, usages.storage), bytes };
   }
 }
 
-export type FlagCheck = Check & { readonly flag: Span };
+export type FlagCheck = Check & { readonly flag: Flag };

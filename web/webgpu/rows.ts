@@ -1,15 +1,14 @@
 // Gathers and scatters do not read indices directly. The indices are first checked and turned into
 // one row number for each pick, and for a scatter the picks are then sorted into groups by row.
 // Both results are cached on the device, so an index tensor that is used again pays for neither.
-import { dtypeNames } from '../dtypes.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
 import { storageOf } from './backing.js';
 import type { Check } from './checks.js';
 import type { Gpu } from './gpu.js';
-import type { Describe, Job } from './job.js';
+import type { Job } from './job.js';
 import { group } from './kernels/group.js';
-import { resolve } from './kernels/resolve.js';
+import { resolved, resolving } from './kernels/resolve.js';
 import { type Call, inputAt, maskOf } from './ops/call.js';
 import type { Addressing } from './plan.js';
 import type { Storage } from './storage.js';
@@ -23,11 +22,26 @@ export interface Rows {
    * The picks sorted by row, as kernels/group.ts lays them out. The first call does the sorting.
    */
   groups(): Storage;
+  /** The most picks that any one row has, if that is known. */
+  readonly longestRow?: number | undefined;
+}
+
+/** A tensor of indices, and how they address a table. */
+export interface IndexUse {
+  readonly indices: Tensor;
+  /** The name of the op's input, for messages. */
+  readonly name: string;
+  readonly addressing: Addressing;
+  readonly bounds: string;
+  /** Has C++ check indices that are on wasm. Gives the handle of their row numbers. */
+  readonly checkOnWasm: () => number;
+  /** Whether `groups()` will be called. The sort's first dispatch then checks the indices too. */
+  readonly willGroup?: boolean;
 }
 
 interface CacheEntry {
   readonly numbers: Storage;
-  groups?: Storage;
+  groups: Storage | undefined;
   readonly check: Check | undefined;
   readonly generation: number;
   release(): void;
@@ -61,38 +75,27 @@ function evictStale(cache: Cache): void {
   }
 }
 
-function resolveOnHost(job: Job, indices: Tensor, name: string, isSource: boolean): Storage {
-  const numbers = Tensor.adopt(
-    checked(job.op, bindings.checkedRows(indices.handle, name, isSource)),
-  );
+type Resolved = Pick<CacheEntry, 'numbers' | 'groups' | 'check'>;
+
+function resolveOnHost(job: Job, { checkOnWasm }: IndexUse): Resolved {
+  const rows = Tensor.adopt(checked(job.op, checkOnWasm()));
   try {
-    return job.scratch(4 * numbers.size, numbers.storage(job.op));
+    const numbers = job.scratch(4 * rows.size, rows.storage(job.op));
+    return { numbers, groups: undefined, check: undefined };
   } finally {
-    numbers.dispose();
+    rows.dispose();
   }
 }
 
-function describeBadIndex(
-  { dims, dtype }: Tensor,
-  { coordinates, depth, firstAxis }: Addressing,
-): Describe {
-  return (position, low, high) => {
-    const [size] = coordinates[position % depth] as [number];
-    const axis = firstAxis + (position % depth);
-    return bindings.describeBadIndex(
-      dims,
-      position,
-      low,
-      high,
-      dtypeNames.indexOf(dtype),
-      axis,
-      size,
-    );
-  };
-}
-
-function canFail(bounds: string, { rows }: Addressing): boolean {
-  return bounds === 'clamp' || bounds === 'edge' ? rows === 0 : bounds !== 'skip';
+function resolveOnGpu(job: Job, use: IndexUse, mask?: KernelArray): Resolved {
+  const { indices, addressing, bounds, willGroup } = use;
+  const picks = addressing.batches * addressing.picks;
+  const numbers = job.scratch(4 * picks);
+  const stored = job.stored(indices);
+  const [source, check] = resolving(job, numbers, stored, indices.dims, addressing, bounds, mask);
+  if (willGroup) return { numbers, groups: group(job, source, addressing), check };
+  job.launch({ ...source, threads: picks, body: '_ = rowOf(i);' });
+  return { numbers, groups: undefined, check };
 }
 
 /** Wraps row numbers that an op has computed itself. They are not cached. */
@@ -106,36 +109,46 @@ export function ownRows(
   return {
     numbers,
     addressing,
-    groups: () => (groups ??= group(job, numbers, addressing, isSorted)),
+    groups: () => (groups ??= group(job, resolved(numbers), addressing, isSorted)),
   };
 }
 
 /** The rows of ids that have a mask. They are not cached, since the mask may differ next time. */
-function maskedRowsOf(call: Call, slot: number, mask: KernelArray): Rows {
-  const { job, plan, op } = call;
-  const { bounds = 'error' } = call.attrs;
-  const ids = inputAt(call, slot);
-  const check = canFail(bounds, plan.index)
-    ? job.watch('index', describeBadIndex(ids, plan.index))
-    : undefined;
-  const numbers = resolve(job, job.stored(ids), plan.index, bounds, check, mask);
-  if (check) job.require(check, op.inputs[slot]);
-  return ownRows(job, numbers, plan.index);
+function maskedRows(job: Job, use: IndexUse, mask: KernelArray): Rows {
+  const { numbers, groups, check } = resolveOnGpu(job, use, mask);
+  if (check) job.require(check, use.name);
+  const rows = ownRows(job, numbers, use.addressing);
+  return groups ? { ...rows, groups: () => groups } : rows;
 }
 
 /**
  * The rows that the indices in input `slot` address, under the plan's addressing named by
  * `through`. A bad index on wasm throws here. One on the GPU fails a check of the job's.
  */
-export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = 'index'): Rows {
-  const mask = maskOf(call);
-  if (mask) return maskedRowsOf(call, slot, mask);
-  const { job, plan, op } = call;
+export function rowsOf(
+  call: Call,
+  slot: number,
+  through: 'index' | 'source' = 'index',
+  willGroup = false,
+): Rows {
   const { bounds = 'error' } = call.attrs;
-  const { generation } = job.gpu.pool;
   const indices = inputAt(call, slot);
-  const name = op.inputs[slot] as string;
-  const addressing = plan[through];
+  const name = call.op.inputs[slot] as string;
+  const addressing = call.plan[through];
+  const checkOnWasm = () => bindings.checkedRows(indices.handle, name, through === 'source');
+  const use = { indices, name, addressing, bounds, checkOnWasm, willGroup };
+  const mask = maskOf(call);
+  return mask ? maskedRows(call.job, use, mask) : cachedRows(call.job, use);
+}
+
+/** As {@link rowsOf}, for a scatter that will ask for their `groups()`. */
+export function groupedRowsOf(call: Call, slot: number): Rows {
+  return rowsOf(call, slot, 'index', true);
+}
+
+export function cachedRows(job: Job, use: IndexUse): Rows {
+  const { indices, name, addressing, bounds } = use;
+  const { generation } = job.gpu.pool;
   const storage = storageOf(indices);
   const cache = storage?.cache ?? hostCacheOf(job.gpu);
   // Row numbers depend on neither the table's width nor its planes, so those stay out of the cache
@@ -149,15 +162,10 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
   let entry = cache.get(serial() + usage) as CacheEntry | undefined;
   if (entry?.generation !== generation) {
     if (storage === undefined) evictStale(cache);
-    const check =
-      storage && canFail(bounds, addressing)
-        ? job.watch('index', describeBadIndex(indices, addressing))
-        : undefined;
-    const numbers = storage
-      ? resolve(job, job.stored(indices), addressing, bounds, check)
-      : resolveOnHost(job, indices, name, through === 'source');
+    const { numbers, groups, check } = (storage ? resolveOnGpu : resolveOnHost)(job, use);
     entry = {
       numbers,
+      groups,
       check,
       generation,
       release() {
@@ -167,6 +175,7 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
     };
     if (serial() !== 0) {
       numbers.retain();
+      groups?.retain();
       evict(cache, serial() + usage);
       if (cache.size >= (storage ? mostEntriesPerStorage : mostHostEntries)) {
         const [oldest] = cache;
@@ -187,7 +196,7 @@ export function rowsOf(call: Call, slot: number, through: 'index' | 'source' = '
     addressing,
     groups() {
       if (found.groups === undefined) {
-        found.groups = group(job, found.numbers, addressing);
+        found.groups = group(job, resolved(found.numbers), addressing);
         if (cache.get(key) === found) found.groups.retain();
       }
       return job.use(found.groups);

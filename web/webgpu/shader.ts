@@ -16,7 +16,7 @@ export interface Assembled {
   readonly buffers: readonly GPUBufferBinding[];
 }
 
-/** An array's part in the shader. With no `windows`, its one item is in the uniforms. */
+/** An array's part in the shader. With no `windows`, its `data` is in the uniforms. */
 interface ArrayLayout extends Omit<KernelArray, 'data'> {
   readonly name: string;
   readonly windows: number;
@@ -70,8 +70,8 @@ function keyOf(layout: Layout): string {
   const { body, declarations, cooperative, subgroups, arrays, paramNames, hasAtomics } = layout;
   const key = [serialOf(body), serialOf(declarations), flagsOf(cooperative, subgroups, hasAtomics)];
   key.push(paramNames.length, ...paramNames.map(serialOf));
-  for (const { name, windows, bytes, writes, repeatsFirst, decode } of arrays) {
-    key.push(serialOf(name), windows, bytes, flagsOf(writes, repeatsFirst));
+  for (const { name, windows, bytes, writes, repeatsFirst, isPacked, decode } of arrays) {
+    key.push(serialOf(name), windows, bytes, flagsOf(writes, repeatsFirst, isPacked));
     key.push(serialOf(decode?.[0]), serialOf(decode?.[1]));
   }
   return key.join();
@@ -114,6 +114,7 @@ function accessors(array: ArrayLayout, buffers: readonly string[], windowBytes: 
   const raw = vectorOf('u32', itemBytes / 4);
   const perWindow = windowBytes / itemBytes;
   let load = buffers.length === 0 ? `return p.${name};` : '';
+  if (array.isPacked) load = `return raw_pack(p.${name} + i);`;
   let store = '';
   buffers.forEach((buffer, window) => {
     const item = `${buffer}[i - ${window * perWindow}]`;

@@ -28,6 +28,8 @@ export interface KernelArray {
   /** The size of one item. An item of less than 4 bytes is read into the low bits of a u32. */
   readonly bytes: number;
   readonly writes?: boolean;
+  /** If true, `data` is the word at which the items start in the array `pack` (see pack.ts). */
+  readonly isPacked?: boolean;
   /** If true, `x(i)` reads the first item whatever `i` is. */
   readonly repeatsFirst?: boolean;
   /**

@@ -1,50 +1,5 @@
-import {
-  assertEqual,
-  assertFails,
-  assertHolds,
-  errorOf,
-  filled,
-  overriding,
-  scrambled,
-} from './harness.js';
-
-const placesOf = (f) => f.explain().map(({ op, device }) => `${op} ${device}`);
-
-/** Turns to a device that counts its dispatches, each of which has a bind group. */
-async function useCounting(s) {
-  const counts = { dispatches: 0 };
-  await s.useDevice((device) => ({
-    createBindGroup(descriptor) {
-      counts.dispatches += descriptor.entries.length > 1;
-      return device.createBindGroup(descriptor);
-    },
-  }));
-  return counts;
-}
-
-/** Calls `fn` compiled on `tensors` moved to the GPU, and expects the results that it has on wasm. */
-async function assertAsOnWasm(s, fn, tensors) {
-  const f = s.compile(fn);
-  const moved = await Promise.all(tensors.map((x) => s.move(x, 'webgpu')));
-  const [actual, expected] = s.own([f(...moved), fn(...tensors)]);
-  for (const [at, result] of actual.entries()) {
-    assertEqual([result.device, result.shape], ['webgpu', expected[at].shape]);
-    await assertHolds(result, expected[at].data());
-  }
-  const places = placesOf(f);
-  f.dispose();
-  return places;
-}
-
-const whole = (s, seed, ...shape) =>
-  s.tensor(
-    filled(
-      Float32Array,
-      shape.reduce((a, b) => a * b),
-      (i) => scrambled(i + 99 * seed, 9) + 1,
-    ),
-    { shape },
-  );
+import { assertAsOnWasm, placesOf, useCounting, whole } from './compiling.js';
+import { assertEqual, assertFails, assertHolds, errorOf, overriding } from './harness.js';
 
 export const compiled = {
   async 'an element-wise region is one dispatch, with broadcasts, casts and several results'(s) {
@@ -118,13 +73,13 @@ export const compiled = {
     f.dispose();
   },
 
-  async 'ops whose fused form has no kernel run one by one'(s) {
+  async 'a dot of integers, whose products wrap, is no gatherDot'(s) {
     const dots = (x) => [s.sum(s.mul(s.gather(x, [0, 2]), s.gather(x, [1, 1])), { axes: 1 })];
     const table = whole(s, 0, 3, 4);
     assertEqual(await assertAsOnWasm(s, dots, [table]), ['gatherDot webgpu']);
     assertEqual(
       await assertAsOnWasm(s, dots, [s.cast(table, 'int32')]),
-      ['gather', 'gather', 'mul', 'sum'].map((op) => `${op} webgpu`),
+      ['fused', 'sum'].map((op) => `${op} webgpu`),
     );
   },
 

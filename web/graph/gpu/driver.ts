@@ -2,12 +2,10 @@
 // those on wasm. This file launches those on the GPU, and moves values between the two.
 import { withShape } from '../../ops/reshape.js';
 import { disposeAll, scope, unscoped } from '../../runtime/lifetime.js';
-import { type OpSchema, ops } from '../../runtime/schema.js';
+import { ops } from '../../runtime/schema.js';
 import { bindings, checked } from '../../runtime/wasm.js';
 import { Tensor } from '../../tensor.js';
 import type { GpuBackend } from '../../webgpu/backend.js';
-import { Job } from '../../webgpu/job.js';
-import { fuse } from '../../webgpu/kernels/map.js';
 import { isSetting, mayStayOnWasm } from '../../webgpu/ops/index.js';
 import type { Executable, FeedList } from '../executable.js';
 import { GpuState } from '../gpu-state.js';
@@ -79,14 +77,10 @@ export class GpuRun {
       if (this.wantsGpu && !backend) return;
       for (const step of stage.steps) {
         const slots = step.inputs.flatMap((port, at) =>
-          port && (!step.isOnGpu || isSetting(step.op, at)) ? port.slot : [],
+          port && (!step.isOnGpu || (!step.region && isSetting(step.op, at))) ? port.slot : [],
         );
         if (slots.some(isOnlyOnGpu)) yield slots;
-        const runParts = (): void => {
-          for (const part of [...step.joined, step]) this.#runStep(part, backend);
-        };
-        if (step.joined.length === 0) runParts();
-        else fuse(new Job(op, backend.gpu), runParts);
+        this.#runStep(step, backend);
       }
       if (!stage.isLast && stage.results.some(isOnlyOnGpu)) yield stage.results;
     } while (!stage.isLast);
@@ -102,15 +96,26 @@ export class GpuRun {
     }
   }
 
-  #launch({ op, inputs: ports, outputs, attrs }: Step, backend: GpuBackend): void {
-    const inputs = ports.map((port, at) => port && this.#input(port, op, at, backend));
+  #applyOp({ op, inputs: ports, outputs, attrs }: Step, backend: GpuBackend): Tensor[] {
+    const inputs = ports.map(
+      (port, at) => port && this.#input(port, backend, mayStayOnWasm(op, at), isSetting(op, at)),
+    );
     // The planned shape has no -1 or 0 left to work out, so it replaces the attribute.
     const { shape } = outputs[0] as Port;
-    const results = unscoped(() =>
+    return unscoped(() =>
       op === ops.reshape
         ? backend.apply(op, inputs.slice(0, 1), { shape, allowZero: true })
         : backend.apply(op, inputs, attrs.shape ? { ...attrs, shape } : attrs),
     );
+  }
+
+  #launch(step: Step, backend: GpuBackend): void {
+    const { region, inputs, outputs } = step;
+    const inputAt = (at: number, isIndex: boolean): Tensor =>
+      this.#input(inputs[at] as Port, backend, isIndex);
+    const results = region
+      ? backend.applyRegion(op, region, { count: inputs.length, at: inputAt }, outputs)
+      : this.#applyOp(step, backend);
     outputs.forEach(({ slot }, at) => {
       this.#onGpu.set(slot, results[at] as Tensor);
       this.#onlyOnGpu.add(slot);
@@ -120,15 +125,15 @@ export class GpuRun {
   /** The tensor to give a GPU step for one of its inputs, which is uploaded if it has to be. */
   #input(
     { slot, shape, keepsUpload }: Port,
-    reader: OpSchema,
-    at: number,
     backend: GpuBackend,
+    mayBeOnWasm: boolean,
+    mustBeOnWasm = false,
   ): Tensor {
     const present = this.#gpuValue(slot);
-    if (present && !isSetting(reader, at)) return withShape(present, shape);
+    if (present && !mustBeOnWasm) return withShape(present, shape);
     const onWasm = Tensor.adopt(checked(op, bindings.readSlot(this.#handle, slot)));
     // Indices on wasm are checked at once, and a single number travels with the uniforms.
-    const staysOnWasm = mayStayOnWasm(reader, at) || onWasm.size === 1;
+    const staysOnWasm = mayBeOnWasm || onWasm.size === 1;
     if (staysOnWasm) return Object.assign(withShape(onWasm, shape), { isPlain: true });
     const upload = () => unscoped(() => backend.put(op, onWasm));
     if (!keepsUpload) return withShape(this.#onGpu.set(slot, upload()).get(slot) as Tensor, shape);

@@ -6,6 +6,7 @@ import { type Attrs, findOp, type OpSchema } from '../../runtime/schema.js';
 import { bindings, checked } from '../../runtime/wasm.js';
 import { whyUnsupported } from '../../webgpu/ops/index.js';
 import { type PlannedOutput, readOutput } from '../../webgpu/plan.js';
+import type { Region } from '../../webgpu/regions/description.js';
 import type { Costs } from './costs.js';
 
 /** An input or output of a step: a slot of the program, under the shape that this step gives it. */
@@ -16,7 +17,7 @@ export interface Port extends PlannedOutput {
 }
 
 export interface Step {
-  /** Every view is a `reshape` here. A region on wasm has no op. */
+  /** Every view is a `reshape` here. A region has no op. */
   readonly op: OpSchema;
   readonly attrs: Attrs;
   readonly inputs: (Port | undefined)[];
@@ -24,8 +25,8 @@ export interface Step {
   /** The slots that no later step reads. */
   readonly lastUses: number[];
   readonly isOnGpu: boolean;
-  /** The element-wise steps just before this one that run in the same dispatch. */
-  readonly joined: readonly Step[];
+  /** Present for a region on the GPU. */
+  region?: Region;
 }
 
 export interface Stage {
@@ -71,12 +72,14 @@ export function nextStage(
     isOnlyOnGpu,
     isClosedOver: (slot: number) => isClosedOver[slot] === true,
     setWasmEstimate: (wasmEstimate: number) => Object.assign(stage, { wasmEstimate }),
-    addStep(name: string, attrsAddress: number, isOnGpu: boolean, joinedCount: number) {
+    addStep(name: string, attrsAddress: number, isOnGpu: boolean) {
       const op = findOp(name) as OpSchema;
       const attrs = attrsAddress && isOnGpu ? readAttrs(attrsAddress >>> 0) : {};
-      const joined = stage.steps.splice(stage.steps.length - joinedCount);
-      step = { op, attrs, inputs: [], outputs: [], lastUses: [], isOnGpu, joined };
+      step = { op, attrs, inputs: [], outputs: [], lastUses: [], isOnGpu };
       stage.steps.push(step);
+    },
+    addRegion(handle: number, description: string) {
+      step.region = { handle, description };
     },
     addInput: (...port: Parameters<typeof portAt>) => step.inputs.push(portAt(...port)),
     addOutput: (...port: Parameters<typeof portAt>) => step.outputs.push(portAt(...port) as Port),

@@ -1,6 +1,7 @@
 // Float sums that stay accurate at any length. WGSL has no float64, so this is compensated
 // summation: beside each running `sum`, a second float, `residual`, adds up the error of every
 // rounding.
+import { wgsl } from '../text.js';
 import { type Lanes, vectorOf } from '../wgsl.js';
 
 /** The uniform that {@link exactSums} needs: a zero whose value the shader compiler cannot know. */
@@ -19,7 +20,7 @@ export const exactSumParams = { zero: 0 };
  * exact.
  */
 export function exactSums(lanes: Lanes): string {
-  return `
+  return wgsl`
 alias F = ${vectorOf('f32', lanes)};
 alias Bits = ${vectorOf('u32', lanes)};
 fn opaque(v: F) -> F { return bitcast<F>(bitcast<Bits>(v) ^ Bits(p.zero)); }

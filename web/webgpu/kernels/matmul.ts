@@ -1,132 +1,178 @@
-// The matrix product. A thread keeps a 4 × 4 tile of the result in registers.
+// The matrix product, in tiles (see tiles.ts).
 import type { Job, Stored } from '../job.js';
-import type { Axes } from '../plan.js';
+import { printedOnce } from '../text.js';
 import {
   bits,
   isNan,
+  type Lanes,
   lanesFor,
   numbers,
+  type Scalar,
   scalarOf,
-  unlessZeroCotangent,
   type Value,
+  workgroupSize,
 } from '../wgsl.js';
+import { carefulProduct, multiplyByDots, type Product } from './dots.js';
 import { exactSumParams, exactSums } from './exact-sum.js';
 import { reduce } from './reduce.js';
+import {
+  addSteps,
+  alongSlices,
+  blockType,
+  four,
+  sliceDepth,
+  sliceLoader,
+  sumSlices,
+  tileWork,
+} from './tiles.js';
 
-export interface Product {
-  readonly m: number;
-  readonly k: number;
-  readonly n: number;
-  /** The batch axes. Their strides, one for each side, are in whole matrices. */
-  readonly axes: Axes;
-  readonly transposeA: boolean;
-  readonly transposeB: boolean;
-  /**
-   * In a gradient, the side that is the cotangent. Its zeros give 0 even when multiplied by an
-   * infinity or NaN.
-   */
-  readonly cotangent?: 'none' | 'first' | 'second' | undefined;
+/** With fewer tiles than this, the inner axis is cut into parts as well. */
+const workgroupsWanted = 512;
+const leastDepthOfPart = 256;
+/** A workgroup cannot be split among dispatches, so its work is bounded too. */
+const mostDepthOfPart = 2 ** 14;
+
+/** A tile is 64 × 32, or else 128 × 16 or 16 × 128 for a result that is only so wide or high. */
+function linesOfBFor(m: number, n: number): number {
+  if (Math.min(m, n) > 16) return 8;
+  return n <= m ? 4 : 32;
 }
 
-/** With fewer tiles than this, the inner axis is split among threads as well. */
-const threadsWanted = 2 ** 16;
-const leastInnerPerThread = 128;
-/**
- * Blocks of this many terms are summed plainly, with an error of at most 2.2e-6 of the sum of their
- * magnitudes. Only the sum of the blocks is compensated.
- */
-const termsPerBlock = 128;
-const four = [0, 1, 2, 3];
+const declarations = printedOnce(
+  (
+    scalar: Scalar,
+    linesOfB: number,
+    transposeA: boolean,
+    transposeB: boolean,
+    lanesA: Lanes,
+    lanesB: Lanes,
+  ) => `
+    alias V = vec4<${scalar}>; ${blockType} ${scalar === 'f32' ? exactSums(4) : ''}
+    ${sliceLoader('a', workgroupSize / linesOfB, !transposeA, lanesA)}
+    ${sliceLoader('b', linesOfB, transposeB, lanesB)}`,
+);
 
-/**
- * Declares `row_<name>`, which loads four adjacent elements of a row. Those outside the matrix are
- * 0.
- */
-function loader(name: string, lanes: number, rows: string, columns: string): string {
-  const element = (k: number): string =>
-    `select(0, ${name}(at + min(${k}, ${columns} - 1 - column)), column + ${k} < ${columns})`;
-  return `fn row_${name}(base: u32, row: u32, column: u32) -> V {
-    let at = base + row * ${columns} + column;
-    if (row >= ${rows}) { return V(); }
-    return ${lanes > 1 ? `${name}(at / 4)` : `V(${four.map(element)})`};
-  }`;
+const sums = four.map((r) => `sum${r}`);
+
+/** Adds the products of one slice to the sums. */
+function addSlice(
+  transposeA: boolean,
+  transposeB: boolean,
+  cotangent: Product['cotangent'],
+): string {
+  const add = (heeded: Product['cotangent']): string => {
+    const steps = sums.map((sum, r) =>
+      addSteps(sum, (j) => carefulProduct(heeded, `left[${r}][${j}]`, `right[${j}]`, 4)),
+    );
+    return alongSlices([!transposeA, transposeB], steps.join(''));
+  };
+  if (cotangent === 'none') return add('none');
+  // Testing every cotangent for 0 would slow the loop, so that is done only in a second pass over a
+  // slice that gave NaN.
+  return `
+    let before = Block(${sums.map((sum) => `${sum}Block`)});
+    ${add('none')}
+    if (any(${sums.map((sum) => isNan(`${sum}Block`, 4)).join(' | ')})) {
+      ${sums.map((sum, r) => `${sum}Block = before[${r}];`).join('')}
+      ${add(cotangent)}
+    }`;
+}
+
+const body = printedOnce(
+  (
+    isExact: boolean,
+    linesOfB: number,
+    transposeA: boolean,
+    transposeB: boolean,
+    cotangent: Product['cotangent'],
+    lanesOut: Lanes,
+  ) => {
+    const load = `
+      load_a(localId, base.x, p.m, corner.x, deep);
+      load_b(localId, base.y, p.n, corner.y, deep);`;
+    const store =
+      lanesOut > 1
+        ? 'set_out(at / 4, words);'
+        : 'for (var c = 0u; c < min(4, p.n - cell.y); c++) { set_out(at + c, words[c]); }';
+    const storeRow = (sum: string, r: number): string => `
+      if (cell.x + ${r} < p.m) {
+        let at = part * p.size + (batch * p.m + cell.x + ${r}) * p.n + cell.y;
+        let words = bitcast<vec4u>(${sum});
+        ${store}
+      }`;
+    return `
+      let part = group / p.tiles;
+      let batch = group % p.tiles / p.tileColumns / p.tileRows;
+      let tile = vec2(group / p.tileColumns % p.tileRows, group % p.tileColumns);
+      let corner = tile * vec2u(${(4 * workgroupSize) / linesOfB}, ${4 * linesOfB});
+      let line = vec2(localId / ${linesOfB}, localId % ${linesOfB});
+      let cell = corner + 4 * line;
+      let isInside = all(cell < vec2(p.m, p.n));
+      let base = walk(batch, 0, p.rank).xy * vec2(p.m, p.n) * p.depth;
+      let start = part * p.depthOfPart;
+      let stop = min(p.depth, start + p.depthOfPart);
+      ${sumSlices(sums, isExact, load, addSlice(transposeA, transposeB, cotangent))}
+      if (!isInside) { return; }
+      ${sums.map(storeRow).join('')}`;
+  },
+);
+
+function depthOfPartFor(job: Job, out: Stored, depth: number, tiles: number): number {
+  const wanted = Math.min(Math.ceil(workgroupsWanted / tiles), Math.ceil(depth / leastDepthOfPart));
+  const mostParts = Math.floor(job.gpu.largestBuffer / out.data.bytes);
+  const parts = Math.min(Math.max(wanted, Math.ceil(depth / mostDepthOfPart)), mostParts);
+  return sliceDepth * Math.ceil(depth / parts / sliceDepth);
 }
 
 export function matmul(job: Job, out: Stored, a: Value, b: Value, product: Product): void {
   const { m, k, n, axes, transposeA, transposeB, cotangent = 'none' } = product;
   if (out.size === 0) return;
+  // Tiles would be mostly empty for a vector, for small matrices, or where one side is tiny.
+  if (Math.min(m, n) === 1 || m * n < 256 || Math.min(m, n) * k < 64) {
+    multiplyByDots(job, out, a, b, product);
+    return;
+  }
   const scalar = scalarOf(out.dtype);
-  const isExact = scalar === 'f32';
-  const [tileRows, tileColumns] = [Math.ceil(m / 4), Math.ceil(n / 4)];
+  const linesOfB = linesOfBFor(m, n);
+  const tileRows = Math.ceil((m * linesOfB) / 4 / workgroupSize);
+  const tileColumns = Math.ceil(n / 4 / linesOfB);
   const tiles = (out.size / m / n) * tileRows * tileColumns;
-  const inner = Math.max(
-    leastInnerPerThread,
-    4 * Math.ceil(k / 4 / Math.ceil(threadsWanted / tiles)),
-  );
-  const parts = Math.ceil(k / inner) || 1;
+  const depthOfPart = depthOfPartFor(job, out, k, tiles);
+  const parts = Math.ceil(k / depthOfPart);
   const target = parts > 1 ? job.allocate(out.dtype, out.size * parts) : out;
   const [lanesA, lanesB] = [lanesFor(transposeA ? m : k), lanesFor(transposeB ? k : n)];
-
-  const loads = four.map(
-    (j) => `
-      let a${j} = row_a(base.x, ${transposeA ? `k + ${j}, row` : `row + ${j}, k`});
-      let b${j} = row_b(base.y, ${transposeB ? `column + ${j}, k` : `k + ${j}, column`});`,
-  );
-  const term = (r: number, j: number, isCareful: boolean): string => {
-    const left = transposeA ? `a${j}[${r}]` : `a${r}[${j}]`;
-    const right = transposeB ? `V(${four.map((c) => `b${c}[${j}]`)})` : `b${j}`;
-    if (!isCareful) return `${left} * ${right}`;
-    return unlessZeroCotangent(cotangent === 'first' ? left : right, `${left} * ${right}`, 4);
-  };
-  const sumBlock = (isCareful: boolean): string => `
-    block = array<V, 4>();
-    for (var k = first; k < min(stop, first + ${termsPerBlock}); k += 4) {
-      ${loads.join('')}
-      ${four.map((r) => `block[${r}] += ${four.map((j) => term(r, j, isCareful)).join(' + ')};`).join('')}
-    }`;
-  // Testing every cotangent for 0 would slow the loop, so that is done only in a second pass over a
-  // block that gave NaN.
-  const hasNan = four.map((r) => isNan(`block[${r}]`, 4)).join(' | ');
-  const redo = cotangent === 'none' ? '' : `if (any(${hasNan})) { ${sumBlock(true)} }`;
+  const lanes = lanesFor(n);
   job.launch({
-    threads: tiles * parts,
+    threads: tiles * parts * workgroupSize,
+    work: tileWork(linesOfB, depthOfPart),
+    cooperative: true,
     arrays: {
       a: numbers(a, lanesA, scalar),
       b: numbers(b, lanesB, scalar),
-      out: bits(target.data, 4, true),
+      out: bits(target.data, 4 * lanes, true),
     },
-    params: { ...exactSumParams, m, k, n, tileRows, tileColumns, tiles, inner, size: out.size },
+    params: {
+      ...exactSumParams,
+      m,
+      n,
+      depth: k,
+      depthOfPart,
+      tileRows,
+      tileColumns,
+      tiles,
+      size: out.size,
+    },
     axes,
-    declarations: `alias V = vec4<${scalar}>; ${isExact ? exactSums(4) : ''}
-      ${transposeA ? loader('a', lanesA, 'p.k', 'p.m') : loader('a', lanesA, 'p.m', 'p.k')}
-      ${transposeB ? loader('b', lanesB, 'p.n', 'p.k') : loader('b', lanesB, 'p.k', 'p.n')}`,
-    body: `
-      let part = i / p.tiles;
-      let column = i % p.tileColumns * 4;
-      let row = i / p.tileColumns % p.tileRows * 4;
-      let batch = i % p.tiles / p.tileColumns / p.tileRows;
-      let base = walk(batch, 0, p.rank).xy * vec2(p.m, p.n) * p.k;
-      let stop = min(p.k, (part + 1) * p.inner);
-      ${four.map((r) => `var sum${r} = V(); var residual${r} = V();`).join('')}
-      for (var first = part * p.inner; first < stop; first += ${termsPerBlock}) {
-        var block: array<V, 4>;
-        ${sumBlock(false)}
-        ${redo}
-        ${four.map((r) => (isExact ? `addTo(&sum${r}, &residual${r}, block[${r}]);` : `sum${r} += block[${r}];`)).join('')}
-      }
-      var tile = array(${four.map((r) => (isExact ? `total(sum${r}, residual${r})` : `sum${r}`))});
-      for (var r = 0u; r < min(4, p.m - row); r++) {
-        for (var c = 0u; c < min(4, p.n - column); c++) {
-          set_out(part * p.size + (batch * p.m + row + r) * p.n + column + c, bitcast<u32>(tile[r][c]));
-        }
-      }`,
+    declarations: declarations(scalar, linesOfB, transposeA, transposeB, lanesA, lanesB),
+    body: body(scalar === 'f32', linesOfB, transposeA, transposeB, cotangent, lanes),
   });
   if (parts === 1) return;
   reduce(job, out, {
     reduce: 'sum',
     length: parts,
     contiguous: false,
-    arrays: { x: numbers(target, 1) },
-    term: 'x(k * p.outputs + o)',
+    lanes,
+    arrays: { x: numbers(target, lanes) },
+    term: 'x(k * p.runs + o)',
   });
 }

@@ -1,97 +1,132 @@
 // Checks indices that are on the GPU, and turns them into row numbers without reading them back.
-import { bytesPerElement, type DType } from '../../dtypes.js';
+import { bytesPerElement, type DType, dtypeNames } from '../../dtypes.js';
+import { bindings } from '../../runtime/wasm.js';
 import type { FlagCheck, Job, Stored } from '../job.js';
 import type { Addressing } from '../plan.js';
 import type { Storage } from '../storage.js';
-import { bits, type KernelArray, type Value } from '../wgsl.js';
+import { wgsl } from '../text.js';
+import { bits, type Kernel, type KernelArray, type Value } from '../wgsl.js';
+import { reportBadValue, type Watched, watchValues } from './bad-values.js';
 
-/** Reads integers of any dtype as 64 bits: a vec2u of the low and the high word. */
+const isSigned = (dtype: DType): boolean => dtype[0] === 'i';
+
+/** An integer of any dtype as 64 bits: a vec2u of the low and the high word. `raw` has its bits. */
+export function widened(dtype: DType, raw: string): string {
+  const width = 8 * bytesPerElement(dtype);
+  if (width > 32) return raw;
+  if (!isSigned(dtype)) return wgsl`vec2u(${raw}, 0)`;
+  return wgsl`vec2u(vec2(extractBits(i32(${raw}), 0, ${width})) >> vec2u(0, 31))`;
+}
+
+/** Reads integers in that form. */
 export function integers({ data, dtype }: Value): KernelArray {
-  const bytes = bytesPerElement(dtype);
-  const signed = `vec2u(vec2(extractBits(i32(r), 0, ${8 * bytes})) >> vec2u(0, 31))`;
+  return { data, bytes: bytesPerElement(dtype), decode: ['vec2u', widened(dtype, 'r')] };
+}
+
+/**
+ * `saturated` clamps such a pair of words to an i32. No axis has 2³¹ elements, so an index that is
+ * clamped is out of range both before and after. `placeOn` gives the place on an axis that an index
+ * stands for, or SKIPPED. Its `rules` come from {@link rulesOf}.
+ */
+export const indexFunctions = `
+fn saturated(v: vec2u, isSigned: bool) -> i32 {
+  let negative = isSigned && i32(v.y) < 0;
+  let fits = v.y == select(0, SKIPPED, negative) && negative == (i32(v.x) < 0);
+  return select(select(0x7fffffff, -0x80000000, negative), i32(v.x), fits);
+}
+fn placeOn(size: u32, v: vec2u, rules: u32) -> u32 {
+  var index = saturated(v, (rules & 1) != 0);
+  if (index < 0 && (rules & 2) != 0) { index += i32(size); }
+  if ((rules & 4) != 0) { index = min(max(index, 0), i32(size) - 1); }
+  return select(SKIPPED, u32(index), u32(index) < size);
+}`;
+
+/** Three bits: whether an index has a sign, may count from the end, and is clamped. */
+export function rulesOf(dtype: DType, bounds: string): number {
+  const wraps = bounds === 'fromEnd' || bounds === 'clamp';
+  const clamps = bounds === 'clamp' || bounds === 'edge';
+  return (isSigned(dtype) ? 1 : 0) + (wraps ? 2 : 0) + (clamps ? 4 : 0);
+}
+
+export function canFail(bounds: string, { rows }: Addressing): boolean {
+  return bounds === 'clamp' || bounds === 'edge' ? rows === 0 : bounds !== 'skip';
+}
+
+/** What to watch for in indices of this shape and dtype. */
+export function watchedIndices(
+  dims: readonly number[],
+  dtype: DType,
+  { batches, picks, depth, coordinates, firstAxis }: Addressing,
+): Watched {
+  const words = bytesPerElement(dtype) > 4 ? 2 : 1;
   return {
-    data,
-    bytes,
-    decode: ['vec2u', bytes > 4 ? 'r' : dtype[0] === 'u' ? 'vec2u(r, 0)' : signed],
+    count: batches * picks * depth,
+    words,
+    describe(position, low, high) {
+      const [size] = coordinates[position % depth] as [number];
+      const axis = firstAxis + (position % depth);
+      const upper = words === 1 && isSigned(dtype) ? (low >> 31) >>> 0 : high;
+      const type = dtypeNames.indexOf(dtype);
+      return bindings.describeBadIndex(dims, position, low, upper, type, axis, size);
+    },
   };
 }
 
-/**
- * Declares `saturated`, which clamps such a pair of words to an i32. No axis has 2³¹ elements, so
- * an index that is clamped is out of range both before and after.
- */
-export function saturation(dtype: DType): string {
-  const isNegative = dtype[0] === 'u' ? 'false' : 'i32(v.y) < 0';
-  return `fn saturated(v: vec2u) -> i32 {
-    let negative = ${isNegative};
-    let fits = v.y == select(0, SKIPPED, negative) && negative == (i32(v.x) < 0);
-    return select(select(0x7fffffff, -0x80000000, negative), i32(v.x), fits);
-  }`;
-}
+/** Part of a kernel. Its declarations have `rowOf(pick)`, which gives a row number or SKIPPED. */
+export type RowSource = Omit<Kernel, 'threads' | 'body'>;
 
 /**
- * If the flag has been raised, writes the details for the error message into its other three words:
- * the entry of `values` at the bad position, and the low word of the entry before it.
+ * The source that resolves `indices`, and the check that a bad one fails. It also writes each row
+ * number to `rows`, so a kernel must ask it for every pick. A pick where `mask` is false gives
+ * SKIPPED, and is not checked.
  */
-export function recordInteger(job: Job, values: Value, { flag }: FlagCheck): void {
-  job.launch({
-    threads: 1,
-    arrays: { values: integers(values) },
-    atomics: flag,
-    body: `
-      if (flagged() == SKIPPED) { return; }
-      let v = values(flagged());
-      raise(1, v.x);
-      raise(2, v.y);
-      raise(3, values(max(flagged(), 1) - 1).x);`,
-  });
-}
-
-/**
- * A row number for each pick. An index out of range gives SKIPPED, and raises the flag of `check`.
- * A pick where `mask` is 0 gives SKIPPED too, and is not checked.
- */
-export function resolve(
+export function resolving(
   job: Job,
+  rows: Storage,
   indices: Stored,
+  dims: readonly number[],
   addressing: Addressing,
   bounds: string,
-  check: FlagCheck | undefined,
-  mask?: KernelArray,
-): Storage {
-  const { batches, picks, depth, base, coordinates } = addressing;
-  const rows = job.scratch(4 * batches * picks);
-  job.launch({
-    threads: batches * picks,
+  mask: KernelArray | undefined,
+): [RowSource, FlagCheck | undefined] {
+  const { depth, base, coordinates } = addressing;
+  const watched = watchedIndices(dims, indices.dtype, addressing);
+  const { count, words } = watched;
+  const [check] = canFail(bounds, addressing) ? watchValues(job, [watched]).checks() : [];
+  const report = 'reportBadValue(0, 1, p.count, p.words, at, vec3(indices(at), 0));';
+  const source = {
     arrays: { indices: integers(indices), mask, rows: bits(rows, 4, true) },
     atomics: check?.flag,
-    params: {
-      rank: base.length,
-      depth,
-      wraps: bounds === 'fromEnd' || bounds === 'clamp',
-      clamps: bounds === 'clamp' || bounds === 'edge',
-    },
+    params: { rank: base.length, depth, count, words, rules: rulesOf(indices.dtype, bounds) },
     axes: [...base, ...coordinates],
-    declarations: saturation(indices.dtype),
-    body: `
-      ${mask ? 'if (!mask(i)) { set_rows(i, SKIPPED); return; }' : ''}
-      var row = 0u;
-      if (p.rank > 0) { row = walk(i, 0, p.rank).x; }
-      for (var k = 0u; k < p.depth; k++) {
-        let axis = p.axes[p.rank + k];
-        let size = i32(axis.x);
-        var index = saturated(indices(i * p.depth + k));
-        if (index < 0 && p.wraps == 1) { index += size; }
-        if (p.clamps == 1) { index = min(max(index, 0), size - 1); }
-        if (u32(index) >= axis.x) {
-          ${check ? 'raise(0, ~(i * p.depth + k));' : ''}
-          row = SKIPPED;
-          break;
+    work: depth + 1,
+    declarations: wgsl`${indexFunctions} ${check ? reportBadValue : ''}
+      fn rowOf(pick: u32) -> u32 {
+        ${mask ? 'if (!mask(pick)) { set_rows(pick, SKIPPED); return SKIPPED; }' : ''}
+        var row = 0u;
+        if (p.rank > 0) { row = walk(pick, 0, p.rank).x; }
+        for (var k = 0u; k < p.depth; k++) {
+          let axis = p.axes[p.rank + k];
+          let at = pick * p.depth + k;
+          let place = placeOn(axis.x, indices(at), p.rules);
+          if (place == SKIPPED) {
+            ${check ? report : ''}
+            row = SKIPPED;
+            break;
+          }
+          row += place * axis.y;
         }
-        row += u32(index) * axis.y;
-      }
-      set_rows(i, row);`,
-  });
-  if (check) recordInteger(job, indices, check);
-  return rows;
+        set_rows(pick, row);
+        return row;
+      }`,
+  };
+  return [source, check];
+}
+
+/** The source for row numbers that are in memory already. */
+export function resolved(rows: Storage): RowSource {
+  return {
+    arrays: { rows: bits(rows) },
+    declarations: 'fn rowOf(pick: u32) -> u32 { return rows(pick); }',
+  };
 }

@@ -1,8 +1,11 @@
-// Finds the k smallest keys of each row, in order; with k as the row's length, it sorts. This is a
-// merge sort that merges eight runs at a time, and keeps only the first k of each merged run.
+// Finds the k smallest keys of each row, in order. This is a merge sort that merges eight runs at a
+// time, and keeps only the first k of each merged run. Whole rows go to the radix sort instead,
+// unless they are very short.
 import type { Job } from '../job.js';
 import type { Storage } from '../storage.js';
-import { bits, type Kernel, type KernelArray, search, type Value } from '../wgsl.js';
+import { wgsl } from '../text.js';
+import { bits, type KernelArray, search, type Value } from '../wgsl.js';
+import { type PairSource, radixSort } from './radix-sort.js';
 
 /**
  * Maps the bits `r` of a float32 to a u32 with the same order. -0 equals 0, and NaN is the
@@ -18,26 +21,28 @@ export function keys({ data, dtype }: Value): KernelArray {
 }
 
 const runsPerMerge = 8;
+/** The radix sort gives a row at least a workgroup, most of which a shorter row would leave idle. */
+const longestToMerge = runsPerMerge ** 2;
 
 /**
  * Returns, for each of the `rows`, the `k` pairs with the smallest keys. Equal keys keep their
- * order, and `k` is at most `length`. The body of `source` supplies the input: it sets `pair` to
- * the key and a payload for position `at` of `row`.
+ * order, and `k` is at most `length`.
  */
 export function smallest(
   job: Job,
   rows: number,
   length: number,
   k: number,
-  source: Omit<Kernel, 'threads'>,
+  source: PairSource,
 ): Storage {
+  if (k === length && length > longestToMerge) return radixSort(job, rows, length, 32, source);
   let pairs = job.scratch(8 * rows * length);
   job.launch({
     ...source,
     threads: rows * length,
     arrays: { ...source.arrays, pairs: bits(pairs, 8, true) },
     params: { ...source.params, length },
-    body: `
+    body: wgsl`
       let row = i / p.length;
       let at = i % p.length;
       var pair = vec2(SKIPPED);
@@ -56,7 +61,8 @@ export function smallest(
       threads: rows * runs * kept,
       arrays: { pairs: bits(pairs, 8), merged: bits(merged, 8, true) },
       params: { length, span, runs, kept, nextRuns, nextKept },
-      body: `
+      work: 2 + runsPerMerge * Math.log2(kept + 1),
+      body: wgsl`
         let row = i / p.kept / p.runs;
         let run = i / p.kept % p.runs;
         var rank = i % p.kept;

@@ -1,16 +1,16 @@
 // Integer totals that cannot wrap. WGSL has no integers past 32 bits, so a total is kept as a
 // signed number of 96 bits in the first three lanes of a `vec4u`, lowest first, and is checked at
 // the end.
-import type { FlagCheck, Job, Stored } from '../job.js';
-import { bits, type Kernel, numbers, type Scalar, scalarOf, type Value } from '../wgsl.js';
-import type { Reduction } from './reduce.js';
+import type { Job } from '../job.js';
+import { wgsl } from '../text.js';
+import { bits, numbers, type Scalar, type Value } from '../wgsl.js';
 
 /**
  * Declares, for values of `scalar`: `wideOf(v)` and `wideProduct(v, w)`, which make terms;
  * `wide_sum(a, b)` and the like, one for each `reduce`; and `fits(a)`.
  */
 export function wideIntegers(scalar: Scalar): string {
-  return `
+  return wgsl`
 const IS_SIGNED = ${scalar === 'i32'};
 fn signWord(word: u32) -> u32 { return select(0u, 0xffffffffu, IS_SIGNED && word >= 0x80000000u); }
 fn wideOf(v: ${scalar}) -> vec4u {
@@ -57,57 +57,10 @@ fn wide_replace(a: vec4u, b: vec4u) -> vec4u { return b; }`;
  * not fit.
  */
 export function storeChecked(at: string, total: string): string {
-  return `set_out(${at}, ${total}.x); if (!fits(${total})) { raise(0, 1); }`;
+  return wgsl`set_out(${at}, ${total}.x); if (!fits(${total})) { raise(0, 1); }`;
 }
 
 const termsPerThread = 64;
-/**
- * This many threads keep a device busy. More would only need more memory for their partial sums.
- */
-const threadsWanted = 2 ** 18;
-
-/**
- * Like `reduce` with a sum, but `term` gives a wide integer. Without an `overflow` check, totals
- * wrap.
- */
-export function sumWide(
-  job: Job,
-  out: Stored,
-  reduction: Omit<Reduction, 'reduce'> & Pick<Kernel, 'unless'>,
-  overflow: FlagCheck | undefined,
-): void {
-  const { length, contiguous, prepare = '', term, unless } = reduction;
-  const parts = Math.min(Math.ceil(length / termsPerThread), Math.ceil(threadsWanted / out.size));
-  const partials = parts > 1 ? job.scratch(16 * out.size * parts) : undefined;
-  const store = overflow ? storeChecked('i', 'total') : 'set_out(i, total.x);';
-  job.launch({
-    ...reduction,
-    threads: out.size * (parts || 1),
-    arrays: {
-      ...reduction.arrays,
-      out: partials ? bits(partials, 16, true) : bits(out.data, 4, true),
-    },
-    atomics: partials ? undefined : overflow?.flag,
-    params: { ...reduction.params, outputs: out.size, length, parts: parts || 1, contiguous },
-    declarations: wideIntegers(scalarOf(out.dtype)) + (reduction.declarations ?? ''),
-    body: `
-      let o = select(i % p.outputs, i / p.parts, p.contiguous == 1);
-      let part = select(i / p.outputs, i % p.parts, p.contiguous == 1);
-      ${prepare}
-      var total = vec4u();
-      for (var k = part; k < p.length; k += p.parts) { total = wide_sum(total, ${term}); }
-      ${partials ? 'set_out(i, total);' : store}`,
-  });
-  if (partials === undefined) return;
-  const rest = {
-    length: parts,
-    contiguous,
-    arrays: { x: bits(partials, 16) },
-    term: 'x(select(k * p.outputs + o, o * p.length + k, p.contiguous == 1))',
-    unless,
-  };
-  sumWide(job, out, rest, overflow);
-}
 
 /**
  * A flag that is raised if `a` and `b` are so small that no sum of `count` of their products can
@@ -118,6 +71,7 @@ export function flagIfSmall(job: Job, a: Value, b: Value, count: number, scalar:
   [a, b].forEach((x, word) => {
     job.launch({
       threads: Math.ceil(x.size / termsPerThread),
+      work: termsPerThread,
       arrays: { x: numbers(x, 1, scalar) },
       atomics: peaks,
       params: { size: x.size, word },

@@ -1,10 +1,12 @@
 // Element-wise ops and the matrix product.
 import { type DType, isFloat } from '../../dtypes.js';
-import { checkProduct } from '../kernels/check-product.js';
+import { checkProduct } from '../kernels/dots.js';
+import type { Formula } from '../kernels/map.js';
 import { matmul } from '../kernels/matmul.js';
+import { wgsl } from '../text.js';
 import { combine, isNan, scalarFloat, scalarOf, unlessZeroCotangent } from '../wgsl.js';
-import { type GpuOp, inputAt, newOutput, numeric, storedAt, withBool, withNarrow } from './call.js';
-import { eachLane, elementwise, evaluate } from './elementwise.js';
+import { type GpuOp, newOutput, numeric, storedAt, withBool, withNarrow } from './call.js';
+import { applying, eachLane, elementwise, evaluate } from './elementwise.js';
 import { overflowCheck } from './overflow.js';
 
 /** An op whose formula is the same for every scalar type. */
@@ -19,7 +21,7 @@ function patched(result: string, condition: string, word: string): string {
 }
 
 /** A GPU's built-in functions may turn a NaN into a number. This passes a NaN in `a` through. */
-const keepingNan = (result: string): string => `select(${result}, a, ${isNan('a', 4)})`;
+const keepingNan = (result: string): string => wgsl`select(${result}, a, ${isNan('a', 4)})`;
 const nanBelowZero = (result: string): string =>
   patched(keepingNan(result), 'a < vec4f()', '0x7fc00000');
 
@@ -53,9 +55,13 @@ function castFormula(from: DType, to: DType): string {
   // integer.
   const [type, limit, largest] =
     to === 'int32' ? ['vec4i', 2 ** 31, 2 ** 31 - 1] : ['vec4u', 2 ** 32, 2 ** 32 - 1];
-  const saturated = `select(${type}(a), ${type}(${largest}), a >= vec4f(${limit}))`;
-  return `select(${saturated}, ${type}(), ${isNan('a', 4)})`;
+  const saturated = wgsl`select(${type}(a), ${type}(${largest}), a >= vec4f(${limit}))`;
+  return wgsl`select(${saturated}, ${type}(), ${isNan('a', 4)})`;
 }
+
+export const conversion: Formula = ([from], to) => ({ result: castFormula(from as DType, to) });
+
+const leakyRelu: Formula = () => ({ result: 'select(a * b, a, a > vec4f())', scalars: ['f32'] });
 
 export const arithmeticOps: Record<string, GpuOp> = {
   add: always('a + b'),
@@ -67,19 +73,15 @@ export const arithmeticOps: Record<string, GpuOp> = {
   maximum: elementwise((scalar) => combine('max', scalar, 4)),
   clip: elementwise((scalar) => combine('min', scalar, 4, combine('max', scalar, 4), 'c')),
   pow: {
-    ...elementwise(() => eachLane((k) => `power(a[${k}], b[${k}])`), power),
+    ...elementwise(() => eachLane((k) => wgsl`power(a[${k}], b[${k}])`), power),
     results: ['float32'],
   },
   abs: always('abs(a)'),
   round: elementwise((scalar) => (scalar === 'f32' ? 'round(a)' : 'a')),
   leakyRelu: {
     dtypes: withBool,
-    run: (call) =>
-      evaluate(
-        call,
-        { result: 'select(a * b, a, a > vec4f())', scalars: ['f32'] },
-        scalarFloat(call.attrs.slope ?? 0.01),
-      ),
+    formula: leakyRelu,
+    run: (call) => evaluate(call, leakyRelu, scalarFloat(call.attrs.slope ?? 0.01)),
   },
   logSigmoid: elementwise(
     () => keepingNan('min(a, vec4f()) - logOfOnePlus(exp(-abs(a)))'),
@@ -102,25 +104,16 @@ export const arithmeticOps: Record<string, GpuOp> = {
       'select(tanh(clamp(a, vec4f(-10), vec4f(10))), a * (1 + a * a * (a * a * 0.13333333 - 0.33333333)), abs(a) < vec4f(0.1))',
     ),
   ),
-  where: {
-    dtypes: withBool,
-    run(call) {
-      const scalar = scalarOf(call.plan.dtype);
-      const isTrue = `vec4<bool>(${castFormula(inputAt(call, 0).dtype, 'bool')})`;
-      return evaluate(call, {
-        result: `select(c, b, ${isTrue})`,
-        scalars: [undefined, scalar, scalar],
-      });
-    },
-  },
+  where: applying(([condition], dtype) => ({
+    result: wgsl`select(c, b, vec4<bool>(${castFormula(condition as DType, 'bool')}))`,
+    scalars: [undefined, scalarOf(dtype), scalarOf(dtype)],
+  })),
   cast: {
     dtypes: [...withNarrow, 'bool'],
     results: [...withBool, 'float16'],
     run(call) {
       const x = storedAt(call, 0);
-      return x.dtype === call.plan.dtype
-        ? x
-        : evaluate(call, { result: castFormula(x.dtype, call.plan.dtype) });
+      return x.dtype === call.plan.dtype ? x : evaluate(call, conversion);
     },
   },
   matmul: {

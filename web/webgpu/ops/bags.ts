@@ -3,33 +3,41 @@
 import { dtypeNames } from '../../dtypes.js';
 import { ops } from '../../runtime/schema.js';
 import { bindings } from '../../runtime/wasm.js';
-import type { Stored } from '../job.js';
-import { integers, recordInteger, saturation } from '../kernels/resolve.js';
+import type { Describe, FlagCheck, Stored } from '../job.js';
+import { reportBadValue, watchValues } from '../kernels/bad-values.js';
+import { indexFunctions, integers } from '../kernels/resolve.js';
 import type { Rows } from '../rows.js';
 import type { Storage } from '../storage.js';
+import { wgsl } from '../text.js';
 import { bits, search } from '../wgsl.js';
 import { type Call, inputAt, withWasmResult } from './call.js';
 
 /** Checks offsets that are on the GPU, by the rules of `BagsOf` in src/indexing/bags.cc. */
 function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): void {
   const dtype = dtypeNames.indexOf(offsets.dtype);
-  const check = job.watch('index', (position, low, high, before) =>
-    bindings.describeBadOffset(position, low, high, dtype, before, length),
-  );
+  const describe: Describe = (position, low, high, before) =>
+    bindings.describeBadOffset(position, low, high, dtype, before, length);
+  const { flag, checks } = watchValues(job, [{ count: offsets.size, words: 3, describe }]);
   job.launch({
     threads: offsets.size,
     arrays: { offsets: integers(offsets) },
-    atomics: check.flag,
-    params: { length, hasLast: attrs.includeLastOffset ?? false },
-    declarations: saturation(offsets.dtype),
+    atomics: flag,
+    params: {
+      length,
+      hasLast: attrs.includeLastOffset ?? false,
+      isSigned: offsets.dtype[0] === 'i',
+    },
+    declarations: wgsl`${indexFunctions} ${reportBadValue}`,
     body: `
-      let start = saturated(offsets(i));
-      let falls = start < saturated(offsets(max(i, 1) - 1));
+      let before = offsets(max(i, 1) - 1);
+      let start = saturated(offsets(i), p.isSigned == 1);
+      let falls = start < saturated(before, p.isSigned == 1);
       let isShort = p.hasLast == 1 && i + 1 == p.threads && u32(start) != p.length;
-      if (falls || isShort || u32(start) > select(p.length, 0, i == 0)) { raise(0, ~i); }`,
+      if (falls || isShort || u32(start) > select(p.length, 0, i == 0)) {
+        reportBadValue(0, 1, p.threads, 3, i, vec3(offsets(i), before.x));
+      }`,
   });
-  recordInteger(job, offsets, check);
-  job.require(check);
+  job.require(checks()[0] as FlagCheck);
 }
 
 /**
@@ -53,11 +61,12 @@ export function bagIds(call: Call, slot: number): Stored {
 
   return job.compute(job.allocate('int32', ids.size), {
     arrays: { offsets: offsets && integers(offsets) },
+    work: 2 + Math.log2(offsets?.size || 1),
     params: { length: offsets?.size ?? (ids.dims[1] as number) },
     // An id is in the last bag that starts at or before it. With no bags, `low - 1` wraps to
     // SKIPPED.
     body: offsets
-      ? `${search('0u', 'p.length', 'key <= i', 'offsets(middle).x')} set_out(i, low - 1);`
+      ? wgsl`${search('0u', 'p.length', 'key <= i', 'offsets(middle).x')} set_out(i, low - 1);`
       : 'set_out(i, i / p.length);',
   });
 }

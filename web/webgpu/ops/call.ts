@@ -8,6 +8,7 @@ import { sizeOf } from '../../shapes.js';
 import type { Inputs, Tensor } from '../../tensor.js';
 import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
+import type { Formula } from '../kernels/map.js';
 import type { Plan, PlannedOutput } from '../plan.js';
 import { floatBits, type KernelArray } from '../wgsl.js';
 
@@ -29,6 +30,8 @@ export interface GpuOp {
   readonly results?: readonly DType[];
   /** The optional inputs that its kernels cannot take. */
   readonly refusedInputs?: readonly string[];
+  /** For an element-wise op: what a region prints for the function of the same name. */
+  readonly formula?: Formula;
   /** Launches the kernels and returns the outputs. An output may share the storage of an input. */
   readonly run: (call: Call) => Stored | Stored[];
   /**

@@ -1,9 +1,10 @@
 // Comparisons, which are exact for any two dtypes, as they are on wasm.
 import { bytesPerElement, type DType, isFloat } from '../../dtypes.js';
-import type { Mapping } from '../kernels/map.js';
+import type { Formula } from '../kernels/map.js';
+import { wgsl } from '../text.js';
 import { isNan, scalarOf } from '../wgsl.js';
-import { type GpuOp, inputAt, withBool } from './call.js';
-import { eachLane, evaluate } from './elementwise.js';
+import { type GpuOp, withBool } from './call.js';
+import { applying, eachLane } from './elementwise.js';
 
 /** One bit for each way in which two values can be ordered. */
 const [less, equal, greater, unordered] = [1, 2, 4, 8];
@@ -62,31 +63,29 @@ const comparable: readonly DType[] = [...withBool, 'int64', 'uint64', 'float64']
 
 /** `outcomes` has the bit of each ordering for which the comparison is true. */
 function comparison(operator: string, outcomes: number, negation = ''): GpuOp {
-  return {
-    dtypes: comparable,
-    run(call) {
-      const [a, b] = [inputAt(call, 0).dtype, inputAt(call, 1).dtype];
-      const shared = sharedType(a, b);
-      if (shared === undefined) {
-        const orders = eachLane((k) => `orderOf(key_${a}(a[${k}]), key_${b}(b[${k}]))`);
-        const result = `(${orders} & vec4u(${outcomes})) != vec4u()`;
-        return evaluate(call, { result, declarations: orderKeys });
-      }
-      const ordered = isFloat(shared) ? ` & !${isNan('a', 4)} & !${isNan('b', 4)}` : '';
-      const scalar = scalarOf(shared);
-      const result = `${negation}((a ${operator} b)${ordered})`;
-      return evaluate(call, { result, scalars: [scalar, scalar] });
-    },
+  const formula: Formula = (operands) => {
+    const [a, b] = operands as [DType, DType];
+    const shared = sharedType(a, b);
+    if (shared === undefined) {
+      const orders = eachLane((k) => wgsl`orderOf(key_${a}(a[${k}]), key_${b}(b[${k}]))`);
+      const result = wgsl`(${orders} & vec4u(${outcomes})) != vec4u()`;
+      return { result, declarations: orderKeys };
+    }
+    const ordered = isFloat(shared) ? wgsl` & !${isNan('a', 4)} & !${isNan('b', 4)}` : '';
+    const scalar = scalarOf(shared);
+    return { result: wgsl`${negation}((a ${operator} b)${ordered})`, scalars: [scalar, scalar] };
   };
+  return { ...applying(formula), dtypes: comparable };
 }
 
-function nanTest(dtype: DType): Pick<Mapping, 'result' | 'declarations'> {
+const nanTest: Formula = (operands) => {
+  const [dtype] = operands as [DType];
   if (bytesPerElement(dtype) < 8) return { result: isFloat(dtype) ? isNan('a', 4) : 'a != a' };
-  return { result: eachLane((k) => `key_${dtype}(a[${k}]).x == 0`), declarations: orderKeys };
-}
+  return { result: eachLane((k) => wgsl`key_${dtype}(a[${k}]).x == 0`), declarations: orderKeys };
+};
 
 export const comparisonOps: Record<string, GpuOp> = {
-  isNaN: { dtypes: comparable, run: (call) => evaluate(call, nanTest(inputAt(call, 0).dtype)) },
+  isNaN: { ...applying(nanTest), dtypes: comparable },
   less: comparison('<', less),
   greater: comparison('>', greater),
   lessEqual: comparison('<=', less | equal),

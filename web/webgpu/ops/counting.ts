@@ -2,10 +2,12 @@
 import type { DType } from '../../dtypes.js';
 import { ops } from '../../runtime/schema.js';
 import type { Stored } from '../job.js';
+import { one } from '../kernels/accumulate.js';
 import { convert } from '../kernels/map.js';
 import { keys } from '../kernels/select.js';
-import { ownRows, rowsOf } from '../rows.js';
-import { bits, floatBits, search, type Value } from '../wgsl.js';
+import { ownRows } from '../rows.js';
+import { wgsl } from '../text.js';
+import { bits, floatBits, search } from '../wgsl.js';
 import {
   type Call,
   checkOnWasm,
@@ -21,8 +23,6 @@ import {
 } from './call.js';
 import { reducePicks } from './indexing.js';
 import { overflowCheck } from './overflow.js';
-
-const one: Value = { dtype: 'int32', size: 1, data: 1 };
 
 /**
  * The sort key (see `keys`) of the smallest value of `dtype` that is past a bin's `edge`. A value
@@ -86,7 +86,8 @@ function cellsOf(call: Call): Stored {
   return job.compute(job.allocate('int32', count), {
     arrays: { points: keys(points), edges: bits(job.scratch(table.length, table)), mask },
     axes,
-    body: `
+    work: rank * (1 + Math.log2(edges.length + 1)),
+    body: wgsl`
       ${mask ? 'if (!mask(i)) { set_out(i, SKIPPED); return; }' : ''}
       var cell = 0u;
       for (var k = 0u; k < p.rank; k++) {
@@ -103,8 +104,7 @@ function cellsOf(call: Call): Stored {
 
 export const countingOps: Record<string, GpuOp> = {
   bincount: {
-    run: (call) =>
-      reducePicks(call, newOutput(call), rowsOf(call, 0), one, { reduce: 'sum', fill: 0 }),
+    run: (call) => reducePicks(call, newOutput(call), 0, one, { reduce: 'sum', fill: 0 }),
   },
   histogramCells: { dtypes: withBytes, run: cellsOf },
   histogram: {

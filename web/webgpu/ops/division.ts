@@ -4,6 +4,8 @@ import { isFloat } from '../../dtypes.js';
 import { StrewError } from '../../errors.js';
 import { bindings } from '../../runtime/wasm.js';
 import type { Stored } from '../job.js';
+import type { Formula } from '../kernels/map.js';
+import { wgsl } from '../text.js';
 import { bits, isNan, scalarOf } from '../wgsl.js';
 import { type Call, type GpuOp, inputAt, storedAt, withBool } from './call.js';
 import { eachLane, evaluate } from './elementwise.js';
@@ -103,48 +105,53 @@ function requireNonZero(call: Call): void {
   job.require(check);
 }
 
-function trueQuotient(call: Call): Stored {
-  const [a, b] = [scalarOf(inputAt(call, 0).dtype), scalarOf(inputAt(call, 1).dtype)];
-  if (a === 'f32' || b === 'f32')
-    return evaluate(call, { result: 'a / b', scalars: ['f32', 'f32'] });
-  const result = eachLane((k) => `divideIntegers(parts_${a}(a[${k}]), parts_${b}(b[${k}]))`);
-  return evaluate(call, { result, declarations: longDivision });
-}
-
 const flooredQuotient = 'a / b - vec4i((a / b * b != a) & ((a ^ b) < vec4i()))';
 const signedRemainder = `a - (${flooredQuotient}) * b`;
 
-/** Evaluates a formula of two integers, whose divisor must not be 0. */
-function divideIntegers(call: Call, result: string): Stored {
-  const scalar = scalarOf(call.plan.dtype);
-  const out = evaluate(call, { result, scalars: [scalar, scalar] });
-  if (out.size > 0) requireNonZero(call);
+/** With no `rounding`, a float result is the true quotient, and an integer one is truncated. */
+export function quotient(rounding?: 'trunc' | 'floor'): Formula {
+  const isFloor = rounding === 'floor';
+  return (operands, dtype) => {
+    const scalar = scalarOf(dtype);
+    const scalars = [scalar, scalar];
+    if (scalar !== 'f32') {
+      return { result: isFloor && scalar === 'i32' ? flooredQuotient : 'a / b', scalars };
+    }
+    if (rounding) {
+      const result = eachLane((k) => wgsl`divideToWhole(a[${k}], b[${k}], ${isFloor})`);
+      return { result, scalars, declarations: longDivision };
+    }
+    const [a, b] = operands.map(scalarOf);
+    if (a === 'f32' || b === 'f32') return { result: 'a / b', scalars };
+    const result = eachLane((k) => wgsl`divideIntegers(parts_${a}(a[${k}]), parts_${b}(b[${k}]))`);
+    return { result, declarations: longDivision };
+  };
+}
+
+const remainder: Formula = (_, dtype) => {
+  const scalar = scalarOf(dtype);
+  const scalars = [scalar, scalar];
+  if (scalar !== 'f32') return { result: scalar === 'i32' ? signedRemainder : 'a % b', scalars };
+  const result = eachLane((k) => wgsl`remainderOf(a[${k}], b[${k}])`);
+  return { result, scalars, declarations: exactRemainder };
+};
+
+/** Evaluates a formula whose divisor must not be 0 if its result is an integer. */
+function divide(call: Call, formula: Formula): Stored {
+  const out = evaluate(call, formula);
+  if (!isFloat(out.dtype) && out.size > 0) requireNonZero(call);
   return out;
 }
 
-function wholeQuotient(call: Call, isFloor: boolean): Stored {
-  const scalar = scalarOf(call.plan.dtype);
-  const scalars = [scalar, scalar];
-  if (isFloat(call.plan.dtype)) {
-    const result = eachLane((k) => `divideToWhole(a[${k}], b[${k}], ${isFloor})`);
-    return evaluate(call, { result, scalars, declarations: longDivision });
-  }
-  return divideIntegers(call, isFloor && scalar === 'i32' ? flooredQuotient : 'a / b');
-}
-
-function remainder(call: Call): Stored {
-  if (isFloat(call.plan.dtype)) {
-    const result = eachLane((k) => `remainderOf(a[${k}], b[${k}])`);
-    return evaluate(call, { result, scalars: ['f32', 'f32'], declarations: exactRemainder });
-  }
-  return divideIntegers(call, call.plan.dtype === 'int32' ? signedRemainder : 'a % b');
+function dividing(formula: Formula): GpuOp {
+  return { dtypes: withBool, formula, run: (call) => divide(call, formula) };
 }
 
 export const divisionOps: Record<string, GpuOp> = {
   div: {
-    dtypes: withBool,
-    run: (call) => (call.attrs.rounding ? wholeQuotient(call, false) : trueQuotient(call)),
+    ...dividing(quotient()),
+    run: (call) => divide(call, quotient(call.attrs.rounding && 'trunc')),
   },
-  floorDiv: { dtypes: withBool, run: (call) => wholeQuotient(call, true) },
-  mod: { dtypes: withBool, run: remainder },
+  floorDiv: dividing(quotient('floor')),
+  mod: dividing(remainder),
 };

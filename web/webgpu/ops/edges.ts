@@ -10,9 +10,9 @@ import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
 import { reduce } from '../kernels/reduce.js';
-import { sumWide } from '../kernels/wide-integers.js';
 import type { Axes, PlannedOutput } from '../plan.js';
-import { ownRows, type Rows, rowsOf } from '../rows.js';
+import { groupedRowsOf, ownRows, type Rows, rowsOf } from '../rows.js';
+import { wgsl } from '../text.js';
 import {
   bits,
   isNan,
@@ -53,7 +53,7 @@ function inputArray(call: Call, slot: number, lanes: Lanes): KernelArray | undef
 /** `first * second`. If the call says that one is a cotangent, the product is 0 where that is 0. */
 function productOf({ attrs }: Call, first: string, second: string, lanes: Lanes): string {
   const { cotangent = 'none' } = attrs;
-  const product = `${first} * ${second}`;
+  const product = wgsl`${first} * ${second}`;
   if (cotangent === 'none') return product;
   return unlessZeroCotangent(cotangent === 'first' ? first : second, product, lanes);
 }
@@ -88,6 +88,7 @@ function reduceByEnd(
   reduceGroups(call.job, out, {
     addressing,
     groups: near.groups(),
+    longestRow: near.longestRow,
     reduce: how,
     ...(target
       ? { includeSelf: how !== 'replace' && call.attrs.includeSelf !== false }
@@ -97,7 +98,7 @@ function reduceByEnd(
     overflow,
     arrays: { ...arrays, ends: bits(far.numbers) },
     params: { heads },
-    term: `
+    term: wgsl`
       let row = ends(pick);
       if (row == SKIPPED) { continue; }
       let far = row * p.columns + column;
@@ -124,36 +125,38 @@ function dotEdges(
   const { dtype, shape } = call.plan.outputs[output] as PlannedOutput;
   const isWide = isInteger(dtype);
   const out = call.job.allocate(isWide ? dtype : 'float32', sizeOf(shape));
-  const type = isWide ? 'vec4u' : 'f32';
-  const dots = {
-    reduce: 'sum',
-    length: to.addressing.width / heads / lanes || 0,
+  const length = to.addressing.width / heads / lanes || 0;
+  const edgeEnds = { starts: bits(from.numbers), ends: bits(to.numbers) };
+  const prepare =
+    'let edge = walk(o / p.heads, 0, p.rank); let rows = vec2(starts(edge.x), ends(edge.y));';
+  reduce(call.job, out, {
+    reduce: isWide ? 'wide' : 'sum',
+    overflow: isWide ? overflowCheck(call, length, 0, 2) : undefined,
+    length,
     contiguous: true,
-    arrays: { ...arrays, starts: bits(from.numbers), ends: bits(to.numbers) },
+    lanes,
+    arrays: { ...arrays, ...edgeEnds },
     params: { heads },
     axes,
-    declarations: `alias V = ${vectorOf('f32', lanes)};
-      fn term(head: u32, rows: vec2u, k: u32) -> ${type} {
-        if (any(rows == vec2(SKIPPED))) { return ${type}(); }
+    declarations: wgsl`
+      fn term(head: u32, rows: vec2u, k: u32) -> V {
+        if (any(rows == vec2(SKIPPED))) { return V(); }
         let cells = (rows * p.heads + head % p.heads) * p.length + k;
         let start = cells.x;
         let end = cells.y;
         ${product}
-        return ${lanes > 1 ? 'dot(b, V(1))' : 'b'};
+        return b;
       }`,
-    prepare:
-      'let edge = walk(o / p.heads, 0, p.rank); let rows = vec2(starts(edge.x), ends(edge.y));',
+    prepare,
     term: 'term(o, rows, k)',
-  };
-  if (isWide) sumWide(call.job, out, dots, overflowCheck(call, dots.length, 0, 2));
-  else reduce(call.job, out, dots);
+  });
   if (call.attrs.fill !== undefined) {
     call.job.launch({
       threads: out.size,
-      arrays: { starts: dots.arrays.starts, ends: dots.arrays.ends, out: bits(out.data, 4, true) },
+      arrays: { ...edgeEnds, out: bits(out.data, 4, true) },
       params: { heads, fill: fillWord(call, out.dtype) },
       axes,
-      body: `let o = i; ${dots.prepare}
+      body: wgsl`let o = i; ${prepare}
         if (any(rows == vec2(SKIPPED))) { set_out(i, p.fill); }`,
     });
   }
@@ -193,7 +196,11 @@ function embeddingBag(call: Call): Stored {
     withoutPadding(call, ids, unpadded);
     ids = { ...ids, numbers: unpadded };
   }
-  return reduceEdges(call, ids, ownRows(call.job, bagIds(call, 1).data, call.plan.index, true));
+  const { index } = call.plan;
+  const bags = ownRows(call.job, bagIds(call, 1).data, index, true);
+  // Without offsets, every bag has the same length.
+  const longestRow = call.inputs[2] ? undefined : index.picks / index.rows || 0;
+  return reduceEdges(call, ids, { ...bags, longestRow });
 }
 
 function gatherDot(call: Call): Stored {
@@ -215,7 +222,7 @@ function gatherDot(call: Call): Stored {
     call.plan.walks[0],
     arrays,
     scalar === 'f32'
-      ? `let b = ${productOf(call, 'x(start)', 'y(end)', lanes)};`
+      ? wgsl`let b = ${productOf(call, 'x(start)', 'y(end)', lanes)};`
       : 'let b = wideProduct(x(start), y(end));',
   );
 }
@@ -306,7 +313,7 @@ function gatherReduceGrad(call: Call): Stored[] {
   const { job, plan } = call;
   const parts = headsOf(call, 4);
   const [, lanes] = parts;
-  const [from, to] = [rowsOf(call, 2, 'source'), rowsOf(call, 3)];
+  const [from, to] = [rowsOf(call, 2, 'source'), groupedRowsOf(call, 3)];
   const edges = { x: inputArray(call, 1, lanes), weights: inputArray(call, 4, 1) };
   const valueAt = (start: string): string =>
     `let m = x(${start})${edges.weights ? ' * weights(head)' : ''};`;
@@ -347,14 +354,14 @@ export const edgeOps: Record<string, GpuOp> = {
   gatherReduce: {
     dtypes: tableTypes,
     results: withHalf,
-    run: (call) => reduceEdges(call, rowsOf(call, 1, 'source'), rowsOf(call, 2)),
+    run: (call) => reduceEdges(call, rowsOf(call, 1, 'source'), groupedRowsOf(call, 2)),
   },
   scatterGathered: {
     dtypes: numeric,
     run(call) {
       const target = newOutput(call);
       copy(call.job, target, storedAt(call, 0));
-      return reduceEdges(call, rowsOf(call, 2, 'source'), rowsOf(call, 3), target);
+      return reduceEdges(call, rowsOf(call, 2, 'source'), groupedRowsOf(call, 3), target);
     },
   },
   embeddingBag: { dtypes: tableTypes, results: withHalf, run: embeddingBag },

@@ -1,12 +1,14 @@
 // Gathers, scatters and segment ops.
 import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
-import { accumulate, accumulateChecked } from '../kernels/accumulate.js';
+import { accumulate, accumulateChecked, accumulateRepeated } from '../kernels/accumulate.js';
 import { lowerBound } from '../kernels/group.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { copy, fill, gatherUnits, unitFor } from '../kernels/move.js';
-import { ownRows, type Rows, rowsOf } from '../rows.js';
+import type { Addressing } from '../plan.js';
+import { groupedRowsOf, ownRows, type Rows, rowsOf } from '../rows.js';
 import type { Storage } from '../storage.js';
+import { wgsl } from '../text.js';
 import {
   bits,
   type KernelArray,
@@ -66,7 +68,12 @@ function perPickArray(values: Value, lanes: Lanes, scalar = scalarOf(values.dtyp
   if (values.size !== 1) return numbers(values, lanes, scalar);
   const [, value] = numbers(values, 1, scalar).decode as [string, string];
   const type = vectorOf(scalar, lanes);
-  return { data: values.data, bytes: 4, repeatsFirst: true, decode: [type, `${type}(${value})`] };
+  return {
+    data: values.data,
+    bytes: 4,
+    repeatsFirst: true,
+    decode: [type, wgsl`${type}(${value})`],
+  };
 }
 
 /**
@@ -75,29 +82,49 @@ function perPickArray(values: Value, lanes: Lanes, scalar = scalarOf(values.dtyp
  */
 const widestAtomicRow = 4;
 
-/** Scatters `values` into `out`. They have a row for each pick, or else are a single number. */
-export function reducePicks(
+type ScatterOptions = Pick<GroupedReduction, 'reduce' | 'fill' | 'includeSelf' | 'overflow'> & {
+  /** For an update in place: see `GpuOp.update`. */
+  readonly stopFlag?: (() => Span | undefined) | undefined;
+};
+
+/** Whether a scatter can use atomic adds. They come in any order, and cannot be compensated. */
+function suitsAtomics(
   { job }: Call,
   out: Stored,
-  rows: Rows,
+  { width }: Addressing,
   values: Value,
-  options: Pick<GroupedReduction, 'reduce' | 'fill' | 'includeSelf' | 'unless' | 'overflow'>,
+  { reduce, fill, includeSelf, overflow }: ScatterOptions,
+): boolean {
+  const isPlainSum = reduce === 'sum' && (includeSelf ?? fill === 0);
+  const anyOrderWillDo = out.dtype !== 'float32' || (values.size === 1 && !includeSelf);
+  const fitsOneBinding = out.data.bytes * (overflow ? 2 : 1) <= job.gpu.largestBinding;
+  return isPlainSum && anyOrderWillDo && width <= widestAtomicRow && fitsOneBinding;
+}
+
+/**
+ * Scatters `values` into `out`. They have a row for each pick, or else are a single number.
+ * `picked` has the rows, or is the number of the input whose indices address them.
+ */
+export function reducePicks(
+  call: Call,
+  out: Stored,
+  picked: Rows | number,
+  values: Value,
+  options: ScatterOptions,
 ): Stored {
+  const { job } = call;
   const { overflow } = options;
-  const { addressing } = rows;
-  const isPlainSum = options.reduce === 'sum' && (options.includeSelf ?? options.fill === 0);
-  // Atomic adds come in any order, and cannot be compensated, so they suit only integers.
-  const anyOrderWillDo = out.dtype !== 'float32';
-  const suitsAtomics =
-    addressing.width <= widestAtomicRow &&
-    out.data.bytes * (overflow ? 2 : 1) <= job.gpu.largestBinding;
-  if (isPlainSum && anyOrderWillDo && suitsAtomics) {
-    if (overflow) {
-      accumulateChecked(job, out, rows, values, overflow);
-      return out;
+  const addressing = typeof picked === 'number' ? call.plan.index : picked.addressing;
+  const isAtomic = suitsAtomics(call, out, addressing, values, options);
+  const rows = typeof picked === 'number' ? rowsOf(call, picked, 'index', !isAtomic) : picked;
+  const unless = options.stopFlag?.();
+  if (isAtomic) {
+    if (overflow) accumulateChecked(job, out, rows, values, overflow);
+    else if (out.dtype === 'float32') accumulateRepeated(job, out, rows, values);
+    else {
+      if (!options.includeSelf) fill(job, out, 0);
+      accumulate(job, out, rows, values, unless);
     }
-    if (!options.includeSelf) fill(job, out, 0);
-    accumulate(job, out, rows, values, options.unless);
     return out;
   }
   // 'replace' does no arithmetic, so it runs on raw bits, which keeps NaN payloads and subnormals.
@@ -108,6 +135,7 @@ export function reducePicks(
     { ...out, dtype },
     {
       ...options,
+      unless,
       addressing,
       groups: rows.groups(),
       arrays: {
@@ -126,12 +154,7 @@ export function reducePicks(
 function scatterInto(call: Call, out: Stored, stopFlag?: () => Span | undefined): Stored {
   const { reduce } = call.plan;
   const includeSelf = reduce !== 'replace' && call.attrs.includeSelf !== false;
-  const rows = rowsOf(call, 1);
-  return reducePicks(call, out, rows, storedAt(call, 2), {
-    reduce,
-    includeSelf,
-    unless: stopFlag?.(),
-  });
+  return reducePicks(call, out, 1, storedAt(call, 2), { reduce, includeSelf, stopFlag });
 }
 
 const scatter: GpuOp = {
@@ -149,20 +172,25 @@ function intoNewRows(valuesSlot: number): GpuOp {
   return {
     dtypes: numeric,
     run(call) {
-      const rows = rowsOf(call, 1 - valuesSlot);
       const options = { reduce: 'sum', fill: 0 };
-      return reducePicks(call, newOutput(call), rows, storedAt(call, valuesSlot), options);
+      return reducePicks(
+        call,
+        newOutput(call),
+        1 - valuesSlot,
+        storedAt(call, valuesSlot),
+        options,
+      );
     },
   };
 }
 
 function segmentReduce(call: Call): Stored {
   const { reduce, dtype, index } = call.plan;
-  return reducePicks(call, newOutput(call), rowsOf(call, 1), storedAt(call, 0), {
-    reduce,
-    fill: fillWord(call, dtype),
-    overflow: overflowCheck(call, index.picks, 0),
-  });
+  // A bad index is reported before an overflow, so its check is made first.
+  const picked = dtype === 'float32' ? 1 : rowsOf(call, 1);
+  const overflow = overflowCheck(call, index.picks, 0);
+  const options = { reduce, fill: fillWord(call, dtype), overflow };
+  return reducePicks(call, newOutput(call), picked, storedAt(call, 0), options);
 }
 
 /**
@@ -175,6 +203,7 @@ function compactRows(job: Job, rows: Rows, out: Storage): void {
   job.launch({
     threads: entries,
     arrays: { groups: bits(rows.groups()), out: bits(out, 4, true) },
+    work: 3 + Math.log2(entries),
     params: { entries },
     declarations: lowerBound,
     body: `let key = groups(2 * i);
@@ -184,7 +213,7 @@ function compactRows(job: Job, rows: Rows, out: Storage): void {
 
 function segmentSoftmax(call: Call): Stored {
   const { job } = call;
-  let rows = rowsOf(call, 1);
+  let rows = groupedRowsOf(call, 1);
   const { picks } = rows.addressing;
   if (rows.addressing.rows > picks) {
     const compacted = job.scratch(4 * picks);
@@ -201,10 +230,10 @@ function segmentSoftmax(call: Call): Stored {
   };
   // The floors change nothing unless a segment is all -∞. Its results then come out as 0 / 1, not
   // NaN.
-  const floor = (least: string): string => `${vectorOf('f32', lanes)}(${least})`;
+  const floor = (least: string): string => wgsl`${vectorOf('f32', lanes)}(${least})`;
   const floored = (value: string, least: string): string =>
-    `select(${value}, ${floor(least)}, ${value} < ${floor(least)})`;
-  const peaks = perSegment('max', `b = ${floored('values(picked)', '-0x1.fffffep127')};`, {
+    wgsl`select(${value}, ${floor(least)}, ${value} < ${floor(least)})`;
+  const peaks = perSegment('max', wgsl`b = ${floored('values(picked)', '-0x1.fffffep127')};`, {
     values,
   });
   const totals = perSegment('sum', 'b = exp(values(picked) - peaks(cell));', { values, peaks });
@@ -220,7 +249,7 @@ function segmentSoftmax(call: Call): Stored {
       out: bits(out.data, 4 * lanes, true),
     },
     params: { columns: addressing.width / lanes },
-    body: `
+    body: wgsl`
       let row = rows(i / p.columns);
       if (row == SKIPPED) { set_out(i, ${raw}()); return; }
       let cell = row * p.columns + i % p.columns;

@@ -1,7 +1,8 @@
 // Ops that rearrange elements, and those that make new ones from nothing, such as fills.
 import type { Stored } from '../job.js';
 import { convert, map } from '../kernels/map.js';
-import { fill, gatherUnits, unitFor, writeStrided } from '../kernels/move.js';
+import { fill, gatherUnits, unitAlong, writeStrided } from '../kernels/move.js';
+import { transposeInTiles } from '../kernels/transpose.js';
 import { type Call, fillPattern, type GpuOp, newOutput, numeric, storedAt } from './call.js';
 
 /** The result shares its input's storage. */
@@ -15,14 +16,9 @@ const strided: GpuOp = {
     const [axes] = plan.walks;
     const [length = 0, stride] = axes.at(-1) ?? [];
     if (axes.length === 1 && stride === 1 && length === x.size) return x;
-    // Several adjacent elements can be copied as one `unit`, if every contiguous run starts and
-    // ends on a multiple of it. A power of two divides all of these numbers if it divides their
-    // bitwise OR.
-    const alignment = axes
-      .slice(0, -1)
-      .reduce((all, axis) => all | (axis[1] as number), length | plan.offset);
-    const unit = stride === 1 ? unitFor(x, alignment) : 1;
     const out = newOutput(call);
+    if (out.size === 0 || transposeInTiles(job, out, x, axes, plan.offset)) return out;
+    const unit = unitAlong(x, axes, plan.offset);
     gatherUnits(job, out, x, unit, {
       params: { offset: plan.offset, unit },
       axes,

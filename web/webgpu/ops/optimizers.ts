@@ -4,7 +4,8 @@ import type { Stored } from '../job.js';
 import { reduceGroups } from '../kernels/grouped.js';
 import { toHalves } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
-import { type Rows, rowsOf } from '../rows.js';
+import { groupedRowsOf, type Rows } from '../rows.js';
+import { wgsl } from '../text.js';
 import { bits, floatBits, type KernelArray, lanesFor, numbers, vectorOf } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, storedAt } from './call.js';
 
@@ -74,13 +75,13 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
     penalty: floatBits(mean ? 0 : weightDecay),
   };
   // Updates the state and the parameter at `cell`, whose gradient is `y`.
-  const store = `
+  const store = wgsl`
     let weight = bitcast<${floats}>(out(cell));
     let g = select(y, y + weight * bitcast<f32>(p.penalty), p.penalty != 0);
     let square = squares(cell) * bitcast<f32>(p.squaresKept) + g * bitcast<f32>(p.squaresShare) * g;
     set_squares(cell, bitcast<${words}>(square));
     let direction = ${mean ? 'mean(cell) + (g - mean(cell)) * bitcast<f32>(p.meanShare)' : 'g'};
-    ${mean ? `set_mean(cell, bitcast<${words}>(direction));` : ''}
+    ${mean ? wgsl`set_mean(cell, bitcast<${words}>(direction));` : ''}
     let settings = ${steps ? 'factors(0)' : 'bitcast<vec2f>(vec2(p.rate, p.epsilon))'};
     let change = direction * settings.x / (sqrt(square) + settings.y);
     let decayed = select(change, change + weight * bitcast<f32>(p.shrinkage), p.shrinkage != 0);
@@ -106,7 +107,7 @@ function step(call: Call, targets: Stored[], rows: Rows | undefined, unless?: Sp
     arrays: { ...arrays, out: bits(parameter.data, 16, true) },
     unless,
     params,
-    body: `
+    body: wgsl`
       let cell = i;
       let y = gradient(i);
       ${store}`,
@@ -138,7 +139,7 @@ function stepFloat16(call: Call, targets: Stored[], rows: Rows | undefined, unle
       params: { width, groupsPerRow },
       declarations: toHalves,
       unless,
-      body: `
+      body: wgsl`
         let row = rows(i / p.groupsPerRow);
         let at = row * p.width / 4 + i % p.groupsPerRow;
         if (row == SKIPPED || 4 * at >= (row + 1) * p.width) { return; }
@@ -155,7 +156,7 @@ function stepFloat16(call: Call, targets: Stored[], rows: Rows | undefined, unle
 }
 
 function update(call: Call, targets: Stored[], stopFlag?: () => Span | undefined): void {
-  const rows = call.inputs[targets.length + 1] && rowsOf(call, targets.length + 1);
+  const rows = call.inputs[targets.length + 1] && groupedRowsOf(call, targets.length + 1);
   (targets[0]?.dtype === 'float16' ? stepFloat16 : step)(call, targets, rows, stopFlag?.());
 }
 

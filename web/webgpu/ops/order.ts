@@ -3,6 +3,7 @@ import type { Stored } from '../job.js';
 import { scan } from '../kernels/scan.js';
 import { keys, smallest } from '../kernels/select.js';
 import { wideIntegers } from '../kernels/wide-integers.js';
+import { wgsl } from '../text.js';
 import { bits, numbers, scalarOf } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, numeric, storedAt, withNarrow } from './call.js';
 import { overflowCheck } from './overflow.js';
@@ -20,19 +21,21 @@ function ordering(isDescending: (call: Call) => boolean | undefined, ...results:
       const { k = length } = attrs;
       const x = storedAt(call, 0);
       const element = 'x((row / p.inner * p.length + at) * p.inner + row % p.inner)';
-      const pairs = smallest(job, k && outer * inner, length, k, {
+      // Merging pays only if it can drop most of a row on the way.
+      const kept = k > length / 8 ? length : k;
+      const pairs = smallest(job, k && outer * inner, length, kept, {
         arrays: { x: keys(x) },
         params: { inner, flip: isDescending(call) ? -1 : 0 },
-        body: `pair = vec2(${element} ^ p.flip, at);`,
+        body: wgsl`pair = vec2(${element} ^ p.flip, at);`,
       });
       return results.map(
         (result, output): Stored =>
           job.compute(newOutput(call, output), {
             arrays: { x: bits(x.data), pairs: bits(pairs, 8) },
-            params: { length, inner, k },
-            body: `
+            params: { length, inner, k, kept },
+            body: wgsl`
             let row = i / p.inner / p.k * p.inner + i % p.inner;
-            let at = pairs(row * p.k + i / p.inner % p.k).y;
+            let at = pairs(row * p.kept + i / p.inner % p.k).y;
             let value = ${element};
             set_out(i, ${result});`,
           }),
@@ -69,7 +72,7 @@ export const orderOps: Record<string, GpuOp> = {
     run(call) {
       const out = newOutput(call);
       const scalar = scalarOf(out.dtype);
-      const x = numbers(storedAt(call, 0), 1, scalar);
+      const x = storedAt(call, 0);
       scan(call.job, out.data, x, call.plan.split, scalar, call.attrs.exclusive ?? false);
       checkRunningTotals(call, out);
       return out;

@@ -1,12 +1,14 @@
-// Reductions over axes; and softmax, `normalize` and `argmax`, which first find the maximum along
-// an axis. A "run" is the elements that reduce to one output, and its "peak" is their maximum.
+// Reductions over axes; and softmax, norms and `argmax`, which work along one axis. A "run" is
+// the elements that reduce to one output, and its "peak" is their maximum.
 import { sizeOf } from '../../shapes.js';
-import type { FlagCheck, Stored } from '../job.js';
-import { map } from '../kernels/map.js';
-import { reduce } from '../kernels/reduce.js';
-import { sumWide } from '../kernels/wide-integers.js';
+import type { Stored } from '../job.js';
+import { type Reduction, reduce } from '../kernels/reduce.js';
+import { type Rescaling, rescale } from '../kernels/rescale.js';
+import { keys } from '../kernels/select.js';
+import { itemOfRun, runsAlong } from '../kernels/team.js';
 import type { Axes, PlannedOutput } from '../plan.js';
-import { combine, isNan, type Kernel, numbers, scalarFloat, scalarOf } from '../wgsl.js';
+import { wgsl } from '../text.js';
+import { bits, combine, lanesFor, numbers, scalarOf } from '../wgsl.js';
 import {
   type Call,
   type GpuOp,
@@ -20,41 +22,38 @@ import { overflowCheck } from './overflow.js';
 
 /**
  * Reduces the first input into `out`. `axes` has the input's axes with the strides of `out`, so
- * those with stride 0 are reduced. `term` is a WGSL expression in `x(at)`, which is element `k` of
- * the run for output `o`. With an `overflow` check, the reduction must be an integer sum.
+ * those with stride 0 are reduced.
  */
-function reduceAlong(
-  call: Call,
-  out: Stored,
-  axes: Axes,
-  how: string,
-  term = 'x(at)',
-  arrays?: Kernel['arrays'],
-  overflow?: FlagCheck,
-): Stored {
+function reduceAlong(call: Call, out: Stored, axes: Axes, how: string): Stored {
   const x = storedAt(call, 0);
+  const overflow = overflowCheck(call, x.size / out.size, 0);
+  // Lengths and strides count items, which are `lanes` elements of the last axis.
+  const [lastLength = 1, lastStride = 0] = axes.at(-1) ?? [];
+  const lanes = overflow ? 1 : lanesFor(lastLength);
+  const contiguous = lastStride === 0;
   const kept: [number, number][] = [];
   const reduced: [number, number][] = [];
   let stride = 1;
-  for (const [length, outStride] of [...axes].reverse()) {
-    (outStride === 0 ? reduced : kept).unshift([length, stride]);
-    stride *= length;
+  for (const [at, [length, outStride]] of [...axes].reverse().entries()) {
+    const items = at === 0 ? length / lanes : length;
+    (outStride === 0 ? reduced : kept).unshift([items, stride]);
+    stride *= items;
   }
   for (const side of [kept, reduced]) if (side.length === 0) side.push([1, 0]);
-  const reduction = {
-    reduce: how,
-    length: x.size / out.size || 0,
-    contiguous: reduced.at(-1)?.[1] === 1,
-    arrays: { x: numbers(x, 1), ...arrays },
+  const item = 'x(start + walk(k, p.kept, p.rank).x)';
+  reduce(call.job, out, {
+    reduce: overflow ? 'wide' : (how as Reduction['reduce']),
+    overflow,
+    length: reduced.reduce((product, [length]) => product * length, 1),
+    contiguous,
+    lanes,
+    adjacent: lastLength / lanes,
+    arrays: { x: numbers(x, lanes, scalarOf(out.dtype)) },
     params: { kept: kept.length },
     axes: [...kept, ...reduced],
     prepare: 'let start = walk(o, 0, p.kept).x;',
-    term: term.replaceAll('(at)', '(start + walk(k, p.kept, p.rank).x)'),
-  };
-  if (overflow) {
-    const wide = `wideOf(${scalarOf(out.dtype)}(${reduction.term}))`;
-    sumWide(call.job, out, { ...reduction, term: wide }, overflow);
-  } else reduce(call.job, out, reduction);
+    term: overflow ? wgsl`wideOf(${item})` : item,
+  });
   return out;
 }
 
@@ -63,9 +62,7 @@ function reducedOutput(call: Call, output: number, how: string): Stored {
   const x = storedAt(call, 0);
   if (sizeOf((plan.outputs[output] as PlannedOutput).shape) === x.size && plan.dtype === x.dtype)
     return x;
-  const out = newOutput(call, output);
-  const overflow = overflowCheck(call, x.size / out.size, 0);
-  return reduceAlong(call, out, plan.walks[output] as Axes, how, undefined, undefined, overflow);
+  return reduceAlong(call, newOutput(call, output), plan.walks[output] as Axes, how);
 }
 
 const reduction: GpuOp = {
@@ -74,76 +71,39 @@ const reduction: GpuOp = {
   run: (call) => reducedOutput(call, 0, call.plan.reduce),
 };
 
-/**
- * The `axes` for `reduceAlong` that reduce the middle of the plan's split, `[outer, length,
- * inner]`.
- */
-function axesOfSplit({
-  plan: {
-    split: [outer, length, inner],
-  },
-}: Call): Axes {
-  const axes: Axes = [
-    [outer, inner],
-    [length, 0],
-    [inner, 1],
-  ];
-  return inner === 1 ? axes.slice(0, 2) : axes;
-}
-
-/** A new buffer with one element for each run. */
-function perRun(call: Call, dtype: Stored['dtype']): Stored {
-  const [outer, , inner] = call.plan.split;
-  return call.job.allocate(dtype, outer * inner);
-}
-
-/**
- * An op in three passes, each given as a WGSL expression: the maximum of `peak` over each run, the
- * sum of `term` over each run, and `result` for each element. `result` has the maximum as `a`, the
- * sum as `b`, and the element as `c`.
- */
-function fromPeaks(peak: string, term: string, result: string): GpuOp {
+function rescaling(formulas: Rescaling): GpuOp {
   return {
     dtypes: withBool,
     run(call) {
       const out = newOutput(call);
-      if (out.size === 0) return out;
-      const axes = axesOfSplit(call);
-      // `normalize` divides by a length of at least this. `result` has it as `d`.
-      const least = scalarFloat(Math.max(call.attrs.epsilon ?? 1e-12, 2 ** -126));
-      const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max', peak, {
-        least: numbers(least, 1),
-      });
-      const totals = reduceAlong(call, perRun(call, out.dtype), axes, 'sum', term, {
-        peaks: numbers(peaks, 1),
-      });
-      map(call.job, out, {
-        operands: [peaks, totals, storedAt(call, 0), least],
-        scalars: [undefined, undefined, 'f32'],
-        axes: axes.map(([length, stride = 0]) => [length, stride, stride]),
-        result,
-      });
+      // `normalize` divides by a length of at least this.
+      const least = Math.max(call.attrs.epsilon ?? 1e-12, 2 ** -126);
+      rescale(call.job, out, storedAt(call, 0), call.plan.split, formulas, least);
       return out;
     },
   };
 }
 
+const exponentials = { size: 'item', term: 'exp(item - peak)' };
 /** Dividing by the peak before squaring keeps the squares from overflowing or underflowing. */
-function norm(call: Call): Stored {
+const squareOverPeak = 'item / peak * (item / peak)';
+
+function argmax(call: Call): Stored {
+  const x = storedAt(call, 0);
   const out = newOutput(call);
-  if (out.size === 0) return out;
-  const axes = axesOfSplit(call);
-  const size = 'clamp(abs(f32(x(at))), 0x1p-126, 0x1p125)';
-  const peaks = reduceAlong(call, perRun(call, out.dtype), axes, 'max', size);
-  const term = 'f32(x(at)) / peaks(o) * (f32(x(at)) / peaks(o))';
-  const totals = reduceAlong(call, perRun(call, out.dtype), axes, 'sum', term, {
-    peaks: numbers(peaks, 1),
+  const runs = runsAlong(call.plan.split);
+  const [, key] = keys(x).decode as [string, string];
+  reduce(call.job, out, {
+    ...runs,
+    reduce: 'argmax',
+    arrays: { x: bits(x.data, 4 * runs.lanes) },
+    declarations: wgsl`
+      fn keyOf(r: u32) -> u32 { return ${key}; }
+      fn keysOf(r: vec4u) -> vec4u { return vec4(keyOf(r.x), keyOf(r.y), keyOf(r.z), keyOf(r.w)); }`,
+    term: wgsl`${runs.lanes > 1 ? 'keysOf' : 'keyOf'}(x(${itemOfRun}))`,
   });
-  map(call.job, out, { operands: [peaks, totals], result: 'max(a, vec4f()) * sqrt(b)' });
   return out;
 }
-
-const shifted = 'exp(f32(x(at)) - peaks(o))';
 
 export const reductionOps: Record<string, GpuOp> = {
   sum: reduction,
@@ -154,28 +114,19 @@ export const reductionOps: Record<string, GpuOp> = {
     dtypes: numeric,
     run: (call) => [0, 1].map((output) => reducedOutput(call, output, 'sum')),
   },
-  softmax: fromPeaks('x(at)', shifted, 'exp(c - a) / b'),
-  logSoftmax: fromPeaks('x(at)', shifted, 'c - a - log(b)'),
-  // Dividing by the peak before squaring keeps the squares from overflowing or underflowing.
-  normalize: fromPeaks(
-    'max(abs(f32(x(at))), least(0))',
-    'f32(x(at)) / peaks(o) * (f32(x(at)) / peaks(o))',
-    `c / a / ${combine('max', 'f32', 4, 'sqrt(b)', 'd / a')}`,
-  ),
-  norm: { dtypes: withBool, run: norm },
-  argmax: {
-    dtypes: numeric,
-    run(call) {
-      const { dtype } = storedAt(call, 0);
-      const axes = axesOfSplit(call);
-      const peaks = reduceAlong(call, perRun(call, dtype), axes, 'max');
-      const isPeak =
-        dtype === 'float32'
-          ? `select(x(at) == peaks(o), ${isNan('x(at)', 1)}, ${isNan('peaks(o)', 1)})`
-          : 'x(at) == peaks(o)';
-      return reduceAlong(call, newOutput(call), axes, 'min', `select(p.length, k, ${isPeak})`, {
-        peaks: numbers(peaks, 1),
-      });
-    },
-  },
+  softmax: rescaling({ ...exponentials, result: () => 'exp(item - peak) / sum' }),
+  logSoftmax: rescaling({ ...exponentials, result: () => 'item - peak - log(sum)' }),
+  normalize: rescaling({
+    size: 'max(abs(item), least)',
+    term: squareOverPeak,
+    result: (lanes) =>
+      wgsl`item / peak / ${combine('max', 'f32', lanes, 'sqrt(sum)', 'least / peak')}`,
+  }),
+  norm: rescaling({
+    size: 'clamp(abs(item), V(0x1p-126), V(0x1p125))',
+    term: squareOverPeak,
+    result: () => 'peak * sqrt(sum)',
+    isPerRun: true,
+  }),
+  argmax: { dtypes: numeric, run: argmax },
 };

@@ -1,9 +1,11 @@
 // The variances and quantiles of segments, from the kernels that scatter and sort.
 import { ops } from '../../runtime/schema.js';
 import type { Stored } from '../job.js';
+import { one } from '../kernels/accumulate.js';
 import { convert } from '../kernels/map.js';
 import { keys, smallest } from '../kernels/select.js';
 import { type Rows, rowsOf } from '../rows.js';
+import { wgsl } from '../text.js';
 import { bits, floatBits, isNan, numbers, scalarFloat, search, type Value } from '../wgsl.js';
 import {
   type Call,
@@ -19,7 +21,6 @@ import {
 import { reducePicks } from './indexing.js';
 
 const nan = '0x7fc00000u';
-const one: Value = { dtype: 'int32', size: 1, data: 1 };
 
 /** The op's values, with at least 32 bits. */
 function valuesOf(call: Call): Stored {
@@ -29,7 +30,7 @@ function valuesOf(call: Call): Stored {
 
 /** WGSL for `b - a` as an f32, where the two have the dtype of `values`, and integers ascend. */
 function gap({ dtype }: Value, a: string, b: string): string {
-  return dtype === 'float32' ? `(${b} - ${a})` : `f32(u32(${b}) - u32(${a}))`;
+  return dtype === 'float32' ? wgsl`(${b} - ${a})` : wgsl`f32(u32(${b}) - u32(${a}))`;
 }
 
 /** Each of `values` less its segment's least or mean, as float32. */
@@ -41,7 +42,7 @@ function relativeTo(call: Call, rows: Rows, values: Stored, reduce: 'min' | 'mea
   return job.compute(job.allocate('float32', values.size), {
     arrays: { x: numbers(values, 1), centres: numbers(centres, 1), rows: bits(rows.numbers) },
     params: { width },
-    body: `
+    body: wgsl`
       let row = rows(i / p.width);
       if (row == SKIPPED) { set_out(i, 0); return; }
       set_out(i, bitcast<u32>(${gap(values, 'centres(row * p.width + i % p.width)', 'x(i)')}));`,
@@ -74,7 +75,7 @@ function segmentVariance(call: Call): Stored {
       correction: numbers(scalarFloat(attrs.correction ?? 1), 1),
     },
     params: { width: addressing.width },
-    body: `
+    body: wgsl`
       let count = counts(i / p.width);
       let freedom = f32(count) - correction(0);
       set_out(i, select(${nan}, bitcast<u32>(totals(i) / freedom), count > 0 && freedom > 0));`,
@@ -136,17 +137,18 @@ function quantileOp(results: (values: Stored) => { body: string; ofEmpty: string
           pair = vec2(segments(pick), pick);`,
       });
       const quantiles = bits(job.scratch(q.length, q), 8);
-      const isNanAt = (at: string) => (values.dtype === 'float32' ? isNan(`x(${at})`, 1) : 'false');
+      const isNanAt = (at: string) => (values.dtype === 'float32' ? isNan(wgsl`x(${at})`, 1) : 'false');
       return results(values).map(({ body, ofEmpty }, output) =>
         job.compute(newOutput(call, output), {
           arrays: { x: numbers(values, 1), sorted: bits(sorted, 8), quantiles },
           params: { picks, width, quantileCount: q.length / 8 },
-          declarations: `${rankOf}
+          work: 8 + 2 * Math.log2(picks + 1),
+          declarations: wgsl`${rankOf}
             fn startOf(segment: u32, first: u32) -> u32 {
               ${search('first', 'first + p.picks', 'key < segment', 'sorted(middle).x')}
               return low;
             }`,
-          body: `
+          body: wgsl`
             let column = i / p.quantileCount % p.width;
             let segment = i / p.quantileCount / p.width;
             let first = startOf(segment, column * p.picks);
@@ -167,7 +169,7 @@ function quantileOp(results: (values: Stored) => { body: string; ofEmpty: string
 }
 
 /** As src/kernels/interpolate.cc. Infinities are told by their bits, as in `isNan`. */
-const interpolation = (values: Stored): string => `
+const interpolation = (values: Stored): string => wgsl`
   let low = f32(x(below));
   let high = f32(x(above));
   let step = ${gap(values, 'x(below)', 'x(above)')};
