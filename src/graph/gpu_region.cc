@@ -16,8 +16,17 @@ bool IsShort(const AxisSplit& split) {
   return split.inner == 1 ? split.length <= 2048 : split.length <= 64 && split.inner <= 256;
 }
 
+// WGSL has no 64-bit types. Where a formula uses them for an exact sum, quotient or comparison, the
+// kernel gets that precision in other ways. Any other function may need their range.
+bool NeedsWideType(const Instruction& x) {
+  return x.opcode == kMap && SizeOf(x.dtype) > 4 && x.function.binary != Binary::kDiv;
+}
+
 bool CanPrint(const Instruction& instruction) {
-  if (instruction.IsSink() || instruction.is_exact || instruction.opcode == kDecode) return false;
+  if (instruction.IsSink() || instruction.is_exact || instruction.opcode == kDecode ||
+      NeedsWideType(instruction)) {
+    return false;
+  }
   return !ReducesWithinRows(instruction) || IsShort(instruction.split);
 }
 
@@ -77,8 +86,6 @@ bool AdaptToGpu(Formula& formula, InstructionId result) {
     last.opcode = kReduce;
     last.rows = 1;
   }
-  // WGSL has no 64-bit types. Within a formula they stand for precision, which the kernel gets in
-  // other ways, but a result would have to hold such values.
   return SizeOf(last.dtype) <= 4 && std::ranges::all_of(formula.instructions, CanPrint);
 }
 

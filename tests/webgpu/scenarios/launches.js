@@ -131,9 +131,10 @@ export const launches = {
     let isBroken = false;
     const submits = await useIdleDevice(s, (code) => isBroken && code.includes('floor('));
     const [x, long] = [await s.put([1, 2, 3]), await zerosOnGpu(s, [1024, 16_384])];
+    const tall = s.reshape(long, [16_384, 1024]);
     function step() {
       s.scatterInPlace(x, [0], [9]);
-      s.matmul(long, s.reshape(long, [16_384, 1024]));
+      s.matmul(long, tall);
       s.floor(x);
     }
     isBroken = true;

@@ -110,7 +110,9 @@ function formulaOf([kind, unary, binary]: Instruction['function']): Formula {
   if (name === 'same') return same;
   if (name === 'truncDiv') return quotient('trunc');
   const op = name ?? (kindName as string);
-  return gpuOps[opNames[op] ?? op]?.formula as Formula;
+  const formula = gpuOps[opNames[op] ?? op]?.formula;
+  if (formula === undefined) throw new Error(`${op} has no formula for a region on the GPU`);
+  return formula;
 }
 
 /**
