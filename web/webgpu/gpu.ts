@@ -168,12 +168,13 @@ export class Gpu {
     // after this one.
     pool.give(uniforms);
     const flags = checks.flatMap(({ flag, readsFlag }) => (flag && readsFlag ? [flag] : []));
+    const flagBytes = flags.reduce((sum, { bytes }) => sum + bytes, 0);
+    const staging = flags[0] && pool.take(flagBytes, usages.staging);
     let end = 0;
-    const offsets = flags.map(({ bytes }) => (end += bytes) - bytes);
-    const staging = flags[0] && pool.take(end, usages.staging);
-    const readbacks = flags.flatMap(({ buffer, bytes }, slot) =>
-      copies(buffer, (staging as Block).buffer, bytes, offsets[slot]),
-    );
+    const readbacks = flags.flatMap(({ buffer, bytes }) => {
+      end += bytes;
+      return copies(buffer, (staging as Block).buffer, bytes, end - bytes);
+    });
     this.#submitter.submit([...commands, ...readbacks], uniforms.buffer);
     return staging;
   }

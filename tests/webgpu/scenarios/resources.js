@@ -105,8 +105,8 @@ export const resources = {
       s.segmentReduce(integers, [1, 0, 1], 2, { dtype: 'int32' }),
     );
     const exact = await countsOf(() => s.segmentReduce(integers, [1, 0, 1], 2));
-    // It clears its result, then adds to it. An exact sum then checks that the totals fit.
-    assertEqual([wrapping.createBindGroup, exact.createBindGroup], [2, 3]);
+    // One dispatch adds to the cleared result. An exact sum then checks that the totals fit.
+    assertEqual([wrapping.createBindGroup, exact.createBindGroup], [1, 2]);
   },
 
   async 'what is kept for a freed index tensor is used again'(s) {

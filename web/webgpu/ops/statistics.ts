@@ -137,7 +137,8 @@ function quantileOp(results: (values: Stored) => { body: string; ofEmpty: string
           pair = vec2(segments(pick), pick);`,
       });
       const quantiles = bits(job.scratch(q.length, q), 8);
-      const isNanAt = (at: string) => (values.dtype === 'float32' ? isNan(wgsl`x(${at})`, 1) : 'false');
+      const isNanAt = (at: string) =>
+        values.dtype === 'float32' ? isNan(wgsl`x(${at})`, 1) : 'false';
       return results(values).map(({ body, ofEmpty }, output) =>
         job.compute(newOutput(call, output), {
           arrays: { x: numbers(values, 1), sorted: bits(sorted, 8), quantiles },
