@@ -98,6 +98,8 @@ set(spawn_hook ${PROJECT_SOURCE_DIR}/tools/build/spawn-worker.pre.js)
 add_wasm_library(strew-threads -pthread -DSTREW_THREADS)
 target_link_options(strew-threads PRIVATE
   -pthread -Wno-pthreads-mem-growth -sENVIRONMENT=web,worker -sDEFAULT_PTHREAD_STACK_SIZE=512KB
+  # web/load/shared-memory.ts creates the memory, since some hosts need a smaller maximum.
+  -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
   -sPTHREAD_POOL_SIZE=Module.workerCount -sPTHREAD_POOL_SIZE_STRICT=2 --pre-js=${spawn_hook})
 set_target_properties(strew-threads PROPERTIES LINK_DEPENDS ${spawn_hook})
 

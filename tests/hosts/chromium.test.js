@@ -38,10 +38,24 @@ describeWithChromium('Chromium, with no bundler', () => {
     expect(visit).toMatchObject({ result: expected(3), errors: [], newGlobals: [] });
   });
 
-  test("'auto' falls back in an isolated service worker, which cannot start workers", async () => {
-    const options = { threads: 'auto' };
-    expect((await open({ place: 'service worker', isolated: true, options })).result).toEqual(
-      expected(),
+  test("in an isolated service worker, a count names the cause and 'auto' falls back", async () => {
+    const resultOn = async (threads) =>
+      (await open({ place: 'service worker', isolated: true, options: { threads } })).result;
+    expect(await resultOn(2)).toEqual(initError(/service worker/));
+    expect(await resultOn('auto')).toEqual(expected());
+  });
+
+  test('a worker that the browser refuses to create is not blamed on the module', async () => {
+    const prepare = (page) =>
+      page.addInitScript(() => {
+        globalThis.Worker = class {
+          constructor() {
+            throw new Error('from another origin');
+          }
+        };
+      });
+    expect((await open({ isolated: true, options: { threads: 2 }, prepare })).result).toEqual(
+      initError(/could not start 2 threads \(from another origin\)\. Serve strew-worker\.js/),
     );
   });
 

@@ -115,6 +115,38 @@ describe('threads', () => {
     expect(results).toEqual([initError(/Cross-Origin-Opener-Policy/), expected()]);
   });
 
+  /** As iOS does when it has too little address space. */
+  const refusingOver = (mebibytes) => `
+    WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
+      construct(Memory, [limits]) {
+        if (limits.maximum > ${mebibytes} * 16) throw new RangeError('Out of memory');
+        return new Memory(limits);
+      },
+    });`;
+
+  test('run in the largest memory that the host allows, and fail cleanly at its end', async () => {
+    const results = await withAttempt(`${refusingOver(600)}
+      await strew.init({ threads: 2 });
+      const growTo = (mebibytes) =>
+        strew.init({ initialMemoryBytes: mebibytes * 2 ** 20 }).then(() => 'grown', ({ code }) => code);
+      const tooLarge = await (async () => strew.zeros([2 ** 27]))().catch(({ code }) => code);
+      return [tooLarge, await growTo(520), await growTo(400), await attempt()];`);
+    expect(results).toEqual(['memory', 'memory', 'grown', expected(2)]);
+  });
+
+  test("where every memory is refused a count is an error, and 'auto' falls back", async () => {
+    const results = await withAttempt(`${refusingOver(100)} ${twoThenAuto}`);
+    expect(results).toEqual([initError(/refused even 256 MiB \(Out of memory\)/), expected()]);
+  });
+
+  test('are not blamed on the headers in a page that is not secure', async () => {
+    const results = await withAttempt(`
+      delete globalThis.SharedArrayBuffer;
+      globalThis.isSecureContext = false;
+      ${twoThenAuto}`);
+    expect(results).toEqual([initError(/secure context\. Serve the page over HTTPS/), expected()]);
+  });
+
   test("without the worker's script a count is an error, and 'auto' falls back", async () => {
     const script = 'node_modules/strew/dist/node/strew-worker.js';
     const results = await without(script, () => withAttempt(twoThenAuto));

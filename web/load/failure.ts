@@ -8,3 +8,5 @@ export function initError(problem: string, advice: string, cause?: unknown): Str
 
 export const SERVE_WASM =
   "Serve the package's strew.wasm (with threads, strew-threads.wasm), and pass it as init({ wasm })";
+
+export const USE_AUTO = "Pass threads: 'auto', which runs on one thread there";

@@ -20,6 +20,8 @@ export interface Host {
 }
 
 export interface ThreadHost {
+  /** False in a service worker, which can still run the threaded module on one thread. */
+  hasWorkers: boolean;
   cores(): number;
   /** Compiles the package's threaded module. */
   compileOwn(): Promise<WebAssembly.Module>;

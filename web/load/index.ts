@@ -6,7 +6,7 @@ import { kindOf } from '../runtime/plain.js';
 import { compileBytes, requireSimd } from './compile.js';
 import { initError } from './failure.js';
 import { instantiate } from './instantiate.js';
-import { instantiateThreaded, requireSharedMemory } from './threads.js';
+import { instantiateThreaded } from './threads.js';
 
 /** The functions that bindings/ registers. */
 export type Bindings = MainModule;
@@ -55,8 +55,7 @@ async function loadSingle(module?: WebAssembly.Module): Promise<Loaded> {
 }
 
 async function loadThreaded(threads: number, module?: WebAssembly.Module): Promise<Loaded> {
-  const threadHost = requireSharedMemory(host.threads);
-  return { bindings: await instantiateThreaded(threadHost, threads, module), threads };
+  return { bindings: await instantiateThreaded(host.threads, threads, module), threads };
 }
 
 /** Instantiates the build that suits `options`, with `threads - 1` workers ready for pthreads. */

@@ -1,31 +1,22 @@
 import type { MainModule } from '#glue';
 import { StrewError } from '../errors.js';
-import { initError } from './failure.js';
+import { initError, USE_AUTO } from './failure.js';
 import type { PoolWorker, ThreadHost } from './host.js';
 import { instantiate } from './instantiate.js';
+import { createSharedMemory } from './shared-memory.js';
 
 const WORKER_START_MS = 20_000;
 
-/**
- * Returns `host` if its threads can share memory. Otherwise throws an error that says how to allow
- * that.
- */
-export function requireSharedMemory(host: ThreadHost | undefined): ThreadHost {
-  // Browsers hide the constructor unless the page is isolated.
-  if (host && typeof SharedArrayBuffer === 'function') return host;
-  throw initError(
-    'threads need shared memory, which this host does not allow',
-    "In a browser, serve the page with the headers 'Cross-Origin-Opener-Policy: same-origin' and " +
-      "'Cross-Origin-Embedder-Policy: require-corp'; or pass threads: 'auto'",
-  );
-}
-
 /** Instantiates the threaded module with `threads - 1` workers loaded and waiting. */
 export async function instantiateThreaded(
-  host: ThreadHost,
+  host: ThreadHost | undefined,
   threads: number,
   compiled?: WebAssembly.Module,
 ): Promise<MainModule> {
+  if (!host || (threads > 1 && !host.hasWorkers)) {
+    throw initError('threads cannot be started in a service worker or an edge runtime', USE_AUTO);
+  }
+  const wasmMemory = createSharedMemory();
   const workers: PoolWorker[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
@@ -33,11 +24,18 @@ export async function instantiateThreaded(
     const bindings = await new Promise<MainModule>((resolve, reject) => {
       timer = setTimeout(reject, WORKER_START_MS, new Error('timed out'));
       const startWorker = () => {
-        const worker = host.startWorker(reject);
-        workers.push(worker);
-        return worker;
+        try {
+          const worker = host.startWorker(reject);
+          workers.push(worker);
+          return worker;
+        } catch (cause) {
+          // Seen through the glue, this would look like a fault in the module.
+          reject(cause);
+          throw cause;
+        }
       };
-      instantiate(glue, module, { workerCount: threads - 1, startWorker }).then(resolve, reject);
+      const settings = { wasmMemory, workerCount: threads - 1, startWorker };
+      instantiate(glue, module, settings).then(resolve, reject);
     });
     for (const worker of workers) worker.unref?.();
     return bindings;

@@ -74,6 +74,7 @@ export const host: Host = {
   },
   importWebGpu: () => import('#webgpu'),
   threads: {
+    hasWorkers: true,
     cores: () => (hasFolder() ? builtin('node:os').availableParallelism() : 1),
     compileOwn: () => compileOwnFile('strew-threads.wasm', refuseThreads),
     glue: async () => (await import('../threaded-glue.js')).glue,

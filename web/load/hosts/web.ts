@@ -66,6 +66,7 @@ export const host: Host = {
   compileAt: compileFetched,
   importWebGpu,
   threads: {
+    hasWorkers: typeof Worker === 'function',
     cores: () => globalThis.navigator?.hardwareConcurrency || 1,
     compileOwn: async () => compileFetched(located(threadedWasm())),
     glue: async () => (await import('../threaded-glue.js')).glue,
