@@ -1,5 +1,13 @@
 // What does not depend on a server; ranges.test.js has the rest.
-import { mkdtempSync, openAsBlob, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  mkdtempSync,
+  openAsBlob,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { open as openHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { arange, gather, init, memory, reshape, scope, tensor, zeros } from 'strew';
@@ -184,6 +192,35 @@ test('a File that changes on disk is an error', async () => {
   }
 });
 
+test("a file of over 4 GiB is read through a FileHandle, and openAsBlob's limit is named", async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'strew-'));
+  try {
+    const path = join(folder, 'sparse.safetensors');
+    const head = safetensors({ table: entry('U8', [5 * 2 ** 20, 1024], 0, 5 * 2 ** 30) });
+    writeFileSync(path, head);
+    truncateSync(path, head.length + 5 * 2 ** 30 - 1024);
+    appendFileSync(path, new Uint8Array(1024).fill(7));
+
+    const handle = await openHandle(path);
+    const file = await openSafetensors(async (start, end) => {
+      const buffer = new Uint8Array(end - start);
+      return buffer.subarray(0, (await handle.read({ buffer, position: start })).bytesRead);
+    });
+    const lastRow = await file.gather('table', [5 * 2 ** 20 - 1]).finally(() => handle.close());
+    expect(lastRow.data()).toEqual(new Uint8Array(1024).fill(7));
+    lastRow.dispose();
+
+    const blob = await openAsBlob(path);
+    if (blob.size > 2 ** 32) {
+      expect((await openSafetensors(blob)).tensors.table.shape).toEqual([5 * 2 ** 20, 1024]);
+    } else {
+      await expectRejection(() => openSafetensors(blob), 'format', /openAsBlob cannot.*FileHandle/);
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
 test('a function that waits while it refills one buffer is called in turn', async () => {
   const bytes = tableFile(10, 5000);
   const buffer = new Uint8Array(bytes.length);
@@ -258,6 +295,7 @@ test('refuses bad arguments', async () => {
     [() => 'text', {}, /source's result/],
     [blob, { cacheBytes: -1 }, /cacheBytes is -1/],
     [blob, { timeoutMs: NaN }, /timeoutMs is NaN/],
+    [blob, { maxRequests: 0 }, /maxRequests is 0/],
     [blob, { signal: {} }, /AbortSignal/],
     [blob, { fetch: 1 }, /fetch is 1/],
     [blob, { immutable: 1 }, /immutable is 1/],

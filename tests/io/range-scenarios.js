@@ -1,61 +1,43 @@
 // `openSafetensors` against range-server.js. Node, Chromium and workerd all run this file.
-import { init, memory, StrewError } from 'strew';
+import { init, memory } from 'strew';
 import { openSafetensors } from 'strew/io';
-
-export const ROWS = 20_000;
-export const WIDTH = 64;
-const ROW_BYTES = 4 * WIDTH;
-
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-/** Ids too far apart to share a request. */
-export const scattered = (count, first = 0) =>
-  Array.from({ length: count }, (_, i) => first + 100 * i);
-
-function check(holds, what, found) {
-  if (!holds) throw new Error(`expected ${what}; found ${JSON.stringify(found)}`);
-}
-
-export async function checkRows(file, ids, edition = 0) {
-  const rows = await file.gather('table', ids);
-  const values = rows.data();
-  rows.dispose();
-  const isRight = (value, i) =>
-    value === ids[Math.floor(i / WIDTH)] * WIDTH + (i % WIDTH) + edition;
-  check(values.length === ids.length * WIDTH && values.every(isRight), 'the rows of', ids);
-}
-
-async function checkRefused(call, pattern) {
-  const error = await call.catch((thrown) => thrown);
-  const isClear =
-    error instanceof StrewError && error.code === 'format' && pattern.test(error.message);
-  check(isClear, `a format error like ${pattern}`, String(error));
-}
-
-async function checkAllClosed(control) {
-  for (let tries = 0; (await control()).open > 0; tries++) {
-    check(tries < 200, 'no open request', await control());
-    await pause(20);
-  }
-}
+import {
+  check,
+  checkAllClosed,
+  checkRefused,
+  checkRequests,
+  checkRows,
+  checkWaits,
+  pause,
+  ROW_BYTES,
+  ROWS,
+  requestsOf,
+  scattered,
+  WIDTH,
+} from './range-checks.js';
 
 const FAULTS = {
   ignoresRange: /ignores Range/,
-  homePage: /an HTML page/,
-  fails: /answered HTTP 503/,
+  sendsItsHomePage: /an HTML page/,
+  fails: /answered HTTP 503; it was tried 4 times/,
+  losesTheFile: /answered HTTP 404$/,
+  asksForAnHour: /HTTP 503; the next try is due in 3600000 ms, which timeoutMs does not allow/,
   hangsUp: /could not read http/,
   breaksOff: /could not read http|cut its reply short/,
   endsEarly: /cut its reply short, at 4 of/,
   sendsMore: /sent more than/,
-  wrongPart: /was asked for bytes \d+-\d+, but sent "bytes 1-/,
+  sendsAnotherPart: /was asked for bytes \d+-\d+, but sent "bytes 1-/,
   // Chromium refuses such a reply itself.
   compresses: /compressed a range|could not read http/,
   hangs: /nothing came for 500 ms/,
   stalls: /nothing came for 500 ms/,
 };
 
+const wordsOf = (name) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+
 /** Only the cases that wait for it have a short timeout, which a busy machine could overrun. */
 const faulty = ([behaviour, pattern]) => [
-  `a server that ${behaviour.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`,
+  `a server that ${wordsOf(behaviour)}`,
   async (url, control) => {
     const options = { timeoutMs: /nothing came/.test(pattern.source) ? 500 : undefined };
     const file = await openSafetensors(url, options);
@@ -82,11 +64,49 @@ const changing = ([mark, edition]) => [
     await checkRefused(file.gather('table', [5, 900]), /has changed since it was opened/);
     await checkRefused(file.read('table'), /has changed/);
     await checkRows(file, [5]);
-    await checkRows(await openSafetensors(url, options), [5, 900], edition);
+    await checkRows(await openSafetensors(url, options), [5, 900], { edition });
   },
 ];
 
+const recovering = (fault) => [
+  `a server that ${wordsOf(fault)} once is asked again`,
+  async (url, control) => {
+    await control({ fault, faults: 1 });
+    const file = await openSafetensors(url);
+    await control({ faults: 1 });
+    await checkRequests(3, control, () => checkRows(file, [5, 900]));
+  },
+];
+
+/** Scenarios for the stand-ins of public hosts. Firefox and WebKit run these too. */
+export const HOST_SCENARIOS = {
+  async 'Hugging Face: each read follows a new redirect, within maxRequests'(url, control) {
+    const file = await openSafetensors(url.replace('/file?', '/hugging-face?'), { cacheBytes: 0 });
+    await checkRequests(64, control, () => checkRows(file, scattered(32)));
+    await control({ fault: 'fails', faults: 3 });
+    await checkRequests(50, control, () => checkRows(file, scattered(32), { maxRequests: 50 }));
+    await checkRequests(2, control, () => checkRows(file, scattered(32), { maxRequests: 3 }));
+    const error = await file.gather('table', [0], { maxRequests: 1 }).catch((thrown) => thrown);
+    check(error.code === 'argument' && /redirects/.test(error.message), 'a refusal', `${error}`);
+  },
+
+  async 'Hugging Face: its rate limit is waited out'(url, control) {
+    const file = await openSafetensors(url.replace('/file?', '/hugging-face?'));
+    await control({ limited: 1 });
+    await checkWaits(1000, () => checkRequests(3, control, () => checkRows(file, [5])));
+  },
+
+  async 'GitHub Pages: a file is read, and a change to it is noticed'(url, control) {
+    const file = await openSafetensors(url.replace('/file?', '/github-pages?'));
+    await checkRows(file, [0, 900, ROWS - 1]);
+    await control({ edition: 1 });
+    await checkRefused(file.gather('table', [5]), /has changed since it was opened/);
+  },
+};
+
 export const SCENARIOS = {
+  ...HOST_SCENARIOS,
+
   async 'only the header and the missing rows are fetched, near ones together'(url, control) {
     const file = await openSafetensors(url);
     const opened = await control();
@@ -113,6 +133,59 @@ export const SCENARIOS = {
     await checkRows(file, scattered(40));
     const { mostOpen } = await control();
     check(mostOpen > 1 && mostOpen <= 6, 'from 2 to 6 at once', mostOpen);
+  },
+
+  async '200 calls at once for the same rows share their requests, and a retry'(url, control) {
+    const file = await openSafetensors(url, { cacheBytes: 0 });
+    const flood = (ids) => Promise.all(Array.from({ length: 200 }, () => checkRows(file, ids)));
+    await checkRequests(1, control, () => flood([5]));
+    await control({ fault: 'fails', faults: 1 });
+    await checkRequests(9, control, () => flood(scattered(8)));
+  },
+
+  async '120 calls to a hung server fail together'(url, control) {
+    const file = await openSafetensors(url, { timeoutMs: 500 });
+    await control({ behaviour: 'hangs' });
+    const start = Date.now();
+    await Promise.all(
+      scattered(120).map((id) => checkRefused(file.gather('table', [id]), /nothing came/)),
+    );
+    // Six at a time, they would take twenty timeouts.
+    check(Date.now() - start < 10 * 500, 'about one timeout', Date.now() - start);
+    await checkAllClosed(control);
+  },
+
+  async 'requests that the host has queued do not time out while others move'(url, control) {
+    const file = await openSafetensors(url, { timeoutMs: 600 });
+    await control({ behaviour: 'trickles' });
+    await Promise.all(scattered(12).map((id) => checkRows(file, [id])));
+  },
+
+  async 'maxRequests widens the ranges, and bounds the retries'(url, control) {
+    const file = await openSafetensors(url, { cacheBytes: 0, maxRequests: 2 });
+    await checkRequests(2, control, () => checkRows(file, scattered(200)));
+    await checkRequests(1, control, () => checkRows(file, scattered(200), { maxRequests: 1 }));
+    await control({ behaviour: 'fails' });
+    const refused = () =>
+      checkRefused(file.gather('table', [5]), /503; maxRequests does not allow/);
+    await checkRequests(2, control, refused);
+    const opening = () => checkRefused(openSafetensors(url, { maxRequests: 4 }), /maxRequests/);
+    const count = await requestsOf(control, opening);
+    check(count <= 4, 'at most 4 requests', count);
+  },
+
+  async 'Retry-After is heeded'(url, control) {
+    const file = await openSafetensors(url);
+    await control({ fault: 'asksForASecond', faults: 1 });
+    await checkWaits(1000, () => checkRequests(2, control, () => checkRows(file, [5])));
+  },
+
+  async 'a retry never mixes two versions'(url, control) {
+    const file = await openSafetensors(url);
+    await control({ fault: 'breaksOffAndChanges', faults: 1 });
+    await checkRefused(file.gather('table', [5, 6]), /has changed since it was opened/);
+    // Nor has the half that did arrive gone into the cache.
+    await checkRefused(file.gather('table', [5]), /has changed/);
   },
 
   async 'a reply that keeps coming may outlast the timeout'(url, control) {
@@ -158,6 +231,7 @@ export const SCENARIOS = {
   },
 
   ...Object.fromEntries(Object.entries(FAULTS).map(faulty)),
+  ...Object.fromEntries(['fails', 'hangsUp', 'breaksOff'].map(recovering)),
   ...Object.fromEntries(
     [
       ['tag', 1],
@@ -179,4 +253,13 @@ export async function runScenario(name, origin, controlOrigin = origin) {
   const before = memory().tensors;
   await SCENARIOS[name](`${origin}/file?id=${id}`, control);
   check(memory().tensors === before, 'no tensor left behind', memory());
+}
+
+/** Runs the scenarios of public hosts, and gives each one's outcome by name. */
+export async function runHostScenarios(origin) {
+  const outcomes = {};
+  for (const name of Object.keys(HOST_SCENARIOS)) {
+    outcomes[name] = await runScenario(name, origin).then(() => 'passed', String);
+  }
+  return outcomes;
 }

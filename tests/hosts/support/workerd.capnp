@@ -13,7 +13,10 @@ const config :Workerd.Config = (
         (name = "out/index.js", esModule = embed "out/index.js"),
         (name = "strew.wasm", wasm = embed "node_modules/strew/dist/strew.wasm"),
       ],
-      bindings = [(name = "INDEX_URL", text = "http://files.test/index.safetensors")],
+      bindings = [
+        (name = "INDEX_URL", text = "http://files.test/index.safetensors"),
+        (name = "BUCKET", r2Bucket = "files"),
+      ],
       globalOutbound = "files",
     )),
   ],

@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from '../../../tools/paths.js';
@@ -7,10 +7,12 @@ import { hostTool } from './slow.js';
 
 /**
  * Bundles `entry`, a path in `project`, and runs it in workerd. All that it fetches goes to the
- * loopback server at `filesUrl`. Resolves to `{ url, pid, stop }`.
+ * loopback server at `filesUrl`. `date` replaces the compatibility date. Resolves to
+ * `{ url, pid, stop }`.
  */
-export async function startWorkerd(project, entry, filesUrl) {
-  cpSync(join(root, 'tests/hosts/support/workerd.capnp'), project.path('workerd.capnp'));
+export async function startWorkerd(project, entry, filesUrl, date) {
+  const config = readFileSync(join(root, 'tests/hosts/support/workerd.capnp'), 'utf8');
+  project.write('workerd.capnp', date ? config.replace(/\d{4}-\d\d-\d\d/, date) : config);
   // As Wrangler does: its export conditions, with the .wasm left as a module of its own.
   await build({
     absWorkingDir: project.folder,
