@@ -61,12 +61,25 @@ describeSlow('Vite and webpack', () => {
   const { visit, serveAndVisit } = useChromium();
 
   // Vite 6 pre-bundles with esbuild, and later releases with Rolldown.
-  describe.each(['vite', 'vite6'])('%s', (name) => {
+  describe.each([
+    ['vite', {}],
+    ['vite6', { worker: { format: 'es' } }],
+  ])('%s', (name, settingsForWorkers) => {
     const vite = hostTool(`${name}/bin/vite.js`);
 
     test('builds', async () => {
       await bundle(process.execPath, [vite, 'build', '--outDir', name]);
       await expectWholeBuild(serveAndVisit, { folder: fixture.project.path(name) });
+    });
+
+    test(`builds a module worker with the settings ${JSON.stringify(settingsForWorkers)}`, async () => {
+      const { project } = fixture;
+      project.write(
+        'in-worker/vite.config.js',
+        `export default ${JSON.stringify(settingsForWorkers)};`,
+      );
+      await bundle(process.execPath, [vite, 'build', 'in-worker']);
+      await expectWholeBuild(serveAndVisit, { folder: project.path('in-worker/dist') });
     });
 
     test.each([

@@ -70,7 +70,7 @@ function openFirefox(url, { onClose }) {
 }
 
 /** MiniBrowser has no headless mode, so it gets a virtual display. Xvfb prints the number that it took. */
-async function openWebKit(url, { onClose }) {
+async function openWebKit(url, { onClose, webkit: { sharedMemory = true } = {} }) {
   const home = temporaryHome(onClose);
   const display = startProcess(xvfbPath, ['-displayfd', '1', '-nolisten', 'tcp'], {
     pattern: /^(\d+)\n/m,
@@ -81,7 +81,8 @@ async function openWebKit(url, { onClose }) {
     HOME: home,
     DISPLAY: `:${(await display.ready)[1]}`,
     GDK_BACKEND: 'x11',
-    JSC_useSharedArrayBuffer: '1',
+    // Unlike Safari, WebKitGTK hides SharedArrayBuffer even from an isolated page, unless this is set.
+    JSC_useSharedArrayBuffer: sharedMemory ? '1' : '0',
     // Nothing needs to be drawn, and compositing in software would take a core.
     WEBKIT_DISABLE_COMPOSITING_MODE: '1',
   };
@@ -132,12 +133,20 @@ try {
  * The server has `folder` (the checkout by default), `routes` and `headers`, as in `serve`. The page's
  * import map makes 'strew' the build in /dist; workers do not get that map. `search` is the page's
  * query string. The page may `await reportProgress(value)`, which calls `onProgress`. `chromium` holds
- * options for `launchChromium`.
+ * options for `launchChromium`. With `webkit: { sharedMemory: false }`, WebKit has its own default.
  */
 export async function callInPage(engine, { module, name, args = [], ...settings }) {
   const { label, isInstalled, advice, open } = ENGINES[engine];
   if (!isInstalled) throw new Error(`${label} is not installed: ${advice}`);
-  const { folder, headers, search = '', timeoutMs = 120_000, onProgress, chromium } = settings;
+  const {
+    folder,
+    headers,
+    search = '',
+    timeoutMs = 120_000,
+    onProgress,
+    chromium,
+    webkit,
+  } = settings;
   const routes = {
     ...settings.routes,
     '/call/index.html': `${BLANK_PAGE}<script type="module" src="/call/main.js"></script>`,
@@ -159,7 +168,11 @@ export async function callInPage(engine, { module, name, args = [], ...settings 
   try {
     const server = await serve({ folder, headers, routes, isolated: true });
     onClose(server.close);
-    const { version, failed } = await open(`${server.url}/call/${search}`, { onClose, chromium });
+    const { version, failed } = await open(`${server.url}/call/${search}`, {
+      onClose,
+      chromium,
+      webkit,
+    });
     const { result, error } = await Promise.race([outcome, failed]);
     if (error !== undefined) throw new Error(`${label}: ${error}`);
     return { result, host: `${label} ${version}` };
