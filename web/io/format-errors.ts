@@ -52,6 +52,16 @@ const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
   [/^.{4}\0{4}\s*\{/s, 'a safetensors file; use readSafetensors'],
   [/^\s*\{\s*"/, 'JSON text, probably a server’s error message'],
   [/^.{4}TFL3/s, TFLITE_MODEL],
+  [/^.{4}ORTM/s, 'an .ort model; use loadOnnx on the .onnx file that it was made from'],
+  [/^GGUF/, 'a GGUF file; convert its tensors to safetensors'],
+  [/^PAR1/, 'a Parquet file; read it with a Parquet library, and use fromArrow'],
+  [/^ARROW1/, 'an Arrow file; read it with an Arrow library, and use fromArrow'],
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: it is gzip's signature
+  [/^\x1f\x8b/, 'compressed with gzip; decompress it first'],
+  [/^\x89HDF\r\n/, 'an HDF5 file; convert its arrays to safetensors or .npy'],
+  // The text and binary forms both start with a line of two counts, of words and of dimensions.
+  [/^\d+ \d+ ?\r?\n[^ ]+ /, 'a word2vec file; convert its vectors to safetensors or .npy'],
+  [/^[^ ]+( -?\d*\.\d+(e-?\d+)?){3}/, 'word vectors as text, such as GloVe’s; parse its lines'],
   // ONNX has no signature, but starts with a small `ir_version` and the tag of a later field.
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are protobuf's tags
   [/^\x08[\x01-\x1f][\x12\x1a"(2:B]/, ONNX_MODEL],
