@@ -134,11 +134,15 @@ void ScatterNdAdd(Conversion& c) {
 void LookupTable(Conversion& c) {
   ValueId table = c.Input("W");
   const ValueId ids = Index(c, "Ids");
-  c.Expect("remote_prefetch", 0);
   c.Expect("is_distributed", 0);
+  // Paddle sets remote_prefetch for any sparse embedding, but fetches rows only if `epmap` lists
+  // servers. A list of strings arrives as text, and an empty list as no numbers.
+  const Entry* servers = c.Attribute("epmap");
+  if (c.Flag("remote_prefetch", false) && servers != nullptr && !servers->numbers.storage)
+    Fail(Code::kGraph, "remote_prefetch from the servers in epmap is not supported");
   // Saved models carry these, which matter only to a distributed table.
   for (const char* name :
-       {"epmap", "height_sections", "table_names", "slot", "entry", "entry_config", "table_class"})
+       {"height_sections", "table_names", "slot", "entry", "entry_config", "table_class"})
     c.Attribute(name);
   const int64_t padding = c.Integer("padding_idx", -1);
   if (padding == -1) return c.Start("gather", {table, ids}).Bind("Out");

@@ -189,7 +189,10 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
       table_class: 'none',
     };
     expectTensor(run('lookup_table_v2', inputs, saved), [[2]]);
-    const remote = { ...saved, remote_prefetch: true };
+    const sparse = { ...saved, is_sparse: true, remote_prefetch: true };
+    expectTensor(run('lookup_table_v2', inputs, sparse), [[2]]);
+    expectTensor(run('lookup_table_v2', inputs, { remote_prefetch: true }), [[2]]);
+    const remote = { ...sparse, epmap: ['server:6174'] };
     expectFailure(() => run('lookup_table_v2', inputs, remote), 'graph', 'remote_prefetch');
   });
 
