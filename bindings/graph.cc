@@ -3,6 +3,7 @@
 
 #include <emscripten/bind.h>
 
+#include "bridges/block_tables.h"
 #include "bridges/bridge.h"
 #include "exchange.h"
 #include "graph/control.h"
@@ -23,6 +24,10 @@ void AddInput(Handle graph, const Text& name, int dtype, const Sizes& shape, con
 
 void AddConstant(Handle graph, const Text& name, Handle tensor, const Text& layout) {
   GraphAt(graph).AddConstant(StringOf(name), FromHandle(tensor), StringOf(layout));
+}
+
+void AddPacked(Handle graph, const Text& name, Handle bytes, const Sizes& shape) {
+  AddPackedConstant(GraphAt(graph), StringOf(name), FromHandle(bytes), DimsOf(shape));
 }
 
 // The attributes are in the exchange block, as for an eager call.
@@ -115,6 +120,7 @@ EMSCRIPTEN_BINDINGS(graph) {
       +[](Handle graph, ValueId first) { GraphAt(graph).MarkBridged(first); });
   function("addInput(graph, name, dtype, shape, layout)", Catching<AddInput>::Call);
   function("addConstant(graph, name, tensor, layout)", Catching<AddConstant>::Call);
+  function("addPackedConstant(graph, name, bytes, shape)", Catching<AddPacked>::Call);
   function("addOp(graph, type, inputs, outputs)", Catching<AddOwnOp>::Call);
   function("convertOp(graph, framework, type, inputs, outputs, attrs)", Catching<ConvertOp>::Call);
   function("addControl(graph, inputs, outputs, body, results, other, otherResults)",

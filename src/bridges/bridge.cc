@@ -8,13 +8,14 @@ namespace strew {
 extern const Framework kLibnd4j;
 extern const Framework kOnnx;
 extern const Framework kOnnxMath;
+extern const Framework kOnnxQuantised;
 extern const Framework kOnnxSelection;
 extern const Framework kPaddle;
 extern const Framework kTflite;
 
 namespace {
 
-constexpr const Framework* kFrameworks[] = {&kLibnd4j,       &kOnnx,   &kOnnxMath,
+constexpr const Framework* kFrameworks[] = {&kLibnd4j,       &kOnnx,   &kOnnxMath, &kOnnxQuantised,
                                             &kOnnxSelection, &kPaddle, &kTflite};
 
 void RunBridge(Graph& graph, const OpDesc& desc, const String& label) {

@@ -1,5 +1,6 @@
 #include "bridges/dequantize.h"
 
+#include "bridges/block_tables.h"
 #include "dense/elementwise.h"
 #include "graph/gathered_tables.h"
 #include "ops/rules.h"
@@ -29,6 +30,10 @@ constexpr OpDef kLinearTable = {.name = "dequantizeLinear",
                                 .plan = PlanSameShape,
                                 .run = RunLinearTable};
 
+bool IsLone(const Conversion& c, ValueId id) {
+  return c.value(id).HasShape() && c.value(id).tensor.size() == 1;
+}
+
 // Whether `codes` is a stored matrix of bytes, with one scale and zero point in all or for each
 // row. Computed codes are not a table, and are better left to element-wise ops, which can be fused.
 bool IsTable(const Conversion& c, ValueId codes, ValueId scale, ValueId zero,
@@ -54,6 +59,7 @@ Conversion& StartTable(Conversion& c, ValueId codes, ValueId scale, ValueId zero
 }  // namespace
 
 Conversion& StartDequantize(Conversion& c, ValueId codes, ValueId scale, ValueId zero) {
+  if (IsUnpacked(c, codes)) return StartDecodeBlocks(c, codes, scale, zero, {});
   if (IsTable(c, codes, scale, zero, true)) return StartTable(c, codes, scale, zero);
 
   // Some exporters gather the codes first. With one scale, the two ops can change places.
@@ -62,6 +68,11 @@ Conversion& StartDequantize(Conversion& c, ValueId codes, ValueId scale, ValueId
     const ValueId table = gather->operands[0].value;
     const ValueId indices = gather->operands[1].value;
     const Bounds bounds = gather->GetAttrs().bounds();
+    if (bounds != Bounds::kSkip && IsUnpacked(c, table) && c.value(table).tensor.rank() == 2 &&
+        IsLone(c, scale) && (zero == kNone || IsLone(c, zero))) {
+      const ValueId decoded = StartDecodeBlocks(c, table, scale, zero, {}).Temporary();
+      return StartLookup(c, decoded, indices, 0, bounds);
+    }
     if (bounds != Bounds::kSkip && IsTable(c, table, scale, zero, false)) {
       const ValueId decoded = StartTable(c, table, scale, zero).Temporary();
       return c.Start("gather", {decoded, indices}).Set(Attr::kBounds, bounds);

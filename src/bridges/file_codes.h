@@ -18,6 +18,7 @@ inline constexpr DTypeCode kOnnxDTypes[] = {
     {1, DType::kFloat32},  {2, DType::kUint8},    {3, DType::kInt8},    {4, DType::kUint16},
     {5, DType::kInt16},    {6, DType::kInt32},    {7, DType::kInt64},   {9, DType::kBool},
     {10, DType::kFloat16}, {11, DType::kFloat64}, {12, DType::kUint32}, {13, DType::kUint64}};
+inline constexpr int kOnnxString = 8;
 
 // TFLite's TensorType. Its name for each is the dtype's own, in capitals.
 inline constexpr DTypeCode kTfliteDTypes[] = {

@@ -1,10 +1,11 @@
-// Bridges for ONNX's core ops, from opset 11 on. Negative indices count from the end, and the
+// Bridges for ONNX's core ops, from opset 7 on. Negative indices count from the end, and the
 // operands of an op share one dtype.
 #include "bridges/onnx.h"
 
 #include <cmath>
 #include <utility>
 
+#include "bridges/block_tables.h"
 #include "bridges/file_codes.h"
 #include "bridges/onnx_ops.h"
 #include "dense/fill.h"
@@ -16,7 +17,7 @@ namespace {
 using enum DType;
 
 Conversion& StartAlongAxis(Conversion& c) {
-  return c.Start(c.op(), {c.Input("0"), c.Typed(c.Input("1"), "indices", {kInt32, kInt64})})
+  return c.Start(c.op(), {c.Input("0"), Indices(c)})
       .Copy(Attr::kAxis, "axis")
       .Set(Attr::kBounds, Bounds::kFromEnd);
 }
@@ -26,7 +27,11 @@ Conversion& StartByCoordinates(Conversion& c) {
       .Set(Attr::kBounds, Bounds::kFromEnd);
 }
 
-void Gather(Conversion& c) { StartAlongAxis(c).Bind("0"); }
+void Gather(Conversion& c) {
+  StartLookup(c, c.Input("0"), Indices(c), c.Integer("axis", 0), Bounds::kFromEnd).Bind("0");
+}
+
+void GatherElements(Conversion& c) { StartAlongAxis(c).Bind("0"); }
 
 void GatherNd(Conversion& c) {
   StartByCoordinates(c).Copy(Attr::kBatchDims, "batch_dims").Bind("0");
@@ -51,7 +56,7 @@ void Variadic(Conversion& c) {
   c.Bind("0");
 }
 
-void Squeeze(Conversion& c) { WithAxes(c.StartUnary(), Reading::kUnlessEmpty).Bind("0"); }
+void Squeeze(Conversion& c) { WithAxes(c.StartUnary(), Reading::kAxisSet).Bind("0"); }
 
 void Unsqueeze(Conversion& c) { WithAxes(c.StartUnary(), Reading::kIntegers).Bind("0"); }
 
@@ -76,7 +81,7 @@ void Flatten(Conversion& c) { StartFlatten(c, c.Input("0")).Bind("0"); }
 
 // Before opset 13, softmax is over all the axes from `axis` on, flattened into one.
 void Softmax(Conversion& c) {
-  if (c.Integer("opset", 13) >= 13) return c.StartUnary().Copy(Attr::kAxis, "axis").Bind("0");
+  if (Opset(c) >= 13) return c.StartUnary().Copy(Attr::kAxis, "axis").Bind("0");
   const ValueId x = c.Input("0");
   c.Start(c.op(), {StartFlatten(c, x).Temporary()});
   c.StartReshapeLike(c.Temporary(), x).Bind("0");
@@ -91,19 +96,20 @@ void Reshape(Conversion& c) {
 
 void Transpose(Conversion& c) { c.StartUnary().Copy(Attr::kPerm, "perm").Bind("0"); }
 
+// As in onnxruntime, a part that adds nothing along the axis need not match the others.
 void Concat(Conversion& c) {
   if (c.Attribute("axis") == nullptr) Fail(Code::kGraph, "attribute axis is missing");
   const ValueId first = c.Input("0");
   c.Start("concat", {first});
   for (ValueId next; (next = c.NextInput()) != kNone;) c.With(c.SameType(next, first));
-  c.Copy(Attr::kAxis, "axis").Bind("0");
+  c.Copy(Attr::kAxis, "axis").Set(Attr::kSkipsEmpty, true).Bind("0");
 }
 
 void Slice(Conversion& c) {
   c.StartUnary()
-      .Read(Attr::kBegin, Reading::kVector, c.Input("1"))
-      .Read(Attr::kEnd, Reading::kVector, c.Input("2"))
-      .Read(Attr::kAxes, Reading::kVector, c.NextInput("3"))
+      .Read(Attr::kBegin, Reading::kVector, Parameter(c, "starts", 10, "1"))
+      .Read(Attr::kEnd, Reading::kVector, Parameter(c, "ends", 10, "2"))
+      .Read(Attr::kAxes, Reading::kVector, Parameter(c, "axes", 10, "3", Need::kOptional))
       .Read(Attr::kSteps, Reading::kVector, c.NextInput("4"))
       .Bind("0");
 }
@@ -151,6 +157,8 @@ void Range(Conversion& c) {
   const ValueId limit = c.SameType(c.Input("1"), start);
   const ValueId delta = c.SameType(c.Input("2"), start);
   const DType dtype = c.dtype(start);
+  // It names the float that a float16 range is computed in. Float64 serves for any.
+  c.Integer("stash_type", 1);
   const DType wide = IsFloat(dtype) ? kFloat64 : dtype;
   const ValueId length = c.Start(kRangeLength, {start, limit, delta}).Temporary();
   c.Start("mul", {c.CastTo(Positions(c, Reading::kElement, length), wide), delta});
@@ -209,8 +217,8 @@ constexpr Bridge kBridges[] = {
     {"Expand", Expand},
     {"Flatten", Flatten},
     {"Floor", Unary, "floor"},
-    {"Gather", Gather, "gather"},
-    {"GatherElements", Gather, "gatherElements"},
+    {"Gather", Gather},
+    {"GatherElements", GatherElements, "gatherElements"},
     {"GatherND", GatherNd, "gatherNd"},
     {"Gemm", Gemm},
     {"Greater", Binary, "greater"},

@@ -12,6 +12,15 @@ inline constexpr const char* kBookkeeping[] = {"opset", "saturate", "round_mode"
 Conversion& Start(Conversion& c, const char* op, ValueId x, ValueId y = kNone, ValueId z = kNone);
 ValueId Apply(Conversion& c, const char* op, ValueId x, ValueId y = kNone, ValueId z = kNone);
 
+// The version of the operator set that the op belongs to, by default the newest.
+int64_t Opset(Conversion& c);
+
+// A parameter that is the input `slot` from opset `input_since` on, and the attribute `name` before
+// that. An optional one that is absent is kNone.
+enum class Need : uint8_t { kRequired, kOptional };
+ValueId Parameter(Conversion& c, const char* name, int input_since, const char* slot,
+                  Need need = Need::kRequired);
+
 // A scalar constant with the dtype of `like`.
 ValueId Number(Conversion& c, double number, ValueId like);
 ValueId Int64(Conversion& c, int64_t integer);
@@ -19,12 +28,15 @@ double NumberAttribute(Conversion& c, const char* name, double fallback);
 // The dtype that the attribute gives as a TensorProto.DataType.
 DType DTypeAttribute(Conversion& c, const char* name);
 
+// Input "1" of a gather or a scatter along an axis.
+ValueId Indices(Conversion& c);
 ValueId ShapeVector(Conversion& c, ValueId x);
 // An int32 tensor that counts 0, 1, 2 and so on, whose shape is read from `source`.
 ValueId Positions(Conversion& c, Reading reading, ValueId source);
 // Starts the op that reverses `x` along the axis in the node `axis`.
 Conversion& StartFlip(Conversion& c, ValueId x, ValueId axis);
 // Reshapes a vector so that it broadcasts along `axis` of `like`. Other ranks are left unchanged.
+// If `like` has no such axis, a vector of one element becomes a scalar.
 ValueId Along(Conversion& c, ValueId vector, ValueId like, int64_t axis);
 
 // Sets the axes of the op under way, which early opsets give as an attribute and later ones as an

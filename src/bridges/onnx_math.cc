@@ -1,9 +1,9 @@
-// Bridges for ONNX's functions, normalisations and quantised arithmetic. Most are composed of
-// element-wise ops, which are later fused.
+// Bridges for ONNX's functions and normalisations. Most are composed of element-wise ops, which are
+// later fused.
+#include <cfloat>
 #include <numbers>
 #include <span>
 
-#include "bridges/dequantize.h"
 #include "bridges/onnx.h"
 #include "bridges/onnx_ops.h"
 
@@ -43,16 +43,22 @@ void IsNan(Conversion& c) {
   Start(c, "notEqual", x, x).Bind("0");
 }
 
+// Before opset 11 the bounds are attributes, which default to the ends of float32's range.
 void Clip(Conversion& c) {
   const ValueId x = c.Input("0");
-  const ValueId low = c.NextInput("1");
-  const ValueId high = c.NextInput("2");
+  const auto bound = [&](const char* name, double fallback, const char* slot) {
+    if (Opset(c) < 11) return Number(c, NumberAttribute(c, name, fallback), x);
+    const ValueId input = c.NextInput(slot);
+    return input == kNone ? kNone : Along(c, c.SameType(input, x), x, -1);
+  };
+  const ValueId low = bound("min", -FLT_MAX, "1");
+  const ValueId high = bound("max", FLT_MAX, "2");
   if (low == kNone) {
     Start(c, high == kNone ? "identity" : "minimum", x);
   } else {
-    Start(c, high == kNone ? "maximum" : "clip", x, c.SameType(low, x));
+    Start(c, high == kNone ? "maximum" : "clip", x, low);
   }
-  (high == kNone ? c : c.With(c.SameType(high, x))).Bind("0");
+  (high == kNone ? c : c.With(high)).Bind("0");
 }
 
 // The exponent may have any dtype, and the result has that of the base.
@@ -159,6 +165,9 @@ ValueId Deviation(Conversion& c, ValueId variance) {
 void BatchNormalization(Conversion& c) {
   c.Expect("training_mode", 0);
   c.Attribute("momentum");
+  // With a `spatial` of 0 the statistics have the shape of one sample, and so broadcast as they
+  // are.
+  if (Opset(c) < 9) c.Attribute("spatial");
   const ValueId x = FloatInput(c, "0");
   const DType wide = ComputeType(c.dtype(x));
   const auto channels = [&](const char* slot) { return c.CastTo(FloatInput(c, slot), wide); };
@@ -195,7 +204,8 @@ void LayerNormalization(Conversion& c) {
   BindIfAsked(c, "2", inverse, kFloat32);
 }
 
-// Only inference is supported, where it drops nothing and its mask is all true.
+// Only inference is supported, where it drops nothing and its mask is all true. Before opset 10
+// the mask has the input's dtype.
 void Dropout(Conversion& c) {
   c.Attribute("seed");
   c.Attribute("ratio");
@@ -209,53 +219,8 @@ void Dropout(Conversion& c) {
   const ValueId x = c.Input("0");
   Start(c, "identity", x).Bind("0");
   if (!c.HasOutput("1")) return;
-  Start(c, "broadcastTo", c.Constant(1, kBool)).Read(Attr::kShape, Reading::kShape, x).Bind("1");
-}
-
-// The zero point in `slot`, as `dtype`, shaped to broadcast along `axis` of `codes`. Or kNone.
-ValueId ZeroPoint(Conversion& c, ValueId codes, const char* slot, int64_t axis, DType dtype) {
-  const ValueId zero = c.NextInput(slot);
-  return zero == kNone ? kNone : Along(c, c.CastTo(c.SameType(zero, codes), dtype), codes, axis);
-}
-
-void DequantizeLinear(Conversion& c) {
-  c.Expect("block_size", 0);
-  const ValueId x = c.Typed(c.Input("0"), "x", {kInt8, kUint8, kInt16, kUint16, kInt32});
-  const ValueId scale = c.Typed(c.Input("1"), "x_scale", {kFloat16, kFloat32});
-  const int64_t axis = c.Integer("axis", 1);
-  const DType dtype =
-      c.Integer("output_dtype", 0) == 0 ? c.dtype(scale) : DTypeAttribute(c, "output_dtype");
-  const ValueId zero = ZeroPoint(c, x, "2", axis, kFloat32);
-  BindAs(StartDequantize(c, x, Along(c, scale, x, axis), zero), kFloat32, dtype);
-}
-
-void DynamicQuantizeLinear(Conversion& c) {
-  const ValueId x = c.Typed(c.Input("0"), "x", {kFloat32});
-  const ValueId zero = Number(c, 0, x);
-  const ValueId most = Number(c, 255, x);
-  const ValueId low = Apply(c, "minimum", c.Start(ExtremeOrIdentity("min"), {x}).Temporary(), zero);
-  const ValueId high = Apply(c, "relu", c.Start(ExtremeOrIdentity("max"), {x}).Temporary());
-  // As in onnxruntime, a tensor of zeros has the scale 1.
-  const ValueId scale = Apply(c, "where", Apply(c, "equal", low, high), Number(c, 1, x),
-                              Apply(c, "div", Apply(c, "sub", high, low), most));
-  const auto steps = [&](ValueId value) {
-    return Apply(c, "round", Apply(c, "div", value, scale));
-  };
-  const ValueId point = Apply(c, "clip", Apply(c, "neg", steps(low)), zero, most);
-  BindIfAsked(c, "0", Apply(c, "clip", Apply(c, "add", steps(x), point), zero, most), kUint8);
-  BindIfAsked(c, "1", scale, kFloat32);
-  BindIfAsked(c, "2", point, kUint8);
-}
-
-void MatMulInteger(Conversion& c) {
-  const ValueId a = c.Typed(c.Input("0"), "A", {kInt8, kUint8});
-  const ValueId b = c.Typed(c.Input("1"), "B", {kInt8, kUint8});
-  const auto centred = [&](ValueId codes, const char* slot, int64_t axis) {
-    const ValueId zero = ZeroPoint(c, codes, slot, axis, kInt32);
-    const ValueId wide = c.CastTo(codes, kInt32);
-    return zero == kNone ? wide : Apply(c, "sub", wide, zero);
-  };
-  Start(c, "matmul", centred(a, "2", -2), centred(b, "3", -1)).Bind("0");
+  const ValueId kept = c.Constant(1, Opset(c) < 10 ? c.dtype(x) : kBool);
+  Start(c, "broadcastTo", kept).Read(Attr::kShape, Reading::kShape, x).Bind("1");
 }
 
 constexpr Bridge kBridges[] = {
@@ -264,9 +229,7 @@ constexpr Bridge kBridges[] = {
     {"BatchNormalization", BatchNormalization},
     {"Ceil", Ceil},
     {"Clip", Clip},
-    {"DequantizeLinear", DequantizeLinear},
     {"Dropout", Dropout},
-    {"DynamicQuantizeLinear", DynamicQuantizeLinear},
     {"Elu", [](Conversion& c) { BindFunction(c, StartElu); }},
     {"Erf", [](Conversion& c) { BindFunction(c, StartErf); }},
     {"Gelu", [](Conversion& c) { BindFunction(c, StartGelu); }},
@@ -275,7 +238,6 @@ constexpr Bridge kBridges[] = {
     {"LayerNormalization", LayerNormalization},
     {"LeakyRelu", LeakyRelu},
     {"LessOrEqual", Binary, "lessEqual"},
-    {"MatMulInteger", MatMulInteger},
     {"Mod", Mod},
     {"Not", Not},
     {"Or", Logical, "maximum"},

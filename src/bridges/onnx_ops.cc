@@ -114,7 +114,10 @@ void PlanAlong(const Call& call, Plan& plan) {
   const Shape& like = call.attrs.List(kXShape);
   const int64_t requested = call.attrs.Integer(kAxis);
   // A single number applies to the whole tensor, which then need not have that axis.
-  if (SizesAgree(shape[0], 1) && (requested >= like.rank() || requested < -like.rank())) return;
+  if (SizesAgree(shape[0], 1) && (requested >= like.rank() || requested < -like.rank())) {
+    shape = {};
+    return;
+  }
   const int axis = NormalizeAxis(requested, like);
   while (shape.rank() < like.rank() - axis) shape.Append(1);
 }
@@ -144,14 +147,43 @@ void PlanPart(const Call& call, Plan& plan) {
   PlanPartBetween(call, axis, bounds[0], bounds[1], plan);
 }
 
+// The size of each of `count` equal parts of an axis. The last may be shorter.
+int64_t EqualSize(int64_t length, int64_t count) { return (length + count - 1) / count; }
+
 void PlanEqualPart(const Call& call, Plan& plan) {
   const int axis = NormalizeAxis(call.attrs.Integer(kAxis), call[0].shape);
   const int64_t length = call[0].shape[axis];
   if (length == kUnknown) return PlanSameShape(call, plan);
   const int64_t count = call.attrs.Integer(kCount);
-  const int64_t each = (length + count - 1) / count;
+  const int64_t each = EqualSize(length, count);
   const int64_t begin = call.attrs.Integer(kK) * each;
   PlanPartBetween(call, axis, begin, std::min(begin + each, length), plan);
+}
+
+void PlanEvenlyDivided(const Call& call, Plan& plan) {
+  const Shape& shape = plan.shape() = call[0].shape;
+  const int axis = NormalizeAxis(call.attrs.Integer(kAxis), shape);
+  const int64_t count = call.attrs.Integer(kCount);
+  if (shape[axis] != kUnknown && shape[axis] % count != 0) {
+    Fail(Code::kShape, "axis {} of shape {} does not make {} equal parts", axis, shape, count);
+  }
+}
+
+void PlanSplitSizes(const Call& call, Plan& plan) {
+  const Shape& sizes = call[0].shape;
+  const int64_t count = call.attrs.Integer(kCount);
+  if (!ShapesAgree(sizes, {count}) && !ShapesAgree(sizes, {0})) {
+    Fail(Code::kShape, "split has shape {}, but there are {} outputs", sizes, count);
+  }
+  plan.shape() = {count};
+}
+
+void RunSplitSizes(const Call& call, const Plan& plan, Tensor* outputs) {
+  if (call[0].size() > 0) return RunView(call, plan, outputs);
+  const Shape& whole = call.attrs.List(kXShape);
+  const int64_t length = whole[NormalizeAxis(call.attrs.Integer(kAxis), whole)];
+  const int64_t each = EqualSize(length, call.attrs.Integer(kCount));
+  Fill(outputs[0].Writable(), ElementOf(static_cast<double>(each), plan.dtype()));
 }
 
 void PlanTile(const Call& call, Plan& plan) {
@@ -242,6 +274,9 @@ constexpr OpDef kFloatRemainder = LikeInput("fmod", 0, PlanBroadcast, RunRemaind
 constexpr OpDef kAlongAxis = ViewOp("alongAxis", PlanAlong, SetOf(kAxis, kXShape));
 constexpr OpDef kPart = LikeInput("split", SetOf(kAxis, kShape), PlanPart, RunPart);
 constexpr OpDef kEqualPart = LikeInput("split", SetOf(kAxis, kK, kCount), PlanEqualPart, RunPart);
+constexpr OpDef kEvenlyDivided = ViewOp("split", PlanEvenlyDivided, SetOf(kCount), SetOf(kAxis));
+constexpr OpDef kSplitSizes =
+    LikeInput("splitSizes", SetOf(kAxis, kCount, kXShape), PlanSplitSizes, RunSplitSizes);
 constexpr OpDef kTile = LikeInput("tile", SetOf(kShape), PlanTile, RunTile);
 constexpr OpDef kPad = LikeInput("pad", SetOf(kBegin, kEnd, kAxes), PlanPad, RunPad, kPadInputs);
 

@@ -22,6 +22,10 @@ extern const OpDef kAlongAxis;
 extern const OpDef kPart;
 // Part `k` of `count` equal ones, of which the last may be shorter.
 extern const OpDef kEqualPart;
+// A view of `x`, which fails unless `count` divides the size of its `axis`.
+extern const OpDef kEvenlyDivided;
+// The sizes of `count` parts of `axis` of `xShape`: its input, or equal ones if that is empty.
+extern const OpDef kSplitSizes;
 
 // `x`, repeated along each axis as often as `shape` says.
 extern const OpDef kTile;

@@ -26,22 +26,29 @@ Conversion& StartEqualPart(Conversion& c, ValueId x, int part, int count) {
 
 void Size(Conversion& c) { c.Start(kProduct, {ShapeVector(c, c.Input("0"))}).Bind("0"); }
 
-// The sizes are an attribute before opset 13. Without them the parts are equal, though since
-// opset 18 the last may be shorter.
+// The sizes are an attribute before opset 13. If they are absent or empty the parts are equal,
+// though since opset 18 the last may be shorter.
 void Split(Conversion& c) {
-  const ValueId x = c.Input("0");
+  ValueId x = c.Input("0");
   const Tensor* listed = c.Numbers("split");
-  const ValueId sizes = listed != nullptr ? c.Constant(*listed) : c.NextInput("1");
+  ValueId sizes = listed != nullptr ? c.Constant(*listed) : c.NextInput("1");
   const int count = std::max(c.output_count(), 1);
   c.Expect("num_outputs", count);
+  const auto has_shape = [&](const Shape& shape) {
+    return sizes != kNone && c.value(sizes).HasShape() && c.value(sizes).tensor.shape == shape;
+  };
+  if (has_shape({0})) sizes = kNone;
   if (sizes == kNone) {
+    if (Opset(c) < 18)
+      x = AlongAxis(c.Start(kEvenlyDivided, {x})).Set(Attr::kCount, count).Temporary();
     for (int part = 0; part < count; ++part) {
       AlongAxis(StartEqualPart(c, x, part, count)).Bind(Format("{}", part).c_str());
     }
     return;
   }
-  if (const Value& known = c.value(sizes); known.HasShape() && known.tensor.shape != Shape{count}) {
-    Fail(Code::kShape, "split has shape {}, but there are {} outputs", known.tensor.shape, count);
+  if (!has_shape({count})) {
+    AlongAxis(c.Start(kSplitSizes, {sizes})).Set(Attr::kCount, count);
+    sizes = c.Read(Attr::kXShape, Reading::kShape, x).Temporary();
   }
   Array<ValueId> bounds = {Int64(c, 0)};
   for (int part = 0; part < count; ++part) {
@@ -63,10 +70,11 @@ void Tile(Conversion& c) {
 void Pad(Conversion& c) {
   c.Choice("mode", {"constant"});
   const ValueId x = c.Input("0");
-  const ValueId value = c.NextInput("2");
+  const ValueId value =
+      Opset(c) < 11 ? Number(c, NumberAttribute(c, "value", 0), x) : c.NextInput("2");
   const ValueId fill = value == kNone ? Number(c, 0, x) : c.SameType(value, x);
   // A list attribute holds only one number for each axis, so `pads` is split into its two halves.
-  const ValueId pads = c.Input("1");
+  const ValueId pads = Parameter(c, "pads", 11, "1");
   const ValueId before = StartEqualPart(c, pads, 0, 2).Temporary();
   const ValueId after = StartEqualPart(c, pads, 1, 2).Temporary();
   c.Start(kPad, {x, fill})
@@ -80,7 +88,7 @@ void Pad(Conversion& c) {
 void TopK(Conversion& c) {
   c.Attribute("sorted");
   AlongAxis(Start(c, "topk", c.Input("0")))
-      .Read(Attr::kK, Reading::kElement, c.Input("1"))
+      .Read(Attr::kK, Reading::kElement, Parameter(c, "k", 10, "1"))
       .Set(Attr::kLargest, c.Flag("largest", true));
   const ValueId values = c.Temporary();
   BindIfAsked(c, "0", values, c.dtype(values));
@@ -135,15 +143,16 @@ void CumSum(Conversion& c) {
   (is_reversed ? StartFlip(c, c.Temporary(), axis) : c).Bind("0");
 }
 
-// An index outside [-depth, depth) gives no "on" value.
+// An index outside [-depth, depth) gives no "on" value. Before opset 11, nor does a negative one.
 void OneHot(Conversion& c) {
   const int64_t axis = c.Integer("axis", -1);
   Start(c, "unsqueeze", c.CastTo(c.Input("0"), kInt64)).SetList(Attr::kAxes, {axis});
   const ValueId raw = c.Temporary();
   Start(c, "reshape", c.CastTo(c.Input("1"), kInt64)).SetList(Attr::kShape, {});
   const ValueId depth = c.Temporary();
-  const ValueId index =
-      Apply(c, "where", Apply(c, "less", raw, Int64(c, 0)), Apply(c, "add", raw, depth), raw);
+  ValueId index = raw;
+  if (Opset(c) >= 11)
+    index = Apply(c, "where", Apply(c, "less", raw, Int64(c, 0)), Apply(c, "add", raw, depth), raw);
   const ValueId classes = Along(c, Positions(c, Reading::kElement, depth), index, axis);
   const ValueId values = Start(c, "reshape", c.Input("2")).SetList(Attr::kShape, {2}).Temporary();
   Start(c, "where", Apply(c, "equal", index, classes), ElementAt(c, values, 1),

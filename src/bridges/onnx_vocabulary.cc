@@ -20,6 +20,15 @@ ValueId Number(Conversion& c, double number, ValueId like) {
   return c.Constant(Filled(c.dtype(like), {}, ElementOf(number, c.dtype(like))));
 }
 
+int64_t Opset(Conversion& c) { return c.Integer("opset", INT32_MAX); }
+
+ValueId Parameter(Conversion& c, const char* name, int input_since, const char* slot, Need need) {
+  if (Opset(c) >= input_since) return need == Need::kRequired ? c.Input(slot) : c.NextInput(slot);
+  if (const Tensor* numbers = c.Numbers(name)) return c.Constant(*numbers);
+  if (need == Need::kRequired) Fail(Code::kGraph, "attribute {} is missing", name);
+  return kNone;
+}
+
 ValueId Int64(Conversion& c, int64_t integer) { return c.Constant(integer, kInt64); }
 
 double NumberAttribute(Conversion& c, const char* name, double fallback) {
@@ -34,8 +43,11 @@ DType DTypeAttribute(Conversion& c, const char* name) {
   for (const auto& [number, dtype] : kOnnxDTypes) {
     if (number == type) return dtype;
   }
+  if (type == kOnnxString) Fail(Code::kDType, "it gives strings, which are not supported");
   Fail(Code::kDType, "attribute {} is {}, a data type that is not supported", name, type);
 }
+
+ValueId Indices(Conversion& c) { return c.Typed(c.Input("1"), "indices", {kInt32, kInt64}); }
 
 ValueId ShapeVector(Conversion& c, ValueId x) { return c.StartShapeOf(x).Temporary(); }
 
@@ -64,7 +76,7 @@ Conversion& WithAxes(Conversion& c, Reading reading) {
 }
 
 Conversion& WithReducedAxes(Conversion& c) {
-  WithAxes(c, Reading::kUnlessEmpty).Set(Attr::kKeepDims, c.Flag("keepdims", true));
+  WithAxes(c, Reading::kAxisSet).Set(Attr::kKeepDims, c.Flag("keepdims", true));
   return c.Flag("noop_with_empty_axes", false) ? c.SetList(Attr::kAxes, {}) : c;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "bridges/block_tables.h"
 #include "bridges/conversion.h"
 #include "bridges/dequantize.h"
 #include "bridges/file_codes.h"
@@ -49,8 +50,10 @@ ValueId Indices(Conversion& c) {
 
 void Gather(Conversion& c) {
   const ValueId indices = Indices(c);
-  c.Start("gather", {c.Input("0"), indices}).Copy(Attr::kAxis, "axis");
   const int64_t batch_dims = c.Integer("batch_dims", 0);
+  if (batch_dims == 0)
+    return StartLookup(c, c.Input("0"), indices, c.Integer("axis", 0), Bounds::kError).Bind("0");
+  c.Start("gather", {c.Input("0"), indices}).Copy(Attr::kAxis, "axis");
   if (batch_dims < 0 && c.value(indices).has_rank) {
     c.Set(Attr::kBatchDims, std::max<int64_t>(batch_dims + c.value(indices).tensor.rank(), -1));
   } else {
@@ -184,8 +187,11 @@ ValueId FloatAttribute(Conversion& c, const char* name) {
   return numbers != nullptr ? c.Constant(Cast(*numbers, kFloat32)) : kNone;
 }
 
-// Without attributes it only widens, as for float16 weights.
+// Without attributes it only widens, as for float16 weights. With `block_size`, the scales are a
+// second input, which has one for each block along the last axis.
 void Dequantize(Conversion& c) {
+  if (const int64_t size = c.Integer("block_size", 0); size > 0)
+    return StartDecodeBlocks(c, c.Input("0"), c.Input("1"), kNone, {size, -1}).Bind("0");
   const ValueId zero = FloatAttribute(c, "zero_point");
   const ValueId scale = FloatAttribute(c, "scale");
   if (scale == kNone && zero == kNone) return c.StartUnary().Set(Attr::kDType, kFloat32).Bind("0");
@@ -228,7 +234,7 @@ void BatchMatmul(Conversion& c) {
 }
 
 void EmbeddingLookup(Conversion& c) {
-  c.Start("gather", {c.Input("1"), c.Typed(c.Input("0"), "ids", {kInt32})}).Bind("0");
+  StartLookup(c, c.Input("1"), c.Typed(c.Input("0"), "ids", {kInt32}), 0, Bounds::kError).Bind("0");
 }
 
 void ExpandDims(Conversion& c) {
@@ -236,7 +242,7 @@ void ExpandDims(Conversion& c) {
 }
 
 void Squeeze(Conversion& c) {
-  c.StartUnary().Copy(Attr::kAxes, "squeeze_dims", Reading::kUnlessEmpty).Bind("0");
+  c.StartUnary().Copy(Attr::kAxes, "squeeze_dims", Reading::kAxisSet).Bind("0");
 }
 
 void Transpose(Conversion& c) {
@@ -279,25 +285,13 @@ void StridedSliceOp(Conversion& c) {
       .Bind("0");
 }
 
-// TFLite lets an axis be listed twice, which is supported here if the axes are constant. A mean of
-// integers is truncated.
+// An axis may be listed twice, and an empty list reduces nothing. A mean of integers is truncated.
 void BindReduction(Conversion& c, const OpDef& op) {
   const ValueId x = c.Input("0");
   const ValueId axes = c.Typed(c.Input("1"), "axes", {kInt32, kInt64});
   const DType wide = &op == FindOp("mean") && !IsFloat(c.dtype(x)) ? kFloat64 : c.dtype(x);
   c.Start(op, {c.CastTo(x, wide)});
-  if (const Tensor& listed = c.value(axes).tensor; listed.storage) {
-    const int rank = c.value(x).has_rank ? c.value(x).tensor.rank() : 0;
-    Dims distinct;
-    for (size_t at = 0; at < listed.size(); ++at) {
-      int64_t axis = listed.IntegerAt(at);
-      if (axis < 0 && axis >= -rank) axis += rank;
-      if (std::ranges::find(distinct, axis) == distinct.end()) distinct.Append(axis);
-    }
-    c.SetList(Attr::kAxes, distinct);
-  } else {
-    c.Read(Attr::kAxes, Reading::kIntegers, axes);
-  }
+  c.SetList(Attr::kAxes, {}).Read(Attr::kAxes, Reading::kAxisSet, axes);
   c.Set(Attr::kKeepDims, c.Flag("keep_dims", false));
   onnx::BindAs(c, wide, c.dtype(x));
 }

@@ -41,6 +41,7 @@ void Classify(const Program& program, size_t at, Array<ValueInfo>& infos) {
     least_expansion =
         std::min<uint64_t>(least_expansion, program.values[operand.value].tensor.size());
   }
+  if (operation.def->Is(Trait::kUnpacks)) elements *= 2;
   for (const ValueId output : operation.outputs) {
     const Value& value = program.values[output];
     const uint64_t size = value.HasShape() ? value.tensor.size() : elements;

@@ -26,10 +26,22 @@ void CheckAttrSource(const Operand& operand, const Value& value) {
     }
     return;
   }
-  const int least_rank = operand.reading == Reading::kIntegers ? 0 : 1;
+  const int least_rank = operand.reading == Reading::kVector ? 1 : 0;
   if (shape.rank() < least_rank || shape.rank() > 1 || shape.Count() > kMaxRank) {
     Fail(Code::kShape, "{} has shape {}, but must be a list of at most {}", name, shape, kMaxRank);
   }
+}
+
+// Keeps the first mention of each axis, whichever end it is counted from.
+Dims WithoutRepeats(const Dims& axes, int rank) {
+  Dims distinct;
+  for (const int64_t axis : axes) {
+    const int64_t alias = axis < 0 ? axis + rank : axis - rank;
+    const bool exists = axis >= -rank && axis < rank;
+    const auto is_same = [&](int64_t earlier) { return earlier == axis || earlier == alias; };
+    if (!exists || std::ranges::none_of(distinct, is_same)) distinct.Append(axis);
+  }
+  return distinct;
 }
 
 bool IsShortAndIntegral(const Tensor& output) {
@@ -84,7 +96,10 @@ void Arguments::ReadAttr(const Operand& operand, const Value& value) {
       list.Append(tensor.storage ? std::clamp(tensor.IntegerAt(at), -kLargestAttr, kLargestAttr)
                                  : kUnknown);
     }
-    if (operand.reading == Reading::kUnlessEmpty && count == 0 && can_plan_) return;
+    if (operand.reading == Reading::kAxisSet && can_plan_) {
+      if (count == 0) return;
+      list = WithoutRepeats(list, inputs_[0]->rank());
+    }
   }
   // Plans accept unknown sizes in a shape, but no other unknown attribute.
   if (!list.IsKnown() && InfoOf(attr).kind != AttrKind::kShape) can_plan_ = false;

@@ -28,11 +28,11 @@ struct Value {
 // How an operation uses an operand: as an input, or as the source of the attribute `Operand::attr`.
 enum class Reading : uint8_t {
   kInput,
-  kShape,        // The attribute is the operand's shape, so its elements are not needed.
-  kIntegers,     // A list, or a scalar as a list of one.
-  kVector,       // A list of rank 1.
-  kUnlessEmpty,  // As kVector, but an empty list leaves the attribute out.
-  kElement,      // One element: a scalar attribute, or the next item of a list.
+  kShape,     // The attribute is the operand's shape, so its elements are not needed.
+  kIntegers,  // A list, or a scalar as a list of one.
+  kVector,    // A list of rank 1.
+  kAxisSet,   // Axes of the first input, which may repeat. An empty list sets no attribute.
+  kElement,   // One element: a scalar attribute, or the next item of a list.
 };
 
 struct Operand {

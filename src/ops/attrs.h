@@ -85,6 +85,7 @@ inline constexpr const char* kRoundingNames[] = {"trunc"};
   X(kScheme, "scheme", kChoice, kInternalAttr, kSchemeNames)                \
   X(kCotangent, "cotangent", kChoice, kInternalAttr, kCotangentNames)       \
   X(kCompact, "compact", kBoolean, kInternalAttr)                           \
+  X(kSkipsEmpty, "skipsEmpty", kBoolean, kInternalAttr)                     \
   X(kWeightsOnly, "weightsOnly", kBoolean, kInternalAttr)                   \
   /* The dtype that a gradient is rounded to, once it has been summed. */   \
   X(kStoredType, "storedType", kDType, kInternalAttr, kDTypeNames)          \

@@ -49,6 +49,8 @@ namespace strew {
   X(kMatrixProduct, "matrixProduct")                                                           \
   /* The op dequantises a table. With a fourth input, it gives only the rows at those ids. */  \
   X(kDecodes, "decodes")                                                                       \
+  /* The op may give two elements for each of its first input's, which are packed there. */    \
+  X(kUnpacks, "unpacks")                                                                       \
   /* The op converts each element to another dtype. */                                         \
   X(kConverts, "converts")                                                                     \
   /* The op repeats its input along some axes. */                                              \

@@ -131,7 +131,7 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     ['Compress', [X, [false, false, true]], { axis: 0 }, 'index', '2'],
     ['Dropout', [X, 0.5, true], {}, 'graph', 'training_mode'],
     ['LayerNormalization', [X, 1], { axis: 2 }, ['index', 'shape'], '2'],
-    ['DequantizeLinear', [Int8Array.of(1), 1], { block_size: 2 }, 'graph', 'block_size'],
+    ['DequantizeLinear', [Int8Array.of(1), 1], { block_size: 2, axis: 0 }, 'shape', 'blocks of 2'],
   ])('%s refuses case %#', (type, inputs, attrs, code, part) => {
     expectFailure(() => run(type, inputs, attrs), code, 'y_op_1', part);
   });

@@ -190,7 +190,7 @@ describe.each(KNOWLEDGE)('knowing the %s of the inputs', (knowledge) => {
     ['Scatter', [[1], ints(0), [1]], { reduction: 'add' }, 'graph', 'reduction'],
     ['ScatterND', [[1], [ints(0)], [1]], { reduction: 'mean' }, 'graph', 'mean'],
     ['ArgMax', [X], { axis: 7 }, 'shape', 'axis'],
-    ['Cast', [X], { to: 8 }, 'dtype', '8'],
+    ['Cast', [X], { to: 8 }, 'dtype', 'strings'],
     ['Concat', [X], {}, 'graph', 'axis'],
     ['Reshape', [X, ints(0, -1)], { allowzero: 1 }, 'shape', '-1'],
     ['Squeeze', [X, ints(0)], {}, 'shape', 'not 1'],

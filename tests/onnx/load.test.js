@@ -61,10 +61,15 @@ describe('initializers', () => {
     ['a vast shape', ['float32', [2 ** 31, 2 ** 31], [9, new Float32Array(2)]], '2147483648'],
     ['a negative size', ['int32', [-1, -1], [5, 1]], '-1'],
     ['external data', ['float32', [1], [14, 1]], 'another file'],
-    ['strings', ['string', [1], [6, 'a']], 'data type 8'],
+    ['strings', ['string', [1], [6, 'a']], 'holds strings'],
   ])('one with %s is a format error', (_, args, part) => {
     expectError(() => loadOnnx(holding(...args)), 'format', "'y'", part);
   });
+});
+
+test('an input of strings is named as such', () => {
+  const file = model({ inputs: [valueInfo('y', 'string')] });
+  expectError(() => loadOnnx(file), 'format', "'y' holds strings");
 });
 
 test('inputs and outputs are in order, and leave out the initializers', () => {
@@ -97,7 +102,7 @@ test('message passing never holds the gathered rows', async () => {
   expect(opsOf(program).at(-1)).toBe('gatherReduce');
 });
 
-test('the opset reaches the bridges, and one before 11 is refused', () => {
+test('the opset reaches the bridges, and one before 7 is refused', () => {
   const load = (opset) =>
     loadOnnx(model({ opset, inputs: [valueInfo('x')], nodes: [node('Softmax', ['x'], 'y')] }));
   const first = (opset) =>
@@ -105,8 +110,8 @@ test('the opset reaches the bridges, and one before 11 is refused', () => {
       .compile()
       .run({ x: full([1, 2, 2], 0) })
       .y.data()[0];
-  expect([first(11), first(13), first(25)]).toEqual([0.25, 0.5, 0.5]);
-  expectError(() => load(9), 'format', 'opset 9');
+  expect([7, 11, 13, 25].map(first)).toEqual([0.25, 0.25, 0.5, 0.5]);
+  expectError(() => load(6), 'format', 'opset 6');
 });
 
 test.each([

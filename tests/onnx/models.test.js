@@ -1,4 +1,5 @@
-// Files from PyTorch's two exporters and from PyG, against those frameworks' own answers.
+// Files from PyTorch's two exporters, from PyG and from public projects, against the answers of
+// those frameworks or of onnxruntime.
 import { readdirSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { init } from 'strew';
@@ -11,10 +12,11 @@ import { describeShared, readShared, sharedPath } from '../support/shared.js';
 beforeAll(() => init());
 
 /**
- * In float32's roundings: 1e-4. The quantised model's answers come from a kernel that saturates each
- * pair of products at 16 bits, which ONNX forbids, so they are only near the exact ones.
+ * The tolerance in float32's roundings. The quantised model's answers come from a kernel that
+ * saturates each pair of products at 16 bits, which ONNX forbids, so they are only near the exact ones.
  */
-const slackOf = (folder) => (folder === 'quantised_legacy' ? 5000 : 25);
+const slackOf = (folder, tolerance = 1e-4) =>
+  folder === 'quantised_legacy' ? 5000 : tolerance / 4e-6;
 
 /** The step that each family's gathers and scatters must have become. */
 const FUSED = [
@@ -23,35 +25,45 @@ const FUSED = [
   [/^index_put_fixed|^pointpillars/, 'scatter'],
 ];
 
-describeShared('data/models', 'exported ONNX models', () => {
-  const cases = readdirSync(sharedPath('data/models'))
-    .map((folder) => ({ folder, ...JSON.parse(readShared('data/models', folder, 'case.json')) }))
-    .filter(({ format }) => format === 'onnx');
+const SETS = [
+  ['data/models', 37],
+  ['data/lookups', 3],
+  ['data/published', 6],
+];
 
-  test('all are there', () => expect(cases.length).toBeGreaterThanOrEqual(37));
+for (const [parent, least] of SETS) {
+  describeShared(parent, `the ONNX files of ${parent}`, () => {
+    const cases = readdirSync(sharedPath(parent))
+      .map((folder) => ({ folder, ...JSON.parse(readShared(parent, folder, 'case.json')) }))
+      .filter(({ format }) => format === 'onnx');
 
-  test.each(cases)('$folder', ({ folder, model, inputs, outputs, ops: types }) => {
-    const read = (file) => readShared('data/models', folder, file);
-    const files = readdirSync(sharedPath('data/models', folder));
-    const externalData = Object.fromEntries(
-      files.filter((file) => file.endsWith('.data')).map((file) => [file, read(file)]),
-    );
-    expectNoLeak(() => {
-      const graph = loadOnnx(read(model), { externalData });
-      expect([graph.inputs, graph.outputs]).toEqual([inputs, outputs]);
-      expect(types).toEqual(expect.arrayContaining(graph.modelOps.map(({ type }) => type)));
-      const program = graph.compile();
-      for (const set of folder.includes('_fixed_') ? [''] : ['', '_b', '']) {
-        const array = (kind, at) => readNpy(read(`${kind}_${at}${set}.npy`));
-        const feeds = inputs.map((name, at) => [name, array('input', at)]);
-        const results = program.run(Object.fromEntries(feeds));
-        for (const [at, name] of outputs.entries()) {
-          assertClose(name, toPlain(results[name]), toPlain(array('output', at)), slackOf(folder));
+    test('all are there', () => expect(cases.length).toBeGreaterThanOrEqual(least));
+
+    test.each(cases)('$folder', ({ folder, model, inputs, outputs, tolerance, ops: types }) => {
+      const read = (file) => readShared(parent, folder, file);
+      const files = readdirSync(sharedPath(parent, folder));
+      const externalData = Object.fromEntries(
+        files.filter((file) => file.endsWith('.data')).map((file) => [file, read(file)]),
+      );
+      const slack = slackOf(folder, tolerance);
+      expectNoLeak(() => {
+        const graph = loadOnnx(read(model), { externalData });
+        expect([graph.inputs, graph.outputs]).toEqual([inputs, outputs]);
+        if (types)
+          expect(types).toEqual(expect.arrayContaining(graph.modelOps.map(({ type }) => type)));
+        const program = graph.compile();
+        for (const set of files.includes('output_0_b.npy') ? ['', '_b', ''] : ['']) {
+          const array = (kind, at) => readNpy(read(`${kind}_${at}${set}.npy`));
+          const feeds = inputs.map((name, at) => [name, array('input', at)]);
+          const results = program.run(Object.fromEntries(feeds));
+          for (const [at, name] of outputs.entries()) {
+            assertClose(name, toPlain(results[name]), toPlain(array('output', at)), slack);
+          }
         }
-      }
-      const ops = program.explain().map(({ op }) => op);
-      expect(ops.filter((op) => op === 'if' || op === 'loop')).toEqual([]);
-      for (const [family, op] of FUSED) if (family.test(folder)) expect(ops).toContain(op);
+        const ops = program.explain().map(({ op }) => op);
+        expect(ops.filter((op) => op === 'if' || op === 'loop')).toEqual([]);
+        for (const [family, op] of FUSED) if (family.test(folder)) expect(ops).toContain(op);
+      });
     });
   });
-});
+}

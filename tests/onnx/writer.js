@@ -4,6 +4,7 @@ import { PbfWriter } from 'pbf';
 export const TYPES = {
   ...{ float32: 1, uint8: 2, int8: 3, uint16: 4, int16: 5, int32: 6, int64: 7, string: 8 },
   ...{ bool: 9, float16: 10, float64: 11, uint32: 12, uint64: 13, bfloat16: 16 },
+  ...{ uint4: 21, int4: 22 },
 };
 
 /** Exact for every int64, which pbf's own writer is not. */
@@ -127,13 +128,13 @@ export function model({ opset = 18, ...parts }) {
   return encode([
     [1, 8],
     [7, graph],
-    [
+    ...Object.entries({ 'com.microsoft': 1, '': opset }).map(([domain, version]) => [
       8,
       [
-        [1, ''],
-        [2, opset],
+        [1, domain],
+        [2, version],
       ],
-    ],
+    ]),
   ]);
 }
 

@@ -1,4 +1,4 @@
-// Files from TensorFlow's converter, with the answers of TFLite's interpreter.
+// Files from TensorFlow's converter, and quantised lookups, with the answers of TFLite's interpreter.
 import { existsSync, readdirSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { init } from 'strew';
@@ -8,8 +8,6 @@ import { expectNoLeak } from '../support/expect.js';
 import { describeShared, readShared, sharedPath } from '../support/shared.js';
 
 beforeAll(() => init());
-
-const MODELS = 'data/models';
 
 /** The interpreter also quantises what a hybrid op is given, where strew stays in float32. */
 const toleranceOf = (folder) => (folder.includes('dynamic_range') ? 5e-3 : 1e-4);
@@ -22,30 +20,32 @@ function expectClose(actual, expected, tolerance) {
   expect(wanted.findIndex(isOff)).toBe(-1);
 }
 
-describeShared(MODELS, 'exports to TFLite', () => {
-  const folders = readdirSync(sharedPath(MODELS)).filter((name) => name.startsWith('tflite'));
+for (const parent of ['data/models', 'data/lookups']) {
+  describeShared(parent, `the TFLite files of ${parent}`, () => {
+    const folders = readdirSync(sharedPath(parent)).filter((name) => name.startsWith('tflite'));
 
-  test.each(folders)('%s', (folder) => {
-    const read = (file) => readShared(MODELS, folder, file);
-    const { model, inputs, outputs, signature } = JSON.parse(read('case.json'));
-    const sets = ['', '_b'].filter((set) =>
-      existsSync(sharedPath(MODELS, folder, `output_0${set}.npy`)),
-    );
-    expect(sets).toContain('');
-    expectNoLeak(() => {
-      const graph = loadTflite(read(model));
-      expect([graph.inputs, graph.outputs]).toEqual([inputs, outputs]);
-      const program = graph.compile();
-      for (const names of [{ inputs, outputs }, signature]) {
-        for (const set of sets) {
-          const stored = (kind, at) => readNpy(read(`${kind}_${at}${set}.npy`));
-          const feeds = names.inputs.map((name, at) => [name, stored('input', at)]);
-          const results = program.run(Object.fromEntries(feeds));
-          for (const [at, name] of names.outputs.entries()) {
-            expectClose(results[name], stored('output', at), toleranceOf(folder));
+    test.each(folders)('%s', (folder) => {
+      const read = (file) => readShared(parent, folder, file);
+      const { model, inputs, outputs, signature } = JSON.parse(read('case.json'));
+      const sets = ['', '_b'].filter((set) =>
+        existsSync(sharedPath(parent, folder, `output_0${set}.npy`)),
+      );
+      expect(sets).toContain('');
+      expectNoLeak(() => {
+        const graph = loadTflite(read(model));
+        expect([graph.inputs, graph.outputs]).toEqual([inputs, outputs]);
+        const program = graph.compile();
+        for (const names of [{ inputs, outputs }, signature].filter(Boolean)) {
+          for (const set of sets) {
+            const stored = (kind, at) => readNpy(read(`${kind}_${at}${set}.npy`));
+            const feeds = names.inputs.map((name, at) => [name, stored('input', at)]);
+            const results = program.run(Object.fromEntries(feeds));
+            for (const [at, name] of names.outputs.entries()) {
+              expectClose(results[name], stored('output', at), toleranceOf(folder));
+            }
           }
         }
-      }
+      });
     });
   });
-});
+}

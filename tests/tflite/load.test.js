@@ -249,8 +249,16 @@ describe('weights', () => {
   const codes = { type: 'int8', shape, data: new Int8Array(40_000).fill(3), scale: [2] };
   const lookUp = (table) => ['EMBEDDING_LOOKUP', ['ids', table], ['y']];
   test.each([
-    ['codes', { ...codes, zeroPoint: [1] }, [lookUp('table')], 4],
-    ['codes, by GATHER', codes, [['GATHER', ['table', 'ids'], ['y']]], 6],
+    ['codes', codes, [lookUp('table')], 6],
+    [
+      'codes, by GATHER',
+      codes,
+      [
+        ['GATHER', ['table', 'ids'], ['rows']],
+        ['DEQUANTIZE', ['rows'], ['y']],
+      ],
+      6,
+    ],
     [
       'float16',
       { type: 'float16', shape, data: new Uint16Array(40_000).fill(0x3e00) },
@@ -258,7 +266,8 @@ describe('weights', () => {
       1.5,
     ],
   ])('a table of %s is never widened whole', (_, table, ops, value) => {
-    const tensors = { ids: { type: 'int32', shape: [null] }, table, wide: {}, y: {} };
+    const rows = { type: 'int8', scale: [2] };
+    const tensors = { ids: { type: 'int32', shape: [null] }, table, rows, wide: {}, y: {} };
     const graph = loadTflite(model({ tensors, ops, inputs: ['ids'] }));
     const before = memory().bytes;
     const program = graph.compile();

@@ -12,6 +12,7 @@ export const TYPES = {
   int16: 7,
   int8: 9,
   int4: 17,
+  bfloat16: 18,
 };
 
 /** From BuiltinOperator. */
@@ -40,11 +41,13 @@ const CODES = {
   STRIDED_SLICE: 45,
   TOPK_V2: 48,
   CAST: 53,
+  MAXIMUM: 55,
   MINIMUM: 57,
   GREATER: 61,
   GREATER_EQUAL: 62,
   LESS_EQUAL: 63,
   SELECT: 64,
+  EXPAND_DIMS: 70,
   EQUAL: 71,
   SUM: 74,
   SQRT: 75,
@@ -53,6 +56,7 @@ const CODES = {
   REDUCE_MAX: 82,
   PACK: 83,
   REDUCE_MIN: 89,
+  GATHER_ND: 107,
   BATCH_MATMUL: 126,
   GELU: 150,
   UNSORTED_SEGMENT_MAX: 154,
@@ -119,8 +123,9 @@ function codeTable(type, style) {
 }
 
 /**
- * `tensors` has `{ type?, shape?, data?, scale?, zeroPoint?, axis?, name?, extra? }` by key, with
- * null for an open size. An op is `[type, inputs, outputs, [kind, ...options]?]`, by those keys.
+ * `tensors` has `{ type?, shape?, data?, scale?, zeroPoint?, axis?, blocks?, name?, extra? }` by key,
+ * with null for an open size. `blocks` is `{ scales, zeroPoints?, size, shape? }`, and the first two
+ * are keys. An op is `[type, inputs, outputs, [kind, ...options]?]`, by those keys.
  * `codes` is 'old', 'new' or 'both'. With `trailing`, data lies after the flatbuffer.
  */
 export function model({ tensors, ops, inputs, outputs = ['y'], signature, codes, trailing }) {
@@ -131,20 +136,29 @@ export function model({ tensors, ops, inputs, outputs = ['y'], signature, codes,
   const stored = [...new Set(Object.values(tensors).flatMap(({ data }) => (data ? [data] : [])))];
   const types = [...new Set(ops.map(([type]) => type))];
 
+  const quantisationTable = ({ scale, zeroPoint, axis, blocks }) => {
+    if (blocks) {
+      const { scales, zeroPoints, size, shape } = blocks;
+      const details = [int(indexOf(scales)), int(indexOf(zeroPoints)), int(size), shape];
+      return fields({ 4: byte(2), 5: details, 6: int(axis ?? 0) });
+    }
+    return (
+      scale &&
+      fields({
+        2: Float32Array.from(scale),
+        3: zeroPoint && BigInt64Array.from(zeroPoint, BigInt),
+        6: int(axis ?? 0),
+      })
+    );
+  };
   const tensorTable = ([key, tensor]) => {
-    const { type = 'float32', shape, data, name = key, scale, zeroPoint, axis, extra } = tensor;
+    const { type = 'float32', shape, data, name = key, extra } = tensor;
     return fields({
       0: ints(shape?.map((size) => size ?? 1) ?? []),
       1: byte(TYPES[type]),
       2: int(stored.indexOf(data) + 1),
       3: name,
-      4:
-        scale &&
-        fields({
-          2: Float32Array.from(scale),
-          3: zeroPoint && BigInt64Array.from(zeroPoint, BigInt),
-          6: int(axis ?? 0),
-        }),
+      4: quantisationTable(tensor),
       7: shape?.includes(null) ? ints(shape.map((size) => size ?? -1)) : undefined,
       8: byte(shape ? 1 : 0),
       ...extra,

@@ -5,7 +5,8 @@ import { checkBridged } from '../models/nodes.js';
 import { damaged, op } from './failure.js';
 import { type GraphProto, type Model, type NodeProto, typeOf } from './model.js';
 
-const oldestOpset = 11;
+/** Before this, arithmetic broadcast by other rules. */
+const oldestOpset = 7;
 
 /**
  * Fails for ops without a bridge or a handler, for an old opset, and for sparse initializers.
@@ -22,12 +23,8 @@ export function checkSupport(
     'onnx',
     nodes.map(typeOf).filter((type) => !hasHandler(type)),
   );
-  // Scatter was deprecated in opset 11, so its models are older. Its meaning has not changed.
   const opset = opsets.get('') ?? 0;
-  if (
-    opset < oldestOpset &&
-    nodes.some(({ domain, type }) => domain === '' && type !== 'Scatter')
-  ) {
+  if (opset < oldestOpset && nodes.some(({ domain }) => domain === '')) {
     throw formatError(op, `the model has opset ${opset}, but needs ${oldestOpset} or later`);
   }
   if (graphs.some((graph) => graph.hasSparseInitializers))

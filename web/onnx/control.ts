@@ -67,11 +67,14 @@ function inline(scope: Scope, node: NodeProto, branch: GraphProto): void {
   for (const [at, result] of results.entries()) scope.alias(node.outputs[at] as string, result);
 }
 
-/** An Identity within a body, or of a sequence, adds no op: its output is an alias of its input. */
+/**
+ * An Identity within a body, or of a sequence or 4-bit codes, adds no op: its output is an alias of
+ * its input.
+ */
 export function addIdentity(scope: Scope, { inputs, outputs, attrs }: NodeProto): boolean {
   if (!inputs[0] || inputs.length + outputs.length + attrs.size !== 2 || !outputs[0]) return false;
   const value = scope.value(inputs[0]);
-  if (!scope.parent && !value.sequence) return false;
+  if (!scope.parent && !value.sequence && !value.packed) return false;
   scope.alias(outputs[0], value);
   return true;
 }

@@ -12,11 +12,11 @@ import { checkNames, checkSupport, readsOf } from './checks.js';
 import { addIdentity, addIf, addLoop } from './control.js';
 import { type ExternalData, ExternalFiles } from './external.js';
 import { op } from './failure.js';
-import { graphsIn, readModel, typeOf } from './model.js';
+import { graphsIn, type NodeProto, readModel, typeOf } from './model.js';
 import { addAlongAxis } from './scatters.js';
 import { type Handler, Scope } from './scope.js';
 import { addConcat, addEmpty, addInsert } from './sequences.js';
-import { dtypeOf } from './tensors.js';
+import { dtypeOf, isPacked } from './tensors.js';
 
 export type { ModelGraph, ModelOp } from '../models/model-graph.js';
 
@@ -26,11 +26,22 @@ export interface LoadOnnxOptions {
   externalData?: ExternalData | undefined;
 }
 
+/** A Constant of 4-bit codes, which no attribute of a bridge can hold. */
+function addPacked(within: Scope, { attrs, outputs: [name] }: NodeProto): boolean {
+  const value = attrs.get('value');
+  if (!name || typeof value !== 'object' || !('tensor' in value) || !isPacked(value.tensor))
+    return false;
+  within.addConstant(name, value.tensor);
+  return true;
+}
+
 /**
- * Handlers for ops that a bridge cannot express, because they have subgraphs or sequences, and for
- * patterns that have a faster form. A bridge that the caller registers overrides its op's handler.
+ * Handlers for ops that a bridge cannot express, because they have subgraphs, sequences or 4-bit
+ * codes, and for patterns that have a faster form. A bridge that the caller registers overrides its
+ * op's handler.
  */
 const allHandlers: Readonly<Record<string, Handler>> = {
+  Constant: addPacked,
   Identity: addIdentity,
   If: addIf,
   Loop: (within, node) => addAsBags(within, node) || addLoop(within, node),
@@ -41,7 +52,7 @@ const allHandlers: Readonly<Record<string, Handler>> = {
 };
 
 /**
- * Reads an .onnx file of opset 11 or later. The graph's `inputs` and `outputs` are the model's, and
+ * Reads an .onnx file of opset 7 or later. The graph's `inputs` and `outputs` are the model's, and
  * `compile()` computes those outputs. Initializers become constants. One error lists all the ops
  * that have no bridge.
  */

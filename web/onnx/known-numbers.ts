@@ -24,9 +24,12 @@ function resultOf(scope: Scope, node: NodeProto, depth: number): number | null |
     case 'Shape':
       return sizesIn(scope, node.outputs[0] as string)?.[0];
     case 'Gather':
-    case 'Slice':
+    case 'Slice': {
       if (step && scope.numbers(step, 1)?.[0] !== 1) return undefined;
-      return sizesIn(scope, source)?.at(scope.numbers(other, 1)?.[0] ?? Infinity);
+      // Before opset 10, a Slice's start is an attribute.
+      const first = other ? scope.numbers(other, 1) : scope.attribute(node, 'starts')?.values;
+      return sizesIn(scope, source)?.at(first?.[0] ?? Infinity);
+    }
     case 'Equal': {
       const b = knownNumber(scope, other, depth + 1);
       return a === undefined || b === undefined ? undefined : Number(a === b);

@@ -7,6 +7,7 @@ import { convertBuiltIn } from '../graph/description.js';
 import { addedBridge, type Graph } from '../graph/graph.js';
 import { formatError } from '../io/format-errors.js';
 import { inNode } from '../models/nodes.js';
+import { addPackedConstant } from '../models/packed.js';
 import { scope } from '../runtime/lifetime.js';
 import { bindings, checked } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
@@ -14,7 +15,7 @@ import { readsOf } from './checks.js';
 import type { ExternalFiles } from './external.js';
 import { damaged, op } from './failure.js';
 import { type GraphProto, type NodeProto, type TensorProto, typeOf } from './model.js';
-import { toTensor } from './tensors.js';
+import { isPacked, toStored, toTensor } from './tensors.js';
 
 /** Adds an op to the graph without its bridge. It returns false to leave the op to the bridge. */
 export type Handler = (scope: Scope, node: NodeProto) => boolean;
@@ -42,6 +43,13 @@ export interface Loading {
 export interface Value {
   node: string;
   sequence?: { items: DType | undefined } | undefined;
+  /** Set for a 4-bit constant, so that a body which reads it can share its bytes. */
+  packed?: Packed | undefined;
+}
+
+interface Packed {
+  bytes: Tensor;
+  shape: readonly number[];
 }
 
 /** The shape and elements of a constant, as plain numbers. */
@@ -83,16 +91,30 @@ export class Scope {
 
   /** Adds the initializers and nodes. The inputs must be defined already. */
   build(): void {
-    const { graph, loading } = this;
-    for (const proto of this.proto.initializers) {
-      scope(() => graph.constant(this.define(proto.name), toTensor(proto, loading.files)));
-    }
+    const { loading } = this;
+    for (const proto of this.proto.initializers) this.addConstant(proto.name, proto);
     for (const node of this.proto.nodes) {
       if (this.done.has(node) || loading.handlers.get(typeOf(node))?.(this, node)) continue;
       this.#convert(node);
       if (node.domain !== '' || addedBridge('onnx', node.type)) continue;
       for (const name of node.outputs) this.#producers.set(name, node);
     }
+  }
+
+  addConstant(name: string, proto: TensorProto): void {
+    const { files } = this.loading;
+    if (isPacked(proto)) {
+      this.#addPacked(name, { bytes: toStored(proto, files), shape: proto.dims.map(Number) });
+    } else {
+      scope(() => this.graph.constant(this.define(name), toTensor(proto, files)));
+    }
+  }
+
+  #addPacked(name: string, packed: Packed): Value {
+    const value = { node: this.define(name), packed };
+    addPackedConstant(op, this.graph, value.node, packed.bytes, packed.shape);
+    this.#values.set(name, value);
+    return value;
   }
 
   #convert(node: NodeProto): void {
@@ -170,6 +192,7 @@ export class Scope {
     if (!parent) throw damaged('an input that an op needs is left out');
     const outer = parent.value(name);
     if (parent.graph === this.graph) return outer;
+    if (outer.packed) return this.#addPacked(name, outer.packed);
     const node = this.define(name, outer.sequence);
     parent.withKnown(name, (known) => this.graph.constant(node, known));
     if (!this.graph.has(node)) {

@@ -104,18 +104,3 @@ export const typeAttributes: ReadonlyMap<string, string> = new Map([
   ['SHAPE', 'out_type'],
   ['TOPK_V2', 'output_type'],
 ]);
-
-/**
- * Ops that only move elements. They may have quantised results, since dequantising before them
- * gives the same values as dequantising after.
- */
-export const movingOps: ReadonlySet<string> = new Set([
-  'EMBEDDING_LOOKUP',
-  'EXPAND_DIMS',
-  'GATHER',
-  'GATHER_ND',
-  'RESHAPE',
-  'SQUEEZE',
-  'STRIDED_SLICE',
-  'TRANSPOSE',
-]);

@@ -1,25 +1,19 @@
 // The `strew/tflite` entry, which loads TFLite files as graphs. model.ts parses the file, names.ts
-// gives its tensors unique names, and each operator then goes through its bridge.
-import type { OpDescription } from '../graph/description.js';
+// gives its tensors unique names, quantised.ts says how each op reads quantised ones, and
+// operators.ts then takes each op through its bridge.
 import { Graph } from '../graph/graph.js';
 import { viewBytes } from '../io/bytes.js';
 import { checkWiring } from '../models/damage.js';
 import { type ModelGraph, withModelOps } from '../models/model-graph.js';
-import { checkBridged, inNode } from '../models/nodes.js';
+import { checkBridged } from '../models/nodes.js';
 import { scope } from '../runtime/lifetime.js';
 import { requireInit } from '../runtime/wasm.js';
-import { movingOps, typeAttributes } from './builtins.js';
 import { damaged, op } from './failure.js';
 import { type Model, readModel, type TensorInfo } from './model.js';
 import { assignNames, Names } from './names.js';
-import {
-  Constants,
-  dequantisation,
-  dtypeOf,
-  isQuantised,
-  shapeOf,
-  unsupported,
-} from './tensors.js';
+import { Operators } from './operators.js';
+import { checkResults, onlyWeightsOf } from './quantised.js';
+import { Constants, dtypeOf, shapeOf } from './tensors.js';
 
 export type { ModelGraph, ModelOp } from '../models/model-graph.js';
 
@@ -40,56 +34,6 @@ function constantsOf({ operators, inputs, outputs }: Model): TensorInfo[] {
       ? [tensor]
       : [],
   );
-}
-
-/**
- * Refuses a model that computes quantised results. strew computes in float32, and would not round
- * them as TFLite does.
- */
-function checkQuantisation({ operators, outputs }: Model): void {
-  const computed = operators.flatMap(({ type, outputs }) => (movingOps.has(type) ? [] : outputs));
-  const result = [...computed, ...outputs].find(isQuantised);
-  if (result) throw unsupported(result, 'is a quantised result, as in a full-integer model');
-}
-
-/** Ops read each quantised tensor among `sources` through a node that dequantises it. */
-function addOperators(
-  graph: Graph,
-  { operators }: Model,
-  sources: TensorInfo[],
-  names: Names,
-): void {
-  const convert = (name: string, desc: OpDescription): void =>
-    inNode(op, name, () => graph.convert('tflite', desc));
-  const dequantised = new Map<TensorInfo | undefined, string>();
-  const nodeOf = (input?: TensorInfo): string => dequantised.get(input) ?? input?.name ?? '';
-  for (const source of sources.filter(isQuantised)) {
-    const [inputs, outputs] = [[source.name], [names.take(`${source.name}/dequantised`)]];
-    dequantised.set(source, outputs[0] as string);
-    convert(source.name, { type: 'DEQUANTIZE', inputs, outputs, attrs: dequantisation(source) });
-  }
-
-  for (const { type, inputs, outputs, attrs } of operators) {
-    const last = outputs.at(-1);
-    if (last === undefined) throw damaged(`${type} has no output`);
-    const typeAttribute = typeAttributes.get(type);
-    // DEQUANTIZE reads the codes themselves. Reading their float32 node would add a cast, which
-    // would hide the table from a gather that follows.
-    const codes = type === 'DEQUANTIZE' && dequantised.has(inputs[0]) && inputs[0];
-    const implied = typeAttribute ? { [typeAttribute]: last.type } : codes && dequantisation(codes);
-    convert(last.name, {
-      type,
-      inputs: codes ? namesOf(inputs) : inputs.map(nodeOf),
-      outputs: namesOf(outputs),
-      attrs: { ...attrs, ...implied },
-    });
-    for (const output of outputs) {
-      const stated = isQuantised(output) ? 'float32' : dtypeOf(output);
-      const { dtype } = graph.node(output.name);
-      if (dtype !== stated)
-        throw damaged(`'${output.name}' is ${stated}, but ${type} gives ${dtype}`);
-    }
-  }
 }
 
 /**
@@ -117,16 +61,17 @@ export function loadTflite(bytes: ArrayBufferLike | ArrayBufferView): ModelGraph
     outputs: namesOf(node.outputs),
   }));
   checkWiring(damaged, { sources: namesOf(sources), nodes, outputs });
-  checkQuantisation(model);
+  checkResults(model);
+  const weights = onlyWeightsOf(model);
 
   return scope(() => {
     const graph = new Graph();
     for (const input of inputs)
       graph.input(input.name, { dtype: dtypeOf(input), shape: shapeOf(input) });
-    const stored = new Constants(model.source);
-    for (const constant of constants)
-      graph.constant(constant.name, stored.elementsOf(constant), { shape: constant.shape });
-    addOperators(graph, model, sources, names);
+    const stored = new Constants(model.source, graph);
+    for (const constant of constants) stored.add(constant, weights.has(constant));
+    const added = new Operators(graph, names, stored);
+    for (const operator of operators) added.add(operator);
     graph.outputs = outputs;
     graph.aliases = aliases;
     return withModelOps(graph, nodes);

@@ -16,6 +16,12 @@ export interface Quantisation {
   axis: number;
 }
 
+/** Each `size` neighbours along a matrix's rows share one of the `scales`. */
+export interface Blocks {
+  scales: TensorInfo;
+  size: number;
+}
+
 export interface TensorInfo {
   /** The name in the file, which may be empty or repeated until `assignNames` has run. */
   name: string;
@@ -27,6 +33,7 @@ export interface TensorInfo {
   /** A view of the file, which is empty unless the tensor is a constant. */
   data: Uint8Array;
   quantisation: Quantisation | undefined;
+  blocks?: Blocks | undefined;
   /** Set for a kind of tensor that strew does not support, such as 'sparse'. */
   unsupportedKind: string | undefined;
 }
@@ -52,6 +59,8 @@ export interface Model {
 }
 
 const SCHEMA_VERSION = 3;
+/** The tag of BlockwiseQuantization in the union QuantizationDetails. */
+const BLOCKWISE = 2;
 const NO_DATA = new Uint8Array();
 
 function itemOf<Item>(items: readonly Item[], index: number, kind: string): Item {
@@ -76,8 +85,18 @@ function readQuantisation(table: Table): Quantisation | undefined {
   return { scales, zeroPoints: table.numbers(3, 'long'), axis: table.scalar(6, 'int') };
 }
 
+/** The details of a tensor's quantisation, if that is by blocks along rows, with no zero points. */
+function plainBlocksOf(tensor: Table): Table | undefined {
+  const quantisation = tensor.table(4);
+  const details = quantisation?.scalar(4, 'byte') === BLOCKWISE ? quantisation.table(5) : undefined;
+  // Writers say that there are no zero points by -1, or by leaving the field out.
+  const isPlain = details && details.scalar(1, 'int') <= 0 && !details.numbers(3, 'int').length;
+  return isPlain ? details : undefined;
+}
+
 function whyUnsupported(tensor: Table, quantisation: Table | undefined): string | undefined {
-  if (quantisation?.scalar(4, 'byte')) return 'quantised by blocks or in a custom way';
+  if (quantisation?.scalar(4, 'byte') && !plainBlocksOf(tensor))
+    return 'quantised in a custom way, or by blocks that have zero points or several axes';
   if (tensor.scalar(5, 'byte')) return 'a variable';
   if (tensor.has(6)) return 'sparse';
   return tensor.scalar(10, 'int') ? 'stored in another file' : undefined;
@@ -114,8 +133,15 @@ function readRoot(source: Source): Model {
   const [graph] = root.tables(2);
   if (graph === undefined) throw damaged('it has no subgraph');
 
-  const tensors = graph.tables(0).map((tensor) => readTensor(tensor, buffers));
+  const tables = graph.tables(0);
+  const tensors = tables.map((tensor) => readTensor(tensor, buffers));
   const tensorAt = (index: number): TensorInfo => itemOf(tensors, index, 'tensor');
+  for (const [at, details] of tables.map(plainBlocksOf).entries()) {
+    tensorAt(at).blocks = details && {
+      scales: tensorAt(details.scalar(0, 'int')),
+      size: details.scalar(2, 'int'),
+    };
+  }
   const readOperator = (operator: Table): Operator => {
     const type = itemOf(types, operator.scalar(0, 'int'), 'operator code');
     return {

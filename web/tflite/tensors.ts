@@ -2,16 +2,32 @@
 import { tensor } from '../create.js';
 import { bytesPerElement, type DType } from '../dtypes.js';
 import { tfliteDTypes } from '../generated/boundary.js';
+import type { Graph } from '../graph/graph.js';
 import { formatError } from '../io/format-errors.js';
 import { countElements } from '../io/stored-shape.js';
+import { addPackedConstant, packedLength } from '../models/packed.js';
 import { tensorFromBytes } from '../runtime/raw.js';
 import { showShape } from '../shapes.js';
 import type { Tensor } from '../tensor.js';
 import { damaged, op } from './failure.js';
-import type { TensorInfo } from './model.js';
+import type { Blocks, TensorInfo } from './model.js';
 import type { Source } from './table.js';
 
 const INT4 = 17;
+
+/** What a tensor holds, for the TensorTypes that strew lacks. */
+const OTHER_TYPES: Readonly<Record<number, string>> = {
+  5: 'strings',
+  8: 'complex numbers',
+  11: 'complex numbers',
+  13: 'a resource, such as a hash table',
+  14: 'a variant, such as a list of tensors',
+  18: 'bfloat16',
+  19: '2-bit codes',
+};
+
+const misfit = ({ name }: TensorInfo): Error =>
+  damaged(`the quantisation of '${name}' does not fit its shape`);
 
 export function unsupported({ name }: TensorInfo, what: string): Error {
   return formatError(op, `'${name}' ${what}, which strew does not support`);
@@ -24,12 +40,14 @@ export function dtypeOf(info: TensorInfo): DType {
   if (info.unsupportedKind) throw unsupported(info, `is ${info.unsupportedKind}`);
   const dtype = info.type === INT4 ? 'int8' : tfliteDTypes[info.type];
   if (dtype !== undefined) return dtype;
-  throw unsupported(info, info.type === 5 ? 'holds strings' : `has TFLite data type ${info.type}`);
+  const other = OTHER_TYPES[info.type];
+  throw unsupported(info, other ? `holds ${other}` : `has TFLite data type ${info.type}`);
 }
 
-/** Only integers count, because converters leave meaningless scales on some float tensors. */
-export function isQuantised(info: TensorInfo): boolean {
-  return info.quantisation !== undefined && dtypeOf(info).includes('int');
+/** The name of a tensor's type, which is its dtype unless it is int4. */
+export function typeNameOf(info: TensorInfo): string {
+  const dtype = dtypeOf(info);
+  return info.type === INT4 ? 'int4' : dtype;
 }
 
 /** An input's shape, with null for a dynamic size. It fails for a shape that is too large. */
@@ -46,7 +64,7 @@ export function dequantisation(info: TensorInfo): { scale: Tensor; zero_point?: 
     (isPerAxis && info.shape[axis] !== scales.length) ||
     ![0, 1, scales.length].includes(zeroPoints.length)
   ) {
-    throw damaged(`the quantisation of '${info.name}' does not fit its shape`);
+    throw misfit(info);
   }
   const alongAxis = (values: number[]): Tensor => {
     const shape = values.length > 1 ? info.shape.map((size, at) => (at === axis ? size : 1)) : [];
@@ -56,37 +74,50 @@ export function dequantisation(info: TensorInfo): { scale: Tensor; zero_point?: 
   return zeroPoints.some(Boolean) ? { scale, zero_point: alongAxis(zeroPoints) } : { scale };
 }
 
-/** Widens signed 4-bit values to int8. Each byte holds two, the first in its low half. */
-function unpackInt4(packed: Uint8Array, storage: Uint8Array): void {
-  for (let at = 0; at < storage.length; at++) {
-    storage[at] = ((packed[at >> 1] as number) << (at % 2 === 0 ? 28 : 24)) >> 28;
-  }
-}
-
-/** Creates a file's constants. Tensors that share a buffer in the file share their storage. */
+/** Adds a file's constants to a graph. Tensors that share a buffer in the file share their storage. */
 export class Constants {
   readonly #source: Source;
+  readonly #graph: Graph;
   readonly #made = new Map<string, Tensor>();
 
-  constructor(source: Source) {
+  constructor(source: Source, graph: Graph) {
     this.#source = source;
+    this.#graph = graph;
   }
 
-  /** The elements of `info`. If they are shared, the result may have the other tensor's shape. */
-  elementsOf(info: TensorInfo): Tensor {
-    const { name, type, shape, data } = info;
+  /** With `isSigned`, uint8 codes are declared as int8, so that no op need convert the table. */
+  add(info: TensorInfo, isSigned: boolean): void {
+    const { name, type, shape } = info;
     const dtype = dtypeOf(info);
+    const elements = this.#elementsOf(info, isSigned && dtype === 'uint8' ? 'int8' : dtype);
+    if (type === INT4) addPackedConstant(op, this.#graph, name, elements, shape);
+    else this.#graph.constant(name, elements, { shape });
+  }
+
+  /** Adds the scales of a matrix that is quantised by blocks, as a matrix called `name`. */
+  addBlockScales(name: string, info: TensorInfo, { scales, size }: Blocks): void {
+    const [rows = 0, width = 0] = info.shape;
+    if (info.shape.length !== 2 || size <= 0 || size % 2 === 1 || width % size !== 0)
+      throw unsupported(info, `has blocks of ${size} in shape ${showShape(info.shape)}`);
+    if (dtypeOf(scales) !== 'float16')
+      throw unsupported(info, `has ${dtypeOf(scales)} scales for its blocks`);
+    const elements = this.#elementsOf(scales, 'float16');
+    if (elements.size !== (rows * width) / size) throw misfit(info);
+    this.#graph.constant(name, elements, { shape: [rows, width / size] });
+  }
+
+  /** The elements of `info`, as a vector. 4-bit ones stay packed. */
+  #elementsOf({ name, type, shape, data }: TensorInfo, dtype: DType): Tensor {
     const count = countElements(`${op}: '${name}'`, shape);
-    if (data.length !== (type === INT4 ? Math.ceil(count / 2) : count * bytesPerElement(dtype))) {
+    const length = type === INT4 ? packedLength(count) : count;
+    if (data.length !== length * bytesPerElement(dtype)) {
       throw damaged(`the data of '${name}' does not fit ${dtype} of shape ${showShape(shape)}`);
     }
-    const key = [data.byteOffset, type, count].join();
+    const key = [data.byteOffset, dtype, length].join();
     let elements = this.#made.get(key);
     if (elements === undefined) {
       this.#source.spend(data.length);
-      elements = tensorFromBytes(op, dtype, shape, (storage) =>
-        type === INT4 ? unpackInt4(data, storage) : storage.set(data),
-      );
+      elements = tensorFromBytes(op, dtype, [length], (storage) => storage.set(data));
       this.#made.set(key, elements);
     }
     return elements;

@@ -23,20 +23,47 @@ DType ConcatType(const Call& call) {
   return dtype;
 }
 
+// The shape that a part must have in common with the others. With `skipsEmpty`, a part of length 0
+// on the axis may have any other sizes, and so may a part whose length is not known yet.
+Shape BindingShape(const Call& call, size_t slot, int axis) {
+  Shape shape = call[slot].shape;
+  if (!call.attrs.Flag(kSkipsEmpty) || shape.rank() != call[0].rank() || shape[axis] > 0)
+    return shape;
+  for (int other = 0; other < shape.rank(); ++other) {
+    if (other != axis) shape[other] = kUnknown;
+  }
+  return shape;
+}
+
+// Fills in the sizes that BindingShape left unknown in every part. A run takes them from the first
+// part that is not empty, or else from the very first. So a size is known if the first part shares
+// it with all those that may not be empty.
+void InferFromSkippable(const Call& call, int axis, Shape& shape) {
+  for (int other = 0; other < shape.rank(); ++other) {
+    const int64_t size = call[0].shape[other];
+    const auto agrees = [&](const Tensor* part) {
+      return part->shape[axis] == 0 || part->shape[other] == size;
+    };
+    if (other != axis && shape[other] == kUnknown && std::ranges::all_of(call.inputs, agrees))
+      shape[other] = size;
+  }
+}
+
 void PlanConcat(const Call& call, Plan& plan) {
-  Shape& shape = plan.shape() = call[0].shape;
-  const int axis = NormalizeAxis(call.attrs.Integer(kAxis), shape);
+  const int axis = NormalizeAxis(call.attrs.Integer(kAxis), call[0].shape);
+  Shape& shape = plan.shape() = BindingShape(call, 0, axis);
   for (size_t slot = 1; slot < call.inputs.size(); ++slot) {
-    const Shape& part = call[slot].shape;
+    const Shape part = BindingShape(call, slot, axis);
     const int64_t length = std::exchange(shape[axis], kUnknown);
     if (!ShapesAgree(shape, part)) {
       Fail(Code::kShape, "list[{}] has shape {}, but may differ from list[0], {}, only on axis {}",
-           slot, part, call[0].shape, axis);
+           slot, call[slot].shape, call[0].shape, axis);
     }
     for (int other = 0; other < shape.rank(); ++other)
       shape[other] = KnownOf(shape[other], part[other]);
     shape[axis] = length == kUnknown || part[axis] == kUnknown ? kUnknown : length + part[axis];
   }
+  if (call.attrs.Flag(kSkipsEmpty)) InferFromSkippable(call, axis, shape);
   plan.split = SplitAt(shape, axis);
 }
 
@@ -89,7 +116,7 @@ constexpr OpDef kOps[] = {
     {.name = "concat",
      .inputs = {{"list", Role::kOperand, Arity::kRepeated}},
      .outputs = kResult<ConcatType>,
-     .optional = SetOf(kAxis),
+     .optional = SetOf(kAxis, kSkipsEmpty),
      .plan = PlanConcat,
      .run = RunConcat,
      .formula = ConcatFormula},
