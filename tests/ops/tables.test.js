@@ -177,6 +177,8 @@ describe('what is refused', () => {
     expectError(() => gatherReduce(table, [0], [0], 1), code, /^gatherReduce:/, words);
     expectError(() => gatherDot([[1, 2]], [0], table, [0]), code, /^gatherDot:/, words);
     expectError(() => nearest(table, [1, 2], 1), code, /^nearest:/, words);
+    expectError(() => concat([table]), code, /^concat:/, words);
+    expectError(() => slice(table, [0]), code, /^slice:/, words);
   });
 
   test('other arguments', () => {

@@ -1,5 +1,6 @@
 import { bytesPerElement } from '../dtypes.js';
 import { StrewError } from '../errors.js';
+import type { QuantisedTable } from '../ops/tables.js';
 import type { NamedTensors, TensorLike } from '../ops/types.js';
 import { toTensor } from '../runtime/convert.js';
 import { scope } from '../runtime/lifetime.js';
@@ -12,6 +13,7 @@ import { quote } from './format-errors.js';
 import { encodeSafetensorsHeader, readSafetensorsHeader } from './safetensors-header.js';
 import { decodeElements, type HeaderEntry, layoutOf, TYPE_CODES } from './safetensors-layout.js';
 import { type ReadOptions, select, type TensorsNamed } from './selection.js';
+import { storedBits, withBitsInMetadata } from './stored-table.js';
 
 /** Options of `writeSafetensors`. */
 export interface WriteSafetensorsOptions {
@@ -19,8 +21,13 @@ export interface WriteSafetensorsOptions {
   metadata?: Readonly<Record<string, string>> | undefined;
 }
 
+/** `readSafetensors<QuantisedTable>(bytes)` tells the compiler that the file holds a table. */
+export function readSafetensors<Table extends QuantisedTable = never>(
+  bytes: [Table] extends [never] ? never : FileBytes,
+): QuantisedTable;
 /**
- * Reads a safetensors file, and gives its tensors by name. bfloat16 is read as float32.
+ * Reads a safetensors file, and gives its tensors by name. bfloat16 is read as float32. The `codes`
+ * of a quantised table come with its `bits`, as a number.
  *
  * @throws A `format` error if the file is damaged or a chosen tensor's dtype is not one of
  * strew's. No tensor is left behind.
@@ -28,28 +35,37 @@ export interface WriteSafetensorsOptions {
 export function readSafetensors<Name extends string = string>(
   bytes: FileBytes,
   options?: ReadOptions<Name>,
-): TensorsNamed<Name> {
+): TensorsNamed<Name>;
+export function readSafetensors(bytes: FileBytes, options?: ReadOptions): object {
   const op = 'readSafetensors';
   const file = viewBytes(op, bytes);
   checkOptions(op, options, ['names']);
-  const { entries, dataOffset } = readSafetensorsHeader(
-    op,
-    file,
-    file.length,
-    () => options?.names === undefined,
-  );
-  // Every entry is checked before any tensor takes memory.
-  const readers = select(op, entries, options).map(([name, entry]) => {
+  const header = readSafetensorsHeader(op, file, file.length, () => options?.names === undefined);
+  const readerOf = (name: string, entry: HeaderEntry): (() => Tensor) => {
     const where = `${op}: ${quote(name)}`;
     const layout = layoutOf(where, entry);
-    const stored = file.subarray(dataOffset).subarray(...entry.data_offsets);
+    const stored = file.subarray(header.dataOffset).subarray(...entry.data_offsets);
     const fill = (storage: Uint8Array) => decodeElements(layout, stored, storage, 0);
-    return () => [name, tensorFromBytes(where, layout.dtype, layout.shape, fill)] as const;
-  });
-  return Object.fromEntries(scope(() => readers.map((read) => read()))) as TensorsNamed<Name>;
+    return () => tensorFromBytes(where, layout.dtype, layout.shape, fill);
+  };
+  const bits = storedBits(header, (entry) => scope(() => readerOf('bits', entry)().number()));
+  const members = new Map<string, HeaderEntry | number>(header.entries);
+  if (bits !== undefined) members.set('bits', bits);
+  const chosen = new Map(select(op, members, options));
+  // Without their bits, 4-bit codes would be taken for 8-bit ones.
+  if (bits !== undefined && chosen.has('codes')) chosen.set('bits', bits);
+  // Every entry is checked before any tensor takes memory.
+  const readers = [...chosen].map(
+    ([name, member]) =>
+      [name, typeof member === 'number' ? () => member : readerOf(name, member)] as const,
+  );
+  return Object.fromEntries(scope(() => readers.map(([name, read]) => [name, read()])));
 }
 
-function metadataOf(op: string, options: WriteSafetensorsOptions | undefined): [string, string][] {
+function metadataOf(
+  op: string,
+  options: WriteSafetensorsOptions | undefined,
+): Record<string, string> {
   checkOptions(op, options, ['metadata']);
   const { metadata = {} } = options ?? {};
   if (kindOf(metadata) !== 'Object') {
@@ -60,7 +76,7 @@ function metadataOf(op: string, options: WriteSafetensorsOptions | undefined): [
     if (typeof value !== 'string')
       throw badArgument(op, `metadata[${quote(name)}]`, value, 'a string');
   }
-  return entries;
+  return Object.fromEntries(entries);
 }
 
 /** Gives the bytes of a safetensors file that holds `tensors`, which must be on wasm, by name. */
@@ -68,24 +84,28 @@ export function writeSafetensors<Given extends NamedTensors<Given> & object>(
   tensors: Given,
   options?: WriteSafetensorsOptions,
 ): Uint8Array<ArrayBuffer>;
-/** The same, for a record whose names are not known to the compiler. */
+/** The same, for a quantised table, or a record whose names are not known to the compiler. */
 export function writeSafetensors(
-  tensors: Readonly<Record<string, TensorLike>>,
+  tensors: Readonly<Record<string, TensorLike>> | QuantisedTable<TensorLike>,
   options?: WriteSafetensorsOptions,
 ): Uint8Array<ArrayBuffer>;
 export function writeSafetensors(
-  tensors: Readonly<Record<string, TensorLike>>,
+  given: object,
   options?: WriteSafetensorsOptions,
 ): Uint8Array<ArrayBuffer> {
   const op = 'writeSafetensors';
-  const kind = tensors instanceof Tensor ? 'Tensor' : kindOf(tensors);
+  const kind = given instanceof Tensor ? 'Tensor' : kindOf(given);
   if (kind !== 'Object') {
     throw new StrewError(
       'argument',
       `${op}: expected an object of tensors by name, such as { table }, not ${kind}`,
     );
   }
-  const metadata = metadataOf(op, options);
+  const [tensors, metadata] = withBitsInMetadata(
+    op,
+    given as Record<string, unknown>,
+    metadataOf(op, options),
+  );
   return scope(() => {
     // With the widest dtypes first, every tensor is aligned, as readers that mmap the file need.
     const sources = Object.entries(tensors)
@@ -99,7 +119,7 @@ export function writeSafetensors(
       const { dtype, shape } = source;
       return [name, { dtype: TYPE_CODES[dtype], shape, data_offsets: [begin, end] }];
     });
-    const header = encodeSafetensorsHeader(op, entries, metadata);
+    const header = encodeSafetensorsHeader(op, entries, Object.entries(metadata));
 
     const file = allocateFile(op, header.length + end);
     file.set(header);

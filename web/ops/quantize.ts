@@ -13,7 +13,7 @@ import { matmul } from './matmul.js';
 import { max, min } from './reductions.js';
 import { withShape } from './reshape.js';
 import { slice } from './slice.js';
-import type { QuantisedTable } from './tables.js';
+import type { WholeTable } from './tables.js';
 import type { TensorLike } from './types.js';
 
 /** Options of {@link quantize}. */
@@ -51,10 +51,7 @@ function toNibbles(x: Tensor): Tensor[] {
  * symmetric about 0, and there are no `biases`. With 4 bits, the codes span each row from its
  * minimum, which is its bias, to its maximum.
  */
-export function quantize(
-  x: TensorLike,
-  options?: QuantizeOptions,
-): QuantisedTable & { bits: number } {
+export function quantize(x: TensorLike, options?: QuantizeOptions): WholeTable {
   checkOptions(op, options, ['bits']);
   const { bits = 8 } = options ?? {};
   if (bits !== 8 && bits !== 4) throw badArgument(op, 'bits', bits, '8 or 4');

@@ -8,7 +8,9 @@ import { badArgument } from '../runtime/options.js';
 import { ops } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
 import { Tensor } from '../tensor.js';
+import { replaceRows } from './replace-rows.js';
 import type { Result, Unary } from './signatures.js';
+import { isQuantised, type QuantisedTable, type TableLike } from './tables.js';
 import type { AxisOptions, CombineOptions, Reduce, TensorLike } from './types.js';
 
 /** Options of {@link scatterNdUpdate}. */
@@ -41,6 +43,16 @@ export const scatterElements: Unary<
 > = (x, indices, updates, options) => call(ops.scatterElements, [x, indices, updates], options);
 
 /**
+ * Replaces rows of a quantised table, with those of another or with numbers, which it quantises. If
+ * it fails, `x` is unchanged. Returns `x`.
+ */
+export function scatterInPlace<Table extends QuantisedTable>(
+  x: Table,
+  indices: TensorLike,
+  updates: TableLike,
+  options?: ScatterOptions,
+): Table;
+/**
  * {@link scatter} into `x` itself, in time proportional to the number of updates. If it fails, `x`
  * is unchanged. No other tensor sees the change, because shared storage is copied first. Returns
  * `x`.
@@ -54,9 +66,19 @@ export function scatterInPlace<
   indices: TensorLike,
   updates: TensorLike,
   options?: ScatterOptions,
-): Result<'kept', DTypeOf<X>> {
+): Result<'kept', DTypeOf<X>>;
+export function scatterInPlace(
+  x: Tensor | QuantisedTable,
+  indices: TensorLike,
+  updates: TableLike,
+  options?: ScatterOptions,
+): Tensor | QuantisedTable {
   const name = 'scatterInPlace';
   requireInit(name);
+  if (isQuantised(x)) {
+    replaceRows(x, indices, updates, options);
+    return x;
+  }
   if (!(x instanceof Tensor)) throw badArgument(name, 'x', x, 'a tensor');
   const attrs = toAttrs(name, ops.scatter, options);
   applyInPlace(

@@ -16,6 +16,9 @@ export interface QuantisedTable<Member = Tensor> {
   bits?: number | undefined;
 }
 
+/** A table as strew makes one: its members are tensors, and it states its bits. */
+export type WholeTable = QuantisedTable & { bits: number };
+
 /** A quantised table, a tensor, or anything that `tensor()` can copy. */
 export type TableLike = TensorLike | QuantisedTable<TensorLike>;
 

@@ -191,15 +191,22 @@ export function scope<T>(fn: () => T): T {
   }
 }
 
-/** Stops every enclosing {@link scope} from freeing a tensor, graph or program, and returns it. */
-export function keep<T extends Resource>(resource: T): T {
-  if (!isResource(resource)) throw badArgument('keep', 'its argument', resource, 'a tensor');
-  if (resource.life.disposed) throw new StrewError('disposed', 'keep: the tensor was disposed');
-  if (resource.life.owner !== undefined) {
+/**
+ * Stops every enclosing {@link scope} from freeing a tensor, graph or program, and returns it. Of a
+ * quantised table, or any other object or array, it keeps all that are in it.
+ */
+export function keep<T extends object>(value: T): T {
+  const resources = resourcesIn(value);
+  if (resources.length === 0)
+    throw badArgument('keep', 'its argument', value, 'a tensor, or an object that holds some');
+  if (resources.some(({ life }) => life.disposed))
+    throw new StrewError('disposed', 'keep: the tensor was disposed');
+  for (const resource of resources) {
+    if (resource.life.owner === undefined) continue;
     resource.life.owner = undefined;
     watch(resource);
   }
-  return resource;
+  return value;
 }
 
 /**
