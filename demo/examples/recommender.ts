@@ -26,12 +26,11 @@ import { randomWeights } from './support/weights.js';
 const [USERS, ITEMS, SEEN, HELD_OUT] = [2000, 1000, 35, 5];
 const [FACTORS, BATCH, RATE, SHRINKAGE, SHOWN] = [16, 1000, 0.02, 0.005, 10];
 
-const allScores = (users: Tensor, items: Tensor) => strew.matmul(users, strew.transpose(items));
-
 /** For each user, the items that eight hidden tastes put first, but for noise. */
 function syntheticLikes(nextSeed: () => number) {
   const normal = (...shape: number[]) => strew.randomNormal(shape, { seed: nextSeed() });
-  const appeal = add(allScores(normal(USERS, 8), normal(ITEMS, 8)), normal(USERS, ITEMS));
+  const scores = strew.matmul(normal(USERS, 8), strew.transpose(normal(ITEMS, 8)));
+  const appeal = add(scores, normal(USERS, ITEMS));
   const { indices } = strew.topk(appeal, SEEN + HELD_OUT);
   const shuffled = strew.gatherElements(indices, strew.argsort(normal(...indices.shape)), {
     axis: 1,
@@ -54,11 +53,8 @@ function rankingLoss(user: Tensor, liked: Tensor, other: Tensor): Tensor {
 }
 
 /** The share of held-out likes that are among the best items which the user has not seen. */
-function recallOf(scores: Tensor, { seen, heldOut }: Record<string, Tensor>): number {
-  const { indices } = strew.topk(
-    strew.scatterElements(scores, seen, -Infinity, { axis: 1 }),
-    SHOWN,
-  );
+function recallOf(users: Tensor, items: Tensor, { seen, heldOut }: Record<string, Tensor>): number {
+  const { indices } = strew.nearest(items, users, SHOWN, { exclude: seen });
   const hits = strew.equal(reshape(indices, [USERS, SHOWN, 1]), reshape(heldOut, [USERS, 1, -1]));
   return Number(sum(hits).item()) / heldOut.size;
 }
@@ -96,9 +92,10 @@ export async function trainRecommender({ device = 'wasm' as Device, seed = 0, ep
   );
   const recalls = scope(() => {
     const popularity = strew.cast(strew.bincount(likes.seen, ITEMS), 'float32');
+    const sameTaste = strew.full([USERS, 1], 1);
     return {
-      recall: recallOf(allScores(learntUsers, learntItems), likes),
-      recallOfPopular: recallOf(strew.broadcastTo(popularity, [USERS, ITEMS]), likes),
+      recall: recallOf(learntUsers, learntItems, likes),
+      recallOfPopular: recallOf(sameTaste, reshape(popularity, [ITEMS, 1]), likes),
     };
   });
   for (const part of Object.values(likes)) part.dispose();

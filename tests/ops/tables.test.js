@@ -1,7 +1,7 @@
 // Quantised tables and nearest rows, where random calls would seldom go.
 import { readFileSync } from 'node:fs';
 import * as strew from 'strew';
-import { readSafetensors } from 'strew/io';
+import { readSafetensors, writeSafetensors } from 'strew/io';
 import { opsOf } from '../graph/support.js';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
 
@@ -35,6 +35,14 @@ describe('the stored layout', () => {
     expect([hex(codes8), hex(codes4)]).toEqual(['7fff00c081010414', 'f021102f']);
     expectTensor(dequantize({ codes: codes8, scales: scales8 }), signed, 'float32');
     expectTensor(dequantize({ codes: codes4, scales: scales4, biases: biases4, bits: 4 }), nibbles);
+  });
+
+  test.each(['bits-in-metadata', 'bits-as-tensor'])('is read whole from %s', (name) => {
+    const file = readFileSync(new URL(`samples/${name}.safetensors`, import.meta.url));
+    const table = readSafetensors(file);
+    expectTensor(dequantize(table), nibbles);
+    const written = readFileSync(new URL('samples/bits-in-metadata.safetensors', import.meta.url));
+    expect(Buffer.from(writeSafetensors(table))).toEqual(written);
   });
 
   test('is what quantize gives', () => {
@@ -157,6 +165,65 @@ describe('nearest', () => {
       }
     }),
   );
+});
+
+describe('filters', () => {
+  const line = [[0], [1], [2], [3]];
+  const queries = [[0], [3]];
+  const best = (filter) => nearest(line, queries, 2, { metric: 'l2', ...filter }).indices.toArray();
+
+  test('take ids for all queries, padded ids and bags', () => {
+    expect(best({ among: [2, 2, 0] })).toEqual([
+      [0, 2],
+      [2, 0],
+    ]);
+    expect(best({ among: [] })).toEqual([
+      [-1, -1],
+      [-1, -1],
+    ]);
+    expect(
+      best({
+        exclude: [
+          [0, -1],
+          [3, 1],
+        ],
+      }),
+    ).toEqual([
+      [1, 2],
+      [2, 0],
+    ]);
+    expect(best({ among: { ids: [3, 1, 0], offsets: [0, 1] }, exclude: [0] })).toEqual([
+      [3, -1],
+      [1, -1],
+    ]);
+    expect(best({ exclude: [0, 9], bounds: 'skip' })).toEqual([
+      [1, 2],
+      [3, 2],
+    ]);
+  });
+
+  test('name a bad id or shape', () => {
+    expectError(() => best({ exclude: [0, 4] }), 'index', 'exclude[1] is 4');
+    expectError(() => best({ among: [[0], [-2]] }), 'index', 'among[1, 0] is -2');
+    expectError(() => best({ among: [[0]] }), 'shape', 'among has shape [1, 1]');
+    expectError(() => best({ among: { ids: [0] } }), 'argument', 'among.offsets');
+    expectError(() => best({ among: { ids: [0], offsets: [0] } }), 'shape', 'an offset for each');
+  });
+
+  test('serve a radius graph in a compiled function and in a graph', () => {
+    const seen = { ids: Int32Array.of(0, 3), offsets: Int32Array.of(0, 1) };
+    const job = (x, exclude) => {
+      const { from, to } = strew.within(x, queries, 2, { exclude });
+      return gatherReduce(x, from, to, 2);
+    };
+    expectTensor(compile(job)(line, seen), [[3], [3]]);
+    const graph = new strew.Graph();
+    graph.input('x', { shape: [null, 1] });
+    for (const [name, value] of Object.entries({ queries, ...seen })) graph.constant(name, value);
+    const options = { radius: 2, exclude: 'ids', excludeOffsets: 'offsets' };
+    graph.op('within', ['x', 'queries'], ['values', 'from', 'to'], options);
+    expectTensor(graph.compile({ outputs: ['from'] }).run({ x: line }).from, [1, 2, 2, 1]);
+  });
 });
 
 describe('what is refused', () => {

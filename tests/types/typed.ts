@@ -13,7 +13,7 @@ import {
   tensor,
   zeros,
 } from 'strew';
-import { readNpz, readSafetensors } from 'strew/io';
+import { readNpz, readSafetensors, writeSafetensors } from 'strew/io';
 
 type Same<A, B> =
   (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -52,6 +52,16 @@ export async function reading() {
       .item(),
   ).is<number>();
   typeOf(plain.item()).is<strew.Scalar>();
+}
+
+export function quantisedTables(file: Uint8Array) {
+  const stored = readSafetensors<strew.QuantisedTable>(file);
+  const table = strew.keep(strew.slice(strew.concat([stored, strew.quantize(floats)]), [1]));
+  typeOf(table.bits).is<number>();
+  typeOf(strew.scatterInPlace(table, [0], floats)).is<typeof table>();
+  typeOf(readSafetensors(writeSafetensors(stored), { names: ['codes'] }).codes).is<Tensor>();
+  // @ts-expect-error: a table is not joined to a tensor
+  strew.concat([table, floats]);
 }
 
 export function callsThatFixTheDType(buffer: ArrayBuffer) {

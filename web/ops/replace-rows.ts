@@ -73,7 +73,10 @@ export function replaceRows(
   };
   scope(() => {
     const table = toTable(op, x);
-    const ids = indices instanceof Tensor ? toTensor(op, 'indices', indices) : toArgument(op, 'indices', indices, 'indices');
+    const ids =
+      indices instanceof Tensor
+        ? toTensor(op, 'indices', indices)
+        : toArgument(op, 'indices', indices, 'indices');
     const rows = newRowsFor(table, ids, updates);
     requireSameCoding(op, table, rows);
     const writes = new Map([[table.scales, newValuesFor(table, rows, 'scales')]]);
