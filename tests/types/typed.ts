@@ -58,7 +58,8 @@ export function quantisedTables(file: Uint8Array) {
   const stored = readSafetensors<strew.QuantisedTable>(file);
   const table = strew.keep(strew.slice(strew.concat([stored, strew.quantize(floats)]), [1]));
   typeOf(table.bits).is<number>();
-  typeOf(strew.scatterInPlace(table, [0], floats)).is<typeof table>();
+  typeOf(strew.scatterInPlace(table, [0], floats)).is<strew.QuantisedTable>();
+  typeOf((file[0] ? readNpz : readSafetensors)(file, { names: ['x'] }).x).is<Tensor>();
   typeOf(readSafetensors(writeSafetensors(stored), { names: ['codes'] }).codes).is<Tensor>();
   // @ts-expect-error: a table is not joined to a tensor
   strew.concat([table, floats]);

@@ -46,12 +46,12 @@ export const scatterElements: Unary<
  * Replaces rows of a quantised table, with those of another or with numbers, which it quantises. If
  * it fails, `x` is unchanged. Returns `x`.
  */
-export function scatterInPlace<Table extends QuantisedTable>(
-  x: Table,
+export function scatterInPlace(
+  x: QuantisedTable,
   indices: TensorLike,
   updates: TableLike,
   options?: ScatterOptions,
-): Table;
+): QuantisedTable;
 /**
  * {@link scatter} into `x` itself, in time proportional to the number of updates. If it fails, `x`
  * is unchanged. No other tensor sees the change, because shared storage is copied first. Returns
