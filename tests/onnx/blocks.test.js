@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { init, memory, scope } from 'strew';
 import { loadOnnx } from 'strew/onnx';
-import { withRoomFor } from '../graph/support.js';
+import { opsOf, withRoomFor } from '../graph/support.js';
 import { SEED, seededChoices } from '../support/draw.js';
 import { expectError, expectNoLeak, expectTensor } from '../support/expect.js';
 import { contrib, drawLookup, drawProduct, raw } from './block-models.js';
@@ -92,6 +92,21 @@ describe('a large table', () => {
     expect(memory().bytes - before).toBeLessThan(1.5 * bytes.length);
     expectError(() => program.run({ ids: [ROWS] }), 'index', `${ROWS}`);
   });
+});
+
+test('the weights of a MatMulNBits are decoded once, and its result has the dtype of A', () => {
+  const [N, K] = [64, 40];
+  const file = model({
+    initializers: [
+      raw('codes', 'uint8', [N, 2, 16], new Uint8Array(N * 32).fill(0xbb)),
+      raw('scales', 'float16', [N, 2], new Uint16Array(N * 2).fill(0x4000)),
+    ],
+    inputs: [valueInfo('x', 'float16', ['n', K])],
+    nodes: [contrib('MatMulNBits', ['x', 'codes', 'scales'], 'y', { N, K, block_size: 32 })],
+  });
+  const program = loadOnnx(file).compile();
+  expectTensor(program.run({ x: [Array(K).fill(1)] }).y, [Array(N).fill(6 * K)], 'float16');
+  expect(opsOf(program).filter((op) => op !== 'cast')).toEqual(['matmul']);
 });
 
 test('4-bit codes may be in the typed field, and other ops read them as bytes', () => {

@@ -85,6 +85,19 @@ describe('If', () => {
     }
   });
 
+  test('so does one that a Slice of opset 9 takes', () => {
+    const squeeze = node('Squeeze', ['pairs'], 't', { axes: [1] });
+    const nodes = [
+      node('Shape', ['pairs'], 'shape'),
+      node('Slice', ['shape'], 'size', { starts: [1], ends: [2] }),
+      node('Equal', ['size', '1'], 'is one'),
+      branch('is one', 'y', [squeeze], [node('Neg', ['pairs'], 't')]),
+    ];
+    const inputs = [valueInfo('pairs', 'float32', ['n', 2])];
+    const program = loadOnnx(model({ opset: 9, inputs, initializers, nodes })).compile();
+    expectTensor(program.run({ pairs: [[1, 2]] }).y, [[-1, -2]]);
+  });
+
   test('an output may be an outer name, and come twice', () => {
     const branches = {
       then_branch: body([], [], ['x', 'x']),
