@@ -61,6 +61,7 @@ inline constexpr const char* kRoundingNames[] = {"trunc"};
   X(kBeta1, "beta1", kNumber)                                               \
   X(kBeta2, "beta2", kNumber)                                               \
   X(kWeightDecay, "weightDecay", kNumber)                                   \
+  X(kDryRun, "dryRun", kBoolean, kInternalAttr)                             \
   X(kHigh, "high", kInteger)                                                \
   X(kSeed, "seed", kInteger)                                                \
   X(kDeterministic, "deterministic", kBoolean)                              \

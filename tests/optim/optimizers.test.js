@@ -61,7 +61,7 @@ describe.each(['Adam', 'Adagrad'])('%s', (name) => {
       [40, 64],
       [3, 523],
     ]) {
-      const options = rows % 2 ? tuned : {};
+      const options = { ...(rows % 2 ? tuned : {}), weightDecay: width % 3 ? 0 : 0.25 };
       const start = values(rows * width);
       const steps = [7, undefined, 0, 120, undefined].map((count) => ({
         ids: count === undefined ? undefined : range(count).map(() => Math.floor(next() * rows)),

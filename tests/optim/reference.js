@@ -22,6 +22,15 @@ const RULES = {
   },
 };
 
+/** The parameter and the gradient that the rule starts from. AdamW leaves the gradient alone. */
+const DECAYS = {
+  Adam: ({ rate = 1e-3, weightDecay = 0 }, value, gradient) => [
+    value * (1 - rate * weightDecay),
+    gradient,
+  ],
+  Adagrad: ({ weightDecay = 0 }, value, gradient) => [value, gradient + weightDecay * value],
+};
+
 /** The values of `start` after `steps`, each `{ gradient, ids? }`. `store` rounds a parameter. */
 export function train(name, options, start, width, steps, store) {
   const values = [...start];
@@ -33,8 +42,9 @@ export function train(name, options, start, width, steps, store) {
       totals.set(at, (totals.get(at) ?? 0) + value);
     });
     for (const [at, total] of totals) {
+      const [value, gradient] = DECAYS[name](options, values[at], total);
       values[at] = store(
-        values[at] - RULES[name](options, cells[at], total, step + 1, ids !== undefined),
+        value - RULES[name](options, cells[at], gradient, step + 1, ids !== undefined),
       );
     }
   });

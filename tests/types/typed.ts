@@ -14,6 +14,7 @@ import {
   zeros,
 } from 'strew';
 import { readNpz, readSafetensors, writeSafetensors } from 'strew/io';
+import { Adagrad, Adam, type AdamState, type Optimizer } from 'strew/optim';
 
 type Same<A, B> =
   (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -153,4 +154,33 @@ export function files(file: Uint8Array, names: string[]) {
   readSafetensors(file, { names }).w.dispose();
   // @ts-expect-error: nor are they here
   readSafetensors(file).w.dispose();
+}
+
+interface Model {
+  w: Tensor;
+  layers: { b: Tensor<'float32'> }[];
+}
+
+export function optimisers(model: Model) {
+  const adam = new Adam(model, { weightDecay: 0.01 });
+  const gradients = strew.grad(({ w }: Model) => w.sum())(model);
+  const generic = <Given extends Tensor>(w: Given) => new Adam(w).step(w);
+  generic(floats);
+  adam.step(gradients);
+  adam.step(gradients[0]);
+  adam.stepRows({ w: [0] }, { w: [[1]], layers: [{ b: [1] }] });
+  typeOf(adam.state()).is<Record<string, Tensor>>();
+  typeOf(new Adam(floats).state()).is<AdamState>();
+  new Adagrad([floats, halves]).step(
+    strew.grad((u: Tensor, v: Tensor) => u.matmul(v))(plain, plain),
+  );
+  // @ts-expect-error: a member is missing
+  adam.step({ w: [1] });
+  // @ts-expect-error: a number cannot be trained
+  new Adam({ w: plain, rate: 1 }).dispose();
+  let lone = new Adam(floats);
+  lone = new Adam(halves);
+  const either: Optimizer[] = [Adam, Adagrad].map((Kind) => new Kind(floats, { rate: 1 }));
+  const adams: Adam[] = [lone, new Adam(plain), new Adam(zeros([1]))];
+  return [...either, ...adams];
 }

@@ -1,5 +1,6 @@
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
+import type { Trainable } from './model.js';
 import { Optimizer, type OptimizerOptions } from './optimizer.js';
 
 /** The state that {@link Adagrad} keeps. These names, shapes and dtypes are a stored format. */
@@ -14,15 +15,13 @@ export type AdagradState = {
 export interface AdagradOptions extends OptimizerOptions {}
 
 /** Adagrad (Duchi, Hazan and Singer, 2011), as PyTorch has it. */
-export class Adagrad extends Optimizer<AdagradState> {
-  /** By default `rate` is 0.01 and `epsilon` 1e-10. */
-  constructor(parameter: Tensor, options?: AdagradOptions) {
-    super(
-      'Adagrad',
-      [ops.adagrad, ops.adagradFloat16],
-      { rate: 1e-2, epsilon: 1e-10 },
-      parameter,
-      options,
-    );
+export class Adagrad<Model extends object = Tensor> extends Optimizer<AdagradState, Model> {
+  /**
+   * `model` is a tensor, or nested lists and plain objects of tensors.
+   * By default `rate` is 0.01 and `epsilon` 1e-10.
+   */
+  constructor(model: Trainable<Model>, options?: AdagradOptions) {
+    const defaults = { rate: 1e-2, epsilon: 1e-10, weightDecay: 0 };
+    super('Adagrad', [ops.adagrad, ops.adagradFloat16], defaults, model, options);
   }
 }

@@ -1,5 +1,6 @@
 import { ops } from '../runtime/schema.js';
 import type { Tensor } from '../tensor.js';
+import type { Trainable } from './model.js';
 import { Optimizer, type OptimizerOptions } from './optimizer.js';
 
 /** The state that {@link Adam} keeps. These names, shapes and dtypes are a stored format. */
@@ -22,11 +23,17 @@ export interface AdamOptions extends OptimizerOptions {
   beta2?: number | undefined;
 }
 
-/** Adam (Kingma and Ba, 2015), as PyTorch's `Adam` and, for `stepRows`, its `SparseAdam`. */
-export class Adam extends Optimizer<AdamState> {
-  /** By default `rate` is 0.001 and `epsilon` 1e-8. */
-  constructor(parameter: Tensor, options?: AdamOptions) {
-    const defaults = { rate: 1e-3, beta1: 0.9, beta2: 0.999, epsilon: 1e-8 };
-    super('Adam', [ops.adam, ops.adamFloat16], defaults, parameter, options);
+/**
+ * Adam (Kingma and Ba, 2015), as PyTorch's `Adam` and, for `stepRows`, its `SparseAdam`. The option
+ * `weightDecay` is that of `AdamW`.
+ */
+export class Adam<Model extends object = Tensor> extends Optimizer<AdamState, Model> {
+  /**
+   * `model` is a tensor, or nested lists and plain objects of tensors.
+   * By default `rate` is 0.001 and `epsilon` 1e-8.
+   */
+  constructor(model: Trainable<Model>, options?: AdamOptions) {
+    const defaults = { rate: 1e-3, beta1: 0.9, beta2: 0.999, epsilon: 1e-8, weightDecay: 0 };
+    super('Adam', [ops.adam, ops.adamFloat16], defaults, model, options);
   }
 }

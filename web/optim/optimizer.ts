@@ -1,5 +1,5 @@
-// The base class of Adam and Adagrad. A step is one call of an internal op, defined in
-// src/ops/defs/optimizers.cc, whose outputs replace the parameter and the state in place.
+// The base class of Adam and Adagrad. For each parameter, a step is one call of an internal op,
+// defined in src/ops/defs/optimizers.cc, whose outputs replace the parameter and its state in place.
 import { isFloat } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { stopGradient } from '../ops/stop-gradient.js';
@@ -11,7 +11,8 @@ import { badArgument, checkOptions } from '../runtime/options.js';
 import { Owner } from '../runtime/owner.js';
 import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { requireInit } from '../runtime/wasm.js';
-import { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor.js';
+import { type GradientOf, type IdsOf, ModelParameters } from './model.js';
 import { startState } from './state.js';
 
 /** The options of every optimiser. */
@@ -20,6 +21,8 @@ export interface OptimizerOptions {
   rate?: number | undefined;
   /** A small number that is added to the divisor of each step, to keep it away from zero. */
   epsilon?: number | undefined;
+  /** How strongly each step pulls the parameters that it moves towards 0. The default is 0. */
+  weightDecay?: number | undefined;
   /** A result of `state()` to resume from. Tensors under other names are ignored. */
   state?: Readonly<Record<string, TensorLike>> | undefined;
 }
@@ -37,59 +40,78 @@ function checkSetting(label: string, name: string, value: unknown): number {
   );
 }
 
+function checkParameter(label: string, name: string, parameter: Tensor): void {
+  parameter.check(label, name);
+  const { dtype, device } = parameter;
+  if (!isFloat(dtype))
+    throw new StrewError('dtype', `${label}: ${name} has dtype ${dtype}, but must be a float`);
+  if (device === 'webgpu' && dtype === 'float64') {
+    const cause = `${name} has dtype float64, but on WebGPU it must be float32 or float16`;
+    throw new StrewError('device', `${label}: ${cause}`);
+  }
+}
+
+/** One parameter, and what the optimiser keeps for it. */
+interface Trainee {
+  readonly parameter: Tensor;
+  /** Its name in the model. */
+  readonly name: string;
+  readonly op: OpSchema;
+  /** By the names in `state()`. It is in the order of the op's outputs after the parameter. */
+  readonly state: Map<string, Tensor>;
+}
+
 /**
  * Makes the function that frees the state. A closure made in the constructor would hold on to the
  * optimiser, which could then never be garbage collected.
  */
 const freeing = (parts: Tensor[]) => (): void => disposeAll(parts);
 
-/** Trains one parameter in place. Disposing it frees its state, and leaves the parameter. */
+/** What `state()` gives: `State` for one tensor, and tensors with dotted names for a nested model. */
+export type StateOf<Model, State> = Model extends Tensor ? State : Record<string, Tensor>;
+
+/** Trains a model's parameters in place. Disposing it frees its state, and leaves the model. */
 export class Optimizer<
   State extends Record<string, Tensor> = Record<string, Tensor>,
+  Model = Tensor,
 > extends Owner {
   readonly #label: string;
-  readonly #op: OpSchema;
   readonly #settings: Settings;
-  readonly #parameter: Tensor;
-  /** In the order of the op's outputs, without the first, which is the parameter. */
-  readonly #state: Tensor[];
+  readonly #parameters: ModelParameters;
+  readonly #trainees: Trainee[];
 
   /** @internal */
   constructor(
     label: string,
     [plainOp, float16Op]: readonly [OpSchema, OpSchema],
     defaults: Settings,
-    parameter: Tensor,
+    model: unknown,
     options: OptimizerOptions | undefined,
   ) {
     requireInit(label);
-    if (!(parameter instanceof Tensor))
-      throw badArgument(label, 'parameter', parameter, 'a tensor');
+    const parameters = new ModelParameters(label, model);
     checkOptions(label, options, [...Object.keys(defaults), 'state']);
     const settings = { ...defaults };
     for (const name in defaults) {
       const value = (options as Record<string, unknown> | undefined)?.[name];
       if (value !== undefined) settings[name] = checkSetting(label, name, value);
     }
-    parameter.check(label, 'parameter');
-    if (!isFloat(parameter.dtype)) {
-      throw new StrewError(
-        'dtype',
-        `${label}: parameter has dtype ${parameter.dtype}, but must be a float`,
-      );
-    }
-    if (parameter.device === 'webgpu' && parameter.dtype === 'float64') {
-      const cause = 'parameter has dtype float64, but on WebGPU it must be float32 or float16';
-      throw new StrewError('device', `${label}: ${cause}`);
-    }
-    const op = parameter.dtype === 'float16' ? float16Op : plainOp;
-    const state = scope(() => startState(label, op.outputs.slice(1), parameter, options?.state));
-    super(freeing(state.map(keep)));
+    const trainees: Trainee[] = [];
+    const parts = scope(() => {
+      for (const { tensor: parameter, name } of parameters.list) {
+        checkParameter(label, parameters.isNested ? `parameter.${name}` : 'parameter', parameter);
+        const op = parameter.dtype === 'float16' ? float16Op : plainOp;
+        const prefix = parameters.isNested ? `${name}.` : '';
+        const state = startState(label, prefix, op.outputs.slice(1), parameter, options?.state);
+        trainees.push({ parameter, name, op, state });
+      }
+      return trainees.flatMap(({ state }) => [...state.values()]);
+    });
+    super(freeing(parts.map(keep)));
     this.#label = label;
-    this.#op = op;
     this.#settings = settings;
-    this.#parameter = parameter;
-    this.#state = state;
+    this.#parameters = parameters;
+    this.#trainees = trainees;
   }
 
   /** The learning rate, which a schedule may change between steps. */
@@ -101,34 +123,53 @@ export class Optimizer<
     this.#settings.rate = checkSetting(this.#label, 'rate', rate);
   }
 
-  /** Moves the parameter against `gradient`, which has its shape. */
-  step(gradient: TensorLike): void {
-    this.#apply(`${this.#label}.step`, [gradient], {});
+  /** Moves each parameter against its gradient. `gradient` is nested as the model is. */
+  step(gradient: GradientOf<Model>): void {
+    const label = `${this.#label}.step`;
+    const gradients = this.#parameters.gradientsIn(label, 'gradient', gradient);
+    this.#stepAll(label, (at) => [gradients[at]], this.#settings);
   }
 
   /**
    * Moves only the rows at `ids`, in time proportional to their number. `rowGradients` has the
    * shape of `gather(parameter, ids)`. The gradients of a repeated id are summed first.
+   *
+   * For a nested model both are nested as it is. A parameter that `ids` leaves out takes a whole
+   * step.
    */
-  stepRows(ids: TensorLike, rowGradients: TensorLike, options?: BoundsOptions): void {
+  stepRows(ids: IdsOf<Model>, rowGradients: GradientOf<Model>, options?: BoundsOptions): void {
     const label = `${this.#label}.stepRows`;
     checkOptions(label, options, ['bounds']);
-    this.#apply(label, [rowGradients, ids], toAttrs(label, this.#op, options));
+    const attrs = toAttrs(label, (this.#trainees[0] as Trainee).op, options);
+    const rows = this.#parameters.idsIn(label, ids);
+    const gradients = this.#parameters.gradientsIn(label, 'rowGradients', rowGradients);
+    const inputsOf = (at: number): unknown[] =>
+      at in rows ? [gradients[at], rows[at]] : [gradients[at]];
+    this.#stepAll(label, inputsOf, { ...this.#settings, ...attrs });
   }
 
   /** A snapshot of the state, as new tensors by name, to save or to pass as the option `state`. */
-  state(): State {
+  state(): StateOf<Model, State> {
     this.check(`${this.#label}.state`, 'optimiser');
-    const names = this.#op.outputs.slice(1);
+    const parts = this.#trainees.flatMap(({ state }) => [...state]);
     return scope(() =>
-      Object.fromEntries(this.#state.map((part, at) => [names[at], stopGradient(part)])),
-    ) as State;
+      Object.fromEntries(parts.map(([name, part]) => [name, stopGradient(part)])),
+    ) as StateOf<Model, State>;
   }
 
-  #apply(label: string, gradientAndIds: unknown[], attrs: Attrs): void {
+  /** `inputsOf` gives a parameter's gradient, and its ids if it has any. */
+  #stepAll(label: string, inputsOf: (at: number) => unknown[], attrs: Attrs): void {
     this.check(label, 'optimiser');
-    const values = [this.#parameter, ...this.#state, ...gradientAndIds];
-    const advice = 'step outside the function given to grad';
-    applyInPlace(label, this.#op, values, { ...this.#settings, ...attrs }, advice);
+    const stepOne = (at: number, settings: Attrs): void => {
+      const { parameter, name, op, state } = this.#trainees[at] as Trainee;
+      const values = [parameter, ...state.values(), ...inputsOf(at)];
+      const subject = this.#parameters.isNested ? `${label}: ${name}` : label;
+      applyInPlace(subject, op, values, settings, 'step outside the function given to grad');
+    };
+    // A step that fails must change nothing. So before the first parameter moves, the others go
+    // through all that could fail.
+    const { length } = this.#trainees;
+    for (let at = 1; at < length; at++) stepOne(at, { ...attrs, dryRun: true });
+    for (let at = 0; at < length; at++) stepOne(at, attrs);
   }
 }

@@ -30,36 +30,41 @@ function checkSaved(
   return part;
 }
 
-/** Gives a new tensor for each of `names`. Call it within a scope, which frees its temporaries. */
+/**
+ * Gives a new tensor for each of `names`, under that name with `prefix` in front. Call it within a
+ * scope, which frees its temporaries.
+ */
 export function startState(
   label: string,
+  prefix: string,
   names: readonly string[],
   parameter: Tensor,
   saved: unknown,
-): Tensor[] {
+): Map<string, Tensor> {
   if (saved !== undefined && (typeof saved !== 'object' || !saved || saved instanceof Tensor)) {
     throw badArgument(label, 'state', saved, 'an object of tensors by name');
   }
   const floats = parameter.dtype === 'float64' ? 'float64' : 'float32';
-  return names.map((name) => {
+  const start = (name: string, key: string): Tensor => {
     const isCount = name === 'step';
     const [dtype, shape] = isCount ? (['int32', []] as const) : ([floats, parameter.dims] as const);
     // Unlike `zeros`, `fullLike` makes its result on the parameter's device.
     const zeros = () => dispatch(ops.fullLike, [parameter], { dtype, shape })[0] as Tensor;
-    const value = (saved as Record<string, unknown> | undefined)?.[name];
+    const value = (saved as Record<string, unknown> | undefined)?.[key];
     // A state may lack `master`, as one that was saved for a float32 parameter does.
     if (name === 'master' && value === undefined)
       return dispatch(ops.cast, [parameter], { dtype })[0] as Tensor;
     if (saved === undefined) return zeros();
-    const part = checkSaved(label, `state.${name}`, value, dtype, shape);
+    const part = checkSaved(label, `state.${key}`, value, dtype, shape);
     if (part.device === 'webgpu' && parameter.device === 'wasm') {
       const advice = "the parameter is on wasm; move it with `await t.to('wasm')`";
-      throw new StrewError('device', `${label}: state.${name} is on webgpu, but ${advice}`);
+      throw new StrewError('device', `${label}: state.${key} is on webgpu, but ${advice}`);
     }
     if (isCount && part.device === 'wasm' && (part.item() as number) < 0)
-      throw badArgument(label, 'state.step', part.item(), 'at least 0');
+      throw badArgument(label, `state.${key}`, part.item(), 'at least 0');
     // On wasm this shares the saved tensor's storage. The first step copies that storage only if
     // the caller still holds it, so resuming a large table need not double its memory.
     return parameter.device === 'wasm' ? stopGradient(part) : zeros().set(part);
-  });
+  };
+  return new Map(names.map((name) => [prefix + name, start(name, prefix + name)]));
 }

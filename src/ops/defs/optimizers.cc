@@ -78,7 +78,8 @@ void RunStep(const Call& call, const Plan& plan, Tensor* outputs) {
     if (output.data() != call[slot].data()) CastInto(call[slot], output);
   }
 
-  // From here on nothing can fail.
+  // From here on nothing can fail, so a dry run has shown all that it can.
+  if (call.attrs.Flag(kDryRun)) return;
   Update update{.dtype = gradient.dtype,
                 .parameter = outputs[HasMaster(call) ? count - 1 : kParameter].data(),
                 .halves = HasMaster(call) ? outputs[kParameter].data<uint16_t>() : nullptr,
@@ -123,13 +124,14 @@ constexpr Input kIds = {"ids", Role::kIndices, Arity::kOptional};
 
 constexpr AttrSet kAdagradSettings = SetOf(kRate, kEpsilon);
 constexpr AttrSet kAdamSettings = SetOf(kRate, kBeta1, kBeta2, kEpsilon);
+constexpr AttrSet kOptions = SetOf(kBounds, kWeightDecay, kDryRun);
 
 constexpr OpDef kOps[] = {
     {.name = "adagrad",
      .inputs = {{"parameter"}, {"sumOfSquares"}, kGradient, kIds},
      .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}},
      .required = kAdagradSettings,
-     .optional = SetOf(kBounds, kWeightDecay),
+     .optional = kOptions,
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},
@@ -137,7 +139,7 @@ constexpr OpDef kOps[] = {
      .inputs = {{"parameter"}, {"sumOfSquares"}, {"master"}, kWideGradient, kIds},
      .outputs = {{"parameter", FirstInputType}, {"sumOfSquares", StateType}, {"master", StateType}},
      .required = kAdagradSettings,
-     .optional = SetOf(kBounds, kWeightDecay),
+     .optional = kOptions,
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},
@@ -148,7 +150,7 @@ constexpr OpDef kOps[] = {
                  {"mean", StateType},
                  {"step", Int32Type}},
      .required = kAdamSettings,
-     .optional = SetOf(kBounds, kWeightDecay),
+     .optional = kOptions,
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},
@@ -160,7 +162,7 @@ constexpr OpDef kOps[] = {
                  {"step", Int32Type},
                  {"master", StateType}},
      .required = kAdamSettings,
-     .optional = SetOf(kBounds, kWeightDecay),
+     .optional = kOptions,
      .traits = Traits(kInPlace, kInternal),
      .plan = PlanStep,
      .run = RunStep},

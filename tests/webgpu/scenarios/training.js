@@ -10,6 +10,44 @@ async function assertNear(actual, expected) {
 }
 
 export const training = {
+  async 'a nested model with weight decay moves as on wasm, or not at all'(s) {
+    for (const Optimizer of [Adam, Adagrad]) {
+      const host = { table: s.tensor([1, -2, 3, 4], { shape: [2, 2] }), b: s.tensor([5]) };
+      const moved = {
+        table: await s.move(host.table, 'webgpu'),
+        b: await s.move(host.b, 'webgpu'),
+      };
+      for (const model of [host, moved]) {
+        const optimizer = new Optimizer(model, { rate: 0.25, weightDecay: 0.5 });
+        optimizer.stepRows(
+          { table: [1, 1] },
+          {
+            table: [
+              [1, 2],
+              [3, -4],
+            ],
+            b: [1],
+          },
+        );
+        const gradient = {
+          table: [
+            [1, 2],
+            [3, 4],
+          ],
+          b: [-2],
+        };
+        await assertFails(
+          () => optimizer.stepRows({ b: [1] }, gradient),
+          'index',
+          'b: ids[0] is 1',
+        );
+        optimizer.step(gradient);
+        optimizer.dispose();
+      }
+      for (const name in host) await assertNear(moved[name], host[name]);
+    }
+  },
+
   async 'the gradient of a float16 table adds up in float32, as on wasm'(s) {
     const wide = (x) => s.sum(s.cast(x, 'float32'));
     const uses = [

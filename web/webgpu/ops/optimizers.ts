@@ -157,6 +157,7 @@ function stepFloat16(call: Call, targets: Stored[], rows: Rows | undefined, unle
 
 function update(call: Call, targets: Stored[], stopFlag?: () => Span | undefined): void {
   const rows = call.inputs[targets.length + 1] && groupedRowsOf(call, targets.length + 1);
+  if (call.attrs.dryRun) return;
   (targets[0]?.dtype === 'float16' ? stepFloat16 : step)(call, targets, rows, stopFlag?.());
 }
 
