@@ -1,8 +1,7 @@
 // A two-layer graph convolutional network (Kipf and Welling, 2017) that labels papers by topic.
 //   npm run example -- gcn [folder of .npy files] [number of seeds] [--webgpu]
 
-import * as strew from 'strew';
-import { type Device, gatherReduce, mul, scope, type Tensor } from 'strew';
+import { type Device, dropout, gatherReduce, grad, scope, type Tensor } from 'strew';
 import { Adam } from 'strew/optim';
 import { type Citations, readCitations, syntheticCitations } from './support/citations.js';
 import {
@@ -15,11 +14,11 @@ import {
 } from './support/classify.js';
 import { runIfMain } from './support/main.js';
 import { seedsFrom } from './support/random.js';
-import { randomWeights } from './support/weights.js';
+import { l2Penalty, randomWeights } from './support/weights.js';
 
 export { readCitations, syntheticCitations };
 
-const [HIDDEN, DROPOUT, RATE, WEIGHT_DECAY] = [16, 0.5, 0.01, 5e-4];
+const [HIDDEN, DROPOUT, RATE, PENALTY] = [16, 0.5, 0.01, 5e-4];
 
 export async function trainGcn(
   citations: Citations,
@@ -29,35 +28,31 @@ export async function trainGcn(
   const papers = citations.labels.size;
   const graph = scope(() => {
     const lists = indexLists(citations);
-    const degrees = mul(occurrences(lists.from, papers), occurrences(lists.to, papers));
-    return { ...lists, edgeWeights: strew.pow(degrees, -0.5) };
+    const degrees = occurrences(lists.from, papers).mul(occurrences(lists.to, papers));
+    return { ...lists, edgeWeights: degrees.pow(-0.5) };
   });
   using edgeWeights = await graph.edgeWeights.to(device);
   using wordWeights = await graph.wordWeights.to(device);
 
   using first = await randomWeights(device, [countOf(graph.word), HIDDEN], nextSeed());
   using second = await randomWeights(device, [HIDDEN, countOf(citations.labels)], nextSeed());
-  using forFirst = new Adam(first, { rate: RATE });
-  using forSecond = new Adam(second, { rate: RATE });
+  using optimizer = new Adam([first, second], { rate: RATE });
 
   const propagate = (x: Tensor) =>
     gatherReduce(x, graph.from, graph.to, papers, { weights: edgeWeights });
   function logits(w1: Tensor, w2: Tensor, rate: number) {
-    const drop = (x: Tensor) => strew.dropout(x, rate, { seed: nextSeed() });
+    const drop = (x: Tensor) => dropout(x, rate, { seed: nextSeed() });
     const embedded = gatherReduce(w1, graph.word, graph.paper, papers, {
       weights: drop(wordWeights),
     });
-    return propagate(strew.matmul(drop(strew.relu(propagate(embedded))), w2));
+    return propagate(drop(propagate(embedded).relu()).matmul(w2));
   }
-  const loss = (w1: Tensor, w2: Tensor) => crossEntropy(logits(w1, w2, DROPOUT), graph.answers);
+  const loss = (w1: Tensor, w2: Tensor) =>
+    crossEntropy(logits(w1, w2, DROPOUT), graph.answers).add(l2Penalty([w1], PENALTY));
 
   const start = performance.now();
   for (let epoch = 0; epoch < epochs; epoch++) {
-    scope(() => {
-      const [slope1, slope2] = strew.grad(loss)(first, second);
-      forFirst.step(strew.add(slope1, mul(first, WEIGHT_DECAY)));
-      forSecond.step(slope2);
-    });
+    scope(() => optimizer.step(grad(loss)(first, second)));
   }
   using placedScores = scope(() => logits(first, second, 0));
   using scores = await placedScores.to('wasm');

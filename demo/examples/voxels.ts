@@ -2,18 +2,12 @@
 //   npm run example -- voxels
 
 import {
-  cast,
-  div,
-  floor,
-  gather,
   gatherNd,
-  greater,
   histogram,
   nonzero,
   scope,
   segmentArgmax,
   segmentReduce,
-  slice,
   type Tensor,
   tensor,
   unique,
@@ -40,10 +34,10 @@ export function downsample(
   leastPoints = 1,
 ): Voxels {
   return scope(() => {
-    const cells = cast(floor(div(points, voxelSize)), 'int32');
+    const cells = points.div(voxelSize).floor().cast('int32');
     const { values, inverse, counts } = unique(cells, { axis: 0 });
     const occupied = values.shape[0];
-    const kept = nonzero(greater(counts, leastPoints - 1));
+    const kept = nonzero(counts.greaterEqual(leastPoints));
     return {
       coordinates: gatherNd(values, kept),
       counts: gatherNd(counts, kept),
@@ -74,13 +68,13 @@ await runIfMain(import.meta.url, () => {
   const { result: voxels, time } = timed(() => downsample(points, heights, 0.1, 3));
   console.log(`${points.shape[0]} points, some of them 5,000 voxels away, downsampled in ${time}`);
   console.log(`${voxels.counts.size} voxels are filled. The greatest height, from above:`);
-  const fromAbove = histogram(slice(voxels.centroids, [0, 0], [Infinity, 2]), {
+  const fromAbove = histogram(voxels.centroids.slice([0, 0], [Infinity, 2]), {
     bins: [28 / LINES_PER_ROW, 56],
     range: [
       [-3.75, 3.25],
       [-3.5, 3.5],
     ],
-    weights: gather(heights, voxels.best),
+    weights: heights.gather(voxels.best),
     reduce: 'max',
   });
   console.log(heatMap(fromAbove));

@@ -1,40 +1,34 @@
 // What the graph networks share: their index lists, their loss and their report.
-import * as strew from 'strew';
-import { gather, scope, type Tensor } from 'strew';
+import { arange, bincount, concat, div, gatherNd, scope, stack, type Tensor } from 'strew';
 import { type Citations, readCitations, syntheticCitations } from './citations.js';
 
 /** For each of `ids`, how often it occurs. */
 export function occurrences(ids: Tensor, count: number): Tensor {
-  return strew.cast(gather(strew.bincount(ids, count), ids), 'float32');
+  return bincount(ids, count).gather(ids).cast('float32');
 }
 
 /** The edges with a self-loop for each paper, and the words as a sparse matrix of shares. */
 export function indexLists({ edges, words, labels, train }: Citations) {
-  const withSelfLoops = (end: number) =>
-    strew.concat([gather(edges, end), strew.arange(labels.size)]);
-  const [paper, word] = [gather(words, 0, { axis: 1 }), gather(words, 1, { axis: 1 })];
-  const asColumn = (ids: Tensor) => strew.reshape(ids, [-1, 1]);
+  const withSelfLoops = (end: number) => concat([edges.gather(end), arange(labels.size)]);
+  const [paper, word] = [words.gather(0, { axis: 1 }), words.gather(1, { axis: 1 })];
   return {
     ...{ from: withSelfLoops(0), to: withSelfLoops(1), paper, word },
-    wordWeights: strew.div(1, occurrences(paper, labels.size)),
-    answers: strew.concat([train, gather(labels, train)].map(asColumn), { axis: 1 }),
+    wordWeights: div(1, occurrences(paper, labels.size)),
+    answers: stack([train, labels.gather(train)], { axis: 1 }),
   };
 }
 
 /** How many different ids there can be. */
-export const countOf = (ids: Tensor) => scope(() => Number(strew.max(ids).item()) + 1);
+export const countOf = (ids: Tensor) => scope(() => ids.max().number() + 1);
 
 /** `answers` lists the `[paper, topic]` pairs that training sees. */
 export function crossEntropy(logits: Tensor, answers: Tensor): Tensor {
-  return strew.neg(strew.mean(strew.gatherNd(strew.logSoftmax(logits), answers)));
+  return gatherNd(logits.logSoftmax(), answers).mean().neg();
 }
 
 /** The share of `papers` whose topic the logits put first. */
 export function accuracyOn(papers: Tensor, logits: Tensor, labels: Tensor): number {
-  return scope(() => {
-    const isRight = strew.equal(strew.argmax(logits), labels);
-    return Number(strew.sum(gather(isRight, papers)).item()) / papers.size;
-  });
+  return scope(() => logits.argmax().equal(labels).gather(papers).sum().number() / papers.size);
 }
 
 /** Trains once for each seed, on the graph in `folder` or on a made-up one. */
