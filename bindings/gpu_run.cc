@@ -3,6 +3,7 @@
 #include <emscripten/bind.h>
 
 #include "exchange.h"
+#include "graph/blame.h"
 #include "graph/execution.h"
 #include "graph/simplify.h"
 #include "program.h"
@@ -41,6 +42,15 @@ Costs CostsOf(const val& costs) {
           .wasm_flop = costs["wasmFlop"].as<double>()};
 }
 
+void AddBlames(const Program& program, const Step& step, const StepNote& note,
+               const Object& callbacks) {
+  for (size_t at = 0; at < step.inputs.size(); ++at) {
+    if (step.inputs[at].slot == kNone || step.def->input(at).role != Role::kIndices) continue;
+    const Blame blame = BlameForPort(program, step, note, at);
+    callbacks.call<void>("addBlame", at, WordOf(blame.op->name), blame.input);
+  }
+}
+
 void Describe(const Stage& stage, const Program& program, const GpuQueries& gpu,
               const Object& callbacks) {
   const auto add_port = [&](const char* method, const Port& port) {
@@ -53,6 +63,8 @@ void Describe(const Stage& stage, const Program& program, const GpuQueries& gpu,
     if (const GpuRegion* region = step.gpu_region.get())
       callbacks.call<void>("addRegion", HandleOf(region), WordOf(region->description.c_str()));
     for (const Port& port : step.inputs) add_port("addInput", port);
+    if ((*stage.notes)[at].on_gpu && step.def != nullptr)
+      AddBlames(program, step, (*stage.notes)[at], callbacks);
     for (const Port& port : step.outputs) add_port("addOutput", port);
     for (const ValueId slot : step.last_uses) callbacks.call<void>("addLastUse", slot);
   }

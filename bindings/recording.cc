@@ -38,6 +38,7 @@ STREW_HOT_CALL void strew_add_call(Handle handle, size_t op_number, size_t input
     auto& graph = FromHandle<Graph>(handle);
     Operation operation;
     operation.def = AllOps()[op_number];
+    operation.is_recorded = true;
     operation.SetAttrs(exchange.attrs);
     for (size_t slot = 0; slot < input_count; ++slot) operation.operands.push_back({NodeAt(slot)});
     Array<String> names(operation.def->outputs.size());
@@ -45,6 +46,12 @@ STREW_HOT_CALL void strew_add_call(Handle handle, size_t op_number, size_t input
     for (String& name : names) name = Format("t{}", id++);
     graph.AddOperation(std::move(operation), names);
   });
+}
+
+// Says that the indices in input `slot` of the last call are ones that the caller gave to another
+// op.
+STREW_HOT_CALL void strew_blame(Handle graph, size_t slot, size_t op_number, size_t input) {
+  FromHandle<Graph>(graph).SetLastBlame(slot, {AllOps()[op_number], input});
 }
 
 STREW_HOT_CALL Handle strew_compile(Handle graph, size_t output_count) {

@@ -65,6 +65,8 @@ class Graph {
 
   // Marks the operations of all nodes from `first` on as added by a bridge.
   void MarkBridged(ValueId first) noexcept;
+  // Sets the blame of one operand of the operation that was added last.
+  void SetLastBlame(size_t slot, Blame blame) { operations_.back().operands[slot].blame = blame; }
   // Removes nodes from the end, until `size` are left.
   void Truncate(ValueId size) noexcept;
 

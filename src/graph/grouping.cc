@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/blame.h"
 #include "graph/gpu_region.h"
 #include "graph/simplify.h"
 #include "regions/builder.h"
@@ -332,8 +333,9 @@ Shared<Step> Grouping::BuildRegion(const Candidate& group) {
     for (; on_gpu && static_cast<size_t>(added) < region.instructions().size(); ++added) {
       if (region.instructions()[added].opcode != Opcode::kResolve) continue;
       const size_t slot = IndexInput(*step.def);
-      origins.push_back(
-          {added, step.def->name, step.def->input(slot).name, step.inputs[slot].tensor.shape});
+      const Blame blame = BlameForPort(builder_.program(), step, step.note, slot);
+      origins.push_back({added, blame.op->name, blame.op->input(blame.input).name,
+                         step.inputs[slot].tensor.shape});
     }
     const StageBuilder::Usage& result = builder_[step.outputs[0].slot];
     if (is_sink || result.readers > 0 || result.is_kept) {

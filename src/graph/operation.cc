@@ -132,11 +132,21 @@ void FailIn(const Operation& operation, const Error& error) {
   const std::string_view text = error.message;
   // By convention, advice in a message follows a semicolon, or is a parenthesis about `bounds`.
   const size_t advice = std::min(text.find("; "), text.find(" (bounds"));
-  const String cause = operation.is_bridged ? text.substr(0, advice) : text;
+  String cause = operation.is_bridged ? text.substr(0, advice) : text;
+  const OpDef* op = operation.def;
+  for (size_t slot = 0; slot < operation.operands.size() && error.code == Code::kIndex; ++slot) {
+    const Blame& blame = operation.operands[slot].blame;
+    if (blame.op == nullptr) continue;
+    // A message about a bad index starts with the name of its input.
+    const std::string_view name = operation.def->input(slot).name;
+    if (text.substr(0, text.find_first_of("[ ")) != name) continue;
+    op = blame.op;
+    cause = Format("{}{}", op->input(blame.input).name, String(text.substr(name.size())));
+  }
   // Decoding only some rows is what an eager caller knows as the gather of a quantised table.
-  const bool is_gather = operation.def->Is(Trait::kDecodes) && operation.Has(Role::kIndices);
-  Fail(error.code, "{}: {}: {}", operation.label, is_gather ? "gather" : operation.def->name,
-       cause);
+  const char* name = op->Is(Trait::kDecodes) && operation.Has(Role::kIndices) ? "gather" : op->name;
+  if (operation.is_recorded) Fail(error.code, "{}: {}", name, cause);
+  Fail(error.code, "{}: {}: {}", operation.label, name, cause);
 }
 
 }  // namespace strew

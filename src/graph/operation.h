@@ -35,10 +35,18 @@ enum class Reading : uint8_t {
   kElement,   // One element: a scalar attribute, or the next item of a list.
 };
 
+// The op, and the input of it, that a message about a bad index names.
+struct Blame {
+  const OpDef* op = nullptr;
+  size_t input = 0;
+};
+
 struct Operand {
   ValueId value = kNone;  // kNone for an optional input that is left out.
   Reading reading = Reading::kInput;
   Attr attr = {};
+  // Set if a gradient reads indices that the caller gave to another op, which may never run.
+  Blame blame = {};
 
   bool ReadsElements() const { return value != kNone && reading != Reading::kShape; }
 };
@@ -54,6 +62,8 @@ struct Operation {
   Shared<void> subprograms;  // Keeps the bodies of a branch or a loop alive.
   // Whether a bridge added it, so that the caller did not choose its options.
   bool is_bridged = false;
+  // Whether `compile` recorded it, so that the caller does not know its label.
+  bool is_recorded = false;
 
   void SetAttrs(const Attrs& values);
   const Attrs& GetAttrs() const { return attrs ? *attrs : kNoAttrs; }
@@ -90,8 +100,9 @@ class Arguments {
 // too, since shapes and conditions are made from such values.
 Array<Value> Infer(const OpDef& op, const Arguments& arguments, Plan& plan);
 
-// Rethrows `error` with the operation's label and op name in front. For a bridged operation it
-// drops any advice on options, which the caller could not follow.
+// Rethrows `error` with the operation's label and op name in front; for a recorded operation, just
+// as the eager call words it. For a bridged operation it drops any advice on options, which the
+// caller could not follow.
 [[noreturn]] void FailIn(const Operation& operation, const Error& error);
 
 }  // namespace strew

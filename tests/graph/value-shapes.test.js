@@ -94,6 +94,7 @@ test.each([
   ['unique', (x) => unique(x).values],
   ['nonzero', (x) => nonzero(x)],
   ['repeat', (x) => repeat(x, [1, 2])],
+  ['repeat by one count', (x) => repeat(x, 2)],
 ])('%s works within compile, whatever size each call gives it', (_, op) => {
   const fn = (x) => neg(op(mul(x, 2)));
   const f = compile(fn);

@@ -184,9 +184,12 @@ export const edgeRules: GradientRules = {
     const a: Table = [inputs[0], inputs.slice(4, 6), aBits];
     const b: Table = [inputs[2], inputs.slice(6), bBits];
     const picks = dy.dims.slice(0, dy.dims.length - inputs[0].dims.length + 2);
-    const [from, to] = [inputs[1], inputs[3] as Tensor].map((ids) =>
-      isSameShape(ids.dims, picks) ? ids : broadcastTo(ids, picks),
-    ) as [Tensor, Tensor];
+    // Ids are checked before they are broadcast, so that a bad one is reported at its own position.
+    const forEachPick = (ids: Tensor, [table]: Table): Tensor =>
+      isSameShape(ids.dims, picks)
+        ? ids
+        : broadcastTo(apply(ops.pickRows, [ids], { xShape: [rowCount(table)], bounds }), picks);
+    const [from, to] = [forEachPick(inputs[1], a), forEachPick(inputs[3] as Tensor, b)];
     const [da, ...aScalingGradients] = tableGradients(a, b, { from, to, bounds }, dy, 'second');
     const [db, ...bScalingGradients] = tableGradients(
       b,

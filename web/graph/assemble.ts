@@ -88,6 +88,9 @@ export function assemble(
         withInstruction(instruction, (count) =>
           bindings._strew_add_call(graph, opcode.number, count),
         );
+        instruction.blames?.forEach((blame, slot) => {
+          if (blame) bindings._strew_blame(graph, slot, blame.op.number, blame.slot);
+        });
       } else {
         const { dtype } = outputs[0] as ValueType;
         checked(label, bindings._strew_add_input(graph, dtypeNames.indexOf(dtype)));

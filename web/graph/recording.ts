@@ -2,6 +2,7 @@
 // the key under which its program is cached, so a program can never be stale: a call that does
 // anything differently has another recording.
 import type { DType } from '../dtypes.js';
+import type { Blame } from '../runtime/blame.js';
 import type { Attrs, OpSchema } from '../runtime/schema.js';
 import { isSameShape } from '../shapes.js';
 import type { Device } from '../tensor.js';
@@ -26,6 +27,8 @@ export interface Instruction {
   /** The numbers of the values that it reads, or -1 for an optional input that is left out. */
   readonly inputs: readonly number[];
   readonly outputs: readonly ValueType[];
+  /** For each input, the caller's op that a gradient rule took it from, if it holds indices. */
+  readonly blames?: readonly (Blame | undefined)[];
 }
 
 type AttrRecord = Readonly<Record<string, unknown>>;

@@ -4,6 +4,7 @@
 import type { DType } from '../dtypes.js';
 import { StrewError } from '../errors.js';
 import { noAttrs } from '../runtime/attrs.js';
+import { blames } from '../runtime/blame.js';
 import type { Flat } from '../runtime/flatten.js';
 import { disposeAll, resourcesIn } from '../runtime/lifetime.js';
 import { type Attrs, has, type OpSchema, traits } from '../runtime/schema.js';
@@ -96,6 +97,7 @@ export class Trace implements OpenTrace {
         attrs,
         inputs: values,
         outputs: planResults(label, op, inputs, attrs),
+        blames: inputs.map((input) => input && blames.get(input)),
       });
     return outputs.map((type) => this.defer(new Result(this, this.#valueCount++, type)));
   }

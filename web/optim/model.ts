@@ -25,9 +25,7 @@ export type Trainable<Model> = Tensor | (Model & NestedLike<Model, Tensor>);
 
 /** What `step` takes: a gradient for each parameter, or the list of one that `grad` puts it in. */
 export type GradientOf<Model> =
-  | TensorLike
-  | NestedLike<Model, TensorLike>
-  | readonly [NestedLike<Model, Tensor>];
+  TensorLike | NestedLike<Model, TensorLike> | readonly [NestedLike<Model, Tensor>];
 
 /** The ids of each parameter's rows. Within a model, a parameter without any takes a whole step. */
 export type IdsOf<Model> = TensorLike | SomeOf<Model>;

@@ -2,6 +2,7 @@
 // depend on that function's arguments is recorded here. `grad` then walks the tape backwards.
 import { isFloat } from '../dtypes.js';
 import type { Inputs, Tensor } from '../tensor.js';
+import { blameFor, blames } from './blame.js';
 import { disposeAll, unscoped } from './lifetime.js';
 import type { Attrs, OpName, OpSchema } from './schema.js';
 
@@ -100,6 +101,10 @@ export function record(
       disposeAll(outputs);
       throw error;
     }
+    entry.inputs.forEach((alias, slot) => {
+      if (alias && op.roles[slot] === 'indices')
+        blames.set(alias, blameFor(op, slot, inputs[slot] as Tensor));
+    });
     tape.entries.push(entry);
     for (const { dtype, identity } of outputs) if (isFloat(dtype)) tape.tracked.add(identity);
   }

@@ -2,6 +2,7 @@
 // the inputs are and that the op has a kernel for their dtypes, and then calls the op's entry in
 // ./ops.
 import { StrewError } from '../errors.js';
+import { rewording } from '../runtime/blame.js';
 import { disposeAll, unscoped } from '../runtime/lifetime.js';
 import { allocate } from '../runtime/raw.js';
 import { type Attrs, inputName, type OpSchema } from '../runtime/schema.js';
@@ -68,7 +69,7 @@ export class GpuBackend implements Backend {
       return input;
     };
     const isAlone = outputs.some(({ shape }) => sizeOf(shape) >= leastElementsAlone);
-    return this.#withJob(label, isAlone, (job) => {
+    return this.#withJob(new Job(label, this.gpu), isAlone, (job) => {
       const results = runRegion(job, region, { count, at: usableAt });
       return unscoped(() => this.#wrapAll(label, outputs, results));
     });
@@ -212,7 +213,7 @@ export class GpuBackend implements Backend {
     }
 
     const isAlone = !isInPlace && sizeOf(plan.shape) >= leastElementsAlone;
-    return this.#withJob(label, isAlone, (job) => {
+    return this.#withJob(new Job(label, this.gpu, rewording(op, inputs)), isAlone, (job) => {
       for (const input of inputs) {
         const storage = input && storageOf(input);
         if (storage) job.use(storage);
@@ -221,14 +222,14 @@ export class GpuBackend implements Backend {
     });
   }
 
-  #withJob<T>(label: string, isAlone: boolean, run: (job: Job) => T): T {
+  #withJob<T>(job: Job, isAlone: boolean, run: (job: Job) => T): T {
     const { gpu } = this;
     if (isAlone) void gpu.submit();
-    const job = new Job(label, gpu);
     try {
       return run(job);
     } catch (cause) {
-      throw deviceError(label, cause);
+      if (cause instanceof StrewError) cause.message = job.reword(cause.message);
+      throw deviceError(job.op, cause);
     } finally {
       job.end();
       if (isAlone || gpu.batch.commands.length >= mostCommandsPerBatch) void gpu.submit();

@@ -43,6 +43,8 @@ export class Job {
   constructor(
     readonly op: string,
     readonly gpu: Gpu,
+    /** Puts the caller's own names in a message about bad input. */
+    readonly reword: (message: string) => string = (message) => message,
   ) {}
 
   /** `length` bytes of storage, which are freed when the job ends unless someone retains them. */
@@ -142,7 +144,7 @@ export class Job {
   /** A check that fails as `check` does, with `prefix` in front of a message about bad input. */
   named(check: Check, prefix: string): Check {
     const prefixed = (fault: Fault): Fault =>
-      fault.isBadInput ? { ...fault, message: prefix + fault.message } : fault;
+      fault.isBadInput ? { ...fault, message: this.reword(prefix + fault.message) } : fault;
     return this.derive([check], check.flag, prefixed);
   }
 

@@ -1,4 +1,5 @@
-import { assertFails, assertHolds, errorOf } from './harness.js';
+import { BAD_CALLS, BAD_IDS, TABLE_SHAPE } from '../../support/bad-indices.js';
+import { assertEqual, assertFails, assertHolds, errorOf } from './harness.js';
 
 export const deferredErrors = {
   async 'a bad index on the GPU fails each read or move of whatever is computed from it'(s) {
@@ -38,6 +39,25 @@ export const deferredErrors = {
         await assertFails(() => result.read(), code, message);
       }
     }
+  },
+
+  async 'it names the op that the caller used, under grad and compile too'(s) {
+    const places = { wasm: s.tensor(BAD_IDS), webgpu: await s.put(BAD_IDS) };
+    const misnamed = [];
+    for (const { name, call, dtype } of BAD_CALLS) {
+      const host = s.zeros(TABLE_SHAPE, { dtype });
+      const x = await s.move(host, 'webgpu');
+      const expected = await errorOf(() => s.scope(() => call(host, places.wasm)));
+      const compiled = s.compile(call);
+      for (const [way, run] of Object.entries({ eager: call, compiled })) {
+        for (const [place, ids] of Object.entries(places)) {
+          const { message } = await errorOf(() => s.scope(() => run(x, ids)).read());
+          if (message !== expected.message) misnamed.push(`${name}, ${way}, ${place}: ${message}`);
+        }
+      }
+      compiled.dispose();
+    }
+    assertEqual(misnamed, []);
   },
 
   async 'an update in place with a bad index writes nothing, and is reported once'(s) {

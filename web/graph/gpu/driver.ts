@@ -1,6 +1,7 @@
 // Runs a program whose steps may be on either device. C++ lowers and places the steps, and computes
 // those on wasm. This file launches those on the GPU, and moves values between the two.
 import { withShape } from '../../ops/reshape.js';
+import { blames } from '../../runtime/blame.js';
 import { disposeAll, scope, unscoped } from '../../runtime/lifetime.js';
 import { ops } from '../../runtime/schema.js';
 import { bindings, checked } from '../../runtime/wasm.js';
@@ -100,6 +101,9 @@ export class GpuRun {
     const inputs = ports.map(
       (port, at) => port && this.#input(port, backend, mayStayOnWasm(op, at), isSetting(op, at)),
     );
+    ports.forEach((port, at) => {
+      if (port?.blame) blames.set(inputs[at] as Tensor, port.blame);
+    });
     // The planned shape has no -1 or 0 left to work out, so it replaces the attribute.
     const { shape } = outputs[0] as Port;
     return unscoped(() =>

@@ -2,6 +2,7 @@
 // exchange is bindings/gpu_run.cc.
 import { type DType, dtypeNames } from '../../dtypes.js';
 import { readAttrs } from '../../runtime/attr-memory.js';
+import type { Blame } from '../../runtime/blame.js';
 import { type Attrs, findOp, type OpSchema } from '../../runtime/schema.js';
 import { bindings, checked } from '../../runtime/wasm.js';
 import { whyUnsupported } from '../../webgpu/ops/index.js';
@@ -14,6 +15,8 @@ export interface Port extends PlannedOutput {
   readonly slot: number;
   /** True for a constant or a closed-over tensor, whose GPU copy is kept for later runs. */
   readonly keepsUpload: boolean;
+  /** For indices, where the caller passed them. */
+  blame?: Blame;
 }
 
 export interface Step {
@@ -82,6 +85,9 @@ export function nextStage(
       step.region = { handle, description };
     },
     addInput: (...port: Parameters<typeof portAt>) => step.inputs.push(portAt(...port)),
+    addBlame(at: number, name: string, slot: number) {
+      (step.inputs[at] as Port).blame = { op: findOp(name) as OpSchema, slot };
+    },
     addOutput: (...port: Parameters<typeof portAt>) => step.outputs.push(portAt(...port) as Port),
     addLastUse: (slot: number) => step.lastUses.push(slot),
     addResult: (slot: number) => stage.results.push(slot),
