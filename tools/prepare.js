@@ -7,4 +7,7 @@ import { root } from './paths.js';
 
 const { npm_command: command = '', INIT_CWD: startedIn = root } = process.env;
 const inCheckout = !relative(root, startedIn).startsWith('..');
-if (!(inCheckout && ['install', 'ci', 'update'].includes(command))) await main(build);
+const isInstall = inCheckout && ['install', 'ci', 'update'].includes(command);
+// Before version 11, `npm pack` runs this script even with --ignore-scripts.
+const isIgnored = process.env.npm_config_ignore_scripts === 'true';
+if (!isInstall && !isIgnored) await main(build);
