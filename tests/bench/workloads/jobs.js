@@ -150,3 +150,13 @@ export const kMeans = (count, width, centres) =>
       data: { points: source.values([count, width]), means: source.values([centres, width]) },
     }),
   );
+
+/** The jobs on wide rows, where `n` scales a count and `w` a width. */
+export const wideJobs = (n, w) => [
+  edgeDots(n(200000), [n(20000), w(48)]),
+  attention(n(100000), n(10000), 4, w(16)),
+  rankingGradient(n(32768), n(6000), n(4000), w(64)),
+  sentences(n(4096), w(24), [n(30000), w(128)]),
+  similarity([n(40000), w(200)]),
+  kMeans(n(50000), w(16), w(16)),
+];

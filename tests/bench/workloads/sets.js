@@ -56,14 +56,7 @@ function shortSet(size) {
       job.pageRank(n(M), n(100000)),
       job.adam(n(1500000)),
     ],
-    'jobs, wide': [
-      job.edgeDots(n(200000), [n(20000), w(48)]),
-      job.attention(n(100000), n(10000), 4, w(16)),
-      job.rankingGradient(n(32768), n(6000), n(4000), w(64)),
-      job.sentences(n(4096), w(24), [n(30000), w(128)]),
-      job.similarity([n(40000), w(200)]),
-      job.kMeans(n(50000), w(16), w(16)),
-    ],
+    'jobs, wide': job.wideJobs(n, w),
     'jobs, columns': job.columnJobs(n),
     tables: [
       ...['float32', 'int8'].map((format) => tables.nearest(10, [n(100000), w(256)], format)),

@@ -1,7 +1,7 @@
 // The fastest plain loop for each job: it makes as few passes as the job allows, and checks nothing.
 // An entry takes the job's sizes, allocates its outputs and scratch arrays once, and gives the call
 // that is timed. The call reads those arrays into locals first, since not every engine hoists a
-// captured variable out of a loop.
+// captured variable out of a loop. The demo's race runs these too, and shows the marked regions.
 import * as columns from './columns.js';
 import * as basic from './narrow/basic.js';
 import * as geometry from './narrow/geometry.js';
@@ -70,11 +70,13 @@ export const JOB_LOOPS = {
   edgeDots(sizes) {
     const outputs = { result: floats(sizes.edges) };
     return ({ x }, { from, to }) => {
+      // #region edgeDots loop
       const { result } = outputs;
       const width = sizes.shape[1];
       for (let edge = 0; edge < from.length; edge++) {
         result[edge] = dot(x, from[edge] * width, x, to[edge] * width, width);
       }
+      // #endregion
       return outputs;
     };
   },
@@ -85,6 +87,7 @@ export const JOB_LOOPS = {
     const outputs = { result: floats(count * sizes.width) };
     const scratch = { sent: floats(count), taken: floats(count), totals: floats(count) };
     return ({ h, asSource, asTarget }, { from, to }) => {
+      // #region attention loop
       const { heads, width } = sizes;
       const { sent, taken } = scratch;
       const totals = scratch.totals.fill(0);
@@ -109,6 +112,7 @@ export const JOB_LOOPS = {
         const scale = totals[at] > 0 ? 1 / totals[at] : 0;
         for (let j = 0; j < width; j++) result[cell++] *= scale;
       }
+      // #endregion
       return outputs;
     };
   },
@@ -144,6 +148,7 @@ export const JOB_LOOPS = {
   sentences(sizes) {
     const outputs = { result: floats(sizes.count * sizes.shape[1]) };
     return ({ table, mask }, { ids }) => {
+      // #region sentences loop
       const { length } = sizes;
       const width = sizes.shape[1];
       const result = outputs.result.fill(0);
@@ -156,6 +161,7 @@ export const JOB_LOOPS = {
         const scale = 1 / Math.sqrt(dot(result, out, result, out, width));
         for (let j = 0; j < width; j++) result[out + j] *= scale;
       }
+      // #endregion
       return outputs;
     };
   },
@@ -184,6 +190,7 @@ export const JOB_LOOPS = {
     const outputs = { result: floats(sizes.centres * sizes.width) };
     const scratch = new Int32Array(sizes.centres);
     return ({ points, means }) => {
+      // #region kMeans loop
       const { width, centres } = sizes;
       const result = outputs.result.fill(0);
       const counts = scratch.fill(0);
@@ -205,6 +212,7 @@ export const JOB_LOOPS = {
         for (let j = 0; j < width; j++) result[nearest * width + j] += points[start + j];
       }
       for (let at = 0; at < result.length; at++) result[at] /= counts[Math.floor(at / width)] || 1;
+      // #endregion
       return outputs;
     };
   },

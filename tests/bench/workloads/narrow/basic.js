@@ -15,8 +15,10 @@ export const density = {
     },
   }),
   run({ add, cast, floor, mul, scatterNd }, { points, weights }, { side }) {
+    // #region density
     const cells = cast(add(floor(mul(points, 512)), 240), 'int32');
     return { result: scatterNd(cells, weights, [side, side], { bounds: 'skip' }) };
+    // #endregion
   },
 };
 
@@ -28,9 +30,11 @@ export const groupVariance = {
     indices: { group: source.indices([count], groups) },
   }),
   run({ mul, segmentReduce, sub }, { values, group }, { groups }) {
+    // #region groupVariance
     const meanOf = (x) => segmentReduce(x, group, groups, { reduce: 'mean' });
     const mean = meanOf(values);
     return { result: sub(meanOf(mul(values, values)), mul(mean, mean)) };
+    // #endregion
   },
 };
 
@@ -42,11 +46,13 @@ export const springs = {
     indices: { from: source.indices([edges], nodes), to: source.indices([edges], nodes) },
   }),
   run(strew, { positions, from, to }, { nodes }) {
+    // #region springs
     const { add, div, gather, mul, segmentReduce, sqrt, sub, sum } = strew;
     const offsets = sub(gather(positions, to), gather(positions, from));
     const lengths = sqrt(add(sum(mul(offsets, offsets), { axes: 1, keepDims: true }), 0.01));
     const pulls = mul(offsets, div(sub(lengths, 0.3), lengths));
     return { result: sub(segmentReduce(pulls, from, nodes), segmentReduce(pulls, to, nodes)) };
+    // #endregion
   },
 };
 
@@ -102,11 +108,13 @@ export const pageRankSteps = {
     return { data: { ranks: source.floats([nodes], (draw) => 2 * draw), shares }, indices };
   },
   run({ add, gather, mul, segmentReduce }, { ranks, shares, from, to }, { nodes }) {
+    // #region pageRankSteps
     let result = ranks;
     for (let step = 0; step < 3; step++) {
       const arriving = segmentReduce(gather(mul(result, shares), from), to, nodes);
       result = add(mul(arriving, 0.25), 0.15);
     }
     return { result };
+    // #endregion
   },
 };

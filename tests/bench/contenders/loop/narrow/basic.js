@@ -3,6 +3,7 @@
 export function density({ side }) {
   const outputs = { result: new Float32Array(side * side) };
   return ({ points, weights }) => {
+    // #region density loop
     const grid = outputs.result.fill(0);
     const width = side;
     for (let i = 0; i < weights.length; i++) {
@@ -10,6 +11,7 @@ export function density({ side }) {
       const y = Math.floor(points[2 * i + 1] * 512) + 240;
       if (x >= 0 && x < width && y >= 0 && y < width) grid[x * width + y] += weights[i];
     }
+    // #endregion
     return outputs;
   };
 }
@@ -18,6 +20,7 @@ export function groupVariance({ groups }) {
   const outputs = { result: new Float32Array(groups) };
   const scratch = { totals: new Float64Array(2 * groups), counts: new Int32Array(groups) };
   return ({ values }, { group }) => {
+    // #region groupVariance loop
     const { result } = outputs;
     const totals = scratch.totals.fill(0);
     const counts = scratch.counts.fill(0);
@@ -33,6 +36,7 @@ export function groupVariance({ groups }) {
       const mean = totals[2 * id] / count;
       result[id] = totals[2 * id + 1] / count - mean * mean;
     }
+    // #endregion
     return outputs;
   };
 }
@@ -40,6 +44,7 @@ export function groupVariance({ groups }) {
 export function springs({ nodes }) {
   const outputs = { result: new Float32Array(2 * nodes) };
   return ({ positions }, { from, to }) => {
+    // #region springs loop
     const forces = outputs.result.fill(0);
     for (let edge = 0; edge < from.length; edge++) {
       const a = 2 * from[edge];
@@ -53,6 +58,7 @@ export function springs({ nodes }) {
       forces[b] -= dx * stretch;
       forces[b + 1] -= dy * stretch;
     }
+    // #endregion
     return outputs;
   };
 }
@@ -93,9 +99,12 @@ export function adamParameter({ count }) {
 }
 
 function pageRankStep(result, sent, ranks, shares, from, to) {
+  // #region pageRankSteps loop
+  // One of the three steps.
   for (let node = 0; node < sent.length; node++) sent[node] = 0.25 * ranks[node] * shares[node];
   result.fill(0.15);
   for (let edge = 0; edge < from.length; edge++) result[to[edge]] += sent[from[edge]];
+  // #endregion
 }
 
 export function pageRankSteps({ nodes }) {
