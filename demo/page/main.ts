@@ -1,8 +1,9 @@
 // Starts the page. Each part loads when it first comes near the screen.
 import { init } from 'strew';
 import { startHero } from './hero/index.js';
+import { keepAnchorsInPlace } from './shared/anchors.js';
 import { find, heightInView } from './shared/dom.js';
-import { isOfModel, listenForDrops } from './shared/files.js';
+import { isOfModel, isTable, listenForDrops } from './shared/files.js';
 import { messageOf } from './shared/format.js';
 import { showProblem, showWait } from './shared/report.js';
 import { isLibraryMissing, notDownloaded, Setback } from './shared/setback.js';
@@ -57,9 +58,11 @@ for (const [id, load] of Object.entries(PARTS)) {
   const part = find(document, `#${id}`);
   void whenNear(part).then(() => run(part, load));
 }
+keepAnchorsInPlace(find(document, 'main'));
 listenForDrops((files, target) => {
   const [map, graph] = ['#density', '#graph'].map((id) => find(document, id));
   if (files.some(isOfModel)) return graph;
+  if (files.some(isTable)) return map;
   // Both take arrays, so a drop beside them is for the one that the visitor is looking at.
   const inView = heightInView(graph) > heightInView(map) ? graph : map;
   return [map, graph].find((part) => part.contains(target)) ?? inView;

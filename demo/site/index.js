@@ -1,9 +1,11 @@
-// Writes the demo as static files: index.html, the manual, and all else side by side in assets/.
+// Writes the demo as static files: index.html, the package, the manual, and all else side by side in assets/.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { licenceNotices } from '../../tools/build/notices.js';
+import { capture } from '../../tools/commands.js';
 import { distDir, root } from '../../tools/paths.js';
+import { BENCHMARK_LISTINGS, benchmarkPlugin } from './benchmark.js';
 import { dataFiles } from './data.js';
 import { manualFiles } from './manual.js';
 import { modelFiles } from './models.js';
@@ -24,6 +26,7 @@ function bundlePage(outdir) {
     entryPoints: [
       { in: join(pageDir, 'main.ts'), out: 'main' },
       { in: join(pageDir, 'theme.ts'), out: 'theme' },
+      { in: join(pageDir, 'manual.ts'), out: 'manual' },
       { in: join(pageDir, 'styles/index.css'), out: 'style' },
       ...PARTS_WITH_WORKERS.map((part) => ({
         in: join(pageDir, part, 'worker.ts'),
@@ -37,7 +40,7 @@ function bundlePage(outdir) {
     target: 'es2022',
     minify: true,
     metafile: true,
-    plugins: [snippetsPlugin(pageDir)],
+    plugins: [snippetsPlugin([pageDir, ...BENCHMARK_LISTINGS]), benchmarkPlugin],
     logLevel: 'warning',
   });
 }
@@ -52,6 +55,15 @@ function writeFiles(folder, files) {
 }
 
 /**
+ * Packs the package as it was last built, and gives the tarball's name.
+ * @param {string} folder
+ */
+function packInto(folder) {
+  const args = ['pack', '--ignore-scripts', '--pack-destination', folder];
+  return capture('npm', args).trim();
+}
+
+/**
  * Needs the package to be built.
  * @param {string} folder
  */
@@ -61,7 +73,8 @@ export async function buildSite(folder) {
   mkdirSync(assets, { recursive: true });
 
   const { metafile } = await bundlePage(assets);
-  copyFileSync(join(pageDir, 'index.html'), join(folder, 'index.html'));
+  const page = readFileSync(join(pageDir, 'index.html'), 'utf8');
+  writeFiles(folder, { 'index.html': page.replace('{{tarball}}', packInto(folder)) });
   copyFileSync(join(pageDir, 'icon.svg'), join(assets, 'icon.svg'));
   for (const name of LIBRARY_FILES) copyFileSync(join(distDir, name), join(assets, name));
   writeFiles(assets, { ...(await dataFiles()), ...modelFiles() });

@@ -17,16 +17,18 @@ function snippetsOf(file) {
 
 /**
  * Supplies the module `demo:snippets`.
- * @param {string} folder
+ * @param {string[]} folders
  * @returns {import('esbuild').Plugin}
  */
-export function snippetsPlugin(folder) {
+export function snippetsPlugin(folders) {
   return {
     name: 'snippets',
     setup(build) {
       build.onResolve({ filter: /^demo:snippets$/ }, ({ path }) => ({ path, namespace: 'demo' }));
       build.onLoad({ filter: /./, namespace: 'demo' }, () => ({
-        contents: JSON.stringify(Object.fromEntries(filesUnder(folder).flatMap(snippetsOf))),
+        contents: JSON.stringify(
+          Object.fromEntries(folders.flatMap(filesUnder).flatMap(snippetsOf)),
+        ),
         loader: 'json',
       }));
     },

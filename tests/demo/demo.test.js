@@ -7,6 +7,7 @@ import { layoutTests } from './parts/layout.js';
 import { opsTests } from './parts/ops.js';
 import { raceTests } from './parts/race.js';
 import { setbackTests } from './parts/setbacks.js';
+import { tableTests } from './parts/tables.js';
 import { trainingTests } from './parts/training.js';
 import { useDemo } from './support/demo.js';
 
@@ -14,6 +15,7 @@ describeWithChromium('the demo', () => {
   const demo = useDemo();
   describe('ops', () => opsTests(demo));
   describe('density', () => densityTests(demo));
+  describe('tables on the map', () => tableTests(demo));
   describe('training', () => trainingTests(demo));
   describe('graph', () => graphTests(demo));
   describe('race', () => raceTests(demo));

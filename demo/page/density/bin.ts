@@ -13,7 +13,7 @@ export interface Binning {
 
 /** A grid of `[columns, rows]`. An empty bin has a count of 0, or a value of NaN. */
 export function bin({ xy, weights, reduce, bins, range }: Binning): Tensor {
-  // #region density
+  // #region binning
   // xy is [n, 2], and range is the view. Without weights, it counts.
   const fill = weights ? Number.NaN : 0;
   const grid = histogram(xy, { bins, range, weights, reduce, fill });

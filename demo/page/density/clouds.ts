@@ -2,21 +2,32 @@
 import { type Network, STATES } from '../shared/network.js';
 import { seeded } from '../shared/random.js';
 import type { Range } from './bulk.js';
+import type { Table } from './files/table.js';
 
 export type Box = [x: Range, y: Range];
 
+/** How to draw points whose x and y could be longitude and latitude. */
+export interface Degrees {
+  /** Where the map is true to scale. */
+  latitude: number;
+  isLikely: boolean;
+}
+
+/** What the map made of a visitor's file. */
+export interface FileFacts extends Pick<Table, 'columns' | 'reading' | 'remarks'> {
+  valueName: string | undefined;
+  degrees: Degrees | undefined;
+}
+
 export interface Cloud {
   xy: Float32Array;
-  /** Absent if the points have none. */
+  /** Those of the first so many points. The rest have none. */
   values: Float32Array | Float64Array | undefined;
   /** What the map shows at first. */
   home: Box;
   /** What a step of 1 along x, and along y, is in the units of the data. */
   units: [x: number, y: number];
-  /** What a file calls its values. */
-  valueName?: string | undefined;
-  /** Which arrays of a file were read, and which rows were not. */
-  remarks?: string[];
+  file?: FileFacts;
 }
 
 export const around = ([x, y]: number[]): Box => [

@@ -1,8 +1,13 @@
-// The map's toolbar.
+// The map's controls.
 import type { Device } from 'strew';
-import { choice, deviceOptions, optionsOf } from '../shared/choice.js';
+import { choice, deviceChoice, optionsOf } from '../shared/choice.js';
+import { find } from '../shared/dom.js';
 import { formatCompact } from '../shared/format.js';
-import { isGenerated, SOURCES, type Source } from './sources.js';
+import type { Feature } from '../shared/machine.js';
+import type { FileFacts } from './clouds.js';
+import { createColumnPicker } from './column-picker.js';
+import type { Reading } from './files/table.js';
+import { describe, isGenerated, SOURCES, type Source } from './sources.js';
 import type { Statistic } from './worker.js';
 
 const COUNTS = [1e6, 4e6, 1e7];
@@ -11,12 +16,16 @@ const OF_VALUES = optionsOf<Statistic>('sum', 'mean', 'max');
 export type Settings = {
   source: Source;
   count: number;
+  /** How the visitor wants their file read. Until they say, the map guesses. */
+  reading: Reading | null;
+  /** Whether a file's x and y are longitude and latitude. */
+  isDegrees: boolean;
   isStretched: boolean;
   statistic: Statistic;
   device: Device;
 };
 
-export function createControls(toolbar: Element, hasGpu: boolean, onChange: () => void) {
+export function createControls(part: Element, webgpu: Feature, onChange: () => void) {
   const sources = Object.entries(SOURCES).map(([name, { label }]) => ({
     value: name as Source,
     label,
@@ -30,21 +39,26 @@ export function createControls(toolbar: Element, hasGpu: boolean, onChange: () =
   const count = choice('How many', counts, onChange);
   const isStretched = choice('Axes', axes, onChange);
   const statistic = choice('Each bin', [...optionsOf<Statistic>('count'), ...OF_VALUES], onChange);
-  const device = choice('Run on', deviceOptions(hasGpu), onChange);
+  const device = deviceChoice<Device>([], webgpu, onChange);
+  const picker = createColumnPicker(find(part, '.columns'), onChange);
   let file: File | undefined;
 
   isStretched.element.hidden = true;
-  toolbar.prepend(...[source, count, isStretched, statistic, device].map(({ element }) => element));
+  find(part, '.toolbar').prepend(
+    ...[source, count, isStretched, statistic, device].map(({ element }) => element),
+  );
   return {
     read: (): Settings => ({
       source: source.value,
       count: count.value,
+      ...picker.read(),
       isStretched: isStretched.value,
       statistic: statistic.value,
       device: device.value,
     }),
 
     write(settings: Partial<Settings>): void {
+      picker.write(settings);
       source.value = settings.source ?? source.value;
       count.value = settings.count ?? count.value;
       isStretched.value = settings.isStretched ?? isStretched.value;
@@ -53,7 +67,8 @@ export function createControls(toolbar: Element, hasGpu: boolean, onChange: () =
     },
 
     /** Offers only what applies to the points that are on show. */
-    suit(shown: Source, hasValues: boolean): void {
+    suit(shown: Source, hasValues: boolean, facts: FileFacts | undefined): void {
+      picker.show(describe(shown).label, facts);
       count.element.hidden = !isGenerated(shown);
       isStretched.element.hidden = !(shown instanceof File);
       for (const option of OF_VALUES) statistic.offer({ ...option, disabled: !hasValues });

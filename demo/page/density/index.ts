@@ -1,26 +1,44 @@
 // Part 2: scatter at scale.
 import { showSnippet } from '../shared/code.js';
 import { find, onWidthChange } from '../shared/dom.js';
-import { acceptFiles, isArrays, notOpened } from '../shared/files.js';
+import { acceptFiles, isArrays, isTable, notOpened } from '../shared/files.js';
 import { formatCount, formatTime, plural } from '../shared/format.js';
 import { type Attempt, keptInStep } from '../shared/in-step.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
 import { workerOf } from '../shared/page-side.js';
-import { showFigures, showNotice } from '../shared/report.js';
+import { showFigures, showNotice, showProgress } from '../shared/report.js';
 import { blaming } from '../shared/setback.js';
 import { createControls, type Settings } from './controls.js';
 import { listenForGestures } from './gestures.js';
 import { remarksIn, showLegend } from './legend.js';
-import { describe, fetchPoints, type Source } from './sources.js';
+import { describe, fetchPoints, requireReadable } from './sources.js';
 import { Viewport } from './viewport.js';
 import type { DensityApi } from './worker.js';
 
 /** Axes whose spans differ by more than this are taken to be in different units. */
 const MOST_ASPECT = 50;
 
-const ONE_FILE = 'The map shows one file at a time; np.savez puts several arrays in one.';
+const ONE_FILE = 'The map shows one file at a time.';
 
-type Loaded = Awaited<ReturnType<DensityApi['load']>> & { source: Source; asked: number };
+type Loaded = Awaited<ReturnType<DensityApi['load']>> & { asked: Settings };
+
+const isSameCloud = (a: Settings, b: Settings): boolean =>
+  a.source === b.source && a.count === b.count && a.reading === b.reading;
+
+/** Whether two clouds have their points in the same places, so that the view can stay. */
+function isSamePlane(a: Loaded, b: Loaded | undefined): boolean {
+  const places = ['x', 'y', 'decimalMark'] as const;
+  return (
+    a.asked.source === b?.asked.source &&
+    places.every((key) => a.file?.reading[key] === b.file?.reading[key])
+  );
+}
+
+/** The length of a step along each axis. A degree of longitude shrinks towards the poles. */
+function unitsOf({ units: [x, y], file }: Loaded, isDegrees: boolean): [x: number, y: number] {
+  const latitude = (isDegrees && file?.degrees?.latitude) || 0;
+  return [x * Math.cos((latitude * Math.PI) / 180), y];
+}
 
 export async function start(part: HTMLElement): Promise<void> {
   const { threads, webgpu } = await thisMachine();
@@ -29,44 +47,61 @@ export async function start(part: HTMLElement): Promise<void> {
   /** What the worker holds. */
   let loaded: Loaded | undefined;
   /** What the viewport was last set up for. */
-  let framed: { points: Loaded; isStretched: boolean } | undefined;
+  let framed: { points: Loaded; isStretched: boolean; isDegrees: boolean } | undefined;
   let inView = 0;
   /** A word on the files of the last drop that were not opened. */
   let passedOver = '';
+  /** Beside the error about one file, remarks on the file before it would mislead. */
+  let hasFailed = false;
 
-  const worker = workerOf<DensityApi>('density', () => {
-    loaded = undefined;
+  const worker = workerOf<DensityApi>('density', {
+    onEnd() {
+      loaded = undefined;
+    },
+    onProgress: (share) => showProgress(part, share),
   });
-  const controls = createControls(find(part, '.toolbar'), webgpu.isOn, () => {
-    passedOver = '';
-    change();
+  const controls = createControls(part, webgpu, () => ask(''));
+  const { change, redraw } = keptInStep(part, {
+    ...controls,
+    show,
+    onFailure() {
+      hasFailed = true;
+      tellOfFiles();
+    },
   });
-  const { change, redraw } = keptInStep(part, { ...controls, show });
   const showRemarks = remarksIn(find(part, '.remarks'), find(part, '.zoom [value="0"]'), () => {
     if (framed) viewport.takeIn(framed.points.bounds);
     moved();
   });
 
-  async function load({ source, count }: Settings, signal: AbortSignal): Promise<Loaded> {
-    const points = await fetchPoints(source, count, signal);
-    const facts = await worker
-      .until(signal, () => worker.call('load', points))
-      .catch(blaming(describe(source).label));
-    return { ...facts, source, asked: count };
+  function ask(wordOnOthers: string): void {
+    passedOver = wordOnOthers;
+    hasFailed = false;
+    change();
+  }
+
+  async function load(asked: Settings, signal: AbortSignal): Promise<Loaded> {
+    const blame = blaming(describe(asked.source).label);
+    if (asked.source instanceof File) await requireReadable(asked.source).catch(blame);
+    const points = await fetchPoints(asked, signal);
+    const facts = await worker.until(signal, () => worker.call('load', points)).catch(blame);
+    return { ...facts, asked };
   }
 
   /** Chooses the settings that depend on the points, which cannot be known before they are read. */
-  function settle(settings: Settings, { source, units: [x, y], hasValues }: Loaded): void {
-    if (source !== framed?.points.source)
+  function settle(settings: Settings, points: Loaded): void {
+    if (!isSamePlane(points, framed?.points)) {
+      const [x, y] = points.units;
       settings.isStretched = Math.max(x / y, y / x) > MOST_ASPECT;
-    if (!hasValues) settings.statistic = 'count';
+      settings.isDegrees = points.file?.degrees?.isLikely ?? false;
+    }
+    if (!points.hasValues) settings.statistic = 'count';
     controls.write(settings);
   }
 
   async function show(settings: Settings, { signal, wait }: Attempt): Promise<void> {
-    const { source, count } = settings;
-    if (loaded?.source !== source || loaded.asked !== count) {
-      loaded = await wait(`Loading ${describe(source).label}`, load(settings, signal));
+    if (!loaded || !isSameCloud(loaded.asked, settings)) {
+      loaded = await wait(`Loading ${describe(settings.source).label}`, load(settings, signal));
       inView = loaded.count;
       // A first frame is slow while memory grows, so a second follows for the figures.
       redraw();
@@ -74,15 +109,17 @@ export async function start(part: HTMLElement): Promise<void> {
     signal.throwIfAborted();
     const points = loaded;
     settle(settings, points);
-    const { isStretched } = settings;
-    if (source !== framed?.points.source || isStretched !== framed.isStretched) {
-      viewport.setHome(points.home, isStretched ? undefined : points.units);
+    const { isStretched, isDegrees } = settings;
+    const hasSameAxes = isStretched === framed?.isStretched && isDegrees === framed.isDegrees;
+    if (!hasSameAxes || !isSamePlane(points, framed?.points)) {
+      viewport.setHome(points.home, isStretched ? undefined : unitsOf(points, isDegrees));
     }
-    framed = { points, isStretched };
+    framed = { points, isStretched, isDegrees };
     await drawFrame(points, settings);
   }
 
-  async function drawFrame(points: Loaded, { statistic, device }: Settings): Promise<void> {
+  async function drawFrame(points: Loaded, settings: Settings): Promise<void> {
+    const { source, statistic, device, isDegrees } = settings;
     const begun = performance.now();
     const { range, scales } = viewport;
     const bins = viewport.binsFor(inView);
@@ -91,14 +128,16 @@ export async function start(part: HTMLElement): Promise<void> {
     inView = frame.inView;
     if (viewport.binsFor(inView)[0] !== bins[0]) redraw();
 
-    const { value, about } = describe(points.source);
-    const title = statistic === 'count' ? 'points' : `${statistic} of ${points.valueName ?? value}`;
+    const { value, about } = describe(source);
+    const units = unitsOf(points, isDegrees);
+    const title =
+      statistic === 'count' ? 'points' : `${statistic} of ${points.file?.valueName ?? value}`;
     const gpu = webgpu.isSoftware ? 'software WebGPU' : 'WebGPU';
-    controls.suit(points.source, points.hasValues);
+    controls.suit(source, points.hasValues, points.file);
     showLegend(find(part, '.legend'), title, frame.scale);
     showRemarks({
-      outside: points.count - inView,
-      stretch: scales[1] / points.units[1] / (scales[0] / points.units[0]),
+      outside: frame.outside,
+      stretch: scales[1] / units[1] / (scales[0] / units[0]),
       isInexact: frame.isInexact,
     });
     find(part, '.explanation').textContent = about;
@@ -112,7 +151,8 @@ export async function start(part: HTMLElement): Promise<void> {
   }
 
   function tellOfFiles(): void {
-    showNotice(part, [passedOver, ...(framed?.points.remarks ?? [])].join(' ').trim());
+    const remarks = hasFailed ? [] : (framed?.points.file?.remarks ?? []);
+    showNotice(part, [passedOver, ...remarks].join(' ').trim());
   }
 
   function moved(): void {
@@ -122,18 +162,14 @@ export async function start(part: HTMLElement): Promise<void> {
   }
 
   find(part, '.caution').textContent = notesOn(threads, webgpu);
-  showSnippet(find(part, '.listing'), 'density');
+  showSnippet(find(part, '.listing'), 'binning');
   listenForGestures(canvas, viewport, moved);
   onWidthChange(canvas, moved);
   redraw();
   acceptFiles(part, (files) => {
-    const file = files.find(isArrays) ?? files[0];
-    passedOver = notOpened(
-      files.filter((other) => other !== file),
-      ONE_FILE,
-    );
-    tellOfFiles();
-    controls.write({ source: file });
-    change();
+    const file = files.find((each) => isTable(each) || isArrays(each)) ?? files[0];
+    const others = files.filter((other) => other !== file);
+    controls.write({ source: file, reading: null });
+    ask(notOpened(others, ONE_FILE));
   });
 }

@@ -1,7 +1,10 @@
 // The points that the map offers, and where they come from.
 import { download } from '../shared/assets.js';
-import { copyOf } from '../shared/files.js';
+import { copyOf, isArrays } from '../shared/files.js';
+import { formatCount } from '../shared/format.js';
 import { loadNetwork } from '../shared/network.js';
+import { MOST_BYTES, tooLarge } from './files/limits.js';
+import type { Reading } from './files/table.js';
 import type { Points } from './worker.js';
 
 export const SOURCES = {
@@ -33,14 +36,24 @@ export function describe(source: Source) {
   return { label: source.name, value: 'value', about: `${source.name} stays in your browser.` };
 }
 
-/** What the worker makes the points of. `count` is for those that are generated. */
+/** Refuses a file that its name or size rules out, before any of it is read. */
+export async function requireReadable(file: File): Promise<void> {
+  if (/\.(xls[xmb]?|ods|numbers)$/i.test(file.name)) {
+    throw new Error('this is a workbook. Save its sheet as CSV, and open that.');
+  }
+  if (file.size > MOST_BYTES && !isArrays(file)) {
+    throw tooLarge(`${formatCount(Math.ceil(file.size / 1e6))} MB`);
+  }
+}
+
+/** What the worker makes the points of. */
 export async function fetchPoints(
-  source: Source,
-  count: number,
+  { source, count, reading }: { source: Source; count: number; reading: Reading | null },
   signal: AbortSignal,
 ): Promise<Points> {
-  if (source instanceof File) return { source: 'file', file: await copyOf(source) };
+  if (source instanceof File) return { source: 'file', file: await copyOf(source), reading };
   if (source === 'attractor') return { source, count };
   if (source === 'airRoutes') return { source, count, network: await loadNetwork(signal) };
-  return { source, file: await download('postal-codes.npy', 'the postal codes', signal) };
+  const file = await download('postal-codes.npy', 'the postal codes', signal);
+  return { source, file, reading: null };
 }

@@ -1,10 +1,12 @@
 // Holds the points, on wasm or on WebGPU, and makes a picture of them for each view.
 import { cast, type Device, info, init, max, min, scope, type Tensor, tensor } from 'strew';
 import type { Network } from '../shared/network.js';
-import { expose } from '../shared/worker-side.js';
+import { expose, reportProgress } from '../shared/worker-side.js';
 import { type Binning, bin, countInView } from './bin.js';
 import { airRoutes, attractor, type Box, type Cloud } from './clouds.js';
-import { fromFile, postalCodes } from './files.js';
+import { cloudOf, postalCodes } from './files/cloud.js';
+import { readTable } from './files/read.js';
+import type { Reading } from './files/table.js';
 import { isBlurred, type Narrowed, narrow, withOffset } from './float32.js';
 import { finished, imageOf } from './picture.js';
 import { readScale } from './scale.js';
@@ -13,7 +15,7 @@ import { shade } from './shade.js';
 export type Points =
   | { source: 'airRoutes'; network: Network; count: number }
   | { source: 'attractor'; count: number }
-  | { source: 'postalCodes' | 'file'; file: Blob };
+  | { source: 'postalCodes' | 'file'; file: Blob; reading: Reading | null };
 
 export type Statistic = 'count' | Binning['reduce'];
 
@@ -22,7 +24,13 @@ export interface FrameRequest extends Pick<Binning, 'bins' | 'range'> {
   device: Device;
 }
 
-let cloud: (Cloud & { narrowed?: Narrowed }) | undefined;
+interface Held extends Cloud {
+  /** The start of `xy`: the points that have values. */
+  valued: Float32Array;
+  narrowed?: Narrowed;
+}
+
+let cloud: Held | undefined;
 /** The cloud's arrays as tensors, each on the device that last needed it. */
 const residents = new Map<object, Tensor>();
 
@@ -47,7 +55,7 @@ function dropResidents(): void {
 }
 
 /** The values to bin, what has been taken off each, and whether the device cannot hold them. */
-function valuesFor(points: NonNullable<typeof cloud>, { statistic, device }: FrameRequest) {
+function valuesFor(points: Held, { statistic, device }: FrameRequest) {
   const values = statistic === 'count' ? undefined : points.values;
   if (!values || device === 'wasm') return { values, offset: 0, isOutOfRange: false };
   points.narrowed ??= narrow(values);
@@ -58,8 +66,10 @@ function valuesFor(points: NonNullable<typeof cloud>, { statistic, device }: Fra
     : { values: shifted, offset, isOutOfRange };
 }
 
-async function binningFor({ xy, values }: Cloud, request: FrameRequest): Promise<Binning> {
+async function binningFor(points: Held, request: FrameRequest): Promise<Binning> {
   const { bins, range, statistic, device } = request;
+  const { values } = points;
+  const xy = values ? points.valued : points.xy;
   const count = xy.length / 2;
   return {
     xy: await resident(xy, [count, 2], device),
@@ -70,10 +80,11 @@ async function binningFor({ xy, values }: Cloud, request: FrameRequest): Promise
   };
 }
 
-async function cloudOf(points: Points): Promise<Cloud> {
+async function cloudFor(points: Points): Promise<Cloud> {
   if (points.source === 'airRoutes') return airRoutes(points.network, points.count);
   if (points.source === 'attractor') return attractor(points.count);
-  return (points.source === 'file' ? fromFile : postalCodes)(await points.file.arrayBuffer());
+  const table = await readTable(points.file, points.reading, reportProgress);
+  return points.source === 'file' ? cloudOf(table) : postalCodes(table);
 }
 
 function boundsOf(xy: Tensor): Box {
@@ -85,13 +96,15 @@ const api = {
   /** If the points cannot be read, those from before stay. */
   async load(points: Points) {
     await init({ threads: 'auto' });
-    cloud = await cloudOf(points);
-    dropResidents();
-    const { xy, values, home, units, valueName, remarks = [] } = cloud;
+    const made = await cloudFor(points);
+    const { xy, values, home, units, file } = made;
     const count = xy.length / 2;
+    const lacksSome = values && values.length < count;
+    cloud = { ...made, valued: lacksSome ? xy.subarray(0, 2 * values.length) : xy };
+    dropResidents();
     const bounds = boundsOf(await resident(xy, [count, 2], 'wasm'));
     const { threads } = info();
-    return { count, hasValues: !!values, valueName, home, bounds, units, remarks, threads };
+    return { count, hasValues: !!values, home, bounds, units, file, threads };
   },
 
   async frame(request: FrameRequest) {
@@ -114,7 +127,15 @@ const api = {
       ]);
       const isNarrow = !!values && request.device === 'webgpu';
       const isInexact = isOutOfRange || (isNarrow && !!scale && isBlurred(scale));
-      return { image, scale: scale && withOffset(scale, offset), isInexact, inView, binningMs };
+      const outside = binning.xy.shape[0] - inView;
+      return {
+        image,
+        scale: scale && withOffset(scale, offset),
+        isInexact,
+        inView,
+        outside,
+        binningMs,
+      };
     } catch (error) {
       // If the GPU was lost, so were they.
       dropResidents();

@@ -56,6 +56,25 @@ function originsOf(ops: readonly ModelOp[], nodes: Nodes): Map<string | undefine
   return origins;
 }
 
+/**
+ * The file's ops on the way from the value `from` to the op `last`. The loader makes one
+ * `embeddingBag` of all those between a table and its pooled rows, such as a gather and a loop.
+ */
+function opsBetween(ops: readonly ModelOp[], from: string, last: ModelOp): ModelOp[] {
+  const reached = new Set([from]);
+  const after = ops.filter(({ inputs, outputs }) => {
+    const isReached = inputs.some((name) => reached.has(name));
+    if (isReached) for (const name of outputs) reached.add(name);
+    return isReached;
+  });
+  const between = [last];
+  for (const op of after.toReversed()) {
+    const isRead = between.some(({ inputs }) => op.outputs.some((name) => inputs.includes(name)));
+    if (isRead) between.unshift(op);
+  }
+  return between;
+}
+
 /** The inputs, and the constants but for axes and sizes, which would crowd out the ops. */
 function leavesOf(ops: readonly ModelOp[], nodes: Nodes): GraphNode[] {
   const inline = new Set(ops.filter(isConstantOp).flatMap(({ outputs }) => outputs));
@@ -90,12 +109,20 @@ export function diagramsOf(graph: ModelGraph, ran?: ProgramStep[]) {
   const origins = originsOf(ops, nodes);
   const leaves = leavesOf(graph.modelOps, nodes);
 
+  const bags = [...nodes.values()].filter(({ op }) => op === 'embeddingBag');
+  const tables = new Map(bags.map(({ label, inputs }) => [label, inputs?.[0]]));
+  function opsOf(label: string): ModelOp[] {
+    const [origin, table] = [origins.get(label), tables.get(label)];
+    if (origin === undefined) return [];
+    return table === undefined ? [origin] : opsBetween(ops, table, origin);
+  }
+
   const regionsOf = new Map<ModelOp, number[]>();
   let regions = 0;
   const steps = (ran ?? []).map((step): Step => {
     const labels = labelsOf(step);
-    const region = labels.length > 1 ? ++regions : undefined;
-    const own = [...new Set(labels.flatMap((label) => origins.get(wholeOf(label)) ?? []))];
+    const own = [...new Set(labels.map(wholeOf).flatMap(opsOf))];
+    const region = labels.length > 1 || own.length > 1 ? ++regions : undefined;
     for (const op of own) regionsOf.set(op, (regionsOf.get(op) ?? []).concat(region ?? []));
     return { ...step, types: own.map(({ type }) => type), region };
   });

@@ -13,7 +13,7 @@ export interface Stored {
 }
 
 /** What the visitor has said of each input, by name. */
-export type Wishes = Map<string, { stored: Stored } | { shape: number[] }>;
+export type Wishes = Map<string, { stored: Stored; isGuess: boolean } | { shape: number[] }>;
 
 export interface Input extends Pick<GraphNode, 'name' | 'dtype'> {
   declared: (number | null)[];
@@ -27,6 +27,8 @@ export interface Input extends Pick<GraphNode, 'name' | 'dtype'> {
 
 export const labelOf = ({ file, member }: Stored): string =>
   /\.npy$/i.test(file.name) ? file.name : `${member} in ${file.name}`;
+
+export const isSameArray = (a: Stored, b: Stored): boolean => labelOf(a) === labelOf(b);
 
 export const isFloat = ({ dtype }: { dtype: string }): boolean => dtype.startsWith('float');
 
@@ -50,13 +52,16 @@ export const fitsShape = (array: Tensor, { shape }: GraphNode): boolean =>
   (shape.length === array.shape.length &&
     shape.every((size, axis) => size === null || size === array.shape[axis]));
 
-/** With no `rows` to go by, integers are 0, which is valid in any table. */
-function makeUp({ dtype }: GraphNode, shape: number[], rows: number | undefined, seed: number) {
+/** Made-up integers are random below the number of a table's rows, if that is known, or all alike. */
+export type Integers = { below: number } | { all: number };
+
+function makeUp({ dtype }: GraphNode, shape: number[], integers: Integers, seed: number) {
   if (isFloat({ dtype })) return [cast(random(shape, { seed }), dtype), 'random, 0 to 1'] as const;
   if (dtype === 'bool') return [full(shape, true, { dtype }), 'all true'] as const;
-  if (rows === undefined) return [full(shape, 0, { dtype }), 'zeros'] as const;
-  const ids = cast(randomInt(shape, rows, { seed }), dtype);
-  return [ids, `random, below ${formatCount(rows)}`] as const;
+  if ('all' in integers)
+    return [full(shape, integers.all, { dtype }), `all ${integers.all}`] as const;
+  const ids = cast(randomInt(shape, integers.below, { seed }), dtype);
+  return [ids, `random, below ${formatCount(integers.below)}`] as const;
 }
 
 /** A value of `array` that has wrapped or overflowed in `converted`. Rounding is no loss. */
@@ -90,7 +95,7 @@ function fromFile(input: GraphNode, stored: Stored, read: Reader) {
   return { ...asGiven, array: converted, origin: `From ${label}, cast from ${array.dtype}` };
 }
 
-export function makeFeeds(graph: Graph, wishes: Wishes, read: Reader, rows?: number) {
+export function makeFeeds(graph: Graph, wishes: Wishes, read: Reader, integers: Integers) {
   const feeds: Record<string, Tensor> = Object.create(null);
   const inputs = graph.inputs.map((name, at): Input => {
     const node = graph.node(name);
@@ -103,7 +108,7 @@ export function makeFeeds(graph: Graph, wishes: Wishes, read: Reader, rows?: num
       return { ...common, dtype: array.dtype, shape: [...array.shape], isMadeUp: false, ...source };
     }
     const shape = wish?.shape ?? declared.map((size) => size ?? OPEN_SIZE);
-    const [array, values] = makeUp(node, shape, rows, at);
+    const [array, values] = makeUp(node, shape, integers, at);
     feeds[name] = array;
     return { ...common, shape, isMadeUp: true, origin: `Made up: ${values}` };
   });

@@ -1,5 +1,5 @@
 // Part 4: the graph.
-import { choice, deviceOptions, optionsOf } from '../shared/choice.js';
+import { choice, deviceChoice, optionsOf } from '../shared/choice.js';
 import { showSnippet } from '../shared/code.js';
 import { find } from '../shared/dom.js';
 import { acceptFiles, copyOf } from '../shared/files.js';
@@ -7,13 +7,13 @@ import { type Attempt, keptInStep } from '../shared/in-step.js';
 import { notesOn, thisMachine } from '../shared/machine.js';
 import { workerOf } from '../shared/page-side.js';
 import { showNotice, showProblem } from '../shared/report.js';
-import { blaming } from '../shared/setback.js';
-import type { Wishes } from './feeds.js';
+import { blaming, Setback } from '../shared/setback.js';
+import { isSameArray, type Wishes } from './feeds.js';
 import { createIntake } from './intake.js';
-import { isMissingWeights } from './missing-weights.js';
+import { wantsWeights } from './missing-weights.js';
 import { type Model, SAMPLES } from './models.js';
 import { showInputs } from './tensors.js';
-import { showInspection, showTimes } from './view.js';
+import { showInspection, showNothing, showTimes } from './view.js';
 import type { GraphApi, Inspection, Placement } from './worker.js';
 
 /** What the visitor has asked of the inputs since they were last shown. */
@@ -24,11 +24,10 @@ export async function start(part: HTMLElement): Promise<void> {
   const { webgpu } = await thisMachine();
   const worker = workerOf<GraphApi>('graph');
   const samples = SAMPLES.map((value) => ({ value, label: value.label }));
-  const devices = [...optionsOf<Placement>('auto'), ...deviceOptions(webgpu.isOn)];
   const model = choice('Model', samples, () => ask({}));
-  const device = choice('Run on', devices, () => ask(changes));
+  const device = deviceChoice(optionsOf<Placement>('auto'), webgpu, () => ask(changes));
   let changes: Changes = {};
-  let shown: Inspection | undefined;
+  let shown: { model: Model; inspection: Inspection } | undefined;
   /** The visitor's model that the controls offer. */
   let own: Model | undefined;
   const intake = createIntake((notice) => showNotice(part, notice));
@@ -52,7 +51,10 @@ export async function start(part: HTMLElement): Promise<void> {
   }
 
   function drawInputs(): void {
-    if (shown) showInputs(find(part, '.inputs'), shown, (wishes) => ask({ wishes }));
+    if (shown)
+      showInputs(find(part, '.inputs'), shown.inspection, shown.model.arrays, (wishes) =>
+        ask({ wishes }),
+      );
   }
 
   async function inspect({ model, device, changes }: Settings, signal: AbortSignal) {
@@ -69,31 +71,47 @@ export async function start(part: HTMLElement): Promise<void> {
     model.offer({ value: own, label: 'Your file' });
   }
 
+  /** A model that does not load is chosen all the same, so nothing of the one before may stay. */
+  function showUnloaded(model: Model, error: unknown): void {
+    shown = undefined;
+    if (!wantsWeights(error)) intake.finish(model);
+    offer(model);
+    showNothing(part);
+    showProblem(part, error);
+  }
+
   async function show(settings: Settings, { signal, wait }: Attempt): Promise<void> {
-    const inspecting = inspect(settings, signal);
-    inspecting
-      .then(() => false, isMissingWeights)
-      .then((lacksWeights) => intake.settle(settings.model, lacksWeights));
-    const inspection = await wait(`Running ${settings.model.label}`, inspecting);
-    shown = inspection;
-    settings.model.wishes = inspection.wishes;
+    const { model } = settings;
+    let inspection: Inspection;
+    try {
+      inspection = await wait(`Running ${model.label}`, inspect(settings, signal));
+    } catch (error) {
+      if (error instanceof Setback || signal.aborted || model === shown?.model) throw error;
+      showUnloaded(model, error);
+      return;
+    }
+    const { arrays, wishes } = inspection;
+    const kept = model.arrays.filter((old) => !arrays.some((array) => isSameArray(array, old)));
+    Object.assign(model, { wishes, arrays: [...kept, ...arrays] });
+    shown = { model, inspection };
     changes = settings.changes = {};
-    offer(settings.model);
+    intake.finish(model);
+    offer(model);
     showInspection(part, inspection, webgpu.isOn);
     drawInputs();
-    find(part, '.explanation').textContent = settings.model.about;
+    find(part, '.explanation').textContent = model.about;
     if (inspection.failure) return;
     const times = await worker.until(signal, () => worker.call('time')).catch(() => 'not timed');
     showTimes(part, inspection, times);
   }
 
   function take(dropped: File[]): void {
-    const taken = intake.take(dropped);
+    const taken = intake.take(dropped, model.value);
     if (taken === undefined) {
       showProblem(part);
       return;
     }
-    model.value = taken.model ?? model.value;
+    model.value = taken.model;
     changes = { offered: taken.offered };
     change();
   }

@@ -7,26 +7,22 @@ const isWeights = ({ name }: File): boolean => /[._](data|bin|weights?)$/i.test(
 
 /** `tell` gets a word on the files that were not opened, or an empty one. */
 export function createIntake(tell: (notice: string) => void) {
-  /** A model that is loading or has asked for its weights, and so takes the drops that follow. */
-  let unfinished: Model | undefined;
   /** Weights that came before their model, and any inputs that came with them. */
   let early: File[] = [];
   const filesOf = new WeakMap<Model, File[]>();
+  /** The models that no further file would change: they loaded, or are themselves at fault. */
+  const finished = new WeakSet<Model>();
 
   function forget(): void {
-    unfinished = undefined;
     early = [];
     tell('');
   }
 
-  function open(file: File, files: File[]) {
+  function open(file: File, files: File[], earlier?: Model) {
     const rest = files.filter((other) => other !== file && !isModel(other));
-    const model = ownModel(
-      file,
-      rest.filter((other) => !isArrays(other)),
-    );
+    const weights = rest.filter((other) => !isArrays(other));
+    const model = ownModel(file, weights, earlier);
     forget();
-    unfinished = model;
     filesOf.set(model, [file, ...rest]);
     // Of two files with one name, the later counts.
     const offered = new Map(rest.filter(isArrays).map((each) => [each.name, each]));
@@ -36,17 +32,26 @@ export function createIntake(tell: (notice: string) => void) {
   return {
     forget,
 
-    /** What to show now. Without a `model`, the arrays are for the one on show. */
-    take(dropped: File[]): { model?: Model; offered: File[] } | undefined {
+    /** What to show now, in place of the `chosen` model. */
+    take(dropped: File[], chosen: Model): { model: Model; offered: File[] } | undefined {
       const [first, ...spare] = dropped.filter(isModel);
       if (first) {
         const opened = open(first, [...early, ...dropped]);
         tell(notOpened(spare, 'This part shows one model at a time.'));
         return opened;
       }
-      const waiting = unfinished && filesOf.get(unfinished);
-      if (waiting) return open(waiting[0], [...waiting, ...dropped]);
-      if (dropped.every(isArrays)) return { offered: dropped };
+      const files = filesOf.get(chosen) ?? [];
+      const [own] = files;
+      if (own && !finished.has(chosen)) return open(own, [...files, ...dropped], chosen);
+      if (dropped.every(isArrays)) return { model: chosen, offered: dropped };
+
+      const weights = files.slice(1).filter((file) => !isArrays(file));
+      if (dropped.some(({ name }) => weights.some((file) => file.name === name))) {
+        const opened = open(own, [...weights, ...dropped], chosen);
+        // They may also be for another model of the same name, which is yet to come.
+        early = dropped;
+        return opened;
+      }
       // A model may go by any name.
       const unknown = dropped.find((file) => !isArrays(file) && !isWeights(file));
       if (unknown) return open(unknown, [...early, ...dropped]);
@@ -58,10 +63,9 @@ export function createIntake(tell: (notice: string) => void) {
       return undefined;
     },
 
-    /** Hears how the load of `model` ended. */
-    settle(model: Model, lacksWeights: boolean): void {
-      if (lacksWeights) unfinished = model;
-      else if (model === unfinished) unfinished = undefined;
+    /** Hears that `model` wants no more weights. */
+    finish(model: Model): void {
+      finished.add(model);
     },
   };
 }

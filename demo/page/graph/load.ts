@@ -2,7 +2,7 @@
 import { loadOnnx, type ModelGraph } from 'strew/onnx';
 import { loadTflite } from 'strew/tflite';
 import { faultOf } from '../shared/format.js';
-import { missingWeights } from './missing-weights.js';
+import { badWeights, missingWeights } from './missing-weights.js';
 
 export interface ModelFiles {
   model: Blob;
@@ -27,7 +27,12 @@ async function withWeights(bytes: ArrayBuffer, paths: string[], files: File[]) {
     const file = files.findLast(({ name }) => name === names[at]) as File;
     externalData.set(path, await file.arrayBuffer());
   }
-  return loadOnnx(bytes, { externalData });
+  try {
+    return loadOnnx(bytes, { externalData });
+  } catch (error) {
+    const fault = faultOf(error);
+    throw names.some((name) => fault.includes(name)) ? badWeights(fault) : error;
+  }
 }
 
 async function load({ model, weights }: ModelFiles): Promise<ModelGraph> {

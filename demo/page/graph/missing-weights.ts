@@ -8,5 +8,8 @@ export function missingWeights(names: string[], mistaken: string | undefined): E
   return new Error(`its weights are in ${where}. Drop or open ${them} too.`);
 }
 
-export const isMissingWeights = (error: unknown): boolean =>
-  /: its weights are in .* too\.$/s.test(messageOf(error));
+export const badWeights = (fault: string): Error =>
+  new Error(`${fault}. Drop or open the right file of weights.`);
+
+export const wantsWeights = (error: unknown): boolean =>
+  /\. Drop or open (th\w+ files? too|the right file of weights)\.$/.test(messageOf(error));

@@ -1,7 +1,7 @@
 // The models that the part offers: samples, and the visitor's own.
 import { download } from '../shared/assets.js';
 import { copyOf } from '../shared/files.js';
-import type { Wishes } from './feeds.js';
+import type { Stored, Wishes } from './feeds.js';
 import type { ModelFiles } from './load.js';
 
 export interface Model {
@@ -11,6 +11,8 @@ export interface Model {
   rows?: number;
   /** Its inputs as they were last shown. */
   wishes: Wishes;
+  /** Every array that the visitor has given it, whether an input takes it or not. */
+  arrays: Stored[];
   files(signal: AbortSignal): Promise<ModelFiles>;
 }
 
@@ -20,6 +22,7 @@ const sample = (name: string, label: string, about: string, wishes: Wishes = new
   about,
   rows: 4096,
   wishes,
+  arrays: [],
   files: async (signal) => ({
     model: await download(`${name}.onnx`, 'the model', signal),
     weights: [],
@@ -45,10 +48,12 @@ export const SAMPLES = [
   ),
 ];
 
-export const ownModel = (file: File, weights: File[]): Model => ({
+/** It keeps the inputs of `earlier`, which is the same model with other weights. */
+export const ownModel = (file: File, weights: File[], earlier?: Model): Model => ({
   label: file.name,
   about: `${file.name} stays in your browser.`,
-  wishes: new Map(),
+  wishes: earlier?.wishes ?? new Map(),
+  arrays: earlier?.arrays ?? [],
   files: async () => ({
     model: await copyOf(file),
     weights: await Promise.all(weights.map(copyOf)),

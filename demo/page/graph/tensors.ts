@@ -1,7 +1,7 @@
 // The lists of a model's inputs, which the visitor can change, and of its outputs.
-import { button, el, find } from '../shared/dom.js';
+import { el, find } from '../shared/dom.js';
 import { formatShape, formatValues } from '../shared/format.js';
-import type { Input, Wishes } from './feeds.js';
+import { type Input, isSameArray, labelOf, type Stored, type Wishes } from './feeds.js';
 import type { Inspection } from './worker.js';
 
 const row = (name: string, type: (Node | string)[], remark: string, action?: Node) =>
@@ -33,11 +33,39 @@ function sizesOf({ name, declared, shape, isMadeUp }: Input): (HTMLInputElement 
   });
 }
 
+/** The wishes with `stored` as the input `name`. An input that had it gets what `name` had. */
+function withArray(wishes: Wishes, name: string, stored: Stored): Wishes {
+  const changed = new Map(wishes);
+  const old = wishes.get(name);
+  for (const [other, wish] of wishes) {
+    if (!('stored' in wish) || !isSameArray(wish.stored, stored)) continue;
+    if (old && 'stored' in old) changed.set(other, { stored: old.stored, isGuess: false });
+    else changed.delete(other);
+  }
+  return changed.set(name, { stored, isGuess: false });
+}
+
+/** Chooses which of the visitor's `arrays` the input `name` takes, if any. */
+function menuFor(name: string, wishes: Wishes, arrays: Stored[], ask: (wishes: Wishes) => void) {
+  const wish = wishes.get(name);
+  const menu = el('select', { 'aria-label': `Values of ${name}` });
+  menu.append(...['Made up', ...arrays.map(labelOf)].map((label) => new Option(label)));
+  if (wish && 'stored' in wish) {
+    menu.selectedIndex = 1 + arrays.findIndex((array) => isSameArray(array, wish.stored));
+  }
+  menu.addEventListener('change', () => {
+    const stored = arrays[menu.selectedIndex - 1];
+    const others = [...wishes].filter(([other]) => other !== name);
+    ask(stored ? withArray(wishes, name, stored) : new Map(others));
+  });
+  return menu;
+}
+
 /** Runs `redraw`, and gives the focus to the control that is then in the same place, or near it. */
 function keepingFocus(form: HTMLFormElement, redraw: () => void): void {
   const controls = (): HTMLElement[][] =>
     [...form.querySelectorAll('li')].map((item) => [
-      ...item.querySelectorAll<HTMLElement>('input, button'),
+      ...item.querySelectorAll<HTMLElement>('input, select, button'),
     ]);
   const focused = document.activeElement as HTMLElement;
   const hadFocus = form.contains(focused);
@@ -54,15 +82,20 @@ function keepingFocus(form: HTMLFormElement, redraw: () => void): void {
 export function showInputs(
   form: HTMLFormElement,
   inspection: Inspection,
+  arrays: Stored[],
   ask: (wishes: Wishes) => void,
 ) {
   const { inputs, wishes } = inspection;
   const sizes = inputs.map(sizesOf);
-  const rows = inputs.map(({ name, dtype, isMadeUp, origin }, at) => {
-    const forget = (): void => ask(new Map([...wishes].filter(([other]) => other !== name)));
+  const rows = inputs.map(({ name, dtype, origin }, at) => {
     const parts = sizes[at].flatMap((size) => [', ', typeof size === 'number' ? `${size}` : size]);
     const type = [`${dtype} [`, ...parts.slice(1), ']'];
-    return row(name, type, origin, isMadeUp ? undefined : button('Remove', forget));
+    return row(
+      name,
+      type,
+      origin,
+      arrays.length > 0 ? menuFor(name, wishes, arrays, ask) : undefined,
+    );
   });
   keepingFocus(form, () => {
     find(form, 'ul').replaceChildren(...rows);
@@ -79,11 +112,13 @@ export function showInputs(
   };
 }
 
-export function showOutputs(list: Element, outputs: Inspection['outputs']): void {
-  const rows = outputs.map(({ name, dtype, shape, size, first }) => {
+export function showOutputs(list: Element, { inputs, outputs }: Inspection): void {
+  const isMadeUp = inputs.some((input) => input.isMadeUp);
+  const rows = outputs.map(({ name, dtype, shape, size, first, hasNaN }) => {
     const values = first.map((value) => (typeof value === 'bigint' ? value : formatValues(value)));
     const more = size > first.length ? ['…'] : [];
-    return row(name, [`${dtype} ${formatShape(shape)}`], [...values, ...more].join(', '));
+    const cause = hasNaN && isMadeUp ? ' (NaN may come of the made-up inputs)' : '';
+    return row(name, [`${dtype} ${formatShape(shape)}`], [...values, ...more].join(', ') + cause);
   });
   list.replaceChildren(...(rows.length > 0 ? rows : [el('li', {}, el('small', {}, 'None'))]));
 }

@@ -1,9 +1,10 @@
 // Shows what became of a model.
 import { el, find } from '../shared/dom.js';
-import { formatCompact, formatCount, formatList, formatTime } from '../shared/format.js';
+import { formatCompact, formatCount, formatFew, formatList, formatTime } from '../shared/format.js';
 import { showFigures, showProblem } from '../shared/report.js';
 import type { Step } from './diagrams.js';
 import { drawDiagram } from './draw.js';
+import { labelOf, type Wishes } from './feeds.js';
 import { showOutputs } from './tensors.js';
 import type { Inspection, Times } from './worker.js';
 
@@ -43,6 +44,13 @@ function problemWith({ inputs, failure }: Inspection): string {
   return `The model loaded, but ${cause}\nThe run stopped: ${failure}`;
 }
 
+function guessesIn(wishes: Wishes): string {
+  const pairs = [...wishes].flatMap(([name, wish]) =>
+    'stored' in wish && wish.isGuess ? `${labelOf(wish.stored)} is ${name}` : [],
+  );
+  return pairs.length > 0 ? `A guess: ${formatFew(pairs)}. The menus change it.` : '';
+}
+
 /** `times` may be a word that stands for them. */
 export function showTimes(part: Element, inspection: Inspection, times: Times | string): void {
   const { opCount, steps, failure } = inspection;
@@ -57,13 +65,24 @@ export function showTimes(part: Element, inspection: Inspection, times: Times | 
   });
 }
 
+export function showNothing(part: Element): void {
+  for (const diagram of part.querySelectorAll('.diagram')) {
+    diagram.replaceChildren(el('p', {}, 'No model is loaded.'));
+  }
+  for (const each of part.querySelectorAll('tbody, .tensors ul, .unused, .figures, .explanation')) {
+    each.replaceChildren();
+  }
+  find(part, '.inputs [type=submit]').hidden = true;
+}
+
 export function showInspection(part: Element, inspection: Inspection, hasGpu: boolean): void {
   drawDiagram(find(part, '.before'), inspection.before);
   drawDiagram(find(part, '.after'), inspection.after);
   showSteps(find(part, 'tbody'), inspection.steps, hasGpu);
-  showOutputs(find(part, '.outputs ul'), inspection.outputs);
+  showOutputs(find(part, '.outputs ul'), inspection);
   showTimes(part, inspection, inspection.failure ? '–' : 'timing…');
   const { notes, failure } = inspection;
-  find(part, '.unused').textContent = notes.join(' ');
+  const guesses = guessesIn(inspection.wishes);
+  find(part, '.unused').textContent = [guesses, ...notes].join(' ').trim();
   if (failure) showProblem(part, problemWith(inspection));
 }

@@ -2,11 +2,13 @@
 import {
   type Graph,
   init,
+  notEqual,
   type RunOptions,
   reshape,
   StrewError,
   scope,
   slice,
+  sum,
   type Tensor,
 } from 'strew';
 import { messageOf } from '../shared/format.js';
@@ -14,7 +16,7 @@ import { medianTime, medianTimes } from '../shared/timing.js';
 import { expose } from '../shared/worker-side.js';
 import { assign } from './assign.js';
 import { diagramsOf } from './diagrams.js';
-import { makeFeeds, readerOf, type Wishes } from './feeds.js';
+import { type Integers, isFloat, makeFeeds, readerOf, type Wishes } from './feeds.js';
 import { loadModel, type ModelFiles } from './load.js';
 
 /** A small file can ask for a huge tensor. */
@@ -34,8 +36,10 @@ export interface Request extends ModelFiles {
 
 type Tensors = Record<string, Tensor>;
 
-/** What was last inspected, for `time`. */
-let last: { graph: Graph; feeds: Tensors; skipped: string[]; device: Placement } | undefined;
+type Inspected = { graph: Graph; feeds: Tensors; skipped: string[]; device: Placement };
+
+/** For `time`. */
+let last: Inspected | undefined;
 
 function disposeAll(tensors: Tensors): void {
   for (const tensor of Object.values(tensors)) tensor.dispose();
@@ -51,7 +55,8 @@ function summaryOf([name, output]: [string, Tensor]) {
   const first = scope(() =>
     slice(reshape(output, [size]), [0], [Math.min(size, VALUES_SHOWN)]).data(),
   );
-  return { name, dtype, shape, size, first: [...first] };
+  const hasNaN = isFloat(output) && scope(() => sum(notEqual(output, output)).number() > 0);
+  return { name, dtype, shape, size, first: [...first], hasNaN };
 }
 
 async function run(graph: Graph, feeds: Tensors, device: Placement) {
@@ -82,21 +87,34 @@ async function compare(graph: Graph, feeds: Tensors, skipped: string[]) {
 async function inspect(request: Request) {
   const { offered, rows, device } = request;
   const graph = await loadModel(request);
-  last = { graph, feeds: {}, skipped: [], device };
+  const current: Inspected = { graph, feeds: {}, skipped: [], device };
+  last = current;
   const earlier = [...request.wishes.values()].flatMap((wish) =>
     'stored' in wish ? wish.stored.file : [],
   );
   const read = await readerOf([...earlier, ...offered]);
-  const { wishes, notes } = scope(() => assign(graph, offered, read, request.wishes));
-  const { feeds, inputs } = scope(() => makeFeeds(graph, wishes, read, rows));
-  last.feeds = feeds;
+  const { arrays, wishes, notes } = scope(() => assign(graph, offered, read, request.wishes));
 
-  const ran = await run(graph, feeds, device).catch(explained);
-  const [result, failure] = typeof ran === 'string' ? [undefined, ran] : [ran, undefined];
+  async function runWith(integers: Integers) {
+    disposeAll(current.feeds);
+    const { feeds, inputs } = scope(() => makeFeeds(graph, wishes, read, integers));
+    current.feeds = feeds;
+    return run(graph, feeds, device).then(
+      (result) => ({ inputs, result, failure: undefined }),
+      (error) => ({ inputs, result: undefined, failure: explained(error) }),
+    );
+  }
+
+  // An id of 0 is often padding, and a mean of nothing is NaN. But offsets must start at 0.
+  let ran = await runWith(rows === undefined ? { all: 1 } : { below: rows });
+  const hasMadeUpIntegers = ran.inputs.some((input) => input.isMadeUp && /int/.test(input.dtype));
+  const isPoor = ran.result?.outputs.some(({ hasNaN }) => hasNaN) ?? true;
+  if (rows === undefined && hasMadeUpIntegers && isPoor) ran = await runWith({ all: 0 });
+  const { inputs, result, failure } = ran;
   const { skipped, ...diagrams } = diagramsOf(graph, result?.steps);
-  last.skipped = skipped;
-  if (diagrams.steps.every((step) => step.device === 'wasm')) last.device = 'wasm';
-  return { ...diagrams, inputs, outputs: result?.outputs ?? [], wishes, notes, failure };
+  current.skipped = skipped;
+  if (diagrams.steps.every((step) => step.device === 'wasm')) current.device = 'wasm';
+  return { ...diagrams, inputs, outputs: result?.outputs ?? [], arrays, wishes, notes, failure };
 }
 
 const api = {

@@ -34,6 +34,9 @@ function showFeature(hero: Element, name: string, { summary, note, isOn }: Featu
 
 export async function startHero(hero: HTMLElement): Promise<void> {
   const command = find(hero, '.install code');
+  const { href, pathname } = find<HTMLAnchorElement>(hero, '.install-note a');
+  // npm 12 installs from no URL by default, and a project should not depend on this site staying up.
+  command.textContent = `curl -fLO ${href} && npm install ./${pathname.split('/').at(-1)}`;
   copyOnClick(
     find(hero, '.install button'),
     () => command.textContent,

@@ -32,7 +32,8 @@ export class Board {
   #wires: Wire[] = [];
   #pointedAt: EventTarget | null = null;
 
-  constructor(lesson: Lesson) {
+  /** Until there is an outcome, it is laid out for `results`, so that every field is on show. */
+  constructor(lesson: Lesson, results: Operand[]) {
     const { sources, steering } = lesson;
     this.#lesson = lesson;
     this.steeringFields = steering ? fieldsOf(steering, 'index') : [];
@@ -52,7 +53,7 @@ export class Board {
         !steering.follows &&
         el('div', { class: 'loose' }, steering.name, ...this.steeringFields),
     );
-    this.#shareWidth();
+    this.#layOutResults(results);
     for (const type of ['pointerover', 'pointerleave', 'focusin']) {
       this.element.addEventListener(type, ({ target }) => {
         this.#pointedAt = target;
@@ -78,6 +79,11 @@ export class Board {
       cell.dataset.hue = lone?.dataset.hue ?? (feeders.length > 0 ? 'sum' : 'none');
     });
     this.drawWires();
+  }
+
+  /** On the screen. */
+  get wiresTop(): number {
+    return this.#canvas.getBoundingClientRect().top;
   }
 
   drawWires(): void {

@@ -44,7 +44,7 @@ export function start(part: HTMLElement): void {
   function open(): void {
     const fresh: Lesson = LESSONS[op.value]({ bounds: bounds.value, broadcast: broadcast.value });
     lesson = { ...fresh, ...edited.get(keyOf(fresh)) };
-    board = new Board(lesson);
+    board = new Board(lesson, evaluate(fresh).results);
     stage.replaceChildren(board.element);
     const hasBounds = lesson.setting === 'bounds';
     find(part, '.explanation').textContent = lesson.explanation;
@@ -56,6 +56,13 @@ export function start(part: HTMLElement): void {
     spoil.hidden = lesson.steering === undefined;
     spoil.textContent = `Try a bad ${hasBounds ? 'index' : 'shape'}`;
     update();
+    placeProblem();
+  }
+
+  /** An error takes the place of the wires, where it covers no field. */
+  function placeProblem(): void {
+    const top = board.wiresTop - stage.getBoundingClientRect().top;
+    find(part, '.problem').style.setProperty('--wires-top', `${top}px`);
   }
 
   function update(): void {
@@ -104,6 +111,7 @@ export function start(part: HTMLElement): void {
   stage.addEventListener('input', () => {
     edited.set(keyOf(lesson), { sources: lesson.sources, steering: lesson.steering });
     update();
+    placeProblem();
   });
   find(part, '.toolbar').append(
     op.element,
@@ -112,5 +120,8 @@ export function start(part: HTMLElement): void {
     el('div', { class: 'buttons end' }, spoil, reset),
   );
   open();
-  onWidthChange(stage, () => board.drawWires());
+  onWidthChange(stage, () => {
+    board.drawWires();
+    placeProblem();
+  });
 }

@@ -59,5 +59,6 @@ export function strip(
     ),
   );
   const title = el('div', { class: 'title' }, el('b', {}, name), ` ${formatShape(shape)}`);
-  return el('div', { class: 'strip' }, title, el('div', { class: 'rows' }, ...rows));
+  const label = tags && el('div', { class: 'label', 'aria-hidden': 'true' }, 'indices');
+  return el('div', { class: 'strip' }, title, label, el('div', { class: 'rows' }, ...rows));
 }

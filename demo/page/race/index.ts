@@ -11,7 +11,7 @@ import { showFigures, showProblem } from '../shared/report.js';
 import { Setback } from '../shared/setback.js';
 import { drawBars } from './chart.js';
 import { contendersOn } from './contenders.js';
-import { EVENT_NAMES, EVENTS, type EventName, SIZES, type Sizes } from './events.js';
+import { describe, EVENT_NAMES, EVENTS, type EventName, SIZES } from './events.js';
 import { type Results, toMarkdown } from './table.js';
 import type { RaceApi } from './worker.js';
 
@@ -25,8 +25,9 @@ const newRace = (): Race => ({ results: new Map(), failures: [], status: 'Ready'
 
 function startListings(part: HTMLElement): void {
   const show = (event: EventName): void => {
-    showSnippet(find(part, '.listing.strew'), event, 'strew');
-    showSnippet(find(part, '.listing.loop'), `${event} loop`, 'The loop');
+    const { kind } = EVENTS[event];
+    showSnippet(find(part, '.listing.strew'), kind, 'strew, inside compile');
+    showSnippet(find(part, '.listing.loop'), `${kind} loop`, 'The loop');
   };
 
   const shown = choice('The code of', optionsOf(...EVENT_NAMES), show);
@@ -34,9 +35,9 @@ function startListings(part: HTMLElement): void {
   show(shown.value);
 }
 
-function addCard(grid: HTMLElement, event: EventName): HTMLElement {
-  return grid.appendChild(
-    el('article', {}, el('h3', {}, event), el('p'), el('div', { class: 'bars' })),
+function addCard(stage: HTMLElement, event: EventName): HTMLElement {
+  return find(stage, `[data-rows=${EVENTS[event].rows}] > div`).appendChild(
+    el('article', {}, el('h4', {}, event), el('p'), el('div', { class: 'bars' })),
   );
 }
 
@@ -47,8 +48,8 @@ export async function start(part: HTMLElement): Promise<void> {
     engine ? { label, engine, lane } : [],
   );
   const heats = EVENT_NAMES.flatMap((event) => runners.map((runner) => ({ event, ...runner })));
-  const grid = find(part, '.events');
-  const cards = new Map(EVENT_NAMES.map((event) => [event, addCard(grid, event)]));
+  const stage = find(part, '.stage');
+  const cards = new Map(EVENT_NAMES.map((event) => [event, addCard(stage, event)]));
   const sizes = Object.entries(SIZES).map(([label, value]) => ({ label, value }));
   const size = choice('Size', sizes, draw);
   const [button, copy] = ['.go', '.copy'].map((name) => find<HTMLButtonElement>(part, name));
@@ -56,7 +57,7 @@ export async function start(part: HTMLElement): Promise<void> {
   const status = find(part, '.status');
   const written = find(part, '.written');
   /** The last race at each size. */
-  const races = new Map<Sizes, Race>();
+  const races = new Map<number, Race>();
   const shown = (): Race => races.get(size.value) ?? newRace();
   /** By lane. It holds some only while a race is on. */
   const workers = new Map<number, Remote<RaceApi>>();
@@ -66,7 +67,7 @@ export async function start(part: HTMLElement): Promise<void> {
     const { results, failures } = race;
     const isOn = workers.size > 0;
     for (const [event, card] of cards) {
-      find(card, 'p').textContent = EVENTS[event](size.value);
+      find(card, 'p').textContent = describe(event, size.value);
       drawBars(find(card, '.bars'), contenders, results.get(event) ?? []);
     }
     const checked = [...results.values()].flatMap((times) => times.slice(1)).filter(Boolean);
@@ -144,5 +145,5 @@ export async function start(part: HTMLElement): Promise<void> {
   });
   find(part, '.caution').textContent = notesOn(machine.threads, machine.webgpu);
   startListings(part);
-  onWidthChange(grid, draw);
+  onWidthChange(stage, draw);
 }

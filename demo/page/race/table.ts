@@ -2,7 +2,7 @@
 import { formatRatio, formatTime } from '../shared/format.js';
 import { type Machine, notesOn } from '../shared/machine.js';
 import type { Contender, Result } from './contenders.js';
-import { EVENTS, type EventName, type Sizes } from './events.js';
+import { describe, type EventName } from './events.js';
 
 export type Results = Map<EventName, (Result | undefined)[]>;
 
@@ -17,7 +17,7 @@ function cellFor(result: Result | undefined, loop: Result | undefined): string {
 
 export function toMarkdown(
   results: Results,
-  sizes: Sizes,
+  size: number,
   contenders: Contender[],
   machine: Machine,
 ): string {
@@ -25,7 +25,7 @@ export function toMarkdown(
   const heads = ['Job', 'Size', ...contenders.map(({ label }) => label)];
   const rows = Array.from(results, ([event, times]) => [
     event,
-    EVENTS[event](sizes),
+    describe(event, size),
     ...contenders.map((_, at) => cellFor(times[at], times[0])),
   ]);
   return [

@@ -12,9 +12,14 @@ export async function download(name: string, what: string, signal: AbortSignal):
   };
   let blob = downloaded.get(name);
   if (blob === undefined) {
-    const response = await fetch(assetUrl(name), { signal }).catch(broken);
+    // The browser checks its copy with the server, or trying again could get the same bad answer.
+    const response = await fetch(assetUrl(name), { signal, cache: 'no-cache' }).catch(broken);
     if (!response.ok) throw notDownloaded(what, `the server answered ${response.status}`);
     blob = await response.blob().catch(broken);
+    // A sign-in page, or a host's answer to every unknown path, comes with a status of 200.
+    if (/^\s*</.test(await blob.slice(0, 100).text())) {
+      throw notDownloaded(what, 'the server sent a web page instead');
+    }
     downloaded.set(name, blob);
   }
   return blob;

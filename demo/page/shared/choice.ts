@@ -1,6 +1,7 @@
 // A segmented control. It is made of radio buttons, so the keyboard works as users expect.
 import type { Device } from 'strew';
-import { el } from './dom.js';
+import { el, find } from './dom.js';
+import type { Feature } from './machine.js';
 
 export interface Option<Value> {
   value: Value;
@@ -21,11 +22,6 @@ let groups = 0;
 
 export const optionsOf = <Value extends string>(...values: Value[]): Option<Value>[] =>
   values.map((value) => ({ value, label: value }));
-
-export const deviceOptions = (hasGpu: boolean): Option<Device>[] => [
-  { value: 'wasm', label: 'wasm' },
-  { value: 'webgpu', label: 'WebGPU', disabled: !hasGpu },
-];
 
 /** The first option starts out chosen. */
 export function choice<Value>(
@@ -70,5 +66,21 @@ export function choice<Value>(
     },
   };
   for (const option of options) control.offer(option);
+  return control;
+}
+
+/** The choice of device, after any `others`. If WebGPU cannot be chosen, it says why. */
+export function deviceChoice<Other>(
+  others: Option<Other>[],
+  webgpu: Feature,
+  onChange: () => void,
+): Choice<Other | Device> {
+  const options: Option<Other | Device>[] = [
+    ...others,
+    { value: 'wasm', label: 'wasm' },
+    { value: 'webgpu', label: 'WebGPU', disabled: !webgpu.isOn },
+  ];
+  const control = choice('Run on', options, onChange);
+  if (!webgpu.isOn) find(control.element, 'legend').append(el('small', {}, ` · ${webgpu.note}`));
   return control;
 }

@@ -52,7 +52,8 @@ const copies = new WeakMap<File, File>();
 export async function copyOf(file: File): Promise<File> {
   let copy = copies.get(file);
   if (copy === undefined) {
-    const bytes = await file.arrayBuffer().catch(() => {
+    // As a stream, a large file neither holds up the page nor has to fit in its memory.
+    const bytes = await new Response(file.stream()).blob().catch(() => {
       const causes = 'It may be a folder, or too large, or have changed since it was chosen.';
       throw new Error(`${file.name} could not be read. ${causes}`);
     });
@@ -68,6 +69,8 @@ export const isOfModel = ({ name }: File): boolean => /\.(onnx|tflite)/i.test(na
 export const isModel = ({ name }: File): boolean => /\.(onnx|tflite)$/i.test(name);
 
 export const isArrays = ({ name }: File): boolean => /\.np[yz]$/i.test(name);
+
+export const isTable = ({ name }: File): boolean => /\.(csv|tsv|tab|txt)$/i.test(name);
 
 /** A word on the `files` of a drop that were passed over, if there are any. */
 export const notOpened = (files: File[], reason: string): string =>

@@ -15,6 +15,8 @@ interface Controls<Settings> {
   write(settings: Settings): void;
   /** If it throws, it must leave the picture as it was. */
   show(settings: Settings, attempt: Attempt): Promise<void>;
+  /** Hears that `show` has thrown, and that the controls are back as they were. */
+  onFailure?(): void;
 }
 
 const SUPERSEDED = Symbol();
@@ -22,7 +24,7 @@ const SUPERSEDED = Symbol();
 /** Call `change` when a control has changed, and `redraw` when something else has. */
 export function keptInStep<Settings extends Record<string, unknown>>(
   part: Element,
-  { read, write, show }: Controls<Settings>,
+  { read, write, show, onFailure }: Controls<Settings>,
 ) {
   const first = read();
   let shown: Settings | undefined;
@@ -45,6 +47,7 @@ export function keptInStep<Settings extends Record<string, unknown>>(
         change();
       };
       write(shown ?? first);
+      onFailure?.();
       // With nothing on show yet, the settings that the part starts with get their turn.
       if (!shown && Object.entries(first).some(([key, value]) => wanted[key] !== value)) redraw();
       showProblem(part, error, error instanceof Setback ? retry : undefined);

@@ -1,7 +1,7 @@
 // The page's end of calls to a worker.
 import { assetUrl } from './assets.js';
 import { isLibraryMissing, notDownloaded, Setback } from './setback.js';
-import type { Reply } from './worker-side.js';
+import type { Progress, Reply } from './worker-side.js';
 
 type Methods = Record<string, (...args: never[]) => unknown>;
 
@@ -16,8 +16,17 @@ export interface Remote<Api extends Methods> {
   until<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T>;
 }
 
-/** The worker.ts of one part of the page. `onEnd` hears when what it held is lost. */
-export function workerOf<Api extends Methods>(part: string, onEnd?: () => void): Remote<Api> {
+interface Listeners {
+  /** Hears when what the worker held is lost. */
+  onEnd?(): void;
+  onProgress?(share: number): void;
+}
+
+/** The worker.ts of one part of the page. */
+export function workerOf<Api extends Methods>(
+  part: string,
+  { onEnd, onProgress }: Listeners = {},
+): Remote<Api> {
   const waiting = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
   let worker: Worker | undefined;
   let lastId = 0;
@@ -40,7 +49,9 @@ export function workerOf<Api extends Methods>(part: string, onEnd?: () => void):
 
   function start(): Worker {
     const started = new Worker(assetUrl(`${part}-worker.js`), { type: 'module', name: part });
-    started.addEventListener('message', ({ data }) => settle(data));
+    started.addEventListener('message', ({ data }: MessageEvent<Reply | Progress>) =>
+      'share' in data ? onProgress?.(data.share) : settle(data),
+    );
     started.addEventListener('error', ({ message }) => {
       if (started !== worker) return;
       end(message ? new Setback(`This part stopped: ${message}`) : notDownloaded('this part'));

@@ -29,12 +29,20 @@ export function showNotice(part: Element, text: string): void {
 export function showWait<T>(part: Element, doing: string, job: Promise<T>, cancel?: () => void) {
   const notice = el('p', { class: 'waiting', role: 'status' }, `${doing}…`);
   if (cancel) notice.append(button('Cancel', cancel));
-  const timer = setTimeout(() => part.querySelector('.toolbar')?.append(notice), NOTICEABLE_MS);
+  const timer = setTimeout(() => part.querySelector('.wait')?.append(notice), NOTICEABLE_MS);
   return job.finally(() => {
     clearTimeout(timer);
     passFocus(notice, firstControlOf(part));
     notice.remove();
   });
+}
+
+/** Shows how much of the job that the part is waiting for is done, from 0 to 1. */
+export function showProgress(part: Element, share: number): void {
+  const notice = part.querySelector('.waiting');
+  const bar = notice?.querySelector('progress') ?? el('progress', { 'aria-label': 'Progress' });
+  bar.value = share;
+  if (!bar.isConnected) notice?.append(bar);
 }
 
 /** Shows values by their labels in the part's list of figures. */

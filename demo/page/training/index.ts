@@ -1,4 +1,4 @@
-// Part 3: train in the page. It trains only while it can be seen.
+// Part 3: train in the page. Unless it is asked to, it trains only while it can be seen.
 import { coalesced } from '../shared/coalesced.js';
 import { showSnippet } from '../shared/code.js';
 import { find, prefersStillness } from '../shared/dom.js';
@@ -24,6 +24,7 @@ export function start(part: HTMLElement): void {
   /** Until a button is pressed. */
   let hasFailed = false;
   let isVisible = false;
+  let wasAsked = false;
   let state: 'training' | 'paused' | 'done';
 
   function enter(next: typeof state): void {
@@ -57,7 +58,7 @@ export function start(part: HTMLElement): void {
       );
     }
     let last = performance.now();
-    while (state === 'training' && isVisible && !mustRestart && !mustBeQuiet()) {
+    while (state === 'training' && (isVisible || wasAsked) && !mustRestart && !mustBeQuiet()) {
       await new Promise(requestAnimationFrame);
       const due = Math.round(((performance.now() - last) * STEPS_PER_SECOND) / 1000);
       if (due < 3) continue;
@@ -69,6 +70,7 @@ export function start(part: HTMLElement): void {
   /** What a button does. Any of them also tries again after a failure. */
   function press(next: typeof state): void {
     hasFailed = false;
+    wasAsked = true;
     showProblem(part);
     enter(next);
   }

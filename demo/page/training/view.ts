@@ -63,7 +63,7 @@ export function createView(part: HTMLElement, network: Network) {
     });
   }
 
-  function point({ clientX, clientY }: PointerEvent): void {
+  function point({ clientX, clientY }: MouseEvent): void {
     const { left, top } = frame.getBoundingClientRect();
     const found = dotAt(clientX - left, clientY - top);
     if (found < 0 || found === picker.selectedIndex) return;
@@ -76,8 +76,9 @@ export function createView(part: HTMLElement, network: Network) {
   );
   picker.value = FIRST_CHOSEN;
   picker.addEventListener('change', draw);
-  frame.addEventListener('pointermove', point);
-  frame.addEventListener('pointerdown', point);
+  // A finger that moves is scrolling the page, so it chooses only by a tap.
+  frame.addEventListener('pointermove', (event) => event.pointerType === 'mouse' && point(event));
+  frame.addEventListener('click', point);
   find(part, '.toolbar').append(isLearned.element);
   find(part, '.regions').append(
     ...Object.keys(REGIONS).map((name, hue) => el('li', { 'data-hue': hue }, name)),

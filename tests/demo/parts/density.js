@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { writeSafetensors } from 'strew/io';
 import { launchChromium } from '../../support/browser.js';
-import { npy } from '../support/npy.js';
+import { legendEnds, picture, reading, remarks, rowsOf } from '../support/map.js';
+import { npy, npz } from '../support/npy.js';
 import { MARKUP } from '../support/part.js';
 
 /** Three points at the bottom left and one at the top right, too far out for float32. */
@@ -23,37 +24,6 @@ const DRAWING_FLAGS = [
   '--use-vulkan=swiftshader',
   '--use-angle=swiftshader',
 ];
-
-const legendEnds = async (part) => (await part.texts('.legend span')).map(Number);
-
-/** How many pixels are lit, their total red, and the middle of those with the top colour. */
-const picture = (part) =>
-  part.find('canvas').evaluate((canvas) => {
-    const { width, height } = canvas;
-    const copy = new OffscreenCanvas(width, height).getContext('2d');
-    copy.drawImage(canvas, 0, 0);
-    const { data } = copy.getImageData(0, 0, width, height);
-    let [lit, light, peaks, x, y] = [0, 0, 0, 0, 0];
-    for (let at = 0; at < width * height; at++) {
-      if (data[4 * at + 3] > 0) lit++;
-      light += data[4 * at] / 255;
-      if (data[4 * at + 1] < 240) continue;
-      peaks++;
-      x += (at % width) - width / 2;
-      y += Math.floor(at / width) - height / 2;
-    }
-    return { lit, light, right: x / peaks, down: y / peaks };
-  });
-
-const rowsOf = (length, row) => Array.from({ length }, (_, at) => row(at));
-async function npz(arrays) {
-  const members = Object.entries(arrays).map(async ([name, data]) => [
-    `${name}.npy`,
-    data instanceof Uint8Array ? data : await npy(data),
-  ]);
-  return zipSync(Object.fromEntries(await Promise.all(members)));
-}
-const remarks = (part) => part.texts('.remarks p:visible');
 
 export function densityTests(demo) {
   test('real and generated points are drawn, on threads where there are cores', async () => {
@@ -201,9 +171,8 @@ export function densityTests(demo) {
       step: 1,
     };
     await part.drop({ 'quakes.npz': await npz(columns) }, 'footer');
-    expect(await part.text('.notice')).toBe(
-      'Drawn from lon, lat and depth. Not used: id and step.',
-    );
+    expect(await reading(part)).toEqual(['lon', 'lat', 'depth', 'Degrees']);
+    expect(await part.text('.notice')).toBe('Not used: step.');
     await part.choose('max');
     expect(await legendEnds(part)).toEqual([7, 10]);
     expect(await part.text('.legend p')).toBe('max of depth');
@@ -223,6 +192,38 @@ export function densityTests(demo) {
     await part.choose('Postal codes');
     await part.choose('Your file');
     expect([await part.text('.problem'), await part.figure('Points')]).toEqual(['', '5']);
+  });
+
+  test('points without a value are counted, and left out only of what needs one', async () => {
+    const part = await demo.shared('density');
+    const depth = [Number.NaN, 7, Number.NaN, Number.NaN, 9, Number.NaN];
+    await part.upload('a.npz', await npz({ x: [0, 0, 0, 0, 5, 5], y: [0, 0, 0, 0, 5, 5], depth }));
+    await part.choose('count');
+    expect([await part.figure('Points'), await legendEnds(part)]).toEqual(['6', [2, 4]]);
+    expect(await part.text('.notice')).toMatch(
+      'sum, mean and max: 4 points with no number for depth',
+    );
+    await part.choose('mean');
+    expect([await legendEnds(part), await remarks(part)]).toEqual([[7, 9], []]);
+  });
+
+  test('a circle in degrees is round, unless the visitor says that they are plain numbers', async () => {
+    const part = await demo.shared('density');
+    const turns = rowsOf(4000, (at) => (at * Math.PI) / 2000);
+    const [lon, lat] = [turns.map((t) => 10 + 2 * Math.cos(t)), turns.map((t) => 60 + Math.sin(t))];
+    for (const [name, bytes] of [
+      ['named.npz', await npz({ lat, lon })],
+      ['bare.npy', await npy(lon.map((x, at) => [x, lat[at]]))],
+    ]) {
+      await part.upload(name, bytes);
+      expect(await part.chosen()).toContain('To scale');
+      expect([(await picture(part)).aspect, await remarks(part)]).toEqual([
+        expect.closeTo(1, 1),
+        [],
+      ]);
+    }
+    await part.select('x and y are', 'Plain numbers');
+    expect((await picture(part)).aspect).toBeCloseTo(2, 1);
   });
 
   test('a grid is drawn as one, and the map says how it read a drop', async () => {
@@ -333,21 +334,23 @@ export function densityTests(demo) {
     const part = await demo.shared('density');
     const dates = Buffer.from(await npy([1], 'int64'));
     dates.write('<M8', dates.indexOf('<i8'));
-    await part.upload('good.npy', await npy([[1, 2, 3]]));
+    await part.upload('good.npy', await npy(POINTS.slice(3)));
+    expect(await part.text('.notice')).toMatch('Left out');
     for (const [bytes, message] of [
-      [new TextEncoder().encode('\ufeffx,y\n1,2'), 'this is not an .npy file. The map reads NumPy'],
+      [[137, 80, 78, 71, 0, 0], 'this is not a table or an array. The map reads CSV'],
       [await npz({ x: dates, y: [1] }), 'its array "x": unsupported dtype "<M8" (dates)'],
       [
         await npz({ x: [1], y: [1], t: [[[1]], [[2]]] }),
         't has shape [2, 1, 1]. The map needs one layer',
       ],
-      [writeSafetensors({ x: 1 }), 'this is not an .npy file: it is a safetensors file. '],
+      [writeSafetensors({ x: 1 }), 'this is not a table or an array: it is a safetensors file. '],
       [await npy([1, 2, 3]), 'its array has shape [3]. The map needs [n, 2]'],
       [zipSync({ 'a.npy': await npy([1]), 'b.npy': await npy(2) }), 'it holds a [1] and b []'],
-      [await npy([[Number.NaN, 1]]), 'every row holds a NaN'],
+      [await npy([[Number.NaN, 1]]), 'no row has numbers for both column 1 and column 2.'],
     ]) {
       await part.upload(MARKUP, bytes);
       expect(await part.text('.problem')).toMatch(`${MARKUP}: ${message}`);
+      expect(await part.text('.notice')).toBe('');
     }
     await part.choose('Stretched');
     expect([await part.text('.problem'), await part.figure('Points')]).toEqual(['', '1']);

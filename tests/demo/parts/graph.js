@@ -1,9 +1,12 @@
+import { readFileSync } from 'node:fs';
 import { zipSync } from 'fflate';
 import { encodeModel } from '../../../demo/site/onnx-writer.js';
 import { model, node, tensorProto, valueInfo } from '../../onnx/writer.js';
+import { describeShared, sharedPath } from '../../support/shared.js';
 import { classifier } from '../../tflite/writer.js';
 import { npy } from '../support/npy.js';
 import { MARKUP } from '../support/part.js';
+import { PHONE } from '../support/touch.js';
 
 const vector = { dtype: 'float32', shape: [4] };
 
@@ -47,6 +50,14 @@ const PAIR = model({
   inputs: ['left', 'right'].map((name) => valueInfo(name, 'int32', ['n'])),
   nodes: [node('Sub', ['left', 'right'], 'y')],
 });
+
+/** A high power of a matrix, which is slow if that is large. */
+const powerOf = (shape) =>
+  model({
+    inputs: [valueInfo('n0', 'float32', shape)],
+    nodes: Array.from({ length: 200 }, (_, at) => node('MatMul', [`n${at}`, 'n0'], `n${at + 1}`)),
+    outputs: ['n200'],
+  });
 
 const titles = (part, selector) => part.texts(`${selector} > text:not(.detail)`);
 async function msIn(part, label) {
@@ -114,9 +125,8 @@ export function graphTests(demo) {
     expect(await part.text('.unused')).toMatch('Not used: output_0.npy');
     await part.upload('x.npy', await npy([1, 2, 3]));
     expect(await part.problem()).toBe('x.npy has shape [3], but the input x takes [?, 2].');
-    await part.button('Remove').click();
-    await part.idle();
-    expect(await part.focused()).toBe('Size 0 of x');
+    await part.select('Values of x', 'Made up');
+    await part.root.getByLabel('Size 0 of x').focus();
     await part.page.keyboard.press('Enter');
     await part.idle();
     expect(await part.focused()).toBe('Size 0 of x');
@@ -128,6 +138,7 @@ export function graphTests(demo) {
 
   test('weights may come first, and inputs wait with a model that lacks them', async () => {
     const part = await demo.shared('graph');
+    await part.choose('Classifier');
     await part.drop({ 'layer.onnx.data': WEIGHTS });
     expect(await part.problem()).toBe('');
     expect(await part.text('.notice')).toMatch('Holding layer.onnx.data');
@@ -174,18 +185,93 @@ export function graphTests(demo) {
     const bytes = await npy([1], 'int32');
     await part.upload('pair.onnx', PAIR);
     for (const [dropped, held, note] of [
-      [['a'], ['a'], /^$/],
-      [['b'], ['a', 'b'], /^$/],
-      [['b'], ['a', 'b'], /^$/],
-      [['c'], ['c', 'b'], /^c.npy replaced a.npy as left.$/],
+      [['a'], ['a'], /^A guess: a.npy is left. The menus change it.$/],
+      [['b'], ['a', 'b'], /change it.$/],
+      [['b'], ['a', 'b'], /change it.$/],
+      [['c'], ['c', 'b'], / c.npy replaced a.npy as left.$/],
       [['d_1', 'd_0'], ['d_0', 'd_1'], /replaced/],
       [['e_2', 'e_1'], ['e_1', 'e_2'], /replaced/],
-      [['left_1'], ['left_1', 'e_2'], /replaced/],
+      [['input_2', 'input_1'], ['input_1', 'input_2'], /replaced/],
+      [['left_1'], ['left_1', 'input_2'], /replaced/],
     ]) {
       await part.drop(Object.fromEntries(dropped.map((name) => [`${name}.npy`, bytes])));
-      expect((await part.text('.inputs ul')).match(/(?<=From )\w+/g)).toEqual(held);
+      expect((await part.texts('.inputs small')).join(' ').match(/(?<=From )\w+/g)).toEqual(held);
       expect(await part.text('.unused')).toMatch(note);
     }
+  });
+
+  test('a guess at which file is which input is shown, and can be changed', async () => {
+    const part = await demo.shared('graph');
+    const names = ['input_ids', 'attention_mask'];
+    await part.drop({
+      'text.onnx': model({
+        inputs: names.map((name) => valueInfo(name, 'int32', ['n'])),
+        nodes: [node('Sub', names, 'y')],
+      }),
+      'mask.npy': await npy([1], 'int32'),
+      'tokens.npy': await npy([8], 'int32'),
+    });
+    expect(await part.text('.outputs small')).toBe('7');
+    expect(await part.text('.unused')).toMatch(
+      /^A guess: mask.npy is attention_mask and tokens.npy/,
+    );
+    await part.select('Values of input_ids', 'mask.npy');
+    expect([await part.text('.outputs small'), await part.text('.unused')]).toEqual(['-7', '']);
+  });
+
+  test('a model that does not load leaves nothing of the last, and takes other weights', async () => {
+    const part = await demo.shared('graph');
+    const x = await npy([[1, 1]]);
+    await part.upload('pair.onnx', PAIR);
+    await part.drop({ 'layer.onnx': LAYER, 'layer.onnx.data': WEIGHTS.slice(0, 5), 'x.npy': x });
+    expect(await part.problem()).toMatch(/^layer.onnx: .*the right file of weights.$/);
+    expect(await part.find('.tensors li, .diagram svg, tbody tr, .figures dd').count()).toBe(0);
+    // These load, but are as wrong.
+    await part.drop({ 'layer.onnx.data': new Uint8Array(16) });
+    expect([await part.problem(), await part.text('.outputs small')]).toEqual(['', '1, 1']);
+    await part.drop({ 'layer.onnx.data': WEIGHTS });
+    expect(await part.text('.outputs small')).toBe('5, 0');
+  });
+
+  test('made-up ids are not all padding', async () => {
+    const part = await demo.shared('graph');
+    const nodes = [
+      ['real', 'Cast', ['ids'], { to: 1 }],
+      ['y', 'Div', ['real', 'real']],
+    ];
+    await part.upload('mean.onnx', modelOf(nodes));
+    expect(await part.text('.outputs small')).toBe('1, 1, 1, 1');
+  });
+
+  describeShared('data/models', "PyTorch's exports", () => {
+    test('the ops of a loop that became an embeddingBag are shown as fused', async () => {
+      const part = await demo.shared('graph');
+      const path = sharedPath('data/models/bag_mean_padding_dynamo/model.onnx');
+      await part.upload('bag.onnx', readFileSync(path));
+      expect(await titles(part, '.before [data-kind=fused]')).toEqual([
+        'Gather',
+        'Mul',
+        'Loop',
+        'ConcatFromSequence',
+      ]);
+    });
+  });
+
+  test('on a phone, a wait and a failure are in view of the button that began them', async () => {
+    const part = await demo.part('graph', PHONE);
+    await part.upload('square.onnx', powerOf(['rows', 'columns']));
+    async function runAt(...sizes) {
+      for (const [axis, size] of sizes.entries()) {
+        await part.root.getByLabel(`Size ${axis} of n0`).fill(`${size}`);
+      }
+      await part.button('Run at these sizes').click();
+    }
+    await runAt(2, 3);
+    await part.idle();
+    expect(await part.problem()).toMatch('The run stopped');
+    expect(await part.isInView('.problem')).toBe(true);
+    await runAt(2048, 2048);
+    expect(await part.isInView('.waiting .button')).toBe(true);
   });
 
   test('a file that does not suit its input gets the blame', async () => {
@@ -275,12 +361,7 @@ export function graphTests(demo) {
       Promise.all([part.chosen(), titles(part, '.before [data-kind]'), part.text('.explanation')]);
     await part.choose('Recommender');
     const before = await shown();
-    const slow = model({
-      inputs: [valueInfo('n0', 'float32', [2048, 2048])],
-      nodes: Array.from({ length: 200 }, (_, at) => node('MatMul', [`n${at}`, 'n0'], `n${at + 1}`)),
-      outputs: ['n200'],
-    });
-    const dropping = part.drop({ 'slow.onnx': slow });
+    const dropping = part.drop({ 'slow.onnx': powerOf([2048, 2048]) });
     expect(await part.text('.waiting')).toBe('Running slow.onnx…Cancel');
     await part.button('Cancel').click();
     await dropping;

@@ -1,5 +1,8 @@
-import { spawnSync } from 'node:child_process';
+import { exec, spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { root } from '../../../tools/paths.js';
 import { serve } from '../../support/server.js';
 import { Part } from '../support/part.js';
@@ -18,9 +21,12 @@ export function hostingTests(demo) {
       expect(await hero.text('[data-feature=threads] dd')).toMatch(/^Off.*COOP and COEP/);
       expect(await hero.text('[data-feature=webgpu] dd')).toBe('OffThis browser has no WebGPU.');
 
+      expect(await hero.text('.install code')).toMatch(`${host.url}/dist/strew-`);
+
       const density = await Part.of(page, 'density');
       expect(await density.figure('Ran on')).toBe('wasm, 1 thread');
       expect(await density.radio('WebGPU').isDisabled()).toBe(true);
+      expect(await density.texts('legend')).toContain('Run on · This browser has no WebGPU.');
       expect(await density.text('.caution')).toMatch(/COOP and COEP.*no WebGPU/);
       expect(await (await Part.of(page, 'training')).figure('Step')).toBe('1 of 1,200');
       const graph = await Part.of(page, 'graph');
@@ -29,8 +35,8 @@ export function hostingTests(demo) {
 
       const race = await Part.of(page, 'race');
       await runRace(race);
-      expect(await race.figure('Results that agree with the loop’s')).toBe('6 of 6');
-      expect((await race.texts('.bars text')).filter((text) => text === 'off')).toHaveLength(12);
+      expect(await race.figure('Results that agree with the loop’s')).toBe('8 of 8');
+      expect((await race.texts('.bars text')).filter((text) => text === 'off')).toHaveLength(16);
 
       await page.getByRole('link', { name: 'Read the manual' }).click();
       await page.getByRole('link', { name: 'API reference' }).first().click();
@@ -39,6 +45,46 @@ export function hostingTests(demo) {
     } finally {
       await host.close();
     }
+  });
+
+  test('the install line works as it is copied', async () => {
+    const hero = await demo.shared('top');
+    await hero.button('Copy').click();
+    await hero.button('Copied').waitFor();
+    const line = await hero.page.evaluate(() => navigator.clipboard.readText());
+    const cwd = mkdtempSync(join(tmpdir(), 'strew-'));
+    const env = { ...process.env, npm_config_offline: 'true', npm_config_audit: 'false' };
+    try {
+      writeFileSync(join(cwd, 'package.json'), '{}');
+      writeFileSync(
+        join(cwd, 'first.mjs'),
+        `${await hero.text('.listing code')}
+        console.log(gather([5, 6, 7], [2]).item());`,
+      );
+      const { stdout } = await promisify(exec)(`${line} && node first.mjs`, { cwd, env });
+      expect(stdout.trim().split('\n').at(-1)).toBe('7');
+    } finally {
+      rmSync(cwd, { recursive: true });
+    }
+  });
+
+  test('the manual is a tap away, serves its examples, and says when a table scrolls', async () => {
+    const page = await demo.open({ viewport: { width: 320, height: 640 } });
+    await page.locator('.masthead').getByRole('link', { name: 'Manual' }).click();
+    await page.locator('a[href="demo-examples.html"]').first().click();
+    await page.getByRole('link', { name: 'gcn.ts' }).click();
+    expect(await page.locator('pre').textContent()).toMatch("from 'strew'");
+
+    await page.goto(`${demo.url}manual/api.html`);
+    const tables = () =>
+      page.locator('table').evaluateAll((all) =>
+        all.map((table) => ({
+          scrolls: table.scrollWidth > table.clientWidth + 1,
+          saysSo: table.previousElementSibling.matches('.cue:not([hidden])'),
+        })),
+      );
+    await page.locator('.cue:visible').first().waitFor();
+    expect((await tables()).filter(({ scrolls, saysSo }) => scrolls !== saysSo)).toEqual([]);
   });
 
   test('the server is on loopback, isolates the page, and serves only the page', async () => {

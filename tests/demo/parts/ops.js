@@ -125,6 +125,29 @@ export function opsTests(demo) {
     expect(await part.text('.results .title')).toBe('y [1, 8]');
   });
 
+  test('the field that an error names stays, whatever is chosen next', async () => {
+    for (const [op, other] of [
+      ['gather', 'reshape'],
+      ['scatterNd', 'gather'],
+    ]) {
+      const part = await openOp(demo, op);
+      const count = await part.find('.index').count();
+      await part.button('Try a bad index').click();
+      for (const name of ['fromEnd', other, op]) await part.radio(name).check();
+      expect(await part.find('.index:visible').count()).toBe(count);
+      const [named] = (await part.problem()).match(/indices\[.*?\]/);
+      await part.root.getByLabel(named).fill('0');
+      expect(await part.problem()).toBe('');
+    }
+  });
+
+  test('a large index is not said to be rounded', async () => {
+    const part = await openOp(demo, 'gather');
+    await part.root.getByLabel('indices[0]').fill('16777217');
+    expect(await part.problem()).toMatch('indices[0] is 16777217');
+    expect(await part.text('.caution')).toBe('');
+  });
+
   test('the keyboard is enough', async () => {
     const part = await openOp(demo, 'gather');
     const { keyboard } = part.page;

@@ -61,6 +61,19 @@ export function setbackTests(demo) {
     expect(demo.takeComplaints()).toContainEqual(expect.stringMatching(/^Failed to load resource/));
   });
 
+  test('a web page that comes in place of data is named as such, and not kept', async () => {
+    const body = '<!doctype html><title>Sign in</title>';
+    const before = (page) => page.route('**/routes.json', (route) => route.fulfill({ body }));
+    const part = await demo.part('training', { before });
+    await part.button('Try again').waitFor();
+    expect(await part.problem()).toBe(
+      'Could not download the air routes: the server sent a web page instead.',
+    );
+    await part.page.unrouteAll();
+    await part.button('Try again').click();
+    expect([await part.figure('Step'), await part.problem()]).toEqual(['1 of 1,200', '']);
+  });
+
   test('a library that does not arrive can be tried again', async () => {
     const page = await demo.open({
       before: (page) => page.route(/strew(\.wasm|-embedded)/, (route) => route.abort()),

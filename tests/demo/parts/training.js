@@ -1,4 +1,5 @@
 import { eventually } from '../support/part.js';
+import { PHONE, swipe } from '../support/touch.js';
 
 const MATCH = 'Match to the real map (R²)';
 const stepOf = async (part) => Number.parseInt((await part.figure('Step')).replace(',', ''), 10);
@@ -39,6 +40,29 @@ export function trainingTests(demo) {
 
     await part.button('Reset').click();
     await eventually(async () => expect(await stepOf(part)).toBe(1));
+  });
+
+  test('on a phone it trains with the plot out of sight, and only a tap chooses', async () => {
+    const part = await demo.part('training', PHONE);
+    await part.figure('Step');
+    await part.find('.toggle').evaluate((button) => button.scrollIntoView({ block: 'end' }));
+    await part.button('Train').tap();
+    await eventually(async () => expect(await stepOf(part)).toBeGreaterThan(10));
+    await part.button('Pause').tap();
+
+    await part.radio('Real map').check();
+    const atlanta = async () => {
+      await part.find('.embedding').evaluate((plot) => plot.scrollIntoView({ block: 'center' }));
+      const { x, y, width, height } = await part.find('.embedding circle').first().boundingBox();
+      return { x: x + width / 2, y: y + height / 2 };
+    };
+    await swipe(part.page, await atlanta(), [0, -80]);
+    expect(await part.find('select').inputValue()).toBe('AUS');
+    await eventually(async () => {
+      const { x, y } = await atlanta();
+      await part.page.touchscreen.tap(x, y);
+      expect(await part.find('select').inputValue()).toBe('ATL');
+    });
   });
 
   test('it starts by itself once seen, and can be paused', async () => {

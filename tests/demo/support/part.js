@@ -62,6 +62,21 @@ export class Part {
     await this.idle();
   }
 
+  /** Chooses an option of the menu that is called `name`. */
+  async select(name, label) {
+    await this.root.getByRole('combobox', { name, exact: true }).selectOption({ label });
+    await this.idle();
+  }
+
+  /** Whether all of an element is on the screen, with nothing over its middle. */
+  isInView(selector) {
+    return this.find(selector).evaluate((element) => {
+      const { top, bottom, left, right } = element.getBoundingClientRect();
+      const front = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+      return top >= 0 && bottom <= innerHeight && element.contains(front);
+    });
+  }
+
   /** Drops `files`, which are bytes by name, on the part's panel or another element of the page. */
   async drop(files, elsewhere) {
     const dataTransfer = await this.page.evaluateHandle(
