@@ -48,7 +48,7 @@ export function hostingTests(demo) {
   });
 
   test('the install line works as it is copied', async () => {
-    const hero = await demo.shared('top');
+    const hero = await demo.part('top', { permissions: ['clipboard-read', 'clipboard-write'] });
     await hero.button('Copy').click();
     await hero.button('Copied').waitFor();
     const line = await hero.page.evaluate(() => navigator.clipboard.readText());
