@@ -4,7 +4,7 @@
 
 import { existsSync, mkdirSync, openAsBlob, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { SearchIndex } from '../search/search-index.js';
+import { TextSearch } from '../search/text-search.js';
 import { writeIndex } from '../search/write-index.js';
 import { GLOVE_CREDIT, loadGlosses, loadGlove, WORDNET_CREDIT } from './support/english.js';
 import { runIfMain } from './support/main.js';
@@ -16,21 +16,22 @@ const DEFAULT_INDEX = 'build/sentences.safetensors';
 async function writeEnglishIndex(path: string): Promise<void> {
   const [glove, glosses] = [await loadGlove(), await loadGlosses()];
   console.error(`Writing ${path} (first run only)`);
+  const bytes = await writeIndex(glove, glosses, `${GLOVE_CREDIT}\n${WORDNET_CREDIT}`);
   mkdirSync(dirname(path), { recursive: true });
   // Renamed when whole, so that an interrupted run leaves no index.
-  writeFileSync(`${path}.part`, writeIndex(glove, glosses, `${GLOVE_CREDIT}\n${WORDNET_CREDIT}`));
+  writeFileSync(`${path}.part`, bytes);
   renameSync(`${path}.part`, path);
   glove.vectors.dispose();
 }
 
 await runIfMain(import.meta.url, async ([query = DEFAULT_QUERY, path = DEFAULT_INDEX]) => {
   if (!existsSync(path)) await writeEnglishIndex(path);
-  const index = await SearchIndex.open(await openAsBlob(path));
+  const index = await TextSearch.open(await openAsBlob(path));
   const matches = await index.search(query, 10);
 
-  const texts = index.file.tensors.codes.shape[0].toLocaleString('en');
+  const texts = index.size.toLocaleString('en');
   const title = matches.length > 0 ? `Of ${texts} texts, the nearest to` : 'No word is known in';
   console.log(bold(`${title} "${query}"`));
   for (const { score, text } of matches) console.log(`${score.toFixed(2).padStart(6)}  ${text}`);
-  console.log(dim(index.file.metadata.credits));
+  console.log(dim(index.credits));
 });

@@ -1,20 +1,7 @@
-// Turns word vectors and texts into the one safetensors file that `SearchIndex` opens.
-import {
-  cast,
-  div,
-  embeddingBag,
-  gather,
-  mul,
-  normalize,
-  quantize,
-  reshape,
-  scope,
-  sub,
-  sum,
-  type Tensor,
-  tensor,
-} from 'strew';
-import { writeSafetensors } from 'strew/io';
+// Turns word vectors and texts into the one safetensors file that `TextSearch` opens.
+import { embeddingBag, gather, scope, type Tensor, tensor } from 'strew';
+import { openSafetensors, readSafetensors, writeSafetensors } from 'strew/io';
+import { VectorIndex } from 'strew/search';
 import { StringList, wordsOf } from './text.js';
 
 export interface WordVectors {
@@ -48,35 +35,46 @@ function bagsOf(texts: readonly string[], words: readonly string[]) {
   return { ids: tensor(Int32Array.from(ids)), offsets };
 }
 
-/** A text's vector is the sum of its words' rows at unit length, stored in one byte an element. */
-export function writeIndex(
-  { words, vectors }: WordVectors,
+/** Weighs the words' vectors. A text's vector is the sum of those of its words. */
+function embed({ words, vectors }: WordVectors, texts: readonly string[]) {
+  const { ids, offsets } = bagsOf(texts, words);
+  const rowWeights = tensor(weightsByRank(words.length));
+  // What all texts share would only blur them, so their mean word is taken from every row.
+  const weights = gather(rowWeights, ids);
+  const centre = embeddingBag(vectors, ids, { offsets: [0], weights }).div(weights.sum());
+  const wordRows = vectors.sub(centre).mul(rowWeights.reshape([-1, 1]));
+  return { wordRows, textRows: embeddingBag(wordRows, ids, { offsets }) };
+}
+
+/** A saved index is a safetensors file, so the words and the texts can be added to it. */
+export async function writeIndex(
+  source: WordVectors,
   texts: readonly string[],
   credits: string,
-): Uint8Array {
-  return scope(() => {
-    const { ids, offsets } = bagsOf(texts, words);
-    const rowWeights = tensor(weightsByRank(words.length));
-    // What all texts share would only blur them, so their mean word is taken from every row.
-    const weights = gather(rowWeights, ids);
-    const centre = div(embeddingBag(vectors, ids, { offsets: [0], weights }), sum(weights));
-    const rows = mul(sub(vectors, centre), reshape(rowWeights, [-1, 1]));
-    const { codes, scales } = quantize(normalize(embeddingBag(rows, ids, { offsets })));
+): Promise<Uint8Array> {
+  const { words, vectors } = source;
+  const alphabetical = Int32Array.from(words.keys()).sort((a, b) => (words[a] < words[b] ? -1 : 1));
+  using index = new VectorIndex({ width: vectors.shape[1] });
+  using tokens = scope(() => {
+    const { wordRows, textRows } = embed(source, texts);
+    index.add(texts.keys(), textRows);
+    return gather(wordRows.cast('float16'), alphabetical);
+  });
+  await index.cluster();
+  const saved = index.save();
+  const { metadata } = await openSafetensors(new Blob([saved]));
 
-    const alphabetical = Int32Array.from(words.keys()).sort((a, b) =>
-      words[a] < words[b] ? -1 : 1,
-    );
-    const vocabulary = StringList.of(Array.from(alphabetical, (id) => words[id]));
-    const documents = StringList.of(texts);
+  const vocabulary = StringList.of(Array.from(alphabetical, (id) => words[id]));
+  const documents = StringList.of(texts);
+  return scope(() => {
     const tensors = {
-      tokens: gather(cast(rows, 'float16'), alphabetical),
+      ...readSafetensors(saved),
+      tokens,
       'words.bytes': vocabulary.bytes,
       'words.starts': vocabulary.starts,
-      codes,
-      scales,
       'texts.bytes': documents.bytes,
       'texts.starts': documents.starts,
     };
-    return writeSafetensors(tensors, { metadata: { credits } });
+    return writeSafetensors(tensors, { metadata: { ...metadata, credits } });
   });
 }

@@ -3,57 +3,61 @@
 //   GET /search?q=a+large+striped+cat&k=10   { "matches": [{ "score", "text" }], "credits" }
 //   GET /memory
 import { init, memory, StrewError } from 'strew';
-import { SearchIndex } from '../search/search-index.js';
 import { wordsOf } from '../search/text.js';
+import { TextSearch } from '../search/text-search.js';
 
 interface Env {
   INDEX_URL: string;
 }
 
-interface Context {
-  waitUntil(work: Promise<unknown>): void;
-}
-
 // An isolate may use 128 MB in all, and JavaScript needs its share.
 const MAX_TENSOR_BYTES = 48 * 2 ** 20;
-// Each word may cost a subrequest, and a Worker has a limited number.
+// A query with more words than it has requests for must download the rows between them too.
 const MAX_QUERY_WORDS = 32;
 const MAX_MATCHES = 100;
+// An invocation whose client leaves is dropped without a word, so the others wait only this long.
+const MAX_OPENING_MS = 20_000;
 
-let opening: Promise<SearchIndex> | undefined;
+let shared: TextSearch | undefined;
+let openingUntil = 0;
 
-async function openIndex(env: Env): Promise<SearchIndex> {
-  await init({ maxMemoryBytes: MAX_TENSOR_BYTES });
-  return SearchIndex.open(env.INDEX_URL);
+/**
+ * One invocation opens the file for all, since a copy of its strings for each would not fit. The
+ * others wait on timers of their own: an invocation must not await the promise of another.
+ */
+async function openOnce(env: Env): Promise<TextSearch> {
+  while (!shared && Date.now() < openingUntil) await new Promise((wake) => setTimeout(wake, 20));
+  if (shared) return shared;
+  openingUntil = Date.now() + MAX_OPENING_MS;
+  try {
+    await init({ maxMemoryBytes: MAX_TENSOR_BYTES });
+    const opened = await TextSearch.open(env.INDEX_URL);
+    shared ??= opened;
+    if (shared !== opened) opened.dispose();
+    return shared;
+  } finally {
+    openingUntil = 0;
+  }
 }
 
 const refuse = (status: number, error: string) => Response.json({ error }, { status });
 
-async function search(query: string, count: number, env: Env, context: Context): Promise<Response> {
-  opening ??= openIndex(env);
-  const opened = opening;
-  // Other requests wait for it too, so it must go on if this one's client leaves.
-  context.waitUntil(opened.catch(() => {}));
+async function search(query: string, count: number, env: Env): Promise<Response> {
+  let texts: TextSearch | undefined;
   try {
-    const index = await opened;
-    const matches = await index.search(query, count);
-    return Response.json({ matches, credits: index.file.metadata.credits });
+    texts = await openOnce(env);
+    return Response.json({ matches: await texts.search(query, count), credits: texts.credits });
   } catch (error) {
     if (!(error instanceof StrewError)) throw error;
     // The file may have been replaced, so the next request opens it afresh.
-    if (opening === opened) {
-      opening = undefined;
-      await opened.then(
-        (index) => index.dispose(),
-        () => {},
-      );
-    }
+    if (shared === texts) shared = undefined;
+    texts?.dispose();
     return refuse(503, error.message);
   }
 }
 
 export default {
-  async fetch(request: Request, env: Env, context: Context): Promise<Response> {
+  async fetch(request: Request, env: Env): Promise<Response> {
     const { pathname, searchParams } = new URL(request.url);
     if (pathname === '/memory') return Response.json(await init().then(memory));
     if (pathname !== '/search') return refuse(404, 'GET /search?q=some+words');
@@ -67,6 +71,6 @@ export default {
     if (!Number.isInteger(count) || count < 1 || count > MAX_MATCHES) {
       return refuse(400, `k must be a whole number from 1 to ${MAX_MATCHES}`);
     }
-    return search(query, count, env, context);
+    return search(query, count, env);
   },
 };

@@ -31,7 +31,7 @@ describe('sentences', () => {
       bread: [1, 0, 5],
     };
     const words = { words: Object.keys(rows), vectors: tensor(Object.values(rows)) };
-    writeFileSync(path, writeIndex(words, ['The café', 'the dog', '?', 'the snow'], 'By us'));
+    writeFileSync(path, await writeIndex(words, ['The café', 'the dog', '?', 'the snow'], 'By us'));
   });
 
   test.each([

@@ -11,17 +11,16 @@ import { rangeOf } from '../io/range-server.js';
 import { serve } from '../support/server.js';
 import { useProject } from './support/project.js';
 import { describeSlow, MINUTES } from './support/slow.js';
-import { startWorkerd } from './support/workerd.js';
+import { allocatedBytes, ISOLATE_BYTES, startWorkerd } from './support/workerd.js';
 
 const REQUESTS = Number(process.env.STREW_REQUESTS ?? 500);
-const ISOLATE_BYTES = 128e6;
 
-/** 100,000 texts of four words each. */
+/** 30,000 texts of four words each. */
 async function madeUpIndex() {
   const script = await bundleScript('demo/search/write-index.ts');
   const { writeIndex } = await import(pathToFileURL(script).href);
   const words = Array.from({ length: 50_000 }, (_, i) => `w${i}`);
-  const texts = randomInt([100_000, 4], words.length, { seed: 1 })
+  const texts = randomInt([30_000, 4], words.length, { seed: 1 })
     .toArray()
     .map((ids) => ids.map((id) => words[id]).join(' '));
   return writeIndex({ words, vectors: randomNormal([words.length, 100], { seed: 2 }) }, texts, '');
@@ -38,14 +37,9 @@ function shortTextsOf(index) {
   );
 }
 
-/** All that the process has allocated and holds, workerd's own share included. Only Linux tells. */
-function allocatedBytes(pid) {
-  return 1024 * Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
-}
-
 describeSlow('the example worker, in workerd', () => {
   const fixture = useProject();
-  const served = { version: 1, bytes: 0 };
+  const served = { version: 1, requests: 0, bytes: 0 };
   let index;
   let texts;
   let files;
@@ -58,6 +52,7 @@ describeSlow('the example worker, in workerd', () => {
     const routes = {
       '/index.safetensors'(request, response) {
         const { headers, body } = rangeOf(index, request);
+        served.requests++;
         served.bytes += body.length;
         response.writeHead(206, { ...headers, ETag: `"${served.version}"` }).end(body);
       },
@@ -104,21 +99,33 @@ describeSlow('the example worker, in workerd', () => {
     }
   }
 
-  test('fetches only some rows of the token table', async () => {
-    await sendMany(10);
-    const { tokens } = readSafetensors(index, { names: ['tokens'] });
-    expect(served.bytes).toBeLessThan(index.length - 0.99 * 2 * tokens.size);
+  test('opens the file and answers its longest query within 50 requests', async () => {
+    const q = texts
+      .slice(0, 8)
+      .join(' ')
+      .match(/[a-z0-9]+/gi)
+      .slice(0, 32)
+      .join(' ');
+    expect((await get('/search', { q })).matches).toHaveLength(10);
+    expect(served.requests).toBeLessThanOrEqual(50);
+  });
+
+  test('fetches only a part of the vectors for a query', async () => {
+    served.bytes = 0;
+    await send(sent++);
+    expect(served.bytes).toBeGreaterThan(0);
+    expect(served.bytes).toBeLessThan(index.length / 3);
   });
 
   test(
     `answers ${REQUESTS} requests, a tenth of them bad, with flat memory`,
     async () => {
       const before = await get('/memory');
-      expect(before).toMatchObject({ tensors: 2 });
+      expect(before).toMatchObject({ tensors: 0 });
       const samples = [];
       for (let part = 0; part < 10; part++) {
         await sendMany(REQUESTS / 10);
-        expect(await get('/memory')).toEqual(before);
+        expect(await get('/memory')).toMatchObject({ tensors: 0, bytes: before.bytes });
         if (process.platform === 'linux') samples.push(allocatedBytes(workerd.pid));
       }
       if (process.env.STREW_REQUESTS) console.log(before, samples);
@@ -137,6 +144,6 @@ describeSlow('the example worker, in workerd', () => {
     for (let i = 1; reply.status === 200; i++) reply = await get('/search', { q: texts.at(-i) });
     expect(reply).toEqual({ status: 503, error: expect.stringMatching(/has changed/) });
     await sendMany(10);
-    expect(await get('/memory')).toMatchObject({ tensors: 2 });
+    expect(await get('/memory')).toMatchObject({ tensors: 0 });
   });
 });

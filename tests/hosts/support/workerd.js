@@ -38,3 +38,11 @@ export async function startWorkerd(project, entry, filesUrl, date) {
   );
   return { url: `http://127.0.0.1:${(await ready)[1]}`, pid, stop };
 }
+
+/** The memory that Cloudflare allows an isolate. */
+export const ISOLATE_BYTES = 128e6;
+
+/** All that the process has allocated and holds, workerd's own share included. Only Linux tells. */
+export function allocatedBytes(pid) {
+  return 1024 * Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
+}
