@@ -60,8 +60,6 @@ function givesWide(call) {
   return given.every((dtype) => results.includes(dtype));
 }
 
-const listsRows = ({ args }) => Boolean(args.at(-1)?.among ?? args.at(-1)?.exclude);
-
 /** The `Device` for calls of `op`, or of a variant of one, with their indices on the device `indices`. */
 export function webgpuDevice(name, indices = 'wasm') {
   const [op] = name.split(' ');
@@ -69,8 +67,7 @@ export function webgpuDevice(name, indices = 'wasm') {
     dtypes: dtypesOf(op),
     // WGSL allows exp and log a larger error than wasm's have.
     slack: 8,
-    supports: (call) =>
-      GPU_OPS.includes(op) && !listsRows(call) && staysNarrow(call) && givesWide(call),
+    supports: (call) => GPU_OPS.includes(op) && staysNarrow(call) && givesWide(call),
     place: (tensor, role) => tensor.to(role === 'data' ? 'webgpu' : indices),
     read: (tensor) => tensor.read(),
   };

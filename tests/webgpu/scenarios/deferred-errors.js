@@ -27,6 +27,10 @@ export const deferredErrors = {
       [Int32Array.of(0, 1, 2), (x, ids) => s.gatherReduce(x, ids, ids, 2)],
       [Int32Array.of(0, 2, 1), (x, offsets) => s.embeddingBag(x, [0, 1], { offsets })],
       [Int32Array.of(1), (x, offsets) => s.embeddingBag(x, [0, 1], { offsets })],
+      [
+        Int32Array.of(-1, 3),
+        (x, exclude) => s.scope(() => s.nearest(x, [1, 2], 1, { exclude }).indices),
+      ],
       [Int32Array.of(1, 0), (x, y) => s.div(s.cast(x, 'int32'), y, { rounding: 'trunc' })],
     ];
     const host = s.zeros([3, 2]);

@@ -158,6 +158,24 @@ export const dense = {
     await assertAsOnWasm(s, (t, q) => s.nearest(t, q, 3), [line, whole(s, [4100, 1])]);
   },
 
+  async 'a search takes every filter at once, with long lists, in a table of 4 bits'(s) {
+    const rows = 900;
+    const ids = (salt, ...shape) => s.sub(s.randomInt(shape, rows + 1, { seed: salt }), 1);
+    const codes = whole(s, [rows, 4], { dtype: 'uint8', spread: 251 });
+    const factors = [1, 2].map((salt) => whole(s, [rows], { salt }));
+    const offsets = s.mul(s.arange(19), 300);
+    const search = (x, scales, biases, queries, mask, among, excluded, starts) =>
+      s.nearest({ codes: x, scales, biases, bits: 4 }, queries, 12, {
+        mask,
+        among: { ids: among, offsets: starts },
+        exclude: excluded,
+      });
+    for (const excluded of [ids(1, 400), ids(2, 19, 400)]) {
+      const filters = [s.less(ids(3, 19, rows), 700), ids(4, 6000), excluded, offsets];
+      await assertAsOnWasm(s, search, [codes, ...factors, whole(s, [19, 8]), ...filters]);
+    }
+  },
+
   async 'a row of any magnitude among ordinary ones gets its own score'(s) {
     const table = whole(s, [200, 4], { spread: 1001 }).data();
     table.set([3e30, 4e30, 0, 0], 4 * 150);

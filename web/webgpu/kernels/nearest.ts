@@ -17,6 +17,14 @@ import {
 import { smallest } from './select.js';
 import { four, lineStride, tileWork } from './tiles.js';
 
+/** Part of a kernel. It declares the function `name(query, row)`, which a row must pass. */
+export interface RowTest extends Pick<Kernel, 'arrays' | 'params'> {
+  readonly declarations: string;
+  readonly name: string;
+  /** About how many turns its loop makes. */
+  readonly steps: number;
+}
+
 export interface Search {
   readonly queries: number;
   readonly rows: number;
@@ -29,6 +37,7 @@ export interface Search {
   /** Floats that are not 0 for the rows to search. Those of each query are `maskStride` apart. */
   readonly mask: KernelArray | undefined;
   readonly maskStride: number;
+  readonly tests: readonly RowTest[];
 }
 
 /** A score's key is XORed with this, so that the best is the smallest. */
@@ -71,14 +80,17 @@ fn enlist(query: u32, list: u32, rank: u32, pair: vec2u) {
 );
 
 /** Offers the scores of the thread's query `q` to its list. */
-function offer(q: number, hasMask: boolean): string {
+function offer(q: number, hasMask: boolean, tests: readonly string[]): string {
   const maskOf = (lane: number): string =>
     `mask(queries[${q}] * p.maskStride + min(rows[${lane}], p.rows - 1))`;
   const isWanted = `(bitcast<vec4u>(V(${four.map(maskOf)})) << vec4u(1)) != vec4u()`;
+  const passes = tests.map((test) => `${test}(queries[${q}], rows[lane])`).join(' && ');
+  const testing = `for (var lane = 0; lane < 4; lane++) { enters[lane] = enters[lane] && ${passes}; }`;
   return `if (isQuery[${q}]) {
     let query = 4 * line.x + ${q};
     var enters = isRow & (keys${q} < vec4(worst[query]));
     ${hasMask ? `if (any(enters)) { enters &= ${isWanted}; }` : ''}
+    ${tests.length > 0 ? testing : ''}
     if (any(enters)) {
       slice_b[placeOfEntrants(query, line.y)] = select(vec4(SKIPPED), keys${q}, enters);
       atomicOr(&entered[query], 1u << line.y);
@@ -112,7 +124,7 @@ const merge = `
   }`;
 
 const body = printedOnce(
-  (metric: Metric, hasMask: boolean) => `
+  (metric: Metric, hasMask: boolean, ...tests: string[]) => `
     let strip = group / p.queryTiles;
     let firstQuery = group % p.queryTiles * ${queriesPerTile};
     let firstRow = p.firstRow + strip * p.rowsPerStrip;
@@ -130,7 +142,7 @@ const body = printedOnce(
         ${scoreTile(metric)}
         storageBarrier();
         workgroupBarrier();
-        ${four.map((q) => offer(q, hasMask)).join('')}
+        ${four.map((q) => offer(q, hasMask, tests)).join('')}
       }
       workgroupBarrier();
       ${merge}
@@ -145,10 +157,14 @@ const body = printedOnce(
 /** The turns that a thread makes for each tile, at worst, in keeping up a list of `kept`. */
 const upkeepTurns = (kept: number): number => ((rowsPerTile + kept) / teamSize) * linesOfRows;
 
-function tilesPerStripFor({ queries, rows, width, k }: Search): number {
+/** Those that it makes in testing its four rows for its four queries. */
+const testTurns = (tests: readonly RowTest[]): number =>
+  16 * tests.reduce((sum, { steps }) => sum + steps, 0);
+
+function tilesPerStripFor({ queries, rows, width, k, tests }: Search): number {
   if (k > longestList) return 1;
   const stripsWanted = Math.ceil(workgroupsWanted / Math.ceil(queries / queriesPerTile));
-  const most = Math.floor(mostTurns / (2 * width + upkeepTurns(k)));
+  const most = Math.floor(mostTurns / (2 * width + upkeepTurns(k) + testTurns(tests)));
   return Math.max(1, Math.min(most, Math.ceil(rows / rowsPerTile / stripsWanted)));
 }
 
@@ -161,24 +177,32 @@ function listStrips(
   rowsPerStrip: number,
   kept: number,
 ): Storage {
-  const { queries, rows, width, metric, mask, maskStride } = search;
+  const { queries, rows, width, metric, mask, maskStride, tests } = search;
   const queryTiles = Math.ceil(queries / queriesPerTile);
   const entries = queries * strips * kept;
   const lists = job.scratch(2 * 8 * entries);
   // Cosines and distances take more arithmetic, and a tile of them may be summed twice.
-  const workOfTile = tileWork(linesOfRows, width) * (metric === 'dot' ? 1 : 3) + kept;
+  const workOfTile =
+    tileWork(linesOfRows, width) * (metric === 'dot' ? 1 : 3) + kept + testTurns(tests);
   job.launch({
     threads: queryTiles * strips * workgroupSize,
     work: (workOfTile * rowsPerStrip) / rowsPerTile,
     cooperative: true,
-    arrays: { ...search.arrays, mask, lists: bits(lists, 8, true) },
+    arrays: Object.assign(
+      { ...search.arrays, mask, lists: bits(lists, 8, true) },
+      ...tests.map((test) => test.arrays),
+    ),
     params: {
+      ...Object.assign({}, ...tests.map((test) => test.params)),
       ...exactSumParams,
       ...{ queries, rows, depth: width, maskStride, flip: flipFor(metric) },
       ...{ queryTiles, firstRow, strips, rowsPerStrip, kept, entries },
     },
-    declarations: declarations(search.lanes),
-    body: body(metric, mask !== undefined),
+    declarations: tests.reduce(
+      (all, test) => wgsl`${all} ${test.declarations}`,
+      declarations(search.lanes),
+    ),
+    body: body(metric, mask !== undefined, ...tests.map(({ name }) => name)),
   });
   return lists;
 }

@@ -28,8 +28,6 @@ export interface GpuOp {
   readonly dtypes?: readonly DType[];
   /** The dtypes that its result may have, if not the same as `dtypes`. */
   readonly results?: readonly DType[];
-  /** The optional inputs that its kernels cannot take. */
-  readonly refusedInputs?: readonly string[];
   /** For an element-wise op: what a region prints for the function of the same name. */
   readonly formula?: Formula;
   /** Launches the kernels and returns the outputs. An output may share the storage of an input. */

@@ -54,9 +54,7 @@ export function whyUnsupported(
 ): string | undefined {
   const gpuOp = op && gpuOps[op.name];
   if (op === undefined || gpuOp === undefined) return 'it has no WebGPU kernel';
-  const { dtypes, results = dtypes, refusedInputs } = gpuOp;
-  const refused = refusedInputs?.find((name) => inputDTypes[op.inputs.indexOf(name)]);
-  if (refused !== undefined) return `on WebGPU it does not take ${refused}`;
+  const { dtypes, results = dtypes } = gpuOp;
   if (dtypes === undefined) return undefined;
   const slot = inputDTypes.findIndex(
     (dtype, at) => dtype !== undefined && !mayStayOnWasm(op, at) && !dtypes.includes(dtype),

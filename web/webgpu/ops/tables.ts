@@ -21,6 +21,7 @@ import {
   storedAt,
   withNarrow,
 } from './call.js';
+import { listedRows } from './listed-rows.js';
 
 /**
  * The arrays that let a kernel read input `slot` as `name(i)`. If the table is quantised, its
@@ -85,6 +86,7 @@ function nearest(call: Call): Stored[] {
     },
     mask: mask && numbers(mask, 1, 'f32'),
     maskStride: mask && mask.size > rows ? rows : 0,
+    tests: [...listedRows(call, 'among'), ...listedRows(call, 'exclude')],
   });
   // This turns a sort key back into its score. A place that no row filled gets the worst possible
   // score.
@@ -106,7 +108,6 @@ export const tableOps: Record<string, GpuOp> = {
   nearest: {
     dtypes: [...withNarrow, 'bool'],
     results: ['float32'],
-    refusedInputs: ['among', 'exclude'],
     run: nearest,
   },
 };
