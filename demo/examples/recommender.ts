@@ -3,20 +3,20 @@
 // to those alone and moves only them, so its cost does not grow with the tables.
 //   npm run example -- recommender [--webgpu]
 
-import * as strew from 'strew';
 import {
-  add,
+  argsort,
+  bincount,
   concat,
   type Device,
-  gather,
-  logSigmoid,
-  mul,
+  full,
+  gatherElements,
+  grad,
+  nearest,
   randomInt,
-  reshape,
+  randomNormal,
   scope,
-  slice,
-  sum,
   type Tensor,
+  topk,
 } from 'strew';
 import { Adam } from 'strew/optim';
 import { runIfMain } from './support/main.js';
@@ -28,35 +28,32 @@ const [FACTORS, BATCH, RATE, SHRINKAGE, SHOWN] = [16, 1000, 0.02, 0.005, 10];
 
 /** For each user, the items that eight hidden tastes put first, but for noise. */
 function syntheticLikes(nextSeed: () => number) {
-  const normal = (...shape: number[]) => strew.randomNormal(shape, { seed: nextSeed() });
-  const scores = strew.matmul(normal(USERS, 8), strew.transpose(normal(ITEMS, 8)));
-  const appeal = add(scores, normal(USERS, ITEMS));
-  const { indices } = strew.topk(appeal, SEEN + HELD_OUT);
-  const shuffled = strew.gatherElements(indices, strew.argsort(normal(...indices.shape)), {
-    axis: 1,
-  });
-  return { seen: slice(shuffled, [0, 0], [USERS, SEEN]), heldOut: slice(shuffled, [0, SEEN]) };
+  const normal = (...shape: number[]) => randomNormal(shape, { seed: nextSeed() });
+  const appeal = normal(USERS, 8).matmul(normal(ITEMS, 8).transpose()).add(normal(USERS, ITEMS));
+  const { indices } = topk(appeal, SEEN + HELD_OUT);
+  const shuffled = gatherElements(indices, argsort(normal(...indices.shape)), { axis: 1 });
+  return { seen: shuffled.slice([0, 0], [USERS, SEEN]), heldOut: shuffled.slice([0, SEEN]) };
 }
 
 /** `count` triples of a user, one of their `likes`, and a negative sample. */
 function drawTriples(likes: Tensor, count: number, nextSeed: () => number) {
   const picks = randomInt([count], likes.size, { seed: nextSeed() });
   return {
-    user: strew.floorDiv(picks, likes.shape[1]),
-    liked: gather(reshape(likes, [-1]), picks),
+    user: picks.floorDiv(likes.shape[1]),
+    liked: likes.reshape([-1]).gather(picks),
     other: randomInt([count], ITEMS, { seed: nextSeed() }),
   };
 }
 
 function rankingLoss(user: Tensor, liked: Tensor, other: Tensor): Tensor {
-  return strew.neg(strew.mean(logSigmoid(sum(mul(user, strew.sub(liked, other)), { axes: 1 }))));
+  return liked.sub(other).mul(user).sum({ axis: 1 }).logSigmoid().mean().neg();
 }
 
 /** The share of held-out likes that are among the best items which the user has not seen. */
 function recallOf(users: Tensor, items: Tensor, { seen, heldOut }: Record<string, Tensor>): number {
-  const { indices } = strew.nearest(items, users, SHOWN, { exclude: seen });
-  const hits = strew.equal(reshape(indices, [USERS, SHOWN, 1]), reshape(heldOut, [USERS, 1, -1]));
-  return Number(sum(hits).item()) / heldOut.size;
+  const { indices } = nearest(items, users, SHOWN, { exclude: seen });
+  const hits = indices.expandDims(2).equal(heldOut.expandDims(1));
+  return hits.sum().item() / heldOut.size;
 }
 
 /** Gives the loss on held-out likes as `error`, their recall, and that of showing popular items. */
@@ -65,10 +62,9 @@ export async function trainRecommender({ device = 'wasm' as Device, seed = 0, ep
   const likes = scope(() => syntheticLikes(nextSeed));
   using users = await randomWeights(device, [USERS, FACTORS], nextSeed());
   using items = await randomWeights(device, [ITEMS, FACTORS], nextSeed());
-  using forUsers = new Adam(users, { rate: RATE });
-  using forItems = new Adam(items, { rate: RATE });
+  using optimizer = new Adam({ users, items }, { rate: RATE });
   const rowsOf = ({ user, liked, other }: Record<string, Tensor>) =>
-    [gather(users, user), gather(items, liked), gather(items, other)] as const;
+    [users.gather(user), items.gather(liked), items.gather(other)] as const;
 
   const start = performance.now();
   const steps = (epochs * likes.seen.size) / BATCH;
@@ -76,11 +72,11 @@ export async function trainRecommender({ device = 'wasm' as Device, seed = 0, ep
     scope(() => {
       const batch = drawTriples(likes.seen, BATCH, nextSeed);
       const rows = rowsOf(batch);
-      const [du, dp, dn] = strew
-        .grad(rankingLoss)(...rows)
-        .map((slope, at) => add(slope, mul(rows[at], SHRINKAGE / BATCH)));
-      forUsers.stepRows(batch.user, du);
-      forItems.stepRows(concat([batch.liked, batch.other]), concat([dp, dn]));
+      const [du, dp, dn] = grad(rankingLoss)(...rows).map((slope, at) =>
+        rows[at].mul(SHRINKAGE / BATCH).add(slope),
+      );
+      const ids = { users: batch.user, items: concat([batch.liked, batch.other]) };
+      optimizer.stepRows(ids, { users: du, items: concat([dp, dn]) });
     });
   }
   using learntUsers = await users.to('wasm');
@@ -91,11 +87,11 @@ export async function trainRecommender({ device = 'wasm' as Device, seed = 0, ep
     rankingLoss(...rowsOf(drawTriples(likes.heldOut, 10_000, seedsFrom(-1)))),
   );
   const recalls = scope(() => {
-    const popularity = strew.cast(strew.bincount(likes.seen, ITEMS), 'float32');
-    const sameTaste = strew.full([USERS, 1], 1);
+    const popularity = bincount(likes.seen, ITEMS).cast('float32');
+    const sameTaste = full([USERS, 1], 1);
     return {
       recall: recallOf(learntUsers, learntItems, likes),
-      recallOfPopular: recallOf(sameTaste, reshape(popularity, [ITEMS, 1]), likes),
+      recallOfPopular: recallOf(sameTaste, popularity.expandDims(1), likes),
     };
   });
   for (const part of Object.values(likes)) part.dispose();
