@@ -112,7 +112,11 @@ const STEPS = [
   (d) => {
     const dtype = d.oneOf(['int32', 'int32', 'uint32']);
     const divisor = d.oneOf([1, 2, 7, 3600, 2 ** 31 - 1, ...(dtype === 'int32' ? [-1, -24] : [])]);
-    const divide = d.oneOf([strew.floorDiv, (a, b) => strew.div(a, b, { rounding: 'trunc' })]);
+    const divide = d.oneOf([
+      strew.floorDiv,
+      strew.mod,
+      (a, b) => strew.div(a, b, { rounding: 'trunc' }),
+    ]);
     return (a) => divide(strew.cast(a, dtype), divisor);
   },
   // Flat row numbers from coordinates. The bad coordinate makes the sum overflow.

@@ -13,7 +13,7 @@ namespace {
 bool DividesWords(Binary op, DType dtype) {
   using enum Binary;
   return (dtype == kInt32 || dtype == kUint32) &&
-         (op == kDiv || op == kTruncDiv || op == kFloorDiv);
+         (op == kDiv || op == kTruncDiv || op == kFloorDiv || op == kMod);
 }
 
 }  // namespace
@@ -159,6 +159,10 @@ NodeId Arithmetic::CombineLongs(Binary op, bool is_signed, NodeId a, NodeId b) {
 // As QuotientOfWords does it. If the divisor is the same for all rows, the loop then only
 // multiplies.
 NodeId Arithmetic::DivideWords(Binary op, DType dtype, NodeId a, NodeId b) {
+  if (op == Binary::kMod) {
+    const NodeId quotient = DivideWords(Binary::kFloorDiv, dtype, a, b);
+    return loop_.Apply(kI32x4Sub, a, loop_.Apply(kI32x4Mul, quotient, b));
+  }
   const auto number = [&](double value) {
     return Number(ElementOf(value, kFloat64), kFloat64).low;
   };
