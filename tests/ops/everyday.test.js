@@ -50,6 +50,19 @@ describe('in float64', () => {
   });
 });
 
+checked('the gradient of norm holds for subnormals, and its own gradient at 0 is 0', () => {
+  const slopes = (x) => strew.grad(norm)(x)[0];
+  expectTensor(slopes(Float32Array.of(0, -(2 ** -140))), [0, -1]);
+  expectTensor(
+    strew
+      .grad((x) => slopes(x).sum())([0, 0])[0]
+      .abs(),
+    [0, 0],
+  );
+  // The length is past the range of float16.
+  expectTensor(slopes(strew.full([4], 40_000, { dtype: 'float16' })), [0.5, 0.5, 0.5, 0.5]);
+});
+
 checked('mod of 64-bit integers is exact', () =>
   expectTensor(mod(BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n)), 10), [7n, 2n], 'int64'),
 );

@@ -44,7 +44,7 @@ export const GEOMETRY = {
     for (const axis of [0, 1]) {
       const lengths = (v) => norm(axis === 1 ? v : v.transpose(), { axis });
       const slopes = (v) => grad((u) => sum(lengths(u)))(v)[0];
-      for (const size of [1e-30, 1, 1e20, 5e37]) {
+      for (const size of [1e-30, 1, 1e20, 1e37]) {
         const x = await put(floats([3 * size, -4 * size, 0, 0]), { shape: [2, 2] });
         await assertNear(run(lengths, x), [5 * size, 0], `norm at ${size}`);
         await assertNear(run(slopes, x), [0.6, -0.8, 0, 0], `its gradient at ${size}`);

@@ -3,7 +3,6 @@ import { add, div, mul, sub } from '../ops/arithmetic.js';
 import { equal, lessEqual } from '../ops/comparisons.js';
 import { expandDims } from '../ops/expand-dims.js';
 import { exp } from '../ops/functions.js';
-import { normalize } from '../ops/normalize.js';
 import { sum } from '../ops/reductions.js';
 import { withShape } from '../ops/reshape.js';
 import { where } from '../ops/where.js';
@@ -11,7 +10,7 @@ import { apply } from '../runtime/call.js';
 import { type OpSchema, ops } from '../runtime/schema.js';
 import type { Backward, GradientRule, GradientRules } from '../runtime/tape.js';
 import type { Tensor } from '../tensor.js';
-import { gradDiv, gradMul, splitAmongTies, unrounded, widened } from './tools.js';
+import { gradDiv, gradMul, splitAmongTies, unrounded } from './tools.js';
 
 /** Reshapes `reduced` as `keepDims` would have left it, so that it broadcasts against the input. */
 function realigned(reduced: Tensor, { inputs: [x], attrs: { axes } }: Backward): Tensor {
@@ -65,9 +64,15 @@ export const reductionRules: GradientRules = {
   ],
   softmax: alongAxis(ops.softmax, ({ dy }, y, total) => gradMul(sub(dy, total(gradMul(dy, y))), y)),
   logSoftmax: alongAxis(ops.logSoftmax, ({ dy }, y, total) => sub(dy, gradMul(total(dy), exp(y)))),
-  norm: ({ dy, inputs: [x], attrs: { axis = -1, keepDims } }) => [
-    () =>
-      gradMul(keepDims ? dy : expandDims(dy, axis), normalize(widened(x), { axis, epsilon: 0 })),
+  norm: ({ dy, y, inputs: [x], attrs }) => [
+    () => {
+      const { axis = -1, keepDims } = attrs;
+      const withAxis = (reduced: Tensor): Tensor =>
+        keepDims ? reduced : expandDims(reduced, axis);
+      const length = withAxis(unrounded(y, x, (wide) => apply(ops.norm, [wide], attrs)));
+      // Where the length is 0, so is every element, and dividing by infinity gives slopes of 0.
+      return gradMul(withAxis(dy), div(x, where(length, length, Infinity)));
+    },
   ],
   normalize: alongAxis(
     ops.normalize,
