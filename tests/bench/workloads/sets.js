@@ -2,7 +2,6 @@
 import { gatherDot, weightedHeads } from './attention.js';
 import { onnxModels, tfliteModels } from './exports.js';
 import * as job from './jobs.js';
-import { NARROW_JOBS } from './narrow/index.js';
 import * as neighbours from './neighbours.js';
 import * as op from './ops.js';
 import * as ordering from './order.js';
@@ -183,7 +182,7 @@ const listed = (set) =>
 function gpuRows(size) {
   const { count: n, width: w } = size;
   const rows = listed(shortSet(size)).filter(
-    (row) => !row.tiny && row.op !== 'onnx' && !NARROW_JOBS[row.options?.kind],
+    (row) => !row.tiny && row.op !== 'onnx' && !job.OWN_JOBS[row.options?.kind],
   );
   const moved = rows.filter((row) => !row.reuse && row.op !== 'job').map(withTransfers);
   const more = listed({

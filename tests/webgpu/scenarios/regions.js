@@ -60,6 +60,15 @@ export const regions = {
     }
   },
 
+  async 'the nearest centre of each of many points is one dispatch'(s) {
+    const counts = await useCounting(s);
+    function nearestCentres(points, centres) {
+      const offsets = s.sub(s.reshape(points, [-1, 1, 16]), centres);
+      return [s.argmax(s.neg(s.sum(s.mul(offsets, offsets), { axes: -1 })))];
+    }
+    await assertOneKernel(s, counts, nearestCentres, [whole(s, 0, 3001, 16), whole(s, 1, 16, 16)]);
+  },
+
   async 'every kind of gather joins a region, by indices that it computes too'(s) {
     const counts = await useCounting(s);
     const [x, pairs] = [whole(s, 0, 6, 5, 4), idsBelow(s, 5, 1, 7, 2)];
@@ -109,6 +118,7 @@ export const regions = {
     const ofBoth = (x, n) => [
       ...['less', 'greaterEqual', 'equal', 'notEqual', 'div', 'maximum'].map((op) => s[op](n, x)),
       ...[s.equal(n, s.cast(n, 'float32')), s.div(n, s.abs(n)), s.floorDiv(n, 2), s.neg(n)],
+      ...[s.mod(n, 4), s.mod(x, 2), s.isNaN(x), s.sin(x), s.atan2(x, n)],
       ...[s.relu(n), s.clip(n, 0, 5), s.mean(n, alongRows), s.sum(s.less(n, 4), alongRows)],
     ];
     for (const parts of [ofFloats, ofBoth]) {
@@ -121,6 +131,13 @@ export const regions = {
       await assertClose(s.own(f(floats, ints)), fn(floats, ints));
       f.dispose();
     }
+  },
+
+  async 'a norm beside other steps holds at any magnitude'(s) {
+    const x = await s.put([3e30, 4e30, 3e-30, 4e-30], { shape: [2, 2] });
+    const f = s.compile((x) => s.div(s.norm(s.neg(x)), [1e30, 1e-30]));
+    await assertClose(s.own(f(x)), s.tensor([5, 5]));
+    f.dispose();
   },
 
   async 'a gather and a slice keep every bit, in any narrow dtype'(s) {

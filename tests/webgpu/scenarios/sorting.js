@@ -72,6 +72,14 @@ export const sorting = {
     }
   },
 
+  async 'many bags find their ids, the empty ones too'(s) {
+    const table = s.reshape(s.cast(idsBelow(9, 40), 'float32'), [10, 4]);
+    const ids = idsBelow(10, 9000);
+    const offsets = idsBelow(9001, 5000).sort().fill(0, 0, 1);
+    const bags = (table) => s.embeddingBag(table, ids, { offsets, reduce: 'sum' });
+    await assertHolds(bags(await s.move(table, 'webgpu')), bags(table).data());
+  },
+
   async 'few bins and many are counted alike, and totals carry'(s) {
     for (const bins of [1, 2048, 2049]) {
       const ids = idsBelow(bins, 9001);

@@ -49,22 +49,29 @@ export function group(
   const { entries, keys, hasStarts } = groupingOf(addressing);
   const startBytes = hasStarts ? 4 * (keys + 1) : 0;
   const params = { ...source.params, picks: addressing.picks, rows: addressing.rows };
-  let groups: Storage;
   if (isSorted) {
-    groups = job.scratch(8 * entries + startBytes);
+    const groups = job.scratch(8 * entries + startBytes);
+    // The picks are where they belong, so the starts need not wait for the pairs.
     job.launch({
       ...source,
-      threads: entries,
-      arrays: { ...source.arrays, pairs: bits(groups, 8, true) },
-      params,
-      body: wgsl`let at = i; var pair = vec2u(); ${pairOfPick} set_pairs(at, pair);`,
+      threads: Math.max(entries, startBytes / 4),
+      work: 3 + Math.log2(entries + 1),
+      arrays: { ...source.arrays, groups: bits(groups, 4, true) },
+      params: { ...params, entries, starts: startBytes / 4 },
+      declarations: wgsl`${source.declarations}
+        fn pairAt(at: u32) -> vec2u { var pair = vec2u(); ${pairOfPick} return pair; }`,
+      body: wgsl`
+        if (i < p.entries) { set_groups(2 * i, pairAt(i).x); set_groups(2 * i + 1, i); }
+        if (i >= p.starts) { return; }
+        ${search('0u', 'p.entries', 'key < i', 'pairAt(middle).x')}
+        set_groups(2 * p.entries + i, low);`,
     });
-  } else {
-    // These bits are enough to put SKIPPED, whose bits are all 1, after every key.
-    const keyBits = 32 - Math.clz32(keys);
-    const pairs = { ...source, params, body: pairOfPick };
-    groups = radixSort(job, 1, entries, keyBits, pairs, startBytes);
+    return groups;
   }
+  // These bits are enough to put SKIPPED, whose bits are all 1, after every key.
+  const keyBits = 32 - Math.clz32(keys);
+  const pairs = { ...source, params, body: pairOfPick };
+  const groups = radixSort(job, 1, entries, keyBits, pairs, startBytes);
   job.launch({
     threads: hasStarts ? keys + 1 : 0,
     work: Math.log2(entries),

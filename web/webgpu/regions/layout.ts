@@ -36,6 +36,19 @@ export function termsOf(node: Node): number {
   return node.kind === 'reduce' ? Math.ceil(node.span / node.inner) : 1;
 }
 
+/**
+ * Keeps each reduction whose results are the terms of another. Otherwise the few threads that the
+ * second needs would do the work of both, while the rest of the workgroup waited.
+ */
+function keepInnerReductions(reached: readonly Node[], keep: (node: Node) => void): void {
+  const nearest = new Map<Node, Set<Node>>();
+  for (const node of reached) {
+    const below = new Set(node.operands.flatMap((operand) => [...(nearest.get(operand) ?? [])]));
+    if (node.kind === 'reduce') below.forEach(keep);
+    nearest.set(node, node.kind === 'reduce' ? new Set([node]) : below);
+  }
+}
+
 /** Keeps the long reductions, and the costly nodes whose elements a view repeats. */
 function keepCostly(reached: readonly Node[], keep: (node: Node) => void, kept: Set<Node>): void {
   const steps = new Map<Node, number>();
@@ -93,6 +106,7 @@ export function layOut(region: Lowered, own: readonly Node[]): Layout | undefine
   const keep = (node: Node): void => {
     if (nodes.has(node) && node.rows > 0 && own.length > 1) kept.add(node);
   };
+  keepInnerReductions(reached, keep);
   keepCostly(reached, keep, kept);
   keepShared(reached, [...stored, ...own.filter(({ kind }) => kind === 'resolve')], keep, kept);
   const rows = reached.reduce((all, node) => gcd(all, node.rows), 0);
