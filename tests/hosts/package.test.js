@@ -32,6 +32,14 @@ test('the tarball holds only the build, and has no dependency', () => {
   expect(JSON.parse(packed('package.json')).dependencies).toBeUndefined();
 });
 
+// An entry without one of them would load a second copy of the core on that host.
+test('every entry point has the same export conditions', () => {
+  const { exports } = JSON.parse(packed('package.json'));
+  for (const entry of Object.values(exports).filter((target) => typeof target === 'object')) {
+    expect(Object.keys(entry)).toEqual(Object.keys(exports['.']));
+  }
+});
+
 test('no file names the folder that it was built in', () => {
   expect(fixture.project.packedFiles.filter((file) => packed(file).includes(root))).toEqual([]);
 });

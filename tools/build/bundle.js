@@ -8,7 +8,13 @@ import { minified } from './minify.js';
 import { licenceNotices } from './notices.js';
 import { wasmDir } from './wasm.js';
 
-/** @typedef {'web' | 'node' | 'workerd'} HostName */
+/** @typedef {'web' | 'node' | 'workerd' | 'edge-light'} HostName */
+
+/**
+ * How each edge runtime imports a compiled module, by its export condition. They differ in nothing else.
+ * @type {Partial<Record<HostName, string>>}
+ */
+const EDGE_WASM_IMPORTS = { workerd: '../strew.wasm', 'edge-light': '../strew.wasm?module' };
 
 /**
  * For the web, `import 'strew'` gives core.js, which imports webgpu.js on first use. A service worker
@@ -23,14 +29,15 @@ const WITH_WEBGPU = "import './webgpu.js';\nexport * from './core.js';\n";
  * @returns {esbuild.Plugin}
  */
 function generatedModules(host, threads) {
+  const edgeImport = EDGE_WASM_IMPORTS[host];
   /** @type {Record<string, esbuild.OnResolveResult>} */
   const files = {
-    '#host': { path: join(root, `web/load/hosts/${host}.ts`) },
+    '#host': { path: join(root, `web/load/hosts/${edgeImport ? 'edge' : host}.ts`) },
     '#glue': { path: join(wasmDir, 'strew.cjs') },
     '#threaded-glue': { path: join(wasmDir, threads ? 'strew-threads.cjs' : 'strew.cjs') },
     '#webgpu': { path: 'entry:webgpu-bundle', namespace: 'entry' },
     '#embedded-wasm': { path: `${host === 'web' ? '.' : '..'}/strew-embedded.js`, external: true },
-    '#compiled-wasm': { path: '../strew.wasm', external: true },
+    '#compiled-wasm': { path: edgeImport, external: true },
   };
   return {
     name: 'generated-modules',
@@ -115,8 +122,9 @@ async function bundleWeb(threads) {
   write(join(wasmDir, 'bundle.json'), JSON.stringify(metafile));
 }
 
-async function bundleWorkerd() {
-  const { outputFiles } = await bundleEntries('workerd', false, join(distDir, 'workerd'));
+/** @param {HostName} host */
+async function bundleEdge(host) {
+  const { outputFiles } = await bundleEntries(host, false, join(distDir, host));
   for (const { path, text } of outputFiles) write(path, text);
 }
 
@@ -164,5 +172,10 @@ export async function bundle(threads) {
   if (threads) {
     copyFileSync(join(wasmDir, 'strew-threads.wasm'), join(distDir, 'strew-threads.wasm'));
   }
-  await Promise.all([bundleWeb(threads), bundleNode(threads), bundleWorkerd()]);
+  await Promise.all([
+    bundleWeb(threads),
+    bundleNode(threads),
+    bundleEdge('workerd'),
+    bundleEdge('edge-light'),
+  ]);
 }

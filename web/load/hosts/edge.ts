@@ -1,4 +1,5 @@
-// Cloudflare's workerd compiles wasm only when it loads a worker, and has no threads.
+// Cloudflare's workerd and Next.js's edge runtime. They compile wasm only when they load a program,
+// and have no threads.
 import module from '#compiled-wasm';
 import { initError } from '../failure.js';
 import type { Host } from '../host.js';
@@ -6,7 +7,7 @@ import type { Host } from '../host.js';
 export const host: Host = {
   compileOwn: async () => module,
   async compileAt(address) {
-    throw initError(`workerd cannot compile ${address} at run time`, 'Leave out the wasm option');
+    throw initError(`an edge runtime cannot compile ${address}`, 'Leave out the wasm option');
   },
   importWebGpu: () => import('#webgpu'),
 };

@@ -1,0 +1,7 @@
+import * as strew from 'strew';
+import * as io from 'strew/io';
+import { job } from '../../../job.js';
+
+export const runtime = 'edge';
+
+export const POST = async () => Response.json(await job(strew, io));
