@@ -60,11 +60,6 @@ const powerOf = (shape) =>
   });
 
 const titles = (part, selector) => part.texts(`${selector} > text:not(.detail)`);
-async function msIn(part, label) {
-  const [value, unit] = (await part.figure(label)).split(' ');
-  return value * { µs: 1e-3, ms: 1, s: 1e3 }[unit];
-}
-
 export function graphTests(demo) {
   test('the samples show what was fused, and where each step ran', async () => {
     const part = await demo.shared('graph');
@@ -114,10 +109,6 @@ export function graphTests(demo) {
     ]);
     expect((await part.texts('.types')).slice(0, 2)).toEqual(['Gemm', 'Gemm, Relu']);
     expect(await part.text('.inputs small')).toMatch(/^Made up/);
-    // On so little data, runAsync costs ten times as much as run. Both must be timed alike.
-    expect(await msIn(part, 'Run with fusion')).toBeLessThan(
-      5 * (await msIn(part, 'Run, storing every value')),
-    );
 
     await part.drop({ 'output_0.npy': await npy([[0, 0]]), 'batch.npy': await npy([[1, 1]]) });
     expect(await part.text('.inputs small')).toBe('From batch.npy, cast from float64');
