@@ -94,8 +94,7 @@ fn walk(position: u32, first: u32, last: u32) -> vec3u {
   return offsets + rest * p.axes[first].yzw;
 }`;
 
-const flagFunctions = `
-fn flagged() -> u32 { return ~atomicLoad(&atomics[0]); }
+const raise = `
 fn raise(word: u32, value: u32) { atomicMax(&atomics[word], value); }`;
 
 /**
@@ -156,7 +155,7 @@ function print(layout: Layout, windowBytes: number): string {
   const threadInputs = subgroups
     ? '@builtin(subgroup_invocation_id) subgroupLane: u32, @builtin(subgroup_size) subgroupSize: u32'
     : '@builtin(local_invocation_index) localId: u32';
-  return `${code}${prelude}${layout.hasAtomics ? flagFunctions : ''}
+  return `${code}${prelude}${layout.hasAtomics ? raise : ''}
 struct Params {
   firstGroup: u32,
   endGroup: u32,

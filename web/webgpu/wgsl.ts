@@ -46,10 +46,7 @@ export interface Kernel {
    */
   readonly work?: number;
   readonly arrays: Readonly<Record<string, KernelArray | undefined>>;
-  /**
-   * Bound as the array `atomics`. If it is a check's flag, the body can call `raise(word, value)`,
-   * and `flagged()` for the position that has been raised.
-   */
+  /** Bound as the array `atomics`. If it is a check's flag, the body can call `raise(word, value)`. */
   readonly atomics?: Span | undefined;
   /**
    * The u32 members of the uniform `p`. Sizes go here and not in the text, so one pipeline serves

@@ -10,6 +10,7 @@ import type { Span } from '../checks.js';
 import type { Job, Stored } from '../job.js';
 import type { Formula } from '../kernels/map.js';
 import type { Plan, PlannedOutput } from '../plan.js';
+import { wgsl } from '../text.js';
 import { floatBits, type KernelArray } from '../wgsl.js';
 
 /** One call of an op. C++ has planned it, so its shapes, dtypes and attributes are valid. */
@@ -62,8 +63,8 @@ export function maskOf(call: Call): KernelArray | undefined {
   const bytes = bytesPerElement(dtype);
   // A float is false if it has no bits but its sign.
   const last = bytes > 4 ? 'r.y' : 'r';
-  const magnitude = isFloat(dtype) ? `(${last} << ${bytes === 2 ? 17 : 1})` : last;
-  return { data, bytes, decode: ['bool', `(${magnitude}${bytes > 4 ? ' | r.x' : ''}) != 0`] };
+  const magnitude = isFloat(dtype) ? wgsl`(${last} << ${bytes === 2 ? 17 : 1})` : last;
+  return { data, bytes, decode: ['bool', wgsl`(${magnitude}${bytes > 4 ? ' | r.x' : ''}) != 0`] };
 }
 
 /** The numbers in a setting, which is on wasm. */

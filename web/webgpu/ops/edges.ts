@@ -181,7 +181,7 @@ function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored 
     ? 'wideProduct(x(far), weights(head))'
     : productOf(call, 'x(far)', 'weights(head)', parts[1]);
   const plain = overflow ? 'wideOf(x(far))' : 'x(far)';
-  const term = `b = ${arrays.weights ? weighted : plain};`;
+  const term = wgsl`b = ${arrays.weights ? weighted : plain};`;
   return convert(
     job,
     reduceByEnd(call, parts, to, from, plan.reduce, arrays, term, target, overflow),
@@ -262,12 +262,12 @@ function extremeGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGr
   const reduced = atEnds(call.plan.reduce, 'b = m;');
   const ties = atEnds('sum', 'b = V(m == reduced(cell));', { reduced: numbers(reduced, lanes) });
   const ofLoser = (end: string): string =>
-    `select(V(), reduced(${end}), ${isNan(`reduced(${end})`, lanes)})`;
+    wgsl`select(V(), reduced(${end}), ${isNan(wgsl`reduced(${end})`, lanes)})`;
   return {
     scaledDy: combined(call, storedAt(call, 0), ties, unlessZeroCotangent('a', 'a / b', 4)),
     reduced,
     prepare: '',
-    expression: (end) => `select(${ofLoser(end)}, scaledDy(${end}), m == reduced(${end}))`,
+    expression: (end) => wgsl`select(${ofLoser(end)}, scaledDy(${end}), m == reduced(${end}))`,
   };
 }
 
@@ -280,26 +280,26 @@ function extremeGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGr
  */
 function productGradient(call: Call, atEnds: ReduceAtEnds, lanes: Lanes): EdgeGradient {
   const words = vectorOf('u32', lanes);
-  const prepare = `
+  const prepare = wgsl`
     let size = bitcast<${words}>(m) & ${words}(0x7fffffff);
     let isInfinite = size >= ${words}(0x7f800000);
     let isZero = (m == V()) | ${isNan('m', lanes)};
     let own = frexp(select(m, select(V(1), V(-1), m < V()), isZero | isInfinite));
     let exponent = select(V(own.exp), V(-0x1p16), isZero);`;
-  const term = `${prepare} b = own.fract; residual += exponent;`;
-  const infinities = atEnds('sum', `${prepare} b = V(isInfinite);`);
+  const term = wgsl`${prepare} b = own.fract; residual += exponent;`;
+  const infinities = atEnds('sum', wgsl`${prepare} b = V(isInfinite);`);
   const packed = 'clamp(a, vec4f(-0x1p17), vec4f(0x1p14)) + min(b, vec4f(2)) * 0x1p20';
   const expression = (end: string): string => {
-    const tally = `(reduced(${end}) - V(isInfinite) * 0x1p20)`;
-    const power = `(${tally} - round(${tally} * 0x1p-20) * 0x1p20 - exponent)`;
-    const fraction = `(scaledDy(${end}) / own.fract)`;
+    const tally = wgsl`(reduced(${end}) - V(isInfinite) * 0x1p20)`;
+    const power = wgsl`(${tally} - round(${tally} * 0x1p-20) * 0x1p20 - exponent)`;
+    const fraction = wgsl`(scaledDy(${end}) / own.fract)`;
     // One power of two cannot span the range of floats, so it is applied in two halves.
     const half = (rounding: string): string =>
-      `${vectorOf('i32', lanes)}(${rounding}(clamp(${power}, V(-252), V(252)) / 2))`;
-    const finite = `bitcast<${words}>(ldexp(ldexp(${fraction}, ${half('floor')}), ${half('ceil')}))`;
-    const infinite = `(bitcast<${words}>(${fraction}) & ${words}(0x80000000)) | ${words}(0x7f800000)`;
-    const special = `select(${infinite}, ${words}(0x7fc00000), ${power} < V(-0x1p15))`;
-    return `bitcast<V>(select(${finite}, ${special}, ${tally} > V(0x1p19)))`;
+      wgsl`${vectorOf('i32', lanes)}(${rounding}(clamp(${power}, V(-252), V(252)) / 2))`;
+    const finite = wgsl`bitcast<${words}>(ldexp(ldexp(${fraction}, ${half('floor')}), ${half('ceil')}))`;
+    const infinite = wgsl`(bitcast<${words}>(${fraction}) & ${words}(0x80000000)) | ${words}(0x7f800000)`;
+    const special = wgsl`select(${infinite}, ${words}(0x7fc00000), ${power} < V(-0x1p15))`;
+    return wgsl`bitcast<V>(select(${finite}, ${special}, ${tally} > V(0x1p19)))`;
   };
   return {
     scaledDy: combined(call, storedAt(call, 0), atEnds('fraction', term), 'a * b'),
@@ -316,9 +316,17 @@ function gatherReduceGrad(call: Call): Stored[] {
   const [from, to] = [rowsOf(call, 2, 'source'), groupedRowsOf(call, 3)];
   const edges = { x: inputArray(call, 1, lanes), weights: inputArray(call, 4, 1) };
   const valueAt = (start: string): string =>
-    `let m = x(${start})${edges.weights ? ' * weights(head)' : ''};`;
+    wgsl`let m = x(${start})${edges.weights ? ' * weights(head)' : ''};`;
   const atEnds: ReduceAtEnds = (how, term, arrays) =>
-    reduceByEnd(call, parts, to, from, how, { ...edges, ...arrays }, valueAt('far') + term);
+    reduceByEnd(
+      call,
+      parts,
+      to,
+      from,
+      how,
+      { ...edges, ...arrays },
+      wgsl`${valueAt('far')} ${term}`,
+    );
   const gradient = (plan.reduce === 'prod' ? productGradient : extremeGradient)(
     call,
     atEnds,
@@ -331,15 +339,15 @@ function gatherReduceGrad(call: Call): Stored[] {
   };
   /** Sets `dm`, the gradient of the value of an edge between two cells. */
   const backAlong = (start: string, end: string): string =>
-    `${valueAt(start)} ${gradient.prepare}
-    let dm = ${unlessZeroCotangent(`scaledDy(${end})`, gradient.expression(end), lanes)};`;
-  const times = (factor: string): string => unlessZeroCotangent('dm', `dm * ${factor}`, lanes);
+    wgsl`${valueAt(start)} ${gradient.prepare}
+    let dm = ${unlessZeroCotangent(wgsl`scaledDy(${end})`, gradient.expression(end), lanes)};`;
+  const times = (factor: string): string => unlessZeroCotangent('dm', wgsl`dm * ${factor}`, lanes);
   const dx = (): Stored => {
-    const term = `${backAlong('cell', 'far')} b = ${edges.weights ? times('weights(head)') : 'dm'};`;
+    const term = wgsl`${backAlong('cell', 'far')} b = ${edges.weights ? times('weights(head)') : 'dm'};`;
     return reduceByEnd(call, parts, from, to, 'sum', arrays, term);
   };
   const dWeights = (): Stored => {
-    const product = `${backAlong('start', 'end')} let b = ${times('x(start)')};`;
+    const product = wgsl`${backAlong('start', 'end')} let b = ${times('x(start)')};`;
     return dotEdges(call, 1, parts, [from, to], [[plan.index.picks, 1, 1]], arrays, product);
   };
   return [
