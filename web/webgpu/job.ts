@@ -197,7 +197,9 @@ export class Job {
     const assembled = assemble(kernel, largestBinding);
     const { length } = assembled.buffers;
     if (length <= mostBindings) return assembled;
-    const packed = packArrays(this, kernel, length - mostBindings);
+    const packed = packArrays(this.gpu, kernel, length - mostBindings, (bytes) =>
+      this.scratch(bytes),
+    );
     if (packed) return assemble(packed, largestBinding);
     const need = `its tensors need ${length} bindings of at most ${largestBinding} bytes`;
     const limit = `but the device allows ${mostBindings}; split them, or raise its limits`;

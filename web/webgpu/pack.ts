@@ -1,7 +1,7 @@
 // Brings a kernel within the device's number of bindings, which may be as low as eight.
 import type { Span } from './checks.js';
 import { copies } from './commands.js';
-import type { Job } from './job.js';
+import type { Gpu } from './gpu.js';
 import { bits, type Kernel, type KernelArray } from './wgsl.js';
 
 /**
@@ -9,7 +9,12 @@ import { bits, type Kernel, type KernelArray } from './wgsl.js';
  * a time, are first copied into one buffer. Undefined if it has too few such arrays, or if they
  * would not fit in one binding.
  */
-export function packArrays(job: Job, kernel: Kernel, excess: number): Kernel | undefined {
+export function packArrays(
+  gpu: Gpu,
+  kernel: Kernel,
+  excess: number,
+  scratch: (bytes: number) => Span,
+): Kernel | undefined {
   const chosen = Object.entries(kernel.arrays)
     .flatMap(([name, array]) => {
       const isPackable =
@@ -19,12 +24,12 @@ export function packArrays(job: Job, kernel: Kernel, excess: number): Kernel | u
     .sort((a, b) => a.span.bytes - b.span.bytes)
     .slice(0, excess + 1);
   const bytes = chosen.reduce((sum, { span }) => sum + span.bytes, 0);
-  if (chosen.length <= excess || bytes > job.gpu.largestBinding) return undefined;
-  const pack = job.scratch(bytes);
+  if (chosen.length <= excess || bytes > gpu.largestBinding) return undefined;
+  const pack = scratch(bytes);
   const arrays: Record<string, KernelArray | undefined> = { ...kernel.arrays, pack: bits(pack) };
   let offset = 0;
   for (const { name, array, span } of chosen) {
-    job.gpu.batch.commands.push(...copies(span.buffer, pack.buffer, span.bytes, offset));
+    gpu.batch.commands.push(...copies(span.buffer, pack.buffer, span.bytes, offset));
     arrays[name] = { ...array, data: offset / 4, isPacked: true };
     offset += span.bytes;
   }
