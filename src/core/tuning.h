@@ -184,11 +184,11 @@ inline constexpr int kCutsToInterpolate = 3;
 // A guessed ball should hold k points, and this many standard deviations more.
 inline constexpr double kSpareDeviations = 2;
 // A ball is given up if it touches this many more leaves than k, or is too small this many times.
-inline constexpr size_t kLeavesPerBall = 64;
+inline constexpr size_t kLeavesPerBall = 40;
 inline constexpr int kBallsToTry = 4;
 // A descent gives way to a scan once it has visited one leaf for every so many rows of the table.
 // It has then taken about half as long as the scan will.
-inline constexpr size_t kScannedRowsPerLeaf = 128;
+inline constexpr size_t kScannedRowsPerLeaf = 192;
 
 // Distinct rows.
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "core/error.h"
 #include "core/threads.h"
@@ -26,7 +27,7 @@ enum class Route : uint8_t { kNone, kSweep, kAlone };
 using TileUser = FunctionRef<void(std::span<const Matches> tile)>;
 
 // A thread's part of a tile. It keeps pointers to their matches on its stack.
-constexpr size_t kQueriesPerTask = 256;
+constexpr size_t kQueriesPerTask = TreeSearch::kMostQueries;
 
 // The route of each query, and how threads share the work.
 struct Schedule {
@@ -56,6 +57,8 @@ struct Schedule {
     if (!has_tree && each.size() < tasks * (sweeping > 0 ? tuning::kLeastQueriesPerSweep : 1))
       tasks = parts = ThreadCount();
   }
+
+  Route RouteOf(size_t query) const { return routes.data<Route>()[query]; }
 
   Buffer routes;
   bool has_tree;
@@ -138,11 +141,12 @@ class Searcher {
     Matches* sweeping[kQueriesPerTask];
     size_t count = 0;
     for (Matches& matches : queries) {
-      const Route route = schedule_.routes.data<Route>()[matches.query()];
+      const Route route = schedule_.RouteOf(matches.query());
       sweeping[count] = &matches;
       if (route == Route::kAlone) scan(matches.query(), {sweeping + count, 1});
-      if (route == Route::kSweep && !(tree_ && tree_->Find(scanner_, matches, task))) ++count;
+      if (route == Route::kSweep) ++count;
     }
+    if (tree_) count = tree_->Find(scanner_, {sweeping, count}, task);
     if (count > 0) scan(RowFilter::kAllQueries, {sweeping, count});
     if (schedule_.parts > 1) return;
     for (Matches& matches : queries) matches.Sort();
@@ -191,6 +195,7 @@ struct Found {
   uint8_t* values;
   uint32_t* rows;
   size_t count;
+  uint32_t query;
 };
 
 }  // namespace
@@ -218,7 +223,10 @@ Neighbours RowsWithin(const Search& search) {
   const DType dtype = search.queries.dtype;
   const size_t size = SizeOf(dtype);
   const Buffer found_buffer = Buffer::Of<Found>(search.query_count);
-  auto* const found = found_buffer.data<Found>();
+  auto* const found = found_buffer.data<Found>();  // In the order of the search.
+  const Buffer starts_buffer = Buffer::Of<uint32_t>(search.query_count);
+  auto* const starts = starts_buffer.data<uint32_t>();  // At first, each query's count.
+  Found* next = found;
   Array<Buffer> held;
   int64_t total = 0;
   Searcher(search).Run(tuning::kHitsPerTile, [&](std::span<const Matches> tile) {
@@ -227,27 +235,33 @@ Neighbours RowsWithin(const Search& search) {
     total += static_cast<int64_t>(hits);
     uint8_t* values = held.push_back(Buffer::Allocate(hits * (size + sizeof(uint32_t)))).data();
     auto* rows = reinterpret_cast<uint32_t*>(values + hits * size);
+    const Found* const own = next;
     for (const Matches& matches : tile) {
-      found[matches.query()] = {values, rows, matches.count()};
+      *next++ = {values, rows, matches.count(), matches.query()};
+      starts[matches.query()] = static_cast<uint32_t>(matches.count());
       values += matches.count() * size;
       rows += matches.count();
     }
     ParallelFor(tile.size(), hits / tile.size() * tuning::kBytesPerHit, [&](size_t at, size_t end) {
-      for (; at < end; ++at) {
-        const Found& own = found[tile[at].query()];
-        WriteHits(tile[at].hits(), search.metric == Metric::kL2, own.values, size, own.rows);
-      }
+      for (; at < end; ++at)
+        WriteHits(tile[at].hits(), search.metric == Metric::kL2, own[at].values, size,
+                  own[at].rows);
     });
   });
 
   const Neighbours result{Tensor::Allocate(dtype, {total}),
                           Tensor::Allocate(DType::kInt32, {total}),
                           Tensor::Allocate(DType::kInt32, {total})};
-  for (size_t query = 0, at = 0; query < search.query_count; at += found[query++].count) {
-    const auto [values, rows, count] = found[query];
-    CopyBytes(result.values.data() + at * size, values, count * size);
-    CopyBytes(result.rows.data<uint32_t>() + at, rows, count * sizeof(uint32_t));
+  for (uint32_t query = 0, at = 0; query < search.query_count; ++query) {
+    const uint32_t count = std::exchange(starts[query], at);
     FillElements(result.queries.data<uint32_t>() + at, query, sizeof(uint32_t), count);
+    at += count;
+  }
+  // Reading in order and writing out of order is the quicker way round: a write need not be
+  // awaited.
+  for (const auto& [values, rows, count, query] : std::span(found, next)) {
+    CopyBytes(result.values.data() + starts[query] * size, values, count * size);
+    CopyBytes(result.rows.data<uint32_t>() + starts[query], rows, count * sizeof(uint32_t));
   }
   return result;
 }

@@ -133,17 +133,41 @@ Buffer TreeSearch::OrderQueries() const {
   return order;
 }
 
-bool TreeSearch::Find(const RowScanner& scanner, Matches& matches, size_t task) const {
+size_t TreeSearch::Find(const RowScanner& scanner, std::span<Matches*> queries, size_t task) const {
+  // The queries lie scattered in memory. Fetching them together lets their cache misses overlap.
+  uint32_t numbers[kMostQueries + kReadSlack / sizeof(uint32_t)];
+  alignas(16) uint8_t points[kMostQueries * Points::kMostAxes * sizeof(double) + kReadSlack];
+  const size_t point_bytes = search_.width * SizeOf(search_.queries.dtype);
+  for (size_t at = 0; at < queries.size(); ++at) numbers[at] = queries[at]->query();
+  PickRows({.out = points,
+            .source = search_.queries.data(),
+            .from = numbers,
+            .count = queries.size(),
+            .row_bytes = point_bytes,
+            .plane_bytes = search_.queries.bytes()});
+
+  BallSearch* const ball = balls_ ? balls_.data<BallSearch>() + task : nullptr;
+  size_t at = 0;
+  const auto allows = [&](uint32_t row) { return search_.filter.Allows(numbers[at], row); };
+  const BallSearch::RowTest test(allows);
+  const BallSearch::RowTest* const own_filter = search_.filter.VariesByQuery() ? &test : nullptr;
+  size_t left = 0;
+  for (; at < queries.size(); ++at) {
+    Matches& matches = *queries[at];
+    if (ball != nullptr && ball->Find(points + at * point_bytes, own_filter, matches)) continue;
+    if (!Descend(scanner, matches, task)) {
+      queries[left++] = &matches;
+    } else if (ball != nullptr) {
+      ball->Learn(matches);
+    }
+  }
+  return left;
+}
+
+bool TreeSearch::Descend(const RowScanner& scanner, Matches& matches, size_t task) const {
   const size_t query = matches.query();
   const double peak = PeakOf(search_, query);
   if (peak == INFINITY || (peak == 0 && search_.metric == Metric::kCosine)) return false;
-
-  BallSearch* const ball = balls_ ? balls_.data<BallSearch>() + task : nullptr;
-  const auto allows = [&](uint32_t row) { return search_.filter.Allows(query, row); };
-  const BallSearch::RowTest test(allows);
-  if (ball != nullptr && ball->Find(BytesOfQuery(search_, query),
-                                    search_.filter.VariesByQuery() ? &test : nullptr, matches))
-    return true;
 
   const Matches empty = matches;
   Descent descent{tree_,
@@ -159,9 +183,8 @@ bool TreeSearch::Find(const RowScanner& scanner, Matches& matches, size_t task) 
     matches = empty;
     return false;
   }
-  if (ball != nullptr) ball->Learn(matches);
   // A row with an infinity is not in the tree. It is infinitely far, but may have any dot product.
-  if (ball != nullptr && matches.bar().score > -INFINITY) return true;
+  if (search_.metric == Metric::kL2 && matches.bar().score > -INFINITY) return true;
   for (auto rows = tree_.points().infinite_rows(); !rows.empty();) {
     const size_t count = std::min(rows.size(), scanner.block_rows());
     descent.Scan(rows.first(count), 0);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "indexing/row_scanner.h"
 #include "kernels/ball_search.h"
@@ -13,6 +14,8 @@ namespace strew {
 
 class TreeSearch {
  public:
+  static constexpr size_t kMostQueries = 256;
+
   // Whether building a tree of `rows` repays itself over so many `queries`.
   static bool IsWorthBuilding(const Search& search, size_t rows, size_t queries);
 
@@ -23,13 +26,15 @@ class TreeSearch {
   // All the queries, as uint32, in an order where each is near the one before.
   Buffer OrderQueries() const;
 
-  // Returns false, and leaves `matches` empty, if the query needs a scan after all. That is so if
-  // it is not finite, has no direction for a cosine, or is about as near to much of the table as to
-  // its best rows, like the centre of a sphere of points.
-  bool Find(const RowScanner& scanner, Matches& matches, size_t task) const;
+  // Finds the matches of up to kMostQueries. Those that need a scan after all are left empty, and
+  // moved to the front; it returns their number. Such a query is not finite, has no direction for a
+  // cosine, or is about as near to much of the table as to its best rows.
+  size_t Find(const RowScanner& scanner, std::span<Matches*> queries, size_t task) const;
 
  private:
   struct Descent;
+
+  bool Descend(const RowScanner& scanner, Matches& matches, size_t task) const;
 
   const Search& search_;
   PointTree tree_;

@@ -23,7 +23,7 @@ class BallSearch {
   BallSearch(const PointTree& tree, double radius, size_t limit);
 
   // Fills `matches`, with exactly the scores of a scan, leaving out rows that fail `allows` if that
-  // is given. `query` is finite, and has the tree's dtype and width. Returns false, and leaves
+  // is given. `query` has no NaN, and has the tree's dtype and width. Returns false, and leaves
   // `matches` alone, if this way does not suit the query.
   bool Find(const void* query, const RowTest* allows, Matches& matches);
 
@@ -31,7 +31,7 @@ class BallSearch {
   void Learn(const Matches& matches);
 
  private:
-  static constexpr size_t kMostLeaves = 256;
+  static constexpr size_t kMostLeaves = 128;
   static constexpr size_t kMostPoints = kMostLeaves * PointTree::kLeafPoints;
   static constexpr size_t kUnsuited = SIZE_MAX;
 

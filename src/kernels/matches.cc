@@ -42,8 +42,33 @@ void SortFewHits(std::span<Hit> hits) {
   }
 }
 
+// Writes four hits with two stores. The results of a search of points are scattered in memory, and
+// the fewer stores each takes, the more of their cache misses overlap.
+HWY_INLINE void WriteFourHits(const Hit* hits, double sign, float* values, uint32_t* rows) {
+  static_assert(sizeof(Hit) == 16 && offsetof(Hit, row) == 8);
+  const Full<double> d;
+  const Full<uint32_t> du;
+  const hn::Full64<float> half;
+  hn::Vec<decltype(half)> scores[2];
+  hn::Vec<decltype(du)> tails[2];
+#pragma clang loop unroll(full)
+  for (size_t pair = 0; pair < 2; ++pair) {
+    const auto first = hn::LoadU(d, &hits[2 * pair].score);
+    const auto second = hn::LoadU(d, &hits[2 * pair + 1].score);
+    const auto both = hn::InterleaveLower(d, first, second);
+    scores[pair] = hn::DemoteTo(half, both * hn::Set(d, sign) + hn::Zero(d));
+    tails[pair] = hn::BitCast(du, hn::InterleaveUpper(d, first, second));
+  }
+  hn::StoreU(hn::Combine(Full<float>(), scores[1], scores[0]), Full<float>(), values);
+  hn::StoreU(hn::ConcatEven(du, tails[1], tails[0]), du, rows);
+}
+
 template <class T>
 HWY_INLINE void WriteHitsAs(std::span<const Hit> hits, double sign, T* values, uint32_t* rows) {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    for (; hits.size() >= 4; hits = hits.subspan(4), values += 4, rows += 4)
+      WriteFourHits(hits.data(), sign, values, rows);
+  }
   for (const Hit& hit : hits) {
     *values++ = static_cast<T>(hit.score * sign + 0);  // Adding 0 turns -0 into 0.
     *rows++ = hit.row;

@@ -19,7 +19,7 @@ namespace strew {
 class PointTree {
  public:
   static constexpr size_t kChildren = 16;
-  static constexpr size_t kLeafPoints = 8;
+  static constexpr size_t kLeafPoints = 16;
 
   explicit PointTree(Points points);
 
