@@ -80,6 +80,23 @@ Distinct ByHashing(KeyRows rows, const Tensor& inverse) {
   return BySorting(rows, inverse);
 }
 
+// For rows of one word.
+Distinct ByValue(const KeyRows& rows, WordRange range, const Tensor& inverse) {
+  const uint32_t least = range.least;
+  const Tensor table = Filled(DType::kInt32, {range.span}, 0);
+  CountByValue(rows, least, WordsOf(table));
+  const Tensor present = NonzeroOf(table);
+  const size_t count = present.size();
+  const Distinct distinct{NewInt32s(count), GatherWords(table, present, NewInt32s(count))};
+  InvertOrder(WordsOf(present), count, WordsOf(table));
+  ParallelFor(rows.count, 8, [&](size_t begin, size_t end) {
+    NumberByValue({rows.words + begin, end - begin, 1, false}, least, WordsOf(table),
+                  WordsOf(inverse) + begin);
+  });
+  FindFirsts(WordsOf(inverse), count, WordsOf(distinct.firsts));
+  return distinct;
+}
+
 }  // namespace
 
 Distinct FindDistinct(const Tensor& x, const Tensor& inverse) {
@@ -89,6 +106,13 @@ Distinct FindDistinct(const Tensor& x, const Tensor& inverse) {
   if (columns == 0) {
     Fill(inverse, 0);
     return {Filled(DType::kInt32, {1}, 0), Filled(DType::kInt32, {1}, count)};
+  }
+  const double most_possible = static_cast<double>(tuning::kMostPossibleRowsPerRow) * count;
+  // Ids index a table as they are, and so need no keys.
+  if (columns == 1 && (x.dtype == DType::kInt32 || x.dtype == DType::kUint32)) {
+    const WordRange range = RangeOfWords(WordsOf(x), count, x.dtype == DType::kInt32);
+    if (static_cast<double>(range.span) <= most_possible)
+      return ByValue({WordsOf(x), count, 1, false}, range, inverse);
   }
   const Tensor keys = Tensor::Allocate(KeyType(x.dtype), x.shape);
   MakeKeys(x.data(), x.dtype, x.size(), false, keys.data());
@@ -114,13 +138,9 @@ Distinct FindDistinct(const Tensor& x, const Tensor& inverse) {
     rows = {rows.words, count, packed_words, packed_words == 2};
     least_word = 0;
   }
-  if (possible > static_cast<double>(tuning::kMostPossibleRowsPerRow) * count)
-    return ByHashing(rows, inverse);
+  if (possible > most_possible) return ByHashing(rows, inverse);
 
-  const auto span = static_cast<int64_t>(possible);
-  const Distinct by_id{NewInt32s(span), Filled(DType::kInt32, {span}, 0)};
-  TallyByValue(rows, least_word, TallyOf(inverse, by_id));
-  return Renumber(by_id, NonzeroOf(by_id.counts), inverse);
+  return ByValue(rows, {least_word, static_cast<int64_t>(possible)}, inverse);
 }
 
 }  // namespace strew

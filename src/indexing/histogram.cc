@@ -27,13 +27,15 @@ void FindCellsFrom(const Grid& grid, const Tensor& points, size_t first, size_t 
 // gathered first, and the others cost next to nothing.
 void CountMasked(const Grid& grid, const Points& points, size_t first, size_t end,
                  uint32_t* counts) {
-  constexpr size_t kBlock = tuning::kStagedBlock;
   const DType dtype = points.coordinates.dtype;
   const size_t point_bytes = grid.rank * SizeOf(dtype);
-  uint32_t numbers[kBlock + kReadSlack];
-  alignas(16) uint8_t gathered[kBlock * kMostGridAxes * sizeof(double) + kReadSlack];
-  for (; first < end; first += kBlock) {
-    const size_t count = std::min(kBlock, end - first);
+  constexpr size_t kGatheredBytes = 16384;
+  const size_t block =
+      std::min(kStreamedBlock, kGatheredBytes / point_bytes * tuning::kLeastPointsPerKeptToGather);
+  uint32_t numbers[kStreamedBlock + kReadSlack];
+  alignas(16) uint8_t gathered[kGatheredBytes + kReadSlack];
+  for (; first < end; first += block) {
+    const size_t count = std::min(block, end - first);
     const uint8_t* const mask = points.mask + first;
     const size_t kept = CountFlags(mask, count);
     if (kept == count) {
@@ -43,7 +45,7 @@ void CountMasked(const Grid& grid, const Points& points, size_t first, size_t en
       MaskRows(numbers, mask, count, grid.size, numbers);
       CountCells(numbers, count, true, grid.size, counts);
     } else if (kept > 0) {
-      ListFlags(mask, {static_cast<int64_t>(count)}, numbers);
+      ListKept(mask, count, numbers);
       PickRows(
           {gathered, points.coordinates.data() + first * point_bytes, numbers, kept, point_bytes});
       FindCells(grid, gathered, dtype, kept, nullptr, counts);

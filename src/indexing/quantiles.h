@@ -16,9 +16,9 @@ struct QuantileNeighbours {
   Tensor fractions;  // How far the quantile lies from the one to the other, as float64.
 };
 
-// `rows` has the segment of each row of `values`. `q` is float64, from 0 to 1, in any order. The
+// `ids` has the segment of each row of `values`. `q` is float64, from 0 to 1, in any order. The
 // results get `shape`.
-QuantileNeighbours FindQuantiles(const Tensor& values, const Rows& rows,
-                                 const Addressing& addressing, const Tensor& q, const Shape& shape);
+QuantileNeighbours FindQuantiles(const Tensor& values, RowStream& ids, const Tensor& q,
+                                 const Shape& shape);
 
 }  // namespace strew

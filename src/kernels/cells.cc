@@ -1,5 +1,5 @@
 // A point's cell is first estimated in float32, four points at a time. The estimate has a known
-// error, so only points that lie within that error of a bin's edge are placed again in float64.
+// error, so only points that lie within that error of a bin's edge are placed again, exactly.
 #include "kernels/cells.h"
 
 #include <algorithm>
@@ -157,6 +157,82 @@ HWY_INLINE void NarrowGroup(const double* points, float* out) {
     hn::Store(hn::Combine(d, narrow(i + 2), narrow(i)), d, out + i);
 }
 
+// Loads a group of points, with a vector for each axis.
+template <int kRank>
+HWY_INLINE void LoadGroup(const float* points, hn::Vec<Full<float>> (&x)[kRank]) {
+  const Full<float> d;
+  if constexpr (kRank == 1) x[0] = hn::LoadU(d, points);
+  if constexpr (kRank == 2) hn::LoadInterleaved2(d, points, x[0], x[1]);
+  if constexpr (kRank == 3) hn::LoadInterleaved3(d, points, x[0], x[1], x[2]);
+  if constexpr (kRank == 4) hn::LoadInterleaved4(d, points, x[0], x[1], x[2], x[3]);
+}
+
+// Whether float32 holds the points, and computes every edge without rounding, as it does where the
+// edges are round numbers. Points that lie on edges, as whole numbers often do, then need no
+// float64.
+bool IsExactInFloat32(const Grid& grid, DType dtype) {
+  if ((dtype != DType::kFloat32 && SizeOf(dtype) > 2) || grid.axes[0].edges != nullptr)
+    return false;
+  return std::all_of(grid.axes, grid.axes + grid.rank, [](const GridAxis& axis) {
+    const double reach = std::max({-axis.low, axis.high, axis.high - axis.low});
+    if (reach < 0x1p-64 || reach > 0x1p64 || axis.bins > 1 << 20) return false;
+    // Up to `reach`, float32 holds every multiple of `unit`.
+    const double power = std::bit_cast<double>(std::bit_cast<uint64_t>(reach) >> 52 << 52);
+    const double unit = power * 0x1p-23;
+    const auto is_multiple = [&](double x) { return std::floor(x / unit) * unit == x; };
+    return is_multiple(axis.low) && is_multiple(axis.step) &&
+           axis.bins * axis.step + axis.low == axis.high;
+  });
+}
+
+// FindExactly, for a grid that IsExactInFloat32.
+template <int kRank>
+void FindInFloat32(const Grid& grid, const uint8_t* source, DType dtype, size_t count, Cells spares,
+                   uint32_t* cells) {
+  const Full<float> d;
+  const Full<uint32_t> du;
+  alignas(16) float widened[(kBlock + kGroup) * kRank];
+  const auto* points = reinterpret_cast<const float*>(source);
+  // The last group may be short, and is padded so that no load reaches far past the points.
+  if (dtype != DType::kFloat32 || count % kGroup != 0) {
+    std::fill_n(widened + count * kRank, (kGroup - 1) * kRank, 0.0F);
+    CastElements(source, dtype, widened, DType::kFloat32, count * kRank);
+    points = widened;
+  }
+  hn::Vec<Full<float>> lows[kRank], highs[kRank], steps[kRank], scales[kRank];
+  Cells bins[kRank];
+#pragma clang loop unroll(full)
+  for (int axis = 0; axis < kRank; ++axis) {
+    const GridAxis& along = grid.axes[axis];
+    lows[axis] = hn::Set(d, static_cast<float>(along.low));
+    highs[axis] = hn::Set(d, static_cast<float>(along.high));
+    steps[axis] = hn::Set(d, static_cast<float>(along.step));
+    scales[axis] = hn::Set(d, static_cast<float>(along.scale));
+    bins[axis] = hn::Set(du, along.bins);
+  }
+  // Adding 2^23 rounds a number, and leaves it in the low bits.
+  const auto power = hn::Set(d, 0x1p23F);
+  for (size_t i = 0; i < count; i += kGroup) {
+    hn::Vec<Full<float>> x[kRank];
+    LoadGroup<kRank>(points + i * kRank, x);
+    auto cell = hn::Zero(du);
+    auto is_inside = hn::Eq(power, power);
+#pragma clang loop unroll(full)
+    for (int axis = 0; axis < kRank; ++axis) {
+      const auto rounded = hn::Add(hn::Mul(hn::Sub(x[axis], lows[axis]), scales[axis]), power);
+      const auto edge = hn::Add(hn::Mul(hn::Sub(rounded, power), steps[axis]), lows[axis]);
+      const auto is_before = hn::Or(hn::Lt(x[axis], edge), hn::Eq(edge, highs[axis]));
+      const auto bin = hn::Add(hn::BitCast(du, hn::Xor(rounded, power)),
+                               hn::BitCast(du, hn::VecFromMask(d, is_before)));
+      cell = axis == 0 ? bin : hn::Add(hn::Mul(cell, bins[axis]), bin);
+      is_inside =
+          hn::And(is_inside, hn::And(hn::Ge(x[axis], lows[axis]), hn::Le(x[axis], highs[axis])));
+    }
+    StoreUpTo(hn::IfThenElse(hn::RebindMask(du, is_inside), cell, spares), du, cells + i,
+              count - i);
+  }
+}
+
 HWY_INLINE void CountGroup(const uint32_t* cells, uint32_t* counts) {
 #pragma clang loop unroll(full)
   for (size_t i = 0; i < kGroup; ++i) ++counts[cells[i]];
@@ -208,10 +284,7 @@ size_t EstimateCells(const Grid& grid, const Estimate& estimate, const uint8_t* 
       points = narrowed;
     }
     hn::Vec<Full<float>> x[kRank];
-    if constexpr (kRank == 1) x[0] = hn::LoadU(df, points);
-    if constexpr (kRank == 2) hn::LoadInterleaved2(df, points, x[0], x[1]);
-    if constexpr (kRank == 3) hn::LoadInterleaved3(df, points, x[0], x[1], x[2]);
-    if constexpr (kRank == 4) hn::LoadInterleaved4(df, points, x[0], x[1], x[2], x[3]);
+    LoadGroup<kRank>(points, x);
     auto cell = hn::Zero(du);
     auto outside = hn::Zero(d);
     auto clearance = hn::Zero(du);
@@ -241,7 +314,11 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
                uint32_t* counts) {
   constexpr decltype(&EstimateCells<1>) kKernels[] = {EstimateCells<1>, EstimateCells<2>,
                                                       EstimateCells<3>, EstimateCells<4>};
-  const Estimate estimate(grid, dtype);
+  constexpr decltype(&FindExactly) kFloat32Kernels[] = {FindInFloat32<1>, FindInFloat32<2>,
+                                                        FindInFloat32<3>, FindInFloat32<4>};
+  const bool is_exact_in_float32 = IsExactInFloat32(grid, dtype);
+  const auto find_exactly = is_exact_in_float32 ? kFloat32Kernels[grid.rank - 1] : FindExactly;
+  Estimate estimate(grid, dtype);
   const size_t point_bytes = grid.rank * SizeOf(dtype);
   uint32_t unsure_groups[kBlock / kGroup];
   const Full<uint32_t> d;
@@ -256,15 +333,19 @@ void FindCells(const Grid& grid, const uint8_t* points, DType dtype, size_t coun
     if (estimated > 0) {
       size_t left = kKernels[grid.rank - 1](grid, estimate, points, estimated, spares, cells,
                                             uncounted > 0 ? counts : nullptr, unsure_groups);
-      if (left * tuning::kLeastPointsPerDoubt > kBlock) left = estimated = 0;
+      if (left * tuning::kLeastPointsPerDoubt > kBlock) {
+        left = estimated = 0;
+        // The later blocks are probably like this one, and the exact way costs little more.
+        if (is_exact_in_float32) estimate.fraction_bits = 0;
+      }
       while (left-- > 0) {
-        FindExactly(grid, points + unsure_groups[left] * point_bytes, dtype, kGroup, spares,
-                    cells + unsure_groups[left]);
+        find_exactly(grid, points + unsure_groups[left] * point_bytes, dtype, kGroup, spares,
+                     cells + unsure_groups[left]);
       }
     }
     if (estimated < block) {
-      FindExactly(grid, points + estimated * point_bytes, dtype, block - estimated, spares,
-                  cells + estimated);
+      find_exactly(grid, points + estimated * point_bytes, dtype, block - estimated, spares,
+                   cells + estimated);
     }
     if (counts != nullptr) uncounted = block;
   }

@@ -2,6 +2,10 @@
 // Wasm's vectors have no gather or scatter instructions.
 #include "kernels/distinct.h"
 
+#include <algorithm>
+
+#include "core/indexing.h"
+#include "kernels/copy.h"
 #include "kernels/simd.h"
 
 namespace strew {
@@ -39,6 +43,16 @@ size_t TallyKnown(const KeyRows& rows, const HashTable& table, const Tally& tall
   return id - tally.ids;
 }
 
+template <class Visit>
+HWY_INLINE void ForEachPosition(size_t count, const Visit& visit) {
+  size_t at = 0;
+  for (; at + 8 <= count; at += 8) {
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < 8; ++i) visit(at + i);
+  }
+  for (; at < count; ++at) visit(at);
+}
+
 }  // namespace
 
 void PackRows(const KeyRows& rows, const uint64_t* least, const uint64_t* most, size_t packed_words,
@@ -59,14 +73,38 @@ void PackRows(const KeyRows& rows, const uint64_t* least, const uint64_t* most, 
   }
 }
 
-void TallyByValue(const KeyRows& rows, uint32_t least, const Tally& tally) {
-  const uint32_t* keys = rows.words;
-  const auto [ids, firsts, counts] = tally;
-  // Going backwards leaves the earliest row of each id in `firsts`.
-  for (size_t i = rows.count; i-- > 0;) {
-    const uint32_t id = ids[i] = keys[i] - least;
-    firsts[id] = static_cast<uint32_t>(i);
-    ++counts[id];
+WordRange RangeOfWords(const uint32_t* words, size_t count, bool are_signed) {
+  const Full<uint32_t> d;
+  // Flipping the sign bit makes signed words order as unsigned ones do.
+  const uint32_t flip = are_signed ? 0x80000000 : 0;
+  auto least = hn::Set(d, words[0] ^ flip);
+  auto most = least;
+  const auto include = [&](hn::Vec<Full<uint32_t>> given) {
+    least = hn::Min(least, hn::Xor(given, hn::Set(d, flip)));
+    most = hn::Max(most, hn::Xor(given, hn::Set(d, flip)));
+  };
+  ForEachPosition(count / 4, [&](size_t i) { include(hn::LoadU(d, words + 4 * i)); });
+  for (size_t i = count - count % 4; i < count; ++i) include(hn::Set(d, words[i]));
+  const uint32_t low = hn::ReduceMin(d, least);
+  return {low ^ flip, int64_t{hn::ReduceMax(d, most) - low} + 1};
+}
+
+void CountByValue(const KeyRows& rows, uint32_t least, uint32_t* counts) {
+  const uint32_t* const keys = rows.words;
+  ForEachPosition(rows.count, [=](size_t i) { ++counts[keys[i] - least]; });
+}
+
+void NumberByValue(const KeyRows& rows, uint32_t least, const uint32_t* numbers, uint32_t* ids) {
+  const uint32_t* const keys = rows.words;
+  ForEachPosition(rows.count, [=](size_t i) { ids[i] = numbers[keys[i] - least]; });
+}
+
+void FindFirsts(const uint32_t* ids, size_t id_count, uint32_t* firsts) {
+  FillElements(firsts, kSkipped, sizeof *firsts, id_count);
+  for (uint32_t i = 0; id_count > 0; ++i) {
+    const uint32_t known = firsts[ids[i]];
+    id_count -= known == kSkipped ? 1 : 0;
+    firsts[ids[i]] = std::min(known, i);
   }
 }
 

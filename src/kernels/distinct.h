@@ -9,7 +9,7 @@
 
 namespace strew {
 
-// The result of all three. `ids` has an entry for each row, and equal rows get the same id. For
+// The result of the last two. `ids` has an entry for each row, and equal rows get the same id. For
 // each id, `firsts` has the first row with that id, and `counts` the number of such rows.
 struct Tally {
   uint32_t* ids;
@@ -23,8 +23,23 @@ struct Tally {
 void PackRows(const KeyRows& rows, const uint64_t* least, const uint64_t* most, size_t packed_words,
               uint32_t* out);
 
-// For rows of one word. A row's id is its key minus `least`. The counts must start at 0.
-void TallyByValue(const KeyRows& rows, uint32_t least, const Tally& tally);
+// The least of some integers, and the number of values from that to the greatest.
+struct WordRange {
+  uint32_t least;
+  int64_t span;
+};
+
+// There must be at least one word.
+WordRange RangeOfWords(const uint32_t* words, size_t count, bool are_signed);
+
+// These two are for rows of one word, and a table with an entry for each key from `least` on. The
+// first adds 1 to each row's entry, and the second gives each row its entry as an id.
+void CountByValue(const KeyRows& rows, uint32_t least, uint32_t* counts);
+void NumberByValue(const KeyRows& rows, uint32_t least, const uint32_t* numbers, uint32_t* ids);
+
+// The position at which each id below `id_count` first occurs, as all of them must. It reads no
+// further than the last of those, which is seldom far if the ids repeat a lot.
+void FindFirsts(const uint32_t* ids, size_t id_count, uint32_t* firsts);
 
 struct HashTable {
   uint32_t* slots;  // The id in each slot. They must start at 0.

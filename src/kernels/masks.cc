@@ -1,9 +1,25 @@
 #include "kernels/masks.h"
 
+#include <array>
+#include <bit>
+
 #include "core/indexing.h"
-#include "kernels/simd.h"
+#include "kernels/lane_bits.h"
 
 namespace strew {
+namespace {
+
+// For each value of four bits, the positions of those that are set.
+alignas(16) constexpr auto kSetBits = [] {
+  std::array<std::array<uint32_t, 4>, 16> table{};
+  for (uint32_t bits = 0; bits < 16; ++bits) {
+    for (uint32_t rest = bits, found = 0; rest != 0; rest &= rest - 1)
+      table[bits][found++] = std::countr_zero(rest);
+  }
+  return table;
+}();
+
+}  // namespace
 
 bool MaskRows(const uint32_t* rows, const uint8_t* mask, size_t count, uint32_t limit,
               uint32_t* out) {
@@ -37,6 +53,25 @@ bool MaskRows(const uint32_t* rows, const uint8_t* mask, size_t count, uint32_t 
     out[i] = mask[i] != 0 ? rows[i] : kSkipped;
   }
   return are_below;
+}
+
+size_t ListKept(const uint8_t* mask, size_t count, uint32_t* out) {
+  const Full<uint32_t> d;
+  const Full<uint8_t> db;
+  const uint32_t* const start = out;
+  auto position = hn::Zero(d);
+  for (size_t i = 0; i < count; i += 16) {
+    uint32_t kept = ~LaneBits(db, hn::Eq(hn::LoadU(db, mask + i), hn::Zero(db)));
+    if (count - i < 16) kept &= (1U << (count - i)) - 1;
+#pragma clang loop unroll(full)
+    for (int shift = 0; shift < 16; shift += 4) {
+      const uint32_t bits = (kept >> shift) & 15;
+      hn::StoreU(hn::Add(position, hn::Load(d, kSetBits[bits].data())), d, out);
+      out += std::popcount(bits);
+      position = hn::Add(position, hn::Set(d, 4));
+    }
+  }
+  return out - start;
 }
 
 void SendSkipsToSpares(const uint32_t* rows, size_t count, uint32_t first_spare, uint32_t* out) {

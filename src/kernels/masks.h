@@ -12,6 +12,10 @@ namespace strew {
 bool MaskRows(const uint32_t* rows, const uint8_t* mask, size_t count, uint32_t limit,
               uint32_t* out);
 
+// Lists the positions at which `mask` is not 0, and returns how many there are. `out` must have
+// room for `count` of them, and 16 more.
+size_t ListKept(const uint8_t* mask, size_t count, uint32_t* out);
+
 // A table that SendSkipsToSpares serves has this many extra rows at its end. With only one, each
 // skipped pick would have to wait for the one before it.
 inline constexpr size_t kSpareRows = 4;

@@ -238,7 +238,8 @@ void SelectInRun(const KeyRows& rows, Run run, std::span<const uint32_t> ranks, 
     if (run.has_low_words)
       BreakTies({rows.words, run.count, 2, true}, 1, run.items, run.spare, false);
   } else if (const Digit span = SpanOf(run.items, run.count); span.bits > 0) {
-    const int bits = std::clamp(span.bits, 2, tuning::kFirstDigitBits);
+    const int bits = std::clamp<int>(std::min<int>(span.bits, std::bit_width(run.count)), 2,
+                                     tuning::kFirstDigitBits);
     const Digit highest{span.least, span.shift + std::max(span.bits - bits, 0), bits};
     alignas(16) uint32_t next[1][kMostBuckets];
     CountDigits(run.items, run.count, highest, next[0]);
@@ -265,8 +266,31 @@ void SelectInRun(const KeyRows& rows, Run run, std::span<const uint32_t> ranks, 
   for (const uint32_t rank : ranks) out[rank] = run.items[rank - run.first];
 }
 
-// Pairs the first word of each row with its payload, or else with its number.
-HWY_NOINLINE void MakeItems(const KeyRows& rows, const uint32_t* payloads, SortItem* items) {
+}  // namespace
+
+void DealItems(const KeyRows& rows, const uint32_t* buckets, uint32_t first_payload, uint32_t* next,
+               SortItem* out) {
+  const size_t width = rows.width;
+  const uint32_t* key = rows.words + (rows.is_wide ? 1 : 0);
+  const auto deal = [&](uint32_t i) {
+    const uint64_t item = uint64_t{key[i * width]} << 32 | (first_payload + i);
+    std::memcpy(out + next[buckets[i]]++, &item, sizeof item);
+  };
+  size_t left = rows.count;
+  for (; left >= 4; left -= 4, key += 4 * width, buckets += 4, first_payload += 4) {
+#pragma clang loop unroll(full)
+    for (uint32_t i = 0; i < 4; ++i) deal(i);
+  }
+  for (uint32_t i = 0; i < left; ++i) deal(i);
+}
+
+void SortRanks(const KeyRows& rows, std::span<const uint32_t> ranks, SortItem* items,
+               SortItem* spare) {
+  SelectInRun(rows, {items, spare, 0, rows.count, rows.is_wide}, ranks, items);
+}
+
+void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
+              const uint32_t* payloads) {
   const Full<uint32_t> d;
   const size_t count = rows.count;
   const uint32_t* column = rows.words + (rows.is_wide ? 1 : 0);
@@ -280,20 +304,7 @@ HWY_NOINLINE void MakeItems(const KeyRows& rows, const uint32_t* payloads, SortI
     items[i] = {payloads != nullptr ? payloads[i] : static_cast<uint32_t>(i),
                 column[i * rows.width]};
   }
-}
-
-}  // namespace
-
-void SortRanks(const KeyRows& rows, std::span<const uint32_t> ranks, SortItem* items,
-               SortItem* spare) {
-  MakeItems(rows, nullptr, items);
-  SelectInRun(rows, {items, spare, 0, rows.count, rows.is_wide}, ranks, items);
-}
-
-void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
-              const uint32_t* payloads) {
-  MakeItems(rows, payloads, items);
-  SortItems(items, spare, rows.count, items, may_split);
+  SortItems(items, spare, count, items, may_split);
   for (size_t word = 1; word < rows.width && BreakTies(rows, word, items, spare, may_split);)
     ++word;
 }

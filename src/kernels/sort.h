@@ -30,8 +30,14 @@ struct KeyRows {
 void SortRows(const KeyRows& rows, SortItem* items, SortItem* spare, bool may_split,
               const uint32_t* payloads = nullptr);
 
-// SortRows for rows of a single key, where only the items at `ranks`, which ascend, are wanted. The
-// other items, and all the keys, are left undefined. It takes time in proportion to the rows.
+// The second half of a counting sort, for rows of a single key. Row i becomes an item with the
+// payload `first_payload + i`, at `out[next[buckets[i]]++]`. A wide key gives its high word.
+void DealItems(const KeyRows& rows, const uint32_t* buckets, uint32_t first_payload, uint32_t* next,
+               SortItem* out);
+
+// Sorts `rows.count` items from DealItems, but only as far as to put those at `ranks`, which
+// ascend, in their places. The other items, and all the keys, are left undefined. For wide keys,
+// the payloads are positions in `rows.words`. It takes time in proportion to the items.
 void SortRanks(const KeyRows& rows, std::span<const uint32_t> ranks, SortItem* items,
                SortItem* spare);
 

@@ -116,6 +116,18 @@ test.each([3, 2000, 2 ** 20, 2 ** 30])('unique orders rows whose columns span %d
   }
 });
 
+test.each([
+  [Int32Array, [-(2 ** 31), 1 - 2 ** 31, 3 - 2 ** 31]],
+  [Int32Array, [-2, 0, 1]],
+  [Int32Array, [-(2 ** 31), 0, 2 ** 31 - 1]],
+  [Uint32Array, [2 ** 31 - 1, 2 ** 31, 2 ** 31 + 2]],
+  [Uint32Array, [2 ** 32 - 4, 2 ** 32 - 2, 2 ** 32 - 1]],
+])('unique finds ids of %p %j, of which the least comes last', (Type, ids) => {
+  const places = [...Array.from({ length: 98 }, (_, at) => 1 + (at % 2)), 0];
+  const { values, inverse, counts } = unique(Type.from(places, (place) => ids[place]));
+  expect([values, inverse, counts].map((x) => x.toArray())).toEqual([ids, places, [1, 49, 49]]);
+});
+
 test('unique stays right when every key has the same hash', () => {
   // The inverse of the hash's multiplier, so these keys all start in the first slot.
   const data = new Uint32Array(40_000).map((_, i) => Math.imul(i % 2000, 0x0e8b2f51));

@@ -179,7 +179,7 @@ describe('under compile', () => {
       for (let call = 0; call < 40; call++) expect(compiled(x, ids).map(toPlain)).toEqual(eager);
       expect(stepsOf(compiled)).toEqual(['fused']);
       const negated = x.neg();
-      expectError(() => compiled(negated, ids), 'index', / bincount: ids\[\d+\] is -7/);
+      expectError(() => compiled(negated, ids), 'index', /^bincount: ids\[\d+\] is -7/);
     });
     compiled.dispose();
   });
@@ -187,8 +187,8 @@ describe('under compile', () => {
   test('a bad id is reported by the first op that has it', () => {
     const compiled = compile((x, ids) => summary(x, ids).reverse());
     const first = compile((x, ids) => [segmentVariance(x, ids, 2), bincount(ids, 2)]);
-    expectError(() => compiled([1, 2], Int32Array.of(0, 77)), 'index', / bincount: ids\[1\] is 77/);
-    expectError(() => first([1, 2], Int32Array.of(0, 77)), 'index', / segmentVariance: ids\[1\]/);
+    expectError(() => compiled([1, 2], Int32Array.of(0, 77)), 'index', /^bincount: ids\[1\] is 77/);
+    expectError(() => first([1, 2], Int32Array.of(0, 77)), 'index', /^segmentVariance: ids\[1\]/);
     compiled.dispose();
     first.dispose();
   });

@@ -33,9 +33,8 @@ QuantileNeighbours NeighboursOf(const Call& call, const Plan& plan) {
     if (const double value = q.data<double>()[at]; value >= 0 && value <= 1) continue;
     Fail(Code::kArgument, "q{} must be from 0 to 1", q.rank() > 0 ? Format("[{}]", at) : String());
   }
-  const Rows rows =
-      ResolveMaskedRows(call[1], "ids", plan.index, call.attrs.bounds(), call.Optional(kMaskSlot));
-  return FindQuantiles(call[0], rows, plan.index, q, plan.shape());
+  RowStream ids(call[1], "ids", plan.index, call.attrs.bounds(), call.Optional(kMaskSlot));
+  return FindQuantiles(call[0], ids, q, plan.shape());
 }
 
 // The elements of `values` at `positions`, as float64, and NaN where a position is kSkipped.
