@@ -152,10 +152,24 @@ Case LongLines(Choices& choose, int round) {
       FindOp("topk"), {x}, Attrs().Set(kK, choose.Among({1, 10, 5000})).Set(kLargest, round % 2)};
 }
 
+// Enough queries, in few enough dimensions, for a k-d tree.
+Case ManyPoints(Choices& choose, int round) {
+  const DType dtype = choose.Among({DType::kFloat32, DType::kFloat64, DType::kFloat16});
+  const int64_t width = choose.Among({1, 2, 3, 4});
+  const Argument table = Data(dtype, {choose.Among({128, 257, 4100}), width});
+  const Argument queries = Data(dtype, {choose.Among({32, 150}), width});
+  Attrs attrs;
+  attrs.Set(kMetric, round % 3);
+  if (round % 2 == 0)
+    return {FindOp("nearest"), {table, queries}, attrs.Set(kK, choose.Among({1, 8, 200}))};
+  return {FindOp("within"), {table, queries}, attrs.Set(kRadius, 0.99)};
+}
+
 constexpr LargeKind kKinds[] = {{"ManyPicks", 64, ManyPicks},   {"ManyEdges", 2 * 72, ManyEdges},
                                 {"ManyHeads", 48, ManyHeads},   {"FarRows", 16, FarRows},
                                 {"FarSpans", 8, FarSpans},      {"FarTargets", 6, FarTargets},
-                                {"RaggedRows", 16, RaggedRows}, {"LongLines", 18, LongLines}};
+                                {"RaggedRows", 16, RaggedRows}, {"LongLines", 18, LongLines},
+                                {"ManyPoints", 12, ManyPoints}};
 
 }  // namespace
 
