@@ -222,6 +222,33 @@ bool Sketch::AddScatter(ValueId rows, int lead) {
   return Apply(*FindOp("scatter"), {target, to, rows}, attrs.Set(kIncludeSelf, choose_.Below(2)));
 }
 
+void Sketch::DrawBlockTable(bool is_product, std::vector<Entry>& inputs,
+                            std::vector<Entry>& attrs) {
+  const int64_t bits = choose_.Among({4, 8});
+  const int64_t rows = choose_.Between(1, 5);
+  const int64_t block = choose_.Among({2, 16, 32});
+  const int64_t blocks = choose_.Between(1, 3);
+  const auto input = [&](std::string_view key, const Shape& shape, DType dtype) {
+    inputs.push_back({key, graph_.node(AddLeaf({{shape, dtype, {}}, {rows}})).name, {}});
+  };
+  const auto attribute = [&](std::string_view key, int64_t value) {
+    attrs.push_back({key, "", TensorOf({value}, {})});
+  };
+  if (is_product) {
+    const int64_t depth = blocks * block - choose_.Below(2);
+    input("0", {3, depth}, DType::kFloat32);
+    attribute("K", depth);
+    attribute("N", rows);
+  } else {
+    input("1", {4}, DType::kInt64);
+  }
+  input(is_product ? "1" : "0", {rows, blocks * block * bits / 8}, DType::kUint8);
+  input("2", {rows, blocks}, DType::kFloat32);
+  if (choose_.OneIn(2)) input("3", {rows, (blocks * bits + 7) / 8}, DType::kUint8);
+  attribute("bits", bits);
+  attribute("block_size", block);
+}
+
 // A bridge's own refusals say what it lacks and what it does not take, so no list here repeats
 // them.
 bool Sketch::AddConversion(const char* framework, const char* type) {
@@ -243,8 +270,13 @@ bool Sketch::AddConversion(const char* framework, const char* type) {
       attrs.push_back(entry);
     }
   };
-  for (const std::string_view key : kOptionalInputs) {
-    if (choose_.OneIn(6)) add("input", key);
+  const std::string_view name = type;
+  if (name.starts_with("com.microsoft.") && !choose_.OneIn(4)) {
+    DrawBlockTable(name.ends_with("MatMulNBits"), inputs, attrs);
+  } else {
+    for (const std::string_view key : kOptionalInputs) {
+      if (choose_.OneIn(6)) add("input", key);
+    }
   }
   for (const std::string_view key : kOptionalOutputs) {
     if (choose_.OneIn(2)) add("output", key);

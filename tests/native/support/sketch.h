@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/add_op.h"
 #include "graph/program.h"
 #include "support/case.h"
 
@@ -46,6 +47,8 @@ class Sketch {
   bool AddScatter(ValueId rows, int lead);
   bool Apply(const OpDef& op, const std::vector<ValueId>& inputs, Attrs attrs);
   Tensor SmallNumbers();
+  // The operands of onnxruntime's lookup or product by blocks, which never fit together by chance.
+  void DrawBlockTable(bool is_product, std::vector<Entry>& inputs, std::vector<Entry>& attrs);
 
   Choices& choose_;
   Random random_;
