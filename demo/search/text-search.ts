@@ -1,8 +1,8 @@
-// Searches the file that `writeIndex` makes, where it lies. Only the strings are held in memory. A
-// query fetches the vectors of its own words, and then the few lists of texts that are nearest.
+// Searches the file that `writeIndex` makes. The vocabulary and the index are held in memory. The rest
+// stays where it is: a query fetches only the vectors of its own words, and the texts that it finds.
 import { sum } from 'strew';
 import { type FileSource, openSafetensors, type SafetensorsFile } from 'strew/io';
-import { type OpenedIndex, VectorIndex } from 'strew/search';
+import { VectorIndex } from 'strew/search';
 import { StringList, wordsOf } from './text.js';
 
 export interface Match {
@@ -11,29 +11,36 @@ export interface Match {
   text: string;
 }
 
-// A free Worker may make 50 requests for each of its own, and the first also opens the file in 12.
-const TOKEN_READS = { maxRequests: 14, cacheBytes: 2 ** 20 };
-const LIST_READS = { maxRequests: 24, cacheBytes: 16 * 2 ** 20 };
+// A free Worker may make 50 requests for each of its own, and the first also opens the file in 9.
+const TOKEN_READS = { maxRequests: 27 };
+const TEXT_READS = { maxRequests: 13 };
+const CACHE_BYTES = 2 ** 20;
 
-async function readStrings(file: SafetensorsFile, name: string): Promise<StringList> {
-  using bytes = await file.read(`${name}.bytes`);
-  using starts = await file.read(`${name}.starts`);
-  return new StringList(bytes.data({ dtype: 'uint8' }), starts.data({ dtype: 'int32' }));
+async function readBytes(file: SafetensorsFile, name: string): Promise<Uint8Array> {
+  using bytes = await file.read(name);
+  return bytes.data({ dtype: 'uint8' });
+}
+
+async function readStarts(file: SafetensorsFile, name: string): Promise<Int32Array> {
+  using starts = await file.read(name);
+  return starts.data({ dtype: 'int32' });
 }
 
 export class TextSearch {
   private constructor(
     private readonly file: SafetensorsFile,
     private readonly words: StringList,
-    private readonly texts: StringList,
-    private readonly index: OpenedIndex,
+    private readonly textStarts: Int32Array,
+    private readonly index: VectorIndex,
   ) {}
 
   static async open(source: FileSource): Promise<TextSearch> {
-    const file = await openSafetensors(source, TOKEN_READS);
-    const words = await readStrings(file, 'words');
-    const texts = await readStrings(file, 'texts');
-    return new TextSearch(file, words, texts, await VectorIndex.open(source, LIST_READS));
+    const file = await openSafetensors(source, { cacheBytes: CACHE_BYTES });
+    const letters = await readBytes(file, 'words.bytes');
+    const words = new StringList(letters, await readStarts(file, 'words.starts'));
+    const textStarts = await readStarts(file, 'texts.starts');
+    const index = VectorIndex.load(await readBytes(file, 'index'));
+    return new TextSearch(file, words, textStarts, index);
   }
 
   get size(): number {
@@ -49,10 +56,22 @@ export class TextSearch {
     const known = wordsOf(query)
       .map((word) => this.words.find(word))
       .filter((id) => id >= 0);
-    using rows = await this.file.gather('tokens', Int32Array.from(known));
+    using rows = await this.file.gather('tokens', Int32Array.from(known), TOKEN_READS);
     using vector = sum(rows, { axes: 0, dtype: 'float32' });
-    const { ids, values } = await this.index.search(vector.data(), count);
-    return ids.map((id, place) => ({ score: values[place], text: this.texts.at(id) }));
+    const { ids, values } = this.index.search(vector.data(), count);
+    const texts = await this.fetchTexts(ids);
+    return values.map((score, place) => ({ score, text: texts.at(place) }));
+  }
+
+  private async fetchTexts(ids: readonly number[]): Promise<StringList> {
+    const positions: number[] = [];
+    const starts = [0];
+    for (const id of ids) {
+      for (let at = this.textStarts[id]; at < this.textStarts[id + 1]; at++) positions.push(at);
+      starts.push(positions.length);
+    }
+    using bytes = await this.file.gather('texts.bytes', Int32Array.from(positions), TEXT_READS);
+    return new StringList(bytes.data({ dtype: 'uint8' }), Int32Array.from(starts));
   }
 
   dispose(): void {

@@ -1,6 +1,6 @@
 // Turns word vectors and texts into the one safetensors file that `TextSearch` opens.
 import { embeddingBag, gather, scope, type Tensor, tensor } from 'strew';
-import { openSafetensors, readSafetensors, writeSafetensors } from 'strew/io';
+import { writeSafetensors } from 'strew/io';
 import { VectorIndex } from 'strew/search';
 import { StringList, wordsOf } from './text.js';
 
@@ -46,7 +46,7 @@ function embed({ words, vectors }: WordVectors, texts: readonly string[]) {
   return { wordRows, textRows: embeddingBag(wordRows, ids, { offsets }) };
 }
 
-/** A saved index is a safetensors file, so the words and the texts can be added to it. */
+/** Each text is in the index under its position in `texts`. */
 export async function writeIndex(
   source: WordVectors,
   texts: readonly string[],
@@ -61,20 +61,16 @@ export async function writeIndex(
     return gather(wordRows.cast('float16'), alphabetical);
   });
   await index.cluster();
-  const saved = index.save();
-  const { metadata } = await openSafetensors(new Blob([saved]));
 
   const vocabulary = StringList.of(Array.from(alphabetical, (id) => words[id]));
   const documents = StringList.of(texts);
-  return scope(() => {
-    const tensors = {
-      ...readSafetensors(saved),
-      tokens,
-      'words.bytes': vocabulary.bytes,
-      'words.starts': vocabulary.starts,
-      'texts.bytes': documents.bytes,
-      'texts.starts': documents.starts,
-    };
-    return writeSafetensors(tensors, { metadata: { ...metadata, credits } });
-  });
+  const tensors = {
+    index: index.save(),
+    tokens,
+    'words.bytes': vocabulary.bytes,
+    'words.starts': vocabulary.starts,
+    'texts.bytes': documents.bytes,
+    'texts.starts': documents.starts,
+  };
+  return writeSafetensors(tensors, { metadata: { credits } });
 }

@@ -12,7 +12,7 @@ interface Env {
 
 // An isolate may use 128 MB in all, and JavaScript needs its share.
 const MAX_TENSOR_BYTES = 48 * 2 ** 20;
-// A query with more words than it has requests for must download the rows between them too.
+// Each word may cost a subrequest, and a Worker has a limited number.
 const MAX_QUERY_WORDS = 32;
 const MAX_MATCHES = 100;
 // An invocation whose client leaves is dropped without a word, so the others wait only this long.
@@ -22,7 +22,7 @@ let shared: TextSearch | undefined;
 let openingUntil = 0;
 
 /**
- * One invocation opens the file for all, since a copy of its strings for each would not fit. The
+ * One invocation opens the file for all, since a copy of the index for each would not fit. The
  * others wait on timers of their own: an invocation must not await the promise of another.
  */
 async function openOnce(env: Env): Promise<TextSearch> {

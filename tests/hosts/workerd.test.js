@@ -110,11 +110,11 @@ describeSlow('the example worker, in workerd', () => {
     expect(served.requests).toBeLessThanOrEqual(50);
   });
 
-  test('fetches only a part of the vectors for a query', async () => {
+  test('fetches only the words and the texts of a query', async () => {
     served.bytes = 0;
-    await send(sent++);
+    await send(1);
     expect(served.bytes).toBeGreaterThan(0);
-    expect(served.bytes).toBeLessThan(index.length / 3);
+    expect(served.bytes).toBeLessThan(index.length / 100);
   });
 
   test(
