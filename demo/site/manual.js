@@ -8,7 +8,7 @@ import { root } from '../../tools/paths.js';
 import { markdownOf } from './sources.js';
 
 /** Files that are served as they are. Any other becomes a page. */
-const VERBATIM = /\.(png|svg|onnx)$/;
+const VERBATIM = /\.(png|svg|onnx|safetensors)$/;
 
 /** @param {string} path */
 function nameInSite(path) {
