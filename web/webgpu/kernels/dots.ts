@@ -30,7 +30,7 @@ export interface Product {
   readonly cotangent?: 'none' | 'first' | 'second' | undefined;
 }
 
-/** `left * right` for a term of the product, which heeds its `cotangent`. */
+/** WGSL for `left * right`. If one of them is the `cotangent`, the result is 0 where that is 0. */
 export function carefulProduct(
   cotangent: Product['cotangent'],
   left: string,

@@ -6,6 +6,7 @@
 import { isInteger } from '../../dtypes.js';
 import { sizeOf } from '../../shapes.js';
 import type { FlagCheck, Stored } from '../job.js';
+import { carefulProduct } from '../kernels/dots.js';
 import { type GroupedReduction, reduceGroups } from '../kernels/grouped.js';
 import { convert, map } from '../kernels/map.js';
 import { copy } from '../kernels/move.js';
@@ -48,14 +49,6 @@ function computeType({ plan: { dtype } }: Call): Stored['dtype'] {
 /** Reads an optional input, converted to the dtype that the call computes in. */
 function inputArray(call: Call, slot: number, lanes: Lanes): KernelArray | undefined {
   return call.inputs[slot] && numbers(storedAt(call, slot), lanes, scalarOf(computeType(call)));
-}
-
-/** `first * second`. If the call says that one is a cotangent, the product is 0 where that is 0. */
-function productOf({ attrs }: Call, first: string, second: string, lanes: Lanes): string {
-  const { cotangent = 'none' } = attrs;
-  const product = wgsl`${first} * ${second}`;
-  if (cotangent === 'none') return product;
-  return unlessZeroCotangent(cotangent === 'first' ? first : second, product, lanes);
 }
 
 /**
@@ -179,7 +172,7 @@ function reduceEdges(call: Call, from: Rows, to: Rows, target?: Stored): Stored 
   };
   const weighted = overflow
     ? 'wideProduct(x(far), weights(head))'
-    : productOf(call, 'x(far)', 'weights(head)', parts[1]);
+    : carefulProduct(call.attrs.cotangent, 'x(far)', 'weights(head)', parts[1]);
   const plain = overflow ? 'wideOf(x(far))' : 'x(far)';
   const term = wgsl`b = ${arrays.weights ? weighted : plain};`;
   return convert(
@@ -222,7 +215,7 @@ function gatherDot(call: Call): Stored {
     call.plan.walks[0],
     arrays,
     scalar === 'f32'
-      ? wgsl`let b = ${productOf(call, 'x(start)', 'y(end)', lanes)};`
+      ? wgsl`let b = ${carefulProduct(call.attrs.cotangent, 'x(start)', 'y(end)', lanes)};`
       : 'let b = wideProduct(x(start), y(end));',
   );
 }
