@@ -1,4 +1,5 @@
-// Writes the demo as static files: index.html, the package, the manual, and all else side by side in assets/.
+// Writes the demo as static files: index.html, the package, the manual, and all else side by side
+// in assets/.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';

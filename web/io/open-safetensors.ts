@@ -43,7 +43,7 @@ export interface SafetensorsFile {
 }
 
 /** Reads a whole tensor. Each part is copied into the heap as it arrives, to save memory. */
-export async function readWhole(
+async function readWhole(
   reader: RangeReader,
   stored: LocatedTensor,
   call: ReadCall,

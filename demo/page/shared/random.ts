@@ -13,10 +13,7 @@ export function seeded(seed: number): Random {
 }
 
 /** Sets each element to a new value of `next`. Far quicker than `from` with a callback. */
-export function filled<T extends Float32Array | Int32Array>(array: T, next: () => number): T {
+export function filled(array: Float32Array, next: () => number): Float32Array {
   for (let i = 0; i < array.length; i++) array[i] = next();
   return array;
 }
-
-export const randomIndices = (random: Random, count: number, limit: number): Int32Array =>
-  filled(new Int32Array(count), () => random() * limit);

@@ -50,7 +50,6 @@ enum class Op : uint16_t {
   kF32Extract = kVector | 0x1F,
   kF64Extract = kVector | 0x21,
   kAnd = kVector | 0x4E,
-  kAndNot = kVector | 0x4F,
   kOr = kVector | 0x50,
   kXor = kVector | 0x51,
   kBitselect = kVector | 0x52,

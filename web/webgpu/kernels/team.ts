@@ -100,8 +100,8 @@ export const eachDistance =
   'for (var distance = p.spacing; distance < p.spacing * p.team; distance *= 2)';
 
 /**
- * Launches a team for each part of each run. They may exchange values of the type `Message`, which the kernel declares. The body
- * sees these:
+ * Launches a team for each part of each run. Its members may exchange values of the type `Message`,
+ * which the kernel declares. The body sees these:
  * - `o`, the run, and `slot`, the number of the team. Teams are in the order of their items.
  * - `first`, the member's first item. Its others follow `p.team` apart, up to `end`.
  * - `isReal`, which is false in the teams that only fill up the last workgroup, and `member`.
