@@ -99,11 +99,10 @@ const Shape& TakeOutputShape(const Call& call, Attr attr, Plan& plan) {
 uint32_t AxisMask(const Dims& axes, int rank) {
   uint32_t mask = 0;
   for (const int64_t axis : axes) {
-    const bool exists = axis >= -rank && axis < rank;
-    const uint32_t bit = exists ? uint32_t{1} << (axis < 0 ? axis + rank : axis) : 0;
-    if ((bit & ~mask) == 0) {
-      Fail(Code::kShape, "axes is {}, but needs distinct axes of a shape of rank {}", axes, rank);
-    }
+    if (axis < -rank || axis >= rank)
+      Fail(Code::kShape, "there is no axis {} in a shape of rank {}", axis, rank);
+    const uint32_t bit = uint32_t{1} << (axis < 0 ? axis + rank : axis);
+    if ((mask & bit) != 0) Fail(Code::kShape, "{} names axis {} twice", axes, axis);
     mask |= bit;
   }
   return mask;

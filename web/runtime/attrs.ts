@@ -97,6 +97,13 @@ export function toIntegers(op: string, name: string, value: unknown, isShape = t
   return integers;
 }
 
+function toAxes(op: string, name: string, value: unknown): number[] {
+  const isOne = Number.isInteger(value) || typeof value === 'bigint';
+  if (isOne || isList(value) || value instanceof Tensor || isForeign(value))
+    return toIntegers(op, name, isOne ? [value] : value, false);
+  throw badArgument(op, name, value, 'an integer, or a list of integers');
+}
+
 function toRange(op: string, name: string, value: unknown): number[] {
   const ends = isList(value) && value.length === 2 ? [value[0], value[1]] : [undefined];
   if (ends.every((end) => typeof end === 'number' || typeof end === 'bigint')) {
@@ -145,14 +152,15 @@ function setAttr(op: string, attrs: Attrs, attr: string, name: string, value: un
   } else if (kind === 'bins') {
     attrs.loneBins = typeof value === 'number' || typeof value === 'bigint';
     checked = toIntegers(op, name, attrs.loneBins ? [value] : value, false);
+  } else if (kind === 'axes') {
+    if (attrs.axes !== undefined)
+      throw new StrewError('argument', `${op}: axis and axes are the same option; give only one`);
+    checked = toAxes(op, name, value);
   } else if (kind === 'ranges') {
     attrs.loneRange = !(isList(value) && isList(value[0]));
     checked = attrs.loneRange ? toRange(op, name, value) : toRanges(op, name, value as unknown[]);
   } else {
-    if (kind === 'axes' && attrs.axes !== undefined)
-      throw new StrewError('argument', `${op}: axis and axes are the same option; give only one`);
-    const isOneAxis = kind === 'axes' && typeof value === 'number';
-    checked = toIntegers(op, name, isOneAxis ? [value] : value, kind === 'shape');
+    checked = toIntegers(op, name, value, kind === 'shape');
   }
   (attrs as AttrRecord)[attr] = checked;
 }
@@ -179,7 +187,8 @@ export function toAttrs(
       const value = (options as AttrRecord)[name];
       if (value !== undefined) setAttr(label, attrs, attr, name, value);
     } else if (!op.optionalInputs.includes(name)) {
-      throw unknownOption(label, name, [...op.optionalInputs, ...op.options]);
+      const known = op.options.flatMap((each) => (each === 'axes' ? ['axis', each] : each));
+      throw unknownOption(label, name, [...op.optionalInputs, ...known]);
     }
   }
   return attrs;

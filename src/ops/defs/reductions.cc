@@ -20,12 +20,9 @@ void PlanReduction(Reduce reduce, const Call& call, Plan& plan) {
   uint32_t reduced = ~0U;  // A bit for each axis that is reduced.
   if (call.attrs.Has(kAxes)) {
     const Dims& axes = call.attrs.List(kAxes);
-    reduced = 0;
-    for (const int64_t axis : axes) {
-      const uint32_t bit = 1U << NormalizeAxis(axis, input);
-      if ((reduced & bit) != 0) Fail(Code::kShape, "axes {} names axis {} twice", axes, axis);
-      reduced |= bit;
-    }
+    // This check comes first because its message can show the input's shape.
+    for (const int64_t axis : axes) NormalizeAxis(axis, input);
+    reduced = AxisMask(axes, input.rank());
   }
   Shape kept = input;
   for (int axis = 0; axis < input.rank(); ++axis) {
