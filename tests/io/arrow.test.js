@@ -211,6 +211,28 @@ describe('bad input', () => {
       expectError(() => fromArrow(value), 'argument', 'a column of apache-arrow or flechette');
   });
 
+  test.each([
+    ['numbers', [7, 8, 9], [7, 8, 9], undefined],
+    ['booleans', [true, false, true], [true, false, true], undefined],
+    ['labels', ['a', 'b', 'a'], [0, 1, 0], ['a', 'b']],
+  ])('%s that a table pads with nulls are no error', (_, rows, stored, labels) => {
+    const short = arrow.vectorFromArray(rows);
+    const long = arrow.makeVector(new Int32Array(200));
+    const batch = new arrow.RecordBatch({ short: short.data[0], long: long.data[0] });
+    const zero = rows[0] === true ? false : 0;
+    for (const table of [new arrow.Table({ short, long }), new arrow.Table(batch)]) {
+      for (const first of [0, 1, 99]) {
+        scope(() => {
+          const column = fromArrow(table.getChild('short').slice(first));
+          const kept = range(200).slice(first);
+          expect(column.values.toArray()).toEqual(kept.map((row) => stored[row] ?? zero));
+          expect(column.valid.toArray()).toEqual(kept.map((row) => row < rows.length));
+          if (first === 0) expect(column.labels).toEqual(labels);
+        });
+      }
+    }
+  });
+
   test('a buffer that is too short is a format error', () => {
     const chunk = chunkOf(new arrow.Int32(), range(ROWS), true);
     for (const name of ['values', 'nullBitmap']) {

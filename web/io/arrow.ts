@@ -50,44 +50,65 @@ const op = 'fromArrow';
 
 /** The bytes from `start` to `end` of a buffer, which a damaged file may have left too short. */
 function bytesOf(buffer: ArrayBufferView | undefined, start: number, end: number): Uint8Array {
+  if (start === end) return new Uint8Array(0);
   if (!ArrayBuffer.isView(buffer) || !(end <= buffer.byteLength))
     throw new StrewError('format', `${op}: a buffer of the column is too short for its rows`);
   return new Uint8Array(buffer.buffer, buffer.byteOffset + start, end - start);
 }
 
+/** The bytes of `bitmap` that hold the bits of a chunk's first `rows` rows. */
+function bitsOf(bitmap: ArrayBufferView | undefined, { offset = 0 }: Chunk, rows: number) {
+  const start = Math.floor(offset / 8);
+  return bytesOf(bitmap, start, rows > 0 ? Math.ceil((offset + rows) / 8) : start);
+}
+
+function validityOf(chunk: Chunk): Uint8Array {
+  if (chunk.nullCount === 0) return new Uint8Array(Math.ceil(chunk.length / 8) + 1).fill(255);
+  return bitsOf(chunk.nullBitmap ?? chunk.validity, chunk, chunk.length);
+}
+
+/**
+ * The number of rows up to the last that is not null. Only these need values: apache-arrow pads a
+ * table's shorter columns with nulls, and stores nothing for them.
+ */
+function storedRows(chunk: Chunk): number {
+  const { offset = 0, length, nullCount } = chunk;
+  if (nullCount === 0) return length;
+  const validity = validityOf(chunk);
+  const isNull = (bit: number) => (((validity[bit >>> 3] as number) >> (bit & 7)) & 1) === 0;
+  let rows = nullCount === length ? 0 : length;
+  while (rows > 0 && isNull((offset % 8) + rows - 1)) rows--;
+  return rows;
+}
+
 function joinValues(chunks: readonly Chunk[], dtype: DType): Tensor {
   const size = bytesPerElement(dtype);
-  const parts = chunks.map(({ values, length }) => bytesOf(values, 0, length * size));
   const rows = chunks.reduce((total, { length }) => total + length, 0);
   return tensorFromBytes(op, dtype, [rows], (storage) => {
     let position = 0;
-    for (const part of parts) {
-      storage.set(part, position);
-      position += part.length;
+    for (const chunk of chunks) {
+      const stored = bytesOf(chunk.values, 0, storedRows(chunk) * size);
+      const end = position + chunk.length * size;
+      storage.set(stored, position);
+      storage.fill(0, position + stored.length, end);
+      position = end;
     }
   });
 }
 
-/** One bool for each row. `bytesIn` gives a range of the bytes of a chunk's bitmap. */
-function joinBits(
-  chunks: readonly Chunk[],
-  bytesIn: (chunk: Chunk, start: number, end: number) => Uint8Array,
-): Tensor {
+/** One bool for each row. Rows past the end of the bytes that `bitmapOf` gives are false. */
+function joinBits(chunks: readonly Chunk[], bitmapOf: (chunk: Chunk) => Uint8Array): Tensor {
   const bitsOfByte = tensorFromBytes(op, 'bool', [256, 8], (table) => {
     for (let at = 0; at < table.length; at++) table[at] = ((at >> 3) >> (at & 7)) & 1;
   });
   const unpack = (chunk: Chunk): Tensor => {
     const { offset = 0, length } = chunk;
-    const bytes = bytesIn(chunk, Math.floor(offset / 8), Math.ceil((offset + length) / 8));
+    const bytes = new Uint8Array(Math.ceil(length / 8) + 1);
+    bytes.set(bitmapOf(chunk));
     const bits = withShape(gather(bitsOfByte, bytes), [8 * bytes.length]);
     return slice(bits, [offset % 8], [(offset % 8) + length]);
   };
   return concat(chunks.map((chunk) => scope(() => unpack(chunk))));
-}
-
-function validityIn(chunk: Chunk, start: number, end: number): Uint8Array {
-  if (chunk.nullCount === 0) return new Uint8Array(end - start).fill(255);
-  return bytesOf(chunk.nullBitmap ?? chunk.validity, start, end);
 }
 
 /**
@@ -140,10 +161,10 @@ export function fromArrow<Item>(column: ArrowColumn<Item>): ColumnTensors<Item> 
   const { values, valid } = scope(() => {
     let values =
       dtype === 'bool' && chunks.length > 0
-        ? joinBits(chunks, (chunk, start, end) => bytesOf(chunk.values, start, end))
+        ? joinBits(chunks, (chunk) => bitsOf(chunk.values, chunk, storedRows(chunk)))
         : joinValues(chunks, dtype);
     const hasNulls = chunks.some(({ nullCount }) => nullCount > 0);
-    let valid = hasNulls ? joinBits(chunks, validityIn) : undefined;
+    let valid = hasNulls ? joinBits(chunks, validityOf) : undefined;
     if (isDictionary(type)) {
       const coded = chunks.length > 0 ? chunks : allChunks.slice(0, 1);
       ({ codes: values, labels } = unifyDictionaries(coded, values));
