@@ -22,6 +22,18 @@ using tuning::kStagedBlock;
 // Roughly the bytes that could be copied in the time that adding one value takes.
 constexpr uint64_t kBytesPerValue = 16;
 
+// Writes `values` less the float64 `centres` to `out`, as float64.
+void SubtractCentres(const uint8_t* values, DType dtype, const uint8_t* centres, size_t count,
+                     uint8_t* out) {
+  if (dtype == kInt64 || dtype == kUint64) {
+    return CentreWideIntegers(values, dtype, reinterpret_cast<const double*>(centres), count,
+                              reinterpret_cast<double*>(out));
+  }
+  if (dtype != kFloat64) CastElements(values, dtype, out, kFloat64, count);
+  const MapSource sources[] = {{dtype == kFloat64 ? values : out, 1}, {centres, 1}};
+  BinaryKernel(Binary::kSub, kFloat64)(out, sources, count);
+}
+
 // One pass over the values. As in accumulators.h, the picks are cut into parts that follow from the
 // shapes alone. Each part has a table of its own, and the tables are added in order.
 class MomentPass {
@@ -102,14 +114,12 @@ void MomentPass::AddBlock(size_t part, const Rows& block, size_t first) const {
     const size_t count = std::min(rows_at_once_, block.count - at);
     const uint32_t* rows = block.data + at;
     const uint8_t* terms = values_.data() + (first + at) * width_ * SizeOf(given);
-    if (given != dtype) {
-      CastElements(terms, given, converted, dtype, count * width_);
-      terms = converted;
-    }
     if (centres_ != nullptr) {
       PickRows({centres, centres_->data(), rows, count, width_ * sizeof(double), block.has_skips});
-      const MapSource sources[] = {{terms, 1}, {centres, 1}};
-      BinaryKernel(Binary::kSub, kFloat64)(converted, sources, count * width_);
+      SubtractCentres(terms, given, centres, count * width_, converted);
+      terms = converted;
+    } else if (given != dtype) {
+      CastElements(terms, given, converted, dtype, count * width_);
       terms = converted;
     }
     if (block.has_skips) {
@@ -141,7 +151,12 @@ Moments MomentsOf(const Tensor& values, RowStream& ids, double correction, DType
   Moments moments;
   if (MomentPass(values, ids, nullptr).Solve(correction, precision, moments)) return moments;
   Moments centred;
-  MomentPass(values, ids, &moments.means).Solve(correction, precision, centred);
+  if (!MomentPass(values, ids, &moments.means).Solve(correction, precision, centred)) {
+    // The rounding errors of a long sum have left a mean far from its values, compared with their
+    // spread. The mean of the deviations corrects it.
+    const Tensor centres = Combined(Binary::kAdd, moments.means, centred.means);
+    MomentPass(values, ids, &centres).Solve(correction, precision, centred);
+  }
   moments.variances = centred.variances;
   return moments;
 }

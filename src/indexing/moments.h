@@ -1,5 +1,5 @@
-// The count, mean and variance of each segment, from one pass over the values. A second pass, on
-// the deviations from those means, follows only if the first has not been accurate enough.
+// The count, mean and variance of each segment, from one pass over the values. Up to two more,
+// on the deviations from those means, follow only if the last has not been accurate enough.
 #pragma once
 
 #include "core/tensor.h"

@@ -51,7 +51,27 @@ void Add(MomentTable table, const uint32_t* rows, const T* values, size_t count)
   }
 }
 
+// Each value is split into its upper and lower 32 bits, both of which a double holds exactly.
+template <class T>
+void Centre(const T* values, const double* centres, size_t count, double* out) {
+  const Full<T> d;
+  const auto lower_bits = hn::Set(d, 0xFFFFFFFF);
+  for (size_t i = 0; i < count; i += 2) {
+    const auto x = hn::LoadU(d, values + i);
+    const Doubles upper = hn::ConvertTo(kDoubles, hn::AndNot(lower_bits, x));
+    const Doubles lower = hn::ConvertTo(kDoubles, hn::And(lower_bits, x));
+    StoreUpTo(hn::Add(hn::Sub(upper, LoadTwo(centres + i)), lower), kDoubles, out + i, count - i);
+  }
+}
+
 }  // namespace
+
+void CentreWideIntegers(const void* values, DType dtype, const double* centres, size_t count,
+                        double* out) {
+  if (dtype == DType::kInt64)
+    return Centre(static_cast<const int64_t*>(values), centres, count, out);
+  Centre(static_cast<const uint64_t*>(values), centres, count, out);
+}
 
 void AddMoments(const MomentTable& table, const uint32_t* rows, const void* values, DType dtype,
                 size_t count) {

@@ -20,6 +20,11 @@ struct MomentTable {
 void AddMoments(const MomentTable& table, const uint32_t* rows, const void* values, DType dtype,
                 size_t count);
 
+// out[i] = values[i] - centres[i], for int64 or uint64 values. They are not rounded to float64
+// first, which would lose the digits in which nearby values differ.
+void CentreWideIntegers(const void* values, DType dtype, const double* centres, size_t count,
+                        double* out);
+
 // What is known of the values, and so how much cancellation their variance can bear.
 enum class Precision : uint8_t {
   kWhole,   // They are integers, and the result is float32. Their sums are often exact.

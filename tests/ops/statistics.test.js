@@ -75,6 +75,26 @@ describe.each(COLUMNS)('with one hot group, %s', (_, values) => {
   });
 });
 
+test.each([
+  ['int64', 1_700_000_000_123_456_789n],
+  ['int64', -(2n ** 63n)],
+  ['uint64', 2n ** 64n - 10n],
+  ['int64', 2n ** 60n - 4n],
+  ['float64', 2n ** 53n - 12_345n],
+])('the variance of %s does not change with an offset of %s', (dtype, offset) => {
+  scope(() => {
+    const steps = BigInt64Array.from({ length: 3 * ROWS }, (_, at) => BigInt(at ** 2 % 7));
+    const ids = new Int32Array(ROWS).fill(1, 5);
+    const variances = (start) => {
+      const x = tensor(steps, { shape: [ROWS, 3] }).cast(dtype);
+      return segmentVariance(x.add(tensor(start, { dtype })), ids, 2).data();
+    };
+    const expected = variances(0n);
+    for (const [at, variance] of variances(offset).entries())
+      expect(variance).toBeCloseTo(expected[at], 9);
+  });
+});
+
 describe('a quantile', () => {
   test('rounds as np.quantile does, and reads q in float64', () => {
     scope(() => {
