@@ -155,8 +155,9 @@ export const exp = (x) => map(asFloat(x), Math.exp);
 export const log = (x) => map(asFloat(x), Math.log);
 export const sqrt = (x) => map(asFloat(x), Math.sqrt);
 export const tanh = (x) => map(asFloat(x), Math.tanh);
-export const sin = (x) => map(asFloat(x), Math.sin);
-export const cos = (x) => map(asFloat(x), Math.cos);
+const ofAngle = (fn) => (x) => cast(map(cast(x, 'float64'), fn), asFloat(x).dtype);
+export const sin = ofAngle(Math.sin);
+export const cos = ofAngle(Math.cos);
 export const sigmoid = (x) => map(asFloat(x), (value) => 1 / (1 + Math.exp(-value)));
 export const abs = (x) => map(x, (value) => (value < 0 ? -value : value));
 export const leakyRelu = (x, { slope = 0.01 } = {}) =>

@@ -22,6 +22,20 @@ export const GEOMETRY = {
     await assertNear(run(cos, x), angles.map(Math.cos), 'cos');
   },
 
+  async 'sin and cos read every digit of an integer'({ put, run }) {
+    const sizes = [0, 1, 355, 2 ** 24 + 1, 1_700_000_001, 2 ** 31 - 1, 2 ** 31, 2 ** 32 - 1];
+    for (const angles of [Int32Array.from(sizes, (size) => -size), Uint32Array.from(sizes)]) {
+      const x = await put(angles);
+      await assertNear(run(sin, x), Array.from(angles, Math.sin), 'sin');
+      const doubled = run((given) => cos(given).mul(2), x);
+      await assertNear(
+        doubled,
+        Array.from(angles, (angle) => 2 * Math.cos(angle)),
+        'cos',
+      );
+    }
+  },
+
   async 'atan2 has the signs and limits of Math.atan2'({ put, run }) {
     const pairs = pairsOf(rounded(SPECIAL));
     const [y, x] = [0, 1].map((side) => floats(pairs.map((pair) => pair[side])));

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "dense/elementwise.h"
+#include "dense/map.h"
 #include "ops/op.h"
 #include "ops/rules.h"
 
@@ -81,6 +82,28 @@ constexpr OpDef Function(const char* name) {
               }};
 }
 
+// The dtype in which sin and cos read their operand. Rounding a large integer to float32 would move
+// it by whole radians.
+DType AngleType(DType given) {
+  if (IsFloat(given)) return ComputeType(given);
+  return SizeOf(given) < 4 ? DType::kFloat32 : DType::kFloat64;
+}
+
+template <Unary kOp>
+constexpr OpDef FunctionOfAngle(const char* name) {
+  OpDef def = Function<kOp, FractionalType>(name);
+  def.run = [](const Call& call, const Plan& plan, Tensor* outputs) {
+    const DType dtype = AngleType(call[0].dtype);
+    const MapInput angles[] = {{&call[0], dtype}};
+    Map(plan.walks[0], angles, UnaryKernel(kOp, dtype), dtype, outputs[0].Writable());
+  };
+  def.formula = [](const Call& call, const Plan& plan, Formula& formula) {
+    const InstructionId y = formula.Transform(kOp, formula.ByRows(0), AngleType(call[0].dtype));
+    return formula.Cast(y, plan.dtype());
+  };
+  return def;
+}
+
 constexpr OpDef kOps[] = {
     Function<Unary::kNeg, NegatedType>("neg"),
     Function<Unary::kExp, FractionalType>("exp"),
@@ -90,8 +113,8 @@ constexpr OpDef kOps[] = {
     Function<Unary::kRelu, FirstInputType>("relu"),
     Function<Unary::kSigmoid, FractionalType>("sigmoid"),
     Function<Unary::kTanh, FractionalType>("tanh"),
-    Function<Unary::kSin, FractionalType>("sin"),
-    Function<Unary::kCos, FractionalType>("cos"),
+    FunctionOfAngle<Unary::kSin>("sin"),
+    FunctionOfAngle<Unary::kCos>("cos"),
     Function<Unary::kAbs, FirstInputType>("abs"),
     Function<Unary::kRound, FirstInputType>("round"),
     Function<Unary::kLogSigmoid, FractionalType>("logSigmoid"),

@@ -118,7 +118,7 @@ export const regions = {
     const ofBoth = (x, n) => [
       ...['less', 'greaterEqual', 'equal', 'notEqual', 'div', 'maximum'].map((op) => s[op](n, x)),
       ...[s.equal(n, s.cast(n, 'float32')), s.div(n, s.abs(n)), s.floorDiv(n, 2), s.neg(n)],
-      ...[s.mod(n, 4), s.mod(x, 2), s.isNaN(x), s.sin(x), s.atan2(x, n)],
+      ...[s.mod(n, 4), s.mod(x, 2), s.isNaN(x), s.sin(x), s.cos(n), s.atan2(x, n)],
       ...[s.relu(n), s.clip(n, 0, 5), s.mean(n, alongRows), s.sum(s.less(n, 4), alongRows)],
     ];
     for (const parts of [ofFloats, ofBoth]) {

@@ -1,32 +1,32 @@
 // sin, cos and atan2. WGSL promises its own sine only between -π and π, and all three only to about
 // 11 bits. These follow src/kernels/trigonometry.cc instead.
-import { isNan } from '../wgsl.js';
+import type { DType } from '../../dtypes.js';
+import { isNan, scalarOf } from '../wgsl.js';
 import type { GpuOp } from './call.js';
-import { eachLane, elementwise } from './elementwise.js';
+import { applying, eachLane, elementwise } from './elementwise.js';
 
 /**
  * Every angle past π/4 is reduced in integers, by Payne and Hanek's method. A compiler may reorder
  * float arithmetic, which would undo a subtraction of π/2 in parts.
  */
 const sine = `
-// The upper word of a * b, for an a of 24 bits.
+// The upper word of a * b.
 fn upperWord(a: u32, b: u32) -> u32 {
   let parts = vec2(a & 0xffff, a >> 16).xyxy * vec2(b & 0xffff, b >> 16).xxyy;
   let middle = parts.y + (parts.x >> 16);
   return parts.w + (middle >> 16) + ((parts.z + (middle & 0xffff)) >> 16);
 }
 
-fn sineAhead(x: f32, quartersAhead: u32) -> f32 {
+// The exact size of the angle is whole * 2^(firstBit - 30), and x may be rounded.
+fn sineAhead(x: f32, whole: u32, firstBit: u32, quartersAhead: u32) -> f32 {
   let size = bitcast<u32>(x) & 0x7fffffff;
   var rest = abs(x);
   var quarters = quartersAhead;
   if (size > 0x3f490fdb) {
     var twoOverPi = array<u32, 8>(0, 0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab);
-    let firstBit = (size >> 23) - 120;
     let at = firstBit / 32;
     let words = vec4(twoOverPi[at], twoOverPi[at + 1], twoOverPi[at + 2], twoOverPi[at + 3]);
     let window = (words.xyz << vec3(firstBit % 32)) | ((words.yzw >> vec3(1)) >> vec3(31 - firstBit % 32));
-    let whole = (size & 0x7fffff) | 0x800000;
     let low = whole * window.y + upperWord(whole, window.z);
     let high = whole * window.x + upperWord(whole, window.y) + u32(low < whole * window.y);
     quarters += (high + 0x20000000) >> 30;
@@ -38,6 +38,11 @@ fn sineAhead(x: f32, quartersAhead: u32) -> f32 {
   let sign = ((quarters << 30) ^ select(0, bitcast<u32>(x), quartersAhead == 0)) & 0x80000000;
   let result = bitcast<u32>(select(odd, even, quarters % 2 == 1)) ^ sign;
   return bitcast<f32>(select(result, 0x7fc00000, size >= 0x7f800000));
+}
+
+fn sineOfFloat(x: f32, quartersAhead: u32) -> f32 {
+  let size = bitcast<u32>(x) & 0x7fffffff;
+  return sineAhead(x, (size & 0x7fffff) | 0x800000, (size >> 23) - 120, quartersAhead);
 }`;
 
 /** A slope past tan(π/8) is measured from the diagonal, so that a short series is enough. */
@@ -62,8 +67,13 @@ fn angleOf(y: f32, x: f32) -> f32 {
 }`;
 
 function sineAhead(quarters: number): GpuOp {
-  const result = eachLane((k) => `sineAhead(a[${k}], ${quarters})`);
-  return elementwise(() => result, sine);
+  const ofFloats = eachLane((k) => `sineOfFloat(a[${k}], ${quarters})`);
+  const ofIntegers = eachLane((k) => `sineAhead(f32(a[${k}]), u32(abs(a[${k}])), 30, ${quarters})`);
+  return applying(([dtype]) => {
+    const scalar = scalarOf(dtype as DType);
+    const result = scalar === 'f32' ? ofFloats : ofIntegers;
+    return { result, scalars: [scalar], declarations: sine };
+  });
 }
 
 const angles = eachLane((k) => `angleOf(a[${k}], b[${k}])`);
