@@ -8,7 +8,7 @@
 #include "kernels/centroids.h"
 #include "kernels/copy.h"
 #include "kernels/normalize.h"
-#include "search/row_codec.h"
+#include "search/ranking.h"
 
 namespace strew {
 namespace {

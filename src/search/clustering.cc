@@ -42,8 +42,9 @@ Clustering::Clustering(VectorIndex& index, size_t lists, uint64_t seed)
       k_means_(DrawRows(lists), index.codec().metric()),
       tally_(lists) {
   ListStore& store = index.store();
+  const Array<uint32_t> hidden = HoldOutCopies();
   store.AddTags();
-  for (const double id : held_out_) store.TagAt(store.Find(id)) = kHeldOut;
+  for (const uint32_t slot : hidden) store.TagAt(slot) = kHeldOut;
 }
 
 Clustering::~Clustering() { index_.store().DropTags(); }
@@ -68,6 +69,42 @@ Tensor Clustering::DrawRows(size_t lists) {
     }
   }
   return seeds;
+}
+
+// A centroid moves towards each vector that it is trained on, so a query whose copy k-means saw
+// would find more of its neighbours than a new query does.
+Array<uint32_t> Clustering::HoldOutCopies() {
+  const ListStore& store = index_.store();
+  if (held_out_.size() == 0) return {};
+  // A repeated query is dropped, since it would make the sample seem surer than it is.
+  Array<double> ids;
+  Array<double> hashes(held_out_.size(), 0);
+  IdTable queries(held_out_.size());
+  for (const double id : held_out_) {
+    const double hash = store.HashOfVector(store.Find(id));
+    if (queries.Find(hashes.data(), hash) != kSkipped) continue;
+    hashes[ids.size()] = hash;
+    queries.Set(hashes.data(), ids.size());
+    ids.push_back(id);
+  }
+  Array<uint32_t> copies;
+  for (uint32_t slot = 0; slot < store.slot_count(); ++slot) {
+    if (store.ListAt(slot) == kSkipped) continue;
+    if (queries.Find(hashes.data(), store.HashOfVector(slot)) != kSkipped) copies.push_back(slot);
+  }
+
+  // Queries are given up at random, until k-means is left about half of the rows.
+  const double share = 0.5 * static_cast<double>(rows_) / static_cast<double>(copies.size());
+  const auto is_kept = [&](double hash) { return Draw(seed_, kRounds + 1, hash) < share; };
+  held_out_.clear();
+  for (size_t query = 0; query < ids.size(); ++query) {
+    if (is_kept(hashes[query])) held_out_.push_back(ids[query]);
+  }
+  Array<uint32_t> hidden;
+  for (const uint32_t slot : copies) {
+    if (is_kept(store.HashOfVector(slot))) hidden.push_back(slot);
+  }
+  return hidden;
 }
 
 double Clustering::SampleShare(size_t round) const {

@@ -33,6 +33,8 @@ class Clustering {
  private:
   // Chooses the rows to measure with, and gives the rows that k-means starts from.
   Tensor DrawRows(size_t lists);
+  // Gives the slots that k-means must not see: the rows to measure with, and their copies.
+  Array<uint32_t> HoldOutCopies();
   double SampleShare(size_t round) const;
   // The multiplications of a whole sweep.
   double WorkOf(size_t sweep) const;

@@ -1,6 +1,7 @@
 #include "search/list_store.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "kernels/copy.h"
@@ -25,6 +26,26 @@ uint32_t ListStore::ListAt(size_t slot) const {
   const uint32_t list = slot < slot_count() ? PageAt(slot / kPageSlots).list : kSkipped;
   if (list == kSkipped) return kSkipped;
   return slot / kPageSlots == last_pages_[list] && slot > LastSlotOf(list) ? kSkipped : list;
+}
+
+bool ListStore::HaveSameVector(size_t slot, size_t other) const {
+  return std::ranges::all_of(kVectorColumns, [&](Column column) {
+    return std::memcmp(At(column, slot), At(column, other), layout_[column]) == 0;
+  });
+}
+
+double ListStore::HashOfVector(size_t slot) const {
+  uint64_t hash = 0;
+  for (const Column column : kVectorColumns) {
+    const uint8_t* bytes = At(column, slot);
+    const uint8_t* const end = bytes + layout_[column];
+    for (uint64_t word = 0; end - bytes >= 8; bytes += sizeof word) {
+      std::memcpy(&word, bytes, sizeof word);
+      hash = Scramble(hash ^ word);
+    }
+    for (; bytes < end; ++bytes) hash = Scramble(hash ^ *bytes);
+  }
+  return static_cast<double>(hash >> 11);
 }
 
 void ListStore::AppendRuns(uint32_t list, Array<uint32_t>& runs) const {

@@ -45,6 +45,10 @@ class ListStore {
   uint32_t Find(double id) const { return ids_.Find(At<double>(kIds, 0), id); }
   // The list of the row in this slot, or kSkipped if there is no row.
   uint32_t ListAt(size_t slot) const;
+  // Whether two rows differ only in their ids and tags.
+  bool HaveSameVector(size_t slot, size_t other) const;
+  // A whole number below 2^53, which is the same for such rows. It can be the key of an IdTable.
+  double HashOfVector(size_t slot) const;
   // Appends the runs of slots that make up a list, each as its begin and its end.
   void AppendRuns(uint32_t list, Array<uint32_t>& runs) const;
 
@@ -63,6 +67,7 @@ class ListStore {
 
  private:
   static constexpr size_t kPageSlots = 16;
+  static constexpr Column kVectorColumns[] = {kScales, kBiases, kCodes};
 
   struct Page {
     uint32_t list;      // kSkipped if the page is free.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "dense/fill.h"
@@ -12,6 +13,19 @@ namespace {
 // The recall of new queries should not fall further than this below the figure that is reported.
 constexpr double kTolerance = 0.02;
 constexpr double kStandardErrors = 3;
+
+// Passes the rows in the slots from `begin` up to `end`, but for those that hold the same vector as
+// the slot `original`, which may be kSkipped.
+RowFilter RowsBetween(const ListStore& store, size_t begin, size_t end, uint32_t original) {
+  Array<uint32_t> runs;
+  for (size_t slot = begin; slot <= end; ++slot) {
+    const bool passes = slot < end && store.ListAt(slot) != kSkipped &&
+                        (original == kSkipped || !store.HaveSameVector(slot, original));
+    const bool is_in_run = runs.size() % 2 != 0;
+    if (passes != is_in_run) runs.push_back(slot);
+  }
+  return {store.slot_count(), ToQueryLists(runs, {0}), {}, {}};
+}
 
 }  // namespace
 
@@ -29,21 +43,33 @@ TrueNeighbours::TrueNeighbours(const RowCodec& codec, const ListStore& store, co
 }
 
 void TrueNeighbours::Scan(const RowCodec& codec, const ListStore& store, size_t begin, size_t end) {
-  Array<uint32_t> runs;
-  for (size_t slot = begin; slot <= end; ++slot) {
-    const bool is_row = slot < end && store.ListAt(slot) != kSkipped;
-    if (is_row == (runs.size() % 2 == 0)) runs.push_back(slot);
+  const Ranking all = codec.Scan(store, queries_, RowsBetween(store, begin, end, kSkipped), kDepth);
+  for (size_t query = 0; query < queries_.shape.Count(0, 1); ++query) {
+    const uint32_t own = store.Find(ids_[query]);
+    const auto is_copy = [&](uint32_t slot) {
+      return slot != kSkipped && slot != own && store.HaveSameVector(slot, own);
+    };
+    const std::span found(all.rows.data<uint32_t>() + query * kDepth, kDepth);
+    if (own == kSkipped || std::ranges::none_of(found, is_copy)) {
+      Keep(query, codec, store, all, query * kDepth);
+      continue;
+    }
+    // Its copies may have crowded out its neighbours, so it is searched again without them.
+    const Tensor alone = codec.Queries(queries_.data<float>() + query * codec.width(), 1);
+    const RowFilter others = RowsBetween(store, begin, end, own);
+    Keep(query, codec, store, codec.Scan(store, alone, others, kDepth), 0);
   }
-  const RowFilter filter{store.slot_count(), ToQueryLists(runs, {0}), {}, {}};
-  const Ranking ranking = codec.Scan(store, queries_, filter, kCount + 1);
-  for (size_t at = 0; at < ranking.values.size(); ++at) {
-    const size_t query = at / (kCount + 1);
+}
+
+void TrueNeighbours::Keep(size_t query, const RowCodec& codec, const ListStore& store,
+                          const Ranking& ranking, size_t first) {
+  for (size_t at = first; at < first + kDepth; ++at) {
     const uint32_t slot = ranking.rows.data<uint32_t>()[at];
     if (slot == kSkipped || store.IdAt(slot) == ids_[query]) continue;
     const float value = ranking.values.data<float>()[at];
     Neighbour next{store.IdAt(slot), codec.metric() == Metric::kL2 ? -value : value};
-    // A row that has moved since an earlier scan may be met twice.
     for (size_t place = query * kCount; place < (query + 1) * kCount; ++place) {
+      // A row that has moved since an earlier scan may be met twice.
       if (best_[place].id == next.id) break;
       if (best_[place].id < 0 || next.score > best_[place].score) std::swap(next, best_[place]);
     }

@@ -1,7 +1,7 @@
 // Measures what share of a query's exact top ten lies in the lists that it probes.
 //
-// The queries are rows of the index that k-means has not seen, and a row does not count as its own
-// neighbour. So they stand to the lists as a new query of the same kind does.
+// The queries are rows of the index that k-means has not seen, and neither a row nor a copy of it
+// counts as its neighbour. So they stand to the lists as a new query of the same kind does.
 #pragma once
 
 #include <cstddef>
@@ -40,6 +40,13 @@ class TrueNeighbours {
   const Neighbour* Of(size_t query) const { return &best_[query * kCount]; }
 
  private:
+  // A scan may find the query's own row too.
+  static constexpr size_t kDepth = kCount + 1;
+
+  // Merges the kDepth places of `ranking` from `first` on into the query's best.
+  void Keep(size_t query, const RowCodec& codec, const ListStore& store, const Ranking& ranking,
+            size_t first);
+
   const double* ids_;
   Tensor queries_;
   Array<Neighbour> best_;

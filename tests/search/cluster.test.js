@@ -60,6 +60,28 @@ describe('the recall that it reports holds for new queries', () => {
   });
 });
 
+test.each([
+  ['l2', 2, 32],
+  ['cosine', 4, 8],
+  ['l2', 12, 4],
+  ['dot', 12, 16],
+])('the recall by %s holds if each vector is there %i times', async (metric, copies, bits) => {
+  const draw = source(16);
+  const distinct = draw(4800 / copies);
+  const index = indexOf(
+    range(copies).flatMap(() => distinct),
+    { metric, bits },
+  );
+  const queries = draw(1500);
+  // Copies tie, so any of them will do.
+  const search = () =>
+    index.search(queries, 10).map(({ ids }) => ({ ids: ids.map((id) => id % distinct.length) }));
+  const exact = search();
+  const { lists, probes, recall } = await index.cluster({ recall: 0.9 });
+  expect(probes).toBeLessThan(0.7 * lists);
+  expect(recallOf(search(), exact)).toBeGreaterThan(recall - 0.02);
+});
+
 test('rows that are added afterwards join the list that their own query reads first', async () => {
   const draw = source(20, { clumps: 30, spread: 0.5 });
   const index = indexOf(draw(2000), { bits: 32 });
