@@ -141,39 +141,6 @@ QueryLists ListRows(const Tensor& ids, const Tensor* offsets, const char* name, 
   return lists;
 }
 
-QueryLists ListRuns(const Tensor& runs, size_t queries, size_t rows) {
-  const bool is_shared = runs.rank() == 2;
-  const size_t count = is_shared ? 1 : queries;
-  const size_t length = runs.shape.Count(runs.rank() - 2);
-  QueryLists lists{Buffer::Of<uint32_t>(runs.size()), Buffer::Of<uint32_t>(uint64_t{count} + 1),
-                   is_shared};
-  auto* const numbers = lists.numbers.data<uint32_t>();
-  const Buffer items = Buffer::Of<SortItem>(length);
-  const Buffer edges = Buffer::Of<uint32_t>(length);
-  uint32_t* const begins = edges.data<uint32_t>();
-  uint32_t* const ends = begins + length / 2;
-  uint32_t size = lists.starts.data<uint32_t>()[0] = 0;
-  for (size_t list = 0; list < count; ++list) {
-    size_t filled = 0;
-    for (size_t at = list * length; at < (list + 1) * length; at += 2) {
-      const int64_t begin = runs.IntegerAt(at);
-      const int64_t end = runs.IntegerAt(at + 1);
-      if (begin < 0 || end < begin || end > static_cast<int64_t>(rows))
-        Fail(Code::kIndex, "a run is from {} to {}, but the table has {} rows", begin, end, rows);
-      if (begin == end) continue;
-      numbers[size++] = begins[filled] = static_cast<uint32_t>(begin);
-      numbers[size++] = ends[filled++] = static_cast<uint32_t>(end);
-    }
-    lists.starts.data<uint32_t>()[list + 1] = size;
-    // Runs that do not overlap have their begins and their ends in the same order.
-    bool overlaps = SortDistinct(begins, filled, items.data<SortItem>()) < filled ||
-                    SortDistinct(ends, filled, items.data<SortItem>()) < filled;
-    for (size_t run = 1; run < filled; ++run) overlaps = overlaps || begins[run] < ends[run - 1];
-    if (overlaps) Fail(Code::kIndex, "two runs of rows overlap");
-  }
-  return lists;
-}
-
 size_t RowFilter::MostRows(size_t query) const {
   const FilterParts parts(*this, query);
   size_t most = rows - parts.exclude.size();

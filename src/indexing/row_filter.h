@@ -28,10 +28,6 @@ struct QueryLists {
 QueryLists ListRows(const Tensor& ids, const Tensor* offsets, const char* name, size_t queries,
                     size_t rows, Bounds bounds);
 
-// Checks runs of rows, which are pairs [begin, end): [p, 2] for all queries, or [..., p, 2] for
-// each. Each list holds its pairs one after another.
-QueryLists ListRuns(const Tensor& runs, size_t queries, size_t rows);
-
 // Consecutive rows, or listed ones.
 struct RowBlock {
   static constexpr size_t kMostRows = 512;
@@ -61,7 +57,7 @@ struct RowFilter {
   static constexpr size_t kAllQueries = SIZE_MAX;
 
   size_t rows = 0;
-  QueryLists runs;
+  QueryLists runs;  // Pairs [begin, end) of rows, one after another. They do not overlap.
   QueryLists among;
   QueryLists exclude;
   const uint8_t* mask = nullptr;  // [rows], or [queries, rows].

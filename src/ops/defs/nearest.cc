@@ -1,8 +1,5 @@
-// nearest, within and nearestInRuns: they check and prepare the queries and the filter for the
-// search in indexing/nearest_rows.h. Their plans fill `split` with [queries, rows, width].
-//
-// nearestInRuns serves an inverted file, whose lists lie one after another in one table. It is
-// `nearest` with a third input: the runs of rows that each query looks at.
+// nearest and within: they check and prepare the queries and the filter for the search in
+// indexing/nearest_rows.h. Their plans fill `split` with [queries, rows, width].
 #include <algorithm>
 #include <cmath>
 
@@ -22,24 +19,15 @@ namespace {
 
 using enum Attr;
 
-// The slots of the optional inputs, which follow the `required` ones.
-struct Slots {
-  uint8_t required;
-
-  size_t mask() const { return required; }
-  TableSlots table() const { return {0, static_cast<uint8_t>(required + 1)}; }
-  // Each of these is followed by its offsets.
-  size_t among() const { return required + 3; }
-  size_t exclude() const { return required + 5; }
-};
-constexpr Slots kWithoutRuns{2};
-constexpr Slots kWithRuns{3};
-constexpr size_t kRunsSlot = 2;
+constexpr TableSlots kTable{0, 3};
+constexpr size_t kMaskSlot = 2;
+// Each of these is followed by its offsets.
+constexpr size_t kAmongSlot = 5;
+constexpr size_t kExcludeSlot = 7;
 
 // Scores are float32, unless that cannot hold the table's values exactly.
-template <Slots kSlots>
 DType ScoreType(const Call& call) {
-  const DType table = TableType(call, kSlots.table());
+  const DType table = TableType(call, kTable);
   return table != DType::kFloat32 && SizeOf(table) >= 4 ? DType::kFloat64 : DType::kFloat32;
 }
 
@@ -70,8 +58,8 @@ void CheckIds(const Call& call, size_t slot, const char* name, const Shape& each
        name, ids->shape, each);
 }
 
-void PlanSearch(const Call& call, Slots slots, Plan& plan) {
-  const Shape table = TableShape(call, slots.table());
+void PlanSearch(const Call& call, Plan& plan) {
+  const Shape table = TableShape(call, kTable);
   const Shape& queries = call[1].shape;
   const int last = queries.rank() - 1;
   if (table.rank() != 2 || last < 0 || !SizesAgree(table[1], queries[last])) {
@@ -80,22 +68,22 @@ void PlanSearch(const Call& call, Slots slots, Plan& plan) {
   }
   Shape pairs = queries;
   pairs[last] = table[0];
-  if (const Tensor* mask = call.Optional(slots.mask()); mask != nullptr &&
-                                                        !ShapesAgree(mask->shape, {table[0]}) &&
-                                                        !ShapesAgree(mask->shape, pairs)) {
+  if (const Tensor* mask = call.Optional(kMaskSlot); mask != nullptr &&
+                                                     !ShapesAgree(mask->shape, {table[0]}) &&
+                                                     !ShapesAgree(mask->shape, pairs)) {
     Fail(Code::kShape,
          "mask has shape {}, but needs one value for each row of {}, or {} for each query and row",
          mask->shape, table, pairs);
   }
   Shape each;
   each.Append(queries, 0, last);
-  CheckIds(call, slots.among(), "among", each);
-  CheckIds(call, slots.exclude(), "exclude", each);
+  CheckIds(call, kAmongSlot, "among", each);
+  CheckIds(call, kExcludeSlot, "exclude", each);
   plan.split = {queries.Count(0, last), table.Count(0, 1), table.Count(1)};
 }
 
-void PlanBest(const Call& call, Slots slots, Plan& plan) {
-  PlanSearch(call, slots, plan);
+void PlanNearest(const Call& call, Plan& plan) {
+  PlanSearch(call, plan);
   const int64_t k = call.attrs.Integer(kK);
   if (k < 0) Fail(Code::kArgument, "k is {}, but must be at least 0", k);
   plan.shape() = call[1].shape;
@@ -103,22 +91,10 @@ void PlanBest(const Call& call, Slots slots, Plan& plan) {
   plan.shape(1) = plan.shape();
 }
 
-void PlanNearest(const Call& call, Plan& plan) { PlanBest(call, kWithoutRuns, plan); }
-
-void PlanNearestInRuns(const Call& call, Plan& plan) {
-  PlanBest(call, kWithRuns, plan);
-  const Shape& runs = call[kRunsSlot].shape;
-  RequireIndices(call[kRunsSlot], "runs");
-  const bool is_for_each =
-      runs.rank() == 3 && call[1].rank() == 2 && SizesAgree(runs[0], call[1].shape[0]);
-  if ((runs.rank() != 2 && !is_for_each) || !SizesAgree(runs[runs.rank() - 1], 2))
-    Fail(Code::kShape, "runs has shape {}, but must be [p, 2] or [queries, p, 2]", runs);
-}
-
 Metric MetricOfWithin(const Call& call) { return call.attrs.Choice(kMetric, Metric::kL2); }
 
 void PlanWithin(const Call& call, Plan& plan) {
-  PlanSearch(call, kWithoutRuns, plan);
+  PlanSearch(call, plan);
   const double radius = call.attrs.Number(kRadius);
   if (std::isnan(radius)) Fail(Code::kArgument, "radius is NaN, but must be a number");
   if (radius < 0 && MetricOfWithin(call) == Metric::kL2)
@@ -149,8 +125,8 @@ Tensor UnitQueries(const Tensor& queries, size_t count, size_t width) {
 // A Search, and the tensors and lists that it refers to.
 class PreparedSearch {
  public:
-  PreparedSearch(const Call& call, Slots slots, const Plan& plan, Metric metric, int64_t limit)
-      : coded_(CodesOf(call, slots.table())),
+  PreparedSearch(const Call& call, const Plan& plan, Metric metric, int64_t limit)
+      : coded_(CodesOf(call, kTable)),
         search_{.table = call[0],
                 .coded = coded_.get(),
                 .queries = queries_,
@@ -164,7 +140,7 @@ class PreparedSearch {
         metric == Metric::kCosine && plan.dtype() == DType::kFloat32 && call[1].size() > 0;
     queries_ = normalizes ? UnitQueries(call[1], count, width) : Cast(call[1], plan.dtype());
     filter_.rows = rows;
-    if (const Tensor* const mask = call.Optional(slots.mask())) {
+    if (const Tensor* const mask = call.Optional(kMaskSlot)) {
       mask_ = Cast(*mask, DType::kBool);
       filter_.mask = mask_.data();
       filter_.is_mask_shared = mask_.rank() == 1;
@@ -174,9 +150,8 @@ class PreparedSearch {
       return ListRows(call[slot], call.Optional(slot + 1), name, plan.split.outer, filter_.rows,
                       call.attrs.bounds());
     };
-    filter_.among = lists_at(slots.among(), "among");
-    filter_.exclude = lists_at(slots.exclude(), "exclude");
-    if (slots.required > kRunsSlot) filter_.runs = ListRuns(call[kRunsSlot], count, rows);
+    filter_.among = lists_at(kAmongSlot, "among");
+    filter_.exclude = lists_at(kExcludeSlot, "exclude");
   }
 
   Search& search() { return search_; }
@@ -189,19 +164,18 @@ class PreparedSearch {
   Search search_;
 };
 
-template <Slots kSlots>
 void RunNearest(const Call& call, const Plan& plan, Tensor* outputs) {
   const Tensor& values = outputs[0].Writable();
   auto* const indices = outputs[1].Writable().data<uint32_t>();
   if (values.size() == 0) return;
-  PreparedSearch prepared(call, kSlots, plan, call.attrs.Choice(kMetric, Metric::kDot),
+  PreparedSearch prepared(call, plan, call.attrs.Choice(kMetric, Metric::kDot),
                           call.attrs.Integer(kK));
   NearestRows(prepared.search(), values, indices);
 }
 
 void RunWithin(const Call& call, const Plan& plan, Tensor* outputs) {
   const Metric metric = MetricOfWithin(call);
-  PreparedSearch prepared(call, kWithoutRuns, plan, metric, call.attrs.Integer(kLimit, INT32_MAX));
+  PreparedSearch prepared(call, plan, metric, call.attrs.Integer(kLimit, INT32_MAX));
   // The radius is rounded as the values are, as it would be in a comparison with them.
   double radius = call.attrs.Number(kRadius);
   if (const auto rounded = static_cast<float>(radius);
@@ -214,45 +188,28 @@ void RunWithin(const Call& call, const Plan& plan, Tensor* outputs) {
   outputs[2] = neighbours.queries;
 }
 
-constexpr Input kTable = {"table"};
-constexpr Input kQueries = {"queries", Role::kQuery};
-constexpr Input kMask = {"mask", Role::kCondition, Arity::kOptional};
-constexpr Input kAmong = {"among", Role::kIndices, Arity::kOptional};
-constexpr Input kAmongOffsets = {"amongOffsets", Role::kIndices, Arity::kOptional};
-constexpr Input kExclude = {"exclude", Role::kIndices, Arity::kOptional};
-constexpr Input kExcludeOffsets = {"excludeOffsets", Role::kIndices, Arity::kOptional};
 constexpr std::initializer_list<Input> kSearchInputs = {
-    kTable, kQueries,      kMask,    kScalesInput,   kBiasesInput,
-    kAmong, kAmongOffsets, kExclude, kExcludeOffsets};
+    {"table"},
+    {"queries", Role::kQuery},
+    {"mask", Role::kCondition, Arity::kOptional},
+    kScalesInput,
+    kBiasesInput,
+    {"among", Role::kIndices, Arity::kOptional},
+    {"amongOffsets", Role::kIndices, Arity::kOptional},
+    {"exclude", Role::kIndices, Arity::kOptional},
+    {"excludeOffsets", Role::kIndices, Arity::kOptional}};
 
 constexpr OpDef kOps[] = {
     {.name = "nearest",
      .inputs = kSearchInputs,
-     .outputs = {{"values", ScoreType<kWithoutRuns>}, {"indices", Int32Type}},
+     .outputs = {{"values", ScoreType}, {"indices", Int32Type}},
      .required = SetOf(kK),
      .optional = SetOf(kMetric, kBits, kBounds),
      .plan = PlanNearest,
-     .run = RunNearest<kWithoutRuns>},
-    {.name = "nearestInRuns",
-     .inputs = {kTable,
-                kQueries,
-                {"runs", Role::kIndices},
-                kMask,
-                kScalesInput,
-                kBiasesInput,
-                kAmong,
-                kAmongOffsets,
-                kExclude,
-                kExcludeOffsets},
-     .outputs = {{"values", ScoreType<kWithRuns>}, {"indices", Int32Type}},
-     .required = SetOf(kK),
-     .optional = SetOf(kMetric, kBits, kBounds),
-     .traits = Traits(Trait::kInternal),
-     .plan = PlanNearestInRuns,
-     .run = RunNearest<kWithRuns>},
+     .run = RunNearest},
     {.name = "within",
      .inputs = kSearchInputs,
-     .outputs = {{"values", ScoreType<kWithoutRuns>}, {"from", Int32Type}, {"to", Int32Type}},
+     .outputs = {{"values", ScoreType}, {"from", Int32Type}, {"to", Int32Type}},
      .required = SetOf(kRadius),
      .optional = SetOf(kMetric, kLimit, kBits, kBounds),
      .traits = Traits(Trait::kShapeFromValues),

@@ -270,8 +270,6 @@ void Nearest(Cook& cook) {
   // Many queries of few dimensions are searched in a tree.
   const Shape queries = cook.Short(cook.choose.Below(2), edges.row[0] <= 4 ? 130 : 9);
   cook.MixedData(Join({queries, edges.row}));
-  // One run, from the first row on.
-  if (cook.drawn.op->Is(Trait::kInternal)) cook.Indices({1, 2}, edges.from, true);
   const size_t mask = cook.drawn.operands.size();
   cook.OptionalData(cook.choose.OneIn(2) ? edges.from : Join({queries, edges.from}));
   cook.Offer(kK, cook.choose.Among({1, 3, 10, 70, 0}));
@@ -602,7 +600,6 @@ const std::map<std::string_view, void (*)(Cook&)> kRecipes = {
     {"matmul", Matmul},
     {"mean", FloatsOnly},
     {"nearest", Nearest},
-    {"nearestInRuns", Nearest},
     {"norm", AlongLines},
     {"pow", Power},
     {"quantileNeighbours", Segments},
