@@ -189,6 +189,12 @@ describe('arguments', () => {
     [(index) => index.remove([10, 0.5]), 'argument', 'ids[1] is 0.5'],
     [(index) => index.has('10'), 'argument', "id is '10'"],
     [(index) => index.search([1, 2, 3], 1), 'shape', '[2] or [q, 2]'],
+    [(index) => index.search(new Float32Array(0), 1), 'shape', 'queries has shape [0]'],
+    [
+      (index) => index.search({ data: new Float32Array(0), dims: [0, 3] }, 1),
+      'shape',
+      'queries has shape [0, 3]',
+    ],
     [(index) => index.search([1, 2]), 'argument', 'k is undefined'],
     [(index) => index.search([1, 2], 1, { probes: 0 }), 'argument', 'probes is 0'],
     [(index) => index.search([1, 2], 1, { mask: [] }), 'argument', "unknown option 'mask'"],

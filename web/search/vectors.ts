@@ -45,7 +45,9 @@ function staged(
 export function readVectors(op: string, name: string, value: unknown, width: number): Vectors {
   const isRow = (row: unknown) =>
     dtypeOfTypedArray(row) === 'float32' && (row as Float32Array).length === width;
-  const rows = Array.isArray(value) && isRow(value[0]) ? ([...value] as Float32Array[]) : undefined;
+  // An empty array is a list of no rows.
+  const isList = Array.isArray(value) && (value.length === 0 || isRow(value[0]));
+  const rows = isList ? ([...value] as Float32Array[]) : undefined;
   if (rows?.every(isRow)) {
     return staged(op, [rows.length, width], width, (into, first, count) => {
       for (let i = 0; i < count; i++) into.set(rows[first + i], i * width);
@@ -93,8 +95,7 @@ export function checkVectorsShape(op: string, { shape }: Vectors, count: number,
 /** How many queries there are, and whether they were given as one vector rather than a list. */
 export function countQueries(op: string, { shape }: Vectors, width: number): [number, boolean] {
   if (shape.length === 1 && shape[0] === width) return [1, true];
-  // An empty array has no second axis.
-  if (shape[0] === 0 || (shape.length === 2 && shape[1] === width)) return [shape[0], false];
+  if (shape.length === 2 && shape[1] === width) return [shape[0], false];
   const wanted = `the index needs [${width}] or [q, ${width}]`;
   throw new StrewError('shape', `${op}: queries has shape ${showShape(shape)}, but ${wanted}`);
 }

@@ -99,6 +99,7 @@ export function toSource(op: string, source: FileSource, http: HttpOptions): Sou
     return new HttpSource(url, { ...http, immutable: http.immutable || url.startsWith('blob:') });
   }
   if (isBlob(source)) return blobSource(source);
-  const wanted = 'a URL, a Blob or a function; for bytes in memory, use readSafetensors';
+  const wanted =
+    'a URL, a Blob or a function; for bytes in memory, use readSafetensors or VectorIndex.load';
   throw badArgument(op, 'source', source, wanted);
 }
