@@ -16,13 +16,21 @@ const TOKEN_READS = { maxRequests: 27 };
 const TEXT_READS = { maxRequests: 13 };
 const CACHE_BYTES = 2 ** 20;
 
-async function readBytes(file: SafetensorsFile, name: string): Promise<Uint8Array> {
-  using bytes = await file.read(name);
+async function readBytes(
+  file: SafetensorsFile,
+  name: string,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
+  using bytes = await file.read(name, { signal });
   return bytes.data({ dtype: 'uint8' });
 }
 
-async function readStarts(file: SafetensorsFile, name: string): Promise<Int32Array> {
-  using starts = await file.read(name);
+async function readStarts(
+  file: SafetensorsFile,
+  name: string,
+  signal?: AbortSignal,
+): Promise<Int32Array> {
+  using starts = await file.read(name, { signal });
   return starts.data({ dtype: 'int32' });
 }
 
@@ -34,12 +42,12 @@ export class TextSearch {
     private readonly index: VectorIndex,
   ) {}
 
-  static async open(source: FileSource): Promise<TextSearch> {
-    const file = await openSafetensors(source, { cacheBytes: CACHE_BYTES });
-    const letters = await readBytes(file, 'words.bytes');
-    const words = new StringList(letters, await readStarts(file, 'words.starts'));
-    const textStarts = await readStarts(file, 'texts.starts');
-    const index = VectorIndex.load(await readBytes(file, 'index'));
+  static async open(source: FileSource, signal?: AbortSignal): Promise<TextSearch> {
+    const file = await openSafetensors(source, { cacheBytes: CACHE_BYTES, signal });
+    const letters = await readBytes(file, 'words.bytes', signal);
+    const words = new StringList(letters, await readStarts(file, 'words.starts', signal));
+    const textStarts = await readStarts(file, 'texts.starts', signal);
+    const index = VectorIndex.load(await readBytes(file, 'index', signal));
     return new TextSearch(file, words, textStarts, index);
   }
 

@@ -39,7 +39,7 @@ function shortTextsOf(index) {
 
 describeSlow('the example worker, in workerd', () => {
   const fixture = useProject();
-  const served = { version: 1, requests: 0, bytes: 0 };
+  const served = { version: 1, requests: 0, bytes: 0, isMissingOnce: false };
   let index;
   let texts;
   let files;
@@ -51,6 +51,10 @@ describeSlow('the example worker, in workerd', () => {
     texts = shortTextsOf(index);
     const routes = {
       '/index.safetensors'(request, response) {
+        if (served.isMissingOnce) {
+          served.isMissingOnce = false;
+          return setTimeout(() => response.writeHead(404).end(), 100);
+        }
         const { headers, body } = rangeOf(index, request);
         served.requests++;
         served.bytes += body.length;
@@ -137,13 +141,26 @@ describeSlow('the example worker, in workerd', () => {
     20 * MINUTES,
   );
 
-  test('opens the file again once it has been replaced', async () => {
+  /** Replaces the file, and asks until the worker notices. */
+  async function replaceFile() {
     served.version++;
     let reply = { status: 200 };
     // Rows that are in the cache need no request.
     for (let i = 1; reply.status === 200; i++) reply = await get('/search', { q: texts.at(-i) });
     expect(reply).toEqual({ status: 503, error: expect.stringMatching(/has changed/) });
+  }
+
+  test('opens the file again once it has been replaced', async () => {
+    await replaceFile();
     await sendMany(10);
+    expect(await get('/memory')).toMatchObject({ tensors: 0 });
+  });
+
+  test('answers the requests that were waiting, if the first opening fails', async () => {
+    await replaceFile();
+    served.isMissingOnce = true;
+    const replies = await Promise.all(texts.slice(0, 5).map((q) => get('/search', { q })));
+    expect(replies.map(({ status }) => status).sort()).toEqual([200, 200, 200, 200, 503]);
     expect(await get('/memory')).toMatchObject({ tensors: 0 });
   });
 });
