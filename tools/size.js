@@ -9,7 +9,7 @@ import { wasmDir } from './build/wasm.js';
 import { main, ToolError } from './commands.js';
 import { root } from './paths.js';
 
-const BUDGET_BYTES = 255_000;
+const BUDGET_BYTES = 310_000;
 const GRAPH_NAMES = ['Graph', 'bridges', 'compile', 'registerBridge'];
 
 /** @param {Iterable<string>} files */

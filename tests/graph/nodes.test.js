@@ -140,7 +140,7 @@ describe('the arguments of op', () => {
     ['too many inputs', ['neg', ['x', 'x'], 'y'], 'argument', '2 inputs'],
     ['too few inputs', ['add', ['x'], 'y'], 'argument', '1 inputs'],
     ['too many outputs', ['neg', ['x'], ['y', 'z']], 'graph', '2 output names'],
-    ['a misspelt attribute', ['sum', ['x'], 'y', { axis: 0 }], 'argument', "'axis'"],
+    ['a misspelt attribute', ['sum', ['x'], 'y', { axe: 0 }], 'argument', "'axe'"],
     ['a missing attribute', ['reshape', ['x'], 'y'], 'argument', 'shape is required'],
     ['two shapes', ['reshape', ['x', 'x'], 'y', { shape: [2] }], 'graph', 'both'],
     ['a float shape', ['reshape', ['x', 'x'], 'y'], 'dtype', 'float32'],

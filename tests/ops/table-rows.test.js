@@ -130,6 +130,11 @@ describe.each([8, 4])('a table of %i bits', (bits) => {
     }));
 });
 
+test.each(['four', ''])('metadata.bits of "%s" is not taken for a number', (bits) => {
+  const saved = writeSafetensors({ codes: Int8Array.of(1), scales: [1] }, { metadata: { bits } });
+  expect(Object.keys(readSafetensors(saved)).sort()).toEqual(['codes', 'scales']);
+});
+
 test('a saved table keeps other tensors and metadata beside it', async () => {
   const table = { codes: bytes([0x21]), scales: 2, bits: 4 };
   const saved = writeSafetensors({ ...table, ids: [7] }, { metadata: { model: 'small' } });

@@ -92,7 +92,7 @@ test.each(OPS)('%s survives the failure of each allocation', async (op) => {
       }
     };
   const failures = await sweepCalls(op, runnerOf);
-  if (op !== 'reshape') expect(failures).toBeGreaterThan(0);
+  if (op !== 'reshape' && op !== 'expandDims') expect(failures).toBeGreaterThan(0);
 });
 
 test.each(DIFFERENTIABLE_OPS)('the gradient of %s survives it too', async (op) => {

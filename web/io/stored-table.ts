@@ -35,5 +35,6 @@ export function storedBits(
   const entry = entries.get('bits');
   if (entry !== undefined) return entry.shape.length === 0 ? readNumber(entry) : undefined;
   const { bits } = readMetadata();
-  return bits === undefined ? undefined : Number(bits);
+  // Other text under this key belongs to whoever wrote the file.
+  return /^\d+$/.test(bits ?? '') ? Number(bits) : undefined;
 }

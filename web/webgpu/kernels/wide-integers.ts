@@ -5,6 +5,14 @@ import type { Job } from '../job.js';
 import { wgsl } from '../text.js';
 import { bits, numbers, type Scalar, type Value } from '../wgsl.js';
 
+/** Declares `upperWord(a, b)`, the upper 32 bits of the product of two `u32`. */
+export const upperWord = `
+fn upperWord(a: u32, b: u32) -> u32 {
+  let lower = (a & 0xffff) * (b >> 16) + (((a & 0xffff) * (b & 0xffff)) >> 16);
+  let upper = (a >> 16) * (b & 0xffff) + (lower & 0xffff);
+  return (a >> 16) * (b >> 16) + (lower >> 16) + (upper >> 16);
+}`;
+
 /**
  * Declares, for values of `scalar`: `wideOf(v)` and `wideProduct(v, w)`, which make terms;
  * `wide_sum(a, b)` and the like, one for each `reduce`; and `fits(a)`.
@@ -18,11 +26,8 @@ fn wideOf(v: ${scalar}) -> vec4u {
   return vec4u(word, signWord(word), signWord(word), 0);
 }
 fn fits(a: vec4u) -> bool { return all(a.yz == vec2(signWord(a.x))); }
-fn wordProduct(a: u32, b: u32) -> vec4u {
-  let lower = (a & 0xffff) * (b >> 16) + (((a & 0xffff) * (b & 0xffff)) >> 16);
-  let upper = (a >> 16) * (b & 0xffff) + (lower & 0xffff);
-  return vec4u(a * b, (a >> 16) * (b >> 16) + (lower >> 16) + (upper >> 16), 0, 0);
-}
+${upperWord}
+fn wordProduct(a: u32, b: u32) -> vec4u { return vec4u(a * b, upperWord(a, b), 0, 0); }
 fn wideProduct(v: ${scalar}, w: ${scalar}) -> vec4u {
   let a = bitcast<u32>(v);
   let b = bitcast<u32>(w);

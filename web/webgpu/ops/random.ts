@@ -1,6 +1,7 @@
 // Random values from the Threefry generator. They match those of src/kernels/random.h bit for bit.
 import type { Stored } from '../job.js';
 import { integers } from '../kernels/resolve.js';
+import { upperWord } from '../kernels/wide-integers.js';
 import { floatBits, type Kernel, numbers } from '../wgsl.js';
 import { type Call, type GpuOp, newOutput, storedAt, withBool } from './call.js';
 
@@ -23,16 +24,9 @@ fn threefry(counter: u32) -> vec2u {
   return v;
 }
 fn word(i: u32) -> u32 { return threefry(i / 2)[i % 2]; }
-fn timesLimit(a: u32, limit: u32) -> u32 {
-  let parts = vec2(a & 0xffff, a >> 16).xyxy * vec2(limit & 0xffff, limit >> 16).xxyy;
-  let middle = parts.y + (parts.x >> 16);
-  return parts.w + (middle >> 16) + ((parts.z + (middle & 0xffff)) >> 16);
-}`;
+${upperWord}`;
 
-/**
- * `body` may call `word(i)` for the stream's i-th random u32, and `timesLimit(a, limit)` for the
- * high 32 bits of that product.
- */
+/** `body` may call `word(i)` for the stream's i-th random u32, and `upperWord`. */
 function draw(call: Call, stream: number, kernel: Omit<Kernel, 'threads'>, seedSlot = 0): Stored {
   const { seed = 0, rate = 0, high: limit = rate * 2 ** 32 } = call.attrs;
   return call.job.compute(newOutput(call), {
@@ -56,7 +50,7 @@ function draw(call: Call, stream: number, kernel: Omit<Kernel, 'threads'>, seedS
 const belowLimit = `
   let v = threefry(i);
   let product = v.x * limit;
-  set_out(i, timesLimit(v.x, limit) + u32(product + timesLimit(v.y, limit) < product));`;
+  set_out(i, upperWord(v.x, limit) + u32(product + upperWord(v.y, limit) < product));`;
 const belowOneHigh = `let limit = p.limit; ${belowLimit}`;
 const belowEachHigh = `let limit = highs(walk(i, 0, p.rank).x).x; ${belowLimit}`;
 

@@ -1,6 +1,7 @@
 // sin, cos and atan2. WGSL promises its own sine only between -π and π, and all three only to about
 // 11 bits. These follow src/kernels/trigonometry.cc instead.
 import type { DType } from '../../dtypes.js';
+import { upperWord } from '../kernels/wide-integers.js';
 import { isNan, scalarOf } from '../wgsl.js';
 import type { GpuOp } from './call.js';
 import { applying, eachLane, elementwise } from './elementwise.js';
@@ -10,12 +11,7 @@ import { applying, eachLane, elementwise } from './elementwise.js';
  * float arithmetic, which would undo a subtraction of π/2 in parts.
  */
 const sine = `
-// The upper word of a * b.
-fn upperWord(a: u32, b: u32) -> u32 {
-  let parts = vec2(a & 0xffff, a >> 16).xyxy * vec2(b & 0xffff, b >> 16).xxyy;
-  let middle = parts.y + (parts.x >> 16);
-  return parts.w + (middle >> 16) + ((parts.z + (middle & 0xffff)) >> 16);
-}
+${upperWord}
 
 // The exact size of the angle is whole * 2^(firstBit - 30), and x may be rounded.
 fn sineAhead(x: f32, whole: u32, firstBit: u32, quartersAhead: u32) -> f32 {
