@@ -128,12 +128,9 @@ void Accumulators::LoadStart(const Output& output, size_t first, size_t count) c
 }
 
 void Accumulators::Merge(size_t index, size_t begin, size_t end) const {
-  const Binary op = reduce_ == Reduce::kSum   ? Binary::kAdd
-                    : reduce_ == Reduce::kMin ? Binary::kMin
-                                              : Binary::kMax;
   const size_t offset = begin * stride_ * SizeOf(dtype_);
-  Apply(BinaryKernel(op, dtype_), table(0) + offset, table(0) + offset, {table(index) + offset, 1},
-        (end - begin) * stride_);
+  Apply(BinaryKernel(BinaryOf(reduce_), dtype_), table(0) + offset, table(0) + offset,
+        {table(index) + offset, 1}, (end - begin) * stride_);
 }
 
 // Writes `count` rows of an output from table 0. Each step is a vector loop over all of them.

@@ -16,11 +16,17 @@
 #include "core/array.h"
 #include "core/function_ref.h"
 #include "indexing/scatter_job.h"
+#include "kernels/map.h"
 
 namespace strew {
 
 inline constexpr size_t kWidestAccumulatedRow = 4;
 inline constexpr size_t kWidestRecord = 16;
+
+// The element-wise op that joins two partial results of a sum, a mean, a minimum or a maximum.
+inline Binary BinaryOf(Reduce reduce) {
+  return IsSum(reduce) ? Binary::kAdd : reduce == Reduce::kMin ? Binary::kMin : Binary::kMax;
+}
 
 // Whether a scatter of this kind can use Accumulators. `dtype` is that of its updates and target.
 bool CanAccumulate(const Addressing& addressing, Reduce reduce, DType dtype);

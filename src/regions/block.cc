@@ -211,7 +211,7 @@ bool RunInstruction(const Region& region, InstructionId id, uint8_t* const* at,
         return SumBlockExactly(out, x, {subrows, split.length, split.inner}, dtype);
       ReduceBlock(out, x, {subrows, split.length, split.inner}, instruction.reduce, dtype);
       break;
-    case kTotal:  // Only this block's partial result. region.cc accumulates those.
+    case kTotal:  // Only this block's partial result. A RunningTotal adds those.
       if (instruction.is_exact) {
         SumColumnsWide(reinterpret_cast<Int128*>(out), x, subrows, split.inner, dtype);
         break;

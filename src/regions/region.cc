@@ -15,14 +15,13 @@
 
 #include "core/error.h"
 #include "core/threads.h"
-#include "dense/elementwise.h"
 #include "dense/exact_totals.h"
 #include "dense/map.h"
 #include "indexing/accumulators.h"
 #include "indexing/scatter_stream.h"
-#include "kernels/cast.h"
 #include "regions/accumulate.h"
 #include "regions/block.h"
+#include "regions/running_total.h"
 
 namespace strew {
 namespace {
@@ -31,12 +30,11 @@ using enum Opcode;
 
 // The memory that one instruction uses during one run.
 struct InstructionState {
-  uint8_t* start = nullptr;  // The first block of its result, unless that is in private scratch.
-  size_t stride = 0;         // Bytes from one block to the next.
-  Tensor wave;               // The buffer that the current wave is written to.
-  Tensor last_wave;          // The buffer that sinks read. With one thread, it is `wave` too.
-  // For a kTotal: the running totals, then room for one block's partial result in the same dtype.
-  Tensor accumulator;
+  uint8_t* start = nullptr;    // The first block of its result, unless that is in private scratch.
+  size_t stride = 0;           // Bytes from one block to the next.
+  Tensor wave;                 // The buffer that the current wave is written to.
+  Tensor last_wave;            // The buffer that sinks read. With one thread, it is `wave` too.
+  Shared<RunningTotal> total;  // For a kTotal.
   Shared<ScatterStream> stream;  // For a kScatter.
 };
 
@@ -156,18 +154,17 @@ void RegionRun::Prepare(InstructionId id) {
   if (x.opcode == kFinish) return AddOutput(x);
   if (x.location != Location::kWave) return;
 
-  // The partial sums of an exact total are Int128, each of which takes the room of two int64.
-  const DType dtype = x.is_exact ? DType::kInt64 : region_[x.operands[0]].dtype;
-  const auto width = static_cast<int64_t>(x.opcode == kTotal ? x.split.inner * (x.is_exact ? 2 : 1)
-                                                             : region_.block_rows * x.row_size);
-  state.wave = Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_), width});
+  const DType dtype = region_[x.operands[0]].dtype;
+  if (x.opcode == kTotal) state.total = Shared<RunningTotal>::Make(x, dtype);
+  const auto allocate = [&] {
+    if (state.total) return state.total->AllocatePartials(wave_blocks_);
+    return Tensor::Allocate(dtype, {static_cast<int64_t>(wave_blocks_),
+                                    static_cast<int64_t>(region_.block_rows * x.row_size)});
+  };
+  state.wave = allocate();
   state.start = state.wave.data();
-  state.last_wave =
-      threads_ > 1 && !runs_in_parts_ ? Tensor::Allocate(dtype, state.wave.shape) : state.wave;
+  state.last_wave = threads_ > 1 && !runs_in_parts_ ? allocate() : state.wave;
   state.stride = state.wave.bytes() / wave_blocks_;
-  if (x.opcode != kTotal) return;
-  const DType wide = IsSum(x.reduce) && IsFloat(dtype) ? DType::kFloat64 : dtype;
-  state.accumulator = Filled(wide, {2, width}, IdentityOf(x.reduce, wide));
 }
 
 void RegionRun::StartScatter(const Instruction& scatter, InstructionState& state) const {
@@ -362,44 +359,18 @@ void RegionRun::ConsumeWave(InstructionId id, size_t wave_start) const {
   const PlacedInstruction& sink = region_[id];
   const InstructionState& state = states_[id];
   const size_t wave_end = std::min(blocks_, wave_start + wave_blocks_);
-  if (sink.opcode == kScatter) {
-    const size_t end = std::min(region_.rows, wave_end * region_.block_rows);
-    Rows rows;
-    rows.data = states_[sink.operands[0]].last_wave.data<uint32_t>();
-    rows.count = (end - wave_start * region_.block_rows) * sink.subrows;
-    rows.has_skips = sink.bounds == Bounds::kSkip;
-    return state.stream->Add(rows);
-  }
-  const Tensor& totals = state.accumulator;
-  if (sink.is_exact) {
-    for (size_t at = 0; at < (wave_end - wave_start) * sink.size; ++at)
-      totals.data<Int128>()[at % sink.size] += state.last_wave.data<Int128>()[at];
-    return;
-  }
-  const Binary op = IsSum(sink.reduce)            ? Binary::kAdd
-                    : sink.reduce == Reduce::kMin ? Binary::kMin
-                                                  : Binary::kMax;
-  const MapKernel kernel = BinaryKernel(op, totals.dtype);
-  uint8_t* const partial = totals.data() + totals.bytes() / 2;
-  const MapSource sources[] = {{totals.data(), 1}, {partial, 1}};
-  for (size_t block = 0; block < wave_end - wave_start; ++block) {
-    CastElements(state.last_wave.data() + block * state.stride, state.wave.dtype, partial,
-                 totals.dtype, sink.size);
-    kernel(totals.data(), sources, sink.size);
-  }
+  if (sink.opcode == kTotal) return state.total->Add(state.last_wave, wave_end - wave_start);
+  const size_t end = std::min(region_.rows, wave_end * region_.block_rows);
+  Rows rows;
+  rows.data = states_[sink.operands[0]].last_wave.data<uint32_t>();
+  rows.count = (end - wave_start * region_.block_rows) * sink.subrows;
+  rows.has_skips = sink.bounds == Bounds::kSkip;
+  state.stream->Add(rows);
 }
 
 void RegionRun::FinishSink(InstructionId id) {
-  const Instruction& sink = region_[id];
-  if (sink.opcode == kScatter) return states_[id].stream->Finish();
-  const Tensor& output = outputs_[sink.output];
-  if (sink.is_exact) return NarrowExactly(states_[id].accumulator.data<Int128>(), output);
-  const Tensor totals = states_[id].accumulator.As(output.shape);
-  if (sink.reduce == Reduce::kMean) {
-    const Element count = ElementOf(static_cast<double>(sink.rows), totals.dtype);
-    Combine(Binary::kDiv, totals, Filled(totals.dtype, {}, count), totals);
-  }
-  CastInto(totals, output);
+  if (region_[id].opcode == kScatter) return states_[id].stream->Finish();
+  states_[id].total->Finish(outputs_[region_[id].output]);
 }
 
 void RegionRun::RunAll() {

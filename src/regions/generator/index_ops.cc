@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "indexing/accumulators.h"
 #include "regions/generator/row_ops.h"
 
 namespace strew::generator {

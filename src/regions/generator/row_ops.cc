@@ -5,6 +5,7 @@
 
 #include "core/tuning.h"
 #include "dense/elementwise.h"
+#include "indexing/accumulators.h"
 #include "kernels/totals.h"
 
 namespace strew::generator {
@@ -34,10 +35,6 @@ FourRows Join(const FourRows& a, const FourRows& b, size_t parts) {
     }
   }
   return joined;
-}
-
-Binary BinaryOf(Reduce reduce) {
-  return IsSum(reduce) ? Binary::kAdd : reduce == Reduce::kMin ? Binary::kMin : Binary::kMax;
 }
 
 size_t InterleavedTotals(const Instruction& x) {

@@ -17,7 +17,6 @@ FourRows Tile(const FourRows& x, size_t width);
 // Each of `parts` parts of a row of `a`, followed by the same part of `b`.
 FourRows Join(const FourRows& a, const FourRows& b, size_t parts);
 
-Binary BinaryOf(Reduce reduce);
 // The interpreter's kernels reduce a row in several interleaved totals, one for each lane of a
 // vector, and then add those in pairs. The same order gives the same bits. This returns the number
 // of totals, or 0 where the kernel's order is more involved.
