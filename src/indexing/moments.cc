@@ -82,7 +82,7 @@ MomentPass::MomentPass(const Tensor& values, RowStream& ids, const Tensor* centr
   };
   sums_ = for_each_part(kFloat64, records_, width_, 2);
   counts_ = for_each_part(kUint32, records_, 1, 1);
-  staged_ = Buffer::Allocate(2 * parts * StagedBytes());
+  staged_ = Buffer::Allocate(2 * StagedBytes() * parts);
   ParallelFor(parts, picks / parts * width_ * kBytesPerValue, [&](size_t part, size_t end) {
     for (; part < end; ++part) {
       ids.Read(static_cast<size_t>(picks * part / parts),
@@ -107,7 +107,7 @@ void MomentPass::AddBlock(size_t part, const Rows& block, size_t first) const {
   const DType given = values_.dtype;
   const bool fits_float32 = given == kFloat32 || SizeOf(given) < 4;
   const DType dtype = centres_ == nullptr && fits_float32 ? kFloat32 : kFloat64;
-  uint8_t* const converted = staged_.data() + 2 * part * StagedBytes();
+  uint8_t* const converted = staged_.data() + 2 * StagedBytes() * part;
   uint8_t* const centres = converted + StagedBytes();
   uint32_t with_spares[kStagedBlock + kReadSlack];
   for (size_t at = 0; at < block.count; at += rows_at_once_) {

@@ -48,7 +48,7 @@ struct Schedule {
     }
     has_tree = TreeSearch::IsWorthBuilding(search, shared_rows, sweeping);
 
-    const uint64_t row_bytes = search.table.shape.Count(1) * SizeOf(search.table.dtype);
+    const uint64_t row_bytes = uint64_t{search.table.shape.Count(1)} * SizeOf(search.table.dtype);
     const uint64_t sweep_bytes = has_tree ? tuning::kBytesPerTreeQuery : shared_rows * row_bytes;
     if (!IsWorthSplitting(rows_alone * row_bytes + sweeping * sweep_bytes)) return;
     // Threads share out the queries if there are enough. Otherwise they share out the rows, each
@@ -206,7 +206,7 @@ void NearestRows(const Search& search, const Tensor& values, uint32_t* indices) 
   const bool is_distance = search.metric == Metric::kL2;
   const Element worst = ElementOf(is_distance ? INFINITY : -INFINITY, values.dtype);
   Searcher(search).Run(UINT64_MAX, [&](std::span<const Matches> tile) {
-    ParallelFor(tile.size(), k * tuning::kBytesPerHit, [&](size_t begin, size_t end) {
+    ParallelFor(tile.size(), uint64_t{k} * tuning::kBytesPerHit, [&](size_t begin, size_t end) {
       for (const Matches& matches : tile.subspan(begin, end - begin)) {
         size_t at = matches.query() * k;
         WriteHits(matches.hits(), is_distance, values.data() + at * size, size, indices + at);
@@ -230,7 +230,7 @@ Neighbours RowsWithin(const Search& search) {
   Array<Buffer> held;
   int64_t total = 0;
   Searcher(search).Run(tuning::kHitsPerTile, [&](std::span<const Matches> tile) {
-    size_t hits = 0;
+    uint64_t hits = 0;
     for (const Matches& matches : tile) hits += matches.count();
     total += static_cast<int64_t>(hits);
     uint8_t* values = held.push_back(Buffer::Allocate(hits * (size + sizeof(uint32_t)))).data();

@@ -225,7 +225,7 @@ void RegionRun::MakeRoomForEarlyResults() {
   for (const GeneratedBody::Run& run : generated.runs()) {
     for (const InstructionId id : run.early_results) {
       for (size_t thread = 0; thread < threads_; ++thread) {
-        early_scratch_.push_back(Buffer::Of<uint32_t>(rows * region_[id].row_size));
+        early_scratch_.push_back(Buffer::Of<uint32_t>(uint64_t{rows} * region_[id].row_size));
         AddressesOf(thread)[id] = early_scratch_.back().data();
       }
     }

@@ -146,8 +146,8 @@ void Clustering::Measure() {
   const ListStore& store = index_.store();
   if (slot_ == 0) {
     const size_t first = (sweep_ - kRounds - 1) * kQueriesPerSweep;
-    neighbours_.emplace(codec, store, &held_out_[first],
-                        std::min(kQueriesPerSweep, held_out_.size() - first));
+    neighbours_ = Shared<TrueNeighbours>::Make(
+        codec, store, &held_out_[first], std::min(kQueriesPerSweep, held_out_.size() - first));
   }
   // The range does not depend on the threads, since it decides which of two equal rows is kept.
   const size_t slots =

@@ -8,8 +8,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
+#include "core/shared.h"
 #include "search/k_means.h"
 #include "search/recall.h"
 #include "search/vector_index.h"
@@ -49,7 +49,7 @@ class Clustering {
   Array<double> held_out_;
   KMeans k_means_;
   RecallTally tally_;
-  std::optional<TrueNeighbours> neighbours_;
+  Shared<TrueNeighbours> neighbours_;
   size_t sweep_ = 0;
   size_t slot_ = 0;
   bool is_chained_ = false;

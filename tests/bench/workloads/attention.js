@@ -1,6 +1,6 @@
 // Scores and weighted messages over edges, as link prediction and graph attention need them.
 import { sizeOf } from './arrays.js';
-import { show } from './ops.js';
+import { show } from './sizes.js';
 
 function overEdges(op, name, edges, shape, extra) {
   const gathered = edges * sizeOf(shape.slice(1));

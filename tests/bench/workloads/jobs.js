@@ -1,7 +1,7 @@
 // Whole jobs. Their inputs are resident, and a call ends with the results in typed arrays.
 import * as COLUMN_JOBS from './columns.js';
 import { NARROW_JOBS } from './narrow/index.js';
-import { show } from './ops.js';
+import { show } from './sizes.js';
 
 const job = (kind, name, options, make, more) => ({
   op: 'job',

@@ -1,7 +1,6 @@
 // A builder per op. Each gives a row; README.md lists the fields.
 import { filled, sizeOf } from './arrays.js';
-
-export const show = (shape) => `[${shape.join(', ')}]`;
+import { show } from './sizes.js';
 
 /** The name's tail: every choice that is not the default. */
 function traits({ reduce, dtype, indexType, order }) {

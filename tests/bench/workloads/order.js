@@ -1,6 +1,6 @@
 // Builders for the ops that order, count and bin.
 import { sizeOf, widened } from './arrays.js';
-import { show } from './ops.js';
+import { show } from './sizes.js';
 
 const row = (op, name, make, more) => ({
   op,

@@ -8,3 +8,6 @@ export function sizing({ odd = false, factor = 1 }) {
   const width = odd ? nearbyOdd : same;
   return { width, count: (n) => width(Math.max(1, Math.round(n * factor))) };
 }
+
+/** A shape as rows' names give it. */
+export const show = (shape) => `[${shape.join(', ')}]`;

@@ -1,5 +1,5 @@
 // Builders for searches and bags on a table of some `format`: float32, float16, int8 or 4-bit.
-import { show } from './ops.js';
+import { show } from './sizes.js';
 
 const bitsOf = (format) => (format === '4-bit' ? 4 : 8);
 

@@ -2,7 +2,7 @@
 // check follows the loss over the first calls.
 import { randomInt } from '../../reference/random.js';
 import { filled } from './arrays.js';
-import { show } from './ops.js';
+import { show } from './sizes.js';
 
 const TRAINING = { steps: 3, tolerance: 1e-3, streams: false };
 

@@ -72,7 +72,8 @@ export function useDemo() {
       cwd: root,
       stdio: ['ignore', 'pipe', 'inherit'],
     });
-    [demo.url, browser] = await Promise.all([addressOf(server), launchChromium()]);
+    demo.url = await addressOf(server);
+    browser = await launchChromium();
   });
   afterEach(async () => {
     const seen = demo.takeComplaints();
