@@ -11,7 +11,7 @@ namespace strew {
 // The sums of an exact total are Int128, each of which takes the room of two int64.
 RunningTotal::RunningTotal(const Instruction& total, DType terms)
     : total_(total), partial_type_(total.is_exact ? DType::kInt64 : terms) {
-  const auto width = static_cast<int64_t>(total.split.inner * (total.is_exact ? 2 : 1));
+  const int64_t width = static_cast<int64_t>(total.split.inner) * (total.is_exact ? 2 : 1);
   const DType wide = IsSum(total.reduce) && IsFloat(terms) ? DType::kFloat64 : partial_type_;
   totals_ = Filled(wide, {2, width}, IdentityOf(total.reduce, wide));
 }
