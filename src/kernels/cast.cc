@@ -64,6 +64,10 @@ struct ToOddFloat {
 template <class From, class To, class Function = Convert>
 constexpr MapKernel kCast = MapLoop<1, Function, To, From>;
 
+// Masks, pixels and narrow columns all pass through int32, so that loop is unrolled.
+template <class From>
+constexpr MapKernel kWiden = MapLoop<4, Convert, int32_t, From>;
+
 // One link in a chain of conversions. If `kernel` is null, the bits are only reinterpreted.
 struct Hop {
   MapKernel kernel;
@@ -101,10 +105,8 @@ Hop NextHop(DType from, DType to, bool saturates) {
   }
   if (IsFloat(from)) return FromFloat(from, to);
   if (!IsFloat(to) && from_size == to_size) return {nullptr, to};
-  if (from_size == 1)
-    return {from == kInt8 ? kCast<int8_t, int32_t> : kCast<uint8_t, int32_t>, kInt32};
-  if (from_size == 2)
-    return {from == kInt16 ? kCast<int16_t, int32_t> : kCast<uint16_t, int32_t>, kInt32};
+  if (from_size == 1) return {from == kInt8 ? kWiden<int8_t> : kWiden<uint8_t>, kInt32};
+  if (from_size == 2) return {from == kInt16 ? kWiden<int16_t> : kWiden<uint16_t>, kInt32};
   if (to == kFloat64) return IntegerToFloat<double>(from, to);
   if (IsFloat(to)) return IntegerToFloat<float>(from, kFloat32);
   if (from_size == 8) return {kCast<uint64_t, uint32_t, Wrap>, kInt32};

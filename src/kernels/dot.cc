@@ -11,8 +11,9 @@
 namespace strew {
 namespace {
 
-// Lane k is the dot product of the rows a[k] and b[k], over the columns [first, last).
-template <class T>
+// Lane k is the dot product of the rows a[k] and b[k], over the columns [first, last). With
+// `kSquares` they are the same rows, which then need only half the loads.
+template <class T, bool kSquares>
 HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, size_t first,
                                        size_t last) {
   constexpr size_t kStep = kLanes<T>;
@@ -22,7 +23,8 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, siz
 #pragma clang loop unroll(full)
   for (size_t k = 0; k < kStep; ++k) sums[k] = hn::Zero(d);
   const auto product = [&](size_t k, size_t column) __attribute__((always_inline)) {
-    return hn::Mul(hn::LoadU(d, a[k] + column), hn::LoadU(d, b[k] + column));
+    const auto x = hn::LoadU(d, a[k] + column);
+    return hn::Mul(x, kSquares ? x : hn::LoadU(d, b[k] + column));
   };
   for (; first + 2 * kStep <= last; first += 2 * kStep) {
 #pragma clang loop unroll(full)
@@ -44,7 +46,7 @@ HWY_INLINE hn::Vec<Full<T>> DotColumns(const T* const* a, const T* const* b, siz
 
 // Computes four heads of one pair of rows at a time. `kWidth` is the width of a head, or 0 if that
 // is known only at run time.
-template <size_t kWidth>
+template <size_t kWidth, bool kSquares>
 void HeadDots(const RowDots& shared_dots) {
   const RowDots dots = shared_dots;
   const size_t width = kWidth > 0 ? kWidth : dots.width;
@@ -56,7 +58,7 @@ void HeadDots(const RowDots& shared_dots) {
     for (const float* const end = a + row; a != end; a += 4 * width, b += 4 * width, out += 4) {
       const float* const left[] = {a, a + width, a + 2 * width, a + 3 * width};
       const float* const right[] = {b, b + width, b + 2 * width, b + 3 * width};
-      hn::StoreU(DotColumns<float>(left, right, 0, width), Full<float>(), out);
+      hn::StoreU(DotColumns<float, kSquares>(left, right, 0, width), Full<float>(), out);
     }
   }
 }
@@ -65,7 +67,7 @@ void HeadDots(const RowDots& shared_dots) {
 constexpr size_t kColumnsPerBlock = 4 * kTermsPerBlock;
 
 // Lane k is the dot product for list entry `item + k * gap`.
-template <class T>
+template <class T, bool kSquares>
 HWY_INLINE hn::Vec<Full<T>> DotItems(const RowDots& dots, size_t item, size_t gap) {
   const T* a[kLanes<T>];
   const T* b[kLanes<T>];
@@ -78,17 +80,17 @@ HWY_INLINE hn::Vec<Full<T>> DotItems(const RowDots& dots, size_t item, size_t ga
     WideLaneSums<false> totals;
     for (size_t first = 0; first < dots.width; first += kColumnsPerBlock) {
       const Floats block =
-          DotColumns<T>(a, b, first, std::min(dots.width, first + kColumnsPerBlock));
+          DotColumns<T, kSquares>(a, b, first, std::min(dots.width, first + kColumnsPerBlock));
       if (HWY_LIKELY(dots.width <= kColumnsPerBlock)) return block;
       totals.Add(block);
     }
     return DemoteToFloats(totals.lower, totals.upper);
   } else {
-    return DotColumns<T>(a, b, 0, dots.width);
+    return DotColumns<T, kSquares>(a, b, 0, dots.width);
   }
 }
 
-template <class T>
+template <class T, bool kSquares = false>
 void Dots(const RowDots& shared_dots) {
   // A local copy, so that its fields need not be reloaded after each store.
   const RowDots dots = shared_dots;
@@ -97,7 +99,7 @@ void Dots(const RowDots& shared_dots) {
   const size_t gap = std::is_same_v<T, float> && dots.keeps_apart ? steps : 1;
   for (size_t step = 0; step < steps; ++step) {
     const size_t item = gap > 1 ? step : step * kLanes<T>;
-    const auto lanes = DotItems<T>(dots, item, gap);
+    const auto lanes = DotItems<T, kSquares>(dots, item, gap);
     if (gap == 1) {
       StoreUpTo(lanes, Full<T>(), out + item, dots.count - item);
       continue;
@@ -109,10 +111,17 @@ void Dots(const RowDots& shared_dots) {
   }
 }
 
+template <bool kSquares>
+DotKernel FloatKernelFor(const RowDots& dots) {
+  if (dots.heads == 1) return Dots<float, kSquares>;
+  // Heads of 8 and 16 are common, and so short that a loop's overhead would dominate them.
+  if (dots.width == 8) return HeadDots<8, kSquares>;
+  return dots.width == 16 ? HeadDots<16, kSquares> : HeadDots<0, kSquares>;
+}
+
 void FloatDots(const RowDots& dots) {
-  if (dots.heads == 1) return Dots<float>(dots);
-  // Heads of 8 are common, and so short that a loop's overhead would dominate them.
-  (dots.width == 8 ? HeadDots<8> : HeadDots<0>)(dots);
+  const bool squares = dots.a == dots.b && dots.a_rows == dots.b_rows;
+  (squares ? FloatKernelFor<true>(dots) : FloatKernelFor<false>(dots))(dots);
 }
 
 }  // namespace

@@ -90,13 +90,16 @@ struct Function {
   }
 };
 
+// These take an instruction or two, so a loop's overhead would dominate unless it is unrolled.
+constexpr bool IsShort(Unary op) {
+  return op == Unary::kFloor || op == Unary::kNeg || op == Unary::kAbs || op == Unary::kRelu;
+}
+
 template <class T, size_t... kOp>
 MapKernel KernelFor(Unary op, std::index_sequence<kOp...> /*ops*/) {
-  // Floor is unrolled because binning relies on it, and it is so cheap that the loop's overhead
-  // would dominate.
   static constexpr MapKernel kKernels[] = {
-      MapLoop < static_cast<Unary>(kOp) == Unary::kFloor ? kUnrollFor<T> : 1,
-      Function<static_cast<Unary>(kOp)>, T, T > ...};
+      MapLoop<(IsShort(static_cast<Unary>(kOp)) ? kUnrollFor<T> : 1),
+              Function<static_cast<Unary>(kOp)>, T, T>...};
   return kKernels[static_cast<size_t>(op)];
 }
 
