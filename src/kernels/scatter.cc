@@ -250,9 +250,15 @@ void DivideEach(T* rows, const uint32_t* counts, uint32_t extra, size_t count, s
 void PutRows(const RowScatter& scatter) {
   WithCopier(scatter.row_bytes, [&]<class Copier>(Copier copy) {
     const size_t bytes = Copier::kBytes > 0 ? Copier::kBytes : scatter.row_bytes;
-    ForEachPick<true>(
-        scatter, bytes, scatter.source_row_bytes,
-        [=](uint8_t* out, const uint8_t* source, size_t /*pick*/) { copy(out, source, bytes); });
+    const auto put = [=](uint8_t* out, const uint8_t* source, size_t /*pick*/) {
+      copy(out, source, bytes);
+    };
+    // For a single value, the loop's overhead would cost more than the copy.
+    if constexpr (Copier::kBytes == 4 || Copier::kBytes == 8) {
+      if (scatter.from == nullptr && scatter.source_row_bytes == bytes)
+        return ForEachPick<false, 4>(scatter, bytes, bytes, put);
+    }
+    ForEachPick<true>(scatter, bytes, scatter.source_row_bytes, put);
   });
 }
 
