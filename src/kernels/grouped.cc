@@ -44,6 +44,7 @@ template <size_t kVectors, class Format, class Op, Weights kWeights>
 bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
   const auto* source = reinterpret_cast<const Format::Stored*>(scatter.source) + tile.column;
   const uint32_t* from = scatter.from;
+  const float* weights = scatter.weights;
   const size_t width = scatter.width;
   const size_t heads = scatter.heads;
   const size_t last = tile.last_column - tile.column;
@@ -79,12 +80,16 @@ bool ReduceTile(const GroupedScatter& scatter, const GroupRun& run, Tile tile) {
     }
     do {
       const auto* row = source + from[place] * width;
+      const auto weight_of = [&](size_t i) __attribute__((always_inline)) {
+        return hn::Set(kFloats, weights[place * heads + head_of[i]]);
+      };
+      // Loaded for each vector, a shared weight would take so many registers that totals spill.
+      const Floats shared = kWeights == Weights::kOne ? weight_of(0) : hn::Zero(kFloats);
 #pragma clang loop unroll(full)
       for (size_t i = 0; i < kVectors; ++i) {
         Floats value = scaled(format.Load(row + column_of(i)), kEarlyScale);
-        if constexpr (kWeights != Weights::kNone) {
-          value = hn::Mul(value, hn::Set(kFloats, scatter.weights[place * heads + head_of[i]]));
-        }
+        if constexpr (kWeights == Weights::kOne) value = hn::Mul(value, shared);
+        if constexpr (kWeights == Weights::kEachVector) value = hn::Mul(value, weight_of(i));
         totals[i] = Op{}(totals[i], value);
       }
     } while (++place < stop);
