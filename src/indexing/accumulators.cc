@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include "core/threads.h"
-#include "kernels/accumulate.h"
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/map.h"
+#include "kernels/masks.h"
 #include "kernels/repeat.h"
 
 namespace strew {
@@ -90,7 +90,7 @@ void Accumulators::AddOutput(const Output& output) { outputs_.push_back(output);
 void Accumulators::Allocate(size_t tables) {
   // Two threads never write to one pair of cache lines, which processors fetch together.
   const uint64_t bytes =
-      ((uint64_t{rows_} + kSpareRecords) * stride_ * SizeOf(dtype_) + 255) / 128 * 128;
+      ((uint64_t{rows_} + kSpareRows) * stride_ * SizeOf(dtype_) + 255) / 128 * 128;
   tables_ = Buffer::Allocate(bytes * tables);
   table_bytes_ = static_cast<size_t>(bytes);
   table_count_ = tables;
@@ -106,7 +106,7 @@ void Accumulators::Clear(size_t index) const {
   const size_t first = is_all_loaded ? rows_ * stride_ : 0;
   FillElements(table(index) + first * SizeOf(dtype_),
                keeps_signs ? ElementOf(-0.0, dtype_) : identity_, SizeOf(dtype_),
-               (rows_ + kSpareRecords) * stride_ - first);
+               (rows_ + kSpareRows) * stride_ - first);
   for (const Output& output : outputs_) {
     if (index > 0 || !starts_with_self(output)) continue;
     const size_t step = kChunk / output.width;

@@ -25,7 +25,7 @@ void FindCellsFrom(const Grid& grid, const Tensor& points, size_t first, size_t 
 
 // Counts the points in [first, end) that the mask keeps. If a block has few of those, they are
 // gathered first, and the others cost next to nothing.
-void CountMasked(const Grid& grid, const Points& points, size_t first, size_t end,
+void CountMasked(const Grid& grid, const MaskedPoints& points, size_t first, size_t end,
                  uint32_t* counts) {
   const DType dtype = points.coordinates.dtype;
   const size_t point_bytes = grid.rank * SizeOf(dtype);
@@ -55,7 +55,7 @@ void CountMasked(const Grid& grid, const Points& points, size_t first, size_t en
 
 }  // namespace
 
-void FindCellsOf(const Grid& grid, const Points& points, size_t first, size_t count,
+void FindCellsOf(const Grid& grid, const MaskedPoints& points, size_t first, size_t count,
                  uint32_t* cells) {
   const size_t point_bytes = grid.rank * SizeOf(points.coordinates.dtype);
   ParallelFor(count, point_bytes + sizeof *cells, [&](size_t begin, size_t end) {
@@ -65,7 +65,7 @@ void FindCellsOf(const Grid& grid, const Points& points, size_t first, size_t co
   });
 }
 
-Tensor CountPoints(const Grid& grid, const Shape& shape, const Points& points) {
+Tensor CountPoints(const Grid& grid, const Shape& shape, const MaskedPoints& points) {
   const auto count = static_cast<size_t>(points.coordinates.shape[0]);
   const size_t bytes = points.coordinates.bytes();
   const size_t size = grid.size + kSpareRows;
@@ -84,7 +84,7 @@ Tensor CountPoints(const Grid& grid, const Shape& shape, const Points& points) {
   return (tasks == 1 ? counts : ReduceSplit(counts, {1, tasks, size}, Reduce::kSum)).As(shape);
 }
 
-Weighed WeighPoints(const Grid& grid, const Shape& shape, const Points& points,
+Weighed WeighPoints(const Grid& grid, const Shape& shape, const MaskedPoints& points,
                     const Tensor& weights, Reduce reduce, DType result, bool with_counts,
                     OverflowWatch* watch) {
   // A cell may get any number of points, so floats add up in float64. Weights that are float64

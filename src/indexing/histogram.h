@@ -13,24 +13,24 @@
 
 namespace strew {
 
-struct Points {
+struct MaskedPoints {
   const Tensor& coordinates;
   const uint8_t* mask;  // If not null, a point where it is 0 lies in no cell.
 };
 
 // FindCells on several threads, for the `count` points that start at point `first`.
-void FindCellsOf(const Grid& grid, const Points& points, size_t first, size_t count,
+void FindCellsOf(const Grid& grid, const MaskedPoints& points, size_t first, size_t count,
                  uint32_t* cells);
 
 // The number of points in each cell, as an int32 tensor of the grid's `shape`.
-Tensor CountPoints(const Grid& grid, const Shape& shape, const Points& points);
+Tensor CountPoints(const Grid& grid, const Shape& shape, const MaskedPoints& points);
 
 struct Weighed {
   Tensor values;  // At least as wide as `result`. For a mean, the caller still has to divide.
   Tensor counts;  // The number of points in each cell, if `with_counts`.
 };
 // `result` is the dtype that the caller will give. `watch` may be null, and is that of ScatterJob.
-Weighed WeighPoints(const Grid& grid, const Shape& shape, const Points& points,
+Weighed WeighPoints(const Grid& grid, const Shape& shape, const MaskedPoints& points,
                     const Tensor& weights, Reduce reduce, DType result, bool with_counts,
                     OverflowWatch* watch);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/tuning.h"
+#include "kernels/masks.h"
 #include "kernels/reducers.h"
 
 namespace strew {
@@ -93,17 +94,11 @@ AccumulateKernel AccumulateKernelFor(Reduce reduce, DType updates, DType table) 
 
 void AccumulateWithSkips(AccumulateKernel kernel, Accumulation job, size_t update_bytes,
                          uint32_t spare_row) {
-  const Full<uint32_t> d;
-  const auto spare = Ramp(d, spare_row);
-  static_assert(kSpareRecords == kLanes<uint32_t>);
   alignas(16) uint32_t rows[tuning::kResolvedBlock];
   const uint32_t* given = std::exchange(job.rows, rows);
   for (size_t left = job.count; left > 0; left -= job.count) {
     job.count = std::min(left, tuning::kResolvedBlock);
-    for (size_t i = 0; i < job.count; i += 8) {
-      hn::Store(hn::Min(hn::LoadU(d, given + i), spare), d, rows + i);
-      hn::Store(hn::Min(hn::LoadU(d, given + i + 4), spare), d, rows + i + 4);
-    }
+    SendSkipsToSpares(given, job.count, spare_row, rows);
     kernel(job);
     given += job.count;
     job.updates += job.count * update_bytes;

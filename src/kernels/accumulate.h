@@ -27,12 +27,8 @@ using AccumulateKernel = void (*)(const Accumulation& job);
 // a table that is wider than its updates, and a sum of float32 must.
 AccumulateKernel AccumulateKernelFor(Reduce reduce, DType updates, DType table);
 
-// Skipped picks go to spare records after all the others, which is cheaper than a branch that
-// cannot be predicted. They take turns, since an update of one record has to wait for the one
-// before.
-inline constexpr size_t kSpareRecords = 4;
-
-// Runs `kernel` on row numbers that may be kSkipped. `spare_row` is the first spare record.
+// Runs `kernel` on row numbers that may be kSkipped. Those picks go to the kSpareRows records from
+// `spare_row` on, which is cheaper than a branch that cannot be predicted.
 void AccumulateWithSkips(AccumulateKernel kernel, Accumulation job, size_t update_bytes,
                          uint32_t spare_row);
 

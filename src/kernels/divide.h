@@ -1,4 +1,5 @@
-// What the division kernels share with generated code.
+// The rounding that division uses, in its kernels and in generated code. Angles are reduced by it
+// too.
 #pragma once
 
 namespace strew {

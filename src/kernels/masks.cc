@@ -77,8 +77,15 @@ size_t ListKept(const uint8_t* mask, size_t count, uint32_t* out) {
 void SendSkipsToSpares(const uint32_t* rows, size_t count, uint32_t first_spare, uint32_t* out) {
   const Full<uint32_t> d;
   const auto spares = Ramp(d, first_spare);
-  for (size_t i = 0; i < count; i += 4)
-    hn::StoreU(hn::Min(hn::LoadU(d, rows + i), spares), d, out + i);
+  const auto send = [&](size_t at) {
+    hn::StoreU(hn::Min(hn::LoadU(d, rows + at), spares), d, out + at);
+  };
+  size_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    send(i);
+    send(i + 4);
+  }
+  for (; i < count; i += 4) send(i);
 }
 
 }  // namespace strew

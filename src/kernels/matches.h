@@ -31,7 +31,6 @@ class Matches {
       : query_(query), room_(room), limit_(limit), bar_{floor, kSkipped} {}
 
   uint32_t query() const { return query_; }
-  size_t limit() const { return limit_; }
   // What a hit must beat: the floor at first, and the worst hit once there are `limit` of them.
   const Hit& bar() const { return bar_; }
   size_t count() const { return count_; }

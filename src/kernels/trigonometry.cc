@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/divide.h"
 #include "kernels/map_loop.h"
 #include "kernels/series.h"
 
@@ -97,7 +98,7 @@ constexpr std::array kPartsForDouble = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.31
 template <size_t kParts>
 HWY_INLINE Reduced<Full<double>> ReduceBy(const std::array<double, kParts>& parts, Doubles x) {
   // Adding this constant rounds the count, and leaves it in the low bits.
-  const Doubles rounder = hn::Set(kDoubles, 0x1.8p52);
+  const Doubles rounder = hn::Set(kDoubles, kRoundsToWhole);
   const Doubles rounded = hn::Add(hn::Mul(x, hn::Set(kDoubles, 2 / std::numbers::pi)), rounder);
   const Doubles count = hn::Sub(rounded, rounder);
   Doubles rest = x;

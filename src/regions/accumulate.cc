@@ -48,7 +48,6 @@ struct Group {
   bool has_ones = false;
   Array<Field> fields = {};
   Array<Instruction> finishes = {};
-  Array<Instruction> counts = {};  // Scatters that read the column of ones.
 };
 
 class Rewriter {
@@ -113,7 +112,7 @@ void Rewriter::AddCount(const Instruction& count) {
   });
   if (group == groups_.end()) return AddToGroup(count);
   group->has_ones = true;
-  group->counts.push_back(count);
+  group->finishes.push_back(FinishOf(count, group->accumulate.columns.stride));
 }
 
 void Rewriter::AddToGroup(const Instruction& scatter) {
@@ -153,8 +152,6 @@ void Rewriter::EmitGroups() {
       updates = Join(updates, code.Constant(ElementOf(1, dtype), dtype, picks), picks);
       ++accumulate.columns.stride;
     }
-    for (const Instruction& count : group.counts)
-      group.finishes.push_back(FinishOf(count, accumulate.columns.count));
     accumulate.operands[1] = updates;
     accumulate.size = code[updates].size;
     const InstructionId id = code.Add(accumulate);

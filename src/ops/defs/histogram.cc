@@ -47,7 +47,7 @@ struct Binning {
 
   PlannedGrid grid;
   Tensor mask;
-  Points points;
+  MaskedPoints points;
 };
 
 DType HistogramType(const Call& call) {

@@ -4,7 +4,7 @@
 
 #include "core/tuning.h"
 #include "dense/elementwise.h"
-#include "kernels/accumulate.h"
+#include "kernels/masks.h"
 #include "regions/generator/index_ops.h"
 #include "regions/generator/row_ops.h"
 
@@ -179,7 +179,7 @@ FourRows Translator::Compute(const Instruction& x, size_t width) {
 void Translator::Add(InstructionId id) {
   const Instruction& x = region_[id];
   if (x.opcode == Opcode::kAccumulate) {
-    static_assert(kSpareRecords == 4, "each of a turn's four rows has a spare record");
+    static_assert(kSpareRows == 4, "each of a turn's four rows has a spare record");
     const auto spare = [&](size_t row) {
       return rows_.Number(x.addressing->rows + row, kUint32, 1);
     };
