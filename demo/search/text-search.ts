@@ -1,6 +1,6 @@
 // Searches the file that `writeIndex` makes. The vocabulary and the index are held in memory. The rest
 // stays where it is: a query fetches only the vectors of its own words, and the texts that it finds.
-import { sum } from 'strew';
+import { type DType, sum } from 'strew';
 import { type FileSource, openSafetensors, type SafetensorsFile } from 'strew/io';
 import { VectorIndex } from 'strew/search';
 import { StringList, wordsOf } from './text.js';
@@ -16,24 +16,6 @@ const TOKEN_READS = { maxRequests: 27 };
 const TEXT_READS = { maxRequests: 13 };
 const CACHE_BYTES = 2 ** 20;
 
-async function readBytes(
-  file: SafetensorsFile,
-  name: string,
-  signal?: AbortSignal,
-): Promise<Uint8Array> {
-  using bytes = await file.read(name, { signal });
-  return bytes.data({ dtype: 'uint8' });
-}
-
-async function readStarts(
-  file: SafetensorsFile,
-  name: string,
-  signal?: AbortSignal,
-): Promise<Int32Array> {
-  using starts = await file.read(name, { signal });
-  return starts.data({ dtype: 'int32' });
-}
-
 export class TextSearch {
   private constructor(
     private readonly file: SafetensorsFile,
@@ -44,10 +26,14 @@ export class TextSearch {
 
   static async open(source: FileSource, signal?: AbortSignal): Promise<TextSearch> {
     const file = await openSafetensors(source, { cacheBytes: CACHE_BYTES, signal });
-    const letters = await readBytes(file, 'words.bytes', signal);
-    const words = new StringList(letters, await readStarts(file, 'words.starts', signal));
-    const textStarts = await readStarts(file, 'texts.starts', signal);
-    const index = VectorIndex.load(await readBytes(file, 'index', signal));
+    async function read<Named extends DType>(name: string, dtype: Named) {
+      using values = await file.read(name, { signal });
+      return values.data({ dtype });
+    }
+    const letters = await read('words.bytes', 'uint8');
+    const words = new StringList(letters, await read('words.starts', 'int32'));
+    const textStarts = await read('texts.starts', 'int32');
+    const index = VectorIndex.load(await read('index', 'uint8'));
     return new TextSearch(file, words, textStarts, index);
   }
 

@@ -2,12 +2,12 @@ import * as flechette from '@uwdata/flechette';
 import * as arrow from 'apache-arrow';
 import { bincount, compile, init, scope, sum, tensor } from 'strew';
 import { fromArrow } from 'strew/io';
+import { range } from '../reference/plain.js';
 import { expectError, expectNoLeak } from '../support/expect.js';
 
 beforeAll(() => init());
 
 const ROWS = 45;
-const range = (count) => Array.from({ length: count }, (_, i) => i);
 const isNull = (row) => row % 7 === 2 || row === 16;
 const signed = (row) => 5 * row - 100;
 const wide = (row) => 2n ** 60n + BigInt(row);

@@ -1,5 +1,5 @@
 // Opens a safetensors file for reading in parts: checks the options, and fetches the header.
-import { badArgument, checkOptions } from '../runtime/options.js';
+import { badArgument, checkOptions, checkSignal } from '../runtime/options.js';
 import { maxRank } from '../runtime/wasm.js';
 import { allocateFile } from './bytes.js';
 import { formatError, LOOKALIKE_BYTES, quote } from './format-errors.js';
@@ -72,9 +72,7 @@ export function callOf(
 ): ReadCall {
   checkOptions(op, options, [...others, 'maxRequests', 'signal']);
   const { signal, maxRequests } = options ?? {};
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw badArgument(op, 'signal', signal, 'an AbortSignal');
-  }
+  checkSignal(op, signal);
   if (maxRequests !== undefined) checkAtLeast(op, 'maxRequests', maxRequests, 1);
   signal?.throwIfAborted();
   return { where: op, signal, maxRequests };

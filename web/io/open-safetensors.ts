@@ -17,7 +17,7 @@ import {
 } from './open-file.js';
 import { pickRows, skippedElement } from './picked-rows.js';
 import { RangeCache } from './ranges/cache.js';
-import { MAX_BLOCK_BYTES } from './ranges/plan.js';
+import { blocksOf } from './ranges/plan.js';
 import type { RangeReader, ReadCall } from './ranges/reader.js';
 import type { FileSource } from './ranges/sources.js';
 import { decodeElements, dtypeOf } from './safetensors-layout.js';
@@ -48,14 +48,10 @@ async function readWhole(
   stored: LocatedTensor,
   call: ReadCall,
 ): Promise<Tensor> {
-  const { where, start, end } = stored;
+  const { where, start } = stored;
   const tensor = keep(allocate(where, stored.dtype, stored.shape));
-  const parts = Array.from({ length: Math.ceil((end - start) / MAX_BLOCK_BYTES) }, (_, i) => ({
-    start: start + i * MAX_BLOCK_BYTES,
-    end: Math.min(start + (i + 1) * MAX_BLOCK_BYTES, end),
-  }));
   try {
-    await reader.readEach({ ...call, where }, parts, (part, bytes) =>
+    await reader.readEach({ ...call, where }, blocksOf(stored), (part, bytes) =>
       decodeElements(stored, bytes, tensor.storage(where), part.start - start),
     );
     return tensor;

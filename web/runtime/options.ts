@@ -97,3 +97,10 @@ export function refuseArrayArgument(op: string): never {
   const cause = 'compile is tracing this array argument, so it has no values to read or change';
   throw new StrewError('graph', `${op}: ${cause}; have fn close over the array, or pass a tensor`);
 }
+
+/** Fails unless `signal` is an AbortSignal or undefined. */
+export function checkSignal(op: string, signal: AbortSignal | undefined): void {
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw badArgument(op, 'signal', signal, 'an AbortSignal');
+  }
+}

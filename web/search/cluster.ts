@@ -1,7 +1,7 @@
 // Drives the steps of src/search/clustering.h, and lets the host run its other tasks between them.
 import { StrewError } from '../errors.js';
 import { scope } from '../runtime/lifetime.js';
-import { badArgument, checkOptions } from '../runtime/options.js';
+import { badArgument, checkOptions, checkSignal } from '../runtime/options.js';
 import type { Owner } from '../runtime/owner.js';
 import { allocate } from '../runtime/raw.js';
 import { bindings, checked } from '../runtime/wasm.js';
@@ -43,9 +43,7 @@ function readOptions(options: ClusterOptions | undefined, size: number) {
   if (onProgress !== undefined && typeof onProgress !== 'function') {
     throw badArgument(OP, 'onProgress', onProgress, 'a function');
   }
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw badArgument(OP, 'signal', signal, 'an AbortSignal');
-  }
+  checkSignal(OP, signal);
   return { recall, lists, seed, onProgress, signal };
 }
 

@@ -9,7 +9,7 @@ import type { SafetensorsHeader } from '../io/safetensors-header.js';
 import type { Metric } from '../ops/nearest.js';
 import { allocate } from '../runtime/raw.js';
 import { bindings, checked } from '../runtime/wasm.js';
-import { showShape, sizeOf } from '../shapes.js';
+import { isSameShape, showShape, sizeOf } from '../shapes.js';
 import { readSettings, type Settings, wholeNumber } from './arguments.js';
 import { copyIn, type Handle } from './engine.js';
 import { addressOf } from './vectors.js';
@@ -92,7 +92,7 @@ export function readLayout(op: string, header: SafetensorsHeader): Layout {
   const ranges = Object.entries(partsOf(index)).map(([name, [dtype, bytes, shape]]) => {
     const entry = header.entries.get(name);
     const [start, end] = entry?.data_offsets.map((offset) => header.dataOffset + offset) ?? [];
-    const isRight = entry?.dtype === dtype && showShape(entry.shape) === showShape(shape);
+    const isRight = entry?.dtype === dtype && isSameShape(entry.shape, shape);
     if (isRight && end - start === bytes * sizeOf(shape)) return [name, { start, end }];
     throw damaged(op, `it needs a tensor "${name}" of ${dtype} ${showShape(shape)}`);
   });

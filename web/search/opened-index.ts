@@ -6,7 +6,7 @@ import { StrewError } from '../errors.js';
 import { allocateFile } from '../io/bytes.js';
 import { callOf, type FileReadOptions, type OpenOptions, openFile } from '../io/open-file.js';
 import { RangeCache } from '../io/ranges/cache.js';
-import { MAX_BLOCK_BYTES } from '../io/ranges/plan.js';
+import { blocksOf } from '../io/ranges/plan.js';
 import type { RangeReader, ReadCall } from '../io/ranges/reader.js';
 import type { FileSource } from '../io/ranges/sources.js';
 import type { Metric } from '../ops/nearest.js';
@@ -58,9 +58,7 @@ async function readParts<Name extends keyof Ranges>(
   for (const name of names) {
     const { start, end } = ranges[name];
     parts[name] = allocateFile(call.where, end - start, `the ${name} of an index`);
-    for (let at = start; at < end; at += MAX_BLOCK_BYTES) {
-      blocks.push({ name, start: at, end: Math.min(at + MAX_BLOCK_BYTES, end) });
-    }
+    for (const block of blocksOf(ranges[name])) blocks.push({ name, ...block });
   }
   await reader.readEach(call, blocks, ({ name, start }, bytes) =>
     parts[name].set(bytes, start - ranges[name].start),

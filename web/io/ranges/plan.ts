@@ -12,7 +12,14 @@ const MAX_GAP_BYTES = 8192;
  * Ranges are not joined past this size, which bounds the memory for replies. It is a multiple of
  * every element size, so a tensor that is cut into such parts has no element split between two.
  */
-export const MAX_BLOCK_BYTES = 4 * 2 ** 20;
+const MAX_BLOCK_BYTES = 4 * 2 ** 20;
+
+/** Cuts a long range into blocks of the greatest size. */
+export const blocksOf = ({ start, end }: Range): Range[] =>
+  Array.from({ length: Math.ceil((end - start) / MAX_BLOCK_BYTES) }, (_, i) => ({
+    start: start + i * MAX_BLOCK_BYTES,
+    end: Math.min(start + (i + 1) * MAX_BLOCK_BYTES, end),
+  }));
 
 export interface Block<R> extends Range {
   /** The caller's ranges that lie within it. */

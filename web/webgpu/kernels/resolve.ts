@@ -8,7 +8,7 @@ import { wgsl } from '../text.js';
 import { bits, type Kernel, type KernelArray, type Value } from '../wgsl.js';
 import { reportBadValue, type Watched, watchValues } from './bad-values.js';
 
-const isSigned = (dtype: DType): boolean => dtype[0] === 'i';
+export const isSigned = (dtype: DType): boolean => dtype[0] === 'i';
 
 /** An integer of any dtype as 64 bits: a vec2u of the low and the high word. `raw` has its bits. */
 export function widened(dtype: DType, raw: string): string {

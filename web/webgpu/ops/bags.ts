@@ -5,7 +5,7 @@ import { ops } from '../../runtime/schema.js';
 import { bindings } from '../../runtime/wasm.js';
 import type { Describe, FlagCheck, Stored } from '../job.js';
 import { reportBadValue, watchValues } from '../kernels/bad-values.js';
-import { indexFunctions, integers } from '../kernels/resolve.js';
+import { indexFunctions, integers, isSigned } from '../kernels/resolve.js';
 import type { Rows } from '../rows.js';
 import type { Storage } from '../storage.js';
 import { wgsl } from '../text.js';
@@ -25,7 +25,7 @@ function checkOffsets({ job, attrs }: Call, offsets: Stored, length: number): vo
     params: {
       length,
       hasLast: attrs.includeLastOffset ?? false,
-      isSigned: offsets.dtype[0] === 'i',
+      isSigned: isSigned(offsets.dtype),
     },
     declarations: wgsl`${indexFunctions} ${reportBadValue}`,
     body: `

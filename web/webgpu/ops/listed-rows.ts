@@ -9,7 +9,7 @@ import type { Tensor } from '../../tensor.js';
 import type { Stored } from '../job.js';
 import { group } from '../kernels/group.js';
 import type { RowTest } from '../kernels/nearest.js';
-import { integers, resolving, widened } from '../kernels/resolve.js';
+import { integers, isSigned, resolving, widened } from '../kernels/resolve.js';
 import type { Addressing } from '../plan.js';
 import { printedOnce, wgsl } from '../text.js';
 import { bits, type KernelArray, search } from '../wgsl.js';
@@ -38,7 +38,7 @@ function checkIds({ job, op, attrs, plan }: Call, name: Name, ids: Tensor): void
 
 /** Reads ids as whether they are other than -1, which is padding under any bounds. */
 function isNoPadding(ids: Stored): KernelArray | undefined {
-  if (ids.dtype[0] !== 'i') return undefined;
+  if (!isSigned(ids.dtype)) return undefined;
   return {
     ...integers(ids),
     decode: ['bool', wgsl`any(${widened(ids.dtype, 'r')} != vec2(SKIPPED))`],

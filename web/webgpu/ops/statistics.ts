@@ -4,6 +4,7 @@ import type { Stored } from '../job.js';
 import { one } from '../kernels/accumulate.js';
 import { convert } from '../kernels/map.js';
 import { keys, smallest } from '../kernels/select.js';
+import { upperWord } from '../kernels/wide-integers.js';
 import { type Rows, rowsOf } from '../rows.js';
 import { wgsl } from '../text.js';
 import { bits, floatBits, isNan, numbers, scalarFloat, search, type Value } from '../wgsl.js';
@@ -97,17 +98,12 @@ function fixedQuantiles(call: Call): Uint8Array {
 }
 
 /** `rankOf(q, last)` gives the rank at `q * last`, and the fraction of a rank beyond it, times 2^31. */
-const rankOf = `
+const rankOf = `${upperWord}
   fn rankOf(q: vec2u, last: u32) -> vec2u {
-    let a = vec2(q.x & 0xffff, q.x >> 16);
-    let b = vec2(last & 0xffff, last >> 16);
     let rest = u32(round(bitcast<f32>(q.y) * f32(last)));
-    let low = a.x * b.x;
-    let middle = a.x * b.y + a.y * b.x;
-    let sum = (low & 0xffff) + (rest & 0xffff);
-    let carried = (sum >> 16) + (low >> 16) + (rest >> 16) + (middle & 0xffff);
-    let high = a.y * b.y + (middle >> 16) + (carried >> 16);
-    return vec2((high << 1) | ((carried >> 15) & 1), ((carried & 0x7fff) << 16) | (sum & 0xffff));
+    let low = q.x * last + rest;
+    let high = upperWord(q.x, last) + u32(low < rest);
+    return vec2((high << 1) | (low >> 31), low & 0x7fffffff);
   }`;
 
 /**
