@@ -15,12 +15,12 @@ import { allocatedBytes, ISOLATE_BYTES, startWorkerd } from './support/workerd.j
 
 const REQUESTS = Number(process.env.STREW_REQUESTS ?? 500);
 
-/** 30,000 texts of four words each. */
+/** 100,000 texts of four words each. */
 async function madeUpIndex() {
   const script = await bundleScript('demo/search/write-index.ts');
   const { writeIndex } = await import(pathToFileURL(script).href);
   const words = Array.from({ length: 50_000 }, (_, i) => `w${i}`);
-  const texts = randomInt([30_000, 4], words.length, { seed: 1 })
+  const texts = randomInt([100_000, 4], words.length, { seed: 1 })
     .toArray()
     .map((ids) => ids.map((id) => words[id]).join(' '));
   return writeIndex({ words, vectors: randomNormal([words.length, 100], { seed: 2 }) }, texts, '');
@@ -124,12 +124,13 @@ describeSlow('the example worker, in workerd', () => {
   test(
     `answers ${REQUESTS} requests, a tenth of them bad, with flat memory`,
     async () => {
+      await sendMany(10);
       const before = await get('/memory');
       expect(before).toMatchObject({ tensors: 0 });
       const samples = [];
       for (let part = 0; part < 10; part++) {
         await sendMany(REQUESTS / 10);
-        expect(await get('/memory')).toMatchObject({ tensors: 0, bytes: before.bytes });
+        expect(await get('/memory')).toEqual(before);
         if (process.platform === 'linux') samples.push(allocatedBytes(workerd.pid));
       }
       if (process.env.STREW_REQUESTS) console.log(before, samples);

@@ -109,6 +109,8 @@ export function graphTests(demo) {
     ]);
     expect((await part.texts('.types')).slice(0, 2)).toEqual(['Gemm', 'Gemm, Relu']);
     expect(await part.text('.inputs small')).toMatch(/^Made up/);
+    for (const label of ['Run with fusion', 'Run, storing every value'])
+      expect(await part.figure(label)).toMatch(/^[\d.]+ [mµ]?s/);
 
     await part.drop({ 'output_0.npy': await npy([[0, 0]]), 'batch.npy': await npy([[1, 1]]) });
     expect(await part.text('.inputs small')).toBe('From batch.npy, cast from float64');
